@@ -1,0 +1,35 @@
+"""Array types and the few array helpers that every layer uses."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+def frozen(array: _Array) -> _Array:
+    """Make `array` read-only, so that cached results cannot go stale."""
+    array.flags.writeable = False
+    return array
+
+
+def equal_stretches(values: Floats, tolerance: float) -> list[slice]:
+    """The stretches of neighbouring `values` that agree to a relative `tolerance`."""
+    if not len(values):
+        return []
+    sizes = np.maximum(np.abs(values[1:]), np.abs(values[:-1]))
+    breaks = (np.flatnonzero(np.abs(values[1:] - values[:-1]) > tolerance * sizes) + 1).tolist()
+    return [slice(*ends) for ends in zip([0, *breaks], [*breaks, len(values)], strict=True)]
+
+
+def product(layers: list[Floats]) -> Floats:
+    """W_L ⋯ W_1 for `layers` = [W_1, …, W_L]."""
+    result = layers[0]
+    for layer in layers[1:]:
+        result = layer @ result
+    return result

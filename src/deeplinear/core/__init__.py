@@ -1,0 +1,1 @@
+"""Datasets, spectra, schedules and runs: the types that the other layers exchange."""

@@ -1,0 +1,467 @@
+"""Labelled inputs and targets: what a learner is taught."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from deeplinear.arrays import Floats, Ints, frozen
+from deeplinear.core.decomposition import decompose
+from deeplinear.core.display import Displayed
+from deeplinear.core.inputs import Frame, Inputs
+from deeplinear.core.labels import Columns, Names, as_blocks, as_names, as_table, position
+from deeplinear.core.memory import require_memory
+from deeplinear.core.moments import Moments
+from deeplinear.core.spectrum import Spectrum
+from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What is known of a dataset. `Dataset` works out the rest on demand."""
+
+    item_count: int | None = None
+    input_count: int | None = None
+    output_count: int | None = None
+    item_names: Names = ()
+    input_names: Names = ()
+    output_names: Names = ()
+    input_blocks: Mapping[str, Ints] = field(default_factory=dict)
+    output_blocks: Mapping[str, Ints] = field(default_factory=dict)
+    categories: Mapping[str, Names] = field(default_factory=dict)
+    name: str = "data"
+    notes: tuple[str, ...] = ()
+    info: Mapping[str, Any] = field(default_factory=dict)
+    inputs: Inputs | None = None
+    # The targets: as rows, as a factored map of the inputs, as covariances, or as modes.
+    targets: Floats | None = None
+    mapping: tuple[Floats, Floats] | None = None
+    moments: Moments | None = None
+    spectrum: Spectrum | None = None
+    # Only for data known by its covariances, which has no `inputs` to hold it.
+    frame: Frame | None = None
+    # Only for a later generation's data.
+    origin: "Dataset | None" = None
+    origin_rows: Ints | None = None
+
+
+class Dataset(Displayed):
+    """Inputs and targets with one row for each item. Immutable.
+
+    A dataset is known by its rows, by its covariances (`from_covariances`) or by its spectrum
+    (`from_spectrum`). Asking for more than is known raises `NotApplicableError`.
+
+    Args:
+        inputs: Array or DataFrame, shape (items, inputs). None gives one-hot items.
+        targets: Array or DataFrame, shape (items, outputs).
+        item_names: Defaults to the DataFrame's index. Names may repeat.
+        input_names: Defaults to the DataFrame's columns, or the items' names if one-hot.
+        output_names: Defaults to the DataFrame's columns.
+        weights: How often each item occurs; only the ratios count.
+        input_blocks: Named sets of inputs, each given by names, numbers or a slice.
+        output_blocks: Named sets of outputs.
+        categories: Labels that are not features: for each level, a label for each item.
+        name: A title for reports.
+        notes: What a reader of the results should know about the data.
+        info: Further facts, fit for JSON; they are saved with a run.
+    """
+
+    def __init__(
+        self,
+        inputs: Any = None,
+        targets: Any = None,
+        *,
+        item_names: Sequence[object] | None = None,
+        input_names: Sequence[object] | None = None,
+        output_names: Sequence[object] | None = None,
+        weights: Any = None,
+        input_blocks: Mapping[str, Columns] | None = None,
+        output_blocks: Mapping[str, Columns] | None = None,
+        categories: Mapping[str, Sequence[object]] | None = None,
+        name: str = "data",
+        notes: Sequence[str] = (),
+        info: Mapping[str, Any] | None = None,
+    ) -> None:
+        if targets is None:
+            raise InputError(
+                "A dataset needs targets. For a table of items and features, "
+                "write Dataset(targets=table)."
+            )
+        y = as_table(targets, "targets")
+        x = None if inputs is None else as_table(inputs, "inputs")
+        count = len(y.values)
+        if x is not None and len(x.values) != count:
+            raise InputError(
+                f"inputs has {len(x.values)} rows and targets has {count}. "
+                "Both need one row for each item; transpose a table whose items are columns."
+            )
+        if x is not None and x.rows and y.rows and x.rows != y.rows:
+            raise InputError("inputs and targets name their rows differently. Sort both alike.")
+        for what, table in (("targets", y), ("inputs", x)):
+            if table is not None and not table.values.any():
+                raise InputError(
+                    f"The {what} are all zero, so there is nothing to learn. "
+                    "Check that the right columns were read."
+                )
+        if item_names is None:
+            item_names = y.rows or (x.rows if x else None)
+        items = as_names(item_names, count, "item_names", "item")
+        if input_names is None:
+            input_names = x.columns if x else items
+        ins = as_names(input_names, x.values.shape[1] if x else count, "input_names", "x")
+        if output_names is None:
+            output_names = y.columns
+        outs = as_names(output_names, y.values.shape[1], "output_names", "y")
+        self.contents = Contents(
+            count,
+            len(ins),
+            len(outs),
+            items,
+            ins,
+            outs,
+            as_blocks(input_blocks, ins, "input"),
+            as_blocks(output_blocks, outs, "feature"),
+            {
+                str(level): as_names(list(labels), count, f"categories[{level!r}]", "")
+                for level, labels in ({} if categories is None else categories).items()
+            },
+            name,
+            tuple(notes),
+            dict(info or {}),
+            Inputs(x.values if x else None, item_weights(weights, count)),
+            y.values,
+        )
+
+    @classmethod
+    def of(cls, contents: Contents) -> "Dataset":
+        """Wrap contents that are already checked."""
+        data = cls.__new__(cls)
+        data.contents = contents
+        return data
+
+    @classmethod
+    def from_covariances(
+        cls,
+        input_covariance: Any,
+        cross_covariance: Any,
+        *,
+        target_power: float | None = None,
+        item_count: int | None = None,
+        input_names: Sequence[object] | None = None,
+        output_names: Sequence[object] | None = None,
+        name: str = "covariances",
+    ) -> "Dataset":
+        """A dataset known only by Σx (inputs × inputs) and Σyx (outputs × inputs).
+
+        `target_power` is the mean of ‖y‖². Without it the loss leaves out the part that no
+        linear map can fit.
+        """
+        sigma_x = as_table(input_covariance, "input_covariance").values
+        sigma_yx = as_table(cross_covariance, "cross_covariance").values
+        outputs, inputs = sigma_yx.shape
+        if sigma_x.shape != (inputs, inputs):
+            raise invalid("The shape of input_covariance", str((inputs, inputs)), sigma_x.shape)
+        frame = Frame.of_covariance(sigma_x)
+        rebuilt = frame.leave(frame.enter(np.eye(inputs)) * frame.variances)
+        if np.linalg.norm(rebuilt - sigma_x) > 1e-6 * np.linalg.norm(sigma_x):
+            raise InputError("input_covariance must be symmetric and positive semi-definite.")
+        cross = frame.enter(sigma_yx)
+        if not cross.any():
+            raise InputError("The covariances are all zero, so there is nothing to learn.")
+        if target_power is None:
+            target_power = float(np.vdot(cross, cross / frame.variances))
+        return cls.of(
+            Contents(
+                item_count,
+                inputs,
+                outputs,
+                input_names=as_names(input_names, inputs, "input_names", "x"),
+                output_names=as_names(output_names, outputs, "output_names", "y"),
+                name=name,
+                moments=Moments(frame, cross, None, float(target_power)),
+                frame=frame,
+            )
+        )
+
+    @classmethod
+    def from_spectrum(cls, spectrum: Spectrum, *, name: str = "spectrum") -> "Dataset":
+        """A dataset known only by its λ and δ, which is enough for the closed forms."""
+        return cls.of(Contents(name=name, spectrum=replace(spectrum, vectors=None)))
+
+    def __repr__(self) -> str:
+        counts = {"items": self.item_count, "inputs": self.input_count, "outputs": self.output_count}
+        sizes = "".join(f", {count:.6g} {kind}" for kind, count in counts.items() if count)
+        return f"Dataset({self.name!r}{sizes}, known by its {self.known_by})"
+
+    @property
+    def name(self) -> str:
+        """A title for reports."""
+        return self.contents.name
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the results should know about the data."""
+        return self.contents.notes
+
+    @property
+    def info(self) -> Mapping[str, Any]:
+        """Further facts, such as a generator's parameters."""
+        return self.contents.info
+
+    @property
+    def item_count(self) -> int | None:
+        """The number of items, if known."""
+        return self.contents.item_count
+
+    @property
+    def input_count(self) -> int | None:
+        """The number of inputs, if known."""
+        return self.contents.input_count
+
+    @property
+    def output_count(self) -> int | None:
+        """The number of outputs, if known."""
+        return self.contents.output_count
+
+    @property
+    def item_names(self) -> Names:
+        """Empty unless the rows are known."""
+        return self.contents.item_names
+
+    @property
+    def input_names(self) -> Names:
+        """Empty if only the spectrum is known."""
+        return self.contents.input_names
+
+    @property
+    def output_names(self) -> Names:
+        """The features' names. Empty if only the spectrum is known."""
+        return self.contents.output_names
+
+    @property
+    def input_blocks(self) -> Mapping[str, Ints]:
+        """Named sets of input columns."""
+        return self.contents.input_blocks
+
+    @property
+    def output_blocks(self) -> Mapping[str, Ints]:
+        """Named sets of output columns."""
+        return self.contents.output_blocks
+
+    @property
+    def categories(self) -> Mapping[str, Names]:
+        """For each level of labels, every item's label."""
+        return self.contents.categories
+
+    @property
+    def known_by(self) -> str:
+        """ "rows", "covariances" or "spectrum"."""
+        if self.contents.inputs is not None:
+            return "rows"
+        return "spectrum" if self.contents.frame is None else "covariances"
+
+    @property
+    def origin(self) -> "Dataset":
+        """The first generation's data, on whose items and modes runs are measured."""
+        return self.contents.origin or self
+
+    @property
+    def origin_rows(self) -> Ints:
+        """Which of the origin's items each row is."""
+        rows = self.contents.origin_rows
+        return np.arange(len(self.weights)) if rows is None else rows
+
+    @property
+    def one_hot(self) -> bool:
+        """Whether each item has an input of its own and no other."""
+        return self.contents.inputs is not None and self.contents.inputs.given_rows is None
+
+    @property
+    def inputs(self) -> Floats:
+        """Shape (items, inputs)."""
+        return self._rows.rows
+
+    @property
+    def weights(self) -> Floats:
+        """The items' shares of the training data; they sum to 1."""
+        return self._rows.weights
+
+    @property
+    def targets(self) -> Floats:
+        """Shape (items, outputs)."""
+        if self.contents.targets is not None:
+            return self.contents.targets
+        left, right = self._factors
+        activity = self.project(right.T)
+        require_memory(len(activity) * len(left), "Writing out the targets", "Use less data.")
+        return frozen(activity @ left.T)
+
+    @property
+    def frame(self) -> Frame:
+        """The eigenbasis of the input covariance."""
+        if self.contents.frame is not None:
+            return self.contents.frame
+        return self._rows.frame
+
+    @cached_property
+    def moments(self) -> Moments:
+        """The covariances, in the form that the simulator uses."""
+        if self.contents.moments is not None:
+            return self.contents.moments
+        if (targets := self.contents.targets) is None:
+            return Moments.of_mapping(self.frame, *self._factors)
+        power = float(np.einsum("ij,ij->i", targets, targets) @ self.weights)
+        return Moments(self.frame, self.frame.enter(self._rows.summed(targets)), None, power)
+
+    @property
+    def input_covariance(self) -> Floats:
+        """Σx, shape (inputs, inputs)."""
+        frame = self.frame
+        return frame.leave(frame.leave(np.diag(frame.variances)).T)
+
+    @property
+    def cross_covariance(self) -> Floats:
+        """Σyx, shape (outputs, inputs)."""
+        return self.frame.leave(self.moments.cross)
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        """The modes."""
+        if self.contents.spectrum is not None:
+            return self.contents.spectrum
+        spectrum = decompose(self.moments, self.output_names)
+        if not len(spectrum) and self.contents.origin is None:
+            raise InputError(
+                "The targets have no linear relation to the inputs (Σyx is zero), so a linear "
+                "network has nothing to learn. Check the columns, or leave out centring."
+            )
+        return spectrum
+
+    def project(self, directions: Floats) -> Floats:
+        """`inputs @ directions`, without writing out one-hot inputs."""
+        return self._rows.times(directions)
+
+    def item_index(self, name: str | int) -> int:
+        """The row of an item; an unknown name raises an error that offers the nearest ones."""
+        self.require_rows("Looking up an item")
+        return position(self.item_names, name, "item")
+
+    def output_index(self, name: str | int) -> int:
+        """The column of a feature; an unknown name raises an error that offers the nearest."""
+        return position(self.output_names, name, "feature")
+
+    def input_columns(self, blocks: str | Sequence[str] | None) -> Ints:
+        """The input columns in the named blocks; all of them for None."""
+        return _columns(self.input_blocks, blocks, len(self.input_names), "input block")
+
+    def output_columns(self, blocks: str | Sequence[str] | None) -> Ints:
+        """The output columns in the named blocks; all of them for None."""
+        return _columns(self.output_blocks, blocks, len(self.output_names), "output block")
+
+    def require_rows(self, what: str) -> None:
+        """Raise `NotApplicableError` unless the items' rows are known; `what` needs them."""
+        if self.contents.inputs is None:
+            raise NotApplicableError(
+                f"{what} needs the items' rows, and {self.name!r} is known only by its "
+                f"{self.known_by}. Use a dataset small enough to hold in full."
+            )
+
+    def annotated(self, *, notes: Sequence[str] = (), name: str = "", **info: Any) -> "Dataset":
+        """The same data with further notes or facts, or another name."""
+        known = self.contents
+        return Dataset.of(
+            replace(
+                known,
+                notes=(*known.notes, *notes),
+                name=name or known.name,
+                info={**known.info, **info},
+            )
+        )
+
+    def with_targets(self, targets: Any) -> "Dataset":
+        """A later generation's data: the same items with other targets."""
+        self.require_rows("Replacing the targets")
+        values = as_table(targets, "targets").values
+        if values.shape != (shape := (self.item_count, self.output_count)):
+            raise invalid("The shape of targets", str(shape), values.shape)
+        return self._descendant(targets=values)
+
+    def with_mapping(self, left: Floats, right: Floats) -> "Dataset":
+        """A later generation's data, whose targets are the map `left` @ `right` of the inputs."""
+        return self._descendant(mapping=(left, right))
+
+    def with_asymptotes(self, asymptotes: Floats) -> "Dataset":
+        """A later generation's data, with the same modes ending at other strengths."""
+        return self._descendant(spectrum=self.spectrum.with_asymptotes(asymptotes))
+
+    def subset(self, items: Sequence[int] | Sequence[str] | Ints) -> "Dataset":
+        """Only these items (names or row numbers). A run on them still answers for all."""
+        rows = np.array([self.item_index(item) for item in items], dtype=np.int64)
+        if not len(rows) or not self.weights[rows].any():
+            raise InputError("A subset needs at least one item with a weight above 0.")
+        weights = self.weights[rows]
+        return self._descendant(
+            item_count=len(rows),
+            item_names=tuple(self.item_names[row] for row in rows),
+            categories={
+                level: tuple(labels[row] for row in rows)
+                for level, labels in self.categories.items()
+            },
+            inputs=Inputs(frozen(self.inputs[rows]), weights / weights.sum()),
+            targets=frozen(self.targets[rows]),
+            origin_rows=self.origin_rows[rows],
+        )
+
+    def descended_from(self, origin: "Dataset") -> "Dataset":
+        """This data as a later generation of `origin`, which has the same inputs and outputs."""
+        if self.origin is origin:
+            return self
+        if (self.input_count, self.output_count) != (origin.input_count, origin.output_count):
+            raise InputError(
+                f"A channel must keep the {origin.input_count} inputs and {origin.output_count} "
+                f"outputs; it gave {self.input_count} and {self.output_count}."
+            )
+        return Dataset.of(replace(self.contents, origin=origin))
+
+    def _descendant(self, **changes: Any) -> "Dataset":
+        unknown = {"targets": None, "mapping": None, "moments": None, "spectrum": None}
+        return Dataset.of(replace(self.contents, origin=self.origin, **(unknown | changes)))
+
+    @property
+    def _rows(self) -> Inputs:
+        self.require_rows("This")
+        assert self.contents.inputs is not None
+        return self.contents.inputs
+
+    @property
+    def _factors(self) -> tuple[Floats, Floats]:
+        if self.contents.mapping is not None:
+            return self.contents.mapping
+        modes = self.spectrum
+        return modes.output_vectors * modes.asymptotes, modes.input_vectors.T
+
+
+def item_weights(weights: Any, count: int) -> Floats:
+    """Item frequencies as shares that sum to 1; equal shares for None."""
+    if weights is None:
+        return np.full(count, 1 / count)
+    values = as_table(weights, "weights").values
+    if values.shape != (count, 1):
+        raise invalid("The number of weights", f"{count}, one for each item", values.size)
+    if values.min() < 0 or not values.any():
+        raise invalid("weights", "0 or more, and not all 0", float(values.min()))
+    return np.asarray(values[:, 0] / values.sum())
+
+
+def _columns(
+    known: Mapping[str, Ints], blocks: str | Sequence[str] | None, count: int, kind: str
+) -> Ints:
+    if blocks is None:
+        return np.arange(count)
+    names = [blocks] if isinstance(blocks, str) else blocks
+    for name in names:
+        if name not in known:
+            raise unknown_name(kind, name, known)
+    return np.unique(np.concatenate([known[name] for name in names] or [np.arange(0)]))

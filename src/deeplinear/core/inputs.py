@@ -1,0 +1,90 @@
+"""A dataset's inputs and their covariance's eigenbasis, shared by all generations of a chain."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from deeplinear.arrays import Floats, equal_stretches, frozen
+from deeplinear.core.memory import require_memory
+
+#: Values this close are equal up to rounding, so treating them as equal changes no result.
+ROUNDING = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Σx = Q diag(d) Qᵀ, without its null space.
+
+    Attributes:
+        vectors: Q, shape (inputs, rank); None stands for the identity.
+        variances: d, shape (rank,).
+    """
+
+    vectors: Floats | None
+    variances: Floats
+
+    @classmethod
+    def of_covariance(cls, covariance: Floats) -> "Frame":
+        """The frame of a symmetric Σx."""
+        variances, vectors = np.linalg.eigh(covariance)
+        kept = variances > len(variances) * np.finfo(float).eps * max(variances[-1], 0.0)
+        return cls(vectors[:, kept][:, ::-1].copy(), variances[kept][::-1].copy())
+
+    def enter(self, matrix: Floats) -> Floats:
+        """Rows over the inputs, in the frame's coordinates: `matrix`·Q."""
+        return matrix if self.vectors is None else matrix @ self.vectors
+
+    def leave(self, matrix: Floats) -> Floats:
+        """Rows in the frame's coordinates, over the inputs: `matrix`·Qᵀ."""
+        return matrix if self.vectors is None else matrix @ self.vectors.T
+
+    @cached_property
+    def eigenspaces(self) -> list[slice]:
+        """Stretches of coordinates that have one variance."""
+        return equal_stretches(self.variances, ROUNDING)
+
+
+class Inputs:
+    """Input rows with their item weights. `rows=None` means one-hot items, never written out."""
+
+    def __init__(self, rows: Floats | None, weights: Floats, frame: Frame | None = None) -> None:
+        self.given_rows = rows
+        self.weights = frozen(weights)
+        self._frame = frame
+
+    @cached_property
+    def rows(self) -> Floats:
+        """Shape (items, inputs)."""
+        if self.given_rows is not None:
+            return self.given_rows
+        count = len(self.weights)
+        require_memory(count**2, f"Writing out {count:,} one-hot items", "Use fewer items.")
+        return frozen(np.eye(count))
+
+    def times(self, matrix: Floats) -> Floats:
+        """`rows @ matrix`."""
+        return matrix if self.given_rows is None else self.given_rows @ matrix
+
+    def summed(self, values: Floats) -> Floats:
+        """The weighted sum over items of value·inputᵀ, shape (columns of `values`, inputs)."""
+        weighted = values.T * self.weights
+        return weighted if self.given_rows is None else weighted @ self.given_rows
+
+    @property
+    def frame(self) -> Frame:
+        """The eigenbasis of the weighted input covariance."""
+        if self._frame is None:
+            self._frame = self._decompose()
+        return self._frame
+
+    def _decompose(self) -> Frame:
+        if self.given_rows is None:
+            seen = self.weights > 0
+            return Frame(None if seen.all() else self.rows[:, seen], self.weights[seen])
+        rows = self.given_rows
+        require_memory(4 * rows.size, "Decomposing the inputs", "Use fewer items or inputs.")
+        # The SVD of the rows keeps small variances that squaring into Σx would round away.
+        _, roots, vectors = np.linalg.svd(rows * np.sqrt(self.weights)[:, None], False)
+        kept = roots > max(rows.shape) * np.finfo(float).eps * roots[0]
+        return Frame(np.ascontiguousarray(vectors[kept].T), roots[kept] ** 2)

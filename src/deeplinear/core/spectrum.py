@@ -1,0 +1,145 @@
+"""The modes of a dataset: Σyx = U diag(λ) Vᵀ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from deeplinear.arrays import Floats, equal_stretches, frozen
+from deeplinear.core.display import Displayed
+from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
+
+#: Modes whose λ agree to this relative tolerance form a tied group.
+TIE = 1e-9
+#: Below this misalignment the closed forms hold.
+ALIGNED = 1e-6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spectrum(Displayed):
+    """A dataset's modes, strongest first. Arrays count from 0; labels and reports from 1.
+
+    Attributes:
+        singular_values: λ, shape (modes,).
+        input_variances: δ = VᵀΣxV, shape (modes,).
+        multiplicities: How many modes each entry stands for: all 1, unless only the spectrum is
+            known and an entry is a whole tied group.
+        misalignment: ‖ΣxV − V diag(δ)‖/‖ΣxV‖. The closed forms need it to be 0.
+        vectors: (U, V), with a column for each mode; None if only the spectrum is known.
+    """
+
+    singular_values: Floats
+    input_variances: Floats
+    multiplicities: tuple[int, ...] = ()
+    misalignment: float = 0.0
+    vectors: tuple[Floats, Floats] | None = None
+
+    def __post_init__(self) -> None:
+        count = len(self.singular_values)
+        object.__setattr__(self, "multiplicities", self.multiplicities or (1,) * count)
+        for array in (self.singular_values, self.input_variances, *(self.vectors or ())):
+            frozen(array)
+
+    @classmethod
+    def of_values(
+        cls,
+        singular_values: Any,
+        input_variances: Any = 1.0,
+        multiplicities: Sequence[int] | None = None,
+    ) -> "Spectrum":
+        """A spectrum from λ, δ (one for all, or one each) and optional multiplicities."""
+        try:
+            values = np.array(singular_values, dtype=float, ndmin=1)
+            variances = np.broadcast_to(np.array(input_variances, dtype=float), values.shape)
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                "singular_values and input_variances must be lists of numbers of one length."
+            ) from error
+        for name, array in (("singular_values", values), ("input_variances", variances)):
+            if array.ndim != 1 or not array.size or not np.all((array > 0) & np.isfinite(array)):
+                raise invalid(name, "a list of finite numbers above 0", array.tolist())
+        counts = [1] * len(values) if multiplicities is None else list(multiplicities)
+        if len(counts) != len(values):
+            raise invalid("The length of multiplicities", str(len(values)), len(counts))
+        order = np.argsort(-values, kind="stable")
+        ordered = tuple(whole_number("multiplicities", counts[index]) for index in order)
+        return cls(values[order], variances[order], ordered)
+
+    def __len__(self) -> int:
+        return len(self.singular_values)
+
+    def __repr__(self) -> str:
+        top = ", ".join(f"{value:.4g}" for value in self.singular_values[:5])
+        more = ", …" if len(self) > 5 else ""
+        return f"Spectrum(λ=[{top}{more}], misalignment={self.misalignment:.2g})"
+
+    @property
+    def rank(self) -> int:
+        """The number of modes, counting multiplicities."""
+        return sum(self.multiplicities)
+
+    @property
+    def asymptotes(self) -> Floats:
+        """a = λ/δ, the strength at which each mode of aligned data ends."""
+        return self.singular_values / self.input_variances
+
+    @property
+    def aligned(self) -> bool:
+        """Whether each mode's input vector is an eigenvector of Σx."""
+        return self.misalignment < ALIGNED
+
+    @property
+    def output_vectors(self) -> Floats:
+        """U, shape (outputs, modes)."""
+        return self._known_vectors()[0]
+
+    @property
+    def input_vectors(self) -> Floats:
+        """V, shape (inputs, modes)."""
+        return self._known_vectors()[1]
+
+    @cached_property
+    def groups(self) -> list[slice]:
+        """The modes in stretches of equal λ. Within a stretch only the span is defined."""
+        return equal_stretches(self.singular_values, TIE)
+
+    def label(self, modes: slice) -> str:
+        """The numbers of `modes` as reports print them, such as "3" or "4–8"."""
+        first = sum(self.multiplicities[: modes.start]) + 1
+        last = sum(self.multiplicities[: modes.stop])
+        ends = [str(end) if end < 10**9 else f"{end:.3g}" for end in (first, last)]
+        return ends[0] if first == last else "–".join(ends)
+
+    def with_asymptotes(self, asymptotes: Floats) -> "Spectrum":
+        """The same modes in the same order, ending at other strengths."""
+        return replace(self, singular_values=asymptotes * self.input_variances)
+
+    def strengths(self, left: Floats, right: Floats) -> Floats:
+        """The strengths of a map W on these modes, given the factors UᵀWV = `left` @ `right`.
+
+        A mode's strength is its diagonal entry; a tied group's are its block's singular values.
+        """
+        result: Floats = np.einsum("mk,km->m", left, right)
+        for group in self._ties:
+            rows, columns = left[group], right[:, group]
+            if len(rows) > rows.shape[1]:
+                rows, columns = np.linalg.qr(rows, mode="r"), np.linalg.qr(columns.T, mode="r").T
+            values = np.zeros(group.stop - group.start)
+            values[: len(rows)] = np.linalg.svd(rows @ columns, compute_uv=False)
+            # Within a tie the modes are ordered by asymptote, so the largest value goes first.
+            result[group] = values
+        return result
+
+    @cached_property
+    def _ties(self) -> list[slice]:
+        return [group for group in self.groups if group.stop - group.start > 1]
+
+    def _known_vectors(self) -> tuple[Floats, Floats]:
+        if self.vectors is None:
+            raise NotApplicableError(
+                "Only the spectrum of this dataset is known, so its modes have no vectors. "
+                "Use the closed form's strengths, or a dataset small enough to write down."
+            )
+        return self.vectors

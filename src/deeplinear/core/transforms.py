@@ -1,0 +1,114 @@
+"""Datasets made from other datasets: centred, whitened, cut to blocks, or blended."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from deeplinear.arrays import Floats, Ints, frozen
+from deeplinear.core.dataset import Contents, Dataset
+from deeplinear.core.inputs import Inputs
+from deeplinear.core.moments import Moments
+from deeplinear.errors import InputError
+
+
+def center(data: Dataset) -> Dataset:
+    """Subtract the weighted mean over items from each input and each target."""
+    data.require_rows("Centring")
+    inputs, targets = (rows - data.weights @ rows for rows in (data.inputs, data.targets))
+    for what, before, after in (("input", data.inputs, inputs), ("target", data.targets, targets)):
+        if np.abs(after).max() <= 1e-13 * np.abs(before).max():
+            raise InputError(f"Every {what} is constant, so centring leaves nothing to learn.")
+    return Dataset.of(_with_rows(data, inputs, targets))
+
+
+def whiten(data: Dataset) -> Dataset:
+    """Multiply the inputs by Σx^(−1/2), which aligns any data and keeps the inputs' names."""
+    data.require_rows("Whitening")
+    frame = data.frame
+    inputs = frame.leave(frame.enter(data.inputs) / np.sqrt(frame.variances))
+    return Dataset.of(_with_rows(data, inputs, data.targets))
+
+
+def select(
+    data: Dataset,
+    inputs: str | Sequence[str] | None = None,
+    outputs: str | Sequence[str] | None = None,
+) -> Dataset:
+    """A dataset of its own from the named input and output blocks; None keeps them all."""
+    data.require_rows("Selecting blocks")
+    ins, outs = data.input_columns(inputs), data.output_columns(outputs)
+    if not len(ins) or not len(outs):
+        raise InputError("The selected blocks must hold at least one input and one output.")
+    return Dataset.of(
+        replace(
+            _with_rows(data, data.inputs[:, ins], data.targets[:, outs]),
+            input_count=len(ins),
+            output_count=len(outs),
+            input_names=tuple(data.input_names[column] for column in ins),
+            output_names=tuple(data.output_names[column] for column in outs),
+            input_blocks=_renumbered(data.input_blocks, ins),
+            output_blocks=_renumbered(data.output_blocks, outs),
+            info={},
+        )
+    )
+
+
+def blend(parts: Sequence[Dataset], shares: Sequence[float]) -> Dataset:
+    """The weighted sum of several generations' targets, on the items of the first part.
+
+    The other parts must have those same items, or all of the origin's.
+    """
+    first, origin = parts[0], parts[0].origin
+    pairs = list(zip(shares, parts, strict=True))
+    if all(_keeps_modes(part) for part in parts):
+        return origin.with_asymptotes(
+            np.sum([share * part.spectrum.asymptotes for share, part in pairs], axis=0)
+        )
+    if first.known_by == "rows":
+        return first.with_targets(sum(share * _targets_for(first, part) for share, part in pairs))
+    frame = origin.frame
+    cross = np.sum([share * part.moments.cross for share, part in pairs], axis=0)
+    # Of the original targets, the part that no linear map fits is orthogonal to all the rest.
+    unfit = sum(share**2 * (part.moments.power - _fit(part.moments)) for share, part in pairs)
+    moments = Moments(frame, cross, None, 0.0)
+    moments = replace(moments, power=_fit(moments) + max(unfit, 0.0))
+    return Dataset.of(replace(origin.contents, moments=moments, spectrum=None, origin=origin))
+
+
+def _keeps_modes(data: Dataset) -> bool:
+    known = data.contents
+    return known.origin is None or (known.spectrum is not None and known.targets is None)
+
+
+def _fit(moments: Moments) -> float:
+    cross = moments.cross
+    return float(np.vdot(cross, cross / moments.frame.variances))
+
+
+def _targets_for(wanted: Dataset, part: Dataset) -> Floats:
+    if np.array_equal(part.origin_rows, wanted.origin_rows):
+        return part.targets
+    if part.contents.origin_rows is None:
+        return part.targets[wanted.origin_rows]
+    raise InputError("Datasets can be blended only if they hold the same items.")
+
+
+def _with_rows(data: Dataset, inputs: Floats, targets: Floats) -> Contents:
+    return replace(
+        data.contents,
+        inputs=Inputs(frozen(inputs), data.weights),
+        targets=frozen(targets),
+        mapping=None,
+        moments=None,
+        spectrum=None,
+        origin=None,
+        origin_rows=None,
+        # The family's formulas describe the rows as they were.
+        info={key: value for key, value in data.info.items() if key != "family"},
+    )
+
+
+def _renumbered(blocks: Mapping[str, Ints], kept: Ints) -> dict[str, Ints]:
+    inside = {name: np.flatnonzero(np.isin(kept, columns)) for name, columns in blocks.items()}
+    return {name: columns for name, columns in inside.items() if len(columns)}

@@ -1,0 +1,1 @@
+"""Reading tables and DATA arguments, and writing files whole or not at all."""

@@ -1,0 +1,53 @@
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("MPLBACKEND", "Agg")
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def published():
+    """The folder of published tables, which the project may not redistribute."""
+    folder = Path(os.environ.get("DEEPLINEAR_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        reason = "the published tables are absent; set DEEPLINEAR_DATA to their folder"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a command in an empty folder; gives `code`, `out`, `err` and strict `json()`."""
+    from deeplinear.cli.app import main
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "200")
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(
+            code=stop.value.code or 0,
+            out=out,
+            err=err,
+            json=lambda: json.loads(out, parse_constant=pytest.fail),
+        )
+
+    return run
