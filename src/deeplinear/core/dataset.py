@@ -191,7 +191,11 @@ class Dataset(Displayed):
         return cls.of(Contents(name=name, spectrum=replace(spectrum, vectors=None)))
 
     def __repr__(self) -> str:
-        counts = {"items": self.item_count, "inputs": self.input_count, "outputs": self.output_count}
+        counts = {
+            "items": self.item_count,
+            "inputs": self.input_count,
+            "outputs": self.output_count,
+        }
         sizes = "".join(f", {count:.6g} {kind}" for kind, count in counts.items() if count)
         return f"Dataset({self.name!r}{sizes}, known by its {self.known_by})"
 
@@ -274,6 +278,14 @@ class Dataset(Displayed):
         return np.arange(len(self.weights)) if rows is None else rows
 
     @property
+    def keeps_modes(self) -> bool:
+        """Whether `spectrum` lists the origin's very modes, in the origin's order."""
+        given = self.contents.spectrum
+        return self.origin is self or (
+            given is not None and given.vectors is self.origin.spectrum.vectors
+        )
+
+    @property
     def one_hot(self) -> bool:
         """Whether each item has an input of its own and no other."""
         return self.contents.inputs is not None and self.contents.inputs.given_rows is None
@@ -312,8 +324,18 @@ class Dataset(Displayed):
             return self.contents.moments
         if (targets := self.contents.targets) is None:
             return Moments.of_mapping(self.frame, *self._factors)
-        power = float(np.einsum("ij,ij->i", targets, targets) @ self.weights)
-        return Moments(self.frame, self.frame.enter(self._rows.summed(targets)), None, power)
+        cross = self.frame.enter(self._rows.summed(targets))
+        return Moments(self.frame, cross, None, self.target_power)
+
+    @cached_property
+    def target_power(self) -> float:
+        """The weighted mean of ‖y‖², which is twice the loss of a silent network."""
+        known = self.contents
+        if known.targets is not None:
+            return float(np.einsum("ij,ij->i", known.targets, known.targets) @ self.weights)
+        if known.moments is None and known.mapping is None and known.spectrum is not None:
+            return known.spectrum.power
+        return self.moments.power
 
     @property
     def input_covariance(self) -> Floats:
@@ -426,7 +448,7 @@ class Dataset(Displayed):
         return Dataset.of(replace(self.contents, origin=origin))
 
     def _descendant(self, **changes: Any) -> "Dataset":
-        unknown = {"targets": None, "mapping": None, "moments": None, "spectrum": None}
+        unknown: dict[str, Any] = dict.fromkeys(("targets", "mapping", "moments", "spectrum"))
         return Dataset.of(replace(self.contents, origin=self.origin, **(unknown | changes)))
 
     @property

@@ -86,6 +86,16 @@ class Spectrum(Displayed):
         return self.singular_values / self.input_variances
 
     @property
+    def total_variances(self) -> Floats:
+        """δ times the multiplicity: each entry's weight in the loss."""
+        return np.asarray(self.input_variances * np.array(self.multiplicities, dtype=float))
+
+    @property
+    def power(self) -> float:
+        """Σλ²/δ: the part of the targets' mean square that the modes of aligned data carry."""
+        return float(self.total_variances @ self.asymptotes**2)
+
+    @property
     def aligned(self) -> bool:
         """Whether each mode's input vector is an eigenvector of Σx."""
         return self.misalignment < ALIGNED
@@ -104,6 +114,19 @@ class Spectrum(Displayed):
     def groups(self) -> list[slice]:
         """The modes in stretches of equal λ. Within a stretch only the span is defined."""
         return equal_stretches(self.singular_values, TIE)
+
+    @cached_property
+    def curves(self) -> list[slice]:
+        """The modes in stretches of equal λ and δ, which all follow one learning curve."""
+        return self.stretches(TIE)
+
+    def stretches(self, tolerance: float) -> list[slice]:
+        """The modes in stretches whose λ and δ both agree to a relative `tolerance`."""
+        return [
+            slice(tie.start + alike.start, tie.start + alike.stop)
+            for tie in equal_stretches(self.singular_values, tolerance)
+            for alike in equal_stretches(self.input_variances[tie], tolerance)
+        ]
 
     def label(self, modes: slice) -> str:
         """The numbers of `modes` as reports print them, such as "3" or "4–8"."""
@@ -125,7 +148,7 @@ class Spectrum(Displayed):
         for group in self._ties:
             rows, columns = left[group], right[:, group]
             if len(rows) > rows.shape[1]:
-                rows, columns = np.linalg.qr(rows, mode="r"), np.linalg.qr(columns.T, mode="r").T
+                rows, columns = np.linalg.qr(rows)[1], np.linalg.qr(columns.T)[1].T
             values = np.zeros(group.stop - group.start)
             values[: len(rows)] = np.linalg.svd(rows @ columns, compute_uv=False)
             # Within a tie the modes are ordered by asymptote, so the largest value goes first.

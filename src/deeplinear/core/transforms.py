@@ -61,7 +61,7 @@ def blend(parts: Sequence[Dataset], shares: Sequence[float]) -> Dataset:
     """
     first, origin = parts[0], parts[0].origin
     pairs = list(zip(shares, parts, strict=True))
-    if all(_keeps_modes(part) for part in parts):
+    if first is not origin and all(part.keeps_modes for part in parts):
         return origin.with_asymptotes(
             np.sum([share * part.spectrum.asymptotes for share, part in pairs], axis=0)
         )
@@ -74,11 +74,6 @@ def blend(parts: Sequence[Dataset], shares: Sequence[float]) -> Dataset:
     moments = Moments(frame, cross, None, 0.0)
     moments = replace(moments, power=_fit(moments) + max(unfit, 0.0))
     return Dataset.of(replace(origin.contents, moments=moments, spectrum=None, origin=origin))
-
-
-def _keeps_modes(data: Dataset) -> bool:
-    known = data.contents
-    return known.origin is None or (known.spectrum is not None and known.targets is None)
 
 
 def _fit(moments: Moments) -> float:

@@ -1,0 +1,89 @@
+"""Printing. Users' text is never read as markup, and cannot send codes to the terminal."""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+from deeplinear.io.plain import to_plain
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Wide enough that a table sent to a file or pipe does not fold its names.
+_FILE_WIDTH = 160
+
+
+def say(text: str = "") -> None:
+    """A line of results, on stdout."""
+    print(_safe(text))
+
+
+def note(notes: Iterable[str]) -> None:
+    """Notes for the user, on stderr, each once."""
+    for text in dict.fromkeys(notes):
+        print(f"Note: {_safe(text)}", file=sys.stderr)
+
+
+def complain(text: str) -> None:
+    """The one message about bad input, on stderr."""
+    print(f"Error: {_safe(text)}", file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    """Strict JSON on stdout: null, never NaN."""
+    print(json.dumps(to_plain(value), allow_nan=False))
+
+
+def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """A table on stdout. Numbers are rounded and set to the right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column, header in enumerate(headers):
+        numeric = any(isinstance(row[column], Real) for row in rows)
+        table.add_column(
+            Text(_safe(header)),
+            justify="right" if numeric else "left",
+            no_wrap=numeric and len(header) < 10,
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*(Text(_safe(cell_text(cell))) for cell in row))
+    say(f"\n{title}")
+    Console(width=None if sys.stdout.isatty() else _FILE_WIDTH).print(table)
+
+
+def print_frame(
+    title: str, frame: Any, headers: Mapping[str, str], most: int | None = None
+) -> None:
+    """The first `most` rows of a DataFrame; `headers` picks its columns and names them."""
+    shown = frame[list(headers)].iloc[:most]
+    print_table(title, list(headers.values()), shown.itertuples(index=False))
+    if len(shown) < len(frame):
+        say(f"… and {len(frame) - len(shown):,} more rows; --json has them all.")
+
+
+def cell_text(value: Any) -> str:
+    """A value as a person reads it: four digits, and a dash for what is missing."""
+    if isinstance(value, list | tuple):
+        return ", ".join(map(cell_text, value))
+    if type(value).__name__ == "bool":
+        return "yes" if value else "no"
+    if isinstance(value, Integral) and abs(int(value)) < 10**12:
+        return f"{value:,}"
+    if isinstance(value, Real):
+        number = float(value)
+        if not math.isfinite(number):
+            return "–" if math.isnan(number) else "∞"
+        return f"{number:,.0f}" if 1000 <= abs(number) < 1e9 else f"{number:.4g}"
+    return "–" if to_plain(value) is None else str(value)
+
+
+def _safe(text: str) -> str:
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)

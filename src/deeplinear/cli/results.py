@@ -1,0 +1,127 @@
+"""What `learn` and `iterate` both print and write."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from deeplinear.cli.console import cell_text, note, print_frame, say
+from deeplinear.cli.outputs import OutputOptions
+from deeplinear.cli.source import describe
+from deeplinear.errors import NotApplicableError
+
+if TYPE_CHECKING:
+    from deeplinear.core.chain import Chain
+    from deeplinear.core.run import Run
+    from deeplinear.measures.agreement import Agreement
+
+Check = Annotated[
+    bool, typer.Option("--check", help="Also simulate, and show how far theory and forecast agree.")
+]
+
+#: Rows of a table of modes that fit on a screen.
+MOST_ROWS = 12
+_SHOWN_SETTINGS = (
+    "method", "depth", "hidden", "activation", "rule", "start", "init_scale", "pi0", "generations",
+    "epochs", "rate", "time", "batch_size", "channel", "seed",
+)  # fmt: skip
+# A larger table of outputs takes longer to write than to rebuild from the run file.
+_LARGEST_CSV = 5e6
+
+
+def print_header(result: "Run | Chain") -> None:
+    """The data's size and every setting that was used."""
+    say(describe(result.data))
+    say(_settings_line(result))
+
+
+def print_agreement(agreement: "Agreement[Any]") -> None:
+    """The result of --check."""
+    if len(agreement.gaps):
+        headers = {
+            "method": "Method",
+            "gap": "Largest gap",
+            "relative_gap": "÷ top asymptote",
+            "final_gap": "At final epochs",
+            "relative_final_gap": "÷ top asymptote",
+        }
+        print_frame("Gaps in strength to the simulation", agreement.gaps, headers)
+        say(f"Simulated: {_settings_line(agreement.simulation)}")
+    for reason in dict.fromkeys(agreement.refusals.values()):
+        say(f"\n{reason}")
+
+
+def checked(result: Any, wanted: bool) -> "Agreement[Any] | None":
+    """Print the result's notes, and run --check if it is `wanted`."""
+    from deeplinear.measures.agreement import check
+
+    note(result.notes)
+    return check(result) if wanted else None
+
+
+def summary(result: "Run | Chain", agreement: "Agreement[Any] | None") -> dict[str, Any]:
+    """The JSON keys that both commands have."""
+    keys = {
+        "method": result.method,
+        "final_strengths": result.final_strengths,
+        "settings": result.settings,
+        "notes": [*result.data.notes, *result.notes],
+    }
+    if agreement is not None:
+        keys["check"] = {
+            "gaps": agreement.gaps,
+            "refusals": agreement.refusals,
+            "simulation": agreement.simulation.settings,
+        }
+    return keys
+
+
+def products(
+    result: "Run | Chain", agreement: "Agreement[Any] | None", output: OutputOptions, table: str
+) -> dict[str, Callable[[Path], Any]]:
+    """The run file, the figure, and the final outputs as a CSV file named `table`."""
+
+    def figure(path: Path) -> None:
+        from deeplinear import plot
+
+        under, over = curves_to_draw(result, agreement)
+        plot.save(plot.overview(under, theory=over), path)
+
+    def outputs(path: Path) -> None:
+        from deeplinear.io.writing import write_csv
+        from deeplinear.measures.outputs import output_table
+
+        write_csv(output_table(result), path, index=True)
+
+    files: dict[str, Callable[[Path], Any]] = {"run.nc": result.save}
+    files[output.figure("strengths")] = figure
+    data = result.data
+    if data.known_by == "rows" and len(data.item_names) * len(data.output_names) <= _LARGEST_CSV:
+        files[table] = outputs
+    return files
+
+
+def curves_to_draw(result: Any, agreement: "Agreement[Any] | None") -> tuple[Any, Any]:
+    """The simulation if there is one, and the best prediction of it that is to hand."""
+    from deeplinear.measures.agreement import rerun
+
+    if agreement is not None:
+        known = agreement.predictions
+        return agreement.simulation, known.get("forecast", known.get("theory"))
+    if result.method in ("descent", "flow"):
+        with suppress(NotApplicableError):
+            return result, rerun(result, "theory")
+    return result, None
+
+
+def _settings_line(result: "Run | Chain") -> str:
+    shown = []
+    for key in _SHOWN_SETTINGS:
+        value = result.settings.get(key)
+        if isinstance(value, list) and len(set(value)) == 1:
+            value = value[0]
+        if value is not None and value != []:
+            shown.append(f"{key.replace('_', '-')} {value if key == 'seed' else cell_text(value)}")
+    return ", ".join(shown)

@@ -1,0 +1,100 @@
+"""A sequence of generations."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.display import Displayed
+from deeplinear.core.progress import progress
+from deeplinear.core.run import Run
+from deeplinear.core.schedule import Schedule
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chain(Displayed, Sequence[Run]):
+    """The runs of successive generations, counted from 0. Immutable.
+
+    Attributes:
+        populations: Every generation's learners. Indexing the chain, and its strengths and loss,
+            follow the first learner of each generation.
+        description: The chain's own settings, fit for JSON.
+        notes: Choices made for the user, and cautions.
+    """
+
+    populations: tuple[tuple[Run, ...], ...]
+    description: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.populations)
+
+    @overload
+    def __getitem__(self, index: int) -> Run: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Run]: ...
+    def __getitem__(self, index: int | slice) -> Run | Sequence[Run]:
+        if isinstance(index, slice):
+            return tuple(runs[0] for runs in self.populations[index])
+        return self.populations[index][0]
+
+    def __repr__(self) -> str:
+        return f"Chain({self.data.name!r}, method={self.method!r}, generations={len(self)})"
+
+    @property
+    def data(self) -> Dataset:
+        """The original data."""
+        return self[0].data.origin
+
+    @property
+    def schedule(self) -> Schedule:
+        """Every generation's schedule."""
+        return self[0].schedule
+
+    @property
+    def method(self) -> str:
+        """How the runs were solved."""
+        return self[0].method
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """Everything that made the chain, with the seed and the library's version."""
+        return MappingProxyType({**self[0].settings, "generations": len(self), **self.description})
+
+    @property
+    def final_strengths(self) -> Floats:
+        """Each generation's last strengths, shape (generations, modes)."""
+        return np.array([run.final_strengths for run in self])
+
+    @property
+    def strengths(self) -> "xr.DataArray":
+        """π on the first generation's modes: generation × epoch × mode."""
+        return self._stacked(0, self[0].strengths)
+
+    @property
+    def loss(self) -> "xr.DataArray":
+        """Each generation's loss on what it was taught: generation × epoch."""
+        return self._stacked(1, self[0].loss)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the chain as netCDF; `deeplinear.load` reads it back."""
+        from deeplinear.storage.runs import save
+
+        return save(self, path)
+
+    def _stacked(self, part: int, first: "xr.DataArray") -> "xr.DataArray":
+        values = []
+        with progress("Measuring", len(self)) as advance:
+            for run in self:
+                values.append(run.history[part])
+                advance(1)
+        return first.expand_dims(generation=np.arange(len(self))).copy(data=np.array(values))

@@ -1,0 +1,234 @@
+"""What one learner did: the result of `fit`."""
+
+import copy
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from deeplinear.arrays import Floats, frozen, product
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.display import Displayed
+from deeplinear.core.labels import as_table
+from deeplinear.core.memory import require_memory
+from deeplinear.core.progress import progress
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import NotApplicableError, invalid, whole_number
+from deeplinear.version import __version__
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Displayed, ABC):
+    """One learner's development. Immutable. A subclass needs only `predict`.
+
+    Wherever an epoch is optional, None means the last.
+
+    Attributes:
+        data: What the learner was taught. Outputs and strengths refer to `data.origin`, the first
+            generation's items and modes; the loss refers to `data` itself.
+        schedule: How it was trained.
+        description: The learner's own settings, fit for JSON.
+        notes: Choices made for the user, and cautions.
+    """
+
+    data: Dataset
+    schedule: Schedule
+    description: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @abstractmethod
+    def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
+        """Outputs, shape (rows, outputs), for `inputs` of shape (rows, inputs)."""
+
+    def __repr__(self) -> str:
+        return f"Run({self.data.name!r}, method={self.method!r}, epochs={self.schedule.epochs})"
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """Everything that made the run, with the seed and the library's version."""
+        merged = {"version": __version__, **self.description, **self.schedule.settings()}
+        return MappingProxyType(merged)
+
+    @property
+    def method(self) -> str:
+        """How the run was solved."""
+        return str(self.description.get("method", "custom"))
+
+    @property
+    def seed(self) -> int | None:
+        """The seed given to `learn` or `iterate`."""
+        seed: int | None = self.description.get("seed")
+        return seed
+
+    @property
+    def epochs(self) -> tuple[int, ...]:
+        """The recorded epochs."""
+        return self.schedule.records
+
+    @property
+    def times(self) -> Floats:
+        """The recorded epochs as times, u = rate × epoch."""
+        return np.asarray(self.schedule.rate * np.array(self.epochs, dtype=float))
+
+    def outputs(self, epoch: int | None = None) -> Floats:
+        """The outputs for all the original items, taught or not; shape (items, outputs)."""
+        return self.predict(self.data.origin.inputs, epoch=epoch)
+
+    def hidden(self, epoch: int | None = None, layer: int = 1) -> Floats:
+        """A hidden layer's activity for all the original items; shape (items, units)."""
+        raise NotApplicableError("This run does not expose hidden activity.")
+
+    def as_dataset(self) -> Dataset:
+        """The final outputs for all the original items, as the next generation's data."""
+        return self.data.origin.with_targets(self.outputs())
+
+    @property
+    def final_strengths(self) -> Floats:
+        """The last epoch's strengths, shape (modes,)."""
+        return self.measured(None)[0]
+
+    @property
+    def strengths(self) -> "xr.DataArray":
+        """π on the first generation's modes: epoch × mode, with `time` as a further coordinate.
+
+        For a nonlinear learner these are the strengths of the linear map nearest its outputs.
+        """
+        return self._labelled(self.history[0], "strength")
+
+    @property
+    def loss(self) -> "xr.DataArray":
+        """Half the mean squared error on the taught items, at each recorded epoch."""
+        return self._labelled(self.history[1], "loss")
+
+    @cached_property
+    def history(self) -> tuple[Floats, Floats]:
+        """`strengths` and `loss` as plain arrays."""
+        count = len(self.epochs)
+        modes = len(self.data.origin.spectrum)
+        require_memory(3 * count * modes, f"Recording {count:,} epochs", "Record fewer.")
+        rows = []
+        with progress("Measuring", count) as advance:
+            for epoch in self.epochs:
+                rows.append(self.measured(epoch))
+                advance(1)
+        strengths, losses = zip(*rows, strict=True)
+        return frozen(np.array(strengths)), frozen(np.array(losses))
+
+    def measured(self, epoch: int | None) -> tuple[Floats, float]:
+        """The strengths and the loss at one epoch."""
+        epoch = self.schedule.epoch(epoch)
+        if epoch not in self._measured:
+            strengths, loss = self._measure(epoch)
+            self._measured[epoch] = frozen(strengths), loss
+        return self._measured[epoch]
+
+    def remember(self, strengths: Floats, losses: Floats) -> None:
+        """Take a saved `history`, so that it is returned as it was saved."""
+        for epoch, row, loss in zip(self.epochs, strengths, losses, strict=True):
+            self._measured[epoch] = frozen(row), float(loss)
+
+    def annotated(self, notes: Sequence[str] = (), **description: Any) -> Self:
+        """The same run with further notes or settings."""
+        run = copy.copy(self)
+        object.__setattr__(run, "notes", (*notes, *self.notes))
+        object.__setattr__(run, "description", {**self.description, **description})
+        return run
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the run as netCDF; `deeplinear.load` reads it back."""
+        from deeplinear.storage.runs import save
+
+        return save(self, path)
+
+    @cached_property
+    def _measured(self) -> dict[int, tuple[Floats, float]]:
+        return {}
+
+    def _measure(self, epoch: int) -> tuple[Floats, float]:
+        data, origin = self.data, self.data.origin
+        outputs = self.outputs(epoch)
+        modes, frame = origin.spectrum, origin.frame
+        cross = origin.with_targets(outputs).moments.cross
+        right = (frame.enter(modes.input_vectors.T) / frame.variances).T
+        strengths = modes.strengths(modes.output_vectors.T @ cross, right)
+        if data.contents.inputs is not origin.contents.inputs:
+            outputs = self.predict(data.inputs, epoch=epoch)
+        return strengths, float(data.weights @ np.sum((data.targets - outputs) ** 2, axis=1) / 2)
+
+    def _labelled(self, values: Floats, name: str) -> "xr.DataArray":
+        import xarray as xr
+
+        coordinates: dict[str, Any] = {"epoch": list(self.epochs), "time": ("epoch", self.times)}
+        if values.ndim == 2:
+            coordinates["mode"] = np.arange(1, values.shape[1] + 1)
+        return xr.DataArray(values, coordinates, ("epoch", "mode")[: values.ndim], name)
+
+    def _input_rows(self, inputs: Any) -> Floats:
+        """`inputs` as a matrix; a vector is one row."""
+        rows = as_table(np.atleast_2d(inputs), "inputs").values
+        if rows.shape[1] != self.data.input_count:
+            raise invalid("The number of input columns", str(self.data.input_count), rows.shape[1])
+        return rows
+
+
+class LinearRun(Run):
+    """The run of a linear network. A subclass needs only `weights`."""
+
+    @abstractmethod
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        """[W_1, …, W_L], each of shape (its outputs, its inputs)."""
+
+    def factors(self, epoch: int | None = None) -> tuple[Floats, Floats]:
+        """Two matrices whose product is `mapping`, and which are often far smaller."""
+        *lower, last = self.weights(epoch)
+        return last, product(lower) if lower else np.eye(last.shape[1])
+
+    def mapping(self, epoch: int | None = None) -> Floats:
+        """W = W_L ⋯ W_1, shape (outputs, inputs)."""
+        left, right = self.factors(epoch)
+        require_memory(len(left) * right.shape[1], "Writing out the map", "Use its factors.")
+        return left @ right
+
+    def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
+        left, right = self.factors(epoch)
+        outputs: Floats = (self._input_rows(inputs) @ right.T) @ left.T
+        return outputs[0] if np.ndim(inputs) == 1 else outputs
+
+    def outputs(self, epoch: int | None = None) -> Floats:
+        return self.data.origin.with_mapping(*self.factors(epoch)).targets
+
+    def hidden(self, epoch: int | None = None, layer: int = 1) -> Floats:
+        layers = self.weights(epoch)
+        if len(layers) == 1:
+            raise NotApplicableError("A network of depth 1 has no hidden layer. Use depth 2.")
+        if whole_number("layer", layer) >= len(layers):
+            raise invalid("layer", f"from 1 to {len(layers) - 1}", layer)
+        return self.data.origin.project(product(layers[:layer]).T)
+
+    def as_dataset(self) -> Dataset:
+        return self.data.origin.with_mapping(*self.factors())
+
+    def _measure(self, epoch: int) -> tuple[Floats, float]:
+        left, right = self.factors(epoch)
+        modes, moments = self.data.origin.spectrum, self.data.moments
+        strengths = modes.strengths(modes.output_vectors.T @ left, right @ modes.input_vectors)
+        roots = np.sqrt(moments.frame.variances)
+        best = moments.cross / roots
+        error = best - left @ (moments.frame.enter(right) * roots)
+        floor = loss_floor(moments.power, float(np.vdot(best, best)))
+        return strengths, floor + float(np.vdot(error, error)) / 2
+
+
+def loss_floor(target_power: float, fitted_power: float) -> float:
+    """The loss that is left when `fitted_power` of the targets is learned; 0 if only rounding."""
+    left = target_power - fitted_power
+    return left / 2 if left > 1e-12 * target_power else 0.0

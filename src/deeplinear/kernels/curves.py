@@ -1,0 +1,174 @@
+"""The scalar flow dπ/du = L·π^c·(λ − δπ), c = 2 − 2/L, solved for one mode at a time.
+
+For L ≥ 3, with z = π/a, the time is u = [F(z) − F(z0)]/(L·δ·a^c), where F′ = z^(−c)/(1 − z).
+Substituting w = z^(1/L) makes F elementary, by partial fractions over the L-th roots of unity.
+"""
+
+import math
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.kernels.compile import compiled
+
+# Past this logit, z rounds to 1.
+_SATURATED = 38.0
+
+
+@compiled
+def _clock(log_z: float, depth: int) -> float:
+    """F(z)."""
+    power = 1 - 2 / depth
+    w = math.exp(log_z / depth)
+    total = -math.exp(-power * log_z) / power - math.log(abs(math.expm1(log_z / depth)))
+    for k in range(1, depth):
+        angle = 2 * math.pi * k / depth
+        real, imaginary = 1 - w * math.cos(angle), w * math.sin(angle)
+        total -= math.cos(2 * angle) * math.log(math.hypot(real, imaginary))
+        total += math.sin(2 * angle) * math.atan2(imaginary, real)
+    return total
+
+
+@compiled
+def _falling_clock(log_z: float, depth: int) -> float:
+    """F(z) − F(∞) for z > 1. Far out, F's terms cancel, and a series in 1/z takes over."""
+    far = max(log_z, math.log(2.0))
+    total = _clock(log_z, depth) - _clock(far, depth) if log_z < far else 0.0
+    for j in range(56):
+        total += math.exp(-(2 - 2 / depth + j) * far) / (2 - 2 / depth + j)
+    return total
+
+
+@compiled
+def _rise(start: float, duration: float, depth: int) -> float:
+    """z after `duration` on F's scale, from `start` < 1, by Newton's method in logit z."""
+    power = 1 - 2 / depth
+    lowest = math.log(start) - math.log1p(-start)
+    goal = _clock(math.log(start), depth) + duration
+    guess = min(0.5, (-power * goal) ** (-1 / power)) if goal < 0 else 0.5
+    logit = max(lowest, math.log(guess) - math.log1p(-guess))
+    for _ in range(100):
+        log_z = -math.log1p(math.exp(-logit))
+        step = (goal - _clock(log_z, depth)) * math.exp(power * log_z)
+        logit = max(lowest, logit + step)
+        if abs(step) < 1e-9 or logit > _SATURATED:
+            break
+    return 1 / (1 + math.exp(-logit))
+
+
+@compiled
+def _fall(start: float, duration: float, depth: int) -> float:
+    """z after `duration` on F's scale, from `start` > 1, by bisection in ln z."""
+    low, high = 0.0, math.log(start)
+    goal = _falling_clock(high, depth) + duration
+    for _ in range(60):
+        middle = (low + high) / 2
+        if _falling_clock(middle, depth) > goal:
+            low = middle
+        else:
+            high = middle
+    return math.exp(low)
+
+
+@compiled
+def strength(time: float, asymptote: float, variance: float, start: float, depth: int) -> float:
+    """π at `time`."""
+    if time == 0 or start == asymptote:
+        return start
+    if depth == 1:
+        return start - (asymptote - start) * math.expm1(-variance * time)
+    power = 2 - 2 / depth
+    if asymptote < 1e-17 * start:
+        return float((start**-power + power * depth * variance * time) ** (-1 / power))
+    duration = depth * variance * asymptote**power * time
+    if depth == 2:
+        return 1 / (math.exp(-duration) / start - math.expm1(-duration) / asymptote)
+    if start < asymptote:
+        return asymptote * _rise(start / asymptote, duration, depth)
+    return asymptote * _fall(start / asymptote, duration, depth)
+
+
+@compiled
+def strengths(
+    times: Floats, asymptotes: Floats, variances: Floats, starts: Floats, depth: int
+) -> Floats:
+    """`strength` for each entry of four arrays of one length."""
+    result = np.empty(len(times))
+    for i in range(len(times)):
+        result[i] = strength(times[i], asymptotes[i], variances[i], starts[i], depth)
+    return result
+
+
+@compiled
+def times_to_reach(
+    goals: Floats, asymptotes: Floats, variances: Floats, starts: Floats, depth: int
+) -> Floats:
+    """When π first is at least its goal: 0 if it starts there, infinite if it never gets there."""
+    result = np.empty(len(goals))
+    for i in range(len(goals)):
+        goal, asymptote, start = goals[i], asymptotes[i], starts[i]
+        if goal <= start or goal >= asymptote:
+            result[i] = 0.0 if goal <= start else np.inf
+            continue
+        duration = math.log((asymptote - start) / (asymptote - goal))
+        if depth == 2:
+            duration += math.log(goal / start)
+        elif depth > 2:
+            duration = _clock(math.log(goal / asymptote), depth)
+            duration -= _clock(math.log(start / asymptote), depth)
+        result[i] = duration / (depth * variances[i] * asymptote ** (2 - 2 / depth))
+    return result
+
+
+@compiled
+def half_lives(
+    time: float, asymptotes: Floats, variances: Floats, start: float, depth: int, mix: float
+) -> Floats:
+    """Generations run until each mode is below half its first asymptote."""
+    result = np.full(len(asymptotes), np.inf)
+    for i in range(len(asymptotes)):
+        first = asymptote = asymptotes[i]
+        generations = 0.0
+        while True:
+            final = strength(time, asymptote, variances[i], start, depth)
+            generations += 1
+            if final < first / 2:
+                result[i] = generations
+                break
+            drop = asymptote - (mix * first + (1 - mix) * final)
+            if drop < 1e-13 * first:
+                break
+            if generations > 1000 and drop < 1e-5 * first:
+                # Slow erosion is smooth, so cross many generations at the rate of their midpoint.
+                middle = asymptote - 5e-5 * first
+                final = strength(time, middle, variances[i], start, depth)
+                slope = middle - (mix * first + (1 - mix) * final)
+                if slope > drop / 2:
+                    generations += np.rint(1e-4 * first / slope) - 1
+                    drop = np.rint(1e-4 * first / slope) * slope
+                elif slope <= 0:
+                    break
+            asymptote -= drop
+    return result
+
+
+@compiled
+def forecast_steps(
+    singular_values: Floats, variances: Floats, starts: Floats, rate: float, epochs: int
+) -> tuple[Floats, Floats]:
+    """The forecast's ε and (1 − ε)/a after `epochs` steps.
+
+    The second is carried by its own recursion, because 1 − ε cancels for weak modes.
+    """
+    strengths = starts.copy()
+    memory, learned = np.ones(len(starts)), np.zeros(len(starts))
+    for _ in range(epochs):
+        for i in range(len(starts)):
+            growth = rate * (singular_values[i] - variances[i] * strengths[i])
+            gain = (2 + growth) * rate * variances[i]
+            factor = (1 + growth) ** 2
+            kept = (1 - gain * strengths[i]) / factor
+            memory[i] *= kept
+            learned[i] = learned[i] * kept + gain / factor
+            strengths[i] *= factor
+    return memory, learned

@@ -1,0 +1,176 @@
+"""Products of small matrices in vector registers, written as LLVM code for Numba to inline.
+
+A BLAS call costs more than the arithmetic of a 10 × 18 product, and LLVM does not vectorise loops
+that short well. All matrices live in one flat array, `memory`, and are named by their offsets.
+Each is padded with zeros to whole blocks of `LANES` × `LANES`, so no loop has a ragged end.
+"""
+
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 8 if binding.get_host_cpu_features().get("avx512f") else 4
+
+_INDEX = ir.IntType(64)
+_LANE_INDEX = ir.IntType(32)
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+# For each panel width in vectors, the tile heights to try. A tile's sums stay in registers.
+_TILES = {3: (4, 2), 2: (6, 2), 1: (10, 8, 4, 2)}
+
+
+class _Emitter:
+    """Emits vector loads, stores and loops over `memory`."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, memory: Any) -> None:
+        self.builder = builder
+        self.data = context.make_array(signature.args[0])(context, builder, memory).data
+
+    def at(self, base: Any, *terms: tuple[Any, Any]) -> Any:
+        """`base` plus a sum of products; factors may be Python ints."""
+        for pair in terms:
+            factors = [_INDEX(factor) if isinstance(factor, int) else factor for factor in pair]
+            base = self.builder.add(base, self.builder.mul(*factors))
+        return base
+
+    def _pointer(self, offset: Any) -> Any:
+        return self.builder.bitcast(self.builder.gep(self.data, [offset]), _VECTOR.as_pointer())
+
+    def load(self, offset: Any) -> Any:
+        return self.builder.load(self._pointer(offset), align=8, typ=_VECTOR)
+
+    def store(self, value: Any, offset: Any) -> None:
+        self.builder.store(value, self._pointer(offset), align=8)
+
+    def shuffle(self, first: Any, second: Any, lanes: list[int]) -> Any:
+        mask = ir.Constant(ir.VectorType(_LANE_INDEX, LANES), lanes)
+        return self.builder.shuffle_vector(first, second, mask)
+
+    def broadcast(self, offset: Any) -> Any:
+        scalar = self.builder.load(self.builder.gep(self.data, [offset]))
+        vector = self.builder.insert_element(_VECTOR(ir.Undefined), scalar, _LANE_INDEX(0))
+        return self.shuffle(vector, vector, [0] * LANES)
+
+    def add_product(self, total: Any, first: Any, second: Any) -> Any:
+        product = self.builder.fmul(first, second, flags=["contract"])
+        return self.builder.fadd(total, product, flags=["contract"])
+
+    def steps(self, start: Any, stop: Any, size: int) -> Any:
+        """A loop over whole steps of `size` that fit between `start` and `stop`."""
+        last = self.builder.sub(stop, _INDEX(size - 1))
+        return cgutils.for_range_slice(self.builder, start, last, _INDEX(size))
+
+    def after(self, start: Any, stop: Any, size: int) -> Any:
+        """Where `steps` leaves off."""
+        left = self.builder.urem(self.builder.sub(stop, start), _INDEX(size))
+        return self.builder.sub(stop, left)
+
+
+def _multiply(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    memory, c, a, a_row, a_column, b, rows, inner, width, add = arguments
+    emit = _Emitter(context, builder, signature, memory)
+
+    def tile(row: Any, column: Any, height: int, vectors: int) -> None:
+        corner = emit.at(c, (row, width), (column, 1))
+        places = {
+            (i, v): emit.at(corner, (i, width), (v, LANES))
+            for i in range(height)
+            for v in range(vectors)
+        }
+        sums = {key: cgutils.alloca_once(builder, _VECTOR) for key in places}
+        for key, place in places.items():
+            builder.store(builder.select(add, emit.load(place), _VECTOR(None)), sums[key])
+        with cgutils.for_range(builder, inner) as loop:
+            b_row = emit.at(b, (loop.index, width), (column, 1))
+            right = [emit.load(emit.at(b_row, (v, LANES))) for v in range(vectors)]
+            for i in range(height):
+                left = emit.broadcast(emit.at(a, (row, a_row), (i, a_row), (loop.index, a_column)))
+                for v in range(vectors):
+                    total = emit.add_product(builder.load(sums[i, v]), left, right[v])
+                    builder.store(total, sums[i, v])
+        for key, place in places.items():
+            emit.store(builder.load(sums[key]), place)
+
+    first_column = _INDEX(0)
+    for vectors, heights in _TILES.items():
+        with emit.steps(first_column, width, vectors * LANES) as (column, _):
+            first_row = _INDEX(0)
+            for height in heights:
+                with emit.steps(first_row, rows, height) as (row, _):
+                    tile(row, column, height, vectors)
+                first_row = emit.after(first_row, rows, height)
+        first_column = emit.after(first_column, width, vectors * LANES)
+
+
+def _transpose(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    memory, target, source, rows, width = arguments
+    emit = _Emitter(context, builder, signature, memory)
+    half = LANES // 2
+    with (
+        emit.steps(_INDEX(0), rows, LANES) as (row, _),
+        emit.steps(_INDEX(0), width, LANES) as (column, _),
+    ):
+        corner = emit.at(source, (row, width), (column, 1))
+        block = [emit.load(emit.at(corner, (i, width))) for i in range(LANES)]
+        # Interleaving the two halves of the rows log2(LANES) times transposes them.
+        for _ in range(LANES.bit_length() - 1):
+            block = [
+                emit.shuffle(
+                    block[i],
+                    block[i + half],
+                    [start + lane // 2 + lane % 2 * LANES for lane in range(LANES)],
+                )
+                for i in range(half)
+                for start in (0, half)
+            ]
+        for i, vector in enumerate(block):
+            emit.store(vector, emit.at(target, (column, rows), (i, rows), (row, 1)))
+
+
+def _add_scaled(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    memory, target, offsets, scales, rows, width = arguments
+    emit = _Emitter(context, builder, signature, memory)
+    with cgutils.for_range(builder, rows) as row, emit.steps(_INDEX(0), width, LANES) as (j, _):
+        place = emit.at(j, (row.index, width))
+        value = emit.add_product(
+            emit.load(builder.add(offsets, place)),
+            emit.load(builder.add(target, place)),
+            emit.load(builder.add(scales, j)),
+        )
+        emit.store(value, builder.add(target, place))
+
+
+def _type_multiply(
+    _: Any,
+    memory: Any,
+    c: Any,
+    a: Any,
+    a_row: Any,
+    a_column: Any,
+    b: Any,
+    rows: Any,
+    inner: Any,
+    width: Any,
+    add: Any,
+) -> Any:
+    """C = A·B, or C += A·B. A has the given strides and an even number of `rows`."""
+    return types.void(memory, *[types.int64] * 8, types.boolean), _multiply
+
+
+def _type_transpose(_: Any, memory: Any, target: Any, source: Any, rows: Any, width: Any) -> Any:
+    """target = sourceᵀ, for padded `rows` and `width`."""
+    return types.void(memory, *[types.int64] * 4), _transpose
+
+
+def _type_add_scaled(
+    _: Any, memory: Any, target: Any, offsets: Any, scales: Any, rows: Any, width: Any
+) -> Any:
+    """target = offsets + target·diag(scales)."""
+    return types.void(memory, *[types.int64] * 5), _add_scaled
+
+
+multiply: Any = intrinsic(_type_multiply)
+transpose: Any = intrinsic(_type_transpose)
+add_scaled: Any = intrinsic(_type_add_scaled)

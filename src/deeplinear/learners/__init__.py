@@ -1,0 +1,1 @@
+"""Linear networks, solved in closed form, by forecast, by descent or as a flow."""

@@ -1,0 +1,156 @@
+"""Settings worked out from the data, so that any table gives a meaningful run with no flag set."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from deeplinear import theory
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.schedule import Schedule
+from deeplinear.core.spectrum import Spectrum
+from deeplinear.errors import positive_number, whole_number
+
+# A default bottleneck stops after about five modes.
+_FEWEST_KEPT, _MOST_KEPT = 3, 7
+# Modes weaker than this share of λ1 would take a hundred times as long, so `learn` leaves them.
+_WEAKEST_AWAITED = 0.01
+_LEARNED = 0.999
+
+
+def default_pi0(spectrum: Spectrum, depth: int) -> float:
+    """A starting strength far below the leading asymptotes, whatever the table's units.
+
+    Beyond depth 2 the wait grows as a power of a/π0, not its logarithm, so π0 is larger there.
+    """
+    leading = spectrum.asymptotes[_awaited(spectrum)][:5]
+    scale = 10.0 ** round(math.log10(leading.min()))
+    return 1e-6 * min(scale, 1.0) if depth <= 2 else 1e-3 * scale
+
+
+def default_width(spectrum: Spectrum) -> int:
+    """Twice the rank, where the forecast is at its best; less for large ranks, which cost more."""
+    return max(16, spectrum.rank, min(2 * spectrum.rank, 300))
+
+
+def default_tolerance(spectrum: Spectrum, modes: int) -> float:
+    """ρ: 1% of the weakest asymptote among the first `modes` entries of the spectrum."""
+    return float(0.01 * spectrum.asymptotes[: max(modes, 1)].min())
+
+
+def stable_rate(data: Dataset, depth: int = 2) -> float:
+    """The largest learning rate at which descent can settle on the best linear map.
+
+    It is 2 over the loss's sharpest curvature at the balanced solution. Where one mode has both
+    the largest δ and the largest asymptote a, that is 2/(L·δ·a^(2−2/L)).
+    """
+    powers = 2 * np.arange(whole_number("depth", depth))[:, None] / depth
+    spectrum = data.spectrum
+    if spectrum.aligned:
+        strengths, variances = spectrum.asymptotes, spectrum.input_variances
+        gains = np.sum(strengths.max() ** powers[::-1] * strengths**powers, axis=0)
+        unlearned = _largest_variance(data) * strengths.max() ** powers[-1, 0]
+        return float(2 / max(np.max(gains * variances), unlearned))
+    variances = data.frame.variances
+    _, strengths, vectors = np.linalg.svd(data.moments.cross / variances, full_matrices=False)
+    gains = np.sum(strengths[0] ** powers[-2::-1] * strengths ** powers[1:], axis=0)
+    scaled = vectors * np.sqrt(variances)
+    curvature = scaled.T * gains @ scaled + np.diag(variances * strengths[0] ** powers[-1, 0])
+    return float(2 / np.linalg.eigvalsh(curvature)[-1])
+
+
+def default_rate(data: Dataset, depth: int = 2) -> float:
+    """A tenth of the stable rate, and never more than 0.1/λ1, rounded down to two digits."""
+    spectrum = data.spectrum
+    largest = spectrum.asymptotes[_awaited(spectrum)].max()
+    stable = theory.stable_rate(largest, _largest_variance(data), depth)
+    if spectrum.aligned:
+        stable = min(stable, stable_rate(data, depth))
+    return round_down(0.1 * min(stable, 1 / spectrum.singular_values[0]), 2)
+
+
+def round_down(value: float, digits: int) -> float:
+    """`value` cut to so many significant digits."""
+    exponent = math.floor(math.log10(value)) - digits + 1
+    return float(f"{math.floor(value / 10.0**exponent * (1 + 1e-15))}e{exponent}")
+
+
+def development_time(spectrum: Spectrum, pi0: float, depth: int) -> float:
+    """The time by which every mode down to a hundredth of λ1 is learned."""
+    awaited = _awaited(spectrum)
+    values, variances = spectrum.singular_values[awaited], spectrum.input_variances[awaited]
+    times = theory.time_to_reach(_LEARNED * values / variances, values, variances, pi0, depth)
+    # A network that starts large has no plateau to wait out, only the final approach.
+    settling = 7 / (depth * variances * (values / variances) ** (2 - 2 / depth))
+    return float(np.maximum(times, settling).max())
+
+
+def bottleneck_time(spectrum: Spectrum, pi0: float, depth: int) -> tuple[float, int | None]:
+    """A time in the widest gap after about five modes, and how many entries are learned by then.
+
+    The count is None where there is no gap to stop in.
+    """
+    values, variances = spectrum.singular_values, spectrum.input_variances
+    halves = theory.half_time(values, variances, pi0, depth)
+    # A mode that starts above half its asymptote has no stage of its own.
+    halves[halves == 0] = np.inf
+    learned = theory.time_to_reach(_LEARNED * spectrum.asymptotes, values, variances, pi0, depth)
+    before = np.maximum.accumulate(halves)
+    after = np.minimum.accumulate(halves[::-1])[::-1]
+    cuts = [group.stop for group in spectrum.groups[:-1]]
+    cuts = [cut for cut in cuts if after[cut] > 1.001 * before[cut - 1]]
+    if depth == 1 or not cuts:
+        return development_time(spectrum, pi0, depth) * (0.5 if depth == 1 else 1.0), None
+    counts = np.cumsum(np.array(spectrum.multiplicities, dtype=float))
+
+    def merit(cut: int) -> tuple[float, float]:
+        outside = max(_FEWEST_KEPT - counts[cut - 1], counts[cut - 1] - _MOST_KEPT, 0)
+        return -outside, after[cut] / before[cut - 1]
+
+    cut = max(cuts, key=merit)
+    early, late = before[cut - 1], min(after[cut], 2 * learned[:cut].max())
+    return float(max((early + late) / 2, min(learned[:cut].max(), 0.2 * early + 0.8 * late))), cut
+
+
+def make_schedule(
+    data: Dataset,
+    learner: object,
+    *,
+    bottleneck: bool,
+    epochs: int | None = None,
+    rate: float | None = None,
+    records: int | Iterable[int] | None = None,
+    batch_size: int | None = None,
+) -> tuple[Schedule, tuple[str, ...]]:
+    """Fill in what the user left open, and say how. A `bottleneck` stops early, in a gap."""
+    depth: int = getattr(learner, "depth", 2)
+    notes = []
+    rate = default_rate(data, depth) if rate is None else positive_number("rate", rate)
+    if epochs is None:
+        spectrum = data.spectrum
+        pi0 = getattr(learner, "pi0", None) or default_pi0(spectrum, depth)
+        time, cut = development_time(spectrum, pi0, depth), None
+        if bottleneck:
+            time, cut = bottleneck_time(spectrum, pi0, depth)
+        epochs = math.ceil(time / rate)
+        if cut is not None:
+            last = sum(spectrum.multiplicities[:cut])
+            notes.append(
+                f"The default bottleneck of {epochs:,} epochs stops in the gap after mode {last}"
+                + ("." if spectrum.aligned else ", as estimated from λ and δ alone.")
+            )
+    if records is None:
+        records = 101
+        if whole_number("epochs", epochs) * rate * data.spectrum.singular_values[0] > 60:
+            # In a long run the strong modes rise early and fast, so look more often at the start.
+            records = np.rint(epochs * np.linspace(0, 1, 201) ** 2).astype(int).tolist()
+    return Schedule(epochs, rate, records, batch_size), tuple(notes)
+
+
+def _awaited(spectrum: Spectrum) -> np.ndarray:
+    return np.asarray(spectrum.singular_values >= _WEAKEST_AWAITED * spectrum.singular_values[0])
+
+
+def _largest_variance(data: Dataset) -> float:
+    known = data.spectrum.input_variances if data.known_by == "spectrum" else data.frame.variances
+    return float(known.max())

@@ -1,0 +1,103 @@
+"""`forecast`: what a two-layer network will do, from its starting weights alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import LinearRun
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import NotApplicableError
+from deeplinear.kernels.curves import forecast_steps
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ForecastRun(LinearRun):
+    """W = U·M·Vᵀ with M = [√ε·G⁻¹·√ε + diag((1 − ε)/a)]⁻¹.
+
+    G = CᵀC for the growing part C = (W1V + W2ᵀU)/2 of the start. Each mode's ε falls from 1 to 0
+    as the mode is learned from the strength that the stronger modes leave it: the square of its
+    diagonal entry of R, in C = QR.
+    """
+
+    growing: Floats
+
+    def state(self) -> dict[str, Floats]:
+        """The arrays that `restore` needs."""
+        return {"growing": self.growing}
+
+    @classmethod
+    def restore(
+        cls,
+        data: Dataset,
+        schedule: Schedule,
+        description: Mapping[str, Any],
+        state: Mapping[str, Floats],
+    ) -> Self:
+        """Rebuild a saved run."""
+        return cls(data, schedule, description, growing=state["growing"])
+
+    def factors(self, epoch: int | None = None) -> tuple[Floats, Floats]:
+        modes = self.data.spectrum
+        return modes.output_vectors @ self._core(epoch), modes.input_vectors.T
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        """The balanced weights of the forecast map; they are right up to a rotation of units."""
+        modes = self.data.spectrum
+        values, vectors = np.linalg.eigh(self._core(epoch))
+        root = self._start[0] @ (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
+        return [root @ modes.input_vectors.T, modes.output_vectors @ root.T]
+
+    @cached_property
+    def _start(self) -> tuple[Floats, Floats, Floats]:
+        """Q, the effective starting strengths, and G⁻¹."""
+        basis, triangle = np.linalg.qr(self.growing)
+        starts = np.diag(triangle) ** 2
+        if len(starts) < self.growing.shape[1] or not starts.min() > 1e-26 * starts.max():
+            raise NotApplicableError(
+                "The forecast needs starting weights with a part along every mode. "
+                "Use --method descent, or random weights in a layer as wide as the rank."
+            )
+        inverse = np.linalg.inv(triangle)
+        return basis, starts, inverse @ inverse.T
+
+    def _core(self, epoch: int | None) -> Floats:
+        modes, schedule = self.data.spectrum, self.schedule
+        _, starts, inverse = self._start
+        memory, learned = forecast_steps(
+            modes.singular_values,
+            modes.input_variances,
+            starts,
+            schedule.rate,
+            schedule.epoch(epoch),
+        )
+        roots = np.sqrt(memory)
+        precision = inverse * roots * roots[:, None] + np.diag(learned)
+        # The diagonal spans many orders of magnitude; invert on a common scale.
+        scales = np.outer(*[1 / np.sqrt(np.diag(precision))] * 2)
+        return np.asarray(np.linalg.inv(precision * scales) * scales)
+
+    @cached_property
+    def _overlaps(self) -> tuple[Floats, Floats]:
+        own, first = self.data.spectrum, self.data.origin.spectrum
+        return (
+            first.output_vectors.T @ own.output_vectors,
+            own.input_vectors.T @ first.input_vectors,
+        )
+
+    @cached_property
+    def _mode_covariance(self) -> Floats:
+        frame = self.data.frame
+        inputs = frame.enter(self.data.spectrum.input_vectors.T)
+        return np.asarray(inputs * frame.variances @ inputs.T)
+
+    def _measure(self, epoch: int) -> tuple[Floats, float]:
+        core, (left, right) = self._core(epoch), self._overlaps
+        gain = self.data.spectrum.singular_values @ np.diag(core)
+        spent = np.vdot(core @ self._mode_covariance, core)
+        loss = max(self.data.target_power / 2 - gain + spent / 2, 0.0)
+        return self.data.origin.spectrum.strengths(left @ core, right), float(loss)

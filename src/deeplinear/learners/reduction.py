@@ -1,0 +1,247 @@
+"""Shrink a training problem to the few dimensions in which its weights move, with no approximation.
+
+Every step multiplies blocks of weights from one side only, so each block stays in the span that
+it starts in, and a QR factorisation gives coordinates for that span.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from deeplinear.arrays import Floats, product
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.inputs import ROUNDING, Frame
+from deeplinear.core.run import loss_floor
+from deeplinear.kernels.large_descent import written_out
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    """A problem with Σx = diag(`variances`), and the way back from it.
+
+    Attributes:
+        start: The starting layers in reduced coordinates.
+        cross: Σyx: a matrix, or the leading diagonal of one that is otherwise zero.
+        input_basis: Shape (inputs, reduced inputs). None, here and below, is the identity.
+        output_basis: Shape (outputs, reduced outputs).
+        hidden_basis: Shape (units, reduced units), at depth 2.
+    """
+
+    data: Dataset
+    full_start: list[Floats]
+    start: list[Floats]
+    cross: Floats
+    variances: Floats
+    input_basis: Floats | None
+    output_basis: Floats | None
+    hidden_basis: Floats | None = None
+
+    def expand(self, layers: list[Floats]) -> list[Floats]:
+        """Reduced layers as the full network's weights."""
+        full = list(layers)
+        full[-1] = _apply(self.output_basis, full[-1])
+        full[0] = _apply(self.input_basis, full[0].T).T
+        if self.hidden_basis is not None:
+            full = [self.hidden_basis @ full[0], full[1] @ self.hidden_basis.T]
+        if self._unseen is not None:
+            full[0] = full[0] + self._unseen
+        return full
+
+    def loss(self, layers: list[Floats]) -> float:
+        """Half the mean squared error of reduced layers."""
+        best, floor = self._best
+        error = best - product(layers) * np.sqrt(self.variances)
+        return floor + float(np.vdot(error, error)) / 2
+
+    def strengths(self, layers: list[Floats]) -> Floats:
+        """The strengths of reduced layers on the first generation's modes."""
+        modes = self.data.origin.spectrum
+        if len(layers) == 1:
+            left = modes.output_vectors.T @ self.expand(layers)[0]
+            return modes.strengths(left, modes.input_vectors)
+        outputs, inputs, unseen = self._modes
+        right = product([layers[0] @ inputs + unseen, *layers[1:-1]])
+        return modes.strengths(outputs @ layers[-1], right)
+
+    @cached_property
+    def _unseen(self) -> Floats | None:
+        """The part of W1 that no taught item touches. It never changes."""
+        first, frame = self.full_start[0], self.data.frame
+        if len(frame.variances) == first.shape[1]:
+            return None
+        return first - frame.leave(frame.enter(first))
+
+    @cached_property
+    def _best(self) -> tuple[Floats, float]:
+        shape = len(self.start[-1]), len(self.variances)
+        best = written_out(self.cross, *shape) / np.sqrt(self.variances)
+        return best, loss_floor(self.data.target_power, float(np.vdot(best, best)))
+
+    @cached_property
+    def _modes(self) -> tuple[Floats, Floats, Floats | float]:
+        modes = self.data.origin.spectrum
+        outputs = _coordinates(self.output_basis, modes.output_vectors).T
+        inputs = _coordinates(self.input_basis, modes.input_vectors)
+        if self._unseen is None:
+            return outputs, inputs, 0.0
+        return outputs, inputs, _coordinates(self.hidden_basis, self._unseen @ modes.input_vectors)
+
+
+def reduce(data: Dataset, layers: list[Floats]) -> Reduction:
+    """The smallest problem whose full-batch training is that of `layers` on `data`."""
+    if len(layers) == 1:
+        frame = data.frame
+        start = [frame.enter(layers[0])]
+        return Reduction(
+            data, layers, start, data.moments.cross, frame.variances, frame.vectors, None
+        )
+    width = len(layers[0]) + layers[-1].shape[1]
+    parents = data.contents.mapping
+    rank_bound = min(len(layers[-1]), len(data.frame.variances))
+    if parents is not None:
+        rank_bound = min(rank_bound, len(parents[1]))
+    if rank_bound > width and data.spectrum.misalignment < ROUNDING and len(data.spectrum) > width:
+        return _fewer_units(_on_modes(data, layers))
+    return _fewer_units(_on_spans(data, layers))
+
+
+def reduce_items(data: Dataset, layers: list[Floats]) -> tuple[Reduction, Floats, Floats]:
+    """The same for training item by item; also gives the items' reduced inputs and targets."""
+    data.require_rows("Training in batches")
+    frame, start = data.frame, list(layers)
+    start[0] = frame.enter(start[0])
+    basis, targets = None, data.targets
+    if len(layers) > 1:
+        basis, columns, start[-1] = _shared_span(targets.T, start[-1])
+        targets = columns.T
+    inputs = frame.enter(data.inputs)
+    cross = targets.T * data.weights @ inputs
+    reduction = Reduction(data, layers, start, cross, frame.variances, frame.vectors, basis)
+    return _fewer_units(reduction), np.array(inputs, order="C"), np.array(targets, order="C")
+
+
+def _on_spans(data: Dataset, layers: list[Floats]) -> Reduction:
+    """For any data: keep the spans of Σyx and of the starting weights."""
+    moments, frame = data.moments, data.frame
+    output_basis, left, last = _shared_span(moments.left, layers[-1])
+    first = frame.enter(layers[0])
+    if moments.right is None:
+        input_basis, variances, rows = _within_eigenspaces(frame, np.vstack([first, left]))
+        cross = rows[len(first) :]
+    else:
+        input_basis, variances, rows = _within_eigenspaces(frame, np.vstack([first, moments.right]))
+        cross = left @ rows[len(first) :]
+    start = [rows[: len(first)], *layers[1:-1], last]
+    return Reduction(data, layers, start, cross, variances, input_basis, output_basis)
+
+
+def _on_modes(data: Dataset, layers: list[Floats]) -> Reduction:
+    """For exactly aligned data: Σyx is diagonal, and a large tied group shrinks as one block."""
+    modes, frame = data.spectrum, data.frame
+    outputs, inputs = modes.output_vectors, modes.input_vectors
+    first, last = layers[0] @ inputs, layers[-1].T @ outputs
+    stacked = np.vstack([first, last])
+    turns = _turns(stacked, modes.stretches(ROUNDING))
+    kept = _kept(turns)
+    coordinates = _turned(stacked, turns)
+    firsts, lasts = [coordinates[: len(first)]], [coordinates[len(first) :]]
+    input_bases, output_bases = [_turned(inputs, turns)], [_turned(outputs, turns)]
+    variances = [modes.input_variances[kept]]
+
+    if len(modes) < len(frame.variances):
+        rest = frame.enter(layers[0] - first @ inputs.T)
+        basis, rest_variances, rest = _within_eigenspaces(frame, rest)
+        input_bases.append(np.eye(len(inputs)) if basis is None else basis)
+        variances.append(rest_variances)
+        firsts.append(rest)
+    if len(modes) < len(outputs):
+        basis, rest = _qr(layers[-1] - outputs @ last.T)
+        output_bases.append(basis)
+        lasts.append(rest.T)
+    return Reduction(
+        data,
+        layers,
+        [np.hstack(firsts), *layers[1:-1], np.hstack(lasts).T],
+        modes.singular_values[kept],
+        np.concatenate(variances),
+        np.hstack(input_bases),
+        np.hstack(output_bases),
+    )
+
+
+def _fewer_units(problem: Reduction) -> Reduction:
+    """At depth 2, hidden units beyond the number of inputs and outputs add nothing."""
+    if len(problem.start) != 2:
+        return problem
+    basis, first, second = _shared_span(problem.start[0], problem.start[1].T)
+    return replace(problem, start=[first, second.T], hidden_basis=basis)
+
+
+def _shared_span(first: Floats, second: Floats) -> tuple[Floats | None, Floats, Floats]:
+    """A basis for the columns of both matrices, and each one's coordinates in it."""
+    split = first.shape[1]
+    if len(first) <= split + second.shape[1]:
+        return None, first, second
+    basis, coordinates = _qr(np.concatenate([first, second], axis=1))
+    return basis, coordinates[:, :split], coordinates[:, split:]
+
+
+def _within_eigenspaces(frame: Frame, rows: Floats) -> tuple[Floats | None, Floats, Floats]:
+    """A basis for `rows` that keeps Σx diagonal, its variances, and the rows' coordinates."""
+    if len(frame.variances) <= len(rows):
+        return frame.vectors, frame.variances, rows
+    turns = _turns(rows, frame.eigenspaces)
+    if all(turn is None for _, turn in turns):
+        return frame.vectors, frame.variances, rows
+    if frame.vectors is None:
+        from scipy.linalg import block_diag
+
+        basis = block_diag(*(np.eye(s.stop - s.start) if t is None else t for s, t in turns))
+    else:
+        basis = _turned(frame.vectors, turns)
+    return basis, frame.variances[_kept(turns)], _turned(rows, turns)
+
+
+_Turns = list[tuple[slice, Floats | None]]
+
+
+def _turns(rows: Floats, stretches: list[slice]) -> _Turns:
+    """For each stretch of columns longer than there are rows, a basis for the rows within it."""
+    turns: _Turns = []
+    for stretch in stretches:
+        if stretch.stop - stretch.start > len(rows):
+            turns.append((stretch, _qr(rows[:, stretch].T)[0]))
+        elif turns and turns[-1][1] is None:
+            turns[-1] = (slice(turns[-1][0].start, stretch.stop), None)
+        else:
+            turns.append((stretch, None))
+    return turns
+
+
+def _turned(matrix: Floats, turns: _Turns) -> Floats:
+    return np.hstack([matrix[:, s] if turn is None else matrix[:, s] @ turn for s, turn in turns])
+
+
+def _kept(turns: _Turns) -> np.ndarray:
+    """For each turned column, an original column of the same stretch."""
+    ends = [(s.start, s.stop if turn is None else s.start + turn.shape[1]) for s, turn in turns]
+    return np.concatenate([np.arange(*pair) for pair in ends])
+
+
+def _qr(matrix: Floats) -> tuple[Floats, Floats]:
+    """A thin QR. NumPy's wrapper takes longer than the factorisation of a small matrix."""
+    if matrix.size > 4096 or len(matrix) < matrix.shape[1]:
+        basis, triangle = np.linalg.qr(matrix)
+        return basis, triangle
+    basis = lapack.dorgqr(*lapack.dgeqrf(matrix)[:2])[0]
+    return basis, basis.T @ matrix
+
+
+def _apply(basis: Floats | None, matrix: Floats) -> Floats:
+    return matrix if basis is None else basis @ matrix
+
+
+def _coordinates(basis: Floats | None, matrix: Floats) -> Floats:
+    return matrix if basis is None else basis.T @ matrix

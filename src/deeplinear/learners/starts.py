@@ -1,0 +1,77 @@
+"""Starting weights: random, aligned or given."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from deeplinear.arrays import Floats, product
+from deeplinear.core.labels import as_table
+from deeplinear.core.spectrum import Spectrum
+from deeplinear.errors import invalid
+
+
+def random_weights(
+    sizes: Sequence[int], scales: Sequence[float], rng: np.random.Generator
+) -> list[Floats]:
+    """Normal weights, drawn from the first layer to the last. `sizes` runs from the inputs up."""
+    return [
+        rng.normal(0.0, scale, (above, below))
+        for (below, above), scale in zip(pairwise(sizes), scales, strict=True)
+    ]
+
+
+def balanced_weights(spectrum: Spectrum, strengths: Floats, bases: list[Floats]) -> list[Floats]:
+    """W_l = R_l·diag(π^(1/L))·R_(l−1)ᵀ, with R_0 = V, R_L = U, and the hidden R_l in `bases`."""
+    modes = len(strengths)
+    frames = [spectrum.input_vectors[:, :modes], *bases, spectrum.output_vectors[:, :modes]]
+    roots = strengths ** (1 / (len(bases) + 1))
+    return [(above * roots) @ below.T for below, above in pairwise(frames)]
+
+
+def aligned_weights(
+    spectrum: Spectrum, widths: Sequence[int], pi0: float, rng: np.random.Generator
+) -> list[Floats]:
+    """The balanced start of strength `pi0` on every mode that the narrowest layer can hold."""
+    modes = min([len(spectrum), *widths])
+    bases = [np.linalg.qr(rng.standard_normal((width, modes)))[0] for width in widths]
+    return balanced_weights(spectrum, np.full(modes, pi0), bases)
+
+
+def given_weights(weights: Sequence[Any]) -> tuple[Floats, ...]:
+    """The user's weights as read-only matrices that can be multiplied in order."""
+    if not len(weights) or any(np.ndim(layer) != 2 for layer in weights):
+        raise invalid("initial_weights", "a list of matrices [W1, …, WL]", type(weights).__name__)
+    layers = tuple(as_table(layer, "initial_weights").values for layer in weights)
+    if any(len(below) != above.shape[1] for below, above in pairwise(layers)):
+        shapes = [layer.shape for layer in layers]
+        raise invalid("initial_weights", "outputs × inputs, from the first layer up", shapes)
+    return layers
+
+
+def mean_start(widths: Sequence[int], scales: Sequence[float]) -> float:
+    """The typical starting strength of random weights: hσ²/2 at depth 2."""
+    if len(scales) == 2:
+        return widths[0] * (scales[0] ** 2 + scales[1] ** 2) / 4
+    return math.prod(scales) * math.sqrt(math.prod(widths))
+
+
+def scale_for(widths: Sequence[int], pi0: float) -> float:
+    """The standard deviation whose `mean_start` is `pi0`."""
+    depth = len(widths) + 1
+    return float((pi0 / mean_start(widths, [1.0] * depth)) ** (1 / depth))
+
+
+def growing_parts(layers: Sequence[Floats], spectrum: Spectrum) -> Floats:
+    """(W1·V + W2ᵀ·U)/2, shape (hidden, modes): the part of a small start that training grows."""
+    return (layers[0] @ spectrum.input_vectors + layers[1].T @ spectrum.output_vectors) / 2
+
+
+def measured_start(layers: Sequence[Floats], spectrum: Spectrum) -> float:
+    """The typical starting strength of given weights."""
+    if len(layers) == 2:
+        return float(np.sum(growing_parts(layers, spectrum) ** 2) / len(spectrum))
+    along = product([spectrum.input_vectors, *layers]) * spectrum.output_vectors
+    return float(np.abs(along.sum(axis=0)).mean())

@@ -1,0 +1,1 @@
+"""Plain functions of datasets, runs and chains."""

@@ -1,0 +1,15 @@
+"""A learner's outputs as a labelled table."""
+
+import pandas as pd
+
+from deeplinear.core.chain import Chain
+from deeplinear.core.run import Run
+
+
+def output_table(result: Run | Chain, epoch: int | None = None) -> pd.DataFrame:
+    """Items × features: what a run, or the last generation of a chain, says of every item."""
+    run = result[-1] if isinstance(result, Chain) else result
+    data = run.data.origin
+    data.require_rows("A table of outputs")
+    items = pd.Index(data.item_names, name="item")
+    return pd.DataFrame(run.outputs(epoch), index=items, columns=list(data.output_names))

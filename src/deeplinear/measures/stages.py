@@ -1,0 +1,134 @@
+"""What the modes are, and when each is learned."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from deeplinear import theory
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import Run
+from deeplinear.errors import whole_number
+from deeplinear.learners.closed_form import TheoryRun
+from deeplinear.learners.defaults import default_pi0
+
+
+def modes(
+    data: Dataset, *, depth: int = 2, pi0: float | None = None, names: int = 3
+) -> pd.DataFrame:
+    """The modes, with one row for each mode or tied group.
+
+    Args:
+        data: Any dataset.
+        depth: The depth of the network whose learning times are given.
+        pi0: Its starting strength; by default that of `learn`.
+        names: How many items and features to list at each end of a mode.
+
+    Returns:
+        Columns `mode` (its numbers, as text), `multiplicity`, `lambda`, `delta`, `asymptote`,
+        `half_time` (in u; missing for misaligned data, where no closed form holds), and the lists
+        `items`, `features`, `opposite_items` and `opposite_features`. A tied group has no
+        direction, so it lists what lies most within it, and no opposites.
+    """
+    spectrum, names = data.spectrum, whole_number("names", names, minimum=0)
+    table = mode_rows(data)
+    firsts = [curve.start for curve in spectrum.curves]
+    values, variances = spectrum.singular_values[firsts], spectrum.input_variances[firsts]
+    table.insert(2, "lambda", values)
+    table.insert(3, "delta", variances)
+    depth = whole_number("depth", depth)
+    start = default_pi0(spectrum, depth) if pi0 is None else pi0
+    times = theory.half_time(values, variances, start, depth)
+    table["half_time"] = times if spectrum.aligned else np.nan
+    sides: dict[str, tuple[Floats, Sequence[str]]] = {}
+    if data.known_by == "rows":
+        sides["items"] = data.project(spectrum.input_vectors), data.item_names
+    if spectrum.vectors is not None:
+        sides["features"] = spectrum.output_vectors, data.output_names
+    for side in ("items", "features"):
+        ends: list[tuple[list[str], list[str]]] = [([], []) for _ in firsts]
+        if side in sides:
+            loadings, labels = sides[side]
+            order = np.argsort(np.array(labels, dtype=object), kind="stable")
+            loadings, labels = loadings[order], [labels[index] for index in order]
+            ends = [_ends(loadings[:, curve], labels, names) for curve in spectrum.curves]
+        table[side], table[f"opposite_{side}"] = zip(*ends, strict=True)
+    return table
+
+
+def stages(run: Run) -> pd.DataFrame:
+    """When each mode or tied group was learned in `run`.
+
+    Returns:
+        Columns `mode`, `multiplicity`, `asymptote`, `final` (strength), `half_time` and
+        `half_epoch`. The last two are missing for a mode that never reached half its asymptote.
+        A simulated run's are interpolated between recorded epochs.
+    """
+    data = run.data.origin
+    table, strengths = mode_rows(data), by_curve(data, run.history[0])
+    table["final"] = strengths[-1]
+    if isinstance(run, TheoryRun) and run.data is data:
+        spectrum, settings = data.spectrum, run.settings
+        exact = theory.half_time(
+            spectrum.singular_values, spectrum.input_variances, settings["pi0"], settings["depth"]
+        )
+        times = by_curve(data, np.where(exact <= run.schedule.time, exact, np.nan))
+    else:
+        times = crossing_times(run.times, strengths, table["asymptote"].to_numpy() / 2)
+    return table.assign(half_time=times, half_epoch=times / run.schedule.rate)
+
+
+def end_strengths(data: Dataset) -> Floats:
+    """The strengths of the best linear map. For aligned data they are the asymptotes λ/δ."""
+    spectrum = data.spectrum
+    if spectrum.aligned:
+        return spectrum.asymptotes
+    frame = data.frame
+    best = spectrum.output_vectors.T @ (data.moments.cross / frame.variances)
+    return spectrum.strengths(best, frame.enter(spectrum.input_vectors.T).T)
+
+
+def mode_rows(data: Dataset) -> pd.DataFrame:
+    """The columns that begin every table of modes: `mode`, `multiplicity` and `asymptote`."""
+    spectrum = data.spectrum
+    counts = [sum(spectrum.multiplicities[curve]) for curve in spectrum.curves]
+    return pd.DataFrame(
+        {
+            "mode": [spectrum.label(curve) for curve in spectrum.curves],
+            "multiplicity": pd.Series(counts, dtype=object if max(counts) >= 2**63 else None),
+            "asymptote": by_curve(data, end_strengths(data)),
+        }
+    )
+
+
+def by_curve(data: Dataset, values: Floats) -> Floats:
+    """Values over the modes (the last axis), averaged within each tied group."""
+    firsts = np.array([curve.start for curve in data.spectrum.curves])
+    sizes = np.diff(firsts, append=len(data.spectrum))
+    return np.asarray(np.add.reduceat(values, firsts, axis=-1) / sizes)
+
+
+def crossing_times(times: Floats, values: Floats, goals: Floats) -> Floats:
+    """When each column of `values` first reaches its goal, interpolated; NaN if it never does.
+
+    Also NaN if it is there at the first of `times` and that is not 0: the moment was not recorded.
+    """
+    reached, columns = values >= goals, np.arange(values.shape[1])
+    after = reached.argmax(axis=0)
+    before = np.maximum(after - 1, 0)
+    low, high = values[before, columns], values[after, columns]
+    part = np.divide(goals - low, high - low, out=np.zeros(len(columns)), where=after > 0)
+    seen = reached.any(axis=0) & ((after > 0) | (times[0] == 0))
+    return np.where(seen, times[before] + part * (times[after] - times[before]), np.nan)
+
+
+def _ends(loadings: Floats, names: Sequence[str], count: int) -> tuple[list[str], list[str]]:
+    """The names at the two ends of a mode. Equal loadings keep the order of `names`."""
+    along = loadings[:, 0] if loadings.shape[1] == 1 else np.linalg.norm(loadings, axis=1)
+    along = np.round(along / np.abs(along).max(), 9)
+    top, bottom = (
+        [names[index] for index in np.argsort(-side, kind="stable")[:count] if side[index] > 0]
+        for side in (along, -along)
+    )
+    return top, bottom

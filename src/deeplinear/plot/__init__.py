@@ -1,0 +1,5 @@
+"""Matplotlib figures. Every function takes `ax=` and returns what it drew on."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

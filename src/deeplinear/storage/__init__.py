@@ -1,0 +1,1 @@
+"""Run files: netCDF with a format version. docs/run-files.md describes the layout."""

@@ -1,0 +1,85 @@
+"""Datasets in run files. A later generation's data stores only how it differs from the first."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from deeplinear.core.dataset import Contents, Dataset
+from deeplinear.core.inputs import Frame, Inputs
+from deeplinear.core.moments import Moments
+from deeplinear.core.spectrum import Spectrum
+from deeplinear.storage.pool import PoolReader, PoolWriter
+
+_VALUES = ("item_count", "input_count", "output_count", "name", "info")
+_NAMES = ("item_names", "input_names", "output_names", "notes")
+_BLOCKS = ("input_blocks", "output_blocks")
+
+
+def encode_data(data: Dataset, pool: PoolWriter, with_modes: bool) -> dict[str, Any]:
+    """`data` as an entry of the manifest. Modes are kept where results depend on their signs."""
+    known, first = data.contents, data.origin.contents if data.origin is not data else Contents()
+    entry = {
+        key: getattr(known, key)
+        for key in (*_VALUES, *_NAMES, *_BLOCKS, "categories")
+        if getattr(known, key) is not getattr(first, key)
+    }
+    if known.inputs is not None and known.inputs is not first.inputs:
+        entry["inputs"] = [pool.add(known.inputs.given_rows), pool.add(known.inputs.weights)]
+    if known.frame is not None and known.frame is not first.frame:
+        entry["frame"] = [pool.add(known.frame.vectors), pool.add(known.frame.variances)]
+    if known.mapping is not None:
+        entry["mapping"] = [pool.add(factor) for factor in known.mapping]
+    if known.moments is not None:
+        entry["moments"] = [pool.add(known.moments.cross), known.moments.power]
+    entry |= {"targets": pool.add(known.targets), "origin_rows": known.origin_rows}
+    if data.origin is not data and data.keeps_modes:
+        entry["singular_values"] = pool.add(data.spectrum.singular_values)
+    elif with_modes or known.spectrum is not None:
+        modes = data.spectrum
+        entry["spectrum"] = {
+            "singular_values": pool.add(modes.singular_values),
+            "input_variances": pool.add(modes.input_variances),
+            "multiplicities": modes.multiplicities,
+            "misalignment": modes.misalignment,
+            "vectors": modes.vectors and [pool.add(side) for side in modes.vectors],
+        }
+    return entry
+
+
+def decode_data(entry: dict[str, Any], pool: PoolReader, origin: Dataset | None) -> Dataset:
+    """The inverse of `encode_data`."""
+    first = Contents() if origin is None else origin.contents
+    known: dict[str, Any] = {key: entry[key] for key in _VALUES if key in entry}
+    known |= {key: tuple(entry[key]) for key in _NAMES if key in entry}
+    for key in set(_BLOCKS) & set(entry):
+        known[key] = {name: np.array(columns, np.int64) for name, columns in entry[key].items()}
+    if "categories" in entry:
+        known["categories"] = {level: tuple(names) for level, names in entry["categories"].items()}
+    if "inputs" in entry:
+        known["inputs"] = Inputs(*map(pool.get, entry["inputs"]))
+    if "frame" in entry:
+        known["frame"] = Frame(*map(pool.get, entry["frame"]))
+    known |= {"mapping": None, "moments": None, "spectrum": None, "origin_rows": None}
+    if "mapping" in entry:
+        known["mapping"] = tuple(map(pool.get, entry["mapping"]))
+    if "moments" in entry:
+        cross, power = entry["moments"]
+        known["moments"] = Moments(
+            known["frame"] if origin is None else origin.frame, pool.get(cross), None, power
+        )
+    if entry["origin_rows"] is not None:
+        known["origin_rows"] = np.array(entry["origin_rows"], np.int64)
+    if origin is not None and "singular_values" in entry:
+        values = pool.get(entry["singular_values"])
+        known["spectrum"] = replace(origin.spectrum, singular_values=values)
+    if modes := entry.get("spectrum"):
+        vectors = modes["vectors"]
+        known["spectrum"] = Spectrum(
+            pool.get(modes["singular_values"]),
+            pool.get(modes["input_variances"]),
+            tuple(modes["multiplicities"]),
+            modes["misalignment"],
+            vectors and (pool.get(vectors[0]), pool.get(vectors[1])),
+        )
+    return Dataset.of(replace(first, targets=pool.get(entry["targets"]), origin=origin, **known))

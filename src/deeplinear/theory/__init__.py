@@ -1,0 +1,28 @@
+"""Formulas on plain arrays. They hold for aligned data, and broadcast over their arguments."""
+
+from deeplinear.theory.generations import chain_strengths, half_life
+from deeplinear.theory.learning import (
+    best_depth,
+    escaping_time,
+    half_time,
+    hitting_time,
+    stable_rate,
+    starting_speed,
+    stepped_strength,
+    strength,
+    time_to_reach,
+)
+
+__all__ = [
+    "best_depth",
+    "chain_strengths",
+    "escaping_time",
+    "half_life",
+    "half_time",
+    "hitting_time",
+    "stable_rate",
+    "starting_speed",
+    "stepped_strength",
+    "strength",
+    "time_to_reach",
+]

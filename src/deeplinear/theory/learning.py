@@ -1,0 +1,140 @@
+"""One learner's strength on one mode: dπ/du = L·π^(2−2/L)·(λ − δπ), from π0.
+
+Throughout, `singular_values` is λ, `input_variances` is δ, `depth` is L (the number of weight
+matrices), and time is u = rate × epochs. Sources: Saxe, McClelland and Ganguli (2019); Jarvis,
+Klein, Rosman and Saxe.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from deeplinear.arrays import Floats
+from deeplinear.errors import invalid, positive_number, whole_number
+from deeplinear.kernels import curves
+
+
+def strength(
+    time: ArrayLike,
+    singular_values: ArrayLike,
+    input_variances: ArrayLike,
+    pi0: ArrayLike,
+    depth: int = 2,
+) -> Floats:
+    """π(u). With a = λ/δ it is a + (π0 − a)e^(−δu) at depth 1 and a/[1 + (a/π0 − 1)e^(−2λu)] at 2.
+
+    Deeper networks follow it from the aligned start only.
+    """
+    if not np.all(np.asarray(time) >= 0):
+        raise invalid("time", "0 or more", time)
+    return _by_mode(curves.strengths, time, singular_values, input_variances, pi0, depth)
+
+
+def time_to_reach(
+    goal: ArrayLike,
+    singular_values: ArrayLike,
+    input_variances: ArrayLike,
+    pi0: ArrayLike,
+    depth: int = 2,
+) -> Floats:
+    """The time at which π first is at least `goal`; infinite if it never is."""
+    return _by_mode(curves.times_to_reach, goal, singular_values, input_variances, pi0, depth)
+
+
+def escaping_time(
+    tolerance: float,
+    singular_values: ArrayLike,
+    input_variances: ArrayLike,
+    pi0: ArrayLike,
+    depth: int = 2,
+) -> Floats:
+    """The time at which π reaches the tolerance ρ."""
+    return time_to_reach(tolerance, singular_values, input_variances, pi0, depth)
+
+
+def hitting_time(
+    tolerance: float,
+    singular_values: ArrayLike,
+    input_variances: ArrayLike,
+    pi0: ArrayLike,
+    depth: int = 2,
+) -> Floats:
+    """The time at which π comes within the tolerance ρ of its asymptote."""
+    goal = np.divide(singular_values, input_variances) - tolerance
+    return time_to_reach(goal, singular_values, input_variances, pi0, depth)
+
+
+def half_time(
+    singular_values: ArrayLike, input_variances: ArrayLike, pi0: ArrayLike, depth: int = 2
+) -> Floats:
+    """The time at which π reaches half its asymptote: ln(a/π0 − 1)/2λ at depth 2."""
+    goal = np.divide(singular_values, input_variances) / 2
+    return time_to_reach(goal, singular_values, input_variances, pi0, depth)
+
+
+def stepped_strength(
+    epochs: int,
+    rate: float,
+    singular_values: ArrayLike,
+    input_variances: ArrayLike,
+    pi0: ArrayLike,
+    depth: int = 2,
+) -> Floats:
+    """π after finite steps from the aligned start: π ← π·[1 + η·π^(1−2/L)·(λ − δπ)]^L, exactly."""
+    values, variances, result = _checked(singular_values, input_variances, pi0)
+    rate, depth = positive_number("rate", rate), whole_number("depth", depth)
+    for _ in range(whole_number("epochs", epochs, minimum=0)):
+        push = rate * result ** (1 - 2 / depth) * (values - variances * result)
+        result = result * (1 + push) ** depth
+    return result
+
+
+def stable_rate(largest_asymptote: float, largest_variance: float, depth: int = 2) -> float:
+    """2/(L·δ_max·a_max^(2−2/L)): steps below this rate are stable near the solution."""
+    depth = whole_number("depth", depth)
+    return float(2 / (depth * largest_variance * largest_asymptote ** (2 - 2 / depth)))
+
+
+def starting_speed(pi0: ArrayLike, depth: ArrayLike) -> Floats:
+    """L·π0^(2−2/L), the factor by which depth scales the first growth of every mode."""
+    layers = np.asarray(depth, dtype=float)
+    return np.asarray(layers * np.asarray(pi0, dtype=float) ** (2 - 2 / layers))
+
+
+def best_depth(pi0: float) -> int:
+    """The depth with the least starting speed, next to −2 ln π0 (Theorem 1 of Jarvis et al.).
+
+    The paper counts layers of units, which is one more.
+    """
+    below = max(1, math.floor(-2 * math.log(positive_number("pi0", pi0))))
+    return below + int(np.argmin(starting_speed(pi0, [below, below + 1])))
+
+
+def _checked(
+    singular_values: ArrayLike, input_variances: ArrayLike, pi0: ArrayLike
+) -> tuple[Floats, Floats, Floats]:
+    values, variances, starts = (
+        np.asarray(array, dtype=float) for array in (singular_values, input_variances, pi0)
+    )
+    if not np.all((values >= 0) & np.isfinite(values)):
+        raise invalid("singular_values", "finite, and 0 or more", singular_values)
+    for name, array in (("input_variances", variances), ("pi0", starts)):
+        if not np.all((array > 0) & np.isfinite(array)):
+            raise invalid(name, "finite, and above 0", array.tolist())
+    return values, variances, starts
+
+
+def _by_mode(
+    kernel: Callable[[Floats, Floats, Floats, Floats, int], Floats],
+    first: ArrayLike,
+    singular_values: ArrayLike,
+    input_variances: ArrayLike,
+    pi0: ArrayLike,
+    depth: int,
+) -> Floats:
+    values, variances, starts = _checked(singular_values, input_variances, pi0)
+    arrays = np.broadcast_arrays(np.asarray(first, float), values / variances, variances, starts)
+    a, b, c, d = (array.flatten() for array in arrays)
+    return kernel(a, b, c, d, whole_number("depth", depth)).reshape(arrays[0].shape)

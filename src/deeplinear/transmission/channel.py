@@ -1,0 +1,128 @@
+"""Channels: how a generation's outputs become the next one's data."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import Run
+from deeplinear.core.transforms import blend
+from deeplinear.errors import InputError, invalid, share
+
+#: Any function (parents, original data, rng) -> the child's data.
+Channel = Callable[[Sequence[Run], Dataset, np.random.Generator], Dataset]
+
+
+def pool(parents: Sequence[Run]) -> Dataset:
+    """The parents' mean outputs for all the original items."""
+    lessons = [parent.as_dataset() for parent in parents]
+    return lessons[0] if len(lessons) == 1 else blend(lessons, [1 / len(lessons)] * len(lessons))
+
+
+class Step(ABC):
+    """One change to what a child is taught. A step is a channel, and `a >> b` runs both in turn."""
+
+    #: Whether the closed forms still hold after this step.
+    keeps_modes: ClassVar[bool] = False
+    #: Whether the step also limits what the first generation is taught.
+    applies_at_start: ClassVar[bool] = False
+
+    @abstractmethod
+    def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
+        """The `lesson` after this step."""
+
+    def __call__(
+        self, parents: Sequence[Run], original: Dataset, rng: np.random.Generator
+    ) -> Dataset:
+        return self.apply(pool(parents), original, rng)
+
+    def __rshift__(self, other: "Step | Pipeline") -> "Pipeline":
+        return as_pipeline([self, other])
+
+    def __rrshift__(self, other: Channel) -> "Pipeline":
+        return as_pipeline([other, self])
+
+
+@dataclass(frozen=True)
+class Mix(Step):
+    """Targets = `share` × the original + (1 − `share`) × the parents' outputs."""
+
+    share: float
+    keeps_modes: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "share", share("mix", self.share))
+
+    def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
+        return blend([lesson, original], [1 - self.share, self.share]) if self.share else lesson
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """A channel that produces a lesson, by `source` or else `pool`, and passes it through steps."""
+
+    source: Channel | None = None
+    steps: tuple[Step, ...] = ()
+
+    def __call__(
+        self, parents: Sequence[Run], original: Dataset, rng: np.random.Generator
+    ) -> Dataset:
+        lesson = pool(parents) if self.source is None else self.source(parents, original, rng)
+        if not isinstance(lesson, Dataset):
+            raise InputError(
+                "A channel must return a Dataset, such as original.with_targets(outputs); "
+                f"got {type(lesson).__name__}."
+            )
+        for step in self.steps:
+            lesson = step.apply(lesson, original, rng)
+        return lesson.descended_from(original)
+
+    def __rshift__(self, other: "Step | Pipeline") -> "Pipeline":
+        return as_pipeline([self, other])
+
+    def first_lesson(self, original: Dataset, rng: np.random.Generator) -> Dataset:
+        """What the first generation is taught."""
+        lesson = original
+        for step in self.steps:
+            if step.applies_at_start:
+                lesson = step.apply(lesson, original, rng)
+        return lesson
+
+    @property
+    def keeps_modes(self) -> bool:
+        """Whether the closed forms hold along a chain with this channel."""
+        return self.source is None and all(step.keeps_modes for step in self.steps)
+
+    def description(self) -> dict[str, Any]:
+        """The channel as a chain's settings list it."""
+        names = [repr(step) for step in self.steps]
+        if self.source is not None:
+            names.insert(0, getattr(self.source, "__name__", repr(self.source)))
+        passed = math.prod(1.0 - step.share for step in self.steps if isinstance(step, Mix))
+        return {"channel": names, "keeps_modes": self.keeps_modes, "mix": round(1 - passed, 15)}
+
+
+def as_pipeline(channel: Channel | Sequence[Channel] | None) -> Pipeline:
+    """One channel from none, one, or a list in which only the first may be a plain function."""
+    parts = [] if channel is None else channel if isinstance(channel, Sequence) else [channel]
+    source: Channel | None = None
+    steps: list[Step] = []
+    for part in parts:
+        if not callable(part):
+            raise invalid("channel", "a step, or a function (parents, original, rng)", part)
+        if isinstance(part, Step):
+            steps.append(part)
+            continue
+        inner = part if isinstance(part, Pipeline) else Pipeline(part)
+        if inner.source is not None and (steps or source is not None):
+            raise InputError(
+                "A channel that reads the parents must come first. "
+                "To change the lesson later on, subclass deeplinear.channels.Step."
+            )
+        source = source or inner.source
+        steps += inner.steps
+    return Pipeline(source, tuple(steps))
