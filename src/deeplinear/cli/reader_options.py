@@ -1,0 +1,113 @@
+"""The flags that say how to read a file."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+from deeplinear.errors import InputError
+
+
+def _option(flag: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(
+        flag, metavar=metavar, help=help, show_default=False, rich_help_panel="Reading the file"
+    )
+
+
+def _changed(options: Any) -> dict[str, Any]:
+    return {
+        field.name: getattr(options, field.name)
+        for field in dataclasses.fields(options)
+        if getattr(options, field.name) != field.default
+    }
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """How the file was saved. Each is worked out from the contents unless given."""
+
+    sheet: Annotated[
+        str | None, _option("--sheet", "NAME", "The workbook's sheet, by name or number.")
+    ] = None
+    na: Annotated[
+        str | None, _option("--na", "WORDS", "What marks a missing cell, such as -99,skipped.")
+    ] = None
+    header: Annotated[
+        bool | None, _option("--header/--no-header", None, "Whether the first row names columns.")
+    ] = None
+    skip: Annotated[int, _option("--skip", "N", "How many lines stand above the table.")] = 0
+    delimiter: Annotated[
+        str | None, _option("--delimiter", "SIGN", "comma, semicolon, tab, space or a character.")
+    ] = None
+    decimal: Annotated[
+        str | None, _option("--decimal", "point|comma", "The decimal mark in 1,234 or 1.234.")
+    ] = None
+    encoding: Annotated[
+        str | None, _option("--encoding", "NAME", "The text's encoding, such as cp1252.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """What the user set, for `read_cells` or `read_table`."""
+        return _changed(self)
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """The part that each column plays. The reader splits COLS, since names may hold commas."""
+
+    item: Annotated[str | None, _option("--item", "COL", "The column of items' names.")] = None
+    no_item: Annotated[bool, _option("--no-item", None, "No column names the items.")] = False
+    drop: Annotated[
+        list[str] | None, _option("--drop", "COLS", "Columns to leave out: A,B or FIRST:LAST.")
+    ] = None
+    columns: Annotated[
+        list[str] | None, _option("--columns", "COLS", "Take only these columns as features.")
+    ] = None
+    inputs: Annotated[
+        list[str] | None, _option("--inputs", "COLS", "Inputs to use instead of one-hot items.")
+    ] = None
+    weight: Annotated[
+        str | None, _option("--weight", "COL", "The column of how often each item occurs.")
+    ] = None
+    categories: Annotated[
+        list[str] | None, _option("--categories", "COLS", "Columns of labels, not features.")
+    ] = None
+    feature: Annotated[
+        str | None, _option("--feature", "COL", "In a long table, the column of features' names.")
+    ] = None
+    value: Annotated[
+        str | None, _option("--value", "COL", "In a long table, amounts to sum; else presence.")
+    ] = None
+    missing: Annotated[
+        str | None, _option("--missing", "zero|mean", "What to put in missing cells.")
+    ] = None
+    repeats: Annotated[
+        str | None, _option("--repeats", "keep|sum|mean", "What to do with an item's several rows.")
+    ] = None
+    center: Annotated[bool, _option("--center", None, "Centre the inputs and targets.")] = False
+    whiten: Annotated[bool, _option("--whiten", None, "Whiten the inputs.")] = False
+    transpose: Annotated[
+        bool, _option("--transpose", None, "The file has a column for each item.")
+    ] = False
+    variable: Annotated[
+        str | None, _option("--variable", "NAME", "The matrix in a .mat or .npz file.")
+    ] = None
+    item_names: Annotated[
+        str | None, _option("--item-names", "FILES", "The items' names, one a line.")
+    ] = None
+    feature_names: Annotated[
+        str | None, _option("--feature-names", "FILES", "The features' names, one a line.")
+    ] = None
+    input_names: Annotated[
+        str | None, _option("--input-names", "FILES", "The inputs' names, one a line.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """What the user set, for `read_table`."""
+        given = {name: value for name, value in _changed(self).items() if value != []}
+        if given.pop("no_item", False):
+            if "item" in given:
+                raise InputError("--item and --no-item contradict each other. Give only one.")
+            given["item"] = False
+        return given

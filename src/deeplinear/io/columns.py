@@ -1,0 +1,108 @@
+"""Find the columns that a user names."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from deeplinear.errors import InputError, invalid, unknown_name
+
+Column = str | int
+Selection = Column | Iterable[Column]
+
+_RANGE_SIGN = re.compile(r":|\.\.|-|–")
+
+
+def folded(name: str) -> str:
+    """`name` without the differences that people overlook: case, spacing, Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def some(names: Sequence[str], most: int = 4) -> str:
+    """The first few `names`, quoted, for a message."""
+    shown = [repr(name if len(name) <= 50 else name[:49] + "…") for name in names[:most]]
+    return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+class ColumnFinder:
+    """Looks up names in a header. A column without a name goes by its number, from 1."""
+
+    def __init__(self, header: Sequence[str], unnamed: frozenset[int]) -> None:
+        self.header, self.unnamed = header, unnamed
+
+    @cached_property
+    def _by_folded(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.header):
+            places.setdefault(folded(name), []).append(place)
+        for place in self.unnamed:
+            places.setdefault(self.header[place].split()[-1], [place])
+        return places
+
+    def matches(self, name: str) -> list[int]:
+        """Every column called `name`. Case counts only where it tells names apart."""
+        alike = self._by_folded.get(folded(name), [])
+        return [place for place in alike if self.header[place] == name.strip()] or alike
+
+    def one(self, name: Column) -> int:
+        """The position of one column, given by name or by position from 0."""
+        if not isinstance(name, str):
+            if not 0 <= name < len(self.header):
+                raise invalid("A column's position", f"from 0 to {len(self.header) - 1}", name)
+            return int(name)
+        places = self.matches(name)
+        if not places:
+            raise self._unknown(name)
+        if len(places) > 1:
+            numbers = " and ".join(str(place + 1) for place in places)
+            raise InputError(f"Columns {numbers} are all called {name!r}. Rename all but one.")
+        return places[0]
+
+    def several(self, selection: Selection | None) -> list[int]:
+        """The positions of names, comma-separated names and FIRST:LAST ranges, each once."""
+        if selection is None:
+            return []
+        whole = isinstance(selection, str) or not isinstance(selection, Iterable)
+        places: list[int] = []
+        for entry in [selection] if whole else selection:  # type: ignore[union-attr]
+            places += self._listed(entry) if isinstance(entry, str) else [self.one(entry)]  # type: ignore[arg-type]
+        return list(dict.fromkeys(places))
+
+    def _listed(self, text: str) -> list[int]:
+        parts, places = text.split(","), []
+        # Names may hold commas, so the longest run of parts that is a name wins.
+        longest = 1 + max(name.count(",") for name in self.header)
+        while parts:
+            for count in range(min(len(parts), longest), 0, -1):
+                name = ",".join(parts[:count])
+                if found := self.matches(name) or self._range(name):
+                    break
+            if not found and name.strip():
+                raise self._unknown(name.strip())
+            places += found
+            parts = parts[count:]
+        return places
+
+    def _range(self, text: str) -> list[int]:
+        for sign in _RANGE_SIGN.finditer(text):
+            ends = text[: sign.start()], text[sign.end() :]
+            # Between names, a hyphen is more likely a slip in a hyphenated name than a range.
+            if sign[0] in "-–" and not all(end.strip().isdecimal() for end in ends):
+                continue
+            first, last = map(self.matches, ends)
+            if first and last and first[0] <= last[-1]:
+                return list(range(first[0], last[-1] + 1))
+        return []
+
+    def _unknown(self, name: str) -> InputError:
+        if len(self.unnamed) == len(self.header):
+            return InputError(
+                f"There is no column {name!r}. The table has no header, so its columns go by "
+                f"number, from 1 to {len(self.header)}. If its first row is one, give --header."
+            )
+        error = unknown_name("column", name, self.header)
+        if re.fullmatch(r"[\d:-]+", name):
+            return InputError(f"{error} If the first row is not a header, give --no-header.")
+        if len(self.header) == 1:
+            return InputError(f"{error} If the file has more columns, give --delimiter.")
+        return error

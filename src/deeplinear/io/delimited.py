@@ -1,0 +1,87 @@
+"""Read CSV and its relatives into a grid."""
+
+import csv
+import io
+import re
+from array import array
+from dataclasses import replace
+
+import numpy as np
+
+from deeplinear.errors import InputError
+from deeplinear.io.decoding import decode
+from deeplinear.io.grid import Grid, PoolBuilder, require_room
+from deeplinear.io.sniffing import SPACES, named_delimiter, sniff_delimiter, split_lines
+
+_SAMPLE = 1_000_000
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
+_OTHER_FORMAT = re.compile(
+    r'\s*(<(!doctype|html|\?xml|table)|[\[{]\s*["{\[]|%PDF|version https)', re.I
+)
+_BYTES_PER_CELL, _BYTES_PER_DISTINCT_CELL = 16, 250
+
+
+def read_delimited(raw: bytes, source: str, encoding: str | None, delimiter: str | None) -> Grid:
+    """The grid of a text file's bytes."""
+    text, notes = decode(raw, source, encoding)
+    if _OTHER_FORMAT.match(text) and delimiter is None:
+        raise InputError(
+            f"{source} starts with {text.lstrip()[:20]!r}, like a web page or document and not "
+            "a table. Save the table as CSV or xlsx; if this is one, give --delimiter."
+        )
+    if hint := _EXCEL_HINT.match(text):
+        text, delimiter = text[hint.end() :], delimiter or hint[1]
+    sign = sniff_delimiter(text[:_SAMPLE]) if delimiter is None else named_delimiter(delimiter)
+    _require_room_for(text, sign, source)
+    # StringIO would take four bytes for each character.
+    stream = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
+    del text
+    return replace(_read_rows(stream, sign, source), notes=tuple(notes))
+
+
+def _require_room_for(text: str, delimiter: str, source: str) -> None:
+    if len(text) <= _SAMPLE:
+        return
+    middle = text[len(text) // 2 :][:_SAMPLE]
+    cells = (
+        middle.split() if delimiter == SPACES else re.split(f"[\r\n{re.escape(delimiter)}]", middle)
+    )
+    rows = max(text.count("\n"), text.count("\r"), 1)
+    columns = max(round(len(cells) * len(text) / len(middle) / rows), 1)
+    distinct = len(set(cells)) / max(len(cells), 1)
+    require_room(source, rows, columns, _BYTES_PER_CELL + _BYTES_PER_DISTINCT_CELL * distinct)
+
+
+def _read_rows(stream: io.TextIOBase, delimiter: str, source: str) -> Grid:
+    builder = PoolBuilder()
+    code_of = builder.known.__getitem__
+    flat, counts, ends = array("i"), array("q"), array("q", [0])
+    reader = split_lines(stream, delimiter)
+    try:
+        for row in reader:
+            flat.extend(map(code_of, row))
+            counts.append(len(row))
+            ends.append(reader.line_num)
+    except csv.Error:
+        raise _open_quote(source, ends[-1] + 1) from None
+    lengths, last_lines = np.array(counts), np.array(ends)
+    width = int(lengths.max(initial=0))
+    require_room(source, len(lengths), width, _BYTES_PER_CELL)
+    codes = np.zeros((len(lengths), width), dtype=np.int32)
+    codes[np.arange(width) < lengths[:, None]] = flat
+    pool, codes = builder.finish(codes)
+    lines = last_lines[:-1] + 1
+    # A quoted cell may hold a line break, but one that holds whole rows has lost its quote.
+    for row in np.flatnonzero(np.diff(last_lines) > 1):
+        for cell in pool.all_texts(codes[row]):
+            later = cell.splitlines()[1:]
+            if any(part.count(delimiter) >= max(width - 1, 1) for part in later):
+                raise _open_quote(source, int(lines[row]))
+    return Grid(source, pool, codes, lines, "line", lengths, delimiter)
+
+
+def _open_quote(source: str, line: int) -> InputError:
+    return InputError(
+        f'{source}, line {line}, has a quotation mark (") that is not closed, or a cell that is '
+        "far too long. Close or remove the mark."
+    )
