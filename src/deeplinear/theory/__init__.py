@@ -1,5 +1,6 @@
 """Formulas on plain arrays. They hold for aligned data, and broadcast over their arguments."""
 
+from deeplinear.theory.bottleneck import least_generations, window
 from deeplinear.theory.generations import chain_strengths, half_life
 from deeplinear.theory.learning import (
     best_depth,
@@ -12,6 +13,7 @@ from deeplinear.theory.learning import (
     strength,
     time_to_reach,
 )
+from deeplinear.theory.mixing import least_mix
 
 __all__ = [
     "best_depth",
@@ -20,9 +22,12 @@ __all__ = [
     "half_life",
     "half_time",
     "hitting_time",
+    "least_generations",
+    "least_mix",
     "stable_rate",
     "starting_speed",
     "stepped_strength",
     "strength",
     "time_to_reach",
+    "window",
 ]

@@ -1,0 +1,107 @@
+"""The flags by which `iterate` plans its own bottleneck, and draws bands across seeds."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from deeplinear.cli.chain_options import ChainOptions
+from deeplinear.cli.console import note, say
+from deeplinear.cli.learner_options import TrainingOptions
+from deeplinear.errors import whole_number
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from deeplinear.core.chain import Chain
+    from deeplinear.core.dataset import Dataset
+    from deeplinear.core.run import Run
+    from deeplinear.learners.protocol import Learner
+    from deeplinear.planning.result import Plan
+
+
+def _planning(text: str, *names: str, **options: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Planning", **options)
+
+
+Keep = Annotated[
+    int | None, _planning("Keep the K strongest modes and remove the rest.", metavar="K")
+]
+MaxGenerations = Annotated[int, _planning("The longest chain that a plan may use.")]
+Bands = Annotated[
+    int | None,
+    typer.Option(
+        help="Shade the range of strengths over N other seeds.",
+        metavar="N",
+        rich_help_panel="Output",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class PlanOptions:
+    """What a chain is to keep."""
+
+    keep: Keep = None
+    max_generations: MaxGenerations = 100
+
+    def plan(
+        self,
+        data: "Dataset",
+        learner: "Learner",
+        chaining: ChainOptions,
+        training: TrainingOptions,
+        tolerance: float | None,
+    ) -> "Plan | None":
+        """The plan for --keep, with its notes printed; None without that flag."""
+        if self.keep is None:
+            return None
+        from deeplinear.planning.planner import plan
+
+        made = plan(
+            data,
+            learner,
+            keep=self.keep,
+            tolerance=tolerance,
+            generations=chaining.generations,
+            max_generations=self.max_generations,
+            rate=training.rate,
+            mix=chaining.mix,
+            same_start=chaining.same_start,
+            batch_size=training.batch_size,
+        )
+        note(made.notes)
+        if made.feasible and training.epochs not in (None, made.epochs):
+            note([f"--epochs takes the place of the plan's {made.epochs:,} epochs."])
+        return made
+
+
+def print_verdict(plan: "Plan | None", chain: "Chain") -> None:
+    """The plan, and whether the chain met it."""
+    if plan is not None:
+        say(f"\n{plan}\n{plan.check(chain)}")
+
+
+def verdict_keys(plan: "Plan | None", chain: "Chain") -> dict[str, Any]:
+    """The same for --json."""
+    if plan is None:
+        return {}
+    verdict = plan.check(chain)
+    return {"plan": plan.summary() | vars(verdict), "met_plan": verdict.met}
+
+
+def banded(result: "Run | Chain", seeds: int | None) -> "xr.DataArray | None":
+    """The bands for --bands; None without that flag."""
+    if seeds is None:
+        return None
+    from deeplinear.measures.bands import bands
+
+    return bands(result, whole_number("--bands", seeds, minimum=2))
+
+
+def band_keys(bands: "xr.DataArray | None") -> dict[str, Any]:
+    """For --json: the band of the final strengths."""
+    if bands is None:
+        return {}
+    edges = dict(zip(("low", "median", "high"), bands.isel(epoch=-1), strict=True))
+    return {"bands": {**bands.attrs, **edges}}
