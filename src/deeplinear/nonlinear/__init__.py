@@ -1,0 +1,5 @@
+"""Nonlinear learners. Training needs the extra `nonlinear`; importing this package does not."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

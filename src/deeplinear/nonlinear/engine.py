@@ -1,0 +1,244 @@
+"""Gradient descent on an Equinox model, on whichever device JAX chooses.
+
+The rate, the number of steps and the data are arguments of the compiled loop, and a later
+generation's items are padded to the first one's number, so a chain compiles once.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from deeplinear.arrays import Floats, Ints
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress
+from deeplinear.errors import InputError, invalid
+from deeplinear.kernels.batches import epoch_order
+
+# A call of the compiled loop is kept to about this long, to answer Ctrl-C and move the bar.
+_CALL_SECONDS = 0.5
+_MOST_STEPS, _MOST_SLOTS = 2048, 2**16
+# Inputs that are evaluated together; a convolution's activities are far larger than its inputs.
+_NUMBERS_AT_ONCE = 2**17
+
+
+@dataclass(frozen=True)
+class State:
+    """A model part-way through training.
+
+    Attributes:
+        weights: The model's floating-point arrays.
+        memory: The optimizer's state.
+        loss: The loss met during the latest epoch.
+        rise: The most that this loss has risen from one epoch to the next.
+    """
+
+    weights: list[jax.Array]
+    memory: Any
+    loss: float = math.inf
+    rise: float = 0.0
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """A model without its weights. Equal skeletons share their compiled code."""
+
+    structure: Any
+    constants: tuple[Any, ...]
+
+    def filled(self, weights: list[Any], fixed: list[Any]) -> Any:
+        """The model with these trained arrays, and these arrays that are not trained."""
+        supply = {_TRAINED: iter(weights), _FIXED: iter(fixed)}
+        leaves = [
+            next(supply[leaf]) if leaf is _TRAINED or leaf is _FIXED else leaf
+            for leaf in self.constants
+        ]
+        return jax.tree.unflatten(self.structure, leaves)
+
+
+_TRAINED, _FIXED = object(), object()
+
+
+class Trainer:
+    """Carries one model through the epochs of one lesson."""
+
+    def __init__(
+        self,
+        model: Any,
+        data: Dataset,
+        rate: float,
+        batch_size: int | None,
+        shuffle_seed: int,
+        optimizer: Callable[[Any], Any] | None,
+        precision: str,
+    ) -> None:
+        self._data, self._seed, self._type = data, shuffle_seed, np.dtype(precision)
+        self._optimizer = optimizer or optax.sgd
+        self._count = len(data.weights)
+        self._batch_size = batch_size and min(batch_size, len(data.origin.weights))
+        # A batch of b of the P items steps by η·b/P on its mean gradient.
+        self._share = min((self._batch_size or self._count) / self._count, 1.0)
+        self._step = self._type.type(rate * self._share)
+        self._stride = 1
+        self.has_activities = hasattr(model, "activities")
+        leaves, structure = jax.tree.flatten(model)
+        kinds = [
+            _TRAINED if eqx.is_inexact_array(leaf) else _FIXED if eqx.is_array(leaf) else leaf
+            for leaf in leaves
+        ]
+        self._skeleton = Skeleton(structure, tuple(kinds))
+        self._fixed = [leaf for leaf, kind in zip(leaves, kinds, strict=True) if kind is _FIXED]
+        with self._precision():
+            weights = [self._placed(leaf) for leaf in leaves if eqx.is_inexact_array(leaf)]
+            self.start = State(weights, self._optimizer(self._step).init(weights))
+
+    def model(self, state: State) -> Any:
+        """The Equinox model, holding NumPy arrays, which keep their precision outside JAX."""
+        return self._skeleton.filled([np.asarray(array) for array in state.weights], self._fixed)
+
+    def evaluate(self, state: State, inputs: Floats, layer: int = 0) -> Floats:
+        """The outputs for each row of `inputs`, or the activity of a hidden `layer` (from 1)."""
+        size = min(len(inputs), max(1, _NUMBERS_AT_ONCE // inputs.shape[1]))
+        parts = []
+        with self._precision():
+            for first in range(0, len(inputs), size):
+                rows = _padded(inputs[first : first + size].astype(self._type), size)
+                parts.append(_evaluate(self._skeleton, layer, state.weights, self._fixed, rows))
+        return np.concatenate(parts, dtype=np.float64)[: len(inputs)]
+
+    def advance(self, state: State, epochs: range) -> State:
+        """The state after `epochs`, given that before. It stops early if the loss is not finite."""
+        size = self._batch_size
+        room = max(1, min(_MOST_STEPS, _MOST_SLOTS // (size or 1)))
+        each = math.ceil(self._count / size) if size else 1
+        together = max(1, room // each)
+        weights, memory, loss, rise = state.weights, state.memory, state.loss, state.rise
+        with self._precision(), progress("Training", len(epochs) * each) as advance:
+            lesson = self._lesson()
+            for first in range(epochs.start, epochs.stop, together):
+                block = range(first, min(first + together, epochs.stop))
+                batches = self._batches(block, each * size).reshape(-1, size) if size else None
+                losses, done = np.empty(len(block) * each), 0
+                while done < len(losses):
+                    count, began = min(self._stride, room, len(losses) - done), time.monotonic()
+                    taken = None if batches is None else _padded(batches[done : done + count], room)
+                    weights, memory, met = _descend(
+                        self._skeleton, self._optimizer, room, weights, memory, self._fixed,
+                        lesson, taken, self._step, count,
+                    )  # fmt: skip
+                    losses[done : done + count] = np.asarray(met)[:count]
+                    pace = count / max(time.monotonic() - began, 1e-9)
+                    self._stride = max(1, int(pace * _CALL_SECONDS))
+                    if not np.isfinite(losses[done : done + count]).all():
+                        return State(weights, memory, math.inf, math.inf)
+                    done += count
+                    advance(count)
+                totals = self._share * losses.reshape(-1, each).sum(axis=1)
+                loss, rise = totals[-1], max(rise, np.diff(totals, prepend=loss).max())
+        return State(weights, memory, float(loss), float(rise))
+
+    def _lesson(self) -> tuple[jax.Array, ...]:
+        """Inputs, targets and the items' shares. A last row of no weight fills short batches."""
+        data = self._data
+        rows = max(self._count, len(data.origin.weights)) + bool(self._batch_size)
+        shares = np.pad(data.weights / self._share, (0, rows - self._count))
+        arrays = _padded(data.inputs, rows), _padded(data.targets, rows), shares
+        return tuple(map(self._placed, arrays))
+
+    def _batches(self, epochs: range, slots: int) -> Ints:
+        items = np.full((len(epochs), slots), self._count)
+        for row, epoch in zip(items, epochs, strict=True):
+            row[: self._count] = epoch_order(self._seed, epoch, self._count)
+        return items
+
+    def _placed(self, array: Any) -> jax.Array:
+        placed: jax.Array = jax.device_put(np.asarray(array, self._type))
+        return placed
+
+    def _precision(self) -> Any:
+        return jax.enable_x64(self._type == np.float64)
+
+
+def build(maker: Any, rng: np.random.Generator, precision: str) -> Any:
+    """`maker` if it is a model; else the model that it makes from a key drawn from `rng`."""
+    if isinstance(maker, eqx.Module):
+        return maker
+    with jax.enable_x64(precision == "float64"):
+        model = maker(jax.random.key(rng.integers(2**31)))
+    if not isinstance(model, eqx.Module):
+        raise invalid("What the model's function returns", "an Equinox module", type(model))
+    return model
+
+
+def check_model(model: Any, data: Dataset, precision: str) -> None:
+    """Raise `InputError` unless `model` has weights, and maps an input of `data` to a target."""
+    if not any(map(eqx.is_inexact_array, jax.tree.leaves(model))):
+        raise InputError("The model holds no floating-point arrays, so it has nothing to train.")
+    wanted = f"The model must map one vector of {data.input_count} inputs to {data.output_count}"
+    with jax.enable_x64(precision == "float64"):
+        row = jax.ShapeDtypeStruct((data.input_count,), precision)
+        try:
+            typed = jax.tree.map(
+                lambda leaf: np.asarray(leaf, precision) if eqx.is_inexact_array(leaf) else leaf,
+                model,
+            )
+            output = eqx.filter_eval_shape(lambda model, row: model(row), typed, row)
+        except (TypeError, ValueError, RuntimeError, IndexError) as error:
+            raise InputError(f"{wanted} outputs, with no key or state. It said: {error}") from error
+    if (shape := getattr(output, "shape", type(output).__name__)) != (data.output_count,):
+        raise InputError(f"{wanted} outputs; it gave {shape}.")
+
+
+def _padded(rows: Any, count: int) -> Any:
+    """`rows` with its first one repeated at the end, up to `count`."""
+    missing = count - len(rows)
+    return np.concatenate([rows, np.repeat(rows[:1], missing, axis=0)]) if missing else rows
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _evaluate(skeleton: Skeleton, layer: int, weights: Any, fixed: Any, rows: Any) -> Any:
+    model = skeleton.filled(weights, fixed)
+    if not layer:
+        return jax.vmap(model)(rows)
+    activities = jax.vmap(model.activities)(rows)
+    if layer > len(activities):
+        raise invalid("layer", f"from 1 to {len(activities)}", layer)
+    return activities[layer - 1].reshape(len(rows), -1)
+
+
+@partial(jax.jit, static_argnums=(0, 1, 2))
+def _descend(
+    skeleton: Skeleton,
+    optimizer: Callable[[Any], Any],
+    room: int,
+    weights: Any,
+    memory: Any,
+    fixed: Any,
+    lesson: tuple[jax.Array, ...],
+    batches: Any,
+    step: Any,
+    count: Any,
+) -> Any:
+    """Take `count` steps. Also gives the loss before each, in an array of length `room`."""
+    rule = optimizer(step)
+
+    def loss(weights: Any, inputs: Any, targets: Any, shares: Any) -> Any:
+        errors = targets - jax.vmap(skeleton.filled(weights, fixed))(inputs)
+        return jnp.sum(shares[:, None] * errors**2) / 2
+
+    def one_step(number: Any, carried: Any) -> Any:
+        weights, memory, losses = carried
+        batch = lesson if batches is None else [array[batches[number]] for array in lesson]
+        value, gradient = jax.value_and_grad(loss)(weights, *batch)
+        changes, memory = rule.update(gradient, memory, weights)
+        return optax.apply_updates(weights, changes), memory, losses.at[number].set(value)
+
+    return jax.lax.fori_loop(0, count, one_step, (weights, memory, jnp.zeros(room, step.dtype)))

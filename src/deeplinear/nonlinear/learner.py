@@ -1,0 +1,143 @@
+"""What all nonlinear learners share, and the learner for a model of the user's own."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import Run
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import invalid, one_of, whole_number
+from deeplinear.learners.defaults import default_pi0
+from deeplinear.learners.protocol import require_descent
+from deeplinear.nonlinear.extra import require_extra
+from deeplinear.nonlinear.pilot import pilot_schedule
+from deeplinear.nonlinear.run import NonlinearRun
+
+if TYPE_CHECKING:
+    from deeplinear.nonlinear.engine import Trainer
+
+#: The epochs, the rate, the batch size, and notes on the choices.
+Filled = tuple[int | None, float | None, int | None, list[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NonlinearLearner(ABC):
+    """Trains an Equinox model on half the squared error, as `descent` trains a linear network.
+
+    Args:
+        optimizer: A function from the step size to an Optax optimizer, such as `optax.adam`.
+            By default, plain gradient descent.
+        precision: "float64" or "float32". JAX's global setting is left as it is.
+        on_record: Called with the run and the epoch at each recorded epoch, during training.
+    """
+
+    optimizer: Callable[[Any], Any] | None = None
+    precision: str = "float64"
+    on_record: Callable[[Run, int], object] | None = field(default=None, repr=False, compare=False)
+
+    _title: ClassVar[str] = "A nonlinear network"
+
+    def __post_init__(self) -> None:
+        one_of("precision", self.precision, ("float64", "float32"))
+        if self.optimizer is not None and not callable(self.optimizer):
+            allowed = "a function of the step size, such as optax.adam (not optax.adam(0.01))"
+            raise invalid("optimizer", allowed, type(self.optimizer).__name__)
+
+    @abstractmethod
+    def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:
+        """A fresh Equinox model for `data`."""
+
+    @abstractmethod
+    def description(self) -> dict[str, Any]:
+        """The learner's own entries in a run's settings."""
+
+    def prepare(
+        self, data: Dataset, method: str | None = None, must_simulate: str | None = None
+    ) -> tuple[Self, tuple[str, ...]]:
+        """The learner with every setting worked out for `data`, and notes on the choices."""
+        require_descent(self._title, method)
+        data.require_rows(self._title)
+        require_extra(self._title)
+        return self, ()
+
+    def fill_schedule(
+        self,
+        data: Dataset,
+        bottleneck: bool,
+        epochs: int | None,
+        rate: float | None,
+        batch_size: int | None,
+    ) -> Filled:
+        """Find by a pilot run what the user left open. It does not depend on the seed."""
+        if epochs is not None and rate is not None:
+            return epochs, rate, batch_size, []
+        if batch_size is not None:
+            batch_size = whole_number("batch_size", batch_size)
+        depth = getattr(self, "depth", 2)
+        pi0 = getattr(self, "pi0", None) or default_pi0(data.spectrum, depth)
+        model = self.starting_model(data, np.random.default_rng(0))
+        trainer = partial(self._trainer, model, data, batch_size, 0)
+        epochs, rate, notes = pilot_schedule(trainer, data, (depth, pi0), bottleneck, epochs, rate)
+        return epochs, rate, batch_size, notes
+
+    def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> NonlinearRun:
+        """Train a fresh network on `data`."""
+        learner, _ = self.prepare(data.origin)
+        # The draws come in the linear network's order, so one seed gives both the same batches.
+        model = learner.starting_model(data, rng)
+        seed = int(rng.integers(2**52)) if schedule.batch_size else 0
+        trainer = self._trainer(model, data, schedule.batch_size, seed, schedule.rate)
+        description = {
+            "method": "descent",
+            **learner.description(),
+            "optimizer": getattr(self.optimizer, "__name__", "custom") if self.optimizer else "sgd",
+            "precision": self.precision,
+        }
+        return NonlinearRun(data, schedule, description, trainer=trainer).train(self.on_record)
+
+    def _trainer(
+        self, model: Any, data: Dataset, batch_size: int | None, seed: int, rate: float
+    ) -> "Trainer":
+        from deeplinear.nonlinear.engine import Trainer
+
+        return Trainer(model, data, rate, batch_size, seed, self.optimizer, self.precision)
+
+
+@dataclass(frozen=True)
+class EquinoxLearner(NonlinearLearner):
+    """A learner from an Equinox model of your own.
+
+    The model maps one input vector to one output vector, with no key and no state. All its
+    floating-point arrays are trained. If it has a method `activities(inputs)` that returns a list
+    with an array for each hidden layer, the run has hidden activity.
+
+    Args:
+        model: A function from a JAX key to a model, which gives each generation new weights; or
+            a model, from which every generation starts.
+    """
+
+    model: Any
+
+    _title = "An Equinox model"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not callable(self.model):
+            allowed = "an Equinox model, or a function from a key to one"
+            raise invalid("model", allowed, type(self.model).__name__)
+
+    def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:
+        from deeplinear.nonlinear.engine import build, check_model
+
+        model = build(self.model, rng, self.precision)
+        check_model(model, data, self.precision)
+        return model
+
+    def description(self) -> dict[str, Any]:
+        name = getattr(self.model, "__name__", type(self.model).__name__)
+        return {"learner": "equinox", "model": name}

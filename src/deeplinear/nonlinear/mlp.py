@@ -1,0 +1,106 @@
+"""A multilayer perceptron that differs from the linear network only in its units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.errors import invalid, one_of
+from deeplinear.learners.network import Network
+from deeplinear.learners.protocol import require_descent
+from deeplinear.nonlinear.learner import Filled, NonlinearLearner
+
+ACTIVATIONS = ("tanh", "relu", "logistic", "identity")
+
+
+@dataclass(frozen=True)
+class MLP(NonlinearLearner):
+    """Hidden layers h_l = f(W_l·h_(l−1)), and a linear read-out ŷ = W_L·h_(L−1).
+
+    With the same settings and seed it starts from the same weights as `Network` and sees the same
+    batches, so with the identity for f it is that network's `descent`.
+
+    Args:
+        depth: L, the number of weight matrices.
+        hidden: The width of every hidden layer, or of each.
+        init_scale: The standard deviation of the random starting weights, or one for each layer.
+        pi0: The starting strength of the linear network with these weights, in place of
+            `init_scale`.
+        start: "random", or "aligned" with the modes.
+        activation: f: "tanh", "relu", "logistic" or "identity".
+        bias: Whether every layer also has a trained bias, which starts at 0.
+        initial_weights: [W_1, …, W_L], each outputs × inputs. They set the depth and widths.
+    """
+
+    depth: int = 2
+    hidden: int | Sequence[int] | None = None
+    init_scale: float | Sequence[float] | None = None
+    pi0: float | None = None
+    start: str | None = None
+    activation: str = "tanh"
+    bias: bool = False
+    initial_weights: Sequence[Any] | None = field(default=None, repr=False, compare=False)
+
+    _title = "An MLP"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        one_of("activation", self.activation, ACTIVATIONS)
+        if not isinstance(self.bias, bool):
+            raise invalid("bias", "True or False", self.bias)
+        for name, value in _shape(self.network).items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def like(cls, network: Network, activation: str = "tanh", **options: Any) -> Self:
+        """The MLP with the shape and start of a linear `network`; `options` go to `MLP`."""
+        require_descent(cls._title, network.method)
+        return cls(activation=activation, **_shape(network), **options)
+
+    @property
+    def network(self) -> Network:
+        """The linear network of the same shape and start."""
+        return Network(method="descent", **_shape(self))
+
+    def prepare(
+        self, data: Dataset, method: str | None = None, must_simulate: str | None = None
+    ) -> tuple[Self, tuple[str, ...]]:
+        super().prepare(data, method, must_simulate)
+        network, notes = self.network.prepare(data)
+        if self.activation != "identity":
+            # The linear network's notes say what a narrow layer learns, which no longer holds.
+            notes = ()
+            if self.depth == 1:
+                notes = ("At depth 1 there is no hidden layer, so the activation has no effect.",)
+        return replace(self, **_shape(network)), notes
+
+    def fill_schedule(
+        self,
+        data: Dataset,
+        bottleneck: bool,
+        epochs: int | None,
+        rate: float | None,
+        batch_size: int | None,
+    ) -> Filled:
+        linear = self.activation == "identity" or self.depth == 1
+        if linear and not self.bias and self.optimizer is None:
+            return epochs, rate, batch_size, []
+        return super().fill_schedule(data, bottleneck, epochs, rate, batch_size)
+
+    def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:
+        from deeplinear.nonlinear.modules import Perceptron
+
+        layers = self.network.starting_weights(data.origin, rng)
+        biases = [np.zeros(len(layer)) for layer in layers] if self.bias else None
+        return Perceptron(layers, biases, self.activation)
+
+    def description(self) -> dict[str, Any]:
+        own = {"learner": "mlp", "activation": self.activation, "bias": self.bias}
+        return self.network.description() | own
+
+
+def _shape(network: Network | MLP) -> dict[str, Any]:
+    names = ("depth", "hidden", "init_scale", "pi0", "start", "initial_weights")
+    return {name: getattr(network, name) for name in names}

@@ -1,0 +1,114 @@
+"""A default rate and number of epochs for a network that no formula describes: try, and see."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress
+from deeplinear.errors import DivergenceError, positive_number, whole_number
+from deeplinear.learners import defaults
+
+if TYPE_CHECKING:
+    from deeplinear.nonlinear.engine import Trainer
+
+# The pilot gives up after this many times the linear network's time.
+_PATIENCE = 20
+# A mode counts as learned when this share of its power is left: its strength is then at 90%.
+_LEFT = 0.01
+# A larger rise of the loss in one epoch, as a share of the starting loss, rejects the rate.
+_SMOOTH = 1e-3
+_SLOWER, _MOST_TRIES = 3, 12
+
+
+def pilot_schedule(
+    trainer: Callable[[float], "Trainer"],
+    data: Dataset,
+    linear: tuple[int, float],
+    bottleneck: bool,
+    epochs: int | None,
+    rate: float | None,
+) -> tuple[int, float, list[str]]:
+    """The epochs and the rate, where they are None, and notes on them.
+
+    The rate is the linear network's, divided by three until the loss falls steadily. The epochs
+    are those after which the network fits as well as the modes that the linear one would learn.
+
+    Args:
+        trainer: Gives a fresh network, always the same, that trains at the given rate.
+        data: The first generation's data.
+        linear: The depth and π0 of the linear network that guides the search.
+        bottleneck: Whether to stop after about five modes.
+        epochs: The user's choice, or None.
+        rate: The user's choice, or None.
+    """
+    depth, pi0 = linear
+    time, modes = defaults.development_time(data.spectrum, pi0, depth), None
+    if bottleneck:
+        time, modes = defaults.bottleneck_time(data.spectrum, pi0, depth)
+    goal = _goal(data, modes)
+    tried = first = (
+        defaults.default_rate(data, depth) if rate is None else positive_number("rate", rate)
+    )
+    # A cut in the rate lengthens the wait, but not without bound.
+    most = math.ceil(_PATIENCE * time / first)
+    for attempt in range(_MOST_TRIES):
+        if epochs is None:
+            limit = most * min(attempt + 1, 3)
+        else:
+            limit, goal = whole_number("epochs", epochs), -math.inf
+        reached, steady, loss = _train(trainer(tried), data, limit, goal, rate is None)
+        # If the user's rate diverges, the real run says so.
+        if steady or rate is not None:
+            break
+        tried = defaults.round_down(tried / _SLOWER, 2)
+    else:
+        raise DivergenceError(
+            f"A pilot run found no stable rate from {first:g} down to {tried * _SLOWER:g}. "
+            "Use smaller starting weights, or rescale the data."
+        )
+    notes = []
+    if tried != first:
+        notes.append(f"The rate is {tried:g}: in a pilot run, larger ones made the loss rise.")
+    if epochs is None:
+        notes.append(_epochs_note(reached, modes, loss / (data.target_power / 2), loss <= goal))
+    return reached, tried, notes
+
+
+def _goal(data: Dataset, modes: int | None) -> float:
+    """The loss once so many modes are learned; for None, once all that `learn` awaits are."""
+    fitted = np.linalg.svd(data.moments.cross / np.sqrt(data.frame.variances), compute_uv=False)
+    powers = fitted**2 / 2
+    if modes is not None:
+        return float(data.target_power / 2 - powers[:modes].sum() + _LEFT * powers[modes - 1])
+    # A nonlinear network may also fit what no linear map can, so that part is awaited too.
+    modes = int(np.sum(fitted >= 0.01 * fitted[0]))
+    return float(powers[modes:].sum() + _LEFT * powers[modes - 1])
+
+
+def _train(
+    trainer: "Trainer", data: Dataset, most: int, goal: float, strict: bool
+) -> tuple[int, bool, float]:
+    """The epochs until `goal` (or `most`), whether the loss fell steadily, and the last loss."""
+    state, epoch = trainer.advance(trainer.start, range(1)), 1
+    allowed = _SMOOTH * max(state.loss, data.target_power / 2) if strict else math.inf
+    with progress("Pilot run", most) as advance:
+        while epoch < most and state.loss > goal and state.rise < allowed:
+            stride = min(max(epoch // 50, 5), most - epoch)
+            state = trainer.advance(state, range(epoch, epoch + stride))
+            epoch += stride
+            advance(stride)
+    return epoch, state.rise < allowed, state.loss
+
+
+def _epochs_note(epochs: int, modes: int | None, left: float, reached: bool) -> str:
+    if not reached:
+        return (
+            f"A pilot run gave up after {epochs:,} epochs with {left:.2%} of the targets' power "
+            "unlearned, so training stops there. Try more --epochs or --hidden units, or a larger "
+            "--init-scale."
+        )
+    what = "had fitted the data" if modes is None else f"fitted as well as the top {modes} modes do"
+    return f"Training lasts {epochs:,} epochs: by then a pilot run {what}."
