@@ -1,5 +1,6 @@
 """The one reader behind every command: any file as a header and rows of text."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from deeplinear.io.columns import Column, ColumnFinder, Selection, some
 from deeplinear.io.formats import open_grid
 from deeplinear.io.grid import Grid
 from deeplinear.io.layout import lay_out
+from deeplinear.io.numerals import WORD
 from deeplinear.io.values import CellError, parse_block
 
 _DECIMALS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
@@ -95,12 +97,13 @@ class Cells:
         codes = self.grid.codes[:, self.index(name)]
         distinct, first, places = np.unique(codes, return_index=True, return_inverse=True)
         order = np.argsort(first)
-        # A stored 7 and a typed "7" have different codes, and are one name.
+        # Cells that look the same are one name: a stored 7 and a typed 7, or é in its two forms.
         seen: dict[str, int] = {}
-        renumbered = np.empty(len(order), dtype=np.int64)
         texts = self.grid.pool.all_texts(distinct[order])
-        renumbered[order] = [seen.setdefault(text, len(seen)) for text in texts]
-        return renumbered[places], tuple(seen)
+        looks = (unicodedata.normalize("NFC", text).replace("\u00a0", " ") for text in texts)
+        numbers = np.array([seen.setdefault(look, len(seen)) for look in looks])
+        spellings = np.unique(numbers, return_index=True)[1].tolist()
+        return numbers[np.argsort(order)][places], tuple(texts[place] for place in spellings)
 
     def where(self, row: int, name: Column | None = None) -> str:
         """A row or cell for a message, such as "zoo.csv, line 7, column 'legs'"."""
@@ -152,6 +155,16 @@ class Cells:
                     f"{text.replace(',', '').replace('.', '')}. "
                     "Name the decimal mark with --decimal comma or --decimal point."
                 ) from None
+            filled = self.grid.codes[error.row][self.grid.codes[error.row] > 0]
+            if (
+                error.row == 0
+                and self.lines[0] > 1
+                and (self.grid.pool.kinds[filled] == WORD).all()
+            ):
+                cure = (
+                    f"If this {self.grid.unit} is the header, give --skip {self.lines[0] - 1}; "
+                    f"if it holds units or remarks, delete it. {cure}"
+                )
             raise InputError(
                 f"{start}, where a number is needed. Correct the cell, or name it with --na if "
                 f"it marks a missing value. {cure}".strip()

@@ -5,6 +5,7 @@ import io
 import re
 from array import array
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,9 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _OTHER_FORMAT = re.compile(
     r'\s*(<(!doctype|html|\?xml|table)|[\[{]\s*["{\[]|%PDF|version https)', re.I
 )
+# NumPy's savetxt writes its header as a comment, just above the numbers.
+_COMMENTED_HEADER = re.compile(r"((?:#.*\n)*)# (?=.*\n *[-+.\d])")
+_MOST_ARROW_COLUMNS, _FIRST_ROW = 200, 50_000
 _BYTES_PER_CELL, _BYTES_PER_DISTINCT_CELL = 16, 250
 
 
@@ -32,11 +36,13 @@ def read_delimited(raw: bytes, source: str, encoding: str | None, delimiter: str
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], delimiter or hint[1]
     sign = sniff_delimiter(text[:_SAMPLE]) if delimiter is None else named_delimiter(delimiter)
+    if sign == SPACES and (mark := _COMMENTED_HEADER.match(text)):
+        text = mark[1] + text[mark.end() :]
     _require_room_for(text, sign, source)
-    # StringIO would take four bytes for each character.
-    stream = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
+    content = text.encode(errors="replace")
     del text
-    return replace(_read_rows(stream, sign, source), notes=tuple(notes))
+    grid = _read_even_rows(content, sign, source) if len(content) > _SAMPLE else None
+    return replace(grid or _read_rows(content, sign, source), notes=tuple(notes))
 
 
 def _require_room_for(text: str, delimiter: str, source: str) -> None:
@@ -52,11 +58,51 @@ def _require_room_for(text: str, delimiter: str, source: str) -> None:
     require_room(source, rows, columns, _BYTES_PER_CELL + _BYTES_PER_DISTINCT_CELL * distinct)
 
 
-def _read_rows(stream: io.TextIOBase, delimiter: str, source: str) -> Grid:
+def _read_even_rows(content: bytes, delimiter: str, source: str) -> Grid | None:
+    """The grid of `_read_rows`, several times faster; None unless each line is one full row."""
+    # Arrow does not skip spaces before an opening quote, nor take a run of them as one.
+    if delimiter == SPACES or not delimiter.isascii() or b' "' in content:
+        return None
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+
+    width = len(next(_rows(content[:_FIRST_ROW].decode(errors="ignore").encode(), delimiter)))
+    if not 1 < width <= _MOST_ARROW_COLUMNS:
+        return None
+    names = list(map(str, range(width)))
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(content),
+            arrow_csv.ReadOptions(column_names=names),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowException:
+        return None
+    breaks = content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n")
+    if len(table) != breaks + (content[-1] not in b"\r\n"):
+        return None
+    builder = PoolBuilder()
+    codes = np.empty((len(table), width), dtype=np.int32)
+    for place, column in enumerate(table.columns):
+        coded = column.combine_chunks().dictionary_encode()
+        codes[:, place] = builder.of_texts(coded.dictionary.to_pylist())[coded.indices.to_numpy()]
+    lines, lengths = np.arange(1, len(codes) + 1), np.full(len(codes), width)
+    return Grid(source, *builder.finish(codes), lines, "line", lengths, delimiter)
+
+
+def _rows(content: bytes, delimiter: str) -> Any:
+    # StringIO would take four bytes for each character.
+    return split_lines(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), delimiter)
+
+
+def _read_rows(content: bytes, delimiter: str, source: str) -> Grid:
     builder = PoolBuilder()
     code_of = builder.known.__getitem__
     flat, counts, ends = array("i"), array("q"), array("q", [0])
-    reader = split_lines(stream, delimiter)
+    reader = _rows(content, delimiter)
     try:
         for row in reader:
             flat.extend(map(code_of, row))

@@ -29,8 +29,11 @@ def read_parquet(raw: bytes, source: str) -> Grid:
 def read_frame(frame: Any, source: str) -> Grid:
     """The grid of a DataFrame. Its index comes first, unless it only numbers the rows."""
     index = frame.index
-    # What is left of 0, 1, 2, … after filtering or sorting names nothing either.
-    indexed = index.name is not None or index.dtype.kind not in "iu"
+    # Beside a column of text, bare integers are only what filtering has left of 0, 1, 2, ….
+    counts = index.dtype.kind in "iu" and (
+        np.array_equal(index, np.arange(len(index))) or any(t.kind == "O" for t in frame.dtypes)
+    )
+    indexed = index.name is not None or not counts
     levels = [index.get_level_values(level) for level in range(index.nlevels)] if indexed else []
     header = ["" if level.name is None else str(level.name) for level in levels]
     header += [" ".join(map(str, name)) if type(name) is tuple else str(name) for name in frame]

@@ -4,11 +4,13 @@ import re
 
 import numpy as np
 
-from deeplinear.arrays import Bools, Ints
+from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.errors import InputError
 from deeplinear.io.columns import folded
 from deeplinear.io.grid import Codes, Grid, Pool
 from deeplinear.io.numerals import DOUBTFUL, FLAG, GAP, MARK, NUMBER, WORD
+
+PADDED_NUMBER = re.compile(r"0\d+")
 
 _SAMPLE, _MOST_TITLES = 500, 100
 _ITEM_HEADING = re.compile(
@@ -20,6 +22,11 @@ _ITEM_HEADING = re.compile(
 def heads_items(name: str) -> bool:
     """Whether `name` is a usual heading for the items' names or numbers."""
     return bool(_ITEM_HEADING.fullmatch(folded(name)))
+
+
+def is_comment(first_cell: str) -> bool:
+    """Whether a line starts as a comment does. An item may be called #1."""
+    return first_cell[:2] in ("#", "# ")
 
 
 def count_titles(grid: Grid, rows: Ints) -> int:
@@ -45,15 +52,11 @@ def count_titles(grid: Grid, rows: Ints) -> int:
         corner = filled[row] == width - 1 and codes[row, np.argmax(codes.any(axis=0))] == 0
         if corner or (words.size and words.all() and filled[row] >= width - 1 > 1):
             return row
-        thin = filled[row] <= width / 2 or grid.pool.text(codes[row, 0]).startswith("# ")
+        thin = filled[row] <= width / 2 or is_comment(grid.pool.text(codes[row, 0]))
         if not (thin or (odd and apart)):
             return row
         if not (apart or odd or _header_follows(grid.pool, codes[row + 1 :], width)):
             return row
-    return 0 if len(codes) > _MOST_TITLES or len(codes) < 2 else _first_widest(filled)
-
-
-def _first_widest(filled: Ints) -> int:
     return int(np.argmax(filled))
 
 
@@ -68,8 +71,12 @@ def _words_over_values(pool: Pool, first: Codes, body: Codes) -> Bools:
     numbers = ((kinds == NUMBER) | (kinds == DOUBTFUL)).sum(axis=0)
     flags = ((kinds == FLAG) | (kinds == MARK)).sum(axis=0)
     valued = numbers + flags > (kinds == WORD).sum(axis=0)
-    # A column of numbers may well be called x, y or n.
-    return np.asarray(((top == WORD) | ((top >= FLAG) & (flags == 0)))[valued])
+    words = top == WORD
+    # A column may well be called x, y or n; as a value, the letter would come again.
+    for column in np.flatnonzero((top == FLAG) | (top == MARK)):
+        letter = len(pool.text(first[column])) == 1
+        words[column] = flags[column] == 0 or (letter and not (body == first[column]).any())
+    return np.asarray(words[valued])
 
 
 def has_header(grid: Grid, codes: Codes, line: int) -> bool:
@@ -101,24 +108,34 @@ def _judge(pool: Pool, codes: Codes) -> bool | None:
         # One slip in a row of repeating numbers does not make it a header.
         return distinct or bool(words.mean() >= 0.5)
     named_rows = bool((kinds[:, 0] == WORD).mean() > 0.5)
-    if first[0] == 0 and first[1:].all() and (kinds[:, 0] > GAP).all():
-        if distinct and (named_rows or len(np.unique(body[:, 0])) == len(body)):
-            return True
-    if len(numbers) < 2 or not distinct or (top[1:] > DOUBTFUL).any():
+    labelled = named_rows or len(np.unique(body[:, 0])) == len(body)
+    if first[0] == 0 and first[1:].all() and (kinds[:, 0] > GAP).all() and distinct and labelled:
+        return True
+    if not distinct or not first.all() or len(np.unique(first)) < len(first):
         return False
     if named_rows and heads_items(pool.text(first[0])):
         return True
+    # Features may be called NA or 007, but values are seldom written so.
+    texts = pool.all_texts(first[1:])
+    padded = any(map(PADDED_NUMBER.fullmatch, texts)) and not any(
+        map(PADDED_NUMBER.fullmatch, pool.all_texts(body[0, 1:]))
+    )
+    if padded or (len(texts) > 1 and (top[1:] == GAP).all()):
+        return True
+    if len(numbers) < 2 or (top[1:] > DOUBTFUL).any():
+        return False
     return _judge_numbers(numbers, pool.values[body[:, numeric]])
 
 
-def _judge_numbers(numbers: np.ndarray, below: np.ndarray) -> bool | None:
+def _judge_numbers(numbers: Floats, below: Floats) -> bool | None:
     """Numbers as names, such as 0, 1, 2 or years, rise where the rows below do not."""
     steps = np.diff(numbers)
+    binary = np.isin(below[~np.isnan(below)], (0, 1)).all()
     if (numbers % 1).any() or (steps <= 0).any() or len(numbers) < 3:
-        return False
+        return None if binary and len(below) > 1 and (numbers > 1).sum() > 1 else False
     if (np.diff(below, axis=1) > 0).all(axis=1).mean() >= 0.5:
         return False
-    unlike = np.isin(below[~np.isnan(below)], (0, 1)).all() or (below % 1 > 0).mean() > 0.5
+    unlike = binary or (below % 1 > 0).mean() > 0.5
     if (steps == 1).all() and (unlike or len(numbers) >= 6):
         return True
     return None if unlike or (steps == 1).all() or len(numbers) >= 6 else False

@@ -9,7 +9,7 @@ from deeplinear.arrays import Bools, Ints
 from deeplinear.errors import InputError
 from deeplinear.io.columns import folded, some
 from deeplinear.io.grid import Codes, Grid
-from deeplinear.io.headers import count_titles, has_header, heads_items
+from deeplinear.io.headers import count_titles, has_header, heads_items, is_comment
 from deeplinear.io.numerals import NUMBER, WORD
 from deeplinear.io.sniffing import SPACES
 
@@ -90,7 +90,7 @@ def _without_remarks(grid: Grid, rows: Ints, notes: list[str], titles: bool) -> 
         remark[_first_footnote(grid, rows, filled, above) :] = True
         if grid.lengths is not None:
             for row in np.flatnonzero(grid.lengths[rows] < grid.lengths[rows[above]]):
-                remark[row] |= row > above and grid.pool.text(grid.codes[rows[row], 0])[:2] == "# "
+                remark[row] |= row > above and is_comment(grid.pool.text(grid.codes[rows[row], 0]))
     for where, part, cure in (
         ("above the table", rows[:above], " --skip sets how many lines to pass over."),
         ("as remarks", rows[above:][remark[above:]], ""),
@@ -112,13 +112,14 @@ def _first_footnote(grid: Grid, rows: Ints, filled: Ints, header: int) -> int:
         cells = grid.codes[rows[row]]
         cells = cells[cells > 0]
         short = grid.lengths is not None and grid.lengths[rows[row]] < grid.lengths[rows[header]]
-        wordy = short and grid.pool.kinds[cells[-1]] == WORD
-        if filled[row] > 1 and not (wordy and (grid.pool.kinds[cells] == WORD).mean() > 0.5):
+        # A comma or space in a sentence cuts it into several cells.
+        if filled[row] > 1 and not (short and (grid.pool.kinds[cells] == WORD).mean() >= 0.5):
             break
         text = grid.pool.text(cells[0])
         apart = rows[row] > rows[row - 1] + 1 and not spaced
-        sentence = bool(re.match(r"(#|\*|[^:]+:)( |$)|\(?\d+ rows", text))
-        if sentence or (apart and (short or " " in text)):
+        sentence = bool(re.match(r"(#|\*|[^:]+:)( |$)|\(?\d+ rows|```", text))
+        only_words = (grid.pool.kinds[cells] == WORD).all()
+        if sentence or (apart and only_words and (short or " " in text)):
             first = row
     return first
 
@@ -130,15 +131,10 @@ def _aligned(grid: Grid, rows: Ints, notes: list[str]) -> Codes:
         return codes
     lengths = grid.lengths[rows]
     width = int(lengths[0])
-    if (lengths[1:] == width + 1).all() and codes[1:, width].any():
-        # R leaves the heading of the row names out altogether.
-        names, kinds = codes[1:, 0], grid.pool.kinds
-        if kinds[codes[0, 0]] != NUMBER and (
-            (kinds[names] == WORD).any() or len(np.unique(names)) == len(names)
-        ):
-            if not _split_decimals(grid, codes):
-                codes[0] = np.roll(codes[0], 1)
-                return codes
+    if (lengths[1:] == width + 1).all() and _lacks_corner(grid, codes, width):
+        codes[0] = np.roll(codes[0], 1)
+        notes.append("The header is one cell short, as R writes it: the first column names rows.")
+        return codes
     wrong = codes[:, width:].any(axis=1)
     if grid.delimiter == SPACES:
         wrong |= lengths < width
@@ -159,9 +155,15 @@ def _aligned(grid: Grid, rows: Ints, notes: list[str]) -> Codes:
     return codes
 
 
-def _split_decimals(grid: Grid, codes: Codes) -> bool:
-    """Whether the cell too many in each row may come of a decimal comma or a missing heading."""
-    return heads_items(grid.pool.text(codes[0, 0])) and grid.pool.kinds[codes[1, 1]] != WORD
+def _lacks_corner(grid: Grid, codes: Codes, width: int) -> bool:
+    """Whether a header is one cell short because the rows' names have no heading."""
+    pool, names = grid.pool, codes[1:, 0]
+    if not codes[1:, width].any() or pool.kinds[codes[0, 0]] == NUMBER:
+        return False
+    # A heading for names that would land on numbers means that the extra cell is elsewhere.
+    if heads_items(pool.text(codes[0, 0])) and pool.kinds[codes[1, 1]] != WORD:
+        return False
+    return len(np.unique(names)) == len(names)
 
 
 def _repeated_headers(grid: Grid, codes: Codes, names: Codes, notes: list[str]) -> Bools:

@@ -150,13 +150,13 @@ def _names(cells: Cells, column: int, notes: list[str]) -> tuple[Ints, Names]:
             f"{cells.where(row, column)}, is blank. Each row of a long table needs its item and "
             "its feature: fill the cell, or delete the row."
         )
-    keys = list(map(folded, names))
+    keys = [folded(name).rstrip(".") for name in names]
     if len(set(keys)) < len(keys):
         clash = Counter(keys).most_common(1)[0][0]
         alike = [name for name, key in zip(names, keys, strict=True) if key == clash]
         notes.append(
-            f"Names in {cells.header[column]!r} that differ only in case, spacing or Unicode "
-            f"form were kept apart, such as {some(alike)}."
+            f"Names in {cells.header[column]!r} that differ only in case, spacing or a full "
+            f"stop were kept apart, such as {some(alike)}."
         )
     return places, names
 
@@ -166,7 +166,7 @@ def _note_unused_amounts(cells: Cells, taken: set[int | None], notes: list[str])
     texts = text_columns(cells, free)
     if unused := [cells.header[column] for column in free if column not in texts]:
         notes.append(
-            f"Each listed pair counts as 1. For amounts, name a column with --value: {some(unused)}."
+            f"Each listed pair counts as 1. For amounts, give --value one of {some(unused)}."
         )
 
 

@@ -36,7 +36,7 @@ def read_mat(raw: bytes, source: str, variable: str | None) -> Grid:
         ) from None
     except (*_DAMAGE, MatReadError) as error:
         raise InputError(f"{source} is a damaged MATLAB file ({error}). Save it again.") from None
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, value in found.items():
         fields = getattr(getattr(value, "dtype", None), "names", None)
         if fields and value.size == 1:
@@ -48,7 +48,8 @@ def read_mat(raw: bytes, source: str, variable: str | None) -> Grid:
 
 def read_numpy(raw: bytes, source: str, variable: str | None) -> Grid:
     """The grid of the bytes of an .npz or .npy file."""
-    arrays, notes = {}, []
+    arrays: dict[str, Any] = {}
+    notes: list[str] = []
     try:
         loaded = np.load(io.BytesIO(raw), allow_pickle=False)
         if isinstance(loaded, np.ndarray):

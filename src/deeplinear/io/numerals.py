@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 # Kinds of cell. A DOUBTFUL one, such as 1,234, depends on which sign is the decimal mark.
 BLANK, GAP, NUMBER, DOUBTFUL, FLAG, MARK, WORD = range(7)
@@ -19,6 +20,7 @@ _WORDS = {
     **dict.fromkeys(_MARKS, (MARK, 1.0)),
 }
 _NUMBER_STARTS = frozenset("0123456789+-−–.,")
+_FULL_WIDTH_STARTS = frozenset("０１２３４５６７８９＋－")
 _SPACED = re.compile(r"[+-]?[1-9]\d{0,2}([ '’\u00a0\u202f\u2009]\d{3})+([.,]\d+)?")
 _DOUBTFUL = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_COMMA = re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+([eE][+-]?\d+)?")
@@ -33,6 +35,8 @@ def interpret(text: str) -> tuple[int, float, str]:
     """
     if (known := _WORDS.get(text.lower())) is not None:
         return (*known, "")
+    if text[0] in _FULL_WIDTH_STARTS:
+        return interpret(unicodedata.normalize("NFKC", text))
     if text[0] not in _NUMBER_STARTS or "_" in text:
         return WORD, math.nan, ""
     if text[-4:-3] in (".", ",") and _DOUBTFUL.fullmatch(text):
@@ -47,7 +51,7 @@ def interpret(text: str) -> tuple[int, float, str]:
 
 
 def _interpret_formatted(text: str) -> tuple[int, float, str]:
-    if text[0] in _DASHES - {"-"}:
+    if text[0] in "−–":
         return interpret("-" + text[1:])
     if text.endswith("%") and not text.endswith("%%"):
         kind, value, mark = interpret(text[:-1].rstrip())

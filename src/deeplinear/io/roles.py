@@ -7,12 +7,11 @@ import numpy as np
 from deeplinear.errors import InputError
 from deeplinear.io.cells import Cells
 from deeplinear.io.columns import folded, some
-from deeplinear.io.headers import heads_items
+from deeplinear.io.headers import PADDED_NUMBER, heads_items
 from deeplinear.io.numerals import FLAG, GAP, NUMBER, WORD
 from deeplinear.io.values import holds_flags
 
 _FEATURE_HEADING = re.compile(r"(feature|attribute|variable|propert(y|ie))s?([ ._]?(name|id))?")
-_PADDED_NUMBER = re.compile(r"0\d+")
 _SAMPLE = 2000
 # Fewer numbers than this may be distinct, or count upwards, by chance.
 _TELLING = 5
@@ -32,7 +31,7 @@ def text_columns(cells: Cells, columns: list[int]) -> list[int]:
         if cells.na:
             filled = filled[[text not in cells.na for text in pool.all_texts(filled)]]
         words = pool.kinds[filled] == WORD
-        if not holds_flags(pool, filled[~words]) or len(np.unique(filled)) == len(filled) > 2:
+        if not holds_flags(pool, filled[~words]):
             words = pool.kinds[filled] >= FLAG
         if words.sum() > len(filled) / 2:
             found.append(columns[place])
@@ -57,7 +56,7 @@ def find_item_column(cells: Cells, free: list[int], notes: list[str]) -> int | N
             return first
         notes.append(f"Item names come from {cells.header[item]!r}; --item takes another column.")
         return item
-    if _is_labelled(cells, first) or _counts_rows(cells, first):
+    if _is_labelled(cells, first) or (not cells.grid.header and _counts_rows(cells, first)):
         notes.append(
             f"Item names come from {cells.header[first]!r}. If it is a feature, give --no-item."
         )
@@ -93,7 +92,7 @@ def _is_labelled(cells: Cells, column: int, by_cells: bool = True) -> bool:
         return False
     texts = pool.all_texts(codes)
     only_gaps = (pool.kinds[codes] == GAP).all() and len(set(texts)) == len(texts)
-    return bool(only_gaps) or any(map(_PADDED_NUMBER.fullmatch, texts))
+    return bool(only_gaps) or any(map(PADDED_NUMBER.fullmatch, texts))
 
 
 def _distinct_integers(cells: Cells, column: int) -> bool:
@@ -146,7 +145,8 @@ def require_wide(cells: Cells, item: int | None, features: list[int], guessed: b
             f"a number is needed.{also} Keep such a column as labels with --categories, leave it "
             "out with --drop, or take it as names with --item (or --feature, in a long table)."
         )
-    if guessed and item is not None and heads_features(cells.header[item]):
+    transposed = cells.grid.unit == "column"
+    if guessed and not transposed and item is not None and heads_features(cells.header[item]):
         raise InputError(
             f"The first column of {cells.source} is headed {cells.header[item]!r}, so its rows "
             "may be features and its columns items. If so, give --transpose; if the rows are "

@@ -31,7 +31,7 @@ def named_delimiter(given: str) -> str:
 def split_lines(lines: Iterable[str], delimiter: str) -> Any:
     """A `csv.reader`, for which a run of spaces and tabs is one space."""
     if delimiter == SPACES:
-        lines = (line.replace("\t", " ").strip().removeprefix("# ") + "\n" for line in lines)
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
@@ -57,6 +57,9 @@ def _score(lines: list[str], delimiter: str) -> float:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0.0
+    if delimiter in "\t;|" and widths.total() > 1:
+        # These signs are rare in prose, so lines above their first use are titles.
+        rows = list(itertools.dropwhile(lambda row: len(row) < 2, rows))
     even = max(widths.values()) / len(rows)
     if delimiter == SPACES and even < 0.5:
         return 0.0

@@ -3,20 +3,25 @@
 import datetime
 import io
 import itertools
+import re
+import zipfile
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from deeplinear.errors import InputError, unknown_name
+from deeplinear.errors import InputError, TooLargeError, unknown_name
 from deeplinear.io.columns import folded
-from deeplinear.io.grid import Codes, Grid, PoolBuilder, require_room
+from deeplinear.io.grid import MOST_CELLS, Codes, Grid, PoolBuilder, require_room
 
 _BYTES_PER_CELL = 100
+_EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
 def read_spreadsheet(raw: bytes, source: str, sheet: str | int | None) -> Grid:
     """The grid of the named sheet, or else of the first that holds a table."""
+    _refuse_vast_sheets(raw, source)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         page, notes = _choose(book, source, sheet)
@@ -37,6 +42,22 @@ def read_spreadsheet(raw: bytes, source: str, sheet: str | int | None) -> Grid:
         if column == last_column and first < len(codes) and column < codes.shape[1]:
             codes[first : last + 1, column] = codes[first, column]
     return Grid(source, pool, codes, np.arange(1, len(codes) + 1), notes=notes)
+
+
+def _refuse_vast_sheets(raw: bytes, source: str) -> None:
+    """Calamine allocates a sheet's whole extent, and ends the process if it cannot."""
+    starts = []
+    # Whatever is wrong with an archive, calamine reports it better.
+    with suppress(Exception), zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
+        starts = [archive.open(name).read(4000) for name in sheets]
+    for extent in filter(None, map(_EXTENT.search, starts)):
+        width = sum(26**place * (letter - 64) for place, letter in enumerate(extent[1][::-1]))
+        if width * int(extent[2]) > MOST_CELLS:
+            raise TooLargeError(
+                f"A sheet of {source} reaches to cell {(extent[1] + extent[2]).decode()}, and the "
+                f"limit is {MOST_CELLS:,} cells. Delete any stray cells, or save the table as CSV."
+            )
 
 
 def stored_cells(builder: PoolBuilder, cells: list[Any]) -> Codes:

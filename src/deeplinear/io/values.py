@@ -38,6 +38,7 @@ def parse_block(
         by_code[marked], kind_by_code[marked], unsettled[marked] = np.nan, GAP, False
     values, kinds = by_code[codes], kind_by_code[codes]
     wrong = kinds == WORD
+    writes_no = (values[kinds == FLAG] == 0).any()
     for place in np.flatnonzero(((kinds == FLAG) | (kinds == MARK)).any(axis=0)):
         column, kind = codes[:, place], kinds[:, place]
         if not holds_flags(pool, column[(kind > GAP) & (kind != WORD)]):
@@ -50,12 +51,12 @@ def parse_block(
         ]
         values[np.isin(column, dashes), place] = 0
         # Where only the yeses are written, a blank is the no.
-        if not (values[:, place] == 0).any():
+        if not (values[:, place] == 0).any() and ((kind == MARK).any() or not writes_no):
             values[kind == BLANK, place] = 0
     for doubtful, faults in ((False, wrong), (True, unsettled[codes])):
         if faults.any():
             row, place = np.unravel_index(np.argmax(faults), faults.shape)
-            raise CellError(int(row), columns[place], doubtful)
+            raise CellError(int(row), columns[int(place)], doubtful)
     return values
 
 
