@@ -1,0 +1,123 @@
+"""Figures of semantic development: hidden paths, single beliefs and induction."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+
+from deeplinear import semantics
+from deeplinear.core.run import Run
+from deeplinear.plot.style import COLORS, GREY, axes, plain, styled
+
+_MOST_NAMES, _MOST_SHARES = 24, 5
+
+
+@styled
+def trajectories(
+    source: Run | xr.DataArray,
+    *,
+    groups: Sequence[str] | None = None,
+    names: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each item's path through hidden space, ending in a dot.
+
+    Args:
+        source: A run, or the result of `semantics.trajectories`.
+        groups: A label for each item; items with one label share a colour. For a run, the finest
+            of its category levels that has no more labels than there are colours.
+        names: Write the items' names; of more than 24, those furthest out in each direction.
+        ax: Where to draw.
+    """
+    if isinstance(source, Run):
+        levels = sorted(source.data.origin.categories.values(), key=lambda labels: len(set(labels)))
+        fitting = [labels for labels in levels if len(set(labels)) <= len(COLORS)]
+        groups = fitting[-1] if groups is None and fitting else groups
+    paths = source if "axis" in getattr(source, "dims", ()) else semantics.trajectories(source)
+    assert isinstance(paths, xr.DataArray)
+    ax, values = axes(ax, (4.4, 4.0)), paths.to_numpy()
+    items = [str(name) for name in paths["item"].to_numpy()]
+    groups = items if groups is None else groups
+    colors = dict(zip(dict.fromkeys(groups), COLORS * len(items), strict=False))
+    many = len(items) > 2 * _MOST_NAMES
+    look: dict[str, Any] = {"linewidth": 0.4, "alpha": 0.5, "markersize": 1.5} if many else {}
+    for number, group in enumerate(groups):
+        color = GREY if many and len(colors) > len(COLORS) else colors[group]
+        ax.plot(*values[:, number].T, "o-", color=color, markevery=[-1], **look)
+    ax.set(xticks=[], yticks=[], xlabel="MDS 1", ylabel="MDS 2")
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.margins(0.17 if names else 0.06)
+    if names:
+        _name_ends(ax, values[-1], items)
+    return ax
+
+
+def _name_ends(ax: Axes, ends: np.ndarray, items: Sequence[str]) -> None:
+    """Write each name beyond its dot, or on whichever side of it is still free."""
+    outward = ends - ends.mean(axis=0)
+    angles, radii = np.arctan2(outward[:, 1], outward[:, 0]), np.hypot(*outward.T)
+    shown = np.argsort(-radii)
+    if len(items) > _MOST_NAMES:
+        sectors = np.floor(angles[shown] / (2 * np.pi) * _MOST_NAMES)
+        shown = shown[np.unique(sectors, return_index=True)[1]]
+    ax.figure.get_figure(root=True).draw_without_rendering()  # type: ignore[union-attr]
+    taken: list[Any] = []
+    for number in shown:
+        for turn in (0, 0.9, -0.9, 1.7, -1.7, np.pi, 0):
+            x, y = np.cos(angles[number] + turn), np.sin(angles[number] + turn)
+            text = ax.annotate(
+                plain(items[number], 18),
+                tuple(ends[number]),
+                (4 * x, 4 * y),
+                textcoords="offset points",
+                ha="left" if x > 0.6 else "right" if x < -0.6 else "center",
+                va="bottom" if y > 0.4 else "top" if y < -0.4 else "center",
+                fontsize=7,
+            )
+            text.set_in_layout(False)
+            if not (box := text.get_window_extent()).count_overlaps(taken):
+                taken.append(box)
+                break
+            text.remove()
+
+
+@styled
+def belief(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """The result of `semantics.belief`: one output, and the largest shares of modes in it."""
+    ax, shares = axes(ax), table.drop(columns=["time", "output"])
+    largest = shares.abs().max().nlargest(_MOST_SHARES).index
+    for label in shares.columns[shares.columns.isin(largest)]:
+        ax.plot(table.index, shares[label], linewidth=1.0, label=label)
+    ax.plot(table.index, table["output"], color="black", linewidth=1.8, label="output")
+    facts: Mapping[Any, Any] = table.attrs
+    ax.axhline(facts["target"], color=GREY, linewidth=0.7, linestyle=":", label="truth", zorder=0)
+    title = f"{plain(facts['item'])}: {plain(facts['feature'])}"
+    ax.set(xlabel="Epoch", ylabel="Output", title=title, xmargin=0)
+    ax.legend(loc="upper left", bbox_to_anchor=(1.0, 1.02))
+    return ax
+
+
+@styled
+def projection(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """The result of `semantics.project_feature` or `project_item`, against age.
+
+    The nine items or features that end highest are named, and up to 60 more are grey.
+    """
+    ax, values = axes(ax), table.to_numpy()
+    order = np.argsort(-np.round(values[-1], 9), kind="stable")
+    marker = "o" if len(table) < 15 else ""
+    for rank, column in enumerate(order[: len(COLORS)]):
+        # Dashes let a curve show through another that it equals.
+        hides = any(np.allclose(values[:, column], values[:, other]) for other in order[:rank])
+        line: dict[str, Any] = {"linestyle": (0, (2.5, 2.5)) if hides else "-", "marker": marker}
+        ax.plot(table.index, values[:, column], label=plain(table.columns[column], 22), **line)
+    if len(rest := order[len(COLORS) :]):
+        rest = rest[:: -(-len(rest) // 60)]
+        ax.plot(table.index, values[:, rest], color=GREY, linewidth=0.4, zorder=0)
+    ax.set(xlabel="Age (epochs)", ylabel="Projection", xmargin=0)
+    ax.set_title(plain(table.attrs.get("title", ""), 60))
+    ax.legend(loc="upper left", bbox_to_anchor=(1.0, 1.02))
+    return ax

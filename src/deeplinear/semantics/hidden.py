@@ -1,0 +1,154 @@
+"""Hidden representations over time, and their paths in a plane."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.core.memory import require_memory
+from deeplinear.core.run import Run
+from deeplinear.errors import invalid, whole_number
+from deeplinear.learners.closed_form import TheoryRun
+from deeplinear.semantics.ages import Epochs, chosen_epochs, require_run, visiting
+from deeplinear.semantics.naming import Named, name_order, places
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+# Stress costs the square of the points, so any beyond these are placed among them afterwards.
+_MOST_LANDMARKS = 500
+_MOST_POINTS, _FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS = 2000, 10, 40
+
+
+def activity(run: Run, epoch: int | None = None, layer: int = 1) -> Floats:
+    """`run.hidden`, without writing out the weights of a closed form."""
+    depth = run.settings.get("depth", 0)
+    if isinstance(run, TheoryRun) and whole_number("layer", layer) < depth:
+        strengths = run.curves(run.schedule.rate * run.schedule.epoch(epoch))
+        loadings = run.data.origin.project(run.data.spectrum.input_vectors)
+        return np.asarray(loadings * strengths ** (layer / depth))
+    return run.hidden(epoch, layer)
+
+
+def representations(
+    run: Run, *, items: Named | None = None, epochs: Epochs = None, layer: int = 1
+) -> "xr.DataArray":
+    """Hidden activity as epoch × item × unit, with `time` as a further coordinate.
+
+    In the closed form the units are the modes: h_iα = √π_α(u)·(V_α·x_i). A trained network holds
+    any rotation of that, so compare networks by `similarity`, never unit by unit.
+
+    Args:
+        run: Any run with a hidden layer.
+        items: Names; all by default.
+        epochs: By default up to 40 that span development, and fewer for many items.
+        layer: Which hidden layer, from 1.
+    """
+    import xarray as xr
+
+    names = require_run(run, "Hidden activity").data.origin.item_names
+    rows = places(names, items, "item")
+    count = int(np.clip(_MOST_POINTS // len(rows), _FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS))
+    chosen = chosen_epochs(run, epochs, count)
+    size = len(chosen) * len(rows) * activity(run, None, layer).shape[1]
+    require_memory(3 * size, "Holding the hidden activity", "Ask for fewer items or epochs.")
+    values = [activity(run, epoch, layer)[rows] for epoch in visiting(chosen, "Representations")]
+    coordinates = {
+        "epoch": chosen,
+        "time": ("epoch", run.schedule.rate * np.array(chosen)),
+        "item": np.array([names[row] for row in rows], dtype=object),
+    }
+    return xr.DataArray(np.array(values), coordinates, ("epoch", "item", "unit"), "activity")
+
+
+def trajectories(
+    source: "Run | xr.DataArray",
+    *,
+    items: Named | None = None,
+    epochs: Epochs = None,
+    layer: int = 1,
+    seed: int = 0,
+) -> "xr.DataArray":
+    """The items' paths through hidden space, in a plane: epoch × item × axis.
+
+    Every item at every epoch is embedded at once by stress-minimising MDS, because classical MDS
+    hides the finest splits. Beyond 500 points, 500 are embedded and the others placed among them.
+    `attrs["stress"]` is the root of Σ(plane distance − true distance)²/Σ(true distance)².
+
+    Args:
+        source: A run, or activity as `representations` gives it.
+        items: As in `representations`.
+        epochs: As in `representations`.
+        layer: As in `representations`.
+        seed: Picks the starts of the search, which finds a local minimum.
+    """
+    table = as_activity(source, items, epochs, layer)
+    order = name_order([str(name) for name in table["item"].to_numpy()])
+    values = table.to_numpy()[:, order]
+    rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
+    plane, stress = _embedded(values.reshape(-1, values.shape[2]), rng)
+    paths = plane.reshape(len(values), -1, 2)[:, np.argsort(order)]
+    result = table.isel(unit=[0, 0]).drop_vars("unit", errors="ignore").copy(data=paths)
+    return result.rename(unit="axis").rename("position").assign_attrs(stress=stress)
+
+
+def as_activity(
+    source: "Run | xr.DataArray", items: Named | None, epochs: Epochs, layer: int
+) -> "xr.DataArray":
+    """The representations of a run, or a check that `source` is such a table."""
+    import xarray as xr
+
+    if not isinstance(source, xr.DataArray):
+        return representations(source, items=items, epochs=epochs, layer=layer)
+    if source.dims != ("epoch", "item", "unit"):
+        raise invalid("The dimensions of the activity", "epoch, item and unit", source.dims)
+    rows = places([str(name) for name in source["item"].to_numpy()], items, "item")
+    return source.isel(item=rows) if epochs is None else source.isel(item=rows).sel(epoch=epochs)
+
+
+def squared_distances(rows: Floats, others: Floats | None = None) -> Floats:
+    """Squared Euclidean distances from each of `rows` to each of `others`, or to each other."""
+    centre = rows.mean(axis=0)
+    rows = rows - centre
+    others = rows if others is None else others - centre
+    sizes = np.sum(rows**2, axis=1)[:, None] + np.sum(others**2, axis=1)
+    squares = sizes - 2 * rows @ others.T
+    return np.where(squares > 1e-13 * sizes, squares, 0.0)
+
+
+def _embedded(points: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
+    from sklearn.manifold import smacof
+
+    marks = np.sort(rng.permutation(len(points))[:_MOST_LANDMARKS])
+    squares = squared_distances(points[marks])
+    if not (scale := np.sqrt(squares.mean())):
+        return np.zeros((len(points), 2)), 0.0
+    distances = np.sqrt(squares + squares.T) / (np.sqrt(2) * scale)
+    centred = points[marks] - points[marks].mean(axis=0)
+    fits = []
+    for _ in range(4):
+        # A random view of the points that depends on their distances alone, not on the units.
+        start = centred @ (centred.T @ rng.standard_normal((len(marks), 2)))
+        fits.append(smacof(distances, init=start / start.std(), n_init=1, max_iter=150, eps=1e-7))
+    plane = min(fits, key=lambda fit: round(fit[1], 6))[0]
+    stress = np.linalg.norm(np.sqrt(squared_distances(plane)) - distances)
+    plane = plane * scale
+    if len(marks) < len(points):
+        blocks = np.array_split(points, -(-len(points) // 200))
+        plane = np.vstack([_placed(block, points[marks], plane) for block in blocks])
+    plane -= plane.mean(axis=0)
+    plane = plane @ np.linalg.svd(plane, full_matrices=False)[2].T
+    signs = np.where(plane[-1] < 0, -1.0, 1.0)
+    return plane * signs, float(stress / np.linalg.norm(distances))
+
+
+def _placed(points: Floats, landmarks: Floats, plane: Floats) -> Floats:
+    """The least-stress places of `points` among landmarks that stay put (Guttman's iteration)."""
+    distances = np.sqrt(squared_distances(points, landmarks))
+    spots = plane[distances.argmin(axis=1)]
+    for _ in range(30):
+        apart = np.hypot(spots[:, :1] - plane[:, 0], spots[:, 1:] - plane[:, 1])
+        pulls = np.divide(distances, apart, out=np.zeros_like(apart), where=apart > 0)
+        pushes = spots * pulls.sum(axis=1, keepdims=True) - pulls @ plane
+        spots = plane.mean(axis=0) + pushes / len(plane)
+    return np.asarray(spots)

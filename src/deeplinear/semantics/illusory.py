@@ -1,0 +1,226 @@
+"""Illusory correlations: beliefs that move away from the truth before they return to it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.arrays import Floats, Ints
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.memory import require_memory
+from deeplinear.core.run import Run
+from deeplinear.errors import positive_number, whole_number
+from deeplinear.learners.closed_form import TheoryRun
+from deeplinear.semantics import ages
+from deeplinear.semantics.naming import Named, places, ranked
+
+# The coarse search of a closed form finds at least this share of every rise.
+_SCREENED = 0.85
+# Numbers in a block of work: few enough to stay in the processor's cache.
+_BLOCK = 2**18
+
+
+@dataclass(frozen=True)
+class _Peaks:
+    """Pairs, as rows and columns of the table, with the rise, time and output at their peak."""
+
+    items: Ints
+    features: Ints
+    rises: Floats
+    times: Floats
+    values: Floats
+
+
+def illusions(
+    run: Run,
+    *,
+    item: Named | None = None,
+    feature: Named | None = None,
+    tolerance: float | None = None,
+    top: int | None = None,
+) -> pd.DataFrame:
+    """The item–feature pairs whose error rises during learning, strongest first.
+
+    With err(u) = |ŷ(u) − ŷ(∞)|, a pair's rise is the largest err(u) − err(u′) with u′ ≤ u.
+    Measuring from ŷ(∞) keeps out the facts that the network cannot fit.
+
+    Args:
+        run: Any run on data with rows.
+        item: Only this item, or these.
+        feature: Only this feature, or these.
+        tolerance: The least rise to report. By default a tenth of the median size of the table's
+            nonzero entries, so 0.1 for a table of 0 and 1. It is in the result's `attrs`.
+        top: At most so many rows; all by default.
+
+    Returns:
+        Columns `item`, `feature`, `target` (the table's entry), `rise`, then the output `peak`
+        with its `time` (u) and `epoch`, and `terms`: the signed part of ŷ(∞) that each mode or
+        tied group carries, in the order of `attrs["modes"]`.
+    """
+    data = ages.require_run(run, "Finding illusions").data.origin
+    rows, columns = (
+        places(data.item_names, item, "item"),
+        places(data.output_names, feature, "feature"),
+    )
+    least = illusion_tolerance(data, tolerance)
+    top = None if top is None else whole_number("top", top)
+    require_memory(9 * len(rows) * len(columns), "Finding illusions", "Name an item or a feature.")
+    final = ages.final_outputs(run)
+    if isinstance(run, TheoryRun):
+        peaks = _closed_form_peaks(run, rows, columns, least, top)
+    else:
+        peaks = _simulated_peaks(run, rows, columns, least, final)
+    names = np.array(data.item_names, dtype=object)[peaks.items]
+    labels = np.array(data.output_names, dtype=object)[peaks.features]
+    order = ranked(peaks.rises, names.tolist(), labels.tolist())
+    order = order[peaks.rises[order] > least][:top]
+    items, features = peaks.items[order], peaks.features[order]
+    table = pd.DataFrame(
+        {
+            "item": names[order],
+            "feature": labels[order],
+            "target": data.targets[items, features],
+            "rise": peaks.rises[order],
+            "peak": peaks.values[order],
+            "time": peaks.times[order],
+            "epoch": np.rint(peaks.times[order] / run.schedule.rate).astype(int),
+            "terms": list(_by_group(run.data, final, items, features)),
+        }
+    )
+    spectrum = run.data.spectrum
+    table.attrs = {"tolerance": least, "modes": tuple(map(spectrum.label, spectrum.groups))}
+    return table
+
+
+def belief(run: Run, item: str, feature: str, *, epochs: ages.Epochs = None) -> pd.DataFrame:
+    """One output through learning, with the share of each mode or tied group.
+
+    Returns:
+        A row for each epoch. Columns `time`, `output`, and one such as "mode 3–4" for each group:
+        Σ_α π_α(u)·U_mα·(V_α·x_i) in the closed form, and the output's part along U_α in general.
+    """
+    data = ages.require_run(run, "Following a belief").data.origin
+    row, column = data.item_index(item), data.output_index(feature)
+    chosen, spectrum = ages.chosen_epochs(run, epochs, 600), run.data.spectrum
+    times = run.schedule.rate * np.array(chosen)
+    if isinstance(run, TheoryRun):
+        loadings = data.project(spectrum.input_vectors)[row]
+        outputs = run.curves(times) * loadings @ spectrum.output_vectors.T
+    else:
+        outputs = np.array([run.outputs(epoch)[row] for epoch in ages.visiting(chosen, "Belief")])
+    shares = _by_group(run.data, outputs, np.arange(len(chosen)), np.full(len(chosen), column))
+    labels = ["time", "output", *(f"mode {spectrum.label(group)}" for group in spectrum.groups)]
+    values = np.column_stack([times, outputs[:, column], shares])
+    table = pd.DataFrame(values, pd.Index(chosen, name="epoch"), labels)
+    table.attrs = {
+        "item": data.item_names[row],
+        "feature": data.output_names[column],
+        "target": float(data.targets[row, column]),
+    }
+    return table
+
+
+def illusion_tolerance(data: Dataset, tolerance: float | None) -> float:
+    """`tolerance`, checked; by default a tenth of the median size of the nonzero targets."""
+    if tolerance is not None:
+        return positive_number("tolerance", tolerance)
+    sizes = np.abs(data.targets)
+    return float(f"{np.median(sizes[sizes > 1e-9 * sizes.max()]) / 10:.3g}")
+
+
+def _by_group(data: Dataset, outputs: Floats, rows: Ints, features: Ints) -> Floats:
+    """The parts of `outputs[rows, features]` along each group of modes; shape (pairs, groups)."""
+    spectrum = data.spectrum
+    require_memory(len(rows) * len(spectrum), "Listing every illusion", "Ask for the top ones.")
+    vectors, starts = spectrum.output_vectors, [group.start for group in spectrum.groups]
+    distinct, rows = np.unique(rows, return_inverse=True)
+    along, parts = outputs[distinct] @ vectors, np.empty((len(rows), len(starts)))
+    for block in _blocks(len(rows), len(spectrum)):
+        parts[block] = np.add.reduceat(along[rows[block]] * vectors[features[block]], starts, 1)
+    return parts
+
+
+def _simulated_peaks(run: Run, rows: Ints, columns: Ints, least: float, final: Floats) -> _Peaks:
+    whole = np.array_equal(rows, np.arange(len(final))) and np.array_equal(
+        columns, np.arange(final.shape[1])
+    )
+    cells = np.s_[:, :] if whole else np.ix_(rows, columns)
+    final = final[cells]
+    lowest, first = np.full(final.shape, np.inf), None
+    rises, times, values = np.zeros((3, *final.shape))
+    for epoch in ages.visiting(ages.resolving_epochs(run), "Finding illusions"):
+        outputs = run.outputs(epoch)[cells]
+        errors = outputs - final
+        first = np.sign(errors) if first is None else first
+        _subtract_lowest(errors, first, lowest)
+        higher = errors > rises
+        for kept, now in ((rises, errors), (times, epoch * run.schedule.rate), (values, outputs)):
+            np.copyto(kept, now, where=higher)
+    found = np.nonzero(rises > least)
+    return _Peaks(rows[found[0]], columns[found[1]], rises[found], times[found], values[found])
+
+
+def _closed_form_peaks(
+    run: TheoryRun, rows: Ints, columns: Ints, least: float, top: int | None
+) -> _Peaks:
+    """Screen all pairs at a few times, then follow the likely ones closely."""
+    spectrum = run.data.spectrum
+    loadings, vectors = run.data.origin.project(spectrum.input_vectors), spectrum.output_vectors
+    rough = _rough_rises(run, loadings[rows], vectors[columns])
+    if top is not None and top < rough.size:
+        least = max(least, float(np.partition(rough.ravel(), -top)[-top]))
+    found = np.nonzero(rough > _SCREENED * least)
+    items, features = rows[found[0]], columns[found[1]]
+
+    times = ages.resolving_times(run, int(np.clip(2e5 / len(spectrum), 400, 6000)))
+    missing = (run.curves(times) - spectrum.asymptotes).T
+    rises, moments, values = np.empty((3, len(items)))
+    for block in _blocks(len(items), max(missing.shape)):
+        terms = loadings[items[block]] * vectors[features[block]]
+        signed = terms @ missing
+        errors = np.abs(signed)
+        crossed = signed * signed[:, :1] < 0
+        errors -= np.minimum.accumulate(np.where(crossed, 0.0, errors), axis=1)
+        # On a flat top, take the first moment, and not the one that rounding favours.
+        peak = (errors >= errors.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(axis=1)
+        at_peak = np.arange(len(peak)), peak
+        rises[block], moments[block] = errors[at_peak], times[peak]
+        values[block] = signed[at_peak] + terms @ spectrum.asymptotes
+    return _Peaks(items, features, rises, moments, values)
+
+
+def _rough_rises(run: TheoryRun, loadings: Floats, vectors: Floats) -> Floats:
+    """Each pair's rise on a coarse grid, in single precision; shape (items, features)."""
+    asymptotes = run.data.spectrum.asymptotes
+    scale = asymptotes.max() * np.abs(loadings).max() or 1.0
+    missing = run.curves(ages.resolving_times(run)) - asymptotes
+    # Modes that are already learned add nothing, and they come first.
+    firsts = (np.abs(missing) > 1e-6 * asymptotes).argmax(axis=1)
+    right = np.ascontiguousarray(vectors.T, dtype=np.float32)
+    rises = np.zeros((len(loadings), len(vectors)), dtype=np.float32)
+    lowest, sides = np.full_like(rises, np.inf), None
+    for number in ages.visiting(range(len(missing)), "Finding illusions"):
+        first = firsts[number]
+        left = (loadings[:, first:] * (missing[number, first:] / scale)).astype(np.float32)
+        errors = left @ right[first:]
+        sides = np.sign(errors) if sides is None else sides
+        for block in _blocks(len(rises), 8 * len(vectors)):
+            _subtract_lowest(errors[block], sides[block], lowest[block])
+            np.maximum(rises[block], errors[block], out=rises[block])
+    return np.asarray(rises * np.float64(scale))
+
+
+def _subtract_lowest(errors: Floats, sides: Floats, lowest: Floats) -> None:
+    """Turn signed `errors` into their rise over the `lowest` size so far, updating both in place.
+
+    `sides` holds the first errors' signs. One that has changed sides has passed through 0.
+    """
+    np.minimum(lowest, np.maximum(errors * sides, 0), out=lowest)
+    np.abs(errors, out=errors)
+    errors -= lowest
+
+
+def _blocks(count: int, width: int) -> Iterator[slice]:
+    step = max(_BLOCK // max(width, 1), 1)
+    return (slice(start, start + step) for start in range(0, count, step))
