@@ -1,0 +1,282 @@
+"""Modular networks: separate linear networks, each from some input blocks to some output blocks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from deeplinear.arrays import Floats, Ints
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import LinearRun
+from deeplinear.core.schedule import Schedule
+from deeplinear.core.spectrum import Spectrum
+from deeplinear.core.transforms import select
+from deeplinear.errors import DeeplinearError, InputError, invalid
+from deeplinear.learners.closed_form import TheoryRun
+from deeplinear.learners.conditions import BATCHES
+from deeplinear.learners.defaults import default_rate
+from deeplinear.learners.forecast import ForecastRun
+from deeplinear.learners.network import Network
+from deeplinear.learners.pacing import Filled, Pace
+from deeplinear.learners.simulation import SimulatedRun
+
+Blocks = str | Sequence[str] | None
+
+_RUNS: dict[str, Any] = {"theory": TheoryRun, "forecast": ForecastRun}
+# Every generation of a chain shares each module's cut of the original data, and its modes.
+_cuts: WeakKeyDictionary[Dataset, dict[Any, Dataset]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Module:
+    """One part of a `Modular` network.
+
+    Args:
+        inputs: The input block that it reads, or several; None is all the inputs.
+        outputs: The output block that it produces, or several; None is all the outputs.
+        network: Its own network, in place of the one that the modules share.
+    """
+
+    inputs: Blocks = None
+    outputs: Blocks = None
+    network: Network | None = None
+
+    def __post_init__(self) -> None:
+        for side in ("inputs", "outputs"):
+            if (given := getattr(self, side)) is None:
+                continue
+            names = tuple(given) if isinstance(given, list | tuple) else (given,)
+            if not names or not all(isinstance(name, str) for name in names):
+                raise invalid(f"A module's {side}", "a block's name, several, or None", given)
+            object.__setattr__(self, side, names)
+        if not isinstance(self.network, Network | None):
+            raise invalid("A module's network", "a Network", self.network)
+
+    def __str__(self) -> str:
+        return " → ".join("+".join(side or ["all"]) for side in (self.inputs, self.outputs))
+
+    def share_of(self, data: Dataset) -> Dataset:
+        """The part of `data` that this module is taught."""
+        origin = data.origin
+        known, key = _cuts.setdefault(origin, {}), (self.inputs, self.outputs)
+        if key not in known:
+            known[key] = self._cut(origin)
+        if data is origin:
+            return known[key]
+        if data.contents.inputs is origin.contents.inputs:
+            return known[key].with_targets(data.targets[:, data.output_columns(self.outputs)])
+        return self._cut(data).descended_from(known[key])
+
+    def _cut(self, data: Dataset) -> Dataset:
+        cut = select(data, self.inputs, self.outputs).contents
+        # One-hot inputs stay implicit, and their decomposition is not repeated.
+        inputs = data.contents.inputs if self.inputs is None else cut.inputs
+        return Dataset.of(replace(cut, inputs=inputs))
+
+
+@dataclass(frozen=True)
+class Modular:
+    """Linear networks side by side, which share no weights.
+
+    Each module learns its own cut of the data, so the closed forms hold for it wherever that cut
+    is aligned. Modules may read the same inputs, but an output belongs to one module at most;
+    an output that belongs to none stays 0.
+
+    Args:
+        modules: `Module`s, or pairs (input blocks, output blocks).
+        network: The network of every module that has none of its own.
+    """
+
+    modules: Sequence[Module]
+    network: Network = field(default_factory=Network)
+    _pace: Pace | None = field(default=None, init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        given: Any = [self.modules] if isinstance(self.modules, Module) else self.modules
+        allowed = "a list of Modules, or of pairs (input blocks, output blocks)"
+        if not isinstance(given, list | tuple) or not given:
+            raise invalid("modules", allowed, given)
+        for one in given:
+            if not (isinstance(one, Module) or (isinstance(one, list | tuple) and len(one) == 2)):
+                raise invalid("modules", allowed, given)
+        if not isinstance(self.network, Network):
+            raise invalid("network", "a Network", self.network)
+        modules = tuple(one if isinstance(one, Module) else Module(*one) for one in given)
+        object.__setattr__(self, "modules", modules)
+
+    @property
+    def depth(self) -> int:
+        """The deepest module's depth."""
+        return max(network.depth for network in self._networks)
+
+    @property
+    def pi0(self) -> float | None:
+        """The lowest starting strength of a module, if any is set."""
+        return min((network.pi0 for network in self._networks if network.pi0), default=None)
+
+    def prepare(
+        self, data: Dataset, method: str | None = None, must_simulate: str | None = None
+    ) -> tuple["Modular", tuple[str, ...]]:
+        """The learner with every module's settings worked out for `data`, and notes on them."""
+        data = data.origin
+        data.require_rows("A modular network")
+        owners = np.zeros(len(data.output_names), dtype=int)
+        modules, rates, spectra, notes = [], [], [], []
+        for module, network in zip(self.modules, self._networks, strict=True):
+            with _naming(module):
+                cut = module.share_of(data)
+                prepared, said = network.prepare(cut, method, must_simulate)
+            owners[data.output_columns(module.outputs)] += 1
+            modules.append(replace(module, network=prepared))
+            rates.append(default_rate(cut, prepared.depth))
+            spectra.append(cut.spectrum)
+            notes += [f"Module {module}. {note}" for note in said]
+        if owners.max() > 1:
+            raise InputError(
+                f"The output {data.output_names[int(owners.argmax())]!r} belongs to more than one "
+                "module. Give it to one alone; a module may read several input blocks."
+            )
+        if silent := np.count_nonzero(owners == 0):
+            notes.append(f"No module produces {silent:,} of the outputs, so those stay 0.")
+        learner = Modular(modules, self.network)
+        spectrum = Spectrum.of_values(
+            np.concatenate([part.singular_values for part in spectra]),
+            np.concatenate([part.input_variances for part in spectra]),
+        )
+        object.__setattr__(learner, "_pace", Pace(spectrum, learner.depth, learner.pi0, min(rates)))
+        return learner, tuple(notes)
+
+    def fill_schedule(
+        self,
+        data: Dataset,
+        bottleneck: bool,
+        epochs: int | None,
+        rate: float | None,
+        batch_size: int | None,
+    ) -> Filled:
+        """The default rate suits every module, and the default epochs all their modes together."""
+        pace = self._pace or self.prepare(data)[0]._pace
+        assert pace is not None
+        return pace.fill(bottleneck, epochs, rate, batch_size)
+
+    def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "ModularRun":
+        """Train fresh modules on `data`."""
+        if self._pace is None:
+            learner, notes = self.prepare(data, None, BATCHES if schedule.batch_size else None)
+            return learner.fit(data, schedule, rng).annotated(notes)
+        parts = []
+        for module, network in zip(self.modules, self._networks, strict=True):
+            with _naming(module):
+                parts.append(network.fit(module.share_of(data), schedule, rng))
+        methods = {part.method for part in parts}
+        description = {
+            "learner": "modular",
+            "method": methods.pop() if len(methods) == 1 else "mixed",
+            "depth": self.depth,
+            "pi0": self.pi0,
+            "modules": [
+                {
+                    "inputs": module.inputs and list(module.inputs),
+                    "outputs": module.outputs and list(module.outputs),
+                    **part.description,
+                }
+                for module, part in zip(self.modules, parts, strict=True)
+            ],
+        }
+        notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+        return ModularRun(data, schedule, description, notes, parts=tuple(parts))
+
+    @property
+    def _networks(self) -> list[Network]:
+        return [module.network or self.network for module in self.modules]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ModularRun(LinearRun):
+    """The modules as one network, whose weights between modules are exactly 0.
+
+    Attributes:
+        parts: Each module's own run, on its cut of the data and measured on that cut's modes.
+    """
+
+    parts: tuple[LinearRun, ...]
+
+    def state(self) -> dict[str, Floats]:
+        """The arrays that `restore` needs."""
+        parts: Any = self.parts
+        return {
+            f"{number}/{name}": array
+            for number, part in enumerate(parts)
+            for name, array in part.state().items()
+        }
+
+    @classmethod
+    def restore(
+        cls,
+        data: Dataset,
+        schedule: Schedule,
+        description: Mapping[str, Any],
+        state: Mapping[str, Floats],
+    ) -> Self:
+        """Rebuild a saved run."""
+        parts = []
+        for number, entry in enumerate(description["modules"]):
+            cut = Module(entry["inputs"], entry["outputs"]).share_of(data)
+            prefix = f"{number}/"
+            own = {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
+            parts.append(
+                _RUNS.get(entry["method"], SimulatedRun).restore(cut, schedule, entry, own)
+            )
+        return cls(data, schedule, description, parts=tuple(parts))
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        """Hidden units are listed module by module. A shallower one passes its outputs on up."""
+        depth, stacks = self.description["depth"], []
+        for part in self.parts:
+            layers = part.weights(epoch)
+            stacks.append(layers + [np.eye(len(layers[-1])) for _ in range(depth - len(layers))])
+        return self._joined(stacks)
+
+    def factors(self, epoch: int | None = None) -> tuple[Floats, Floats]:
+        right, left = self._joined([part.factors(epoch)[::-1] for part in self.parts])
+        return left, right
+
+    def _joined(self, stacks: Sequence[Sequence[Floats]]) -> list[Floats]:
+        """The modules' layers, of one depth, side by side over all the inputs and outputs."""
+        layers = [block_diag(*alike) for alike in zip(*stacks, strict=True)]
+        wiring = self._wiring()
+        layers[0] = np.vstack(
+            [
+                _placed(stack[0].T, inputs, len(self.data.input_names)).T
+                for stack, (inputs, _) in zip(stacks, wiring, strict=True)
+            ]
+        )
+        produced = np.concatenate([outputs for _, outputs in wiring])
+        layers[-1] = _placed(layers[-1], produced, len(self.data.output_names))
+        return layers
+
+    def _wiring(self) -> list[tuple[Ints, Ints]]:
+        return [
+            (self.data.input_columns(entry["inputs"]), self.data.output_columns(entry["outputs"]))
+            for entry in self.description["modules"]
+        ]
+
+
+def _placed(rows: Floats, places: Ints, count: int) -> Floats:
+    """`count` rows of zeros, with `rows` at `places`."""
+    result = np.zeros((count, rows.shape[1]))
+    result[places] = rows
+    return result
+
+
+@contextmanager
+def _naming(module: Module) -> Iterator[None]:
+    """Say which module an error is about."""
+    try:
+        yield
+    except DeeplinearError as error:
+        raise type(error)(f"Module {module}: {error}") from error

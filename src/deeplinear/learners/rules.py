@@ -1,0 +1,246 @@
+"""Two-layer linear networks that learn by rules other than gradient descent."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from deeplinear.arrays import Floats, frozen
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress
+from deeplinear.core.run import LinearRun
+from deeplinear.core.schedule import Schedule
+from deeplinear.core.spectrum import Spectrum
+from deeplinear.errors import DivergenceError, InputError, invalid, one_of
+from deeplinear.kernels.rules import follow_rule
+from deeplinear.learners.defaults import default_rate, round_down
+from deeplinear.learners.network import Network
+from deeplinear.learners.pacing import Filled, Pace
+from deeplinear.learners.protocol import require_descent
+
+#: Each rule's (γ, κ).
+RULES = {
+    "contrastive-hebbian": (1.0, 0.0),
+    "predictive-coding": (-1.0, 0.0),
+    "hebbian": (0.0, 0.1),
+    "anti-hebbian": (0.0, -0.1),
+}
+# How many numbers a run may spend on keeping the weights of its recorded epochs.
+_SNAPSHOT_BUDGET = 1e6
+# Work between returns to Python, which answers Ctrl-C and moves the progress bar.
+_CHUNK = 2e8
+
+
+@dataclass(frozen=True)
+class RuleNetwork:
+    """A network of depth 2 that learns by a rule other than gradient descent. Always simulated.
+
+    With E = Σyx − WΣx and H = W1Σx, one epoch adds
+
+        ΔW2 = η[E·W1ᵀ + γ(Σy − WΣxWᵀ)W2],    ΔW1 = η[W2ᵀE + Q].
+
+    Q = κ(H − H·W1ᵀW1) for κ > 0; otherwise row i of Q is κ·H_i/(1 + ‖row i of W1‖²).
+    At γ = κ = 0 this is gradient descent.
+
+    Args:
+        rule: "contrastive-hebbian" (γ = 1), "predictive-coding" (γ = −1), "hebbian" (κ = 0.1) or
+            "anti-hebbian" (κ = −0.1).
+        network: Its width and start. A seed gives it the weights that it gives that network.
+        strength: The size of γ or κ, in place of 1 or 0.1. The rule sets the sign.
+        initial_weights: [W_1, W_2], each outputs × inputs.
+    """
+
+    rule: str
+    network: Network = field(default_factory=Network)
+    strength: float | None = None
+    initial_weights: Sequence[Any] | None = field(default=None, repr=False, compare=False)
+    _pace: Pace | None = field(default=None, init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        name = "-".join(str(self.rule).lower().replace("_", " ").split())
+        object.__setattr__(self, "rule", one_of("rule", name, RULES))
+        if not isinstance(self.network, Network):
+            raise invalid("network", "a Network", self.network)
+        if self.initial_weights is not None:
+            given = replace(self.network, initial_weights=self.initial_weights)
+            object.__setattr__(self, "network", given)
+        if self.depth != 2:
+            raise InputError(
+                f"The {self.rule} rule is defined for depth 2, and the depth is {self.depth}. "
+                "Use --depth 2."
+            )
+        size = self.strength
+        if size is not None and not (isinstance(size, Real) and 0 <= size < math.inf):
+            raise invalid(
+                "A rule's strength", "finite, and 0 or more (the rule sets the sign)", size
+            )
+
+    @property
+    def depth(self) -> int:
+        """Always 2."""
+        return self.network.depth
+
+    @property
+    def pi0(self) -> float | None:
+        """The network's starting strength."""
+        return self.network.pi0
+
+    @property
+    def coefficients(self) -> tuple[float, float]:
+        """(γ, κ)."""
+        gamma, kappa = RULES[self.rule]
+        if self.strength is None:
+            return gamma, kappa
+        return float(np.sign(gamma) * self.strength), float(np.sign(kappa) * self.strength)
+
+    def prepare(
+        self, data: Dataset, method: str | None = None, must_simulate: str | None = None
+    ) -> tuple["RuleNetwork", tuple[str, ...]]:
+        """The learner with every setting worked out for `data`, and notes on the choices."""
+        data, what = data.origin, f"The {self.rule} rule"
+        require_descent(what, method or self.network.method)
+        data.require_rows(what)
+        # The network's own notes describe gradient descent.
+        learner = RuleNetwork(self.rule, self.network.prepare(data, "descent")[0], self.strength)
+        (gamma, kappa), modes = self.coefficients, data.spectrum
+        # Small weights on a mode grow by the top eigenvalue of [[κδ, λ], [λ, γλ²/δ]].
+        lower = kappa * modes.input_variances
+        upper = gamma * modes.singular_values * modes.asymptotes
+        growth = (lower + upper) / 2 + np.hypot((lower - upper) / 2, modes.singular_values)
+        growth = np.maximum(growth, 1e-12 * growth.max())
+        stiffness = 1 + abs(gamma) * modes.asymptotes.max() + 3 * abs(kappa)
+        spectrum = Spectrum.of_values(growth, growth / modes.asymptotes)
+        rate = round_down(default_rate(data) / stiffness, 2)
+        object.__setattr__(learner, "_pace", Pace(spectrum, 2, learner.pi0, rate))
+        return learner, ()
+
+    def fill_schedule(
+        self,
+        data: Dataset,
+        bottleneck: bool,
+        epochs: int | None,
+        rate: float | None,
+        batch_size: int | None,
+    ) -> Filled:
+        """The default rate and epochs allow for the rule's further terms."""
+        pace = self._pace or self.prepare(data)[0]._pace
+        assert pace is not None
+        return pace.fill(bottleneck, epochs, rate, batch_size)
+
+    def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "RuleRun":
+        """Train a fresh network on `data`."""
+        if self._pace is None:
+            return self.prepare(data)[0].fit(data, schedule, rng)
+        gamma, kappa = self.coefficients
+        own = {"learner": "rule", "rule": self.rule, "gamma": gamma, "kappa": kappa}
+        start = self.network.starting_weights(data, rng)
+        seed = int(rng.integers(2**52)) if schedule.batch_size else 0
+        description = self.network.description() | own
+        return RuleRun(data, schedule, description, start=start, shuffle_seed=seed).train()
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RuleRun(LinearRun):
+    """A network trained by a rule. Any epoch's weights are rebuilt from the nearest one kept."""
+
+    start: list[Floats]
+    shuffle_seed: int = 0
+    _kept: dict[int, list[Floats]] = field(default_factory=dict)
+    # The latest epoch asked for, so that stepping through the records costs one pass.
+    _cursor: dict[int, list[Floats]] = field(default_factory=dict)
+
+    def train(self) -> Self:
+        """Run the whole schedule now, so that divergence is reported at once."""
+        keep_all = sum(layer.size for layer in self.start) * len(self.epochs) <= _SNAPSHOT_BUDGET
+        with progress("Training", len(self.epochs)) as advance:
+            for epoch in self.epochs:
+                layers = self.weights(epoch)
+                if keep_all or epoch == self.schedule.epochs:
+                    self._kept[epoch] = layers
+                else:
+                    self.measured(epoch)
+                advance(1)
+        self._require_settling(layers)
+        return self
+
+    def state(self) -> dict[str, Floats]:
+        """The arrays that `restore` needs."""
+        names = ("start_1", "start_2", "end_1", "end_2")
+        arrays = dict(zip(names, [*self.start, *self.weights()], strict=True))
+        return arrays | {"shuffle_seed": np.array([self.shuffle_seed], dtype=float)}
+
+    @classmethod
+    def restore(
+        cls,
+        data: Dataset,
+        schedule: Schedule,
+        description: Mapping[str, Any],
+        state: Mapping[str, Floats],
+    ) -> Self:
+        """Rebuild a saved run."""
+        return cls(
+            data,
+            schedule,
+            description,
+            start=[state["start_1"], state["start_2"]],
+            shuffle_seed=int(state["shuffle_seed"][0]),
+            _kept={schedule.epochs: [state["end_1"], state["end_2"]]},
+        )
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        epoch = self.schedule.epoch(epoch)
+        known = {0: self.start, **self._kept, **self._cursor}
+        now = max(reached for reached in known if reached <= epoch)
+        layers = known[now]
+        if now < epoch:
+            work = len(self._rows[0]) * sum(layer.size for layer in layers)
+            chunk = max(1, int(_CHUNK / max(work, 1e4)))
+            with progress("Training", epoch - now) as advance:
+                for first in range(now, epoch, chunk):
+                    epochs = range(first, min(first + chunk, epoch))
+                    layers = self._advanced(layers, epochs, self.schedule.batch_size)
+                    advance(len(epochs))
+            self._cursor.clear()
+            self._cursor[epoch] = layers
+        return [frozen(layer.view()) for layer in layers]
+
+    def _advanced(self, layers: list[Floats], epochs: range, batch: int | None) -> list[Floats]:
+        first, second = (np.array(layer, order="C") for layer in layers)
+        gamma, kappa = float(self.description["gamma"]), float(self.description["kappa"])
+        follow_rule(
+            first, second, *self._rows, self.schedule.rate, gamma, kappa, batch or 0,
+            self.shuffle_seed, epochs.start, len(epochs),
+        )  # fmt: skip
+        if not np.vdot(first, first) + np.vdot(second, second) < 1e150:
+            raise self._divergence()
+        return [first, second]
+
+    def _require_settling(self, layers: list[Floats]) -> None:
+        """Steps that are too large may stay finite, and swing to and fro."""
+        once = self._advanced(layers, range(1), None)
+        twice = self._advanced(once, range(1), None)
+        before, between, after = (np.hstack([w1, w2.T]) for w1, w2 in (layers, once, twice))
+        step, following = between - before, after - between
+        moving = np.linalg.norm(step) > 1e-6 * np.linalg.norm(before)
+        if moving and not self.schedule.batch_size and np.vdot(step, following) < 0:
+            raise self._divergence()
+
+    def _divergence(self) -> DivergenceError:
+        return DivergenceError(
+            f"Training by the {self.description['rule']} rule does not settle at rate "
+            f"{self.schedule.rate:g}. Lower --rate or --rule-strength, or leave both out."
+        )
+
+    @cached_property
+    def _rows(self) -> tuple[Floats, Floats]:
+        """Inputs and targets whose plain products are the weighted covariances."""
+        data = self.data
+        rows = np.hstack([data.inputs, data.targets]) * np.sqrt(data.weights)[:, None]
+        if self.schedule.batch_size is None and len(rows) > rows.shape[1]:
+            rows = np.linalg.qr(rows, mode="r")
+        inputs, targets = np.split(rows, [len(data.input_names)], axis=1)
+        return np.array(inputs, order="C"), np.array(targets, order="C")

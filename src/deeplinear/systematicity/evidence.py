@@ -1,0 +1,245 @@
+"""The ratios and norms on which the verdicts rest: from the rows, or in closed form."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from deeplinear.arrays import Floats, Ints
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.inputs import Inputs
+from deeplinear.core.run import LinearRun, Run
+from deeplinear.errors import InputError
+from deeplinear.measures.rank import Meanings, Ratio
+from deeplinear.systematicity.blocks import map_norms
+from deeplinear.systematicity.subjects import FAMILY_BLOCKS, by_group, family_mask, family_of
+from deeplinear.theory.family import Family
+
+#: The member of the family that stands for the limit: 2^−nx/2 is far below rounding there.
+LIMIT_BITS = 1000
+# Weights below this share of the map's norm are rounding.
+_ZERO = 1e-13
+_EMPTY = "The substructure holds no {}. Name a block that has some."
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """X and Y are the original data, and X_θ and Y_θ the substructure.
+
+    Attributes:
+        data: RCR(X, Y).
+        outputs: RCR(X, Y_θ).
+        inputs: RCR(X, X). This and the ratios below are None if no X_θ is named.
+        part_inputs: RCR(X_θ, X_θ).
+        part_to_data: RCR(X_θ, Y).
+        part: RCR(X_θ, Y_θ).
+        leak: The norm of the weights from the other inputs to Y_θ; None without a linear network.
+        sealed: Whether there are no such weights; None if a network's cannot be read.
+    """
+
+    data: Ratio
+    outputs: Ratio
+    inputs: Ratio | None = None
+    part_inputs: Ratio | None = None
+    part_to_data: Ratio | None = None
+    part: Ratio | None = None
+    leak: float | None = None
+    sealed: bool | None = True
+
+
+class Examiner:
+    """Gathers the evidence on one substructure, for the data itself (run None) or for runs."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        inputs: list[str] | None,
+        outputs: list[str] | None,
+        tolerance: float | None,
+    ) -> None:
+        self.data, self.inputs, self.outputs, self.tolerance = data, inputs, outputs, tolerance
+        self.family = family_of(data)
+        if self.family is None:
+            data.require_rows("Systematicity")
+        self._written = data.known_by == "rows"
+
+    def evidence(self, run: Run | None) -> Evidence:
+        """The evidence at the data's own size."""
+        if self._written:
+            return self._from_rows(run)
+        family, spoken = self.family, self._spoken(run)
+        assert family is not None
+        assert spoken is not None
+        evidence = self._from_groups(family, spoken)
+        if run is None or self.inputs is None:
+            return evidence
+        norms = family.block_norms(by_group(family, run.final_strengths))
+        others = np.logical_not(family_mask(self.inputs, "input block"))
+        block = norms[others][:, family_mask(self.outputs, "output block")]
+        leak = float(np.hypot.reduce(block, axis=None, initial=0.0))
+        return replace(evidence, leak=leak, sealed=leak == 0)
+
+    def limit(self, run: Run | None, now: Evidence) -> Evidence | str:
+        """The evidence as nx → ∞ with the same groups of modes kept, or why there is none."""
+        family = self.family
+        if family is None or not {*(self.inputs or ()), *(self.outputs or ())} <= {*FAMILY_BLOCKS}:
+            return "the limit is defined only on the compositional family and its own blocks"
+        if run is not None and not self._follows_modes(run):
+            return "the limit is known only for linear networks that are taught every item"
+        spoken = self._spoken(run)
+        if spoken is None:
+            return "a tied group of modes is partly kept, which has no counterpart at larger nx"
+        ny = LIMIT_BITS if family.ny == family.nx else family.ny
+        limit = replace(family, nx=LIMIT_BITS, ny=ny)
+        evidence = self._from_groups(limit, spoken)
+        if now.leak is None or now.sealed:
+            return replace(evidence, leak=now.leak and 0.0)
+        # A bit's mode moves wholly into the compositional inputs, as 2^(−nx/2), if they are read.
+        assert run is not None
+        sealed = self.inputs == ["compositional"] and 2 not in spoken and self._reads_bits(run)
+        return replace(evidence, leak=0.0 if sealed else None, sealed=sealed)
+
+    def _from_rows(self, run: Run | None) -> Evidence:
+        columns, tolerance = self._output_columns, self.tolerance
+        spoken = self.data.targets[:, columns] if run is None else self._language(run)
+        evidence = Evidence(self._data_ratio, self._meanings.ratio(spoken, tolerance))
+        if self.inputs is None:
+            return evidence
+        part, to_data = self._part
+        evidence = replace(
+            evidence,
+            inputs=self._meanings.own_ratio,
+            part_inputs=part.own_ratio,
+            part_to_data=to_data,
+            part=part.ratio(spoken, tolerance),
+        )
+        if not isinstance(run, LinearRun):
+            return evidence if run is None else replace(evidence, sealed=None)
+        read = self.data.input_columns(self.inputs)
+        others = np.setdiff1d(self.data.input_columns(None), read)
+        inside, leak = map_norms(*run.factors(), [read, others], [columns])[:, 0]
+        return replace(evidence, leak=float(leak), sealed=bool(leak <= _ZERO * inside))
+
+    def _language(self, run: Run) -> Floats:
+        """Y_θ up to a rotation, which changes no rank or distance, in fewer columns."""
+        if not isinstance(run, LinearRun):
+            return run.outputs()[:, self._output_columns]
+        left, right = run.factors()
+        left = left[self._output_columns]
+        if self.tolerance is not None:
+            # Most of a large table's modes are lost; together they move nothing by 1% of ρ.
+            sizes = np.linalg.norm(left, axis=0) * np.linalg.norm(right, axis=1)
+            order = np.argsort(sizes)
+            kept = order[np.cumsum(sizes[order]) > 0.01 * self.tolerance]
+            left, right = left[:, kept], right[kept]
+        if len(left) > left.shape[1] > 0:
+            left = np.asarray(np.linalg.qr(left, mode="r"))
+        return np.asarray(self.data.project(right.T) @ left.T)
+
+    def _from_groups(self, family: Family, spoken: set[int]) -> Evidence:
+        def ratio(inputs: set[int], outputs: set[int]) -> Ratio:
+            return Ratio(family.rank(inputs & outputs), *map(family.distinct, (inputs, outputs)))
+
+        everything = family.groups_in("inputs", True, True)
+        targets = family.groups_in("outputs", True, True) - self._faint
+        evidence = Evidence(ratio(everything, targets), ratio(everything, spoken))
+        if self.inputs is None:
+            return evidence
+        part = family.groups_in("inputs", *family_mask(self.inputs, "input block"))
+        if not part:
+            raise InputError(_EMPTY.format("inputs"))
+        return replace(
+            evidence,
+            inputs=ratio(everything, everything),
+            part_inputs=ratio(part, part),
+            part_to_data=ratio(part, targets),
+            part=ratio(part, spoken),
+        )
+
+    def _spoken(self, run: Run | None) -> set[int] | None:
+        """The family's groups that Y_θ holds; None if it holds only part of one."""
+        family, spectrum = self.family, self.data.spectrum
+        assert family is not None
+        mask = family_mask(self.outputs, "output block")
+        held = family.groups_in("outputs", *mask)
+        if not held:
+            raise InputError(_EMPTY.format("outputs"))
+        if run is None:
+            return held - self._faint
+        assert self.tolerance is not None
+        if not self._written:
+            # One mode of each group, cut to Y_θ.
+            alone = np.diag(by_group(family, run.final_strengths))
+            norms = np.hypot.reduce(family.block_norms(alone)[:, :, mask], axis=(1, 2))
+            sizes = np.sqrt(np.array(family.sizes, dtype=float))
+            return {group for group in held if norms[group] > self.tolerance * sizes[group]}
+        assert isinstance(run, LinearRun)
+        left, right = run.factors()
+        left, outputs = left[self._output_columns], spectrum.output_vectors[self._output_columns]
+        spoken, start = set(), 0
+        for group in family.modes:
+            size = family.sizes[group]
+            modes, start = slice(start, start + size), start + size
+            if group not in held:
+                continue
+            # Measuring along the group's own outputs leaves out the drift of the other groups.
+            along = outputs[:, modes] / np.linalg.norm(outputs[:, modes], axis=0)
+            block = (along.T @ left) @ (right @ spectrum.input_vectors[:, modes])
+            kept = np.count_nonzero(np.linalg.svd(block, compute_uv=False) > self.tolerance)
+            if 0 < kept < size:
+                return None
+            spoken |= {group} if kept else set()
+        return spoken
+
+    @cached_property
+    def _faint(self) -> set[int]:
+        """The family's groups whose asymptote is within the tolerance of 0."""
+        assert self.family is not None
+        counts = [self.family.sizes[group] if self._written else 1 for group in self.family.modes]
+        ends = self.data.spectrum.asymptotes[np.cumsum(counts) - 1]
+        pairs = zip(self.family.modes, ends, strict=True)
+        return {group for group, end in pairs if end <= (self.tolerance or 0)}
+
+    def _follows_modes(self, run: Run) -> bool:
+        return isinstance(run, LinearRun) and run.data.contents.inputs is self.data.contents.inputs
+
+    def _reads_bits(self, run: Run) -> bool:
+        """Whether every module that produces some of Y_θ reads the compositional inputs."""
+        wanted = set(self.outputs or FAMILY_BLOCKS)
+        return all(
+            module["inputs"] is None or "compositional" in module["inputs"]
+            for module in run.settings.get("modules", ())
+            if module["outputs"] is None or wanted & set(module["outputs"])
+        )
+
+    @cached_property
+    def _output_columns(self) -> Ints:
+        columns = self.data.output_columns(self.outputs)
+        if not len(columns):
+            raise InputError(_EMPTY.format("outputs"))
+        return columns
+
+    @cached_property
+    def _meanings(self) -> Meanings:
+        data = self.data
+        assert data.contents.inputs is not None
+        if np.ptp(data.weights) == 0:
+            return Meanings(data.contents.inputs)
+        return Meanings(self._unweighted(None if data.one_hot else data.inputs))
+
+    @cached_property
+    def _data_ratio(self) -> Ratio:
+        return self._meanings.ratio(self.data.targets, self.tolerance)
+
+    @cached_property
+    def _part(self) -> tuple[Meanings, Ratio]:
+        columns = self.data.input_columns(self.inputs)
+        if not len(columns):
+            raise InputError(_EMPTY.format("inputs"))
+        part = Meanings(self._unweighted(self.data.inputs[:, columns]))
+        return part, part.ratio(self.data.targets, self.tolerance)
+
+    def _unweighted(self, rows: Floats | None) -> Inputs:
+        """The ratio counts items, so their frequencies play no part."""
+        count = len(self.data.weights)
+        return Inputs(rows, np.full(count, 1 / count))

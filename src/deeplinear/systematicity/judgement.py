@@ -1,0 +1,208 @@
+"""The verdicts of systematicity (Jarvis, Klein, Rosman and Saxe), with the numbers behind them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from deeplinear.core.chain import Chain
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress
+from deeplinear.core.run import Run
+from deeplinear.errors import positive_number
+from deeplinear.measures.rank import Ratio
+from deeplinear.measures.survival import survival
+from deeplinear.systematicity.evidence import Evidence, Examiner
+from deeplinear.systematicity.subjects import Blocks, family_of, listed, runs_of
+
+KINDS = ("output", "input", "full")
+_NUMBERS = (
+    "input_rcr", "whole_input_rcr", "output_rcr", "whole_output_rcr", "input_rank", "needed_rank",
+    "leak",
+)  # fmt: skip
+
+
+def verdicts(
+    subject: Dataset | Run | Chain,
+    *,
+    inputs: Blocks = None,
+    outputs: Blocks = None,
+    tolerance: float | None = None,
+) -> pd.DataFrame:
+    """Whether a substructure X_θ, Y_θ is more systematic than the original data X, Y.
+
+    - **output:** RCR(X, Y_θ) < RCR(X, Y).
+    - **input:** RCR(X_θ, X_θ) < RCR(X, X), given rank(X_θX_θᵀ) ≥ rank(Y·X_θᵀ).
+    - **full:** RCR(X_θ, X_θ) < RCR(X, X) and RCR(X_θ, Y_θ) < RCR(X, Y), given
+      rank(X_θX_θᵀ) ≥ rank(Y_θX_θᵀ).
+    - **weak** (each of those): it holds as nx → ∞ on the compositional family, with the same
+      groups of modes kept.
+
+    A network is input or fully systematic only if its weights from the other inputs to Y_θ, the
+    leak, are zero to rounding.
+
+    Args:
+        subject: A dataset, whose own targets give Y_θ; or a run or a chain's last generation,
+            whose outputs do.
+        inputs: The input blocks of X_θ. By default "compositional", if there is such a block.
+        outputs: The output blocks of Y_θ, or "all". By default a learner's whole language; of a dataset,
+            "compositional" if there is such a block.
+        tolerance: ρ, as in `rank_cardinality_ratio`. By default that of `survival` for a learner,
+            and rounding for a dataset.
+
+    Returns:
+        A row for each verdict. Columns: `verdict`; `holds` (None if it cannot be decided) and
+        `reason`; `input_rcr` against `whole_input_rcr`; `output_rcr` against `whole_output_rcr`;
+        `input_rank` against `needed_rank`; and `leak`. The weak rows' ratios are those at
+        nx = 1000.
+    """
+    examiner, runs = _examined(subject, inputs, outputs, tolerance)
+    table = pd.DataFrame(_judged(examiner, runs[-1], examiner.evidence(runs[-1])))
+    return _described(table.astype({"holds": object}), examiner)
+
+
+def by_generation(
+    result: Run | Chain,
+    *,
+    inputs: Blocks = None,
+    outputs: Blocks = None,
+    tolerance: float | None = None,
+) -> pd.DataFrame:
+    """Each generation's final language, with the arguments of `verdicts`.
+
+    Returns:
+        Columns `generation`; `rank`, `expressivity` and `rcr` of Y_θ; the six verdicts, `output`
+        to `weak_full` (None if undecided); and `leak`. `attrs["data"]` has the original data's
+        rank, expressivity and ratio, and `attrs["verdicts"]` the rows of `verdicts` for every
+        generation.
+    """
+    runs_of(result)
+    examiner, runs = _examined(result, inputs, outputs, tolerance)
+    rows, details = [], []
+    with progress("Judging systematicity", len(runs)) as advance:
+        for generation, run in enumerate(runs):
+            evidence = examiner.evidence(run)
+            judged = _judged(examiner, run, evidence)
+            details += [{"generation": generation, **row} for row in judged]
+            holds = {row["verdict"].replace(" ", "_"): row["holds"] for row in judged}
+            leak = judged[1]["leak"]
+            rows.append(
+                {"generation": generation, **_counts(evidence.outputs), **holds, "leak": leak}
+            )
+            advance(1)
+    table = _described(pd.DataFrame(rows).astype(dict.fromkeys(holds, object)), examiner)
+    table.attrs |= {"data": _counts(evidence.data), "verdicts": details}
+    return table
+
+
+def expressivity(
+    subject: Dataset | Run | Chain, *, outputs: Blocks = None, tolerance: float | None = None
+) -> int:
+    """The number of distinct outputs of a dataset, a run, or a chain's last generation.
+
+    `outputs` limits it to those blocks; `tolerance` is as in `verdicts`.
+    """
+    examiner, runs = _examined(subject, None, None, tolerance)
+    plain = Examiner(examiner.data, None, listed(outputs), examiner.tolerance)
+    return plain.evidence(runs[-1]).outputs.distinct_outputs
+
+
+def _examined(
+    subject: Dataset | Run | Chain, inputs: Blocks, outputs: Blocks, tolerance: float | None
+) -> tuple[Examiner, Sequence[Run | None]]:
+    if tolerance is not None:
+        tolerance = positive_number("tolerance", tolerance)
+    runs: Sequence[Run | None] = [None]
+    if isinstance(subject, Dataset):
+        data = subject
+        if data.origin is not data:
+            # A later generation's targets, or some of the items, are not the family's.
+            data = data.annotated(family=None)
+        if outputs is None and (family_of(data) or "compositional" in data.output_blocks):
+            outputs = "compositional"
+    else:
+        runs, data = runs_of(subject), subject.data.origin
+        if tolerance is None:
+            chain = subject if isinstance(subject, Chain) else Chain(((subject,),))
+            tolerance = survival(chain).attrs["tolerance"]
+    if inputs is None and (family_of(data) or "compositional" in data.input_blocks):
+        inputs = "compositional"
+    return Examiner(data, listed(inputs), listed(outputs), tolerance), runs
+
+
+def _judged(examiner: Examiner, run: Run | None, evidence: Evidence) -> list[dict[str, Any]]:
+    limit = examiner.limit(run, evidence)
+    rows = [_row(kind, kind, evidence) for kind in KINDS]
+    for kind in KINDS:
+        row = _row(f"weak {kind}", kind, limit)
+        rows.append(
+            row if row["holds"] is None else row | {"reason": f"in the limit, {row['reason']}"}
+        )
+    return rows
+
+
+def _row(name: str, kind: str, evidence: Evidence | str) -> dict[str, Any]:
+    """One verdict. The reason is the first condition that fails, or else all that are met."""
+    row: dict[str, Any] = {"verdict": name, "holds": None, "reason": evidence}
+    row |= dict.fromkeys(_NUMBERS, float("nan"))
+    if isinstance(evidence, str):
+        return row
+    tests: list[tuple[bool | None, str]] = []
+
+    def compare(key: str, label: str, part: Ratio, whole_label: str, whole: Ratio) -> None:
+        row.update({key: float(part.value), f"whole_{key}": float(whole.value)})
+        below = part.value < whole.value
+        sign = "<" if below else "≥"
+        left, right = f"RCR({label}) = {row[key]:.4g}", f"{float(whole.value):.4g}"
+        tests.append((below, f"{left} {sign} RCR({whole_label}) = {right}"))
+
+    if kind == "output":
+        compare("output_rcr", "X, Yθ", evidence.outputs, "X, Y", evidence.data)
+    elif not (evidence.inputs and evidence.part_inputs and evidence.part and evidence.part_to_data):
+        return row | {"reason": "no input block is named as the substructure"}
+    else:
+        compare("input_rcr", "Xθ, Xθ", evidence.part_inputs, "X, X", evidence.inputs)
+        if kind == "full":
+            compare("output_rcr", "Xθ, Yθ", evidence.part, "X, Y", evidence.data)
+        rank = evidence.part_inputs.rank
+        needed = (evidence.part if kind == "full" else evidence.part_to_data).rank
+        row |= {"input_rank": _number(rank), "needed_rank": _number(needed)}
+        sign = "≥" if rank >= needed else "<"
+        tests.append((rank >= needed, f"rank {_number(rank):.6g} {sign} {_number(needed):.6g}"))
+        if evidence.leak is not None:
+            row["leak"] = evidence.leak
+            size = "no weights" if evidence.sealed else f"weights of norm {evidence.leak:.3g}"
+            tests.append((evidence.sealed, f"{size} from the other inputs to Yθ"))
+        elif evidence.sealed is None:
+            tests.append((None, "the learner has no linear weights to test"))
+        elif not evidence.sealed:
+            tests.append((False, "the weights from the other inputs to Yθ do not vanish"))
+    if not evidence.outputs.rank:
+        # Silence has the lowest ratio of all, and is no language.
+        tests.insert(0, (False, "Yθ is empty: no mode is left in it"))
+    for outcome in (False, None):
+        if reasons := [text for met, text in tests if met is outcome]:
+            return row | {"holds": outcome, "reason": reasons[0]}
+    return row | {"holds": True, "reason": "; ".join(text for _, text in tests)}
+
+
+def _counts(ratio: Ratio) -> dict[str, float]:
+    return {
+        "rank": _number(ratio.rank),
+        "expressivity": _number(ratio.distinct_outputs),
+        "rcr": float(ratio.value),
+    }
+
+
+def _number(count: int) -> float:
+    """A count that a table's column can hold: the family's reach 2^1000."""
+    return count if count < 2**53 else float(count)
+
+
+def _described(table: pd.DataFrame, examiner: Examiner) -> pd.DataFrame:
+    table.attrs |= {
+        "inputs": examiner.inputs,
+        "outputs": examiner.outputs,
+        "tolerance": examiner.tolerance,
+    }
+    return table

@@ -1,0 +1,54 @@
+"""What the measures of systematicity share: runs by generation, and members of the family."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.core.chain import Chain
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import Run
+from deeplinear.errors import invalid, unknown_name
+from deeplinear.theory.family import Family
+
+Blocks = str | Sequence[str] | None
+
+#: Stands for every column of a side, so no block may have this name.
+ALL = "all"
+#: The family's blocks on either side: the paper's Ω and Γ.
+FAMILY_BLOCKS = ("compositional", "holistic")
+
+
+def runs_of(result: Run | Chain) -> Sequence[Run]:
+    """A chain's generations; a run is generation 0."""
+    if not isinstance(result, Run | Chain):
+        raise invalid("result", "a Run or a Chain", type(result).__name__)
+    return result if isinstance(result, Chain) else [result]
+
+
+def family_of(data: Dataset) -> Family | None:
+    """The member of the compositional family that `data` is, if any."""
+    parameters = data.info.get("family")
+    return None if parameters is None else Family(**parameters)
+
+
+def listed(blocks: Blocks) -> list[str] | None:
+    """One name or several as a list; None for all the columns."""
+    names = [blocks] if isinstance(blocks, str) else [ALL] if blocks is None else list(blocks)
+    return None if names == [ALL] else names
+
+
+def family_mask(blocks: Blocks, kind: str) -> list[bool]:
+    """Whether each of the family's two blocks is among `blocks`; both are, for None."""
+    names = listed(blocks)
+    for name in names or ():
+        if name not in FAMILY_BLOCKS:
+            raise unknown_name(kind, name, FAMILY_BLOCKS)
+    return [names is None or name in names for name in FAMILY_BLOCKS]
+
+
+def by_group(family: Family, strengths: Floats) -> Floats:
+    """One strength for each of the family's modes, as three with 0 for a group that is absent."""
+    full = np.zeros(3)
+    full[family.modes] = strengths
+    return full
