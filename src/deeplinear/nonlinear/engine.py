@@ -99,6 +99,10 @@ class Trainer:
         with self._precision():
             weights = [self._placed(leaf) for leaf in leaves if eqx.is_inexact_array(leaf)]
             self.start = State(weights, self._optimizer(self._step).init(weights))
+            row = jax.ShapeDtypeStruct((1, data.input_count), self._type)
+            program = _evaluate.trace(self._skeleton, 0, weights, self._fixed, row).jaxpr
+        # Inside a compiled loop, XLA's convolutions on a CPU are about thirty times slower.
+        self._convolves = "conv_general_dilated" in str(program)
 
     def model(self, state: State) -> Any:
         """The Equinox model, holding NumPy arrays, which keep their precision outside JAX."""
@@ -117,7 +121,7 @@ class Trainer:
     def advance(self, state: State, epochs: range) -> State:
         """The state after `epochs`, given that before. It stops early if the loss is not finite."""
         size = self._batch_size
-        room = max(1, min(_MOST_STEPS, _MOST_SLOTS // (size or 1)))
+        room = 1 if self._convolves else max(1, min(_MOST_STEPS, _MOST_SLOTS // (size or 1)))
         each = math.ceil(self._count / size) if size else 1
         together = max(1, room // each)
         weights, memory, loss, rise = state.weights, state.memory, state.loss, state.rise
@@ -241,4 +245,5 @@ def _descend(
         changes, memory = rule.update(gradient, memory, weights)
         return optax.apply_updates(weights, changes), memory, losses.at[number].set(value)
 
-    return jax.lax.fori_loop(0, count, one_step, (weights, memory, jnp.zeros(room, step.dtype)))
+    carried = weights, memory, jnp.zeros(room, step.dtype)
+    return one_step(0, carried) if room == 1 else jax.lax.fori_loop(0, count, one_step, carried)
