@@ -95,15 +95,19 @@ class Cells:
     def levels(self, name: Column) -> tuple[Ints, tuple[str, ...]]:
         """Each row's place among a column's distinct cells, and those in order of appearance."""
         codes = self.grid.codes[:, self.index(name)]
-        distinct, first, places = np.unique(codes, return_index=True, return_inverse=True)
-        order = np.argsort(first)
+        # Scattering, unlike sorting, is linear in the rows.
+        first = np.full(len(self.grid.pool.kinds), len(codes))
+        np.minimum.at(first, codes, np.arange(len(codes)))
+        distinct = codes[np.sort(first[first < len(codes)])]
         # Cells that look the same are one name: a stored 7 and a typed 7, or é in its two forms.
         seen: dict[str, int] = {}
-        texts = self.grid.pool.all_texts(distinct[order])
+        texts = self.grid.pool.all_texts(distinct)
         looks = (unicodedata.normalize("NFC", text).replace("\u00a0", " ") for text in texts)
         numbers = np.array([seen.setdefault(look, len(seen)) for look in looks])
         spellings = np.unique(numbers, return_index=True)[1].tolist()
-        return numbers[np.argsort(order)][places], tuple(texts[place] for place in spellings)
+        places = np.zeros(len(first), dtype=np.int64)
+        places[distinct] = numbers
+        return places[codes], tuple(texts[place] for place in spellings)
 
     def where(self, row: int, name: Column | None = None) -> str:
         """A row or cell for a message, such as "zoo.csv, line 7, column 'legs'"."""

@@ -21,7 +21,7 @@ def read_parquet(raw: bytes, source: str) -> Grid:
         file = pq.ParquetFile(io.BytesIO(raw))
         require_room(source, file.metadata.num_rows, file.metadata.num_columns, _BYTES_PER_CELL)
         frame = file.read().to_pandas()
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{source} is a damaged Parquet file ({error}). Save it again.") from None
     return read_frame(frame, source)
 

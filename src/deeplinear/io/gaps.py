@@ -38,7 +38,7 @@ def gap_error(cells: Cells, columns: Sequence[int], values: Floats, item: int | 
     gaps = np.isnan(values)
     row, place = map(int, np.unravel_index(np.argmax(gaps), gaps.shape))
     text = cells.text(row, columns[place])
-    whose = "" if item is None else f" for {cells.text(row, item)!r}"
+    whose = "" if item is None or not cells.text(row, item) else f" for {cells.text(row, item)!r}"
     others = f" ({gaps.sum():,} cells are missing in all)" if gaps.sum() > 1 else ""
     if row == 0 and len(cells.unnamed) == len(cells.header) and cells.grid.header is None:
         others += f". If this {cells.grid.unit} names the columns, give --header"

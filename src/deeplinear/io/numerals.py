@@ -19,6 +19,8 @@ _WORDS = {
     **dict.fromkeys(_NO, (FLAG, 0.0)),
     **dict.fromkeys(_MARKS, (MARK, 1.0)),
 }
+# Columns are summed to find totals and means, which must not overflow.
+_LARGEST = 1e290
 _NUMBER_STARTS = frozenset("0123456789+-−–.,")
 _FULL_WIDTH_STARTS = frozenset("０１２３４５６７８９＋－")
 _SPACED = re.compile(r"[+-]?[1-9]\d{0,2}([ '’\u00a0\u202f\u2009]\d{3})+([.,]\d+)?")
@@ -45,7 +47,7 @@ def interpret(text: str) -> tuple[int, float, str]:
         value = float(text)
     except ValueError:
         return _interpret_formatted(text)
-    if not math.isfinite(value):
+    if not abs(value) < _LARGEST:
         return WORD, math.nan, ""
     return NUMBER, value, "." if "." in text else ""
 
@@ -64,7 +66,7 @@ def _interpret_formatted(text: str) -> tuple[int, float, str]:
         value, mark = float(text.replace(",", "")), "."
     else:
         value, mark = math.nan, ""
-    return (NUMBER, value, mark) if math.isfinite(value) else (WORD, math.nan, "")
+    return (NUMBER, value, mark) if abs(value) < _LARGEST else (WORD, math.nan, "")
 
 
 def is_dash(text: str) -> bool:
