@@ -1,0 +1,16 @@
+from .chains import iterate_words as iterate_words
+from .measures import Mantel as Mantel
+from .measures import Undefined as Undefined
+from .measures import bosdis as bosdis
+from .measures import communicative_cost as communicative_cost
+from .measures import distinct as distinct
+from .measures import mantel as mantel
+from .measures import posdis as posdis
+from .measures import rcr as rcr
+from .measures import structure as structure
+from .measures import topsim as topsim
+from .measures import transmission_error as transmission_error
+from .tables import as_experiment as as_experiment
+from .tables import means as means
+from .tables import measure as measure
+from .tables import word_table as word_table

@@ -1,0 +1,90 @@
+"""Iterated learning of a lexicon, with defaults that suit words."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from deeplinear import theory
+from deeplinear.core.chain import Chain
+from deeplinear.core.dataset import Dataset
+from deeplinear.errors import invalid, positive_number
+from deeplinear.learners.defaults import default_pi0, round_down
+from deeplinear.learners.network import Network
+from deeplinear.learners.protocol import Learner, prepare
+from deeplinear.lexicon.decoding import coding_of
+from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.transmission.channel import Channel
+from deeplinear.transmission.generations import iterate
+from deeplinear.transmission.production import Decode
+
+_LARGEST_RATE = 0.1
+# A mode weaker than this share of λ1 is an accident of the words, and is not waited for.
+_WEAKEST_AWAITED = 0.03
+
+
+def iterate_words(
+    lexicon: Lexicon | Dataset,
+    learner: Learner | None = None,
+    *,
+    channel: Channel | Sequence[Channel] | None = None,
+    epochs: int | None = None,
+    rate: float | None = None,
+    **options: Any,
+) -> Chain:
+    """`deeplinear.iterate` on a lexicon, with defaults that suit words.
+
+    Args:
+        lexicon: The starting lexicon, or its `dataset()`.
+        learner: A `Network` (the default), or any other `Learner`.
+        channel: By default `Decode()`, so that words are passed on. `[]` passes raw outputs.
+        epochs: By default, enough to learn what the attributes explain, and little by rote.
+        rate: By default one that is stable however few meanings are taught, and at most 0.1.
+        **options: Further arguments of `deeplinear.iterate`.
+    """
+    data = as_dataset(lexicon)
+    learner = Network() if learner is None else learner
+    rate = word_rate(data, learner) if rate is None else positive_number("rate", rate)
+    notes = []
+    if epochs is None:
+        epochs = math.ceil(word_time(data, learner) / rate)
+        notes.append(
+            f"The default bottleneck of {epochs:,} epochs lets a learner find what the attributes "
+            "explain, and learn little by rote."
+        )
+    channel = Decode() if channel is None else channel
+    chain = iterate(data, learner, channel=channel, epochs=epochs, rate=rate, **options)
+    return replace(chain, notes=(*chain.notes, *notes))
+
+
+def as_dataset(lexicon: Lexicon | Dataset) -> Dataset:
+    """A lexicon's dataset, or a dataset that was made from one."""
+    if not isinstance(lexicon, Lexicon | Dataset):
+        allowed = "a Lexicon, such as read_lexicon(path, …) or experiment.lexicon(chain)"
+        raise invalid("lexicon", allowed, type(lexicon).__name__)
+    data = lexicon.dataset() if isinstance(lexicon, Lexicon) else lexicon
+    coding_of(data)
+    return data
+
+
+def word_rate(data: Dataset, learner: object) -> float:
+    """60% of the stable rate for one meaning taught alone, which is the sharpest lesson."""
+    variance = float(np.max(np.sum(data.inputs**2, axis=1)))
+    asymptote = math.sqrt(np.max(np.sum(data.targets**2, axis=1)) / variance)
+    stable = theory.stable_rate(asymptote, variance, getattr(learner, "depth", 2))
+    return round_down(min(_LARGEST_RATE, 0.6 * stable), 2)
+
+
+def word_time(data: Dataset, learner: Learner) -> float:
+    """Half as long again as the last mode that the attributes can carry takes to rise halfway."""
+    modes, depth = data.spectrum, getattr(learner, "depth", 2)
+    pi0 = getattr(prepare(learner, data, None, "the words are decoded")[0], "pi0", None)
+    carried = np.linalg.matrix_rank(data.inputs[:, data.input_columns("compositional")])
+    values = modes.singular_values[:carried]
+    count = np.count_nonzero(values >= _WEAKEST_AWAITED * values[0])
+    values, variances = values[:count], modes.input_variances[:count]
+    halves = theory.half_time(values, variances, pi0 or default_pi0(modes, depth), depth)
+    # A network that starts large has no plateau to wait out, only the approach.
+    return float(1.5 * max(halves.max(), 1 / variances.min()))

@@ -1,0 +1,148 @@
+"""Measures and words by chain and generation."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.core.chain import Chain
+from deeplinear.core.progress import progress
+from deeplinear.core.run import Run
+from deeplinear.errors import InputError, NotApplicableError, invalid
+from deeplinear.language import measures
+from deeplinear.language.measures import Undefined
+from deeplinear.lexicon.decoding import decode
+from deeplinear.lexicon.experiments import Experiment, Label, natural_order
+from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.transmission.consensus import population_agreement
+
+_Entry = tuple[dict[str, Label], Lexicon, Sequence[Lexicon]]
+
+
+def as_experiment(result: Chain | Run) -> Experiment:
+    """A model's words, numbered as experiments are.
+
+    Generation 0 is the starting lexicon, and generation g is what `chain[g - 1]` says. In a
+    population each `learner`, counted from 0, is listed as a chain of its own.
+    """
+    populations = result.populations if isinstance(result, Chain) else ((result,),)
+    start = decode(result.data.origin)
+    several = len(populations[0]) > 1
+    chains: dict[tuple[Label, ...], dict[Label, Lexicon]] = {
+        (member,) if several else (): dict(enumerate([start, *map(decode, runs)]))
+        for member, runs in enumerate(zip(*populations, strict=True))
+    }
+    return Experiment(chains, ("learner",) if several else (), "generation", start.name)
+
+
+def word_table(source: Chain | Run | Experiment) -> pd.DataFrame:
+    """Meanings × generations. The index has the chain or learner, if any, and the attributes."""
+    experiment = source if isinstance(source, Experiment) else as_experiment(source)
+    rows: dict[tuple[Label, ...], dict[Label, str | None]] = {}
+    for chain, lexicons in experiment.chains.items():
+        for generation, lexicon in lexicons.items():
+            for meaning, word in zip(lexicon.meanings.rows, lexicon.words, strict=True):
+                rows.setdefault((*chain, *meaning), {})[generation] = word
+    names = [*experiment.chain_columns, *experiment.starts[0].meanings.attributes]
+    columns = pd.Index(experiment.generations, name=experiment.generation_column)
+    index = pd.MultiIndex.from_tuples(list(rows), names=names)
+    cells = [[words.get(generation) for generation in columns] for words in rows.values()]
+    return pd.DataFrame(cells, index, columns, dtype=object)
+
+
+def measure(
+    source: Lexicon | Experiment | Chain | Run, permutations: int = 1000, seed: int = 0
+) -> pd.DataFrame:
+    """All the measures, with a row for each lexicon.
+
+    Args:
+        source: A lexicon, an experiment, or a model's run or chain (see `as_experiment`).
+        permutations: For each Mantel test; 0 leaves the test out.
+        seed: The seed of the permutations.
+
+    Returns:
+        The chain's and generation's labels; the counts `answered`, `missing` and `distinct`;
+        `structure`, `mantel_z`, `mantel_p`, `topsim`, `posdis`, `bosdis`, `transmission_error`,
+        `communicative_cost` and `rcr`; for a population, `agreement`; and `undefined`, which says
+        why any of them is NaN. `attrs` names the `chain_columns` and the `generation_column`.
+    """
+    if isinstance(source, Lexicon):
+        experiment = Experiment({(): {0: source}}, (), None, source.name)
+    elif isinstance(source, Chain | Run):
+        experiment = as_experiment(source)
+    elif isinstance(source, Experiment):
+        experiment = source
+    else:
+        raise invalid("source", "a Lexicon, Experiment, Chain or Run", type(source).__name__)
+    pooled = isinstance(source, Chain) and len(source.populations[0]) > 1
+    rows = []
+    with progress("Measuring", len(experiment)) as advance:
+        for labels, lexicon, parents in _entries(experiment, pooled):
+            values = _measures(lexicon, parents, permutations, seed)
+            if taken := labels.keys() & values.keys():
+                raise InputError(f"A measure is called {taken.pop()!r}. Rename that column.")
+            rows.append(labels | values)
+            advance(1)
+    table = pd.DataFrame(rows)
+    if pooled and isinstance(source, Chain):
+        agreement = np.append(np.nan, population_agreement(source))
+        table.insert(table.shape[1] - 1, "agreement", agreement[table["generation"]])
+    table.attrs = {
+        "chain_columns": list(experiment.chain_columns),
+        "generation_column": experiment.generation_column,
+    }
+    return table
+
+
+def means(table: pd.DataFrame) -> pd.DataFrame:
+    """A table from `measure`, averaged over the chains in which each measure is defined.
+
+    It has a row for each generation, and no p-values, whose mean would test nothing.
+    """
+    column = table.attrs.get("generation_column")
+    if column is None:
+        raise NotApplicableError("Means are by generation. Name its column (--generation).")
+    numbers = table.loc[:, "answered":].drop(columns=["mantel_p", "undefined"], errors="ignore")
+    averaged = numbers.groupby(table[column], sort=False).mean()
+    return averaged.loc[sorted(averaged.index, key=natural_order)].reset_index()
+
+
+def _entries(experiment: Experiment, pooled: bool) -> Iterator[_Entry]:
+    for labels, lexicon, parent in experiment:
+        if pooled and parent is not None:
+            before = int(labels["generation"]) - 1
+            yield labels, lexicon, [chain[before] for chain in experiment.chains.values()]
+        else:
+            yield labels, lexicon, [] if parent is None else [parent]
+
+
+def _measures(
+    lexicon: Lexicon, parents: Sequence[Lexicon], permutations: int, seed: int
+) -> dict[str, Any]:
+    test = measures.mantel(lexicon, permutations, seed)
+    errors = [measures.transmission_error(lexicon, parent) for parent in parents]
+    errors = errors or [Undefined("there is no parent")]
+    values = {
+        "structure": test.structure,
+        "mantel_z": test.z if permutations else np.nan,
+        "mantel_p": test.p if permutations else np.nan,
+        "topsim": measures.topsim(lexicon),
+        "posdis": measures.posdis(lexicon),
+        "bosdis": measures.bosdis(lexicon),
+        "transmission_error": errors[0] if len(errors) == 1 else np.mean(errors),
+        "communicative_cost": measures.communicative_cost(lexicon),
+        "rcr": measures.rcr(lexicon),
+    }
+    reasons: dict[str, list[str]] = {}
+    for name, value in values.items():
+        if isinstance(value, Undefined):
+            reasons.setdefault(value.reason, []).append(name)
+    answered = len(lexicon.spoken)
+    return {
+        "answered": answered,
+        "missing": len(lexicon) - answered,
+        "distinct": measures.distinct(lexicon),
+        **{name: float(value) for name, value in values.items()},
+        "undefined": "; ".join(f"{', '.join(names)}: {why}" for why, names in reasons.items()),
+    }

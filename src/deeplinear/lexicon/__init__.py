@@ -1,0 +1,19 @@
+"""Lexicons: words to vectors and back."""
+
+from deeplinear.lexicon.codes import Code, PositionCode
+from deeplinear.lexicon.decoding import decode, has_words
+from deeplinear.lexicon.experiments import Experiment
+from deeplinear.lexicon.generators import random_language
+from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.meanings import Meanings
+
+__all__ = [
+    "Code",
+    "Experiment",
+    "Lexicon",
+    "Meanings",
+    "PositionCode",
+    "decode",
+    "has_words",
+    "random_language",
+]

@@ -1,0 +1,110 @@
+"""An experiment: lexicons by chain and generation."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from deeplinear.errors import InputError, unknown_name
+from deeplinear.lexicon.lexicons import Lexicon
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Label = int | float | str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Experiment:
+    """Lexicons by chain and generation. Iterating gives (labels, lexicon, parent or None).
+
+    Attributes:
+        chains: For each chain's labels, its lexicons by generation, in order. Without a
+            generation column the one generation is 0.
+        chain_columns: What each of a chain's labels stands for.
+        generation_column: What the generation is called, or None if there are no generations.
+        name: A title for reports.
+        notes: What was guessed or left out in reading.
+    """
+
+    chains: Mapping[tuple[Label, ...], Mapping[Label, Lexicon]]
+    chain_columns: tuple[str, ...] = ("chain",)
+    generation_column: str | None = "generation"
+    name: str = "experiment"
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return sum(map(len, self.chains.values()))
+
+    def __repr__(self) -> str:
+        return f"Experiment({self.name!r}, {len(self.chains)} chains, {len(self)} lexicons)"
+
+    def __iter__(self) -> Iterator[tuple[dict[str, Label], Lexicon, Lexicon | None]]:
+        order = self.generations
+        before = dict(zip(order[1:], order, strict=False))
+        for chain, lexicons in self.chains.items():
+            for generation, lexicon in lexicons.items():
+                labels = dict(zip(self.chain_columns, chain, strict=True))
+                if self.generation_column is not None:
+                    labels[self.generation_column] = generation
+                # A generation that is absent from a chain leaves its child without a parent.
+                parent = generation - 1 if isinstance(generation, int) else before.get(generation)
+                yield labels, lexicon, None if parent is None else lexicons.get(parent)
+
+    @property
+    def generations(self) -> list[Label]:
+        """The generations that any chain has, in order."""
+        return sorted({one for chain in self.chains.values() for one in chain}, key=natural_order)
+
+    @property
+    def starts(self) -> list[Lexicon]:
+        """Each chain's first lexicon."""
+        return [next(iter(lexicons.values())) for lexicons in self.chains.values()]
+
+    def lexicon(self, chain: Any = None, generation: Label | None = None) -> Lexicon:
+        """One lexicon. `chain` is its label, or a tuple of them; by default the first of each."""
+        labels = chain if isinstance(chain, tuple) else (chain,)
+        lexicons = _pick("chain", None if chain is None else chain_name(labels), self._by_name)
+        by_text = {str(one): lexicon for one, lexicon in lexicons.items()}
+        found: Lexicon = _pick("generation", generation, by_text)
+        return found
+
+    def table(self) -> "pd.DataFrame":
+        """The long table: a row for each chain, generation and meaning."""
+        import pandas as pd
+
+        parts = []
+        for labels, lexicon, _ in self:
+            part = lexicon.table()
+            for place, (column, label) in enumerate(labels.items()):
+                part.insert(place, column, label, allow_duplicates=True)
+            if not part.columns.is_unique:
+                repeated = part.columns[part.columns.duplicated()][0]
+                raise InputError(f"The table needs the name {repeated!r}. Rename that attribute.")
+            parts.append(part)
+        return pd.concat(parts, ignore_index=True)
+
+    @property
+    def _by_name(self) -> dict[str, Mapping[Label, Lexicon]]:
+        return {chain_name(labels): lexicons for labels, lexicons in self.chains.items()}
+
+
+def chain_name(labels: tuple[Label, ...]) -> str:
+    """A chain's labels as one text."""
+    return ", ".join(map(str, labels))
+
+
+def natural_order(label: Label) -> tuple[Any, ...]:
+    """A key that sorts numbers by size and "gen2" before "gen10". A label without digits, such as
+    "initial", comes first."""
+    if not isinstance(label, str):
+        return (1, "", label)
+    stem = label.rstrip("0123456789")
+    return (0, "", 0) if stem == label else (1, stem, int(label[len(stem) :]))
+
+
+def _pick(kind: str, label: Label | None, known: Mapping[str, Any]) -> Any:
+    if label is None:
+        return next(iter(known.values()))
+    if str(label) not in known:
+        raise unknown_name(kind, label, known)
+    return known[str(label)]

@@ -1,0 +1,1 @@
+"""Replay: teach a model what people were taught, and compare their answers."""
