@@ -1,10 +1,22 @@
 """`deeplinear learn`."""
 
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
 from deeplinear.cli import results
-from deeplinear.cli.console import print_frame, print_json
+from deeplinear.cli import semantic_sections as sections
+from deeplinear.cli.console import note, print_frame, print_json
 from deeplinear.cli.learner_options import LearnerOptions, TrainingOptions
 from deeplinear.cli.outputs import OutputOptions
 from deeplinear.cli.source import Data, SourceOptions
+from deeplinear.errors import NotApplicableError
+
+if TYPE_CHECKING:
+    from deeplinear.core.run import Run
+
+_SHOWN_MODES, _SHOWN_ILLUSIONS, _KEPT_ILLUSIONS = 6, 8, 100
+# Multiplications in one look at the outputs, and in training again to take those looks.
+_LARGEST_CLOSED_FORM, _LARGEST_SIMULATION, _LONGEST_TRAINING = 3e9, 2e8, 5e10
 
 
 def learn(
@@ -15,27 +27,61 @@ def learn(
     output: OutputOptions,
     check: results.Check = False,
 ) -> None:
-    """How does one learner develop?"""
-    from deeplinear.measures.stages import stages
+    """How does one learner develop? Stages, typical items, illusions and categories."""
+    from deeplinear import semantics
+    from deeplinear.measures.stages import modes, stages
     from deeplinear.transmission import generations
 
     data = reader.read(source)
     run = generations.learn(data, learner.learner(), **training.keywords())
-    agreement, table = results.checked(run, check), stages(run)
+    agreement = results.checked(run, check)
+    named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
+    tables: dict[str, Any] = {"stages": stages(run), "typical": modes(data)[named]}
+    products = results.products(run, agreement, output, "outputs.csv")
+    if data.known_by == "rows" and _quick_to_analyse(run):
+        tables["illusions"] = semantics.illusions(run, top=_KEPT_ILLUSIONS).drop(columns="terms")
+        with suppress(NotApplicableError):
+            tables |= {"categories": semantics.categories(run), "levels": semantics.levels(run)}
+        products["acquisition.csv"] = sections.csv(lambda: semantics.acquisition(run))
+        for name in ("illusions", "categories", "levels"):
+            if name in tables:
+                products[f"{name}.csv"] = sections.csv(tables[name].copy)
+    elif data.known_by == "rows":
+        note(["Illusions and categories take long at this size. Ask `deeplinear develop`."])
     if not output.as_json:
         results.print_header(run)
-        headers = {
-            "mode": "Mode",
-            "asymptote": "Asymptote",
-            "final": "Final",
-            "half_time": "Half learned: u",
-            "half_epoch": "epoch",
-        }
-        print_frame("Stages", table, headers, results.MOST_ROWS)
+        _print(tables)
         if agreement is not None:
             results.print_agreement(agreement)
-    files = output.write(
-        f"learn-{data.name}", results.products(run, agreement, output, "outputs.csv")
-    )
+    files = output.write(f"learn-{data.name}", products)
     if output.as_json:
-        print_json({**results.summary(run, agreement), "stages": table, "files": files})
+        print_json({**results.summary(run, agreement), **tables, "files": files})
+
+
+def _quick_to_analyse(run: "Run") -> bool:
+    data = run.data
+    rank = len(data.spectrum)
+    look = len(data.item_names) * (len(data.output_names) + len(data.input_names)) * rank
+    if run.method == "theory":
+        return look <= _LARGEST_CLOSED_FORM
+    training = run.schedule.epochs * sum(run.settings.get("hidden") or [1]) * rank**2
+    return bool(look <= _LARGEST_SIMULATION and training <= _LONGEST_TRAINING)
+
+
+def _print(tables: dict[str, Any]) -> None:
+    headers = {
+        "mode": "Mode",
+        "asymptote": "Asymptote",
+        "final": "Final",
+        "half_time": "Half learned: u",
+        "half_epoch": "epoch",
+    }
+    print_frame("Stages", tables["stages"], headers, results.MOST_ROWS)
+    typical = tables["typical"][:_SHOWN_MODES]
+    headers = {"items": "Most typical", "opposite_items": "Opposite", "features": "Prototype"}
+    if headers := {key: text for key, text in headers.items() if typical[key].map(len).any()}:
+        print_frame("Typical items", typical, {"mode": "Mode", **headers})
+    if "illusions" in tables:
+        sections.print_illusions(tables["illusions"], _SHOWN_ILLUSIONS)
+    if "categories" in tables:
+        sections.print_categories(tables["categories"], tables["levels"])

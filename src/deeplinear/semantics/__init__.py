@@ -1,16 +1,46 @@
 """What a learner knows of its items at each age (Saxe, McClelland and Ganguli, 2019)."""
 
+from deeplinear.semantics.coherence import categories, levels
+from deeplinear.semantics.detection import recovery, recovery_curve
+from deeplinear.semantics.geometry import (
+    compare_behaviour,
+    compare_seeds,
+    dissimilarities,
+    save_dissimilarities,
+    similarity,
+)
 from deeplinear.semantics.hidden import representations, trajectories
 from deeplinear.semantics.illusory import belief, illusions
+from deeplinear.semantics.induction import project_feature, project_item
 from deeplinear.semantics.inheritance import inherited_illusions
+from deeplinear.semantics.prototypes import ModeTypicality, Typicality, mode_typicality, typicality
 from deeplinear.semantics.splitting import split_epochs, splits
+from deeplinear.semantics.timing import acquisition, deep_and_shallow, learning_times
 
 __all__ = [
+    "ModeTypicality",
+    "Typicality",
+    "acquisition",
     "belief",
+    "categories",
+    "compare_behaviour",
+    "compare_seeds",
+    "deep_and_shallow",
+    "dissimilarities",
     "illusions",
     "inherited_illusions",
+    "learning_times",
+    "levels",
+    "mode_typicality",
+    "project_feature",
+    "project_item",
+    "recovery",
+    "recovery_curve",
     "representations",
+    "save_dissimilarities",
+    "similarity",
     "split_epochs",
     "splits",
     "trajectories",
+    "typicality",
 ]

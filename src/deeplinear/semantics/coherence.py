@@ -1,0 +1,156 @@
+"""The user's categories: how coherent each is, when it is learned, and which level is basic."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import Run
+from deeplinear.core.spectrum import TIE
+from deeplinear.errors import NotApplicableError
+from deeplinear.semantics.ages import require_run
+from deeplinear.semantics.naming import ranked
+from deeplinear.semantics.prototypes import alignments, unit_contrast
+from deeplinear.semantics.timing import times_to_learn
+from deeplinear.transmission.generations import learn
+
+
+def categories(source: Dataset | Run) -> pd.DataFrame:
+    """Each labelled category against all other items. A blank label is no category.
+
+    Args:
+        source: A run on data with category labels, or such data, for the default learner.
+
+    Returns:
+        A row for each category, by level and then from the strongest. Columns:
+
+        - `level`, `category`, `size`.
+        - `strength`: ‖Yc‖/P for its unit contrast c; λ if that is a mode.
+        - `coherence`: An estimate of C = s²/(σ²√(items × features)), where s is the singular
+          value of the members' departure from the other items, and σ² the others' variance.
+        - `mode`, `alignment`: The mode or tied group that holds most of c, and how much.
+        - `half_time` (u), `half_epoch`: When the outputs' contrast is half grown along its end.
+        - `typical`: Up to three members, the most typical first.
+    """
+    run = _labelled_run(source)
+    data = run.data.origin
+    table, names = data.targets, np.array(data.item_names, dtype=object)
+    found = [
+        (level, label, members)
+        for level in _level_order(data)
+        for label in sorted(set(data.categories[level]) - {""})
+        if len(members := np.flatnonzero(np.array(data.categories[level]) == label)) < len(table)
+    ]
+    if not found:
+        raise NotApplicableError("No label sets some items apart from others. Check --categories.")
+    contrasts = np.array([unit_contrast(len(table), members) for *_, members in found])
+    directions, shares = contrasts @ table, alignments(data, contrasts)
+    times = _half_times(run, contrasts, np.arange(len(found)))
+    groups = [data.spectrum.label(group) for group in data.spectrum.groups]
+    centred = table - table.mean(axis=0)
+    variance = float(np.vdot(centred, centred))
+    result = pd.DataFrame(
+        {
+            "level": [level for level, *_ in found],
+            "category": [label for _, label, _ in found],
+            "size": [len(members) for *_, members in found],
+            "strength": np.linalg.norm(directions, axis=1) / len(table),
+            "coherence": [_coherence(centred, variance, members) for *_, members in found],
+            "mode": [groups[best] for best in shares.round(9).argmax(axis=1)],
+            "alignment": shares.max(axis=1),
+            "half_time": times,
+            "half_epoch": times / run.schedule.rate,
+            "typical": [
+                names[members][ranked(centred[members] @ direction, names[members])][:3].tolist()
+                for (*_, members), direction in zip(found, directions, strict=True)
+            ],
+        }
+    )
+    result = result.iloc[ranked(result["strength"].to_numpy(), result["category"])]
+    return result.sort_values(
+        "level", key=lambda levels: levels.map(_level_order(data).index), kind="stable"
+    ).reset_index(drop=True)
+
+
+def levels(source: Dataset | Run) -> pd.DataFrame:
+    """Which level of the labels is basic: the one whose distinctions are strongest.
+
+    Levels run from the fewest categories to the most, and end with the single items. Each holds
+    the distinctions that it adds to those before it, so labels need not be nested.
+
+    Args:
+        source: A run on data with category labels, or such data, for the default learner.
+
+    Returns:
+        Columns `level`, `categories` (how many), `distinctions` (how many it adds), `strength`
+        (the root mean square of ‖Yc‖/P over them: λ_l in an even tree), `half_time` (u),
+        `half_epoch` and `basic`. Levels that tie for the lead are all basic.
+    """
+    run = _labelled_run(source)
+    data, count = run.data.origin, len(run.data.origin.item_names)
+    spans = {}
+    for level in _level_order(data):
+        labels = np.array(data.categories[level])
+        spans[level] = (np.unique(labels[labels != ""])[:, None] == labels).astype(float)
+    spans["single items" if "item" in spans else "item"] = np.eye(count)
+    basis, rows, starts = np.full((1, count), count**-0.5), [], [0]
+    for level, indicators in spans.items():
+        _, sizes, vectors = np.linalg.svd(indicators - indicators @ basis.T @ basis, False)
+        if added := int(np.sum(sizes > 1e-8)):
+            basis = np.vstack([basis, vectors[:added]])
+            rows.append((level, len(indicators), added))
+            starts.append(starts[-1] + added)
+    if not rows:
+        raise NotApplicableError("One item has no levels to compare. Use a larger table.")
+    powers = np.sum((basis[1:] @ data.targets) ** 2, axis=1)
+    strengths = np.sqrt([powers[start:stop].mean() for start, stop in pairwise(starts)]) / count
+    times = _half_times(run, basis[1:], starts[:-1])
+    return pd.DataFrame(rows, columns=["level", "categories", "distinctions"]).assign(
+        strength=strengths,
+        half_time=times,
+        half_epoch=times / run.schedule.rate,
+        basic=strengths >= strengths.max() * (1 - TIE),
+    )
+
+
+def _labelled_run(source: Dataset | Run) -> Run:
+    run = require_run(learn(source) if isinstance(source, Dataset) else source, "Categories")
+    if not run.data.origin.categories:
+        raise NotApplicableError(
+            f"{run.data.name!r} has no category labels. Name their columns with --categories "
+            "(categories= in read_table or Dataset)."
+        )
+    return run
+
+
+def _level_order(data: Dataset) -> list[str]:
+    return sorted(data.categories, key=lambda level: (len(set(data.categories[level])), level))
+
+
+def _half_times(run: Run, contrasts: Floats, starts: Sequence[int] | np.ndarray) -> Floats:
+    """The half-time of each stretch of `contrasts`, given where the stretches start."""
+    return times_to_learn(
+        run,
+        lambda loadings, _: np.add.reduceat((contrasts @ loadings) ** 2, starts),
+        lambda outputs, final: np.add.reduceat(
+            np.sum(contrasts @ (outputs @ final.T) * contrasts, axis=1), starts
+        ),
+    )[0]
+
+
+def _coherence(centred: Floats, total: float, members: np.ndarray) -> float:
+    """C from the table less its features' means, whose sum of squares is `total`."""
+    (items, features), inside = centred.shape, centred[members]
+    size, rest = len(members), len(centred) - len(members)
+    mean = inside.mean(axis=0)
+    # The other items' mean is −size/rest times the members'.
+    scatter = total - np.vdot(inside, inside) - size**2 / rest * (mean @ mean)
+    if rest < 2 or scatter <= 1e-12 * total:
+        return np.nan
+    noise = scatter / (rest - 1)
+    # Noise alone would give the two means a squared distance, which is taken off.
+    signal = size * ((items / rest) ** 2 * (mean @ mean) - noise * (1 / size + 1 / rest))
+    return float(max(signal, 0.0) / (noise / features * np.sqrt(items * features)))

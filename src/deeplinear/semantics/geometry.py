@@ -1,0 +1,195 @@
+"""Representational similarity: between networks, and between hidden layer and behaviour."""
+
+import os
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.arrays import Floats
+from deeplinear.core.memory import require_memory
+from deeplinear.core.run import LinearRun, Run
+from deeplinear.errors import InputError, invalid, one_of, whole_number
+from deeplinear.io.writing import atomic
+from deeplinear.measures.agreement import rerun
+from deeplinear.semantics.ages import Epochs, chosen_epochs, require_run, visiting
+from deeplinear.semantics.hidden import activity, squared_distances
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_METRICS = ("euclidean", "squared euclidean", "cosine", "correlation")
+
+
+def similarity(
+    run: Run, of: str = "hidden", *, epoch: int | None = None, layer: int = 1
+) -> pd.DataFrame:
+    """Items × items: the inner products Σh of the "hidden" activity, or Σŷ of the "output"."""
+    patterns, names = _patterns(run, of, epoch, layer), run.data.origin.item_names
+    return pd.DataFrame(patterns @ patterns.T, pd.Index(names, name="item"), list(names))
+
+
+def compare_seeds(
+    runs: Run | Sequence[Run], *, seeds: int = 4, epoch: int | None = None, layer: int = 1
+) -> pd.DataFrame:
+    """How far networks that learned the same data differ. Small starts agree on similarity.
+
+    Args:
+        runs: Two or more runs; or one of a linear network, to be simulated from several seeds.
+        seeds: How many, in that case, counting up from the run's own.
+        epoch: The age; each run's last by default.
+        layer: Which hidden layer.
+
+    Returns:
+        A row for each pair: their places `first` and `second`, and the relative differences
+        ‖A − B‖/‖B‖ in hidden `activity` (missing if the widths differ), in `hidden_similarity`
+        and in `output_similarity`.
+    """
+    if isinstance(runs, Run):
+        method = "flow" if runs.method == "flow" else "descent"
+        own, numbers = runs.seed or 0, range(whole_number("seeds", seeds, minimum=2))
+        fresh = (rerun(runs, method, own + number) for number in visiting(numbers, "Seeds"))
+    elif isinstance(runs, Sequence) and len(runs) > 1:
+        fresh = (run for run in runs)
+    else:
+        raise invalid("runs", "a run, or a list of two or more", type(runs).__name__)
+    measured, items = [], set()
+    for run in fresh:
+        hidden, outputs = (_patterns(run, of, epoch, layer) for of in ("hidden", "output"))
+        measured.append((hidden, hidden @ hidden.T, outputs @ outputs.T))
+        items.add(run.data.origin.item_names)
+    if len(items) > 1:
+        raise InputError("The runs must have the same items in the same order.")
+    rows = [
+        (first, second, *map(_difference, measured[first], measured[second]))
+        for first, second in combinations(range(len(measured)), 2)
+    ]
+    columns = ["first", "second", "activity", "hidden_similarity", "output_similarity"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def compare_behaviour(run: Run, *, epoch: int | None = None, layer: int = 1) -> pd.Series:
+    """How far the hidden layer's similarities Σh mirror those of the outputs, Σŷ.
+
+    Balanced weights have the least norm that gives their map. With two layers and inputs of one
+    variance δ they make Σŷ = (Σh)²/(Pδ), a matrix square.
+
+    Returns:
+        `correlation`, of hidden and output distances over all pairs of items. For a linear
+        network also `squared_norm` (Σ‖W_l‖²), `least_squared_norm` (L·Σπ^(2/L)), `imbalance`
+        (the largest ‖W_lW_lᵀ − W_(l+1)ᵀW_(l+1)‖ over the second term's norm), and, where the
+        conditions above hold, `square_law`: ‖(Σh)²/(Pδ) − Σŷ‖/‖Σŷ‖. The rest is missing.
+    """
+    hidden, outputs = (_patterns(run, of, epoch, layer) for of in ("hidden", "output"))
+    pairs = np.triu_indices(len(hidden), 1)
+    distances = np.sqrt([squared_distances(patterns)[pairs] for patterns in (hidden, outputs)])
+    keys = ("correlation", "square_law", "squared_norm", "least_squared_norm", "imbalance")
+    found = dict.fromkeys(keys, np.nan)
+    if distances.size and np.all(distances.std(axis=1) > 1e-9 * distances.mean(axis=1)):
+        found["correlation"] = np.corrcoef(distances)[0, 1]
+    if isinstance(run, LinearRun):
+        layers, data = run.weights(epoch), run.data.origin
+        left, right = run.factors(epoch)
+        values = np.linalg.svd(np.linalg.qr(left, mode="r") @ right, compute_uv=False)
+        values = values[values > 1e-14 * values[0]]
+        found["squared_norm"] = sum(float(np.vdot(weights, weights)) for weights in layers)
+        found["least_squared_norm"] = len(layers) * np.sum(values ** (2 / len(layers)))
+        found["imbalance"] = max(_difference(a @ a.T, b.T @ b) for a, b in pairwise(layers))
+        variances = data.frame.variances
+        even = all(np.ptp(v) <= 1e-9 * v.max() for v in (variances, data.weights))
+        if len(layers) == 2 and even:
+            inner = hidden @ hidden.T
+            square = inner @ inner / (len(inner) * variances[0])
+            found["square_law"] = _difference(square, outputs @ outputs.T)
+    return pd.Series(found, dtype=float)
+
+
+def dissimilarities(
+    run: Run,
+    of: str = "hidden",
+    *,
+    epochs: Epochs = None,
+    layer: int = 1,
+    metric: str = "euclidean",
+) -> "xr.DataArray":
+    """Representational dissimilarity matrices: epoch × item × other.
+
+    `rsatoolbox.rdm.RDMs(result.values)` takes them as they are; see also `save_dissimilarities`.
+
+    Args:
+        run: Any run on data with rows.
+        of: "hidden" or "output".
+        epochs: By default the last alone.
+        layer: Which hidden layer.
+        metric: "euclidean", "squared euclidean", "cosine" or "correlation". The correlation over
+            hidden units changes when they are rotated, and so from seed to seed.
+    """
+    import xarray as xr
+
+    one_of("metric", metric, _METRICS)
+    names = np.array(require_run(run, "Dissimilarity").data.origin.item_names, dtype=object)
+    chosen = chosen_epochs(run, run.schedule.epochs if epochs is None else epochs, 1)
+    require_memory(2 * len(chosen) * len(names) ** 2, "Dissimilarity", "Ask for fewer epochs.")
+    matrices = [
+        _distances(_patterns(run, of, epoch, layer), metric)
+        for epoch in visiting(chosen, "Dissimilarities")
+    ]
+    times = ("epoch", run.schedule.rate * np.array(chosen))
+    coordinates = {"epoch": chosen, "time": times, "item": names, "other": names}
+    facts = {"of": of, "metric": metric, "data": run.data.name}
+    return xr.DataArray(np.array(matrices), coordinates, ("epoch", "item", "other"), attrs=facts)
+
+
+def save_dissimilarities(matrices: "xr.DataArray", path: str | os.PathLike[str]) -> Path:
+    """Write the result of `dissimilarities` as the HDF5 file that `rsatoolbox.rdm.load_rdm` reads.
+
+    Its patterns have the descriptor `item`, and its matrices `epoch` and `time`.
+    """
+    import h5py
+
+    if getattr(matrices, "dims", None) != ("epoch", "item", "other"):
+        raise invalid("matrices", "the result of dissimilarities", type(matrices).__name__)
+    one_of("The file type that rsatoolbox reads", Path(path).suffix, (".h5", ".hdf5"))
+    count, items, _ = matrices.shape
+    names = np.array(matrices["item"].to_numpy(), dtype=h5py.string_dtype())
+    with atomic(path) as temporary, h5py.File(temporary, "w", libver="v108") as file:
+        file["dissimilarities"] = matrices.to_numpy()[:, *np.triu_indices(items, 1)]
+        file.attrs["dissimilarity_measure"] = matrices.attrs["metric"]
+        file.create_group("descriptors").attrs["of"] = matrices.attrs["of"]
+        file["rdm_descriptors/index"] = np.arange(count)
+        for coordinate in ("epoch", "time"):
+            file[f"rdm_descriptors/{coordinate}"] = matrices[coordinate].to_numpy()
+        file["pattern_descriptors/index"] = np.arange(items)
+        # rsatoolbox decodes a dataset of text as ASCII, and an attribute as UTF-8.
+        file["pattern_descriptors"].attrs["item"] = names
+    return Path(path)
+
+
+def _patterns(run: Run, of: str, epoch: int | None, layer: int) -> Floats:
+    count = len(require_run(run, "Similarity").data.origin.item_names)
+    require_memory(5 * count**2, "Comparing all pairs of items", "Use fewer items.")
+    hidden = one_of("of", of, ("hidden", "output")) == "hidden"
+    return activity(run, epoch, layer) if hidden else run.outputs(epoch)
+
+
+def _distances(patterns: Floats, metric: str) -> Floats:
+    if metric == "correlation":
+        patterns = patterns - patterns.mean(axis=1, keepdims=True)
+    if metric in ("cosine", "correlation"):
+        lengths = np.linalg.norm(patterns, axis=1, keepdims=True)
+        silent = lengths <= 1e-12 * lengths.max()
+        squares = squared_distances(patterns / np.where(silent, 1.0, lengths)) / 2
+        squares[(silent | silent.T) & ~np.eye(len(squares), dtype=bool)] = np.nan
+    else:
+        squares = squared_distances(patterns)
+    squares = (squares + squares.T) / 2
+    return np.sqrt(squares) if metric == "euclidean" else squares
+
+
+def _difference(first: Floats, second: Floats) -> float:
+    if first.shape != second.shape or not second.any():
+        return np.nan
+    return float(np.linalg.norm(first - second) / np.linalg.norm(second))

@@ -1,0 +1,140 @@
+"""When modes, items and features are learned, and how abruptly."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from deeplinear import theory
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import Run
+from deeplinear.errors import invalid, positive_number
+from deeplinear.learners.closed_form import TheoryRun
+from deeplinear.learners.network import Network
+from deeplinear.measures.stages import by_curve, crossing_times, mode_rows
+from deeplinear.semantics import ages
+from deeplinear.semantics.naming import ranked
+from deeplinear.transmission.generations import learn
+
+_MARKS = np.array([0.1, 0.5, 0.9])
+
+
+def learning_times(run: Run) -> pd.DataFrame:
+    """When each mode or tied group is half learned, and how long its transition takes.
+
+    Returns:
+        Columns `mode`, `multiplicity`, `asymptote`, `half_time` (u), `width` (the time from 10%
+        to 90% of the asymptote) and `sharpness` (width over half-time: the smaller, the more
+        like a stage). What did not happen within the run is missing. At depth 2 the closed forms
+        are ln(a/π0 − 1)/2λ and ln 81/2λ.
+    """
+    data = ages.require_run(run, "Learning times", rows=False).data.origin
+    table, spectrum = mode_rows(data), data.spectrum
+    if isinstance(run, TheoryRun) and run.data is data:
+        exact = theory.time_to_reach(
+            _MARKS[:, None] * spectrum.asymptotes,
+            spectrum.singular_values,
+            spectrum.input_variances,
+            run.settings["pi0"],
+            run.settings["depth"],
+        )
+        early, half, late = by_curve(data, np.where(exact <= run.schedule.time, exact, np.nan))
+    else:
+        epochs = ages.resolving_epochs(run)
+        rows = [run.measured(epoch)[0] for epoch in ages.visiting(epochs, "Learning times")]
+        times, strengths = run.schedule.rate * np.array(epochs), by_curve(data, np.array(rows))
+        ends = table["asymptote"].to_numpy()
+        early, half, late = (crossing_times(times, strengths, mark * ends) for mark in _MARKS)
+    width = late - early
+    return table.assign(half_time=half, width=width, sharpness=width / np.where(half, half, np.nan))
+
+
+def deep_and_shallow(
+    data: Dataset,
+    *,
+    depth: int = 2,
+    pi0: float | None = None,
+    method: str | None = None,
+    rate: float | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """`learning_times` of a deep network beside those of a shallow one.
+
+    The columns `half_time`, `width` and `sharpness` come twice, after `deep_` and `shallow_`.
+    The other arguments are those of `Network` and `learn`.
+    """
+    deep, shallow = (
+        learning_times(learn(data, Network(layers, pi0=pi0), method=method, rate=rate, seed=seed))
+        for layers in (depth, 1)
+    )
+    timed = ["half_time", "width", "sharpness"]
+    parts = [deep[timed].add_prefix("deep_"), shallow[timed].add_prefix("shallow_")]
+    return pd.concat([deep.drop(columns=timed), *parts], axis=1)
+
+
+def acquisition(run: Run, *, criterion: float = 0.5) -> pd.DataFrame:
+    """When each item and each feature is learned, to set against ages of acquisition.
+
+    With ŷ an item's outputs, or a feature's over the items, the share learned is
+    ŷ(u)·ŷ(∞)/‖ŷ(∞)‖². For a table of 0 and 1 that is the mean output on the true facts.
+
+    Args:
+        run: Any run on data with rows.
+        criterion: The share at which a thing counts as learned.
+
+    Returns:
+        Columns `kind` ("item" or "feature"), `name`, `time` (u), `epoch`, and `final`: the share
+        learned when the run ends. Items come first, each kind from the earliest. The time is
+        missing for what is not learned within the run, or is all zero.
+    """
+    data = ages.require_run(run, "Ages of acquisition").data.origin
+    if positive_number("criterion", criterion) >= 1:
+        raise invalid("criterion", "above 0 and below 1", criterion)
+
+    def of_modes(loadings: Floats, vectors: Floats) -> Floats:
+        return np.vstack([loadings**2, vectors**2 * (data.weights @ loadings**2)])
+
+    def of_outputs(outputs: Floats, final: Floats) -> Floats:
+        products = outputs * final
+        return np.concatenate([products.sum(axis=1), data.weights @ products])
+
+    times, shares = times_to_learn(run, of_modes, of_outputs, criterion)
+    names = [*data.item_names, *data.output_names]
+    kinds = ["item"] * len(data.item_names) + ["feature"] * len(data.output_names)
+    epochs = times / run.schedule.rate
+    table = pd.DataFrame(
+        {"kind": kinds, "name": names, "time": times, "epoch": epochs, "final": shares}
+    )
+    table = table.iloc[ranked(-times, names)]
+    return table.sort_values("kind", ascending=False, kind="stable", ignore_index=True)
+
+
+def times_to_learn(
+    run: Run,
+    of_modes: Callable[[Floats, Floats], Floats],
+    of_outputs: Callable[[Floats, Floats], Floats],
+    criterion: float = 0.5,
+) -> tuple[Floats, Floats]:
+    """When some parts of the table each reach `criterion` of their end, and their last shares.
+
+    Args:
+        run: Any run on data with rows.
+        of_modes: For the closed form. From XV and U, the squared size of each mode's unit table
+            within each part; shape (parts, modes).
+        of_outputs: For any other run. The inner product of two tables within each part.
+        criterion: The share to reach.
+    """
+    if isinstance(run, TheoryRun):
+        spectrum = run.data.spectrum
+        loadings, ends = run.data.origin.project(spectrum.input_vectors), spectrum.asymptotes
+        weights = of_modes(loadings, spectrum.output_vectors) * ends
+        times = ages.resolving_times(run, int(np.clip(1e6 / len(weights), 400, 3000)))
+        values, totals = run.curves(times) @ weights.T, weights @ ends
+    else:
+        final, epochs = ages.final_outputs(run), ages.resolving_epochs(run)
+        rows = [of_outputs(run.outputs(epoch), final) for epoch in ages.visiting(epochs, "Timing")]
+        values, totals = np.array(rows), of_outputs(final, final)
+        times = run.schedule.rate * np.array(epochs)
+    shares = values / np.where(totals > 1e-20 * run.data.target_power, totals, np.nan)
+    return crossing_times(times, shares, np.full(len(totals), criterion)), shares[-1]
