@@ -45,7 +45,7 @@ def verdicts(
         subject: A dataset, whose own targets give Y_θ; or a run or a chain's last generation,
             whose outputs do.
         inputs: The input blocks of X_θ. By default "compositional", if there is such a block.
-        outputs: The output blocks of Y_θ, or "all". By default a learner's whole language; of a dataset,
+        outputs: The output blocks of Y_θ, or "all". By default all of a learner's; of a dataset,
             "compositional" if there is such a block.
         tolerance: ρ, as in `rank_cardinality_ratio`. By default that of `survival` for a learner,
             and rounding for a dataset.

@@ -1,0 +1,76 @@
+"""The Bayesian chain, alone and beside chains of networks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from deeplinear.core.chain import Chain
+from deeplinear.errors import whole_number
+from deeplinear.plot.dynamics import final_strengths
+from deeplinear.plot.style import COLORS, PAGE_WIDTH, axes, panels, styled
+from deeplinear.transmission.bayesian import BayesianChain
+
+_COLORS = (COLORS[6], COLORS[4], COLORS[7], COLORS[5])
+
+
+@styled
+def bayesian_chain(
+    chains: BayesianChain | Sequence[BayesianChain],
+    *,
+    generations: int = 10,
+    start: Sequence[int] | None = None,
+    sampled: int = 0,
+    seed: int = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """How many distinct signals each generation is expected to use, against the prior's number.
+
+    Lines are exact. Dots are the means of `sampled` chains, if any are asked for.
+    """
+    ax = axes(ax)
+    chains = [chains] if isinstance(chains, BayesianChain) else chains
+    priors = set()
+    for number, chain in enumerate(chains):
+        color, signals = _COLORS[number % len(_COLORS)], chain.expressivity
+        ax.plot(chain.distributions(generations, start) @ signals, color=color, label=chain.learner)
+        if whole_number("sampled", sampled, minimum=0):
+            history = chain.sample(generations, start, chains=sampled, seed=seed)
+            ax.plot(signals[history].mean(axis=0), "o", color=color, markersize=2.5)
+        priors.add(round(float(chain.prior @ signals), 9))
+    for number, level in enumerate(sorted(priors)):
+        ax.axhline(
+            level, color="black", linewidth=0.7, linestyle=":", label="" if number else "prior"
+        )
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set(xlabel="Generation", ylabel="Mean number of distinct signals")
+    ax.set_ylim(bottom=1)
+    ax.legend()
+    return ax
+
+
+@styled
+def three_chains(
+    bayesian: BayesianChain | Sequence[BayesianChain],
+    shallow: Chain,
+    deep: Chain,
+    *,
+    sampled: int = 0,
+    ax: Sequence[Axes] | None = None,
+) -> list[Axes]:
+    """What a Bayesian, a shallow and a deep chain keep, side by side. `ax` takes three axes."""
+    drawn = panels(ax, 1, 3, (PAGE_WIDTH, 2.5))
+    bayesian_chain(bayesian, generations=len(deep), sampled=sampled, ax=drawn[0])
+    for chain, panel in zip((shallow, deep), drawn[1:], strict=True):
+        final_strengths(chain, ax=panel).set_ylim(-0.03, 1.05)
+    spectrum = deep.data.spectrum
+    entries = [
+        Line2D([], [], color=color, label=f"mode {spectrum.label(curve)}")
+        for curve, color in zip(spectrum.curves, COLORS, strict=False)
+    ]
+    drawn[2].legend(handles=entries, loc="center right")
+    for panel, title in zip(drawn, ("Bayesian", "Shallow", "Deep"), strict=True):
+        panel.set_title(f"{title} learners")
+    return drawn

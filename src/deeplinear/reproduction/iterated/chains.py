@@ -1,0 +1,174 @@
+"""Fig 2 and the figures of block norms: deep, shallow and modular networks on the example."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from deeplinear import theory
+from deeplinear.arrays import Floats
+from deeplinear.core.chain import Chain
+from deeplinear.core.run import Run
+from deeplinear.datasets import compositional
+from deeplinear.learners.modular import Modular, Module
+from deeplinear.measures.agreement import rerun
+from deeplinear.plot import blocks, dynamics
+from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, panels
+from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.iterated.example import (
+    DEEP,
+    RATE,
+    SHALLOW,
+    TOLERANCE,
+    aligned,
+    by_group,
+    fig2_chain,
+    lettered,
+)
+from deeplinear.systematicity import block_norms
+from deeplinear.transmission.generations import learn
+
+_BLOCKS = [rf"$X_\{x} \to Y_\{y}$" for x in ("Omega", "Gamma") for y in ("Omega", "Gamma")]
+_SHARED, _OWN = r"Norm of the map to $Y_\Omega$", r"Norm of the map to $Y_\Gamma$"
+
+
+def strengths_and_norms() -> Findings:
+    """Fig 2: ten generations of deep and of shallow networks, with the theory over them."""
+    data = compositional()
+    deep, shallow = fig2_chain(data, DEEP), fig2_chain(data, SHALLOW)
+    pairs = [(deep, rerun(deep, "forecast")), (shallow, rerun(shallow, "theory"))]
+    gaps = [float(np.abs(run.strengths - predicted.strengths).max()) for run, predicted in pairs]
+    ends = [by_group(data, chain.final_strengths[-1]) for chain in (deep, shallow)]
+    claims = [
+        Claim.close("Deep: largest gap to the forecast", 0, gaps[0], 0.006),
+        Claim.close("Deep: last π1, π2, π3", [0.7746, 0.4468, 0], ends[0], TOLERANCE),
+        Claim.close("Shallow: largest gap to the theory", 0, gaps[1], 0.01),
+        Claim.close("Shallow: last π1, π2, π3", [0.6439, 0.3717, 0.2231], ends[1], 0.01),
+    ]
+
+    def draw() -> list[Axes]:
+        drawn = panels(None, 4, 2, (PAGE_WIDTH, 7.0), width_ratios=[1, 2.6], sharey="row")
+        for row, (chain, predicted) in zip((0, 4), pairs, strict=True):
+            kind = "Deep" if chain is deep else "Shallow"
+            first, whole, first_norms, norms = drawn[row : row + 4]
+            dynamics.strengths(chain[0], theory=predicted[0], ax=first)
+            dynamics.strengths(chain, theory=predicted, ax=whole)
+            blocks.block_norms(chain[0], theory=predicted[0], ax=first_norms)
+            blocks.block_norms(chain, theory=predicted, ax=norms)
+            _mark_times(first, chain[0])
+            _relabel(
+                whole, [r"$\pi_1$", r"$\pi_2$", r"$\pi_3$", "simulation", predicted.method], True
+            )
+            _relabel(norms, _BLOCKS, False)
+            for left, right in ((first, whole), (first_norms, norms)):
+                left.legend(handles=[]).remove()
+                left.set(title=f"{kind}: first learner", xlabel="Epoch")
+                right.set(title=f"{kind}: ten generations", ylabel="")
+        return lettered(drawn)
+
+    return Findings(claims, draw)
+
+
+def norm_paths() -> Findings:
+    """The norm of the map to Y_Ω against that to Y_Γ, through one learner's training."""
+    data = compositional()
+    modular = Modular([Module(None, "compositional"), Module(None, "holistic")], DEEP)
+    records = np.unique(np.rint(2500 * np.linspace(0, 1, 251) ** 1.5)).astype(int).tolist()
+    paths = {
+        name: _output_norms(learn(data, learner, epochs=2500, rate=RATE, records=records), True)
+        for name, learner in (("deep", DEEP), ("shallow", SHALLOW), ("modular", modular))
+    }
+    end = [np.sqrt(0.8), 1.505545]
+    # How much of Y_Γ each has taken on by the time that it has learned 99% of Y_Ω.
+    along = {name: path[np.argmax(path[:, 0] >= 0.99 * end[0]), 1] for name, path in paths.items()}
+    order = [along[name] for name in ("modular", "deep", "shallow")]
+    claims = [
+        *(Claim.close(f"Final norms, {name}", end, path[-1], 1e-3) for name, path in paths.items()),
+        Claim(
+            "Y_Γ's norm when Y_Ω is learned: modular, deep, shallow",
+            "rising",
+            order,
+            bool(np.all(np.diff(order) > 0)),
+        ),
+    ]
+
+    def draw() -> Axes:
+        ax = axes(None, (3.5, 3.0))
+        for (name, path), color in zip(paths.items(), COLORS, strict=False):
+            ax.plot(*path.T, color=color, label=name)
+        ax.plot(*end, "o", color="black", label="end of training")
+        ax.set(xlabel=_SHARED, ylabel=_OWN)
+        ax.legend(loc="upper left")
+        return ax
+
+    return Findings(claims, draw)
+
+
+def early_stopping() -> Findings:
+    """The final norm of the map to Y_Γ by generation, beside the best that one early stop can do.
+
+    The best stop is the earliest at which the first two groups are learned.
+    """
+    data = compositional()
+    chain = fig2_chain(data, aligned(), epochs=1090, generations=6, records=1)
+    single = learn(data, aligned(), epochs=1250, rate=RATE, records=range(800, 1251))
+    kept = np.abs(single.history[0] - data.spectrum.asymptotes)[:, :3].max(axis=1) <= TOLERANCE
+    best = _output_norms(single, True)[kept, 1].min(initial=np.inf)
+    finals = _output_norms(chain, False)[:, 1]
+    # What the first two groups alone put into Y_Γ.
+    floor = np.sqrt(0.6)
+    claims = [
+        Claim.close(
+            "The chain's last Y_Γ norm is that of π1 and π2 alone", floor, finals[-1], 0.01
+        ),
+        Claim(
+            "The best single stop leaves more",
+            f"over {floor + 0.1:.3f}",
+            best,
+            floor + 0.1 < best < np.inf,
+        ),
+    ]
+
+    def draw() -> Axes:
+        ax = axes(None, (3.5, 2.7))
+        ax.plot(finals, "o-", label="iterated learning")
+        ax.axhline(best, color=COLORS[1], linestyle="--", label="best single early stop")
+        ax.axhline(floor, color=GREY, linestyle=":", label=r"$\pi_1$ and $\pi_2$ alone", zorder=0)
+        ax.set(xlabel="Generation", ylabel=_OWN, ylim=(0, None))
+        ax.legend(loc="lower left")
+        return ax
+
+    return Findings(claims, draw)
+
+
+def _output_norms(result: Run | Chain, through_training: bool) -> Floats:
+    """The norms of the map from all the inputs to Y_Ω and to Y_Γ, on the last axis."""
+    norms = block_norms(result, through_training=through_training).to_numpy()
+    return np.asarray(np.linalg.norm(norms, axis=-2))
+
+
+def _mark_times(ax: Axes, run: Run) -> None:
+    """Each group's escaping and hitting time, by the closed form."""
+    modes, settings = run.data.spectrum, run.settings
+    for group, color in zip(modes.groups, COLORS, strict=False):
+        value, variance = modes.singular_values[group.start], modes.input_variances[group.start]
+        mode = (TOLERANCE, value, variance, settings["pi0"], settings["depth"])
+        look: dict[str, Any] = {"color": color, "markeredgecolor": "black", "markeredgewidth": 0.4}
+        for time, level, marker in (
+            (theory.escaping_time(*mode), TOLERANCE, "^"),
+            (theory.hitting_time(*mode), value / variance - TOLERANCE, "v"),
+        ):
+            if time <= run.schedule.time:
+                ax.plot(time / RATE, level, marker, markersize=5, clip_on=False, zorder=5, **look)
+
+
+def _relabel(ax: Axes, labels: list[str], with_times: bool) -> None:
+    """Name the legend's entries by the paper's symbols."""
+    legend = ax.get_legend()
+    assert legend is not None
+    handles: list[Any] = list(legend.legend_handles)
+    if with_times:
+        handles += [Line2D([], [], color="black", marker=mark, linestyle="") for mark in "^v"]
+        labels = [*labels, "escaping time", "hitting time"]
+    ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.35)

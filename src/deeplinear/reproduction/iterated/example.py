@@ -1,0 +1,49 @@
+"""The paper's example, and the networks that the studies train on it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from deeplinear.arrays import Floats
+from deeplinear.core.chain import Chain
+from deeplinear.core.dataset import Dataset
+from deeplinear.learners.network import Network
+from deeplinear.transmission.generations import iterate
+
+#: The paper's ρ.
+TOLERANCE = 0.005
+RATE = 0.008
+#: Fig 2's networks. The deep one's mean starting strength is 1e-6.
+DEEP = Network(2, 50, 2e-4, method="descent")
+SHALLOW = Network(1, init_scale=2e-4, method="descent")
+
+
+def aligned(depth: int = 2, pi0: float = 1e-6, hidden: int | None = None) -> Network:
+    """A network to be trained from the aligned start, which the theorems assume."""
+    return Network(depth, hidden, pi0=pi0, start="aligned", method="descent")
+
+
+def fig2_chain(data: Dataset, network: Network, **settings: Any) -> Chain:
+    """Ten generations of 1250 epochs, or of 200 if the network is shallow."""
+    defaults = {"generations": 10, "epochs": 200 if network.depth == 1 else 1250, "rate": RATE}
+    return iterate(data, network, **(defaults | settings))
+
+
+def by_group(data: Dataset, strengths: Floats) -> Floats:
+    """The mean of each tied group along the last axis."""
+    return np.stack([strengths[..., group].mean(axis=-1) for group in data.spectrum.groups], -1)
+
+
+def miss(data: Dataset, strengths: Floats, keep: int) -> Floats:
+    """The largest distance of a mode from its goal: the first `keep` learned, and the rest 0."""
+    goal = np.where(np.arange(len(data.spectrum)) < keep, data.spectrum.asymptotes, 0.0)
+    return np.asarray(np.abs(strengths - goal).max(axis=-1))
+
+
+def lettered(panels: Sequence[Axes]) -> list[Axes]:
+    """Put A, B, … before the panels' titles."""
+    for number, panel in enumerate(panels):
+        panel.set_title(rf"$\bf{{{chr(ord('A') + number)}}}$  {panel.get_title('left')}")
+    return list(panels)

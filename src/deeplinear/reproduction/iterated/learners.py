@@ -1,0 +1,93 @@
+"""The other learning rules, and the Bayesian chain beside chains of networks."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from deeplinear.datasets import compositional
+from deeplinear.learners.rules import RuleNetwork
+from deeplinear.plot.comparison import three_chains
+from deeplinear.plot.style import COLORS, PAGE_WIDTH, panels
+from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.iterated.example import (
+    DEEP,
+    SHALLOW,
+    aligned,
+    by_group,
+    fig2_chain,
+    lettered,
+)
+from deeplinear.transmission.bayesian import LEARNERS, BayesianChain
+from deeplinear.transmission.generations import learn
+
+_EXACT = [0.9045, 0.3015, 0.5774]
+#: The epoch at which mode 1 is half learned, and the groups' final strengths.
+_RULES = {
+    "descent": (279, _EXACT),
+    "contrastive-hebbian": (180, _EXACT),
+    "predictive-coding": (448, _EXACT),
+    "hebbian": (265, _EXACT),
+    "anti-hebbian": (296, [0.8935, 0.2899, 0.5543]),
+}
+_SAMPLED = 2000
+
+
+def other_rules() -> Findings:
+    """The other rules learn in the same stages as descent, at other speeds."""
+    data, claims, curves = compositional(3, 1, 3, 1, 1), [], {}
+    half = data.spectrum.asymptotes[0] / 2
+    for rule, (expected, ends) in _RULES.items():
+        learner: Any = DEEP if rule == "descent" else RuleNetwork(rule, DEEP)
+        halves = []
+        for seed in range(5):
+            run = learn(data, learner, epochs=600, rate=0.02, records=61, seed=seed)
+            halves.append(np.interp(half, np.maximum.accumulate(run.history[0][:, 0]), run.epochs))
+        records = np.rint(np.geomspace(50, 8000, 200)).astype(int).tolist()
+        run = learn(data, learner, epochs=8000, rate=0.02, records=records)
+        curves[rule] = run.epochs, by_group(data, run.history[0])
+        claims += [
+            Claim.close(f"{rule}: epoch of half π1, median of 5", expected, np.median(halves), 10),
+            Claim.close(f"{rule}: final π1, π2, π3", ends, curves[rule][1][-1], 1e-3),
+        ]
+
+    def draw() -> list[Axes]:
+        drawn = panels(None, 1, 3, (PAGE_WIDTH, 2.4), sharey=True)
+        for group, panel in enumerate(drawn):
+            for (rule, (epochs, strengths)), color in zip(
+                curves.items(), ("black", *COLORS), strict=False
+            ):
+                panel.semilogx(epochs, strengths[:, group], color=color, label=rule, linewidth=1.0)
+            panel.set(xlabel="Epoch", title=rf"$\pi_{group + 1}$")
+        drawn[0].set_ylabel("Mode strength")
+        drawn[1].legend(loc="upper left")
+        return lettered(drawn)
+
+    return Findings(claims, draw)
+
+
+def bayesian() -> Findings:
+    """A Bayesian chain tends to its prior, or exaggerates it, whatever language it starts from."""
+    sampler, maximiser = chains = [BayesianChain(learner=learner) for learner in LEARNERS]
+    single = sampler.expressivity == 1
+    exact = [chain.distributions(10)[-1, single].sum() for chain in chains]
+    sampled = [single[chain.sample(10, chains=_SAMPLED)[:, -1]].mean() for chain in chains]
+    gap = np.abs(sampler.stationary - sampler.prior).max()
+    shares = [chain.stationary[single].sum() for chain in chains]
+    memories = [sampler.second_eigenvalue, maximiser.second_eigenvalue]
+    claims = [
+        Claim.close("The sampler ends at its prior: largest gap", 0, gap, 1e-12),
+        Claim.close("One-signal languages: sampler, maximiser", [0.114286, 0.836577], shares, 1e-6),
+        Claim.close("Second eigenvalues", [0.659998, 0.960265], memories, 1e-6),
+        # Three standard errors.
+        Claim.close("Sampled against exact, generation 9", exact, sampled, 0.035),
+    ]
+
+    def draw() -> list[Axes]:
+        data = compositional()
+        shallow, deep = (
+            fig2_chain(data, net, generations=20, records=1) for net in (SHALLOW, aligned())
+        )
+        return lettered(three_chains(chains, shallow, deep, sampled=_SAMPLED))
+
+    return Findings(claims, draw)

@@ -1,0 +1,170 @@
+"""Observations 5 to 7, Eq. 14, Proposition 1 and generalisation, on the compositional family."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.datasets import compositional
+from deeplinear.learners.modular import Modular, Module
+from deeplinear.learners.network import Network
+from deeplinear.plot.style import COLORS, axes
+from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.iterated.example import (
+    DEEP,
+    RATE,
+    TOLERANCE,
+    aligned,
+    by_group,
+    fig2_chain,
+)
+from deeplinear.systematicity import block_norms, held_out_error, verdicts
+from deeplinear.theory.family import Family
+from deeplinear.transmission.generations import learn
+
+_MEMBERS = 20
+
+
+def _members() -> Iterator[Dataset]:
+    """Random members of the family that have all three groups."""
+    rng = np.random.default_rng(0)
+    for _ in range(_MEMBERS):
+        nx = int(rng.integers(2, 5))
+        ny, kx, ky = rng.integers(1, [nx, 4, 4]).tolist()
+        yield compositional(nx, ny, kx, ky, round(rng.uniform(0.5, 3), 2))
+
+
+def _cross(data: Dataset) -> Floats:
+    return np.asarray(data.targets.T @ data.inputs / len(data.inputs))
+
+
+def order_of_groups() -> Findings:
+    """Observation 5: λ1 > λ2 > λ3 everywhere, so the groups rise in that order."""
+    ordered = rising = 0
+    for data in _members():
+        values = by_group(data, np.linalg.svd(_cross(data), compute_uv=False))
+        formula = by_group(data, data.spectrum.singular_values)
+        ordered += bool(np.all(np.diff(values) < 0) and np.allclose(values, formula))
+        run = learn(data, aligned(pi0=1e-12), epochs=50, rate=0.1 / values[0], records=1)
+        rising += bool(np.all(np.diff(by_group(data, run.final_strengths)) < 0))
+    return Findings(
+        [
+            Claim.close("Random members with λ1 > λ2 > λ3 by SVD", _MEMBERS, ordered, 0),
+            Claim.close("Whose networks start with π1 > π2 > π3", _MEMBERS, rising, 0),
+        ]
+    )
+
+
+def output_but_not_input() -> Findings:
+    """Observation 6: iterated learning is output systematic, and only modules are input so."""
+    data = compositional()
+    chain = fig2_chain(data, aligned(), epochs=700, generations=3, records=1)
+    modular = Modular([Module("compositional", "compositional")], DEEP)
+    split = learn(data, modular, epochs=2000, rate=RATE, records=1)
+    dense, sealed = (verdicts(result, tolerance=TOLERANCE) for result in (chain, split))
+    rows = (
+        ("Chain: output, input, fully systematic", [True, False, False], dense["holds"][:3]),
+        ("Chain: weakly so", [True, True, True], dense["holds"][3:]),
+        ("Module: output, input, fully systematic", [True, True, True], sealed["holds"][:3]),
+    )
+    claims = [Claim(name, goal, list(found), list(found) == goal) for name, goal, found in rows]
+    leak = block_norms(chain[-1]).sel(inputs="holistic", outputs="compositional")
+    return Findings([*claims, Claim.close("Chain: norm of X_Γ→Y_Ω", 0.6928, leak, TOLERANCE)])
+
+
+def vanishing_leak() -> Findings:
+    """Observation 7: X_Γ→Y_Ω tends to 0 as nx grows, as 2^(−nx/2)."""
+    trained, sizes = [], np.arange(3, 11)
+    for nx in sizes.tolist():
+        # Only the first group reaches Y_Ω, and two hidden units learn just that one.
+        run = learn(compositional(nx), aligned(hidden=2), epochs=500, rate=0.05, records=1)
+        trained.append(float(block_norms(run).sel(inputs="holistic", outputs="compositional")))
+    every = np.arange(3, 41)
+    formula = np.array([_converged_leak(nx) for nx in every.tolist()])
+    claims = [
+        Claim.close("Trained, at nx = 3 and 10", [0.692820, 0.151320], trained[::7], 1e-6),
+        Claim.close(
+            "Formula: factor for two more bits at nx = 40", 0.5, formula[-1] / formula[-3], 1e-6
+        ),
+    ]
+
+    def draw() -> Axes:
+        ax = axes(None, (3.5, 2.7))
+        ax.semilogy(every, formula, color="black", linewidth=0.8, label="closed form")
+        ax.semilogy(sizes, trained, "o", color=COLORS[0], label="trained networks")
+        ax.set(xlabel="Input bits $n_x$", ylabel=r"Norm of $X_\Gamma \to Y_\Omega$")
+        ax.legend()
+        return ax
+
+    return Findings(claims, draw)
+
+
+def _converged_leak(nx: int) -> float:
+    data = compositional(nx, spectrum_only=True)
+    return float(Family(**data.info["family"]).block_norms(data.spectrum.asymptotes)[1, 0])
+
+
+def block_norm_formulas() -> Findings:
+    """Eq. 14 and its three companions, at every recorded epoch of training."""
+    gaps = []
+    for data in _members():
+        run = learn(data, aligned(), records=11)
+        predicted = Family(**data.info["family"]).block_norms(by_group(data, run.history[0]))
+        gaps.append(np.abs(block_norms(run, through_training=True).to_numpy() - predicted).max())
+    ended = block_norms(learn(compositional(), DEEP, epochs=2500, rate=RATE, records=1))
+    expected = [0.565685, 0.489898, 0.692820, 1.423610]
+    return Findings(
+        [
+            Claim.close("Largest gap to the formulas, random members", 0, max(gaps), 1e-8),
+            Claim.close("The example's four norms, trained", expected, ended.values.ravel(), 1e-3),
+        ]
+    )
+
+
+def dropping_features() -> Findings:
+    """Proposition 1: dropping an input or an output feature never raises λ1."""
+    rng = np.random.default_rng(0)
+    tables = [_cross(data) for data in _members()]
+    tables += [_cross(Dataset(rng.normal(size=(9, 6)), rng.normal(size=(9, 5)))) for _ in tables]
+    rises = [
+        np.linalg.norm(np.delete(cross, feature, axis), 2) / np.linalg.norm(cross, 2) - 1
+        for cross in tables
+        for axis in (0, 1)
+        for feature in range(cross.shape[axis])
+    ]
+    name = f"Largest relative rise of λ1 in {len(rises):,} drops"
+    return Findings([Claim(name, "at most 0", float(max(rises)), max(rises) <= 1e-12)])
+
+
+def generalisation() -> Findings:
+    """X_Ω→Y_Ω is learned for all items from any nx independent ones; Y_Γ needs every item."""
+    data = compositional()
+    bits = data.inputs[:, data.input_blocks["compositional"]]
+    network = Network(2, 16, 1e-6, method="descent")
+    learner = Modular([Module("compositional", "compositional"), Module(None, "holistic")], network)
+    errors: dict[bool, list[Floats]] = {True: [], False: []}
+    for items in combinations(range(len(bits)), bits.shape[1]):
+        run = learn(data.subset(items), learner, epochs=2500, rate=0.04, records=1)
+        table = held_out_error(run).set_index("outputs").loc[["compositional", "holistic"]]
+        independent = np.linalg.matrix_rank(bits[list(items)]) == bits.shape[1]
+        errors[bool(independent)].append(
+            (table["held_out_error"] / table["silent_error"]).to_numpy()
+        )
+    spanning, others = np.array(errors[True]), np.array(errors[False])
+    holistic, failing = min(spanning[:, 1].min(), others[:, 1].min()), others[:, 0].min()
+    name = "held-out error as a share of silence's"
+    return Findings(
+        [
+            Claim.close(
+                f"Y_Ω from each of {len(spanning)} independent triples: largest {name}",
+                0,
+                spanning[:, 0].max(),
+                1e-6,
+            ),
+            Claim("Y_Ω from the other triples: least", "over 0.1", failing, failing > 0.1),
+            Claim("Y_Γ from any triple: least", "1 or more", holistic, holistic > 1 - 1e-6),
+        ]
+    )

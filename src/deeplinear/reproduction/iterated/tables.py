@@ -1,0 +1,128 @@
+"""Figs 1, 3 and 4: the data, its modes, and the language that a chain ends with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.datasets import compositional
+from deeplinear.learners.modular import Modular, Module
+from deeplinear.measures.rank import rank_cardinality_ratio
+from deeplinear.plot.style import PAGE_WIDTH, panels
+from deeplinear.plot.tables import heat_map
+from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.iterated.example import DEEP, RATE, TOLERANCE, aligned, lettered
+from deeplinear.systematicity import by_generation
+from deeplinear.transmission.generations import iterate, learn
+
+
+def _small() -> Dataset:
+    return compositional(nx=3, ny=2, kx=1, ky=1, r=2)
+
+
+def dataset() -> Findings:
+    """Fig 1: the inputs and targets, each with a compositional and a holistic block."""
+    data = _small()
+    inputs, targets = data.inputs, data.targets
+    ratios = [
+        rank_cardinality_ratio(inputs, targets),
+        rank_cardinality_ratio(inputs, targets[:, data.output_blocks["compositional"]]),
+    ]
+
+    def draw() -> list[Axes]:
+        drawn = panels(None, 1, 2, (5.4, 2.9))
+        _features(drawn[0], inputs.T, data, "input", "Inputs $X$")
+        _features(drawn[1], targets.T, data, "output", "Targets $Y$")
+        drawn[1].figure.colorbar(drawn[1].images[0], ax=drawn, shrink=0.7, ticks=[-2, -1, 0, 1, 2])
+        return lettered(drawn)
+
+    return Findings([Claim.close("RCR of Y and of Y_Ω", [1, 0.5], ratios, 1e-12)], draw)
+
+
+def decomposition() -> Findings:
+    """Fig 3: Σyx = U·diag(λ)·Vᵀ, with the modes that the formulas give."""
+    data = _small()
+    cross, modes = data.targets.T @ data.inputs / len(data.inputs), data.spectrum
+    outputs, values, inputs = modes.output_vectors, modes.singular_values, modes.input_vectors
+    found = np.linalg.svd(cross, compute_uv=False)[: len(values)]
+    gap = np.abs(outputs * values @ inputs.T - cross).max()
+    claims = [
+        Claim.close("λ by formula and by SVD", values, found, 1e-12),
+        Claim.close("The formulas' modes rebuild Σyx: largest gap", 0, gap, 1e-12),
+    ]
+
+    def draw() -> list[Axes]:
+        drawn = panels(None, 1, 4, (PAGE_WIDTH, 2.3), width_ratios=[11, 8, 8, 11])
+        numbers = [str(number + 1) for number in range(len(values))]
+        ins, outs = data.input_names, data.output_names
+        for panel, matrix, rows, columns, title in (
+            (drawn[0], cross, outs, ins, r"$\Sigma^{yx}$"),
+            (drawn[1], outputs, outs, numbers, "$U$"),
+            (drawn[2], np.diag(values), numbers, numbers, r"diag($\lambda$)"),
+            (drawn[3], inputs.T, numbers, ins, r"$V^\top$"),
+        ):
+            heat_map(
+                matrix, rows=rows, columns=columns, title=title, limit=1.5, colorbar=False, ax=panel
+            )
+            panel.set(aspect="equal", anchor="N")
+            panel.tick_params(labelsize=6)
+            if columns is numbers:
+                panel.tick_params("x", labelrotation=0)
+                panel.set_xlabel("Mode")
+        drawn[3].figure.colorbar(drawn[3].images[0], ax=drawn, shrink=0.6, ticks=[-1, 0, 1])
+        return lettered(drawn)
+
+    return Findings(claims, draw)
+
+
+def final_language() -> Findings:
+    """Fig 4: what is left when only the first group survives, beside a modular network's outputs."""
+    data = _small()
+    chain = iterate(data, aligned(pi0=1e-12), generations=3, epochs=1500, rate=RATE, records=1)
+    modular = Modular([Module("compositional", "compositional")], DEEP)
+    split = learn(data, modular, epochs=2000, rate=RATE, records=1).outputs()
+    language, last = chain[-1].outputs(), by_generation(chain, tolerance=TOLERANCE).iloc[-1]
+    shared, own = (data.output_blocks[name] for name in ("compositional", "holistic"))
+    sizes = np.abs(language[:, own])
+    gaps = [np.abs(outputs - data.targets)[:, shared].max() for outputs in (language, split)]
+    claims = [
+        Claim.close(
+            "Final rank, signals, RCR", [2, 4, 0.5], last[["rank", "expressivity", "rcr"]], 0
+        ),
+        Claim.close("Y_Ω is kept by chain and module: largest gaps", [0, 0], gaps, TOLERANCE),
+        Claim.close("Y_Γ holds only 0 and ±0.5", [0, 0.5], _levels(sizes), TOLERANCE),
+        Claim.close("The module leaves Y_Γ empty", 0, np.abs(split[:, own]).max(), 0),
+    ]
+
+    def draw() -> list[Axes]:
+        drawn = panels(None, 1, 3, (PAGE_WIDTH, 2.6))
+        titles = ("Original language", "After iterated learning", "Modular network")
+        for panel, table, title in zip(drawn, (data.targets, language, split), titles, strict=True):
+            _features(panel, table.T, data, "output", title)
+        drawn[2].figure.colorbar(drawn[2].images[0], ax=drawn, shrink=0.7, ticks=[-2, -1, 0, 1, 2])
+        return lettered(drawn)
+
+    return Findings(claims, draw)
+
+
+def _levels(sizes: Floats) -> Sequence[float]:
+    """Of the entries nearer to 0 and of those nearer to 0.5, the one that is furthest off."""
+    low, high = sizes[sizes < 0.25], sizes[sizes >= 0.25]
+    return low.max(initial=0.0), high[np.abs(high - 0.5).argmax()] if len(high) else np.nan
+
+
+def _features(ax: Axes, table: Any, data: Dataset, side: str, title: str) -> None:
+    """Features × items, with a rule between the two blocks."""
+    names, symbol = (data.input_names, "X") if side == "input" else (data.output_names, "Y")
+    split = len(getattr(data, f"{side}_blocks")["compositional"])
+    heat_map(
+        table, rows=names, columns=data.item_names, title=title, limit=2, colorbar=False, ax=ax
+    )
+    ax.axhline(split - 0.5, color="black", linewidth=0.8)
+    ax.set_xlabel("Item")
+    for letter, middle in ((r"\Omega", (split - 1) / 2), (r"\Gamma", (split + len(names) - 1) / 2)):
+        place = ax.get_yaxis_transform()
+        ax.text(1.02, middle, f"${symbol}_{letter}$", transform=place, va="center")
