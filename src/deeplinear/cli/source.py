@@ -1,7 +1,7 @@
 """The DATA argument and the flags that say how to read it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -21,18 +21,40 @@ Data = Annotated[
 ]
 
 
+def _large(text: str, flag: str, metavar: str | None = None) -> Any:
+    return typer.Option(
+        flag, metavar=metavar, help=text, show_default=False, rich_help_panel="Large data"
+    )
+
+
+@dataclass(frozen=True)
+class LargeOptions:
+    """For tables with very many rows or features."""
+
+    targets: Annotated[
+        str | None,
+        _large("Read .npy or Parquet DATA in chunks, with these targets.", "--targets", "FILE|COLS"),
+    ] = None
+    classes: Annotated[
+        bool | None, _large("Whether the --targets are class labels.", "--classes/--no-classes")
+    ] = None
+    top: Annotated[int | None, _large("Keep only the K strongest modes.", "--top", "K")] = None
+
+
 @dataclass(frozen=True)
 class SourceOptions:
     """All the reader flags."""
 
     file: FileOptions
     table: TableOptions
+    large: LargeOptions
 
     def read(self, source: str) -> "Dataset":
         """Read DATA and print the reader's notes."""
         from deeplinear.io.sources import read_data
 
-        data = read_data(source, **self.file.keywords(), **self.table.keywords())
+        large = {key: value for key, value in vars(self.large).items() if value is not None}
+        data = read_data(source, **self.file.keywords(), **self.table.keywords(), **large)
         note(data.notes)
         return data
 

@@ -3,40 +3,142 @@
 import inspect
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.transforms import center, whiten
 from deeplinear.datasets import GENERATORS
-from deeplinear.errors import InputError, unknown_name
+from deeplinear.errors import InputError, TooLargeError, unknown_name, whole_number
 
 # One letter before the colon is a Windows drive.
 _GENERATOR = re.compile(r"([A-Za-z][\w-]+)(?::(.*))?", re.DOTALL)
+_FOR_ITEM_ROWS = {
+    "columns", "drop", "inputs", "repeats", "item_names", "feature_names", "input_names",
+}  # fmt: skip
 
 
-def read_data(source: str | os.PathLike[str], **options: Any) -> Dataset:
-    """Read a file with the options of `read_table`, or run a generator of `deeplinear.datasets`.
+def read_data(
+    source: str | os.PathLike[str], *, top: int | None = None, **options: Any
+) -> Dataset:
+    """Read a file, or run a generator of `deeplinear.datasets`, as the command line does.
 
-    A generator is written `name:key=value,key=value`. A list is `key=1,2,3`.
+    Args:
+        source: A path, or a generator written `name:key=value,key=value`. A list is `key=1,2,3`.
+        top: Keep only this many of the strongest modes (see `top_modes`). A long table or a
+            sparse .npz file is then never written out in full.
+        **options: Those of `read_table`; or, with `targets`, those of `read_tall`.
     """
+    if top is not None:
+        whole_number("--top", top)
+    generator = parse_generator(source)
+    if generator is not None:
+        return generate(*generator, top=top, **options)
+    return _strongest(_read_file(source, top is not None, options), top, options)
+
+
+def parse_generator(source: str | os.PathLike[str]) -> tuple[str, dict[str, Any]] | None:
+    """The name and arguments of the generator that `source` spells; None if it is a path."""
     match = _GENERATOR.fullmatch(os.fspath(source))
     if match is None or os.path.isfile(source):  # noqa: PTH113 (Path raises on long names)
-        from deeplinear.io.tables import read_table
-
-        return read_table(Path(source), **options)
+        return None
     name = match[1].lower().replace("-", "_")
-    if name not in GENERATORS:
-        raise unknown_name("file or generator", match[1], GENERATORS)
+    if name in GENERATORS:
+        return name, _arguments(name, match[2] or "")
+    if os.path.isdir(source):  # noqa: PTH112
+        return None
+    raise unknown_name("file or generator", match[1], GENERATORS)
+
+
+def generate(
+    name: str, arguments: Mapping[str, Any], *, top: int | None = None, **options: Any
+) -> Dataset:
+    """Run a generator. Of the readers' options, it takes `center` and `whiten`."""
     centred, whitened = options.pop("center", False), options.pop("whiten", False)
     if options:
-        raise InputError(f"--{next(iter(options))} is for files, and {name!r} is a generator.")
-    data = _generate(name, match[2] or "")
+        raise InputError(f"{_flag(next(iter(options)))} is for files, and {name!r} is a generator.")
+    try:
+        inspect.signature(GENERATORS[name]).bind(**arguments)
+    except TypeError as error:
+        raise InputError(f"The generator {name} is {error}. Write {name}:key=value.") from error
+    data = GENERATORS[name](**arguments)
     data = center(data) if centred else data
-    return whiten(data) if whitened else data
+    return _strongest(whiten(data) if whitened else data, top, {})
 
 
-def _generate(name: str, text: str) -> Dataset:
+def file_options(tall: bool) -> dict[str, Any]:
+    """The options of `read_tall` or of `read_table`, with their defaults."""
+    from deeplinear.io.tables import read_table
+    from deeplinear.io.tall import read_tall
+
+    reader: Any = read_tall if tall else read_table
+    _, *parameters = inspect.signature(reader).parameters.values()
+    return {parameter.name: parameter.default for parameter in parameters}
+
+
+def _read_file(source: str | os.PathLike[str], sparse: bool, options: dict[str, Any]) -> Any:
+    """A Dataset; or, if `sparse` is allowed and the file is so, a LongTable."""
+    from deeplinear.io.tables import read_long, read_table
+    from deeplinear.io.tall import read_tall
+
+    tall = options.get("targets") is not None
+    options = _given(options, tall)
+    if tall:
+        return read_tall(source, **options)
+    # Whitened one-hot items are no longer one-hot, so they have to be written out.
+    if sparse and not options.get("whiten"):
+        from deeplinear.io.wide import read_sparse
+
+        reading = {key: value for key, value in options.items() if key != "center"}
+        if "feature" in reading and not _FOR_ITEM_ROWS & set(reading):
+            if reading.get("item") is not False:
+                return read_long(Path(source), **reading)
+        elif not reading and (table := read_sparse(source)) is not None:
+            return table
+    try:
+        return read_table(Path(source), **options)
+    except TooLargeError as error:
+        if Path(source).suffix.lower() not in (".npy", ".parquet"):
+            raise
+        raise TooLargeError(f"{error} Or name the --targets, to read it in chunks.") from None
+
+
+def _given(options: dict[str, Any], tall: bool) -> dict[str, Any]:
+    """The options that differ from their defaults, once it is clear that the reader has them."""
+    own, known = file_options(tall), file_options(not tall) | {"targets": None}
+    given = {}
+    for key, value in options.items():
+        if key not in own | known:
+            raise unknown_name("reader option", key, [*own, *known, "top"])
+        if value is None or value is (own | known)[key] or (key, str(value)) == ("repeats", "keep"):
+            continue
+        if key not in own:
+            raise InputError(
+                f"{_flag(key)} does not apply to a file that is read in chunks. Leave it out, or "
+                "leave out --targets to read the file whole."
+                if tall
+                else f"{_flag(key)} describes the --targets. Name them, or leave it out."
+            )
+        given[key] = value
+    return given
+
+
+def _strongest(table: Any, top: int | None, options: dict[str, Any]) -> Dataset:
+    if top is None:
+        assert isinstance(table, Dataset)
+        return table
+    from deeplinear.io.wide import top_modes
+
+    uncentred = not isinstance(table, Dataset)
+    return top_modes(table, top, center=uncentred and bool(options.get("center")))
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def _arguments(name: str, text: str) -> dict[str, Any]:
     signature = inspect.signature(GENERATORS[name])
     values: dict[str, list[Any]] = {}
     for part in filter(None, map(str.strip, text.split(","))):
@@ -51,12 +153,7 @@ def _generate(name: str, text: str) -> Dataset:
         elif not values:
             raise InputError(f"Write the parameters of {name} as key=value; got {part!r}.")
         values[key].append(_value(part.strip()))
-    arguments = {key: parts[0] if len(parts) == 1 else parts for key, parts in values.items()}
-    try:
-        signature.bind(**arguments)
-    except TypeError as error:
-        raise InputError(f"The generator {name} is {error}. Write {name}:key=value.") from error
-    return GENERATORS[name](**arguments)
+    return {key: parts[0] if len(parts) == 1 else parts for key, parts in values.items()}
 
 
 def _value(text: str) -> Any:
