@@ -1,0 +1,149 @@
+"""What a planned chain must end with, and whether a chain does."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.spectrum import Spectrum
+from deeplinear.errors import NotApplicableError, invalid, positive_number, whole_number
+from deeplinear.measures.stages import end_strengths
+
+# The share of the tolerance that misalignment may use up before the data's own modes are no guide.
+_MOST_LEAK = 0.8
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A chain's last generation against a plan's goal.
+
+    Attributes:
+        met: Whether `shortfall` is within the tolerance and `leftover` below it.
+        shortfall: The largest distance of a kept mode from its first asymptote.
+        leftover: The largest strength of any other mode.
+        tolerance: ρ.
+    """
+
+    met: bool
+    shortfall: float
+    leftover: float
+    tolerance: float
+
+    def __bool__(self) -> bool:
+        return self.met
+
+    def __str__(self) -> str:
+        return (
+            f"The run {'met' if self.met else 'did not meet'} the plan: the kept modes end within "
+            f"{self.shortfall:.3g} of their asymptotes and the others at {self.leftover:.3g} or "
+            f"less, against a tolerance of {self.tolerance:.3g}."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """The first `keep` modes within `tolerance` of their `ends`, and the others below it.
+
+    Attributes:
+        modes: The data's spectrum, or its `ranked_modes`.
+        ends: The best linear map's strengths on `modes`.
+    """
+
+    data: Dataset
+    keep: int
+    tolerance: float
+    modes: Spectrum
+    ends: Floats
+
+    @classmethod
+    def of(cls, data: Dataset, keep: int, tolerance: float | None = None) -> "Goal":
+        """The goal of keeping `keep` modes; the tolerance is by default 1% of the weakest."""
+        if (keep := whole_number("keep", keep)) > data.spectrum.rank:
+            raise invalid("keep", f"at most the number of modes, {data.spectrum.rank}", keep)
+        goal = cls._on(data, keep, tolerance, data.spectrum, end_strengths(data))
+        if not data.spectrum.aligned and goal._leak() > _MOST_LEAK * goal.tolerance:
+            modes = ranked_modes(data)
+            goal = cls._on(data, keep, tolerance, modes, modes.asymptotes)
+        if goal.tolerance >= (half := goal.ends[: goal.cut].min() / 2):
+            raise invalid("tolerance", f"below {half:.4g}, half the weakest kept mode", tolerance)
+        return goal
+
+    @classmethod
+    def _on(
+        cls, data: Dataset, keep: int, tolerance: float | None, modes: Spectrum, ends: Floats
+    ) -> "Goal":
+        if tolerance is None:
+            tolerance = float(0.01 * ends[: entries(modes, keep)].min())
+        return cls(data, keep, positive_number("tolerance", tolerance), modes, ends)
+
+    @cached_property
+    def cut(self) -> int:
+        """How many entries of the spectrum hold the kept modes."""
+        return entries(self.modes, self.keep)
+
+    @property
+    def split_group(self) -> slice | None:
+        """The tied group that has modes on both sides of the cut, if any."""
+        group = next(group for group in self.modes.groups if group.stop >= self.cut)
+        return group if sum(self.modes.multiplicities[: group.stop]) > self.keep else None
+
+    @property
+    def on_own_modes(self) -> bool:
+        """Whether the goal is judged on the modes that every run reports."""
+        return self.modes is self.data.spectrum
+
+    def strengths(self, run: Run) -> Floats:
+        """The run's final strengths on `modes`."""
+        if self.on_own_modes:
+            return run.final_strengths
+        if not isinstance(run, LinearRun):
+            raise NotApplicableError("On these data a plan can check linear networks only.")
+        (left, right), modes = run.factors(), self.modes
+        whitened = modes.strengths(modes.output_vectors.T @ left, right @ modes.input_vectors)
+        return whitened / modes.input_variances
+
+    def judge(self, strengths: Floats) -> Verdict:
+        """Whether final strengths on `modes` meet the goal."""
+        shortfall = float(np.abs(strengths - self.ends)[: self.cut].max())
+        leftover = float(np.abs(strengths[self.cut :]).max(initial=0.0))
+        met = shortfall <= self.tolerance and leftover < self.tolerance
+        return Verdict(met, shortfall, leftover, self.tolerance)
+
+    def _leak(self) -> float:
+        """How far from the goal even the best map of rank `keep` is."""
+        data, modes = self.data, self.modes
+        basis = ranked_modes(data).output_vectors[:, : self.keep]
+        best = basis.T @ (data.moments.cross / data.frame.variances)
+        right = best @ data.frame.enter(modes.input_vectors.T).T
+        verdict = self.judge(modes.strengths(modes.output_vectors.T @ basis, right))
+        return max(verdict.shortfall, verdict.leftover)
+
+
+def ranked_modes(data: Dataset) -> Spectrum:
+    """The modes whose first K make the best map of rank K: the SVD Ũ·S·Ṽᵀ of Σyx·Σx^(−1/2).
+
+    The input vectors are Σx^(1/2)·Ṽ, and their lengths stand in place of δ. So the asymptotes are
+    in the units of ordinary strengths, and equal to them where the data are aligned.
+    """
+    frame, rank = data.frame, len(data.spectrum)
+    roots = np.sqrt(frame.variances)
+    left, values, right = np.linalg.svd(data.moments.cross / roots, full_matrices=False)
+    vectors = frame.leave(right[:rank] * roots).T
+    return Spectrum(
+        values[:rank], np.linalg.norm(vectors, axis=0), vectors=(left[:, :rank], vectors)
+    )
+
+
+def cuts(modes: Spectrum) -> list[int]:
+    """The numbers of modes that can be kept without splitting a tied group, all of them last."""
+    counts = list(accumulate(modes.multiplicities))
+    return [counts[group.stop - 1] for group in modes.groups]
+
+
+def entries(modes: Spectrum, keep: int) -> int:
+    """How many entries of the spectrum it takes to hold the first `keep` modes."""
+    return 1 + sum(count < keep for count in accumulate(modes.multiplicities))

@@ -1,0 +1,152 @@
+"""Why a request has no plan, and which changes give it one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from deeplinear.errors import DeeplinearError
+from deeplinear.learners.defaults import round_down
+from deeplinear.planning.goal import Goal, cuts
+from deeplinear.planning.request import Request, Solution
+from deeplinear.planning.result import Remedy
+
+_LONG_CHAINS = (200, 500, 1000, 2000, 5000, 10_000, 20_000)
+# Beyond depth 2 each generation of the closed form costs a root search.
+_LONGEST_DEEP_CHAIN = 1000
+
+#: Requests to try in turn until one has a plan, each with the changes that it makes.
+_Options = list[tuple[dict[str, float], Request]]
+
+
+def ruled_out(request: Request) -> str | None:
+    """A reason that holds whatever the generations and the training time."""
+    goal = request.goal
+    if (group := goal.split_group) is not None:
+        return (
+            f"Modes {goal.modes.label(group)} are tied: they have the same λ, so no bottleneck "
+            "keeps some of them and removes the others."
+        )
+    if (width := min(request.network.widths, default=goal.keep)) < goal.keep:
+        return f"A hidden layer of {width} cannot hold {goal.keep} modes."
+    return None
+
+
+def reason(request: Request) -> str:
+    """Why the search found nothing."""
+    goal, count = request.goal, request.generations
+    if known := ruled_out(request):
+        return known
+    chains = f"With {count:,}" if count else f"With up to {request.max_generations:,}"
+    chains += " generation" + "s" * ((count or request.max_generations) != 1)
+    if request.pi0 >= goal.tolerance and not request.may_lower:
+        return (
+            f"A removed mode falls to the starting strength, {request.pi0:.3g}, and that is not "
+            f"below the tolerance, {goal.tolerance:.3g}."
+        )
+    if not goal.data.spectrum.aligned:
+        return (
+            f"{chains}, no training time that was simulated did it for every seed. On misaligned "
+            "data the modes are not learned apart; --whiten aligns them."
+        )
+    low, high = request.window(count or request.max_generations)
+    if low < high:
+        if request.simulated:
+            return (
+                f"{chains}, the closed form has a window, but it is too narrow for the spread of "
+                "starting weights and for steps of this size."
+            )
+        return f"The window, u from {low:.5g} to {high:.5g}, falls between two epochs at this rate."
+    if request.learner.depth == 1:
+        cause = "A shallow network learns its modes together, at speeds set by δ and not by λ."
+    elif request.mix:
+        cause = f"Mixing in {request.mix:g} of the original data brings the other modes back."
+    else:
+        kept, lost = goal.modes.singular_values[goal.cut - 1 : goal.cut + 1]
+        cause = f"λ falls by only {100 * (1 - lost / kept):.2g}% at the cut."
+    return (
+        f"{cause} {chains}, the kept modes need u ≥ {low:.5g}, and the others go only for "
+        f"u < {high:.5g}."
+    )
+
+
+def remedies(request: Request, solve: Callable[[Request], Solution | None]) -> tuple[Remedy, ...]:
+    """Changes to the request for which `solve` finds a plan."""
+    found = []
+    for options in _alternatives(request):
+        for changes, changed in options:
+            solution = None
+            with suppress(DeeplinearError):
+                solution = solve(changed)
+            if solution is not None:
+                changes = changes | _chosen(changed, solution)
+                if request.generations not in (None, solution.generations):
+                    changes["generations"] = solution.generations
+                found.append(Remedy(changes, solution.generations))
+                break
+    return tuple(found)
+
+
+def _alternatives(request: Request) -> Iterator[_Options]:
+    goal, learner = request.goal, request.learner
+    if goal.split_group is not None:
+        yield from _other_cuts(request, freed=True)
+        return
+    if ruled_out(request):
+        wider = replace(request, learner=replace(learner, hidden=max(16, 2 * goal.keep)))
+        yield [({"hidden": max(16, 2 * goal.keep)}, step) for step in (wider, _freed(wider))]
+        return
+    if learner.depth == 1:
+        if learner.initial_weights is None and len(learner.scales) == 0:
+            deep = replace(request, learner=replace(learner, depth=2, hidden=None))
+            yield [({"depth": 2}, _freed(deep))]
+    elif not request.may_lower and learner.initial_weights is None:
+        yield [({}, replace(request, may_lower=True)), ({}, _freed(request))]
+    if request.generations:
+        yield [({}, replace(request, generations=None))]
+    if request.mix:
+        shares = (*(round_down(request.mix / 10**power, 1) for power in range(1, 7)), 0.0)
+        shares = shares[-1:] if request.simulated else shares
+        yield [({"mix": mix}, replace(request, mix=mix)) for mix in shares]
+    if request.simulated:
+        return
+    if request.rate is not None:
+        yield [({}, replace(request, rate=None))]
+    longest = _LONG_CHAINS[-1] if learner.depth <= 2 else _LONGEST_DEEP_CHAIN
+    yield [
+        ({"generations": count}, replace(request, generations=count, may_lower=False))
+        for count in (request.max_generations, *_LONG_CHAINS)
+        if request.max_generations <= count <= longest and not request.generations
+    ]
+    yield from _other_cuts(request, freed=False)
+
+
+def _other_cuts(request: Request, *, freed: bool) -> Iterator[_Options]:
+    """The nearest cuts on each side; `freed` also lets the start and the generations change."""
+    goal = request.goal
+    counts = cuts(goal.modes)
+    fewer = [count for count in counts if count < goal.keep][::-1]
+    # Keeping every mode is no bottleneck, so it is offered only as the end of a tied group.
+    more = [count for count in counts[: None if freed else -1] if count > goal.keep]
+    for side in (fewer, more):
+        options: _Options = []
+        for keep in side[: 1 if freed else 3]:
+            with suppress(DeeplinearError):
+                other = replace(request, goal=Goal.of(goal.data, keep, request.tolerance))
+                options += [({"keep": keep}, step) for step in (other, _freed(other))[: 1 + freed]]
+        yield options
+
+
+def _freed(request: Request) -> Request:
+    return replace(request, may_lower=request.learner.initial_weights is None, generations=None)
+
+
+def _chosen(request: Request, solution: Solution) -> dict[str, float]:
+    """The start and the rate of `solution`, where the search moved them."""
+    changes: dict[str, float] = {}
+    if (learner := solution.request.learner) != request.learner:
+        # The change is named as the user gave the start, so that it can take that flag's place.
+        by_scale = learner.scales and request.learner.pi0 is None
+        changes = {"init_scale": learner.scales[0]} if by_scale else {"pi0": solution.request.pi0}
+    if solution.rate != request.step:
+        changes["rate"] = solution.rate
+    return changes

@@ -1,0 +1,161 @@
+"""`plan`: how long to train, and for how many generations, so that only K modes survive."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import NotApplicableError, invalid, positive_number, share, whole_number
+from deeplinear.learners.conditions import BATCHES, require_schedule
+from deeplinear.learners.network import Network
+from deeplinear.learners.stability import require_stable
+from deeplinear.planning import obstacles
+from deeplinear.planning.exact import solve_exactly
+from deeplinear.planning.goal import Goal, cuts
+from deeplinear.planning.request import Request, Solution
+from deeplinear.planning.result import Plan
+from deeplinear.planning.search import solve_by_simulation
+
+__all__ = ["Plan", "plan"]
+
+_MOST_GENERATIONS = 100_000
+# Beyond this rank, trials on misaligned data with a layer as wide as the rank take many minutes.
+_LARGEST_FULL_WIDTH = 64
+
+
+def plan(
+    data: Dataset,
+    learner: Network | None = None,
+    *,
+    keep: int | None = None,
+    tolerance: float | None = None,
+    generations: int | None = None,
+    max_generations: int = 100,
+    rate: float | None = None,
+    method: str | None = None,
+    mix: float = 0.0,
+    same_start: bool = False,
+    batch_size: int | None = None,
+) -> Plan:
+    """Find the fewest generations, and the training time, that keep `keep` modes and no others.
+
+    After the last generation each kept mode is within the tolerance ρ of its first asymptote, and
+    each other mode is below ρ. The method is chosen as in `iterate`. For "theory" the window is
+    exact. For any other it is found by running chains from many seeds, narrowed by a margin, and
+    confirmed on new seeds; the aim is that at least 19 of 20 seeds meet it. If the learner has no
+    `pi0`, `init_scale` or `initial_weights`, the plan lowers the start where that is needed.
+
+    Args:
+        data: Any dataset. The spectrum alone is enough for the closed form.
+        learner: A `Network` of any depth.
+        keep: K, counting single modes. By default, those before the widest gap in λ.
+        tolerance: ρ. By default 1% of the weakest kept asymptote.
+        generations: Plan for exactly this many, in place of the fewest.
+        max_generations: Where the search for the fewest stops.
+        rate: As in `learn`. The default is lowered if no epoch would end inside the window.
+        method: As in `learn`.
+        mix: The original data's share of each child's targets. Give `iterate` the same `Mix`.
+        same_start: Plan for `iterate(same_start=True)`.
+        batch_size: Plan for training in batches of this size.
+
+    Returns:
+        A `Plan`. If none exists it is not `feasible`, and has a `reason` and `remedies`.
+    """
+    data, learner = checked(data, learner)
+    notes = []
+    if keep is None:
+        keep = widest_gaps(data)[0]
+        notes.append(f"The widest gap in λ comes after mode {keep}.")
+    goal = Goal.of(data, keep, tolerance)
+    if batch_size is not None:
+        batch_size = whole_number("batch_size", batch_size)
+    prepared, choices = learner.prepare(data, method, BATCHES if batch_size else None)
+    learner = replace(learner, method=prepared.method)
+    notes += choices
+    large = not data.spectrum.aligned and data.spectrum.rank > _LARGEST_FULL_WIDTH
+    if large and learner.hidden is None and learner.depth > 1:
+        learner = replace(learner, hidden=min(max(32, 4 * goal.keep), min(prepared.widths)))
+        notes.append(f"The network has {learner.hidden} hidden units, so that trials are quick.")
+    fixed = (learner.pi0, learner.init_scale, learner.initial_weights)
+    request = Request(
+        goal,
+        learner,
+        all(setting is None for setting in fixed),
+        None if tolerance is None else goal.tolerance,
+        None if generations is None else _length("generations", generations),
+        _length("max_generations", max_generations),
+        None if rate is None else positive_number("rate", rate),
+        share("mix", mix),
+        same_start,
+        batch_size,
+    )
+    require_stable(data, learner.depth, request.step)
+    notes += require_schedule(
+        learner.method, data, learner.depth, Schedule(1, request.step, 1, batch_size)
+    )
+    if not goal.on_own_modes:
+        notes.append(
+            f"The data are too misaligned for any map of rank {goal.keep} to leave only the first "
+            f"modes of Σyx. So the plan aims at the best map of rank {goal.keep}, and is judged "
+            "on that map's modes. The strengths that a run lists are still those on Σyx's."
+        )
+    return _answer(request, notes)
+
+
+def checked(data: Dataset, learner: Network | None) -> tuple[Dataset, Network]:
+    """The data as the start of a chain, and the network; or an error if they are something else."""
+    if not isinstance(data, Dataset):
+        allowed = "a Dataset, such as read_table(path) or Dataset.from_spectrum(spectrum)"
+        raise invalid("data", allowed, type(data).__name__)
+    if learner is not None and not hasattr(learner, "fit"):
+        raise invalid("learner", "a Network (give the number of modes as keep=)", learner)
+    if learner is not None and type(learner) is not Network:
+        raise NotApplicableError(
+            f"Plans are for plain linear networks, not {type(learner).__name__}. "
+            "Set the epochs and generations yourself."
+        )
+    if data.origin is not data:
+        data = Dataset.of(replace(data.contents, origin=None, origin_rows=None))
+    return data, learner or Network()
+
+
+def widest_gaps(data: Dataset) -> list[int]:
+    """The numbers of modes to keep, by the fall in λ after them; all modes if they are tied."""
+    spectrum = data.spectrum
+    gaps = -np.diff(spectrum.singular_values[[group.start for group in spectrum.groups]])
+    counts = cuts(spectrum)
+    return [counts[index] for index in np.argsort(-gaps, kind="stable")] or counts
+
+
+def _answer(request: Request, notes: list[str]) -> Plan:
+    found = _solve(request)
+    if found is None:
+        reason, remedies = obstacles.reason(request), obstacles.remedies(request, _solve)
+        return Plan(request, reason=reason, remedies=remedies, notes=tuple(notes))
+    if found.request.pi0 != request.pi0:
+        scales = found.request.learner.scales
+        start = f"init-scale {scales[0]:g}" if scales else f"pi0 {found.request.pi0:g}"
+        notes.append(f"The start is lowered to {start}: the default is too large for this cut.")
+    return Plan(
+        found.request,
+        found.generations,
+        found.time_min,
+        found.time_max,
+        found.epochs,
+        found.rate,
+        found.confirmed,
+        notes=(*notes, *found.notes),
+    )
+
+
+def _solve(request: Request) -> Solution | None:
+    if obstacles.ruled_out(request):
+        return None
+    return solve_by_simulation(request) if request.simulated else solve_exactly(request)
+
+
+def _length(parameter: str, value: int) -> int:
+    if (count := whole_number(parameter, value)) > _MOST_GENERATIONS:
+        raise invalid(parameter, f"at most {_MOST_GENERATIONS:,}", value)
+    return count

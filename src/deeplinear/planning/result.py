@@ -1,0 +1,195 @@
+"""A plan, or the reasons why there is none."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from deeplinear.core.chain import Chain
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.display import Displayed
+from deeplinear.errors import NotApplicableError, invalid
+from deeplinear.learners.network import Network
+from deeplinear.planning.goal import Verdict
+from deeplinear.planning.request import Request
+
+_COUNTS = ("keep", "generations", "epochs", "seeds_confirmed")
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A change that was tried, and gives a plan.
+
+    Attributes:
+        changes: New values for arguments of `plan` or `Network`, such as {"pi0": 1e-12}.
+        generations: How many generations that plan has.
+    """
+
+    changes: Mapping[str, float]
+    generations: int
+
+    def __str__(self) -> str:
+        flags = " ".join(
+            f"--{name.replace('_', '-')} {value if isinstance(value, int) else f'{value:g}'}"
+            for name, value in self.changes.items()
+        )
+        return flags if "generations" in self.changes else f"{flags} ({_count(self.generations)})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan(Displayed):
+    """A bottleneck that keeps the strongest modes and removes the rest. Pass it to `iterate`.
+
+    Where there is none, `feasible` is false and the five numbers below are None.
+
+    Attributes:
+        generations: How many learners in turn.
+        time_min: The least training time u = rate × epochs that keeps the kept modes.
+        time_max: The time below which the others go; infinite if none is ever learned.
+        epochs: A number of epochs, at `rate`, well inside that window.
+        rate: A stable learning rate.
+        seeds_confirmed: How many trial chains from fresh seeds were run, all meeting the goal.
+            It is 0 for a plan from the closed form.
+        reason: Why there is no plan.
+        remedies: Changes that would give one.
+        notes: Choices made for the user, and cautions.
+    """
+
+    _request: Request = field(repr=False)
+    generations: int | None = None
+    time_min: float | None = None
+    time_max: float | None = None
+    epochs: int | None = None
+    rate: float | None = None
+    seeds_confirmed: int = 0
+    reason: str = ""
+    remedies: tuple[Remedy, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def feasible(self) -> bool:
+        """Whether a plan was found."""
+        return self.generations is not None
+
+    @property
+    def data(self) -> Dataset:
+        """The data that the plan is for."""
+        return self._request.goal.data
+
+    @property
+    def keep(self) -> int:
+        """K, the number of modes kept."""
+        return self._request.goal.keep
+
+    @property
+    def gap(self) -> float:
+        """The fall in λ from the weakest kept mode to the next."""
+        goal, values = self._request.goal, [*self.data.spectrum.singular_values, 0.0]
+        return 0.0 if goal.split_group else float(values[goal.cut - 1] - values[goal.cut])
+
+    @property
+    def tolerance(self) -> float:
+        """ρ: how near a kept mode stays to its first asymptote, and the others to 0."""
+        return self._request.goal.tolerance
+
+    @property
+    def learner(self) -> Network:
+        """The network that the plan is for, with every setting worked out."""
+        return self._request.network
+
+    def arguments(self) -> dict[str, Any]:
+        """The `learner`, `generations`, `epochs` and `rate` that carry out the plan.
+
+        Raises:
+            NotApplicableError: If there is no plan.
+        """
+        if not self.feasible:
+            raise NotApplicableError(str(self))
+        names = ("learner", "generations", "epochs", "rate")
+        return {name: getattr(self, name) for name in names}
+
+    def check(self, chain: Chain) -> Verdict:
+        """Whether a chain on the plan's data ends with the kept modes and no others."""
+        goal = self._request.goal
+        if not isinstance(chain, Chain) or len(chain.data.spectrum) != len(self.data.spectrum):
+            raise invalid("chain", f"a Chain on {self.data.name!r}", chain)
+        verdicts = [goal.judge(goal.strengths(run)) for run in chain.populations[-1]]
+        return max(verdicts, key=lambda verdict: max(verdict.shortfall, verdict.leftover))
+
+    def windows(self, generations: int) -> pd.DataFrame:
+        """The closed form's `time_min` and `time_max` for chains of 1 to `generations` learners."""
+        self.learner.prepare(self.data, "theory")
+        goal = self._request.goal
+        if goal.split_group is not None:
+            raise NotApplicableError(self.reason)
+        rows = [(count, *self._request.window(count)) for count in range(1, generations + 1)]
+        return pd.DataFrame(rows, columns=["generations", "time_min", "time_max"])
+
+    def summary(self) -> dict[str, Any]:
+        """The plan and its settings as plain values."""
+        request, network = self._request, self.learner.description()
+        del network["learner"]
+        numbers = ("generations", "time_min", "time_max", "epochs", "rate", "tolerance")
+        return {
+            "keep": self.keep,
+            "gap": self.gap,
+            "feasible": self.feasible,
+            **{name: getattr(self, name) for name in numbers},
+            **network,
+            "mix": request.mix,
+            "seeds_confirmed": self.seeds_confirmed,
+            "reason": self.reason or None,
+            "remedies": [
+                {"changes": dict(remedy.changes), "generations": remedy.generations}
+                for remedy in self.remedies
+            ],
+            "notes": list(self.notes),
+        }
+
+    def table(self) -> pd.DataFrame:
+        """`summary` as one row, with the remedies and notes as text."""
+        return tabulate([self])
+
+    def __repr__(self) -> str:
+        if not self.feasible:
+            return f"Plan(keep={self.keep}, feasible=False, reason={self.reason!r})"
+        return (
+            f"Plan(keep={self.keep}, generations={self.generations}, epochs={self.epochs}, "
+            f"rate={self.rate:g}, method={self.learner.method!r})"
+        )
+
+    def __str__(self) -> str:
+        modes = "mode 1" if self.keep == 1 else f"modes 1–{self.keep}"
+        if self.generations is None or self.time_max is None:
+            cures = "; ".join(map(str, self.remedies))
+            return f"No plan keeps {modes} alone. {self.reason}" + (
+                f" A plan exists with: {cures}." if cures else ""
+            )
+        until = f"to {self.time_max:.5g}" if math.isfinite(self.time_max) else "on"
+        confirmed = (
+            f" Trial chains met it from {self.seeds_confirmed} of {self.seeds_confirmed} new seeds."
+            if self.seeds_confirmed > 1
+            else " A trial chain met it." * self.seeds_confirmed
+        )
+        return (
+            f"To keep {modes} alone: {_count(self.generations)} of {self.epochs:,} epochs at rate "
+            f"{self.rate:g}. The window of u = rate × epochs is from {self.time_min:.5g} {until}."
+            + confirmed
+        )
+
+
+def tabulate(plans: Sequence[Plan]) -> pd.DataFrame:
+    """A row for each plan. Counts stay whole numbers, and are None where there is no plan."""
+    rows = [
+        plan.summary()
+        | {"remedies": "; ".join(map(str, plan.remedies)), "notes": " ".join(plan.notes)}
+        for plan in plans
+    ]
+    counts = {name: pd.Series([row[name] for row in rows], dtype=object) for name in _COUNTS}
+    return pd.DataFrame(rows).assign(**counts)
+
+
+def _count(generations: int) -> str:
+    return f"{generations:,} generation{'s' * (generations != 1)}"

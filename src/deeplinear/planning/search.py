@@ -1,0 +1,128 @@
+"""Plans for real networks, found and then confirmed by simulation."""
+
+import math
+from collections.abc import Iterator
+
+from deeplinear.core.progress import progress
+from deeplinear.errors import TooLargeError
+from deeplinear.learners.defaults import bottleneck_time, round_down
+from deeplinear.planning.request import SHORT_CHAIN, Request, Solution, middle
+from deeplinear.planning.trials import Outcome, Trials
+
+# Far from any seed that a user would type, so that a user's run is a fresh test of the plan.
+_SEARCH_SEED, _CONFIRMING_SEED = 2**48, 2**49
+_MOST_SEEDS, _FEWEST_SEEDS = 40, 5
+# Estimated seconds: for each of the search and the confirmation, and for one chain at the most.
+_ALLOWANCE, _LONGEST_CHAIN = 15.0, 20.0
+# By how many powers of ten the weights are lowered. Past the last, rounding outweighs the start.
+_LOWERINGS = (1, 2, 4, 6, 8, 10, 12, 14, 16)
+# Beyond depth 2 each power of ten in π0 multiplies the training time.
+_DEEP_LOWERINGS = (1, 2, 3)
+
+
+def solve_by_simulation(request: Request) -> Solution | None:
+    """The first plan that holds across seeds, trying more generations and then lower starts."""
+    candidates = list(_candidates(request))
+    with progress("Planning", len(candidates)) as advance:
+        for number, trials in enumerate(candidates):
+            estimate, smaller = _estimate(trials), trials.on_leading_modes()
+            if (cost := smaller.seconds(estimate)) <= _LONGEST_CHAIN:
+                if solution := _search(trials, smaller, estimate):
+                    return solution
+            elif number == 0:
+                raise TooLargeError(
+                    f"Planning for this network needs dozens of trial chains of about {cost:,.0f} "
+                    "seconds each. Use fewer --hidden units, a larger --pi0 or less data; or plan "
+                    "by the closed form (--method theory, with --whiten if need be)."
+                )
+            advance(1)
+    return None
+
+
+def _candidates(request: Request) -> Iterator[Trials]:
+    """Chains to try, in order of preference, without those that the closed form rules out."""
+    starts = [request, *_lower_starts(request)] if request.may_lower else [request]
+    lengths = [request.generations] if request.generations else list(_lengths(request))
+    short = [count for count in lengths if count <= SHORT_CHAIN]
+    pairs = [(start, count) for start in starts for count in short]
+    # Trials on misaligned data cannot be ruled out in advance, so long ones are few.
+    patient = starts if request.goal.data.spectrum.aligned or not short else starts[-1:]
+    pairs += [(start, count) for start in patient for count in lengths[len(short) :]]
+    return (Trials(start, count) for start, count in pairs if _may_work(start, count))
+
+
+def _lengths(request: Request) -> Iterator[int]:
+    count = 1
+    while count < request.max_generations:
+        yield count
+        count = max(count + 1, round(count * (1.25 if count < SHORT_CHAIN else 1.6)))
+    yield request.max_generations
+
+
+def _lower_starts(request: Request) -> Iterator[Request]:
+    network = request.network
+    if network.depth == 2 and network.scales:
+        for power in _LOWERINGS:
+            yield request.starting_at(scale=round_down(min(network.scales) * 10.0**-power, 1))
+    elif network.depth > 1:
+        powers = [2 * power for power in _LOWERINGS] if network.depth == 2 else _DEEP_LOWERINGS
+        for power in powers:
+            yield request.starting_at(pi0=round_down(request.pi0 * 10.0**-power, 1))
+
+
+def _may_work(request: Request, generations: int) -> bool:
+    """False if the closed form holds and has no window for starts well within the usual spread."""
+    goal, network = request.goal, request.network
+    width = min(network.widths, default=math.inf)
+    random = network.start == "random"
+    if network.start is None or (random and network.depth > 2):
+        return True
+    if not goal.data.spectrum.aligned or width <= goal.keep:
+        return True
+    # A starting strength is π0·χ²(h)/h, whose logarithm has a standard deviation near √(2/h).
+    spread = math.exp(1.5 * math.sqrt(2 / width)) if random else 1.0
+    low = request.window(generations, request.pi0 / spread)[0]
+    return low < request.window(generations, request.pi0 * spread)[1]
+
+
+def _estimate(trials: Trials) -> int:
+    """Roughly the fewest epochs that keep the kept modes."""
+    request = trials.request
+    time = request.window(trials.generations)[0]
+    if not time:
+        time = bottleneck_time(request.goal.data.spectrum, request.pi0, request.learner.depth)[0]
+    return math.ceil(time / request.step)
+
+
+def _search(trials: Trials, smaller: Trials, estimate: int) -> Solution | None:
+    request, rate = trials.request, trials.request.step
+    searched = _seed_count(request, 3 * smaller.seconds(estimate))
+    window = smaller.window(range(_SEARCH_SEED, _SEARCH_SEED + searched), estimate)
+    if window is None:
+        return None
+    epochs, notes = round(middle(*window)), []
+    if _FEWEST_SEEDS * trials.seconds(epochs) > _ALLOWANCE and smaller is not trials:
+        trials = smaller
+        notes.append(
+            f"The trial networks were trained on the {len(smaller.request.goal.modes)} strongest "
+            "modes alone, because training on all of them is slow."
+        )
+    tried = _seed_count(request, trials.seconds(epochs))
+    for seed in range(_CONFIRMING_SEED, _CONFIRMING_SEED + tried):
+        if trials.outcome(seed, epochs) is not Outcome.MET:
+            return None
+    if 1 < searched < _MOST_SEEDS / 2:
+        notes.append(
+            f"Trials are slow here, so the window rests on only {searched} seeds, and more than "
+            "1 run in 20 may miss it."
+        )
+    times = window[0] * rate, window[1] * rate
+    return Solution(request, trials.generations, *times, epochs, rate, tried, tuple(notes))
+
+
+def _seed_count(request: Request, seconds_each: float) -> int:
+    """One where the seed changes nothing; else as many as the allowance affords."""
+    start, aligned = request.network.start, request.goal.data.spectrum.aligned
+    if start != "random" and aligned and not request.batch_size:
+        return 1
+    return max(_FEWEST_SEEDS, min(_MOST_SEEDS, int(_ALLOWANCE / seconds_each)))

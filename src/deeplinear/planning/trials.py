@@ -1,0 +1,158 @@
+"""Trial chains from many seeds, and the epochs at which they all meet a goal."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.schedule import Schedule
+from deeplinear.planning.goal import Goal
+from deeplinear.planning.request import Request
+from deeplinear.transmission.channel import Mix, as_pipeline
+from deeplinear.transmission.generations import stream
+
+# The seeds whose own windows are found in full, to learn what is typical.
+_TYPICAL_SEEDS = 5
+# The worst of 40 seeds is about two standard deviations out; this moves an edge to over three.
+_MARGIN = 0.5
+# How many times the estimated epochs, and then the least epochs, an edge is looked for.
+_LONGEST_WAIT, _WIDEST_WINDOW = 16, 3
+# Modes after the cut that can decide a trial: how many at most, and how strong against the first.
+_RIVALS, _RIVAL_SHARE = 12, 0.6
+
+
+class Outcome(Enum):
+    """How one chain ends. With more epochs it moves down this list."""
+
+    TOO_SHORT = auto()
+    MET = auto()
+    TOO_LONG = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Chains of one length from one kind of network."""
+
+    request: Request
+    generations: int
+    _known: dict[tuple[int, int], Outcome] = field(default_factory=dict, init=False)
+
+    def outcome(self, seed: int, epochs: int) -> Outcome:
+        """How the chain that `iterate` runs with this seed ends."""
+        if (seed, epochs) not in self._known:
+            self._known[seed, epochs] = self._run(seed, epochs)
+        return self._known[seed, epochs]
+
+    def window(self, seeds: range, estimate: int) -> tuple[int, float] | None:
+        """The first and last epochs at which all `seeds` meet the goal, less a margin for others."""
+        own = []
+        for seed in seeds[:_TYPICAL_SEEDS]:
+            first = self._first(seed, estimate, _LONGEST_WAIT * estimate)
+            if first is None:
+                return None
+            own.append((first, self._last(seed, own[0][1] if own else first, first)))
+            estimate, (firsts, lasts) = first, zip(*own, strict=True)
+            if max(firsts) > min(lasts):
+                return None
+        low, high = max(firsts), min(lasts)
+
+        def narrowed() -> tuple[int, float] | None:
+            start = math.ceil(low + _MARGIN * (low - median(firsts)))
+            end = high if math.isinf(high) else math.floor(high - _MARGIN * (median(lasts) - high))
+            return (start, end) if start <= end else None
+
+        # Only a seed that fails at an edge moves it, so most cost two chains.
+        for seed in seeds[_TYPICAL_SEEDS:]:
+            if narrowed() is None:
+                return None
+            if self.outcome(seed, low) is Outcome.TOO_SHORT:
+                moved = self._first(seed, low, int(min(high, _WIDEST_WINDOW * low)))
+                if moved is None:
+                    return None
+                low = moved
+            if math.isfinite(high) and self.outcome(seed, int(high)) is Outcome.TOO_LONG:
+                high = self._last(seed, high, low)
+        return narrowed()
+
+    def seconds(self, epochs: int) -> float:
+        """A rough cost of one chain. It depends on sizes alone, so that plans are repeatable."""
+        data, network = self.request.goal.data, self.request.network
+        inputs, widths = len(data.frame.variances), network.widths
+        outputs = min(len(data.output_names), len(data.spectrum) + max(widths, default=0))
+        if len(widths) == 1:
+            widths = (min(widths[0], inputs + outputs),)
+        weights = sum(below * above for below, above in pairwise([inputs, *widths, outputs]))
+        steps = {"forecast": 20, "flow": 2 * epochs}.get(network.method, epochs)
+        if self.request.batch_size:
+            steps *= len(data.item_names)
+        overhead = 0.05 if network.method == "flow" else 0.001
+        return self.generations * (overhead + steps * (5e-7 + 3e-10 * weights))
+
+    def on_leading_modes(self) -> "Trials":
+        """The same trials on aligned data cut down to the modes that can decide them."""
+        request = self.request
+        goal, network, modes = request.goal, request.network, request.goal.data.spectrum
+        if not modes.aligned or network.initial_weights is not None or request.batch_size:
+            return self
+        values = modes.singular_values
+        rivals = values[goal.cut :][:_RIVALS]
+        last = goal.cut + np.count_nonzero(rivals >= _RIVAL_SHARE * rivals.max(initial=0.0))
+        count = next(group.stop for group in modes.groups if group.stop >= last)
+        data = Dataset.from_covariances(
+            np.diag(modes.input_variances[:count]), np.diag(values[:count])
+        )
+        if network.start == "aligned":
+            network = replace(network, hidden=[min(width, count) for width in network.widths])
+        smaller = Goal.of(data, goal.keep, goal.tolerance)
+        request = replace(request, goal=smaller, learner=network, rate=request.step)
+        return Trials(request, self.generations)
+
+    def _run(self, seed: int, epochs: int) -> Outcome:
+        request, goal = self.request, self.request.goal
+        schedule = Schedule(epochs, request.step, 1, request.batch_size)
+        channel, lesson = as_pipeline(Mix(request.mix)), goal.data
+        for generation in range(self.generations):
+            rng = stream(seed, 0 if request.same_start else generation, 0)
+            run = request.network.fit(lesson, schedule, rng)
+            verdict = goal.judge(goal.strengths(run))
+            if verdict.shortfall > goal.tolerance:
+                return Outcome.TOO_SHORT
+            lesson = channel([run], goal.data, rng)
+        return Outcome.MET if verdict.met else Outcome.TOO_LONG
+
+    def _first(self, seed: int, near: int, most: int) -> int | None:
+        """The fewest epochs that keep the kept modes."""
+        return _least(lambda count: self.outcome(seed, count) is not Outcome.TOO_SHORT, near, most)
+
+    def _last(self, seed: int, near: float, first: int) -> float:
+        """The most epochs that remove the others, as far as is worth looking."""
+        goal, most = self.request.goal, _WIDEST_WINDOW * first
+        if goal.cut == len(goal.modes):
+            return math.inf
+        beyond = _least(
+            lambda count: self.outcome(seed, count) is Outcome.TOO_LONG, int(near), most
+        )
+        return most if beyond is None else beyond - 1
+
+
+def _least(holds: Callable[[int], bool], near: int, most: int) -> int | None:
+    """The least count up to `most` from which `holds` is true, to 0.1%, looking first `near`."""
+    low = high = min(near, most)
+    step = max(1, near // 50)
+    if holds(high):
+        while (low := max(high - step, 0)) and holds(low):
+            high, step = low, 2 * step
+    else:
+        while not holds(high := min(low + step, most)):
+            if high == most:
+                return None
+            low, step = high, 2 * step
+    while high - low > max(1, high // 1000):
+        half = (low + high) // 2
+        low, high = (low, half) if holds(half) else (half, high)
+    return high
