@@ -4,6 +4,8 @@ from .digits import three_digit_numbers as three_digit_numbers
 from .learner import EquinoxLearner as EquinoxLearner
 from .mlp import ACTIVATIONS as ACTIVATIONS
 from .mlp import MLP as MLP
+from .mnist import MnistResult as MnistResult
+from .mnist import compositional_mnist as compositional_mnist
 from .rogers_mcclelland import RogersMcClelland as RogersMcClelland
 from .rogers_mcclelland import differentiation_epochs as differentiation_epochs
 from .rogers_mcclelland import item_relation_data as item_relation_data

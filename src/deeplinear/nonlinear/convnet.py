@@ -27,13 +27,15 @@ class ConvNet(NonlinearLearner):
         architecture: "dense" has one tower for all outputs. "split" has one for each output
             block, and shares out the channels among them.
         channels: The channels of each layer, over all towers.
-        init_scale: The standard deviation of all starting weights.
+        init_scale: The standard deviation of the kernels' starting weights.
+        readout_scale: That of the read-out's.
         precision: float32 by default: on a CPU, float64 convolutions take ten times as long.
     """
 
     architecture: str = "dense"
     channels: int = 32
     init_scale: float = 0.01
+    readout_scale: float = 0.01
     precision: str = field(default="float32", kw_only=True)
 
     _title = "A convolutional network"
@@ -43,6 +45,7 @@ class ConvNet(NonlinearLearner):
         one_of("architecture", self.architecture, ARCHITECTURES)
         object.__setattr__(self, "channels", whole_number("channels", self.channels, minimum=2))
         positive_number("init_scale", self.init_scale)
+        positive_number("readout_scale", self.readout_scale)
 
     def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:
         from deeplinear.nonlinear.modules import Towers
@@ -67,11 +70,11 @@ class ConvNet(NonlinearLearner):
         for count in outputs:
             shapes = zip(sizes, (1, width, width), strict=True)
             kernels.append([rng.normal(0, self.init_scale, (*s, n, width)) for s, n in shapes])
-            readouts.append(rng.normal(0, self.init_scale, (last.prod() * width, count)))
+            readouts.append(rng.normal(0, self.readout_scale, (last.prod() * width, count)))
         return Towers(kernels, readouts, image)
 
     def description(self) -> dict[str, Any]:
-        names = ("architecture", "channels", "init_scale")
+        names = ("architecture", "channels", "init_scale", "readout_scale")
         return {"learner": "convnet", **{name: getattr(self, name) for name in names}}
 
     def _outputs(self, data: Dataset) -> list[int]:
