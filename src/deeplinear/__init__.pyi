@@ -23,11 +23,13 @@ from .errors import InputError as InputError
 from .errors import MissingExtraError as MissingExtraError
 from .errors import NotApplicableError as NotApplicableError
 from .errors import TooLargeError as TooLargeError
+from .io.graphs import read_edges as read_edges
 from .io.lexicons import read_experiment as read_experiment
 from .io.lexicons import read_lexicon as read_lexicon
 from .io.sources import read_data as read_data
 from .io.tables import read_table as read_table
 from .io.tall import read_tall as read_tall
+from .io.wide import top_modes as top_modes
 from .learners.defaults import stable_rate as stable_rate
 from .learners.modular import Modular as Modular
 from .learners.modular import Module as Module
@@ -36,6 +38,7 @@ from .learners.protocol import Learner as Learner
 from .learners.rules import RuleNetwork as RuleNetwork
 from .measures.agreement import check as check
 from .measures.agreement import rerun as rerun
+from .measures.bands import bands as bands
 from .measures.outputs import output_table as output_table
 from .measures.stages import modes as modes
 from .measures.stages import stages as stages

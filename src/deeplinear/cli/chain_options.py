@@ -1,12 +1,9 @@
 """The flags that describe a chain."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-
-if TYPE_CHECKING:
-    from deeplinear.transmission.channel import Step
 
 
 def _chain(text: str, *names: str) -> Any:
@@ -31,12 +28,6 @@ class ChainOptions:
     parents: Annotated[int | None, _chain("How many of them teach each child; all if unset.")] = (
         None
     )
-
-    def mixing(self) -> "list[Step]":
-        """The mixing step, if any."""
-        from deeplinear.transmission.channel import Mix
-
-        return [Mix(self.mix)] if self.mix else []
 
     def keywords(self) -> dict[str, Any]:
         """The arguments for `iterate`, but for the channel."""

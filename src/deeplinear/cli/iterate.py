@@ -2,22 +2,33 @@
 
 from typing import Any
 
-from deeplinear.cli import results
+from deeplinear.cli import planned_chain, results
 from deeplinear.cli.chain_options import ChainOptions, Tolerance
+from deeplinear.cli.channel_options import ChannelOptions
 from deeplinear.cli.console import cell_text, print_frame, print_json, say
+from deeplinear.cli.illusion_section import report_illusions
+from deeplinear.cli.iterate_words import WordOptions, iterate_lexicon
 from deeplinear.cli.learner_options import LearnerOptions, TrainingOptions
 from deeplinear.cli.outputs import OutputOptions
 from deeplinear.cli.source import Data, SourceOptions
+from deeplinear.cli.systematicity_section import SystematicityOptions, report_systematicity
+from deeplinear.cli.word_tables import report_population
+from deeplinear.errors import InputError
 
 
 def iterate(
     source: Data,
     chaining: ChainOptions,
+    planning: planned_chain.PlanOptions,
     learner: LearnerOptions,
     training: TrainingOptions,
+    channel: ChannelOptions,
+    structure: SystematicityOptions,
+    words: WordOptions,
     reader: SourceOptions,
     output: OutputOptions,
     tolerance: Tolerance = None,
+    bands: planned_chain.Bands = None,
     check: results.Check = False,
 ) -> None:
     """What survives the generations?"""
@@ -25,26 +36,42 @@ def iterate(
     from deeplinear.measures.survival import survival
     from deeplinear.transmission import generations
 
-    data = reader.read(source)
+    if words.given:
+        table_flags = {"keep": planning.keep, "bands": bands, "tolerance": tolerance}
+        for flag, value in (table_flags | vars(structure)).items():
+            if value is not None:
+                raise InputError(
+                    f"--{flag.replace('_', '-')} is for tables of features. "
+                    "Leave it out for a lexicon."
+                )
+        data = words.read(source, reader)
+        return iterate_lexicon(data, channel, chaining, learner, training, output, check)
+
+    data, model = structure.named(reader.read(source)), learner.learner()
+    plan = planning.plan(data, model, chaining, training, tolerance)
     chain = generations.iterate(
         data,
-        learner.learner(),
-        channel=chaining.mixing(),
+        model if plan is None else None,
+        plan=plan,
+        channel=[channel.channel(chaining.mix), *structure.steps(data, training.seed)],
         **chaining.keywords(),
         **training.keywords(),
     )
-    table = survival(chain, tolerance)
-    agreement = results.checked(chain, check)
+    table = survival(chain, tolerance if plan is None else plan.tolerance)
+    agreement, band = results.checked(chain, check), planned_chain.banded(chain, bands)
+    keys = {"survival": table, "tolerance": table.attrs["tolerance"]}
     if not output.as_json:
         results.print_header(chain)
         _print_survival(table, modes(data, names=2), len(chain))
-        if agreement is not None:
-            results.print_agreement(agreement)
-    files = output.write(
-        f"iterate-{data.name}", results.products(chain, agreement, output, "language.csv")
-    )
+        planned_chain.print_verdict(plan, chain)
+    keys |= report_systematicity(chain, structure, keys["tolerance"], as_json=output.as_json)
+    keys |= report_illusions(chain, output.as_json) | report_population(chain, output.as_json)
+    if agreement is not None and not output.as_json:
+        results.print_agreement(agreement)
+    products = results.products(chain, agreement, output, "language.csv", band)
+    keys["files"] = output.write(f"iterate-{data.name}", products)
     if output.as_json:
-        keys = {"survival": table, "tolerance": table.attrs["tolerance"], "files": files}
+        keys |= planned_chain.verdict_keys(plan, chain) | planned_chain.band_keys(band)
         print_json(results.summary(chain, agreement) | keys)
 
 

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from deeplinear.cli.groups import numbers
+from deeplinear.cli.linear_variants import VariantOptions
+from deeplinear.cli.nonlinear_options import NonlinearOptions
+from deeplinear.errors import InputError
 
 if TYPE_CHECKING:
     from deeplinear.learners.network import Network
@@ -59,10 +62,16 @@ class LearnerOptions:
     """Any learner that the command line offers."""
 
     linear: NetworkOptions
+    variants: VariantOptions
+    nonlinear: NonlinearOptions
 
     def learner(self) -> "Learner":
         """The learner that the flags describe."""
-        return self.linear.network()
+        network = self.linear.network()
+        variant, nonlinear = self.variants.learner(network), self.nonlinear.learner(network)
+        if variant is not None and nonlinear is not None:
+            raise InputError("--module and --rule are for linear networks. Leave out --activation.")
+        return variant or nonlinear or network
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from deeplinear.cli.console import cell_text, note, print_frame, print_json, say
+from deeplinear.cli.iterate_words import WordOptions
 from deeplinear.cli.learner_options import Depth, Pi0
 from deeplinear.cli.outputs import OutputOptions
 from deeplinear.cli.results import MOST_ROWS
@@ -16,6 +17,7 @@ from deeplinear.errors import whole_number
 def modes(
     source: Data,
     reader: SourceOptions,
+    words: WordOptions,
     output: OutputOptions,
     depth: Depth = 2,
     pi0: Pi0 = None,
@@ -25,7 +27,7 @@ def modes(
     from deeplinear.learners.defaults import default_pi0, default_rate
     from deeplinear.measures import stages
 
-    data = reader.read(source)
+    data = words.read(source, reader) if words.given else reader.read(source)
     spectrum, table = data.spectrum, stages.modes(data, depth=depth, pi0=pi0)
     pi0, rate = pi0 or default_pi0(spectrum, depth), default_rate(data, depth)
     table.insert(6, "half_epoch", table["half_time"] / rate)

@@ -79,7 +79,11 @@ def summary(result: "Run | Chain", agreement: "Agreement[Any] | None") -> dict[s
 
 
 def products(
-    result: "Run | Chain", agreement: "Agreement[Any] | None", output: OutputOptions, table: str
+    result: "Run | Chain",
+    agreement: "Agreement[Any] | None",
+    output: OutputOptions,
+    table: str,
+    bands: Any = None,
 ) -> dict[str, Callable[[Path], Any]]:
     """The run file, the figure, and the final outputs as a CSV file named `table`."""
 
@@ -87,7 +91,7 @@ def products(
         from deeplinear import plot
 
         under, over = curves_to_draw(result, agreement)
-        plot.save(plot.overview(under, theory=over), path)
+        plot.save(plot.overview(under, theory=over, bands=bands), path)
 
     def outputs(path: Path) -> None:
         from deeplinear.io.writing import write_csv

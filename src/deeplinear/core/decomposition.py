@@ -17,7 +17,7 @@ def decompose(moments: Moments, output_names: Names) -> Spectrum:
     """The modes above rounding. Each mode's largest feature is positive; ties go by name."""
     outputs, values, inputs = _singular_triplets(moments)
     variances = moments.frame.variances
-    name_order = np.argsort(np.argsort(np.array(output_names, dtype=object), kind="stable"))
+    by_name = np.argsort(np.array(output_names, dtype=object), kind="stable")
 
     for group in equal_stretches(values, TIE):
         if group.stop - group.start == 1:
@@ -27,11 +27,11 @@ def decompose(moments: Moments, output_names: Names) -> Spectrum:
         for alike in equal_stretches(within, TIE):
             if 1 < alike.stop - alike.start <= _LARGEST_NAMED_TIE:
                 span = outputs[:, group] @ rotation[:, alike]
-                rotation[:, alike] = rotation[:, alike] @ _named_rotation(span, name_order)
+                rotation[:, alike] = rotation[:, alike] @ _named_rotation(span, by_name)
         outputs[:, group] = outputs[:, group] @ rotation
         inputs[:, group] = inputs[:, group] @ rotation
 
-    signs = np.sign(outputs[_largest(np.abs(outputs), name_order), np.arange(len(values))])
+    signs = np.sign(outputs[_largest(np.abs(outputs), by_name), np.arange(len(values))])
     outputs, inputs = outputs * signs, inputs * signs
     stretched = inputs * variances[:, None]
     along = np.einsum("im,im->m", inputs, stretched)
@@ -51,7 +51,7 @@ def _singular_triplets(moments: Moments) -> tuple[Floats, Floats, Floats]:
         "Ask for the strongest ones only (--top), or use a smaller table.",
     )
     if moments.right is None:
-        outputs, values, inputs = np.linalg.svd(moments.left, full_matrices=False)
+        outputs, values, inputs = _svd(moments.left)
     else:
         basis, triangle = np.linalg.qr(moments.left)
         rotation, values, inputs = np.linalg.svd(triangle @ moments.right, full_matrices=False)
@@ -63,18 +63,31 @@ def _singular_triplets(moments: Moments) -> tuple[Floats, Floats, Floats]:
     return outputs[:, :rank], values[:rank], inputs[:rank].T
 
 
-def _largest(sizes: Floats, name_order: np.ndarray) -> np.ndarray:
+def _svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """A thin SVD; through the Gram matrix, which is several times faster, where that is as good."""
+    rows, columns = matrix.shape
+    if columns >= 256 and rows >= 2 * columns:
+        squares, vectors = np.linalg.eigh(matrix.T @ matrix)
+        # Squaring multiplies the rounding error by the condition number, here at most 100.
+        if squares[0] > 1e-4 * squares[-1]:
+            values, vectors = np.sqrt(squares[::-1]), vectors[:, ::-1]
+            return matrix @ (vectors / values), values, vectors.T
+    outputs, values, inputs = np.linalg.svd(matrix, full_matrices=False)
+    return outputs, values, inputs
+
+
+def _largest(sizes: Floats, by_name: np.ndarray) -> np.ndarray:
     """The row of each column's largest entry; of equal ones, the first by name."""
     tied = sizes >= sizes.max(axis=0) * (1 - 1e-7)
-    return np.asarray(np.where(tied, name_order[:, None], len(name_order)).argmin(axis=0))
+    return np.asarray(by_name[tied[by_name].argmax(axis=0)])
 
 
-def _named_rotation(span: Floats, name_order: np.ndarray) -> Floats:
+def _named_rotation(span: Floats, by_name: np.ndarray) -> Floats:
     """Turn a tied basis so that each vector in turn points at the feature most in what is left."""
     directions = []
     for _ in range(span.shape[1]):
         lengths = np.linalg.norm(span, axis=1)
-        pivot = _largest(lengths[:, None], name_order)[0]
+        pivot = _largest(lengths[:, None], by_name)[0]
         directions.append(span[pivot] / lengths[pivot])
         span = span - np.outer(span @ directions[-1], directions[-1])
     return np.array(directions).T

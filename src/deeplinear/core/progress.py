@@ -58,3 +58,13 @@ def progress(description: str, total: float) -> Iterator[Callable[[float], None]
     finally:
         _enclosing.reset(token)
         bar.close()
+
+
+@contextmanager
+def no_progress() -> Iterator[None]:
+    """Draw no bar within the block, as in a worker that shares its terminal."""
+    token = _enclosing.set(lambda share: None)
+    try:
+        yield
+    finally:
+        _enclosing.reset(token)

@@ -6,7 +6,6 @@
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.kernels.compile import compiled
 
 
 def step_costs(layers: list[Floats], cross: Floats) -> tuple[int, int]:
@@ -61,8 +60,6 @@ def descend(
     layers: list[Floats], cross: Floats, variances: Floats, rate: float, epochs: int
 ) -> list[Floats]:
     """The layers after `epochs` steps."""
-    if len(layers) == 2 and cross.ndim == 1:
-        return _descend_on_modes(layers, cross, variances, rate, epochs)
     layers = [layer.copy() for layer in layers]
     cross, variances = rate * cross, rate * variances
     for _ in range(epochs):
@@ -80,44 +77,3 @@ def descend_shallow(
     gentle = -np.expm1(epochs * np.log1p(-np.minimum(steps, 0.5)))
     learned = np.where(steps < 0.5, gentle, 1 - (1 - steps) ** epochs)
     return np.asarray(layer + (written_out(cross, *layer.shape) / variances - layer) * learned)
-
-
-def _descend_on_modes(
-    layers: list[Floats], cross: Floats, variances: Floats, rate: float, epochs: int
-) -> list[Floats]:
-    # Holding W1·Σx^½ makes both Gram matrices symmetric products, at half the arithmetic.
-    roots = np.sqrt(variances)
-    first, second = np.ascontiguousarray(layers[0] * roots), layers[1].T.copy()
-    first_pull, second_pull = np.empty_like(first), np.empty_like(second)
-    to_first, to_second = rate * cross * roots[: len(cross)], rate * cross / roots[: len(cross)]
-    decay = rate * variances
-    for _ in range(epochs):
-        np.dot(second @ second.T, first, out=first_pull)
-        np.dot(first @ first.T, second, out=second_pull)
-        _update(first, second, first_pull, second_pull, to_first, to_second, decay, rate)
-    return [first / roots, second.T]
-
-
-@compiled
-def _update(
-    first: Floats,
-    second: Floats,
-    first_pull: Floats,
-    second_pull: Floats,
-    to_first: Floats,
-    to_second: Floats,
-    decay: Floats,
-    rate: float,
-) -> None:
-    modes = len(to_first)
-    for unit in range(len(first)):
-        into, out_of = first[unit], second[unit]
-        into_pull, out_of_pull = first_pull[unit], second_pull[unit]
-        for j in range(modes):
-            old_into, old_out_of = into[j], out_of[j]
-            into[j] = old_into + to_first[j] * old_out_of - decay[j] * into_pull[j]
-            out_of[j] = old_out_of + to_second[j] * old_into - rate * out_of_pull[j]
-        for j in range(modes, len(into)):
-            into[j] -= decay[j] * into_pull[j]
-        for j in range(modes, len(out_of)):
-            out_of[j] -= rate * out_of_pull[j]

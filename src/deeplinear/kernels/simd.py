@@ -7,10 +7,14 @@ Each is padded with zeros to whole blocks of `LANES` × `LANES`, so no loop has 
 
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from deeplinear.arrays import Floats
+from deeplinear.kernels.compile import compiled
 
 LANES = 8 if binding.get_host_cpu_features().get("avx512f") else 4
 
@@ -18,7 +22,14 @@ _INDEX = ir.IntType(64)
 _LANE_INDEX = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 # For each panel width in vectors, the tile heights to try. A tile's sums stay in registers.
-_TILES = {3: (4, 2), 2: (6, 2), 1: (10, 8, 4, 2)}
+_TILES = {3: (4, 2), 2: (4, 2), 1: (10, 8, 4, 2)}
+
+
+@compiled
+def aligned_zeros(size: int) -> Floats:
+    """A `memory`. Vectors that straddle cache lines would load at half the speed."""
+    memory = np.zeros(size + LANES)
+    return memory[(LANES - np.int64(memory.ctypes.data) // 8 % LANES) % LANES :]
 
 
 class _Emitter:
@@ -69,7 +80,7 @@ class _Emitter:
 
 
 def _multiply(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    memory, c, a, a_row, a_column, b, rows, inner, width, add = arguments
+    memory, c, a, a_row, a_column, b, rows, inner, columns, width, add = arguments
     emit = _Emitter(context, builder, signature, memory)
 
     def tile(row: Any, column: Any, height: int, vectors: int) -> None:
@@ -95,13 +106,13 @@ def _multiply(context: Any, builder: Any, signature: Any, arguments: Any) -> Non
 
     first_column = _INDEX(0)
     for vectors, heights in _TILES.items():
-        with emit.steps(first_column, width, vectors * LANES) as (column, _):
+        with emit.steps(first_column, columns, vectors * LANES) as (column, _):
             first_row = _INDEX(0)
             for height in heights:
                 with emit.steps(first_row, rows, height) as (row, _):
                     tile(row, column, height, vectors)
                 first_row = emit.after(first_row, rows, height)
-        first_column = emit.after(first_column, width, vectors * LANES)
+        first_column = emit.after(first_column, columns, vectors * LANES)
 
 
 def _transpose(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -152,11 +163,15 @@ def _type_multiply(
     b: Any,
     rows: Any,
     inner: Any,
+    columns: Any,
     width: Any,
     add: Any,
 ) -> Any:
-    """C = A·B, or C += A·B. A has the given strides and an even number of `rows`."""
-    return types.void(memory, *[types.int64] * 8, types.boolean), _multiply
+    """C = A·B, or C += A·B, for an even number of `rows` and whole vectors of `columns`.
+
+    A has the given strides. The rows of B and C are `width` apart.
+    """
+    return types.void(memory, *[types.int64] * 9, types.boolean), _multiply
 
 
 def _type_transpose(_: Any, memory: Any, target: Any, source: Any, rows: Any, width: Any) -> Any:

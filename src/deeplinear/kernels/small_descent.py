@@ -4,7 +4,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.kernels.compile import compiled
-from deeplinear.kernels.simd import LANES, add_scaled, multiply, transpose
+from deeplinear.kernels.simd import LANES, add_scaled, aligned_zeros, multiply, transpose
 
 
 def descend(
@@ -40,9 +40,7 @@ def _descend(flat: Floats, sizes: Ints, rate: float, epochs: int) -> None:
     plan[1, 4] = plan[1, 3]
     width = plan[0, 1]
     cross, variances = end, end + plan[depth, 1] * width
-    memory = np.zeros(variances + width + LANES)
-    # Vectors that straddle cache lines load at half the speed.
-    memory = memory[(LANES - np.int64(memory.ctypes.data) // 8 % LANES) % LANES :]
+    memory = aligned_zeros(variances + width)
 
     used = _copy_layers(flat, memory, plan, True)
     for row in range(sizes[depth]):
@@ -57,7 +55,7 @@ def _descend(flat: Floats, sizes: Ints, rate: float, epochs: int) -> None:
             below = plan[i - 1]
             multiply(
                 memory, plan[i, 4], plan[i, 3], below[1], 1, below[4], plan[i, 2], below[0], width,
-                False,
+                width, False,
             )  # fmt: skip
             transpose(memory, plan[i, 5], below[4], below[1], width)
         # P_L becomes η·E, and each P_l in turn the error passed back to it.
@@ -66,11 +64,11 @@ def _descend(flat: Floats, sizes: Ints, rate: float, epochs: int) -> None:
             below = plan[i - 1]
             multiply(
                 memory, below[4], plan[i, 3], 1, below[1], plan[i, 4], below[2], plan[i, 0], width,
-                i == 2,
+                width, i == 2,
             )  # fmt: skip
             multiply(
                 memory, plan[i, 3], plan[i, 4], width, 1, plan[i, 5], plan[i, 2], sizes[0],
-                below[1], True,
+                below[1], below[1], True,
             )  # fmt: skip
     _copy_layers(flat, memory, plan, False)
 

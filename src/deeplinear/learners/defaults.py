@@ -124,7 +124,11 @@ def make_schedule(
 ) -> tuple[Schedule, tuple[str, ...]]:
     """Fill in what the user left open, and say how. A `bottleneck` stops early, in a gap."""
     depth: int = getattr(learner, "depth", 2)
-    notes = []
+    notes: list[str] = []
+    if hasattr(learner, "fill_schedule"):
+        *filled, said = learner.fill_schedule(data, bottleneck, epochs, rate, batch_size)
+        epochs, rate, batch_size = filled
+        notes += said
     rate = default_rate(data, depth) if rate is None else positive_number("rate", rate)
     if epochs is None:
         spectrum = data.spectrum

@@ -20,6 +20,8 @@ class Learner(Protocol):
     - `prepare(data, method, must_simulate)`, called once on the first generation's data. It
       returns the learner with its defaults worked out, and notes for the user. `must_simulate`
       is None, or the reason why no closed form applies.
+    - `fill_schedule(data, bottleneck, epochs, rate, batch_size)`, which returns the last three
+      with its own defaults in place of None, and notes. `bottleneck` is true in a chain.
     - `depth` and `pi0`, from which the default rate and epochs follow as for a linear network.
     """
 

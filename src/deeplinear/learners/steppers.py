@@ -7,7 +7,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.errors import DivergenceError
-from deeplinear.kernels import batches, large_descent, small_descent
+from deeplinear.kernels import batches, large_descent, narrow_descent, small_descent
 from deeplinear.learners.reduction import Reduction
 
 # Above this much arithmetic in a step, BLAS's blocking and threads beat the compiled loop.
@@ -40,6 +40,8 @@ class FullBatch:
         if len(layers) == 1:
             return [large_descent.descend_shallow(layers[0], cross, variances, self.rate, count)]
         by_mapping, by_grams = large_descent.step_costs(layers, cross)
+        if len(layers) == 2 and cross.ndim == 1 and by_grams < min(_SMALL_STEP, by_mapping):
+            return narrow_descent.descend(layers, cross, variances, self.rate, count)
         if by_mapping < min(_SMALL_STEP, 2 * by_grams):
             cross = large_descent.written_out(cross, len(layers[-1]), len(variances))
             return small_descent.descend(layers, cross, variances, self.rate, count)

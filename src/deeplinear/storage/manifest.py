@@ -10,12 +10,20 @@ from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.learners.closed_form import TheoryRun
 from deeplinear.learners.forecast import ForecastRun
+from deeplinear.learners.modular import ModularRun
+from deeplinear.learners.rules import RuleRun
 from deeplinear.learners.simulation import SimulatedRun
 from deeplinear.storage.data import decode_data, encode_data
 from deeplinear.storage.pool import PoolReader, PoolWriter
 from deeplinear.storage.recordings import RecordedOutputs, RecordedWeights, record
 
-_REBUILT: dict[str, Any] = {"theory": TheoryRun, "forecast": ForecastRun, "simulated": SimulatedRun}
+_REBUILT: dict[str, Any] = {
+    "theory": TheoryRun,
+    "forecast": ForecastRun,
+    "simulated": SimulatedRun,
+    "modular": ModularRun,
+    "rule": RuleRun,
+}
 _RECORDED: dict[str, Any] = {"weights": RecordedWeights, "outputs": RecordedOutputs}
 
 

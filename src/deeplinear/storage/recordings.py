@@ -13,7 +13,10 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.memory import require_memory
 from deeplinear.core.run import LinearRun, Run
-from deeplinear.errors import NotApplicableError
+from deeplinear.errors import InputError, NotApplicableError
+
+# A learner that ignores `layer` would never say that it has no more.
+_MOST_UNDECLARED_LAYERS = 4
 
 
 def record(run: Run) -> dict[str, Floats]:
@@ -29,8 +32,9 @@ def _snapshot(run: Run, epoch: int) -> dict[str, Floats]:
     if isinstance(run, LinearRun):
         return {f"layer_{number}": layer for number, layer in enumerate(run.weights(epoch), 1)}
     arrays = {"outputs": run.outputs(epoch)}
-    with suppress(NotApplicableError):
-        arrays["hidden"] = run.hidden(epoch)
+    with suppress(NotApplicableError, InputError):
+        for layer in range(1, max(run.settings.get("depth", 0), _MOST_UNDECLARED_LAYERS)):
+            arrays[f"hidden_{layer}"] = run.hidden(epoch, layer)
     return arrays
 
 
@@ -61,9 +65,9 @@ class RecordedOutputs(_Recording):
         return self._at("outputs", epoch)
 
     def hidden(self, epoch: int | None = None, layer: int = 1) -> Floats:
-        if "hidden" not in self.arrays or layer != 1:
+        if f"hidden_{layer}" not in self.arrays:
             raise NotApplicableError(f"This saved run holds no activity of hidden layer {layer}.")
-        return self._at("hidden", epoch)
+        return self._at(f"hidden_{layer}", epoch)
 
     def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
         items = {(row + 0.0).tobytes(): item for item, row in enumerate(self.data.origin.inputs)}

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,7 +20,10 @@ Channel = Callable[[Sequence[Run], Dataset, np.random.Generator], Dataset]
 
 def pool(parents: Sequence[Run]) -> Dataset:
     """The parents' mean outputs for all the original items."""
-    lessons = [parent.as_dataset() for parent in parents]
+    return _mean([parent.as_dataset() for parent in parents])
+
+
+def _mean(lessons: Sequence[Dataset]) -> Dataset:
     return lessons[0] if len(lessons) == 1 else blend(lessons, [1 / len(lessons)] * len(lessons))
 
 
@@ -30,6 +34,8 @@ class Step(ABC):
     keeps_modes: ClassVar[bool] = False
     #: Whether the step also limits what the first generation is taught.
     applies_at_start: ClassVar[bool] = False
+    #: Whether the step, at the head of a channel, acts on each parent before they are pooled.
+    each_parent: ClassVar[bool] = False
 
     @abstractmethod
     def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
@@ -38,7 +44,7 @@ class Step(ABC):
     def __call__(
         self, parents: Sequence[Run], original: Dataset, rng: np.random.Generator
     ) -> Dataset:
-        return self.apply(pool(parents), original, rng)
+        return Pipeline(None, (self,))(parents, original, rng)
 
     def __rshift__(self, other: "Step | Pipeline") -> "Pipeline":
         return as_pipeline([self, other])
@@ -71,13 +77,20 @@ class Pipeline:
     def __call__(
         self, parents: Sequence[Run], original: Dataset, rng: np.random.Generator
     ) -> Dataset:
-        lesson = pool(parents) if self.source is None else self.source(parents, original, rng)
+        early = () if self.source else tuple(takewhile(lambda step: step.each_parent, self.steps))
+        if self.source is None:
+            lessons = [parent.as_dataset() for parent in parents]
+            for step in early:
+                lessons = [step.apply(lesson, original, rng) for lesson in lessons]
+            lesson = _mean(lessons)
+        else:
+            lesson = self.source(parents, original, rng)
         if not isinstance(lesson, Dataset):
             raise InputError(
                 "A channel must return a Dataset, such as original.with_targets(outputs); "
                 f"got {type(lesson).__name__}."
             )
-        for step in self.steps:
+        for step in self.steps[len(early) :]:
             lesson = step.apply(lesson, original, rng)
         return lesson.descended_from(original)
 
