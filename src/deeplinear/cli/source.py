@@ -33,7 +33,9 @@ class LargeOptions:
 
     targets: Annotated[
         str | None,
-        _large("Read .npy or Parquet DATA in chunks, with these targets.", "--targets", "FILE|COLS"),
+        _large(
+            "Read .npy or Parquet DATA in chunks, with these targets.", "--targets", "FILE|COLS"
+        ),
     ] = None
     classes: Annotated[
         bool | None, _large("Whether the --targets are class labels.", "--classes/--no-classes")

@@ -19,9 +19,7 @@ _FOR_ITEM_ROWS = {
 }  # fmt: skip
 
 
-def read_data(
-    source: str | os.PathLike[str], *, top: int | None = None, **options: Any
-) -> Dataset:
+def read_data(source: str | os.PathLike[str], *, top: int | None = None, **options: Any) -> Dataset:
     """Read a file, or run a generator of `deeplinear.datasets`, as the command line does.
 
     Args:
@@ -62,9 +60,18 @@ def generate(
         inspect.signature(GENERATORS[name]).bind(**arguments)
     except TypeError as error:
         raise InputError(f"The generator {name} is {error}. Write {name}:key=value.") from error
-    data = GENERATORS[name](**arguments)
+    data = GENERATORS[name](**with_edges_read(arguments))
     data = center(data) if centred else data
     return _strongest(whiten(data) if whitened else data, top, {})
+
+
+def with_edges_read(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A generator's arguments, with the path of a graph's `edges` replaced by what it holds."""
+    if not isinstance(arguments.get("edges"), str | os.PathLike):
+        return arguments
+    from deeplinear.io.graphs import read_edges
+
+    return {**arguments, "edges": read_edges(arguments["edges"])}
 
 
 def file_options(tall: bool) -> dict[str, Any]:
@@ -152,7 +159,10 @@ def _arguments(name: str, text: str) -> dict[str, Any]:
             values[key] = []
         elif not values:
             raise InputError(f"Write the parameters of {name} as key=value; got {part!r}.")
-        values[key].append(_value(part.strip()))
+        values[key].append(part.strip() if key == "edges" else _value(part.strip()))
+    if "edges" in values:
+        # A path is one value, commas and all.
+        values["edges"] = [",".join(values["edges"])]
     return {key: parts[0] if len(parts) == 1 else parts for key, parts in values.items()}
 
 

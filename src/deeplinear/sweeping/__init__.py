@@ -1,0 +1,1 @@
+"""Many chains over a grid of settings, on worker processes or a cluster."""

@@ -1,0 +1,190 @@
+"""A cell's dataset. Files are read once, by the driver; generators run where the cell runs."""
+
+import collections.abc
+import dataclasses
+import glob
+import hashlib
+import inspect
+import os
+import types
+import typing
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.inputs import Inputs
+from deeplinear.datasets import GENERATORS
+from deeplinear.errors import InputError, invalid, unknown_name
+from deeplinear.io import sources
+from deeplinear.lexicon.generators import random_language
+from deeplinear.sweeping.values import Check, anything, count, flag, number, spelling
+
+#: As a generator's `seed`, gives every cell data of its own.
+CELL_SEED = "cell"
+_LANGUAGE = "random_language"
+_CODING = ("code", "holistic")
+_TRANSFORMS = ("center", "whiten", "top")
+_FILE = ("sheet", "na", "encoding", "delimiter", "decimal", "header", "skip")
+_LISTS = {
+    "columns", "drop", "inputs", "categories", "na", "item_names", "feature_names", "input_names",
+    "meaning", "chain", "by", "numeric",
+}  # fmt: skip
+_PATHS = ("targets", "weight", "item_names", "feature_names", "input_names")
+_CHECKS: dict[str, Check] = {
+    **dict.fromkeys(("center", "whiten", "transpose", "header", "classes"), flag),
+    **dict.fromkeys(("top", "skip"), count),
+    "holistic": number,
+}
+
+
+@dataclass(frozen=True)
+class DataKeys:
+    """The keys that go with one source.
+
+    Attributes:
+        generator: Its name, unless the source is a file or a Dataset.
+        given: Arguments that the source itself spells out, as in "compositional:nx=4".
+        checks: Every key, with its check.
+        lists: The keys whose one value is a list.
+    """
+
+    generator: str | None
+    given: dict[str, Any]
+    checks: dict[str, Check]
+    lists: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class DataRecipe:
+    """A generator with its arguments, or the `digest` of a dataset that the driver holds."""
+
+    generator: str | None = None
+    arguments: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    digest: str | None = None
+
+    def generate(self) -> Dataset:
+        """Run the generator."""
+        assert self.generator is not None
+        arguments = dict(self.arguments)
+        if self.generator == _LANGUAGE:
+            coding = _taken(arguments, _CODING)
+            return random_language(**arguments).dataset(**coding)
+        options = _taken(arguments, _TRANSFORMS)
+        return sources.generate(self.generator, arguments, **options)
+
+
+def data_keys(source: Any, keys: Collection[str], folder: Path) -> DataKeys:
+    """What `source` accepts. The other `keys` of its table tell a lexicon from a table."""
+    if isinstance(source, Dataset):
+        return DataKeys(None, {}, {})
+    if not isinstance(source, str | os.PathLike):
+        raise invalid("source", "a file, a generator or a Dataset", source)
+    if spelling(source) == _LANGUAGE:
+        return _generator_keys(_LANGUAGE, {}, random_language, _CODING)
+    if not os.path.isfile(located(source, folder)):  # noqa: PTH113 (Path raises on long names)
+        try:
+            parsed = sources.parse_generator(located(source, folder))
+        except InputError:
+            if ":" in str(source):
+                raise
+            raise unknown_name("file or generator", source, [*GENERATORS, _LANGUAGE]) from None
+        if parsed is not None:
+            return _generator_keys(*parsed, GENERATORS[parsed[0]], _TRANSFORMS)
+    if {"meaning", "signal"} & set(keys):
+        from deeplinear.io.lexicons import read_experiment
+
+        names = [*list(inspect.signature(read_experiment).parameters)[1:-1], *_FILE, *_CODING]
+    else:
+        names = [*sources.file_options(False), *sources.file_options(True), "top"]
+        # Listed so that a slip in either is offered the right spelling.
+        names += ["meaning", "signal"]
+    return DataKeys(None, {}, {name: _CHECKS.get(name, anything) for name in names}, _LISTS)
+
+
+def _generator_keys(name: str, given: dict[str, Any], make: Any, more: tuple[str, ...]) -> DataKeys:
+    checks, lists = {key: _CHECKS.get(key, anything) for key in more}, set()
+    for key, parameter in inspect.signature(make, eval_str=True).parameters.items():
+        hint = parameter.annotation
+        union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+        kinds = {
+            typing.get_origin(one) or one for one in (typing.get_args(hint) if union else [hint])
+        }
+        kinds.discard(type(None))
+        numeric = kinds <= {int, float}
+        checks[key] = number if numeric else flag if kinds == {bool} else anything
+        if kinds <= {collections.abc.Sequence, collections.abc.Mapping, list, tuple}:
+            lists.add(key)
+    if "seed" in checks:
+        checks["seed"] = lambda key, value: value if value == CELL_SEED else count(key, value)
+    return DataKeys(name, given, checks, lists)
+
+
+def located(path: Any, folder: Path) -> Any:
+    """A path as seen from the sweep's `folder`, if something is there; else as it was given."""
+    if isinstance(path, str | os.PathLike) and os.fspath(path):
+        for name in (os.fspath(path), os.fspath(path).replace("\\", "/")):
+            beside = os.path.join(folder, name)  # noqa: PTH118 (Path would drop a leading ./)
+            if os.path.exists(beside) or glob.glob(beside):  # noqa: PTH110, PTH207
+                return beside
+    return path
+
+
+def read(source: Any, options: Mapping[str, Any], folder: Path) -> Dataset:
+    """The dataset in a file: a lexicon if `options` name its columns, else a table."""
+    if isinstance(source, Dataset):
+        return source
+    options = {
+        key: located(value, folder) if key in _PATHS and _has_suffix(value) else value
+        for key, value in options.items()
+    }
+    if not {"meaning", "signal"} & set(options):
+        return sources.read_data(located(source, folder), **options)
+    if not {"meaning", "signal"} <= set(options):
+        raise InputError(
+            'A lexicon needs both its columns, as in meaning = ["shape", "colour"] and '
+            'signal = "word".'
+        )
+    from deeplinear.io.lexicons import read_lexicon
+
+    coding = _taken(options, _CODING)
+    return read_lexicon(Path(located(source, folder)), **options).dataset(**coding)
+
+
+def digest(data: Dataset) -> str:
+    """A hash of all that was read, so that it changes with any file or option that matters."""
+    hashed = hashlib.sha256()
+
+    def add(value: Any) -> None:
+        if isinstance(value, np.ndarray):
+            hashed.update(f"{value.dtype}{value.shape}".encode())
+            hashed.update(np.ascontiguousarray(value).data)
+        elif isinstance(value, Dataset):
+            # Notes and the title change no result.
+            add(dataclasses.replace(value.contents, notes=(), name=""))
+        elif isinstance(value, Inputs):
+            add([value.given_rows, value.weights])
+        elif dataclasses.is_dataclass(value):
+            add([getattr(value, field.name) for field in dataclasses.fields(value)])
+        elif isinstance(value, Mapping):
+            add(list(value.items()))
+        elif isinstance(value, list | tuple):
+            hashed.update(f"[{len(value)}".encode())
+            for one in value:
+                add(one)
+        else:
+            hashed.update(f"{value!r},".encode())
+
+    add(data)
+    return hashed.hexdigest()
+
+
+def _has_suffix(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike) and ("." in str(value) or "/" in str(value))
+
+
+def _taken(options: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: options.pop(key) for key in keys if key in options}

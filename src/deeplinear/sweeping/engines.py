@@ -1,0 +1,99 @@
+"""Where cells run: local processes, the user's executor, or a Dask cluster."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from deeplinear.errors import InputError, MissingExtraError, invalid, whole_number
+from deeplinear.sweeping.local_workers import LocalWorkers
+
+_CONNECT_SECONDS = 10
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+@dataclass(frozen=True)
+class Engine:
+    """An executor, and a function that says how many calls it can run at once just now."""
+
+    executor: Any
+    capacity: Callable[[], int]
+
+
+def require_one_engine(workers: int | None, executor: Any, scheduler: str | None) -> None:
+    """Refuse arguments of `sweep` that do not go together."""
+    if workers is not None:
+        whole_number("--workers", workers)
+    if scheduler is not None and (workers is not None or executor is not None):
+        other = "--workers" if executor is None else "executor"
+        raise InputError(
+            f"With --scheduler the cluster's workers run the cells. Leave out {other}."
+        )
+    if executor is not None and not hasattr(executor, "submit"):
+        raise invalid("executor", "a concurrent.futures.Executor, or a Dask Client", executor)
+
+
+@contextmanager
+def engine(
+    workers: int | None, executor: Executor | None, scheduler: str | None, cells: int
+) -> Iterator[Engine]:
+    """The engine that the arguments of `sweep` ask for. What is started here is ended here."""
+    if scheduler is not None:
+        with _client(scheduler) as client:
+            yield _on_dask(client)
+    elif hasattr(executor, "get_executor"):
+        yield _on_dask(executor)
+    elif executor is not None:
+        count = int(workers or getattr(executor, "_max_workers", None) or _cores())
+        yield Engine(executor, lambda: count)
+    else:
+        count = min(int(workers or _cores()), cells)
+        with LocalWorkers(count) as local:
+            yield Engine(local, lambda: count)
+
+
+def _cores() -> int:
+    """Those that this process may use, which a container or a job's allocation may limit."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(OSError, ValueError):
+        quota, period = map(int, _CPU_QUOTA.read_text().split())
+        cores = min(cores or 1, -(-quota // period))
+    return cores or 1
+
+
+def _on_dask(client: Any) -> Engine:
+    # Hashing the arguments of a pure call would take longer than most cells.
+    return Engine(client.get_executor(pure=False), lambda: sum(client.nthreads().values()))
+
+
+@contextmanager
+def _client(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise MissingExtraError.of("cluster", "--scheduler") from None
+    if not isinstance(address, str) or not address.rpartition(":")[2].rstrip("/").isdecimal():
+        raise invalid("--scheduler", "an address with a port, such as tcp://HOST:8786", address)
+    # Dask logs a traceback for each broken connection; the sweep says so in one line.
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        try:
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {address} ({error}). Check the address and "
+                "that `dask scheduler` is running, or leave out --scheduler."
+            ) from None
+        try:
+            yield client
+        finally:
+            with suppress(OSError, RuntimeError):
+                client.close()
+    finally:
+        logger.setLevel(level)

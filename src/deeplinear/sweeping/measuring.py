@@ -1,0 +1,118 @@
+"""What a sweep keeps of each chain."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deeplinear.core.chain import Chain
+from deeplinear.core.run import LinearRun, Run
+from deeplinear.errors import positive_number
+from deeplinear.lexicon.decoding import has_words
+from deeplinear.measures.stages import end_strengths
+from deeplinear.sweeping.values import choice, count, number
+
+_WORD_MEASURES = (
+    "distinct", "structure", "mantel_z", "topsim", "posdis", "bosdis", "transmission_error",
+    "communicative_cost", "rcr", "agreement",
+)  # fmt: skip
+_MOST_STRENGTHS = 10_000
+
+
+@dataclass(frozen=True)
+class Measuring:
+    """The keys of [table].
+
+    Attributes:
+        rows: "cells" for the last generation alone, or "generations" for all.
+        modes: How many modes get a column of strengths.
+        tolerance: ρ, for the counts of kept and lost modes; without it they are left out.
+        permutations: For a lexicon's Mantel test; 0 leaves it out.
+    """
+
+    rows: str = "cells"
+    modes: int = 8
+    tolerance: float | None = None
+    permutations: int = 1000
+
+    @classmethod
+    def checked(cls, keys: Mapping[str, Any]) -> "Measuring":
+        """From the keys as the user wrote them."""
+        checks = {
+            "rows": choice("cells", "generations"),
+            "modes": lambda key, value: min(count(key, value), _MOST_STRENGTHS),
+            "tolerance": lambda key, value: positive_number(key, number(key, value)),
+            "permutations": count,
+        }
+        return cls(**{key: checks[key](key, value) for key, value in keys.items()})
+
+    def names(self, words: bool = True) -> list[str]:
+        """Every measure that a table may have, in the order of its columns."""
+        return [
+            *(_WORD_MEASURES if words else ()),
+            "surviving_modes",
+            *(("kept_modes", "lost_modes") if self.tolerance else ()),
+            "error",
+            "loss",
+            *(f"strength_{mode + 1}" for mode in range(self.modes)),
+        ]
+
+    def measure(self, chain: Chain) -> list[dict[str, Any]]:
+        """A row for each generation wanted. In a population it is the mean over the learners."""
+        ends = end_strengths(chain.data)
+        first = 0 if self.rows == "generations" else len(chain) - 1
+        rows = []
+        for generation, runs in enumerate(chain.populations[first:], first):
+            each = [self._of_run(run, ends) for run in runs]
+            means = {name: sum(one[name] for one in each) / len(each) for name in each[0]}
+            rows.append({"generation": generation, **(means if each[1:] else each[0])})
+        if has_words(chain.data):
+            for row, measures in zip(rows, self._of_words(chain, first), strict=True):
+                row |= measures
+        return rows
+
+    def _of_run(self, run: Run, ends: Any) -> dict[str, Any]:
+        strengths, loss = run.measured(None)
+        chosen = {"surviving_modes": strengths >= ends / 2}
+        if self.tolerance:
+            lost = strengths < self.tolerance
+            kept = ~lost & (np.abs(strengths - ends) <= self.tolerance)
+            chosen |= {"kept_modes": kept, "lost_modes": lost}
+        sizes = run.data.origin.spectrum.multiplicities
+        return {
+            **{name: sum(sizes[m] for m in np.flatnonzero(mask)) for name, mask in chosen.items()},
+            "error": _error(run),
+            "loss": loss,
+            **{f"strength_{m}": s for m, s in enumerate(strengths[: self.modes].tolist(), 1)},
+        }
+
+    def _of_words(self, chain: Chain, first: int) -> list[dict[str, Any]]:
+        from deeplinear.language.tables import means, measure
+
+        # The generation before the first one wanted is needed for the transmission error.
+        tail = Chain(chain.populations[max(first - 1, 0) :], chain.description)
+        table = measure(tail, self.permutations, chain[0].seed or 0)
+        table = means(table) if len(chain.populations[0]) > 1 else table
+        names = [name for name in _WORD_MEASURES if name in table]
+        if not self.permutations:
+            names.remove("mantel_z")
+        return list(table[names].iloc[first - len(chain) :].to_dict("records"))
+
+
+def _error(run: Run) -> float:
+    """Half the mean squared error on the original data."""
+    data = run.data.origin
+    if data.known_by == "spectrum":
+        modes = data.spectrum
+        return float(modes.total_variances @ (modes.asymptotes - run.final_strengths) ** 2) / 2
+    if not isinstance(run, LinearRun):
+        return float(data.weights @ np.sum((data.targets - run.outputs()) ** 2, axis=1)) / 2
+    # ‖y − Wx‖² expanded over the factors, since wide data must not be written out.
+    (left, right), moments = run.factors(), data.moments
+    right = moments.frame.enter(right)
+    gain = np.vdot(
+        left.T @ moments.left, right if moments.right is None else right @ moments.right.T
+    )
+    spent = np.vdot(left.T @ left, right * moments.frame.variances @ right.T)
+    return max(float(moments.power - 2 * gain + spent), 0.0) / 2

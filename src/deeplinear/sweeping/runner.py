@@ -1,0 +1,185 @@
+"""`sweep`: run a grid of chains, and pick up where an earlier run stopped."""
+
+import hashlib
+import json
+import os
+import pickle
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress
+from deeplinear.errors import InputError, NotApplicableError, one_of
+from deeplinear.io.sources import with_edges_read
+from deeplinear.sweeping import data as datasets
+from deeplinear.sweeping.cells import Cell, Result, one_blas_thread
+from deeplinear.sweeping.data import CELL_SEED, DataRecipe
+from deeplinear.sweeping.dispatch import Dispatcher
+from deeplinear.sweeping.engines import engine, require_one_engine
+from deeplinear.sweeping.grid import Grid, Point, make_grid
+from deeplinear.sweeping.journal import Journal
+from deeplinear.sweeping.table import tidy, write_table
+from deeplinear.version import __version__
+
+_TABLES = (".csv", ".parquet")
+_OTHER_FILES = (".png", ".pdf", ".svg", ".nc", ".html", ".xlsx", ".tsv", ".json", ".toml")
+
+
+def sweep(
+    grid: Mapping[str, Any] | str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    figure_format: str | None = "png",
+    notify: Callable[[str], None] | None = None,
+) -> pd.DataFrame:
+    """Run a chain for every combination of dataset, network, bottleneck, channel and seed.
+
+    Each cell is what `iterate` gives for its settings and seed with one BLAS thread, so the table
+    does not depend on where the cells ran. A cell that fails is a row with its reason.
+
+    Args:
+        grid: A TOML file, or a dictionary with the same layout, in which a list is an axis:
+            `{"dataset": "compositional", "bottleneck": {"epochs": [500, 1000]}, "seeds": 10}`.
+        out: A folder, or a .csv or .parquet file for the table. The figure and the finished cells
+            go beside it, and a later sweep with the same `out` runs only the cells that it lacks.
+            With None, nothing is written.
+        workers: How many processes to start; one for each core by default. With `executor`, how
+            many calls that can run at once.
+        executor: Any `concurrent.futures.Executor`, or a Dask `Client`. It is left running.
+        scheduler: The address of a Dask scheduler.
+        figure_format: "png", "pdf" or "svg"; None draws no figure.
+        notify: A function such as `print`, to be told of resuming, waiting and the readers' notes.
+
+    Returns:
+        A row for each cell, or for each cell and generation. `attrs` has the counts `cells`,
+        `done`, `failed` and `reused`, the `axes` that vary, the names of the `measures`, the
+        `figure`'s keys, and the `files` that were written.
+    """
+    require_one_engine(workers, executor, scheduler)
+    if figure_format is not None:
+        figure_format = one_of("--format", figure_format.lower(), ("png", "pdf", "svg"))
+    notify = notify or (lambda _: None)
+    checked = make_grid(grid)
+    path = None if out is None else _table_path(Path(out).expanduser())
+    cells, pickles = _cells(checked, notify)
+    if path is not None:
+        _require_not_input(path, checked)
+    journal = path and Journal(path.with_suffix(".cells.jsonl"))
+    results: dict[str, Result] = journal.read({cell.key for cell in cells}) if journal else {}
+    reused = sum(cell.key in results for cell in cells)
+    if missing := list({cell.key: cell for cell in cells if cell.key not in results}.values()):
+        if reused:
+            notify(f"Resuming: {reused:,} of {len(cells):,} cells are stored already.")
+        with (
+            engine(workers, executor, scheduler, len(missing)) as where,
+            progress(f"Running {len(missing):,} cells", len(missing)) as advance,
+            closing(
+                Dispatcher(missing, checked.measuring, pickles, where, notify).results()
+            ) as run,
+        ):
+            for arrived in run:
+                if journal:
+                    journal.append(arrived)
+                results |= arrived
+                advance(len(arrived))
+
+    table = tidy(checked, [results[cell.key] for cell in cells])
+    failed = int((table["status"] == "failed").sum())
+    table.attrs = {
+        "cells": len(cells),
+        "done": len(cells) - failed,
+        "failed": failed,
+        "reused": reused,
+        "axes": checked.axes,
+        "measures": [name for name in checked.measuring.names() if name in table],
+        "figure": checked.figure,
+        "files": {},
+    }
+    if path is not None and journal is not None:
+        write_table(table, path)
+        figure = figure_format and _draw(table, path.with_suffix(f".{figure_format}"), notify)
+        files = {"table": path, "figure": figure, "journal": journal.path}
+        table.attrs["files"] = {kind: str(file) for kind, file in files.items() if file}
+    return table
+
+
+def _cells(grid: Grid, notify: Callable[[str], None]) -> tuple[list[Cell], dict[str, bytes]]:
+    """The cells, and the pickled datasets that they name by digest."""
+    pickles: dict[str, bytes] = {}
+    told: set[str] = set()
+
+    def recipe(point: Point) -> DataRecipe:
+        options = dict(point.settings)
+        source = options.pop("source")
+        if point.generator is not None:
+            if "edges" in options:
+                options["edges"] = datasets.located(options["edges"], grid.folder)
+            return DataRecipe(point.generator, with_edges_read(options))
+        with one_blas_thread():
+            data = datasets.read(source, options, grid.folder)
+        for note in data.notes:
+            if note not in told:
+                told.add(note)
+                notify(note)
+        digest = datasets.digest(data)
+        # Without its caches, which may have been filled with any number of threads.
+        pickles[digest] = pickle.dumps(Dataset.of(data.contents), pickle.HIGHEST_PROTOCOL)
+        return DataRecipe(digest=digest)
+
+    recipes = {id(point): recipe(point) for point in grid.points["dataset"]}
+    cells = []
+    for (source, *others), seed in grid.cells():
+        data = recipes[id(source)]
+        if data.arguments.get("seed") == CELL_SEED:
+            data = DataRecipe(data.generator, {**data.arguments, "seed": seed})
+        settings = {k: v for point in others for k, v in point.settings.items()} | {"seed": seed}
+        # Only the outer keys are sorted: the order within a value, such as attributes, matters.
+        identity = [__version__, vars(grid.measuring), data.generator, data.digest]
+        identity += [sorted(data.arguments.items()), sorted(settings.items())]
+        key = hashlib.sha256(json.dumps(identity, default=_by_content).encode()).hexdigest()[:32]
+        cells.append(Cell(key, data, settings))
+    return cells, pickles
+
+
+def _by_content(value: Any) -> str:
+    return hashlib.sha256(pickle.dumps(value)).hexdigest()
+
+
+def _table_path(out: Path) -> Path:
+    if out.is_dir() or out.suffix.lower() not in _TABLES + _OTHER_FILES:
+        return out / "sweep.csv"
+    if out.suffix.lower() not in _TABLES:
+        raise InputError(
+            f"A sweep writes no {out.suffix} table. Give --out a folder, or a .csv or .parquet "
+            "file; --format sets the figure's type."
+        )
+    return out
+
+
+def _require_not_input(path: Path, grid: Grid) -> None:
+    for point in grid.points["dataset"] if path.exists() else ():
+        for key in ("source", "targets"):
+            file = datasets.located(point.settings.get(key), grid.folder)
+            if isinstance(file, str) and Path(file).resolve() == path.resolve():
+                raise InputError(f"{path} is the sweep's own data. Choose another place (--out).")
+
+
+def _draw(table: pd.DataFrame, path: Path, notify: Callable[[str], None]) -> Path | None:
+    from deeplinear.plot.style import save
+    from deeplinear.plot.sweeps import sweep_figure
+
+    try:
+        return save(sweep_figure(table), path)
+    except NotApplicableError as error:
+        # The figure of an earlier sweep would pass for this one's.
+        path.unlink(missing_ok=True)
+        notify(f"No figure was drawn. {error}")
+        return None

@@ -1,0 +1,168 @@
+"""The keys and values of a sweep's file: one value, a list of them, or a range."""
+
+import difflib
+import math
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from deeplinear.errors import InputError, invalid, unknown_name, whole_number
+
+#: Takes a key's name and one of its values; returns the value tidied, or refuses it.
+Check = Callable[[str, Any], Any]
+
+MOST_CELLS = 2_000_000
+_RANGE_KEYS = ("from", "to", "step", "count", "log")
+_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def keyed(
+    table: Any, place: str, known: Collection[str], homes: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """`table` with its keys spelt as in `known`. `homes` says where other keys belong."""
+    if not isinstance(table, Mapping):
+        raise invalid(place, "a table of keys and values", table)
+    result, homes = {}, homes or {}
+    for given, value in table.items():
+        key = spelling(given)
+        if key in result:
+            raise InputError(f"{place} has the key {key!r} twice. Keep one.")
+        if key in known:
+            result[key] = value
+        elif key in homes:
+            raise InputError(f"The key {given!r} belongs {homes[key]}, not in {place}. Move it.")
+        else:
+            nearest = difflib.get_close_matches(key, [*known, *homes], 1, 0.75)
+            if nearest and nearest[0] not in known:
+                raise InputError(
+                    f"There is no key {given!r} in {place}. Nearest: {nearest[0]!r}, which "
+                    f"belongs {homes[nearest[0]]}."
+                )
+            error = str(unknown_name("key", str(given), known))
+            raise InputError(error.replace(f"{str(given)!r}.", f"{given!r} in {place}.", 1))
+    return result
+
+
+def spelling(key: object) -> str:
+    """A key as Python spells it, so that a flag's name works too."""
+    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def listed(key: str, given: Any, check: Check, takes_list: bool = False) -> list[Any]:
+    """The values that `key` runs through. If it `takes_list`, only a list of lists is several."""
+    given = _plain(given)
+    if isinstance(given, Mapping) and {"from", "to"} & set(map(spelling, given)):
+        values = _range(key, keyed(given, f"the range of {key}", _RANGE_KEYS))
+    elif not isinstance(given, list):
+        values = [given]
+    elif takes_list and not any(isinstance(value, list) for value in given):
+        values = [given]
+    elif not given:
+        raise InputError(f"{key} is an empty list, so there would be no cells. Give it a value.")
+    else:
+        values = given
+    values = [None if value is None else check(key, value) for value in values]
+    seen = set()
+    for value in values:
+        if (text := repr(float(value) if type(value) is int and value < 2**53 else value)) in seen:
+            raise InputError(f"{key} lists {value!r} twice. Keep one.")
+        seen.add(text)
+    return values
+
+
+def anything(key: str, value: Any) -> Any:
+    """For values that their reader or generator checks."""
+    return value
+
+
+def number(key: str, value: Any) -> Any:
+    """A finite number, even in quotation marks."""
+    if isinstance(value, str):
+        for kind in (int, float):
+            try:
+                value = kind(value)
+                break
+            except ValueError:
+                continue
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
+        raise invalid(key, "a number such as 0.5, or a list or range of them", value)
+    return value
+
+
+def count(key: str, value: Any) -> int:
+    """A whole number that is not negative."""
+    return whole_number(key, number(key, value), minimum=0)
+
+
+def by_layer(check: Check) -> Check:
+    """One value, or a list with one for each layer."""
+
+    def each(key: str, value: Any) -> Any:
+        return [check(key, one) for one in value] if isinstance(value, list) else check(key, value)
+
+    return each
+
+
+def flag(key: str, value: Any) -> bool:
+    """True or false."""
+    if isinstance(value, str):
+        value = _FLAGS.get(value.strip().lower(), value)
+    if value not in (True, False):
+        raise invalid(key, "true or false", value)
+    return bool(value)
+
+
+def choice(*names: str) -> Check:
+    """One of `names`, in any case."""
+
+    def check(key: str, value: Any) -> str:
+        for name in names:
+            if spelling(name) == spelling(value):
+                return name
+        raise unknown_name(key, value, names)
+
+    return check
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's values, tuples and ranges as those of a TOML file."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, range) and len(value) > MOST_CELLS:
+        raise invalid("The length of a range", f"at most {MOST_CELLS:,}", len(value))
+    if isinstance(value, list | tuple | range):
+        return [_plain(one) for one in value]
+    return value
+
+
+def _range(key: str, parts: dict[str, Any]) -> list[Any]:
+    form = "{from = 1, to = 9, step = 2} or {from = 1, to = 9, count = 5}, with log = true or not"
+    log = flag("log", parts.pop("log", False))
+    parts = {name: number(f"{name!r} of {key}", value) for name, value in parts.items()}
+    if not {"from", "to"} <= set(parts) or len(parts) > 3 or (log and "count" not in parts):
+        raise invalid(f"The range of {key}", form, parts)
+    first, last = parts["from"], parts["to"]
+    if "count" in parts:
+        size = whole_number(f"'count' of {key}", parts["count"], minimum=2)
+    else:
+        step = parts.get("step", 1)
+        if not step or (last - first) / step < 0:
+            raise invalid(f"'step' of {key}", f"one that leads from {first} to {last}", step)
+        size = math.floor(min((last - first) / step, MOST_CELLS) + 1e-9) + 1
+        last = first + step * (size - 1)
+    if size > MOST_CELLS:
+        raise InputError(f"The range of {key} has over {MOST_CELLS:,} values. Use fewer.")
+    if log and min(first, last) <= 0:
+        raise invalid(f"The ends of the log range of {key}", "above 0", [first, last])
+    values = (np.geomspace if log else np.linspace)(float(first), float(last), size)
+    if isinstance(first, int) and isinstance(last, int) and key in _WHOLE:
+        return list(dict.fromkeys(round(value) for value in values.tolist()))
+    # 0.1 + 0.2 must be the 0.3 that a list would give.
+    floor = 0.0 if log else 1e-12 * max(abs(first), abs(last))
+    tidy = [float(f"{value:.12g}") if abs(value) > floor else 0.0 for value in values]
+    return [int(value) for value in tidy] if all(map(float.is_integer, tidy)) else tidy
+
+
+# Ranges of these are rounded, so that a log range of epochs needs no arithmetic of the user.
+_WHOLE = {"epochs", "generations", "hidden", "depth", "batch_size", "population", "taught", "top"}
