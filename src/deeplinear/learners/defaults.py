@@ -42,7 +42,8 @@ def stable_rate(data: Dataset, depth: int = 2) -> float:
     """The largest learning rate at which descent can settle on the best linear map.
 
     It is 2 over the loss's sharpest curvature at the balanced solution. Where one mode has both
-    the largest δ and the largest asymptote a, that is 2/(L·δ·a^(2−2/L)).
+    the largest δ and the largest asymptote a, that is 2/(L·δ·a^(2−2/L)). On misaligned data a
+    slightly larger rate sometimes finds a flatter, unbalanced solution; such a run is accepted.
     """
     powers = 2 * np.arange(whole_number("depth", depth))[:, None] / depth
     spectrum = data.spectrum
