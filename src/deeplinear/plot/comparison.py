@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -65,6 +64,9 @@ def three_chains(
     bayesian_chain(bayesian, generations=len(deep), sampled=sampled, ax=drawn[0])
     for chain, panel in zip((shallow, deep), drawn[1:], strict=True):
         final_strengths(chain, ax=panel).set_ylim(-0.03, 1.05)
+        # Modes that fare alike lie on one line, so the first is drawn wider under the others.
+        for line in (line for line in panel.lines if line.get_color() == COLORS[0]):
+            line.set(linewidth=3.0, markersize=6.0)
     spectrum = deep.data.spectrum
     entries = [
         Line2D([], [], color=color, label=f"mode {spectrum.label(curve)}")

@@ -115,9 +115,6 @@ def _examined(
     runs: Sequence[Run | None] = [None]
     if isinstance(subject, Dataset):
         data = subject
-        if data.origin is not data:
-            # A later generation's targets, or some of the items, are not the family's.
-            data = data.annotated(family=None)
         if outputs is None and (family_of(data) or "compositional" in data.output_blocks):
             outputs = "compositional"
     else:

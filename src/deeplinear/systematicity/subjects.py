@@ -1,5 +1,6 @@
 """What the measures of systematicity share: runs by generation, and members of the family."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,7 +30,15 @@ def runs_of(result: Run | Chain) -> Sequence[Run]:
 def family_of(data: Dataset) -> Family | None:
     """The member of the compositional family that `data` is, if any."""
     parameters = data.info.get("family")
-    return None if parameters is None else Family(**parameters)
+    if parameters is None or data.origin is not data:
+        return None
+    family = Family(**parameters)
+    # A chain may start from some of the items, or from a learner's outputs, which keep the info.
+    altered = data.known_by == "rows" and not (
+        data.item_count == 2**family.nx
+        and math.isclose(data.target_power, family.ny + family.ky * family.r**2, rel_tol=1e-12)
+    )
+    return None if altered else family
 
 
 def listed(blocks: Blocks) -> list[str] | None:

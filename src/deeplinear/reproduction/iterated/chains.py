@@ -65,6 +65,9 @@ def strengths_and_norms() -> Findings:
                 left.legend(handles=[]).remove()
                 left.set(title=f"{kind}: first learner", xlabel="Epoch")
                 right.set(title=f"{kind}: ten generations", ylabel="")
+        # The lines of a tied group pile up, and would hide a prediction of their own colour.
+        for line in (line for panel in drawn for line in panel.lines if line.is_dashed()):
+            line.set(color="black", linewidth=0.45)
         return lettered(drawn)
 
     return Findings(claims, draw)
@@ -82,7 +85,7 @@ def norm_paths() -> Findings:
     end = [np.sqrt(0.8), 1.505545]
     # How much of Y_Γ each has taken on by the time that it has learned 99% of Y_Ω.
     along = {name: path[np.argmax(path[:, 0] >= 0.99 * end[0]), 1] for name, path in paths.items()}
-    order = [along[name] for name in ("modular", "deep", "shallow")]
+    order = [float(along[name]) for name in ("modular", "deep", "shallow")]
     claims = [
         *(Claim.close(f"Final norms, {name}", end, path[-1], 1e-3) for name, path in paths.items()),
         Claim(
@@ -96,7 +99,8 @@ def norm_paths() -> Findings:
     def draw() -> Axes:
         ax = axes(None, (3.5, 3.0))
         for (name, path), color in zip(paths.items(), COLORS, strict=False):
-            ax.plot(*path.T, color=color, label=name)
+            width = 3.0 if name == "deep" else 1.3
+            ax.plot(*path.T, color=color, linewidth=width, label=name)
         ax.plot(*end, "o", color="black", label="end of training")
         ax.set(xlabel=_SHARED, ylabel=_OWN)
         ax.legend(loc="upper left")

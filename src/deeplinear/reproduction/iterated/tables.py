@@ -67,19 +67,21 @@ def decomposition() -> Findings:
             heat_map(
                 matrix, rows=rows, columns=columns, title=title, limit=1.5, colorbar=False, ax=panel
             )
-            panel.set(aspect="equal", anchor="N")
+            panel.set_aspect("equal")
             panel.tick_params(labelsize=6)
             if columns is numbers:
                 panel.tick_params("x", labelrotation=0)
                 panel.set_xlabel("Mode")
         drawn[3].figure.colorbar(drawn[3].images[0], ax=drawn, shrink=0.6, ticks=[-1, 0, 1])
+        for panel in drawn:
+            panel.set_anchor("N")
         return lettered(drawn)
 
     return Findings(claims, draw)
 
 
 def final_language() -> Findings:
-    """Fig 4: what is left when only the first group survives, beside a modular network's outputs."""
+    """Fig 4: the language when only the first group survives, beside a modular network's."""
     data = _small()
     chain = iterate(data, aligned(pi0=1e-12), generations=3, epochs=1500, rate=RATE, records=1)
     modular = Modular([Module("compositional", "compositional")], DEEP)
@@ -101,7 +103,8 @@ def final_language() -> Findings:
         drawn = panels(None, 1, 3, (PAGE_WIDTH, 2.6))
         titles = ("Original language", "After iterated learning", "Modular network")
         for panel, table, title in zip(drawn, (data.targets, language, split), titles, strict=True):
-            _features(panel, table.T, data, "output", title)
+            # The colour map has a step at ±1, which would show errors of 1e-8.
+            _features(panel, table.T.round(6), data, "output", title)
         drawn[2].figure.colorbar(drawn[2].images[0], ax=drawn, shrink=0.7, ticks=[-2, -1, 0, 1, 2])
         return lettered(drawn)
 

@@ -51,7 +51,7 @@ def forgetting_speeds_up() -> Findings:
 
 
 def illusions_stay() -> Findings:
-    """A parent that stops before telling salmon from canary says that salmon fly, as do its heirs."""
+    """A parent that stops before telling salmon from canary says that salmon fly; so do heirs."""
     data = toy()
     cell = data.item_index("salmon"), data.output_index("fly")
     network, rate = aligned(pi0=1e-12), 0.05
@@ -86,10 +86,13 @@ def best_depth() -> Findings:
 
     def draw() -> Axes:
         ax = axes(None, (3.5, 2.7))
-        ax.semilogy(depths, predicted, color="black", linewidth=0.8, label=r"$L\,\pi_0^{2-2/L}$")
-        ax.semilogy(depths, speeds, "o", color=COLORS[0], label="trained networks")
+        # Shallower networks are faster by orders of magnitude, and would flatten the minimum.
+        shown = depths >= 5
+        formula = r"$L\,\pi_0^{2-2/L}$"
+        ax.plot(depths[shown], 1e5 * predicted[shown], color="black", linewidth=0.8, label=formula)
+        ax.plot(depths[shown], 1e5 * speeds[shown], "o", color=COLORS[0], label="trained networks")
         ax.axvline(-2 * np.log(pi0), color=GREY, linestyle=":", label=r"$-2\ln\pi_0$", zorder=0)
-        ax.set(xlabel="Depth $L$", ylabel="Starting speed")
+        ax.set(xlabel="Depth $L$", ylabel=r"Starting speed ($\times 10^{-5}$)")
         ax.legend(loc="upper right")
         return ax
 

@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import pytest
+
+import deeplinear as dl
+from deeplinear.learners import rules, steppers
+from deeplinear.reproduction.iterated import STUDIES
+
+SIGNATURES = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
+#: These are about the data, or about Bayesian learners.
+WITHOUT_NETWORKS = {"fig1", "fig3", "proposition1", "bayesian"}
+
+
+def test_every_claim_holds_and_every_figure_is_drawn(cli, tmp_path):
+    result = cli("reproduce", "iterated", "--json", "--out", "figures")
+    rows = result.json()
+    assert [row for row in rows if not row["holds"]] == []
+    assert result.code == 0
+    assert {row["study"] for row in rows} == set(STUDIES)
+    assert all(row["expected"] is not None and row["measured"] is not None for row in rows)
+    figures = "fig1 fig2 fig3 fig4 norm-paths early-stopping theorem1 observation7 rules bayesian"
+    drawn = {path.stem for path in (tmp_path / "figures").glob("*.png")}
+    assert drawn == {f"iterated-{name}" for name in figures.split()}
+
+
+@pytest.mark.parametrize("kind", SIGNATURES)
+def test_the_formats(cli, tmp_path, kind):
+    result = cli("reproduce", "iterated-theorem1", "--out", ".", "--format", kind)
+    assert "2 of 2 claims hold" in result.out
+    assert (tmp_path / f"iterated-theorem1.{kind}").read_bytes().startswith(SIGNATURES[kind])
+
+
+def test_a_learner_that_never_learns_fails_every_study_of_networks(cli, monkeypatch):
+    monkeypatch.setattr(steppers.FullBatch, "advance", lambda self, layers, epochs: layers)
+    result = cli("reproduce", "iterated", "--json")
+    assert result.code == 1
+    failed = {row["study"] for row in result.json() if not row["holds"]}
+    assert set(STUDIES) - failed == {f"iterated-{name}" for name in WITHOUT_NETWORKS}
+
+
+def test_a_learner_whose_steps_are_slightly_off_fails_and_is_still_drawn(
+    cli, monkeypatch, tmp_path
+):
+    advance = steppers.FullBatch.advance
+    monkeypatch.setattr(
+        steppers.FullBatch,
+        "advance",
+        lambda self, *state: advance(replace(self, rate=0.98 * self.rate), *state),
+    )
+    assert cli("reproduce", "iterated-fig2", "--out", "fig.png").code == 1
+    assert (tmp_path / "fig.png").exists()
+
+
+def test_a_broken_rule_fails(monkeypatch):
+    monkeypatch.setitem(rules.RULES, "hebbian", (0.0, 0.0))
+    claims = dl.reproduce("iterated-rules").claims
+    assert [name.split(":")[0] for name in claims["name"][~claims["holds"]]] == ["hebbian"]
