@@ -12,7 +12,6 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid, one_of, whole_number
-from deeplinear.learners.defaults import default_pi0
 from deeplinear.learners.protocol import require_descent
 from deeplinear.nonlinear.extra import require_extra
 from deeplinear.nonlinear.pilot import pilot_schedule
@@ -79,7 +78,7 @@ class NonlinearLearner(ABC):
         if batch_size is not None:
             batch_size = whole_number("batch_size", batch_size)
         depth = getattr(self, "depth", 2)
-        pi0 = getattr(self, "pi0", None) or default_pi0(data.spectrum, depth)
+        pi0 = getattr(self, "pi0", None)
         model = self.starting_model(data, np.random.default_rng(0))
         trainer = partial(self._trainer, model, data, batch_size, 0)
         epochs, rate, notes = pilot_schedule(trainer, data, (depth, pi0), bottleneck, epochs, rate)

@@ -19,7 +19,7 @@ ACTIVATIONS = ("tanh", "relu", "logistic", "identity")
 class MLP(NonlinearLearner):
     """Hidden layers h_l = f(W_l·h_(l−1)), and a linear read-out ŷ = W_L·h_(L−1).
 
-    With the same settings and seed it starts from the same weights as `Network` and sees the same
+    With the same start and seed it starts from the same weights as `Network` and sees the same
     batches, so with the identity for f it is that network's `descent`.
 
     Args:
@@ -28,7 +28,8 @@ class MLP(NonlinearLearner):
         init_scale: The standard deviation of the random starting weights, or one for each layer.
         pi0: The starting strength of the linear network with these weights, in place of
             `init_scale`.
-        start: "random", or "aligned" with the modes.
+        start: "random", or "aligned" with the modes. With nonlinear units the default is
+            "random" at every depth.
         activation: f: "tanh", "relu", "logistic" or "identity".
         bias: Whether every layer also has a trained bias, which starts at 0.
         initial_weights: [W_1, …, W_L], each outputs × inputs. They set the depth and widths.
@@ -68,13 +69,19 @@ class MLP(NonlinearLearner):
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None
     ) -> tuple[Self, tuple[str, ...]]:
         super().prepare(data, method, must_simulate)
-        network, notes = self.network.prepare(data)
-        if self.activation != "identity":
-            # The linear network's notes say what a narrow layer learns, which no longer holds.
-            notes = ()
-            if self.depth == 1:
+        if self._linear:
+            network, notes = self.network.prepare(data)
+            if self.activation != "identity":
                 notes = ("At depth 1 there is no hidden layer, so the activation has no effect.",)
-        return replace(self, **_shape(network)), notes
+            return replace(self, **_shape(network)), notes
+        network, _ = replace(self.network, start=self.start or "random").prepare(data)
+        unsized = self.init_scale is None and self.pi0 is None
+        if self.activation == "logistic" and self.depth > 2 and unsized and network.scales:
+            # Each logistic layer passes on a quarter of the signal, and deep ones would stall.
+            first, *later = network.scales
+            scales = [first, *(4 * scale for scale in later)]
+            network, _ = replace(network, init_scale=scales, pi0=None).prepare(data)
+        return replace(self, **_shape(network)), ()
 
     def fill_schedule(
         self,
@@ -84,8 +91,7 @@ class MLP(NonlinearLearner):
         rate: float | None,
         batch_size: int | None,
     ) -> Filled:
-        linear = self.activation == "identity" or self.depth == 1
-        if linear and not self.bias and self.optimizer is None:
+        if self._linear and not self.bias and self.optimizer is None:
             return epochs, rate, batch_size, []
         return super().fill_schedule(data, bottleneck, epochs, rate, batch_size)
 
@@ -99,6 +105,10 @@ class MLP(NonlinearLearner):
     def description(self) -> dict[str, Any]:
         own = {"learner": "mlp", "activation": self.activation, "bias": self.bias}
         return self.network.description() | own
+
+    @property
+    def _linear(self) -> bool:
+        return self.activation == "identity" or self.depth == 1
 
 
 def _shape(network: Network | MLP) -> dict[str, Any]:

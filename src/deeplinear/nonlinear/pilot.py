@@ -21,12 +21,14 @@ _LEFT = 0.01
 # A larger rise of the loss in one epoch, as a share of the starting loss, rejects the rate.
 _SMOOTH = 1e-3
 _SLOWER, _MOST_TRIES = 3, 12
+# Other seeds may need longer than the pilot's.
+_SPARE = 1.5
 
 
 def pilot_schedule(
     trainer: Callable[[float], "Trainer"],
     data: Dataset,
-    linear: tuple[int, float],
+    linear: tuple[int, float | None],
     bottleneck: bool,
     epochs: int | None,
     rate: float | None,
@@ -45,6 +47,7 @@ def pilot_schedule(
         rate: The user's choice, or None.
     """
     depth, pi0 = linear
+    pi0 = min(pi0 or math.inf, defaults.default_pi0(data.spectrum, depth))
     time, modes = defaults.development_time(data.spectrum, pi0, depth), None
     if bottleneck:
         time, modes = defaults.bottleneck_time(data.spectrum, pi0, depth)
@@ -72,8 +75,22 @@ def pilot_schedule(
     notes = []
     if tried != first:
         notes.append(f"The rate is {tried:g}: in a pilot run, larger ones made the loss rise.")
-    if epochs is None:
-        notes.append(_epochs_note(reached, modes, loss / (data.target_power / 2), loss <= goal))
+    if epochs is not None:
+        return epochs, tried, notes
+    if loss > goal:
+        notes.append(
+            f"A pilot run gave up after {reached:,} epochs with {2 * loss / data.target_power:.2%} "
+            "of the targets' power unlearned, so training stops there. Try more --epochs or "
+            "--hidden units, or a larger --init-scale."
+        )
+    elif modes is not None:
+        notes.append(
+            f"The default bottleneck is {reached:,} epochs: by then a pilot run fitted the data "
+            f"as well as the top {modes} modes do."
+        )
+    else:
+        notes.append(f"A pilot run fitted the data in {reached:,} epochs.")
+        reached = math.ceil(_SPARE * reached)
     return reached, tried, notes
 
 
@@ -101,14 +118,3 @@ def _train(
             epoch += stride
             advance(stride)
     return epoch, state.rise < allowed, state.loss
-
-
-def _epochs_note(epochs: int, modes: int | None, left: float, reached: bool) -> str:
-    if not reached:
-        return (
-            f"A pilot run gave up after {epochs:,} epochs with {left:.2%} of the targets' power "
-            "unlearned, so training stops there. Try more --epochs or --hidden units, or a larger "
-            "--init-scale."
-        )
-    what = "had fitted the data" if modes is None else f"fitted as well as the top {modes} modes do"
-    return f"Training lasts {epochs:,} epochs: by then a pilot run {what}."

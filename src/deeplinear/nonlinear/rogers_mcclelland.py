@@ -1,16 +1,18 @@
 """The semantic network of Rogers and McClelland, and the table that it learns."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, positive_number, whole_number
 from deeplinear.nonlinear.learner import Filled, NonlinearLearner
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _BIAS, _ITEM_RATE, _EPOCHS = -2.0, 0.1, 6000
 
@@ -159,16 +161,24 @@ class RogersMcClelland(NonlinearLearner):
         }
 
 
-def item_representations(run: Run) -> tuple[list[str], Floats]:
-    """The items' names, and their first hidden layer's activity: recorded epochs × items × units.
+def item_representations(run: Run) -> "xr.DataArray":
+    """The representation layer's activity at the recorded epochs: epoch × item × unit.
 
-    Each item is listed once, however many relations it is paired with.
+    Each item is listed once, however many relations it is paired with. `semantics.trajectories`
+    and `semantics.splits` take the result.
     """
+    import xarray as xr
+
     data = run.data.origin
-    rows = _first_rows(data)
-    columns = data.input_columns("item")
+    rows, columns = _first_rows(data), data.input_columns("item")
     names = [data.input_names[columns[row.argmax()]] for row in data.inputs[rows][:, columns]]
-    return names, np.array([run.hidden(epoch)[rows] for epoch in run.epochs])
+    coordinates = {
+        "epoch": list(run.epochs),
+        "time": ("epoch", run.times),
+        "item": np.array(names, dtype=object),
+    }
+    activity = np.array([run.hidden(epoch)[rows] for epoch in run.epochs])
+    return xr.DataArray(activity, coordinates, ("epoch", "item", "unit"), "activity")
 
 
 def differentiation_epochs(run: Run) -> pd.Series:
@@ -183,7 +193,7 @@ def differentiation_epochs(run: Run) -> pd.Series:
         raise NotApplicableError(
             "Timing the splits needs data with categories, and at least three recorded epochs."
         )
-    rows, activity = _first_rows(data), item_representations(run)[1]
+    rows, activity = _first_rows(data), item_representations(run).to_numpy()
     labels = {level: np.array(names)[rows] for level, names in data.categories.items()}
     above, epochs = activity.mean(axis=1, keepdims=True), {}
     for level in sorted(labels, key=lambda level: len(set(labels[level]))):
