@@ -20,14 +20,15 @@ if TYPE_CHECKING:
     from deeplinear.planning.result import Plan
 
 
-def _planning(text: str, *names: str, **options: Any) -> Any:
+def planning_flag(text: str, *names: str, **options: Any) -> Any:
+    """A flag in the Planning panel of the help."""
     return typer.Option(*names, help=text, rich_help_panel="Planning", **options)
 
 
 Keep = Annotated[
-    int | None, _planning("Keep the K strongest modes and remove the rest.", metavar="K")
+    int | None, planning_flag("Keep the K strongest modes and remove the rest.", metavar="K")
 ]
-MaxGenerations = Annotated[int, _planning("The longest chain that a plan may use.")]
+MaxGenerations = Annotated[int, planning_flag("The longest chain that a plan may use.")]
 Bands = Annotated[
     int | None,
     typer.Option(

@@ -12,9 +12,11 @@ from deeplinear.learners.network import Network
 from deeplinear.planning.planner import checked, plan, widest_gaps
 from deeplinear.planning.result import Plan, tabulate
 
+_CUTS = 5
+
 
 def best_cuts(
-    data: Dataset, learner: Network | None = None, *, count: int = 5, **options: Any
+    data: Dataset, learner: Network | None = None, *, count: int = _CUTS, **options: Any
 ) -> pd.DataFrame:
     """Plans for the `count` widest gaps in λ, widest first, but with the infeasible ones last.
 
@@ -35,7 +37,9 @@ def compare_depths(
     return tabulate(plans_by_depth(data, learner, depths, **options))
 
 
-def plans_by_cut(data: Dataset, learner: Network | None, count: int, **options: Any) -> list[Plan]:
+def plans_by_cut(
+    data: Dataset, learner: Network | None, count: int = _CUTS, **options: Any
+) -> list[Plan]:
     """The plans behind `best_cuts`."""
     data, learner = checked(data, learner)
     keeps = widest_gaps(data)[: whole_number("count", count)]

@@ -17,7 +17,8 @@ def solve_exactly(request: Request) -> Solution | None:
     """The plan with the fewest generations, from a lower start if need be and if allowed."""
     solution = _at_start(request)
     if solution is None and request.may_lower:
-        short = replace(request, max_generations=min(SHORT_CHAIN, request.max_generations))
+        longest = min(SHORT_CHAIN, request.max_generations)
+        short = replace(request, max_generations=longest, rate=request.step)
         return _lowered(short) or _lowered(request)
     return solution
 

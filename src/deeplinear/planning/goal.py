@@ -113,6 +113,14 @@ class Goal:
         met = shortfall <= self.tolerance and leftover < self.tolerance
         return Verdict(met, shortfall, leftover, self.tolerance)
 
+    def surplus(self, run: LinearRun) -> float:
+        """The strength that the run's map has beyond rank `keep`, however its modes lie."""
+        (left, right), modes = run.factors(), self.modes
+        inputs = modes.input_vectors / np.linalg.norm(modes.input_vectors, axis=0)
+        left, right = modes.output_vectors.T @ left, right @ inputs
+        core = np.linalg.qr(left, mode="r") @ np.linalg.qr(right.T, mode="r").T
+        return float(np.linalg.svd(core, compute_uv=False)[self.keep :].max(initial=0.0))
+
     def _leak(self) -> float:
         """How far from the goal even the best map of rank `keep` is."""
         data, modes = self.data, self.modes

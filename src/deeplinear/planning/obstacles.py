@@ -48,6 +48,8 @@ def reason(request: Request) -> str:
             f"{chains}, no training time that was simulated did it for every seed. On misaligned "
             "data the modes are not learned apart; --whiten aligns them."
         )
+    if not request.closed_form_holds:
+        return f"{chains}, no training time that was simulated did it for every seed."
     low, high = request.window(count or request.max_generations)
     if low < high:
         if request.simulated:
@@ -107,6 +109,13 @@ def _alternatives(request: Request) -> Iterator[_Options]:
         shares = (*(round_down(request.mix / 10**power, 1) for power in range(1, 7)), 0.0)
         shares = shares[-1:] if request.simulated else shares
         yield [({"mix": mix}, replace(request, mix=mix)) for mix in shares]
+    if not request.closed_form_holds:
+        looser = (round_down(factor * goal.tolerance, 2) for factor in (3, 10, 30))
+        yield [
+            ({"tolerance": value}, replace(request, goal=Goal.of(goal.data, goal.keep, value)))
+            for value in looser
+            if value < goal.ends[: goal.cut].min() / 3
+        ]
     if request.simulated:
         return
     if request.rate is not None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from deeplinear import theory
+from deeplinear.errors import NotApplicableError
 from deeplinear.learners.conditions import BATCHES
 from deeplinear.learners.defaults import default_rate
 from deeplinear.learners.network import Network
@@ -54,6 +55,15 @@ class Request:
     def simulated(self) -> bool:
         """Whether the plan is for real networks, not the closed form."""
         return self.learner.method != "theory"
+
+    @cached_property
+    def closed_form_holds(self) -> bool:
+        """Whether `window` describes this network, but for its spread and its finite steps."""
+        try:
+            self.learner.prepare(self.goal.data, "theory")
+        except NotApplicableError:
+            return False
+        return True
 
     def window(self, generations: int, pi0: float | None = None) -> tuple[float, float]:
         """The closed form's window of time. On misaligned data it is only an estimate."""

@@ -1,7 +1,7 @@
 """A plan, or the reasons why there is none."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -118,13 +118,14 @@ class Plan(Displayed):
         verdicts = [goal.judge(goal.strengths(run)) for run in chain.populations[-1]]
         return max(verdicts, key=lambda verdict: max(verdict.shortfall, verdict.leftover))
 
-    def windows(self, generations: int) -> pd.DataFrame:
-        """The closed form's `time_min` and `time_max` for chains of 1 to `generations` learners."""
-        self.learner.prepare(self.data, "theory")
-        goal = self._request.goal
-        if goal.split_group is not None:
-            raise NotApplicableError(self.reason)
-        rows = [(count, *self._request.window(count)) for count in range(1, generations + 1)]
+    def windows(self, generations: Iterable[int] = range(1, 11)) -> pd.DataFrame:
+        """The closed form's `time_min` and `time_max` for chains of each of these lengths.
+
+        There are no rows where the closed form does not hold, or the cut splits a tied group.
+        """
+        request, rows = self._request, []
+        if request.closed_form_holds and request.goal.split_group is None:
+            rows = [(count, *request.window(count)) for count in generations]
         return pd.DataFrame(rows, columns=["generations", "time_min", "time_max"])
 
     def summary(self) -> dict[str, Any]:
@@ -139,6 +140,8 @@ class Plan(Displayed):
             **{name: getattr(self, name) for name in numbers},
             **network,
             "mix": request.mix,
+            "same_start": request.same_start,
+            "batch_size": request.batch_size,
             "seeds_confirmed": self.seeds_confirmed,
             "reason": self.reason or None,
             "remedies": [

@@ -21,34 +21,41 @@ _DEEP_LOWERINGS = (1, 2, 3)
 
 
 def solve_by_simulation(request: Request) -> Solution | None:
-    """The first plan that holds across seeds, trying more generations and then lower starts."""
-    candidates = list(_candidates(request))
-    with progress("Planning", len(candidates)) as advance:
-        for number, trials in enumerate(candidates):
-            estimate, smaller = _estimate(trials), trials.on_leading_modes()
-            if (cost := smaller.seconds(estimate)) <= _LONGEST_CHAIN:
-                if solution := _search(trials, smaller, estimate):
+    """The first plan that holds across seeds: a short chain from any start, or else a long one."""
+    starts = [request, *_lower_starts(request)] if request.may_lower else [request]
+    lengths = [request.generations] if request.generations else list(_lengths(request))
+    short = [count for count in lengths if count <= SHORT_CHAIN]
+    rounds = [(start, part) for part in (short, lengths[len(short) :]) for start in starts]
+    with progress("Planning", len(rounds)) as advance:
+        for start, part in rounds:
+            try:
+                if solution := _from_start(start, part):
                     return solution
-            elif number == 0:
-                raise TooLargeError(
-                    f"Planning for this network needs dozens of trial chains of about {cost:,.0f} "
-                    "seconds each. Use fewer --hidden units, a larger --pi0 or less data; or plan "
-                    "by the closed form (--method theory, with --whiten if need be)."
-                )
+            except TooLargeError:
+                # Lower starts and longer chains that are too slow to try are simply not offered.
+                if start is request and part[0] == lengths[0]:
+                    raise
             advance(1)
     return None
 
 
-def _candidates(request: Request) -> Iterator[Trials]:
-    """Chains to try, in order of preference, without those that the closed form rules out."""
-    starts = [request, *_lower_starts(request)] if request.may_lower else [request]
-    lengths = [request.generations] if request.generations else list(_lengths(request))
-    short = [count for count in lengths if count <= SHORT_CHAIN]
-    pairs = [(start, count) for start in starts for count in short]
-    # Trials on misaligned data cannot be ruled out in advance, so long ones are few.
-    patient = starts if request.goal.data.spectrum.aligned or not short else starts[-1:]
-    pairs += [(start, count) for start in patient for count in lengths[len(short) :]]
-    return (Trials(start, count) for start, count in pairs if _may_work(start, count))
+def _from_start(request: Request, lengths: list[int]) -> Solution | None:
+    needed = 1
+    for count in lengths:
+        if count < needed or not _may_work(request, count):
+            continue
+        trials = Trials(request, count)
+        estimate, smaller = _estimate(trials), trials.on_leading_modes()
+        if (cost := smaller.seconds(estimate)) > _LONGEST_CHAIN:
+            raise TooLargeError(
+                f"Planning for this network needs dozens of trial chains of about {cost:,.0f} "
+                "seconds each. Use fewer --hidden units, a larger --pi0 or less data; or plan "
+                "by the closed form (--method theory, with --whiten if need be)."
+            )
+        needed = smaller.generations_needed(_SEARCH_SEED, estimate, lengths[-1])
+        if needed <= count and (solution := _search(trials, smaller, estimate)):
+            return solution
+    return None
 
 
 def _lengths(request: Request) -> Iterator[int]:
@@ -72,13 +79,10 @@ def _lower_starts(request: Request) -> Iterator[Request]:
 
 def _may_work(request: Request, generations: int) -> bool:
     """False if the closed form holds and has no window for starts well within the usual spread."""
-    goal, network = request.goal, request.network
-    width = min(network.widths, default=math.inf)
-    random = network.start == "random"
-    if network.start is None or (random and network.depth > 2):
+    network = request.network
+    if network.start is None or not request.closed_form_holds:
         return True
-    if not goal.data.spectrum.aligned or width <= goal.keep:
-        return True
+    width, random = min(network.widths, default=math.inf), network.start == "random"
     # A starting strength is π0·χ²(h)/h, whose logarithm has a standard deviation near √(2/h).
     spread = math.exp(1.5 * math.sqrt(2 / width)) if random else 1.0
     low = request.window(generations, request.pi0 / spread)[0]

@@ -1,15 +1,16 @@
 """Trial chains from many seeds, and the epochs at which they all meet a goal."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from itertools import pairwise
 from statistics import median
 
 import numpy as np
 
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.planning.goal import Goal
 from deeplinear.planning.request import Request
@@ -24,6 +25,8 @@ _MARGIN = 0.5
 _LONGEST_WAIT, _WIDEST_WINDOW = 16, 3
 # Modes after the cut that can decide a trial: how many at most, and how strong against the first.
 _RIVALS, _RIVAL_SHARE = 12, 0.6
+# A leftover is put down to tilt if the map has less than this share of it beyond its rank.
+_TILTED = 0.1
 
 
 class Outcome(Enum):
@@ -79,6 +82,19 @@ class Trials:
                 high = self._last(seed, high, low)
         return narrowed()
 
+    def generations_needed(self, seed: int, estimate: int, limit: int) -> int:
+        """How many it takes to remove the others, at the least epochs that keep the kept modes.
+
+        Longer chains need no fewer epochs, so no length from this one up to the answer can work.
+        It is `limit` + 1 if it is more than `limit`.
+        """
+        goal, epochs = self.request.goal, self._first(seed, estimate, _LONGEST_WAIT * estimate)
+        if epochs is not None:
+            for count, run in enumerate(itertools.islice(self._chain(seed, epochs), limit), 1):
+                if goal.surplus(run) < 2 * goal.tolerance:
+                    return count
+        return limit + 1
+
     def seconds(self, epochs: int) -> float:
         """A rough cost of one chain. It depends on sizes alone, so that plans are repeatable."""
         data, network = self.request.goal.data, self.request.network
@@ -86,7 +102,9 @@ class Trials:
         outputs = min(len(data.output_names), len(data.spectrum) + max(widths, default=0))
         if len(widths) == 1:
             widths = (min(widths[0], inputs + outputs),)
-        weights = sum(below * above for below, above in pairwise([inputs, *widths, outputs]))
+        weights = sum(
+            below * above for below, above in itertools.pairwise([inputs, *widths, outputs])
+        )
         steps = {"forecast": 20, "flow": 2 * epochs}.get(network.method, epochs)
         if self.request.batch_size:
             steps *= len(data.item_names)
@@ -113,17 +131,26 @@ class Trials:
         return Trials(request, self.generations)
 
     def _run(self, seed: int, epochs: int) -> Outcome:
-        request, goal = self.request, self.request.goal
-        schedule = Schedule(epochs, request.step, 1, request.batch_size)
-        channel, lesson = as_pipeline(Mix(request.mix)), goal.data
-        for generation in range(self.generations):
-            rng = stream(seed, 0 if request.same_start else generation, 0)
-            run = request.network.fit(lesson, schedule, rng)
+        goal = self.request.goal
+        for run in itertools.islice(self._chain(seed, epochs), self.generations):
             verdict = goal.judge(goal.strengths(run))
             if verdict.shortfall > goal.tolerance:
                 return Outcome.TOO_SHORT
+        if verdict.met:
+            return Outcome.MET
+        # Kept modes that have not yet turned fully into place also show on the others.
+        tilted = goal.surplus(run) < _TILTED * verdict.leftover
+        return Outcome.TOO_SHORT if tilted else Outcome.TOO_LONG
+
+    def _chain(self, seed: int, epochs: int) -> Iterator[LinearRun]:
+        request, goal = self.request, self.request.goal
+        schedule = Schedule(epochs, request.step, 1, request.batch_size)
+        channel, lesson = as_pipeline(Mix(request.mix)), goal.data
+        for generation in itertools.count():
+            rng = stream(seed, 0 if request.same_start else generation, 0)
+            run = request.network.fit(lesson, schedule, rng)
+            yield run
             lesson = channel([run], goal.data, rng)
-        return Outcome.MET if verdict.met else Outcome.TOO_LONG
 
     def _first(self, seed: int, near: int, most: int) -> int | None:
         """The fewest epochs that keep the kept modes."""

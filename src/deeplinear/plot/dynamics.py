@@ -1,34 +1,69 @@
 """Strengths and loss through training and over generations."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
+from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
-from deeplinear.measures.stages import end_strengths
+from deeplinear.errors import invalid, positive_number
+from deeplinear.learners.defaults import default_tolerance
+from deeplinear.measures.stages import by_curve, crossing_times, end_strengths
 from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, panels, plain, styled
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 # Beyond these counts more lines only darken the figure.
 _MOST_TIED_LINES, _MOST_GREY_LINES, _MOST_GENERATIONS = 8, 30, 30
 _UNDER: dict[str, Any] = {"linewidth": 2.8, "alpha": 0.4}
 _OVER: dict[str, Any] = {"linewidth": 1.0, "linestyle": (0, (3.5, 1.5))}
+_BAND: dict[str, Any] = {"alpha": 0.22, "linewidth": 0}
+_MARK: dict[str, Any] = {"linestyle": "", "markersize": 4, "markeredgewidth": 0.8, "zorder": 4}
+_MARKERS = {"escaping time": "^", "hitting time": "o"}
 
 
 @styled
 def strengths(
-    result: Run | Chain, *, theory: Run | Chain | None = None, ax: Axes | None = None
+    result: Run | Chain,
+    *,
+    theory: Run | Chain | None = None,
+    bands: "xr.DataArray | None" = None,
+    times: bool = False,
+    tolerance: float | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Each mode's strength through training, with a prediction dashed over it if one is given.
 
     Of a chain, the first 30 generations are drawn side by side.
+
+    Args:
+        result: A run or a chain.
+        theory: The same solved another way, as by `rerun`.
+        bands: The range across seeds to shade, from `bands(result)`.
+        times: Mark when each mode reaches ρ (its escaping time) and comes within ρ of the
+            asymptote that its generation was taught (its hitting time). The marks are those of
+            `theory` if that is given, and are interpolated between recorded epochs.
+        tolerance: ρ. By default 1% of the weakest of the first five asymptotes.
+        ax: Where to draw.
     """
+    edges = _edges(result, bands)
     ax = axes(ax, (PAGE_WIDTH, 2.8))
+    if edges is not None:
+        positions = _unrolled(result, 0)[0]
+        low, high = (_with_gaps(edge) if isinstance(result, Chain) else edge for edge in edges)
+        for curve, color in _colored(result):
+            lowest, highest = low[:, curve].min(axis=1), high[:, curve].max(axis=1)
+            ax.fill_between(positions, lowest, highest, color=color, **_BAND)
+    if times:
+        _mark_times(ax, result if theory is None else theory, tolerance)
     for drawn, look in _layers(result, theory):
         positions, values = _unrolled(drawn, 0)
         for columns, color in _lines(result):
@@ -36,16 +71,28 @@ def strengths(
             ax.plot(positions, values[:, columns], color=color, **(look | thin))
     _time_axis(ax, result)
     ax.set_ylabel("Mode strength π")
-    _legend(ax, result, theory)
+    _legend(ax, result, theory, bands, times)
     return ax
 
 
 @styled
-def final_strengths(chain: Chain, *, theory: Chain | None = None, ax: Axes | None = None) -> Axes:
+def final_strengths(
+    chain: Chain,
+    *,
+    theory: Chain | None = None,
+    bands: "xr.DataArray | None" = None,
+    ax: Axes | None = None,
+) -> Axes:
     """The share of each mode's first asymptote that each generation ends with."""
+    edges = _edges(chain, bands)
     ax, ends = axes(ax), end_strengths(chain.data)
     # The share means nothing for a mode that starts above its asymptote.
     ends = np.where(ends > (chain.settings.get("pi0") or 0), ends, np.nan)
+    if edges is not None:
+        low, high = (edge[:, -1] / ends for edge in edges)
+        for curve, color in _colored(chain):
+            lowest, highest = low[:, curve].min(axis=1), high[:, curve].max(axis=1)
+            ax.fill_between(range(len(chain)), lowest, highest, color=color, **_BAND)
     for drawn, look in _layers(chain, theory):
         marker = "o" if len(chain) <= _MOST_GENERATIONS and look is not _OVER else ""
         shares = np.array([run.final_strengths for run in _runs(drawn)]) / ends
@@ -73,16 +120,21 @@ def loss(result: Run | Chain, *, theory: Run | Chain | None = None, ax: Axes | N
 
 @styled
 def overview(
-    result: Run | Chain, *, theory: Run | Chain | None = None, ax: Sequence[Axes] | None = None
+    result: Run | Chain,
+    *,
+    theory: Run | Chain | None = None,
+    bands: "xr.DataArray | None" = None,
+    ax: Sequence[Axes] | None = None,
 ) -> list[Axes]:
     """Strengths above loss; for a chain, also what survives. `ax` takes two axes, or three."""
     count = 3 if isinstance(result, Chain) else 2
     heights = [1.5, 0.8, 1.1][:count]
     drawn = panels(ax, count, 1, (PAGE_WIDTH, 1.8 * sum(heights) + 0.3), height_ratios=heights)
-    strengths(result, theory=theory, ax=drawn[0])
+    strengths(result, theory=theory, bands=bands, ax=drawn[0])
     loss(result, theory=theory, ax=drawn[1])
     if isinstance(result, Chain):
-        final_strengths(result, theory=theory if isinstance(theory, Chain) else None, ax=drawn[2])
+        over = theory if isinstance(theory, Chain) else None
+        final_strengths(result, theory=over, bands=bands, ax=drawn[2])
     drawn[0].set_title(f"{plain(result.data.name, 60)} ({result.method})")
     return drawn
 
@@ -97,10 +149,49 @@ def _layers(
     return [(result, {})] if theory is None else [(result, _UNDER), (theory, _OVER)]
 
 
+def _colored(result: Run | Chain) -> Iterator[tuple[slice, str]]:
+    return zip(result.data.origin.spectrum.curves, COLORS, strict=False)
+
+
+def _edges(result: Run | Chain, bands: "xr.DataArray | None") -> tuple[Floats, Floats] | None:
+    if bands is None:
+        return None
+    if np.shape(bands)[1:] != result.strengths.shape:
+        raise invalid("bands", "deeplinear.bands of the result that is drawn", np.shape(bands))
+    return bands[0].to_numpy(), bands[-1].to_numpy()
+
+
+def _mark_times(ax: Axes, result: Run | Chain, tolerance: float | None) -> None:
+    data, schedule = result.data.origin, result.schedule
+    if tolerance is None:
+        tolerance = default_tolerance(data.spectrum, 5)
+    tolerance = positive_number("tolerance", tolerance)
+    for generation, run in enumerate(_runs(result)[:_MOST_GENERATIONS]):
+        taught = by_curve(data, _taught(run.data))
+        curves = by_curve(data, run.history[0])
+        levels = np.full(len(taught), tolerance), taught - tolerance
+        for level, marker in zip(levels, _MARKERS.values(), strict=True):
+            epochs = crossing_times(np.array(run.epochs, dtype=float), curves, level)
+            # A mode that is already gone has nothing to reach.
+            epochs[taught < 2 * tolerance] = np.nan
+            places = generation + epochs / schedule.epochs if isinstance(result, Chain) else epochs
+            for place, height, color in zip(places, level, COLORS, strict=False):
+                ax.plot(place, height, marker=marker, color=color, markerfacecolor="w", **_MARK)
+
+
+def _taught(data: Dataset) -> Floats:
+    """The strengths, on the first generation's modes, of the best linear map for `data`."""
+    if data.keeps_modes:
+        return end_strengths(data)
+    modes, frame = data.origin.spectrum, data.frame
+    best = modes.output_vectors.T @ (data.moments.cross / frame.variances)
+    return modes.strengths(best, frame.enter(modes.input_vectors.T).T)
+
+
 def _lines(result: Run | Chain) -> Iterator[tuple[np.ndarray, str]]:
     """Which modes to draw in which colour. A tied group shares one."""
     spectrum = result.data.origin.spectrum
-    for curve, color in zip(spectrum.curves, COLORS, strict=False):
+    for curve, color in _colored(result):
         spread = np.linspace(curve.start, curve.stop - 1, _MOST_TIED_LINES)
         yield np.unique(spread.round().astype(int)), color
     if rest := spectrum.curves[len(COLORS) :][:_MOST_GREY_LINES]:
@@ -113,8 +204,14 @@ def _unrolled(result: Run | Chain, part: int) -> tuple[Floats, Floats]:
         return np.array(result.epochs, dtype=float), result.history[part]
     within = np.array([*result.schedule.records, np.nan]) / result.schedule.epochs
     runs = result[:_MOST_GENERATIONS]
-    values = [np.concatenate([run.history[part], run.history[part][:1] * np.nan]) for run in runs]
-    return (np.arange(len(runs))[:, None] + within).ravel(), np.concatenate(values)
+    values = _with_gaps(np.array([run.history[part] for run in runs]))
+    return (np.arange(len(runs))[:, None] + within).ravel(), values
+
+
+def _with_gaps(histories: Floats) -> Floats:
+    """The first generations' histories end to end, each followed by a row of NaN."""
+    drawn = histories[:_MOST_GENERATIONS]
+    return np.concatenate(np.concatenate([drawn, drawn[:, :1] * np.nan], axis=1))
 
 
 def _time_axis(ax: Axes, result: Run | Chain) -> None:
@@ -138,15 +235,27 @@ def _time_axis(ax: Axes, result: Run | Chain) -> None:
     ax.set(xlabel=f"Generation ({schedule.epochs:,} epochs each)", xlim=(0, count))
 
 
-def _legend(ax: Axes, result: Run | Chain, theory: Run | Chain | None) -> None:
+def _legend(
+    ax: Axes,
+    result: Run | Chain,
+    theory: Run | Chain | None,
+    bands: "xr.DataArray | None",
+    times: bool,
+) -> None:
     spectrum = result.data.origin.spectrum
-    entries = [
+    entries: list[Line2D | Patch] = [
         Line2D([], [], color=color, label=f"mode {spectrum.label(curve)}")
-        for curve, color in zip(spectrum.curves, COLORS, strict=False)
+        for curve, color in _colored(result)
     ]
     if len(spectrum.curves) > len(COLORS):
         entries.append(Line2D([], [], color=GREY, linewidth=0.5, label="weaker"))
     if theory is not None:
         for drawn, look in _layers(result, theory):
             entries.append(Line2D([], [], color="black", label=drawn.method, **look))
+    if bands is not None:
+        label = f"{bands.attrs['coverage']:.0%} of {bands.attrs['seeds']} seeds"
+        entries.append(Patch(color="black", label=label, **_BAND))
+    for label, marker in _MARKERS.items() if times else ():
+        look = {"marker": marker, "color": "black", "markerfacecolor": "w", **_MARK}
+        entries.append(Line2D([], [], label=label, **look))
     ax.legend(handles=entries, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.35)
