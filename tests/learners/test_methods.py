@@ -70,7 +70,9 @@ def test_on_zoo_the_forecast_needs_twice_the_rank(published):
         time = dl.theory.hitting_time(0.05, values[3], variances[3], hidden * 2e-4**2 / 2)
         settings = {"generations": 5, "rate": rate, "epochs": round(time / rate), "records": 41}
         network = dl.Network(hidden=hidden, init_scale=2e-4)
-        medians[hidden] = np.median([worst_gap(zoo, network, seed=s, **settings) for s in range(15)])
+        medians[hidden] = np.median(
+            [worst_gap(zoo, network, seed=s, **settings) for s in range(15)]
+        )
     assert medians[30] == pytest.approx(0.003, abs=0.0015)
     assert medians[18] > medians[30]
 
@@ -113,7 +115,7 @@ def test_the_closed_form_is_the_flow_from_the_aligned_start(depth):
 def test_a_narrow_layer_first_learns_the_largest_lambda_and_ends_with_the_largest_gain():
     data = dl.datasets.from_spectrum([1, 0.8], [4, 1])
     run = dl.learn(
-        data, dl.Network(hidden=1, init_scale=1e-12), epochs=20000, rate=0.01, records=[3600]
+        data, dl.Network(hidden=1, init_scale=1e-30), epochs=40000, rate=0.01, records=[7600]
     )
     assert_allclose(run.strengths, [[0.25, 0], [0, 0.8]], atol=2e-3)
     assert any("narrower than the rank" in note for note in run.notes)
@@ -157,12 +159,12 @@ def test_the_stable_rate_is_two_over_the_sharpest_curvature(seed, depth, aligned
     assert dl.stable_rate(data, depth) == pytest.approx(2 / sharpness, rel=1e-8)
 
 
-@pytest.mark.parametrize("excess", [1.3, 5])
-def test_misaligned_data_that_oscillate_or_explode_are_reported(excess):
-    limit = dl.stable_rate(MISALIGNED)
-    assert dl.learn(MISALIGNED, epochs=3000, rate=0.95 * limit).loss[-1] < 1e-12
+@pytest.mark.parametrize(("depth", "excess"), [(1, 1.02), (2, 5)])
+def test_misaligned_data_that_oscillate_or_explode_are_reported(depth, excess):
+    limit, network = dl.stable_rate(MISALIGNED, depth), dl.Network(depth)
+    assert dl.learn(MISALIGNED, network, epochs=3000, rate=0.95 * limit).loss[-1] < 1e-12
     with pytest.raises(dl.DivergenceError, match=f"{limit:.4g}"):
-        dl.learn(MISALIGNED, epochs=3000, rate=excess * limit)
+        dl.learn(MISALIGNED, network, epochs=3000, rate=excess * limit)
 
 
 def test_weights_too_large_for_a_stable_rate_are_named_as_the_cause():
