@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
+from deeplinear.cli import results
 from deeplinear.cli.console import print_table, say
 
 if TYPE_CHECKING:
@@ -111,3 +112,8 @@ def report_population(chain: "Chain", as_json: bool) -> dict[str, Any]:
             f"its least is {agreement.min():.4f}. The tables follow the first learner."
         )
     return {"agreement": agreement}
+
+
+def print_settings(result: Any) -> None:
+    """The `settings` of a replay or a map of bottlenecks."""
+    say(results._settings_line(result))

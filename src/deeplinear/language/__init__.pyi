@@ -10,6 +10,8 @@ from .measures import rcr as rcr
 from .measures import structure as structure
 from .measures import topsim as topsim
 from .measures import transmission_error as transmission_error
+from .regions import BottleneckMap as BottleneckMap
+from .regions import bottlenecks as bottlenecks
 from .tables import as_experiment as as_experiment
 from .tables import means as means
 from .tables import measure as measure

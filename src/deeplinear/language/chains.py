@@ -16,13 +16,17 @@ from deeplinear.learners.network import Network
 from deeplinear.learners.protocol import Learner, prepare
 from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.transmission.channel import Channel
+from deeplinear.transmission.channel import Channel, as_pipeline
 from deeplinear.transmission.generations import iterate
 from deeplinear.transmission.production import Decode
+from deeplinear.transmission.selection import Sample
 
 _LARGEST_RATE = 0.1
 # A mode weaker than this share of λ1 is an accident of the words, and is not waited for.
 _WEAKEST_AWAITED = 0.03
+# Default training times as multiples of `word_time`. Found by trial on random languages: with all
+# meanings taught, shorter ones collapse the vocabulary and longer ones keep it holistic.
+_ALL_TAUGHT, _SOME_TAUGHT = 1.15, 2.0
 
 
 def iterate_words(
@@ -40,21 +44,25 @@ def iterate_words(
         lexicon: The starting lexicon, or its `dataset()`.
         learner: A `Network` (the default), or any other `Learner`.
         channel: By default `Decode()`, so that words are passed on. `[]` passes raw outputs.
-        epochs: By default, enough to learn what the attributes explain, and little by rote.
+        epochs: By default, enough to learn what the attributes explain, and little by rote. If
+            the channel teaches only some meanings, that is the bottleneck, and training is longer.
         rate: By default one that is stable however few meanings are taught, and at most 0.1.
         **options: Further arguments of `deeplinear.iterate`.
     """
     data = as_dataset(lexicon)
     learner = Network() if learner is None else learner
     rate = word_rate(data, learner) if rate is None else positive_number("rate", rate)
-    notes = []
+    channel, notes = as_pipeline(Decode() if channel is None else channel), []
     if epochs is None:
-        epochs = math.ceil(word_time(data, learner) / rate)
-        notes.append(
-            f"The default bottleneck of {epochs:,} epochs lets a learner find what the attributes "
-            "explain, and learn little by rote."
+        sampled = [step.taught for step in channel.steps if isinstance(step, Sample)]
+        some = min(sampled, default=math.inf) < np.count_nonzero(data.weights)
+        epochs = math.ceil(
+            (_SOME_TAUGHT if some else _ALL_TAUGHT) * word_time(data, learner) / rate
         )
-    channel = Decode() if channel is None else channel
+        aim = (
+            "most of what it is taught" if some else "what the attributes explain, and little more"
+        )
+        notes.append(f"The default of {epochs:,} epochs lets a learner learn {aim}.")
     chain = iterate(data, learner, channel=channel, epochs=epochs, rate=rate, **options)
     return replace(chain, notes=(*chain.notes, *notes))
 
@@ -78,7 +86,7 @@ def word_rate(data: Dataset, learner: object) -> float:
 
 
 def word_time(data: Dataset, learner: Learner) -> float:
-    """Half as long again as the last mode that the attributes can carry takes to rise halfway."""
+    """The time at which the last mode that the attributes can carry is half learned."""
     modes, depth = data.spectrum, getattr(learner, "depth", 2)
     pi0 = getattr(prepare(learner, data, None, "the words are decoded")[0], "pi0", None)
     carried = np.linalg.matrix_rank(data.inputs[:, data.input_columns("compositional")])
@@ -87,4 +95,4 @@ def word_time(data: Dataset, learner: Learner) -> float:
     values, variances = values[:count], modes.input_variances[:count]
     halves = theory.half_time(values, variances, pi0 or default_pi0(modes, depth), depth)
     # A network that starts large has no plateau to wait out, only the approach.
-    return float(1.5 * max(halves.max(), 1 / variances.min()))
+    return float(max(halves.max(), 2 / variances.min()))

@@ -1,5 +1,6 @@
 """Lexicons: words to vectors and back."""
 
+from deeplinear.lexicon.alignment import AlignedCode
 from deeplinear.lexicon.codes import Code, PositionCode
 from deeplinear.lexicon.decoding import decode, has_words
 from deeplinear.lexicon.experiments import Experiment
@@ -8,6 +9,7 @@ from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import Meanings
 
 __all__ = [
+    "AlignedCode",
     "Code",
     "Experiment",
     "Lexicon",

@@ -83,7 +83,7 @@ class PositionCode(Code):
     def encode(self, words: Sequence[Word]) -> Floats:
         width = len(self.symbols) + 1
         require_memory(3 * len(words) * self.length * width, "Encoding the words", "Use fewer.")
-        slots = np.array([self._slots(self._numbered(word)) for word in words], dtype=np.int64)
+        slots = np.array([self._slots(word) for word in words], dtype=np.int64)
         return (slots[..., None] == np.arange(width)).reshape(len(words), -1).astype(float)
 
     def decode(self, outputs: Floats) -> list[Word]:
@@ -91,9 +91,9 @@ class PositionCode(Code):
         best: Ints = outputs.reshape(len(outputs), self.length, end + 1).argmax(axis=2)
         return [tuple(symbols[slot] for slot in row if slot != end) for row in best.tolist()]
 
-    def _slots(self, numbers: list[int]) -> list[int]:
-        """The symbol at each position."""
-        return numbers + [len(self.symbols)] * (self.length - len(numbers))
+    def _slots(self, word: Word) -> list[int]:
+        """The number of the symbol at each position."""
+        return self._numbered(word) + [len(self.symbols)] * (self.length - len(word))
 
     def _numbered(self, word: Word) -> list[int]:
         if len(word) > self.length or not self._numbers.keys() >= set(word):

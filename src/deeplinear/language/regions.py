@@ -1,0 +1,138 @@
+"""Both bottlenecks at once: what a language becomes, over training time × meanings taught."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress
+from deeplinear.errors import InputError, invalid, positive_number, whole_number
+from deeplinear.language.chains import as_dataset, iterate_words, word_rate, word_time
+from deeplinear.language.measures import distinct, structure
+from deeplinear.learners.defaults import round_down
+from deeplinear.learners.network import Network
+from deeplinear.learners.protocol import Learner
+from deeplinear.lexicon.decoding import coding_of, decode
+from deeplinear.lexicon.generators import random_language
+from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.transmission.recipe import build_channel
+
+REGIONS = ("collapsed", "holistic", "compositional")
+DEFAULT_CHAINS = 6
+# The default times, as multiples of `word_time`.
+_MULTIPLES = np.geomspace(0.4, 3.5, 7)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BottleneckMap:
+    """The last languages of chains over a grid of both bottlenecks.
+
+    Attributes:
+        chains: A row for each `time`, `taught` and `chain`, with the last language's `structure`,
+            `distinct` words and `expressivity` (distinct words ÷ meanings).
+        settings: The learner, the channel and the seed.
+    """
+
+    chains: pd.DataFrame
+    settings: Mapping[str, Any]
+
+    def __repr__(self) -> str:
+        times, counts = (self.chains[column].nunique() for column in ("time", "taught"))
+        return f"BottleneckMap({times} times × {counts} numbers taught)"
+
+    def table(self, collapsed_below: float = 0.25, structured_from: float = 0.3) -> pd.DataFrame:
+        """The means over chains for each `time` and `taught`, and the `region`.
+
+        The region is "collapsed" where expressivity is below `collapsed_below` or no chain has a
+        structure; otherwise "compositional" where structure is at least `structured_from`, and
+        else "holistic". The bounds are conventions.
+        """
+        cells = self.chains.drop(columns="chain").groupby(["time", "epochs", "taught"]).mean()
+        collapsed = (cells["expressivity"] < collapsed_below) | cells["structure"].isna()
+        holistic = cells["structure"] < structured_from
+        regions = np.select([collapsed, holistic], REGIONS[:2], REGIONS[2])
+        return cells.assign(region=regions).reset_index()
+
+
+def bottlenecks(
+    lexicons: Lexicon | Dataset | Sequence[Lexicon | Dataset] | None = None,
+    learner: Learner | None = None,
+    *,
+    times: float | Iterable[float] | None = None,
+    taught: int | Iterable[int] | None = None,
+    chains: int | None = None,
+    generations: int | None = None,
+    rate: float | None = None,
+    seed: int = 0,
+    channel: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> BottleneckMap:
+    """Run chains for every pair of a training time and a number of meanings taught.
+
+    Args:
+        lexicons: The starting lexicons, which the chains take in turn. By default, random
+            languages of 27 meanings.
+        learner: A `Network` (the default), or any other `Learner`.
+        times: Training times u = rate × epochs. By default seven, from about a third of the default
+            of `iterate_words` to three times it.
+        taught: Numbers of meanings taught. By default six, up to all of them.
+        chains: How many for each pair: by default six, or one for each lexicon if that is more.
+        generations: 10 by default.
+        rate: As in `iterate_words`.
+        seed: Chain c has the seed `seed` + c throughout the grid.
+        channel: Further keywords of `channels.build_channel`, such as {"filter": True}.
+        **options: Further arguments of `deeplinear.iterate`.
+    """
+    seed = whole_number("seed", seed, minimum=0)
+    count = DEFAULT_CHAINS if chains is None else whole_number("chains", chains)
+    if lexicons is None:
+        lexicons = [random_language(seed=seed + chain) for chain in range(count)]
+    starts = list(map(as_dataset, lexicons if isinstance(lexicons, Sequence) else [lexicons]))
+    if not starts:
+        raise invalid("lexicons", "at least one lexicon", lexicons)
+    count = max(count, len(starts)) if chains is None else count
+    for meanings in (coding_of(data).meanings for data in starts):
+        if len(np.unique(meanings.distances)) < 3:
+            raise InputError(
+                "All meanings are equally far apart, so no language of them has structure. "
+                "Give --meaning at least two attributes."
+            )
+    learner = Network() if learner is None else learner
+    rate = min(word_rate(data, learner) for data in starts) if rate is None else rate
+    rate = positive_number("rate", rate)
+    if times is None:
+        usual = np.median([word_time(data, learner) for data in starts])
+        times = [round_down(multiple * usual, 2) for multiple in _MULTIPLES]
+    most = max(len(data.weights) for data in starts)
+    if taught is None:
+        taught = np.ceil(np.linspace(1, 6, 6) * most / 6).astype(int).tolist()
+    durations = {max(1, round(positive_number("times", one) / rate)) for one in _listed(times)}
+    sizes = {min(whole_number("taught", one), most) for one in _listed(taught)}
+    grid = [(e, m, c) for e in sorted(durations) for m in sorted(sizes) for c in range(count)]
+
+    rows, keywords = [], {"decode": True, **(channel or {})}
+    with progress("Chains", len(grid)) as advance:
+        for epochs, size, number in grid:
+            chain = iterate_words(
+                starts[number % len(starts)], learner, generations=generations, epochs=epochs,
+                rate=rate, records=1, seed=seed + number,
+                channel=build_channel(taught=size, **keywords), **options,
+            )  # fmt: skip
+            last = decode(chain[-1])
+            found = float(structure(last)), distinct(last), distinct(last) / len(last)
+            rows.append((chain.settings["time"], epochs, size, number, *found))
+            advance(1)
+    columns = ["time", "epochs", "taught", "chain", "structure", "distinct", "expressivity"]
+    settings = {k: v for k, v in chain.settings.items() if k not in ("epochs", "time")}
+    settings["channel"] = [step for step in settings["channel"] if not step.startswith("Sample")]
+    return BottleneckMap(pd.DataFrame(rows, columns=columns), settings | {"seed": seed})
+
+
+def _listed(values: Any) -> list[Any]:
+    listed = list(values) if isinstance(values, Iterable) else [values]
+    if not listed:
+        raise invalid("Each of times and taught", "at least one number", values)
+    return listed

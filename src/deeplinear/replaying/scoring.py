@@ -1,0 +1,234 @@
+"""`replay`: teach a model what each person was taught, and score its words against theirs."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress
+from deeplinear.core.run import Run
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import invalid, positive_number, whole_number
+from deeplinear.language.chains import word_rate, word_time
+from deeplinear.learners.defaults import round_down
+from deeplinear.learners.network import Network
+from deeplinear.learners.protocol import Learner, fit, prepare
+from deeplinear.lexicon.codes import Code
+from deeplinear.lexicon.decoding import coding_of, decode
+from deeplinear.lexicon.experiments import Experiment, Label, chain_name
+from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.symbols import Word, join, paired_distances
+from deeplinear.replaying.lessons import Trial, baseline_errors, find_trials, lesson_for
+from deeplinear.replaying.result import Replay
+from deeplinear.transmission.generations import stream
+
+_CodeChoice = str | type[Code]
+
+# Candidate training times: for the model as multiples of `word_time`, and for the
+# shallow network as times u. Where nothing can be chosen, the middle one is taken.
+_MULTIPLES = (0.2, 0.4, 0.8, 1.6, 3.2)
+_SHALLOW_TIMES = (1.0, 3.0, 10.0, 30.0, 100.0)
+_SIMULATE = "the words are decoded"
+_SCORING, _CHAINS = 0, 1
+
+
+@dataclass(frozen=True)
+class _Setting:
+    family: str
+    code: str
+    epochs: int
+
+
+@dataclass(frozen=True)
+class _Pupil:
+    """A learner with the epochs at which it is tested."""
+
+    learner: Learner
+    schedule: Schedule
+
+    def taught(self, lesson: Dataset, rng: np.random.Generator) -> Run:
+        return fit(prepare(self.learner, lesson, None, _SIMULATE)[0], lesson, self.schedule, rng)
+
+
+def replay(
+    experiment: Experiment,
+    learner: Learner | None = None,
+    *,
+    epochs: int | Iterable[int] | None = None,
+    rate: float | None = None,
+    code: _CodeChoice | Sequence[_CodeChoice] = ("aligned", "position"),
+    holistic: float = 1.0,
+    batch_size: int | None = None,
+    seed: int = 0,
+) -> Replay:
+    """Teach a fresh learner what each person was taught, and score it on the untaught meanings.
+
+    Each chain is scored with the code and epochs that did best on the other chains. A code is
+    fitted to the taught words alone, so a model sees nothing that the person did not.
+
+    Args:
+        experiment: From `read_experiment`, with `seen`.
+        learner: A `Network` (the default), or any other `Learner`.
+        epochs: One number, or those to choose among. By default, five around the default
+            of `language.iterate_words`.
+        rate: By default one that is stable for every lesson, and at most 0.1.
+        code: One code for words, or those to choose among.
+        holistic: As in `Lexicon.dataset`.
+        batch_size: As in `learn`.
+        seed: The seed of the starting weights.
+    """
+    if not isinstance(experiment, Experiment):
+        raise invalid("experiment", "an Experiment from read_experiment", type(experiment).__name__)
+    seed = whole_number("seed", seed, minimum=0)
+    trials, notes = find_trials(experiment)
+    listed = [code] if isinstance(code, str | type) else code
+    codes = {one if isinstance(one, str) else one.name: one for one in listed}
+    if not codes:
+        raise invalid("code", "at least one code", code)
+    lessons = [
+        {name: trial.lesson.dataset(one, holistic) for name, one in codes.items()}
+        for trial in trials
+    ]
+    start = experiment.chains[trials[0].chain]
+    whole = next(one for one in start.values() if any(one.spoken)).dataset("position", holistic)
+    pupils = _pupils(whole, lessons, learner, epochs, rate, batch_size)
+    guesses, description = _guesses(trials, lessons, pupils, seed)
+
+    errors = {
+        setting: [paired_distances(w, t.answers).mean() for w, t in zip(words, trials, strict=True)]
+        for setting, words in guesses.items()
+    }
+    names = pd.Index([chain_name(trial.chain) or experiment.name for trial in trials], name="chain")
+    table = pd.DataFrame(errors, names).groupby("chain", sort=False).mean()
+    groups = {"model": [one for one in errors if one.family == "model"]}
+    for one in errors:
+        if one.family != "model" or len(codes) > 1:
+            groups.setdefault(f"{one.family}, {one.code}", []).append(one)
+    choices = {group: _chosen(table, settings) for group, settings in groups.items()}
+    scores = pd.DataFrame(
+        {g: {c: table.at[c, s] for c, s in chosen.items()} for g, chosen in choices.items()}
+    )
+    baselines = pd.DataFrame(map(baseline_errors, trials), names).groupby("chain").mean()
+    if len(table) == 1:
+        notes.append(
+            "With one chain there are no intervals, and no other chains on which to choose "
+            "settings. The first code and the middle number of epochs are used."
+        )
+
+    best = [choices["model"][name] for name in names]
+    by_chain = {trial.chain: setting for trial, setting in zip(trials, best, strict=True)}
+    schedule = pupils["model"].schedule
+    return Replay(
+        scores.join(baselines).rename_axis("chain"),
+        pd.DataFrame(
+            [(name, one.code, one.epochs) for name, one in choices["model"].items()],
+            columns=["chain", "code", "epochs"],
+        ),
+        _answers(trials, [guesses[setting][number] for number, setting in enumerate(best)]),
+        experiment,
+        _model_chains(experiment, by_chain, pupils["model"], codes, holistic, seed),
+        description
+        | {"codes": list(codes), "epochs": list(schedule.records), "rate": schedule.rate}
+        | {"holistic": holistic, "batch_size": batch_size, "seed": seed},
+        tuple(notes),
+    )
+
+
+def _pupils(
+    whole: Dataset,
+    lessons: Sequence[dict[str, Dataset]],
+    learner: Learner | None,
+    epochs: int | Iterable[int] | None,
+    rate: float | None,
+    batch_size: int | None,
+) -> dict[str, _Pupil]:
+    """The model and the shallow baseline, with the same settings for every person."""
+    learner = Network() if learner is None else learner
+    if isinstance(learner, Network):
+        learner = learner.prepare(whole, None, _SIMULATE)[0]
+    shallow = Network(depth=1, init_scale=1e-3)
+    everything = [lesson for coded in lessons for lesson in coded.values()]
+    shallow_rate = min(word_rate(lesson, shallow) for lesson in everything)
+    if rate is None:
+        rate = min(word_rate(lesson, learner) for lesson in everything)
+    rate = positive_number("rate", rate)
+    if epochs is None:
+        usual = word_time(whole, learner) / rate
+        epochs = [math.ceil(round_down(multiple * usual, 2)) for multiple in _MULTIPLES]
+    listed = list(epochs) if isinstance(epochs, Iterable) else [epochs]
+    counts = [whole_number("epochs", count) for count in listed or [0]]
+    short = [math.ceil(time / shallow_rate) for time in _SHALLOW_TIMES]
+    return {
+        "model": _Pupil(learner, Schedule(max(counts), rate, counts, batch_size)),
+        "shallow": _Pupil(shallow, Schedule(max(short), shallow_rate, short)),
+    }
+
+
+def _guesses(
+    trials: Sequence[Trial],
+    lessons: Sequence[dict[str, Dataset]],
+    pupils: dict[str, _Pupil],
+    seed: int,
+) -> tuple[dict[_Setting, list[list[Word]]], dict[str, Any]]:
+    """For each setting, every trial's guessed words; and the model's description."""
+    guesses: dict[_Setting, list[list[Word]]] = {}
+    descriptions = {}
+    with progress("Replaying", len(trials) * len(pupils) * len(lessons[0])) as advance:
+        for number, (trial, coded) in enumerate(zip(trials, lessons, strict=True)):
+            for family, pupil in pupils.items():
+                for name, lesson in coded.items():
+                    run = pupil.taught(lesson, stream(seed, number, _SCORING))
+                    descriptions[family] = run.description
+                    for epoch in pupil.schedule.records:
+                        words = coding_of(lesson).code.decode(run.outputs(epoch)[trial.scored])
+                        guesses.setdefault(_Setting(family, name, epoch), []).append(words)
+                    advance(1)
+    return guesses, dict(descriptions["model"])
+
+
+def _chosen(errors: pd.DataFrame, settings: list[_Setting]) -> dict[str, _Setting]:
+    """For each chain, the setting with the least error on all the others."""
+    if len(errors) == 1:
+        first = [one for one in settings if one.code == settings[0].code]
+        return {errors.index[0]: first[len(first) // 2]}
+    return {chain: errors[settings].drop(index=chain).mean().idxmin() for chain in errors.index}
+
+
+def _answers(trials: Sequence[Trial], guesses: Sequence[list[Word]]) -> pd.DataFrame:
+    rows = []
+    for trial, words in zip(trials, guesses, strict=True):
+        person, errors = trial.person, paired_distances(words, trial.answers)
+        said = person.words
+        for row, word, error in zip(trial.scored, words, errors, strict=True):
+            pair = said[row], join(word, person.separator)
+            rows.append((*trial.labels.values(), *person.meanings.rows[row], *pair, error))
+    attributes = trials[0].person.meanings.attributes
+    return pd.DataFrame(rows, columns=[*trials[0].labels, *attributes, "person", "model", "error"])
+
+
+def _model_chains(
+    experiment: Experiment,
+    settings: dict[tuple[Label, ...], _Setting],
+    pupil: _Pupil,
+    codes: dict[str, _CodeChoice],
+    holistic: float,
+    seed: int,
+) -> Experiment:
+    chains: dict[tuple[Label, ...], dict[Label, Lexicon]] = {}
+    with progress("Running model chains", len(settings)) as advance:
+        for number, (chain, setting) in enumerate(settings.items()):
+            old = pupil.schedule
+            own = replace(pupil, schedule=Schedule(setting.epochs, old.rate, 1, old.batch_size))
+            (first, parent), *later = experiment.chains[chain].items()
+            chains[chain], rng = {first: parent}, stream(seed, number, _CHAINS)
+            for generation, person in later:
+                if person.taught is None or not any((lesson := lesson_for(person, parent)).spoken):
+                    break
+                parent = decode(own.taught(lesson.dataset(codes[setting.code], holistic), rng))
+                chains[chain][generation] = parent
+            advance(1)
+    return replace(experiment, chains=chains, name=f"models of {experiment.name}", notes=())
