@@ -68,7 +68,7 @@ def iterate(
     keys |= report_illusions(chain, output.as_json) | report_population(chain, output.as_json)
     if agreement is not None and not output.as_json:
         results.print_agreement(agreement)
-    products = results.products(chain, agreement, output, "language.csv", band)
+    products = results.products(chain, agreement, output, "language.csv", band, keys["tolerance"])
     keys["files"] = output.write(f"iterate-{data.name}", products)
     if output.as_json:
         keys |= planned_chain.verdict_keys(plan, chain) | planned_chain.band_keys(band)

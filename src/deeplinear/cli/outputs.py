@@ -32,6 +32,8 @@ Json = Annotated[bool, _output("Print JSON alone, and write files only with --ou
 class OutputOptions:
     """The flags for files and JSON. They are checked before any work is done."""
 
+    #: Its `obj` is the command line as typed.
+    context: typer.Context
     out: Annotated[
         Path | None, _output("A folder for all the files, or one file such as run.nc or fig.pdf.")
     ] = None
