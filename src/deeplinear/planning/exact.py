@@ -23,7 +23,7 @@ def solve_exactly(request: Request) -> Solution | None:
     return solution
 
 
-def least_generations(request: Request) -> int | None:
+def _least_generations(request: Request) -> int | None:
     """The fewest generations, up to the request's limit, whose window is open."""
     goal, modes = request.goal, request.goal.data.spectrum
     return theory.least_generations(
@@ -33,7 +33,9 @@ def least_generations(request: Request) -> int | None:
 
 
 def _at_start(request: Request) -> Solution | None:
-    first = request.generations or least_generations(request)
+    if request.pi0 >= request.goal.weakest:
+        return None
+    first = request.generations or _least_generations(request)
     if first is None:
         return None
     # With a fixed rate, a window that no whole epoch falls in may be widened by more generations.

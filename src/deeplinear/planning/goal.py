@@ -68,7 +68,7 @@ class Goal:
         if not data.spectrum.aligned and goal._leak() > _MOST_LEAK * goal.tolerance:
             modes = ranked_modes(data)
             goal = cls._on(data, keep, tolerance, modes, modes.asymptotes)
-        if goal.tolerance >= (half := goal.ends[: goal.cut].min() / 2):
+        if goal.tolerance >= (half := goal.weakest / 2):
             raise invalid("tolerance", f"below {half:.4g}, half the weakest kept mode", tolerance)
         return goal
 
@@ -84,6 +84,11 @@ class Goal:
     def cut(self) -> int:
         """How many entries of the spectrum hold the kept modes."""
         return entries(self.modes, self.keep)
+
+    @property
+    def weakest(self) -> float:
+        """The least asymptote among the kept modes."""
+        return float(self.ends[: self.cut].min())
 
     @property
     def split_group(self) -> slice | None:

@@ -38,10 +38,10 @@ def reason(request: Request) -> str:
         return known
     chains = f"With {count:,}" if count else f"With up to {request.max_generations:,}"
     chains += " generation" + "s" * ((count or request.max_generations) != 1)
-    if request.pi0 >= goal.tolerance and not request.may_lower:
+    if request.pi0 >= goal.tolerance:
         return (
-            f"A removed mode falls to the starting strength, {request.pi0:.3g}, and that is not "
-            f"below the tolerance, {goal.tolerance:.3g}."
+            f"The starting strength, {request.pi0:.3g}, is where a removed mode ends, and it is "
+            f"not below the tolerance, {goal.tolerance:.3g}."
         )
     if not goal.data.spectrum.aligned:
         return (
@@ -60,6 +60,8 @@ def reason(request: Request) -> str:
         return f"The window, u from {low:.5g} to {high:.5g}, falls between two epochs at this rate."
     if request.learner.depth == 1:
         cause = "A shallow network learns its modes together, at speeds set by δ and not by λ."
+    elif goal.cut == len(goal.modes):
+        cause = "The weakest mode is too slow to learn."
     elif request.mix:
         cause = f"Mixing in {request.mix:g} of the original data brings the other modes back."
     else:
@@ -109,12 +111,12 @@ def _alternatives(request: Request) -> Iterator[_Options]:
         shares = (*(round_down(request.mix / 10**power, 1) for power in range(1, 7)), 0.0)
         shares = shares[-1:] if request.simulated else shares
         yield [({"mix": mix}, replace(request, mix=mix)) for mix in shares]
-    if not request.closed_form_holds:
-        looser = (round_down(factor * goal.tolerance, 2) for factor in (3, 10, 30))
+    if not goal.data.spectrum.aligned:
+        looser = (round_down(factor * goal.tolerance, 2) for factor in (5, 20))
         yield [
-            ({"tolerance": value}, replace(request, goal=Goal.of(goal.data, goal.keep, value)))
+            ({"tolerance": value}, _aiming(request, goal.keep, value))
             for value in looser
-            if value < goal.ends[: goal.cut].min() / 3
+            if value < goal.weakest / 3
         ]
     if request.simulated:
         return
@@ -140,9 +142,13 @@ def _other_cuts(request: Request, *, freed: bool) -> Iterator[_Options]:
         options: _Options = []
         for keep in side[: 1 if freed else 3]:
             with suppress(DeeplinearError):
-                other = replace(request, goal=Goal.of(goal.data, keep, request.tolerance))
+                other = _aiming(request, keep, request.tolerance)
                 options += [({"keep": keep}, step) for step in (other, _freed(other))[: 1 + freed]]
         yield options
+
+
+def _aiming(request: Request, keep: int, tolerance: float | None) -> Request:
+    return replace(request, goal=Goal.of(request.goal.data, keep, tolerance), tolerance=tolerance)
 
 
 def _freed(request: Request) -> Request:

@@ -24,38 +24,34 @@ def solve_by_simulation(request: Request) -> Solution | None:
     """The first plan that holds across seeds: a short chain from any start, or else a long one."""
     starts = [request, *_lower_starts(request)] if request.may_lower else [request]
     lengths = [request.generations] if request.generations else list(_lengths(request))
-    short = [count for count in lengths if count <= SHORT_CHAIN]
-    rounds = [(start, part) for part in (short, lengths[len(short) :]) for start in starts]
-    with progress("Planning", len(rounds)) as advance:
-        for start, part in rounds:
-            try:
-                if solution := _from_start(start, part):
-                    return solution
-            except TooLargeError:
-                # Lower starts and longer chains that are too slow to try are simply not offered.
-                if start is request and part[0] == lengths[0]:
-                    raise
+    candidates = [(start, count) for start in starts for count in lengths]
+    candidates.sort(key=lambda candidate: candidate[1] > SHORT_CHAIN)
+    # For each start, the length below which its trials so far rule out a plan.
+    needed, tried = dict.fromkeys(starts, 1), False
+    with progress("Planning", len(candidates)) as advance:
+        for start, count in candidates:
             advance(1)
+            if count < needed[start] or not _may_work(start, count):
+                continue
+            trials = Trials(start, count)
+            estimate, smaller = _estimate(trials), trials.on_leading_modes()
+            if (cost := smaller.seconds(estimate)) > _LONGEST_CHAIN:
+                if not tried:
+                    raise _too_slow(cost)
+                continue
+            tried = True
+            needed[start] = smaller.generations_needed(_SEARCH_SEED, estimate, lengths[-1])
+            if needed[start] <= count and (solution := _search(trials, smaller, estimate)):
+                return solution
     return None
 
 
-def _from_start(request: Request, lengths: list[int]) -> Solution | None:
-    needed = 1
-    for count in lengths:
-        if count < needed or not _may_work(request, count):
-            continue
-        trials = Trials(request, count)
-        estimate, smaller = _estimate(trials), trials.on_leading_modes()
-        if (cost := smaller.seconds(estimate)) > _LONGEST_CHAIN:
-            raise TooLargeError(
-                f"Planning for this network needs dozens of trial chains of about {cost:,.0f} "
-                "seconds each. Use fewer --hidden units, a larger --pi0 or less data; or plan "
-                "by the closed form (--method theory, with --whiten if need be)."
-            )
-        needed = smaller.generations_needed(_SEARCH_SEED, estimate, lengths[-1])
-        if needed <= count and (solution := _search(trials, smaller, estimate)):
-            return solution
-    return None
+def _too_slow(seconds: float) -> TooLargeError:
+    return TooLargeError(
+        f"Planning for this network needs dozens of trial chains of about {seconds:,.0f} seconds "
+        "each. Use fewer --hidden units, a larger --pi0 or less data; or plan by the closed form "
+        "(--method theory, with --whiten if need be)."
+    )
 
 
 def _lengths(request: Request) -> Iterator[int]:

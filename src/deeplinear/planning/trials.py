@@ -27,6 +27,8 @@ _LONGEST_WAIT, _WIDEST_WINDOW = 16, 3
 _RIVALS, _RIVAL_SHARE = 12, 0.6
 # A leftover is put down to tilt if the map has less than this share of it beyond its rank.
 _TILTED = 0.1
+# Forgetting speeds up, but a mode that would lose less than this share at its pace so far stays.
+_STALLED = 1e-3
 
 
 class Outcome(Enum):
@@ -52,7 +54,7 @@ class Trials:
         return self._known[seed, epochs]
 
     def window(self, seeds: range, estimate: int) -> tuple[int, float] | None:
-        """The first and last epochs at which all `seeds` meet the goal, less a margin for others."""
+        """The first and last epochs at which all `seeds` meet the goal, less a margin."""
         own = []
         for seed in seeds[:_TYPICAL_SEEDS]:
             first = self._first(seed, estimate, _LONGEST_WAIT * estimate)
@@ -89,10 +91,15 @@ class Trials:
         It is `limit` + 1 if it is more than `limit`.
         """
         goal, epochs = self.request.goal, self._first(seed, estimate, _LONGEST_WAIT * estimate)
-        if epochs is not None:
-            for count, run in enumerate(itertools.islice(self._chain(seed, epochs), limit), 1):
-                if goal.surplus(run) < 2 * goal.tolerance:
-                    return count
+        if epochs is None:
+            return limit + 1
+        before = math.inf
+        for count, run in enumerate(itertools.islice(self._chain(seed, epochs), limit), 1):
+            if (surplus := goal.surplus(run)) < 2 * goal.tolerance:
+                return count
+            if abs(before - surplus) * limit < _STALLED * surplus:
+                break
+            before = surplus
         return limit + 1
 
     def seconds(self, epochs: int) -> float:
