@@ -97,7 +97,7 @@ def tree(
 ) -> Dataset:
     """Items at the leaves of a tree with `branching` children at each level. See `graph`."""
     shape = Tree.regular(counts("branching", branching))
-    edges, items = _branches(shape), shape.item_names()
+    edges, items = shape.edges, shape.item_names()
     return _form("tree", edges, items, weight, sigma, features, exact, seed, shape.categories())
 
 
@@ -115,7 +115,7 @@ def cross_cutting(
     shape = Tree.regular(sizes)
     items = shape.item_names()
     hubs = [f"attribute {number % sizes[-1] + 1}" for number in range(len(items))]
-    edges = [*_branches(shape), *zip(hubs, items, strict=True)]
+    edges = [*shape.edges, *zip(hubs, items, strict=True)]
     labels = {**shape.categories(), "attribute": hubs}
     return _form("cross_cutting", edges, items, weight, sigma, features, exact, seed, labels)
 
@@ -186,11 +186,6 @@ def ordering(items: int = 6) -> Dataset:
 def _in_a_row(items: int, fewest: int) -> list[str]:
     require_room(count := whole_number("items", items, fewest))
     return numbered("item", count)
-
-
-def _branches(shape: Tree) -> list[tuple[str, str]]:
-    pairs = zip(shape.parents[1:], shape.names[1:], strict=True)
-    return [(shape.names[parent], name) for parent, name in pairs]
 
 
 def _form(

@@ -76,6 +76,12 @@ class Tree:
         """The places of the nodes without children, which are the items."""
         return sorted(set(range(len(self.names))) - set(self.parents))
 
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        """(parent, child), from the root down."""
+        pairs = zip(self.parents[1:], self.names[1:], strict=True)
+        return [(self.names[parent], name) for parent, name in pairs]
+
     def ancestors(self, level: int) -> list[int]:
         """Each leaf's ancestor at `level`; the leaf itself if it lies no deeper."""
         nodes = self.leaves

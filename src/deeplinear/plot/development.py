@@ -23,7 +23,7 @@ def trajectories(
     names: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each item's path through hidden space, ending in a dot.
+    """Each item's path through hidden space, from the hollow dot to its own.
 
     Args:
         source: A run, or the result of `semantics.trajectories`.
@@ -49,8 +49,11 @@ def trajectories(
         ax.plot(*values[:, number].T, "o-", color=color, markevery=[-1], **look)
     ax.set(xticks=[], yticks=[], xlabel="MDS 1", ylabel="MDS 2")
     ax.set_aspect("equal", adjustable="datalim")
-    ax.margins(0.17 if names else 0.06)
+    ax.plot(*values[0].mean(axis=0), "o", color="black", markerfacecolor="white")
     if names:
+        # An equal aspect gives up margins, so the room for names has to count as data.
+        room = np.ptp(values, axis=(0, 1)).max() * np.array([0.17, 0.04])
+        ax.update_datalim([values.min(axis=(0, 1)) - room, values.max(axis=(0, 1)) + room])
         _name_ends(ax, values[-1], items)
     return ax
 
@@ -89,8 +92,7 @@ def belief(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """The result of `semantics.belief`: one output, and the largest shares of modes in it."""
     ax, shares = axes(ax), table.drop(columns=["time", "output"])
     largest = shares.abs().max().nlargest(_MOST_SHARES).index
-    for label in shares.columns[shares.columns.isin(largest)]:
-        ax.plot(table.index, shares[label], linewidth=1.0, label=label)
+    _curves(ax, shares.loc[:, shares.columns.isin(largest)], linewidth=1.0)
     ax.plot(table.index, table["output"], color="black", linewidth=1.8, label="output")
     facts: Mapping[Any, Any] = table.attrs
     ax.axhline(facts["target"], color=GREY, linewidth=0.7, linestyle=":", label="truth", zorder=0)
@@ -108,12 +110,7 @@ def projection(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     ax, values = axes(ax), table.to_numpy()
     order = np.argsort(-np.round(values[-1], 9), kind="stable")
-    marker = "o" if len(table) < 15 else ""
-    for rank, column in enumerate(order[: len(COLORS)]):
-        # Dashes let a curve show through another that it equals.
-        hides = any(np.allclose(values[:, column], values[:, other]) for other in order[:rank])
-        line: dict[str, Any] = {"linestyle": (0, (2.5, 2.5)) if hides else "-", "marker": marker}
-        ax.plot(table.index, values[:, column], label=plain(table.columns[column], 22), **line)
+    _curves(ax, table.iloc[:, order[: len(COLORS)]], marker="o" if len(table) < 15 else "")
     if len(rest := order[len(COLORS) :]):
         rest = rest[:: -(-len(rest) // 60)]
         ax.plot(table.index, values[:, rest], color=GREY, linewidth=0.4, zorder=0)
@@ -121,3 +118,16 @@ def projection(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.set_title(plain(table.attrs.get("title", ""), 60))
     ax.legend(loc="upper left", bbox_to_anchor=(1.0, 1.02))
     return ax
+
+
+def _curves(ax: Axes, table: pd.DataFrame, **look: Any) -> None:
+    """Each column against the epochs, on a log axis if most of them lie early."""
+    values, epochs = table.to_numpy().T, table.index.to_numpy()
+    for number, (name, curve) in enumerate(zip(table.columns, values, strict=True)):
+        # Dashes let a curve show through another that it equals.
+        hides = any(np.allclose(curve, other, atol=1e-3) for other in values[:number])
+        dashes = (0, (2.5, 2.5)) if hides else "-"
+        ax.plot(epochs, curve, label=plain(name, 22), linestyle=dashes, **look)
+    if len(epochs) > 15 and epochs[-1] > 5 * np.median(epochs):
+        ax.set_xscale("log")
+        ax.set_xlim(max(epochs[1], epochs[len(epochs) // 10] / 4), epochs[-1])

@@ -86,7 +86,7 @@ def trajectories(
     order = name_order([str(name) for name in table["item"].to_numpy()])
     values = table.to_numpy()[:, order]
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
-    plane, stress = _embedded(values.reshape(-1, values.shape[2]), rng)
+    plane, stress = _embedded(values, rng)
     paths = plane.reshape(len(values), -1, 2)[:, np.argsort(order)]
     result = table.isel(unit=[0, 0]).drop_vars("unit", errors="ignore").copy(data=paths)
     return result.rename(unit="axis").rename("position").assign_attrs(stress=stress)
@@ -116,9 +116,13 @@ def squared_distances(rows: Floats, others: Floats | None = None) -> Floats:
     return np.where(squares > 1e-13 * sizes, squares, 0.0)
 
 
-def _embedded(points: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
+def _embedded(snapshots: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
     from sklearn.manifold import smacof
 
+    points, last = (
+        snapshots.reshape(-1, snapshots.shape[2]),
+        snapshots[-1] - snapshots[-1].mean(axis=0),
+    )
     marks = np.sort(rng.permutation(len(points))[:_MOST_LANDMARKS])
     squares = squared_distances(points[marks])
     if not (scale := np.sqrt(squares.mean())):
@@ -126,9 +130,20 @@ def _embedded(points: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
     distances = np.sqrt(squares + squares.T) / (np.sqrt(2) * scale)
     centred = points[marks] - points[marks].mean(axis=0)
     fits = []
-    for _ in range(4):
-        # A random view of the points that depends on their distances alone, not on the units.
-        start = centred @ (centred.T @ rng.standard_normal((len(marks), 2)))
+    for steps in (0, 1, 2, 4, 12):
+        # Views of the last snapshot, from a random one to nearly that of classical MDS. They
+        # depend on its distances alone, so not on a rotation of the units.
+        view = rng.standard_normal((len(last), 2))
+        for _ in range(steps if len(last) > 2 else 0):
+            view = np.linalg.qr(last @ (last.T @ view) + 1e-6 * np.vdot(last, last) * view)[0]
+        start = centred @ (last.T @ view) / scale**2
+        start += (
+            1e-3
+            * centred
+            @ (centred.T @ rng.standard_normal((len(marks), 2)))
+            / squares.sum()
+            * len(marks)
+        )
         fits.append(smacof(distances, init=start / start.std(), n_init=1, max_iter=150, eps=1e-7))
     plane = min(fits, key=lambda fit: round(fit[1], 6))[0]
     stress = np.linalg.norm(np.sqrt(squared_distances(plane)) - distances)

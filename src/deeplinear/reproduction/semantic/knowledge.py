@@ -1,0 +1,182 @@
+"""Figs 10 and 11: what the hidden layer implies, and when networks agree on it."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from deeplinear import datasets, plot, semantics
+from deeplinear.core.run import LinearRun, Run
+from deeplinear.learners.network import Network
+from deeplinear.plot.style import COLORS, GREY
+from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.semantic.common import RATE, mosaic, trained
+from deeplinear.transmission.generations import learn
+
+_SMALL, _LARGE = 0.001, 1.0
+
+
+def induction() -> Findings:
+    """Fig 10: projection narrows with age."""
+    run = cast(LinearRun, trained(datasets.toy(), 40))
+    epochs = range(0, run.schedule.epochs + 1, 20)
+    feature = semantics.project_feature(run, "canary", epochs=epochs)
+    item = semantics.project_item(run, "fly", epochs=epochs)
+    ages = [round(time / RATE) for time in (8, 14, 40)]
+    reached = [int((feature.loc[age] > 0.5).sum()) for age in ages]
+    implied = [int((item.loc[age] > 0.5).sum()) for age in ages]
+    hidden, weights = run.hidden(), np.zeros(run.hidden().shape[1])
+    for _ in range(500):
+        weights += 0.1 * (1 - weights @ hidden[0]) * hidden[0]
+    claims = [
+        Claim(
+            "A new feature of the canary narrows with age: items over 0.5 at u = 8, 14, 40",
+            [4, 2, 1],
+            reached,
+            reached == [4, 2, 1],
+        ),
+        Claim(
+            "So does a new item that flies: features over 0.5 at those ages",
+            "falling",
+            implied,
+            implied[0] > implied[1] > implied[2],
+        ),
+        Claim.close(
+            "Descent on the new weights alone gives h_j·h_i/‖h_i‖²",
+            feature.iloc[-1],
+            hidden @ weights,
+            1e-6,
+        ),
+    ]
+
+    def draw() -> Any:
+        drawn = mosaic("AB;AC", 4.0, width_ratios=[1.1, 1])
+        ax, features = drawn["A"], run.weights()[1]
+        plane = np.array([[1, 1, -1, -1], [1, -1, 0, 0]]) @ hidden
+        plane /= np.linalg.norm(plane, axis=1, keepdims=True)
+        fly = features[run.data.output_index("fly")]
+        points = {
+            "canary": (hidden[0], "black"),
+            "salmon": (hidden[1], "black"),
+            "oak, rose": (hidden[2], "black"),
+            "new item\nthat flies": (fly / (fly @ fly), COLORS[0]),
+        }
+        arrows = {
+            name: (features[run.data.output_index(name)], GREY) for name in ("fly", "swim", "move")
+        }
+        arrows["new feature\nof canary"] = weights, COLORS[1]
+        for name, (vector, color) in (points | arrows).items():
+            x, y = plane @ vector
+            if name in arrows:
+                head = {"arrowstyle": "-|>", "color": color, "shrinkA": 0, "shrinkB": 0}
+                ax.annotate("", (x, y), (0, 0), arrowprops=head)
+            else:
+                ax.plot(x, y, "o", color=color, markersize=5)
+            left = name == "fly"
+            ax.annotate(
+                name,
+                (x, y),
+                (-5 if left else 5, 0),
+                textcoords="offset points",
+                ha="right" if left else "left",
+                va="center",
+                color=color,
+                fontsize=7,
+            )
+        ax.set(
+            xlim=(-0.8, 1.1), ylim=(-0.9, 1.3), aspect="equal", title="A  The mature hidden space"
+        )
+        ax.set(xlabel="Animal against plant", ylabel="Canary against salmon")
+        plot.projection(feature, ax=drawn["B"]).set_title("B  A new feature of the canary")
+        plot.projection(item, ax=drawn["C"]).set_title("C  A new item that flies")
+        return ax
+
+    return Findings(claims, draw)
+
+
+def similarity() -> Findings:
+    """Fig 11: only small starts agree on similarity, and mirror it in behaviour."""
+    data = datasets.toy()
+    starts = [(scale, seed) for scale in (_SMALL, _LARGE) for seed in (0, 1)]
+    runs = [
+        learn(
+            data, Network(hidden=16, init_scale=scale), epochs=9000, rate=RATE, seed=seed, records=1
+        )
+        for scale, seed in starts
+    ]
+    pairs = [semantics.compare_seeds(pair).iloc[0] for pair in (runs[:2], runs[2:])]
+    laws = [semantics.compare_behaviour(run)["square_law"] for run in runs]
+    activity = [float(pair["activity"]) for pair in pairs]
+    claims = [
+        Claim.close(
+            "Small and large starts end with the same behaviour: difference in Σŷ",
+            [0, 0],
+            [pair["output_similarity"] for pair in pairs],
+            1e-6,
+        ),
+        Claim(
+            "Hidden activity differs between seeds, small or large",
+            "both above 1",
+            activity,
+            min(activity) > 1,
+        ),
+        _only_small(
+            "agree on Σh: difference between seeds",
+            *([pair["hidden_similarity"]] for pair in pairs),
+        ),
+        _only_small("have Σŷ = (Σh)²: difference", laws[:2], laws[2:]),
+        _only_small(
+            "share the eigenvectors of Σh and Σŷ: commutator",
+            *([_commutator(run) for run in pair] for pair in (runs[:2], runs[2:])),
+        ),
+    ]
+
+    def draw() -> Any:
+        rows = ("Hidden activity", "Hidden similarity Σh", "Output similarity Σŷ")
+        drawn = mosaic([[f"{row} {n}" for n in range(4)] for row in rows], 4.9)
+        for number, (run, (scale, seed)) in enumerate(zip(runs, starts, strict=True)):
+            tables = (
+                run.hidden(),
+                *(semantics.similarity(run, of).to_numpy() for of in ("hidden", "output")),
+            )
+            for row, table in zip(rows, tables, strict=True):
+                ax = plot.heat_map(
+                    table,
+                    rows=None if number else data.item_names,
+                    columns=data.item_names if row == rows[-1] else None,
+                    colorbar=False,
+                    ax=drawn[f"{row} {number}"],
+                )
+                ax.set_ylabel("" if number else row)
+                if row == rows[0]:
+                    ax.set_xlabel("Units", fontsize=7)
+                    ax.set_title(f"{'Small' if scale == _SMALL else 'Large'} start, seed {seed}")
+                    continue
+                for (y, x), value in np.ndenumerate(table):
+                    color = "white" if abs(value) > 0.6 * np.abs(table).max() else "black"
+                    ax.text(
+                        x,
+                        y,
+                        f"{value:.1f}".replace("-", "−"),
+                        ha="center",
+                        va="center",
+                        fontsize=6.5,
+                        color=color,
+                    )
+        return ax
+
+    return Findings(claims, draw)
+
+
+def _only_small(what: str, small: list[float], large: list[float]) -> Claim:
+    measured = [float(max(small)), float(min(large))]
+    holds = measured[0] < 1e-4 and measured[1] > 0.01
+    return Claim(
+        f"Only small starts {what}, small and large", "below 1e-4, above 0.01", measured, holds
+    )
+
+
+def _commutator(run: Run) -> float:
+    hidden, output = (semantics.similarity(run, of).to_numpy() for of in ("hidden", "output"))
+    return float(
+        np.linalg.norm(hidden @ output - output @ hidden) / np.linalg.norm(hidden @ output)
+    )
