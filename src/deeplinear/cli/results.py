@@ -1,7 +1,9 @@
 """What `learn` and `iterate` both print and write."""
 
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,6 +23,8 @@ Check = Annotated[
     bool, typer.Option("--check", help="Also simulate, and show how far theory and forecast agree.")
 ]
 
+#: The page's name in a folder of results.
+PAGE = "report.html"
 #: Rows of a table of modes that fit on a screen.
 MOST_ROWS = 12
 _SHOWN_SETTINGS = (
@@ -34,7 +38,7 @@ _LARGEST_CSV = 5e6
 def print_header(result: "Run | Chain") -> None:
     """The data's size and every setting that was used."""
     say(describe(result.data))
-    say(_settings_line(result))
+    say(settings_line(result))
 
 
 def print_agreement(agreement: "Agreement[Any]") -> None:
@@ -48,7 +52,7 @@ def print_agreement(agreement: "Agreement[Any]") -> None:
             "relative_final_gap": "÷ top asymptote",
         }
         print_frame("Gaps in strength to the simulation", agreement.gaps, headers)
-        say(f"Simulated: {_settings_line(agreement.simulation)}")
+        say(f"Simulated: {settings_line(agreement.simulation)}")
     for reason in dict.fromkeys(agreement.refusals.values()):
         say(f"\n{reason}")
 
@@ -84,8 +88,15 @@ def products(
     output: OutputOptions,
     table: str,
     bands: Any = None,
+    tolerance: float | None = None,
 ) -> dict[str, Callable[[Path], Any]]:
-    """The run file, the figure, and the final outputs as a CSV file named `table`."""
+    """The run file, the figure, the page, and the final outputs as a CSV file named `table`."""
+    result = _with_command(result, output, tolerance)
+
+    def page(path: Path) -> None:
+        from deeplinear.reporting.page import report
+
+        report(result, path)
 
     def figure(path: Path) -> None:
         from deeplinear import plot
@@ -101,6 +112,7 @@ def products(
 
     files: dict[str, Callable[[Path], Any]] = {"run.nc": result.save}
     files[output.figure("strengths")] = figure
+    files[PAGE] = page
     data = result.data
     if data.known_by == "rows" and len(data.item_names) * len(data.output_names) <= _LARGEST_CSV:
         files[table] = outputs
@@ -120,7 +132,8 @@ def curves_to_draw(result: Any, agreement: "Agreement[Any] | None") -> tuple[Any
     return result, None
 
 
-def _settings_line(result: "Run | Chain") -> str:
+def settings_line(result: "Run | Chain") -> str:
+    """The main settings, by their names on the command line."""
     shown = []
     for key in _SHOWN_SETTINGS:
         value = result.settings.get(key)
@@ -129,3 +142,20 @@ def _settings_line(result: "Run | Chain") -> str:
         if value is not None and value != []:
             shown.append(f"{key.replace('_', '-')} {value if key == 'seed' else cell_text(value)}")
     return ", ".join(shown)
+
+
+def _with_command(
+    result: "Run | Chain", output: OutputOptions, tolerance: float | None
+) -> "Run | Chain":
+    """`result` with the command line and its ρ among the settings, which are saved with it."""
+    from deeplinear.core.chain import Chain
+
+    context = getattr(output, "context", None)
+    if context is None:
+        return result
+    command = shlex.join(["deeplinear", *context.obj])
+    if not isinstance(result, Chain):
+        return result.annotated(command=command)
+    return replace(
+        result, description={**result.description, "command": command, "tolerance": tolerance}
+    )

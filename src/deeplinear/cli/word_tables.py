@@ -116,4 +116,4 @@ def report_population(chain: "Chain", as_json: bool) -> dict[str, Any]:
 
 def print_settings(result: Any) -> None:
     """The `settings` of a replay or a map of bottlenecks."""
-    say(results._settings_line(result))
+    say(results.settings_line(result))

@@ -1,0 +1,1 @@
+"""The HTML page, and how results look in a notebook."""

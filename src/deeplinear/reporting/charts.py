@@ -1,0 +1,132 @@
+"""The page's figures as lines, which `assets/chart.js` draws to fit the screen."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.arrays import Floats
+from deeplinear.core.chain import Chain
+from deeplinear.core.run import Run
+from deeplinear.language.measures import distinct, structure
+from deeplinear.lexicon.decoding import decode
+from deeplinear.measures.stages import by_curve, end_strengths
+from deeplinear.reporting.explorer import first_generation
+from deeplinear.reporting.selection import runs_of, spread_generations
+from deeplinear.semantics.ages import spread
+
+Chart = dict[str, Any]
+
+_COLOURED, _GREY = 8, 24
+_SIDE_BY_SIDE, _MOST_POINTS, _MOST_LEXICONS = 10, 300, 60
+
+
+def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Chart]:
+    """Strengths, what survives, and the loss; with the closed form's `prediction` dashed."""
+    data, count = result.data.origin, len(runs_of(result))
+    drawn = [result] if prediction is None else [result, prediction]
+    labels = [f"mode {data.spectrum.label(curve)}" for curve in data.spectrum.curves]
+    labels = labels[: _COLOURED + _GREY]
+    tied = " A tied group is drawn as its mean." * (len(data.spectrum.curves) < len(data.spectrum))
+    axis, positions = _time_axis(result)
+    span = "through training"
+    if count > 1:
+        span = "in each generation" if count <= _SIDE_BY_SIDE else "in the first ten generations"
+
+    curves = [by_curve(data, _unrolled(one, 0)) for one in drawn]
+    caption = f"How strongly each mode is expressed {span}.{tied}"
+    yield _chart("Mode strengths", caption, axis, "Strength", positions, curves, labels)
+    if count > 1:
+        shown = spread_generations(count, _MOST_POINTS)
+        ends = by_curve(data, end_strengths(data))
+        # The share means nothing for a mode that starts above its asymptote.
+        ends = np.where(ends > (result.settings.get("pi0") or 0), ends, np.nan)
+        shares = [by_curve(data, one.final_strengths[shown]) / ends for one in drawn]
+        caption = "The share of each mode's full strength that each generation ends with."
+        numbers = np.array(shown) + first_generation(result)
+        across = {"label": "Generation", "whole": True}
+        yield _chart("What survives", caption, across, "Share", numbers, shares, labels)
+    losses = [_unrolled(one, 1)[:, None] for one in drawn]
+    caption = f"Half the mean squared error on what the learner was taught, {span}."
+    yield _chart("Loss", caption, axis, "Loss", positions, losses, [""])
+
+
+def word_measures(result: Run | Chain) -> pd.DataFrame:
+    """`generation`, `distinct` and `structure` of the starting lexicon and of some generations."""
+    runs = runs_of(result)
+    lexicons = {0: decode(result.data.origin)}
+    lexicons |= {n + 1: decode(runs[n]) for n in spread_generations(len(runs), _MOST_LEXICONS)}
+    rows = [(n, distinct(words), float(structure(words))) for n, words in lexicons.items()]
+    return pd.DataFrame(rows, columns=["generation", "distinct", "structure"])
+
+
+def word_charts(measures: pd.DataFrame) -> Iterator[Chart]:
+    """The figures of `word_measures`."""
+    axis, numbers = {"label": "Generation", "whole": True}, measures["generation"].to_numpy()
+    for column, title, caption in (
+        ("structure", "Structure", "How far similar meanings have similar words."),
+        ("distinct", "Distinct words", "Generation 0 is the starting lexicon."),
+    ):
+        values = measures[[column]].to_numpy(dtype=float)
+        yield _chart(title, caption, axis, title, numbers, [values], [""])
+
+
+def _chart(
+    title: str,
+    caption: str,
+    axis: dict[str, Any],
+    quantity: str,
+    positions: Floats,
+    layers: list[Floats],
+    labels: list[str],
+) -> Chart:
+    """`layers` holds the lines as columns: the result's, then perhaps the closed form's."""
+    lines = [
+        {
+            "label": label if number < _COLOURED else "weaker modes",
+            "color": number if number < _COLOURED else None,
+            "dashed": bool(layer),
+            "y": _short(values[:, number]),
+        }
+        for layer, values in enumerate(layers)
+        for number, label in enumerate(labels[:_COLOURED] if layer else labels)
+    ]
+    return {
+        "title": title,
+        "caption": caption + " Dashed: the closed form." * (len(layers) > 1),
+        "xAxis": axis,
+        "yLabel": quantity,
+        "x": _short(positions),
+        "lines": lines,
+        "wide": "bands" in axis,
+    }
+
+
+def _records(result: Run | Chain) -> list[int]:
+    return spread(range(len(result.schedule.records)), _MOST_POINTS)
+
+
+def _time_axis(result: Run | Chain) -> tuple[dict[str, Any], Floats]:
+    schedule, count = result.schedule, min(len(runs_of(result)), _SIDE_BY_SIDE)
+    epochs = np.array(schedule.records, dtype=float)[_records(result)]
+    if count == 1:
+        stages = schedule.time * result.data.origin.spectrum.singular_values[0]
+        return {"label": "Epoch", "whole": True, "root": bool(stages > 100)}, epochs
+    first = first_generation(result)
+    starts = np.arange(first, first + count)[:, None]
+    label = f"Generation ({schedule.epochs:,} epochs each)"
+    axis = {"label": label, "bands": [first, first + count]}
+    return axis, (starts + np.append(epochs / schedule.epochs, np.nan)).ravel()
+
+
+def _unrolled(result: Run | Chain, part: int) -> Floats:
+    """Strengths or loss along one axis, with a gap after each generation of a chain."""
+    parts = [run.history[part][_records(result)] for run in runs_of(result)[:_SIDE_BY_SIDE]]
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate([piece for values in parts for piece in (values, values[:1] * np.nan)])
+
+
+def _short(values: Floats) -> list[float | None]:
+    return [float(f"{value:.5g}") if abs(value) < np.inf else None for value in values.tolist()]

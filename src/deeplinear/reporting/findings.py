@@ -1,0 +1,187 @@
+"""What a run or chain shows, in plain sentences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.core.chain import Chain
+from deeplinear.core.run import Run
+from deeplinear.errors import DeeplinearError
+from deeplinear.measures.agreement import rerun
+from deeplinear.measures.stages import by_curve, end_strengths
+from deeplinear.reporting.explorer import first_generation
+from deeplinear.reporting.selection import replay_cost, runs_of
+from deeplinear.reporting.templates import counted, readable
+from deeplinear.semantics.illusory import illusions
+from deeplinear.semantics.inheritance import inherited_illusions
+
+_NAMED = 3
+# Modes whose half times are within this ratio are learned together.
+_TOGETHER = 1.05
+# Multiplications in one look at all the outputs. A search takes one look, or hundreds.
+_LARGEST_LOOK, _LARGEST_SEARCH, _LONGEST_REPLAY = 1e9, 2e6, 2e9
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A few sentences under a short heading."""
+
+    topic: str
+    text: str
+
+
+def learning(result: Run | Chain, history: pd.DataFrame) -> Finding:
+    """What the first learner learns, in order. `history` is `mode_history`, with `contrast`."""
+    finals = history["first" if isinstance(result, Chain) else "final"]
+    # A mode that starts above half its asymptote has no stage of its own.
+    rising = history["asymptote"] > 2 * (result.settings.get("pi0") or 0)
+    learned = history[(finals >= history["asymptote"] / 2) & rising]
+    who = "The first learner" if isinstance(result, Chain) else "The learner"
+    epochs, total = counted(result.schedule.epochs, "epoch"), _size(history)
+    if learned.empty:
+        text = f"{who} takes no mode to half its full strength in its {epochs}."
+        return Finding("What is learned first", text)
+    share = f"{readable(_size(learned))} of the {counted(total, 'mode')}"
+    if _size(learned) == total:
+        share = "the one mode" if total == 1 else f"all {counted(total, 'mode')}"
+    said = [f"{who} takes {share} to at least half strength in its {epochs}."]
+    timed = learned.dropna(subset="half_epoch").sort_values("half_epoch", kind="stable")
+    times = timed["half_epoch"].to_numpy()
+    if timed.empty:
+        said.append("Too few epochs were recorded to tell in which order.")
+    elif len(timed) > 1 and times[-1] <= _TOGETHER * times[0]:
+        said.append(f"They rise together, around epoch {times.mean():,.0f}, with no stages.")
+    else:
+        steps = [
+            f"{_named(row)} at epoch {row.half_epoch:,.0f}" for row in timed[:_NAMED].itertuples()
+        ]
+        said.insert(0, f"First comes {steps[0]}.")
+        if steps[1:]:
+            said.insert(1, f"Then {', and '.join(steps[1:])}.")
+    return Finding("What is learned first", " ".join(said))
+
+
+def loss_of_modes(chain: Chain, history: pd.DataFrame) -> Finding:
+    """What the chain keeps and loses, and when."""
+    tolerance, first = history.attrs["tolerance"], first_generation(chain)
+    present = by_curve(chain.data, chain.final_strengths) >= tolerance
+    history = history.assign(gone=len(chain) - present[::-1].argmax(axis=0) + first)
+    kept, weakened, lost, unlearned = (
+        history[history["fate"] == fate] for fate in ("kept", "weakened", "lost", "never learned")
+    )
+    after = f"After {counted(len(chain), 'generation')}"
+    said = [f"{after}, {_listed(kept)} at full strength."]
+    if len(weakened):
+        row = next(weakened.itertuples())
+        said.append(
+            f"{_listed(weakened).capitalize()} still there but changed; {_named(row)} ends at "
+            f"{_percent(row.last / row.asymptote)} of its full strength."
+        )
+    if lost.empty:
+        said.append("Nothing that was learned is lost.")
+    else:
+        steps = [
+            f"{_named(row)} from generation {row.gone:,}" for row in lost[:_NAMED].itertuples()
+        ]
+        which = ", the strongest being" if len(lost) > _NAMED else ":"
+        said.append(f"{_listed(lost).capitalize()} lost{which} {'; '.join(steps)}.")
+    if len(unlearned):
+        said.append(f"{_listed(unlearned).capitalize()} never learned.")
+    said.append(f"Strengths within {tolerance:.3g} of full count as full, and below that as lost.")
+    return Finding("What is lost, and when", " ".join(said))
+
+
+def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
+    """Whether the closed form applies; and its prediction, if `result` was found another way."""
+    topic = "Whether the closed form applies"
+    if result.method == "theory":
+        where = " to each module" if result.settings.get("learner") == "modular" else ""
+        text = (
+            f"It applies{where}, and these results come from it: the inputs are aligned with the "
+            "modes, and every mode starts from one small strength. No network was trained."
+        )
+        return Finding(topic, text), None
+    source = "the forecast" if result.method == "forecast" else "training the network"
+    try:
+        prediction: Run | Chain = rerun(result, "theory")  # type: ignore[type-var]
+    except DeeplinearError as error:
+        reason = str(error).partition(" Use --method")[0]
+        reason = reason.replace("The method 'theory' does not hold here:", "It does not, because")
+        reason = reason if reason.startswith("It does not") else f"It does not. {reason}"
+        return Finding(topic, f"{reason} These results come from {source}."), None
+    gap = np.abs(prediction.final_strengths - result.final_strengths).max()
+    share = _percent(gap / end_strengths(result.data.origin).max())
+    fit = "It applies"
+    if result.schedule.batch_size is not None:
+        fit = "It is only a guide, because training is in batches"
+    text = (
+        f"{fit}. These results come from {source}, and the closed form is dashed in the figures. "
+        f"Their final strengths differ by up to {gap:.2g}, or {share} of the top asymptote."
+    )
+    return Finding(topic, text), prediction
+
+
+def false_beliefs(result: Run | Chain) -> Iterator[Finding]:
+    """The strongest illusion, where the table is small enough to search at once."""
+    data, runs = result.data.origin, runs_of(result)
+    look = len(data.item_names) * len(data.output_names) * len(data.spectrum)
+    if isinstance(result, Chain) and len(result) > 1 and 0 < look <= _LARGEST_LOOK:
+        table = inherited_illusions(result, top=1)
+        for row in table.itertuples():
+            yield Finding(
+                "Illusions",
+                f"The last generation hands on {counted(table.attrs['count'], 'false belief')}. "
+                f"The strongest gives “{row.item}” the value {row.last:.2f} for “{row.feature}”, "
+                f"where the table has {row.target:.3g}.",
+            )
+    elif len(runs) == 1 and 0 < look <= _LARGEST_SEARCH and replay_cost(runs[0]) <= _LONGEST_REPLAY:
+        for row in illusions(runs[0], top=1).itertuples():
+            yield Finding(
+                "Illusions",
+                f"Some beliefs move away from the truth on the way. The strongest gives "
+                f"“{row.item}” the value {row.peak:.2f} for “{row.feature}” at epoch "
+                f"{row.epoch:,}, where the table has {row.target:.3g}.",
+            )
+
+
+def word_change(measures: pd.DataFrame) -> Finding:
+    """How the words changed. `measures` is from `charts.word_measures`."""
+    start, end = measures.iloc[0], measures.iloc[-1]
+    scores = ["undefined" if np.isnan(r.structure) else f"{r.structure:.2f}" for r in (start, end)]
+    return Finding(
+        "How the words change",
+        f"The starting lexicon has {counted(int(start.distinct), 'distinct word')}, and generation "
+        f"{int(end.generation):,} has {int(end.distinct):,}. Structure, the correlation between "
+        f"distances of meanings and of words, goes from {scores[0]} to {scores[1]}.",
+    )
+
+
+def _size(rows: pd.DataFrame) -> int:
+    return sum(map(int, rows["multiplicity"]))
+
+
+def _named(row: "pd.Series") -> str:
+    """Such as "mode 2 (oak ↔ robin)"."""
+    name = f"mode{'s' * (row.multiplicity > 1)} {row.mode}"
+    return f"{name} ({row.contrast})" if row.contrast else name
+
+
+def _listed(rows: pd.DataFrame) -> str:
+    """Such as "modes 1–3 and 5 are"; only their number, if they are scattered."""
+    if rows.empty:
+        return "no mode is"
+    stretches = np.split(rows["mode"].to_numpy(), np.flatnonzero(np.diff(rows.index) > 1) + 1)
+    if len(stretches) > _NAMED:
+        return f"{counted(_size(rows), 'mode')} are"
+    ends = [(part[0].split("–")[0], part[-1].split("–")[-1]) for part in stretches]
+    *labels, last = ["–".join(dict.fromkeys(pair)) for pair in ends]
+    text = f"{', '.join(labels)} and {last}" if labels else last
+    return f"mode {text} is" if _size(rows) == 1 else f"modes {text} are"
+
+
+def _percent(share: float) -> str:
+    if share < 1e-4:
+        return "under 0.01%"
+    return f"{share:.0%}" if 0.1 <= share < 0.99 or share > 1.01 else f"{100 * share:.3g}%"

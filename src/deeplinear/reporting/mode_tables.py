@@ -1,0 +1,42 @@
+"""The tables of modes that the page and a notebook both show."""
+
+import pandas as pd
+
+from deeplinear.core.chain import Chain
+from deeplinear.core.run import Run
+from deeplinear.measures.stages import stages
+from deeplinear.measures.survival import survival
+from deeplinear.reporting.templates import Table, readable
+
+_HEADERS = {
+    "mode": "Mode",
+    "asymptote": "Asymptote",
+    "half_epoch": "Half learned at epoch",
+    "final": "Final",
+    "first": "First generation",
+    "last": "Last generation",
+    "fate": "Fate",
+    "half_life": "Half-life",
+    "contrast": "Items",
+}
+
+
+def mode_history(result: Run | Chain, tolerance: float | None = None) -> pd.DataFrame:
+    """`stages` of a run; for a chain, its `survival` with the first generation's `half_epoch`."""
+    if isinstance(result, Run):
+        return stages(result)
+    table = survival(result, tolerance)
+    table["half_epoch"] = stages(result[0])["half_epoch"]
+    return table
+
+
+def contrasts(modes: pd.DataFrame, side: str = "items") -> list[str]:
+    """What lies at the two ends of each row of `deeplinear.modes`, such as "oak, pine ↔ robin"."""
+    ends = zip(modes[side], modes[f"opposite_{side}"], strict=True)
+    return [" ↔ ".join(readable(end) for end in pair if end) for pair in ends]
+
+
+def history_table(history: pd.DataFrame, most: int = 12) -> Table:
+    """The result of `mode_history`, for display."""
+    headers = {key: text for key, text in _HEADERS.items() if key in history}
+    return Table.of("Modes", history.round({"half_epoch": 0}), headers, most)
