@@ -81,19 +81,21 @@ def data_keys(source: Any, keys: Collection[str], folder: Path) -> DataKeys:
     """What `source` accepts. The other `keys` of its table tell a lexicon from a table."""
     if isinstance(source, Dataset):
         return DataKeys(None, {}, {})
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | os.PathLike) or not str(source).strip():
         raise invalid("source", "a file, a generator or a Dataset", source)
-    if spelling(source) == _LANGUAGE:
-        return _generator_keys(_LANGUAGE, {}, random_language, _CODING)
-    if not os.path.isfile(located(source, folder)):  # noqa: PTH113 (Path raises on long names)
-        try:
-            parsed = sources.parse_generator(located(source, folder))
-        except InputError:
-            if ":" in str(source):
-                raise
-            raise unknown_name("file or generator", source, [*GENERATORS, _LANGUAGE]) from None
-        if parsed is not None:
-            return _generator_keys(*parsed, GENERATORS[parsed[0]], _TRANSFORMS)
+    path = os.path.expanduser(located(source, folder))  # noqa: PTH111 (Path raises on an unknown ~user)
+    if not os.path.isfile(path):  # noqa: PTH113
+        if spelling(source) == _LANGUAGE:
+            return _generator_keys(_LANGUAGE, {}, random_language, _CODING)
+        name, colon, arguments = str(source).partition(":")
+        if spelling(name) in GENERATORS:
+            parsed = sources.parse_generator(spelling(name) + colon + arguments)
+            if parsed is not None:
+                return _generator_keys(*parsed, GENERATORS[parsed[0]], _TRANSFORMS)
+        if not _exists(path):
+            place = Path(source).parent
+            files = [str(place / file.name) for file in (folder / place).glob("*")]
+            raise unknown_name("file or generator", str(source), [*GENERATORS, _LANGUAGE, *files])
     if {"meaning", "signal"} & set(keys):
         from deeplinear.io.lexicons import read_experiment
 
@@ -128,7 +130,7 @@ def located(path: Any, folder: Path) -> Any:
     if isinstance(path, str | os.PathLike) and os.fspath(path):
         for name in (os.fspath(path), os.fspath(path).replace("\\", "/")):
             beside = os.path.join(folder, name)  # noqa: PTH118 (Path would drop a leading ./)
-            if os.path.exists(beside) or glob.glob(beside):  # noqa: PTH110, PTH207
+            if _exists(beside):
                 return beside
     return path
 
@@ -180,6 +182,10 @@ def digest(data: Dataset) -> str:
 
     add(data)
     return hashed.hexdigest()
+
+
+def _exists(pattern: str) -> bool:
+    return os.path.exists(pattern) or bool(glob.glob(pattern))  # noqa: PTH110, PTH207
 
 
 def _has_suffix(value: Any) -> bool:

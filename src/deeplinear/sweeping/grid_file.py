@@ -13,9 +13,11 @@ from deeplinear.io.formats import read_bytes
 # A Windows path in double quotes: TOML would refuse its "\d", and silently turn "\n" into a break.
 _WINDOWS_PATH = re.compile(r'"([^"\'\n]*\\[^"\'\n]*\.[A-Za-z]\w{0,6})"')
 _ESCAPE = re.compile(r"\\\\|\\u[0-9a-fA-F]{4}")
+# What comes along with text copied from a page: a code fence, and odd spaces outside quotations.
+_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
+_QUOTED_OR_SPACE = re.compile(r"""("[^"\n]*"|'[^'\n]*')|[\u00a0\u2000-\u200b\u202f\u3000]""")
 _SLIPS = (
     ("[“”‘’„]", 'Use straight quotation marks, as in "descent".'),
-    ("[\u00a0\u2000-\u200b\u202f\u3000]", "It holds an unusual space; type it again."),
     ("[−–]", "Write a minus sign as -."),
     (r"\b(True|False|TRUE|FALSE)\b", "Write true or false in lower case."),
     (r"=\s*-?\d+,\s*\d", "Write decimals with a point, and a list in brackets: [1, 2.5]."),
@@ -35,6 +37,7 @@ def read_grid(path: str | os.PathLike[str]) -> dict[str, Any]:
     except InputError:
         raise InputError(f"{name} is not a text file. Save the sweep as TOML, in UTF-8.") from None
     text = re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
+    text = _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", _FENCE.sub("", text))
     text = _WINDOWS_PATH.sub(_as_literal, text)
     try:
         return tomllib.loads(text)

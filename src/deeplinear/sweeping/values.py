@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
@@ -46,7 +47,8 @@ def keyed(
 
 def spelling(key: object) -> str:
     """A key as Python spells it, so that a flag's name works too."""
-    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+    text = unicodedata.normalize("NFKC", str(key))
+    return text.strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def listed(key: str, given: Any, check: Check, takes_list: bool = False) -> list[Any]:
@@ -54,9 +56,7 @@ def listed(key: str, given: Any, check: Check, takes_list: bool = False) -> list
     given = _plain(given)
     if isinstance(given, Mapping) and {"from", "to"} & set(map(spelling, given)):
         values = _range(key, keyed(given, f"the range of {key}", _RANGE_KEYS))
-    elif not isinstance(given, list):
-        values = [given]
-    elif takes_list and not any(isinstance(value, list) for value in given):
+    elif not isinstance(given, list) or (takes_list and list not in map(type, given)):
         values = [given]
     elif not given:
         raise InputError(f"{key} is an empty list, so there would be no cells. Give it a value.")
