@@ -79,6 +79,20 @@ def test_the_closed_form_follows_each_module_along_a_chain():
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("method", ["theory", "forecast", "descent"])
+@pytest.mark.parametrize("modules", [BY_OUTPUT, [("compositional", "holistic")]])
+def test_strengths_and_loss_are_those_of_the_whole_map(method, modules):
+    data, settings = compositional(), {"generations": 2, "epochs": 900, "rate": 0.01}
+    learner, mixing = dl.Modular(modules, dl.Network(2, 16, 2e-4)), dl.channels.Mix(0.1)
+    run = dl.iterate(data, learner, method=method, channel=mixing, records=2, **settings)[1]
+    mapping, modes = run.mapping(), data.spectrum
+    on_modes = modes.output_vectors.T @ mapping @ modes.input_vectors
+    expected = [np.linalg.svdvals(on_modes[group, group]) for group in modes.groups]
+    np.testing.assert_allclose(run.final_strengths, np.concatenate(expected), atol=1e-12)
+    error = run.data.targets - data.inputs @ mapping.T
+    assert run.history[1][-1] == pytest.approx((error**2).sum() / 16)
+
+
 def test_the_default_bottleneck_suits_the_modules():
     data = compositional()
     chain = dl.iterate(data, dl.Modular([("compositional", "compositional")]))

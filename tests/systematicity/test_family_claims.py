@@ -73,14 +73,20 @@ def test_the_block_norms_match_a_map_built_by_svd(parameters, strengths):
 
 @settings(max_examples=25)
 @given(members())
-def test_a_chain_has_the_same_norms_from_its_spectrum_alone(parameters):
+def test_a_chain_has_the_same_norms_and_verdicts_from_its_spectrum_alone(parameters):
     chains = [
         dl.iterate(compositional(*parameters, spectrum_only=only), generations=2, records=3)
         for only in (False, True)
     ]
-    written, closed = (block_norms(chain, through_training=True) for chain in chains)
-    assert written.dims == closed.dims == ("generation", "epoch", "inputs", "outputs")
-    np.testing.assert_allclose(written, closed, atol=1e-10)
+    # Under another name, a run is measured on its matrices.
+    plain = chains[0][-1].annotated(learner="other")
+    for chain in chains:
+        norms = block_norms(chain, through_training=True)
+        assert norms.dims == ("generation", "epoch", "inputs", "outputs")
+        np.testing.assert_allclose(norms[-1], block_norms(plain, through_training=True), atol=1e-10)
+        found, expected = (verdicts(one, tolerance=0.005) for one in (chain, plain))
+        columns = ["holds", "input_rcr", "input_rank", "leak"]
+        pd.testing.assert_frame_equal(found[columns], expected[columns], atol=1e-10)
 
 
 @pytest.mark.parametrize(

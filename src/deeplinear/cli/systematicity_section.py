@@ -112,7 +112,7 @@ def report_systematicity(
     if not written and not family_of(data):
         return {}
     items = len(data.item_names)
-    if asked or items**2 * len(data.output_names) + items**2 * 50 * len(runs) <= _MOST_WORK:
+    if asked or items**2 * (len(data.output_names) + 50 * len(runs)) <= _MOST_WORK:
         table = by_generation(result, **options.blocks(), tolerance=tolerance)
         keys["systematicity"] = {"generations": table, **table.attrs}
         if not as_json:

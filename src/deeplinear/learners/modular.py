@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -11,7 +12,7 @@ from scipy.linalg import block_diag
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import LinearRun
+from deeplinear.core.run import LinearRun, loss_floor
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.core.transforms import select
@@ -171,7 +172,7 @@ class Modular:
         parts = []
         for module, network in zip(self.modules, self._networks, strict=True):
             with _naming(module):
-                parts.append(network.fit(module.share_of(data), schedule, rng))
+                parts.append(network.fit(_lesson(module, data, network.method), schedule, rng))
         methods = {part.method for part in parts}
         description = {
             "learner": "modular",
@@ -225,7 +226,7 @@ class ModularRun(LinearRun):
         """Rebuild a saved run."""
         parts = []
         for number, entry in enumerate(description["modules"]):
-            cut = Module(entry["inputs"], entry["outputs"]).share_of(data)
+            cut = _lesson(Module(entry["inputs"], entry["outputs"]), data, entry["method"])
             prefix = f"{number}/"
             own = {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
             parts.append(
@@ -245,10 +246,46 @@ class ModularRun(LinearRun):
         right, left = self._joined([part.factors(epoch)[::-1] for part in self.parts])
         return left, right
 
+    def _measure(self, epoch: int) -> tuple[Floats, float]:
+        """Module by module, which spares the blocks of zeros."""
+        modes, lefts, rights = self.data.origin.spectrum, [], []
+        for number, (part, (inputs, outputs)) in enumerate(
+            zip(self.parts, self._wiring, strict=True)
+        ):
+            if overlaps := self._overlaps.get(number):
+                left, right = overlaps[0] * part.measured(epoch)[0], overlaps[1]
+            else:
+                left, right = part.factors(epoch)
+                left, right = (
+                    modes.output_vectors[outputs].T @ left,
+                    right @ modes.input_vectors[inputs],
+                )
+            lefts.append(left)
+            rights.append(right)
+        taught = sum(part.data.target_power for part in self.parts)
+        loss = sum(part.measured(epoch)[1] for part in self.parts)
+        strengths = modes.strengths(np.hstack(lefts), np.vstack(rights))
+        return strengths, loss + loss_floor(self.data.target_power, taught)
+
+    @cached_property
+    def _overlaps(self) -> dict[int, tuple[Floats, Floats]]:
+        """For each closed-form module, its own U and V on the modes of the whole data."""
+        modes = self.data.origin.spectrum
+        return {
+            number: (
+                modes.output_vectors[outputs].T @ part.data.spectrum.output_vectors,
+                part.data.spectrum.input_vectors.T @ modes.input_vectors[inputs],
+            )
+            for number, (part, (inputs, outputs)) in enumerate(
+                zip(self.parts, self._wiring, strict=True)
+            )
+            if part.method == "theory" and part.data.keeps_modes
+        }
+
     def _joined(self, stacks: Sequence[Sequence[Floats]]) -> list[Floats]:
         """The modules' layers, of one depth, side by side over all the inputs and outputs."""
         layers = [block_diag(*alike) for alike in zip(*stacks, strict=True)]
-        wiring = self._wiring()
+        wiring = self._wiring
         layers[0] = np.vstack(
             [
                 _placed(stack[0].T, inputs, len(self.data.input_names)).T
@@ -259,11 +296,26 @@ class ModularRun(LinearRun):
         layers[-1] = _placed(layers[-1], produced, len(self.data.output_names))
         return layers
 
+    @cached_property
     def _wiring(self) -> list[tuple[Ints, Ints]]:
         return [
             (self.data.input_columns(entry["inputs"]), self.data.output_columns(entry["outputs"]))
             for entry in self.description["modules"]
         ]
+
+
+def _lesson(module: Module, data: Dataset, method: str) -> Dataset:
+    """The module's share of `data`; for the closed form, on its first modes if it lies on them."""
+    cut = module.share_of(data)
+    origin = cut.origin
+    if method != "theory" or cut is origin or cut.contents.inputs is not origin.contents.inputs:
+        return cut
+    modes, cross = origin.spectrum, cut.cross_covariance
+    values = np.einsum("om,om->m", modes.output_vectors, cross @ modes.input_vectors)
+    rest = cross - modes.output_vectors * values @ modes.input_vectors.T
+    if values.min() > 0 and np.linalg.norm(rest) <= 1e-12 * np.linalg.norm(cross):
+        return origin.with_asymptotes(values / modes.input_variances)
+    return cut
 
 
 def _placed(rows: Floats, places: Ints, count: int) -> Floats:

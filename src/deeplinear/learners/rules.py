@@ -241,6 +241,6 @@ class RuleRun(LinearRun):
         data = self.data
         rows = np.hstack([data.inputs, data.targets]) * np.sqrt(data.weights)[:, None]
         if self.schedule.batch_size is None and len(rows) > rows.shape[1]:
-            rows = np.linalg.qr(rows, mode="r")
+            rows = np.asarray(np.linalg.qr(rows, mode="r"))
         inputs, targets = np.split(rows, [len(data.input_names)], axis=1)
         return np.array(inputs, order="C"), np.array(targets, order="C")

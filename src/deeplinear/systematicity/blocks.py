@@ -13,7 +13,13 @@ from deeplinear.core.labels import Names, as_blocks
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.io.columns import ColumnFinder
-from deeplinear.systematicity.subjects import ALL, FAMILY_BLOCKS, by_group, family_of, runs_of
+from deeplinear.systematicity.subjects import (
+    ALL,
+    FAMILY_BLOCKS,
+    family_of,
+    group_strengths,
+    runs_of,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -51,8 +57,8 @@ def with_blocks(
 def block_norms(result: Run | Chain, *, through_training: bool = False) -> "xr.DataArray":
     """The Frobenius norm of the map W from each input block to each output block.
 
-    A side without blocks counts as one block, "all". Where only the spectrum of the compositional
-    family is known, the norms come from the closed form.
+    A side without blocks counts as one block, "all". A closed-form run on the compositional family
+    needs no matrix, so only the spectrum need be known.
 
     Args:
         result: A linear network's run, or a chain of them.
@@ -86,8 +92,9 @@ def block_names(data: Dataset) -> tuple[list[str], list[str]]:
 def norms_at(run: Run, epoch: int | None = None) -> Floats:
     """One epoch's block norms, shape (input blocks, output blocks)."""
     data = run.data.origin
-    if data.known_by == "spectrum" and (family := family_of(data)):
-        return family.block_norms(by_group(family, run.measured(epoch)[0]))
+    family, strengths = family_of(data), group_strengths(run, epoch)
+    if family and strengths is not None and block_names(data) == (list(FAMILY_BLOCKS),) * 2:
+        return family.block_norms(strengths)
     if not isinstance(run, LinearRun):
         raise NotApplicableError("Block norms are those of a linear map, and this run has none.")
     return map_norms(

@@ -12,7 +12,13 @@ from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError
 from deeplinear.measures.rank import Meanings, Ratio
 from deeplinear.systematicity.blocks import map_norms
-from deeplinear.systematicity.subjects import FAMILY_BLOCKS, by_group, family_mask, family_of
+from deeplinear.systematicity.subjects import (
+    FAMILY_BLOCKS,
+    by_group,
+    family_mask,
+    family_of,
+    group_strengths,
+)
 from deeplinear.theory.family import Family
 
 #: The member of the family that stands for the limit: 2^−nx/2 is far below rounding there.
@@ -61,19 +67,20 @@ class Examiner:
         self.family = family_of(data)
         if self.family is None:
             data.require_rows("Systematicity")
-        self._written = data.known_by == "rows"
+        self._own_blocks = {*(inputs or ()), *(outputs or ())} <= {*FAMILY_BLOCKS}
 
     def evidence(self, run: Run | None) -> Evidence:
         """The evidence at the data's own size."""
-        if self._written:
+        strengths = group_strengths(run) if run is not None else None
+        if self.data.known_by == "rows" and (strengths is None or not self._own_blocks):
             return self._from_rows(run)
         family, spoken = self.family, self._spoken(run)
         assert family is not None
         assert spoken is not None
         evidence = self._from_groups(family, spoken)
-        if run is None or self.inputs is None:
+        if strengths is None or self.inputs is None:
             return evidence
-        norms = family.block_norms(by_group(family, run.final_strengths))
+        norms = family.block_norms(strengths)
         others = np.logical_not(family_mask(self.inputs, "input block"))
         block = norms[others][:, family_mask(self.outputs, "output block")]
         leak = float(np.hypot.reduce(block, axis=None, initial=0.0))
@@ -82,7 +89,7 @@ class Examiner:
     def limit(self, run: Run | None, now: Evidence) -> Evidence | str:
         """The evidence as nx → ∞ with the same groups of modes kept, or why there is none."""
         family = self.family
-        if family is None or not {*(self.inputs or ()), *(self.outputs or ())} <= {*FAMILY_BLOCKS}:
+        if family is None or not self._own_blocks:
             return "the limit is defined only on the compositional family and its own blocks"
         if run is not None and not self._follows_modes(run):
             return "the limit is known only for linear networks that are taught every item"
@@ -167,9 +174,9 @@ class Examiner:
         if run is None:
             return held - self._faint
         assert self.tolerance is not None
-        if not self._written:
+        if (strengths := group_strengths(run)) is not None:
             # One mode of each group, cut to Y_θ.
-            alone = np.diag(by_group(family, run.final_strengths))
+            alone = np.diag(strengths)
             norms = np.hypot.reduce(family.block_norms(alone)[:, :, mask], axis=(1, 2))
             sizes = np.sqrt(np.array(family.sizes, dtype=float))
             return {group for group in held if norms[group] > self.tolerance * sizes[group]}
@@ -195,10 +202,8 @@ class Examiner:
     def _faint(self) -> set[int]:
         """The family's groups whose asymptote is within the tolerance of 0."""
         assert self.family is not None
-        counts = [self.family.sizes[group] if self._written else 1 for group in self.family.modes]
-        ends = self.data.spectrum.asymptotes[np.cumsum(counts) - 1]
-        pairs = zip(self.family.modes, ends, strict=True)
-        return {group for group, end in pairs if end <= (self.tolerance or 0)}
+        ends = by_group(self.family, self.data, self.data.spectrum.asymptotes)
+        return {group for group in self.family.modes if ends[group] <= (self.tolerance or 0)}
 
     def _follows_modes(self, run: Run) -> bool:
         return isinstance(run, LinearRun) and run.data.contents.inputs is self.data.contents.inputs

@@ -56,8 +56,17 @@ def family_mask(blocks: Blocks, kind: str) -> list[bool]:
     return [names is None or name in names for name in FAMILY_BLOCKS]
 
 
-def by_group(family: Family, strengths: Floats) -> Floats:
-    """One strength for each of the family's modes, as three with 0 for a group that is absent."""
+def by_group(family: Family, data: Dataset, values: Floats) -> Floats:
+    """Of a value for each entry of the spectrum, one for each group; 0 if the group is absent."""
+    counts = [family.sizes[group] if data.known_by == "rows" else 1 for group in family.modes]
     full = np.zeros(3)
-    full[family.modes] = strengths
+    full[family.modes] = values[np.cumsum(counts) - 1]
     return full
+
+
+def group_strengths(run: Run, epoch: int | None = None) -> Floats | None:
+    """The three groups' strengths, if `run` is on the family and they are all there is to it."""
+    data = run.data.origin
+    closed = run.method == "theory" and run.description.get("learner") == "linear"
+    family = family_of(data) if closed and run.data.keeps_modes else None
+    return None if family is None else by_group(family, data, run.measured(epoch)[0])

@@ -77,9 +77,8 @@ class BayesianChain:
         count = math.exp(min(self.meanings * math.log(self.signals), 200))
         numbers = 2 * count * self.meanings * (self.signals + 1)
         require_memory(numbers, f"Listing {count:.3g} languages", "Use fewer meanings or signals.")
-        return frozen(
-            np.arange(self.signals**self.meanings)[:, None] // self._places % self.signals
-        )
+        numbered: Ints = np.arange(self.signals**self.meanings)[:, None] // self._places
+        return frozen(np.asarray(numbered % self.signals, dtype=np.int64))
 
     @cached_property
     def prior(self) -> Floats:
@@ -128,7 +127,7 @@ class BayesianChain:
             )
         count = len(self.languages)
         solution = np.linalg.solve(np.eye(count) - self.transition_matrix.T + 1, np.ones(count))
-        return frozen(np.maximum(solution, 0.0))
+        return frozen(np.asarray(np.maximum(solution, 0.0), dtype=np.float64))
 
     @cached_property
     def second_eigenvalue(self) -> float:

@@ -27,8 +27,9 @@ def aligned(depth: int = 2, pi0: float = 1e-6, hidden: int | None = None) -> Net
 
 def fig2_chain(data: Dataset, network: Network, **settings: Any) -> Chain:
     """Ten generations of 1250 epochs, or of 200 if the network is shallow."""
-    defaults = {"generations": 10, "epochs": 200 if network.depth == 1 else 1250, "rate": RATE}
-    return iterate(data, network, **(defaults | settings))
+    epochs = 200 if network.depth == 1 else 1250
+    settings = {"generations": 10, "epochs": epochs, "rate": RATE, **settings}
+    return iterate(data, network, **settings)
 
 
 def by_group(data: Dataset, strengths: Floats) -> Floats:

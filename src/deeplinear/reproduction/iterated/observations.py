@@ -45,7 +45,7 @@ def order_of_groups() -> Findings:
     """Observation 5: λ1 > λ2 > λ3 everywhere, so the groups rise in that order."""
     ordered = rising = 0
     for data in _members():
-        values = by_group(data, np.linalg.svd(_cross(data), compute_uv=False))
+        values = by_group(data, np.linalg.svdvals(_cross(data)).astype(float))
         formula = by_group(data, data.spectrum.singular_values)
         ordered += bool(np.all(np.diff(values) < 0) and np.allclose(values, formula))
         run = learn(data, aligned(pi0=1e-12), epochs=50, rate=0.1 / values[0], records=1)
