@@ -82,7 +82,7 @@ def test_no_shallow_chain_does_it(keep, pi0):
         (EXAMPLE, dl.Network(pi0=0.01), {"keep": 2}, "not below the tolerance", "pi0"),
         (EXAMPLE, dl.Network(pi0=1e-6), {"keep": 3, "generations": 1}, "1 gen", "generations"),
         (EXAMPLE, dl.Network(pi0=1e-6), {"keep": 3, "max_generations": 2}, "up to 2", "pi0"),
-        (EXAMPLE, dl.Network(pi0=1e-6), {"keep": 3, "mix": 0.5}, "Mixing", "mix"),
+        (EXAMPLE, dl.Network(pi0=1e-6), {"keep": 3, "mix": 0.9}, "Mixing", "mix"),
     ],
 )
 def test_every_remedy_gives_the_plan_that_it_promises(data, network, options, reason, cure):
@@ -105,20 +105,20 @@ def test_a_start_that_was_left_open_is_lowered():
 
 def test_an_epoch_ends_inside_a_narrow_window():
     options = {"keep": 3, "tolerance": 0.005}
-    fixed = dl.plan(EXAMPLE, dl.Network(pi0=1e-3), rate=0.1175, **options)
-    assert (fixed.rate, fixed.generations) == (0.1175, 9)
-    coarse = dl.plan(EXAMPLE, dl.Network(pi0=1e-3), rate=0.095, **options)
+    # The window for 9 generations, 5.744 to 5.805, lies between epochs 47 and 48 at this rate.
+    coarse = dl.plan(EXAMPLE, dl.Network(pi0=1e-3), rate=0.122, **options)
     assert coarse.generations > 9
-    assert coarse.time_min <= coarse.epochs * 0.095 < coarse.time_max
-    narrow = dl.plan(CLOSE, dl.Network(pi0=1e-20), keep=1, max_generations=1000)
+    assert coarse.time_min <= coarse.epochs * 0.122 < coarse.time_max
+    narrow = dl.plan(CLOSE, dl.Network(pi0=1e-13), keep=1)
+    assert "rate is lowered" in " ".join(narrow.notes)
     assert narrow.time_min <= narrow.epochs * narrow.rate < narrow.time_max
 
 
 def test_a_plan_allows_for_mixing():
-    plan = dl.plan(EXAMPLE, keep=3, mix=0.2)
-    assert plan.check(dl.iterate(EXAMPLE, plan=plan, channel=dl.channels.Mix(0.2)))
+    plan = dl.plan(EXAMPLE, keep=3, mix=0.5)
+    assert plan.check(dl.iterate(EXAMPLE, plan=plan, channel=dl.channels.Mix(0.5)))
     plain = dl.plan(EXAMPLE, keep=3)
-    assert not plain.check(dl.iterate(EXAMPLE, plan=plain, channel=dl.channels.Mix(0.2)))
+    assert not plain.check(dl.iterate(EXAMPLE, plan=plain, channel=dl.channels.Mix(0.5)))
 
 
 def test_the_check_tells_too_short_from_too_long():

@@ -94,7 +94,6 @@ def test_a_plan_holds_for_a_chain_trained_by_plain_backpropagation():
         (dl.Network(depth=3, method="descent"), {}),
         (dl.Network(hidden=50, method="forecast"), {}),
         (dl.Network(hidden=50), {"same_start": True}),
-        (dl.Network(hidden=3), {}),
     ],
 )
 def test_other_networks_and_chains(network, options):

@@ -4,19 +4,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from deeplinear.core.chain import Chain
 from deeplinear.core.memory import require_memory
 from deeplinear.core.progress import progress
-from deeplinear.core.run import Run
 from deeplinear.errors import NotApplicableError, one_of, share, whole_number
-from deeplinear.measures.agreement import network_of, rerun
+from deeplinear.measures.agreement import Result, network_of, rerun
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
 def bands(
-    result: Run | Chain, seeds: int = 40, *, coverage: float = 0.9, method: str = "auto"
+    result: Result, seeds: int = 40, *, coverage: float = 0.9, method: str = "auto"
 ) -> "xr.DataArray":
     """The range of strengths that the same network and schedule give from other random starts.
 
@@ -56,12 +54,10 @@ def bands(
     return edges.assign_attrs(method=method, seeds=seeds, coverage=coverage)
 
 
-def _strengths(result: Run | Chain, method: str, seed: int) -> tuple[str, "xr.DataArray"]:
+def _strengths(result: Result, method: str, seed: int) -> tuple[str, "xr.DataArray"]:
     if method == "auto":
         try:
             return _strengths(result, "forecast", seed)
         except NotApplicableError:
             method = "descent"
-    if isinstance(result, Chain):
-        return method, rerun(result, method, seed).strengths
     return method, rerun(result, method, seed).strengths

@@ -18,8 +18,8 @@ def solve_exactly(request: Request) -> Solution | None:
     solution = _at_start(request)
     if solution is None and request.may_lower:
         longest = min(SHORT_CHAIN, request.max_generations)
-        short = replace(request, max_generations=longest, rate=request.step)
-        return _lowered(short) or _lowered(request)
+        short = replace(request, max_generations=longest)
+        return _lowered(short, same_rate=True) or _lowered(request, same_rate=False)
     return solution
 
 
@@ -55,13 +55,14 @@ def _at_start(request: Request) -> Solution | None:
     return None
 
 
-def _lowered(request: Request) -> Solution | None:
-    """The plan from the largest power of ten that has one."""
+def _lowered(request: Request, *, same_rate: bool) -> Solution | None:
+    """The plan from the largest power of ten that has one, if asked without lowering the rate."""
     lowest = _LOWEST_POWER if request.learner.depth <= 2 else _LOWEST_DEEP_POWER
     powers = range(math.ceil(math.log10(request.pi0)) - 1, lowest - 1, -1)
 
     def attempt(power: int) -> Solution | None:
-        return _at_start(request.starting_at(pi0=float(f"1e{power}")))
+        solution = _at_start(request.starting_at(pi0=float(f"1e{power}")))
+        return None if solution and same_rate and solution.rate != request.step else solution
 
     found = bisect_left(powers, True, key=lambda power: attempt(power) is not None)
     return attempt(powers[found]) if found < len(powers) else None

@@ -1,5 +1,6 @@
 """Why a request has no plan, and which changes give it one."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -95,9 +96,11 @@ def _alternatives(request: Request) -> Iterator[_Options]:
     if goal.split_group is not None:
         yield from _other_cuts(request, freed=True)
         return
-    if ruled_out(request):
+    narrow = min(request.network.widths, default=math.inf) <= goal.keep
+    if narrow and learner.initial_weights is None:
         wider = replace(request, learner=replace(learner, hidden=max(16, 2 * goal.keep)))
         yield [({"hidden": max(16, 2 * goal.keep)}, step) for step in (wider, _freed(wider))]
+    if narrow:
         return
     if learner.depth == 1:
         if learner.initial_weights is None and len(learner.scales) == 0:

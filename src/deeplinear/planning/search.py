@@ -14,6 +14,9 @@ _SEARCH_SEED, _CONFIRMING_SEED = 2**48, 2**49
 _MOST_SEEDS, _FEWEST_SEEDS = 40, 5
 # Estimated seconds: for each of the search and the confirmation, and for one chain at the most.
 _ALLOWANCE, _LONGEST_CHAIN = 15.0, 20.0
+# Estimated seconds of failed trials after which the search gives up.
+_PATIENCE = 120.0
+_SPARE_GENERATIONS = 4
 # By how many powers of ten the weights are lowered. Past the last, rounding outweighs the start.
 _LOWERINGS = (1, 2, 4, 6, 8, 10, 12, 14, 16)
 # Beyond depth 2 each power of ten in π0 multiplies the training time.
@@ -26,23 +29,26 @@ def solve_by_simulation(request: Request) -> Solution | None:
     lengths = [request.generations] if request.generations else list(_lengths(request))
     candidates = [(start, count) for start in starts for count in lengths]
     candidates.sort(key=lambda candidate: candidate[1] > SHORT_CHAIN)
-    # For each start, the length below which its trials so far rule out a plan.
-    needed, tried = dict.fromkeys(starts, 1), False
+    # For each start, the least length that its trials so far leave open.
+    needed, spent = dict.fromkeys(starts, 1.0), 0.0
     with progress("Planning", len(candidates)) as advance:
         for start, count in candidates:
             advance(1)
-            if count < needed[start] or not _may_work(start, count):
+            if spent > _PATIENCE or count < needed[start] or not _may_work(start, count):
                 continue
             trials = Trials(start, count)
             estimate, smaller = _estimate(trials), trials.on_leading_modes()
             if (cost := smaller.seconds(estimate)) > _LONGEST_CHAIN:
-                if not tried:
+                if not spent:
                     raise _too_slow(cost)
                 continue
-            tried = True
             needed[start] = smaller.generations_needed(_SEARCH_SEED, estimate, lengths[-1])
             if needed[start] <= count and (solution := _search(trials, smaller, estimate)):
                 return solution
+            spent += smaller.spent()
+            if count >= 2 * needed[start] + _SPARE_GENERATIONS:
+                # The others are long gone by now, so something else is in the way.
+                needed[start] = math.inf
     return None
 
 

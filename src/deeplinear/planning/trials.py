@@ -118,6 +118,10 @@ class Trials:
         overhead = 0.05 if network.method == "flow" else 0.001
         return self.generations * (overhead + steps * (5e-7 + 3e-10 * weights))
 
+    def spent(self) -> float:
+        """The rough cost of the chains run so far."""
+        return sum(self.seconds(epochs) for _, epochs in self._known)
+
     def on_leading_modes(self) -> "Trials":
         """The same trials on aligned data cut down to the modes that can decide them."""
         request = self.request
