@@ -34,6 +34,7 @@ class WordOptions:
     def read(self, source: str, reader: SourceOptions) -> "Dataset":
         """Read the lexicon as a dataset, and print the reader's notes."""
         table = reader.table.keywords()
+        table |= {flag: value for flag, value in vars(reader.large).items() if value is not None}
         weight = table.pop("weight", None)
         if table:
             flag = next(iter(table)).replace("_", "-")

@@ -13,6 +13,7 @@ from deeplinear.io.columns import Column, Selection, folded, some
 from deeplinear.lexicon.experiments import Label
 
 PLACEHOLDER = "{generation}"
+_GENERATION = ("generation", "gen")
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,9 @@ def find_columns(
             kept &= _rows_with(cells, name, str(value), kept)
     number = None if generation is None else cells.index(generation)
     grouping = dict.fromkeys([*cells.indices(by), *cells.indices(chain)])
+    if number is None and not wide:
+        named = (place for place in grouping if folded(cells.header[place]) in _GENERATION)
+        number = next(named, None)
     columns = LexiconColumns(
         attributes,
         cells.indices(numeric),

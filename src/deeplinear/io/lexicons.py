@@ -46,7 +46,8 @@ def read_experiment(
         signal: The column of words, or a pattern.
         chain: The column that names the chain.
         generation: In a long table, the column that numbers the generation.
-        by: Further columns that tell lexicons apart, such as a condition or a participant.
+        by: Further columns that tell lexicons apart, such as a condition or a participant. One
+            called "generation" or "gen" is taken for the generation.
         seen: The column, or pattern, that marks the meanings which a generation was taught.
         weight: The column of how often each meaning occurs.
         numeric: Attributes whose values lie on a line.

@@ -26,7 +26,7 @@ _LARGEST_RATE = 0.1
 _WEAKEST_AWAITED = 0.03
 # Default training times as multiples of `word_time`. Found by trial on random languages: with all
 # meanings taught, shorter ones collapse the vocabulary and longer ones keep it holistic.
-_ALL_TAUGHT, _SOME_TAUGHT = 1.15, 2.0
+_ALL_TAUGHT, _SOME_TAUGHT = 0.9, 2.0
 
 
 def iterate_words(

@@ -24,6 +24,8 @@ REGIONS = ("collapsed", "holistic", "compositional")
 DEFAULT_CHAINS = 6
 # The default times, as multiples of `word_time`.
 _MULTIPLES = np.geomspace(0.4, 3.5, 7)
+# A language stays holistic only if nearly all of it is taught.
+_SHARES_TAUGHT = np.array([0.15, 0.3, 0.5, 0.75, 0.95, 1.0])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,8 +78,8 @@ def bottlenecks(
         lexicons: The starting lexicons, which the chains take in turn. By default, random
             languages of 27 meanings.
         learner: A `Network` (the default), or any other `Learner`.
-        times: Training times u = rate × epochs. By default seven, from about a third of the default
-            of `iterate_words` to three times it.
+        times: Training times u = rate × epochs. By default seven, from about half the default
+            of `iterate_words` to four times it.
         taught: Numbers of meanings taught. By default six, up to all of them.
         chains: How many for each pair: by default six, or one for each lexicon if that is more.
         generations: 10 by default.
@@ -108,7 +110,7 @@ def bottlenecks(
         times = [round_down(multiple * usual, 2) for multiple in _MULTIPLES]
     most = max(len(data.weights) for data in starts)
     if taught is None:
-        taught = np.ceil(np.linspace(1, 6, 6) * most / 6).astype(int).tolist()
+        taught = np.ceil(_SHARES_TAUGHT * most).astype(int).tolist()
     durations = {max(1, round(positive_number("times", one) / rate)) for one in _listed(times)}
     sizes = {min(whole_number("taught", one), most) for one in _listed(taught)}
     grid = [(e, m, c) for e in sorted(durations) for m in sorted(sizes) for c in range(count)]

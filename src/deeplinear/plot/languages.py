@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from deeplinear.errors import InputError, unknown_name
+from deeplinear.errors import InputError, unknown_name, whole_number
 from deeplinear.lexicon.experiments import chain_name, natural_order
 from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, panels, plain, styled
 
@@ -52,16 +52,8 @@ def language_measures(
     for name in measures:
         if name not in known:
             raise unknown_name("measure", name, known)
-    rows = -(-len(measures) // 3) if len(measures) != 4 else 2
-    rows = 2 if len(measures) == 10 else rows
-    columns = -(-len(measures) // rows)
-    if ax is None:
-        size = (min(PAGE_WIDTH, 2.6 * columns + 0.6), 1.75 * rows + 0.5)
-        grid = panels(None, rows, columns, size)
-        for spare in grid[len(measures) :]:
-            spare.remove()
-        ax = grid[: len(measures)]
-    drawn = panels(ax, 1, len(measures), (0, 0))
+    count = whole_number("The number of measures", len(measures))
+    drawn = _grid(count) if ax is None else panels(ax, 1, count, (0, 0))
     for panel, name in zip(drawn, measures, strict=True):
         for number, (label, table) in enumerate(named.items()):
             draw = _points if table.attrs["generation_column"] is None else _lines
@@ -72,9 +64,22 @@ def language_measures(
         if name == "mantel_z":
             # Above this line a one-sided test is significant at 5%.
             panel.axhline(1.645, color=GREY, linewidth=0.7, linestyle=":")
-    if len(named) > 1:
+    if len(named) > 1 and ax is None:
+        entries = drawn[0].get_legend_handles_labels()
+        drawn[0].figure.legend(*entries, loc="outside upper center", ncols=len(named))
+    elif len(named) > 1:
         drawn[0].legend()
     return drawn
+
+
+def _grid(count: int) -> list[Axes]:
+    columns = {1: 1, 2: 2, 4: 2, 7: 4, 8: 4, 10: 4}.get(count, 3)
+    rows = -(-count // columns)
+    size = (min(PAGE_WIDTH, 2.6 * columns + 0.6), 1.75 * rows + 0.6)
+    grid = panels(None, rows, columns, size)
+    for spare in grid[count:]:
+        spare.remove()
+    return grid[:count]
 
 
 def _lines(ax: Axes, table: pd.DataFrame, name: str, color: str, label: str) -> None:

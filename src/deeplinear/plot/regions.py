@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
-from matplotlib.patches import Patch
+from matplotlib.colors import ListedColormap, Normalize
 
 from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, panels, styled
 
@@ -24,28 +23,25 @@ def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None)
 
     Hatching marks where every chain ended with one word, so that structure is undefined.
     """
-    drawn = panels(ax, 1, 3, (PAGE_WIDTH, 2.9), sharey=True)
+    drawn = panels(ax, 1, 3, (PAGE_WIDTH, 2.8), sharey=True)
     table = result.table()
     table["region"] = table["region"].map({name: n for n, name in enumerate(_REGION_COLORS)})
     styles = {
-        "structure": ("Structure", colormaps["viridis"], 1.0),
-        "expressivity": ("Expressivity (words ÷ meanings)", colormaps["magma"], 1.0),
-        "region": ("Region", ListedColormap(list(_REGION_COLORS.values())), 2.0),
+        "structure": ("Structure", colormaps["viridis"], (0, 1)),
+        "expressivity": ("Expressivity (words ÷ meanings)", colormaps["magma"], (0, 1)),
+        "region": ("Region", ListedColormap(list(_REGION_COLORS.values())), (-0.5, 2.5)),
     }
-    for panel, (name, (title, colors, top)) in zip(drawn, styles.items(), strict=True):
+    for panel, (name, (title, colors, ends)) in zip(drawn, styles.items(), strict=True):
         grid = table.pivot(index="taught", columns="time", values=name)
         panel.patch.set(hatch="////", edgecolor=GREY, linewidth=0)
-        image = panel.imshow(grid, colors, vmin=0, vmax=top, origin="lower", aspect="auto")
+        image = panel.imshow(grid, colors, Normalize(*ends), origin="lower", aspect="auto")
         for axis, values in ((panel.xaxis, grid.columns), (panel.yaxis, grid.index)):
             shown = np.arange(0, len(values), -(-len(values) // _MOST_TICKS))
             axis.set_ticks(shown, [f"{float(f'{values[place]:.3g}'):g}" for place in shown])
         panel.set(title=title, xlabel="Training time u")
         panel.spines[:].set(visible=True, linewidth=0.4)
-        if name != "region":
-            panel.figure.colorbar(image, ax=panel, location="bottom", aspect=25, pad=0.02)
+        bar = panel.figure.colorbar(image, ax=panel, location="bottom", aspect=25, pad=0.03)
+    bar.set_ticks(range(len(_REGION_COLORS)), labels=list(_REGION_COLORS))
+    bar.ax.tick_params(length=0)
     drawn[0].set_ylabel("Meanings taught")
-    patches = [Patch(color=color, label=name) for name, color in _REGION_COLORS.items()]
-    drawn[2].legend(
-        handles=patches, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, columnspacing=1
-    )
     return drawn

@@ -14,6 +14,7 @@ from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid, positive_number, whole_number
 from deeplinear.language.chains import word_rate, word_time
+from deeplinear.language.measures import distinct
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.network import Network
 from deeplinear.learners.protocol import Learner, fit, prepare
@@ -30,7 +31,7 @@ _CodeChoice = str | type[Code]
 
 # Candidate training times: for the model as multiples of `word_time`, and for the
 # shallow network as times u. Where nothing can be chosen, the middle one is taken.
-_MULTIPLES = (0.2, 0.4, 0.8, 1.6, 3.2)
+_MULTIPLES = (0.25, 0.5, 1.0, 2.0, 4.0)
 _SHALLOW_TIMES = (1.0, 3.0, 10.0, 30.0, 100.0)
 _SIMULATE = "the words are decoded"
 _SCORING, _CHAINS = 0, 1
@@ -93,9 +94,9 @@ def replay(
         {name: trial.lesson.dataset(one, holistic) for name, one in codes.items()}
         for trial in trials
     ]
-    start = experiment.chains[trials[0].chain]
-    whole = next(one for one in start.values() if any(one.spoken)).dataset("position", holistic)
-    pupils = _pupils(whole, lessons, learner, epochs, rate, batch_size)
+    # Defaults come from the richest lesson, and so from no word that went untaught.
+    richest = max((trial.lesson for trial in trials), key=distinct).dataset("position", holistic)
+    pupils = _pupils(richest, lessons, learner, epochs, rate, batch_size)
     guesses, description = _guesses(trials, lessons, pupils, seed)
 
     errors = {
@@ -139,7 +140,7 @@ def replay(
 
 
 def _pupils(
-    whole: Dataset,
+    richest: Dataset,
     lessons: Sequence[dict[str, Dataset]],
     learner: Learner | None,
     epochs: int | Iterable[int] | None,
@@ -149,7 +150,7 @@ def _pupils(
     """The model and the shallow baseline, with the same settings for every person."""
     learner = Network() if learner is None else learner
     if isinstance(learner, Network):
-        learner = learner.prepare(whole, None, _SIMULATE)[0]
+        learner = learner.prepare(richest, None, _SIMULATE)[0]
     shallow = Network(depth=1, init_scale=1e-3)
     everything = [lesson for coded in lessons for lesson in coded.values()]
     shallow_rate = min(word_rate(lesson, shallow) for lesson in everything)
@@ -157,7 +158,7 @@ def _pupils(
         rate = min(word_rate(lesson, learner) for lesson in everything)
     rate = positive_number("rate", rate)
     if epochs is None:
-        usual = word_time(whole, learner) / rate
+        usual = word_time(richest, learner) / rate
         epochs = [math.ceil(round_down(multiple * usual, 2)) for multiple in _MULTIPLES]
     listed = list(epochs) if isinstance(epochs, Iterable) else [epochs]
     counts = [whole_number("epochs", count) for count in listed or [0]]

@@ -1,0 +1,157 @@
+import itertools
+import math
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import mutual_info_score
+
+import deeplinear as dl
+from deeplinear import language
+from deeplinear.lexicon import Lexicon
+
+TWO_BY_TWO = {"shape": "sscc", "colour": "rbrb"}
+
+
+def edit(first, second):
+    row = list(range(len(second) + 1))
+    for i, a in enumerate(first, 1):
+        above, row = row, [i]
+        for j, b in enumerate(second, 1):
+            row.append(min(above[j] + 1, row[-1] + 1, above[j - 1] + (a != b)))
+    return row[-1]
+
+
+def pairs(rows, words, length):
+    both = list(itertools.combinations(zip(rows, words, strict=True), 2))
+    meanings = [np.mean(np.array(m) != np.array(n)) for (m, _), (n, _) in both]
+    return meanings, [edit(v, w) / length([len(v), len(w)]) for (_, v), (_, w) in both]
+
+
+def gap(rows, parts):
+    gaps = []
+    for part in parts:
+        if len(set(part)) > 1:
+            shared = sorted(mutual_info_score(one, part) for one in zip(*rows, strict=True))
+            gaps.append((shared[-1] - shared[-2]) / mutual_info_score(part, part))
+    return np.mean(gaps)
+
+
+def test_measures_equal_plain_loops_on_the_answered_meanings(simulated):
+    lexicon = next(one for _, one, _ in simulated if None in one.words)
+    parent = simulated.lexicon(1, 0)
+    kept = [row for row, word in enumerate(lexicon.words) if word]
+    rows, words = (
+        [values[row] for row in kept] for values in (lexicon.meanings.rows, lexicon.words)
+    )
+    padded = [word.ljust(8, "#") for word in words]
+    counts = [[word.count(symbol) for word in words] for symbol in set("".join(words))]
+    before = [parent.words[row] for row in kept]
+    data = Lexicon({"row": kept}, words).dataset()
+    expected = {
+        "answered": len(kept),
+        "missing": 27 - len(kept),
+        "distinct": len(set(words)),
+        "structure": stats.pearsonr(*pairs(rows, words, max))[0],
+        "topsim": stats.spearmanr(*pairs(rows, words, np.mean))[0],
+        "posdis": gap(rows, list(zip(*padded, strict=True))),
+        "bosdis": gap(rows, counts),
+        "communicative_cost": np.mean([math.log2(words.count(word)) for word in words]),
+        "rcr": np.linalg.matrix_rank(data.targets.T @ data.inputs) / len(set(words)),
+    }
+    found = language.measure(lexicon).iloc[0]
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-12)
+    errors = [edit(v, w) / max(len(v), len(w)) for v, w in zip(words, before, strict=True)]
+    assert language.transmission_error(lexicon, parent) == pytest.approx(np.mean(errors))
+
+
+def test_a_perfectly_compositional_language(compositional):
+    found = language.measure(compositional, 999).iloc[0]
+    assert found[["structure", "topsim", "posdis", "bosdis"]].tolist() == pytest.approx([1] * 4)
+    assert (found["mantel_p"], found["communicative_cost"]) == (0.001, 0)
+    assert found["rcr"] == pytest.approx(7 / 27)
+
+
+def test_mantel_approaches_the_exact_permutation_test():
+    lexicon = Lexicon({"a": "xxxyyy", "b": "pqrpqr"}, ["ka", "kol", "mi", "ta", "tolu", "kimi"])
+    exact = np.array(
+        [
+            np.corrcoef(*pairs(lexicon.meanings.rows, order, max))[0, 1]
+            for order in itertools.permutations(lexicon.words)
+        ]
+    )
+    test = language.mantel(lexicon, 40_000, seed=1)
+    assert test.structure == pytest.approx(exact[0])
+    assert test.z == pytest.approx((exact[0] - exact.mean()) / exact.std(), abs=0.03)
+    assert test.p == pytest.approx(np.mean(exact >= exact[0] - 1e-12), abs=0.005)
+    assert test == language.mantel(lexicon, 40_000, seed=1) != language.mantel(lexicon, 40_000)
+
+
+@pytest.mark.parametrize(
+    ("lexicon", "undefined", "reason"),
+    [
+        (Lexicon(TWO_BY_TWO, ["na"] * 4), "structure mantel_z topsim posdis bosdis", "one word"),
+        (Lexicon({"a": "wxyz"}, ["a", "ab", "b", "c"]), "structure topsim posdis", "one attribute"),
+        (Lexicon(TWO_BY_TWO, "abcd"), "structure topsim", "words are equally far"),
+        (Lexicon(TWO_BY_TWO, ["ab", "ba", "ab", "ba"]), "bosdis", "same symbols"),
+        (Lexicon(TWO_BY_TWO, ["a", None, None, "b"]), "structure topsim", "fewer than three"),
+        (Lexicon(TWO_BY_TWO, [None] * 4), "structure communicative_cost rcr", "no words"),
+    ],
+)
+def test_undefined_measures_are_missing_with_the_reason(lexicon, undefined, reason):
+    found = language.measure(lexicon).iloc[0]
+    assert found[undefined.split()].isna().all()
+    assert reason in found["undefined"]
+    assert all(name in found["undefined"] for name in undefined.split())
+
+
+def test_an_undefined_value_keeps_its_reason():
+    value = pickle.loads(pickle.dumps(language.structure(Lexicon(TWO_BY_TWO, "aaaa"))))
+    assert math.isnan(value) and value.reason == "one word names everything"
+
+
+def test_transmission_error_matches_meanings_in_any_order():
+    parent = Lexicon({"a": "xyz"}, ["ab", "cd", "ef"])
+    assert language.transmission_error(Lexicon({"a": "wyx"}, ["q", "cd", "abcd"]), parent) == 0.25
+
+
+@pytest.mark.parametrize(
+    ("chain", "generation", "expected"),
+    [
+        (1, 0, [27, 0.100457, 0.117066, 0.065013, 0.056282]),
+        (1, 10, [13, 0.062794, 0.075446, 0.049199, 0.036807]),
+        (2, 10, [22, 0.339728, 0.329433, 0.242516, 0.305385]),
+    ],
+)
+def test_beckner(beckner, chain, generation, expected):
+    found = language.measure(beckner.lexicon(chain, generation), 0).iloc[0]
+    names = ["distinct", "structure", "topsim", "posdis", "bosdis"]
+    assert found[names].tolist() == pytest.approx(expected, abs=5e-7)
+
+
+def test_beckner_means(beckner):
+    table = language.measure(beckner, 0)
+    assert (len(table), table["missing"].sum()) == (132, 5)
+    first, *_, last = language.means(table).itertuples()
+    assert (round(first.structure, 3), first.distinct) == (0.015, 27)
+    assert (round(last.structure, 2), round(last.distinct, 1)) == (0.19, 16.9)
+
+
+def test_a_real_lexicon_is_misaligned_and_refuses_the_closed_form(beckner):
+    data = beckner.lexicon(1, 0).dataset()
+    assert data.spectrum.misalignment > 0.1
+    with pytest.raises(dl.NotApplicableError, match="misaligned"):
+        language.iterate_words(data, channel=[], method="theory")
+
+
+def test_raviv(published):
+    path = published / "raviv" / "input_languages.csv"
+    experiment = dl.read_experiment(
+        path, meaning="Shape,Angle", signal="Word", by="InputCondition", circular={"Angle": 360}
+    )
+    found = language.measure(experiment, 0).set_index("InputCondition")["structure"]
+    theirs = pd.read_csv(path).groupby("InputCondition")["StructureScore"].first()
+    assert len(found) == 10
+    assert found[theirs.index].tolist() == pytest.approx(theirs.tolist(), abs=5e-5)

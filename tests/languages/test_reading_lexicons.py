@@ -1,0 +1,139 @@
+import runpy
+
+import pandas as pd
+import pytest
+
+import deeplinear as dl
+
+LONG = """chain,gen,shape,colour,word,seen
+A,10,dot,red,NA,1
+A,10,dot,blue,na,0
+A,9,dot,red,007,
+A,9,dot,blue,null,
+B,9,dot,red,貓,
+B,9,dot,blue,,
+"""
+WIDE = """line,shape,colour,W0,S1,W1
+1,dot,red,ka,x,ka
+1,dot,blue,lu,,ko
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, reader=dl.read_experiment, encoding_used="utf-8", **options):
+        (path := tmp_path / "words.csv").write_text(text, encoding=encoding_used)
+        return reader(path, **{"meaning": "shape,colour", "signal": "word"} | options)
+
+    return read
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_long_file(read, encoding):
+    experiment = read(LONG, encoding_used=encoding, chain="chain", generation="gen", seen="seen")
+    assert [(labels, one.words, parent is not None) for labels, one, parent in experiment] == [
+        ({"chain": "A", "gen": 9}, ("007", "null"), False),
+        ({"chain": "A", "gen": 10}, (None, "na"), True),
+        ({"chain": "B", "gen": 9}, ("貓", None), False),
+    ]
+    assert experiment.lexicon("A", 10).taught.tolist() == [True, False]
+    assert "2 of 6" in experiment.notes[-1]
+
+
+def test_other_marks_for_missing_answers(read):
+    experiment = read(LONG, by="chain,gen", na="null")
+    assert experiment.generation_column == "gen"
+    assert experiment.lexicon("A", 10).words == ("NA", "na")
+    assert experiment.lexicon("A", 9).words == ("007", None)
+
+
+def test_a_wide_file_equals_its_long_form(read):
+    wide = read(WIDE, signal="W{generation}", seen="S{generation}", chain="line")
+    table = wide.table()
+    assert table["word"].tolist() == ["ka", "lu", "ka", "ko"]
+    long = dl.read_experiment(
+        table, meaning=["shape", "colour"], signal="word", chain="line", generation="generation"
+    )
+    assert dl.language.word_table(long).equals(dl.language.word_table(wide))
+    assert wide.lexicon(1, 1).taught.tolist() == [True, False]
+
+
+def test_a_generation_without_any_answer(read):
+    experiment = read(
+        "shape,colour,W0,W1,W2\ndot,red,a,,c\ndot,blue,b,,d\n", signal="W{generation}"
+    )
+    assert dl.language.measure(experiment)["answered"].tolist() == [2, 0, 2]
+
+
+def test_a_skipped_generation_leaves_no_parent(read):
+    rows = "".join(f"{n},dot,red,ka\n" for n in (0, 1, 3))
+    experiment = read("g,shape,colour,word\n" + rows, generation="g")
+    assert [parent is not None for *_, parent in experiment] == [False, True, False]
+
+
+def test_named_generations_are_in_natural_order(read):
+    rows = "".join(f"{name},dot,red,ka\n" for name in ("g10", "g2", "initial"))
+    experiment = read("g,shape,colour,word\n" + rows, generation="g")
+    assert experiment.generations == ["initial", "g2", "g10"]
+
+
+def test_a_table_of_nothing_but_text(read):
+    lexicon = read("shape,colour,word\ndot,red,ka\nbox,blue,lu\n", dl.read_lexicon)
+    assert lexicon.words == ("ka", "lu") and lexicon.meanings.names == ("dot red", "box blue")
+
+
+def test_picking_one_lexicon(read):
+    first = read(LONG, dl.read_lexicon, chain="chain", generation="gen")
+    assert first.words == ("007", "null") and "--where chain=A --where gen=9" in first.notes[-1]
+    assert read(LONG, dl.read_lexicon, where={"chain": "B"}).words == ("貓", None)
+    picked = read(WIDE, dl.read_lexicon, signal="W{generation}", where={"generation": 1})
+    assert picked.words == ("ka", "ko")
+
+
+def test_weights_and_decimal_commas(read):
+    text = "shape;colour;word;count\n0,5;red;ka;3\n1,5;red;lu;1\n2,5;red;mi;4\n"
+    lexicon = read(text, dl.read_lexicon, numeric="shape", weight="count")
+    assert lexicon.meanings.distances[0].tolist() == [0, 0.25, 0.5]
+    assert lexicon.dataset().weights.tolist() == [3 / 8, 1 / 8, 4 / 8]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (LONG, {}, r"line 4, answers the meaning 'dot red' a second time.*--by"),
+        (LONG, {"generation": "gen"}, "perhaps 'chain'"),
+        (LONG, {"signal": "wrd"}, "Nearest: 'word'"),
+        (LONG, {"meaning": "shape,word"}, "two parts"),
+        (LONG, {"meaning": []}, "--meaning"),
+        (LONG, {"where": {"chain": "C"}}, "no row with chain = 'C'"),
+        (LONG, {"by": "chain,gen", "numeric": "shape"}, "line 2.*a number is needed"),
+        (LONG, {"circular": {"gen": 360}}, "add it to --meaning"),
+        (LONG.replace("B,9,dot,red", "B,9,,red"), {"by": "chain,gen"}, "line 6.*blank"),
+        (WIDE, {"signal": "Form.{generation}"}, "No column fits"),
+        (WIDE, {"signal": "W{generation}", "seen": "S1"}, "both --signal and --seen"),
+        (WIDE, {"signal": "W{generation}", "generation": "line"}, "leave out --generation"),
+        (WIDE, {"signal": "W0", "seen": "W1"}, "1 or 0"),
+        ("shape,colour,word\ndot,red,NA\n", {}, "no words"),
+    ],
+)
+def test_bad_files(read, text, options, message):
+    with pytest.raises(dl.InputError, match=message):
+        read(text, **options)
+
+
+def test_the_workbook_equals_the_text_file(beckner, beckner_file):
+    workbook = dl.read_experiment(
+        beckner_file.with_suffix(".xlsx"),
+        meaning="Shape,Number,Color",
+        signal="Form.{generation}",
+        seen="Seen.{generation}",
+        chain="DiffusionChain",
+    )
+    assert workbook.table().equals(beckner.table())
+    assert {one.taught.sum() for _, one, parent in beckner if parent} == {12}
+
+
+def test_the_example_comes_from_its_script(simulated_file):
+    header, *rows = runpy.run_path(simulated_file.with_suffix(".py"))["rows"]()
+    saved = pd.read_csv(simulated_file, keep_default_na=False)
+    assert (header, rows) == (list(saved.columns), saved.to_numpy().tolist())

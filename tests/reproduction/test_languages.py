@@ -1,0 +1,27 @@
+import pytest
+
+import deeplinear as dl
+from deeplinear.reproduction import languages
+
+
+@pytest.mark.parametrize(
+    ("filter", "words", "structure"), [(False, 13.8, 0.61), (True, 21.7, 0.68)]
+)
+def test_96_random_languages(filter, words, structure):
+    """The margins are about three standard errors of a difference between two such means."""
+    last = languages.kirby_chains(96, filter=filter).query("generation == 10")
+    assert last["distinct"].mean() == pytest.approx(words, abs=2)
+    assert last["structure"].mean() == pytest.approx(structure, abs=0.03)
+
+
+def test_the_pattern_of_kirby_cornish_and_smith(tmp_path):
+    result = dl.reproduce("languages", out=tmp_path)
+    assert result.claims["holds"].tolist() == [True] * 4
+    assert (tmp_path / "languages-kirby.png").exists()
+
+
+def test_the_claims_fail_without_a_bottleneck_or_filter(monkeypatch):
+    monkeypatch.setattr(languages, "_LANGUAGES", 4)
+    monkeypatch.setattr(languages, "build_channel", lambda **_: dl.channels.Mix(1.0))
+    *_, more_words = claims = languages.kirby().claims
+    assert not more_words.holds and not all(claim.holds for claim in claims[:3])
