@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import equinox as eqx
@@ -37,8 +37,8 @@ class State:
     Attributes:
         weights: The model's floating-point arrays.
         memory: The optimizer's state.
-        loss: The loss met during the latest epoch.
-        rise: The most that this loss has risen from one epoch to the next.
+        loss: The least loss met during any epoch so far.
+        rise: The most by which an epoch's loss has exceeded the least before it.
     """
 
     weights: list[jax.Array]
@@ -110,7 +110,8 @@ class Trainer:
 
     def evaluate(self, state: State, inputs: Floats, layer: int = 0) -> Floats:
         """The outputs for each row of `inputs`, or the activity of a hidden `layer` (from 1)."""
-        size = min(len(inputs), max(1, _NUMBERS_AT_ONCE // inputs.shape[1]))
+        size = max(len(inputs), len(self._data.origin.weights))
+        size = min(size, max(1, _NUMBERS_AT_ONCE // inputs.shape[1]))
         parts = []
         with self._precision():
             for first in range(0, len(inputs), size):
@@ -126,7 +127,6 @@ class Trainer:
         together = max(1, room // each)
         weights, memory, loss, rise = state.weights, state.memory, state.loss, state.rise
         with self._precision(), progress("Training", len(epochs) * each) as advance:
-            lesson = self._lesson()
             for first in range(epochs.start, epochs.stop, together):
                 block = range(first, min(first + together, epochs.stop))
                 batches = self._batches(block, each * size).reshape(-1, size) if size else None
@@ -136,7 +136,7 @@ class Trainer:
                     taken = None if batches is None else _padded(batches[done : done + count], room)
                     weights, memory, met = _descend(
                         self._skeleton, self._optimizer, room, weights, memory, self._fixed,
-                        lesson, taken, self._step, count,
+                        self._lesson, taken, self._step, count,
                     )  # fmt: skip
                     losses[done : done + count] = np.asarray(met)[:count]
                     pace = count / max(time.monotonic() - began, 1e-9)
@@ -146,9 +146,11 @@ class Trainer:
                     done += count
                     advance(count)
                 totals = self._share * losses.reshape(-1, each).sum(axis=1)
-                loss, rise = totals[-1], max(rise, np.diff(totals, prepend=loss).max())
+                least = np.minimum(np.minimum.accumulate(totals), loss)
+                loss, rise = least[-1], max(rise, np.max(totals - least))
         return State(weights, memory, float(loss), float(rise))
 
+    @cached_property
     def _lesson(self) -> tuple[jax.Array, ...]:
         """Inputs, targets and the items' shares. A last row of no weight fills short batches."""
         data = self._data

@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.errors import invalid, one_of
+from deeplinear.errors import invalid, one_of, positive_number
 from deeplinear.learners.network import Network
 from deeplinear.learners.protocol import require_descent
+from deeplinear.learners.stability import require_stable
 from deeplinear.nonlinear.learner import Filled, NonlinearLearner
 
 ACTIVATIONS = ("tanh", "relu", "logistic", "identity")
@@ -92,6 +93,8 @@ class MLP(NonlinearLearner):
         batch_size: int | None,
     ) -> Filled:
         if self._linear and not self.bias and self.optimizer is None:
+            if rate is not None and data.spectrum.aligned:
+                require_stable(data, self.depth, positive_number("rate", rate))
             return epochs, rate, batch_size, []
         return super().fill_schedule(data, bottleneck, epochs, rate, batch_size)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _PATIENCE = 20
 # A mode counts as learned when this share of its power is left: its strength is then at 90%.
 _LEFT = 0.01
-# A larger rise of the loss in one epoch, as a share of the starting loss, rejects the rate.
+# A larger rise of the loss above its lowest, as a share of the starting loss, rejects the rate.
 _SMOOTH = 1e-3
 _SLOWER, _MOST_TRIES = 3, 12
 # Other seeds may need longer than the pilot's.
@@ -108,7 +108,7 @@ def _goal(data: Dataset, modes: int | None) -> float:
 def _train(
     trainer: "Trainer", data: Dataset, most: int, goal: float, strict: bool
 ) -> tuple[int, bool, float]:
-    """The epochs until `goal` (or `most`), whether the loss fell steadily, and the last loss."""
+    """The epochs until `goal` (or `most`), whether the loss fell steadily, and the least loss."""
     state, epoch = trainer.advance(trainer.start, range(1)), 1
     allowed = _SMOOTH * max(state.loss, data.target_power / 2) if strict else math.inf
     with progress("Pilot run", most) as advance:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # How many numbers a run may spend on keeping the weights of its recorded epochs.
 _SNAPSHOT_BUDGET = 2e6
-# Rises of the loss in one epoch, as shares of the loss at the start.
+# Rises of the loss above its lowest, as shares of the loss at the start.
 _OSCILLATING, _DIVERGED = 0.01, 100.0
 
 
@@ -55,8 +55,8 @@ class NonlinearRun(Run):
             raise self._divergence(epoch)
         if state.rise > _OSCILLATING * start:
             caution = (
-                f"The loss rose by {state.rise / start:.0%} of its starting value within one "
-                "epoch, so the steps overshoot. Lower --rate."
+                f"The loss rose by {state.rise / start:.0%} of its starting value during "
+                "training, so the steps overshoot. Lower --rate."
             )
             return self.annotated([caution])
         return self
@@ -95,6 +95,8 @@ class NonlinearRun(Run):
 
     def _state(self, epoch: int | None) -> "State":
         epoch = self.schedule.epoch(epoch)
+        if epoch in self._snapshots:
+            return self._snapshots[epoch]
         known = {0: self.trainer.start, **self._snapshots, **self._cursor}
         if epoch in known:
             return known[epoch]
