@@ -152,5 +152,6 @@ def _coherence(centred: Floats, total: float, members: np.ndarray) -> float:
         return np.nan
     noise = scatter / (rest - 1)
     # Noise alone would give the two means a squared distance, which is taken off.
-    signal = size * ((items / rest) ** 2 * (mean @ mean) - noise * (1 / size + 1 / rest))
+    own = inside.var(axis=0, ddof=1).sum() if size > 1 else noise
+    signal = size * ((items / rest) ** 2 * (mean @ mean) - own / size - noise / rest)
     return float(max(signal, 0.0) / (noise / features * np.sqrt(items * features)))
