@@ -161,8 +161,8 @@ def _print_verdicts(table: Any) -> None:
     original = about["data"]
     say(
         f"The data: rank {cell_text(original['rank'])}, {cell_text(original['expressivity'])} "
-        f"distinct outputs, RCR {cell_text(original['rcr'])}. RCR is rank ÷ distinct items; "
-        "below the data's, a language is output systematic."
+        f"distinct outputs, RCR {cell_text(original['rcr'])}. A language with a lower RCR "
+        "(rank ÷ the fewer of distinct inputs and outputs) is output systematic."
     )
     if about["inputs"]:
         inputs, outputs = ("+".join(about[side] or ["all"]) for side in ("inputs", "outputs"))

@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
-from deeplinear import theory
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
@@ -52,17 +50,16 @@ def strengths_and_norms() -> Findings:
         for row, (chain, predicted) in zip((0, 4), pairs, strict=True):
             kind = "Deep" if chain is deep else "Shallow"
             first, whole, first_norms, norms = drawn[row : row + 4]
-            dynamics.strengths(chain[0], theory=predicted[0], ax=first)
+            dynamics.strengths(
+                chain[0], theory=predicted[0], times=True, tolerance=TOLERANCE, ax=first
+            )
             dynamics.strengths(chain, theory=predicted, ax=whole)
             blocks.block_norms(chain[0], theory=predicted[0], ax=first_norms)
             blocks.block_norms(chain, theory=predicted, ax=norms)
-            _mark_times(first, chain[0])
-            _relabel(
-                whole, [r"$\pi_1$", r"$\pi_2$", r"$\pi_3$", "simulation", predicted.method], True
-            )
-            _relabel(norms, _BLOCKS, False)
+            symbols = [r"$\pi_1$", r"$\pi_2$", r"$\pi_3$", "simulation"]
+            _move_legend(first, whole, symbols)
+            _move_legend(first_norms, norms, _BLOCKS)
             for left, right in ((first, whole), (first_norms, norms)):
-                left.legend(handles=[]).remove()
                 left.set(title=f"{kind}: first learner", xlabel="Epoch")
                 right.set(title=f"{kind}: ten generations", ylabel="")
         # The lines of a tied group pile up, and would hide a prediction of their own colour.
@@ -152,27 +149,11 @@ def _output_norms(result: Run | Chain, through_training: bool) -> Floats:
     return np.asarray(np.linalg.norm(norms, axis=-2))
 
 
-def _mark_times(ax: Axes, run: Run) -> None:
-    """Each group's escaping and hitting time, by the closed form."""
-    modes, settings = run.data.spectrum, run.settings
-    for group, color in zip(modes.groups, COLORS, strict=False):
-        value, variance = modes.singular_values[group.start], modes.input_variances[group.start]
-        mode = (TOLERANCE, value, variance, settings["pi0"], settings["depth"])
-        look: dict[str, Any] = {"color": color, "markeredgecolor": "black", "markeredgewidth": 0.4}
-        for time, level, marker in (
-            (theory.escaping_time(*mode), TOLERANCE, "^"),
-            (theory.hitting_time(*mode), value / variance - TOLERANCE, "v"),
-        ):
-            if time <= run.schedule.time:
-                ax.plot(time / RATE, level, marker, markersize=5, clip_on=False, zorder=5, **look)
-
-
-def _relabel(ax: Axes, labels: list[str], with_times: bool) -> None:
-    """Name the legend's entries by the paper's symbols."""
-    legend = ax.get_legend()
+def _move_legend(source: Axes, target: Axes, symbols: list[str]) -> None:
+    """Put a row's one legend at its end, with the paper's `symbols` for the first entries."""
+    legend = source.get_legend()
     assert legend is not None
-    handles: list[Any] = list(legend.legend_handles)
-    if with_times:
-        handles += [Line2D([], [], color="black", marker=mark, linestyle="") for mark in "^v"]
-        labels = [*labels, "escaping time", "hitting time"]
-    ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.35)
+    handles: list[Any] = legend.legend_handles
+    labels = symbols + [text.get_text() for text in legend.get_texts()[len(symbols) :]]
+    legend.remove()
+    target.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.35)

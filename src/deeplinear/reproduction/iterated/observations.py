@@ -155,16 +155,16 @@ def generalisation() -> Findings:
         )
     spanning, others = np.array(errors[True]), np.array(errors[False])
     holistic, failing = min(spanning[:, 1].min(), others[:, 1].min()), others[:, 0].min()
-    name = "held-out error as a share of silence's"
+    name = "held-out error ÷ silence's"
     return Findings(
         [
             Claim.close(
-                f"Y_Ω from each of {len(spanning)} independent triples: largest {name}",
+                f"Y_Ω from {len(spanning)} independent triples: worst {name}",
                 0,
                 spanning[:, 0].max(),
                 1e-6,
             ),
-            Claim("Y_Ω from the other triples: least", "over 0.1", failing, failing > 0.1),
-            Claim("Y_Γ from any triple: least", "1 or more", holistic, holistic > 1 - 1e-6),
+            Claim("Y_Ω from the other triples: best", "over 0.1", failing, failing > 0.1),
+            Claim("Y_Γ from any triple: best", "1 or more", holistic, holistic > 1 - 1e-6),
         ]
     )

@@ -14,7 +14,14 @@ from deeplinear.measures.rank import rank_cardinality_ratio
 from deeplinear.plot.style import PAGE_WIDTH, panels
 from deeplinear.plot.tables import heat_map
 from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.reproduction.iterated.example import DEEP, RATE, TOLERANCE, aligned, lettered
+from deeplinear.reproduction.iterated.example import (
+    DEEP,
+    RATE,
+    TOLERANCE,
+    aligned,
+    by_group,
+    lettered,
+)
 from deeplinear.systematicity import by_generation
 from deeplinear.transmission.generations import iterate, learn
 
@@ -50,7 +57,9 @@ def decomposition() -> Findings:
     found = np.linalg.svd(cross, compute_uv=False)[: len(values)]
     gap = np.abs(outputs * values @ inputs.T - cross).max()
     claims = [
-        Claim.close("λ by formula and by SVD", values, found, 1e-12),
+        Claim.close(
+            "λ1, λ2, λ3 by formula and SVD", by_group(data, values), by_group(data, found), 1e-12
+        ),
         Claim.close("The formulas' modes rebuild Σyx: largest gap", 0, gap, 1e-12),
     ]
 

@@ -45,9 +45,8 @@ def forgetting_speeds_up() -> Findings:
     taught = np.concatenate([data.spectrum.asymptotes[-1:], finals[:-1]])
     lost = (1 - finals / taught)[taught > TOLERANCE]
     rising = len(lost) > 2 and bool(np.all(np.diff(lost) > 0)) and finals[-1] < TOLERANCE
-    return Findings(
-        [Claim("Share of π3 lost, by generation", "rising to 1", lost.tolist(), rising)]
-    )
+    name = "Share of π3 lost (every third generation shown)"
+    return Findings([Claim(name, "always rising", lost[::3].tolist(), rising)])
 
 
 def illusions_stay() -> Findings:
