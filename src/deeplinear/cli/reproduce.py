@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from deeplinear.cli.console import note, print_frame, print_json, say
+from deeplinear.cli.console import cell_text, note, print_frame, print_json, say
 from deeplinear.cli.outputs import OutputOptions
 
 
@@ -32,7 +32,7 @@ def reproduce(
         print_json(result.claims)
     else:
         headers = {name: name.capitalize() for name in result.claims} | {"name": "Claim"}
-        print_frame("Claims", result.claims, headers)
+        print_frame("Claims", result.claims.map(cell_text), headers)
         say(f"\n{result.claims['holds'].sum()} of {len(result.claims)} claims hold.")
     products: dict[str, Any] = {
         output.figure(name): partial(result.save_figure, name) for name in result.figures

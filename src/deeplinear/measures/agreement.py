@@ -10,7 +10,9 @@ import pandas as pd
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError
+from deeplinear.learners.modular import Modular, Module
 from deeplinear.learners.network import Network
+from deeplinear.learners.protocol import Learner
 from deeplinear.measures.stages import end_strengths
 from deeplinear.transmission.channel import Mix
 from deeplinear.transmission.generations import iterate, learn
@@ -69,11 +71,17 @@ def rerun(result: Result, method: str, seed: int | None = None) -> Result:
         "method": method,
         "seed": settings.get("seed", 0) if seed is None else seed,
     }
+    learner: Learner
+    if settings.get("learner") == "modular" and settings.get("keeps_modes", True):
+        parts = settings["modules"]
+        learner = Modular([Module(one["inputs"], one["outputs"], _network(one)) for one in parts])
+    else:
+        learner = network_of(result)
     if not isinstance(result, Chain):
-        return learn(result.data, network_of(result), **shared)
+        return learn(result.data, learner, **shared)
     return iterate(
         result.data,
-        network_of(result),
+        learner,
         generations=len(result),
         same_start=settings["same_start"],
         channel=Mix(settings["mix"]) if settings["mix"] else None,
@@ -94,6 +102,10 @@ def network_of(result: Run | Chain) -> Network:
             raise NotApplicableError("Only a simulation keeps its given weights. Check that one.")
         first = cast(LinearRun, result[0] if isinstance(result, Chain) else result)
         return Network(initial_weights=first.weights(0))
+    return _network(settings)
+
+
+def _network(settings: Mapping[str, Any]) -> Network:
     return Network(
         settings["depth"],
         settings["hidden"] or None,
