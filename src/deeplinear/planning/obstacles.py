@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from deeplinear import theory
 from deeplinear.errors import DeeplinearError
 from deeplinear.learners.defaults import round_down
 from deeplinear.planning.goal import Goal, cuts
@@ -83,7 +84,9 @@ def remedies(request: Request, solve: Callable[[Request], Solution | None]) -> t
             with suppress(DeeplinearError):
                 solution = solve(changed)
             if solution is not None:
-                changes = changes | _chosen(changed, solution)
+                changes = changes | _lowered_start(changed, solution)
+                if request.rate not in (None, solution.rate):
+                    changes["rate"] = solution.rate
                 if request.generations not in (None, solution.generations):
                     changes["generations"] = solution.generations
                 found.append(Remedy(changes, solution.generations))
@@ -126,11 +129,12 @@ def _alternatives(request: Request) -> Iterator[_Options]:
     if request.rate is not None:
         yield [({}, replace(request, rate=None))]
     longest = _LONG_CHAINS[-1] if learner.depth <= 2 else _LONGEST_DEEP_CHAIN
-    yield [
-        ({"generations": count}, replace(request, generations=count, may_lower=False))
-        for count in (request.max_generations, *_LONG_CHAINS)
-        if request.max_generations <= count <= longest and not request.generations
-    ]
+    if not request.generations and _neighbours_part(request, longest):
+        yield [
+            ({"generations": count}, replace(request, generations=count, may_lower=False))
+            for count in _LONG_CHAINS
+            if request.max_generations < count <= longest
+        ]
     yield from _other_cuts(request, freed=False)
 
 
@@ -150,6 +154,17 @@ def _other_cuts(request: Request, *, freed: bool) -> Iterator[_Options]:
         yield options
 
 
+def _neighbours_part(request: Request, generations: int) -> bool:
+    """Whether the two modes beside the cut have a window. It is quick, and they usually decide."""
+    goal, modes = request.goal, request.goal.modes
+    pair = slice(goal.cut - 1, goal.cut + 1)
+    low, high = theory.window(
+        generations, 1, goal.tolerance, modes.singular_values[pair], modes.input_variances[pair],
+        request.pi0, request.learner.depth, request.mix,
+    )  # fmt: skip
+    return low < high
+
+
 def _aiming(request: Request, keep: int, tolerance: float | None) -> Request:
     return replace(request, goal=Goal.of(request.goal.data, keep, tolerance), tolerance=tolerance)
 
@@ -158,13 +173,11 @@ def _freed(request: Request) -> Request:
     return replace(request, may_lower=request.learner.initial_weights is None, generations=None)
 
 
-def _chosen(request: Request, solution: Solution) -> dict[str, float]:
-    """The start and the rate of `solution`, where the search moved them."""
-    changes: dict[str, float] = {}
-    if (learner := solution.request.learner) != request.learner:
-        # The change is named as the user gave the start, so that it can take that flag's place.
-        by_scale = learner.scales and request.learner.pi0 is None
-        changes = {"init_scale": learner.scales[0]} if by_scale else {"pi0": solution.request.pi0}
-    if solution.rate != request.step:
-        changes["rate"] = solution.rate
-    return changes
+def _lowered_start(request: Request, solution: Solution) -> dict[str, float]:
+    """The start of `solution` if the search moved it, named so as to replace the user's flag."""
+    learner = solution.request.learner
+    if learner == request.learner:
+        return {}
+    if learner.scales and request.learner.pi0 is None:
+        return {"init_scale": learner.scales[0]}
+    return {"pi0": solution.request.pi0}

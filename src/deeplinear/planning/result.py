@@ -164,22 +164,22 @@ class Plan(Displayed):
         )
 
     def __str__(self) -> str:
-        modes = "mode 1" if self.keep == 1 else f"modes 1–{self.keep}"
-        if self.generations is None or self.time_max is None:
+        modes = "mode 1" if self.keep == 1 else f"modes 1–{_number(self.keep)}"
+        if self.generations is None or self.epochs is None or self.time_max is None:
             cures = "; ".join(map(str, self.remedies))
             return f"No plan keeps {modes} alone. {self.reason}" + (
                 f" A plan exists with: {cures}." if cures else ""
             )
-        until = f"to {self.time_max:.5g}" if math.isfinite(self.time_max) else "on"
+        until = f"to {self.time_max:.6g}" if math.isfinite(self.time_max) else "on"
         confirmed = (
             f" Trial chains met it from {self.seeds_confirmed} of {self.seeds_confirmed} new seeds."
             if self.seeds_confirmed > 1
             else " A trial chain met it." * self.seeds_confirmed
         )
         return (
-            f"To keep {modes} alone: {_count(self.generations)} of {self.epochs:,} epochs at rate "
-            f"{self.rate:g}. The window of u = rate × epochs is from {self.time_min:.5g} {until}."
-            + confirmed
+            f"To keep {modes} alone: {_count(self.generations)} of {_number(self.epochs)} epochs "
+            f"at rate {self.rate:g}. The window of u = rate × epochs is from {self.time_min:.6g} "
+            f"{until}.{confirmed}"
         )
 
 
@@ -192,6 +192,10 @@ def tabulate(plans: Sequence[Plan]) -> pd.DataFrame:
     ]
     counts = {name: pd.Series([row[name] for row in rows], dtype=object) for name in _COUNTS}
     return pd.DataFrame(rows).assign(**counts)
+
+
+def _number(count: int) -> str:
+    return f"{count:,}" if count < 10**12 else f"{count:.3g}"
 
 
 def _count(generations: int) -> str:
