@@ -38,3 +38,7 @@ class Moments:
     def cross(self) -> Floats:
         """Σyx·Q, shape (outputs, rank of Σx)."""
         return self.left if self.right is None else self.left @ self.right
+
+    def seen_by(self, rows: Floats) -> Floats:
+        """`rows` @ `cross`, without writing `cross` out."""
+        return rows @ self.left if self.right is None else rows @ self.left @ self.right

@@ -65,6 +65,13 @@ def blend(parts: Sequence[Dataset], shares: Sequence[float]) -> Dataset:
         return origin.with_asymptotes(
             np.sum([share * part.spectrum.asymptotes for share, part in pairs], axis=0)
         )
+    mappings = [part.contents.mapping for part in parts if part.contents.mapping is not None]
+    if len(mappings) == len(parts):
+        # Factored maps stay factored, since a wide table may not fit in memory.
+        lefts, rights = zip(*mappings, strict=True)
+        if sum(map(len, rights)) < min(len(lefts[0]), rights[0].shape[1]):
+            scaled = [share * left for share, left in zip(shares, lefts, strict=True)]
+            return origin.with_mapping(np.hstack(scaled), np.vstack(rights))
     if first.known_by == "rows":
         return first.with_targets(sum(share * _targets_for(first, part) for share, part in pairs))
     frame = origin.frame

@@ -53,7 +53,8 @@ def stable_rate(data: Dataset, depth: int = 2) -> float:
         unlearned = _largest_variance(data) * strengths.max() ** powers[-1, 0]
         return float(2 / max(np.max(gains * variances), unlearned))
     variances = data.frame.variances
-    _, strengths, vectors = np.linalg.svd(data.moments.cross / variances, full_matrices=False)
+    best = data.moments.seen_by(spectrum.output_vectors.T) / variances
+    _, strengths, vectors = np.linalg.svd(best, full_matrices=False)
     gains = np.sum(strengths[0] ** powers[-2::-1] * strengths ** powers[1:], axis=0)
     scaled = vectors * np.sqrt(variances)
     curvature = scaled.T * gains @ scaled + np.diag(variances * strengths[0] ** powers[-1, 0])

@@ -85,7 +85,7 @@ def end_strengths(data: Dataset) -> Floats:
     if spectrum.aligned:
         return spectrum.asymptotes
     frame = data.frame
-    best = spectrum.output_vectors.T @ (data.moments.cross / frame.variances)
+    best = data.moments.seen_by(spectrum.output_vectors.T) / frame.variances
     return spectrum.strengths(best, frame.enter(spectrum.input_vectors.T).T)
 
 
