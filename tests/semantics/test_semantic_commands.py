@@ -33,6 +33,8 @@ def test_learn_reports_and_exports(cli, labelled, living):
         (["compositional"], True),
         (["toy", "--depth", "1"], True),
         (["toy", "--center"], True),
+        (["toy", "--hold-out", "oak"], True),
+        (["toy", "--bands", "3"], True),
         (["toy", "--hidden", "1"], True),
         (["toy", "--epochs", "1"], True),
         (["toy", "--batch-size", "1", "--records", "1"], True),

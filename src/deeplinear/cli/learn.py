@@ -3,12 +3,14 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from deeplinear.cli import results
+from deeplinear.cli import planned_chain, results
 from deeplinear.cli import semantic_sections as sections
 from deeplinear.cli.console import note, print_frame, print_json
+from deeplinear.cli.iterate_words import WordOptions
 from deeplinear.cli.learner_options import LearnerOptions, TrainingOptions
 from deeplinear.cli.outputs import OutputOptions
 from deeplinear.cli.source import Data, SourceOptions
+from deeplinear.cli.systematicity_section import SystematicityOptions, report_systematicity
 from deeplinear.errors import NotApplicableError
 
 if TYPE_CHECKING:
@@ -23,8 +25,11 @@ def learn(
     source: Data,
     learner: LearnerOptions,
     training: TrainingOptions,
+    structure: SystematicityOptions,
+    words: WordOptions,
     reader: SourceOptions,
     output: OutputOptions,
+    bands: planned_chain.Bands = None,
     check: results.Check = False,
 ) -> None:
     """How does one learner develop? Stages, typical items, illusions and categories."""
@@ -32,12 +37,13 @@ def learn(
     from deeplinear.measures.stages import modes, stages
     from deeplinear.transmission import generations
 
-    data = reader.read(source)
-    run = generations.learn(data, learner.learner(), **training.keywords())
-    agreement = results.checked(run, check)
+    data = structure.named(words.read(source, reader) if words.given else reader.read(source))
+    taught = structure.taught(data, training.seed)
+    run = generations.learn(taught, learner.learner(), **training.keywords())
+    agreement, band = results.checked(run, check), planned_chain.banded(run, bands)
     named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
     tables: dict[str, Any] = {"stages": stages(run), "typical": modes(data)[named]}
-    products = results.products(run, agreement, output, "outputs.csv")
+    products = results.products(run, agreement, output, "outputs.csv", band)
     if data.known_by == "rows" and _quick_to_analyse(run):
         tables["illusions"] = semantics.illusions(run, top=_KEPT_ILLUSIONS).drop(columns="terms")
         with suppress(NotApplicableError):
@@ -51,15 +57,18 @@ def learn(
     if not output.as_json:
         results.print_header(run)
         _print(tables)
-        if agreement is not None:
-            results.print_agreement(agreement)
+    if structure != SystematicityOptions():
+        tables |= report_systematicity(run, structure, as_json=output.as_json)
+    if agreement is not None and not output.as_json:
+        results.print_agreement(agreement)
     files = output.write(f"learn-{data.name}", products)
     if output.as_json:
-        print_json({**results.summary(run, agreement), **tables, "files": files})
+        keys = results.summary(run, agreement) | planned_chain.band_keys(band)
+        print_json({**keys, **tables, "files": files})
 
 
 def _quick_to_analyse(run: "Run") -> bool:
-    data = run.data
+    data = run.data.origin
     rank = len(data.spectrum)
     look = len(data.item_names) * (len(data.output_names) + len(data.input_names)) * rank
     if run.method == "theory":

@@ -212,7 +212,7 @@ def _form(
         raise invalid("sigma × √weight", "from about 1e-6 to 1e6", sigma)
     # Invert first: the latent nodes shape the items' similarities before they are dropped.
     covariance = np.linalg.inv(laplacian + np.eye(len(nodes)) / sigma / sigma)
-    similarities = covariance[: len(items), : len(items)]
+    similarities = np.asarray(covariance[: len(items), : len(items)], dtype=np.float64)
     data = from_similarities(
         similarities, items, name, features=features, exact=exact, seed=seed, categories=categories
     )

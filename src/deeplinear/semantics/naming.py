@@ -33,4 +33,4 @@ def ranked(values: Floats, *tie_breakers: Sequence[str]) -> Ints:
     """Places from the largest value down. Values equal to rounding go by name."""
     scale = np.abs(values[np.isfinite(values)]).max(initial=0.0) or 1.0
     keys = [np.unique(np.array(names, dtype=str), return_inverse=True)[1] for names in tie_breakers]
-    return np.asarray(np.lexsort([*keys[::-1], -np.round(values / scale, 9)]))
+    return np.asarray(np.lexsort(np.vstack([*keys[::-1], -np.round(values / scale, 9)])))
