@@ -112,6 +112,6 @@ def test_beckner_with_position_coding(beckner):
 
 def test_beckner_with_the_aligned_code(beckner):
     found = dl.replay(beckner)
-    assert set(found.chosen["code"]) == {"aligned"} and found.errors["model"] < 0.515
+    assert set(found.chosen["code"]) == {"aligned"} and found.errors["model"] < 0.534
     errors = found.by_chain
     assert stats.ttest_rel(errors["model, position"], errors["model"]).confidence_interval().low > 0

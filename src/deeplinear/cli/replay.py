@@ -46,7 +46,9 @@ def replay(
     if seen is None:
         raise InputError("Name the column that marks the taught meanings with --seen.")
     experiment = columns.experiment(source, file, seen=seen)
-    keywords = coding.keywords() | ({"code": listed(coding.code)} if coding.code else {})
+    keywords = coding.keywords()
+    if coding.code is not None:
+        keywords["code"] = listed(coding.code)
     result = scoring.replay(
         experiment, learner.learner(), epochs=numbers("--epochs", epochs), rate=rate,
         batch_size=batch_size, seed=seed, **keywords,

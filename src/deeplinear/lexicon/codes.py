@@ -84,7 +84,7 @@ class PositionCode(Code):
         width = len(self.symbols) + 1
         require_memory(3 * len(words) * self.length * width, "Encoding the words", "Use fewer.")
         slots = np.array([self._slots(word) for word in words], dtype=np.int64)
-        return (slots[..., None] == np.arange(width)).reshape(len(words), -1).astype(float)
+        return np.asarray(slots[..., None] == np.arange(width), float).reshape(len(words), -1)
 
     def decode(self, outputs: Floats) -> list[Word]:
         symbols, end = self.symbols, len(self.symbols)

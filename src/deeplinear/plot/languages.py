@@ -19,7 +19,7 @@ TITLES = {
     "topsim": "Topsim",
     "posdis": "Posdis",
     "bosdis": "Bosdis",
-    "communicative_cost": "Communicative cost (bits)",
+    "communicative_cost": "Communicative cost",
     "rcr": "RCR",
     "agreement": "Agreement",
 }
@@ -60,7 +60,8 @@ def language_measures(
             draw(panel, table, name, COLORS[number % len(COLORS)], plain(label))
         panel.set_title(TITLES[name])
         if name in ("distinct", "transmission_error", "communicative_cost", "posdis", "bosdis"):
-            panel.set_ylim(bottom=0)
+            panel.update_datalim([(0, 0)], updatex=False)
+            panel.autoscale_view()
         if name == "mantel_z":
             # Above this line a one-sided test is significant at 5%.
             panel.axhline(1.645, color=GREY, linewidth=0.7, linestyle=":")
@@ -112,4 +113,4 @@ def _points(ax: Axes, table: pd.DataFrame, name: str, color: str, label: str) ->
 def _name_ticks(ax: Axes, names: Sequence[object]) -> None:
     shown = range(0, len(names), -(-len(names) // (_MOST_LABELS // 2)))
     labels = [plain(names[place], 14) for place in shown]
-    ax.set_xticks(shown, labels, rotation=90 if sum(map(len, labels)) > 24 else 0)
+    ax.set_xticks(shown, labels, rotation=90 if sum(map(len, labels)) > 16 else 0)

@@ -31,7 +31,7 @@ _CodeChoice = str | type[Code]
 
 # Candidate training times: for the model as multiples of `word_time`, and for the
 # shallow network as times u. Where nothing can be chosen, the middle one is taken.
-_MULTIPLES = (0.25, 0.5, 1.0, 2.0, 4.0)
+_MULTIPLES = np.geomspace(0.25, 4.0, 9)
 _SHALLOW_TIMES = (1.0, 3.0, 10.0, 30.0, 100.0)
 _SIMULATE = "the words are decoded"
 _SCORING, _CHAINS = 0, 1
@@ -74,7 +74,7 @@ def replay(
     Args:
         experiment: From `read_experiment`, with `seen`.
         learner: A `Network` (the default), or any other `Learner`.
-        epochs: One number, or those to choose among. By default, five around the default
+        epochs: One number, or those to choose among. By default, nine around the default
             of `language.iterate_words`.
         rate: By default one that is stable for every lesson, and at most 0.1.
         code: One code for words, or those to choose among.
