@@ -99,7 +99,7 @@ def _chart(
         "yLabel": quantity,
         "x": _short(positions),
         "lines": lines,
-        "wide": "bands" in axis,
+        "wide": "bands" in axis and any(labels),
     }
 
 

@@ -54,12 +54,10 @@ def learning(result: Run | Chain, history: pd.DataFrame) -> Finding:
     elif len(timed) > 1 and times[-1] <= _TOGETHER * times[0]:
         said.append(f"They rise together, around epoch {times.mean():,.0f}, with no stages.")
     else:
-        steps = [
-            f"{_named(row)} at epoch {row.half_epoch:,.0f}" for row in timed[:_NAMED].itertuples()
-        ]
-        said.insert(0, f"First comes {steps[0]}.")
-        if steps[1:]:
-            said.insert(1, f"Then {', and '.join(steps[1:])}.")
+        first, *later = timed[:_NAMED].itertuples()
+        said.insert(0, f"First {_named(first)}, half learned at epoch {first.half_epoch:,.0f}.")
+        if steps := [f"{_named(row)} at epoch {row.half_epoch:,.0f}" for row in later]:
+            said.insert(1, f"Then {', and '.join(steps)}.")
     return Finding("What is learned first", " ".join(said))
 
 
@@ -75,21 +73,24 @@ def loss_of_modes(chain: Chain, history: pd.DataFrame) -> Finding:
     said = [f"{after}, {_listed(kept)} at full strength."]
     if len(weakened):
         row = next(weakened.itertuples())
-        said.append(
-            f"{_listed(weakened).capitalize()} still there but changed; {_named(row)} ends at "
-            f"{_percent(row.last / row.asymptote)} of its full strength."
-        )
+        share = f"{_percent(row.last / row.asymptote)} of full strength"
+        if len(weakened) == 1:
+            said.append(f"{_subject(row)} at {share}.")
+        else:
+            changed = f"{_listed(weakened).capitalize()} still there but changed"
+            said.append(f"{changed}; {_named(row)} to {share}.")
     if lost.empty:
         said.append("Nothing that was learned is lost.")
-    else:
-        steps = [
-            f"{_named(row)} from generation {row.gone:,}" for row in lost[:_NAMED].itertuples()
-        ]
-        which = ", the strongest being" if len(lost) > _NAMED else ":"
-        said.append(f"{_listed(lost).capitalize()} lost{which} {'; '.join(steps)}.")
+    elif len(lost) > _NAMED:
+        said.append(f"{_listed(lost).capitalize()} lost.")
+    said += [
+        f"{_subject(row)} lost in generation {row.gone:,}." for row in lost[:_NAMED].itertuples()
+    ]
     if len(unlearned):
         said.append(f"{_listed(unlearned).capitalize()} never learned.")
-    said.append(f"Strengths within {tolerance:.3g} of full count as full, and below that as lost.")
+    said.append(
+        f"Full means within {tolerance:.3g} of the asymptote, and lost below {tolerance:.3g}."
+    )
     return Finding("What is lost, and when", " ".join(said))
 
 
@@ -109,6 +110,7 @@ def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
     except DeeplinearError as error:
         reason = str(error).partition(" Use --method")[0]
         reason = reason.replace("The method 'theory' does not hold here:", "It does not, because")
+        reason = reason.replace("No closed form holds,", "It does not,")
         reason = reason if reason.startswith("It does not") else f"It does not. {reason}"
         return Finding(topic, f"{reason} These results come from {source}."), None
     gap = np.abs(prediction.final_strengths - result.final_strengths).max()
@@ -166,6 +168,11 @@ def _named(row: "pd.Series") -> str:
     """Such as "mode 2 (oak ↔ robin)"."""
     name = f"mode{'s' * (row.multiplicity > 1)} {row.mode}"
     return f"{name} ({row.contrast})" if row.contrast else name
+
+
+def _subject(row: "pd.Series") -> str:
+    """Such as "Mode 2 (oak ↔ robin) is"."""
+    return f"M{_named(row)[1:]} {'are' if row.multiplicity > 1 else 'is'}"
 
 
 def _listed(rows: pd.DataFrame) -> str:

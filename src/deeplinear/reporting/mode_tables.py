@@ -17,7 +17,7 @@ _HEADERS = {
     "last": "Last generation",
     "fate": "Fate",
     "half_life": "Half-life",
-    "contrast": "Items",
+    "contrast": "Ends",
 }
 
 
@@ -32,8 +32,14 @@ def mode_history(result: Run | Chain, tolerance: float | None = None) -> pd.Data
 
 def contrasts(modes: pd.DataFrame, side: str = "items") -> list[str]:
     """What lies at the two ends of each row of `deeplinear.modes`, such as "oak, pine ↔ robin"."""
-    ends = zip(modes[side], modes[f"opposite_{side}"], strict=True)
-    return [" ↔ ".join(readable(end) for end in pair if end) for pair in ends]
+    texts = []
+    for count, *ends in zip(
+        *map(modes.get, ("multiplicity", side, f"opposite_{side}")), strict=True
+    ):
+        named = [readable(end) for end in ends if end]
+        # A tied group has no direction, so it has no ends.
+        texts.append("tied" if count > 1 else "led by " * (len(named) == 1) + " ↔ ".join(named))
+    return texts
 
 
 def history_table(history: pd.DataFrame, most: int = 12) -> Table:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
-from deeplinear.errors import InputError, invalid
+from deeplinear.errors import InputError, invalid, positive_number
 from deeplinear.io.writing import atomic
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures.stages import modes
@@ -42,6 +42,8 @@ def report(
         raise InputError(f"The page's file name must end in .html; got {os.fspath(path)!r}.")
     if tolerance is None:
         tolerance = result.settings.get("tolerance")
+    else:
+        tolerance = positive_number("tolerance", tolerance)
     text = _page(result, tolerance, all_epochs)
     with atomic(path) as temporary:
         temporary.write_bytes(text.encode("utf-8", errors="xmlcharrefreplace"))

@@ -89,13 +89,14 @@ function drawChart(container, chart) {
     else if (paired) Object.assign(look, { "stroke-width": 4, opacity: 0.45 });
     axes.root.append(svg("path", look, svg("title", {}, line.label)));
     if (line.color === null || line.dashed) continue;
-    // A few points carry the line's symbol, at other places on each line.
-    const drawn = points.filter(Boolean);
-    const step = drawn.length <= 24 ? 1 : Math.ceil(drawn.length / 3);
-    const first = Math.floor((step * (line.color + 1)) / 9);
-    for (let index = first; index < drawn.length; index += step) {
-      axes.root.append(symbol(line.color, ...drawn[index], 3.2));
-    }
+    // A line's symbol stands on each of a few points; else on its end, or on each generation's.
+    const few = points.length <= 24;
+    points.forEach((point, index) => {
+      const alone = !points[index - 1] && !points[index + 1];
+      if (point && (few || alone || (line.label && !points[index + 1]))) {
+        axes.root.append(symbol(line.color, ...point, 3.2));
+      }
+    });
   }
   return axes;
 }

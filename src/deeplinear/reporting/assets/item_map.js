@@ -11,6 +11,7 @@ function itemMap(store, choose) {
     select.addEventListener("change", () => choose({}));
   });
   const { categories } = store;
+  if (categories) byId("map-legend").append(html("li", {}, `${categories.level}:`));
   categories?.names.forEach((name, number) => byId("map-legend").append(html("li", {}, swatch(number, false), name)));
   byId("map").addEventListener("click", (event) => {
     const point = event.target.closest(".point");

@@ -1,0 +1,168 @@
+"""What the page says, and the commands that write it."""
+
+import base64
+import html
+import json
+import re
+import shlex
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import deeplinear as dl
+from deeplinear.reporting import frames
+from deeplinear.reporting.selection import spread_generations
+from deeplinear.reporting.terms import Terms
+
+GENERATOR = "compositional:nx=3,ny=2,kx=3,ky=1,r=2"
+
+
+def part(path, name):
+    """The text of the element with this id."""
+    found = re.search(rf'<(\w+)[^>]* id="{name}">(.*?)</\1>', path.read_text("utf-8"), re.S)
+    return html.unescape(re.sub(r"<[^>]*>", "", found[2]))
+
+
+@pytest.fixture
+def page(tmp_path):
+    return lambda result, **options: dl.report(result, tmp_path / "page.html", **options)
+
+
+def test_findings_come_first_and_settings_last(page, living):
+    text = page(dl.learn(living)).read_text("utf-8")
+    assert re.findall(r'<section id="(\w+)"', text) == [
+        "findings",
+        "figures",
+        "explorer",
+        "settings",
+    ]
+
+
+def test_the_findings_match_a_chain_solved_by_hand(page):
+    values, pi0, rate, epochs = np.array([3.0, 2.0, 1.0, 0.1]), 1e-6, 0.01, 700
+    data = dl.Dataset.from_spectrum(dl.Spectrum.of_values(values))
+    chain = dl.iterate(data, dl.Network(pi0=pi0), rate=rate, epochs=epochs)
+    strength, gone = 1.0, -1
+    while strength >= 0.01:
+        strength /= 1 + (strength / pi0 - 1) * np.exp(-2 * strength * rate * epochs)
+        gone += 1
+    half = np.log(3 / pi0 - 1) / 6 / rate
+    said = part(page(chain, tolerance=0.01), "findings")
+    assert f"First mode 1, half learned at epoch {half:.0f}." in said
+    assert "takes 3 of the 4 modes" in said
+    assert "modes 1–2 are at full strength" in said
+    assert gone > 0 and f"Mode 3 is lost in generation {gone}." in said
+    assert "Mode 4 is never learned" in said
+
+
+@pytest.mark.parametrize(
+    ("options", "verdict"),
+    [
+        ({}, "It applies, and these results come from it"),
+        ({"method": "descent"}, "It applies. These results come from training"),
+        ({"batch_size": 4}, "only a guide, because training is in batches"),
+        ({"learner": dl.Network(hidden=3)}, "It does not, because a hidden layer of 3"),
+        ({"channel": dl.channels.Noise(0.1)}, "It does not, because the channel"),
+        ({"learner": dl.Network(depth=1)}, "with no stages"),
+        ({"epochs": 2}, "takes no mode to half"),
+        ({"method": "descent", "records": 1}, "Too few epochs were recorded"),
+    ],
+)
+def test_the_findings_say_what_holds(page, options, verdict):
+    chain = dl.iterate(dl.datasets.toy(), generations=2, **options)
+    assert verdict in part(page(chain), "findings")
+
+
+CALLS = {
+    "theory": lambda data: dl.learn(data, dl.Network(depth=3)),
+    "batches": lambda data: dl.learn(data, dl.Network(hidden=9), batch_size=2, seed=5),
+    "rule": lambda data: dl.learn(data, dl.RuleNetwork("anti-hebbian", strength=0.05), epochs=200),
+    "modular": lambda data: dl.learn(
+        data, dl.Modular(list(zip(data.input_blocks, data.output_blocks, strict=True)))
+    ),
+    "chain": lambda data: dl.iterate(
+        data,
+        generations=2,
+        same_start=True,
+        population=dl.Population(3, 2),
+        channel=[dl.channels.Noise(0.1), dl.channels.Mix(0.2), dl.channels.Sample(6)],
+        records=3,
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", CALLS)
+def test_the_python_on_the_page_repeats_the_run(page, kind):
+    names = {"data": dl.read_data(GENERATOR)}
+    result = CALLS[kind](names["data"])
+    exec(part(page(result), "repeat"), names)
+    np.testing.assert_allclose(names["result"].final_strengths, result.final_strengths, atol=1e-10)
+
+
+@pytest.mark.parametrize("words", [["learn"], ["iterate", "--tolerance", "0.25"]])
+def test_commands_write_a_page_that_report_writes_again(cli, tmp_path, words):
+    words = [*words, GENERATOR, "--method", "descent", "--records", "30", "--out", "my run"]
+    assert cli(*words).code == 0
+    path = tmp_path / "my run" / "report.html"
+    first = {name: part(path, name) for name in ("findings", "settings", "repeat")}
+    assert shlex.split(first["repeat"]) == ["deeplinear", *words]
+    assert ("within 0.25" in first["findings"]) == ("--tolerance" in words)
+    path.unlink()
+    assert cli("report", "my run/run.nc", "--json").json()["page"] == "my run/report.html"
+    assert {name: part(path, name) for name in first} == first
+
+
+def test_report_refuses_bad_input_and_writes_nothing(cli, tmp_path):
+    run = dl.learn(dl.datasets.toy())
+    saved = run.save("a.nc").read_bytes()
+    (tmp_path / "cut.nc").write_bytes(saved[:500])
+    for words, cause in [
+        (["none.nc"], "no run file"),
+        (["cut.nc"], "damaged"),
+        (["a.nc", "--out", "a.nc"], "must end in .html"),
+        (["a.nc", "--out", "a.nc/page.html"], "Cannot write"),
+        (["a.nc", "--tolerance", "-1"], "above 0"),
+    ]:
+        result = cli("report", *words)
+        assert (result.code, cause in result.err) == (2, True), result.err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.nc", "cut.nc"]
+    assert (tmp_path / "a.nc").read_bytes() == saved
+    with pytest.raises(dl.InputError, match="a Run or Chain"):
+        dl.report(run.data, "page.html")
+
+
+def test_a_costly_simulation_is_trained_again_only_when_asked(page, living, monkeypatch):
+    monkeypatch.setattr(frames, "_REPLAYING", 0)
+    chain = dl.iterate(living, generations=3, method="descent", records=30)
+
+    def epoch_counts(**options):
+        data = json.loads(part(page(chain, **options), "explorer-data"))
+        return [len(generation["epochs"]) for generation in data["generations"]]
+
+    assert epoch_counts() == [30, 2, 2]
+    assert "--all-epochs" in part(page(chain), "limits")
+    assert epoch_counts(all_epochs=True) == [30, 30, 30]
+
+
+@given(st.integers(1, 100_000), st.integers(12, 400))
+def test_the_generations_shown_are_distinct_and_hold_both_ends(count, most):
+    shown = spread_generations(count, most)
+    assert shown == sorted(set(shown)) and len(shown) == min(count, most)
+    assert {0, max(count - 2, 0), count - 1} <= set(shown) <= set(range(count))
+
+
+@given(st.integers(1, 20), st.integers(1, 20), st.integers(-6, 6), st.integers(0, 99))
+def test_the_stated_error_bounds_the_real_one(rows, columns, power, seed):
+    rng = np.random.default_rng(seed)
+    table = rng.normal(size=(rows, 20)) * 0.4 ** np.arange(20) @ rng.normal(size=(20, columns))
+    table *= 10.0**power
+    terms = Terms(1e-4 * 10.0**power)
+    terms.add_table(table)
+    left, right, weights, _ = (
+        np.frombuffer(base64.b64decode(array["text"]), array["kind"]).astype(float)
+        for array in terms.payload().values()
+    )
+    rebuilt = left.reshape(-1, rows).T * weights @ right.reshape(-1, columns) / 32767**2
+    assert np.abs(rebuilt - table).max() <= terms.error < 2e-3 * 10.0**power
