@@ -77,8 +77,9 @@ class BayesianChain:
         count = math.exp(min(self.meanings * math.log(self.signals), 200))
         numbers = 2 * count * self.meanings * (self.signals + 1)
         require_memory(numbers, f"Listing {count:.3g} languages", "Use fewer meanings or signals.")
-        numbered: Ints = np.arange(self.signals**self.meanings)[:, None] // self._places
-        return frozen(np.asarray(numbered % self.signals, dtype=np.int64))
+        rows = np.arange(self.signals**self.meanings)[:, None]
+        signals: Ints = rows // self._places % self.signals
+        return frozen(signals)
 
     @cached_property
     def prior(self) -> Floats:

@@ -54,7 +54,7 @@ def decomposition() -> Findings:
     data = _small()
     cross, modes = data.targets.T @ data.inputs / len(data.inputs), data.spectrum
     outputs, values, inputs = modes.output_vectors, modes.singular_values, modes.input_vectors
-    found = np.linalg.svd(cross, compute_uv=False)[: len(values)]
+    found = np.linalg.svdvals(cross)[: len(values)].astype(float)
     gap = np.abs(outputs * values @ inputs.T - cross).max()
     claims = [
         Claim.close(
