@@ -93,6 +93,12 @@ def test_strengths_and_loss_are_those_of_the_whole_map(method, modules):
     assert run.history[1][-1] == pytest.approx((error**2).sum() / 16)
 
 
+def test_the_default_epochs_suit_the_items_that_are_taught():
+    taught, blocks = HoldOut([0]).taught(compositional()), ("compositional", "compositional")
+    alone = dl.learn(dl.select(taught, *blocks))
+    assert dl.learn(taught, dl.Modular([blocks])).schedule == alone.schedule
+
+
 def test_the_default_bottleneck_suits_the_modules():
     data = compositional()
     chain = dl.iterate(data, dl.Modular([("compositional", "compositional")]))

@@ -123,7 +123,6 @@ class Modular:
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None
     ) -> tuple["Modular", tuple[str, ...]]:
         """The learner with every module's settings worked out for `data`, and notes on them."""
-        data = data.origin
         data.require_rows("A modular network")
         owners = np.zeros(len(data.output_names), dtype=int)
         modules, rates, spectra, notes = [], [], [], []
@@ -133,6 +132,8 @@ class Modular:
                 prepared, said = network.prepare(cut, method, must_simulate)
             owners[data.output_columns(module.outputs)] += 1
             modules.append(replace(module, network=prepared))
+            # A lesson of only some items has its own pace, unless it leaves the module nothing.
+            cut = cut if len(cut.spectrum) else cut.origin
             rates.append(default_rate(cut, prepared.depth))
             spectra.append(cut.spectrum)
             notes += [f"Module {module}. {note}" for note in said]

@@ -101,7 +101,7 @@ class RuleNetwork:
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None
     ) -> tuple["RuleNetwork", tuple[str, ...]]:
         """The learner with every setting worked out for `data`, and notes on the choices."""
-        data, what = data.origin, f"The {self.rule} rule"
+        what = f"The {self.rule} rule"
         require_descent(what, method or self.network.method)
         data.require_rows(what)
         # The network's own notes describe gradient descent.

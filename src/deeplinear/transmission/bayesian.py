@@ -84,12 +84,14 @@ class BayesianChain:
     @cached_property
     def prior(self) -> Floats:
         """Each language's prior probability."""
-        return frozen(np.exp(self._log_prior))
+        prior: Floats = np.exp(self._log_prior)
+        return frozen(prior)
 
     @cached_property
     def expressivity(self) -> Ints:
         """How many distinct signals each language uses."""
-        return frozen(np.count_nonzero(self._usage.sum(axis=1), axis=1))
+        counts: Ints = np.count_nonzero(self._usage.sum(axis=1), axis=1)
+        return frozen(counts)
 
     @cached_property
     def transition_matrix(self) -> Floats:
