@@ -69,7 +69,7 @@ def plan(
         return _least_mix(data, linear.network(), least_mix, epochs, constraints, output)
 
     data, network = reader.read(source), linear.network()
-    options = vars(constraints) | {"max_generations": goal.max_generations}
+    options: dict[str, Any] = vars(constraints) | {"max_generations": goal.max_generations}
     if depths is not None:
         listed = numbers("--depths", depths)
         listed = listed if isinstance(listed, list) else [listed]

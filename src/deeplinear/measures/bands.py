@@ -38,7 +38,7 @@ def bands(
             f"Bands need starting weights, and {result.data.name!r} is known only by its spectrum. "
             "Use data small enough to write down."
         )
-    own = result.strengths
+    own: xr.DataArray = result.strengths
     require_memory(
         2 * seeds * own.size, f"A band over {seeds:,} seeds", "Use fewer seeds or --records."
     )

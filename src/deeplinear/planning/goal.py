@@ -123,7 +123,7 @@ class Goal:
         (left, right), modes = run.factors(), self.modes
         inputs = modes.input_vectors / np.linalg.norm(modes.input_vectors, axis=0)
         left, right = modes.output_vectors.T @ left, right @ inputs
-        core = np.linalg.qr(left, mode="r") @ np.linalg.qr(right.T, mode="r").T
+        core = np.linalg.qr(left)[1] @ np.linalg.qr(right.T)[1].T
         return float(np.linalg.svd(core, compute_uv=False)[self.keep :].max(initial=0.0))
 
     def _leak(self) -> float:

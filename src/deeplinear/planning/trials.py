@@ -55,7 +55,7 @@ class Trials:
 
     def window(self, seeds: range, estimate: int) -> tuple[int, float] | None:
         """The first and last epochs at which all `seeds` meet the goal, less a margin."""
-        own = []
+        own: list[tuple[int, float]] = []
         for seed in seeds[:_TYPICAL_SEEDS]:
             first = self._first(seed, estimate, _LONGEST_WAIT * estimate)
             if first is None:
@@ -105,18 +105,18 @@ class Trials:
     def seconds(self, epochs: int) -> float:
         """A rough cost of one chain. It depends on sizes alone, so that plans are repeatable."""
         data, network = self.request.goal.data, self.request.network
-        inputs, widths = len(data.frame.variances), network.widths
-        outputs = min(len(data.output_names), len(data.spectrum) + max(widths, default=0))
-        if len(widths) == 1:
-            widths = (min(widths[0], inputs + outputs),)
-        weights = sum(
-            below * above for below, above in itertools.pairwise([inputs, *widths, outputs])
-        )
-        steps = {"forecast": 20, "flow": 2 * epochs}.get(network.method, epochs)
+        rank, width = len(data.spectrum), max(network.widths, default=1)
+        inputs, outputs = len(data.frame.variances), min(len(data.output_names), rank + width)
+        if network.depth == 2:
+            width = min(width, inputs + outputs)
+        inner = max(network.depth - 2, 0) * width
+        # Multiplications in an epoch: through the map itself, or through the layers' Gram matrices.
+        work = width * min(inputs * (outputs + inner), width * (inputs + outputs + inner))
         if self.request.batch_size:
-            steps *= len(data.item_names)
+            work = 5 * len(data.item_names) * width * (inputs + outputs + inner)
+        steps = {"forecast": 10, "flow": 2 * epochs}.get(network.method, epochs)
         overhead = 0.05 if network.method == "flow" else 0.001
-        return self.generations * (overhead + steps * (5e-7 + 3e-10 * weights))
+        return self.generations * (overhead + steps * (5e-7 + 2e-10 * work))
 
     def spent(self) -> float:
         """The rough cost of the chains run so far."""

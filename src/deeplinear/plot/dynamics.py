@@ -95,12 +95,13 @@ def final_strengths(
             ax.fill_between(range(len(chain)), lowest, highest, color=color, **_BAND)
     for drawn, look in _layers(chain, theory):
         marker = "o" if len(chain) <= _MOST_GENERATIONS and look is not _OVER else ""
+        marked: dict[str, Any] = look | {"marker": marker}
         shares = np.array([run.final_strengths for run in _runs(drawn)]) / ends
         for columns, color in _lines(chain):
             thin: dict[str, Any] = (
                 {"linewidth": 0.5, "zorder": 1, "marker": ""} if color == GREY else {}
             )
-            ax.plot(shares[:, columns], color=color, **(look | {"marker": marker} | thin))
+            ax.plot(shares[:, columns], color=color, **(marked | thin))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="Generation", ylabel="Final strength / first asymptote")
     return ax

@@ -1,5 +1,7 @@
 """Figures of a plan."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -25,7 +27,8 @@ def plan_window(plan: Plan, *, ax: Axes | None = None) -> Axes:
         low, high = table["time_min"], table["time_max"].replace(np.inf, np.nan)
         ax.plot(lengths, high, color=COLORS[1], label="the others go below this")
         ax.plot(lengths, low, color=COLORS[0], label="the kept modes stay above this")
-        shade = {"color": COLORS[2], "alpha": 0.2, "linewidth": 0, "label": "window (theory)"}
+        shade: dict[str, Any] = {"color": COLORS[2], "alpha": 0.2, "linewidth": 0}
+        shade["label"] = "window (theory)"
         if (low < high).any():
             ax.fill_between(lengths, low, high, where=low < high, interpolate=True, **shade)
     if plan.generations and plan.epochs and plan.rate:
