@@ -9,7 +9,7 @@ import typer
 from deeplinear.cli.console import cell_text, note, print_json, print_table, say
 from deeplinear.cli.groups import listed
 from deeplinear.cli.learner_options import Seed
-from deeplinear.cli.outputs import OutputOptions
+from deeplinear.cli.outputs import OutputOptions, Products
 
 
 def _change(text: str) -> Any:
@@ -69,7 +69,10 @@ def mnist(
 
         plot.save(plot.mnist_scores(result), path)
 
-    products = {"scores.csv": partial(write_csv, result.scores), output.figure("scores"): figure}
+    products: Products = {
+        "scores.csv": partial(write_csv, result.scores),
+        output.figure("scores"): figure,
+    }
     files = output.write(f"mnist-{result.settings['setting']}", products)
     if output.as_json:
         keys = ("settings", "scores", "held_out", "notes")

@@ -99,7 +99,7 @@ class Trainer:
         with self._precision():
             weights = [self._placed(leaf) for leaf in leaves if eqx.is_inexact_array(leaf)]
             self.start = State(weights, self._optimizer(self._step).init(weights))
-            row = jax.ShapeDtypeStruct((1, data.input_count), self._type)
+            row = np.zeros((1, len(data.input_names)), self._type)
             program = _evaluate.trace(self._skeleton, 0, weights, self._fixed, row).jaxpr
         # Inside a compiled loop, XLA's convolutions on a CPU are about thirty times slower.
         self._convolves = "conv_general_dilated" in str(program)
@@ -190,7 +190,7 @@ def check_model(model: Any, data: Dataset, precision: str) -> None:
         raise InputError("The model holds no floating-point arrays, so it has nothing to train.")
     wanted = f"The model must map one vector of {data.input_count} inputs to {data.output_count}"
     with jax.enable_x64(precision == "float64"):
-        row = jax.ShapeDtypeStruct((data.input_count,), precision)
+        row = np.zeros(len(data.input_names), precision)
         try:
             typed = jax.tree.map(
                 lambda leaf: np.asarray(leaf, precision) if eqx.is_inexact_array(leaf) else leaf,

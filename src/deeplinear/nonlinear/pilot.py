@@ -89,7 +89,9 @@ def pilot_schedule(
             f"as well as the top {modes} modes do."
         )
     else:
-        notes.append(f"A pilot run fitted the data in {reached:,} epochs.")
+        notes.append(
+            f"A pilot run fitted the data in {reached:,} epochs; the default is {_SPARE}× that."
+        )
         reached = math.ceil(_SPARE * reached)
     return reached, tried, notes
 

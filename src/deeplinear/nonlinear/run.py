@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from deeplinear.nonlinear.engine import State, Trainer
 
 # How many numbers a run may spend on keeping the weights of its recorded epochs.
-_SNAPSHOT_BUDGET = 2e6
+_SNAPSHOT_BUDGET = 1e6
 # Rises of the loss above its lowest, as shares of the loss at the start.
 _OSCILLATING, _DIVERGED = 0.01, 100.0
 

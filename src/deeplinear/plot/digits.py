@@ -1,7 +1,7 @@
 """The figure of Compositional MNIST."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from deeplinear.nonlinear.mnist import MnistResult
 
 _ARCHITECTURES = {"dense": COLORS[0], "split": COLORS[1]}
-_IMAGES = {"training": "-", "new handwriting": "--", "held-out numbers": ":"}
+_IMAGES: dict[str, Any] = {"training": "-", "new handwriting": "--", "held-out numbers": ":"}
 _LABELS = {"error": "Error (silence is 1)", "accuracy": "Accuracy", "power": "Output power"}
 
 
