@@ -2,13 +2,13 @@ import runpy
 import tracemalloc
 
 import numpy as np
+import oracles
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import deeplinear as dl
-import oracles
 from deeplinear.io import parquet_stream, tall
 
 RNG = np.random.default_rng(0)

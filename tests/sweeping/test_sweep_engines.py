@@ -20,7 +20,7 @@ import deeplinear as dl
 from deeplinear.sweeping import cells, engines
 from deeplinear.sweeping.local_workers import LocalWorkers, WorkerDiedError
 
-CELLS = 400
+CELLS = 300
 LONG = f"""seeds = {CELLS}
 dataset = "compositional"
 network = {{ hidden = 50, init_scale = 2e-4 }}

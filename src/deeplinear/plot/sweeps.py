@@ -1,6 +1,7 @@
 """Figures of a sweep's table: lines and heat maps of means over the seeds."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -80,7 +81,7 @@ def sweep_figure(
     groups = list(rows.groupby(split, sort=False, dropna=False)) if split else [((), rows)]
     across = len(groups) if len(groups) < 4 else 2 if len(groups) == 4 else 3
     down = math.ceil(len(groups) / across)
-    size = (4.8, 3.2) if len(groups) == 1 else (PAGE_WIDTH, 0.7 + 2.1 * down)
+    size = (4.8, 3.2) if len(groups) == 1 else (PAGE_WIDTH, 0.7 + (2 + 0.12 * len(split)) * down)
     if ax is None:
         drawn = panels(None, down, across, size, sharey=y is None)
         for spare in drawn[len(groups) :]:
@@ -97,7 +98,7 @@ def sweep_figure(
         if ax is None and number % across:
             panel.set_ylabel("")
         named = (_named(name, value) for name, value in zip(split, values, strict=True))
-        panel.set_title(plain(", ".join(named), 100 // across))
+        panel.set_title("\n".join(_short(text, 84 // across) for text in named), fontsize=8)
     if norm:
         _colorbar(drawn, norm, measure)
     else:
@@ -165,7 +166,7 @@ def _title(rows: pd.DataFrame, shown: list[str | None], lines: bool) -> str:
     if failed := rows.attrs["failures"]:
         parts.append(f"{failed:,} failed cell{'s' * (failed > 1)} left out")
     text = "; ".join(parts)
-    return plain(text[:1].upper() + text[1:], 90)
+    return "\n".join(plain(line, 70) for line in textwrap.wrap(text[:1].upper() + text[1:], 68))
 
 
 def _numeric(column: pd.Series) -> bool:
@@ -189,6 +190,11 @@ def _named(name: str, value: Any) -> str:
     return _text(value) if speaks else f"{name} = {_text(value)}"
 
 
+def _short(text: str, longest: int) -> str:
+    """Long paths and generators differ at their ends, so it is the start that is cut."""
+    return plain(text if len(text) <= longest else "…" + text[1 - longest :], longest)
+
+
 def _label(name: str) -> str:
     text = name.replace("strength_", "strength of mode ").replace("_", " ")
     return plain(text[:1].upper() + text[1:] if len(text) > 2 and text != "pi0" else text)
@@ -197,7 +203,7 @@ def _label(name: str) -> str:
 def _ticks(axis: Any, values: list[Any]) -> None:
     step = -(-len(values) // _MOST_TICKS) if not isinstance(values[0], str) else 1
     shown = range(0, len(values), step)
-    texts = [plain(_text(values[place]), 24) for place in shown]
+    texts = [_short(_text(values[place]), 24) for place in shown]
     inches = axis.axes.get_position().width * axis.axes.figure.get_figwidth()
     crowded = axis.axis_name == "x" and len(texts) * (max(map(len, texts)) + 1) > 16 * inches
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
@@ -246,7 +252,7 @@ def _legend(ax: Axes, rows: pd.DataFrame, by: str | None) -> None:
     if by:
         names = _levels(rows[by])[0]
         entries = [
-            mpl.lines.Line2D([], [], color=color, label=plain(_text(name)))
+            mpl.lines.Line2D([], [], color=color, label=_short(_text(name), 32))
             for name, color in zip(names, _colors(names, _numeric(rows[by])), strict=True)
         ][:: -(-len(names) // _MOST_LEGEND)]
         ax.legend(handles=entries, title=_label(by), loc="upper left", bbox_to_anchor=(1.0, 1.02))

@@ -5,8 +5,7 @@ import pickle
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,8 +45,6 @@ class _Held(threading.local):
 
 
 _held = _Held()
-_limit_lock = threading.Lock()
-_limits: list[Any] = []
 
 
 def run_cells(
@@ -63,7 +60,9 @@ def run_cells(
             "Install the same version everywhere."
         )
     results, start = [], time.perf_counter()
-    with one_blas_thread(), no_progress():
+    # Never lifted here: other threads may be running cells, and only one can set the limit.
+    one_blas_thread()
+    with no_progress():
         for cell in cells:
             digest = cell.data.digest
             if digest and digest not in pickles and repr(cell.data) not in _held.datasets:
@@ -74,19 +73,12 @@ def run_cells(
     return results, time.perf_counter() - start
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Sums split over threads round differently, so results would depend on the machine's cores.
+def one_blas_thread() -> Any:
+    """Limit this process's BLAS from now on; or, used in a `with`, until the block ends.
 
-    The limit is the whole process's, so the last thread to leave lifts it.
+    Sums split over threads round differently, so results would depend on the machine's cores.
     """
-    with _limit_lock:
-        _limits.append(_controller().limit(limits=1))
-    try:
-        yield
-    finally:
-        with _limit_lock:
-            _limits.pop().restore_original_limits()
+    return _controller().limit(limits=1, user_api="blas")
 
 
 @functools.cache

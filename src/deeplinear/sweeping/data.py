@@ -21,7 +21,17 @@ from deeplinear.datasets import GENERATORS
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io import sources
 from deeplinear.lexicon.generators import random_language
-from deeplinear.sweeping.values import Check, anything, count, flag, number, spelling
+from deeplinear.sweeping.values import (
+    Check,
+    anything,
+    count,
+    flag,
+    name_or_place,
+    number,
+    one_or_list,
+    spelling,
+    text,
+)
 
 #: As a generator's `seed`, gives every cell data of its own.
 CELL_SEED = "cell"
@@ -37,6 +47,11 @@ _PATHS = ("targets", "weight", "item_names", "feature_names", "input_names")
 _CHECKS: dict[str, Check] = {
     **dict.fromkeys(("center", "whiten", "transpose", "header", "classes"), flag),
     **dict.fromkeys(("top", "skip"), count),
+    **dict.fromkeys(("encoding", "delimiter", "decimal", "variable", "separator", "code"), text),
+    **dict.fromkeys(("item", "feature", "value", "weight", "sheet"), name_or_place),
+    **dict.fromkeys(("signal", "generation", "seen"), name_or_place),
+    **dict.fromkeys(_LISTS - {"na"} | {"targets"}, one_or_list(name_or_place)),
+    **dict.fromkeys(("item_names", "feature_names", "input_names"), one_or_list(text)),
     "holistic": number,
 }
 

@@ -52,9 +52,10 @@ class Dispatcher:
         except DeeplinearError:
             raise
         except (Exception, CancelledError) as error:
+            cause = f"{type(error).__name__}: {error}".removesuffix(": ")
             raise DeeplinearError(
-                f"The workers stopped answering ({type(error).__name__}: {error}). Check that they "
-                f"are running and have deeplinear {__version__}, then start the same sweep again."
+                f"The workers stopped answering ({cause}). Check that they and their scheduler "
+                f"are running, with deeplinear {__version__}, then start the same sweep again."
             ) from error
         finally:
             for future in self._running:

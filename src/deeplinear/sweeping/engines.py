@@ -79,9 +79,10 @@ def _client(address: str) -> Iterator[Any]:
     if not isinstance(address, str) or not address.rpartition(":")[2].rstrip("/").isdecimal():
         raise invalid("--scheduler", "an address with a port, such as tcp://HOST:8786", address)
     # Dask logs a traceback for each broken connection; the sweep says so in one line.
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    loggers = map(logging.getLogger, ("distributed", "distributed.client"))
+    levels = {logger: logger.level for logger in loggers}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL + 1)
     try:
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -96,4 +97,5 @@ def _client(address: str) -> Iterator[Any]:
             with suppress(OSError, RuntimeError):
                 client.close()
     finally:
-        logger.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)

@@ -130,7 +130,8 @@ def _section(name: str, given: Any, folder: Path) -> tuple[list[Point], list[str
         if not any(isinstance(table, Mapping) for table in tables):
             tables = [tables]
         tables = [table if isinstance(table, Mapping) else {"source": table} for table in tables]
-    groups, axes, titles = [], {}, []
+    groups, titles = [], []
+    axes: dict[str, None] = {}
     for table in tables:
         if not isinstance(table, Mapping):
             raise invalid(name, f"a table, headed [{name}]", table)

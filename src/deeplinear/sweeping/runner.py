@@ -72,13 +72,15 @@ def sweep(
     cells, pickles = _cells(checked, notify)
     if path is not None:
         _require_not_input(path, checked)
-    journal = path and Journal(path.with_suffix(".cells.jsonl"))
+    journal = None if path is None else Journal(path.with_suffix(".cells.jsonl"))
     results: dict[str, Result] = journal.read({cell.key for cell in cells}) if journal else {}
     reused = sum(cell.key in results for cell in cells)
     if missing := list({cell.key: cell for cell in cells if cell.key not in results}.values()):
         if reused:
             notify(f"Resuming: {reused:,} of {len(cells):,} cells are stored already.")
         with (
+            # For an executor whose threads share this process.
+            one_blas_thread(),
             engine(workers, executor, scheduler, len(missing)) as where,
             progress(f"Running {len(missing):,} cells", len(missing)) as advance,
             closing(
@@ -142,7 +144,7 @@ def _cells(grid: Grid, notify: Callable[[str], None]) -> tuple[list[Cell], dict[
             data = DataRecipe(data.generator, {**data.arguments, "seed": seed})
         settings = {k: v for point in others for k, v in point.settings.items()} | {"seed": seed}
         # Only the outer keys are sorted: the order within a value, such as attributes, matters.
-        identity = [__version__, vars(grid.measuring), data.generator, data.digest]
+        identity: list[Any] = [__version__, vars(grid.measuring), data.generator, data.digest]
         identity += [sorted(data.arguments.items()), sorted(settings.items())]
         key = hashlib.sha256(json.dumps(identity, default=_by_content).encode()).hexdigest()[:32]
         cells.append(Cell(key, data, settings))

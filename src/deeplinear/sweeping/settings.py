@@ -12,7 +12,7 @@ from deeplinear.learners.protocol import Learner
 from deeplinear.learners.rules import RULES, RuleNetwork
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.nonlinear.mlp import ACTIVATIONS, MLP
-from deeplinear.sweeping.values import Check, by_layer, choice, count, flag, number
+from deeplinear.sweeping.values import Check, choice, count, flag, number, one_or_list
 from deeplinear.transmission.generations import iterate
 from deeplinear.transmission.population import Population
 from deeplinear.transmission.recipe import ORDERS, build_channel
@@ -20,7 +20,7 @@ from deeplinear.transmission.recipe import ORDERS, build_channel
 
 def _sample(key: str, value: Any) -> Any:
     frequencies = isinstance(value, list)
-    return (by_layer(number) if frequencies else choice("uniform", "frequency"))(key, value)
+    return (one_or_list(number) if frequencies else choice("uniform", "frequency"))(key, value)
 
 
 def _modules(key: str, value: Any) -> Any:
@@ -32,8 +32,8 @@ def _modules(key: str, value: Any) -> Any:
 
 _SHAPE: dict[str, Check] = {
     "depth": count,
-    "hidden": by_layer(count),
-    "init_scale": by_layer(number),
+    "hidden": one_or_list(count),
+    "init_scale": one_or_list(number),
     "pi0": number,
     "start": choice("random", "aligned"),
     "method": choice(*METHODS),

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import os
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
@@ -65,9 +66,9 @@ def listed(key: str, given: Any, check: Check, takes_list: bool = False) -> list
     values = [None if value is None else check(key, value) for value in values]
     seen = set()
     for value in values:
-        if (text := repr(float(value) if type(value) is int and value < 2**53 else value)) in seen:
+        if (shown := repr(float(value) if type(value) is int and value < 2**53 else value)) in seen:
             raise InputError(f"{key} lists {value!r} twice. Keep one.")
-        seen.add(text)
+        seen.add(shown)
     return values
 
 
@@ -95,13 +96,25 @@ def count(key: str, value: Any) -> int:
     return whole_number(key, number(key, value), minimum=0)
 
 
-def by_layer(check: Check) -> Check:
-    """One value, or a list with one for each layer."""
+def one_or_list(check: Check) -> Check:
+    """One value, or a list of them, such as a width for each layer."""
 
     def each(key: str, value: Any) -> Any:
         return [check(key, one) for one in value] if isinstance(value, list) else check(key, value)
 
     return each
+
+
+def text(key: str, value: Any) -> Any:
+    """Text, or a path."""
+    if not isinstance(value, str | os.PathLike):
+        raise invalid(key, "text in quotation marks", value)
+    return value
+
+
+def name_or_place(key: str, value: Any) -> Any:
+    """A column or sheet, by name or by position."""
+    return value if isinstance(value, int) else text(key, value)
 
 
 def flag(key: str, value: Any) -> bool:
