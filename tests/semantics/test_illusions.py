@@ -1,5 +1,7 @@
 """Illusory correlations, in one learner and along a chain."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -142,6 +144,20 @@ def test_since_is_when_the_belief_set_in(living):
         )
         assert held[row.since :].all()
         assert row.since == 0 or not held[row.since - 1]
+
+
+def test_no_analysis_holds_every_output_at_every_time():
+    table = np.random.default_rng(0).random((40, 500)) < 0.1
+    labels = {"half": ["a"] * 20 + ["b"] * 20}
+    run = dl.learn(dl.Dataset(targets=table, categories=labels), dl.Network(hidden=4), epochs=300)
+    tracemalloc.start()
+    semantics.illusions(run, top=5)
+    semantics.belief(run, "item0", "y0", epochs=range(0, 300, 3))
+    semantics.acquisition(run)
+    semantics.levels(run)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * table.size * 50
 
 
 def test_faithful_and_silent_chains_inherit_nothing(toy):

@@ -66,7 +66,7 @@ def _name_ends(ax: Axes, ends: np.ndarray, items: Sequence[str]) -> None:
     if len(items) > _MOST_NAMES:
         sectors = np.floor(angles[shown] / (2 * np.pi) * _MOST_NAMES)
         shown = shown[np.unique(sectors, return_index=True)[1]]
-    ax.figure.get_figure(root=True).draw_without_rendering()  # type: ignore[union-attr]
+    ax.figure.get_figure(root=True).draw_without_rendering()
     taken: list[Any] = []
     for number in shown:
         for turn in (0, 0.9, -0.9, 1.7, -1.7, np.pi, 0):

@@ -1,8 +1,6 @@
 """Which moments of a run to look at, and what it would say after endless training."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from numbers import Real
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import TIE
+from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid
 from deeplinear.learners.closed_form import TheoryRun
 from deeplinear.learners.forecast import ForecastRun
@@ -72,8 +71,7 @@ def chosen_epochs(run: Run, epochs: Epochs, count: int) -> list[int]:
     """The epochs that the user listed, in order; without any, `count` that span development."""
     if epochs is None:
         return spread(resolving_epochs(run), count)
-    listed: Any = [epochs] if isinstance(epochs, Real | str) else list(epochs)
-    if not listed:
+    if not (listed := as_list(epochs)):
         raise invalid("epochs", "an epoch, or a list of some", epochs)
     return sorted({run.schedule.epoch(epoch) for epoch in listed})
 

@@ -1,6 +1,6 @@
 """The user's categories: how coherent each is, when it is learned, and which level is basic."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -48,7 +48,7 @@ def categories(source: Dataset | Run) -> pd.DataFrame:
         raise NotApplicableError("No label sets some items apart from others. Check --categories.")
     contrasts = np.array([unit_contrast(len(table), members) for *_, members in found])
     directions, shares = contrasts @ table, alignments(data, contrasts)
-    times = _half_times(run, contrasts, np.arange(len(found)))
+    times = _half_times(run, contrasts, range(len(found)))
     groups = [data.spectrum.label(group) for group in data.spectrum.groups]
     centred = table - table.mean(axis=0)
     variance = float(np.vdot(centred, centred))
@@ -130,15 +130,21 @@ def _level_order(data: Dataset) -> list[str]:
     return sorted(data.categories, key=lambda level: (len(set(data.categories[level])), level))
 
 
-def _half_times(run: Run, contrasts: Floats, starts: Sequence[int] | np.ndarray) -> Floats:
+def _half_times(run: Run, contrasts: Floats, starts: Sequence[int]) -> Floats:
     """The half-time of each stretch of `contrasts`, given where the stretches start."""
-    return times_to_learn(
-        run,
-        lambda loadings, _: np.add.reduceat((contrasts @ loadings) ** 2, starts),
-        lambda outputs, final: np.add.reduceat(
-            np.sum(contrasts @ (outputs @ final.T) * contrasts, axis=1), starts
-        ),
-    )[0]
+
+    def of_modes(loadings: Floats, _: Floats) -> Floats:
+        return np.add.reduceat((contrasts @ loadings) ** 2, starts)
+
+    def of_outputs(final: Floats) -> Callable[[Floats], Floats]:
+        ends = contrasts @ final
+        if len(starts) == len(contrasts):
+            return lambda outputs: np.sum(contrasts @ outputs * ends, axis=1)
+        # A level has many contrasts, so it is quicker to project ŷ(∞) on them once.
+        parts = [contrasts[a:b].T @ ends[a:b] for a, b in pairwise([*starts, len(contrasts)])]
+        return lambda outputs: np.array([np.vdot(outputs, part) for part in parts])
+
+    return times_to_learn(run, of_modes, of_outputs)[0]
 
 
 def _coherence(centred: Floats, total: float, members: np.ndarray) -> float:

@@ -136,16 +136,12 @@ def _embedded(snapshots: Floats, rng: np.random.Generator) -> tuple[Floats, floa
         view = rng.standard_normal((len(last), 2))
         for _ in range(steps if len(last) > 2 else 0):
             view = np.linalg.qr(last @ (last.T @ view) + 1e-6 * np.vdot(last, last) * view)[0]
-        start = centred @ (last.T @ view) / scale**2
-        start += (
-            1e-3
-            * centred
-            @ (centred.T @ rng.standard_normal((len(marks), 2)))
-            / squares.sum()
-            * len(marks)
-        )
-        fits.append(smacof(distances, init=start / start.std(), n_init=1, max_iter=150, eps=1e-7))
-    plane = min(fits, key=lambda fit: round(fit[1], 6))[0]
+        # A little of a view of all the points keeps apart those that the last one does not.
+        jitter = centred @ (centred.T @ rng.standard_normal((len(marks), 2))) / len(marks)
+        start = centred @ (last.T @ view) + 1e-3 * jitter
+        fits.append(smacof(distances, init=start / start.std(), n_init=1, max_iter=25, eps=1e-7))
+    best = min(fits, key=lambda fit: round(fit[1], 6))[0]
+    plane = smacof(distances, init=best, n_init=1, max_iter=150, eps=1e-7)[0]
     stress = np.linalg.norm(np.sqrt(squared_distances(plane)) - distances)
     plane = plane * scale
     if len(marks) < len(points):

@@ -73,7 +73,7 @@ def illusions(
         peaks = _simulated_peaks(run, rows, columns, least, final)
     names = np.array(data.item_names, dtype=object)[peaks.items]
     labels = np.array(data.output_names, dtype=object)[peaks.features]
-    order = ranked(peaks.rises, names.tolist(), labels.tolist())
+    order = ranked(peaks.rises, names, labels)
     order = order[peaks.rises[order] > least][:top]
     items, features = peaks.items[order], peaks.features[order]
     table = pd.DataFrame(
@@ -108,7 +108,8 @@ def belief(run: Run, item: str, feature: str, *, epochs: ages.Epochs = None) -> 
         loadings = data.project(spectrum.input_vectors)[row]
         outputs = run.curves(times) * loadings @ spectrum.output_vectors.T
     else:
-        outputs = np.array([run.outputs(epoch)[row] for epoch in ages.visiting(chosen, "Belief")])
+        inputs = np.eye(1, len(data.item_names), row) if data.one_hot else data.inputs[[row]]
+        outputs = np.vstack([run.predict(inputs, e) for e in ages.visiting(chosen, "Belief")])
     shares = _by_group(run.data, outputs, np.arange(len(chosen)), np.full(len(chosen), column))
     labels = ["time", "output", *(f"mode {spectrum.label(group)}" for group in spectrum.groups)]
     values = np.column_stack([times, outputs[:, column], shares])
@@ -211,7 +212,7 @@ def _rough_rises(run: TheoryRun, loadings: Floats, vectors: Floats) -> Floats:
     return np.asarray(rises * np.float64(scale))
 
 
-def _subtract_lowest(errors: Floats, sides: Floats, lowest: Floats) -> None:
+def _subtract_lowest(errors: np.ndarray, sides: np.ndarray, lowest: np.ndarray) -> None:
     """Turn signed `errors` into their rise over the `lowest` size so far, updating both in place.
 
     `sides` holds the first errors' signs. One that has changed sides has passed through 0.

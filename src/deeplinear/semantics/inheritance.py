@@ -51,7 +51,7 @@ def inherited_illusions(
     items, features = np.nonzero(held)
     names = np.array(data.item_names, dtype=object)[items]
     labels = np.array(data.output_names, dtype=object)[features]
-    order = ranked(rises[held], names.tolist(), labels.tolist())[:top]
+    order = ranked(rises[held], names, labels)[:top]
     cells = items[order], features[order]
 
     since = np.zeros(len(order), dtype=int)

@@ -6,6 +6,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.labels import position
+from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid
 
 Named = str | Iterable[str]
@@ -16,8 +17,7 @@ def places(names: Sequence[str], wanted: Named | None, kind: str) -> Ints:
     if wanted is None:
         return np.arange(len(names))
     known = tuple(names)
-    listed = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted
-    found = dict.fromkeys(known[position(known, str(name), kind)] for name in listed)
+    found = dict.fromkeys(known[position(known, str(name), kind)] for name in as_list(wanted))
     if not found:
         raise invalid(f"The list of {kind}s", "at least one name", [])
     labels = np.array(known, dtype=object)
@@ -29,7 +29,7 @@ def name_order(names: Sequence[str]) -> Ints:
     return np.argsort(np.array(names, dtype=object), kind="stable")
 
 
-def ranked(values: Floats, *tie_breakers: Sequence[str]) -> Ints:
+def ranked(values: Floats, *tie_breakers: Sequence[str] | np.ndarray) -> Ints:
     """Places from the largest value down. Values equal to rounding go by name."""
     scale = np.abs(values[np.isfinite(values)]).max(initial=0.0) or 1.0
     keys = [np.unique(np.array(names, dtype=str), return_inverse=True)[1] for names in tie_breakers]

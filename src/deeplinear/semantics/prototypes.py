@@ -9,6 +9,7 @@ import pandas as pd
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
+from deeplinear.datasets.making import as_list
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name, whole_number
 from deeplinear.semantics.ages import require_run
 from deeplinear.semantics.naming import Named, places, ranked
@@ -190,7 +191,7 @@ def members_of(data: Dataset, category: Named) -> Ints:
             places(data.item_names, name, "item")
             if name in data.item_names
             else members_of(data, name)
-            for name in map(str, np.ravel(list(category) if np.iterable(category) else category))
+            for name in map(str, as_list(category))
         ]
         if not parts:
             raise invalid("A category", "a label, or at least one item", category)

@@ -95,9 +95,12 @@ def acquisition(run: Run, *, criterion: float = 0.5) -> pd.DataFrame:
     def of_modes(loadings: Floats, vectors: Floats) -> Floats:
         return np.vstack([loadings**2, vectors**2 * (data.weights @ loadings**2)])
 
-    def of_outputs(outputs: Floats, final: Floats) -> Floats:
-        products = outputs * final
-        return np.concatenate([products.sum(axis=1), data.weights @ products])
+    def of_outputs(final: Floats) -> Callable[[Floats], Floats]:
+        def sums(outputs: Floats) -> Floats:
+            products = outputs * final
+            return np.concatenate([products.sum(axis=1), data.weights @ products])
+
+        return sums
 
     times, shares = times_to_learn(run, of_modes, of_outputs, criterion)
     names = [*data.item_names, *data.output_names]
@@ -113,7 +116,7 @@ def acquisition(run: Run, *, criterion: float = 0.5) -> pd.DataFrame:
 def times_to_learn(
     run: Run,
     of_modes: Callable[[Floats, Floats], Floats],
-    of_outputs: Callable[[Floats, Floats], Floats],
+    of_outputs: Callable[[Floats], Callable[[Floats], Floats]],
     criterion: float = 0.5,
 ) -> tuple[Floats, Floats]:
     """When some parts of the table each reach `criterion` of their end, and their last shares.
@@ -122,7 +125,8 @@ def times_to_learn(
         run: Any run on data with rows.
         of_modes: For the closed form. From XV and U, the squared size of each mode's unit table
             within each part; shape (parts, modes).
-        of_outputs: For any other run. The inner product of two tables within each part.
+        of_outputs: For any other run. From ŷ(∞), the function that gives a table's inner product
+            with it within each part.
         criterion: The share to reach.
     """
     if isinstance(run, TheoryRun):
@@ -133,8 +137,9 @@ def times_to_learn(
         values, totals = run.curves(times) @ weights.T, weights @ ends
     else:
         final, epochs = ages.final_outputs(run), ages.resolving_epochs(run)
-        rows = [of_outputs(run.outputs(epoch), final) for epoch in ages.visiting(epochs, "Timing")]
-        values, totals = np.array(rows), of_outputs(final, final)
+        products = of_outputs(final)
+        rows = [products(run.outputs(epoch)) for epoch in ages.visiting(epochs, "Timing")]
+        values, totals = np.array(rows), products(final)
         times = run.schedule.rate * np.array(epochs)
     shares = values / np.where(totals > 1e-20 * run.data.target_power, totals, np.nan)
     return crossing_times(times, shares, np.full(len(totals), criterion)), shares[-1]

@@ -148,7 +148,12 @@ def coherence() -> Findings:
         drawn["D"].plot(fine, formula, color="black", linewidth=1.0, label="formula")
         drawn["D"].axvline(1, color=GREY, linewidth=0.7, linestyle=":")
         for ratio, curve, color, marker in zip(_RATIOS, curves, COLORS, "os^", strict=False):
-            look = {"color": color, "marker": marker, "label": f"SNR {ratio}", "elinewidth": 0.7}
+            look: dict[str, Any] = {
+                "color": color,
+                "marker": marker,
+                "label": f"SNR {ratio}",
+                "elinewidth": 0.7,
+            }
             drawn["C"].errorbar(curve["size"], curve["items"], curve["items_sd"], **look)
             drawn["D"].errorbar(
                 curve["coherence"],
@@ -192,4 +197,4 @@ def _curve(ratio: float, seed: int) -> pd.DataFrame:
 def _groups(loadings: Floats) -> Ints:
     """Each row's strongest column; one more than the last for a row that is weak in all."""
     shares = loadings / np.quantile(loadings, 0.95, axis=0)
-    return np.where(shares.max(axis=1) > 0.5, shares.argmax(axis=1), loadings.shape[1])
+    return np.asarray(np.where(shares.max(axis=1) > 0.5, shares.argmax(axis=1), shares.shape[1]))

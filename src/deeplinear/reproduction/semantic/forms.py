@@ -26,7 +26,7 @@ class _Form:
 
     name: str
     data: Dataset
-    vectors: Floats
+    vectors: np.ndarray
     eigenvalues: Floats | None
     places: dict[str, Any]
 

@@ -47,7 +47,7 @@ def learning_curves() -> Findings:
 
     def draw() -> Any:
         figure = plt.figure(figsize=(PAGE_WIDTH, 4.7), layout="constrained")
-        top, bottom = figure.subfigures(2, 1, height_ratios=[1, 1.05])
+        top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=[1, 1.05])[:, 0]
         modes, items, features = ["1", "2", "3", "4"], data.item_names, data.output_names
         maps = (
             ("A  Σyx  =", data.cross_covariance, features, items),
