@@ -141,7 +141,7 @@ def test_beckner_means(beckner):
 
 def test_a_real_lexicon_is_misaligned_and_refuses_the_closed_form(beckner):
     data = beckner.lexicon(1, 0).dataset()
-    assert data.spectrum.misalignment > 0.1
+    assert data.spectrum.misalignment == pytest.approx(0.22, abs=0.005)
     with pytest.raises(dl.NotApplicableError, match="misaligned"):
         language.iterate_words(data, channel=[], method="theory")
 
