@@ -72,6 +72,7 @@ def test_alternatives_are_one_axis_and_are_not_crossed():
         ({"dataset": {"source": __file__, "delimiter": 5}}, "delimiter must be text"),
         ({"dataset": {"source": __file__, "drop": [1.5]}}, "drop must be text"),
         ({"dataset": {"source": __file__, "meanign": "a"}}, "Nearest: 'meaning'"),
+        ({"dataset": "spectrum"}, "needs the key 'singular_values'"),
         ({"bottleneck": {"epochs": []}}, "empty list"),
         ({"bottleneck": {"epochs": "many"}}, "epochs must be a number"),
         ({"bottleneck": {"rate": float("nan")}}, "rate must be a number"),

@@ -65,12 +65,14 @@ class DataKeys:
         given: Arguments that the source itself spells out, as in "compositional:nx=4".
         checks: Every key, with its check.
         lists: The keys whose one value is a list.
+        required: The keys that have no default.
     """
 
     generator: str | None
     given: dict[str, Any]
     checks: dict[str, Check]
     lists: Collection[str] = ()
+    required: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,8 @@ def data_keys(source: Any, keys: Collection[str], folder: Path) -> DataKeys:
 
 def _generator_keys(name: str, given: dict[str, Any], make: Any, more: tuple[str, ...]) -> DataKeys:
     checks, lists = {key: _CHECKS.get(key, anything) for key in more}, set()
-    for key, parameter in inspect.signature(make, eval_str=True).parameters.items():
+    parameters = inspect.signature(make, eval_str=True).parameters
+    for key, parameter in parameters.items():
         hint = parameter.annotation
         union = typing.get_origin(hint) in (typing.Union, types.UnionType)
         kinds = {
@@ -137,7 +140,8 @@ def _generator_keys(name: str, given: dict[str, Any], make: Any, more: tuple[str
             lists.add(key)
     if "seed" in checks:
         checks["seed"] = lambda key, value: value if value == CELL_SEED else count(key, value)
-    return DataKeys(name, given, checks, lists)
+    required = [key for key, one in parameters.items() if one.default is one.empty]
+    return DataKeys(name, given, checks, lists, required)
 
 
 def located(path: Any, folder: Path) -> Any:

@@ -185,6 +185,10 @@ def _dataset_points(table: Mapping[str, Any], folder: Path) -> list[Point]:
 def _dataset_values(given: dict[str, Any], known: DataKeys) -> dict[str, list[Any]]:
     if twice := set(given) & set(known.given):
         raise InputError(f"{twice.pop()} is given both in source and as a key. Keep one.")
+    if absent := [key for key in known.required if key not in given | known.given]:
+        raise InputError(
+            f"The generator {known.generator} needs the key {absent[0]!r} in [dataset]."
+        )
     checks, lists = dict(known.checks), set(known.lists)
     for key in set(_NESTED) & set(given):
         if not isinstance(given[key], Mapping):
