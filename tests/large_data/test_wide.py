@@ -1,3 +1,4 @@
+import dataclasses
 import tracemalloc
 
 import numpy as np
@@ -142,3 +143,21 @@ def test_the_top_modes_of_published_norms(published):
     file = next((published / "mcrae").glob("*.xlsx"))
     data = dl.read_data(file, item="Concept", feature="Feature", top=3)
     assert data.spectrum.singular_values == pytest.approx([0.036269, 0.029177, 0.026383], abs=1e-6)
+
+
+def test_mixing_and_item_weights_stay_factored():
+    table = wide._named(random_table(2500, 6000, 0.004), "table")
+    weighted = dataclasses.replace(table, weights=1 + np.arange(2500.0) % 7)
+
+    def work(data):
+        dl.modes(data)
+        mix = dl.channels.Mix(0.1)
+        return dl.iterate(data, method="descent", generations=3, epochs=20, records=1, channel=mix)
+
+    work(dl.top_modes(random_table(50, 60), 3))
+    tracemalloc.start()
+    chains = [work(dl.top_modes(one, 3)) for one in (table, weighted)]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [chain.data.spectrum.aligned for chain in chains] == [True, False]
+    assert peak < 8 * 2500 * 6000
