@@ -3,8 +3,9 @@
 import functools
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
@@ -79,6 +80,14 @@ def panels(
     if len(flat) != rows * columns:
         raise invalid("The number of axes in ax", str(rows * columns), len(flat))
     return flat
+
+
+def lettered(drawn: Iterable[Axes]) -> list[Axes]:
+    """Put a bold A, B, … before the panels' titles. Call it once they are set."""
+    drawn = list(drawn)
+    for letter, panel in zip(ascii_uppercase, drawn, strict=False):
+        panel.set_title(rf"$\bf{{{letter}}}$  {panel.get_title('left')}", loc="left")
+    return drawn
 
 
 def plain(name: object, longest: int = 32) -> str:

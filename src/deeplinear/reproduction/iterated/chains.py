@@ -12,7 +12,7 @@ from deeplinear.datasets import compositional
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.measures.agreement import rerun
 from deeplinear.plot import blocks, dynamics
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, panels
+from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (
     DEEP,
@@ -22,7 +22,6 @@ from deeplinear.reproduction.iterated.example import (
     aligned,
     by_group,
     fig2_chain,
-    lettered,
 )
 from deeplinear.systematicity import block_norms
 from deeplinear.transmission.generations import learn

@@ -1,10 +1,8 @@
 """The paper's example, and the networks that the studies train on it."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
@@ -41,10 +39,3 @@ def miss(data: Dataset, strengths: Floats, keep: int) -> Floats:
     """The largest distance of a mode from its goal: the first `keep` learned, and the rest 0."""
     goal = np.where(np.arange(len(data.spectrum)) < keep, data.spectrum.asymptotes, 0.0)
     return np.asarray(np.abs(strengths - goal).max(axis=-1))
-
-
-def lettered(panels: Sequence[Axes]) -> list[Axes]:
-    """Put A, B, … before the panels' titles."""
-    for number, panel in enumerate(panels):
-        panel.set_title(rf"$\bf{{{chr(ord('A') + number)}}}$  {panel.get_title('left')}")
-    return list(panels)

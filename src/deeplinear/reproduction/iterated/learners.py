@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from deeplinear.datasets import compositional
 from deeplinear.learners.rules import RuleNetwork
 from deeplinear.plot.comparison import three_chains
-from deeplinear.plot.style import COLORS, PAGE_WIDTH, panels
+from deeplinear.plot.style import COLORS, PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (
     DEEP,
@@ -16,7 +16,6 @@ from deeplinear.reproduction.iterated.example import (
     aligned,
     by_group,
     fig2_chain,
-    lettered,
 )
 from deeplinear.transmission.bayesian import LEARNERS, BayesianChain
 from deeplinear.transmission.generations import learn

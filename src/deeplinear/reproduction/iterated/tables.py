@@ -11,7 +11,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.datasets import compositional
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.measures.rank import rank_cardinality_ratio
-from deeplinear.plot.style import PAGE_WIDTH, panels
+from deeplinear.plot.style import PAGE_WIDTH, lettered, panels
 from deeplinear.plot.tables import heat_map
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (
@@ -20,7 +20,6 @@ from deeplinear.reproduction.iterated.example import (
     TOLERANCE,
     aligned,
     by_group,
-    lettered,
 )
 from deeplinear.systematicity import by_generation
 from deeplinear.transmission.generations import iterate, learn
