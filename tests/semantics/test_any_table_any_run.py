@@ -121,3 +121,8 @@ def test_analyses_say_what_they_need(toy, analysis):
         getattr(semantics, analysis)(dl.learn(datasets.compositional(spectrum_only=True)))
     with pytest.raises(dl.InputError, match=r"chain\[0\]"):
         getattr(semantics, analysis)(dl.iterate(toy))
+
+
+def test_shuffling_real_norms(published, shuffled):
+    data = dl.read_table(published / "kemp" / "animals.mat")
+    assert_same(answers(dl.learn(data)), answers(dl.learn(shuffled(data, 0))))
