@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 import deeplinear as dl
+from deeplinear.reporting import frames
 
 HEAT = "document.getElementById('heat').toDataURL()"
 
@@ -196,6 +197,16 @@ def test_every_kind_of_saved_result_on_a_phone(show, living, kind, tmp_path):
     item = explorer.page.locator("#item option").last.text_content()
     assert_shows(explorer, runs[-1], epoch, item)
     assert fits(explorer.page)
+
+
+def test_a_simulation_too_large_for_the_page_loses_features_but_no_accuracy(show, monkeypatch):
+    monkeypatch.setattr(frames, "_MOST_NUMBERS", 20_000)
+    data = dl.Dataset(targets=np.random.default_rng(0).random((12, 300)) < 0.3)
+    run = dl.learn(data, method="descent")
+    explorer = show(run)
+    assert "most prominent of the 300 features" in explorer.page.text_content("#limits")
+    assert explorer.accuracy() < 2e-3
+    assert_shows(explorer, run, explorer.slide(epoch=7)[1], data.item_names[5])
 
 
 @pytest.mark.parametrize("known_by", ["spectrum", "covariances"])

@@ -68,7 +68,7 @@ def explorer(result: Run | Chain, all_epochs: bool) -> tuple[dict[str, Any], lis
         f"Outputs are rebuilt from compressed factors. Each is within {error:g} of the library's "
         f"value, before it is rounded to {counted(decimals, 'decimal')}."
     )
-    return payload, [exactness, *_omissions(result, frames)]
+    return payload, [exactness, *_omissions(result, frames, all_epochs)]
 
 
 def first_generation(result: Run | Chain) -> int:
@@ -76,22 +76,22 @@ def first_generation(result: Run | Chain) -> int:
     return int(has_words(result.data))
 
 
-def _omissions(result: Run | Chain, frames: Frames) -> list[str]:
+def _omissions(result: Run | Chain, frames: Frames, all_epochs: bool) -> list[str]:
     data, said = frames.block.data, []
     wholes = {"items": data.item_names, "features": data.output_names}
     for (noun, names), count in zip(wholes.items(), frames.block.shape, strict=True):
         if count < len(names):
-            said.append(f"It holds the {count:,} most prominent of the {len(names):,} {noun}.")
+            said.append(
+                f"The explorer holds the {count:,} most prominent of the {len(names):,} {noun}."
+            )
     if len(frames.generations) < len(runs_of(result)):
         shown, count = len(frames.generations), len(runs_of(result))
         said.append(f"The slider stops at {shown:,} of the {count:,} generations.")
     bare = sum(len(generation["epochs"]) <= 2 for generation in frames.generations)
     if bare and len(result.schedule.records) > 2:
-        said.append(
-            f"For {counted(bare, 'learner')} it holds only the start and the end of training, to "
-            "save time and space. To train again for the epochs between, run deeplinear report "
-            "with --all-epochs."
-        )
+        said.append(f"For {counted(bare, 'learner')} it holds only the start and end of training.")
+        if not all_epochs:
+            said.append("For the epochs between, run deeplinear report with --all-epochs.")
     if isinstance(result, Chain) and len(result.populations[0]) > 1:
         said.append("It follows the first learner of each generation.")
     return said

@@ -55,7 +55,7 @@ def learning(result: Run | Chain, history: pd.DataFrame) -> Finding:
         said.append(f"They rise together, around epoch {times.mean():,.0f}, with no stages.")
     else:
         first, *later = timed[:_NAMED].itertuples()
-        said.insert(0, f"First {_named(first)}, half learned at epoch {first.half_epoch:,.0f}.")
+        said.insert(0, f"First comes {_named(first)}, half learned at epoch {first.half_epoch:,.0f}.")
         if steps := [f"{_named(row)} at epoch {row.half_epoch:,.0f}" for row in later]:
             said.insert(1, f"Then {', and '.join(steps)}.")
     return Finding("What is learned first", " ".join(said))

@@ -13,6 +13,7 @@ from deeplinear.learners.closed_form import TheoryRun
 from deeplinear.lexicon.decoding import decode, has_words
 from deeplinear.reporting.selection import (
     FEWEST_EPOCHS,
+    FEWEST_GENERATIONS,
     Block,
     replay_cost,
     shared_out,
@@ -25,7 +26,7 @@ from deeplinear.semantics import ages
 _MOST_NUMBERS, _MOST_WEIGHTS = 2_600_000, 560_000
 _MOST_CLOSED_FRAMES, _MOST_FRAMES, _MOST_WORDS = 25_000, 1_100, 200_000
 # Multiplications in factoring the frames, and in training again to reach them: seconds of each.
-_FACTORING, _REPLAYING, _ONE_REPLAY = 4e9, 2e10, 1e11
+_FACTORING, _REPLAYING, _ONE_REPLAY = 2e9, 4e9, 2e10
 _FEWEST_FEATURES = 50
 
 
@@ -49,7 +50,7 @@ def collect(runs: Sequence[Run], block: Block, negligible: float, all_epochs: bo
     closed = all(isinstance(run, TheoryRun) and run.data.keeps_modes for run in runs)
     if closed and not has_words(block.data):
         return _closed_form(runs, block, Terms(negligible))
-    return _simulated(runs, block, negligible, all_epochs)
+    return _simulated(runs, block, Terms(negligible), all_epochs)
 
 
 def _closed_form(runs: Sequence[Run], block: Block, terms: Terms) -> Frames:
@@ -73,18 +74,18 @@ def _closed_form(runs: Sequence[Run], block: Block, terms: Terms) -> Frames:
     return Frames(block, terms, generations)
 
 
-def _simulated(runs: Sequence[Run], block: Block, negligible: float, all_epochs: bool) -> Frames:
-    cost = replay_cost(runs[0])
-    replays = max(int(_REPLAYING / max(cost, 1)), int(cost <= _ONE_REPLAY))
-    replays = len(runs) if all_epochs else replays
+def _fitted(
+    runs: Sequence[Run], block: Block, terms: Terms, replays: int
+) -> tuple[Block, int, int]:
+    """The block, and the numbers of generations and of epochs, that there is time and room for."""
     items, features = block.shape
     room = min(_MOST_FRAMES, int(_FACTORING / (items * features * min(block.shape))))
     if has_words(block.data):
         room = min(room, _MOST_WORDS // items)
-    generation_count, epoch_count = shared_out(room, len(runs))
+    generation_count = shared_out(room, len(runs))[0]
+    epoch_count = shared_out(room, int(np.clip(replays, 1, len(runs))))[1]
 
     # The ranks at the ends of a few generations tell how much room the frames will take.
-    terms = Terms(negligible)
     probes = [runs[index] for index in sorted({0, min(1, len(runs) - 1), len(runs) - 1})]
     ranks = [len(terms.factored(block.outputs(run))[0]) + 1 for run in probes]
 
@@ -98,22 +99,28 @@ def _simulated(runs: Sequence[Run], block: Block, negligible: float, all_epochs:
     while numbers() > _MOST_NUMBERS:
         if epoch_count > FEWEST_EPOCHS:
             epoch_count = max(epoch_count * 4 // 5, FEWEST_EPOCHS)
-        elif generation_count > FEWEST_EPOCHS:
-            generation_count = max(generation_count * 4 // 5, FEWEST_EPOCHS)
+        elif generation_count > FEWEST_GENERATIONS:
+            generation_count = max(generation_count * 4 // 5, FEWEST_GENERATIONS)
         elif features > _FEWEST_FEATURES:
             features = features * 4 // 5
         else:
             break
     if features < block.shape[1]:
         block = Block.largest(block.data, features)
+    return block, generation_count, epoch_count
 
+
+def _simulated(runs: Sequence[Run], block: Block, terms: Terms, all_epochs: bool) -> Frames:
+    cost = 0 if all_epochs else replay_cost(runs[0])
+    replays = max(int(_REPLAYING / cost), int(cost <= _ONE_REPLAY)) if cost else len(runs)
+    block, generation_count, epoch_count = _fitted(runs, block, terms, replays)
     shown = spread_generations(len(runs), generation_count)
     epochs, generations = ages.spread(_epochs(runs[0]), epoch_count), []
     with progress("Writing the page", len(shown)) as advance:
         for place, index in enumerate(shown):
             # Where the estimate of the ranks was too low, the last generations get their ends.
             whole = place < replays and terms.size < _MOST_NUMBERS
-            own = epochs if whole else sorted({epochs[0], epochs[-1]} & {0, epochs[-1]})
+            own = epochs if whole else [0, epochs[-1]] if epochs[0] == 0 else epochs[-1:]
             generations.append({"index": index, **_generation(runs[index], own, block, terms)})
             if has_words(block.data):
                 said = decode(runs[index - 1] if index else block.data).words

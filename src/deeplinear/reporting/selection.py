@@ -9,12 +9,12 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
+from deeplinear.storage.recordings import RecordedOutputs, RecordedWeights
 
 #: How many of the strongest modes order the table and can be the axes of the items' map.
 LEADING_MODES = 12
-MOST_EPOCHS, FEWEST_EPOCHS = 101, 12
+MOST_EPOCHS, FEWEST_EPOCHS, FEWEST_GENERATIONS = 101, 12, 12
 _MOST_ITEMS, _MOST_CELLS, _MOST_FEATURES = 1000, 1_500_000, 6000
-_FEWEST_GENERATIONS = 12
 
 Places = Sequence[int] | Ints
 
@@ -82,12 +82,12 @@ def spread_generations(count: int, most: int) -> list[int]:
 def shared_out(frames: int, generations: int) -> tuple[int, int]:
     """How many generations and epochs to show in about so many frames. Epochs give way first."""
     epochs = int(np.clip(frames // generations, FEWEST_EPOCHS, MOST_EPOCHS))
-    return min(generations, max(frames // epochs, _FEWEST_GENERATIONS)), epochs
+    return min(generations, max(frames // epochs, FEWEST_GENERATIONS)), epochs
 
 
 def replay_cost(run: Run) -> float:
     """About how many multiplications it takes to train `run` again, to see its middle epochs."""
-    if run.method in ("theory", "forecast"):
+    if run.method in ("theory", "forecast") or isinstance(run, RecordedOutputs | RecordedWeights):
         return 0.0
     data, settings = run.data.origin, run.settings
     rank = len(data.spectrum)

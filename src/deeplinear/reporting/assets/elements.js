@@ -44,7 +44,7 @@ function largest(indices, score, count) {
 /** A shape for each colour, so that no meaning rests on colour alone. */
 function symbol(number, x, y, size, attributes = {}) {
   const [corners, turn, dent] = [
-    [16, 0, 1], [4, 0.5, 1], [3, 0.5, 1], [4, 0, 1], [10, 0, 0.45], [5, 0, 1], [8, 1, 0.4], [8, 0, 0.4],
+    [16, 0, 1], [4, 0.5, 1], [3, 0.5, 1], [4, 0, 1], [3, 0.75, 1], [5, 0, 1], [8, 1, 0.4], [8, 0, 0.4],
   ][number ?? 0];
   const points = range(corners).map((corner) => {
     const angle = (2 * Math.PI * (corner + turn)) / corners;

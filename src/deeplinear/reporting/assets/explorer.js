@@ -2,11 +2,11 @@
 
 function startExplorer(store) {
   const { generations } = store;
-  const firstFeature = largest(store.featureOrder, (feature) => store.target(store.itemOrder[0], feature), 1)[0];
+  const [first] = store.itemOrder;
+  const mainFeature = (item) => largest(store.featureOrder, (feature) => store.target(item, feature), 1)[0];
   // `centre` is the item that a zoomed heat map was opened on.
-  const state = {
-    generation: 0, epoch: Infinity, item: store.itemOrder[0], centre: store.itemOrder[0], feature: firstFeature,
-  };
+  const state = { generation: 0, epoch: Infinity, item: first, centre: first, feature: mainFeature(first) };
+  let featureChosen = false;
 
   function read({ item, feature }) {
     const value = store.text(store.outputs(state.frame, [item], [feature])[0]);
@@ -24,6 +24,9 @@ function startExplorer(store) {
 
   function choose(changes) {
     Object.assign(state, "item" in changes ? { centre: changes.item } : {}, changes);
+    // Until the reader picks a feature, it is one that the item has.
+    featureChosen ||= "feature" in changes;
+    if (!featureChosen) state.feature = mainFeature(state.item);
     const { index, epochs, frames } = generations[state.generation];
     // A generation may hold fewer epochs than the one before.
     const step = epochs.findIndex((epoch) => epoch >= state.epoch);
