@@ -18,6 +18,9 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+            docstring_options:
+              returns_multiple_items: false
+              returns_named_value: false
             heading_level: 3
             members_order: source
             separate_signature: true

@@ -49,9 +49,8 @@ def _build(asked: str | None) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
     for name in [asked] if asked in COMMANDS else COMMANDS:
-        if os.path.exists(os.path.dirname(__file__) + f"/{name}.py"):  # TEMPORARY
-            module = importlib.import_module(f"deeplinear.cli.{name}")
-            app.command(name, no_args_is_help=False)(with_groups(getattr(module, str(name))))
+        module = importlib.import_module(f"deeplinear.cli.{name}")
+        app.command(name)(with_groups(getattr(module, str(name))))
     return app
 
 

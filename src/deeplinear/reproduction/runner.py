@@ -1,7 +1,6 @@
 """Run studies by name."""
 
 import importlib
-import importlib.util
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,8 +54,7 @@ def studies() -> dict[str, Study]:
     """Every study, by name."""
     found: dict[str, Study] = {}
     for collection in _COLLECTIONS:
-        if importlib.util.find_spec(f"deeplinear.reproduction.{collection}"):  # TEMPORARY
-            found |= importlib.import_module(f"deeplinear.reproduction.{collection}").STUDIES
+        found |= importlib.import_module(f"deeplinear.reproduction.{collection}").STUDIES
     return found
 
 
