@@ -50,7 +50,7 @@ def test_the_findings_match_a_chain_solved_by_hand(page):
         gone += 1
     half = np.log(3 / pi0 - 1) / 6 / rate
     said = part(page(chain, tolerance=0.01), "findings")
-    assert f"First comes mode 1, half learned at epoch {half:.0f}." in said
+    assert f"Mode 1 is first, half learned at epoch {half:.0f}." in said
     assert "takes 3 of the 4 modes" in said
     assert "modes 1–2 are at full strength" in said
     assert gone > 0 and f"Mode 3 is lost in generation {gone}." in said

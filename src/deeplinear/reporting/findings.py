@@ -20,6 +20,7 @@ from deeplinear.semantics.inheritance import inherited_illusions
 _NAMED = 3
 # Modes whose half times are within this ratio are learned together.
 _TOGETHER = 1.05
+_NOTABLE_GAP = 0.05
 # Multiplications in one look at all the outputs. A search takes one look, or hundreds.
 _LARGEST_LOOK, _LARGEST_SEARCH, _LONGEST_REPLAY = 1e9, 2e6, 2e9
 
@@ -55,9 +56,9 @@ def learning(result: Run | Chain, history: pd.DataFrame) -> Finding:
         said.append(f"They rise together, around epoch {times.mean():,.0f}, with no stages.")
     else:
         first, *later = timed[:_NAMED].itertuples()
-        said.insert(0, f"First comes {_named(first)}, half learned at epoch {first.half_epoch:,.0f}.")
+        said.insert(0, f"{_subject(first)} first, half learned at epoch {first.half_epoch:,.0f}.")
         if steps := [f"{_named(row)} at epoch {row.half_epoch:,.0f}" for row in later]:
-            said.insert(1, f"Then {', and '.join(steps)}.")
+            said.insert(1, f"Next: {', and '.join(steps)}.")
     return Finding("What is learned first", " ".join(said))
 
 
@@ -114,14 +115,20 @@ def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
         reason = reason if reason.startswith("It does not") else f"It does not. {reason}"
         return Finding(topic, f"{reason} These results come from {source}."), None
     gap = np.abs(prediction.final_strengths - result.final_strengths).max()
-    share = _percent(gap / end_strengths(result.data.origin).max())
+    share = gap / end_strengths(result.data.origin).max()
     fit = "It applies"
     if result.schedule.batch_size is not None:
         fit = "It is only a guide, because training is in batches"
     text = (
         f"{fit}. These results come from {source}, and the closed form is dashed in the figures. "
-        f"Their final strengths differ by up to {gap:.2g}, or {share} of the top asymptote."
+        f"Their final strengths differ by up to {gap:.2g}, or {_percent(share)} of the top "
+        "asymptote."
     )
+    if share > _NOTABLE_GAP:
+        text += (
+            " The closed form has one starting strength and infinitely small steps, so its timing "
+            "differs. That matters most for a mode that is rising when training stops."
+        )
     return Finding(topic, text), prediction
 
 
