@@ -137,3 +137,71 @@ def test_the_example_comes_from_its_script(simulated_file):
     header, *rows = runpy.run_path(simulated_file.with_suffix(".py"))["rows"]()
     saved = pd.read_csv(simulated_file, keep_default_na=False)
     assert (header, rows) == (list(saved.columns), saved.to_numpy().tolist())
+
+
+def generations(*names):
+    return "g,shape,colour,word\n" + "".join(f"{name},dot,red,w{name}\n" for name in names)
+
+
+@pytest.mark.parametrize(
+    ("names", "parents"),
+    [
+        (["2nd", "Initial", "1st"], [None, "wInitial", "w1st"]),
+        (["g0", "g1", "g3"], [None, "wg0", None]),
+        (["seed", "2", "3"], [None, None, "w2"]),
+    ],
+)
+def test_a_named_generations_parent_has_the_number_before(read, names, parents):
+    experiment = read(generations(*names), generation="g")
+    assert [parent and parent.words[0] for *_, parent in experiment] == parents
+
+
+@pytest.mark.parametrize(
+    "names", [("first", "second"), ("initial", "1", "final"), ("1a", "1b"), ("0.5", "1.7")]
+)
+def test_generations_whose_order_is_unknown_are_refused(read, names):
+    with pytest.raises(dl.InputError, match="its own number"):
+        read(generations(*names), generation="g")
+
+
+def test_a_wide_file_whose_start_has_a_name(read):
+    text = WIDE.replace("W0", "Winitial")
+    _, (labels, person, parent) = read(text, signal="W{generation}", seen="S{generation}")
+    assert labels == {"generation": 1} and parent.words == ("ka", "lu")
+    assert person.taught.tolist() == [True, False]
+    with pytest.raises(dl.InputError, match="Rename it"):
+        read(WIDE.replace("line", "generation"), signal="W{generation}", chain="generation")
+
+
+def test_rows_that_where_leaves_out_may_hold_anything(read):
+    text = "phase,shape,colour,word,seen\nintro,,,,\ntést,1,red,ka,1\nsurvey,big,,ok,maybe\n"
+    options = {"where": {"phase": "te\u0301st"}, "seen": "seen", "numeric": "shape"}
+    assert read(text, dl.read_lexicon, **options).words == ("ka",)
+    with pytest.raises(dl.InputError, match="line 5"):
+        read(text + "tést,2,,lu,0\n", **options)
+
+
+def test_both_unicode_forms_of_a_value_are_one_meaning(read):
+    experiment = read("g,shape,colour,word\n0,é,red,ka\n1,e\u0301,red,ki\n", generation="g")
+    assert dl.language.measure(experiment)["transmission_error"][1] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("row", "options", "note"),
+    [
+        ("1,box,Red,lu", {}, "'red' and 'Red' count as different"),
+        ("1.0,box,red,lu", {}, "'1' and '1.0' count as different"),
+        ("1,box,red,N/A", {}, "Read as words: 'N/A'"),
+        ("1,box,red,lu", {"separator": "-"}, "Check --separator"),
+        ("1,box,red,nan", {}, None),
+        ("1,box,red,?", {"na": "NA"}, None),
+    ],
+)
+def test_likely_slips_get_a_note(read, row, options, note):
+    notes = read(f"line,shape,colour,word\n1,dot,red,ka\n{row}\n", chain="line", **options).notes
+    assert [note in one for one in notes] == [True] if note else not notes
+
+
+def test_an_empty_word_is_not_read_back_as_a_missing_answer(read):
+    lexicon = dl.lexicon.Lexicon({"shape": "abc", "colour": "xyz"}, ["ka", "", None])
+    assert read(lexicon.table().to_csv(index=False), dl.read_lexicon).words == ("ka", "", None)

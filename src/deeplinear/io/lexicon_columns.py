@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from deeplinear.arrays import Bools
 from deeplinear.errors import InputError, unknown_name
 from deeplinear.io.cells import Cells
 from deeplinear.io.columns import Column, Selection, folded, some
-from deeplinear.lexicon.experiments import Label
+from deeplinear.lexicon.experiments import START_NAMES, Label
 
 PLACEHOLDER = "{generation}"
 _GENERATION = ("generation", "gen")
@@ -103,6 +104,11 @@ def find_columns(
         None if weight is None else cells.index(weight),
         kept,
     )
+    if wide and any(cells.header[place] == "generation" for place in columns.chain):
+        raise InputError(
+            f"{signal!r} gives each generation a column, so the column 'generation' cannot tell "
+            "lexicons apart. Rename it."
+        )
     for place in (*columns.numeric, *columns.circular):
         if place not in attributes:
             name = cells.header[place]
@@ -116,27 +122,30 @@ def find_columns(
     return columns
 
 
-def labels_of(texts: Sequence[str], *, padded: bool = False) -> list[Label]:
-    """Whole numbers if all the texts are such, and otherwise the texts.
-
-    "007" and "1.0" are names, unless the numbers may be `padded`.
-    """
-    pattern = r"-?\d{1,15}(\.0*)?" if padded else r"0|-?[1-9]\d{0,14}"
-    if all(re.fullmatch(pattern, text, re.ASCII) for text in set(texts)):
-        return [int(text.partition(".")[0]) for text in texts]
+def chain_labels(texts: Sequence[str]) -> list[Label]:
+    """Whole numbers if all the texts are such, and otherwise the texts. "007" is a name."""
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,14}", text, re.ASCII) for text in set(texts)):
+        return list(map(int, texts))
     return list(texts)
+
+
+def generation_label(text: str) -> Label:
+    """A whole number however it is padded, as in "01" or "1.0", and otherwise the text."""
+    return int(text.partition(".")[0]) if re.fullmatch(r"-?\d{1,15}(\.0*)?", text) else text
 
 
 def _by_generation(cells: Cells, name: Column) -> dict[Label | None, int]:
     if not isinstance(name, str) or PLACEHOLDER not in name:
         return {None: cells.index(name)}
     before, _, after = map(re.escape, name.strip().partition(PLACEHOLDER))
-    for number in (r"(\d+)", "(.+)"):
-        pattern = re.compile(before + number + after, re.IGNORECASE)
+    starts = START_NAMES if before or after else ()
+    for number in ("|".join([r"\d+", *starts]), ".+"):
+        pattern = re.compile(f"{before}({number}){after}", re.IGNORECASE)
         found = [(pattern.fullmatch(text), place) for place, text in enumerate(cells.header)]
-        if matches := [(match[1], place) for match, place in found if match]:
+        matches = [(match[1], place) for match, place in found if match]
+        if any(number == ".+" or text.isdecimal() for text, _ in matches):
             texts, places = zip(*matches, strict=True)
-            labels = labels_of(texts, padded=True)
+            labels = list(map(generation_label, texts))
             if len(set(labels)) < len(labels):
                 raise InputError(f"Two columns fit {name!r} for one generation. Rename one.")
             return dict(zip(labels, places, strict=True))
@@ -146,7 +155,8 @@ def _by_generation(cells: Cells, name: Column) -> dict[Label | None, int]:
 
 
 def _rows_with(cells: Cells, name: str, value: str, among: Bools) -> Bools:
-    texts = np.array(cells.column(name), dtype=object)
-    if value.strip() not in texts[among]:
+    texts = np.array([normalize("NFC", text) for text in cells.column(name)], dtype=object)
+    wanted = normalize("NFC", value.strip())
+    if wanted not in texts[among]:
         raise unknown_name(f"row with {name} =", value, dict.fromkeys(texts[among]))
-    return np.asarray(texts == value.strip())
+    return np.asarray(texts == wanted)

@@ -1,14 +1,19 @@
 """Read lexicons and whole experiments, long or wide."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from deeplinear.errors import InputError
 from deeplinear.io.cells import Cells, read_cells
 from deeplinear.io.columns import Column, Selection, some
-from deeplinear.io.lexicon_columns import LexiconColumns, find_columns, labels_of
+from deeplinear.io.lexicon_columns import (
+    LexiconColumns,
+    chain_labels,
+    find_columns,
+    generation_label,
+)
+from deeplinear.io.lexicon_notes import spelling_notes, word_notes
 from deeplinear.io.numerals import number_text
 from deeplinear.lexicon.experiments import Experiment, Label, chain_name, natural_order
 from deeplinear.lexicon.lexicons import Lexicon
@@ -60,6 +65,9 @@ def read_experiment(
     columns = find_columns(
         cells, meaning, signal, chain, generation, by, seen, weight, numeric, circular, where
     )
+    # Rows that `where` leaves out, such as instructions, may hold anything.
+    grid, kept = cells.grid, columns.kept
+    cells = replace(cells, grid=replace(grid, codes=grid.codes[kept], lines=grid.lines[kept]))
     values = {cells.header[place]: _attribute(cells, place, columns) for place in columns.meaning}
     numbers = [cells.header[place] for place in columns.numeric]
     periods = {cells.header[place]: period for place, period in columns.circular.items()}
@@ -87,7 +95,10 @@ def read_experiment(
                 name=chain_name(tuple(parts)),
             )
     names = tuple(cells.header[place] for place in columns.chain)
-    notes = (*cells.notes, *_missing_note(cells, chains))
+    lexicons = [lexicon for one in chains.values() for lexicon in one.values()]
+    if not any(lexicon.spoken for lexicon in lexicons):
+        raise InputError(f"{cells.source} has no words in that column. Check --signal.")
+    notes = (*cells.notes, *spelling_notes(cells, columns), *word_notes(lexicons, cells.na))
     return Experiment(chains, names, columns.generation_name(cells), cells.name, notes)
 
 
@@ -131,7 +142,9 @@ def _attribute(cells: Cells, place: int, columns: LexiconColumns) -> list[str]:
 
 
 def _filled(cells: Cells, place: int) -> list[str]:
-    texts = list(cells.column(place))
+    """A column without blanks. Cells that look the same, such as both forms of é, are so."""
+    levels, spellings = cells.levels(place)
+    texts = [spellings[level] for level in levels.tolist()]
     if "" in texts:
         raise InputError(
             f"{cells.where(texts.index(''), place)}, is blank. Fill the cell, or delete the row."
@@ -140,12 +153,12 @@ def _filled(cells: Cells, place: int) -> list[str]:
 
 
 def _groups(cells: Cells, columns: LexiconColumns) -> _Groups:
-    chains = [labels_of(_filled(cells, place)) for place in columns.chain]
+    chains = [chain_labels(_filled(cells, place)) for place in columns.chain]
     numbers = None
     if columns.generation is not None:
-        numbers = labels_of(_filled(cells, columns.generation), padded=True)
+        numbers = list(map(generation_label, _filled(cells, columns.generation)))
     groups: _Groups = {}
-    for row in np.flatnonzero(columns.kept).tolist():
+    for row in range(len(cells)):
         generations = groups.setdefault(tuple(labels[row] for labels in chains), {})
         for number in columns.signals if numbers is None else [numbers[row]]:
             generations.setdefault(0 if number is None else number, []).append(row)
@@ -177,19 +190,3 @@ def _require_once(
             + (f" (perhaps {some(suspects, 2)})" if suspects else "")
             + ". Otherwise add the missing attribute to --meaning."
         )
-
-
-def _missing_note(
-    cells: Cells, chains: Mapping[tuple[Label, ...], Mapping[Label, Lexicon]]
-) -> list[str]:
-    lexicons = [lexicon for chain in chains.values() for lexicon in chain.values()]
-    total, spoken = sum(map(len, lexicons)), sum(len(lexicon.spoken) for lexicon in lexicons)
-    if not spoken:
-        raise InputError(f"{cells.source} has no words in that column. Check --signal.")
-    if spoken == total:
-        return []
-    marks = " or ".join(["blank", *(("NA",) if cells.na is None else cells.na)])
-    return [
-        f"Missing answers ({marks}) are left out: {total - spoken:,} of {total:,}. "
-        "--na says what marks them."
-    ]

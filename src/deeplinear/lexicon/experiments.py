@@ -1,5 +1,7 @@
 """An experiment: lexicons by chain and generation."""
 
+import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,6 +13,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Label = int | float | str
+
+#: What the generation before all the numbered ones may be called.
+START_NAMES = ("initial", "init", "start", "input", "original", "seed")
+# The last number in a label such as "G2" or "3rd", unless it is a decimal fraction.
+_NUMBER = re.compile(r"(?<!\d)(?<!\d[.,])(\d{1,15})(?:\.0*)?\D*$")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +39,18 @@ class Experiment:
     name: str = "experiment"
     notes: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        for lexicons in self.chains.values():
+            known: dict[float, Label] = {}
+            for label in lexicons if len(lexicons) > 1 else ():
+                number = generation_number(label)
+                if number == math.inf or known.setdefault(number, label) != label:
+                    same = f" from {known[number]!r}" if number in known else ""
+                    raise InputError(
+                        f"The place of the generation {label!r} cannot be told{same}. Give each "
+                        "generation of a chain its own number, as in 0, 1, 2 or initial, G1, G2."
+                    )
+
     def __len__(self) -> int:
         return sum(map(len, self.chains.values()))
 
@@ -39,16 +58,13 @@ class Experiment:
         return f"Experiment({self.name!r}, {len(self.chains)} chains, {len(self)} lexicons)"
 
     def __iter__(self) -> Iterator[tuple[dict[str, Label], Lexicon, Lexicon | None]]:
-        order = self.generations
-        before = dict(zip(order[1:], order, strict=False))
         for chain, lexicons in self.chains.items():
+            parents = parents_in(lexicons)
             for generation, lexicon in lexicons.items():
                 labels = dict(zip(self.chain_columns, chain, strict=True))
                 if self.generation_column is not None:
                     labels[self.generation_column] = generation
-                # A generation that is absent from a chain leaves its child without a parent.
-                parent = generation - 1 if isinstance(generation, int) else before.get(generation)
-                yield labels, lexicon, None if parent is None else lexicons.get(parent)
+                yield labels, lexicon, parents.get(generation)
 
     @property
     def generations(self) -> list[Label]:
@@ -93,13 +109,28 @@ def chain_name(labels: tuple[Label, ...]) -> str:
     return ", ".join(map(str, labels))
 
 
-def natural_order(label: Label) -> tuple[Any, ...]:
-    """A key that sorts numbers by size and "gen2" before "gen10". A label without digits, such as
-    "initial", comes first."""
+def generation_number(label: Label) -> float:
+    """The number in a generation's label: −∞ for a name of the start, and ∞ if there is none."""
     if not isinstance(label, str):
-        return (1, "", label)
-    stem = label.rstrip("0123456789")
-    return (0, "", 0) if stem == label else (1, stem, int(label[len(stem) :]))
+        return label
+    if found := _NUMBER.search(label):
+        return int(found[1])
+    return -math.inf if label.casefold() in START_NAMES else math.inf
+
+
+def parents_in(lexicons: Mapping[Label, Lexicon]) -> dict[Label, Lexicon]:
+    """The parent of each generation of a chain. One that follows an absent generation has none."""
+    numbered = {generation_number(label): lexicon for label, lexicon in lexicons.items()}
+    if -math.inf in numbered:
+        numbered[-1 if 0 in numbered else 0] = numbered.pop(-math.inf)
+    numbered.pop(math.inf, None)
+    before = {label: generation_number(label) - 1 for label in lexicons}
+    return {label: numbered[number] for label, number in before.items() if number in numbered}
+
+
+def natural_order(label: Label) -> tuple[float, str]:
+    """A key that sorts generations: "initial" first, and "gen2" before "gen10"."""
+    return generation_number(label), str(label)
 
 
 def _pick(kind: str, label: Label | None, known: Mapping[str, Any]) -> Any:

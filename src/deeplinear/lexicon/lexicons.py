@@ -9,7 +9,7 @@ from deeplinear.arrays import Bools, Floats, frozen
 from deeplinear.core.dataset import Dataset, item_weights
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError, invalid, positive_number
-from deeplinear.lexicon.codes import Code, alphabet, fitted_code
+from deeplinear.lexicon.codes import END_MARK, Code, alphabet, fitted_code
 from deeplinear.lexicon.meanings import Meanings
 from deeplinear.lexicon.symbols import Word, join, split
 
@@ -22,7 +22,7 @@ class Lexicon:
 
     Args:
         meanings: `Meanings`, or a dictionary or DataFrame with a column for each attribute.
-        words: Each meaning's word; None or NaN for a missing answer.
+        words: Each meaning's word; None or NaN for a missing answer. "∅" is the empty word.
         separator: What stands between a word's symbols. By default they are its graphemes.
         taught: Which meanings the speaker of this lexicon was taught, if that is known.
         weights: How often each meaning occurs.
@@ -82,11 +82,15 @@ class Lexicon:
         return tuple(known.get(row) for row in meanings.rows)
 
     def table(self) -> "pd.DataFrame":
-        """A row for each meaning: its attributes, `word`, and `taught` if that is known."""
+        """A row for each meaning: its attributes, `word`, and `taught` if that is known.
+
+        The empty word is "∅", since a blank cell would be read back as a missing answer.
+        """
         import pandas as pd
 
         table = pd.DataFrame(dict(self.meanings.attributes))
-        for name, values in (("word", self.words), ("taught", self.taught)):
+        words = [END_MARK if word == "" else word for word in self.words]
+        for name, values in (("word", words), ("taught", self.taught)):
             if values is not None:
                 table.insert(table.shape[1], name, values, allow_duplicates=True)
         return table
@@ -148,7 +152,7 @@ class Lexicon:
 
 def _symbols(word: object, separator: str | None) -> Word | None:
     if isinstance(word, str):
-        return split(word, separator)
+        return () if word == END_MARK else split(word, separator)
     if word is None or type(word).__name__ == "NAType" or word != word:
         return None
     raise invalid("Each word", "text, or None for a missing answer", word)
