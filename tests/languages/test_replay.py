@@ -115,3 +115,42 @@ def test_beckner_with_the_aligned_code(beckner):
     assert set(found.chosen["code"]) == {"aligned"} and found.errors["model"] < 0.534
     errors = found.by_chain
     assert stats.ttest_rel(errors["model, position"], errors["model"]).confidence_interval().low > 0
+
+
+def three_generations(start, words):
+    """The first person's untaught answers are `words`, and the second is taught just those."""
+    taught = np.arange(27) % 2 == 0
+    said = [old if seen else new for old, new, seen in zip(start.words, words, taught, strict=True)]
+    first = Lexicon(start.meanings, said, taught=taught)
+    return {0: start, 1: first, 2: Lexicon(start.meanings, said, taught=~taught)}
+
+
+def test_scored_answers_shape_no_setting_and_no_earlier_guess(holistic):
+    long = dl.lexicon.random_language(lengths=[40], seed=2).words
+    short, wordy = (
+        dl.replay(Experiment({(1,): three_generations(holistic, words)}), code="position")
+        for words in (holistic.words, long)
+    )
+    assert short.settings == wordy.settings
+    guesses = [one.answers.query("generation == 1")["model"].tolist() for one in (short, wordy)]
+    assert guesses[0] == guesses[1]
+
+
+def test_a_default_rate_is_split_for_a_lesson_of_far_longer_words(holistic):
+    first = Lexicon(holistic.meanings, ["ka" * 100] * 27, taught=np.arange(27) < 20)
+    second = Lexicon(holistic.meanings, first.words, taught=np.arange(27) == 0)
+    experiment = Experiment({(1,): {0: holistic, 1: first, 2: second}})
+    found = dl.replay(experiment, code="position", epochs=200)
+    assert found.answers.query("generation == 2")["error"].iloc[0] == 0
+    with pytest.raises(dl.DeeplinearError, match="stable rate"):
+        dl.replay(experiment, code="position", epochs=200, rate=found.settings["rate"])
+
+
+def test_model_chains_stop_at_a_gap_and_are_compared_there(simulated):
+    people = {n: one for n, one in simulated.chains[(1,)].items() if n != 3}
+    found = dl.replay(replace(simulated, chains={(1,): people}), **QUICK)
+    assert list(found.models.chains[(1,)]) == [0, 1, 2] and "stop early" in found.notes[-1]
+    names = list(found.endings().columns)
+    for name, experiment in (("People", found.people), ("Models", found.models)):
+        expected = dl.language.measure(experiment, 0).loc[2, names].tolist()
+        assert found.endings().loc[name].tolist() == pytest.approx(expected)

@@ -64,6 +64,7 @@ def replay(
                 "intervals": result.table(),
                 "by_chain": result.by_chain.reset_index(),
                 "chosen": result.chosen,
+                "endings": result.endings().reset_index(),
                 "settings": result.settings,
                 "notes": [*experiment.notes, *result.notes],
                 "files": files,
@@ -72,8 +73,6 @@ def replay(
 
 
 def _print(result: "Replay") -> None:
-    from deeplinear.language import means, measure
-
     def span(low: float, high: float) -> str:
         return "–" if low != low else f"{fixed(low)} to {fixed(high)}"
 
@@ -93,11 +92,10 @@ def _print(result: "Replay") -> None:
     counts = Counter(zip(result.chosen["code"], result.chosen["epochs"], strict=True))
     choices = [f"{code} code, {epochs:,} epochs ({n})" for (code, epochs), n in counts.items()]
     say(f"The model's settings{', chosen on other chains' * (chains > 1)}: {'; '.join(choices)}.")
-    last = []
-    for name, experiment in (("People", result.people), ("Models", result.models)):
-        row = means(measure(experiment, 0)).iloc[-1]
-        measures = fixed(row["structure"]), fixed(row["distinct"], 1)
-        last.append((name, *measures, fixed(row["transmission_error"])))
+    last = [
+        (name, fixed(structure), fixed(words, 1), fixed(error))
+        for name, structure, words, error in result.endings().itertuples()
+    ]
     headers = ["Chains of", "Structure", "Words", "Transmission error"]
     print_table("The last generation, from the same starting languages", headers, last)
 

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from deeplinear.arrays import Floats
-from deeplinear.lexicon.experiments import Experiment
+from deeplinear.language import measures
+from deeplinear.lexicon.experiments import Experiment, parents_in
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +62,21 @@ class Replay:
         ]
         columns = ["predictor", "error", "low", "high", "gain", "gain_low", "gain_high"]
         return pd.DataFrame(rows, columns=columns)
+
+    def endings(self) -> pd.DataFrame:
+        """Mean `structure`, `distinct` and `transmission_error` for "People" and "Models".
+
+        Both are taken at the last generation of each chain of models.
+        """
+        rows = []
+        for name, experiment in (("People", self.people), ("Models", self.models)):
+            for chain, models in self.models.chains.items():
+                lexicons, generation = experiment.chains[chain], list(models)[-1]
+                last, parent = lexicons[generation], parents_in(lexicons).get(generation)
+                error = np.nan if parent is None else measures.transmission_error(last, parent)
+                rows.append((name, float(measures.structure(last)), measures.distinct(last), error))
+        table = pd.DataFrame(rows, columns=["of", "structure", "distinct", "transmission_error"])
+        return table.groupby("of", sort=False).mean()
 
 
 def _interval(values: Floats) -> tuple[float, float, float]:

@@ -1,39 +1,28 @@
 """`replay`: teach a model what each person was taught, and score its words against theirs."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
-from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
-from deeplinear.errors import invalid, positive_number, whole_number
-from deeplinear.language.chains import word_rate, word_time
-from deeplinear.language.measures import distinct
-from deeplinear.learners.defaults import round_down
-from deeplinear.learners.network import Network
-from deeplinear.learners.protocol import Learner, fit, prepare
+from deeplinear.errors import invalid, whole_number
+from deeplinear.learners.protocol import Learner
 from deeplinear.lexicon.codes import Code
 from deeplinear.lexicon.decoding import coding_of, decode
-from deeplinear.lexicon.experiments import Experiment, Label, chain_name
+from deeplinear.lexicon.experiments import Experiment, Label, chain_name, parents_in
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.symbols import Word, join, paired_distances
 from deeplinear.replaying.lessons import Trial, baseline_errors, find_trials, lesson_for
+from deeplinear.replaying.pupils import Pupil, make_pupils
 from deeplinear.replaying.result import Replay
 from deeplinear.transmission.generations import stream
 
 _CodeChoice = str | type[Code]
 
-# Candidate training times: for the model as multiples of `word_time`, and for the
-# shallow network as times u. Where nothing can be chosen, the middle one is taken.
-_MULTIPLES = np.geomspace(0.25, 4.0, 9)
-_SHALLOW_TIMES = (1.0, 3.0, 10.0, 30.0, 100.0)
-_SIMULATE = "the words are decoded"
 _SCORING, _CHAINS = 0, 1
 
 
@@ -42,17 +31,6 @@ class _Setting:
     family: str
     code: str
     epochs: int
-
-
-@dataclass(frozen=True)
-class _Pupil:
-    """A learner with the epochs at which it is tested."""
-
-    learner: Learner
-    schedule: Schedule
-
-    def taught(self, lesson: Dataset, rng: np.random.Generator) -> Run:
-        return fit(prepare(self.learner, lesson, None, _SIMULATE)[0], lesson, self.schedule, rng)
 
 
 def replay(
@@ -69,14 +47,16 @@ def replay(
     """Teach a fresh learner what each person was taught, and score it on the untaught meanings.
 
     Each chain is scored with the code and epochs that did best on the other chains. A code is
-    fitted to the taught words alone, so a model sees nothing that the person did not.
+    fitted to the taught words alone, so a model sees nothing that the person did not. Defaults
+    come from the chains' first lessons, which hold no scored answer.
 
     Args:
         experiment: From `read_experiment`, with `seen`.
         learner: A `Network` (the default), or any other `Learner`.
         epochs: One number, or those to choose among. By default, nine around the default
             of `language.iterate_words`.
-        rate: By default one that is stable for every lesson, and at most 0.1.
+        rate: By default one that is stable for the first lessons, and at most 0.1. A lesson with
+            far longer words then gets the same training time in smaller steps.
         code: One code for words, or those to choose among.
         holistic: As in `Lexicon.dataset`.
         batch_size: As in `learn`.
@@ -94,9 +74,11 @@ def replay(
         {name: trial.lesson.dataset(one, holistic) for name, one in codes.items()}
         for trial in trials
     ]
-    # Defaults come from the richest lesson, and so from no word that went untaught.
-    richest = max((trial.lesson for trial in trials), key=distinct).dataset("position", holistic)
-    pupils = _pupils(richest, lessons, learner, epochs, rate, batch_size)
+    first = {trial.chain: trial.lesson for trial in reversed(trials)}
+    openings = [
+        first[chain].dataset("position", holistic) for chain in experiment.chains if chain in first
+    ]
+    pupils = make_pupils(openings, learner, epochs, rate, batch_size)
     guesses, description = _guesses(trials, lessons, pupils, seed)
 
     errors = {
@@ -123,6 +105,12 @@ def replay(
     best = [choices["model"][name] for name in names]
     by_chain = {trial.chain: setting for trial, setting in zip(trials, best, strict=True)}
     schedule = pupils["model"].schedule
+    models = _model_chains(experiment, by_chain, pupils["model"], codes, holistic, seed)
+    if short := sum(len(one) < len(experiment.chains[name]) for name, one in models.chains.items()):
+        notes.append(
+            f"Chains of models that stop early, at a generation that is absent or was taught "
+            f"nothing: {short:,}."
+        )
     return Replay(
         scores.join(baselines).rename_axis("chain"),
         pd.DataFrame(
@@ -131,7 +119,7 @@ def replay(
         ),
         _answers(trials, [guesses[setting][number] for number, setting in enumerate(best)]),
         experiment,
-        _model_chains(experiment, by_chain, pupils["model"], codes, holistic, seed),
+        models,
         description
         | {"codes": list(codes), "epochs": list(schedule.records), "rate": schedule.rate}
         | {"holistic": holistic, "batch_size": batch_size, "seed": seed},
@@ -139,40 +127,10 @@ def replay(
     )
 
 
-def _pupils(
-    richest: Dataset,
-    lessons: Sequence[dict[str, Dataset]],
-    learner: Learner | None,
-    epochs: int | Iterable[int] | None,
-    rate: float | None,
-    batch_size: int | None,
-) -> dict[str, _Pupil]:
-    """The model and the shallow baseline, with the same settings for every person."""
-    learner = Network() if learner is None else learner
-    if isinstance(learner, Network):
-        learner = learner.prepare(richest, None, _SIMULATE)[0]
-    shallow = Network(depth=1, init_scale=1e-3)
-    everything = [lesson for coded in lessons for lesson in coded.values()]
-    shallow_rate = min(word_rate(lesson, shallow) for lesson in everything)
-    if rate is None:
-        rate = min(word_rate(lesson, learner) for lesson in everything)
-    rate = positive_number("rate", rate)
-    if epochs is None:
-        usual = word_time(richest, learner) / rate
-        epochs = [math.ceil(round_down(multiple * usual, 2)) for multiple in _MULTIPLES]
-    listed = list(epochs) if isinstance(epochs, Iterable) else [epochs]
-    counts = [whole_number("epochs", count) for count in listed or [0]]
-    short = [math.ceil(time / shallow_rate) for time in _SHALLOW_TIMES]
-    return {
-        "model": _Pupil(learner, Schedule(max(counts), rate, counts, batch_size)),
-        "shallow": _Pupil(shallow, Schedule(max(short), shallow_rate, short)),
-    }
-
-
 def _guesses(
     trials: Sequence[Trial],
     lessons: Sequence[dict[str, Dataset]],
-    pupils: dict[str, _Pupil],
+    pupils: dict[str, Pupil],
     seed: int,
 ) -> tuple[dict[_Setting, list[list[Word]]], dict[str, Any]]:
     """For each setting, every trial's guessed words; and the model's description."""
@@ -184,8 +142,10 @@ def _guesses(
                 for name, lesson in coded.items():
                     run = pupil.taught(lesson, stream(seed, number, _SCORING))
                     descriptions[family] = run.description
-                    for epoch in pupil.schedule.records:
-                        words = coding_of(lesson).code.decode(run.outputs(epoch)[trial.scored])
+                    for epoch, own in zip(
+                        pupil.schedule.records, run.schedule.records, strict=True
+                    ):
+                        words = coding_of(lesson).code.decode(run.outputs(own)[trial.scored])
                         guesses.setdefault(_Setting(family, name, epoch), []).append(words)
                     advance(1)
     return guesses, dict(descriptions["model"])
@@ -214,7 +174,7 @@ def _answers(trials: Sequence[Trial], guesses: Sequence[list[Word]]) -> pd.DataF
 def _model_chains(
     experiment: Experiment,
     settings: dict[tuple[Label, ...], _Setting],
-    pupil: _Pupil,
+    pupil: Pupil,
     codes: dict[str, _CodeChoice],
     holistic: float,
     seed: int,
@@ -225,9 +185,12 @@ def _model_chains(
             old = pupil.schedule
             own = replace(pupil, schedule=Schedule(setting.epochs, old.rate, 1, old.batch_size))
             (first, parent), *later = experiment.chains[chain].items()
+            linked = parents_in(experiment.chains[chain])
             chains[chain], rng = {first: parent}, stream(seed, number, _CHAINS)
             for generation, person in later:
-                if person.taught is None or not any((lesson := lesson_for(person, parent)).spoken):
+                if generation not in linked or person.taught is None:
+                    break
+                if not any((lesson := lesson_for(person, parent)).spoken):
                     break
                 parent = decode(own.taught(lesson.dataset(codes[setting.code], holistic), rng))
                 chains[chain][generation] = parent
