@@ -108,7 +108,7 @@ def bottlenecks(
     if times is None:
         usual = np.median([word_time(data, learner) for data in starts])
         times = [round_down(multiple * usual, 2) for multiple in _MULTIPLES]
-    most = max(len(data.weights) for data in starts)
+    most = max(int(np.count_nonzero(data.weights)) for data in starts)
     if taught is None:
         taught = np.ceil(_SHARES_TAUGHT * most).astype(int).tolist()
     durations = {max(1, round(positive_number("times", one) / rate)) for one in _listed(times)}

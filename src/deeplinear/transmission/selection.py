@@ -76,7 +76,8 @@ class Sample(Step):
             return item_weights(self.by, len(original.weights))[lesson.origin_rows]
         if self.by == "uniform":
             return np.ones(len(lesson.weights))
-        if np.ptp(original.weights) == 0:
+        # A meaning without a word has weight 0, which is no frequency.
+        if np.ptp(original.weights[original.weights > 0]) == 0:
             raise InputError(
                 "Sampling by frequency needs frequencies, and all items have the same weight. "
                 "Name their column with --weight, or sample uniformly."
