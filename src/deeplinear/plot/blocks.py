@@ -9,8 +9,8 @@ from matplotlib.lines import Line2D
 from deeplinear import systematicity
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
-from deeplinear.plot.dynamics import _MOST_GENERATIONS, _layers, _time_axis
 from deeplinear.plot.style import COLORS, PAGE_WIDTH, axes, plain, styled
+from deeplinear.plot.timeline import MOST_GENERATIONS, layers, time_axis
 
 # The first three colours stand for the leading modes in the figures that this one sits beside.
 _COLORS = (COLORS[6], COLORS[5], COLORS[4], COLORS[7], COLORS[3], COLORS[8], *COLORS[:3])
@@ -25,8 +25,8 @@ def block_norms(
     A prediction is dashed over it if one is given. Of a chain, the first 30 generations are drawn.
     """
     ax, entries = axes(ax, (PAGE_WIDTH, 2.8)), {}
-    for drawn, look in _layers(result, theory):
-        runs = drawn[:_MOST_GENERATIONS] if isinstance(drawn, Chain) else [drawn]
+    for drawn, look in layers(result, theory):
+        runs = drawn[:MOST_GENERATIONS] if isinstance(drawn, Chain) else [drawn]
         for generation, run in enumerate(runs):
             norms = systematicity.block_norms(run, through_training=True)
             positions = np.array(run.epochs, dtype=float)
@@ -38,7 +38,7 @@ def block_norms(
                 ax.plot(positions, line, color=color, **look)
                 label = f"{plain(inputs, 16)} → {plain(outputs, 16)}"
                 entries[inputs, outputs] = Line2D([], [], color=color, label=label)
-    _time_axis(ax, result)
+    time_axis(ax, result)
     ax.set_ylabel("Block norm")
     shown = list(entries.values())[: len(_COLORS)]
     ax.legend(handles=shown, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.35)

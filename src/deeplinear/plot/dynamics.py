@@ -17,14 +17,13 @@ from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
 from deeplinear.measures.stages import by_curve, crossing_times, end_strengths
 from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, panels, plain, styled
+from deeplinear.plot.timeline import MOST_GENERATIONS, OVER, layers, time_axis
 
 if TYPE_CHECKING:
     import xarray as xr
 
 # Beyond these counts more lines only darken the figure.
-_MOST_TIED_LINES, _MOST_GREY_LINES, _MOST_GENERATIONS = 8, 30, 30
-_UNDER: dict[str, Any] = {"linewidth": 2.8, "alpha": 0.4}
-_OVER: dict[str, Any] = {"linewidth": 1.0, "linestyle": (0, (3.5, 1.5))}
+_MOST_TIED_LINES, _MOST_GREY_LINES = 8, 30
 _BAND: dict[str, Any] = {"alpha": 0.22, "linewidth": 0}
 _MARK: dict[str, Any] = {"linestyle": "", "markersize": 4, "markeredgewidth": 0.8, "zorder": 4}
 _MARKERS = {"escaping time": "^", "hitting time": "o"}
@@ -64,12 +63,12 @@ def strengths(
             ax.fill_between(positions, lowest, highest, color=color, **_BAND)
     if times:
         _mark_times(ax, result if theory is None else theory, tolerance)
-    for drawn, look in _layers(result, theory):
+    for drawn, look in layers(result, theory):
         positions, values = _unrolled(drawn, 0)
         for columns, color in _lines(result):
             thin: dict[str, Any] = {"linewidth": 0.5, "zorder": 1} if color == GREY else {}
             ax.plot(positions, values[:, columns], color=color, **(look | thin))
-    _time_axis(ax, result)
+    time_axis(ax, result)
     ax.set_ylabel("Mode strength π")
     _legend(ax, result, theory, bands, times)
     return ax
@@ -93,8 +92,8 @@ def final_strengths(
         for curve, color in _colored(chain):
             lowest, highest = low[:, curve].min(axis=1), high[:, curve].max(axis=1)
             ax.fill_between(range(len(chain)), lowest, highest, color=color, **_BAND)
-    for drawn, look in _layers(chain, theory):
-        marker = "o" if len(chain) <= _MOST_GENERATIONS and look is not _OVER else ""
+    for drawn, look in layers(chain, theory):
+        marker = "o" if len(chain) <= MOST_GENERATIONS and look is not OVER else ""
         marked: dict[str, Any] = look | {"marker": marker}
         shares = np.array([run.final_strengths for run in _runs(drawn)]) / ends
         for columns, color in _lines(chain):
@@ -111,9 +110,9 @@ def final_strengths(
 def loss(result: Run | Chain, *, theory: Run | Chain | None = None, ax: Axes | None = None) -> Axes:
     """The loss on what each learner was taught."""
     ax = axes(ax)
-    for drawn, look in _layers(result, theory):
+    for drawn, look in layers(result, theory):
         ax.plot(*_unrolled(drawn, 1), color="black", **look)
-    _time_axis(ax, result)
+    time_axis(ax, result)
     ax.set_ylabel("Loss")
     ax.set_ylim(bottom=0)
     return ax
@@ -144,12 +143,6 @@ def _runs(result: Run | Chain) -> Sequence[Run]:
     return result if isinstance(result, Chain) else [result]
 
 
-def _layers(
-    result: Run | Chain, theory: Run | Chain | None
-) -> list[tuple[Run | Chain, dict[str, Any]]]:
-    return [(result, {})] if theory is None else [(result, _UNDER), (theory, _OVER)]
-
-
 def _colored(result: Run | Chain) -> Iterator[tuple[slice, str]]:
     return zip(result.data.origin.spectrum.curves, COLORS, strict=False)
 
@@ -167,7 +160,7 @@ def _mark_times(ax: Axes, result: Run | Chain, tolerance: float | None) -> None:
     if tolerance is None:
         tolerance = default_tolerance(data.spectrum, 5)
     tolerance = positive_number("tolerance", tolerance)
-    for generation, run in enumerate(_runs(result)[:_MOST_GENERATIONS]):
+    for generation, run in enumerate(_runs(result)[:MOST_GENERATIONS]):
         taught = by_curve(data, _taught(run.data))
         curves = by_curve(data, run.history[0])
         levels = np.full(len(taught), tolerance), taught - tolerance
@@ -204,36 +197,15 @@ def _unrolled(result: Run | Chain, part: int) -> tuple[Floats, Floats]:
     if isinstance(result, Run):
         return np.array(result.epochs, dtype=float), result.history[part]
     within = np.array([*result.schedule.records, np.nan]) / result.schedule.epochs
-    runs = result[:_MOST_GENERATIONS]
+    runs = result[:MOST_GENERATIONS]
     values = _with_gaps(np.array([run.history[part] for run in runs]))
     return (np.arange(len(runs))[:, None] + within).ravel(), values
 
 
 def _with_gaps(histories: Floats) -> Floats:
     """The first generations' histories end to end, each followed by a row of NaN."""
-    drawn = histories[:_MOST_GENERATIONS]
+    drawn = histories[:MOST_GENERATIONS]
     return np.concatenate(np.concatenate([drawn, drawn[:, :1] * np.nan], axis=1))
-
-
-def _time_axis(ax: Axes, result: Run | Chain) -> None:
-    schedule = result.schedule
-    if len(schedule.records) == 1:
-        for line in ax.lines:
-            line.set_marker("o")
-    if isinstance(result, Run):
-        ax.set(xlabel=f"Epoch (rate {schedule.rate:g})", xlim=(0, schedule.epochs))
-        first_stage = 1 / (schedule.rate * result.data.origin.spectrum.singular_values[0])
-        if schedule.epochs > 100 * first_stage:
-            ax.set_xscale("log")
-            ax.set_xlim(max(first_stage, 1), schedule.epochs)
-        return
-    count = min(len(result), _MOST_GENERATIONS)
-    for boundary in range(1, count):
-        ax.axvline(boundary, color="0.88", linewidth=0.6, zorder=0)
-    numbers = np.arange(0, count, 1 if count <= 15 else 2)
-    ax.set_xticks(numbers + 0.5, map(str, numbers))
-    ax.tick_params("x", length=0)
-    ax.set(xlabel=f"Generation ({schedule.epochs:,} epochs each)", xlim=(0, count))
 
 
 def _legend(
@@ -251,7 +223,7 @@ def _legend(
     if len(spectrum.curves) > len(COLORS):
         entries.append(Line2D([], [], color=GREY, linewidth=0.5, label="weaker"))
     if theory is not None:
-        for drawn, look in _layers(result, theory):
+        for drawn, look in layers(result, theory):
             entries.append(Line2D([], [], color="black", label=drawn.method, **look))
     if bands is not None:
         label = f"{bands.attrs['coverage']:.0%} of {bands.attrs['seeds']} seeds"
