@@ -115,3 +115,11 @@ def test_bad_holding_out(table):
     for size in (0, -1, 12, 2.5, 0.99, float("nan")):
         with pytest.raises(dl.InputError, match="from 1 to 11"):
             HoldOut.random(table, size)
+
+
+def test_arguments_of_the_wrong_type_are_named():
+    data = dl.datasets.compositional()
+    with pytest.raises(dl.InputError, match="block's name"):
+        dl.systematicity.verdicts(data, inputs=3)
+    with pytest.raises(dl.InputError, match="number of items"):
+        dl.systematicity.HoldOut.random(data, "2")

@@ -160,3 +160,16 @@ def test_bad_input():
         by_generation(compositional())
     with pytest.raises(dl.NotApplicableError, match="rows"):
         verdicts(dl.Dataset.from_covariances(np.eye(2), np.eye(2)))
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("epochs", [1, 150, 400])
+def test_the_closed_form_counts_as_its_written_outputs_do(seed, epochs):
+    table = np.random.default_rng(seed).random((14, 20)) < 0.3
+    data = dl.Dataset(targets=table[[*range(14), 0, 1]])
+    chain = dl.iterate(data, generations=3, epochs=epochs, rate=0.2, method="theory", records=1)
+    found = by_generation(chain, tolerance=0.5)
+    ratio = dl.systematicity.rank_cardinality_ratio
+    assert list(found["rcr"]) == [ratio(None, run.outputs(), 0.5) for run in chain]
+    assert found.attrs["data"]["rcr"] == ratio(None, data.targets, 0.5)
+    assert found.attrs["data"]["rank"] == np.linalg.matrix_rank(data.targets, tol=0.5)

@@ -54,7 +54,11 @@ class SystematicityOptions:
         inputs = _definitions("--input-block", self.input_block)
         outputs = _definitions("--output-block", self.output_block)
         data = with_blocks(data, inputs=inputs, outputs=outputs)
-        if self.substructure is not None:
+        if self.substructure is not None and data.known_by == "rows":
+            read, produced = block_pair("--substructure", self.substructure)
+            data.input_columns(read)
+            data.output_columns(produced)
+        elif self.substructure is not None:
             verdicts(data, **self.blocks())
         return data
 
@@ -144,7 +148,8 @@ def _definitions(flag: str, texts: list[str] | None) -> dict[str, str]:
 
 
 def _print_verdicts(table: Any) -> None:
-    about = table.attrs
+    # pandas would copy every generation's verdicts at each step below.
+    about, table = table.attrs, type(table)(table)
     headers = {"generation": "Generation", "rank": "Rank", "expressivity": "Expressivity"}
     headers |= {"rcr": "RCR", "output": "Output", "input": "Input", "full": "Fully"}
     headers |= {"weak": "Weakly", "leak": "Leak"}

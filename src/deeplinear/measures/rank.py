@@ -51,19 +51,25 @@ class Meanings:
         """RCR(X, X)."""
         return Ratio(len(self._inputs.frame.variances), self.distinct, self.distinct)
 
-    def ratio(self, outputs: Floats, tolerance: float | None = None) -> Ratio:
-        """RCR(X, Y) for `outputs`, shape (items, outputs); see `rank_cardinality_ratio`."""
-        inputs, frame = self._inputs, self._inputs.frame
-        cross = frame.enter(inputs.summed(outputs))
-        if tolerance is None:
-            size = math.sqrt(np.einsum("ij,ij->i", outputs, outputs) @ inputs.weights)
-            rank = _count_above(cross / np.sqrt(frame.variances), _NOISE * size)
-            distinct = distinct_rows(outputs)
-        else:
-            rank = _count_above(cross / frame.variances, tolerance)
-            distinct = distinct_rows(outputs, tolerance * self._spacing)
+    def ratio(
+        self, outputs: Floats, tolerance: float | None = None, rank: int | None = None
+    ) -> Ratio:
+        """RCR(X, Y) for `outputs`, shape (items, outputs); see `rank_cardinality_ratio`.
+
+        Giving the `rank`, where it is known, spares a decomposition.
+        """
+        rank = self._rank(outputs, tolerance) if rank is None else rank
+        distinct = distinct_rows(outputs, tolerance and tolerance * self._spacing)
         # A mode at the very tolerance may count in the rank and yet tell no outputs apart.
         return Ratio(min(rank, self.distinct, distinct), self.distinct, distinct)
+
+    def _rank(self, outputs: Floats, tolerance: float | None) -> int:
+        inputs, frame = self._inputs, self._inputs.frame
+        cross = frame.enter(inputs.summed(outputs))
+        if tolerance is not None:
+            return _count_above(cross / frame.variances, tolerance)
+        size = math.sqrt(np.einsum("ij,ij->i", outputs, outputs) @ inputs.weights)
+        return _count_above(cross / np.sqrt(frame.variances), _NOISE * size)
 
     @cached_property
     def _spacing(self) -> float:
@@ -114,9 +120,8 @@ def distinct_rows(rows: Floats, radius: float | None = None) -> int:
     radius = max(radius, _RESOLUTION * lengths[-1]) if radius else _RESOLUTION * max(lengths[-1], 1)
 
     def near(first: Any, second: Any) -> Any:
-        return (
-            squares[first, None] + squares[second] - 2 * rows[first] @ rows[second].T <= radius**2
-        )
+        products = rows[first] @ rows[second].T
+        return squares[first, None] + squares[second] - 2 * products <= radius**2
 
     counted = np.zeros(len(rows), dtype=bool)
     for start in range(0, len(rows), _ROWS_AT_ONCE):

@@ -18,6 +18,7 @@ from deeplinear.systematicity.subjects import (
     family_mask,
     family_of,
     group_strengths,
+    on_first_modes,
 )
 from deeplinear.theory.family import Family
 
@@ -131,17 +132,23 @@ class Examiner:
         """Y_θ up to a rotation, which changes no rank or distance, in fewer columns."""
         if not isinstance(run, LinearRun):
             return run.outputs()[:, self._output_columns]
+        if self.outputs is None and on_first_modes(run):
+            # The output vectors are orthonormal, so they are the rotation.
+            strengths = run.final_strengths
+            kept = self._audible(strengths)
+            return self.data.project(self.data.spectrum.input_vectors[:, kept] * strengths[kept])
         left, right = run.factors()
-        left = left[self._output_columns]
-        if self.tolerance is not None:
-            # Most of a large table's modes are lost; together they move nothing by 1% of ρ.
-            sizes = np.linalg.norm(left, axis=0) * np.linalg.norm(right, axis=1)
-            order = np.argsort(sizes)
-            kept = order[np.cumsum(sizes[order]) > 0.01 * self.tolerance]
-            left, right = left[:, kept], right[kept]
+        left = left if self.outputs is None else left[self._output_columns]
+        kept = self._audible(np.linalg.norm(left, axis=0) * np.linalg.norm(right, axis=1))
+        left, right = left[:, kept], right[kept]
         if len(left) > left.shape[1] > 0:
             left = np.asarray(np.linalg.qr(left, mode="r"))
         return np.asarray(self.data.project(right.T) @ left.T)
+
+    def _audible(self, sizes: Floats) -> Ints:
+        """Most of a large table's modes are lost: all but these move nothing by 1% of ρ."""
+        order = np.argsort(sizes)
+        return order[np.cumsum(sizes[order]) > 0.01 * (self.tolerance or 0.0)]
 
     def _from_groups(self, family: Family, spoken: set[int]) -> Evidence:
         def ratio(inputs: set[int], outputs: set[int]) -> Ratio:
@@ -234,7 +241,11 @@ class Examiner:
 
     @cached_property
     def _data_ratio(self) -> Ratio:
-        return self._meanings.ratio(self.data.targets, self.tolerance)
+        data, rank = self.data, None
+        if self.tolerance is not None and np.ptp(data.weights) == 0 and data.spectrum.aligned:
+            # The asymptotes are then the singular values of the least-squares map.
+            rank = int(np.count_nonzero(data.spectrum.asymptotes > self.tolerance))
+        return self._meanings.ratio(data.targets, self.tolerance, rank)
 
     @cached_property
     def _part(self) -> tuple[Meanings, Ratio]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import ClassVar
 
 import numpy as np
@@ -46,7 +47,8 @@ class HoldOut(Step):
         """Hold out `size` items of `data`, or that share of them if it is below 1, drawn once."""
         data.require_rows("Holding out items")
         total = len(data.item_names)
-        count = max(1, round(size * total)) if 0 < size < 1 else size
+        count = float(size) if isinstance(size, Real) else 0.0
+        count = max(1, round(count * total)) if 0 < count < 1 else count
         if not (1 <= count < total and count == int(count)):
             allowed = f"a number from 1 to {total - 1:,}, or a share that leaves an item to teach"
             raise invalid("The number of items to hold out", allowed, size)

@@ -1,7 +1,7 @@
 """What the measures of systematicity share: runs by generation, and members of the family."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -43,6 +43,8 @@ def family_of(data: Dataset) -> Family | None:
 
 def listed(blocks: Blocks) -> list[str] | None:
     """One name or several as a list; None for all the columns."""
+    if not isinstance(blocks, Iterable | None):
+        raise invalid("A choice of blocks", "a block's name, several, or None", blocks)
     names = [blocks] if isinstance(blocks, str) else [ALL] if blocks is None else list(blocks)
     return None if names == [ALL] else names
 
@@ -64,9 +66,14 @@ def by_group(family: Family, data: Dataset, values: Floats) -> Floats:
     return full
 
 
+def on_first_modes(run: Run) -> bool:
+    """Whether the run's map is exactly U diag(π) Vᵀ, on the first generation's modes."""
+    closed = run.method == "theory" and run.description.get("learner") == "linear"
+    return closed and run.data.keeps_modes
+
+
 def group_strengths(run: Run, epoch: int | None = None) -> Floats | None:
     """The three groups' strengths, if `run` is on the family and they are all there is to it."""
     data = run.data.origin
-    closed = run.method == "theory" and run.description.get("learner") == "linear"
-    family = family_of(data) if closed and run.data.keeps_modes else None
+    family = family_of(data) if on_first_modes(run) else None
     return None if family is None else by_group(family, data, run.measured(epoch)[0])
