@@ -71,3 +71,20 @@ def test_the_marks_are_at_the_escaping_and_hitting_times():
         for marker in "^o"
     )
     assert [*escaping[:2], hitting[0]] == pytest.approx([0.417, 0.724, 3.018], abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["theory", "descent"])
+def test_the_aligned_start_has_no_band(method):
+    run = dl.learn(EXAMPLE, dl.Network(depth=3), method=method, epochs=5)
+    with pytest.raises(dl.NotApplicableError, match="--start random"):
+        dl.bands(run)
+    random = dl.learn(EXAMPLE, dl.Network(depth=3, start="random"), epochs=5)
+    assert dl.bands(random, 2).attrs["method"] == "descent"
+
+
+@pytest.mark.parametrize(
+    "settings", [{"learner": dl.RuleNetwork("hebbian")}, {"channel": dl.channels.Noise(0.1)}]
+)
+def test_a_refusal_is_about_the_bands(settings):
+    with pytest.raises(dl.NotApplicableError, match="Bands are for"):
+        dl.bands(dl.iterate(EXAMPLE, generations=1, epochs=5, **settings))

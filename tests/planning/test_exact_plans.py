@@ -174,3 +174,34 @@ def test_the_least_mix_of_a_given_mode_keeps_it_in_a_chain():
 def test_bad_settings_are_named(options, error, message):
     with pytest.raises(error, match=message):
         dl.plan(EXAMPLE, **options)
+
+
+@pytest.mark.parametrize(
+    "network",
+    [
+        dl.Network(depth=1, init_scale=1e-4, method="theory"),
+        dl.Network(hidden=50, init_scale=0.005, method="theory"),
+        dl.Network(depth=3, hidden=8, init_scale=0.05),
+    ],
+)
+def test_remedies_for_a_given_scale_work_as_they_stand(network):
+    remedies = dl.plan(EXAMPLE, network, keep=3, max_generations=5).remedies
+    assert remedies
+    for remedy in remedies:
+        own = {name: value for name, value in remedy.changes.items() if hasattr(network, name)}
+        rest = {name: value for name, value in remedy.changes.items() if name not in own}
+        assert dl.plan(EXAMPLE, replace(network, **own), **{"keep": 3, **rest}).feasible
+        assert ("without --init-scale" in str(remedy)) == ("pi0" in remedy.changes)
+
+
+def test_a_chain_on_other_data_is_not_judged():
+    other = dl.iterate(dl.datasets.compositional(r=3), generations=1)
+    with pytest.raises(dl.InputError, match="a Chain on"):
+        dl.plan(EXAMPLE, keep=3).check(other)
+
+
+def test_the_arguments_carry_the_chain_that_was_planned_for():
+    plan = dl.plan(EXAMPLE, keep=3, mix=0.3, same_start=True)
+    chain = dl.iterate(EXAMPLE, **plan.arguments())
+    assert (chain.settings["mix"], chain.settings["same_start"]) == (0.3, True)
+    assert plan.check(chain).met

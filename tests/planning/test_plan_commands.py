@@ -66,9 +66,34 @@ def test_iterate_says_whether_it_met_its_plan(cli):
         (("--depths", "0"), "depth"),
         (("--least-mix", 9), "mode"),
         (("--least-mix", 2, "--keep", 2), "--keep"),
+        (("--least-mix", 2, "--keep", 0), "--keep"),
+        (("--least-mix", 2, "--max-generations", 5), "--max-generations"),
+        (("--depths", "2,3", "--depth", 5), "--depths"),
     ],
 )
 def test_bad_flags(cli, flags, named):
     result = cli("plan", "compositional", *flags)
     assert result.code == 2
     assert named in result.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "named", "method"),
+    [
+        (("--noise", 0.01), "Noise", "descent"),
+        (("--hold-out", "000"), "HoldOut", "descent"),
+        (("--population", 3), "a population of 3", "theory"),
+        (("--mix", 0.1), None, "theory"),
+    ],
+)
+def test_iterate_says_what_its_plan_leaves_out(cli, flags, named, method):
+    result = cli("iterate", "compositional", "--keep", 2, "--records", 1, "--json", *flags)
+    assert result.json()["method"] == result.json()["plan"]["method"] == method
+    said = " ".join(result.err.split())
+    assert f"does not allow for {named}" in said if named else "does not allow" not in said
+
+
+def test_a_limit_on_a_plan_needs_a_plan(cli):
+    result = cli("iterate", "compositional", "--max-generations", 3)
+    assert (result.code, "--keep" in result.err) == (2, True)
+    assert not cli("plan", *PAPER, "--keep", 3, "--max-generations", 2, "--json").json()["feasible"]

@@ -35,9 +35,10 @@ def iterate(
     from deeplinear.measures.stages import modes
     from deeplinear.measures.survival import survival
     from deeplinear.transmission import generations
+    from deeplinear.transmission.channel import as_pipeline
 
     if words.given:
-        table_flags = {"keep": planning.keep, "bands": bands, "tolerance": tolerance}
+        table_flags = {**vars(planning), "bands": bands, "tolerance": tolerance}
         for flag, value in (table_flags | vars(structure)).items():
             if value is not None:
                 raise InputError(
@@ -48,12 +49,13 @@ def iterate(
         return iterate_lexicon(data, channel, chaining, learner, training, output, check)
 
     data, model = structure.named(reader.read(source)), learner.learner()
-    plan = planning.plan(data, model, chaining, training, tolerance)
+    steps = as_pipeline([channel.channel(chaining.mix), *structure.steps(data, training.seed)])
+    plan = planning.plan(data, model, steps, chaining, training, tolerance)
     chain = generations.iterate(
         data,
         model if plan is None else None,
         plan=plan,
-        channel=[channel.channel(chaining.mix), *structure.steps(data, training.seed)],
+        channel=steps,
         **chaining.keywords(),
         **training.keywords(),
     )

@@ -61,15 +61,18 @@ def plan(
     if least_mix is None and epochs is not None:
         raise InputError("A plan chooses the epochs. Leave out --epochs, or ask for --least-mix.")
     if least_mix is not None:
-        given = {"keep": goal.keep, "depths": depths, **vars(constraints)}
+        given = {"depths": depths, **vars(goal), **vars(constraints)}
+        defaults = vars(Constraints())
         for name, value in given.items():
-            if value and name not in ("tolerance", "rate"):
+            if value != defaults.get(name) and name not in ("tolerance", "rate"):
                 raise InputError(f"--least-mix does not take --{name.replace('_', '-')}.")
         data = reader.read(source)
         return _least_mix(data, linear.network(), least_mix, epochs, constraints, output)
 
+    if depths is not None and linear.depth != NetworkOptions.depth:
+        raise InputError("Give --depth or --depths, not both.")
     data, network = reader.read(source), linear.network()
-    options: dict[str, Any] = vars(constraints) | {"max_generations": goal.max_generations}
+    options: dict[str, Any] = vars(constraints) | goal.limit()
     if depths is not None:
         listed = numbers("--depths", depths)
         listed = listed if isinstance(listed, list) else [listed]
@@ -168,7 +171,7 @@ def _least_mix(
         say(describe(data))
         say(", ".join(f"{name} {cell_text(value)}" for name, value in table.attrs.items()))
         say(
-            f"\nMode {row['mode']} has asymptote {row['asymptote']:.4g}, and the first generation "
+            f"\nMode {mode:,} has asymptote {row['asymptote']:.4g}, and the first generation "
             f"takes it to {row['first']:.4g}. By the closed form, to hold it for ever"
         )
         levels = {

@@ -1,6 +1,6 @@
 """The flags by which `iterate` plans its own bottleneck, and draws bands across seeds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -8,7 +8,7 @@ import typer
 from deeplinear.cli.chain_options import ChainOptions
 from deeplinear.cli.console import note, say
 from deeplinear.cli.learner_options import TrainingOptions
-from deeplinear.errors import whole_number
+from deeplinear.errors import InputError, whole_number
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from deeplinear.core.run import Run
     from deeplinear.learners.protocol import Learner
     from deeplinear.planning.result import Plan
+    from deeplinear.transmission.channel import Pipeline
 
 
 def planning_flag(text: str, *names: str, **options: Any) -> Any:
@@ -28,7 +29,9 @@ def planning_flag(text: str, *names: str, **options: Any) -> Any:
 Keep = Annotated[
     int | None, planning_flag("Keep the K strongest modes and remove the rest.", metavar="K")
 ]
-MaxGenerations = Annotated[int, planning_flag("The longest chain that a plan may use.")]
+MaxGenerations = Annotated[
+    int | None, planning_flag("The longest chain that a plan may use; 100 by default.")
+]
 Bands = Annotated[
     int | None,
     typer.Option(
@@ -44,36 +47,57 @@ class PlanOptions:
     """What a chain is to keep."""
 
     keep: Keep = None
-    max_generations: MaxGenerations = 100
+    max_generations: MaxGenerations = None
+
+    def limit(self) -> dict[str, Any]:
+        """--max-generations as an argument for `plan`, if it is given."""
+        return {} if self.max_generations is None else {"max_generations": self.max_generations}
 
     def plan(
         self,
         data: "Dataset",
         learner: "Learner",
+        channel: "Pipeline",
         chaining: ChainOptions,
         training: TrainingOptions,
         tolerance: float | None,
     ) -> "Plan | None":
         """The plan for --keep, with its notes printed; None without that flag."""
         if self.keep is None:
+            if self.max_generations is not None:
+                raise InputError(
+                    "--max-generations limits a plan. Give --keep as well, or use --generations."
+                )
             return None
+        from deeplinear.learners.network import Network
         from deeplinear.planning.planner import plan
 
+        if isinstance(learner, Network) and learner.method == "auto" and not channel.keeps_modes:
+            note(["Method: descent, because the channel changes the modes."])
+            learner = replace(learner, method="descent")
         made = plan(
             data,
             learner,
             keep=self.keep,
             tolerance=tolerance,
             generations=chaining.generations,
-            max_generations=self.max_generations,
             rate=training.rate,
             mix=chaining.mix,
             same_start=chaining.same_start,
             batch_size=training.batch_size,
+            **self.limit(),
         )
         note(made.notes)
         if made.feasible and training.epochs not in (None, made.epochs):
             note([f"--epochs takes the place of the plan's {made.epochs:,} epochs."])
+        ignored = [repr(step) for step in channel.steps if not step.keeps_modes]
+        if chaining.population > 1:
+            ignored.append(f"a population of {chaining.population:,}")
+        if made.feasible and ignored:
+            note([
+                f"The plan does not allow for {' or '.join(ignored)}, so the run may miss it. "
+                "It is made for single learners that are taught their parent's every output."
+            ])  # fmt: skip
         return made
 
 

@@ -32,11 +32,21 @@ def bands(
     one_of("method", method, ("auto", "forecast", "descent"))
     if result.settings.get("start") == "given":
         raise NotApplicableError("Bands need random starting weights, and these were given.")
-    network_of(result)
+    if result.settings.get("learner") != "linear" or not result.settings.get("keeps_modes", True):
+        raise NotApplicableError(
+            "Bands are for plain linear networks, with no channel but mixing. "
+            "Leave them out, and compare runs with several seeds (`sweep`)."
+        )
     if result.data.known_by == "spectrum":
         raise NotApplicableError(
             f"Bands need starting weights, and {result.data.name!r} is known only by its spectrum. "
             "Use data small enough to write down."
+        )
+    seeded = result.schedule.batch_size is not None or not result.data.origin.spectrum.aligned
+    if not seeded and network_of(result).prepare(result.data, "descent")[0].start == "aligned":
+        raise NotApplicableError(
+            "Every seed gives the same strengths from the aligned start, so there is no band. "
+            "Use --start random."
         )
     own: xr.DataArray = result.strengths
     require_memory(

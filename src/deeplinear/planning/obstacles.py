@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from deeplinear import theory
 from deeplinear.errors import DeeplinearError
@@ -17,7 +18,7 @@ _LONG_CHAINS = (200, 500, 1000, 2000, 5000, 10_000, 20_000)
 _LONGEST_DEEP_CHAIN = 1000
 
 #: Requests to try in turn until one has a plan, each with the changes that it makes.
-_Options = list[tuple[dict[str, float], Request]]
+_Options = list[tuple[dict[str, Any], Request]]
 
 
 def ruled_out(request: Request) -> str | None:
@@ -106,9 +107,12 @@ def _alternatives(request: Request) -> Iterator[_Options]:
     if narrow:
         return
     if learner.depth == 1:
-        if learner.initial_weights is None and len(learner.scales) == 0:
-            deep = replace(request, learner=replace(learner, depth=2, hidden=None))
-            yield [({"depth": 2}, _freed(deep))]
+        if learner.initial_weights is None:
+            # A list with a width or a scale for each layer fits only its own depth.
+            hidden = learner.hidden if isinstance(learner.hidden, int) else None
+            scale = next(iter(learner.scales), None)
+            deeper = replace(learner, depth=2, hidden=hidden, init_scale=scale)
+            yield [({"depth": 2}, _freed(replace(request, learner=deeper)))]
     elif not request.may_lower and learner.initial_weights is None:
         yield [({}, replace(request, may_lower=True)), ({}, _freed(request))]
     if request.generations:
@@ -173,11 +177,14 @@ def _freed(request: Request) -> Request:
     return replace(request, may_lower=request.learner.initial_weights is None, generations=None)
 
 
-def _lowered_start(request: Request, solution: Solution) -> dict[str, float]:
+def _lowered_start(request: Request, solution: Solution) -> dict[str, Any]:
     """The start of `solution` if the search moved it, named so as to replace the user's flag."""
     learner = solution.request.learner
     if learner == request.learner:
         return {}
     if learner.scales and request.learner.pi0 is None:
         return {"init_scale": learner.scales[0]}
-    return {"pi0": solution.request.pi0}
+    changes: dict[str, Any] = {"pi0": solution.request.pi0}
+    if (start := solution.request.network.start) not in (None, request.network.start):
+        changes["start"] = start
+    return changes | ({"init_scale": None} if request.learner.scales else {})

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from deeplinear.core.chain import Chain
@@ -14,6 +15,7 @@ from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.network import Network
 from deeplinear.planning.goal import Verdict
 from deeplinear.planning.request import Request
+from deeplinear.transmission.channel import Mix
 
 _COUNTS = ("keep", "generations", "epochs", "seeds_confirmed")
 
@@ -24,17 +26,15 @@ class Remedy:
 
     Attributes:
         changes: New values for arguments of `plan` or `Network`, such as {"pi0": 1e-12}.
+            None means that the argument is to be left out.
         generations: How many generations that plan has.
     """
 
-    changes: Mapping[str, float]
+    changes: Mapping[str, Any]
     generations: int
 
     def __str__(self) -> str:
-        flags = " ".join(
-            f"--{name.replace('_', '-')} {value if isinstance(value, int) else f'{value:g}'}"
-            for name, value in self.changes.items()
-        )
+        flags = " ".join(_flag(name, value) for name, value in self.changes.items())
         return flags if "generations" in self.changes else f"{flags} ({_count(self.generations)})"
 
 
@@ -100,20 +100,27 @@ class Plan(Displayed):
         return self._request.network
 
     def arguments(self) -> dict[str, Any]:
-        """The `learner`, `generations`, `epochs` and `rate` that carry out the plan.
+        """The arguments with which `iterate` carries out the plan.
+
+        They are `learner`, `generations`, `epochs`, `rate`, `batch_size`, `same_start`, and a
+        `channel` that is the plan's `Mix` or None.
 
         Raises:
             NotApplicableError: If there is no plan.
         """
         if not self.feasible:
             raise NotApplicableError(str(self))
-        names = ("learner", "generations", "epochs", "rate")
-        return {name: getattr(self, name) for name in names}
+        names, request = ("learner", "generations", "epochs", "rate"), self._request
+        return {name: getattr(self, name) for name in names} | {
+            "batch_size": request.batch_size,
+            "same_start": request.same_start,
+            "channel": Mix(request.mix) if request.mix else None,
+        }
 
     def check(self, chain: Chain) -> Verdict:
         """Whether a chain on the plan's data ends with the kept modes and no others."""
         goal = self._request.goal
-        if not isinstance(chain, Chain) or len(chain.data.spectrum) != len(self.data.spectrum):
+        if not isinstance(chain, Chain) or not _same_modes(chain.data.origin, self.data):
             raise invalid("chain", f"a Chain on {self.data.name!r}", chain)
         verdicts = [goal.judge(goal.strengths(run)) for run in chain.populations[-1]]
         return max(verdicts, key=lambda verdict: max(verdict.shortfall, verdict.leftover))
@@ -192,6 +199,18 @@ def tabulate(plans: Sequence[Plan]) -> pd.DataFrame:
     ]
     counts = {name: pd.Series([row[name] for row in rows], dtype=object) for name in _COUNTS}
     return pd.DataFrame(rows).assign(**counts)
+
+
+def _same_modes(one: Dataset, other: Dataset) -> bool:
+    first, second = (data.spectrum.singular_values for data in (one, other))
+    return len(first) == len(second) and np.allclose(first, second, rtol=0, atol=1e-9 * first[0])
+
+
+def _flag(name: str, value: Any) -> str:
+    flag = f"--{name.replace('_', '-')}"
+    if value is None:
+        return f"without {flag}"
+    return f"{flag} {value:g}" if isinstance(value, float) else f"{flag} {value}"
 
 
 def _number(count: int) -> str:
