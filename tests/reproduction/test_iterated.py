@@ -55,3 +55,13 @@ def test_a_broken_rule_fails(monkeypatch):
     monkeypatch.setitem(rules.RULES, "hebbian", (0.0, 0.0))
     claims = dl.reproduce("iterated-rules").claims
     assert [name.split(":")[0] for name in claims["name"][~claims["holds"]]] == ["hebbian"]
+
+
+def test_the_list_follows_the_names(cli):
+    assert cli("reproduce", "iterated", "--list", "--json").json() == list(STUDIES)
+    assert cli("reproduce", "nothing", "--list").code == 2
+
+
+def test_one_file_for_several_figures_says_which_it_holds(cli):
+    result = cli("reproduce", "iterated-theorem1", "iterated-fig1", "--out", "one.svg")
+    assert "holds only iterated-theorem1" in result.err

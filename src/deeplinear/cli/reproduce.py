@@ -24,7 +24,7 @@ def reproduce(
     from deeplinear.reproduction import runner
 
     if only_list:
-        known = list(runner.studies())
+        known = list(runner.studies(names or ()))
         return print_json(known) if output.as_json else say("\n".join(known))
     result = runner.reproduce(names or ())
     note(result.notes)
@@ -37,6 +37,11 @@ def reproduce(
     products: dict[str, Any] = {
         output.figure(name): partial(result.save_figure, name) for name in result.figures
     }
-    output.write("reproduce", products | {"claims.csv": partial(write_csv, result.claims)})
+    files = output.write("reproduce", products | {"claims.csv": partial(write_csv, result.claims)})
+    if len(files) == 1 < len(products) and files[0].suffix.lower() != ".csv":
+        note([
+            f"{files[0].name} holds only {result.figures[0]}. "
+            f"For all {len(products)} figures, give --out a folder."
+        ])  # fmt: skip
     if not result.holds:
         raise typer.Exit(1)

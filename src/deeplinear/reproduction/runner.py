@@ -50,12 +50,19 @@ class Reproduction:
         return save(styled(draw)(), path)
 
 
-def studies() -> dict[str, Study]:
-    """Every study, by name."""
+def studies(names: str | Sequence[str] = ()) -> dict[str, Study]:
+    """The studies that have these names or are in these groups; without any, all of them."""
     found: dict[str, Study] = {}
     for collection in _COLLECTIONS:
         found |= importlib.import_module(f"deeplinear.reproduction.{collection}").STUDIES
-    return found
+    names = [names] if isinstance(names, str) else list(names)
+    chosen = {} if names else found
+    for name in names:
+        matches = {key: found[key] for key in found if f"{key}-".startswith(f"{name}-".lower())}
+        if not matches:
+            raise unknown_name("study", name, found)
+        chosen |= matches
+    return chosen
 
 
 def reproduce(
@@ -70,14 +77,7 @@ def reproduce(
     Without any, all are run.
     """
     one_of("figure_format", figure_format, FORMATS)
-    known, names = studies(), [names] if isinstance(names, str) else list(names)
-    chosen = {} if names else known
-    for name in names:
-        matches = {key: known[key] for key in known if f"{key}-".startswith(f"{name.lower()}-")}
-        if not matches:
-            raise unknown_name("study", name, known)
-        chosen |= matches
-    findings, notes = {}, []
+    chosen, findings, notes = studies(names), {}, []
     with progress("Reproducing", len(chosen)) as advance:
         for name, study in chosen.items():
             try:
