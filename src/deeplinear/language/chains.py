@@ -82,7 +82,8 @@ def word_rate(data: Dataset, learner: object) -> float:
     variance = float(np.max(np.sum(data.inputs**2, axis=1)))
     asymptote = math.sqrt(np.max(np.sum(data.targets**2, axis=1)) / variance)
     stable = theory.stable_rate(asymptote, variance, getattr(learner, "depth", 2))
-    return round_down(min(_LARGEST_RATE, 0.6 * stable), 2)
+    own_limit = getattr(learner, "largest_rate", math.inf)
+    return round_down(min(_LARGEST_RATE, 0.6 * stable, own_limit), 2)
 
 
 def word_time(data: Dataset, learner: Learner) -> float:
@@ -95,4 +96,7 @@ def word_time(data: Dataset, learner: Learner) -> float:
     values, variances = values[:count], modes.input_variances[:count]
     halves = theory.half_time(values, variances, pi0 or default_pi0(modes, depth), depth)
     # A network that starts large has no plateau to wait out, only the approach.
-    return float(max(halves.max(), 2 / variances.min()))
+    time = float(max(halves.max(), 2 / variances.min()))
+    if hasattr(learner, "matching_time"):
+        return float(learner.matching_time(data, time, word_rate(data, learner)))
+    return time
