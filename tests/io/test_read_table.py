@@ -48,6 +48,8 @@ def saved(tmp_path):
         (",0,1/0,5,5/1,7,8", {}, "0 1", [[5, 5], [7, 8]]),
         ("name,1990,2000/dog,3,1/cat,4,2", {}, "dog cat", [[3, 1], [4, 2]]),
         ("w,a/dog,1/cat,2/total,9", {}, "dog cat total", [[1], [2], [9]]),
+        ("w,a/Rex,1/Bo,2/Max,2/Total,5", {}, "Rex Bo Max", [[1], [2], [2]]),
+        ("w,größe,b/dog,1,2", {"drop": "gr\udcc3\udcb6\udcc3\udc9fe"}, "dog", [[2]]),
         ("w;a/dog;1.234/cat;0,5", {}, "dog cat", [[1234], [0.5]]),
         ("w;a/dog;1,234/cat;2", {"decimal": "comma"}, "dog cat", [[1.234], [2]]),
         ('w,a/dog,"1,234"/cat,−2.5', {}, "dog cat", [[1234], [-2.5]]),

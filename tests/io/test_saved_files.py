@@ -39,6 +39,9 @@ SAVED = {
     "total row": CLEAN + "Total,1,3.875,2\n",
     "total column": "animal,flies,size,has fur,Sum\némeu,0,2.5,0,2.5\nbig dog,0,1.25,1,2.25\n"
     "bat,1,0.125,1,2.125",
+    "mean and spread": CLEAN + "Mean,0.33,1.29,0.67\nSD,0.58,1.19,0.58\nN,3,3,3\n",
+    "total and mean columns": "animal,Total,flies,size,has fur,mean\némeu,2.5,0,2.5,0,0.83\n"
+    "big dog,2.25,0,1.25,1,0.75\nbat,2.125,1,0.125,1,0.71",
     "header again": CLEAN.replace("bat,", HEAD + "\nbat,"),
     "blank columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "trailing commas on rows": HEAD + "\n" + BODY.replace("\n", ",\n"),

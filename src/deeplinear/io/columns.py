@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from deeplinear.errors import InputError, invalid, unknown_name
@@ -15,6 +16,10 @@ _RANGE_SIGN = re.compile(r":|\.\.|-|–")
 
 def folded(name: str) -> str:
     """`name` without the differences that people overlook: case, spacing, Unicode form."""
+    if not name.isascii():
+        # Under an ASCII locale, a flag's accents arrive as undecoded bytes.
+        with suppress(UnicodeError):
+            name = name.encode(errors="surrogateescape").decode()
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 

@@ -103,11 +103,14 @@ def _without_fillers(cells: Cells, features: list[int], notes: list[str]) -> lis
     ):
         empty = [features[place] for place in np.flatnonzero(blank)]
         features = _leave_out(cells, features, empty, "as it is blank", notes)
-    if len(features) > 2 and is_summary(cells.header[features[-1]]):
-        values = np.nan_to_num(pool.values[cells.grid.codes[:, features]])
-        last, others = values[:, -1], values[:, :-1]
-        if any(np.allclose(last, fit, 2e-3, 6e-3) for fit in (others.sum(1), others.mean(1))):
-            features = _leave_out(cells, features, features[-1:], "as it sums up the others", notes)
+    labelled = [column for column in features if is_summary(cells.header[column])]
+    if labelled and len(features) > len(labelled) + 1:
+        others = [column for column in features if column not in labelled]
+        values = np.nan_to_num(pool.values[cells.grid.codes[:, others]])
+        for column in labelled:
+            own = np.nan_to_num(pool.values[cells.grid.codes[:, column]])
+            if any(np.allclose(own, fit, 2e-3, 6e-3) for fit in (values.sum(1), values.mean(1))):
+                features = _leave_out(cells, features, [column], "as it sums up the others", notes)
     return features
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 
 import numpy as np
 
@@ -10,11 +11,15 @@ from deeplinear.errors import InputError
 from deeplinear.io.columns import folded, some
 from deeplinear.io.grid import Codes, Grid
 from deeplinear.io.headers import count_titles, has_header, heads_items, is_comment
-from deeplinear.io.numerals import NUMBER, WORD
+from deeplinear.io.numerals import FLAG, NUMBER, WORD
 from deeplinear.io.sniffing import SPACES
 
 _SUMMARY = re.compile(
     r"((grand|row|column) )?(totals?|sum|summe|gesamt|totaal|totale|all|mean|average):?"
+)
+_STATISTIC = re.compile(
+    r"(s\.?d\.?|st(d|dev|d\.? dev\.?)|standard (deviation|error)|sem?|var(iance)?|median"
+    r"|min(imum)?|max(imum)?|count|n):?"
 )
 
 
@@ -179,11 +184,14 @@ def _summaries(grid: Grid, codes: Codes, lines: Ints, notes: list[str]) -> Bools
     """Last rows that are labelled as totals or means and add up. An item may be called 'total'."""
     pool, found = grid.pool, np.zeros(len(codes), dtype=bool)
     labels: list[str] = []
-    for row in codes[:0:-1][:3]:
-        words = row[pool.kinds[row] == WORD]
-        if len(words) != 1 or not is_summary(pool.text(words[0])):
+    for row in codes[:0:-1][:8]:
+        words = pool.all_texts(row[pool.kinds[row] >= FLAG])
+        named = [word for word in words if is_summary(word) or _STATISTIC.fullmatch(folded(word))]
+        if len(named) != 1 or (pool.kinds[row] == WORD).sum() > 1:
             break
-        labels.insert(0, pool.text(words[0]))
+        labels.insert(0, named[0])
+    # Max or SD may well be an item, unless it stands below a total or mean.
+    labels = list(dropwhile(lambda label: not is_summary(label), labels))
     start = len(codes) - len(labels)
     for row, label in enumerate(labels, start):
         given = ~np.isnan(pool.values[codes[row]])
@@ -191,7 +199,7 @@ def _summaries(grid: Grid, codes: Codes, lines: Ints, notes: list[str]) -> Bools
         sums = np.nansum(above, axis=0)
         means = sums / np.maximum((~np.isnan(above)).sum(axis=0), 1)
         fits = np.isclose(summary, sums, 2e-3, 6e-3) | np.isclose(summary, means, 2e-3, 6e-3)
-        found[row] = start > 1 and fits.all()
+        found[row] = (start > 1 and fits.all()) if is_summary(label) else found[start]
         place = f"{grid.unit.capitalize()} {lines[row]} ({label!r})"
         notes.append(
             f"{place} sums up the others, and was left out."
