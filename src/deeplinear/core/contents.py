@@ -1,0 +1,151 @@
+"""What is known of a dataset, and the checks that users' arrays pass to become that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from deeplinear.arrays import Floats, Ints
+from deeplinear.core.inputs import Frame, Inputs
+from deeplinear.core.labels import Columns, Names, as_blocks, as_names, as_table
+from deeplinear.core.moments import Moments
+from deeplinear.core.spectrum import Spectrum
+from deeplinear.errors import InputError, invalid
+
+if TYPE_CHECKING:
+    from deeplinear.core.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What is known of a dataset. `Dataset` works out the rest on demand."""
+
+    item_count: int | None = None
+    input_count: int | None = None
+    output_count: int | None = None
+    item_names: Names = ()
+    input_names: Names = ()
+    output_names: Names = ()
+    input_blocks: Mapping[str, Ints] = field(default_factory=dict)
+    output_blocks: Mapping[str, Ints] = field(default_factory=dict)
+    categories: Mapping[str, Names] = field(default_factory=dict)
+    name: str = "data"
+    notes: tuple[str, ...] = ()
+    info: Mapping[str, Any] = field(default_factory=dict)
+    inputs: Inputs | None = None
+    # The targets: as rows, as a factored map of the inputs, as covariances, or as modes.
+    targets: Floats | None = None
+    mapping: tuple[Floats, Floats] | None = None
+    moments: Moments | None = None
+    spectrum: Spectrum | None = None
+    # Only for data known by its covariances, which has no `inputs` to hold it.
+    frame: Frame | None = None
+    # Only for a later generation's data.
+    origin: "Dataset | None" = None
+    origin_rows: Ints | None = None
+
+    def labelled(
+        self,
+        input_blocks: Mapping[str, Columns] | None,
+        output_blocks: Mapping[str, Columns] | None,
+        categories: Mapping[str, Sequence[object]] | None,
+    ) -> "Contents":
+        """The same rows, with named blocks of columns and labels for the items."""
+        count = len(self.item_names)
+        return replace(
+            self,
+            input_blocks=as_blocks(input_blocks, self.input_names, "input"),
+            output_blocks=as_blocks(output_blocks, self.output_names, "feature"),
+            categories={
+                str(level): as_names(list(labels), count, f"categories[{level!r}]", "")
+                for level, labels in ({} if categories is None else categories).items()
+            },
+        )
+
+
+def contents_of_rows(
+    inputs: Any,
+    targets: Any,
+    weights: Any,
+    item_names: Sequence[object] | None,
+    input_names: Sequence[object] | None,
+    output_names: Sequence[object] | None,
+) -> Contents:
+    """Check the arguments of `Dataset`."""
+    if targets is None:
+        raise InputError(
+            "A dataset needs targets. For a table of items and features, "
+            "write Dataset(targets=table)."
+        )
+    y = as_table(targets, "targets")
+    x = None if inputs is None else as_table(inputs, "inputs")
+    count = len(y.values)
+    if x is not None and len(x.values) != count:
+        raise InputError(
+            f"inputs has {len(x.values)} rows and targets has {count}. "
+            "Both need one row for each item; transpose a table whose items are columns."
+        )
+    if x is not None and x.rows and y.rows and x.rows != y.rows:
+        raise InputError("inputs and targets name their rows differently. Sort both alike.")
+    for what, table in (("targets", y), ("inputs", x)):
+        if table is not None and not table.values.any():
+            raise InputError(
+                f"The {what} are all zero, so there is nothing to learn. "
+                "Check that the right columns were read."
+            )
+    if item_names is None:
+        item_names = y.rows or (x.rows if x else None)
+    items = as_names(item_names, count, "item_names", "item")
+    if input_names is None:
+        input_names = x.columns if x else items
+    ins = as_names(input_names, x.values.shape[1] if x else count, "input_names", "x")
+    if output_names is None:
+        output_names = y.columns
+    outs = as_names(output_names, y.values.shape[1], "output_names", "y")
+    rows = Inputs(x.values if x else None, item_weights(weights, count))
+    return Contents(count, len(ins), len(outs), items, ins, outs, inputs=rows, targets=y.values)
+
+
+def contents_of_covariances(
+    input_covariance: Any,
+    cross_covariance: Any,
+    target_power: float | None,
+    input_names: Sequence[object] | None,
+    output_names: Sequence[object] | None,
+) -> Contents:
+    """Check the arguments of `Dataset.from_covariances`."""
+    sigma_x = as_table(input_covariance, "input_covariance").values
+    sigma_yx = as_table(cross_covariance, "cross_covariance").values
+    outputs, inputs = sigma_yx.shape
+    if sigma_x.shape != (inputs, inputs):
+        raise invalid("The shape of input_covariance", str((inputs, inputs)), sigma_x.shape)
+    frame = Frame.of_covariance(sigma_x)
+    rebuilt = frame.leave(frame.enter(np.eye(inputs)) * frame.variances)
+    if np.linalg.norm(rebuilt - sigma_x) > 1e-6 * np.linalg.norm(sigma_x):
+        raise InputError("input_covariance must be symmetric and positive semi-definite.")
+    cross = frame.enter(sigma_yx)
+    if not cross.any():
+        raise InputError("The covariances are all zero, so there is nothing to learn.")
+    if target_power is None:
+        target_power = float(np.vdot(cross, cross / frame.variances))
+    return Contents(
+        input_count=inputs,
+        output_count=outputs,
+        input_names=as_names(input_names, inputs, "input_names", "x"),
+        output_names=as_names(output_names, outputs, "output_names", "y"),
+        moments=Moments(frame, cross, None, float(target_power)),
+        frame=frame,
+    )
+
+
+def item_weights(weights: Any, count: int) -> Floats:
+    """Item frequencies as shares that sum to 1; equal shares for None."""
+    if weights is None:
+        return np.full(count, 1 / count)
+    values = as_table(weights, "weights").values
+    if values.shape != (count, 1):
+        raise invalid("The number of weights", f"{count}, one for each item", values.size)
+    if values.min() < 0 or not values.any():
+        raise invalid("weights", "0 or more, and not all 0", float(values.min()))
+    return np.asarray(values[:, 0] / values.sum())
