@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import deeplinear as dl
+from deeplinear.storage.runs import FORMAT_VERSION
 
 EXAMPLE = dl.datasets.compositional()
 NAMED = dl.Dataset(
@@ -102,8 +103,11 @@ def test_other_programs_can_read_the_file(tmp_path):
         assert file.attrs["format_version"] == 1
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("format-*/*.nc")), ids=str)
-def test_files_of_every_format_version_open_and_rebuild(path):
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("name", ["theory", "forecast", "online", "subsets", "own-run"])
+def test_files_of_every_format_version_open_and_rebuild(version, name):
+    # Each file is the chain of that name above, saved when its format was current.
+    path = Path(__file__).parent / f"format-{version}" / f"{name}.nc"
     chain = dl.load(path)
     with xr.open_dataset(path, engine="h5netcdf") as file:
         stored = file["strengths"].to_numpy()
