@@ -154,21 +154,22 @@ def half_lives(
 
 @compiled
 def forecast_steps(
-    singular_values: Floats, variances: Floats, starts: Floats, rate: float, epochs: int
-) -> tuple[Floats, Floats]:
-    """The forecast's ε and (1 − ε)/a after `epochs` steps.
+    singular_values: Floats, variances: Floats, state: Floats, rate: float, epochs: int
+) -> Floats:
+    """The forecast's `state`, whose rows are p, ε and (1 − ε)/a, after `epochs` further steps.
 
-    The second is carried by its own recursion, because 1 − ε cancels for weak modes.
+    The last is carried by its own recursion, because 1 − ε cancels for weak modes.
     """
-    strengths = starts.copy()
-    memory, learned = np.ones(len(starts)), np.zeros(len(starts))
+    state = state.copy()
+    strengths, memory, learned = state[0], state[1], state[2]
     for _ in range(epochs):
-        for i in range(len(starts)):
+        for i in range(len(strengths)):
             growth = rate * (singular_values[i] - variances[i] * strengths[i])
             gain = (2 + growth) * rate * variances[i]
             factor = (1 + growth) ** 2
             kept = (1 - gain * strengths[i]) / factor
-            memory[i] *= kept
+            # Arithmetic on subnormal numbers is many times slower, and ε would stay among them.
+            memory[i] = memory[i] * kept if abs(memory[i]) > 1e-290 else 0.0
             learned[i] = learned[i] * kept + gain / factor
             strengths[i] *= factor
-    return memory, learned
+    return state

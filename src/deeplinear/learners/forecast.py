@@ -1,7 +1,7 @@
 """`forecast`: what a two-layer network will do, from its starting weights alone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,10 +9,14 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError
 from deeplinear.kernels.curves import forecast_steps
+
+# Steps of one mode between returns to Python, which answers Ctrl-C and moves the progress bar.
+_CHUNK = 50_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -25,6 +29,8 @@ class ForecastRun(LinearRun):
     """
 
     growing: Floats
+    # The recursion at the last epoch and the latest other, so that the records cost one pass.
+    _reached: dict[int, Floats] = field(default_factory=dict)
 
     def state(self) -> dict[str, Floats]:
         """The arrays that `restore` needs."""
@@ -65,17 +71,27 @@ class ForecastRun(LinearRun):
         inverse = np.linalg.inv(triangle)
         return basis, starts, inverse @ inverse.T
 
+    def _recursion(self, epoch: int) -> Floats:
+        """Each mode's p, ε and (1 − ε)/a."""
+        modes, schedule, starts = self.data.spectrum, self.schedule, self._start[1]
+        known = {0: np.array([starts, np.ones_like(starts), np.zeros_like(starts)])} | self._reached
+        now = max(reached for reached in known if reached <= epoch)
+        state, chunk = known[now], _CHUNK // len(starts)
+        with progress("Forecasting", epoch - now) as advance:
+            for first in range(now, epoch, chunk):
+                count = min(chunk, epoch - first)
+                state = forecast_steps(
+                    modes.singular_values, modes.input_variances, state, schedule.rate, count
+                )
+                advance(count)
+        for reached in known.keys() - {schedule.epochs}:
+            self._reached.pop(reached, None)
+        self._reached[epoch] = state
+        return state
+
     def _core(self, epoch: int | None) -> Floats:
-        modes, schedule = self.data.spectrum, self.schedule
-        _, starts, inverse = self._start
-        memory, learned = forecast_steps(
-            modes.singular_values,
-            modes.input_variances,
-            starts,
-            schedule.rate,
-            schedule.epoch(epoch),
-        )
-        roots = np.sqrt(memory)
+        _, memory, learned = self._recursion(self.schedule.epoch(epoch))
+        roots, inverse = np.sqrt(memory), self._start[2]
         precision = inverse * roots * roots[:, None] + np.diag(learned)
         # The diagonal spans many orders of magnitude; invert on a common scale.
         scales = np.outer(*[1 / np.sqrt(np.diag(precision))] * 2)
