@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import deeplinear as dl
+from deeplinear.learners import forecast
 from deeplinear.learners.defaults import default_rate
 
 EXAMPLE = dl.datasets.compositional()
@@ -16,11 +17,11 @@ MISALIGNED = dl.Dataset([[1, 0], [1, 1]], [[1, 0], [0, 2]])
 
 
 def worst_gap(data, network, **settings):
-    forecast, descent = (
+    predicted, trained = (
         dl.iterate(data, network, method=method, **settings) for method in ("forecast", "descent")
     )
     return max(
-        np.abs(a.history[0] - b.history[0]).max() for a, b in zip(forecast, descent, strict=True)
+        np.abs(a.history[0] - b.history[0]).max() for a, b in zip(predicted, trained, strict=True)
     )
 
 
@@ -230,6 +231,59 @@ def test_defaults_give_a_meaningful_run_in_any_units(examples, units, depth):
     learned = dl.iterate(data, network, records=1).final_strengths > asymptotes / 2
     assert 3 <= learned[0].sum() <= 7
     assert learned[-1].any()
+
+
+def unevenly_scaled(seed):
+    """A regression whose columns differ in size and offset, as raw measurements do."""
+    rng = np.random.default_rng(seed)
+    items, ins, outs = rng.integers(8, 40), rng.integers(2, 7), rng.integers(1, 6)
+    inputs = rng.normal(size=(items, ins))
+    targets = inputs @ rng.normal(size=(ins, outs)) + 0.3 * rng.normal(size=(items, outs))
+    return dl.Dataset(
+        (inputs + rng.choice([0, 0, 3, 100], ins)) * 10 ** rng.uniform(-1.5, 1.5, ins),
+        (targets + rng.choice([0, 0, 5], outs)) * 10 ** rng.uniform(-1, 1, outs),
+    )
+
+
+# On these, the map outgrows the asymptotes λ/δ, and a rate taken from those alone diverges.
+@pytest.mark.parametrize("seed", [14, 19, 31, 59, 64, 108, 110])
+@pytest.mark.parametrize("epochs", [None, 30_000])
+def test_the_default_rate_is_stable_on_unevenly_scaled_inputs(seed, epochs):
+    data = unevenly_scaled(seed)
+    run = dl.iterate(data, generations=1, epochs=epochs, records=20)[0]
+    assert run.schedule.epochs <= 1_000_000
+    assert (np.diff(run.loss) <= 1e-9 * data.target_power).all()
+    assert run.loss[-1] < run.loss[0]
+
+
+def test_nearly_collinear_inputs_do_not_slow_the_default_rate():
+    rng = np.random.default_rng(0)
+    inputs, targets = rng.normal(size=(2, 40, 3))
+    twice = np.column_stack([inputs, inputs[:, 0] + 1e-7 * rng.normal(size=40)])
+    plain, collinear = (default_rate(dl.Dataset(x, inputs + targets)) for x in (inputs, twice))
+    assert collinear > plain / 3
+
+
+def test_defaults_that_stop_short_say_so(examples):
+    table = dl.read_table(examples / "living_things.csv").targets
+    assert "--center" not in " ".join(dl.learn(dl.Dataset(targets=table)).notes)
+    assert "do not wait for mode 2" in dl.learn(dl.Dataset(targets=table + 1000)).notes[-1]
+    stiff = unevenly_scaled(110)
+    assert "stops at 1,000,000 epochs" in dl.learn(stiff, records=1).notes[-1]
+
+
+def test_a_width_at_depth_one_gets_a_note():
+    assert "no hidden layer" in dl.learn(EXAMPLE, dl.Network(1, hidden=5)).notes[-1]
+
+
+def test_the_forecast_passes_through_its_records_once_and_in_short_calls(monkeypatch):
+    settings = {"epochs": 1250, "rate": 0.008, "method": "forecast"}
+    halfway = dl.learn(EXAMPLE, FIG2, **settings).measured(625)[0]
+    steps, calls = forecast.forecast_steps, []
+    monkeypatch.setattr(forecast, "_CHUNK", 80)
+    monkeypatch.setattr(forecast, "forecast_steps", lambda *a: calls.append(a[-1]) or steps(*a))
+    assert_allclose(dl.learn(EXAMPLE, FIG2, **settings).strengths.sel(epoch=625), halfway, 1e-14)
+    assert (sum(calls), max(calls)) == (1250, 10)
 
 
 @pytest.mark.parametrize(

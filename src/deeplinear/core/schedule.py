@@ -9,7 +9,15 @@ import numpy as np
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import invalid, positive_number, whole_number
 
-_MOST_EPOCHS = 10**15
+#: Beyond this, epochs are no longer exact as float64.
+MOST_EPOCHS = 10**15
+
+
+def whole_epochs(epochs: int) -> int:
+    """`epochs`, checked to be a whole number from 1 to `MOST_EPOCHS`."""
+    if (count := whole_number("epochs", epochs)) > MOST_EPOCHS:
+        raise invalid("epochs", f"at most {MOST_EPOCHS:.0e}", epochs)
+    return count
 
 
 @dataclass(frozen=True, init=False)
@@ -36,9 +44,7 @@ class Schedule:
         records: int | Iterable[int] = 101,
         batch_size: int | None = None,
     ) -> None:
-        epochs = whole_number("epochs", epochs)
-        if epochs > _MOST_EPOCHS:
-            raise invalid("epochs", f"at most {_MOST_EPOCHS:.0e}; raise the rate or pi0", epochs)
+        epochs = whole_epochs(epochs)
         if isinstance(records, Iterable):
             listed = [whole_number("records", epoch, minimum=0) for epoch in records]
             if max(listed, default=0) > epochs:

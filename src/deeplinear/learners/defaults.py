@@ -7,15 +7,17 @@ import numpy as np
 
 from deeplinear import theory
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.schedule import Schedule
+from deeplinear.core.schedule import MOST_EPOCHS, Schedule, whole_epochs
 from deeplinear.core.spectrum import Spectrum
-from deeplinear.errors import positive_number, whole_number
+from deeplinear.errors import InputError, positive_number, whole_number
 
 # A default bottleneck stops after about five modes.
 _FEWEST_KEPT, _MOST_KEPT = 3, 7
 # Modes weaker than this share of λ1 would take a hundred times as long, so `learn` leaves them.
 _WEAKEST_AWAITED = 0.01
 _LEARNED = 0.999
+# Misaligned data must be simulated, and more epochs than this are no longer a matter of seconds.
+_MOST_SIMULATED = 1_000_000
 
 
 def default_pi0(spectrum: Spectrum, depth: int) -> float:
@@ -61,14 +63,45 @@ def stable_rate(data: Dataset, depth: int = 2) -> float:
     return float(2 / np.linalg.eigvalsh(curvature)[-1])
 
 
-def default_rate(data: Dataset, depth: int = 2) -> float:
-    """A tenth of the stable rate, and never more than 0.1/λ1, rounded down to two digits."""
-    spectrum = data.spectrum
+def default_rate(data: Dataset, depth: int = 2, time: float | None = None) -> float:
+    """A tenth of the stable rate, and never more than 0.1/λ1, rounded down to two digits.
+
+    On misaligned data the map can grow far beyond the asymptotes λ/δ, so the rate is also kept
+    stable for the largest map that training can reach by `time` (by default, that of `learn`).
+    """
+    spectrum, variance = data.spectrum, _largest_variance(data)
     largest = spectrum.asymptotes[_awaited(spectrum)].max()
-    stable = theory.stable_rate(largest, _largest_variance(data), depth)
+    stable = min(theory.stable_rate(largest, variance, depth), 1 / spectrum.singular_values[0])
     if spectrum.aligned:
-        stable = min(stable, stable_rate(data, depth))
-    return round_down(0.1 * min(stable, 1 / spectrum.singular_values[0]), 2)
+        return round_down(0.1 * min(stable, stable_rate(data, depth)), 2)
+    if time is None:
+        time = development_time(spectrum, default_pi0(spectrum, depth), depth)
+    safe = theory.stable_rate(_reach(data, depth, largest, time), variance, depth)
+    return round_down(min(0.1 * stable, 0.5 * safe), 2)
+
+
+def _reach(data: Dataset, depth: int, strength: float, time: float) -> float:
+    """How large the map can grow by `time`, once it has reached `strength`.
+
+    A deep map of norm s learns no faster than a shallow one sped up by L·s^(2−2/L). The best map
+    itself is no guide: along nearly collinear inputs it is huge, and never reached.
+    """
+    variances = data.frame.variances
+    best = data.moments.seen_by(data.spectrum.output_vectors.T) / variances
+    while True:
+        speed = depth * strength ** (2 - 2 / depth)
+        reached = float(np.linalg.norm(best * np.expm1(-speed * variances * time), 2))
+        if not reached > 1.1 * strength:
+            return max(reached, strength)
+        strength = reached
+
+
+def _rate_for_epochs(data: Dataset, depth: int, epochs: int) -> float:
+    """The default rate for a given number of epochs, whose time depends on the rate in turn."""
+    rate = default_rate(data, depth)
+    while not data.spectrum.aligned and rate > (safe := default_rate(data, depth, rate * epochs)):
+        rate = max(safe, round_down(rate / 2, 2))
+    return rate
 
 
 def round_down(value: float, digits: int) -> float:
@@ -101,6 +134,9 @@ def bottleneck_time(spectrum: Spectrum, pi0: float, depth: int) -> tuple[float, 
     after = np.minimum.accumulate(halves[::-1])[::-1]
     cuts = [group.stop for group in spectrum.groups[:-1]]
     cuts = [cut for cut in cuts if after[cut] > 1.001 * before[cut - 1]]
+    if not spectrum.aligned:
+        # These must be simulated, and weaker modes would take too long.
+        cuts = [cut for cut in cuts if cut <= np.count_nonzero(_awaited(spectrum))]
     if depth == 1 or not cuts:
         return development_time(spectrum, pi0, depth) * (0.5 if depth == 1 else 1.0), None
     counts = np.cumsum(np.array(spectrum.multiplicities, dtype=float))
@@ -131,26 +167,60 @@ def make_schedule(
         *filled, said = learner.fill_schedule(data, bottleneck, epochs, rate, batch_size)
         epochs, rate, batch_size = filled
         notes += said
-    rate = default_rate(data, depth) if rate is None else positive_number("rate", rate)
+    rate = None if rate is None else positive_number("rate", rate)
     if epochs is None:
-        spectrum = data.spectrum
-        pi0 = getattr(learner, "pi0", None) or default_pi0(spectrum, depth)
-        time, cut = development_time(spectrum, pi0, depth), None
-        if bottleneck:
-            time, cut = bottleneck_time(spectrum, pi0, depth)
-        epochs = math.ceil(time / rate)
-        if cut is not None:
-            last = sum(spectrum.multiplicities[:cut])
-            notes.append(
-                f"The default bottleneck of {epochs:,} epochs stops in the gap after mode {last}"
-                + ("." if spectrum.aligned else ", as estimated from λ and δ alone.")
-            )
+        pi0 = getattr(learner, "pi0", None) or default_pi0(data.spectrum, depth)
+        epochs, rate, said = _default_epochs(data, depth, pi0, rate, bottleneck)
+        notes += said
+    else:
+        epochs = whole_epochs(epochs)
+        rate = rate or _rate_for_epochs(data, depth, epochs)
     if records is None:
         records = 101
-        if whole_number("epochs", epochs) * rate * data.spectrum.singular_values[0] > 60:
+        if epochs * rate * data.spectrum.singular_values[0] > 60:
             # In a long run the strong modes rise early and fast, so look more often at the start.
             records = np.rint(epochs * np.linspace(0, 1, 201) ** 2).astype(int).tolist()
     return Schedule(epochs, rate, records, batch_size), tuple(notes)
+
+
+def _default_epochs(
+    data: Dataset, depth: int, pi0: float, given_rate: float | None, bottleneck: bool
+) -> tuple[int, float, list[str]]:
+    """The epochs, the rate, and notes on how far they go."""
+    spectrum = data.spectrum
+    time, cut = development_time(spectrum, pi0, depth), None
+    if bottleneck:
+        time, cut = bottleneck_time(spectrum, pi0, depth)
+    rate = given_rate or default_rate(data, depth, time)
+    cure = "If columns differ in scale, rescale them or give --center"
+    cure += "." if data.one_hot else " --whiten."
+    if not spectrum.aligned and given_rate is None and time / rate > _MOST_SIMULATED:
+        note = (
+            f"The default stops at {_MOST_SIMULATED:,} epochs, although the leading modes may need "
+            f"{time / rate:.1e}; --epochs goes further. {cure}"
+        )
+        return _MOST_SIMULATED, _rate_for_epochs(data, depth, _MOST_SIMULATED), [note]
+    if not time / rate <= MOST_EPOCHS:
+        raise InputError(
+            f"At rate {rate:g}, from a starting strength of {pi0:g}, learning would take over "
+            f"{MOST_EPOCHS:.0e} epochs. Raise --rate or --pi0, or give --epochs."
+        )
+    epochs, notes = math.ceil(time / rate), []
+    if cut is not None:
+        notes.append(
+            f"The default bottleneck of {epochs:,} epochs stops in the gap after mode "
+            f"{sum(spectrum.multiplicities[:cut])}"
+            + ("." if spectrum.aligned else ", as estimated from λ and δ alone.")
+        )
+    awaited = int(np.count_nonzero(_awaited(spectrum)))
+    few = (cut or 0) <= awaited < min(_FEWEST_KEPT, len(spectrum))
+    if few and data.known_by != "spectrum":
+        ratio = spectrum.singular_values[0] / spectrum.singular_values[awaited]
+        notes.append(
+            f"λ1 is {ratio:.3g} times λ{awaited + 1}, so the default epochs do not wait for mode "
+            f"{awaited + 1}; --epochs goes further. {cure}"
+        )
+    return epochs, rate, notes
 
 
 def _awaited(spectrum: Spectrum) -> np.ndarray:

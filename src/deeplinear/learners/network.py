@@ -117,6 +117,8 @@ class Network:
             conditions.require_closed_form(
                 method, data, network.depth, network.widths, network.pi0, aligned, must_simulate
             )
+        if self.depth == 1 and self.hidden:
+            notes.append("A network of depth 1 has no hidden layer, so --hidden has no effect.")
         if min(network.widths, default=np.inf) < data.spectrum.rank:
             notes.append(conditions.narrow_note(min(network.widths), data.spectrum.rank))
         network._set(_prepared=True)
@@ -187,6 +189,9 @@ class Network:
         widths = self.widths or (needed,) * (depth - 1)
         if scales:
             pi0 = starts.mean_start(widths, scales)
+            if not 0 < pi0 < np.inf:
+                allowed = "a size whose starting strength fits in float64, such as 0.001"
+                raise invalid("init_scale", allowed, self.init_scale)
             if self.pi0 is not None and not np.isclose(self.pi0, pi0, rtol=1e-9, atol=0):
                 raise InputError(
                     f"init_scale gives a starting strength of {pi0:.3g}, and pi0 says "

@@ -54,7 +54,7 @@ def given_weights(weights: Sequence[Any]) -> tuple[Floats, ...]:
 def mean_start(widths: Sequence[int], scales: Sequence[float]) -> float:
     """The typical starting strength of random weights: hσ²/2 at depth 2."""
     if len(scales) == 2:
-        return widths[0] * (scales[0] ** 2 + scales[1] ** 2) / 4
+        return widths[0] * sum(scale * scale for scale in scales) / 4
     return math.prod(scales) * math.sqrt(math.prod(widths))
 
 
