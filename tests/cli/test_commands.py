@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -119,7 +120,11 @@ def test_names_stay_text_everywhere(cli):
         (None, [EXAMPLE, "--generations", 0], "generations must be"),
         (None, ["compositional:nx=3,n=2"], "Nearest: 'n"),
         (None, ["compositonal"], "Nearest: 'compositional'"),
-        (None, ["compositional:nx=40", "--check"], "only by its spectrum"),
+        (None, ["compositional:nx=40", "--check"], "Leave out --check"),
+        (None, [EXAMPLE, "--pi0", 1e-320], "Raise --rate or --pi0"),
+        (None, [EXAMPLE, "--rate", 1e-300], "Raise --rate or --pi0"),
+        (None, [EXAMPLE, "--init-scale", 1e-200], "init_scale must be"),
+        (None, [EXAMPLE, "--init-scale", 1e200], "init_scale must be"),
         (None, ["absent.csv"], "absent.csv"),
         (
             "i,w,p,q\na,1,1,0\nb,5,1,1\nc,2,0,3\n",
@@ -140,6 +145,22 @@ def test_bad_input_exits_2_with_one_message_and_no_file(cli, contents, arguments
     assert (result.code, result.out, len(errors)) == (2, "", 1)
     assert message in errors[0]
     assert not Path("o").exists()
+
+
+def test_a_file_of_another_type_is_refused_and_not_made_a_folder(cli):
+    result = cli("modes", EXAMPLE, "--out", "figure.jpg")
+    assert result.code == 2
+    assert ".png" in result.err
+    assert not Path("figure.jpg").exists()
+
+
+def test_a_closed_pipe_does_not_cost_the_files(cli, monkeypatch):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        assert cli("modes", EXAMPLE, "--out", "modes.csv").code == 0
+    assert "half_time" in Path("modes.csv").read_text("utf-8")
 
 
 def test_help_imports_no_numerical_library():

@@ -2,11 +2,13 @@
 
 import json
 import math
+import os
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 from deeplinear.io.plain import to_plain
 
@@ -17,23 +19,23 @@ _FILE_WIDTH = 160
 
 def say(text: str = "") -> None:
     """A line of results, on stdout."""
-    print(_safe(text))
+    _send(_safe(text), sys.stdout)
 
 
 def note(notes: Iterable[str]) -> None:
     """Notes for the user, on stderr, each once."""
     for text in dict.fromkeys(notes):
-        print(f"Note: {_safe(text)}", file=sys.stderr)
+        _send(f"Note: {_safe(text)}", sys.stderr)
 
 
 def complain(text: str) -> None:
     """The one message about bad input, on stderr."""
-    print(f"Error: {_safe(text)}", file=sys.stderr)
+    _send(f"Error: {_safe(text)}", sys.stderr)
 
 
 def print_json(value: Any) -> None:
     """Strict JSON on stdout: null, never NaN."""
-    print(json.dumps(to_plain(value), allow_nan=False))
+    _send(json.dumps(to_plain(value), allow_nan=False), sys.stdout)
 
 
 def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -56,7 +58,10 @@ def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]
     for row in rows:
         table.add_row(*(Text(_safe(cell_text(cell))) for cell in row))
     say(f"\n{title}")
-    Console(width=None if sys.stdout.isatty() else _FILE_WIDTH).print(table)
+    console = Console(width=None if sys.stdout.isatty() else _FILE_WIDTH)
+    with console.capture() as drawn:
+        console.print(table)
+    _send(drawn.get().removesuffix("\n"), sys.stdout)
 
 
 def print_frame(
@@ -83,6 +88,15 @@ def cell_text(value: Any) -> str:
             return "–" if math.isnan(number) else "∞"
         return f"{number:,.0f}" if 1000 <= abs(number) < 1e9 else f"{number:.4g}"
     return "–" if to_plain(value) is None else str(value)
+
+
+def _send(text: str, stream: TextIO) -> None:
+    """Print a line. A closed pipe, as after `| head`, must not cost the command its files."""
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def _safe(text: str) -> str:

@@ -18,6 +18,8 @@ Products = Mapping[str, Callable[[Path], Any]]
 
 _FIGURES = ("png", "pdf", "svg")
 _FILE_TYPES = (*_FIGURES, "nc", "csv", "html", "parquet")
+# A name that ends like this is meant as a file, and must not become a folder.
+_OTHER_TYPES = ("jpg", "jpeg", "eps", "tif", "tiff", "json", "txt", "tsv", "xlsx", "npz", "mat")
 _DEFAULT_FOLDER = Path("out")
 
 
@@ -43,6 +45,11 @@ class OutputOptions:
     def __post_init__(self) -> None:
         one_of("--format", self.figure_format.lower(), _FIGURES)
         if self.out is not None:
+            if self.out.suffix[1:].lower() in _OTHER_TYPES and not self.out.is_dir():
+                raise InputError(
+                    f"No {self.out.suffix} file can be written. Give --out a folder, or a name "
+                    f"that ends in .{', .'.join(_FILE_TYPES[:-1])}; --json prints JSON."
+                )
             folder = self.out.absolute().parent if self._file_type else self.out.absolute()
             nearest = next(place for place in (folder, *folder.parents) if place.exists())
             if not nearest.is_dir() or not os.access(nearest, os.W_OK):

@@ -42,6 +42,11 @@ class Agreement(Generic[Result]):
 
 def check(result: Result) -> Agreement[Result]:
     """Simulate `result`, unless it is a simulation, and compare theory and forecast with that."""
+    if result.data.known_by == "spectrum":
+        raise NotApplicableError(
+            f"{result.data.name!r} is known only by its spectrum, so no network can be trained on "
+            "it. Leave out --check, or use data small enough to write down."
+        )
     simulation = result if result.method not in ("theory", "forecast") else rerun(result, "descent")
     simulated, top = simulation.strengths.to_numpy(), end_strengths(result.data.origin).max()
     predictions, refusals, rows = {}, {}, []
