@@ -1,15 +1,15 @@
 """Printing. Users' text is never read as markup, and cannot send codes to the terminal."""
 
 import json
-import math
 import os
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import Any, TextIO
 
+from deeplinear.io.display import cell_text as cell_text
 from deeplinear.io.plain import to_plain
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -72,22 +72,6 @@ def print_frame(
     print_table(title, list(headers.values()), shown.itertuples(index=False))
     if len(shown) < len(frame):
         say(f"… and {len(frame) - len(shown):,} more rows; --json has them all.")
-
-
-def cell_text(value: Any) -> str:
-    """A value as a person reads it: four digits, and a dash for what is missing."""
-    if isinstance(value, list | tuple):
-        return ", ".join(map(cell_text, value))
-    if type(value).__name__ == "bool":
-        return "yes" if value else "no"
-    if isinstance(value, Integral) and abs(int(value)) < 10**12:
-        return f"{value:,}"
-    if isinstance(value, Real):
-        number = float(value)
-        if not math.isfinite(number):
-            return "–" if math.isnan(number) else "∞"
-        return f"{number:,.0f}" if 1000 <= abs(number) < 1e9 else f"{number:.4g}"
-    return "–" if to_plain(value) is None else str(value)
 
 
 def _send(text: str, stream: TextIO) -> None:

@@ -9,11 +9,11 @@ import pandas as pd
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import DeeplinearError
+from deeplinear.io.display import cell_text, counted
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.stages import by_curve, end_strengths
 from deeplinear.reporting.explorer import first_generation
 from deeplinear.reporting.selection import replay_cost, runs_of
-from deeplinear.reporting.templates import counted, readable
 from deeplinear.semantics.illusory import illusions
 from deeplinear.semantics.inheritance import inherited_illusions
 
@@ -44,7 +44,7 @@ def learning(result: Run | Chain, history: pd.DataFrame) -> Finding:
     if learned.empty:
         text = f"{who} takes no mode to half its full strength in its {epochs}."
         return Finding("What is learned first", text)
-    share = f"{readable(_size(learned))} of the {counted(total, 'mode')}"
+    share = f"{cell_text(_size(learned))} of the {counted(total, 'mode')}"
     if _size(learned) == total:
         share = "the one mode" if total == 1 else f"all {counted(total, 'mode')}"
     said = [f"{who} takes {share} to at least half strength in its {epochs}."]

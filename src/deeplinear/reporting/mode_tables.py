@@ -4,9 +4,10 @@ import pandas as pd
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
+from deeplinear.io.display import cell_text
 from deeplinear.measures.stages import stages
 from deeplinear.measures.survival import survival
-from deeplinear.reporting.templates import Table, readable
+from deeplinear.reporting.templates import Table
 
 _HEADERS = {
     "mode": "Mode",
@@ -36,7 +37,7 @@ def contrasts(modes: pd.DataFrame, side: str = "items") -> list[str]:
     for count, *ends in zip(
         *map(modes.get, ("multiplicity", side, f"opposite_{side}")), strict=True
     ):
-        named = [readable(end) for end in ends if end]
+        named = [cell_text(end) for end in ends if end]
         # A tied group has no direction, so it has no ends.
         texts.append("tied" if count > 1 else "led by " * (len(named) == 1) + " ↔ ".join(named))
     return texts

@@ -12,17 +12,11 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import invalid
+from deeplinear.io.display import cell_text, counted
 from deeplinear.planning.result import Plan
 from deeplinear.reporting.mode_tables import history_table, mode_history
 from deeplinear.reporting.selection import target_block
-from deeplinear.reporting.templates import (
-    Table,
-    counted,
-    readable,
-    render,
-    settings_text,
-    size_text,
-)
+from deeplinear.reporting.templates import Table, render, settings_text, size_text
 
 _ROWS, _COLUMNS = 10, 12
 
@@ -50,7 +44,7 @@ def _dataset(data: Dataset) -> dict[str, Any]:
     items, features = data.item_names[:_ROWS], data.output_names[:_COLUMNS]
     values = target_block(data, range(len(items)), range(len(features)))
     more = ["…"] * (len(data.output_names) > len(features))
-    rows = [[item, *map(readable, row), *more] for item, row in zip(items, values, strict=True)]
+    rows = [[item, *map(cell_text, row), *more] for item, row in zip(items, values, strict=True)]
     numeric = [False, *[True] * len(features + tuple(more))]
     table = Table("", ["", *features, *more], rows, numeric, len(data.item_names) - len(items))
     return parts | {"table": table}

@@ -6,6 +6,7 @@ from pathlib import Path
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, positive_number
+from deeplinear.io.display import counted
 from deeplinear.io.writing import atomic
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures.stages import modes
@@ -13,7 +14,7 @@ from deeplinear.reporting import charts, findings
 from deeplinear.reporting.explorer import explorer
 from deeplinear.reporting.mode_tables import contrasts, history_table, mode_history
 from deeplinear.reporting.repetition import python_call
-from deeplinear.reporting.templates import counted, render, settings_text, size_text
+from deeplinear.reporting.templates import render, settings_text, size_text
 
 
 def report(

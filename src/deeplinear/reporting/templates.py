@@ -1,16 +1,18 @@
 """The HTML templates, and the tables and numbers that fill them. Every value is escaped."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from numbers import Integral, Real
 from typing import Any
 
 import jinja2
 import pandas as pd
 
 from deeplinear.core.dataset import Dataset
+from deeplinear.io.display import cell_text, counted
+
+# These are kept among the settings, but the page says them elsewhere.
+_NOT_CHOICES = ("command", "keeps_modes", "simulation_gap")
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Table:
         cls, title: str, frame: pd.DataFrame, headers: Mapping[str, str], most: int = 12
     ) -> "Table":
         """The first `most` rows; `headers` picks and names the columns. Empty ones are left out."""
-        texts = {key: [readable(cell) for cell in frame[key].iloc[:most]] for key in headers}
+        texts = {key: [cell_text(cell) for cell in frame[key].iloc[:most]] for key in headers}
         keys = [key for key, cells in texts.items() if set(cells) - {"", "–"}]
         return cls(
             title,
@@ -44,36 +46,12 @@ def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
 
 
-def readable(value: Any) -> str:
-    """A value as a person reads it: four digits, and a dash for what is missing."""
-    if isinstance(value, list | tuple):
-        return ", ".join(map(readable, value))
-    if isinstance(value, Mapping):
-        pairs = "; ".join(f"{key} {text}" for key, text in settings_text(value).items())
-        return f"({pairs})"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, Integral) and abs(int(value)) < 10**12:
-        return f"{value:,}"
-    if isinstance(value, Real):
-        number = float(value)
-        if not math.isfinite(number):
-            return "–" if math.isnan(number) else "∞"
-        return f"{number:,.0f}" if 1000 <= abs(number) < 1e9 else f"{number:.4g}"
-    return "–" if value is None else str(value)
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 item" or "2,526 features"."""
-    return f"{readable(count)} {noun}{'s' * (count != 1)}"
-
-
 def settings_text(settings: Mapping[str, Any]) -> dict[str, str]:
     """The settings that have a value, by their names on the command line."""
     return {
-        key.replace("_", "-"): str(value) if key == "seed" else readable(value)
+        key.replace("_", "-"): str(value) if key == "seed" else _setting_text(value)
         for key, value in settings.items()
-        if value is not None and value != [] and key != "command"
+        if value is not None and value != [] and key not in _NOT_CHOICES
     }
 
 
@@ -82,12 +60,20 @@ def size_text(data: Dataset) -> str:
     counts = {
         "item": data.item_count,
         "input": None if data.one_hot else data.input_count,
-        "output" if not data.one_hot else "feature": data.output_count,
+        "feature": data.output_count,
     }
     parts = [counted(count, noun) for noun, count in counts.items() if count]
     if data.known_by != "rows":
         parts.append(f"known only by its {data.known_by}")
     return ", ".join(parts)
+
+
+def _setting_text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_setting_text, value))
+    if isinstance(value, Mapping):
+        return f"({'; '.join(f'{key} {text}' for key, text in settings_text(value).items())})"
+    return cell_text(value)
 
 
 @cache
