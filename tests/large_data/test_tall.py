@@ -132,7 +132,7 @@ def test_gaps_are_named_or_filled():
     for missing, filler in (("zero", 0), ("mean", np.nanmean(gappy[:, 3]))):
         data = dl.read_tall("t.parquet", TARGETS, missing=missing)
         assert_holds(data, np.nan_to_num(gappy, nan=filler), Y)
-        assert "(1) were filled" in data.notes[0]
+        assert "(1) were filled" in data.notes[-1]
 
 
 def test_bad_input_is_named(tmp_path):
@@ -143,7 +143,22 @@ def test_bad_input_is_named(tmp_path):
     (tmp_path / "t.csv").write_text("a,b\n1,2\n")
     frame().assign(word=["a"] * 50 + [None] * 53).to_parquet("t.parquet")
     pq.write_table(pa.table({"v": [[1.0, 2.0], [1.0]], "y": [1.0, 2.0]}), "ragged.parquet")
+    pq.write_table(pa.table({"v": [None, [1.0]], "y": [1.0, 2.0]}), "null.parquet")
+    with (tmp_path / "batches.npy").open("wb") as file:
+        np.save(file, X)
+        np.save(file, X)
+    frame().to_parquet("part-0.parquet")
+    frame().drop(columns="x1").to_parquet("part-1.parquet")
+    frame().assign(x5=1.0).to_parquet("part-2.parquet")
     for source, targets, options, message in [
+        ("batches.npy", Y, {}, "goes on after its 103 rows"),
+        ("null.parquet", "y", {}, "row 1 .*'v', has no numbers"),
+        ("part-[01].parquet", "y0", {}, "part-1.parquet lacks 'x1'"),
+        ("part-[02].parquet", "y0", {}, "part-2.parquet has 'x5'"),
+        (np.ma.masked_equal(X, 8), Y, {}, "is missing"),
+        (X, np.ma.masked_equal(LABELS, 7), {"classes": True}, "row 42, .*no class label"),
+        ([[1, 2], [1]], [0, 1], {}, "differ in length"),
+        (X, None, {}, "a dense array or a path"),
         ("x.npy", Y[:-1], {}, "103 rows and .* has 102"),
         ("x.npy", "y.npy", {}, "Cannot read y.npy"),
         ("short.npy", Y, {}, "cut short"),
@@ -166,6 +181,53 @@ def test_bad_input_is_named(tmp_path):
     ]:
         with pytest.raises(dl.InputError, match=message):
             dl.read_tall(source, targets, **options)
+
+
+def test_a_folder_is_read_without_its_empty_and_unfinished_parts(tmp_path):
+    table = pa.table({"vector": list(X), "y": Y[:, 0]})
+    (tmp_path / "parts" / "_temporary").mkdir(parents=True)
+    for name, part in {"0": table[:0], "1": table, "_temporary/1": table, ".1": table}.items():
+        pq.write_table(part, f"parts/{name}.parquet")
+    assert_holds(dl.read_tall("parts", "y"), X, Y[:, :1])
+
+
+def test_columns_with_similar_names_are_all_read():
+    frame().rename(columns={"x1": " x0", "x2": "X0", "x3": "x0,x4"}).to_parquet("t.parquet")
+    assert_holds(dl.read_tall("t.parquet", TARGETS), X, Y)
+
+
+def test_drop_thins_the_targets_but_does_not_empty_them():
+    frame().to_parquet("t.parquet")
+    assert_holds(dl.read_tall("t.parquet", "y0:y2", drop="y1"), X, Y[:, [0, 2]])
+    assert_holds(dl.read_tall("t.parquet", "y0:y2", drop="y0:y2"), X, Y)
+
+
+def test_likely_misreadings_get_a_note():
+    ids, amounts = np.arange(103), Y + 0.5
+    pq.write_table(pa.table({"vector": list(X), "id": ids * 1.0}), "lists.parquet")
+    frame().assign(id=ids).to_parquet("columns.parquet")
+    pd.DataFrame({"id": ids, "label": LABELS}).to_parquet("labels.parquet")
+    for name, array, cut in (("x", X, 50), ("y", Y, 53)):
+        for number, part in enumerate(np.split(array, [cut])):
+            np.save(f"{name}-{number}.npy", part)
+    for source, targets, options, message in [
+        ("lists.parquet", Y, {}, "The inputs include 'id'."),
+        ("columns.parquet", TARGETS, {}, "The inputs include 'id'."),
+        ("columns.parquet", "y1,y2", {"inputs": "x0:y1"}, "Both inputs and targets: 'y1'."),
+        (X, "labels.parquet", {}, "columns of labels.parquet: 'id', 'label'."),
+        (X, LABELS * 1.0, {}, "give --classes"),
+        ("x-*.npy", "y-*.npy", {}, "x-0.npy has 50 rows and y-0.npy has 53"),
+        (np.column_stack([X, 1.7e12 + ids]), Y, {}, "Beside input 6 (counting from 1), 5 of"),
+    ]:
+        (note,) = dl.read_tall(source, targets, **options).notes
+        assert message in note
+    for source, targets, options in [
+        ("columns.parquet", TARGETS, {"drop": "id"}),
+        (X, amounts[:, 0], {}),
+        (X, LABELS * 1.0, {"classes": False}),
+        (np.column_stack([X, np.full(103, 0.1), np.zeros(103)]), Y, {"center": True}),
+    ]:
+        assert not dl.read_tall(source, targets, **options).notes
 
 
 def test_ten_times_the_rows_take_no_more_memory(monkeypatch):
@@ -196,6 +258,9 @@ def test_the_commands_take_tall_data(cli):
 
 
 def test_the_digits_example_improves_on_least_squares(examples):
-    accuracy = runpy.run_path(examples / "noisy_digits.py")["one_split"](0)
+    one_split = runpy.run_path(examples / "noisy_digits.py")["one_split"]
+    # The long bottlenecks take most of the time.
+    one_split.__globals__["BOTTLENECKS"] = [100, 300, 1000]
+    accuracy = one_split(0)
     assert 50 < accuracy["least squares"] < accuracy["generation 9"]
     assert accuracy["least squares"] < accuracy["ridge regression"]

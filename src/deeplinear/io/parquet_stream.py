@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from deeplinear.errors import InputError
-from deeplinear.io.columns import ColumnFinder, Selection
+from deeplinear.io.columns import ColumnFinder, Selection, some
 from deeplinear.io.streams import Chunk, Stream, evenly
 
 # Arrow holds up to 2.5 MB of pages for each open column. More columns than this, in a row group
@@ -28,13 +28,23 @@ class ParquetStream(Stream):
         self.source, self._path, self._columns = path.name, path, list(columns)
         with _opened(path) as file:
             self.rows, schema = file.metadata.num_rows, file.schema_arrow
+            if absent := set(columns) - set(schema.names):
+                raise InputError(
+                    f"{path.name} lacks {some(sorted(absent))}. Files that are read as one table "
+                    "need the same columns."
+                )
             types = {name: schema.field(name).type for name in columns}
             self._lengths = {
                 name: _list_length(file, name) for name in columns if _is_list(types[name])
             }
+        if self.rows and (empty := [name for name, size in self._lengths.items() if not size]):
+            raise InputError(
+                f"{path.name}, row 1 (counting from 1), column {empty[0]!r}, has no numbers. "
+                "Fill in the list, or delete the row."
+            )
         kinds = {name: _kind(kind) for name, kind in types.items()}
         for name, kind in kinds.items():
-            if kind is None or (kind == "U" and (len(columns) > 1 or self._lengths)):
+            if self.rows and (kind is None or (kind == "U" and (columns[1:] or self._lengths))):
                 raise InputError(
                     f"{path.name}, column {name!r}, holds {types[name]}, where numbers are "
                     "needed. Leave it out with --drop, or name the columns to use with --inputs."
@@ -46,6 +56,8 @@ class ParquetStream(Stream):
             for place in range(self._lengths.get(name, 1))
         )
         self.width = len(self.names)
+        bulk = set(self._lengths) or {name for name in columns if kinds[name] == "f"}
+        self.unlike = [name for name in columns if bulk and name not in bulk]
 
     def chunks(self, size: int) -> Iterator[Chunk]:
         with _opened(self._path) as file:
@@ -137,8 +149,8 @@ def _is_list(kind: Any) -> bool:
 
 def _list_length(file: Any, name: str) -> int:
     for batch in file.iter_batches(1, columns=[name], use_threads=False):
-        return len(batch.column(name)[0].as_py() or [None])
-    return int(getattr(file.schema_arrow.field(name).type, "list_size", 0))
+        return len(batch.column(name)[0].as_py() or ())
+    return 0
 
 
 def _kind(kind: Any) -> str | None:

@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from deeplinear.core.labels import Names
-from deeplinear.errors import InputError
+from deeplinear.errors import InputError, invalid
 
 Chunk = NDArray[Any]
 
@@ -28,6 +28,7 @@ class Stream(ABC):
         width: How many columns.
         names: The columns' names, if it has any.
         kind: NumPy's letter for the type of the cells: "f", "i", "u", "b", or "U" for text.
+        unlike: The columns of another sort than the bulk, as an id beside an embedding is.
     """
 
     source: str
@@ -35,6 +36,7 @@ class Stream(ABC):
     width: int
     kind: str
     names: Names | None = None
+    unlike: Sequence[str] = ()
 
     @abstractmethod
     def chunks(self, size: int) -> Iterator[Chunk]:
@@ -62,19 +64,35 @@ class ArrayStream(Stream):
         self.source = source
         if hasattr(table, "columns"):
             self.names = tuple(map(str, table.columns))
-        self._values = np.asarray(table)
-        if self._values.dtype.kind == "O":
-            import pandas as pd
-
-            gaps = pd.isna(self._values)
-            self._values = np.array(np.where(gaps, np.nan, self._values).tolist())
-            if self._values.dtype.kind == "U":
-                self._values[gaps] = ""
+        try:
+            self._values = _with_plain_gaps(table)
+        except ValueError:
+            raise InputError(
+                f"The rows of {source} differ in length. Give each item as many numbers."
+            ) from None
+        if not self._values.ndim:
+            raise invalid(source.capitalize(), "a dense array or a path", type(table).__name__)
         self._take_layout(self._values.shape, self._values.dtype)
 
     def chunks(self, size: int) -> Iterator[Chunk]:
         for first in range(0, self.rows, size):
             yield self._values[first : first + size].reshape(-1, self.width)
+
+
+def _with_plain_gaps(table: Any) -> Chunk:
+    """An array in which None, pandas' NA and masked cells are NaN, or "" in text."""
+    values = np.asarray(table)
+    if np.ma.is_masked(table):
+        return np.where(table.mask, "" if values.dtype.kind in "SU" else np.nan, values)
+    if values.dtype.kind != "O" or not values.ndim:
+        return values
+    import pandas as pd
+
+    gaps = pd.isna(values)
+    values = np.array(np.where(gaps, np.nan, values).tolist())
+    if values.dtype.kind == "U":
+        values[gaps] = ""
+    return values
 
 
 class NpyStream(Stream):
@@ -91,9 +109,16 @@ class NpyStream(Stream):
                 raise InputError(f"{path.name} is a damaged NumPy file. Save it again.") from None
             self._start = file.tell()
         self._take_layout(shape, self._dtype)
-        if path.stat().st_size < self._start + self.rows * self.width * self._dtype.itemsize:
+        end = self._start + self.rows * self.width * self._dtype.itemsize
+        if (size := path.stat().st_size) < end:
             raise InputError(
                 f"{path.name} is cut short: it should hold {self.rows:,} rows. Copy it again."
+            )
+        if size > end:
+            raise InputError(
+                f"{path.name} goes on after its {self.rows:,} rows, as when batches are saved into "
+                "one open file. Save each batch as its own file, and give a pattern such as "
+                f"'{path.stem}-*.npy'."
             )
 
     def chunks(self, size: int) -> Iterator[Chunk]:
@@ -115,6 +140,8 @@ class Shards:
     """Streams with the same columns, one below the other."""
 
     def __init__(self, streams: Sequence[Stream]) -> None:
+        # A shard without rows says little of its columns: not their lengths, nor always the type.
+        streams = [stream for stream in streams if stream.rows] or streams[:1]
         self.streams, first = streams, streams[0]
         self.source = first.source + (f" and {len(streams) - 1} more" if streams[1:] else "")
         self.rows = sum(stream.rows for stream in streams)

@@ -22,7 +22,9 @@ from deeplinear.io.tall_files import open_tall
 _NUMBERS_IN_CHUNK = 2_000_000
 _FEWEST_ROWS_IN_CHUNK, _MOST_ROWS_IN_CHUNK = 1024, 65536
 # The limit of a table in memory: the covariances square the entries.
-_LARGEST_ENTRY = 1e60
+LARGEST_ENTRY = 1e60
+# A variance below this share of the squared mean is rounding error.
+_CONSTANT = 1e-26
 
 
 def read_tall(
@@ -44,11 +46,12 @@ def read_tall(
 
     Args:
         source: The inputs, shape (items, inputs): a .npy or Parquet file, a pattern such as
-            "part-*.npy", a folder of Parquet files, or an array.
+            "part-*.npy", a folder of Parquet files, or an array. Give a large file by its path:
+            a memory map of it stays resident as it is read.
         targets: A file, pattern or array with as many rows, or columns of a Parquet `source`.
         inputs: The input columns of a Parquet file; by default all that have no other part.
             A column of lists, such as an embedding, gives an input for each place.
-        drop: Columns of a Parquet file to leave out.
+        drop: Columns of a Parquet `source` to leave out of the inputs and targets.
         weight: How often each item occurs: a column, file or array.
         classes: Whether the targets are class labels, each of which becomes a one-hot output.
             By default one column of text or of an integer type is.
@@ -63,7 +66,7 @@ def read_tall(
     """
     if missing is not None:
         missing = one_of("--missing", str(missing).strip().lower(), ("zero", "mean"))
-    table, outputs, weights = open_tall(source, targets, weight, inputs, drop)
+    table, outputs, weights, notes = open_tall(source, targets, weight, inputs, drop)
     guessed, classes = classes is None, _are_classes(outputs, classes)
     require_memory(
         8.0 * table.width * (table.width + outputs.width),
@@ -75,17 +78,21 @@ def read_tall(
     x, y = _Numbers(table, size, missing), _Numbers(outputs, size, missing)
     sums = RunningSums(table.width, 0 if classes else outputs.width, center)
     add = sums.add_labelled if classes else sums.add
+    like_labels = guessed and not classes and outputs.width == 1
     with progress(f"Reading {table.source}", table.rows) as advance:
         answers = _labels(outputs, size) if classes else y.chunks()
         for rows, answer, counts in zip(
             x.chunks(), answers, _weights(weights, table.rows, size), strict=True
         ):
+            like_labels = like_labels and not np.any(answer % 1)
             add(rows, answer, counts)
             advance(len(rows))
     if not sums.total:
         raise InputError("The values of --weight must be 0 or more, and not all 0.")
 
-    notes = [*x.notes(), *y.notes()]
+    notes += [*x.notes(), *y.notes()]
+    if like_labels:
+        notes.append("The targets were read as amounts. If they are class labels, give --classes.")
     names, order = outputs.names, np.arange(outputs.width)
     if classes:
         labels = sorted(sums.classes)
@@ -99,8 +106,9 @@ def read_tall(
             ("input", np.trace(sigma_x), input_mean),
             ("target", power, target_mean),
         ):
-            if spread <= (1e-13 if classes and what == "target" else 1e-26) * (mean @ mean):
+            if spread <= (1e-13 if classes and what == "target" else _CONSTANT) * (mean @ mean):
                 raise InputError(f"Every {what} is constant, so centring leaves nothing to learn.")
+    notes += _drowned(table, np.diag(sigma_x), input_mean)
     if whiten:
         sigma_x, sigma_yx = _whitened(sigma_x, sigma_yx)
     data = Dataset.from_covariances(
@@ -135,9 +143,9 @@ class _Numbers:
         filler = None
         for number, chunk in enumerate(self.table.chunks(self.size)):
             values = np.array(chunk, dtype=np.float64, order="C")
-            if not (values.min() >= -_LARGEST_ENTRY and values.max() <= _LARGEST_ENTRY):
+            if not (values.min() >= -LARGEST_ENTRY and values.max() <= LARGEST_ENTRY):
                 gaps = np.isnan(values)
-                self._refuse((np.abs(values) > _LARGEST_ENTRY) | (gaps & (not self.missing)),
+                self._refuse((np.abs(values) > LARGEST_ENTRY) | (gaps & (not self.missing)),
                              values, number * self.size)  # fmt: skip
                 if filler is None:
                     filler = self._means() if self.missing == "mean" else np.zeros(1)
@@ -158,7 +166,7 @@ class _Numbers:
         if np.isnan(value):
             raise InputError(f"{place}, is missing. {self.cure}")
         raise InputError(
-            f"{place}, has {value:g}, where a finite number (below {_LARGEST_ENTRY:g}) is needed. "
+            f"{place}, has {value:g}, where a finite number (below {LARGEST_ENTRY:g}) is needed. "
             "Correct the cell, or delete the row."
         )
 
@@ -211,6 +219,19 @@ def _weights(weights: Shards | None, rows: int, size: int) -> Iterator[Floats | 
                 "The values of --weight must be 0 or more, and not all 0."
             )
         yield chunk[:, 0]
+
+
+def _drowned(table: Shards, powers: Floats, means: Floats) -> list[str]:
+    """A note if Σx, in which sizes are squared, cannot tell some inputs from rounding error."""
+    floor = len(powers) * np.finfo(float).eps * powers.max()
+    if not (lost := np.count_nonzero((powers > _CONSTANT * means**2) & (powers <= floor))):
+        return []
+    largest = int(powers.argmax())
+    name = repr(table.names[largest]) if table.names else f"{largest + 1} (counting from 1)"
+    return [
+        f"Beside input {name}, {lost:,} of the others are so small that they count as 0. "
+        "Bring the columns to similar sizes, or leave that one out."
+    ]
 
 
 def _whitened(sigma_x: Floats, sigma_yx: Floats) -> tuple[Floats, Floats]:

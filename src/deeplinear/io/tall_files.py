@@ -15,8 +15,8 @@ _SUFFIXES = (".npy", ".parquet", ".pq")
 
 def open_tall(
     source: Any, targets: Any, weight: Any, inputs: Selection | None, drop: Selection | None
-) -> tuple[Shards, Shards, Shards | None]:
-    """The inputs, targets and weights, with the arguments of `read_tall`."""
+) -> tuple[Shards, Shards, Shards | None, list[str]]:
+    """The inputs, targets and weights, with the arguments of `read_tall`; and notes on them."""
     paths = _paths(source) if _is_path(source) else []
     has_columns = bool(paths) and _is_parquet(paths[0])
     if not has_columns and (inputs is not None or drop is not None):
@@ -24,38 +24,73 @@ def open_tall(
             "--inputs and --drop name the columns of a Parquet file. An array is used whole; "
             "leave them out."
         )
-    taken: list[str] = []
+    dropped = set(_columns(paths[0], drop)) if drop is not None else set()
+    taken: set[str] = set()
+    notes: list[str] = []
+
+    def named(selection: Selection | None, unused: set[str], what: str) -> Shards:
+        chosen = _columns(paths[0], selection)
+        columns = [name for name in chosen if name not in unused]
+        # Whoever drops all the targets means only that they are no inputs.
+        columns = columns or ([] if what == "inputs" else chosen)
+        taken.update(columns)
+        return _shards(paths, columns, what)
 
     def part(given: Any, what: str) -> Shards:
         if has_columns and _names_columns(given):
-            from deeplinear.io.parquet_stream import find_columns
-
-            columns = find_columns(paths[0], given)
-            taken.extend(columns)
-            return _shards(paths, columns, what)
-        if _is_path(given):
-            return _shards(_paths(given), None, what)
-        return Shards([ArrayStream(given, f"the array of {what}")])
+            return named(given, dropped, what)
+        if not _is_path(given):
+            return Shards([ArrayStream(given, f"the array of {what}")])
+        whole = _shards(_paths(given), None, what)
+        if whole.names and whole.width > 1:
+            notes.append(f"The {what} are all the columns of {whole.source}: {some(whole.names)}.")
+        return whole
 
     outputs = part(targets, "targets")
     weights = None if weight is None else part(weight, "weights")
-    if has_columns:
-        from deeplinear.io.parquet_stream import find_columns
-
-        unused = {*(taken if inputs is None else ()), *find_columns(paths[0], drop or ())}
-        columns = [name for name in find_columns(paths[0], inputs) if name not in unused]
-        table = _shards(paths, columns, "inputs")
-    else:
+    if not has_columns:
         table = part(source, "inputs")
+    elif inputs is not None:
+        table = named(inputs, dropped, "inputs")
+        if both := sorted(set(table.names or ()) & set(outputs.names or ())):
+            notes.append(f"Both inputs and targets: {some(both)}.")
+    else:
+        table = named(None, dropped | taken, "inputs")
+        _require_no_more(paths, dropped | taken)
+        if unlike := table.streams[0].unlike:
+            notes.append(f"The inputs include {some(unlike)}. To leave any out, give --drop.")
     for other in filter(None, (outputs, weights)):
         if other.rows != table.rows:
             raise InputError(
                 f"{table.source} has {table.rows:,} rows and {other.source} has {other.rows:,}. "
                 "Both need one row for each item; transpose an array whose items are columns."
             )
+        if len(other.streams) == len(table.streams):
+            notes += [
+                f"{ours.source} has {ours.rows:,} rows and {theirs.source} has {theirs.rows:,}. "
+                "Rows are paired in order across the files; check that they belong together."
+                for ours, theirs in zip(table.streams, other.streams, strict=True)
+                if ours.rows != theirs.rows
+            ][:1]
     if weights is not None and weights.width != 1:
         raise InputError(f"--weight needs one column, and {weights.source} gives {weights.width}.")
-    return table, outputs, weights
+    return table, outputs, weights, notes
+
+
+def _columns(path: Path, selection: Selection | None) -> list[str]:
+    # Arrow is slow to import, and .npy files do without it.
+    from deeplinear.io.parquet_stream import find_columns
+
+    return find_columns(path, selection)
+
+
+def _require_no_more(paths: list[Path], known: set[str]) -> None:
+    for path in paths[1:]:
+        if _is_parquet(path) and (more := [n for n in _columns(path, None) if n not in known]):
+            raise InputError(
+                f"{path.name} has {some(more)}, which {paths[0].name} lacks. "
+                "Name the columns to use with --inputs."
+            )
 
 
 def _is_path(given: Any) -> bool:
@@ -65,6 +100,8 @@ def _is_path(given: Any) -> bool:
 def _names_columns(given: Any) -> bool:
     if isinstance(given, str):
         return not (given.lower().endswith(_SUFFIXES) or "/" in given) or not _matches(given, True)
+    if isinstance(given, int):
+        return True
     # A list as long as the table is the labels themselves; it repeats some.
     listed = isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
     return listed and len(set(given)) == len(given)
@@ -81,7 +118,13 @@ def _paths(given: str | os.PathLike[str]) -> list[Path]:
     """A file, the files that match a pattern, or a folder's Parquet files, in natural order."""
     paths = [Path(match) for match in _matches(os.fspath(given))]
     if len(paths) == 1 and paths[0].is_dir():
-        paths = [path for path in paths[0].rglob("*.parquet") if path.is_file()]
+        # As for Arrow and Spark, such names mark logs, checkpoints and unfinished parts.
+        paths = [
+            path
+            for path in paths[0].rglob("*.parquet")
+            if path.is_file()
+            and not any(name.startswith((".", "_")) for name in path.relative_to(paths[0]).parts)
+        ]
         if not paths:
             raise InputError(
                 f"{given} is a folder with no .parquet file. Give a file, or a pattern such as "
@@ -115,12 +158,12 @@ def _shards(paths: list[Path], columns: list[str] | None, what: str) -> Shards:
         if not _is_parquet(path):
             streams.append(NpyStream(path))
             continue
-        from deeplinear.io.parquet_stream import ParquetStream, find_columns
+        from deeplinear.io.parquet_stream import ParquetStream
 
-        if not (chosen := find_columns(path, columns)):
+        if not (chosen := _columns(path, None) if columns is None else columns):
             raise InputError(
                 f"{path.name} has no column left for the {what}; its columns are "
-                f"{some(find_columns(path, None))}. Check --targets, --inputs and --drop."
+                f"{some(_columns(path, None))}. Check --targets, --inputs and --drop."
             )
         streams.append(ParquetStream(path, chosen))
     return Shards(streams)
