@@ -99,14 +99,15 @@ def test_a_chain_on_the_factors_is_the_chain_on_their_product(method, tmp_path):
         np.testing.assert_allclose(chain.loss, chains[1].loss, atol=1e-8)
 
 
-@pytest.mark.parametrize("method", ["theory", "forecast", "descent"])
-def test_the_table_is_never_written_out(method, tmp_path):
+def test_the_table_is_never_written_out(tmp_path):
     def work(items, features):
         sparse.save_npz(tmp_path / "t.npz", random_table(items, features, 0.004).tocsr())
         data = dl.read_data(tmp_path / "t.npz", top=3)
         dl.modes(data)
-        chain = dl.iterate(data, method=method, generations=2, epochs=50, records=2)
-        chain.save(tmp_path / "run.nc")
+        for method in ("theory", "forecast", "descent"):
+            dl.iterate(data, method=method, generations=2, epochs=50, records=2).save(
+                tmp_path / "run.nc"
+            )
 
     work(100, 100)
     tracemalloc.start()
@@ -120,6 +121,8 @@ def test_bad_input_is_named():
     for table, count, message in [
         (random_table(9, 9), 0, "--top must be"),
         (sparse.csr_array((4, 5)), 2, "Every target is zero"),
+        (sparse.csr_array((0, 5)), 2, "Every target is zero"),
+        (sparse.csr_array([[1, 0], [0, 1e200]]), 1, "must be below 1e"),
         (sparse.csr_array([[1, 0], [0, np.nan]]), 1, "row 2, column 2"),
         (np.eye(3), 1, "a Dataset or a SciPy sparse matrix"),
     ]:

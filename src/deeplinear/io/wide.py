@@ -20,6 +20,7 @@ from deeplinear.core.moments import Moments
 from deeplinear.core.spectrum import TIE
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
 from deeplinear.io.long import LongTable
+from deeplinear.io.tall import LARGEST_ENTRY
 
 # Up to this size a dense eigensolver is quick, and needs no check for repeated values.
 _SMALL_SIDE = 1000
@@ -85,12 +86,18 @@ def _named(matrix: Any, name: str) -> LongTable:
 
 def _of_sparse(table: LongTable, count: int, center: bool) -> Dataset:
     rows, (items, features) = table.matrix, table.matrix.shape
+    if not rows.nnz:
+        raise InputError("Every target is zero, so there is nothing to learn.")
+    if (largest := float(np.abs(rows.data).max())) > LARGEST_ENTRY:
+        raise invalid(f"The entries of {table.name}", f"below {LARGEST_ENTRY:g} in size", largest)
     weights = item_weights(table.weights, items)
     mean = weights @ rows if center else np.zeros(features)
     # Σyxᵀ = diag(w)·(Y − 1·meanᵀ), with the mean kept apart so that Y stays sparse.
     weighted = sparse.diags_array(weights) @ rows
-    if max(weighted.nnz, features) < 2**31:
-        # The eigensolver's time goes into reading the matrix from memory, so keep it small.
+    # The eigensolver's time goes into reading memory. Stored along the longer side, the matrix
+    # jumps about only in the shorter vector; and narrow indices keep it small.
+    weighted = weighted.tocsc() if features > items else weighted.tocsr()
+    if max(weighted.nnz, items, features) < 2**31:
         weighted.indices, weighted.indptr = (
             part.astype(np.int32) for part in (weighted.indices, weighted.indptr)
         )
@@ -150,11 +157,12 @@ def _noted(contents: Contents, values: Floats, count: int, total: float) -> Data
     """The dataset, saying what it lacks. `values` has one more λ than `count`, if there is one."""
     kept, following = values[:count], values[count:].sum()
     left_out = max(1 - float(kept @ kept) / total, following**2 / total) if following else 0.0
+    modes = f"{len(kept):,} mode{'s' * (len(kept) != 1)}"
     notes = [
-        f"Kept the top {len(kept):,} modes (--top). The rest hold {100 * left_out:.3g}% of Σλ², "
+        f"Kept the top {modes} (--top). The rest hold {100 * left_out:.3g}% of Σλ², "
         f"and the strongest of them has λ = {following:.4g}."
         if following
-        else f"The data have only {len(kept):,} modes, so --top left nothing out."
+        else f"The data have only {modes}, so --top left nothing out."
     ]
     if following >= kept[-1] * (1 - TIE):
         tied = np.count_nonzero(kept <= following * (1 + TIE))
