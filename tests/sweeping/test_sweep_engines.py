@@ -4,7 +4,6 @@ import json
 import multiprocessing
 import os
 import socket
-import subprocess
 import sys
 import threading
 import time
@@ -82,9 +81,11 @@ def gone(process):
 
 
 def start(file, out, workers):
+    """A driver, as a user's script: one without a main guard, which its workers must not run."""
     code = f"import deeplinear; deeplinear.sweep({str(file)!r}, out={str(out)!r}, "
     code += f"workers={workers}, figure_format=None)"
-    driver = psutil.Popen([sys.executable, "-c", code])
+    (script := out / "script.py").write_text(code)
+    driver = psutil.Popen([sys.executable, script])
     wait_until(lambda: len(stored(out)) >= 10 or driver.poll() is not None)
     return driver, driver.children(recursive=True)
 
@@ -213,9 +214,3 @@ def test_without_the_extra_it_says_how_to_install(cli, long, monkeypatch):
     result = cli("sweep", long[0], "--scheduler", "")
     assert result.code == 2
     assert ".[cluster]" in result.err
-
-
-def test_a_script_needs_no_main_guard(tmp_path):
-    script = "import deeplinear as dl\nprint(dl.sweep({'dataset': 'toy'})['status'][0])"
-    (tmp_path / "script.py").write_text(script)
-    assert subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True) == "done\n"

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import deeplinear as dl
@@ -32,6 +33,7 @@ def layout(grid):
         ("bottleneck", "epochs", {"from": 10, "to": 100, "count": 3, "log": True}, [10, 32, 100]),
         ("bottleneck", "epochs", {"from": 9, "to": 2, "step": -3}, [9, 6, 3]),
         ("bottleneck", "epochs", range(1, 3), [1, 2]),
+        ("bottleneck", "epochs", pd.Series([5, 7]), [5, 7]),
         ("network", "hidden", [[8, 4], 6], [[8, 4], 6]),
         ("network", "modules", [["all", "a"], ["all", "b"]], [[["all", "a"], ["all", "b"]]]),
     ],
@@ -79,6 +81,10 @@ def test_alternatives_are_one_axis_and_are_not_crossed():
         ({"bottleneck": {"epochs": [5, 5.0]}}, "twice"),
         ({"bottleneck": {"epochs": {"from": 1, "to": 5, "stpe": 2}}}, "Nearest: 'step'"),
         ({"bottleneck": {"epochs": {"from": 5, "to": 1}}}, "leads from 5 to 1"),
+        ({"channel": {"mix": {"from": 0, "to": 0.5}}}, "needs a step or a count"),
+        ({"channel": {"mix": {"start": 0, "stop": 1}}}, "a range such as {from"),
+        ({"table": {"tolerance": [0.1, 0.2]}}, "tolerance must be a number; got"),
+        ({"dataset": {"source": "graph", "edges": pd.DataFrame([["a", "b"]])}}, "a path or a list"),
         ({"bottleneck": {"time": 10}}, "Give it with rate"),
         ({"bottleneck": {"epochs": range(1, 3000)}, "seeds": 3000}, "the limit is"),
         ({"seeds": 2, "seed": 1}, "not both"),

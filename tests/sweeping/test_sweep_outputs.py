@@ -95,3 +95,16 @@ def test_further_axes_become_panels(run):
     np.testing.assert_array_equal(drawn[1].lines[2].get_ydata(), expected)
     last = dl.plot.sweep_lines(table, "epochs", "error", by="r").lines[1].get_ydata()
     np.testing.assert_array_equal(last, table.query("r == 2 and generation == 1")["error"])
+
+
+def test_a_table_read_back_from_csv_is_drawn_as_it_was(run, tmp_path):
+    grid = {
+        "dataset": {"source": "compositional", "r": [1, 2]},
+        "network": [{"depth": 1}, {"depth": 2}],
+        "bottleneck": {"epochs": [100, 200, 300], "generations": 1},
+    }
+    tables = run(grid, out=tmp_path), pd.read_csv(tmp_path / "sweep.csv")
+    for table in tables:
+        title = dl.plot.sweep_lines(table, "epochs", "error").get_title("left")
+        assert title.endswith("over 2 values of r, 2 values of network")
+        assert len(dl.plot.sweep_figure(table)) == 2

@@ -124,7 +124,8 @@ def test_other_learners(run, fig2):
         shape | {"rule": "hebbian"},
         shape | {"modules": [["compositional", "compositional"], ["all", "holistic"]]},
     ]
-    table = run(fig2 | {"network": networks, "bottleneck": {"epochs": 300, "rate": 0.02}})
+    bottleneck = {"epochs": 300, "rate": 0.02, "generations": 2}
+    table = run(fig2 | {"network": networks, "bottleneck": bottleneck})
     assert set(table["status"]) == {"done"}, table["reason"].tolist()
     linear, identity, *others = table["error"]
     assert identity == pytest.approx(linear, rel=1e-7)
@@ -228,6 +229,10 @@ def test_csv_and_parquet_hold_the_table(run, fig2, tmp_path):
     assert run(grid, out=tmp_path / "t.csv").attrs["reused"] == 3
     written = pd.read_csv(tmp_path / "t.csv")
     np.testing.assert_allclose(written["loss"], table["loss"], rtol=1e-12)
+
+
+def test_a_long_seed_keeps_its_digits(run, fig2):
+    assert run(fig2 | {"seed": [2**63 + 1, 1]})["seed"].map(int).tolist() == [2**63 + 1, 1]
 
 
 def test_the_table_never_replaces_the_data(run, tmp_path):

@@ -149,8 +149,20 @@ def _rows(table: pd.DataFrame, measure: str, shown: list[str | None]) -> pd.Data
 
 
 def _varying(rows: pd.DataFrame, shown: list[str | None]) -> list[str]:
-    names = [*rows.attrs.get("axes", ()), "seed"]
+    names = [*(rows.attrs["axes"] if "axes" in rows.attrs else _axes(rows)), "seed"]
     return [n for n in names if n in rows and n not in shown and rows[n].nunique(dropna=False) > 1]
+
+
+def _axes(table: pd.DataFrame) -> list[str]:
+    """For a table read back from CSV: the given settings that the earlier ones do not fix."""
+    found: list[str] = []
+    names, combinations = list(table.columns), 1
+    if "cell" in names and "seed" in names:
+        for name in names[names.index("cell") + 1 : names.index("seed")]:
+            if (more := len(table[[*found, name]].drop_duplicates())) > combinations:
+                found.append(name)
+                combinations = more
+    return found
 
 
 def _title(rows: pd.DataFrame, shown: list[str | None], lines: bool) -> str:

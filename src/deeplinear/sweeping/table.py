@@ -46,9 +46,11 @@ def _column(name: str, values: list[Any]) -> pd.Series:
     kinds, gaps = set(map(type, values)) - {type(None)}, None in values
     if kinds == {bool}:
         return pd.Series(values, dtype="boolean" if gaps else bool)
-    if kinds == {int} and all(abs(value or 0) < 2**63 for value in values):
-        return pd.Series(values, dtype="Int64" if gaps else "int64")
-    if kinds <= {int, float} and name not in ("reason", "notes", "solved_by"):
+    if kinds == {int}:
+        # A larger seed becomes text, since a float would round it to another seed.
+        if all(abs(value or 0) < 2**63 for value in values):
+            return pd.Series(values, dtype="Int64" if gaps else "int64")
+    elif kinds <= {int, float} and name not in ("reason", "notes", "solved_by"):
         return pd.Series(values, dtype=float)
     return pd.Series([None if value is None else _text(value) for value in values], dtype="string")
 

@@ -16,6 +16,7 @@ Check = Callable[[str, Any], Any]
 
 MOST_CELLS = 2_000_000
 _RANGE_KEYS = ("from", "to", "step", "count", "log")
+_RANGE = "{from = 1, to = 9, step = 2}"
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -63,6 +64,8 @@ def listed(key: str, given: Any, check: Check, takes_list: bool = False) -> list
         raise InputError(f"{key} is an empty list, so there would be no cells. Give it a value.")
     else:
         values = given
+    if frames := [value for value in values if hasattr(value, "columns")]:
+        raise invalid(key, "a path or a list", type(frames[0]).__name__)
     values = [None if value is None else check(key, value) for value in values]
     seen = set()
     for value in values:
@@ -87,7 +90,8 @@ def number(key: str, value: Any) -> Any:
             except ValueError:
                 continue
     if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
-        raise invalid(key, "a number such as 0.5, or a list or range of them", value)
+        allowed = f"a range such as {_RANGE}" if isinstance(value, Mapping) else "a number"
+        raise invalid(key, allowed, value)
     return value
 
 
@@ -139,9 +143,11 @@ def choice(*names: str) -> Check:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's values, tuples and ranges as those of a TOML file."""
-    if isinstance(value, np.ndarray | np.generic):
+    """Arrays, Series, tuples and ranges as the values of a TOML file."""
+    if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(one) for key, one in value.items()}
     if isinstance(value, range) and len(value) > MOST_CELLS:
         raise invalid("The length of a range", f"at most {MOST_CELLS:,}", len(value))
     if isinstance(value, list | tuple | range):
@@ -150,7 +156,7 @@ def _plain(value: Any) -> Any:
 
 
 def _range(key: str, parts: dict[str, Any]) -> list[Any]:
-    form = "{from = 1, to = 9, step = 2} or {from = 1, to = 9, count = 5}, with log = true or not"
+    form = _RANGE + " or {from = 1, to = 9, count = 5}, with log = true or not"
     log = flag("log", parts.pop("log", False))
     parts = {name: number(f"{name!r} of {key}", value) for name, value in parts.items()}
     if not {"from", "to"} <= set(parts) or len(parts) > 3 or (log and "count" not in parts):
@@ -158,6 +164,8 @@ def _range(key: str, parts: dict[str, Any]) -> list[Any]:
     first, last = parts["from"], parts["to"]
     if "count" in parts:
         size = whole_number(f"'count' of {key}", parts["count"], minimum=2)
+    elif "step" not in parts and not (isinstance(first, int) and isinstance(last, int)):
+        raise InputError(f"The range of {key} needs a step or a count, as in {_RANGE}.")
     else:
         step = parts.get("step", 1)
         if not step or (last - first) / step < 0:
