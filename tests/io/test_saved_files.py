@@ -1,9 +1,12 @@
 """However a table was saved, it reads as the clean one does."""
 
+import bz2
 import csv
 import datetime
 import gzip
 import io
+import lzma
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -86,8 +89,15 @@ def test_a_guessed_encoding_is_noted_and_can_be_named(tmp_path):
     assert read_bytes(tmp_path, raw, encoding="koi8-r").item_names == ("собака", "кошка")
 
 
-def test_a_clean_file_has_no_notes_and_its_stem_as_name(tmp_path):
-    data = read_bytes(tmp_path, gzip.compress(CLEAN.encode()))
+@pytest.mark.parametrize("name", ["clean.xls", "clean.ods"])
+def test_other_workbook_formats(name):
+    # The table above, written by xlwt and by odfpy.
+    assert_clean(read_table(Path(__file__).parent / name))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
+def test_a_clean_file_has_no_notes_and_its_stem_as_name(tmp_path, pack):
+    data = read_bytes(tmp_path, pack(CLEAN.encode()))
     assert_clean(data)
     assert (data.name, data.notes) == ("norms", ())
 

@@ -185,11 +185,12 @@ def _summaries(grid: Grid, codes: Codes, lines: Ints, notes: list[str]) -> Bools
     pool, found = grid.pool, np.zeros(len(codes), dtype=bool)
     labels: list[str] = []
     for row in codes[:0:-1][:8]:
-        words = pool.all_texts(row[pool.kinds[row] >= FLAG])
-        named = [word for word in words if is_summary(word) or _STATISTIC.fullmatch(folded(word))]
-        if len(named) != 1 or (pool.kinds[row] == WORD).sum() > 1:
+        # The label N reads as a no, so it counts only in a row with no other word.
+        kinds = pool.kinds[row]
+        words = pool.all_texts(row[kinds == WORD]) or pool.all_texts(row[kinds == FLAG])
+        if len(words) != 1 or not (is_summary(words[0]) or _STATISTIC.fullmatch(folded(words[0]))):
             break
-        labels.insert(0, named[0])
+        labels.insert(0, words[0])
     # Max or SD may well be an item, unless it stands below a total or mean.
     labels = list(dropwhile(lambda label: not is_summary(label), labels))
     start = len(codes) - len(labels)
