@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from deeplinear.arrays import Floats
-from deeplinear.errors import invalid, positive_number, whole_number
+from deeplinear.errors import invalid, positive_number, share, whole_number
 
 
 class Recovery(NamedTuple):
@@ -23,7 +23,7 @@ def diffusion_similarities(flips: ArrayLike) -> Floats:
 
     q_k is the mean product of the ±1 features of two items whose paths part at level k.
     """
-    kept = (1 - 2 * np.array(flips, dtype=float, ndmin=1)) ** 2
+    kept = (1 - 2 * np.array([share("A flip", flip) for flip in np.ravel(flips).tolist()])) ** 2
     return np.append(np.cumprod(kept[::-1])[::-1], 1.0)
 
 
@@ -54,7 +54,9 @@ def block_coherence(
     """
     if not 0 < outside < 1:
         raise invalid("outside", "above 0 and below 1", outside)
-    ratio = (inside - outside) ** 2 / (outside * (1 - outside))
+    if not all(0 < part <= whole for part, whole in zip(block, table, strict=True)):
+        raise invalid("block", f"at least (1, 1) and within the table's {table}", block)
+    ratio = (share("inside", inside) - outside) ** 2 / (outside * (1 - outside))
     return float(ratio * block[0] * block[1] / np.sqrt(table[0] * table[1]))
 
 
