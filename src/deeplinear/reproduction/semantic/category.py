@@ -10,7 +10,7 @@ from scipy.linalg import qr
 from deeplinear import datasets, plot, semantics
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.plot.style import COLORS, GREY
+from deeplinear.plot.style import COLORS, GREY, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.semantic.common import mosaic, trained
 from deeplinear.semantics.detection import leading_modes
@@ -64,7 +64,7 @@ def typicality() -> Findings:
 
     def draw() -> Any:
         drawn = mosaic("A.;BC", 3.9, 5.4, height_ratios=[1, 2], width_ratios=[2, 1])
-        plot.heat_map(table, title="B  Items' features", limit=1.6, colorbar=False, ax=drawn["B"])
+        plot.heat_map(table, title="Items' features", limit=1.6, colorbar=False, ax=drawn["B"])
         drawn["B"].hlines(np.arange(1, 6) - 0.5, -0.5, 6.5, color="white")
         drawn["B"].vlines(np.arange(1, 7) - 0.5, -0.5, 5.5, color="white")
         signs = [[COLORS[1] if v > 0 else COLORS[0] for v in side] for side in (prototype, scores)]
@@ -74,14 +74,14 @@ def typicality() -> Findings:
             xlim=drawn["B"].get_xlim(),
             xticks=[],
             ylabel="Weight U",
-            title="A  Prototype of bird against fish",
+            title="Prototype of bird against fish",
         )
         drawn["A"].spines["bottom"].set_visible(False)
         drawn["C"].barh(range(len(scores)), scores, color=signs[1])
         drawn["C"].axvline(0, color="black", linewidth=0.6)
-        drawn["C"].set(ylim=drawn["B"].get_ylim(), yticks=[], xlabel="V", title="C  Typicality")
+        drawn["C"].set(ylim=drawn["B"].get_ylim(), yticks=[], xlabel="V", title="Typicality")
         drawn["C"].spines["left"].set_visible(False)
-        return drawn["A"]
+        return lettered(drawn[letter] for letter in "ABC")
 
     return Findings(claims, draw)
 
@@ -136,7 +136,7 @@ def coherence() -> Findings:
     def draw() -> Any:
         drawn = mosaic("AB;CD", 4.9)
         order = np.ix_(*(np.argsort(g, kind="stable") for g in (item_groups, feature_groups)))
-        titles = "A  Three categories, shuffled", "B  Sorted by the top three modes"
+        titles = "Three categories, shuffled", "Sorted by the top three modes"
         for letter, table, title in zip("AB", (shuffled, shuffled[order]), titles, strict=True):
             drawn[letter].imshow(
                 table > 0, cmap="Greys", aspect="auto", vmax=0.7, interpolation_stage="data"
@@ -164,12 +164,12 @@ def coherence() -> Findings:
                 **look,
             )
         overlap = "Squared overlap with the items"
-        drawn["C"].set(xlabel="Items in the category", ylabel=overlap, title="C  Recovery by size")
-        drawn["D"].set(xlabel="Coherence C", ylabel=overlap, title="D  Recovery by coherence")
+        drawn["C"].set(xlabel="Items in the category", ylabel=overlap, title="Recovery by size")
+        drawn["D"].set(xlabel="Coherence C", ylabel=overlap, title="Recovery by coherence")
         for letter in "CD":
             drawn[letter].set(xlim=(0, None), ylim=(-0.04, 0.9))
             drawn[letter].legend(loc="lower right")
-        return drawn["A"]
+        return lettered(drawn.values())
 
     return Findings(claims, draw)
 

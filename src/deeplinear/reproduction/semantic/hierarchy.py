@@ -10,7 +10,7 @@ from deeplinear import datasets, plot, semantics
 from deeplinear.core.dataset import Dataset
 from deeplinear.datasets.trees import Tree
 from deeplinear.learners.network import Network
-from deeplinear.plot.style import COLORS, GREY
+from deeplinear.plot.style import COLORS, GREY, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.semantic.common import draw_graph, mosaic, trained, tree_places
 from deeplinear.theory.structure import diffusion_similarities, level_eigenvalues
@@ -95,21 +95,19 @@ def tree_modes() -> Findings:
         drawn["A"].set_xticks(range(8), ITEMS, rotation=90)
         drawn["A"].set_yticks(range(4), [f"level {level}" for level in (3, 2, 1, 0)])
         drawn["A"].tick_params(length=0)
-        drawn["A"].set_title(f"A  Tree, flip chance {_FLIP}")
+        drawn["A"].set_title(f"Tree, flip chance {_FLIP}")
         products = data.targets @ data.targets.T / count
-        plot.heat_map(
-            products, rows=ITEMS, columns=ITEMS, title="B  Item similarities", ax=drawn["B"]
-        )
+        plot.heat_map(products, rows=ITEMS, columns=ITEMS, title="Item similarities", ax=drawn["B"])
         exact = _living_things().spectrum.input_vectors
         rows = [f"mode {mode + 1}" for mode in range(8)]
-        plot.heat_map(exact.T, rows=rows, columns=ITEMS, title="C  Item vectors", ax=drawn["C"])
+        plot.heat_map(exact.T, rows=rows, columns=ITEMS, title="Item vectors", ax=drawn["C"])
         ax = drawn["D"]
         ax.bar(range(4), formula, color=COLORS[5], width=0.7, label="formula")
         offsets = 0.14 * np.array([0, 0, -0.5, 0.5, -1.5, -0.5, 0.5, 1.5])
         ax.plot(_LEVEL_OF_MODE + offsets, values, "o", color="black", label="sampled modes")
-        ax.set(xticks=range(4), xlabel="Level", ylabel="λ/√N", title="D  Singular values")
+        ax.set(xticks=range(4), xlabel="Level", ylabel="λ/√N", title="Singular values")
         ax.legend()
-        return ax
+        return lettered(drawn.values())
 
     return Findings(claims, draw)
 
@@ -138,7 +136,7 @@ def basic_level() -> Findings:
                 data.targets @ data.targets.T,
                 rows=ITEMS if letter == "A" else None,
                 columns=ITEMS,
-                title=f"{letter}  {first.capitalize()} level first",
+                title=f"{first.capitalize()} level first",
                 colorbar=letter == "C",
                 ax=drawn[letter],
             )
@@ -152,7 +150,7 @@ def basic_level() -> Findings:
             )
             ax.bar_label(bars, [f"u½ = {time:.0f}" for time in table["half_time"]], fontsize=7)
             ax.set(ylim=(0, 0.2), ylabel="Singular value λ" if letter == "A" else "")
-        return drawn["A"]
+        return lettered(drawn[letter] for letter in "ABC")
 
     return Findings(claims, draw)
 

@@ -7,7 +7,7 @@ import numpy as np
 from deeplinear import datasets, plot, semantics
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.learners.network import Network
-from deeplinear.plot.style import COLORS, GREY
+from deeplinear.plot.style import COLORS, GREY, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.semantic.common import RATE, mosaic, trained
 from deeplinear.transmission.generations import learn
@@ -82,13 +82,11 @@ def induction() -> Findings:
                 color=color,
                 fontsize=7,
             )
-        ax.set(
-            xlim=(-0.8, 1.1), ylim=(-0.9, 1.3), aspect="equal", title="A  The mature hidden space"
-        )
+        ax.set(xlim=(-0.8, 1.1), ylim=(-0.9, 1.3), aspect="equal", title="The mature hidden space")
         ax.set(xlabel="Animal against plant", ylabel="Canary against salmon")
-        plot.projection(feature, ax=drawn["B"]).set_title("B  A new feature of the canary")
-        plot.projection(item, ax=drawn["C"]).set_title("C  A new item that flies")
-        return ax
+        plot.projection(feature, ax=drawn["B"]).set_title("A new feature of the canary")
+        plot.projection(item, ax=drawn["C"]).set_title("A new item that flies")
+        return lettered(drawn.values())
 
     return Findings(claims, draw)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from deeplinear import datasets, plot, semantics
 from deeplinear.measures.agreement import rerun
-from deeplinear.plot.style import PAGE_WIDTH
+from deeplinear.plot.style import PAGE_WIDTH, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.semantic.common import PI0, mosaic, trained
 
@@ -50,12 +50,13 @@ def learning_curves() -> Findings:
         top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=[1, 1.05])[:, 0]
         modes, items, features = ["1", "2", "3", "4"], data.item_names, data.output_names
         maps = (
-            ("A  Σyx  =", data.cross_covariance, features, items),
+            ("Σyx  =", data.cross_covariance, features, items),
             ("U", spectrum.output_vectors, features, modes),
             ("×  S", np.diag(spectrum.singular_values), modes, modes),
             ("×  Vᵀ", spectrum.input_vectors.T, modes, items),
         )
-        for ax, (title, table, rows, columns) in zip(top.subplots(1, 4), maps, strict=True):
+        factors = top.subplots(1, 4)
+        for ax, (title, table, rows, columns) in zip(factors, maps, strict=True):
             last = title.endswith("Vᵀ")
             plot.heat_map(
                 table, rows=rows, columns=columns, title=title, limit=0.8, colorbar=last, ax=ax
@@ -66,11 +67,12 @@ def learning_curves() -> Findings:
                 ax.tick_params("x", labelrotation=0)
                 ax.set_xlabel("Mode")
         pair = bottom.subplots(1, 2, sharey=True)
-        titles = ("B  Deep", "C  Shallow")
+        titles = ("Deep", "Shallow")
         for ax, run, formula, title in zip(pair, (deep, shallow), formulas, titles, strict=True):
             plot.strengths(run, theory=formula, ax=ax).set_title(title)
         pair[0].get_legend().remove()
         pair[1].set_ylabel("")
+        lettered([factors[0], *pair])
         return figure
 
     return Findings(claims, draw)
@@ -103,12 +105,10 @@ def illusion() -> Findings:
 
     def draw() -> Any:
         drawn = mosaic("AB", 2.6, sharey=True)
-        for (letter, ax), curve, name in zip(
-            drawn.items(), curves, ("Deep", "Shallow"), strict=True
-        ):
-            plot.belief(curve, ax=ax).set_title(f"{letter}  {name}: can a salmon fly?")
+        for ax, curve, name in zip(drawn.values(), curves, ("Deep", "Shallow"), strict=True):
+            plot.belief(curve, ax=ax).set_title(f"{name}: can a salmon fly?")
         drawn["A"].legend().remove()
         drawn["B"].set_ylabel("")
-        return drawn["A"]
+        return lettered(drawn.values())
 
     return Findings(claims, draw)
