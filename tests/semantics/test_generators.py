@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 import deeplinear as dl
 from deeplinear import datasets, semantics
 from deeplinear.io.graphs import read_edges
-from deeplinear.theory.structure import diffusion_similarities, level_eigenvalues
+from deeplinear.theory import diffusion_similarities, level_eigenvalues
 
 
 def products(data, features=1):
@@ -264,3 +264,25 @@ def test_bad_parameters(cli, source, message):
     result = cli("modes", source)
     assert result.code == 2
     assert message in result.err
+
+
+@pytest.mark.parametrize("heading", ["length", "Weight"])
+def test_a_branchs_length_is_no_chance_of_a_flip(tmp_path, heading):
+    (path := tmp_path / "tree.csv").write_text(f"parent,child,{heading}\nr,a,1\nr,b,1\n")
+    with pytest.raises(dl.InputError, match="chance of a flip"):
+        datasets.diffusion(edges=read_edges(path))
+    path.write_text("parent,child,flip\nr,a,0.25\nr,b,0.25\n")
+    assert products(datasets.diffusion(edges=read_edges(path)))[0, 1] == pytest.approx(0.25)
+
+
+def test_a_header_read_as_an_edge_gets_a_note(tmp_path):
+    (path := tmp_path / "links.csv").write_text("animal,neighbour\ncat,dog\ndog,wolf\n")
+    assert "header" in datasets.graph(read_edges(path)).notes[0]
+    assert not datasets.graph(read_edges(path, header=True)).notes
+
+
+def test_the_formulas_refuse_impossible_values():
+    with pytest.raises(dl.InputError, match="from 0 to 1"):
+        dl.theory.diffusion_similarities([0.1, 2])
+    with pytest.raises(dl.InputError, match="within the table"):
+        dl.theory.block_coherence(0.5, 0.1, (1000, 1600), (40, 40))

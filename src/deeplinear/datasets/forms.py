@@ -64,7 +64,12 @@ def graph(
         raise unknown_name("node", unknown[0], nodes)
     if not shown or hidden & set(shown):
         raise InputError("The graph needs at least one item, and no node both an item and latent.")
-    return _form("graph", listed, shown, weight, sigma, features, exact, seed)
+    data = _form("graph", listed, shown, weight, sigma, features, exact, seed)
+    one, other, _ = listed[0]
+    if len(listed) == 1 or any({one, other} & {*edge[:2]} for edge in listed[1:]):
+        return data
+    stray = f"The first edge, {one!r} to {other!r}, touches no other."
+    return data.annotated(notes=[f"{stray} If it is a file's header, write that as from,to."])
 
 
 def clusters(

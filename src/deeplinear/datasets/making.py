@@ -15,6 +15,10 @@ from deeplinear.errors import InputError, invalid, whole_number
 Edge = tuple[Any, Any] | tuple[Any, Any, float]
 
 
+class Weight(float):
+    """An edge's number that its file calls a weight or a length, and so is no chance of a flip."""
+
+
 def as_list(value: Any) -> list[Any]:
     """A list, from one value too: that is how a list of one arrives from the command line."""
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
@@ -39,7 +43,9 @@ def require_room(nodes: int, features: int | None = None) -> None:
     require_memory(numbers, f"A structure of {nodes:,.6g} nodes", "Use fewer items or features.")
 
 
-def checked_edges(edges: Iterable[Edge], default: float) -> list[tuple[str, str, float]]:
+def checked_edges(
+    edges: Iterable[Edge], default: float, *, flips: bool = False
+) -> list[tuple[str, str, float]]:
     """Edges with text for their ends, and `default` where they have no number."""
     rows = edges.to_numpy().tolist() if hasattr(edges, "to_numpy") else as_list(edges)
     checked = []
@@ -50,6 +56,11 @@ def checked_edges(edges: Iterable[Edge], default: float) -> list[tuple[str, str,
             raise invalid("Each of the edges", allowed, edge)
         if str(parts[0]) == str(parts[1]):
             raise InputError(f"An edge joins {parts[0]!r} to itself. Remove it.")
+        if flips and isinstance(parts[-1], Weight):
+            raise InputError(
+                "The edges' third column holds lengths or weights, and diffusion needs the chance "
+                "of a flip. Give those under the header flip, drop the column, or use graph."
+            )
         checked.append((str(parts[0]), str(parts[1]), float([*parts, default][2])))
     return checked
 

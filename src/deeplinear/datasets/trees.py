@@ -155,7 +155,7 @@ def diffusion(
     elif branching is not None:
         raise InputError("Give the tree by branching or by edges, not both.")
     else:
-        listed = checked_edges(edges, math.nan)
+        listed = checked_edges(edges, math.nan, flips=True)
         tree = Tree.of_edges([edge[:2] for edge in listed])
         own = {child: share("An edge's flip", e) for _, child, e in listed if not math.isnan(e)}
     depth, by_level = max(tree.levels), [share("flip", chance) for chance in as_list(flip)]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from deeplinear.datasets.making import Edge
+from deeplinear.datasets.making import Edge, Weight
 from deeplinear.errors import InputError
 from deeplinear.io.cells import read_cells
 
@@ -21,6 +21,7 @@ def read_edges(source: Any, *, header: bool | None = None, **options: Any) -> li
 
     The numbers are weights for `datasets.graph` and chances of a flip for `datasets.diffusion`;
     a blank takes the generator's default. A third column headed "length" gives weights 1/length.
+    `diffusion` refuses that column, and one headed "weight".
 
     Args:
         source: A path or a DataFrame.
@@ -38,7 +39,8 @@ def read_edges(source: Any, *, header: bool | None = None, **options: Any) -> li
     if guess and _is_header(cells.rows[0]):
         cells = read_cells(source, header=True, **options)
     numbers = cells.numbers(2, gaps=True) if len(cells.header) == 3 else None
-    lengths = cells.header[-1].casefold() == "length"
+    heading = cells.header[-1].casefold()
+    lengths, number = heading == "length", Weight if heading in ("length", "weight") else float
     edges: list[Edge] = []
     for row, (one, other, *rest) in enumerate(cells.rows):
         if not one or not other:
@@ -49,7 +51,7 @@ def read_edges(source: Any, *, header: bool | None = None, **options: Any) -> li
             wanted = "a length above 0" if lengths else "a number of 0 or more"
             raise InputError(f"{cells.where(row, 2)}, has {rest[0]!r}, where {wanted} is needed.")
         else:
-            edges.append((one, other, float(1 / numbers[row] if lengths else numbers[row])))
+            edges.append((one, other, number(1 / numbers[row] if lengths else numbers[row])))
     return edges
 
 
