@@ -76,6 +76,27 @@ def test_a_repeated_name_stands_for_all_its_rows(shuffled):
     assert len(semantics.typicality(data, "frog").members) == 2
 
 
+def test_a_belief_needs_the_row_of_a_repeated_name():
+    run = dl.learn(dl.Dataset(targets=np.tri(4), item_names=["frog", "newt", "frog", "toad"]))
+    with pytest.raises(dl.InputError, match=r"names 2 items.*0, 2\."):
+        semantics.belief(run, "frog", "y1")
+    with pytest.raises(dl.InputError, match="one name or number"):
+        semantics.belief(run, ["newt"], "y1")
+    for row in (0, 2):
+        ends = semantics.belief(run, row, "y1")["output"].iloc[-1]
+        assert ends == pytest.approx(run.outputs()[row, 1], abs=1e-9)
+
+
+def test_a_repeated_name_changes_no_path(shuffled):
+    targets = np.random.default_rng(0).random((6, 9)) < 0.5
+    data = dl.Dataset(targets=targets, item_names=["frog", "newt", "frog", "toad", "frog", "eel"])
+    ends = []
+    for seed in range(4):
+        paths = semantics.trajectories(dl.learn(shuffled(data, seed)), epochs=range(0, 200, 2))
+        ends.append(np.sort(paths.to_numpy()[-1], axis=0))
+        assert_allclose(ends[-1], ends[0], atol=1e-4)
+
+
 @pytest.mark.parametrize("method", ["theory", "forecast", "descent"])
 def test_a_loaded_run_answers_alike(toy, tmp_path, method):
     run = dl.learn(toy, method=method, records=1)
@@ -123,6 +144,10 @@ def test_analyses_say_what_they_need(toy, analysis):
         getattr(semantics, analysis)(dl.iterate(toy))
 
 
-def test_shuffling_real_norms(published, shuffled):
-    data = dl.read_table(published / "kemp" / "animals.mat")
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("kemp/animals.mat", {}), ("zoo/zoo.data", {"drop": "legs", "categories": "type"})],
+)
+def test_shuffling_real_norms(published, shuffled, name, options):
+    data = dl.read_table(published / name, **options)
     assert_same(answers(dl.learn(data)), answers(dl.learn(shuffled(data, 0))))

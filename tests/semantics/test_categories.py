@@ -1,5 +1,7 @@
 """Typicality, prototypes, coherence and recovery."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from scipy.sparse.linalg import eigsh
 import deeplinear as dl
 from deeplinear import datasets, semantics
 from deeplinear.reproduction.semantic.category import birds_and_fish
-from deeplinear.theory.structure import block_coherence, block_recovery
+from deeplinear.theory import block_coherence, block_recovery
 
 ANIMALS = birds_and_fish()
 ITEMS, FEATURES = list(ANIMALS.item_names), list(ANIMALS.output_names)
@@ -231,3 +233,25 @@ def test_the_leuven_ratings(published, category, by_mode, named):
     assert_allclose(
         [s.corr(ratings, method="spearman") for s in scores], [by_mode, named], atol=0.005
     )
+
+
+def test_levels_of_many_items_need_no_square_table():
+    rng = np.random.default_rng(0)
+    table, kinds = rng.random((2000, 4)), rng.integers(3, size=2000)
+    run = dl.learn(dl.Dataset(targets=table, categories={"kind": kinds, "none": [""] * 2000}))
+    tracemalloc.start()
+    found = semantics.levels(run)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 2000**2 / 4
+    within = sum(
+        table[kinds == kind].var(axis=0).sum() * np.sum(kinds == kind) for kind in range(3)
+    )
+    assert found["distinctions"].tolist() == [2, 1997]
+    assert found["strength"][1] == pytest.approx(np.sqrt(within / 1997) / 2000)
+
+
+def test_identical_items_have_no_basic_level():
+    found = semantics.levels(dl.Dataset(targets=np.full((6, 2), 0.3), categories={"k": "aabbcc"}))
+    assert found["strength"].tolist() == [0, 0]
+    assert not found["basic"].any()

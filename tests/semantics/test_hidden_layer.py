@@ -234,3 +234,38 @@ def test_rsatoolbox_reads_the_export(toy, tmp_path):
     assert_allclose(np.diag(rdm.compare(rdm.RDMs(found.values), loaded)), 1)
     with pytest.raises(dl.InputError, match="h5"):
         semantics.save_dissimilarities(found, tmp_path / "hidden.csv")
+
+
+def test_rounding_splits_nothing(toy):
+    # One hidden unit ends with the uniform mode, which is the same for every item.
+    assert semantics.splits(dl.learn(toy, dl.Network(hidden=1))).empty
+    table = np.random.default_rng(0).random((5, 7))
+    twins = dl.learn(dl.Dataset(targets=table[[0, 1, 2, 3, 4, 2]]))
+    assert semantics.split_epochs(twins, items=["item2", "item5"]).isna().all(axis=None)
+
+
+def test_epochs_of_given_activity(toy):
+    activity = semantics.representations(dl.learn(toy), epochs=[0, 100, 200])
+    assert semantics.trajectories(activity, epochs=100).shape == (1, 4, 2)
+    assert semantics.trajectories(activity, epochs=[200, 0])["epoch"].values.tolist() == [0, 200]
+    with pytest.raises(dl.InputError, match="that the activity holds"):
+        semantics.trajectories(activity, epochs=[50])
+
+
+def test_matrices_reordered_on_one_side_are_not_saved(toy, tmp_path):
+    matrices, path = semantics.dissimilarities(dl.learn(toy)), tmp_path / "rdm.h5"
+    for changed in (matrices.sortby("item"), matrices.sel(item=["oak", "rose"])):
+        with pytest.raises(dl.InputError, match="same order"):
+            semantics.save_dissimilarities(changed, path)
+    assert not path.exists()
+    assert semantics.save_dissimilarities(matrices.sortby(["item", "other"]), path).exists()
+
+
+def test_the_figures_say_what_they_take(toy):
+    run = dl.learn(toy)
+    for groups in (["animal"], "four"):
+        with pytest.raises(dl.InputError, match="each of the 4 items"):
+            dl.plot.trajectories(run, groups=groups)
+    for draw in (dl.plot.belief, dl.plot.projection):
+        with pytest.raises(dl.InputError, match="the result of semantics"):
+            draw(run)

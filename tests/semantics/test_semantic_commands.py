@@ -89,6 +89,7 @@ def test_develop_from_a_saved_run(cli):
         (["induce", "toy", "--new-item", "flies"], "Nearest: 'fly'"),
         (["induce", "toy", "canary=much"], "a number"),
         (["induce", "toy", "canary=nan"], "finite"),
+        (["induce", "toy", "canary,canary=0"], "stated twice"),
         (["induce", "toy"], "Name the item"),
         (["induce", "toy", "oak", "--ages", "99999"], "from 0 to"),
         (["typicality", "toy", "animals"], "Nearest: 'animal'"),
@@ -113,3 +114,20 @@ def test_the_illusions_of_a_chain(living, capsys):
     assert "is large" in capsys.readouterr().out
     assert report_illusions(dl.iterate(dl.datasets.compositional(50)), as_json=False) == {}
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3], [3, 2, 1, 0]])
+def test_develop_draws_the_illusion_of_the_right_namesake(cli, monkeypatch, order):
+    rows = np.array(["frog,1,1,1", "newt,1,1,1", "toad,1,1,1", "frog,1,1,0"])[order]
+    Path("pond.csv").write_text("\n".join(["name,swims,jumps,croaks", *rows]))
+    drawn, draw = [], dl.plot.belief
+    monkeypatch.setattr(dl.plot, "belief", lambda table: drawn.append(table) or draw(table))
+    strongest = cli("develop", "pond.csv", "--json", "--out", "pond").json()["illusions"][0]
+    assert (strongest["item"], drawn[0].attrs["target"]) == ("frog", 0)
+    assert drawn[0]["output"].max() == pytest.approx(strongest["peak"], abs=0.01)
+
+
+def test_labels_that_make_no_category_get_a_note(cli):
+    Path("pets.csv").write_text("name,kind,barks,purrs\ndog,pet,1,0\ncat,pet,0,1\n")
+    assert "No label sets" in cli("learn", "pets.csv", "--categories", "kind", "--json").err
+    assert "left out" not in cli("learn", "pets.csv", "--drop", "kind", "--json").err

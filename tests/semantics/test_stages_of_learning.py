@@ -163,3 +163,10 @@ def test_acquisition_of_nothing_is_missing():
     }
     with pytest.raises(dl.InputError, match="criterion"):
         semantics.acquisition(dl.learn(data), criterion=1)
+
+
+@pytest.mark.parametrize("method", ["theory", "descent"])
+def test_a_mode_that_starts_above_a_tenth_has_no_width(toy, aligned, method):
+    table = semantics.learning_times(aligned(toy, 20, method, pi0=0.2))
+    assert_allclose(table["width"], [3.322, np.nan, np.nan], atol=0.01)
+    assert table["sharpness"].isna().tolist() == [False, True, True]

@@ -1,7 +1,7 @@
 """`deeplinear develop`."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +13,7 @@ from deeplinear.cli.learner_options import LearnerOptions, TrainingOptions
 from deeplinear.cli.outputs import OutputOptions
 from deeplinear.cli.results import print_header
 from deeplinear.cli.source import SourceOptions
-from deeplinear.errors import NotApplicableError, whole_number
+from deeplinear.errors import NotApplicableError, TooLargeError, whole_number
 
 if TYPE_CHECKING:
     from deeplinear.core.run import Run
@@ -52,8 +52,7 @@ def develop(
     if run.method == "theory" and run.settings["depth"] > 1 and run.data is data:
         shallow = semantics.deep_and_shallow(data, pi0=run.settings["pi0"])["shallow_half_time"]
         tables["learning_times"]["shallow_half_time"] = shallow
-    with suppress(NotApplicableError):
-        tables |= {"categories": semantics.categories(run), "levels": semantics.levels(run)}
+    tables |= sections.category_tables(run)
     if seeds is not None:
         tables["seeds"] = semantics.compare_seeds(run, seeds=seeds)
     products = {f"{name}.csv": sections.csv(table.copy) for name, table in tables.items()}
@@ -61,12 +60,11 @@ def develop(
     try:
         tables |= {"splits": semantics.splits(run), "behaviour": semantics.compare_behaviour(run)}
         products |= _hidden_products(run, tables["splits"], output)
-    except NotApplicableError as error:
+    except (NotApplicableError, TooLargeError) as error:
         note([f"Splits and hidden paths are left out. {error}"])
     if len(illusions):
-        strongest = illusions["item"][0], illusions["feature"][0]
         products[output.figure("illusion")] = _figure(
-            lambda plot: plot.belief(semantics.belief(run, *strongest))
+            lambda plot: plot.belief(semantics.belief(run, *_cell(run, illusions.iloc[0])))
         )
     if not output.as_json:
         print_header(run)
@@ -76,6 +74,22 @@ def develop(
         if "behaviour" in tables:
             tables["behaviour"] = tables["behaviour"].to_dict()
         print_json({"method": run.method, "settings": run.settings, **tables, "files": files})
+
+
+def _cell(run: "Run", illusion: Any) -> tuple[int, int]:
+    """The row and column of an illusion. Of those with its names, the one that has its peak."""
+    from deeplinear.semantics.naming import places
+
+    data, outputs = run.data.origin, run.outputs(illusion["epoch"])
+    rows = places(data.item_names, illusion["item"], "item")
+    columns = places(data.output_names, illusion["feature"], "feature")
+    truths = data.targets
+    return min(
+        product(rows, columns),
+        key=lambda cell: (
+            abs(outputs[cell] - illusion["peak"]) + abs(truths[cell] - illusion["target"])
+        ),
+    )
 
 
 def _figure(draw: Callable[[Any], Any]) -> Callable[[Path], Any]:

@@ -82,11 +82,13 @@ def induce(
 
 
 def _facts(text: str, known: tuple[str, ...]) -> dict[str, float]:
-    facts = {}
+    facts: dict[str, float] = {}
     for part in sections.names_in(text, known):
         name, sign, value = part.rpartition("=")
         if not sign or part in known:
             name, value = part, "1"
+        if name.strip() in facts:
+            raise InputError(f"{name.strip()!r} is stated twice. Give it one value.")
         try:
             facts[name.strip()] = float(value)
         except ValueError:

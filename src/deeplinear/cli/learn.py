@@ -1,6 +1,5 @@
 """`deeplinear learn`."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from deeplinear.cli import planned_chain, results
@@ -11,7 +10,6 @@ from deeplinear.cli.learner_options import LearnerOptions, TrainingOptions
 from deeplinear.cli.outputs import OutputOptions
 from deeplinear.cli.source import Data, SourceOptions
 from deeplinear.cli.systematicity_section import SystematicityOptions, report_systematicity
-from deeplinear.errors import NotApplicableError
 
 if TYPE_CHECKING:
     from deeplinear.core.run import Run
@@ -46,8 +44,7 @@ def learn(
     products = results.products(run, agreement, output, "outputs.csv", band)
     if data.known_by == "rows" and _quick_to_analyse(run):
         tables["illusions"] = semantics.illusions(run, top=_KEPT_ILLUSIONS).drop(columns="terms")
-        with suppress(NotApplicableError):
-            tables |= {"categories": semantics.categories(run), "levels": semantics.levels(run)}
+        tables |= sections.category_tables(run)
         products["acquisition.csv"] = sections.csv(lambda: semantics.acquisition(run))
         for name in ("illusions", "categories", "levels"):
             if name in tables:

@@ -11,7 +11,7 @@ from deeplinear.cli.console import cell_text, note, print_frame, say
 from deeplinear.cli.learner_options import LearnerOptions, TrainingOptions
 from deeplinear.cli.results import MOST_ROWS
 from deeplinear.cli.source import SourceOptions
-from deeplinear.errors import InputError
+from deeplinear.errors import InputError, NotApplicableError
 
 if TYPE_CHECKING:
     from deeplinear.core.run import Run
@@ -71,6 +71,18 @@ def names_in(text: str, known: Any) -> list[str]:
 
     whole = text.strip().casefold() in {name.casefold() for name in known}
     return [text] if whole else listed(text) or [text]
+
+
+def category_tables(run: "Run") -> dict[str, Any]:
+    """The categories and levels of data with labels; a note if the labels make none."""
+    from deeplinear import semantics
+
+    try:
+        if run.data.origin.categories:
+            return {"categories": semantics.categories(run), "levels": semantics.levels(run)}
+    except NotApplicableError as error:
+        note([f"Categories are left out. {error}"])
+    return {}
 
 
 def csv(table: Callable[[], Any], *, index: bool = False) -> Callable[[Path], Any]:

@@ -46,7 +46,8 @@ def typicality(
     show = whole_number("--show", show)
     if category is None and mode is None:
         raise InputError(
-            "Name a category after DATA, such as bird or robin,canary; or give --mode."
+            "Name a category after DATA: a label from --categories, or its members between "
+            "commas. For a table of one category, give --mode 1."
         )
     if against is not None and mode is not None:
         raise InputError("A mode has no contrast set. Give only one of --against and --mode.")

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from deeplinear import semantics
 from deeplinear.core.run import Run
+from deeplinear.errors import invalid
 from deeplinear.plot.style import COLORS, GREY, axes, plain, styled
 
 _MOST_NAMES, _MOST_SHARES = 24, 5
@@ -38,9 +39,11 @@ def trajectories(
         groups = fitting[-1] if groups is None and fitting else groups
     paths = source if "axis" in getattr(source, "dims", ()) else semantics.trajectories(source)
     assert isinstance(paths, xr.DataArray)
-    ax, values = axes(ax, (4.4, 4.0)), paths.to_numpy()
     items = [str(name) for name in paths["item"].to_numpy()]
     groups = items if groups is None else groups
+    if isinstance(groups, str) or len(groups) != len(items):
+        raise invalid("groups", f"a list with a label for each of the {len(items)} items", groups)
+    ax, values = axes(ax, (4.4, 4.0)), paths.to_numpy()
     colors = dict(zip(dict.fromkeys(groups), COLORS * len(items), strict=False))
     many = len(items) > 2 * _MOST_NAMES
     look: dict[str, Any] = {"linewidth": 0.4, "alpha": 0.5, "markersize": 1.5} if many else {}
@@ -90,6 +93,8 @@ def _name_ends(ax: Axes, ends: np.ndarray, items: Sequence[str]) -> None:
 @styled
 def belief(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """The result of `semantics.belief`: one output, and the largest shares of modes in it."""
+    if "target" not in getattr(table, "attrs", ()):
+        raise invalid("table", "the result of semantics.belief", type(table).__name__)
     ax, shares = axes(ax), table.drop(columns=["time", "output"])
     largest = shares.abs().max().nlargest(_MOST_SHARES).index
     _curves(ax, shares.loc[:, shares.columns.isin(largest)], linewidth=1.0)
@@ -108,6 +113,9 @@ def projection(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
     The nine items or features that end highest are named, and up to 60 more are grey.
     """
+    if not isinstance(table, pd.DataFrame):
+        wanted = "the result of semantics.project_feature or project_item"
+        raise invalid("table", wanted, type(table).__name__)
     ax, values = axes(ax), table.to_numpy()
     order = np.argsort(-np.round(values[-1], 9), kind="stable")
     _curves(ax, table.iloc[:, order[: len(COLORS)]], marker="o" if len(table) < 15 else "")

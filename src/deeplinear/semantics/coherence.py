@@ -1,7 +1,6 @@
 """The user's categories: how coherent each is, when it is learned, and which level is basic."""
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -21,19 +20,21 @@ from deeplinear.transmission.generations import learn
 def categories(source: Dataset | Run) -> pd.DataFrame:
     """Each labelled category against all other items. A blank label is no category.
 
+    The columns are:
+
+    - `level`, `category`, `size`.
+    - `strength`: ‖Yc‖/P for its unit contrast c; λ if that is a mode.
+    - `coherence`: An estimate of C = s²/(σ²√(items × features)), where s is the singular value of
+      the members' departure from the other items, and σ² the others' variance.
+    - `mode`, `alignment`: The mode or tied group that holds most of c, and how much.
+    - `half_time` (u), `half_epoch`: When the outputs' contrast is half grown along its end.
+    - `typical`: Up to three members, the most typical first.
+
     Args:
         source: A run on data with category labels, or such data, for the default learner.
 
     Returns:
-        A row for each category, by level and then from the strongest. Columns:
-
-        - `level`, `category`, `size`.
-        - `strength`: ‖Yc‖/P for its unit contrast c; λ if that is a mode.
-        - `coherence`: An estimate of C = s²/(σ²√(items × features)), where s is the singular
-          value of the members' departure from the other items, and σ² the others' variance.
-        - `mode`, `alignment`: The mode or tied group that holds most of c, and how much.
-        - `half_time` (u), `half_epoch`: When the outputs' contrast is half grown along its end.
-        - `typical`: Up to three members, the most typical first.
+        A row for each category, by level and then from the strongest.
     """
     run = _labelled_run(source)
     data = run.data.origin
@@ -48,7 +49,12 @@ def categories(source: Dataset | Run) -> pd.DataFrame:
         raise NotApplicableError("No label sets some items apart from others. Check --categories.")
     contrasts = np.array([unit_contrast(len(table), members) for *_, members in found])
     directions, shares = contrasts @ table, alignments(data, contrasts)
-    times = _half_times(run, contrasts, range(len(found)))
+
+    def of_outputs(final: Floats) -> Callable[[Floats], Floats]:
+        ends = contrasts @ final
+        return lambda outputs: np.sum(contrasts @ outputs * ends, axis=1)
+
+    times = times_to_learn(run, lambda loadings, _: (contrasts @ loadings) ** 2, of_outputs)[0]
     groups = [data.spectrum.label(group) for group in data.spectrum.groups]
     centred = table - table.mean(axis=0)
     variance = float(np.vdot(centred, centred))
@@ -91,28 +97,41 @@ def levels(source: Dataset | Run) -> pd.DataFrame:
     """
     run = _labelled_run(source)
     data, count = run.data.origin, len(run.data.origin.item_names)
-    spans = {}
+    bases, rows = [np.full((1, count), count**-0.5)], []
     for level in _level_order(data):
-        labels = np.array(data.categories[level])
-        spans[level] = (np.unique(labels[labels != ""])[:, None] == labels).astype(float)
-    spans["single items" if "item" in spans else "item"] = np.eye(count)
-    basis, rows, starts = np.full((1, count), count**-0.5), [], [0]
-    for level, indicators in spans.items():
-        _, sizes, vectors = np.linalg.svd(indicators - indicators @ basis.T @ basis, False)
+        labels, known = np.array(data.categories[level]), np.vstack(bases)
+        indicators = (np.unique(labels[labels != ""])[:, None] == labels).astype(float)
+        _, sizes, vectors = np.linalg.svd(indicators - indicators @ known.T @ known, False)
         if added := int(np.sum(sizes > 1e-8)):
-            basis = np.vstack([basis, vectors[:added]])
+            bases.append(vectors[:added])
             rows.append((level, len(indicators), added))
-            starts.append(starts[-1] + added)
+    if rest := count - sum(map(len, bases)):
+        rows.append(("single items" if "item" in data.categories else "item", count, rest))
     if not rows:
         raise NotApplicableError("One item has no levels to compare. Use a larger table.")
-    powers = np.sum((basis[1:] @ data.targets) ** 2, axis=1)
-    strengths = np.sqrt([powers[start:stop].mean() for start, stop in pairwise(starts)]) / count
-    times = _half_times(run, basis[1:], starts[:-1])
-    return pd.DataFrame(rows, columns=["level", "categories", "distinctions"]).assign(
+
+    def parts(table: Floats) -> list[Floats]:
+        # The single items take what the labels leave, which saves an items × items basis.
+        found = [basis.T @ (basis @ table) for basis in bases]
+        return [*found[1:], table - sum(found)][: len(rows)]
+
+    def of_modes(loadings: Floats, _: Floats) -> Floats:
+        return np.array([np.sum(part**2, axis=0) for part in parts(loadings)])
+
+    def of_outputs(final: Floats) -> Callable[[Floats], Floats]:
+        ends = parts(final)
+        return lambda outputs: np.array([np.vdot(outputs, end) for end in ends])
+
+    result = pd.DataFrame(rows, columns=["level", "categories", "distinctions"])
+    norms = np.array([np.linalg.norm(part) for part in parts(data.targets)])
+    norms[norms <= 1e-12 * np.linalg.norm(data.targets)] = 0
+    strengths = norms / np.sqrt(result["distinctions"].to_numpy()) / count
+    times = times_to_learn(run, of_modes, of_outputs)[0]
+    return result.assign(
         strength=strengths,
         half_time=times,
         half_epoch=times / run.schedule.rate,
-        basic=strengths >= strengths.max() * (1 - TIE),
+        basic=(strengths > 0) & (strengths >= strengths.max() * (1 - TIE)),
     )
 
 
@@ -128,23 +147,6 @@ def _labelled_run(source: Dataset | Run) -> Run:
 
 def _level_order(data: Dataset) -> list[str]:
     return sorted(data.categories, key=lambda level: (len(set(data.categories[level])), level))
-
-
-def _half_times(run: Run, contrasts: Floats, starts: Sequence[int]) -> Floats:
-    """The half-time of each stretch of `contrasts`, given where the stretches start."""
-
-    def of_modes(loadings: Floats, _: Floats) -> Floats:
-        return np.add.reduceat((contrasts @ loadings) ** 2, starts)
-
-    def of_outputs(final: Floats) -> Callable[[Floats], Floats]:
-        ends = contrasts @ final
-        if len(starts) == len(contrasts):
-            return lambda outputs: np.sum(contrasts @ outputs * ends, axis=1)
-        # A level has many contrasts, so it is quicker to project ŷ(∞) on them once.
-        parts = [contrasts[a:b].T @ ends[a:b] for a, b in pairwise([*starts, len(contrasts)])]
-        return lambda outputs: np.array([np.vdot(outputs, part) for part in parts])
-
-    return times_to_learn(run, of_modes, of_outputs)[0]
 
 
 def _coherence(centred: Floats, total: float, members: np.ndarray) -> float:

@@ -152,6 +152,11 @@ def save_dissimilarities(matrices: "xr.DataArray", path: str | os.PathLike[str])
 
     if getattr(matrices, "dims", None) != ("epoch", "item", "other"):
         raise invalid("matrices", "the result of dissimilarities", type(matrices).__name__)
+    if not np.array_equal(matrices["item"], matrices["other"]):
+        raise InputError(
+            "The matrices' rows and columns must list the same items in the same order. "
+            "Select on both: matrices.sel(item=names, other=names)."
+        )
     one_of("The file type that rsatoolbox reads", Path(path).suffix, (".h5", ".hdf5"))
     count, items, _ = matrices.shape
     names = np.array(matrices["item"].to_numpy(), dtype=h5py.string_dtype())

@@ -7,6 +7,7 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.memory import require_memory
 from deeplinear.core.run import Run
+from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid, whole_number
 from deeplinear.learners.closed_form import TheoryRun
 from deeplinear.semantics.ages import Epochs, chosen_epochs, require_run, visiting
@@ -83,7 +84,8 @@ def trajectories(
         seed: Picks the starts of the search, which finds a local minimum.
     """
     table = as_activity(source, items, epochs, layer)
-    order = name_order([str(name) for name in table["item"].to_numpy()])
+    names, last = [str(name) for name in table["item"].to_numpy()], table.to_numpy()[-1]
+    order = name_order(names, lambda marks: last @ (marks @ last))
     values = table.to_numpy()[:, order]
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
     plane, stress = _embedded(values, rng)
@@ -103,7 +105,12 @@ def as_activity(
     if source.dims != ("epoch", "item", "unit"):
         raise invalid("The dimensions of the activity", "epoch, item and unit", source.dims)
     rows = places([str(name) for name in source["item"].to_numpy()], items, "item")
-    return source.isel(item=rows) if epochs is None else source.isel(item=rows).sel(epoch=epochs)
+    if epochs is None:
+        return source.isel(item=rows)
+    wanted, held = set(as_list(epochs)), source["epoch"].to_numpy().tolist()
+    if not wanted or not wanted <= set(held):
+        raise invalid("epochs", "among those that the activity holds", epochs)
+    return source.isel(item=rows).sel(epoch=sorted(wanted))
 
 
 def squared_distances(rows: Floats, others: Floats | None = None) -> Floats:

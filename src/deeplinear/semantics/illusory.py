@@ -13,7 +13,7 @@ from deeplinear.core.run import Run
 from deeplinear.errors import positive_number, whole_number
 from deeplinear.learners.closed_form import TheoryRun
 from deeplinear.semantics import ages
-from deeplinear.semantics.naming import Named, places, ranked
+from deeplinear.semantics.naming import Named, place, places, ranked
 
 # The coarse search of a closed form finds at least this share of every rise.
 _SCREENED = 0.85
@@ -93,15 +93,23 @@ def illusions(
     return table
 
 
-def belief(run: Run, item: str, feature: str, *, epochs: ages.Epochs = None) -> pd.DataFrame:
+def belief(
+    run: Run, item: str | int, feature: str | int, *, epochs: ages.Epochs = None
+) -> pd.DataFrame:
     """One output through learning, with the share of each mode or tied group.
+
+    Args:
+        run: Any run on data with rows.
+        item: Its name; or its row, from 0, which a name that occurs twice needs.
+        feature: Its name, or its column.
+        epochs: By default up to 600 that span development.
 
     Returns:
         A row for each epoch. Columns `time`, `output`, and one such as "mode 3–4" for each group:
         Σ_α π_α(u)·U_mα·(V_α·x_i) in the closed form, and the output's part along U_α in general.
     """
     data = ages.require_run(run, "Following a belief").data.origin
-    row, column = data.item_index(item), data.output_index(feature)
+    row, column = place(data.item_names, item, "item"), place(data.output_names, feature, "feature")
     chosen, spectrum = ages.chosen_epochs(run, epochs, 600), run.data.spectrum
     times = run.schedule.rate * np.array(chosen)
     if isinstance(run, TheoryRun):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Floats, Ints
 from deeplinear.core.memory import require_memory
 from deeplinear.core.run import Run
 from deeplinear.semantics.ages import final_factors, require_run, resolving_epochs, visiting
@@ -31,18 +31,18 @@ def split_epochs(
         table = as_activity(source, items, None, layer)
         names = [str(name) for name in table["item"].to_numpy()]
         values, epochs = table.to_numpy(), table["epoch"].to_numpy().tolist()
-        goals = _halfway(values[0], values[-1])
+        goals = _halfway(values[0], values[-1], np.arange(len(names)))
         snapshots: Iterable[Floats] = iter(values)
     else:
         run = require_run(source, "The order of splits")
         rows = places(run.data.origin.item_names, items, "item")
         names, epochs = [run.data.origin.item_names[row] for row in rows], resolving_epochs(run)
         require_memory(10 * len(rows) ** 2, "Comparing all pairs of items", "Name fewer items.")
-        last = activity(run, None, layer)[rows]
+        last = activity(run, None, layer)
         if (settled := _settled_activity(run, layer)) is not None:
-            goals = _without_noise(squared_distances(settled[rows])) / 2
+            goals = _real_distances(settled, rows) / 2
         else:
-            goals = _halfway(activity(run, epochs[0], layer)[rows], last)
+            goals = _halfway(activity(run, epochs[0], layer), last, rows)
         snapshots = (activity(run, epoch, layer)[rows] for epoch in visiting(epochs, "Splits"))
 
     found, before = np.full(goals.shape, np.nan), None
@@ -80,9 +80,10 @@ def splits(
     else:
         end = float(source["epoch"][-1]) or 1.0
         rate = float(source["time"][-1]) / end if "time" in source.coords else np.nan
-    order = name_order(list(pairs.index))
     # How long a pair has been apart at the end; rounded, so that ties are ties in any row order.
-    apart = np.round(np.nan_to_num(1 - pairs.to_numpy()[np.ix_(order, order)] / end), 9)
+    apart = np.round(np.nan_to_num(1 - pairs.to_numpy() / end), 9)
+    order = name_order(list(pairs.index), apart.dot)
+    apart = apart[np.ix_(order, order)]
     merges = linkage(squareform(apart, checks=False), "average") if len(order) > 1 else []
     members = [[str(pairs.index[row])] for row in order]
     nodes: dict[int, tuple[float, list[list[str]]]] = {}
@@ -107,10 +108,12 @@ def _settled_activity(run: Run, layer: int) -> Floats | None:
     return run.data.origin.project(vectors.T * strengths ** (layer / run.settings["depth"]))
 
 
-def _halfway(first: Floats, last: Floats) -> Floats:
-    end = _without_noise(squared_distances(last))
-    return (np.minimum(squared_distances(first), end) + end) / 2
+def _halfway(first: Floats, last: Floats, rows: Ints) -> Floats:
+    end = _real_distances(last, rows)
+    return (np.minimum(squared_distances(first[rows]), end) + end) / 2
 
 
-def _without_noise(squares: Floats) -> Floats:
-    return np.where(squares > 1e-10 * squares.max(), squares, np.nan)
+def _real_distances(patterns: Floats, rows: Ints) -> Floats:
+    """Squared distances among `rows`; missing where only rounding sets a pair apart."""
+    squares = squared_distances(patterns[rows])
+    return np.where(squares > 1e-11 * np.sum(patterns**2, axis=1).max(), squares, np.nan)

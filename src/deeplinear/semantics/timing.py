@@ -26,8 +26,8 @@ def learning_times(run: Run) -> pd.DataFrame:
     Returns:
         Columns `mode`, `multiplicity`, `asymptote`, `half_time` (u), `width` (the time from 10%
         to 90% of the asymptote) and `sharpness` (width over half-time: the smaller, the more
-        like a stage). What did not happen within the run is missing. At depth 2 the closed forms
-        are ln(a/π0 − 1)/2λ and ln 81/2λ.
+        like a stage). What did not happen within the run is missing, as is the width of a mode
+        that starts above 10%. At depth 2 the closed forms are ln(a/π0 − 1)/2λ and ln 81/2λ.
     """
     data = ages.require_run(run, "Learning times", rows=False).data.origin
     table, spectrum = mode_rows(data), data.spectrum
@@ -46,8 +46,8 @@ def learning_times(run: Run) -> pd.DataFrame:
         times, strengths = run.schedule.rate * np.array(epochs), by_curve(data, np.array(rows))
         ends = table["asymptote"].to_numpy()
         early, half, late = (crossing_times(times, strengths, mark * ends) for mark in _MARKS)
-    width = late - early
-    return table.assign(half_time=half, width=width, sharpness=width / np.where(half, half, np.nan))
+    width = np.where(early > 0, late - early, np.nan)
+    return table.assign(half_time=half, width=width, sharpness=width / half)
 
 
 def deep_and_shallow(
