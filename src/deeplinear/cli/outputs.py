@@ -60,6 +60,14 @@ class OutputOptions:
         kind = self._file_type if self._file_type in _FIGURES else self.figure_format.lower()
         return f"{stem}.{kind}"
 
+    def expect(self, *kinds: str) -> None:
+        """Refuse an --out file that is not of these types. Long work calls this before it starts."""
+        if self._file_type and self._file_type not in kinds:
+            raise InputError(
+                f"This command writes no .{self._file_type} file here, only "
+                f".{', .'.join(dict.fromkeys(kinds))}. Give --out a folder, or one of those types."
+            )
+
     def write(self, label: str, products: Products, *, unasked: bool = True) -> list[Path]:
         """Write the products and say where they went.
 
@@ -69,13 +77,8 @@ class OutputOptions:
         if self.out is None and (self.as_json or not unasked):
             return []
         if self.out is not None and self._file_type:
-            kinds = [name for name in products if name.endswith(f".{self._file_type}")]
-            if not kinds:
-                raise InputError(
-                    f"This command writes no .{self._file_type} file here, only "
-                    f"{', '.join(products)}. Give --out a folder, or one of those types."
-                )
-            targets = {kinds[0]: self.out}
+            self.expect(*(name.rpartition(".")[2] for name in products))
+            targets = {next(n for n in products if n.endswith(f".{self._file_type}")): self.out}
         else:
             folder = self.out or _new_folder(label)
             targets = {name: folder / name for name in products}

@@ -13,7 +13,7 @@ Names = tuple[str, ...]
 Columns = Sequence[int] | Sequence[str] | Ints | slice
 
 # Covariances square the entries, and deep learning times raise those to further powers.
-_LARGEST_ENTRY = 1e60
+LARGEST_ENTRY = 1e60
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,12 @@ def as_table(table: Any, what: str) -> Table:
         values = np.array(cells, dtype=np.float64, order="C")
     except (ValueError, TypeError):
         values = np.vectorize(_number_or_nan, otypes=[np.float64])(cells)
-    if not (values.min() >= -_LARGEST_ENTRY and values.max() <= _LARGEST_ENTRY):
-        row, column = map(int, np.argwhere(~(np.abs(values) <= _LARGEST_ENTRY))[0])
+    if not (values.min() >= -LARGEST_ENTRY and values.max() <= LARGEST_ENTRY):
+        row, column = map(int, np.argwhere(~(np.abs(values) <= LARGEST_ENTRY))[0])
         raise InputError(
             f"{what} has {str(cells[row, column])!r} in row {rows[row] if rows else row!r}, "
             f"column {columns[column] if columns else column!r}, where a finite number (below "
-            f"{_LARGEST_ENTRY:g}) is needed. Fill the cell, or drop the row or column."
+            f"{LARGEST_ENTRY:g}) is needed. Fill the cell, or drop the row or column."
         )
     return Table(frozen(values), rows, columns)
 

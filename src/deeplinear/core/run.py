@@ -115,13 +115,8 @@ class Run(Displayed, ABC):
         count = len(self.epochs)
         modes = len(self.data.origin.spectrum)
         require_memory(3 * count * modes, f"Recording {count:,} epochs", "Record fewer.")
-        rows = []
-        with progress("Measuring", count) as advance:
-            for epoch in self.epochs:
-                rows.append(self.measured(epoch))
-                advance(1)
-        strengths, losses = zip(*rows, strict=True)
-        return frozen(np.array(strengths)), frozen(np.array(losses))
+        strengths, losses = self._measure_records()
+        return frozen(strengths), frozen(losses)
 
     def measured(self, epoch: int | None) -> tuple[Floats, float]:
         """The strengths and the loss at one epoch."""
@@ -133,6 +128,7 @@ class Run(Displayed, ABC):
 
     def remember(self, strengths: Floats, losses: Floats) -> None:
         """Take a saved `history`, so that it is returned as it was saved."""
+        self.__dict__["history"] = frozen(strengths), frozen(losses)
         for epoch, row, loss in zip(self.epochs, strengths, losses, strict=True):
             self._measured[epoch] = frozen(row), float(loss)
 
@@ -152,6 +148,15 @@ class Run(Displayed, ABC):
     @cached_property
     def _measured(self) -> dict[int, tuple[Floats, float]]:
         return {}
+
+    def _measure_records(self) -> tuple[Floats, Floats]:
+        rows = []
+        with progress("Measuring", len(self.epochs)) as advance:
+            for epoch in self.epochs:
+                rows.append(self.measured(epoch))
+                advance(1)
+        strengths, losses = zip(*rows, strict=True)
+        return np.array(strengths), np.array(losses)
 
     def _measure(self, epoch: int) -> tuple[Floats, float]:
         data, origin = self.data, self.data.origin

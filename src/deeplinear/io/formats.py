@@ -56,7 +56,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path raises on an unknown ~user)
     try:
         if file.is_dir():
-            inside = sorted(entry.name for entry in file.iterdir() if entry.is_file())
+            inside = sorted(entry.name for entry in file.glob("[!.]*.*") if entry.is_file())
             such = f", such as {', '.join(inside[:4])}" if inside else ""
             raise InputError(f"{file} is a folder. Give a file in it{such}.")
         _require_size(file.stat().st_size, file.name)

@@ -1,6 +1,7 @@
 """Read a DataFrame or a Parquet file into a grid."""
 
 import io
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,12 @@ def read_parquet(raw: bytes, source: str) -> Grid:
         frame = file.read().to_pandas()
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{source} is a damaged Parquet file ({error}). Save it again.") from None
-    return read_frame(frame, source)
+    notes = tuple(
+        f"{field.name!r} holds lists, which are read as text. For embeddings, name the --targets."
+        for field in file.schema_arrow
+        if pa.types.is_nested(field.type)
+    )
+    return replace(read_frame(frame, source), notes=notes)
 
 
 def read_frame(frame: Any, source: str) -> Grid:

@@ -143,6 +143,7 @@ def wide_dataset(
         outputs = read_names(feature_names, len(outputs), "--feature-names", "features")
     if twice := repeated(outputs):
         notes.append(f"Features that share a name were kept, and numbered: {some(twice)}.")
+    notes += _outsized(targets, outputs)
     inputs, ins, blocks = _inputs(cells, parts, missing, notes)
     if input_names is not None:
         ins = read_names(input_names, len(ins), "--input-names", "inputs (--inputs)")
@@ -167,7 +168,10 @@ def wide_dataset(
             rows, names=read_names(item_names, len(rows.targets), "--item-names", "items")
         )
     if rows.names is None:
-        notes.append("No column names the items, so they are numbered; --item names one.")
+        notes.append(
+            "No column names the items, so they are numbered; --item names one."
+            + ("" if parts.inputs else " If some columns are inputs, give --inputs.")
+        )
     elif twice := repeated(rows.names):
         notes.append(f"Repeated items were kept as rows of their own: {some(twice)}.")
     return Dataset(
@@ -182,6 +186,18 @@ def wide_dataset(
         name=cells.name,
         notes=notes,
     )
+
+
+def _outsized(targets: Floats, names: Sequence[str]) -> list[str]:
+    """A note on a few counts or class numbers among features that are otherwise 0 or 1."""
+    large = np.flatnonzero(targets.max(axis=0) > 1)
+    binary = np.count_nonzero(((targets == 0) | (targets == 1)).all(axis=0))
+    if not len(large) or binary < 0.8 * len(names):
+        return []
+    return [
+        f"Most features are 0 or 1, so the larger numbers in {some([names[i] for i in large])} "
+        "weigh more. --drop or --categories leaves a column out."
+    ]
 
 
 def _item_names(cells: Cells, column: int, notes: list[str]) -> list[str]:

@@ -134,9 +134,22 @@ def generation_label(text: str) -> Label:
     return int(text.partition(".")[0]) if re.fullmatch(r"-?\d{1,15}(\.0*)?", text) else text
 
 
+def pattern_hint(cells: Cells, name: str) -> str:
+    """The pattern to suggest if the header numbers `name`, as in Form.0, Form.1; else nothing."""
+    stem = re.escape(re.sub(r"[\W_]?\d+$", "", name.strip()))
+    found = [re.fullmatch(rf"({stem}[\W_]?)\d+", text, re.IGNORECASE) for text in cells.header]
+    stems = [match[1] for match in found if match]
+    if not stem or len(stems) < 2:
+        return ""
+    return f"For a column per generation, write '{stems[0]}{PLACEHOLDER}'."
+
+
 def _by_generation(cells: Cells, name: Column) -> dict[Label | None, int]:
     if not isinstance(name, str) or PLACEHOLDER not in name:
-        return {None: cells.index(name)}
+        try:
+            return {None: cells.index(name)}
+        except InputError as error:
+            raise InputError(f"{error} {pattern_hint(cells, str(name))}".strip()) from None
     before, _, after = map(re.escape, name.strip().partition(PLACEHOLDER))
     starts = START_NAMES if before or after else ()
     for number in ("|".join([r"\d+", *starts]), ".+"):

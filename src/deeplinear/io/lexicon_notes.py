@@ -5,11 +5,14 @@ from collections.abc import Sequence
 
 from deeplinear.io.cells import Cells
 from deeplinear.io.columns import folded, some
-from deeplinear.io.lexicon_columns import LexiconColumns
+from deeplinear.io.lexicon_columns import LexiconColumns, pattern_hint
 from deeplinear.lexicon.lexicons import Lexicon
 
 # Lower-case "na", "nan" and "null" are left out, since they are likely words.
 _LIKE_GAPS = ("N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "None", "?", "-", "–", "—", ".")
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
+# Up to so many numbers may well be the labels of a designed attribute.
+_MOST_LABELS = 6
 
 
 def word_notes(lexicons: Sequence[Lexicon], na: Sequence[str] | None) -> list[str]:
@@ -47,6 +50,24 @@ def spelling_notes(cells: Cells, columns: LexiconColumns) -> list[str]:
                     "different values. If they are one, spell them alike."
                 )
                 break
+    return notes
+
+
+def layout_notes(cells: Cells, columns: LexiconColumns) -> list[str]:
+    """Notes on numbers that are taken as labels, and on one generation taken from many."""
+    notes = []
+    for place in columns.meaning:
+        levels, name = cells.levels(place)[1], cells.header[place]
+        declared = place in columns.numeric or place in columns.circular
+        if not declared and len(levels) > _MOST_LABELS and all(map(_NUMBER.fullmatch, levels)):
+            notes.append(
+                f"{name!r} holds numbers, which are taken as unordered labels. For amounts give "
+                f"--numeric {name}, and for angles --circular {name}=360."
+            )
+    if not columns.wide:
+        name = cells.header[columns.signals[None]]
+        if hint := pattern_hint(cells, name):
+            notes.append(f"Only {name!r} is read. {hint}")
     return notes
 
 

@@ -13,7 +13,7 @@ from deeplinear.io.lexicon_columns import (
     find_columns,
     generation_label,
 )
-from deeplinear.io.lexicon_notes import spelling_notes, word_notes
+from deeplinear.io.lexicon_notes import layout_notes, spelling_notes, word_notes
 from deeplinear.io.numerals import number_text
 from deeplinear.lexicon.experiments import Experiment, Label, chain_name, natural_order
 from deeplinear.lexicon.lexicons import Lexicon
@@ -98,7 +98,12 @@ def read_experiment(
     lexicons = [lexicon for one in chains.values() for lexicon in one.values()]
     if not any(lexicon.spoken for lexicon in lexicons):
         raise InputError(f"{cells.source} has no words in that column. Check --signal.")
-    notes = (*cells.notes, *spelling_notes(cells, columns), *word_notes(lexicons, cells.na))
+    notes = (
+        *cells.notes,
+        *layout_notes(cells, columns),
+        *spelling_notes(cells, columns),
+        *word_notes(lexicons, cells.na),
+    )
     return Experiment(chains, names, columns.generation_name(cells), cells.name, notes)
 
 
@@ -188,5 +193,5 @@ def _require_once(
             f"in {cells.grid.unit} {cells.lines[first[meaning]]}). If the file holds several "
             "lexicons, name the columns that tell them apart with --by, or --chain and --generation"
             + (f" (perhaps {some(suspects, 2)})" if suspects else "")
-            + ". Otherwise add the missing attribute to --meaning."
+            + ", or pick one with --where COL=VALUE. Otherwise add the missing attribute to --meaning."
         )

@@ -51,8 +51,10 @@ def read_numpy(raw: bytes, source: str, variable: str | None) -> Grid:
     arrays: dict[str, Any] = {}
     notes: list[str] = []
     try:
-        loaded = np.load(io.BytesIO(raw), allow_pickle=False)
+        loaded = np.load(stream := io.BytesIO(raw), allow_pickle=False)
         if isinstance(loaded, np.ndarray):
+            if stream.read(1):
+                raise InputError(f"{source} holds several arrays in a row. Save them as one.")
             return _grid({"array": loaded}, source, variable, notes)
         if {"format", "shape", "data"} <= set(loaded):
             from scipy.sparse import load_npz

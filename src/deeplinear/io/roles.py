@@ -12,6 +12,7 @@ from deeplinear.io.numerals import FLAG, GAP, NUMBER, WORD
 from deeplinear.io.values import holds_flags
 
 _FEATURE_HEADING = re.compile(r"(feature|attribute|variable|propert(y|ie))s?([ ._]?(name|id))?")
+_WORDS_CURE = " If the file holds meanings and words, give --meaning COLS --signal COL."
 _SAMPLE = 2000
 # Fewer numbers than this may be distinct, or count upwards, by chance.
 _TELLING = 5
@@ -133,7 +134,7 @@ def require_wide(cells: Cells, item: int | None, features: list[int], guessed: b
             f"{cells.source} looks like a long table, with a row for each pair of an item and a "
             f"feature. Read it with --item {cells.header[item]!r} --feature "
             f"{cells.header[feature]!r}{value}{'' if value else ' (and --value COL for amounts)'}. "
-            f"If each row is an item, give {wide}."
+            f"If each row is an item, give {wide}.{_WORDS_CURE if texts else ''}"
         )
     if texts:
         column = texts[0]
@@ -144,6 +145,7 @@ def require_wide(cells: Cells, item: int | None, features: list[int], guessed: b
             f"{cells.where(row, column)}, has the text {some([cells.text(row, column)])}, where "
             f"a number is needed.{also} Keep such a column as labels with --categories, leave it "
             "out with --drop, or take it as names with --item (or --feature, in a long table)."
+            + _WORDS_CURE
         )
     transposed = cells.grid.unit == "column"
     if guessed and not transposed and item is not None and heads_features(cells.header[item]):

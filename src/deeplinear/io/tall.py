@@ -11,6 +11,7 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import Frame
+from deeplinear.core.labels import LARGEST_ENTRY
 from deeplinear.core.memory import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of
@@ -21,8 +22,6 @@ from deeplinear.io.tall_files import open_tall
 
 _NUMBERS_IN_CHUNK = 2_000_000
 _FEWEST_ROWS_IN_CHUNK, _MOST_ROWS_IN_CHUNK = 1024, 65536
-# The limit of a table in memory: the covariances square the entries.
-LARGEST_ENTRY = 1e60
 # A variance below this share of the squared mean is rounding error.
 _CONSTANT = 1e-26
 

@@ -14,13 +14,12 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Contents, Dataset, item_weights
 from deeplinear.core.inputs import ROUNDING, Inputs
-from deeplinear.core.labels import as_names
+from deeplinear.core.labels import LARGEST_ENTRY, as_names
 from deeplinear.core.memory import require_memory
 from deeplinear.core.moments import Moments
 from deeplinear.core.spectrum import TIE
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
 from deeplinear.io.long import LongTable
-from deeplinear.io.tall import LARGEST_ENTRY
 
 # Up to this size a dense eigensolver is quick, and needs no check for repeated values.
 _SMALL_SIDE = 1000

@@ -77,12 +77,16 @@ def as_dataset(lexicon: Lexicon | Dataset) -> Dataset:
     return data
 
 
-def word_rate(data: Dataset, learner: object) -> float:
+def word_rate(data: Dataset, learner: Learner) -> float:
     """60% of the stable rate for one meaning taught alone, which is the sharpest lesson."""
     variance = float(np.max(np.sum(data.inputs**2, axis=1)))
     asymptote = math.sqrt(np.max(np.sum(data.targets**2, axis=1)) / variance)
     stable = theory.stable_rate(asymptote, variance, getattr(learner, "depth", 2))
-    own_limit = getattr(learner, "largest_rate", math.inf)
+    own_limit = math.inf
+    if hasattr(learner, "largest_rate"):
+        # The limit depends on the default width, which is known once the learner is prepared.
+        prepared: Any = prepare(learner, data, None, "the words are decoded")[0]
+        own_limit = prepared.largest_rate
     return round_down(min(_LARGEST_RATE, 0.6 * stable, own_limit), 2)
 
 

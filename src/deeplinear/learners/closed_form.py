@@ -70,6 +70,16 @@ class TheoryRun(LinearRun):
     def _measure(self, epoch: int) -> tuple[Floats, float]:
         if not self.data.keeps_modes:
             return super()._measure(epoch)
-        modes, strengths = self.data.spectrum, self._at(epoch)
-        errors = (modes.asymptotes - strengths) ** 2
-        return strengths, self._floor + float(modes.total_variances @ errors) / 2
+        strengths = self._at(epoch)
+        return strengths, float(self._loss(strengths))
+
+    def _measure_records(self) -> tuple[Floats, Floats]:
+        if not self.data.keeps_modes:
+            return super()._measure_records()
+        strengths = self.curves(self.times)
+        return strengths, self._loss(strengths)
+
+    def _loss(self, strengths: Floats) -> Floats:
+        modes = self.data.spectrum
+        errors = modes.total_variances * (modes.asymptotes - strengths) ** 2
+        return np.asarray(self._floor + errors.sum(axis=-1) / 2)

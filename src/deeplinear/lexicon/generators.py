@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,10 +20,11 @@ _CONSONANTS, _VOWELS = "ghklmnpw", "aeiou"
 def all_meanings(attributes: Attributes = (3, 3, 3)) -> Meanings:
     """Every combination of values. Give each attribute's values, or only how many it has."""
     if not isinstance(attributes, Mapping):
-        attributes = {
-            f"attribute{number}": range(1, whole_number("attributes", size) + 1)
-            for number, size in enumerate(attributes, 1)
-        }
+        attributes = {f"attribute{n}": cast(Any, size) for n, size in enumerate(attributes, 1)}
+    attributes = {
+        name: given if isinstance(given, Sized) else range(1, whole_number("attributes", given) + 1)
+        for name, given in attributes.items()
+    }
     count = math.prod(map(len, attributes.values()))
     if not attributes or not count:
         raise invalid("attributes", "at least one attribute, each with a value", attributes)

@@ -9,6 +9,7 @@ from deeplinear import theory
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
+from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import whole_number
 from deeplinear.learners.closed_form import TheoryRun
 from deeplinear.learners.defaults import default_pi0
@@ -79,11 +80,12 @@ def stages(run: Run) -> pd.DataFrame:
     return table.assign(half_time=times, half_epoch=times / run.schedule.rate)
 
 
-def end_strengths(data: Dataset) -> Floats:
-    """The strengths of the best linear map. For aligned data they are the asymptotes λ/δ."""
-    spectrum = data.spectrum
-    if spectrum.aligned:
-        return spectrum.asymptotes
+def end_strengths(data: Dataset, spectrum: Spectrum | None = None) -> Floats:
+    """The best linear map's strengths on some modes; by default the data's own (λ/δ if aligned)."""
+    if spectrum is None:
+        spectrum = data.spectrum
+        if spectrum.aligned:
+            return spectrum.asymptotes
     frame = data.frame
     best = data.moments.seen_by(spectrum.output_vectors.T) / frame.variances
     return spectrum.strengths(best, frame.enter(spectrum.input_vectors.T).T)
@@ -127,8 +129,9 @@ def _ends(loadings: Floats, names: Sequence[str], count: int) -> tuple[list[str]
     """The names at the two ends of a mode. Equal loadings keep the order of `names`."""
     along = loadings[:, 0] if loadings.shape[1] == 1 else np.linalg.norm(loadings, axis=1)
     along = np.round(along / np.abs(along).max(), 9)
-    top, bottom = (
-        [names[index] for index in np.argsort(-side, kind="stable")[:count] if side[index] > 0]
-        for side in (along, -along)
-    )
-    return top, bottom
+    ends = []
+    for side in (along, -along):
+        least = np.partition(side, -count)[-count] if count < len(side) else -np.inf
+        leading = np.flatnonzero((side >= least) & (side > 0))
+        ends.append([names[i] for i in leading[np.argsort(-side[leading], kind="stable")[:count]]])
+    return ends[0], ends[1]

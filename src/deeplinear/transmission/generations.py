@@ -28,7 +28,7 @@ class Bottleneck(Protocol):
     """What `iterate` needs of a plan."""
 
     def arguments(self) -> dict[str, Any]:
-        """The `learner`, `generations`, `epochs` and `rate` that carry out the plan."""
+        """The arguments of `iterate` that carry out the plan."""
         ...
 
 
@@ -101,8 +101,8 @@ def iterate(
         channel: What passes between generations: steps from `deeplinear.channels`, or a function
             (parents, original, rng) -> Dataset. By default, the outputs for all items.
         population: A `Population`, or the number of learners in each generation.
-        plan: A plan from `deeplinear.plan`. It sets the learner, generations, epochs and rate;
-            any of those given here as well takes precedence.
+        plan: A plan from `deeplinear.plan`. It sets the learner, the generations, the schedule,
+            `same_start` and any mixing; whatever is given here as well takes precedence.
     """
     if plan is not None:
         planned = plan.arguments()
@@ -112,13 +112,16 @@ def iterate(
             epochs = round(planned["epochs"] * planned["rate"] / rate)
         epochs = planned["epochs"] if epochs is None else epochs
         rate = planned["rate"] if rate is None else rate
+        batch_size = planned["batch_size"] if batch_size is None else batch_size
+        channel = planned["channel"] if channel is None else channel
+        same_start = same_start or planned["same_start"]
     count = DEFAULT_GENERATIONS if generations is None else whole_number("generations", generations)
     seed = whole_number("seed", seed, minimum=0)
     pipeline = as_pipeline(channel)
     if not isinstance(population, Population):
         population = Population(1 if population is None else population)
     reason = None if pipeline.keeps_modes else "the channel changes the modes"
-    data = _as_origin(data)
+    data = as_origin(data)
     learner, notes = _prepared(data, learner, initial_weights, method, batch_size, reason)
     schedule, more = make_schedule(
         data, learner, bottleneck=True, epochs=epochs, rate=rate, records=records,
@@ -164,7 +167,7 @@ def stream(seed: int, generation: int, member: int, purpose: int = _WEIGHTS) -> 
     )
 
 
-def _as_origin(data: Dataset) -> Dataset:
+def as_origin(data: Dataset) -> Dataset:
     """A chain is measured on the data that it starts from, wherever that came from."""
     if not isinstance(data, Dataset) or data.origin is data:
         return data
