@@ -88,3 +88,10 @@ def test_the_aligned_start_has_no_band(method):
 def test_a_refusal_is_about_the_bands(settings):
     with pytest.raises(dl.NotApplicableError, match="Bands are for"):
         dl.bands(dl.iterate(EXAMPLE, generations=1, epochs=5, **settings))
+
+
+def test_a_simulated_child_hits_what_its_parent_ended_with():
+    chain = dl.iterate(EXAMPLE, NETWORK, generations=2, epochs=520, rate=0.008)
+    lines = dl.plot.strengths(chain, times=True, tolerance=0.005).lines
+    heights = [line.get_ydata()[0] for line in lines if line.get_marker() == "o"]
+    assert heights[3] + 0.005 == pytest.approx(chain[0].final_strengths[:2].mean(), abs=1e-4)

@@ -200,8 +200,8 @@ def test_a_chain_on_other_data_is_not_judged():
         dl.plan(EXAMPLE, keep=3).check(other)
 
 
-def test_the_arguments_carry_the_chain_that_was_planned_for():
+def test_iterate_runs_the_chain_that_was_planned_for():
     plan = dl.plan(EXAMPLE, keep=3, mix=0.3, same_start=True)
-    chain = dl.iterate(EXAMPLE, **plan.arguments())
+    chain = dl.iterate(EXAMPLE, plan=plan)
     assert (chain.settings["mix"], chain.settings["same_start"]) == (0.3, True)
     assert plan.check(chain).met

@@ -62,15 +62,19 @@ def iterate(
     table = survival(chain, tolerance if plan is None else plan.tolerance)
     agreement, band = results.checked(chain, check), planned_chain.banded(chain, bands)
     keys = {"survival": table, "tolerance": table.attrs["tolerance"]}
+    found = {}
     if not output.as_json:
+        found["modes"] = modes(data, names=2)
         results.print_header(chain)
-        _print_survival(table, modes(data, names=2), len(chain))
+        _print_survival(table, found["modes"], len(chain))
         planned_chain.print_verdict(plan, chain)
     keys |= report_systematicity(chain, structure, keys["tolerance"], as_json=output.as_json)
     keys |= report_illusions(chain, output.as_json) | report_population(chain, output.as_json)
     if agreement is not None and not output.as_json:
         results.print_agreement(agreement)
-    products = results.products(chain, agreement, output, "language.csv", band, keys["tolerance"])
+    products = results.products(
+        chain, agreement, output, "language.csv", band, keys["tolerance"], found | keys
+    )
     keys["files"] = output.write(f"iterate-{data.name}", products)
     if output.as_json:
         keys |= planned_chain.verdict_keys(plan, chain) | planned_chain.band_keys(band)

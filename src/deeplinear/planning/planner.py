@@ -16,6 +16,7 @@ from deeplinear.planning.goal import Goal, cuts
 from deeplinear.planning.request import Request, Solution
 from deeplinear.planning.result import Plan
 from deeplinear.planning.search import solve_by_simulation
+from deeplinear.transmission.generations import as_origin
 
 __all__ = ["Plan", "plan"]
 
@@ -55,7 +56,7 @@ def plan(
         max_generations: Where the search for the fewest stops.
         rate: As in `learn`. The default is lowered if no epoch would end inside the window.
         method: As in `learn`.
-        mix: The original data's share of each child's targets. Give `iterate` the same `Mix`.
+        mix: The original data's share of each child's targets.
         same_start: Plan for `iterate(same_start=True)`.
         batch_size: Plan for training in batches of this size.
 
@@ -115,9 +116,7 @@ def checked(data: Dataset, learner: Network | None) -> tuple[Dataset, Network]:
             f"Plans are for plain linear networks, not {type(learner).__name__}. "
             "Set the epochs and generations yourself."
         )
-    if data.origin is not data:
-        data = Dataset.of(replace(data.contents, origin=None, origin_rows=None))
-    return data, learner or Network()
+    return as_origin(data), learner or Network()
 
 
 def widest_gaps(data: Dataset) -> list[int]:

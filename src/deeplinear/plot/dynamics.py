@@ -11,7 +11,6 @@ from matplotlib.ticker import MaxNLocator
 
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
-from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
@@ -161,7 +160,8 @@ def _mark_times(ax: Axes, result: Run | Chain, tolerance: float | None) -> None:
         tolerance = default_tolerance(data.spectrum, 5)
     tolerance = positive_number("tolerance", tolerance)
     for generation, run in enumerate(_runs(result)[:MOST_GENERATIONS]):
-        taught = by_curve(data, _taught(run.data))
+        modes = None if run.data.keeps_modes else data.spectrum
+        taught = by_curve(data, end_strengths(run.data, modes))
         curves = by_curve(data, run.history[0])
         levels = np.full(len(taught), tolerance), taught - tolerance
         for level, marker in zip(levels, _MARKERS.values(), strict=True):
@@ -171,15 +171,6 @@ def _mark_times(ax: Axes, result: Run | Chain, tolerance: float | None) -> None:
             places = generation + epochs / schedule.epochs if isinstance(result, Chain) else epochs
             for place, height, color in zip(places, level, COLORS, strict=False):
                 ax.plot(place, height, marker=marker, color=color, markerfacecolor="w", **_MARK)
-
-
-def _taught(data: Dataset) -> Floats:
-    """The strengths, on the first generation's modes, of the best linear map for `data`."""
-    if data.keeps_modes:
-        return end_strengths(data)
-    modes, frame = data.origin.spectrum, data.frame
-    best = modes.output_vectors.T @ (data.moments.cross / frame.variances)
-    return modes.strengths(best, frame.enter(modes.input_vectors.T).T)
 
 
 def _lines(result: Run | Chain) -> Iterator[tuple[np.ndarray, str]]:
