@@ -16,8 +16,8 @@ from deeplinear.errors import InputError, one_of
 #: For each file name, a function that writes that file at the path it is given.
 Products = Mapping[str, Callable[[Path], Any]]
 
-_FIGURES = ("png", "pdf", "svg")
-_FILE_TYPES = (*_FIGURES, "nc", "csv", "html", "parquet")
+FIGURES = ("png", "pdf", "svg")
+_FILE_TYPES = (*FIGURES, "nc", "csv", "html", "parquet")
 # A name that ends like this is meant as a file, and must not become a folder.
 _OTHER_TYPES = ("jpg", "jpeg", "eps", "tif", "tiff", "json", "txt", "tsv", "xlsx", "npz", "mat")
 _DEFAULT_FOLDER = Path("out")
@@ -43,7 +43,7 @@ class OutputOptions:
     as_json: Json = False
 
     def __post_init__(self) -> None:
-        one_of("--format", self.figure_format.lower(), _FIGURES)
+        one_of("--format", self.figure_format.lower(), FIGURES)
         if self.out is not None:
             if self.out.suffix[1:].lower() in _OTHER_TYPES and not self.out.is_dir():
                 raise InputError(
@@ -57,11 +57,11 @@ class OutputOptions:
 
     def figure(self, stem: str) -> str:
         """The file name of a figure."""
-        kind = self._file_type if self._file_type in _FIGURES else self.figure_format.lower()
+        kind = self._file_type if self._file_type in FIGURES else self.figure_format.lower()
         return f"{stem}.{kind}"
 
     def expect(self, *kinds: str) -> None:
-        """Refuse an --out file that is not of these types. Long work calls this before it starts."""
+        """Refuse an --out file that is not of these types; call it before long work."""
         if self._file_type and self._file_type not in kinds:
             raise InputError(
                 f"This command writes no .{self._file_type} file here, only "

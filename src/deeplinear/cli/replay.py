@@ -10,7 +10,7 @@ from deeplinear.cli.console import note, print_json, print_table, say
 from deeplinear.cli.groups import listed, numbers
 from deeplinear.cli.learner_options import LearnerOptions, Seed
 from deeplinear.cli.lexicon_options import CodeOptions, ExperimentFile, LexiconOptions, word_flag
-from deeplinear.cli.outputs import OutputOptions
+from deeplinear.cli.outputs import FIGURES, OutputOptions
 from deeplinear.cli.reader_options import FileOptions
 from deeplinear.cli.word_tables import fixed, print_settings
 from deeplinear.errors import InputError
@@ -43,6 +43,7 @@ def replay(
     """Does the model learn as these people did?"""
     from deeplinear.replaying import scoring
 
+    output.expect("csv", *FIGURES)
     if seen is None:
         raise InputError("Name the column that marks the taught meanings with --seen.")
     experiment = columns.experiment(source, file, seen=seen)

@@ -195,7 +195,7 @@ def _outsized(targets: Floats, names: Sequence[str]) -> list[str]:
     if not len(large) or binary < 0.8 * len(names):
         return []
     return [
-        f"Most features are 0 or 1, so the larger numbers in {some([names[i] for i in large])} "
+        f"Most features are 0 or 1, so the larger numbers in {some([names[i] for i in large.tolist()])} "
         "weigh more. --drop or --categories leaves a column out."
     ]
 

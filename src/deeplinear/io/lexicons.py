@@ -193,5 +193,6 @@ def _require_once(
             f"in {cells.grid.unit} {cells.lines[first[meaning]]}). If the file holds several "
             "lexicons, name the columns that tell them apart with --by, or --chain and --generation"
             + (f" (perhaps {some(suspects, 2)})" if suspects else "")
-            + ", or pick one with --where COL=VALUE. Otherwise add the missing attribute to --meaning."
+            + ", or pick one with --where COL=VALUE. "
+            "Otherwise add the missing attribute to --meaning."
         )

@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence, Sized
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,25 +12,26 @@ from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import Meanings
 
-Attributes = Sequence[int] | Mapping[str, Sequence[object]]
+Attributes = Sequence[int] | Mapping[str, int | Sequence[object]]
 
 _CONSONANTS, _VOWELS = "ghklmnpw", "aeiou"
 
 
 def all_meanings(attributes: Attributes = (3, 3, 3)) -> Meanings:
     """Every combination of values. Give each attribute's values, or only how many it has."""
+    named: Any = attributes
     if not isinstance(attributes, Mapping):
-        attributes = {f"attribute{n}": cast(Any, size) for n, size in enumerate(attributes, 1)}
-    attributes = {
-        name: given if isinstance(given, Sized) else range(1, whole_number("attributes", given) + 1)
-        for name, given in attributes.items()
+        named = {f"attribute{number}": size for number, size in enumerate(attributes, 1)}
+    values: dict[str, Any] = {
+        name: given if np.iterable(given) else range(1, whole_number("attributes", given) + 1)
+        for name, given in named.items()
     }
-    count = math.prod(map(len, attributes.values()))
-    if not attributes or not count:
+    count = math.prod(map(len, values.values()))
+    if not values or not count:
         raise invalid("attributes", "at least one attribute, each with a value", attributes)
-    require_memory(30 * count * len(attributes), f"{count:,} meanings", "Use fewer values.")
-    columns = zip(*itertools.product(*attributes.values()), strict=True)
-    return Meanings(dict(zip(attributes, columns, strict=True)))
+    require_memory(30 * count * len(values), f"{count:,} meanings", "Use fewer values.")
+    columns = zip(*itertools.product(*values.values()), strict=True)
+    return Meanings(dict(zip(values, columns, strict=True)))
 
 
 def random_language(

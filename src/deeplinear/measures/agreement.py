@@ -82,17 +82,16 @@ def rerun(result: Result, method: str, seed: int | None = None) -> Result:
         learner = Modular([Module(one["inputs"], one["outputs"], _network(one)) for one in parts])
     else:
         learner = network_of(result)
-    if not isinstance(result, Chain):
-        return learn(result.data, learner, **shared)
-    return iterate(
-        result.data,
-        learner,
-        generations=len(result),
-        same_start=settings["same_start"],
-        channel=Mix(settings["mix"]) if settings["mix"] else None,
-        population=Population(settings["population"], settings["parents"]),
-        **shared,
-    )
+    if isinstance(result, Chain):
+        shared |= {
+            "generations": len(result),
+            "same_start": settings["same_start"],
+            "channel": Mix(settings["mix"]) if settings["mix"] else None,
+            "population": Population(settings["population"], settings["parents"]),
+        }
+    solve: Any = iterate if isinstance(result, Chain) else learn
+    again: Result = solve(result.data, learner, **shared)
+    return again
 
 
 def network_of(result: Run | Chain) -> Network:

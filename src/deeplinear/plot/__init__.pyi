@@ -10,6 +10,10 @@ from .dynamics import loss as loss
 from .dynamics import overview as overview
 from .dynamics import strengths as strengths
 from .languages import language_measures as language_measures
+from .plans import plan_window as plan_window
+from .regions import bottleneck_map as bottleneck_map
+from .replays import replay_chains as replay_chains
+from .replays import replay_errors as replay_errors
 from .style import save as save
 from .sweeps import sweep_figure as sweep_figure
 from .sweeps import sweep_lines as sweep_lines

@@ -46,7 +46,7 @@ def name_order(names: Sequence[str], related: Callable[[Floats], Floats]) -> Int
     """
     ranks = np.unique(np.array(names, dtype=object), return_inverse=True)[1]
     marks = related(np.sqrt(2.0 + ranks))
-    return np.asarray(np.lexsort([np.round(marks / (np.abs(marks).max() or 1.0), 9), ranks]))
+    return np.asarray(np.lexsort((np.round(marks / (np.abs(marks).max() or 1.0), 9), ranks)))
 
 
 def ranked(values: Floats, *tie_breakers: Sequence[str] | np.ndarray) -> Ints:
