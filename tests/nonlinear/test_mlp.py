@@ -162,18 +162,42 @@ def test_channels_measures_plots_and_files_work_unchanged(tmp_path):
     assert pickle.loads(pickle.dumps(TANH)) == TANH
 
 
+WORDS = dl.lexicon.random_language((3, 3), seed=0)
+
+
+@pytest.mark.parametrize(("depth", "hidden"), [(2, 200), (3, 18)])
+def test_logistic_units_keep_a_vocabulary_by_default(depth, hidden):
+    learner = dl.MLP(depth, hidden, activation="logistic")
+    run = dl.language.iterate_words(WORDS, learner, generations=1, records=1)[0]
+    assert not run.notes
+    assert dl.language.distinct(dl.lexicon.decode(run)) >= 5
+
+
+def test_the_identity_passes_on_the_linear_networks_words_through_a_file(tmp_path, cli):
+    channel = [dl.channels.Decode(temperature=0.05), dl.channels.Mutate(0.1), dl.channels.Sample(6)]
+    linear, ours = (
+        dl.language.iterate_words(
+            WORDS, learner, channel=channel, population=2, generations=3, records=2
+        )
+        for learner in (dl.Network(), dl.MLP(activation="identity"))
+    )
+    loaded = dl.load(ours.save(tmp_path / "words.nc"))
+    assert dl.language.word_table(loaded).equals(dl.language.word_table(linear))
+    assert cli("report", "words.nc", "--out", "page.html").code == 0
+    page = (tmp_path / "page.html").read_text()
+    assert all(word in page for word in dl.language.word_table(linear)[3][:9].dropna())
+
+
 def own_model(key):
-    return eqx.nn.MLP(27, 10, 12, 1, activation=jnp.tanh, key=key)
+    return eqx.nn.MLP(27, 10, 12, 1, jnp.tanh, use_bias=False, use_final_bias=False, key=key)
 
 
 def test_a_model_of_ones_own_trains_as_the_mlp_does():
-    start = eqx.nn.MLP(
-        27, 10, 12, 1, jnp.tanh, use_bias=False, use_final_bias=False, key=jax.random.key(0)
-    )
+    with jax.enable_x64():
+        start = own_model(jax.random.key(0))
     weights = [np.asarray(layer.weight, float) for layer in start.layers]
     own = dl.learn(FAMILY, dl.nonlinear.EquinoxLearner(start), **SHORT)
-    _, _, outputs = backpropagate(weights, "tanh", FAMILY,
-                                  0.05, 60, 0)  # fmt: skip
+    _, _, outputs = backpropagate(weights, "tanh", FAMILY, 0.05, 60, 0)
     np.testing.assert_allclose(own.outputs(), outputs, atol=1e-12)
     np.testing.assert_array_equal(own.model(0).layers[0].weight, weights[0])
     with pytest.raises(dl.NotApplicableError, match="activities"):
@@ -199,8 +223,9 @@ def test_a_function_gives_each_generation_new_weights_and_optax_trains_them():
         (lambda: dl.MLP(optimizer=optax.adam(0.1)), "not optax.adam"),
         (lambda: dl.nonlinear.EquinoxLearner("model"), "an Equinox model"),
         (lambda: dl.nonlinear.EquinoxLearner(lambda key: 3), "an Equinox module"),
-        (lambda: dl.nonlinear.EquinoxLearner(lambda key: eqx.nn.Linear(27, 4, key=key)), "gave"),
-        (lambda: dl.nonlinear.EquinoxLearner(lambda key: eqx.nn.Linear(5, 10, key=key)), "27 in"),
+        (lambda: dl.nonlinear.EquinoxLearner(lambda key: own_model(key).layers[0]), "gave"),
+        (lambda: dl.nonlinear.EquinoxLearner(lambda key: own_model(key).layers[1]), "27 in"),
+        (lambda: dl.nonlinear.EquinoxLearner(eqx.nn.Linear), "a JAX key alone"),
         (lambda: dl.nonlinear.EquinoxLearner(eqx.nn.Identity()), "nothing to train"),
     ],
 )

@@ -178,7 +178,13 @@ def build(maker: Any, rng: np.random.Generator, precision: str) -> Any:
     if isinstance(maker, eqx.Module):
         return maker
     with jax.enable_x64(precision == "float64"):
-        model = maker(jax.random.key(rng.integers(2**31)))
+        try:
+            model = maker(jax.random.key(rng.integers(2**31)))
+        except TypeError as error:
+            raise InputError(
+                "The model's function must take a JAX key alone, as in "
+                f"lambda key: eqx.nn.Linear(3, 2, key=key). It said: {error}"
+            ) from error
     if not isinstance(model, eqx.Module):
         raise invalid("What the model's function returns", "an Equinox module", type(model))
     return model

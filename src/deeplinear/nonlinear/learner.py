@@ -1,8 +1,9 @@
 """What all nonlinear learners share, and the learner for a model of the user's own."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -12,10 +13,12 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid, one_of, whole_number
+from deeplinear.learners.network import Network
 from deeplinear.learners.protocol import require_descent
 from deeplinear.nonlinear.extra import require_extra
-from deeplinear.nonlinear.pilot import pilot_schedule
+from deeplinear.nonlinear.pilot import pilot_epochs, pilot_schedule
 from deeplinear.nonlinear.run import NonlinearRun
+from deeplinear.transmission.generations import learn
 
 if TYPE_CHECKING:
     from deeplinear.nonlinear.engine import Trainer
@@ -54,6 +57,31 @@ class NonlinearLearner(ABC):
     @abstractmethod
     def description(self) -> dict[str, Any]:
         """The learner's own entries in a run's settings."""
+
+    @property
+    def network(self) -> Network:
+        """The linear network whose pace guides the defaults."""
+        return Network(method="descent")
+
+    @property
+    def largest_rate(self) -> float:
+        """A limit that the units of a prepared learner put on the rate, whatever it is taught."""
+        return math.inf
+
+    def matching_time(self, data: Dataset, time: float, rate: float) -> float:
+        """How long a pilot run at `rate` takes to fit `data` as well as `network` does at `time`.
+
+        This carries a training time that was chosen for a linear network over to this learner.
+        """
+        learner, _ = self.prepare(data)
+        guide, epochs = self.network, math.ceil(time / rate)
+        if guide.init_scale is None and guide.initial_weights is None:
+            # `time` counts from the prepared start, which may not be the linear default.
+            guide = replace(guide, pi0=getattr(learner, "pi0", None))
+        goal = learn(data, guide, epochs=epochs, rate=rate, records=1).loss[-1]
+        model = learner.starting_model(data, np.random.default_rng(0))
+        trainer = self._trainer(model, data, None, 0, rate)
+        return rate * pilot_epochs(trainer, data, epochs, float(goal))
 
     def prepare(
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None

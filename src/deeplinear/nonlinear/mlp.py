@@ -66,6 +66,16 @@ class MLP(NonlinearLearner):
         """The linear network of the same shape and start."""
         return Network(method="descent", **_shape(self))
 
+    @property
+    def largest_rate(self) -> float:
+        if self.activation != "logistic" or self._linear or self.hidden is None:
+            return super().largest_rate
+        # n logistic units start near ½, so the layer above them is stable only below 8/n.
+        return 4 / int(np.max(self.hidden))
+
+    def matching_time(self, data: Dataset, time: float, rate: float) -> float:
+        return time if self._plain else super().matching_time(data, time, rate)
+
     def prepare(
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None
     ) -> tuple[Self, tuple[str, ...]]:
@@ -92,7 +102,7 @@ class MLP(NonlinearLearner):
         rate: float | None,
         batch_size: int | None,
     ) -> Filled:
-        if self._linear and not self.bias and self.optimizer is None:
+        if self._plain:
             if rate is not None and data.spectrum.aligned:
                 require_stable(data, self.depth, positive_number("rate", rate))
             return epochs, rate, batch_size, []
@@ -112,6 +122,11 @@ class MLP(NonlinearLearner):
     @property
     def _linear(self) -> bool:
         return self.activation == "identity" or self.depth == 1
+
+    @property
+    def _plain(self) -> bool:
+        """Whether it trains exactly as `network` does."""
+        return self._linear and not self.bias and self.optimizer is None
 
 
 def _shape(network: Network | MLP) -> dict[str, Any]:

@@ -81,7 +81,7 @@ def pilot_schedule(
         notes.append(
             f"A pilot run gave up after {reached:,} epochs with {2 * loss / data.target_power:.2%} "
             "of the targets' power unlearned, so training stops there. Try more --epochs or "
-            "--hidden units, or a larger --init-scale."
+            "--hidden units, or a larger --init-scale; or scale down targets that are far above 1."
         )
     elif modes is not None:
         notes.append(
@@ -94,6 +94,11 @@ def pilot_schedule(
         )
         reached = math.ceil(_SPARE * reached)
     return reached, tried, notes
+
+
+def pilot_epochs(trainer: "Trainer", data: Dataset, guide: int, goal: float) -> int:
+    """The epochs until the loss falls to `goal`; at most twenty times the `guide`."""
+    return _train(trainer, data, _PATIENCE * guide, goal, strict=False)[0]
 
 
 def _goal(data: Dataset, modes: int | None) -> float:

@@ -97,7 +97,9 @@ class NonlinearRun(Run):
         epoch = self.schedule.epoch(epoch)
         if epoch in self._snapshots:
             return self._snapshots[epoch]
-        known = {0: self.trainer.start, **self._snapshots, **self._cursor}
+        # Snapshots are kept in order, and while training the last one is the nearest.
+        kept = next((reached for reached in reversed(self._snapshots) if reached < epoch), 0)
+        known = {kept: self._snapshots.get(kept, self.trainer.start), **self._cursor}
         if epoch in known:
             return known[epoch]
         now = max(reached for reached in known if reached < epoch)
@@ -113,5 +115,5 @@ class NonlinearRun(Run):
             )
         return DivergenceError(
             f"Training diverged by epoch {epoch:,} at rate {self.schedule.rate:g}. Lower --rate "
-            "or --init-scale, or leave --rate out, and a pilot run will find a stable one."
+            "or --init-scale."
         )
