@@ -49,8 +49,11 @@ def test_training_equals_online_backpropagation_by_hand():
     np.testing.assert_allclose(item_representations(run)[-1], expit(first.T - 2), atol=1e-12)
 
 
-# From ±0.9 about 19 seeds in 20 keep the order; at that rate, under 17 has a chance of 1.6%.
-@pytest.mark.parametrize(("init_range", "least_in_order"), [(0.1, 20), (0.9, 17)])
+# A separate Numba implementation, with random numbers of its own, kept the order for 200 of 200
+# seeds from ±0.1, and for 178 of 200 from ±0.9 (95% interval 84% to 93%). At 89%, 18 and 19 of 20
+# are the likeliest counts (28% and 24%). 14 is the highest bound that a correct network misses
+# under 1% of the time (0.4%); a random order would give about 3.
+@pytest.mark.parametrize(("init_range", "least_in_order"), [(0.1, 20), (0.9, 14)])
 def test_coarse_splits_come_first_and_every_fact_is_learned(init_range, least_in_order):
     in_order = 0
     for seed in range(20):
@@ -78,6 +81,25 @@ def test_split_epochs_follow_the_activity_not_the_order_of_the_levels(tmp_path):
 def test_data_without_items_and_relations_is_refused():
     with pytest.raises(dl.InputError, match="'item' and 'relation'"):
         dl.learn(dl.datasets.compositional(), RogersMcClelland())
+
+
+def paired(item_codes, categories):
+    inputs = np.hstack([item_codes, np.ones((4, 1))])
+    blocks = {"item": ["a", "b", "c"], "relation": ["is"]}
+    data = dl.Dataset(
+        inputs, np.eye(4), input_names=[*"abc", "is"], input_blocks=blocks, categories=categories
+    )
+    return dl.learn(data, RogersMcClelland(), epochs=2)
+
+
+def test_items_may_share_units_but_categories_must_nest():
+    codes = [[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 0, 1]]
+    run = paired(codes, {"size": [*"xxyy"], "colour": [*"xyxy"]})
+    assert list(item_representations(run)["item"]) == ["a", "a+b", "b+c", "c"]
+    with pytest.raises(dl.NotApplicableError, match="'colour' cuts across"):
+        differentiation_epochs(run)
+    with pytest.raises(dl.NotApplicableError, match=r"semantics\.splits"):
+        item_representations(dl.learn(dl.datasets.compositional()))
 
 
 def test_the_study_holds_and_draws(tmp_path):

@@ -164,14 +164,15 @@ class RogersMcClelland(NonlinearLearner):
 def item_representations(run: Run) -> "xr.DataArray":
     """The representation layer's activity at the recorded epochs: epoch × item × unit.
 
-    Each item is listed once, however many relations it is paired with. `semantics.trajectories`
-    and `semantics.splits` take the result.
+    Each item is listed once, however many relations it is paired with, under the names of its
+    active input units. `semantics.trajectories` and `semantics.splits` take the result.
     """
     import xarray as xr
 
     data = run.data.origin
     rows, columns = _first_rows(data), data.input_columns("item")
-    names = [data.input_names[columns[row.argmax()]] for row in data.inputs[rows][:, columns]]
+    units = np.array(data.input_names)[columns]
+    names = ["+".join(units[row != 0]) for row in data.inputs[rows][:, columns]]
     coordinates = {
         "epoch": list(run.epochs),
         "time": ("epoch", run.times),
@@ -196,8 +197,15 @@ def differentiation_epochs(run: Run) -> pd.Series:
     rows, activity = _first_rows(data), item_representations(run).to_numpy()
     labels = {level: np.array(names)[rows] for level, names in data.categories.items()}
     above, epochs = activity.mean(axis=1, keepdims=True), {}
+    coarser = np.ones((len(rows), len(rows)), bool)
     for level in sorted(labels, key=lambda level: len(set(labels[level]))):
         together = labels[level][:, None] == labels[level]
+        if (together & ~coarser).any():
+            raise NotApplicableError(
+                f"Timing the splits needs nested categories, and {level!r} cuts across the others. "
+                "Leave it out."
+            )
+        coarser = together
         means = together / together.sum(axis=1, keepdims=True) @ activity
         norms = np.linalg.norm(means - above, axis=(1, 2))
         passed = (norms - (norms[0] + norms[-1]) / 2) * (norms[-1] - norms[0]) > 0
@@ -207,5 +215,10 @@ def differentiation_epochs(run: Run) -> pd.Series:
 
 def _first_rows(data: Dataset) -> Any:
     """The first row in which each item occurs."""
+    if "item" not in data.input_blocks:
+        raise NotApplicableError(
+            "This needs item–relation pairs, with an input block named 'item'. For other data, "
+            "use semantics.representations and semantics.splits."
+        )
     patterns = data.inputs[:, data.input_columns("item")]
     return np.sort(np.unique(patterns, axis=0, return_index=True)[1])
