@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from deeplinear import nonlinear, plot, semantics
-from deeplinear.plot.style import PAGE_WIDTH, panels
+from deeplinear.plot.style import PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings, Study
 from deeplinear.reproduction.semantic import hierarchy
 from deeplinear.transmission.generations import learn
@@ -28,13 +28,13 @@ def differentiation() -> Findings:
     def draw() -> Any:
         activity = nonlinear.item_representations(runs[0])
         paths = {
-            "A  Rogers–McClelland network": semantics.trajectories(activity[::10]),
-            "B  Linear theory": hierarchy.linear_paths(),
+            "Rogers–McClelland network": semantics.trajectories(activity[::10]),
+            "Linear theory": hierarchy.linear_paths(),
         }
         drawn = panels(None, 1, 2, (PAGE_WIDTH, 3.6))
         for ax, (title, path) in zip(drawn, paths.items(), strict=True):
             plot.trajectories(path, groups=hierarchy.KINDS, ax=ax).set_title(title)
-        return drawn
+        return lettered(drawn)
 
     return Findings([*claims, *hierarchy.differentiation().claims], draw)
 
