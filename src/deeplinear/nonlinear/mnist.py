@@ -13,13 +13,23 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
-from deeplinear.errors import invalid, one_of, positive_number, share, unknown_name, whole_number
+from deeplinear.errors import (
+    DivergenceError,
+    invalid,
+    one_of,
+    positive_number,
+    share,
+    unknown_name,
+    whole_number,
+)
 from deeplinear.nonlinear.convnet import ARCHITECTURES, ConvNet
 from deeplinear.nonlinear.digits import NUMBERS, PLACES, read_digits, three_digit_numbers
 from deeplinear.nonlinear.extra import require_extra
 from deeplinear.transmission.generations import iterate
 
 _BATCH_SIZE, _RECORDS = 16, 5
+# A network whose output power has fallen to this share of its untrained power has died.
+_SILENT = 1e-4
 _COLUMNS = ("architecture", "generation", "epoch", "images", "block", "error", "accuracy", "power")
 
 
@@ -132,7 +142,13 @@ def compositional_mnist(
     rows, chains = [], {}
     with progress("Compositional MNIST", len(networks)) as advance:
         for name, network in networks.items():
-            chains[name], scores = _scored_chain(network, sets, chosen, seed)
+            try:
+                chains[name], scores = _scored_chain(network, sets, chosen, seed)
+            except DivergenceError as error:
+                raise DivergenceError(
+                    f"The {name} network diverged at a step of {chosen.step:g}. "
+                    "Lower --step or --init-scale."
+                ) from error
             rows += [(name, *row) for row in scores]
             advance(1)
     settings = {
@@ -187,10 +203,20 @@ def block_scores(outputs: Floats, data: Dataset) -> Iterator[tuple[str, float, f
 
 
 def _notes(scores: pd.DataFrame, chains: Mapping[str, Chain], setting: Setting) -> tuple[str, ...]:
-    notes = [note for chain in chains.values() for note in chain.notes]
+    notes = [
+        f"{name.capitalize()} network: {note.replace('--rate', '--step')}"
+        for name, chain in chains.items()
+        for note in chain.notes
+    ]
     first = scores.query("generation == 0 and images == 'training' and block == 'compositional'")
+    untrained = first[first["epoch"] == 0].set_index("architecture")["power"].to_dict()
     for row in first[first["epoch"] == setting.epochs].itertuples():
-        if row.error > 0.9:
+        if row.power <= _SILENT * untrained[row.architecture]:
+            notes.append(
+                f"The first {row.architecture} network is silent: its ReLU units have switched "
+                "off. Lower --step, or use more --channels."
+            )
+        elif row.error > 0.9:
             notes.append(
                 f"The first {row.architecture} network has hardly begun to learn (error "
                 f"{row.error:.2f} on its training digits), so its scores say little. "
