@@ -145,7 +145,7 @@ def test_too_large_a_step_is_named_as_the_cause(folder):
     notes = compositional_mnist(folder, architectures="dense", step=30, **TINY).notes
     assert "silent" in notes[-1] and "--rate" not in " ".join(notes)
     with pytest.raises(dl.DivergenceError, match=r"dense network .* Lower --step"):
-        compositional_mnist(folder, step=1e6, **TINY)
+        compositional_mnist(folder, init_scale=1e15, **TINY)
 
 
 @pytest.mark.parametrize(
@@ -155,6 +155,11 @@ def test_too_large_a_step_is_named_as_the_cause(folder):
 def test_bad_flags_exit_2(folder, cli, flags):
     result = cli("mnist", folder, *flags.split())
     assert result.code == 2 and result.err.startswith("Error:")
+
+
+def test_a_file_that_cannot_be_written_is_refused_before_any_work(cli):
+    result = cli("mnist", "absent", "--out", "run.nc")
+    assert result.code == 2 and "writes no .nc" in result.err
 
 
 def test_a_misspelt_keyword_and_data_without_images_are_refused():

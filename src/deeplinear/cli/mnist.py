@@ -45,6 +45,7 @@ def mnist(
     from deeplinear.nonlinear.convnet import ARCHITECTURES
     from deeplinear.nonlinear.mnist import compositional_mnist
 
+    output.expect("csv", "png", "pdf", "svg")
     changes = {
         "generations": generations, "epochs": epochs, "images": images, "test_images": test_images,
         "held_out": held_out, "shrink": shrink, "channels": channels, "init_scale": init_scale,
