@@ -131,6 +131,20 @@ def test_names_stay_text(show, awkward):
     assert page.locator("script").count() == 3
 
 
+def test_the_word_table_fits_a_phone_and_follows_the_chosen_item(show):
+    data = dl.lexicon.random_language((3, 3, 3), seed=0).dataset()
+    explorer = show(dl.language.iterate_words(data, generations=2, records=30), width=375)
+    page = explorer.page
+    assert page.locator("#taught").is_hidden()
+    assert page.locator("text=second symbol is a").is_visible()
+    for item in (data.item_names[-1], data.item_names[1]):
+        explorer.choose(item=item)
+        box = page.locator(".scroll:has(#words)").bounding_box()
+        row = page.locator("#words .chosen").bounding_box()
+        assert box["y"] < row["y"] < box["y"] + box["height"] - row["height"] + 2
+        assert row["width"] <= box["width"]
+
+
 def test_a_lexicon_shows_its_words(show):
     lexicon = dl.lexicon.random_language((2, 3), seed=1)
     channel = dl.channels.build_channel(decode=True, taught=4)

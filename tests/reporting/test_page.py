@@ -12,7 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import deeplinear as dl
-from deeplinear.reporting import frames
+from deeplinear.cli.results import settings_line
+from deeplinear.reporting import findings, frames, mode_tables
+from deeplinear.reporting import page as pages
 from deeplinear.reporting.selection import spread_generations
 from deeplinear.reporting.terms import Terms
 
@@ -75,6 +77,31 @@ def test_the_findings_say_what_holds(page, options, verdict):
     assert verdict in part(page(chain), "findings")
 
 
+@pytest.mark.parametrize("method", ["theory", "descent"])
+def test_modes_that_start_above_half_strength_count_as_learned(page, method):
+    data = dl.Dataset(targets=np.diag([8.0, 1.0, 0.9]))
+    network = dl.Network(pi0=0.8, start="aligned")
+    said = part(page(dl.learn(data, network, method=method, epochs=400, rate=0.02)), "findings")
+    assert "Mode 1 " in said and "takes all 3 modes" in said
+    assert "Modes 2–3 are there from the start." in said
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1e5])
+def test_an_illusion_has_three_digits_at_any_scale(page, living, scale):
+    run = dl.learn(dl.Dataset(targets=scale * living.targets))
+    value = re.search(r"the value (\S+) for", part(page(run), "findings"))[1].replace(",", "")
+    peak = dl.semantics.illusions(run)["peak"][0]
+    assert float(value) == pytest.approx(peak, rel=5e-3)
+
+
+def test_a_later_generations_page_does_not_ask_for_the_first_ones_data(page, living):
+    run = dl.iterate(living, generations=3)[2]
+    code, names = part(page(run), "repeat"), {"data": run.data}
+    exec(code, names)
+    assert "what this learner was taught" in code
+    np.testing.assert_allclose(names["result"].final_strengths, run.final_strengths, atol=1e-10)
+
+
 CALLS = {
     "theory": lambda data: dl.learn(data, dl.Network(depth=3)),
     "batches": lambda data: dl.learn(data, dl.Network(hidden=9), batch_size=2, seed=5),
@@ -108,10 +135,47 @@ def test_commands_write_a_page_that_report_writes_again(cli, tmp_path, words):
     path = tmp_path / "my run" / "report.html"
     first = {name: part(path, name) for name in ("findings", "settings", "repeat")}
     assert shlex.split(first["repeat"]) == ["deeplinear", *words]
-    assert ("within 0.25" in first["findings"]) == ("--tolerance" in words)
+    assert ("within 0.25 of" in first["findings"]) == ("--tolerance" in words)
     path.unlink()
     assert cli("report", "my run/run.nc", "--json").json()["page"] == "my run/report.html"
     assert {name: part(path, name) for name in first} == first
+
+
+def test_report_takes_a_folder_and_shows_the_tolerance_that_it_used(cli, tmp_path):
+    assert cli("iterate", "toy", "--tolerance", "0.25", "--out", "chain").code == 0
+    assert cli("report", "chain", "--tolerance", "-1").code == 2
+    assert cli("report", "chain", "--tolerance", "0.125").code == 0
+    assert "tolerance0.125" in part(tmp_path / "chain" / "report.html", "settings")
+
+
+def test_the_page_gives_the_result_of_a_check_and_keeps_it(cli, tmp_path):
+    keys = cli("iterate", "toy", "--generations", "2", "--check", "--out", "a", "--json").json()
+    (gap,) = [row["final_gap"] for row in keys["check"]["gaps"] if row["method"] == "theory"]
+    said = part(tmp_path / "a" / "report.html", "findings")
+    assert f"differ by up to {gap:.2g}," in said and "No network was trained" not in said
+    assert cli("report", "a", "--out", "again.html").code == 0
+    assert part(tmp_path / "again.html", "findings") == said
+
+
+def test_tables_that_a_command_has_found_are_not_found_again(page, living, tmp_path, monkeypatch):
+    chain = dl.iterate(living)
+    found = {
+        "modes": dl.modes(living),
+        "survival": dl.survival(chain),
+        "illusions": dl.semantics.inherited_illusions(chain),
+    }
+    alone, columns = page(chain).read_bytes(), list(found["survival"])
+    monkeypatch.delattr(pages, "modes")
+    monkeypatch.delattr(mode_tables, "survival")
+    monkeypatch.delattr(findings, "inherited_illusions")
+    assert pages.write_page(chain, tmp_path / "shared.html", found).read_bytes() == alone
+    assert list(found["survival"]) == columns
+
+
+def test_the_settings_line_shows_a_bias_only_if_there_is_one(living):
+    run = dl.learn(living)
+    assert "bias yes" in settings_line(run.annotated(bias=True))
+    assert "bias" not in settings_line(run.annotated(bias=False))
 
 
 def test_report_refuses_bad_input_and_writes_nothing(cli, tmp_path):
@@ -123,7 +187,8 @@ def test_report_refuses_bad_input_and_writes_nothing(cli, tmp_path):
         (["cut.nc"], "damaged"),
         (["a.nc", "--out", "a.nc"], "must end in .html"),
         (["a.nc", "--out", "a.nc/page.html"], "Cannot write"),
-        (["a.nc", "--tolerance", "-1"], "above 0"),
+        (["a.nc", "--tolerance", "0.1"], "Leave it out for one learner"),
+        (["."], "no run file"),
     ]:
         result = cli("report", *words)
         assert (result.code, cause in result.err) == (2, True), result.err

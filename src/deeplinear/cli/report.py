@@ -7,12 +7,13 @@ import typer
 
 from deeplinear.cli.chain_options import Tolerance
 from deeplinear.cli.console import print_json, say
-from deeplinear.cli.results import PAGE
+from deeplinear.cli.results import PAGE, RUN_FILE
 
 
 def report(
     source: Annotated[
-        Path, typer.Argument(metavar="RUN.nc", help="A run file that learn or iterate wrote.")
+        Path,
+        typer.Argument(metavar="RUN.nc", help="A run file from learn or iterate, or its folder."),
     ],
     out: Annotated[
         Path | None, typer.Option(help="The page's file or folder; by default beside the run file.")
@@ -27,9 +28,10 @@ def report(
     from deeplinear.reporting import page
     from deeplinear.storage.runs import load
 
+    source = source / RUN_FILE if source.is_dir() else source
     result = load(source)
     if out is None or out.is_dir() or not out.suffix:
-        out = (out or source.parent) / (PAGE if source.stem == "run" else f"{source.stem}.html")
+        out = (out or source.parent) / (PAGE if source.name == RUN_FILE else f"{source.stem}.html")
     path = page.report(result, out, tolerance=tolerance, all_epochs=all_epochs)
     if as_json:
         print_json({"page": path, "files": [path]})

@@ -1,7 +1,7 @@
 """What `learn` and `iterate` both print and write."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -23,13 +23,13 @@ Check = Annotated[
     bool, typer.Option("--check", help="Also simulate, and show how far theory and forecast agree.")
 ]
 
-#: The page's name in a folder of results.
-PAGE = "report.html"
+#: Names in a folder of results.
+RUN_FILE, PAGE = "run.nc", "report.html"
 #: Rows of a table of modes that fit on a screen.
 MOST_ROWS = 12
 _SHOWN_SETTINGS = (
-    "method", "depth", "hidden", "activation", "rule", "start", "init_scale", "pi0", "generations",
-    "epochs", "rate", "time", "batch_size", "channel", "seed",
+    "method", "depth", "hidden", "activation", "bias", "rule", "start", "init_scale", "pi0",
+    "generations", "epochs", "rate", "time", "batch_size", "channel", "seed",
 )  # fmt: skip
 # A larger table of outputs takes longer to write than to rebuild from the run file.
 _LARGEST_CSV = 5e6
@@ -89,14 +89,18 @@ def products(
     table: str,
     bands: Any = None,
     tolerance: float | None = None,
+    found: Mapping[str, Any] | None = None,
 ) -> dict[str, Callable[[Path], Any]]:
-    """The run file, the figure, the page, and the final outputs as a CSV file named `table`."""
-    result = _with_command(result, output, tolerance)
+    """The run file, the figure, the page, and the final outputs as a CSV file named `table`.
+
+    The page takes the tables `modes`, `survival` and `illusions` from `found`, if they are there.
+    """
+    result = _with_command(result, output, tolerance, agreement)
 
     def page(path: Path) -> None:
-        from deeplinear.reporting.page import report
+        from deeplinear.reporting.page import write_page
 
-        report(result, path)
+        write_page(result, path, found or {})
 
     def figure(path: Path) -> None:
         from deeplinear import plot
@@ -110,7 +114,7 @@ def products(
 
         write_csv(output_table(result), path, index=True)
 
-    files: dict[str, Callable[[Path], Any]] = {"run.nc": result.save}
+    files: dict[str, Callable[[Path], Any]] = {RUN_FILE: result.save}
     files[output.figure("strengths")] = figure
     files[PAGE] = page
     data = result.data
@@ -139,23 +143,24 @@ def settings_line(result: "Run | Chain") -> str:
         value = result.settings.get(key)
         if isinstance(value, list) and len(set(value)) == 1:
             value = value[0]
-        if value is not None and value != []:
+        if value is not None and value is not False and value != []:
             shown.append(f"{key.replace('_', '-')} {value if key == 'seed' else cell_text(value)}")
     return ", ".join(shown)
 
 
 def _with_command(
-    result: "Run | Chain", output: OutputOptions, tolerance: float | None
+    result: "Run | Chain",
+    output: OutputOptions,
+    tolerance: float | None,
+    agreement: "Agreement[Any] | None",
 ) -> "Run | Chain":
-    """`result` with the command line and its ρ among the settings, which are saved with it."""
+    """`result` with what only the command knows among its settings, for `report` to find."""
     from deeplinear.core.chain import Chain
 
-    context = getattr(output, "context", None)
-    if context is None:
-        return result
-    command = shlex.join(["deeplinear", *context.obj])
+    known: dict[str, Any] = {"command": shlex.join(["deeplinear", *output.context.obj])}
+    if agreement is not None and result.method in agreement.predictions:
+        gaps = agreement.gaps.set_index("method")
+        known["simulation_gap"] = float(gaps["final_gap"][result.method])
     if not isinstance(result, Chain):
-        return result.annotated(command=command)
-    return replace(
-        result, description={**result.description, "command": command, "tolerance": tolerance}
-    )
+        return result.annotated(**known)
+    return replace(result, description={**result.description, **known, "tolerance": tolerance})

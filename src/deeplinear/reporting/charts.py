@@ -48,7 +48,7 @@ def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Ch
         across = {"label": "Generation", "whole": True}
         yield _chart("What survives", caption, across, "Share", numbers, shares, labels)
     losses = [_unrolled(one, 1)[:, None] for one in drawn]
-    caption = f"Half the mean squared error on what the learner was taught, {span}."
+    caption = f"Half the squared error per item on what the learner was taught, {span}."
     yield _chart("Loss", caption, axis, "Loss", positions, losses, [""])
 
 

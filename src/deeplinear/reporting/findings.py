@@ -10,6 +10,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import DeeplinearError
 from deeplinear.io.display import cell_text, counted
+from deeplinear.learners.closed_form import TheoryRun
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.stages import by_curve, end_strengths
 from deeplinear.reporting.explorer import first_generation
@@ -21,24 +22,24 @@ _NAMED = 3
 # Modes whose half times are within this ratio are learned together.
 _TOGETHER = 1.05
 _NOTABLE_GAP = 0.05
-# Multiplications in one look at all the outputs. A search takes one look, or hundreds.
-_LARGEST_LOOK, _LARGEST_SEARCH, _LONGEST_REPLAY = 1e9, 2e6, 2e9
+# Multiplications in one look at all the outputs: where a few looks or a formula will do, and where
+# a search takes hundreds. Then those in training again to take the looks.
+_LARGEST_LOOK, _LARGEST_SEARCH, _LONGEST_REPLAY = 3e9, 2e8, 2e9
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A few sentences under a short heading."""
+    """A few sentences under a short heading, and what their `terms` mean."""
 
     topic: str
     text: str
+    terms: str = ""
 
 
 def learning(result: Run | Chain, history: pd.DataFrame) -> Finding:
     """What the first learner learns, in order. `history` is `mode_history`, with `contrast`."""
     finals = history["first" if isinstance(result, Chain) else "final"]
-    # A mode that starts above half its asymptote has no stage of its own.
-    rising = history["asymptote"] > 2 * (result.settings.get("pi0") or 0)
-    learned = history[(finals >= history["asymptote"] / 2) & rising]
+    learned = history[finals >= history["asymptote"] / 2]
     who = "The first learner" if isinstance(result, Chain) else "The learner"
     epochs, total = counted(result.schedule.epochs, "epoch"), _size(history)
     if learned.empty:
@@ -48,10 +49,15 @@ def learning(result: Run | Chain, history: pd.DataFrame) -> Finding:
     if _size(learned) == total:
         share = "the one mode" if total == 1 else f"all {counted(total, 'mode')}"
     said = [f"{who} takes {share} to at least half strength in its {epochs}."]
-    timed = learned.dropna(subset="half_epoch").sort_values("half_epoch", kind="stable")
+    # A mode that starts above half its asymptote has no stage of its own.
+    early = learned["half_epoch"] == 0
+    if early.any():
+        said.append(f"{_listed(learned[early]).capitalize()} there from the start.")
+    timed = learned[~early].dropna(subset="half_epoch").sort_values("half_epoch", kind="stable")
     times = timed["half_epoch"].to_numpy()
     if timed.empty:
-        said.append("Too few epochs were recorded to tell in which order.")
+        if not early.all():
+            said.append("Too few epochs were recorded to tell in which order.")
     elif len(timed) > 1 and times[-1] <= _TOGETHER * times[0]:
         said.append(f"They rise together, around epoch {times.mean():,.0f}, with no stages.")
     else:
@@ -75,11 +81,9 @@ def loss_of_modes(chain: Chain, history: pd.DataFrame) -> Finding:
     if len(weakened):
         row = next(weakened.itertuples())
         share = f"{_percent(row.last / row.asymptote)} of full strength"
-        if len(weakened) == 1:
-            said.append(f"{_subject(row)} at {share}.")
-        else:
-            changed = f"{_listed(weakened).capitalize()} still there but changed"
-            said.append(f"{changed}; {_named(row)} to {share}.")
+        if len(weakened) > 1:
+            said.append(f"{_listed(weakened).capitalize()} still there, but changed.")
+        said.append(f"{_subject(row)} at {share}.")
     if lost.empty:
         said.append("Nothing that was learned is lost.")
     elif len(lost) > _NAMED:
@@ -89,22 +93,30 @@ def loss_of_modes(chain: Chain, history: pd.DataFrame) -> Finding:
     ]
     if len(unlearned):
         said.append(f"{_listed(unlearned).capitalize()} never learned.")
-    said.append(
-        f"Full means within {tolerance:.3g} of the asymptote, and lost below {tolerance:.3g}."
+    terms = (
+        f"Learners count from generation {first}. A mode is at full strength within "
+        f"{_rounded(tolerance)} of its asymptote, and lost once it stays below "
+        f"{_rounded(tolerance)}. One that never rises to that is never learned."
     )
-    return Finding("What is lost, and when", " ".join(said))
+    return Finding("What is lost, and when", " ".join(said), terms)
 
 
 def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
     """Whether the closed form applies; and its prediction, if `result` was found another way."""
     topic = "Whether the closed form applies"
+    checked = ""
+    if (gap := result.settings.get("simulation_gap")) is not None:
+        checked = (
+            " A network was trained as a check: its final strengths and these results "
+            f"{_differ(result, gap)}."
+        )
     if result.method == "theory":
         where = " to each module" if result.settings.get("learner") == "modular" else ""
         text = (
             f"It applies{where}, and these results come from it: the inputs are aligned with the "
-            "modes, and every mode starts from one small strength. No network was trained."
+            "modes, and every mode starts from one small strength."
         )
-        return Finding(topic, text), None
+        return Finding(topic, text + (checked or " No network was trained.")), None
     source = "the forecast" if result.method == "forecast" else "training the network"
     try:
         prediction: Run | Chain = rerun(result, "theory")  # type: ignore[type-var]
@@ -113,46 +125,40 @@ def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
         reason = reason.replace("The method 'theory' does not hold here:", "It does not, because")
         reason = reason.replace("No closed form holds,", "It does not,")
         reason = reason if reason.startswith("It does not") else f"It does not. {reason}"
-        return Finding(topic, f"{reason} These results come from {source}."), None
+        return Finding(topic, f"{reason} These results come from {source}.{checked}"), None
     gap = np.abs(prediction.final_strengths - result.final_strengths).max()
-    share = gap / end_strengths(result.data.origin).max()
     fit = "It applies"
     if result.schedule.batch_size is not None:
         fit = "It is only a guide, because training is in batches"
     text = (
         f"{fit}. These results come from {source}, and the closed form is dashed in the figures. "
-        f"Their final strengths differ by up to {gap:.2g}, or {_percent(share)} of the top "
-        "asymptote."
+        f"Their final strengths {_differ(result, gap)}."
     )
-    if share > _NOTABLE_GAP:
+    if _share_of_top(result, gap) > _NOTABLE_GAP:
         text += (
             " The closed form has one starting strength and infinitely small steps, so its timing "
             "differs. That matters most for a mode that is rising when training stops."
         )
-    return Finding(topic, text), prediction
+    return Finding(topic, text + checked), prediction
 
 
-def false_beliefs(result: Run | Chain) -> Iterator[Finding]:
-    """The strongest illusion, where the table is small enough to search at once."""
-    data, runs = result.data.origin, runs_of(result)
-    look = len(data.item_names) * len(data.output_names) * len(data.spectrum)
-    if isinstance(result, Chain) and len(result) > 1 and 0 < look <= _LARGEST_LOOK:
-        table = inherited_illusions(result, top=1)
-        for row in table.itertuples():
-            yield Finding(
-                "Illusions",
-                f"The last generation hands on {counted(table.attrs['count'], 'false belief')}. "
-                f"The strongest gives “{row.item}” the value {row.last:.2f} for “{row.feature}”, "
-                f"where the table has {row.target:.3g}.",
-            )
-    elif len(runs) == 1 and 0 < look <= _LARGEST_SEARCH and replay_cost(runs[0]) <= _LONGEST_REPLAY:
-        for row in illusions(runs[0], top=1).itertuples():
-            yield Finding(
-                "Illusions",
-                f"Some beliefs move away from the truth on the way. The strongest gives "
-                f"“{row.item}” the value {row.peak:.2f} for “{row.feature}” at epoch "
-                f"{row.epoch:,}, where the table has {row.target:.3g}.",
-            )
+def false_beliefs(result: Run | Chain, found: pd.DataFrame | None) -> Iterator[Finding]:
+    """The strongest illusion: of those `found` already, or if the table is quick to search."""
+    table = _illusions(result) if found is None else found
+    if table is None or table.empty:
+        return
+    row = next(table.itertuples())
+    if "since" in table:
+        count = counted(table.attrs["count"], "false belief")
+        opening, value, when = f"The last generation hands on {count}.", row.last, ""
+    else:
+        opening = "Some beliefs move away from the truth on the way."
+        value, when = row.peak, f" at epoch {row.epoch:,}"
+    yield Finding(
+        "Illusions",
+        f"{opening} The strongest gives “{row.item}” the value {_rounded(value)} for "
+        f"“{row.feature}”{when}, where the table has {_rounded(row.target)}.",
+    )
 
 
 def word_change(measures: pd.DataFrame) -> Finding:
@@ -165,6 +171,30 @@ def word_change(measures: pd.DataFrame) -> Finding:
         f"{int(end.generation):,} has {int(end.distinct):,}. Structure, the correlation between "
         f"distances of meanings and of words, goes from {scores[0]} to {scores[1]}.",
     )
+
+
+def _illusions(result: Run | Chain) -> pd.DataFrame | None:
+    data, run = result.data.origin, runs_of(result)[0]
+    look = len(data.item_names) * len(data.output_names) * len(data.spectrum)
+    if data.known_by != "rows" or look > _LARGEST_LOOK:
+        return None
+    if isinstance(result, Chain) and len(result) > 1:
+        return inherited_illusions(result, top=1)
+    quick = look <= _LARGEST_SEARCH and replay_cost(run) <= _LONGEST_REPLAY
+    return illusions(run, top=1) if quick or isinstance(run, TheoryRun) else None
+
+
+def _share_of_top(result: Run | Chain, gap: float) -> float:
+    return float(gap / end_strengths(result.data.origin).max())
+
+
+def _differ(result: Run | Chain, gap: float) -> str:
+    share = _percent(_share_of_top(result, gap))
+    return f"differ by up to {_rounded(gap, 2)}, or {share} of the top asymptote"
+
+
+def _rounded(value: float, digits: int = 3) -> str:
+    return cell_text(float(f"{value:.{digits}g}"))
 
 
 def _size(rows: pd.DataFrame) -> int:

@@ -9,6 +9,8 @@ from deeplinear.measures.stages import stages
 from deeplinear.measures.survival import survival
 from deeplinear.reporting.templates import Table
 
+#: How many items or features name each end of a mode.
+NAMES_AT_AN_END = 2
 _HEADERS = {
     "mode": "Mode",
     "asymptote": "Asymptote",
@@ -22,13 +24,17 @@ _HEADERS = {
 }
 
 
-def mode_history(result: Run | Chain, tolerance: float | None = None) -> pd.DataFrame:
-    """`stages` of a run; for a chain, its `survival` with the first generation's `half_epoch`."""
+def mode_history(
+    result: Run | Chain, tolerance: float | None = None, fates: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """`stages` of a run; for a chain, its `survival` with the first generation's `half_epoch`.
+
+    `fates` is that `survival`, if it is at hand.
+    """
     if isinstance(result, Run):
         return stages(result)
-    table = survival(result, tolerance)
-    table["half_epoch"] = stages(result[0])["half_epoch"]
-    return table
+    fates = survival(result, tolerance) if fates is None else fates
+    return fates.assign(half_epoch=stages(result[0])["half_epoch"])
 
 
 def contrasts(modes: pd.DataFrame, side: str = "items") -> list[str]:
@@ -37,7 +43,7 @@ def contrasts(modes: pd.DataFrame, side: str = "items") -> list[str]:
     for count, *ends in zip(
         *map(modes.get, ("multiplicity", side, f"opposite_{side}")), strict=True
     ):
-        named = [cell_text(end) for end in ends if end]
+        named = [cell_text(end[:NAMES_AT_AN_END]) for end in ends if end]
         # A tied group has no direction, so it has no ends.
         texts.append("tied" if count > 1 else "led by " * (len(named) == 1) + " ↔ ".join(named))
     return texts

@@ -1,18 +1,22 @@
 """One self-contained HTML page for a run or chain."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
+
+import pandas as pd
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, positive_number
 from deeplinear.io.display import counted
 from deeplinear.io.writing import atomic
-from deeplinear.lexicon.decoding import has_words
+from deeplinear.lexicon.codes import PositionCode
+from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.measures.stages import modes
 from deeplinear.reporting import charts, findings
 from deeplinear.reporting.explorer import explorer
-from deeplinear.reporting.mode_tables import contrasts, history_table, mode_history
+from deeplinear.reporting.mode_tables import NAMES_AT_AN_END, contrasts, history_table, mode_history
 from deeplinear.reporting.repetition import python_call
 from deeplinear.reporting.templates import render, settings_text, size_text
 
@@ -29,7 +33,7 @@ def report(
     Args:
         result: Any run or chain, fresh or loaded.
         path: The page's file, ending in .html. It is written whole or not at all.
-        tolerance: ρ, as in `survival`. By default that of the command which made the chain.
+        tolerance: ρ, as in `survival`, for a chain. By default that of the command which made it.
         all_epochs: The middle epochs of a large simulation can be had only by training it again.
             By default the explorer leaves them out where that would take long.
 
@@ -41,19 +45,38 @@ def report(
         raise invalid("result", allowed, type(result).__name__)
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The page's file name must end in .html; got {os.fspath(path)!r}.")
-    if tolerance is None:
-        tolerance = result.settings.get("tolerance")
-    else:
+    if tolerance is not None:
+        if not isinstance(result, Chain):
+            raise InputError(
+                "The tolerance says what a chain keeps and loses. Leave it out for one learner."
+            )
         tolerance = positive_number("tolerance", tolerance)
-    text = _page(result, tolerance, all_epochs)
+    return write_page(result, path, {}, tolerance, all_epochs)
+
+
+def write_page(
+    result: Run | Chain,
+    path: str | os.PathLike[str],
+    found: Mapping[str, pd.DataFrame],
+    tolerance: float | None = None,
+    all_epochs: bool = False,
+) -> Path:
+    """`report`, for a caller that has `found` some of `modes`, `survival` and `illusions`."""
+    text = _page(result, found, tolerance or result.settings.get("tolerance"), all_epochs)
     with atomic(path) as temporary:
         temporary.write_bytes(text.encode("utf-8", errors="xmlcharrefreplace"))
-    return Path(path)
+    return Path(path).expanduser()
 
 
-def _page(result: Run | Chain, tolerance: float | None, all_epochs: bool) -> str:
+def _page(
+    result: Run | Chain,
+    found: Mapping[str, pd.DataFrame],
+    tolerance: float | None,
+    all_epochs: bool,
+) -> str:
     data = result.data.origin
-    history, named = mode_history(result, tolerance), modes(data, names=2)
+    history = mode_history(result, tolerance, found.get("survival"))
+    named = found["modes"] if "modes" in found else modes(data, names=NAMES_AT_AN_END)
     history["contrast"] = contrasts(named, "items" if data.known_by == "rows" else "features")
     verdict, prediction = findings.closed_form(result)
     said, figures = [findings.learning(result, history)], [*charts.dynamics(result, prediction)]
@@ -64,7 +87,7 @@ def _page(result: Run | Chain, tolerance: float | None, all_epochs: bool) -> str
         said.insert(0, findings.word_change(measures))
         figures = [*charts.word_charts(measures), *figures]
     else:
-        said += findings.false_beliefs(result)
+        said += findings.false_beliefs(result, found.get("illusions"))
     payload, limits = explorer(result, all_epochs) if data.known_by == "rows" else (None, [])
     who = "one learner"
     if isinstance(result, Chain):
@@ -80,8 +103,9 @@ def _page(result: Run | Chain, tolerance: float | None, all_epochs: bool) -> str
         explorer=payload,
         limits=limits,
         known_by=data.known_by,
-        settings=settings_text(result.settings),
+        settings=settings_text({**result.settings, "tolerance": history.attrs.get("tolerance")}),
         notes=list(dict.fromkeys([*data.notes, *result.notes])),
         command=result.settings.get("command"),
+        by_position=has_words(data) and isinstance(coding_of(data).code, PositionCode),
         call=python_call(result),
     )

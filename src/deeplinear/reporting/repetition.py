@@ -12,6 +12,8 @@ def python_call(result: Run | Chain) -> str:
     """Code that gives `result` again. Comments name what settings cannot hold, such as the data."""
     settings = result.settings
     needs = [f"data: the dataset {result.data.name!r}"]
+    if result.data is not result.data.origin:
+        needs = [f"data: what this learner was taught of {result.data.origin.name!r}, its `.data`"]
     learner = _learner(settings)
     if learner is None:
         needs.append("learner: the learner that was used, described in the settings")

@@ -23,6 +23,9 @@ const html = (tag, attributes = {}, ...children) =>
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+/** `name` as nodes that can fold after each underscore, as published norms' long names need. */
+const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, html("wbr")]);
+
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = FONT;
 const textWidth = (text) => ruler.measureText(text).width;

@@ -102,7 +102,7 @@ function itemHistory(store) {
       ];
       return html(
         "tr", feature === state.feature ? { class: "chosen" } : {},
-        html("th", { scope: "row" }, swatch(color), name),
+        html("th", { scope: "row" }, swatch(color), ...breakable(name)),
         html("td", { class: "number" }, store.text(store.target(state.item, feature), true)),
         html("td", { class: "number" }, store.text(training.history[state.step][feature])),
         html("td", {}, ...marks.filter(Boolean).map((mark) => html("div", {}, mark))),
