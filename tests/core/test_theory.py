@@ -13,7 +13,9 @@ MODES = EXAMPLE.spectrum.singular_values, EXAMPLE.spectrum.input_variances
 
 
 @settings(max_examples=50)
-@given(st.integers(1, 14), st.floats(-3, 1), st.floats(-1, 1), st.floats(-6, 0.5), st.floats(0.001, 1))
+@given(
+    st.integers(1, 14), st.floats(-3, 1), st.floats(-1, 1), st.floats(-6, 0.5), st.floats(0.001, 1)
+)
 def test_the_curve_solves_its_equation_rising_or_falling(depth, log_a, log_delta, log_pi0, part):
     a, delta, pi0 = 10.0**log_a, 10.0**log_delta, 10.0**log_pi0
     # Long enough to pass the rise: the time scale of the start, and that of the end.

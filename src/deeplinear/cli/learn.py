@@ -41,14 +41,14 @@ def learn(
     agreement, band = results.checked(run, check), planned_chain.banded(run, bands)
     named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
     tables: dict[str, Any] = {"stages": stages(run), "typical": modes(data)[named]}
-    products = results.products(run, agreement, output, "outputs.csv", band)
+    extra: dict[str, Any] = {}
     if data.known_by == "rows" and _quick_to_analyse(run):
         tables["illusions"] = semantics.illusions(run, top=_KEPT_ILLUSIONS).drop(columns="terms")
         tables |= sections.category_tables(run)
-        products["acquisition.csv"] = sections.csv(lambda: semantics.acquisition(run))
+        extra["acquisition.csv"] = sections.csv(lambda: semantics.acquisition(run))
         for name in ("illusions", "categories", "levels"):
             if name in tables:
-                products[f"{name}.csv"] = sections.csv(tables[name].copy)
+                extra[f"{name}.csv"] = sections.csv(tables[name].copy)
     elif data.known_by == "rows":
         note(["Illusions and categories take long at this size. Ask `deeplinear develop`."])
     if not output.as_json:
@@ -58,7 +58,9 @@ def learn(
         tables |= report_systematicity(run, structure, as_json=output.as_json)
     if agreement is not None and not output.as_json:
         results.print_agreement(agreement)
-    files = output.write(f"learn-{data.name}", products)
+    found = {"modes": tables["typical"], **tables}
+    products = results.products(run, agreement, output, "outputs.csv", band, found=found)
+    files = output.write(f"learn-{data.name}", products | extra)
     if output.as_json:
         keys = results.summary(run, agreement) | planned_chain.band_keys(band)
         print_json({**keys, **tables, "files": files})

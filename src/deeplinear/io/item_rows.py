@@ -194,9 +194,10 @@ def _outsized(targets: Floats, names: Sequence[str]) -> list[str]:
     binary = np.count_nonzero(((targets == 0) | (targets == 1)).all(axis=0))
     if not len(large) or binary < 0.8 * len(names):
         return []
+    listed = some([names[column] for column in large.tolist()])
     return [
-        f"Most features are 0 or 1, so the larger numbers in {some([names[i] for i in large.tolist()])} "
-        "weigh more. --drop or --categories leaves a column out."
+        f"Most features are 0 or 1, so the larger numbers in {listed} weigh more. "
+        "--drop or --categories leaves a column out."
     ]
 
 

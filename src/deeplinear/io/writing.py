@@ -1,5 +1,6 @@
 """Write files whole or not at all, and keep users' text as text in spreadsheets."""
 
+import io
 import os
 import re
 import uuid
@@ -13,6 +14,7 @@ from deeplinear.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+_MANY_CELLS = 50_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -50,7 +52,20 @@ def write_csv(table: "pd.DataFrame", path: str | os.PathLike[str], *, index: boo
             cells = safe.iloc[:, number].astype(object)
             safe.isetitem(number, cells.map(as_spreadsheet_text))
     header = [as_spreadsheet_text(str(name)) for name in safe.columns]
-    text = safe.to_csv(index=False, header=header, lineterminator="\r\n")
+    if index and table.size > _MANY_CELLS and all(kind.kind == "f" for kind in table.dtypes):
+        text = _matrix_text(safe, header)
+    else:
+        text = safe.to_csv(index=False, header=header, lineterminator="\r\n")
     with atomic(path) as temporary:
         temporary.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
     return Path(path)
+
+
+def _matrix_text(table: "pd.DataFrame", header: list[str]) -> str:
+    """Arrow formats floats several times faster than pandas, and as exactly."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    columns = [pa.array(column.to_numpy(), from_pandas=True) for _, column in table.items()]
+    csv.write_csv(pa.Table.from_arrays(columns, header), sink := io.BytesIO())
+    return sink.getvalue().decode()
