@@ -1,6 +1,6 @@
 """`python -m deeplinear`."""
 
-from deeplinear.cli.app import main
+from deeplinear.cli.app import script
 
 if __name__ == "__main__":
-    main()
+    script()

@@ -98,7 +98,7 @@ def test_data_without_rows_is_saved_too(data, tmp_path):
 def test_other_programs_can_read_the_file(tmp_path):
     chain = CHAINS["theory"]()
     with xr.open_dataset(chain.save(tmp_path / "run.nc"), engine="h5netcdf") as file:
-        assert_array_equal(file["strengths"], chain.strengths)
+        xr.testing.assert_equal(file["strengths"], chain.strengths)
         assert json.loads(file.attrs["settings"])["depth"] == 3
         assert file.attrs["format_version"] == 1
 

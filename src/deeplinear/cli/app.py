@@ -1,5 +1,6 @@
 """The `deeplinear` command."""
 
+import gc
 import importlib
 import os
 import sys
@@ -73,3 +74,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
         known = isinstance(error, DeeplinearError)
         complain(str(error) if known else "The job ran out of memory. Use less data, or --top.")
         raise SystemExit(2) from None
+
+
+def script() -> None:
+    """`main` as a whole process.
+
+    The numerical libraries make many lasting objects as they load. Searching those for garbage,
+    then and at exit, would take a fifth of a short command's time.
+    """
+    gc.set_threshold(50_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

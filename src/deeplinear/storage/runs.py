@@ -1,6 +1,7 @@
 """Save and load runs and chains."""
 
 import hashlib
+import io
 import json
 import os
 from pathlib import Path
@@ -21,26 +22,46 @@ FORMAT_VERSION = 1
 
 def save(result: Run | Chain, path: str | os.PathLike[str]) -> Path:
     """Write a run or chain as netCDF, whole or not at all."""
-    import xarray as xr
+    import h5netcdf
 
     modes, pool = result.data.origin.spectrum, PoolWriter()
     manifest = np.frombuffer(json.dumps(to_plain(encode(result, pool))).encode(), np.uint8)
     numbers = pool.numbers()
-    contents = xr.Dataset(
-        {
-            "strengths": result.strengths,
-            "loss": result.loss,
-            "singular_values": ("mode", modes.singular_values),
-            "input_variances": ("mode", modes.input_variances),
-            "manifest": ("byte", manifest),
-            "numbers": ("number", numbers),
-            "checksum": ("checksum_byte", _checksum(manifest, numbers)),
-        },
-        attrs={"format_version": FORMAT_VERSION, "settings": json.dumps(to_plain(result.settings))},
-    )
+    runs = list(result) if isinstance(result, Chain) else [result]
+    strengths, loss = (np.array([run.history[part] for run in runs]) for part in (0, 1))
+    variables: dict[str, tuple[tuple[str, ...], np.ndarray]] = {}
+    steps: tuple[str, ...] = ("epoch",)
+    if isinstance(result, Chain):
+        steps = ("generation", "epoch")
+        variables["generation"] = ("generation",), np.arange(len(runs))
+    else:
+        strengths, loss = strengths[0], loss[0]
+    variables |= {
+        "epoch": (("epoch",), np.array(runs[0].epochs)),
+        "mode": (("mode",), np.arange(1, len(modes) + 1)),
+        "time": (("epoch",), runs[0].times),
+        "strengths": ((*steps, "mode"), strengths),
+        "loss": (steps, loss),
+        "singular_values": (("mode",), modes.singular_values),
+        "input_variances": (("mode",), modes.input_variances),
+        "manifest": (("byte",), manifest),
+        "numbers": (("number",), numbers),
+        "checksum": (("checksum_byte",), _checksum(manifest, numbers)),
+    }
+    # HDF5 turns a full disk into errors of many kinds, so it writes to memory. Going through
+    # xarray would import Dask, if that is installed, and take longer than the rest.
+    with h5netcdf.File(contents := io.BytesIO(), "w") as file:
+        file.attrs["format_version"] = FORMAT_VERSION
+        file.attrs["settings"] = json.dumps(to_plain(result.settings))
+        for name, (dimensions, values) in variables.items():
+            for dimension, size in zip(dimensions, values.shape, strict=True):
+                if dimension not in file.dimensions:
+                    file.dimensions[dimension] = size
+            file.create_variable(name, dimensions, data=values)
+        for name in ("strengths", "loss"):
+            file[name].attrs["coordinates"] = "time"
     with atomic(path) as temporary:
-        # HDF5 turns a full disk into errors of many kinds, so Python does the writing.
-        temporary.write_bytes(contents.to_netcdf(engine="h5netcdf"))
+        temporary.write_bytes(contents.getbuffer())
     return Path(path)
 
 
