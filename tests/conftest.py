@@ -5,12 +5,16 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+# Hypothesis also draws on constants from whichever modules are loaded, so that even seeded
+# examples would depend on the order of the tests.
+providers._get_local_constants = providers.Constants
 
 ROOT = Path(__file__).parents[1]
 

@@ -284,3 +284,8 @@ def test_a_stray_cell_in_the_far_corner_is_refused_unloaded(tmp_path):
     book.save(tmp_path / "vast.xlsx")
     with pytest.raises(TooLargeError, match="XFD1048576"):
         read_table(tmp_path / "vast.xlsx")
+
+
+def test_a_comment_with_as_many_words_as_the_table_has_columns_is_no_header(tmp_path):
+    data = read_bytes(tmp_path, b"# my norms\nitem flies swims\nrobin 1 0\notter 0 1\n")
+    assert data.output_names == ("flies", "swims")

@@ -1,7 +1,7 @@
 """The flags by which `iterate` plans its own bottleneck, and draws bands across seeds."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     from deeplinear.core.chain import Chain
     from deeplinear.core.dataset import Dataset
-    from deeplinear.core.run import Run
     from deeplinear.learners.protocol import Learner
     from deeplinear.planning.result import Plan
     from deeplinear.transmission.channel import Pipeline
@@ -77,7 +76,7 @@ class PlanOptions:
             learner = replace(learner, method="descent")
         made = plan(
             data,
-            learner,
+            cast(Network, learner),  # `plan` refuses any other, and says why.
             keep=self.keep,
             tolerance=tolerance,
             generations=chaining.generations,
@@ -115,7 +114,7 @@ def verdict_keys(plan: "Plan | None", chain: "Chain") -> dict[str, Any]:
     return {"plan": plan.summary() | vars(verdict), "met_plan": verdict.met}
 
 
-def banded(result: "Run | Chain", seeds: int | None) -> "xr.DataArray | None":
+def banded(result: Any, seeds: int | None) -> "xr.DataArray | None":
     """The bands for --bands; None without that flag."""
     if seeds is None:
         return None

@@ -43,16 +43,17 @@ def count_titles(grid: Grid, rows: Ints) -> int:
         next_words = _words_over_values(grid.pool, codes[row + 1], codes[row + 2 :])
         apart = rows[row + 1] > rows[row] + 1
         odd = lengths is not None and lengths[row] != usual
+        comment = is_comment(grid.pool.text(codes[row, 0]))
         if next_words.any() and next_words.all() and filled[row + 1] >= width - 1:
             # The next row would do as the header, so this one goes if it is any less fit.
-            if apart or odd or filled[row] < filled[row + 1]:
+            if apart or odd or comment or filled[row] < filled[row + 1]:
                 continue
             return row
         # A header may lack only its corner, and a row of data may be mostly blank.
         corner = filled[row] == width - 1 and codes[row, np.argmax(codes.any(axis=0))] == 0
         if corner or (words.size and words.all() and filled[row] >= width - 1 > 1):
             return row
-        thin = filled[row] <= width / 2 or is_comment(grid.pool.text(codes[row, 0]))
+        thin = filled[row] <= width / 2 or comment
         if not (thin or (odd and apart)):
             return row
         if not (apart or odd or _header_follows(grid.pool, codes[row + 1 :], width)):
