@@ -53,6 +53,11 @@ def print_agreement(agreement: "Agreement[Any]") -> None:
         }
         print_frame("Gaps in strength to the simulation", agreement.gaps, headers)
         say(f"Simulated: {settings_line(agreement.simulation)}")
+        if "theory" in agreement.predictions:
+            say(
+                "Theory is the limit of small steps from one start for all modes, so a real "
+                "network's modes rise, and are lost, somewhat sooner or later."
+            )
     for reason in dict.fromkeys(agreement.refusals.values()):
         say(f"\n{reason}")
 
