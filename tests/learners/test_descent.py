@@ -1,5 +1,9 @@
 """The tuned simulator against the textbook loop."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import oracles
 import pytest
@@ -177,3 +181,15 @@ def test_the_flow_solves_the_full_equation_and_is_the_limit_of_descent(depth):
         for n in (400, 4000)
     ]
     assert np.log10(gaps[0] / gaps[1]) == pytest.approx(1, abs=0.05)
+
+
+def test_the_kernels_also_hold_with_the_narrower_vectors_of_other_processors(tmp_path):
+    script = (
+        "import sys, pytest; from deeplinear.kernels.simd import LANES; assert LANES == 4\n"
+        f"sys.exit(pytest.main([{__file__!r}, '-q', '-k', 'each_kernel']))"
+    )
+    settings = {"NUMBA_CPU_FEATURES": "-avx512f", "NUMBA_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | settings, capture_output=True
+    )
+    assert b"1 passed" in done.stdout, done.stdout + done.stderr

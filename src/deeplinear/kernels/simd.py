@@ -8,15 +8,17 @@ Each is padded with zeros to whole blocks of `LANES` × `LANES`, so no loop has 
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic
 
 from deeplinear.arrays import Floats
 from deeplinear.kernels.compile import compiled
 
-LANES = 8 if binding.get_host_cpu_features().get("avx512f") else 4
+# Numba keys its cache on these same features, so cached code always matches the padding.
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+LANES = 8 if "+avx512f" in _FEATURES else 4
 
 _INDEX = ir.IntType(64)
 _LANE_INDEX = ir.IntType(32)
