@@ -61,7 +61,7 @@ def save(result: Run | Chain, path: str | os.PathLike[str]) -> Path:
         for name in ("strengths", "loss"):
             file[name].attrs["coordinates"] = "time"
     with atomic(path) as temporary:
-        temporary.write_bytes(contents.getbuffer())
+        temporary.write_bytes(contents.getvalue())
     return Path(path)
 
 
