@@ -11,10 +11,11 @@ from deeplinear.cli.console import cell_text, print_json, print_table, say
 from deeplinear.cli.groups import numbers
 from deeplinear.cli.learner_options import LearnerOptions, Seed
 from deeplinear.cli.lexicon_options import CodeOptions, LexiconOptions, word_flag
-from deeplinear.cli.outputs import FIGURES, OutputOptions
+from deeplinear.cli.outputs import OutputOptions
 from deeplinear.cli.reader_options import FileOptions
 from deeplinear.cli.word_tables import fixed, print_settings
 from deeplinear.errors import InputError
+from deeplinear.io.writing import FIGURE_FORMATS
 
 _LETTERS = {"collapsed": "·", "holistic": "H", "compositional": "C"}
 
@@ -50,7 +51,7 @@ def bottlenecks(
     from deeplinear.language import regions
     from deeplinear.lexicon.generators import random_language
 
-    output.expect("csv", *FIGURES)
+    output.expect("csv", *FIGURE_FORMATS)
     if source is not None:
         experiment = columns.experiment(source, file, weight=weight)
         name, starts = experiment.name, experiment.starts

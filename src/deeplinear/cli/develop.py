@@ -10,7 +10,7 @@ import typer
 from deeplinear.cli import semantic_sections as sections
 from deeplinear.cli.console import cell_text, note, print_frame, print_json, say
 from deeplinear.cli.learner_options import LearnerOptions, TrainingOptions
-from deeplinear.cli.outputs import OutputOptions
+from deeplinear.cli.outputs import OutputOptions, csv_product
 from deeplinear.cli.results import print_header
 from deeplinear.cli.source import SourceOptions
 from deeplinear.errors import NotApplicableError, TooLargeError, whole_number
@@ -55,7 +55,7 @@ def develop(
     tables |= sections.category_tables(run)
     if seeds is not None:
         tables["seeds"] = semantics.compare_seeds(run, seeds=seeds)
-    products = {f"{name}.csv": sections.csv(table.copy) for name, table in tables.items()}
+    products = {f"{name}.csv": csv_product(table.copy) for name, table in tables.items()}
     products = {"acquisition.csv": products["acquisition.csv"]} | products
     try:
         tables |= {"splits": semantics.splits(run), "behaviour": semantics.compare_behaviour(run)}
@@ -113,7 +113,7 @@ def _hidden_products(
 
     groups = [" | ".join("; ".join(group) for group in row) for row in splits["groups"]]
     return {
-        "splits.csv": sections.csv(lambda: splits.assign(groups=groups)),
+        "splits.csv": csv_product(lambda: splits.assign(groups=groups)),
         output.figure("trajectories"): _figure(lambda plot: plot.trajectories(run)),
         "dissimilarities.h5": matrices,
     }

@@ -9,7 +9,7 @@ from deeplinear.cli import semantic_sections as sections
 from deeplinear.cli.console import cell_text, print_json, print_table, say
 from deeplinear.cli.groups import numbers
 from deeplinear.cli.learner_options import LearnerOptions, TrainingOptions
-from deeplinear.cli.outputs import OutputOptions
+from deeplinear.cli.outputs import OutputOptions, csv_product
 from deeplinear.cli.results import MOST_ROWS, print_header
 from deeplinear.cli.source import SourceOptions
 from deeplinear.errors import InputError, invalid, whole_number
@@ -66,7 +66,7 @@ def induce(
     if not output.as_json:
         print_header(run)
         _print(table, show, every_age=ages is not None)
-    products = {"induction.csv": sections.csv(table.copy, index=True)}
+    products = {"induction.csv": csv_product(table.copy, index=True)}
     files = output.write("", products | {output.figure("induction"): figure}, unasked=False)
     if output.as_json:
         print_json(

@@ -7,7 +7,7 @@ from deeplinear.cli import semantic_sections as sections
 from deeplinear.cli.console import note, print_frame, print_json
 from deeplinear.cli.iterate_words import WordOptions
 from deeplinear.cli.learner_options import LearnerOptions, TrainingOptions
-from deeplinear.cli.outputs import OutputOptions
+from deeplinear.cli.outputs import OutputOptions, csv_product
 from deeplinear.cli.source import Data, SourceOptions
 from deeplinear.cli.systematicity_section import SystematicityOptions, report_systematicity
 
@@ -45,10 +45,10 @@ def learn(
     if data.known_by == "rows" and _quick_to_analyse(run):
         tables["illusions"] = semantics.illusions(run, top=_KEPT_ILLUSIONS).drop(columns="terms")
         tables |= sections.category_tables(run)
-        extra["acquisition.csv"] = sections.csv(lambda: semantics.acquisition(run))
+        extra["acquisition.csv"] = csv_product(lambda: semantics.acquisition(run))
         for name in ("illusions", "categories", "levels"):
             if name in tables:
-                extra[f"{name}.csv"] = sections.csv(tables[name].copy)
+                extra[f"{name}.csv"] = csv_product(tables[name].copy)
     elif data.known_by == "rows":
         note(["Illusions and categories take long at this size. Ask `deeplinear develop`."])
     if not output.as_json:

@@ -10,6 +10,7 @@ from deeplinear.cli.console import cell_text, note, print_json, print_table, say
 from deeplinear.cli.groups import listed
 from deeplinear.cli.learner_options import Seed
 from deeplinear.cli.outputs import OutputOptions, Products
+from deeplinear.io.writing import FIGURE_FORMATS
 
 
 def _change(text: str) -> Any:
@@ -45,7 +46,7 @@ def mnist(
     from deeplinear.nonlinear.convnet import ARCHITECTURES
     from deeplinear.nonlinear.mnist import compositional_mnist
 
-    output.expect("csv", "png", "pdf", "svg")
+    output.expect("csv", *FIGURE_FORMATS)
     changes = {
         "generations": generations, "epochs": epochs, "images": images, "test_images": test_images,
         "held_out": held_out, "shrink": shrink, "channels": channels, "init_scale": init_scale,

@@ -8,7 +8,7 @@ import typer
 from deeplinear.cli.console import cell_text, note, print_frame, print_json, say
 from deeplinear.cli.iterate_words import WordOptions
 from deeplinear.cli.learner_options import Depth, Pi0
-from deeplinear.cli.outputs import OutputOptions
+from deeplinear.cli.outputs import OutputOptions, csv_product
 from deeplinear.cli.results import MOST_ROWS
 from deeplinear.cli.source import Data, SourceOptions, describe
 from deeplinear.errors import whole_number
@@ -44,17 +44,14 @@ def modes(
 
         plot.save(plot.singular_values(data), path)
 
-    def csv(path: Path) -> None:
-        from deeplinear.io.writing import write_csv
-
-        write_csv(table.map(lambda cell: "; ".join(cell) if type(cell) is list else cell), path)
-
     if not output.as_json:
         say(f"{describe(data)}; misalignment {round(spectrum.misalignment, 10):.2g}")
         _print(table, whole_number("--show", show))
         if spectrum.aligned:
             say(f"Half learned at u = rate × epochs; depth {depth}, pi0 {pi0:g}, rate {rate:g}.")
-    files = output.write("", {"modes.csv": csv, output.figure("modes"): figure}, unasked=False)
+    files = output.write(
+        "", {"modes.csv": csv_product(table.copy), output.figure("modes"): figure}, unasked=False
+    )
     if output.as_json:
         print_json(
             {

@@ -12,12 +12,12 @@ import typer
 
 from deeplinear.cli.console import say
 from deeplinear.errors import InputError, one_of
+from deeplinear.io.writing import FIGURE_FORMATS, write_csv
 
 #: For each file name, a function that writes that file at the path it is given.
 Products = Mapping[str, Callable[[Path], Any]]
 
-FIGURES = ("png", "pdf", "svg")
-_FILE_TYPES = (*FIGURES, "nc", "csv", "html", "parquet")
+_FILE_TYPES = (*FIGURE_FORMATS, "nc", "csv", "html", "parquet")
 # A name that ends like this is meant as a file, and must not become a folder.
 _OTHER_TYPES = ("jpg", "jpeg", "eps", "tif", "tiff", "json", "txt", "tsv", "xlsx", "npz", "mat")
 _DEFAULT_FOLDER = Path("out")
@@ -43,7 +43,7 @@ class OutputOptions:
     as_json: Json = False
 
     def __post_init__(self) -> None:
-        one_of("--format", self.figure_format.lower(), FIGURES)
+        one_of("--format", self.figure_format.lower(), FIGURE_FORMATS)
         if self.out is not None:
             if self.out.suffix[1:].lower() in _OTHER_TYPES and not self.out.is_dir():
                 raise InputError(
@@ -57,7 +57,7 @@ class OutputOptions:
 
     def figure(self, stem: str) -> str:
         """The file name of a figure."""
-        kind = self._file_type if self._file_type in FIGURES else self.figure_format.lower()
+        kind = self._file_type if self._file_type in FIGURE_FORMATS else self.figure_format.lower()
         return f"{stem}.{kind}"
 
     def expect(self, *kinds: str) -> None:
@@ -94,6 +94,16 @@ class OutputOptions:
     def _file_type(self) -> str:
         kind = "" if self.out is None or self.out.is_dir() else self.out.suffix[1:].lower()
         return kind if kind in _FILE_TYPES else ""
+
+
+def csv_product(table: Callable[[], Any], *, index: bool = False) -> Callable[[Path], Any]:
+    """A product that makes a table only when it is written. Lists become text."""
+
+    def write(path: Path) -> None:
+        cells = table().map(lambda cell: "; ".join(cell) if type(cell) is list else cell)
+        write_csv(cells, path, index=index)
+
+    return write
 
 
 def _new_folder(label: str) -> Path:

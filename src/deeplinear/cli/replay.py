@@ -10,10 +10,11 @@ from deeplinear.cli.console import note, print_json, print_table, say
 from deeplinear.cli.groups import listed, numbers
 from deeplinear.cli.learner_options import LearnerOptions, Seed
 from deeplinear.cli.lexicon_options import CodeOptions, ExperimentFile, LexiconOptions, word_flag
-from deeplinear.cli.outputs import FIGURES, OutputOptions
+from deeplinear.cli.outputs import OutputOptions
 from deeplinear.cli.reader_options import FileOptions
 from deeplinear.cli.word_tables import fixed, print_settings
 from deeplinear.errors import InputError
+from deeplinear.io.writing import FIGURE_FORMATS
 
 if TYPE_CHECKING:
     from deeplinear.replaying.result import Replay
@@ -43,7 +44,7 @@ def replay(
     """Does the model learn as these people did?"""
     from deeplinear.replaying import scoring
 
-    output.expect("csv", *FIGURES)
+    output.expect("csv", *FIGURE_FORMATS)
     if seen is None:
         raise InputError("Name the column that marks the taught meanings with --seen.")
     experiment = columns.experiment(source, file, seen=seen)

@@ -1,8 +1,6 @@
 """What the commands about one learner's knowledge share: their run, tables and files."""
 
 import dataclasses
-from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -83,18 +81,6 @@ def category_tables(run: "Run") -> dict[str, Any]:
     except NotApplicableError as error:
         note([f"Categories are left out. {error}"])
     return {}
-
-
-def csv(table: Callable[[], Any], *, index: bool = False) -> Callable[[Path], Any]:
-    """A product that makes a table only when it is written. Lists become text."""
-
-    def write(path: Path) -> None:
-        from deeplinear.io.writing import write_csv
-
-        cells = table().map(lambda cell: "; ".join(cell) if type(cell) is list else cell)
-        write_csv(cells, path, index=index)
-
-    return write
 
 
 def whole_epochs(table: Any, *columns: str) -> Any:

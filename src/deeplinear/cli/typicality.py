@@ -7,7 +7,7 @@ import typer
 from deeplinear.cli import semantic_sections as sections
 from deeplinear.cli.console import cell_text, note, print_frame, print_json, say
 from deeplinear.cli.learner_options import LearnerOptions, TrainingOptions
-from deeplinear.cli.outputs import OutputOptions
+from deeplinear.cli.outputs import OutputOptions, csv_product
 from deeplinear.cli.results import MOST_ROWS
 from deeplinear.cli.source import SourceOptions
 from deeplinear.errors import InputError, whole_number
@@ -91,6 +91,6 @@ def typicality(
         headers = {"feature": "Feature", "prototype": "Weight"}
         print_frame("Prototype", prototype.round(12), headers, show)
     products = {"typicality.csv": items.copy, "prototype.csv": prototype.copy}
-    files = output.write("", {name: sections.csv(t) for name, t in products.items()}, unasked=False)
+    files = output.write("", {name: csv_product(t) for name, t in products.items()}, unasked=False)
     if output.as_json:
         print_json({**keys, "items": items, "prototype": prototype, "files": files})

@@ -14,6 +14,8 @@ from deeplinear.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+FIGURE_FORMATS = ("png", "pdf", "svg")
+
 _MANY_CELLS = 50_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")

@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from deeplinear.errors import invalid, one_of
-from deeplinear.io.writing import atomic
+from deeplinear.io.writing import FIGURE_FORMATS, atomic
 
 #: Okabe and Ito's colours for colour-blind readers, without the faint yellow, then three of Tol's.
 COLORS = (
@@ -23,7 +23,6 @@ COLORS = (
     "#999933",
 )  # fmt: skip
 GREY = "#9a9a9a"
-FORMATS = ("png", "pdf", "svg")
 #: A journal's full text width, in inches.
 PAGE_WIDTH = 7.2
 
@@ -104,7 +103,7 @@ def save(drawn: Figure | Axes | Sequence[Axes], path: str | os.PathLike[str]) ->
 
     figure = np.ravel(np.array(drawn, dtype=object))[0].get_figure(root=True)
     try:
-        kind = one_of("A figure's file type", Path(path).suffix[1:].lower(), FORMATS)
+        kind = one_of("A figure's file type", Path(path).suffix[1:].lower(), FIGURE_FORMATS)
         with atomic(path) as temporary, warnings.catch_warnings():
             # One warning for each letter would bury the results; docs/limits.md has the cure.
             warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")

@@ -10,7 +10,8 @@ import pandas as pd
 
 from deeplinear.core.progress import progress
 from deeplinear.errors import DeeplinearError, MissingExtraError, one_of, unknown_name
-from deeplinear.plot.style import FORMATS, save, styled
+from deeplinear.io.writing import FIGURE_FORMATS
+from deeplinear.plot.style import save, styled
 from deeplinear.reproduction.claims import Claim, Findings, Study
 
 #: Modules of this package, each with a dictionary `STUDIES`.
@@ -76,7 +77,7 @@ def reproduce(
     A name is a study, such as "iterated-fig2", or the start of several, such as "semantic".
     Without any, all are run.
     """
-    one_of("figure_format", figure_format, FORMATS)
+    one_of("figure_format", figure_format, FIGURE_FORMATS)
     chosen, findings, notes = studies(names), {}, []
     with progress("Reproducing", len(chosen)) as advance:
         for name, study in chosen.items():

@@ -16,6 +16,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, NotApplicableError, one_of
 from deeplinear.io.sources import with_edges_read
+from deeplinear.io.writing import FIGURE_FORMATS
 from deeplinear.sweeping import data as datasets
 from deeplinear.sweeping.cells import Cell, Result, one_blas_thread
 from deeplinear.sweeping.data import CELL_SEED, DataRecipe
@@ -65,7 +66,7 @@ def sweep(
     """
     require_one_engine(workers, executor, scheduler)
     if figure_format is not None:
-        figure_format = one_of("--format", figure_format.lower(), ("png", "pdf", "svg"))
+        figure_format = one_of("--format", figure_format.lower(), FIGURE_FORMATS)
     notify = notify or (lambda _: None)
     checked = make_grid(grid)
     path = None if out is None else _table_path(Path(out).expanduser())
