@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 import deeplinear as dl
-from deeplinear.reporting import frames
+from deeplinear.reporting import slider_stops as frames
 
 HEAT = "document.getElementById('heat').toDataURL()"
 

@@ -12,9 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import deeplinear as dl
-from deeplinear.cli.results import settings_line
-from deeplinear.reporting import findings, frames, mode_tables
+from deeplinear.cli.printing.results import settings_line
+from deeplinear.reporting import findings, mode_tables
 from deeplinear.reporting import page as pages
+from deeplinear.reporting import slider_stops as frames
 from deeplinear.reporting.selection import spread_generations
 from deeplinear.reporting.terms import Terms
 

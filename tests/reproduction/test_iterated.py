@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 import deeplinear as dl
-from deeplinear.learners import rules, steppers
+from deeplinear.learners import rules
+from deeplinear.learners.linear import steppers
 from deeplinear.reproduction.iterated import STUDIES
 
 SIGNATURES = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}

@@ -16,7 +16,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import deeplinear as dl
-from deeplinear.sweeping import cells, engines
+from deeplinear.sweeping import batches as cells
+from deeplinear.sweeping import engines
 from deeplinear.sweeping.local_workers import LocalWorkers, WorkerDiedError
 
 CELLS = 300

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import deeplinear as dl
-from deeplinear.sweeping import cells, runner
+from deeplinear.sweeping import batches as cells
+from deeplinear.sweeping import runner
 
 TABLE = "item,a,b,c\nx,1,0,1\ny,1,1,0\nz,0,1,0\n"
 WORDS = "chain,shape,colour,word\n" + "".join(

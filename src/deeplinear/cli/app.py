@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from deeplinear.cli.groups import with_groups
+from deeplinear.cli.options.groups import with_groups
 from deeplinear.errors import DeeplinearError
 from deeplinear.version import __version__
 
@@ -51,7 +51,7 @@ def _build(asked: str | None) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
     for name in [asked] if asked in COMMANDS else COMMANDS:
-        module = importlib.import_module(f"deeplinear.cli.{name}")
+        module = importlib.import_module(f"deeplinear.cli.commands.{name}")
         app.command(name)(with_groups(getattr(module, str(name))))
     return app
 
@@ -69,7 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             arguments, prog_name="deeplinear", obj=arguments
         )
     except (DeeplinearError, MemoryError) as error:
-        from deeplinear.cli.console import complain
+        from deeplinear.cli.printing.console import complain
 
         known = isinstance(error, DeeplinearError)
         complain(str(error) if known else "The job ran out of memory. Use less data, or --top.")

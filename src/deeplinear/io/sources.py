@@ -69,15 +69,15 @@ def with_edges_read(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
     """A generator's arguments, with the path of a graph's `edges` replaced by what it holds."""
     if not isinstance(arguments.get("edges"), str | os.PathLike):
         return arguments
-    from deeplinear.io.graphs import read_edges
+    from deeplinear.io.tables.graphs import read_edges
 
     return {**arguments, "edges": read_edges(arguments["edges"])}
 
 
 def file_options(tall: bool) -> dict[str, Any]:
     """The options of `read_tall` or of `read_table`, with their defaults."""
-    from deeplinear.io.tables import read_table
-    from deeplinear.io.tall import read_tall
+    from deeplinear.io.streams.reader import read_tall
+    from deeplinear.io.tables.reader import read_table
 
     reader: Any = read_tall if tall else read_table
     _, *parameters = inspect.signature(reader).parameters.values()
@@ -86,8 +86,8 @@ def file_options(tall: bool) -> dict[str, Any]:
 
 def _read_file(source: str | os.PathLike[str], sparse: bool, options: dict[str, Any]) -> Any:
     """A Dataset; or, if `sparse` is allowed and the file is so, a LongTable."""
-    from deeplinear.io.tables import read_long, read_table
-    from deeplinear.io.tall import read_tall
+    from deeplinear.io.streams.reader import read_tall
+    from deeplinear.io.tables.reader import read_long, read_table
 
     tall = options.get("targets") is not None
     options = _given(options, tall)
@@ -95,7 +95,7 @@ def _read_file(source: str | os.PathLike[str], sparse: bool, options: dict[str, 
         return read_tall(source, **options)
     # Whitened one-hot items are no longer one-hot, so they have to be written out.
     if sparse and not options.get("whiten"):
-        from deeplinear.io.wide import read_sparse
+        from deeplinear.io.tables.top_modes import read_sparse
 
         reading = {key: value for key, value in options.items() if key != "center"}
         if "feature" in reading and not _FOR_ITEM_ROWS & set(reading):
@@ -135,7 +135,7 @@ def _strongest(table: Any, top: int | None, options: dict[str, Any]) -> Dataset:
     if top is None:
         assert isinstance(table, Dataset)
         return table
-    from deeplinear.io.wide import top_modes
+    from deeplinear.io.tables.top_modes import top_modes
 
     uncentred = not isinstance(table, Dataset)
     return top_modes(table, top, center=uncentred and bool(options.get("center")))

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from deeplinear import theory
+from deeplinear.channels.pipeline import Channel, as_pipeline
+from deeplinear.channels.production import Decode
+from deeplinear.channels.selection import Sample
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.defaults import default_pi0, round_down
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, prepare
 from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.transmission.channel import Channel, as_pipeline
 from deeplinear.transmission.generations import iterate
-from deeplinear.transmission.production import Decode
-from deeplinear.transmission.selection import Sample
 
 _LARGEST_RATE = 0.1
 # A mode weaker than this share of λ1 is an accident of the words, and is not waited for.

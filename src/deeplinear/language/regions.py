@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear.channels.building import build_channel
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, invalid, positive_number, whole_number
 from deeplinear.language.chains import as_dataset, iterate_words, word_rate, word_time
 from deeplinear.language.measures import distinct, structure
 from deeplinear.learners.defaults import round_down
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.generators import random_language
 from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.transmission.recipe import build_channel
 
 REGIONS = ("collapsed", "holistic", "compositional")
 DEFAULT_CHAINS = 6

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear.channels.consensus import population_agreement
 from deeplinear.core.chain import Chain
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
@@ -15,7 +16,6 @@ from deeplinear.language.measures import Undefined
 from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
 from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.transmission.consensus import population_agreement
 
 _Entry = tuple[dict[str, Label], Lexicon, Sequence[Lexicon]]
 

@@ -1,1 +1,1 @@
-"""Linear networks, solved in closed form, by forecast, by descent or as a flow."""
+"""What a learner is, its default settings, and the linear learners."""

@@ -17,13 +17,13 @@ from deeplinear.core.schedule import Schedule
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.core.transforms import select
 from deeplinear.errors import DeeplinearError, InputError, invalid
-from deeplinear.learners.closed_form import TheoryRun
-from deeplinear.learners.conditions import BATCHES
 from deeplinear.learners.defaults import default_rate
-from deeplinear.learners.forecast import ForecastRun
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.linear.conditions import BATCHES
+from deeplinear.learners.linear.forecast import ForecastRun
+from deeplinear.learners.linear.network import Network
+from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.pacing import Filled, Pace
-from deeplinear.learners.simulation import SimulatedRun
 
 Blocks = str | Sequence[str] | None
 

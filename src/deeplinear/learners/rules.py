@@ -18,7 +18,7 @@ from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import DivergenceError, InputError, invalid, one_of
 from deeplinear.kernels.rules import follow_rule
 from deeplinear.learners.defaults import default_rate, round_down
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.learners.pacing import Filled, Pace
 from deeplinear.learners.protocol import require_descent
 

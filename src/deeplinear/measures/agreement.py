@@ -7,14 +7,14 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from deeplinear.channels.pipeline import Mix
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError
+from deeplinear.learners.linear.network import Network
 from deeplinear.learners.modular import Modular, Module
-from deeplinear.learners.network import Network
 from deeplinear.learners.protocol import Learner
 from deeplinear.measures.stages import end_strengths
-from deeplinear.transmission.channel import Mix
 from deeplinear.transmission.generations import iterate, learn
 from deeplinear.transmission.population import Population
 

@@ -11,8 +11,8 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import whole_number
-from deeplinear.learners.closed_form import TheoryRun
 from deeplinear.learners.defaults import default_pi0
+from deeplinear.learners.linear.closed_form import TheoryRun
 
 
 def modes(

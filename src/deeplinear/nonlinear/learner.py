@@ -13,7 +13,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid, one_of, whole_number
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import require_descent
 from deeplinear.nonlinear.extra import require_extra
 from deeplinear.nonlinear.pilot import pilot_epochs, pilot_schedule

@@ -8,9 +8,9 @@ import numpy as np
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import invalid, one_of, positive_number
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
+from deeplinear.learners.linear.stability import require_stable
 from deeplinear.learners.protocol import require_descent
-from deeplinear.learners.stability import require_stable
 from deeplinear.nonlinear.learner import Filled, NonlinearLearner
 
 ACTIVATIONS = ("tanh", "relu", "logistic", "identity")

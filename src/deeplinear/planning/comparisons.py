@@ -8,7 +8,7 @@ import pandas as pd
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, invalid, whole_number
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.planning.planner import checked, plan, widest_gaps
 from deeplinear.planning.result import Plan, tabulate
 

@@ -7,8 +7,8 @@ from deeplinear import theory
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import NotApplicableError, invalid, positive_number, whole_number
 from deeplinear.learners.defaults import make_schedule
-from deeplinear.learners.network import Network
-from deeplinear.learners.stability import require_stable
+from deeplinear.learners.linear.network import Network
+from deeplinear.learners.linear.stability import require_stable
 from deeplinear.measures.stages import mode_rows
 from deeplinear.planning.goal import entries
 from deeplinear.planning.planner import checked

@@ -7,9 +7,9 @@ import numpy as np
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid, positive_number, share, whole_number
-from deeplinear.learners.conditions import BATCHES, require_schedule
-from deeplinear.learners.network import Network
-from deeplinear.learners.stability import require_stable
+from deeplinear.learners.linear.conditions import BATCHES, require_schedule
+from deeplinear.learners.linear.network import Network
+from deeplinear.learners.linear.stability import require_stable
 from deeplinear.planning import obstacles
 from deeplinear.planning.exact import solve_exactly
 from deeplinear.planning.goal import Goal, cuts

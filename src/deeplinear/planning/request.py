@@ -6,9 +6,9 @@ from functools import cached_property
 
 from deeplinear import theory
 from deeplinear.errors import NotApplicableError
-from deeplinear.learners.conditions import BATCHES
 from deeplinear.learners.defaults import default_rate
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.conditions import BATCHES
+from deeplinear.learners.linear.network import Network
 from deeplinear.planning.goal import Goal
 
 #: Where the start may be lowered, it is lowered until this many generations are enough.

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear.channels.pipeline import Mix
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.display import Displayed
 from deeplinear.errors import NotApplicableError, invalid
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.planning.goal import Verdict
 from deeplinear.planning.request import Request
-from deeplinear.transmission.channel import Mix
 
 _COUNTS = ("keep", "generations", "epochs", "seeds_confirmed")
 

@@ -9,12 +9,12 @@ from statistics import median
 
 import numpy as np
 
+from deeplinear.channels.pipeline import Mix, as_pipeline
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.planning.goal import Goal
 from deeplinear.planning.request import Request
-from deeplinear.transmission.channel import Mix, as_pipeline
 from deeplinear.transmission.generations import stream
 
 # The seeds whose own windows are found in full, to learn what is typical.

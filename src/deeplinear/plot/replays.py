@@ -11,7 +11,7 @@ from deeplinear.plot.languages import language_measures
 from deeplinear.plot.style import COLORS, GREY, axes, plain, styled
 
 if TYPE_CHECKING:
-    from deeplinear.replaying.result import Replay
+    from deeplinear.language.replay.result import Replay
 
 
 @styled

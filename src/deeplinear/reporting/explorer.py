@@ -10,10 +10,10 @@ from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
-from deeplinear.io.display import counted
+from deeplinear.io.wording import counted
 from deeplinear.lexicon.decoding import decode, has_words
-from deeplinear.reporting.frames import Frames, collect
 from deeplinear.reporting.selection import LEADING_MODES, Block, runs_of, target_block
+from deeplinear.reporting.slider_stops import Frames, collect
 from deeplinear.reporting.terms import packed, quantised
 from deeplinear.semantics.illusory import illusion_tolerance
 

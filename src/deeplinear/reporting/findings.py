@@ -9,8 +9,8 @@ import pandas as pd
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import DeeplinearError
-from deeplinear.io.display import cell_text, counted
-from deeplinear.learners.closed_form import TheoryRun
+from deeplinear.io.wording import cell_text, counted
+from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.stages import by_curve, end_strengths
 from deeplinear.reporting.explorer import first_generation

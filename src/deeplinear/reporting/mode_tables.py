@@ -4,7 +4,7 @@ import pandas as pd
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
-from deeplinear.io.display import cell_text
+from deeplinear.io.wording import cell_text
 from deeplinear.measures.stages import stages
 from deeplinear.measures.survival import survival
 from deeplinear.reporting.templates import Table

@@ -12,7 +12,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import invalid
-from deeplinear.io.display import cell_text, counted
+from deeplinear.io.wording import cell_text, counted
 from deeplinear.planning.result import Plan
 from deeplinear.reporting.mode_tables import history_table, mode_history
 from deeplinear.reporting.selection import target_block

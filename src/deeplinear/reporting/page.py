@@ -9,7 +9,7 @@ import pandas as pd
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, positive_number
-from deeplinear.io.display import counted
+from deeplinear.io.wording import counted
 from deeplinear.io.writing import atomic
 from deeplinear.lexicon.codes import PositionCode
 from deeplinear.lexicon.decoding import coding_of, has_words

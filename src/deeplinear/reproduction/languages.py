@@ -2,15 +2,15 @@
 
 import pandas as pd
 
+from deeplinear.channels.building import build_channel
 from deeplinear.core.progress import progress
 from deeplinear.language import measures
 from deeplinear.language.chains import iterate_words
 from deeplinear.language.tables import as_experiment
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.lexicon.generators import random_language
 from deeplinear.plot.languages import language_measures
 from deeplinear.reproduction.claims import Claim, Findings, Study
-from deeplinear.transmission.recipe import build_channel
 
 _LANGUAGES, _GENERATIONS = 48, 10
 # A change counts if it exceeds this many standard errors over the languages.

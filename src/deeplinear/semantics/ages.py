@@ -11,9 +11,9 @@ from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import TIE
 from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid
-from deeplinear.learners.closed_form import TheoryRun
-from deeplinear.learners.forecast import ForecastRun
-from deeplinear.learners.simulation import SimulatedRun
+from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.linear.forecast import ForecastRun
+from deeplinear.learners.linear.simulation import SimulatedRun
 
 Epochs = int | Iterable[int] | None
 

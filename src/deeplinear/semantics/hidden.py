@@ -9,7 +9,7 @@ from deeplinear.core.memory import require_memory
 from deeplinear.core.run import Run
 from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid, whole_number
-from deeplinear.learners.closed_form import TheoryRun
+from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.semantics.ages import Epochs, chosen_epochs, require_run, visiting
 from deeplinear.semantics.naming import Named, name_order, places
 

@@ -11,7 +11,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.memory import require_memory
 from deeplinear.core.run import Run
 from deeplinear.errors import positive_number, whole_number
-from deeplinear.learners.closed_form import TheoryRun
+from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.semantics import ages
 from deeplinear.semantics.naming import Named, place, places, ranked
 

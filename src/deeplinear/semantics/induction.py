@@ -9,7 +9,7 @@ from deeplinear.arrays import Floats, product
 from deeplinear.core.labels import as_table
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError, invalid
-from deeplinear.learners.closed_form import TheoryRun
+from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.semantics.ages import Epochs, chosen_epochs, require_run, visiting
 from deeplinear.semantics.hidden import activity
 from deeplinear.semantics.naming import Named, places

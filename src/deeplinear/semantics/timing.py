@@ -10,8 +10,8 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid, positive_number
-from deeplinear.learners.closed_form import TheoryRun
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.linear.network import Network
 from deeplinear.measures.stages import by_curve, crossing_times, mode_rows
 from deeplinear.semantics import ages
 from deeplinear.semantics.naming import ranked

@@ -8,11 +8,11 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.schedule import Schedule
-from deeplinear.learners.closed_form import TheoryRun
-from deeplinear.learners.forecast import ForecastRun
+from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.linear.forecast import ForecastRun
+from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.modular import ModularRun
 from deeplinear.learners.rules import RuleRun
-from deeplinear.learners.simulation import SimulatedRun
 from deeplinear.storage.data import decode_data, encode_data
 from deeplinear.storage.pool import PoolReader, PoolWriter
 from deeplinear.storage.recordings import RecordedOutputs, RecordedWeights, record

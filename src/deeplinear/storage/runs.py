@@ -12,7 +12,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.memory import require_memory
 from deeplinear.core.run import Run
 from deeplinear.errors import DeeplinearError, InputError
-from deeplinear.io.plain import to_plain
+from deeplinear.io.strict_json import to_plain
 from deeplinear.io.writing import atomic
 from deeplinear.storage.manifest import decode, encode
 from deeplinear.storage.pool import PoolReader, PoolWriter

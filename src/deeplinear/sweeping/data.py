@@ -114,7 +114,7 @@ def data_keys(source: Any, keys: Collection[str], folder: Path) -> DataKeys:
             files = [str(place / file.name) for file in (folder / place).glob("*")]
             raise unknown_name("file or generator", str(source), [*GENERATORS, _LANGUAGE, *files])
     if {"meaning", "signal"} & set(keys):
-        from deeplinear.io.lexicons import read_experiment
+        from deeplinear.io.lexicons.reader import read_experiment
 
         names = [*list(inspect.signature(read_experiment).parameters)[1:-1], *_FILE, *_CODING]
     else:
@@ -169,7 +169,7 @@ def read(source: Any, options: Mapping[str, Any], folder: Path) -> Dataset:
             'A lexicon needs both its columns, as in meaning = ["shape", "colour"] and '
             'signal = "word".'
         )
-    from deeplinear.io.lexicons import read_lexicon
+    from deeplinear.io.lexicons.reader import read_lexicon
 
     coding = _taken(options, _CODING)
     return read_lexicon(Path(located(source, folder)), **options).dataset(**coding)

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError, Future
 from typing import Any
 
 from deeplinear.errors import DeeplinearError
-from deeplinear.sweeping.cells import BATCH_SECONDS, Cell, Result, run_cells
+from deeplinear.sweeping.batches import BATCH_SECONDS, Cell, Result, run_cells
 from deeplinear.sweeping.engines import Engine
 from deeplinear.sweeping.measuring import Measuring
 from deeplinear.version import __version__

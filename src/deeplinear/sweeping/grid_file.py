@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from deeplinear.errors import InputError
-from deeplinear.io.decoding import decode
-from deeplinear.io.formats import read_bytes
+from deeplinear.io.formats.decoding import decode
+from deeplinear.io.formats.opening import read_bytes
 
 # A Windows path in double quotes: TOML would refuse its "\d", and silently turn "\n" into a break.
 _WINDOWS_PATH = re.compile(r'"([^"\'\n]*\\[^"\'\n]*\.[A-Za-z]\w{0,6})"')

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from deeplinear.errors import InputError
-from deeplinear.sweeping.cells import Result
+from deeplinear.sweeping.batches import Result
 
 _SYNC_SECONDS = 5.0
 

@@ -18,7 +18,7 @@ from deeplinear.errors import InputError, NotApplicableError, one_of
 from deeplinear.io.sources import with_edges_read
 from deeplinear.io.writing import FIGURE_FORMATS
 from deeplinear.sweeping import data as datasets
-from deeplinear.sweeping.cells import Cell, Result, one_blas_thread
+from deeplinear.sweeping.batches import Cell, Result, one_blas_thread
 from deeplinear.sweeping.data import CELL_SEED, DataRecipe
 from deeplinear.sweeping.dispatch import Dispatcher
 from deeplinear.sweeping.engines import engine, require_one_engine

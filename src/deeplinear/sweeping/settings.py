@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from deeplinear.channels.building import ORDERS, build_channel
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, invalid, positive_number
+from deeplinear.learners.linear.network import METHODS, Network
 from deeplinear.learners.modular import Modular
-from deeplinear.learners.network import METHODS, Network
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.rules import RULES, RuleNetwork
 from deeplinear.lexicon.decoding import has_words
@@ -15,7 +16,6 @@ from deeplinear.nonlinear.mlp import ACTIVATIONS, MLP
 from deeplinear.sweeping.values import Check, choice, count, flag, number, one_or_list
 from deeplinear.transmission.generations import iterate
 from deeplinear.transmission.population import Population
-from deeplinear.transmission.recipe import ORDERS, build_channel
 
 
 def _sample(key: str, value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from deeplinear.io.writing import atomic, write_csv
-from deeplinear.sweeping.cells import Result
+from deeplinear.sweeping.batches import Result
 from deeplinear.sweeping.grid import Grid
 
 

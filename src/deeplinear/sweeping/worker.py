@@ -19,7 +19,7 @@ def main() -> None:
     calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(calls,), daemon=True).start()
     answer: Any = None
-    import deeplinear.sweeping.cells  # noqa: F401 (a broken install must fail before "ready")
+    import deeplinear.sweeping.batches  # noqa: F401 (a broken install must fail before "ready")
 
     while True:
         pickle.dump(answer, answers)

@@ -12,7 +12,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Names, as_blocks
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
-from deeplinear.io.columns import ColumnFinder
+from deeplinear.io.cells.columns import ColumnFinder
 from deeplinear.systematicity.subjects import (
     ALL,
     FAMILY_BLOCKS,

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Bools
+from deeplinear.channels.pipeline import Step
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
 from deeplinear.systematicity.subjects import ALL, runs_of
-from deeplinear.transmission.channel import Step
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
+from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.memory import require_memory
@@ -13,11 +14,10 @@ from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, invalid, whole_number
-from deeplinear.learners.conditions import BATCHES
 from deeplinear.learners.defaults import make_schedule
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.conditions import BATCHES
+from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, prepare
-from deeplinear.transmission.channel import Channel, as_pipeline
 from deeplinear.transmission.population import Population
 
 DEFAULT_GENERATIONS = 10

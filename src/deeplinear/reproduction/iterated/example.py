@@ -7,7 +7,7 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.transmission.generations import iterate
 
 #: The paper's ρ.

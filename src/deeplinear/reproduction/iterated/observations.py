@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.datasets import compositional
+from deeplinear.learners.linear.network import Network
 from deeplinear.learners.modular import Modular, Module
-from deeplinear.learners.network import Network
 from deeplinear.plot.style import COLORS, axes
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.plot.style import GREY, PAGE_WIDTH
 from deeplinear.transmission.generations import learn
 

@@ -10,7 +10,7 @@ import numpy as np
 from deeplinear import datasets, plot, semantics
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.plot.style import PAGE_WIDTH
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.semantic.common import draw_graph, mosaic, tree_places

@@ -9,7 +9,7 @@ import xarray as xr
 from deeplinear import datasets, plot, semantics
 from deeplinear.core.dataset import Dataset
 from deeplinear.datasets.trees import Tree
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.plot.style import COLORS, GREY, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.semantic.common import draw_graph, mosaic, trained, tree_places

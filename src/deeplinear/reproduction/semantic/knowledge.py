@@ -6,7 +6,7 @@ import numpy as np
 
 from deeplinear import datasets, plot, semantics
 from deeplinear.core.run import LinearRun, Run
-from deeplinear.learners.network import Network
+from deeplinear.learners.linear.network import Network
 from deeplinear.plot.style import COLORS, GREY, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.semantic.common import RATE, mosaic, trained

@@ -1,0 +1,22 @@
+"""Steps between generations. Pass one, a list, or `a >> b` to `iterate(channel=...)`."""
+
+from deeplinear.channels.building import build_channel
+from deeplinear.channels.consensus import population_agreement
+from deeplinear.channels.pipeline import Channel, Mix, Pipeline, Step, pool
+from deeplinear.channels.production import Decode, Mutate, Noise
+from deeplinear.channels.selection import Filter, Sample
+
+__all__ = [
+    "Channel",
+    "Decode",
+    "Filter",
+    "Mix",
+    "Mutate",
+    "Noise",
+    "Pipeline",
+    "Sample",
+    "Step",
+    "build_channel",
+    "pool",
+    "population_agreement",
+]

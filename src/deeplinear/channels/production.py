@@ -1,0 +1,96 @@
+"""Steps that change what a parent says: noise, decoding and mutation."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.channels.pipeline import Step
+from deeplinear.core.dataset import Dataset
+from deeplinear.errors import positive_number, share
+from deeplinear.lexicon.decoding import coding_of, has_words
+
+
+@dataclass(frozen=True)
+class Noise(Step):
+    """Add Gaussian noise of standard deviation `scale` to every output."""
+
+    scale: float
+    each_parent: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        if self.scale != 0:
+            positive_number("noise (if not 0)", self.scale)
+
+    def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
+        original.require_rows("Noise")
+        targets = lesson.targets
+        return lesson.with_targets(targets + rng.normal(0.0, self.scale, targets.shape))
+
+
+@dataclass(frozen=True)
+class Decode(Step):
+    """Make the outputs discrete, as speaking does.
+
+    Outputs for a lexicon become words. In any other table each output becomes the nearest value
+    that its feature has in the original, such as 0 or 1.
+
+    Attributes:
+        temperature: T. Above 0, the symbol or value v is drawn with probability proportional to
+            exp(−‖output − v‖²/2T), which for symbols is softmax(outputs/T).
+    """
+
+    temperature: float = 0.0
+    each_parent: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        if self.temperature != 0:
+            positive_number("temperature (if not 0)", self.temperature)
+
+    def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
+        original.require_rows("Decoding")
+        outputs = lesson.targets
+        if not has_words(original):
+            return lesson.with_targets(nearest_values(outputs, original, self.temperature, rng))
+        code = coding_of(original).code
+        if self.temperature:
+            return lesson.with_targets(code.encode(code.sample(outputs, self.temperature, rng)))
+        return lesson.with_targets(code.encode(code.decode(outputs)))
+
+
+@dataclass(frozen=True)
+class Mutate(Step):
+    """Decode to words, and replace each symbol by another with probability `rate`."""
+
+    rate: float
+    each_parent: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        share("mutate", self.rate)
+
+    def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
+        coding = coding_of(original)
+
+        def heard(symbol: str) -> str:
+            if rng.random() >= self.rate:
+                return symbol
+            others = [other for other in coding.symbols if other != symbol] or [symbol]
+            return others[rng.integers(len(others))]
+
+        words = [tuple(map(heard, word)) for word in coding.code.decode(lesson.targets)]
+        return lesson.with_targets(coding.code.encode(words))
+
+
+def nearest_values(
+    outputs: Floats, original: Dataset, temperature: float, rng: np.random.Generator
+) -> Floats:
+    """Each output as one of the values that its feature takes in `original`."""
+    chosen = np.empty_like(outputs)
+    for feature, column in enumerate(original.targets.T):
+        values = np.unique(column)
+        costs = (outputs[:, feature, None] - values) ** 2 / 2
+        if temperature:
+            costs -= temperature * rng.gumbel(size=costs.shape)
+        chosen[:, feature] = values[costs.argmin(axis=1)]
+    return chosen

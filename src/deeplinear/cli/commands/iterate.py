@@ -1,0 +1,109 @@
+"""`deeplinear iterate`."""
+
+from typing import Any
+
+from deeplinear.cli.options import planning as planned_chain
+from deeplinear.cli.options.chain import ChainOptions, Tolerance
+from deeplinear.cli.options.channel import ChannelOptions
+from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
+from deeplinear.cli.options.output import OutputOptions
+from deeplinear.cli.options.source import Data, SourceOptions
+from deeplinear.cli.printing import results
+from deeplinear.cli.printing.console import cell_text, print_frame, print_json, say
+from deeplinear.cli.printing.illusions import report_illusions
+from deeplinear.cli.printing.systematicity import SystematicityOptions, report_systematicity
+from deeplinear.cli.printing.word_chain import WordOptions, iterate_lexicon
+from deeplinear.cli.printing.words import report_population
+from deeplinear.errors import InputError
+
+
+def iterate(
+    source: Data,
+    chaining: ChainOptions,
+    planning: planned_chain.PlanOptions,
+    learner: LearnerOptions,
+    training: TrainingOptions,
+    channel: ChannelOptions,
+    structure: SystematicityOptions,
+    words: WordOptions,
+    reader: SourceOptions,
+    output: OutputOptions,
+    tolerance: Tolerance = None,
+    bands: planned_chain.Bands = None,
+    check: results.Check = False,
+) -> None:
+    """What survives the generations?"""
+    from deeplinear.channels.pipeline import as_pipeline
+    from deeplinear.measures.stages import modes
+    from deeplinear.measures.survival import survival
+    from deeplinear.transmission import generations
+
+    if words.given:
+        table_flags = {**vars(planning), "bands": bands, "tolerance": tolerance}
+        for flag, value in (table_flags | vars(structure)).items():
+            if value is not None:
+                raise InputError(
+                    f"--{flag.replace('_', '-')} is for tables of features. "
+                    "Leave it out for a lexicon."
+                )
+        data = words.read(source, reader)
+        return iterate_lexicon(data, channel, chaining, learner, training, output, check)
+
+    data, model = structure.named(reader.read(source)), learner.learner()
+    steps = as_pipeline([channel.channel(chaining.mix), *structure.steps(data, training.seed)])
+    plan = planning.plan(data, model, steps, chaining, training, tolerance)
+    chain = generations.iterate(
+        data,
+        model if plan is None else None,
+        plan=plan,
+        channel=steps,
+        **chaining.keywords(),
+        **training.keywords(),
+    )
+    table = survival(chain, tolerance if plan is None else plan.tolerance)
+    agreement, band = results.checked(chain, check), planned_chain.banded(chain, bands)
+    keys = {"survival": table, "tolerance": table.attrs["tolerance"]}
+    found = {}
+    if not output.as_json:
+        found["modes"] = modes(data, names=2)
+        results.print_header(chain)
+        _print_survival(table, found["modes"], len(chain))
+        planned_chain.print_verdict(plan, chain)
+    keys |= report_systematicity(chain, structure, keys["tolerance"], as_json=output.as_json)
+    keys |= report_illusions(chain, output.as_json) | report_population(chain, output.as_json)
+    if agreement is not None and not output.as_json:
+        results.print_agreement(agreement)
+    products = results.products(
+        chain, agreement, output, "language.csv", band, keys["tolerance"], found | keys
+    )
+    keys["files"] = output.write(f"iterate-{data.name}", products)
+    if output.as_json:
+        keys |= planned_chain.verdict_keys(plan, chain) | planned_chain.band_keys(band)
+        print_json(results.summary(chain, agreement) | keys)
+
+
+def _print_survival(table: Any, modes: Any, generations: int) -> None:
+    lives = [
+        (cell_text(life) if life < 1e10 else "over 1e10") if source else f"over {generations}"
+        for life, source in zip(table["half_life"], table["half_life_from"], strict=True)
+    ]
+    contrasts = [
+        " ↔ ".join(cell_text(end) for end in ends if end)
+        for ends in zip(modes["items"], modes["opposite_items"], strict=True)
+    ]
+    headers = {
+        "mode": "Mode",
+        "asymptote": "Asymptote",
+        "first": "First",
+        "last": "Last",
+        "fate": "Fate",
+        "life": "Half-life",
+    }
+    if any(contrasts):
+        headers["contrast"] = "Items"
+    shown = table.assign(life=lives, contrast=contrasts)
+    print_frame(f"Strengths over {generations} generations", shown, headers, results.MOST_ROWS)
+    say(
+        f"Kept: within {table.attrs['tolerance']:.3g} of the asymptote. Lost: below that. "
+        "Half-life: generations until half is gone (by theory, if beyond this chain)."
+    )

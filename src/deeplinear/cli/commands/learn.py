@@ -1,0 +1,96 @@
+"""`deeplinear learn`."""
+
+from typing import TYPE_CHECKING, Any
+
+from deeplinear.cli.options import planning as planned_chain
+from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
+from deeplinear.cli.options.output import OutputOptions, csv_product
+from deeplinear.cli.options.source import Data, SourceOptions
+from deeplinear.cli.printing import results
+from deeplinear.cli.printing import semantics as sections
+from deeplinear.cli.printing.console import note, print_frame, print_json
+from deeplinear.cli.printing.systematicity import SystematicityOptions, report_systematicity
+from deeplinear.cli.printing.word_chain import WordOptions
+
+if TYPE_CHECKING:
+    from deeplinear.core.run import Run
+
+_SHOWN_MODES, _SHOWN_ILLUSIONS, _KEPT_ILLUSIONS = 6, 8, 100
+# Multiplications in one look at the outputs, and in training again to take those looks.
+_LARGEST_CLOSED_FORM, _LARGEST_SIMULATION, _LONGEST_TRAINING = 3e9, 2e8, 5e10
+
+
+def learn(
+    source: Data,
+    learner: LearnerOptions,
+    training: TrainingOptions,
+    structure: SystematicityOptions,
+    words: WordOptions,
+    reader: SourceOptions,
+    output: OutputOptions,
+    bands: planned_chain.Bands = None,
+    check: results.Check = False,
+) -> None:
+    """How does one learner develop? Stages, typical items, illusions and categories."""
+    from deeplinear import semantics
+    from deeplinear.measures.stages import modes, stages
+    from deeplinear.transmission import generations
+
+    data = structure.named(words.read(source, reader) if words.given else reader.read(source))
+    taught = structure.taught(data, training.seed)
+    run = generations.learn(taught, learner.learner(), **training.keywords())
+    agreement, band = results.checked(run, check), planned_chain.banded(run, bands)
+    named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
+    tables: dict[str, Any] = {"stages": stages(run), "typical": modes(data)[named]}
+    extra: dict[str, Any] = {}
+    if data.known_by == "rows" and _quick_to_analyse(run):
+        tables["illusions"] = semantics.illusions(run, top=_KEPT_ILLUSIONS).drop(columns="terms")
+        tables |= sections.category_tables(run)
+        extra["acquisition.csv"] = csv_product(lambda: semantics.acquisition(run))
+        for name in ("illusions", "categories", "levels"):
+            if name in tables:
+                extra[f"{name}.csv"] = csv_product(tables[name].copy)
+    elif data.known_by == "rows":
+        note(["Illusions and categories take long at this size. Ask `deeplinear develop`."])
+    if not output.as_json:
+        results.print_header(run)
+        _print(tables)
+    if structure != SystematicityOptions():
+        tables |= report_systematicity(run, structure, as_json=output.as_json)
+    if agreement is not None and not output.as_json:
+        results.print_agreement(agreement)
+    found = {"modes": tables["typical"], **tables}
+    products = results.products(run, agreement, output, "outputs.csv", band, found=found)
+    files = output.write(f"learn-{data.name}", products | extra)
+    if output.as_json:
+        keys = results.summary(run, agreement) | planned_chain.band_keys(band)
+        print_json({**keys, **tables, "files": files})
+
+
+def _quick_to_analyse(run: "Run") -> bool:
+    data = run.data.origin
+    rank = len(data.spectrum)
+    look = len(data.item_names) * (len(data.output_names) + len(data.input_names)) * rank
+    if run.method == "theory":
+        return look <= _LARGEST_CLOSED_FORM
+    training = run.schedule.epochs * sum(run.settings.get("hidden") or [1]) * rank**2
+    return bool(look <= _LARGEST_SIMULATION and training <= _LONGEST_TRAINING)
+
+
+def _print(tables: dict[str, Any]) -> None:
+    headers = {
+        "mode": "Mode",
+        "asymptote": "Asymptote",
+        "final": "Final",
+        "half_time": "Half learned: u",
+        "half_epoch": "epoch",
+    }
+    print_frame("Stages", tables["stages"], headers, results.MOST_ROWS)
+    typical = tables["typical"][:_SHOWN_MODES]
+    headers = {"items": "Most typical", "opposite_items": "Opposite", "features": "Prototype"}
+    if headers := {key: text for key, text in headers.items() if typical[key].map(len).any()}:
+        print_frame("Typical items", typical, {"mode": "Mode", **headers})
+    if "illusions" in tables:
+        sections.print_illusions(tables["illusions"], _SHOWN_ILLUSIONS)
+    if "categories" in tables:
+        sections.print_categories(tables["categories"], tables["levels"])

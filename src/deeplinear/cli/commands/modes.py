@@ -1,0 +1,92 @@
+"""`deeplinear modes`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from deeplinear.cli.options.learner import Depth, Pi0
+from deeplinear.cli.options.output import OutputOptions, csv_product
+from deeplinear.cli.options.source import Data, SourceOptions, describe
+from deeplinear.cli.printing.console import cell_text, note, print_frame, print_json, say
+from deeplinear.cli.printing.results import MOST_ROWS
+from deeplinear.cli.printing.word_chain import WordOptions
+from deeplinear.errors import whole_number
+
+
+def modes(
+    source: Data,
+    reader: SourceOptions,
+    words: WordOptions,
+    output: OutputOptions,
+    depth: Depth = 2,
+    pi0: Pi0 = None,
+    show: Annotated[int, typer.Option(help="How many modes to print.")] = MOST_ROWS,
+) -> None:
+    """What is in my data, and when is each part learned?"""
+    from deeplinear.learners.defaults import default_pi0, default_rate
+    from deeplinear.measures import stages
+
+    data = words.read(source, reader) if words.given else reader.read(source)
+    spectrum, table = data.spectrum, stages.modes(data, depth=depth, pi0=pi0)
+    pi0, rate = pi0 or default_pi0(spectrum, depth), default_rate(data, depth)
+    table.insert(6, "half_epoch", table["half_time"] / rate)
+    notes = list(data.notes)
+    if not spectrum.aligned:
+        notes.append(
+            f"The inputs are misaligned with the modes ({spectrum.misalignment:.2g}), so no closed "
+            "form gives their learning times. Simulate with `deeplinear learn`, or --whiten."
+        )
+        note(notes[-1:])
+
+    def figure(path: Path) -> None:
+        from deeplinear import plot
+
+        plot.save(plot.singular_values(data), path)
+
+    if not output.as_json:
+        say(f"{describe(data)}; misalignment {round(spectrum.misalignment, 10):.2g}")
+        _print(table, whole_number("--show", show))
+        if spectrum.aligned:
+            say(f"Half learned at u = rate × epochs; depth {depth}, pi0 {pi0:g}, rate {rate:g}.")
+    files = output.write(
+        "", {"modes.csv": csv_product(table.copy), output.figure("modes"): figure}, unasked=False
+    )
+    if output.as_json:
+        print_json(
+            {
+                "items": data.item_count,
+                "inputs": data.input_count,
+                "outputs": data.output_count,
+                "item_names": data.item_names,
+                "output_names": data.output_names,
+                "lambda": spectrum.singular_values,
+                "delta": spectrum.input_variances,
+                "multiplicity": spectrum.multiplicities,
+                "misalignment": spectrum.misalignment,
+                "modes": table,
+                "settings": {"depth": depth, "pi0": pi0, "rate": rate},
+                "info": data.info,
+                "notes": notes,
+                "files": files,
+            }
+        )
+
+
+def _print(table: Any, most: int) -> None:
+    headers = {"mode": "Mode", "lambda": "λ", "delta": "δ", "asymptote": "Asymptote"}
+    if table["half_time"].notna().any():
+        headers |= {"half_time": "Half learned: u", "half_epoch": "epoch"}
+    print_frame("Modes", table.assign(half_epoch=table["half_epoch"].round()), headers, most)
+    named = {
+        side: [
+            cell_text(top) + (f"  ↔  {cell_text(bottom)}" if bottom else "")
+            for top, bottom in zip(table[side], table[f"opposite_{side}"], strict=True)
+        ]
+        for side in ("items", "features")
+        if table[side].map(len).any()
+    }
+    if named:
+        headers = {"mode": "Mode", **{side: side.capitalize() for side in named}}
+        print_frame("What each mode tells apart", table.assign(**named)[:most], headers)
+    say()

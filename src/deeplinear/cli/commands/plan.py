@@ -1,0 +1,200 @@
+"""`deeplinear plan`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from deeplinear.cli.options.chain import Tolerance
+from deeplinear.cli.options.groups import numbers
+from deeplinear.cli.options.learner import NetworkOptions
+from deeplinear.cli.options.output import OutputOptions
+from deeplinear.cli.options.planning import PlanOptions, planning_flag
+from deeplinear.cli.options.source import Data, SourceOptions, describe
+from deeplinear.cli.printing.console import cell_text, note, print_frame, print_json, say
+from deeplinear.errors import InputError
+
+if TYPE_CHECKING:
+    from deeplinear.core.dataset import Dataset
+    from deeplinear.learners.linear.network import Network
+    from deeplinear.planning.result import Plan
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """What a plan must fit. The names are those of `deeplinear.plan`."""
+
+    tolerance: Tolerance = None
+    generations: Annotated[
+        int | None, planning_flag("Plan for exactly this many, in place of the fewest.")
+    ] = None
+    rate: Annotated[float | None, planning_flag("The learning rate.")] = None
+    mix: Annotated[float, planning_flag("The original data's share of each child's targets.")] = 0.0
+    same_start: Annotated[
+        bool, planning_flag("Every generation starts from the same weights.", "--same-start")
+    ] = False
+    batch_size: Annotated[int | None, planning_flag("Items in a step.")] = None
+
+
+def plan(
+    source: Data,
+    goal: PlanOptions,
+    constraints: Constraints,
+    linear: NetworkOptions,
+    reader: SourceOptions,
+    output: OutputOptions,
+    depths: Annotated[
+        str | None, planning_flag("Compare these depths, such as 1,2,3.", metavar="LIST")
+    ] = None,
+    least_mix: Annotated[
+        int | None,
+        planning_flag("Instead, the least --mix that keeps this mode for ever.", metavar="MODE"),
+    ] = None,
+    epochs: Annotated[int | None, planning_flag("The bottleneck, for --least-mix.")] = None,
+    seed: Annotated[int, typer.Option(hidden=True, help="Plans hold for any seed.")] = 0,
+) -> None:
+    """How long, and how many generations?"""
+    from deeplinear.planning import comparisons, planner
+
+    if least_mix is None and epochs is not None:
+        raise InputError("A plan chooses the epochs. Leave out --epochs, or ask for --least-mix.")
+    if least_mix is not None:
+        given = {"depths": depths, **vars(goal), **vars(constraints)}
+        defaults = vars(Constraints())
+        for name, value in given.items():
+            if value != defaults.get(name) and name not in ("tolerance", "rate"):
+                raise InputError(f"--least-mix does not take --{name.replace('_', '-')}.")
+        data = reader.read(source)
+        return _least_mix(data, linear.network(), least_mix, epochs, constraints, output)
+
+    if depths is not None and linear.depth != NetworkOptions.depth:
+        raise InputError("Give --depth or --depths, not both.")
+    data, network = reader.read(source), linear.network()
+    options: dict[str, Any] = vars(constraints) | goal.limit()
+    if depths is not None:
+        listed = numbers("--depths", depths)
+        listed = listed if isinstance(listed, list) else [listed]
+        plans = comparisons.plans_by_depth(data, network, listed, keep=goal.keep, **options)
+        _report(plans, "depths", output)
+    elif goal.keep is None:
+        _report(comparisons.plans_by_cut(data, network, **options), "cuts", output)
+    else:
+        _report([planner.plan(data, network, keep=goal.keep, **options)], None, output)
+
+
+def _report(plans: "list[Plan]", compared: str | None, output: OutputOptions) -> None:
+    from deeplinear.planning.result import tabulate
+
+    table, best = tabulate(plans), next((made for made in plans if made.feasible), plans[0])
+    note(text for made in plans for text in made.notes)
+
+    def figure(path: Path) -> None:
+        from deeplinear import plot
+
+        plot.save(plot.plan_window(best), path)
+
+    if not output.as_json:
+        say(describe(best.data))
+        if compared:
+            _print_comparison(plans, table, compared)
+        else:
+            _print_plan(best)
+    products = {"plan.csv": _csv(table), output.figure("plan"): figure}
+    files = output.write("", products, unasked=False)
+    if output.as_json:
+        rows = {compared: [made.summary() for made in plans]} if compared else {}
+        print_json(best.summary() | rows | {"files": files})
+
+
+def _print_plan(made: "Plan") -> None:
+    settings = made.summary()
+    shown = {name: settings[name] for name in ("method", "depth", "pi0", "tolerance")}
+    say(", ".join(f"{name} {cell_text(value)}" for name, value in shown.items()))
+    say(f"\n{made}")
+    if made.feasible:
+        say(f"\nTo run it, give `deeplinear iterate` the same data and:\n  {_flags(settings)}")
+
+
+def _flags(settings: dict[str, Any]) -> str:
+    names = [
+        "method",
+        "depth",
+        "hidden",
+        "start",
+        "init_scale" if settings["init_scale"] else "pi0",
+    ]
+    names += ["generations", "epochs", "rate", "tolerance", "mix", "batch_size", "same_start"]
+    flags = []
+    for name in filter(settings.get, names):
+        values = settings[name] if isinstance(settings[name], list) else [settings[name]]
+        values = values[:1] if len(set(values)) == 1 else values
+        text = ",".join(f"{value:.6g}" if type(value) is float else str(value) for value in values)
+        flags.append(f"--{name.replace('_', '-')}" + ("" if values[0] is True else f" {text}"))
+    return " ".join(flags)
+
+
+def _print_comparison(plans: "list[Plan]", table: Any, compared: str) -> None:
+    by_depth = compared == "depths"
+    headers = {"depth": "Depth"} if by_depth else {"keep": "Keep", "gap": "Gap in λ"}
+    headers |= {
+        "generations": "Generations",
+        "time_min": "From u",
+        "time_max": "To u",
+        "epochs": "Epochs",
+        "rate": "Rate",
+        "pi0": "pi0",
+        "tolerance": "Tolerance",
+    }
+    title = f"Keeping {plans[0].keep:,} of the modes" if by_depth else "The best cuts"
+    print_frame(f"{title} (method {plans[0].learner.method})", table, headers)
+    for made in plans:
+        if not made.feasible:
+            say(f"\nAt depth {made.learner.depth}: {made}" if by_depth else f"\n{made}")
+
+
+def _least_mix(
+    data: "Dataset",
+    network: "Network",
+    mode: int,
+    epochs: int | None,
+    constraints: Constraints,
+    output: OutputOptions,
+) -> None:
+    from deeplinear.planning.mixing import least_mix
+
+    rate, tolerance = constraints.rate, constraints.tolerance
+    table = least_mix(data, network, mode=mode, epochs=epochs, rate=rate, tolerance=tolerance)
+    row = table.to_dict("records")[0]
+    if not output.as_json:
+        say(describe(data))
+        say(", ".join(f"{name} {cell_text(value)}" for name, value in table.attrs.items()))
+        say(
+            f"\nMode {mode:,} has asymptote {row['asymptote']:.4g}, and the first generation "
+            f"takes it to {row['first']:.4g}. By the closed form, to hold it for ever"
+        )
+        levels = {
+            "least_mix": "above half its asymptote",
+            "least_mix_within": f"within {'1%' if tolerance is None else tolerance} of it",
+        }
+        for name, level in levels.items():
+            say(f"  {level}: {_share(row[name])}")
+    files = output.write("", {"least_mix.csv": _csv(table)}, unasked=False)
+    if output.as_json:
+        print_json(row | {"settings": table.attrs, "files": files})
+
+
+def _share(share: float) -> str:
+    from decimal import ROUND_CEILING, Context
+
+    if not share >= 0:
+        return "no share is enough; train for more --epochs"
+    # Rounded up, since a share just under the least one loses the mode in the end.
+    return f"--mix {float(Context(4, ROUND_CEILING).create_decimal(share)):g} or more"
+
+
+def _csv(table: Any) -> Callable[[Path], Any]:
+    from deeplinear.io.writing import write_csv
+
+    return lambda path: write_csv(table, path)

@@ -1,0 +1,1 @@
+"""Sets of flags that commands share."""

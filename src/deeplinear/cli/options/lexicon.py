@@ -1,0 +1,125 @@
+"""The flags that say which columns hold a lexicon, and how its words are coded."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from deeplinear.cli.options.reader import FileOptions
+from deeplinear.cli.printing.console import note
+from deeplinear.errors import InputError, invalid
+
+if TYPE_CHECKING:
+    from deeplinear.lexicon.experiments import Experiment
+    from deeplinear.lexicon.lexicons import Lexicon
+
+ExperimentFile = Annotated[
+    Path,
+    typer.Argument(metavar="FILE", help="A table of meanings and words.", show_default=False),
+]
+
+
+def word_flag(flag: str, metavar: str | None, text: str) -> Any:
+    """A flag in the panel about words."""
+    return typer.Option(
+        flag, metavar=metavar, help=text, show_default=False, rich_help_panel="Words"
+    )
+
+
+@dataclass(frozen=True)
+class LexiconOptions:
+    """The columns of a lexicon or an experiment."""
+
+    meaning: Annotated[
+        list[str] | None, word_flag("--meaning", "COLS", "The attributes that make up a meaning.")
+    ] = None
+    signal: Annotated[
+        str | None,
+        word_flag("--signal", "COL", "The words, or a pattern like 'Form.{generation}'."),
+    ] = None
+    chain: Annotated[str | None, word_flag("--chain", "COL", "The column of chains.")] = None
+    generation: Annotated[
+        str | None, word_flag("--generation", "COL", "In a long table, the column of generations.")
+    ] = None
+    by: Annotated[
+        list[str] | None, word_flag("--by", "COLS", "Other columns that tell lexicons apart.")
+    ] = None
+    where: Annotated[
+        list[str] | None,
+        word_flag("--where", "COL=VALUE", "Keep only these rows; may be repeated."),
+    ] = None
+    numeric: Annotated[
+        list[str] | None, word_flag("--numeric", "COLS", "Attributes that lie on a line.")
+    ] = None
+    circular: Annotated[
+        list[str] | None, word_flag("--circular", "COL=PERIOD", "An attribute on a circle.")
+    ] = None
+    separator: Annotated[
+        str | None, word_flag("--separator", "SIGN", "What parts a word's symbols, if not letters.")
+    ] = None
+
+    @property
+    def given(self) -> bool:
+        """Whether any of these flags is set."""
+        return any(value not in (None, []) for value in vars(self).values())
+
+    def experiment(self, source: Any, file: FileOptions, **more: Any) -> "Experiment":
+        """Read all the lexicons, and print the reader's notes."""
+        from deeplinear.io.lexicons.reader import read_experiment
+
+        experiment = read_experiment(source, **self._keywords(), **file.keywords(), **more)
+        note(experiment.notes)
+        return experiment
+
+    def lexicon(self, source: Any, file: FileOptions, **more: Any) -> "Lexicon":
+        """Read one lexicon."""
+        from deeplinear.io.lexicons.reader import read_lexicon
+
+        return read_lexicon(source, **self._keywords(), **file.keywords(), **more)
+
+    def _keywords(self) -> dict[str, Any]:
+        if not self.meaning or self.signal is None:
+            raise InputError(
+                "A lexicon needs the columns of its meanings and of its words, as in "
+                "--meaning shape,colour --signal word."
+            )
+        periods = _pairs("--circular", "COL=PERIOD, such as Angle=360", self.circular)
+        try:
+            circular = {name: float(period) for name, period in periods.items()}
+        except ValueError:
+            raise invalid("A period in --circular", "a number", self.circular) from None
+        return vars(self) | {
+            "circular": circular,
+            "where": _pairs("--where", "COL=VALUE", self.where),
+            "separator": " " if self.separator == "space" else self.separator,
+        }
+
+
+@dataclass(frozen=True)
+class CodeOptions:
+    """How a lexicon becomes inputs and targets."""
+
+    code: Annotated[
+        str | None, word_flag("--code", "NAME", "How words become outputs: position or aligned.")
+    ] = None
+    holistic: Annotated[
+        float | None, word_flag("--holistic", "R", "Each meaning's own input: 1, or 0 for none.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """What the user set, for `Lexicon.dataset`."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+def _pairs(flag: str, form: str, entries: list[str] | None) -> dict[str, str]:
+    pairs = {}
+    for entry in entries or []:
+        for part in entry.split(",") if entry.count("=") > 1 else [entry]:
+            name, sign, value = map(str.strip, part.partition("="))
+            if not (name and sign):
+                raise invalid(flag, form, part)
+            if name in pairs:
+                raise InputError(f"{flag} names {name!r} twice. Keep one.")
+            pairs[name] = value
+    return pairs

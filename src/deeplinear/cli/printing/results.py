@@ -1,0 +1,171 @@
+"""What `learn` and `iterate` both print and write."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from deeplinear.cli.options.output import OutputOptions
+from deeplinear.cli.options.source import describe
+from deeplinear.cli.printing.console import cell_text, note, print_frame, say
+from deeplinear.errors import NotApplicableError
+
+if TYPE_CHECKING:
+    from deeplinear.core.chain import Chain
+    from deeplinear.core.run import Run
+    from deeplinear.measures.agreement import Agreement
+
+Check = Annotated[
+    bool, typer.Option("--check", help="Also simulate, and show how far theory and forecast agree.")
+]
+
+#: Names in a folder of results.
+RUN_FILE, PAGE = "run.nc", "report.html"
+#: Rows of a table of modes that fit on a screen.
+MOST_ROWS = 12
+_SHOWN_SETTINGS = (
+    "method", "depth", "hidden", "activation", "bias", "rule", "start", "init_scale", "pi0",
+    "generations", "epochs", "rate", "time", "batch_size", "channel", "seed",
+)  # fmt: skip
+# A larger table of outputs takes longer to write than to rebuild from the run file.
+_LARGEST_CSV = 5e6
+
+
+def print_header(result: "Run | Chain") -> None:
+    """The data's size and every setting that was used."""
+    say(describe(result.data))
+    say(settings_line(result))
+
+
+def print_agreement(agreement: "Agreement[Any]") -> None:
+    """The result of --check."""
+    if len(agreement.gaps):
+        headers = {
+            "method": "Method",
+            "gap": "Largest gap",
+            "relative_gap": "÷ top asymptote",
+            "final_gap": "At final epochs",
+            "relative_final_gap": "÷ top asymptote",
+        }
+        print_frame("Gaps in strength to the simulation", agreement.gaps, headers)
+        say(f"Simulated: {settings_line(agreement.simulation)}")
+        if "theory" in agreement.predictions:
+            say(
+                "Theory is the limit of small steps from one start for all modes, so a real "
+                "network's modes rise, and are lost, somewhat sooner or later."
+            )
+    for reason in dict.fromkeys(agreement.refusals.values()):
+        say(f"\n{reason}")
+
+
+def checked(result: Any, wanted: bool) -> "Agreement[Any] | None":
+    """Print the result's notes, and run --check if it is `wanted`."""
+    from deeplinear.measures.agreement import check
+
+    note(result.notes)
+    return check(result) if wanted else None
+
+
+def summary(result: "Run | Chain", agreement: "Agreement[Any] | None") -> dict[str, Any]:
+    """The JSON keys that both commands have."""
+    keys = {
+        "method": result.method,
+        "final_strengths": result.final_strengths,
+        "settings": result.settings,
+        "notes": [*result.data.notes, *result.notes],
+    }
+    if agreement is not None:
+        keys["check"] = {
+            "gaps": agreement.gaps,
+            "refusals": agreement.refusals,
+            "simulation": agreement.simulation.settings,
+        }
+    return keys
+
+
+def products(
+    result: "Run | Chain",
+    agreement: "Agreement[Any] | None",
+    output: OutputOptions,
+    table: str,
+    bands: Any = None,
+    tolerance: float | None = None,
+    found: Mapping[str, Any] | None = None,
+) -> dict[str, Callable[[Path], Any]]:
+    """The run file, the figure, the page, and the final outputs as a CSV file named `table`.
+
+    The page takes the tables `modes`, `survival` and `illusions` from `found`, if they are there.
+    """
+    result = _with_command(result, output, tolerance, agreement)
+
+    def page(path: Path) -> None:
+        from deeplinear.reporting.page import write_page
+
+        write_page(result, path, found or {})
+
+    def figure(path: Path) -> None:
+        from deeplinear import plot
+
+        under, over = curves_to_draw(result, agreement)
+        plot.save(plot.overview(under, theory=over, bands=bands), path)
+
+    def outputs(path: Path) -> None:
+        from deeplinear.io.writing import write_csv
+        from deeplinear.measures.outputs import output_table
+
+        write_csv(output_table(result), path, index=True)
+
+    files: dict[str, Callable[[Path], Any]] = {RUN_FILE: result.save}
+    files[output.figure("strengths")] = figure
+    files[PAGE] = page
+    data = result.data
+    if data.known_by == "rows" and len(data.item_names) * len(data.output_names) <= _LARGEST_CSV:
+        files[table] = outputs
+    return files
+
+
+def curves_to_draw(result: Any, agreement: "Agreement[Any] | None") -> tuple[Any, Any]:
+    """The simulation if there is one, and the best prediction of it that is to hand."""
+    from deeplinear.measures.agreement import rerun
+
+    if agreement is not None:
+        known = agreement.predictions
+        return agreement.simulation, known.get("forecast", known.get("theory"))
+    if result.method in ("descent", "flow"):
+        with suppress(NotApplicableError):
+            return result, rerun(result, "theory")
+    return result, None
+
+
+def settings_line(result: "Run | Chain") -> str:
+    """The main settings, by their names on the command line."""
+    shown = []
+    for key in _SHOWN_SETTINGS:
+        value = result.settings.get(key)
+        if isinstance(value, list) and len(set(value)) == 1:
+            value = value[0]
+        if value is not None and value is not False and value != []:
+            shown.append(f"{key.replace('_', '-')} {value if key == 'seed' else cell_text(value)}")
+    return ", ".join(shown)
+
+
+def _with_command(
+    result: "Run | Chain",
+    output: OutputOptions,
+    tolerance: float | None,
+    agreement: "Agreement[Any] | None",
+) -> "Run | Chain":
+    """`result` with what only the command knows among its settings, for `report` to find."""
+    from deeplinear.core.chain import Chain
+
+    known: dict[str, Any] = {"command": shlex.join(["deeplinear", *output.context.obj])}
+    if agreement is not None and result.method in agreement.predictions:
+        gaps = agreement.gaps.set_index("method")
+        known["simulation_gap"] = float(gaps["final_gap"][result.method])
+    if not isinstance(result, Chain):
+        return result.annotated(**known)
+    return replace(result, description={**result.description, **known, "tolerance": tolerance})

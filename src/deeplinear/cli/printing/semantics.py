@@ -1,0 +1,124 @@
+"""What the commands about one learner's knowledge share: their run, tables and files."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
+from deeplinear.cli.options.source import SourceOptions
+from deeplinear.cli.printing.console import cell_text, note, print_frame, say
+from deeplinear.cli.printing.results import MOST_ROWS
+from deeplinear.errors import InputError, NotApplicableError
+
+if TYPE_CHECKING:
+    from deeplinear.core.run import Run
+
+DataOrRun = Annotated[
+    str,
+    typer.Argument(
+        metavar="DATA",
+        help="A table with a row for each item, a generator such as toy, or a saved run.nc.",
+        show_default=False,
+    ),
+]
+Show = Annotated[int, typer.Option(help="How many rows of each table to print.")]
+
+
+def is_saved(source: str) -> bool:
+    """Whether DATA is a run file."""
+    return source.lower().endswith(".nc")
+
+
+def run_of(
+    source: str, reader: SourceOptions, learner: LearnerOptions, training: TrainingOptions
+) -> "Run":
+    """A saved run (of a chain, the last generation), or a new one on DATA. Prints its notes."""
+    from deeplinear.core.chain import Chain
+    from deeplinear.storage.runs import load
+    from deeplinear.transmission.generations import learn
+
+    if not is_saved(source):
+        run = learn(reader.read(source), learner.learner(), **training.keywords())
+        note(run.notes)
+        return run
+    if flags := given(reader, learner, training):
+        raise InputError(f"A saved run has its own data and settings. Leave out {flags[0]}.")
+    saved = load(source)
+    if isinstance(saved, Chain):
+        note([f"This is generation {len(saved) - 1}, the last of the chain."])
+        return saved[-1]
+    return saved
+
+
+def given(*groups: Any) -> list[str]:
+    """The flags of these groups that were set to something other than their default."""
+    flags = []
+    for group in groups:
+        for field in dataclasses.fields(group):
+            if dataclasses.is_dataclass(value := getattr(group, field.name)):
+                flags += given(value)
+            elif value != field.default:
+                flags.append(f"--{field.name.replace('_', '-')}")
+    return flags
+
+
+def names_in(text: str, known: Any) -> list[str]:
+    """The names between commas, unless the whole text is one of those `known`."""
+    from deeplinear.cli.options.groups import listed
+
+    whole = text.strip().casefold() in {name.casefold() for name in known}
+    return [text] if whole else listed(text) or [text]
+
+
+def category_tables(run: "Run") -> dict[str, Any]:
+    """The categories and levels of data with labels; a note if the labels make none."""
+    from deeplinear import semantics
+
+    try:
+        if run.data.origin.categories:
+            return {"categories": semantics.categories(run), "levels": semantics.levels(run)}
+    except NotApplicableError as error:
+        note([f"Categories are left out. {error}"])
+    return {}
+
+
+def whole_epochs(table: Any, *columns: str) -> Any:
+    """`table` with these columns rounded, to be printed."""
+    return table.round(dict.fromkeys(columns, 0))
+
+
+def print_illusions(table: Any, most: int) -> None:
+    """The strongest rows of `semantics.illusions`."""
+    tolerance = cell_text(table.attrs["tolerance"])
+    if not len(table):
+        say(f"\nNo illusions: no output's error rises by more than {tolerance} during learning.")
+        return
+    headers = {
+        "item": "Item",
+        "feature": "Feature",
+        "target": "Truth",
+        "peak": "Peak",
+        "epoch": "at epoch",
+        "rise": "Error rises by",
+    }
+    print_frame("Strongest illusions", table[:most], headers)
+
+
+def print_categories(categories: Any, levels: Any, most: int = MOST_ROWS) -> None:
+    """The tables of `semantics.categories` and `semantics.levels`."""
+    timed = {"strength": "Strength", "half_epoch": "Half learned: epoch"}
+    headers = {
+        "level": "Level",
+        "category": "Category",
+        "size": "Items",
+        "coherence": "Coherence",
+        **timed,
+        "mode": "Nearest mode",
+        "alignment": "Alignment",
+        "typical": "Most typical",
+    }
+    shown = whole_epochs(categories, "half_epoch").round({"alignment": 2})
+    print_frame("Categories", shown, headers, most)
+    headers = {"level": "Level", "categories": "Categories", **timed, "basic": "Basic"}
+    print_frame("Levels", whole_epochs(levels, "half_epoch"), headers)

@@ -1,0 +1,209 @@
+"""The flags for blocks and held-out items, and the tables of systematicity by generation."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from deeplinear.cli.options.linear_variants import block_pair
+from deeplinear.cli.printing.console import cell_text, note, print_table, say
+from deeplinear.errors import InputError, invalid
+
+if TYPE_CHECKING:
+    from deeplinear.core.chain import Chain
+    from deeplinear.core.dataset import Dataset
+    from deeplinear.core.run import Run
+    from deeplinear.systematicity.held_out import HoldOut
+
+_MOST_ROWS, _MOST_COLUMNS = 12, 6
+# Unless a flag asks for it, the section is left out where it would take seconds.
+_MOST_WORK = 5e10
+
+
+def _option(flag: str, metavar: str, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Systematicity")
+
+
+@dataclass(frozen=True)
+class SystematicityOptions:
+    """Named blocks, the substructure to judge, and items that no learner is taught."""
+
+    input_block: Annotated[
+        list[str] | None,
+        _option(
+            "--input-block", "NAME=COLS", "Name some inputs: A,B or FIRST:LAST, or ... (rest)."
+        ),
+    ] = None
+    output_block: Annotated[
+        list[str] | None, _option("--output-block", "NAME=COLS", "Name some features likewise.")
+    ] = None
+    substructure: Annotated[
+        str | None, _option("--substructure", "IN:OUT", "The blocks that the verdicts are about.")
+    ] = None
+    hold_out: Annotated[
+        list[str] | None, _option("--hold-out", "ITEMS", "Items to test on, and never teach.")
+    ] = None
+    hold_out_random: Annotated[
+        float | None, _option("--hold-out-random", "N", "So many random items, or that share.")
+    ] = None
+
+    def named(self, data: "Dataset") -> "Dataset":
+        """`data` with the flags' blocks. A slip in --substructure is caught before training."""
+        from deeplinear.systematicity import verdicts, with_blocks
+
+        inputs = _definitions("--input-block", self.input_block)
+        outputs = _definitions("--output-block", self.output_block)
+        data = with_blocks(data, inputs=inputs, outputs=outputs)
+        if self.substructure is not None and data.known_by == "rows":
+            read, produced = block_pair("--substructure", self.substructure)
+            data.input_columns(read)
+            data.output_columns(produced)
+        elif self.substructure is not None:
+            verdicts(data, **self.blocks())
+        return data
+
+    def steps(self, data: "Dataset", seed: int) -> "list[HoldOut]":
+        """The channel step that holds items out, if any."""
+        from deeplinear.systematicity import HoldOut
+
+        if self.hold_out and self.hold_out_random is not None:
+            raise InputError("Give --hold-out or --hold-out-random, not both.")
+        if self.hold_out_random is not None:
+            steps = [HoldOut.random(data, self.hold_out_random, seed)]
+        elif self.hold_out:
+            # An item's name may hold a comma.
+            lists = [
+                [text] if text in data.item_names else text.split(",") for text in self.hold_out
+            ]
+            steps = [HoldOut([name.strip() for names in lists for name in names if name.strip()])]
+        else:
+            return []
+        if data.one_hot:
+            note([
+                "Each item has an input of its own, so nothing carries over to a held-out one. "
+                "Describe the items by shared inputs (--inputs)."
+            ])  # fmt: skip
+        return steps
+
+    def taught(self, data: "Dataset", seed: int) -> "Dataset":
+        """`data` without the held-out items, for a single learner."""
+        steps = self.steps(data, seed)
+        return steps[0].taught(data) if steps else data
+
+    def blocks(self) -> dict[str, Any]:
+        """The substructure, as arguments for `verdicts`."""
+        if self.substructure is None:
+            return {}
+        inputs, outputs = block_pair("--substructure", self.substructure)
+        return {"inputs": inputs or "all", "outputs": outputs or "all"}
+
+
+def report_systematicity(
+    result: "Run | Chain",
+    options: SystematicityOptions,
+    tolerance: float | None = None,
+    *,
+    as_json: bool = False,
+) -> dict[str, Any]:
+    """Print the tables that apply, unless `as_json`, and return their JSON keys."""
+    from deeplinear.core.run import LinearRun
+    from deeplinear.systematicity import block_norms, by_generation, held_out_error
+    from deeplinear.systematicity.held_out import untaught
+    from deeplinear.systematicity.subjects import family_of, runs_of
+
+    data, runs, keys = result.data.origin, runs_of(result), {}
+    written, asked = data.known_by == "rows", options != SystematicityOptions()
+    if not written and not family_of(data):
+        return {}
+    items = len(data.item_names)
+    if asked or items**2 * (len(data.output_names) + 50 * len(runs)) <= _MOST_WORK:
+        table = by_generation(result, **options.blocks(), tolerance=tolerance)
+        keys["systematicity"] = {"generations": table, **table.attrs}
+        if not as_json:
+            _print_verdicts(table)
+    has_blocks = not written or data.input_blocks or data.output_blocks
+    if has_blocks and isinstance(runs[0], LinearRun):
+        norms = block_norms(result).to_dataframe().reset_index()
+        keys["block_norms"] = norms = norms if "generation" in norms else norms.assign(generation=0)
+        if not as_json:
+            labels = norms["inputs"] + " → " + norms["outputs"]
+            _print_by_generation("Block norms", norms["generation"], labels, norms["norm"])
+    if written and any(untaught(run).any() for run in runs):
+        keys["held_out"] = errors = held_out_error(result)
+        if not as_json:
+            _print_errors(errors)
+    return keys
+
+
+def _definitions(flag: str, texts: list[str] | None) -> dict[str, str]:
+    blocks: dict[str, str] = {}
+    for text in texts or ():
+        name, sign, columns = text.partition("=")
+        if not sign or not name.strip():
+            raise invalid(flag, "NAME=COLS, such as shape=round,square", text)
+        if name.strip() in blocks:
+            raise InputError(f"{flag} names {name.strip()!r} twice. List its columns once.")
+        blocks[name.strip()] = columns
+    return blocks
+
+
+def _print_verdicts(table: Any) -> None:
+    # pandas would copy every generation's verdicts at each step below.
+    about, table = table.attrs, type(table)(table)
+    headers = {"generation": "Generation", "rank": "Rank", "expressivity": "Expressivity"}
+    headers |= {"rcr": "RCR", "output": "Output", "input": "Input", "full": "Fully"}
+    headers |= {"weak": "Weakly", "leak": "Leak"}
+    kinds = ("output", "input", "full")
+    weak = [
+        None
+        if None in row
+        else [kind for kind, held in zip(kinds, row, strict=True) if held] or "no"
+        for row in table[[f"weak_{kind}" for kind in kinds]].itertuples(index=False)
+    ]
+    shown = table.assign(weak=weak)[list(headers)].dropna(axis="columns", how="all")
+    rows = _some([list(row) for row in shown.itertuples(index=False)])
+    print_table("Systematicity by generation", [headers[name] for name in shown], rows)
+    original = about["data"]
+    say(
+        f"The data: rank {cell_text(original['rank'])}, {cell_text(original['expressivity'])} "
+        f"distinct outputs, RCR {cell_text(original['rcr'])}. A language with a lower RCR "
+        "(rank ÷ the fewer of distinct inputs and outputs) is output systematic."
+    )
+    if about["inputs"]:
+        inputs, outputs = ("+".join(about[side] or ["all"]) for side in ("inputs", "outputs"))
+        say(f"The last generation, with Xθ = {inputs} inputs and Yθ = {outputs} outputs:")
+        for row in about["verdicts"][-6:-3]:
+            say(f"  {row['verdict']}: {cell_text(row['holds'])} ({row['reason']})")
+
+
+def _print_errors(errors: Any) -> None:
+    counts = sorted({errors["items"].min(), errors["items"].max()})
+    title = f"Error on {'–'.join(map(cell_text, counts))} held-out items (and on taught ones)"
+    pairs = zip(errors["held_out_error"], errors["taught_error"], strict=True)
+    cells = [f"{cell_text(unseen)} ({cell_text(seen)})" for unseen, seen in pairs]
+    _print_by_generation(title, errors["generation"], errors["outputs"], cells)
+    last = errors[errors["generation"] == errors["generation"].max()].iloc[:_MOST_COLUMNS]
+    silent = zip(last["outputs"], last["silent_error"], strict=True)
+    say(
+        "Always answering 0 would give: "
+        + ", ".join(f"{n} {cell_text(e)}" for n, e in silent)
+        + "."
+    )
+
+
+def _print_by_generation(title: str, generations: Any, labels: Any, values: Any) -> None:
+    """A long table's values with a row for each generation and a column for each label."""
+    names, rows = list(dict.fromkeys(labels)), dict[int, list[Any]]()
+    for generation, value in zip(generations, values, strict=True):
+        rows.setdefault(generation, [generation]).append(value)
+    shown = [row[: _MOST_COLUMNS + 1] for row in rows.values()]
+    print_table(title, ["Generation", *names[:_MOST_COLUMNS]], _some(shown))
+    if len(names) > _MOST_COLUMNS:
+        say(f"… and {len(names) - _MOST_COLUMNS:,} more columns; --json has them all.")
+
+
+def _some(rows: list[list[Any]]) -> list[list[Any]]:
+    """The first and the last generations of a long chain."""
+    if len(rows) <= _MOST_ROWS:
+        return rows
+    return [*rows[: _MOST_ROWS - 4], ["…"] + [""] * (len(rows[0]) - 1), *rows[-3:]]

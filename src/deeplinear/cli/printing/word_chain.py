@@ -1,0 +1,95 @@
+"""`deeplinear iterate` on a lexicon."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from deeplinear.cli.options.chain import ChainOptions
+from deeplinear.cli.options.channel import ChannelOptions
+from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
+from deeplinear.cli.options.lexicon import CodeOptions, LexiconOptions
+from deeplinear.cli.options.output import OutputOptions
+from deeplinear.cli.options.source import SourceOptions
+from deeplinear.cli.printing import results
+from deeplinear.cli.printing.console import note, print_json
+from deeplinear.cli.printing.words import print_measures, print_words
+from deeplinear.errors import InputError
+
+if TYPE_CHECKING:
+    from deeplinear.core.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class WordOptions:
+    """The flags that make DATA a lexicon."""
+
+    columns: LexiconOptions
+    coding: CodeOptions
+
+    @property
+    def given(self) -> bool:
+        """Whether DATA is a lexicon."""
+        return self.columns.given or bool(self.coding.keywords())
+
+    def read(self, source: str, reader: SourceOptions) -> "Dataset":
+        """Read the lexicon as a dataset, and print the reader's notes."""
+        table = reader.table.keywords()
+        table |= {flag: value for flag, value in vars(reader.large).items() if value is not None}
+        weight = table.pop("weight", None)
+        if table:
+            flag = next(iter(table)).replace("_", "-")
+            raise InputError(f"--{flag} is for tables of features. Leave it out for a lexicon.")
+        lexicon = self.columns.lexicon(Path(source), reader.file, weight=weight)
+        data = lexicon.dataset(**self.coding.keywords())
+        note(data.notes)
+        return data
+
+
+def iterate_lexicon(
+    data: "Dataset",
+    channel: ChannelOptions,
+    chaining: ChainOptions,
+    learner: LearnerOptions,
+    training: TrainingOptions,
+    output: OutputOptions,
+    check: bool = False,
+) -> None:
+    """Run a chain on a lexicon's dataset; print and write its words and their measures."""
+    from deeplinear import language
+    from deeplinear.io.writing import write_csv
+
+    chain = language.iterate_words(
+        data,
+        learner.learner(),
+        channel=channel.channel(chaining.mix, words=True),
+        **chaining.keywords(),
+        **training.keywords(),
+    )
+    agreement = results.checked(chain, check)
+    experiment = language.as_experiment(chain)
+    measures = language.measure(chain, seed=training.seed)
+    if not output.as_json:
+        results.print_header(chain)
+        print_words(experiment)
+        if len(experiment.chains) > 1:
+            print_measures("Measures, as means over the learners", language.means(measures))
+        else:
+            print_measures("Measures", measures)
+        if agreement is not None:
+            results.print_agreement(agreement)
+
+    def figure(path: Path) -> None:
+        from deeplinear import plot
+
+        plot.save(plot.language_measures(measures), path)
+
+    files: dict[str, Any] = {
+        "words.csv": lambda path: write_csv(experiment.table(), path),
+        "measures.csv": lambda path: write_csv(measures, path),
+        output.figure("measures"): figure,
+    }
+    files |= results.products(chain, agreement, output, "outputs.csv")
+    written = output.write(f"iterate-{data.name}", files)
+    if output.as_json:
+        keys = {"words": experiment.table(), "measures": measures, "files": written}
+        print_json(results.summary(chain, agreement) | keys)

@@ -1,0 +1,119 @@
+"""Printing words and their measures."""
+
+import shutil
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from deeplinear.cli.printing import results
+from deeplinear.cli.printing.console import print_table, say
+
+if TYPE_CHECKING:
+    from deeplinear.core.chain import Chain
+    from deeplinear.lexicon.experiments import Experiment
+
+_HEADERS = {
+    "missing": "Missing",
+    "distinct": "Words",
+    "structure": "Structure",
+    "mantel_z": "z",
+    "mantel_p": "p",
+    "topsim": "Topsim",
+    "posdis": "Posdis",
+    "bosdis": "Bosdis",
+    "transmission_error": "Error",
+    "communicative_cost": "Cost",
+    "rcr": "RCR",
+    "agreement": "Agreement",
+}
+_DECIMALS = {"mantel_z": 1, "communicative_cost": 2, "rcr": 2}
+_MOST_MEANINGS, _MOST_GENERATIONS, _PIPE_WIDTH = 100, 21, 160
+
+
+def fixed(value: float, decimals: int = 3) -> str:
+    """A number with so many decimals, padded where a minus sign may stand; a dash for NaN."""
+    return "–".rjust(decimals + 3) if value != value else f"{value:z{decimals + 3}.{decimals}f}"
+
+
+def print_measures(title: str, table: Any) -> None:
+    """A table from `language.measure`, or its means, and why any cell is empty."""
+    labels = list(table.columns[: table.columns.get_loc("answered")])
+    names = [name for name in _HEADERS if name in table and table[name].notna().any()]
+    if not table["missing"].any():
+        names.remove("missing")
+
+    def cell(name: str, value: Any) -> Any:
+        if name in ("missing", "distinct"):
+            return round(value, 1)
+        if name == "mantel_p" and value < 0.0005:
+            return "<0.001"
+        return fixed(value, _DECIMALS.get(name, 3))
+
+    rows = [
+        [*(str(row[label]) for label in labels), *(cell(name, row[name]) for name in names)]
+        for row in table.to_dict("records")
+    ]
+    print_table(title, [*labels, *(_HEADERS[name] for name in names)], rows)
+    parts = (part for text in table.get("undefined", ()) for part in text.split("; "))
+    for part, count in Counter(parts).items():
+        if part and not part.endswith("there is no parent"):
+            say(f"Undefined in {count:,} of {len(table):,}: {part}.")
+
+
+def print_words(experiment: "Experiment") -> None:
+    """The first chain's words: a row for each meaning, and as many generations as fit across."""
+    from rich.cells import cell_len
+
+    lexicons = dict(next(iter(experiment.chains.values())))
+    numbers = list(lexicons)
+    step = -(-(len(numbers) - 1) // (_MOST_GENERATIONS - 1))
+    shown = list(dict.fromkeys([*numbers[::step], numbers[-1]]))
+    partial = any(one.taught is not None and not one.taught.all() for one in lexicons.values())
+    columns = {}
+    for number in shown:
+        words, taught = lexicons[number].words, lexicons[number].taught
+        marks = taught if partial and taught is not None else [False] * len(words)
+        columns[str(number)] = [
+            ("–" if word is None else word or "∅") + "*" * bool(mark)
+            for word, mark in zip(words, marks, strict=True)
+        ][:_MOST_MEANINGS]
+    meanings = experiment.starts[0].meanings
+    left = {name: list(values[:_MOST_MEANINGS]) for name, values in meanings.attributes.items()}
+
+    def width(part: dict[str, list[str]]) -> int:
+        return sum(2 + max(map(cell_len, [name, *cells])) for name, cells in part.items())
+
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
+    blocks: list[dict[str, list[str]]] = [{}]
+    for name, cells in columns.items():
+        if blocks[-1] and width(left) + width(blocks[-1] | {name: cells}) > room:
+            blocks.append({})
+        blocks[-1][name] = cells
+    whose = ", first learner" if len(experiment.chains) > 1 else ""
+    for block in blocks:
+        rows = zip(*left.values(), *block.values(), strict=True)
+        print_table(f"Words by generation{whose}", [*left, *block], rows)
+    say("Generation 0 is the starting lexicon." + " * marks a meaning that was taught." * partial)
+    if len(meanings) > _MOST_MEANINGS or len(shown) < len(numbers):
+        say("Only part is shown; words.csv and --json have every word.")
+
+
+def report_population(chain: "Chain", as_json: bool) -> dict[str, Any]:
+    """Print how far a population agrees, unless `as_json`; return that as JSON keys."""
+    from deeplinear.channels.consensus import population_agreement
+
+    if len(chain.populations[0]) < 2:
+        return {}
+    agreement = population_agreement(chain)
+    if not as_json:
+        say(
+            f"\nThe {len(chain.populations[0]):,} learners' agreement (1 is complete) is "
+            f"{agreement[0]:.4f} in the first generation and {agreement[-1]:.4f} in the last; "
+            f"its least is {agreement.min():.4f}. The tables follow the first learner."
+        )
+    return {"agreement": agreement}
+
+
+def print_settings(result: Any) -> None:
+    """The `settings` of a replay or a map of bottlenecks."""
+    say(results.settings_line(result))

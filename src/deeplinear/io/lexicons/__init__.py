@@ -1,0 +1,1 @@
+"""Cells to lexicons and experiments."""

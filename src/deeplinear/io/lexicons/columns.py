@@ -1,0 +1,175 @@
+"""The part that each column of an experiment's file plays."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from unicodedata import normalize
+
+import numpy as np
+
+from deeplinear.arrays import Bools
+from deeplinear.errors import InputError, unknown_name
+from deeplinear.io.cells.columns import Column, Selection, folded, some
+from deeplinear.io.cells.reader import Cells
+from deeplinear.lexicon.experiments import START_NAMES, Label
+
+PLACEHOLDER = "{generation}"
+_GENERATION = ("generation", "gen")
+
+
+@dataclass(frozen=True)
+class LexiconColumns:
+    """Positions of columns. `signals` and `seen` go by generation if wide, and else by None."""
+
+    meaning: list[int]
+    numeric: list[int]
+    circular: dict[int, float]
+    signals: dict[Label | None, int]
+    seen: dict[Label | None, int]
+    chain: list[int]
+    generation: int | None
+    weight: int | None
+    #: The rows that `where` leaves.
+    kept: Bools
+
+    @property
+    def wide(self) -> bool:
+        """Whether each generation has a column."""
+        return None not in self.signals
+
+    @property
+    def has_generations(self) -> bool:
+        """Whether the file tells generations apart."""
+        return self.wide or self.generation is not None
+
+    @property
+    def used(self) -> list[int]:
+        """The columns that have a part."""
+        single = [place for place in (self.generation, self.weight) if place is not None]
+        return [*self.meaning, *self.signals.values(), *self.seen.values(), *self.chain, *single]
+
+    def generation_name(self, cells: Cells) -> str | None:
+        """What the results call the generation."""
+        if self.generation is not None:
+            return cells.header[self.generation]
+        return "generation" if self.wide else None
+
+
+def find_columns(
+    cells: Cells,
+    meaning: Selection,
+    signal: Column,
+    chain: Selection | None,
+    generation: Column | None,
+    by: Selection | None,
+    seen: Column | None,
+    weight: Column | None,
+    numeric: Selection | None,
+    circular: Mapping[str, float] | None,
+    where: Mapping[str, object] | None,
+) -> LexiconColumns:
+    """Look up the arguments of `read_experiment`, and refuse those that contradict each other."""
+    attributes = cells.indices(meaning)
+    if not attributes:
+        raise InputError("Name the columns that make up a meaning, as in --meaning shape,colour.")
+    signals = _by_generation(cells, signal)
+    marks = {} if seen is None else _by_generation(cells, seen)
+    wide = None not in signals
+    if wide and generation is not None:
+        raise InputError(f"{signal!r} gives each generation a column, so leave out --generation.")
+    if marks and wide == (None in marks):
+        raise InputError(f"Write {PLACEHOLDER} in both --signal and --seen, or in neither.")
+    kept = np.ones(len(cells), dtype=bool)
+    for name, value in (where or {}).items():
+        if wide and folded(name) == "generation":
+            known = {str(number): number for number in signals}
+            if str(value) not in known:
+                raise unknown_name("generation", str(value), known)
+            signals = {known[str(value)]: signals[known[str(value)]]}
+        else:
+            kept &= _rows_with(cells, name, str(value), kept)
+    number = None if generation is None else cells.index(generation)
+    grouping = dict.fromkeys([*cells.indices(by), *cells.indices(chain)])
+    if number is None and not wide:
+        named = (place for place in grouping if folded(cells.header[place]) in _GENERATION)
+        number = next(named, None)
+    columns = LexiconColumns(
+        attributes,
+        cells.indices(numeric),
+        {cells.index(name): period for name, period in (circular or {}).items()},
+        signals,
+        marks,
+        [place for place in grouping if place != number],
+        number,
+        None if weight is None else cells.index(weight),
+        kept,
+    )
+    if wide and any(cells.header[place] == "generation" for place in columns.chain):
+        raise InputError(
+            f"{signal!r} gives each generation a column, so the column 'generation' cannot tell "
+            "lexicons apart. Rename it."
+        )
+    for place in (*columns.numeric, *columns.circular):
+        if place not in attributes:
+            name = cells.header[place]
+            raise InputError(f"{name!r} is declared numeric or circular, so add it to --meaning.")
+    used = columns.used
+    for place in used:
+        if used.count(place) > 1:
+            raise InputError(f"The column {cells.header[place]!r} is given two parts. Keep one.")
+    if len({cells.header[place] for place in attributes}) < len(attributes):
+        raise InputError("Two columns of --meaning have the same name. Rename one.")
+    return columns
+
+
+def chain_labels(texts: Sequence[str]) -> list[Label]:
+    """Whole numbers if all the texts are such, and otherwise the texts. "007" is a name."""
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,14}", text, re.ASCII) for text in set(texts)):
+        return list(map(int, texts))
+    return list(texts)
+
+
+def generation_label(text: str) -> Label:
+    """A whole number however it is padded, as in "01" or "1.0", and otherwise the text."""
+    return int(text.partition(".")[0]) if re.fullmatch(r"-?\d{1,15}(\.0*)?", text) else text
+
+
+def pattern_hint(cells: Cells, name: str) -> str:
+    """The pattern to suggest if the header numbers `name`, as in Form.0, Form.1; else nothing."""
+    stem = re.escape(re.sub(r"[\W_]?\d+$", "", name.strip()))
+    found = [re.fullmatch(rf"({stem}[\W_]?)\d+", text, re.IGNORECASE) for text in cells.header]
+    stems = [match[1] for match in found if match]
+    if not stem or len(stems) < 2:
+        return ""
+    return f"For a column per generation, write '{stems[0]}{PLACEHOLDER}'."
+
+
+def _by_generation(cells: Cells, name: Column) -> dict[Label | None, int]:
+    if not isinstance(name, str) or PLACEHOLDER not in name:
+        try:
+            return {None: cells.index(name)}
+        except InputError as error:
+            raise InputError(f"{error} {pattern_hint(cells, str(name))}".strip()) from None
+    before, _, after = map(re.escape, name.strip().partition(PLACEHOLDER))
+    starts = START_NAMES if before or after else ()
+    for number in ("|".join([r"\d+", *starts]), ".+"):
+        pattern = re.compile(f"{before}({number}){after}", re.IGNORECASE)
+        found = [(pattern.fullmatch(text), place) for place, text in enumerate(cells.header)]
+        matches = [(match[1], place) for match, place in found if match]
+        if any(number == ".+" or text.isdecimal() for text, _ in matches):
+            texts, places = zip(*matches, strict=True)
+            labels = list(map(generation_label, texts))
+            if len(set(labels)) < len(labels):
+                raise InputError(f"Two columns fit {name!r} for one generation. Rename one.")
+            return dict(zip(labels, places, strict=True))
+    raise InputError(
+        f"No column fits the pattern {name!r}. {cells.source} has {some(cells.header, 8)}."
+    )
+
+
+def _rows_with(cells: Cells, name: str, value: str, among: Bools) -> Bools:
+    texts = np.array([normalize("NFC", text) for text in cells.column(name)], dtype=object)
+    wanted = normalize("NFC", value.strip())
+    if wanted not in texts[among]:
+        raise unknown_name(f"row with {name} =", value, dict.fromkeys(texts[among]))
+    return np.asarray(texts == wanted)

@@ -1,0 +1,76 @@
+"""Notes on an experiment's file: what was left out, and what may have been read too literally."""
+
+import re
+from collections.abc import Sequence
+
+from deeplinear.io.cells.columns import folded, some
+from deeplinear.io.cells.reader import Cells
+from deeplinear.io.lexicons.columns import LexiconColumns, pattern_hint
+from deeplinear.lexicon.lexicons import Lexicon
+
+# Lower-case "na", "nan" and "null" are left out, since they are likely words.
+_LIKE_GAPS = ("N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "None", "?", "-", "–", "—", ".")
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
+# Up to so many numbers may well be the labels of a designed attribute.
+_MOST_LABELS = 6
+
+
+def word_notes(lexicons: Sequence[Lexicon], na: Sequence[str] | None) -> list[str]:
+    """Notes on missing answers, on words that look like them, and on an unused separator."""
+    notes = []
+    total, spoken = sum(map(len, lexicons)), [word for one in lexicons for word in one.spoken]
+    if len(spoken) < total:
+        marks = " or ".join(["blank", *(("NA",) if na is None else na)])
+        notes.append(
+            f"Missing answers ({marks}) are left out: {total - len(spoken):,} of {total:,}. "
+            "--na says what marks them."
+        )
+    words = set(map("".join, spoken))
+    if na is None and (doubtful := [mark for mark in _LIKE_GAPS if mark in words]):
+        notes.append(
+            f"Read as words: {some(doubtful)}. If they mark missing answers, name them with --na."
+        )
+    separator = lexicons[0].separator
+    if separator is not None and max(map(len, spoken)) < 2:
+        notes.append(f"No word has {separator!r} in it, so each is one symbol. Check --separator.")
+    return notes
+
+
+def spelling_notes(cells: Cells, columns: LexiconColumns) -> list[str]:
+    """A note for each column of categories or chains that may spell one value in two ways."""
+    notes = []
+    for place in (*columns.meaning, *columns.chain):
+        if place in columns.numeric or place in columns.circular:
+            continue
+        first: dict[str, str] = {}
+        for text in cells.levels(place)[1]:
+            if (other := first.setdefault(_gist(text), text)) != text:
+                notes.append(
+                    f"In the column {cells.header[place]!r}, {other!r} and {text!r} count as "
+                    "different values. If they are one, spell them alike."
+                )
+                break
+    return notes
+
+
+def layout_notes(cells: Cells, columns: LexiconColumns) -> list[str]:
+    """Notes on numbers that are taken as labels, and on one generation taken from many."""
+    notes = []
+    for place in columns.meaning:
+        levels, name = cells.levels(place)[1], cells.header[place]
+        declared = place in columns.numeric or place in columns.circular
+        if not declared and len(levels) > _MOST_LABELS and all(map(_NUMBER.fullmatch, levels)):
+            notes.append(
+                f"{name!r} holds numbers, which are taken as unordered labels. For amounts give "
+                f"--numeric {name}, and for angles --circular {name}=360."
+            )
+    if not columns.wide:
+        name = cells.header[columns.signals[None]]
+        if hint := pattern_hint(cells, name):
+            notes.append(f"Only {name!r} is read. {hint}")
+    return notes
+
+
+def _gist(text: str) -> str:
+    """A value without its case, spacing, final full stop or needless decimals."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", folded(text).rstrip("."))

@@ -1,0 +1,1 @@
+"""Tables too tall to hold, read a few rows at a time."""

@@ -1,0 +1,169 @@
+"""Find the inputs, targets and weights of a tall table among files, shards and columns."""
+
+import glob
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from deeplinear.errors import InputError, unknown_name
+from deeplinear.io.cells.columns import Selection, some
+from deeplinear.io.streams.arrays import ArrayStream, NpyStream, Shards, Stream
+
+_SUFFIXES = (".npy", ".parquet", ".pq")
+
+
+def open_tall(
+    source: Any, targets: Any, weight: Any, inputs: Selection | None, drop: Selection | None
+) -> tuple[Shards, Shards, Shards | None, list[str]]:
+    """The inputs, targets and weights, with the arguments of `read_tall`; and notes on them."""
+    paths = _paths(source) if _is_path(source) else []
+    has_columns = bool(paths) and _is_parquet(paths[0])
+    if not has_columns and (inputs is not None or drop is not None):
+        raise InputError(
+            "--inputs and --drop name the columns of a Parquet file. An array is used whole; "
+            "leave them out."
+        )
+    dropped = set(_columns(paths[0], drop)) if drop is not None else set()
+    taken: set[str] = set()
+    notes: list[str] = []
+
+    def named(selection: Selection | None, unused: set[str], what: str) -> Shards:
+        chosen = _columns(paths[0], selection)
+        columns = [name for name in chosen if name not in unused]
+        # Whoever drops all the targets means only that they are no inputs.
+        columns = columns or ([] if what == "inputs" else chosen)
+        taken.update(columns)
+        return _shards(paths, columns, what)
+
+    def part(given: Any, what: str) -> Shards:
+        if has_columns and _names_columns(given):
+            return named(given, dropped, what)
+        if not _is_path(given):
+            return Shards([ArrayStream(given, f"the array of {what}")])
+        whole = _shards(_paths(given), None, what)
+        if whole.names and whole.width > 1:
+            notes.append(f"The {what} are all the columns of {whole.source}: {some(whole.names)}.")
+        return whole
+
+    outputs = part(targets, "targets")
+    weights = None if weight is None else part(weight, "weights")
+    if not has_columns:
+        table = part(source, "inputs")
+    elif inputs is not None:
+        table = named(inputs, dropped, "inputs")
+        if both := sorted(set(table.names or ()) & set(outputs.names or ())):
+            notes.append(f"Both inputs and targets: {some(both)}.")
+    else:
+        table = named(None, dropped | taken, "inputs")
+        _require_no_more(paths, dropped | taken)
+        if unlike := table.streams[0].unlike:
+            notes.append(f"The inputs include {some(unlike)}. To leave any out, give --drop.")
+    for other in filter(None, (outputs, weights)):
+        if other.rows != table.rows:
+            raise InputError(
+                f"{table.source} has {table.rows:,} rows and {other.source} has {other.rows:,}. "
+                "Both need one row for each item; transpose an array whose items are columns."
+            )
+        if len(other.streams) == len(table.streams):
+            notes += [
+                f"{ours.source} has {ours.rows:,} rows and {theirs.source} has {theirs.rows:,}. "
+                "Rows are paired in order across the files; check that they belong together."
+                for ours, theirs in zip(table.streams, other.streams, strict=True)
+                if ours.rows != theirs.rows
+            ][:1]
+    if weights is not None and weights.width != 1:
+        raise InputError(f"--weight needs one column, and {weights.source} gives {weights.width}.")
+    return table, outputs, weights, notes
+
+
+def _columns(path: Path, selection: Selection | None) -> list[str]:
+    # Arrow is slow to import, and .npy files do without it.
+    from deeplinear.io.streams.parquet import find_columns
+
+    return find_columns(path, selection)
+
+
+def _require_no_more(paths: list[Path], known: set[str]) -> None:
+    for path in paths[1:]:
+        if _is_parquet(path) and (more := [n for n in _columns(path, None) if n not in known]):
+            raise InputError(
+                f"{path.name} has {some(more)}, which {paths[0].name} lacks. "
+                "Name the columns to use with --inputs."
+            )
+
+
+def _is_path(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _names_columns(given: Any) -> bool:
+    if isinstance(given, str):
+        return not (given.lower().endswith(_SUFFIXES) or "/" in given) or not _matches(given, True)
+    if isinstance(given, int):
+        return True
+    # A list as long as the table is the labels themselves; it repeats some.
+    listed = isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
+    return listed and len(set(given)) == len(given)
+
+
+def _matches(pattern: str, or_file_name: bool = False) -> list[str]:
+    path = os.path.expanduser(pattern)  # noqa: PTH111 (Path raises on an unknown ~user)
+    if os.path.exists(path) or (or_file_name and path.lower().endswith(_SUFFIXES)):  # noqa: PTH110
+        return [path]
+    return glob.glob(path)  # noqa: PTH207 (Path.glob refuses absolute patterns)
+
+
+def _paths(given: str | os.PathLike[str]) -> list[Path]:
+    """A file, the files that match a pattern, or a folder's Parquet files, in natural order."""
+    paths = [Path(match) for match in _matches(os.fspath(given))]
+    if len(paths) == 1 and paths[0].is_dir():
+        # As for Arrow and Spark, such names mark logs, checkpoints and unfinished parts.
+        paths = [
+            path
+            for path in paths[0].rglob("*.parquet")
+            if path.is_file()
+            and not any(name.startswith((".", "_")) for name in path.relative_to(paths[0]).parts)
+        ]
+        if not paths:
+            raise InputError(
+                f"{given} is a folder with no .parquet file. Give a file, or a pattern such as "
+                f"'{Path(given) / 'inputs-*.npy'}'."
+            )
+    if not paths:
+        wanted = Path(given)
+        beside = [entry.name for entry in wanted.parent.iterdir()] if wanted.parent.is_dir() else []
+        hint = unknown_name("file", wanted.name, beside) if beside else "Check the path."
+        raise InputError(f"Cannot read {given}. {hint}")
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+
+
+def _is_parquet(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            start = file.read(6)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    if not start.startswith((b"PAR1", b"\x93NUMPY")):
+        raise InputError(
+            f"{path.name} is not a .npy or Parquet file, and only those are read in chunks. "
+            "Convert it, or read it whole: leave out --targets and name the --inputs."
+        )
+    return start.startswith(b"PAR1")
+
+
+def _shards(paths: list[Path], columns: list[str] | None, what: str) -> Shards:
+    streams: list[Stream] = []
+    for path in paths:
+        if not _is_parquet(path):
+            streams.append(NpyStream(path))
+            continue
+        from deeplinear.io.streams.parquet import ParquetStream
+
+        if not (chosen := _columns(path, None) if columns is None else columns):
+            raise InputError(
+                f"{path.name} has no column left for the {what}; its columns are "
+                f"{some(_columns(path, None))}. Check --targets, --inputs and --drop."
+            )
+        streams.append(ParquetStream(path, chosen))
+    return Shards(streams)

@@ -1,0 +1,1 @@
+"""Cells to a dataset of items and features, from a wide or a long table."""

@@ -1,0 +1,202 @@
+"""Read a table with a row for each pair of an item and a feature."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deeplinear.arrays import Floats, Ints
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import Names
+from deeplinear.core.memory import require_memory
+from deeplinear.errors import InputError, one_of
+from deeplinear.io.cells.columns import Column, Selection, folded, some
+from deeplinear.io.cells.headers import heads_items
+from deeplinear.io.cells.reader import Cells, read_cells
+from deeplinear.io.tables.gaps import gap_error
+from deeplinear.io.tables.roles import text_columns
+
+
+@dataclass(frozen=True, eq=False)
+class LongTable:
+    """A sparse table. Items and features are in order of first appearance.
+
+    Attributes:
+        matrix: A float64 `scipy.sparse.csr_array`, shape (items, features).
+        weights: How often each item occurs, if a column says so.
+    """
+
+    matrix: Any
+    item_names: Names
+    feature_names: Names
+    weights: Floats | None
+    categories: dict[str, Names]
+    name: str
+    notes: tuple[str, ...]
+
+    def dataset(self) -> Dataset:
+        """The table written out in full, with one-hot items."""
+        items, features = self.matrix.shape
+        require_memory(
+            2.0 * items * features,
+            f"A table of {items:,} items and {features:,} features",
+            "Keep fewer items or features, or ask only for the leading modes (--top).",
+        )
+        return Dataset(
+            targets=self.matrix,
+            item_names=self.item_names,
+            output_names=self.feature_names,
+            weights=self.weights,
+            categories=self.categories,
+            name=self.name,
+            notes=self.notes,
+        )
+
+
+def read_long(
+    source: Any,
+    *,
+    feature: Column,
+    item: Column | None = None,
+    value: Column | None = None,
+    weight: Column | None = None,
+    categories: Selection = (),
+    missing: str | None = None,
+    **file_options: Any,
+) -> LongTable:
+    """Read a long table without writing out its zeros.
+
+    Args:
+        source: A path or a pandas DataFrame.
+        feature: The column of features' names.
+        item: The column of items' names. Defaults to the only other column of text.
+        value: The column of amounts, summed over repeated pairs. Without it, a pair counts as 1.
+        weight: The column that says how often each item occurs.
+        categories: Columns that label each item.
+        missing: "zero", or "mean" (of the feature's other amounts), for missing amounts.
+        **file_options: Passed to `read_cells`.
+    """
+    from scipy.sparse import coo_array
+
+    if missing is not None:
+        missing = one_of("--missing", missing.strip().lower(), ("zero", "mean"))
+    cells = read_cells(source, **file_options)
+    notes = list(cells.notes)
+    feature = cells.index(feature)
+    value, weight = (None if name is None else cells.index(name) for name in (value, weight))
+    labels = cells.indices(categories)
+    item = (
+        _item_column(cells, {feature, value, weight, *labels})
+        if item is None
+        else cells.index(item)
+    )
+    if len({item, feature, value}) < 3:
+        raise InputError("--item, --feature and --value must name different columns.")
+    rows, item_names = _names(cells, item, notes)
+    columns, feature_names = _names(cells, feature, notes)
+    if value is None:
+        amounts = np.ones(len(cells))
+        _note_unused_amounts(cells, {item, feature, weight, *labels}, notes)
+    else:
+        amounts = _amounts(cells, value, item, columns, missing, notes)
+    shape = (len(item_names), len(feature_names))
+    matrix = coo_array((amounts, (rows, columns)), shape=shape).tocsr()
+    if repeats := len(cells) - matrix.nnz:
+        fate = "Each pair counts once" if value is None else "Their values were summed"
+        notes.append(f"Rows that repeat an earlier pair of item and feature: {repeats:,}. {fate}.")
+    if value is None:
+        matrix.data[:] = 1
+    matrix.eliminate_zeros()
+    first = np.unique(rows, return_index=True)[1]
+    weights, levels = None, {}
+    if weight is not None:
+        weights = _of_each_item(cells, weight, read_weights(cells, weight), rows, first)
+    for column in labels:
+        places, names = cells.levels(column)
+        places = _of_each_item(cells, column, places, rows, first)
+        levels[cells.header[column]] = tuple(names[place] for place in places)
+    return LongTable(matrix, item_names, feature_names, weights, levels, cells.name, tuple(notes))
+
+
+def read_weights(cells: Cells, column: int) -> Floats:
+    """A column of item frequencies."""
+    weights = cells.numbers(column)
+    if weights.min() < 0 or not weights.any():
+        row = int(np.argmin(weights))
+        raise InputError(
+            f"{cells.where(row, column)}, has {cells.text(row, column)}. "
+            "The values of --weight must be 0 or more, and not all 0."
+        )
+    return weights
+
+
+def _item_column(cells: Cells, taken: set[int | None]) -> int:
+    free = [column for column in range(len(cells.header)) if column not in taken]
+    texts = text_columns(cells, free) or free
+    headed = [column for column in free if heads_items(cells.header[column])]
+    for candidates in ([column for column in texts if column in headed], texts):
+        if len(candidates) == 1:
+            return candidates[0]
+    among = f": one of {some([cells.header[column] for column in texts])}" if texts else ""
+    raise InputError(f"Say with --item which column of {cells.source} names the items{among}.")
+
+
+def _names(cells: Cells, column: int, notes: list[str]) -> tuple[Ints, Names]:
+    places, names = cells.levels(column)
+    if "" in names:
+        row = int(np.argmax(places == names.index("")))
+        raise InputError(
+            f"{cells.where(row, column)}, is blank. Each row of a long table needs its item and "
+            "its feature: fill the cell, or delete the row."
+        )
+    keys = [folded(name).rstrip(".") for name in names]
+    if len(set(keys)) < len(keys):
+        clash = Counter(keys).most_common(1)[0][0]
+        alike = [name for name, key in zip(names, keys, strict=True) if key == clash]
+        notes.append(
+            f"Names in {cells.header[column]!r} that differ only in case, spacing or a full "
+            f"stop were kept apart, such as {some(alike)}."
+        )
+    return places, names
+
+
+def _note_unused_amounts(cells: Cells, taken: set[int | None], notes: list[str]) -> None:
+    free = [column for column in range(len(cells.header)) if column not in taken]
+    texts = text_columns(cells, free)
+    if unused := [cells.header[column] for column in free if column not in texts]:
+        notes.append(
+            f"Each listed pair counts as 1. For amounts, give --value one of {some(unused)}."
+        )
+
+
+def _amounts(
+    cells: Cells, column: int, item: int, features: Ints, missing: str | None, notes: list[str]
+) -> Floats:
+    block = cells.block([column])
+    amounts = block[:, 0]
+    gaps = np.isnan(amounts)
+    if gaps.any():
+        if missing is None:
+            raise gap_error(cells, [column], block, item)
+        amounts[gaps] = 0
+        if missing == "mean":
+            means = np.bincount(features, amounts) / np.maximum(np.bincount(features, ~gaps), 1)
+            amounts[gaps] = means[features[gaps]]
+        filler = "their feature's mean" if missing == "mean" else "0"
+        notes.append(f"Missing values ({gaps.sum():,} of {gaps.size:,}) were filled with {filler}.")
+    return amounts
+
+
+def _of_each_item(cells: Cells, column: int, values: Any, items: Ints, first: Ints) -> Any:
+    """One of `values` for each item, whose rows must all agree."""
+    differs = values != values[first][items]
+    if differs.any():
+        row = int(np.argmax(differs))
+        earlier = int(first[items[row]])
+        raise InputError(
+            f"{cells.where(row, column)}, has {cells.text(row, column)!r}, and {cells.grid.unit} "
+            f"{cells.lines[earlier]} has {cells.text(earlier, column)!r} for the same item. "
+            "A column for --weight or --categories needs one value for each item."
+        )
+    return values[first]

@@ -1,0 +1,220 @@
+"""The linear network: its shape, its start, and how it is solved."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.memory import require_memory
+from deeplinear.core.run import LinearRun
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import (
+    InputError,
+    NotApplicableError,
+    invalid,
+    one_of,
+    positive_number,
+    whole_number,
+)
+from deeplinear.learners.defaults import default_pi0, default_width
+from deeplinear.learners.linear import conditions, starts
+from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.linear.forecast import ForecastRun
+from deeplinear.learners.linear.simulation import SimulatedRun
+
+METHODS = ("auto", "theory", "forecast", "descent", "flow")
+_DEEPEST = 1000
+
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Network:
+    """A deep linear network, W = W_L ⋯ W_1. What is left as None is worked out from the data.
+
+    Args:
+        depth: L, the number of weight matrices; 1 is shallow.
+        hidden: The width of every hidden layer, or of each.
+        init_scale: The standard deviation σ of the random starting weights, or one for each layer.
+        pi0: The starting strength π0, in place of `init_scale`. At depth 2, π0 = hσ²/2.
+        start: "random", or "aligned" with the modes at strength `pi0`. Beyond depth 2 only the
+            aligned start follows the closed form, so it is the default there.
+        method: "theory", "forecast", "descent", "flow" or "auto". "auto" takes the closed form
+            where the data are aligned and no particular network is described, else descent.
+        initial_weights: [W_1, …, W_L], each outputs × inputs. They set the depth and widths.
+    """
+
+    depth: int = 2
+    hidden: int | Sequence[int] | None = None
+    init_scale: float | Sequence[float] | None = None
+    pi0: float | None = None
+    start: str | None = None
+    method: str = "auto"
+    initial_weights: Sequence[Any] | None = field(default=None, repr=False, compare=False)
+    _prepared: bool = field(default=False, init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        one_of("method", self.method, METHODS)
+        if self.start is not None:
+            one_of("start", self.start, ("random", "aligned"))
+        if self.initial_weights is not None:
+            layers = starts.given_weights(self.initial_weights)
+            widths = tuple(len(layer) for layer in layers[:-1])
+            if self.hidden is not None and _each(self.hidden, len(widths), "hidden") != widths:
+                raise invalid("hidden", f"{widths}, as in initial_weights", self.hidden)
+            self._set(initial_weights=layers, depth=len(layers), hidden=widths)
+        self._set(depth=whole_number("depth", self.depth))
+        if self.depth > _DEEPEST:
+            raise invalid("depth", f"at most {_DEEPEST}", self.depth)
+        if self.hidden is not None:
+            self._set(hidden=_checked(self.hidden, self.depth - 1, "hidden", whole_number))
+        if self.init_scale is not None:
+            scales = _checked(self.init_scale, self.depth, "init_scale", positive_number)
+            self._set(init_scale=scales)
+            if self.start == "aligned":
+                raise InputError("The aligned start takes its size from pi0, not init_scale.")
+        if self.pi0 is not None:
+            self._set(pi0=positive_number("pi0", self.pi0))
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """Each hidden layer's width; empty if still open."""
+        return () if self.hidden is None else _each(self.hidden, self.depth - 1, "hidden")
+
+    @property
+    def scales(self) -> tuple[float, ...]:
+        """Each layer's σ; empty if still open, or if the start is not random."""
+        return () if self.init_scale is None else _each(self.init_scale, self.depth, "init_scale")
+
+    @property
+    def particular(self) -> bool:
+        """Whether a width, a scale, weights or a random start were asked for."""
+        given = self.init_scale is not None or self.initial_weights is not None
+        return self.hidden is not None or given or self.start == "random"
+
+    def prepare(
+        self, data: Dataset, method: str | None = None, must_simulate: str | None = None
+    ) -> tuple["Network", tuple[str, ...]]:
+        """The network with every setting worked out for `data`, and notes on the choices."""
+        data, notes = data.origin, []
+        method = self.method if method is None else one_of("method", method, METHODS)
+        if method == "auto":
+            method, reason = conditions.choose_method(data, self.particular, must_simulate)
+            notes.append(f"Method: {method}, because {reason}.")
+        if method != "theory" and data.known_by == "spectrum":
+            raise NotApplicableError(
+                f"{data.name!r} is known only by its spectrum, so it cannot be solved by "
+                f"{method!r}. Use --method theory, or data small enough to write down."
+            )
+        network = self._filled(data, method)
+        assert network.pi0 is not None
+        if method in ("theory", "forecast"):
+            aligned = network.start == "aligned" or not network.particular
+            conditions.require_closed_form(
+                method, data, network.depth, network.widths, network.pi0, aligned, must_simulate
+            )
+        if self.depth == 1 and self.hidden:
+            notes.append("A network of depth 1 has no hidden layer, so --hidden has no effect.")
+        if min(network.widths, default=np.inf) < data.spectrum.rank:
+            notes.append(conditions.narrow_note(min(network.widths), data.spectrum.rank))
+        network._set(_prepared=True)
+        return network, tuple(notes)
+
+    def starting_weights(self, data: Dataset, rng: np.random.Generator) -> list[Floats]:
+        """The weights from which `forecast`, `descent` and `flow` start, given the same `rng`."""
+        if not self._prepared or self.method == "theory":
+            return self.prepare(data, "descent")[0].starting_weights(data, rng)
+        if self.initial_weights is not None:
+            return list(self.initial_weights)
+        sizes = [len(data.input_names), *self.widths, len(data.output_names)]
+        require_memory(
+            6 * sum(below * above for below, above in pairwise(sizes)),
+            "Training this network",
+            "Use narrower hidden layers (--hidden).",
+        )
+        if self.start == "aligned":
+            assert self.pi0 is not None
+            return starts.aligned_weights(data.spectrum, self.widths, self.pi0, rng)
+        return starts.random_weights(sizes, self.scales, rng)
+
+    def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> LinearRun:
+        """Train a fresh network on `data`."""
+        if not self._prepared:
+            reason = conditions.BATCHES if schedule.batch_size else None
+            network, notes = self.prepare(data, None, reason)
+            return network.fit(data, schedule, rng).annotated(notes)
+        description = self.description()
+        notes = conditions.require_schedule(self.method, data, self.depth, schedule)
+        if self.method == "theory":
+            return TheoryRun(data, schedule, description, notes)
+        layers = self.starting_weights(data, rng)
+        if self.method == "forecast":
+            growing = starts.growing_parts(layers, data.spectrum)
+            return ForecastRun(data, schedule, description, notes, growing=growing)
+        seed = int(rng.integers(2**52)) if schedule.batch_size else 0
+        return SimulatedRun(data, schedule, description, start=layers, shuffle_seed=seed).train()
+
+    def description(self) -> dict[str, Any]:
+        """The network as a run's settings list it."""
+        return {
+            "learner": "linear",
+            "method": self.method,
+            "depth": self.depth,
+            "hidden": list(self.widths),
+            "start": "given" if self.initial_weights is not None else self.start,
+            "init_scale": list(self.scales) or None,
+            "pi0": self.pi0,
+        }
+
+    def _filled(self, data: Dataset, method: str) -> "Network":
+        spectrum, depth = data.spectrum, self.depth
+        if (layers := self.initial_weights) is not None:
+            shape = len(layers[-1]), layers[0].shape[1]
+            if shape != (wanted := (data.output_count, data.input_count)):
+                raise invalid("The shape of the product of initial_weights", str(wanted), shape)
+            pi0 = starts.measured_start(layers, spectrum) or default_pi0(spectrum, depth)
+            return replace(self, method=method, pi0=pi0, init_scale=None, start=None)
+
+        pi0, scales = self.pi0 or default_pi0(spectrum, depth), self.scales
+        if method == "theory" and not self.particular:
+            return replace(self, method=method, pi0=pi0)
+        start = self.start or ("aligned" if depth > 2 and not scales else "random")
+        needed = (
+            spectrum.rank if start == "aligned" and spectrum.aligned else default_width(spectrum)
+        )
+        widths = self.widths or (needed,) * (depth - 1)
+        if scales:
+            pi0 = starts.mean_start(widths, scales)
+            if not 0 < pi0 < np.inf:
+                allowed = "a size whose starting strength fits in float64, such as 0.001"
+                raise invalid("init_scale", allowed, self.init_scale)
+            if self.pi0 is not None and not np.isclose(self.pi0, pi0, rtol=1e-9, atol=0):
+                raise InputError(
+                    f"init_scale gives a starting strength of {pi0:.3g}, and pi0 says "
+                    f"{self.pi0:.3g}. Give only one of --init-scale and --pi0."
+                )
+        elif start == "random":
+            scales = (starts.scale_for(widths, pi0),) * depth
+        return Network(depth, widths, scales or None, pi0, start, method)
+
+    def _set(self, **values: Any) -> None:
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
+
+
+def _each(value: _Value | Sequence[_Value], count: int, parameter: str) -> tuple[_Value, ...]:
+    if not isinstance(value, Iterable):
+        return (value,) * count
+    if len(values := tuple(value)) != count:
+        raise invalid(parameter, f"one number, or a list of {count} at this depth", value)
+    return values
+
+
+def _checked(value: Any, count: int, parameter: str, check: Callable[[str, Any], Any]) -> Any:
+    if not isinstance(value, Iterable) or isinstance(value, str):
+        return check(parameter, value)
+    return tuple(check(parameter, part) for part in _each(list(value), count, parameter))

@@ -1,0 +1,134 @@
+"""`descent` and `flow`: really train the network, in the reduced space."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from deeplinear.arrays import Floats, frozen
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress
+from deeplinear.core.run import LinearRun
+from deeplinear.core.schedule import Schedule
+from deeplinear.learners.linear.reduction import Reduction, reduce, reduce_items
+from deeplinear.learners.linear.stability import divergence, require_stable
+from deeplinear.learners.linear.steppers import Batches, Flow, FullBatch, Stepper
+
+# How many numbers a run may spend on keeping the weights of its recorded epochs.
+_SNAPSHOT_BUDGET = 1e6
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SimulatedRun(LinearRun):
+    """A trained network. The weights of any epoch are rebuilt from the nearest one kept."""
+
+    start: list[Floats]
+    shuffle_seed: int = 0
+    saved_end: list[Floats] | None = None
+    _snapshots: dict[int, list[Floats]] = field(default_factory=dict)
+    # The latest epoch asked for, so that stepping through the records costs one pass.
+    _cursor: dict[int, list[Floats]] = field(default_factory=dict)
+
+    def train(self) -> Self:
+        """Run the whole schedule now, so that divergence is reported at once."""
+        data, schedule, depth = self.data, self.schedule, len(self.start)
+        stepped = self.method == "descent"
+        known_stable = data.frame is data.origin.frame and data.origin.spectrum.aligned
+        if stepped and known_stable:
+            require_stable(data.origin, depth, schedule.rate)
+        size = sum(layer.size for layer in self._solver[0].start)
+        keep_all = size * len(self.epochs) <= _SNAPSHOT_BUDGET
+        with progress("Training", len(self.epochs)) as advance:
+            for epoch in self.epochs:
+                layers = self._reduced(epoch)
+                if keep_all or epoch == schedule.epochs:
+                    self._snapshots[epoch] = layers
+                else:
+                    self.measured(epoch)
+                advance(1)
+        if stepped and not known_stable and self._overshoots(layers):
+            require_stable(data, depth, schedule.rate)
+        return self
+
+    def state(self) -> dict[str, Floats]:
+        """The arrays that `restore` needs."""
+        arrays = {"shuffle_seed": np.array([self.shuffle_seed], dtype=float)}
+        for number, (first, last) in enumerate(zip(self.start, self.weights(), strict=True), 1):
+            arrays |= {f"start_{number}": first, f"end_{number}": last}
+        return arrays
+
+    @classmethod
+    def restore(
+        cls,
+        data: Dataset,
+        schedule: Schedule,
+        description: Mapping[str, Any],
+        state: Mapping[str, Floats],
+    ) -> Self:
+        """Rebuild a saved run."""
+        numbers = range(1, description["depth"] + 1)
+        return cls(
+            data,
+            schedule,
+            description,
+            start=[state[f"start_{number}"] for number in numbers],
+            shuffle_seed=int(state["shuffle_seed"][0]),
+            saved_end=[state[f"end_{number}"] for number in numbers],
+        )
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        epoch = self.schedule.epoch(epoch)
+        if epoch == 0:
+            layers = self.start
+        elif epoch == self.schedule.epochs and self.saved_end is not None:
+            layers = self.saved_end
+        else:
+            layers = self._solver[0].expand(self._reduced(epoch))
+        return [frozen(layer.view()) for layer in layers]
+
+    @cached_property
+    def _solver(self) -> tuple[Reduction, Stepper]:
+        rate, batch_size = self.schedule.rate, self.schedule.batch_size
+        if batch_size is None:
+            problem = reduce(self.data, self.start)
+            return problem, (Flow if self.method == "flow" else FullBatch)(problem, rate)
+        problem, inputs, targets = reduce_items(self.data, self.start)
+        size = sum(layer.size for layer in problem.start)
+        steps = rate * self.data.weights
+        return problem, Batches(inputs, targets, steps, batch_size, self.shuffle_seed, size)
+
+    def _reduced(self, epoch: int) -> list[Floats]:
+        problem, stepper = self._solver
+        if epoch in self._snapshots:
+            return self._snapshots[epoch]
+        known = {0: problem.start, **self._snapshots, **self._cursor}
+        now = max(reached for reached in known if reached <= epoch)
+        layers, chunk = known[now], stepper.chunk()
+        with progress("Training", epoch - now) as advance, np.errstate(all="ignore"):
+            for first in range(now, epoch, chunk):
+                epochs = range(first, min(first + chunk, epoch))
+                layers = stepper.advance(layers, epochs)
+                if not np.vdot(layers[-1], layers[-1]) + np.vdot(layers[0], layers[0]) < 1e150:
+                    raise divergence(self.data, len(layers), self.schedule.rate)
+                advance(len(epochs))
+        self._cursor.clear()
+        self._cursor[epoch] = layers
+        return layers
+
+    def _overshoots(self, layers: list[Floats]) -> bool:
+        """Whether further steps would raise the loss, as they do when they oscillate."""
+        problem = self._solver[0]
+        stepper, loss = FullBatch(problem, self.schedule.rate), problem.loss(layers)
+        with np.errstate(all="ignore"):
+            for _ in range(4):
+                layers = stepper.advance(layers, range(1))
+                before, loss = loss, problem.loss(layers)
+                if not loss <= before + 1e-12 * self.data.target_power:
+                    return True
+        return False
+
+    def _measure(self, epoch: int) -> tuple[Floats, float]:
+        problem, layers = self._solver[0], self._reduced(epoch)
+        return problem.strengths(layers), problem.loss(layers)

@@ -1,0 +1,110 @@
+"""Ways to carry reduced layers from one epoch to a later one."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.errors import DivergenceError
+from deeplinear.kernels import batches, large_descent, narrow_descent, small_descent
+from deeplinear.learners.linear.reduction import Reduction
+
+# Above this much arithmetic in a step, BLAS's blocking and threads beat the compiled loop.
+_SMALL_STEP = 2e7
+# Work between returns to Python, which answers Ctrl-C and moves the progress bar.
+_CHUNK = 1e10
+
+
+class Stepper(Protocol):
+    """Advances a reduced problem."""
+
+    def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
+        """The layers after `epochs`, given those before."""
+        ...
+
+    def chunk(self) -> int:
+        """How many epochs take a fraction of a second."""
+        ...
+
+
+@dataclass(frozen=True)
+class FullBatch:
+    """Gradient descent on the covariances."""
+
+    problem: Reduction
+    rate: float
+
+    def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
+        cross, variances, count = self.problem.cross, self.problem.variances, len(epochs)
+        if len(layers) == 1:
+            return [large_descent.descend_shallow(layers[0], cross, variances, self.rate, count)]
+        by_mapping, by_grams = large_descent.step_costs(layers, cross)
+        if len(layers) == 2 and cross.ndim == 1 and by_grams < min(_SMALL_STEP, by_mapping):
+            return narrow_descent.descend(layers, cross, variances, self.rate, count)
+        if by_mapping < min(_SMALL_STEP, 2 * by_grams):
+            cross = large_descent.written_out(cross, len(layers[-1]), len(variances))
+            return small_descent.descend(layers, cross, variances, self.rate, count)
+        return large_descent.descend(layers, cross, variances, self.rate, count)
+
+    def chunk(self) -> int:
+        if len(self.problem.start) == 1:
+            return 10**15
+        cost = min(large_descent.step_costs(self.problem.start, self.problem.cross))
+        return max(1, int(_CHUNK / max(cost, 1e4)))
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Descent on shuffled batches of items."""
+
+    inputs: Floats
+    targets: Floats
+    steps: Floats
+    batch_size: int
+    seed: int
+    weight_count: int
+
+    def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
+        return batches.descend(
+            layers, self.inputs, self.targets, self.steps, self.batch_size, self.seed, epochs
+        )
+
+    def chunk(self) -> int:
+        return max(1, int(_CHUNK / (60 * len(self.inputs) * max(self.weight_count, 1000))))
+
+
+@dataclass(frozen=True)
+class Flow:
+    """The limit of small steps, by an adaptive Runge–Kutta method of order 8."""
+
+    problem: Reduction
+    rate: float
+
+    def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
+        from scipy.integrate import DOP853
+
+        cuts = np.cumsum([layer.size for layer in layers])[:-1]
+
+        def split(flat: Floats) -> list[Floats]:
+            parts = zip(np.split(flat, cuts), layers, strict=True)
+            return [part.reshape(layer.shape) for part, layer in parts]
+
+        def velocity(_: float, flat: Floats) -> Floats:
+            changes = large_descent.downhill(
+                split(flat), self.problem.cross, self.problem.variances
+            )
+            return np.concatenate([change.ravel() for change in changes])
+
+        # Errors must stay small against the starting weights, which set when each mode rises.
+        size = max(np.abs(layer).max() for layer in self.problem.start) or 1.0
+        flat = np.concatenate([layer.ravel() for layer in layers])
+        solver = DOP853(velocity, 0.0, flat, self.rate * len(epochs), rtol=1e-10, atol=1e-10 * size)
+        while solver.status == "running":
+            message = solver.step()
+        if solver.status == "failed":
+            raise DivergenceError(f"The flow could not be followed: {message} Lower --init-scale.")
+        return split(solver.y)
+
+    def chunk(self) -> int:
+        return FullBatch(self.problem, self.rate).chunk()
