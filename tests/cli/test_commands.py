@@ -123,8 +123,8 @@ def test_names_stay_text_everywhere(cli):
         (None, ["compositional:nx=40", "--check"], "Leave out --check"),
         (None, [EXAMPLE, "--pi0", 1e-320], "Raise --rate or --pi0"),
         (None, [EXAMPLE, "--rate", 1e-300], "Raise --rate or --pi0"),
-        (None, [EXAMPLE, "--init-scale", 1e-200], "init_scale must be"),
-        (None, [EXAMPLE, "--init-scale", 1e200], "init_scale must be"),
+        (None, [EXAMPLE, "--init-scale", 1e-200], "--init-scale must be"),
+        (None, [EXAMPLE, "--init-scale", 1e200], "--init-scale must be"),
         (None, ["absent.csv"], "absent.csv"),
         (
             "i,w,p,q\na,1,1,0\nb,5,1,1\nc,2,0,3\n",

@@ -5,31 +5,42 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from deeplinear.cli.options.groups import with_groups
+from deeplinear.cli.printing.flags import use_flags_of
 from deeplinear.errors import DeeplinearError
 from deeplinear.version import __version__
 
-#: Each is a function of that name, in the module of that name.
-COMMANDS = (
-    "modes",
-    "learn",
-    "typicality",
-    "induce",
-    "develop",
-    "iterate",
-    "plan",
-    "language",
-    "replay",
-    "bottlenecks",
-    "mnist",
-    "sweep",
-    "reproduce",
-    "report",
-)
+#: By the user's field, each command and the question that it answers. A command is a function of
+#: that name in the module of that name under `commands/`, which is imported only to run it.
+FIELDS = {
+    "Items and features: what is learned, and when": {
+        "modes": "What is in a table, and when is it learned?",
+        "learn": "Train one network: stages, typical items and illusions.",
+        "develop": "How do the items' representations draw apart?",
+        "typicality": "Which items are typical of each category?",
+        "induce": "How far does a new property spread?",
+    },
+    "Iterated learning: what survives": {
+        "iterate": "What survives the generations?",
+        "plan": "Which bottleneck keeps only the strongest structure?",
+    },
+    "Language experiments": {
+        "language": "How structured is each lexicon?",
+        "replay": "Teach a model what people were taught, and compare.",
+        "bottlenecks": "Map languages over training time and meanings taught.",
+    },
+    "Theory, and many runs": {
+        "reproduce": "Draw the papers' figures, and test their claims.",
+        "sweep": "Run a grid of chains.",
+        "mnist": "Run Compositional MNIST.",
+        "report": "Write the page of a saved run.",
+    },
+}
+COMMANDS = tuple(name for commands in FIELDS.values() for name in commands)
 
 
 def _show_version(asked: bool) -> None:
@@ -47,13 +58,18 @@ def _root(
     """How networks learn, and how languages change as they pass from learner to learner."""
 
 
-def _build(asked: str | None) -> typer.Typer:
+def build(asked: str | None) -> Any:
+    """The Click group, in which only the command `asked` for has its flags."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
-    for name in [asked] if asked in COMMANDS else COMMANDS:
-        module = importlib.import_module(f"deeplinear.cli.commands.{name}")
-        app.command(name)(with_groups(getattr(module, str(name))))
-    return app
+    for field, commands in FIELDS.items():
+        for name, question in commands.items():
+            if name == asked:
+                module = importlib.import_module(f"deeplinear.cli.commands.{name}")
+                app.command(name)(with_groups(getattr(module, name)))
+            else:
+                app.command(name, help=question, rich_help_panel=field)(lambda: None)
+    return typer.main.get_command(app)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -64,15 +80,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    asked = next((word for word in arguments if word in COMMANDS), None)
     try:
-        _build(arguments[0] if arguments else None)(
-            arguments, prog_name="deeplinear", obj=arguments
-        )
+        group = build(asked)
+        use_flags_of(group.commands[asked].params if asked else ())
+        group(arguments, prog_name="deeplinear", obj=arguments)
     except (DeeplinearError, MemoryError) as error:
         from deeplinear.cli.printing.console import complain
 
         known = isinstance(error, DeeplinearError)
-        complain(str(error) if known else "The job ran out of memory. Use less data, or --top.")
+        complain(str(error) if known else "The job ran out of memory. Use less data. Try `top`.")
         raise SystemExit(2) from None
 
 

@@ -9,6 +9,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, TextIO
 
+from deeplinear.cli.printing.flags import with_flags
 from deeplinear.io.strict_json import to_plain
 from deeplinear.io.wording import cell_text as cell_text
 
@@ -25,16 +26,18 @@ def say(text: str = "") -> None:
 def note(notes: Iterable[str]) -> None:
     """Notes for the user, on stderr, each once."""
     for text in dict.fromkeys(notes):
-        _send(f"Note: {_safe(text)}", sys.stderr)
+        _send(f"Note: {_safe(with_flags(text))}", sys.stderr)
 
 
 def complain(text: str) -> None:
     """The one message about bad input, on stderr."""
-    _send(f"Error: {_safe(text)}", sys.stderr)
+    _send(f"Error: {_safe(with_flags(text))}", sys.stderr)
 
 
 def print_json(value: Any) -> None:
     """Strict JSON on stdout: null, never NaN."""
+    if isinstance(value, Mapping) and "notes" in value:
+        value = {**value, "notes": [with_flags(text) for text in value["notes"]]}
     _send(json.dumps(to_plain(value), allow_nan=False), sys.stdout)
 
 
