@@ -1,3 +1,7 @@
+from .catalogue import WordMeasure as WordMeasure
+from .catalogue import add_measure as add_measure
+from .catalogue import remove_measure as remove_measure
+from .catalogue import word_measures as word_measures
 from .chains import iterate_words as iterate_words
 from .measures import Mantel as Mantel
 from .measures import Undefined as Undefined

@@ -11,7 +11,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
-from deeplinear.language import measures
+from deeplinear.language.catalogue import Case, Choice, WordMeasure, values_of, word_measures
 from deeplinear.language.measures import Undefined
 from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
@@ -52,7 +52,11 @@ def word_table(source: Chain | Run | Experiment) -> pd.DataFrame:
 
 
 def measure(
-    source: Lexicon | Experiment | Chain | Run, permutations: int = 1000, seed: int = 0
+    source: Lexicon | Experiment | Chain | Run,
+    permutations: int = 1000,
+    seed: int = 0,
+    *,
+    measures: Choice = None,
 ) -> pd.DataFrame:
     """All the measures, with a row for each lexicon.
 
@@ -60,6 +64,7 @@ def measure(
         source: A lexicon, an experiment, or a model's run or chain (see `as_experiment`).
         permutations: For each Mantel test; 0 leaves the test out.
         seed: The seed of the permutations.
+        measures: Which to compute, by name; by default the usual ones and your own.
 
     Returns:
         The chain's and generation's labels; the counts `answered`, `missing` and `distinct`;
@@ -75,19 +80,19 @@ def measure(
         experiment = source
     else:
         raise invalid("source", "a Lexicon, Experiment, Chain or Run", type(source).__name__)
-    pooled = isinstance(source, Chain) and len(source.populations[0]) > 1
-    rows = []
+    agreements = None
+    if isinstance(source, Chain) and len(source.populations[0]) > 1:
+        agreements = np.append(np.nan, population_agreement(source))
+    chosen, rows = word_measures(measures), []
     with progress("Measuring", len(experiment)) as advance:
-        for labels, lexicon, parents in _entries(experiment, pooled):
-            values = _measures(lexicon, parents, permutations, seed)
+        for labels, lexicon, parents in _entries(experiment, pooled=agreements is not None):
+            agreement = None if agreements is None else agreements[int(labels["generation"])]
+            values = _row(Case(lexicon, parents, permutations, seed, agreement), chosen)
             if taken := labels.keys() & values.keys():
                 raise InputError(f"A measure is called {taken.pop()!r}. Rename that column.")
             rows.append(labels | values)
             advance(1)
     table = pd.DataFrame(rows)
-    if pooled and isinstance(source, Chain):
-        agreement = np.append(np.nan, population_agreement(source))
-        table.insert(table.shape[1] - 1, "agreement", agreement[table["generation"]])
     table.attrs = {
         "chain_columns": list(experiment.chain_columns),
         "generation_column": experiment.generation_column,
@@ -102,8 +107,9 @@ def means(table: pd.DataFrame) -> pd.DataFrame:
     """
     column = table.attrs.get("generation_column")
     if column is None:
-        raise NotApplicableError("Means are by generation. Name its column (--generation).")
-    numbers = table.loc[:, "answered":].drop(columns=["mantel_p", "undefined"], errors="ignore")
+        raise NotApplicableError("Means are by generation. Name its column with `generation`.")
+    left_out = ["undefined", *(one.name for one in word_measures() if not one.averaged)]
+    numbers = table.loc[:, "answered":].drop(columns=left_out, errors="ignore")
     averaged = numbers.groupby(table[column], sort=False).mean()
     return averaged.loc[sorted(averaged.index, key=natural_order)].reset_index()
 
@@ -117,32 +123,16 @@ def _entries(experiment: Experiment, pooled: bool) -> Iterator[_Entry]:
             yield labels, lexicon, [] if parent is None else [parent]
 
 
-def _measures(
-    lexicon: Lexicon, parents: Sequence[Lexicon], permutations: int, seed: int
-) -> dict[str, Any]:
-    test = measures.mantel(lexicon, permutations, seed)
-    errors = [measures.transmission_error(lexicon, parent) for parent in parents]
-    errors = errors or [Undefined("there is no parent")]
-    values = {
-        "structure": test.structure,
-        "mantel_z": test.z if permutations else np.nan,
-        "mantel_p": test.p if permutations else np.nan,
-        "topsim": measures.topsim(lexicon),
-        "posdis": measures.posdis(lexicon),
-        "bosdis": measures.bosdis(lexicon),
-        "transmission_error": errors[0] if len(errors) == 1 else np.mean(errors),
-        "communicative_cost": measures.communicative_cost(lexicon),
-        "rcr": measures.rcr(lexicon),
-    }
+def _row(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, Any]:
+    values = values_of(case, chosen)
     reasons: dict[str, list[str]] = {}
     for name, value in values.items():
         if isinstance(value, Undefined):
             reasons.setdefault(value.reason, []).append(name)
-    answered = len(lexicon.spoken)
+    answered = len(case.lexicon.spoken)
     return {
         "answered": answered,
-        "missing": len(lexicon) - answered,
-        "distinct": measures.distinct(lexicon),
-        **{name: float(value) for name, value in values.items()},
+        "missing": len(case.lexicon) - answered,
+        **{name: v if isinstance(v, int) else float(v) for name, v in values.items()},
         "undefined": "; ".join(f"{', '.join(names)}: {why}" for why, names in reasons.items()),
     }

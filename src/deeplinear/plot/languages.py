@@ -8,21 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.errors import InputError, unknown_name, whole_number
+from deeplinear.language.catalogue import word_measures
 from deeplinear.lexicon.experiments import chain_name, natural_order
 from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, panels, plain, styled
 
-TITLES = {
-    "structure": "Structure",
-    "mantel_z": "Mantel z",
-    "distinct": "Distinct words",
-    "transmission_error": "Transmission error",
-    "topsim": "Topsim",
-    "posdis": "Posdis",
-    "bosdis": "Bosdis",
-    "communicative_cost": "Communicative cost",
-    "rcr": "RCR",
-    "agreement": "Agreement",
-}
 _MOST_LINES, _MOST_LABELS = 24, 30
 
 
@@ -45,7 +34,11 @@ def language_measures(
     named = {"": tables} if isinstance(tables, pd.DataFrame) else dict(tables)
     if not all("chain_columns" in getattr(table, "attrs", ()) for table in named.values()):
         raise InputError("This figure needs the table that language.measure returns.")
-    known = [name for name in TITLES if all(name in table for table in named.values())]
+    known = {
+        one.name: one
+        for one in sorted(word_measures(), key=lambda one: not one.headline)
+        if one.averaged and all(one.name in table for table in named.values())
+    }
     if measures is None:
         measures = [name for name in known if any(t[name].notna().any() for t in named.values())]
     measures = [measures] if isinstance(measures, str) else measures
@@ -58,8 +51,8 @@ def language_measures(
         for number, (label, table) in enumerate(named.items()):
             draw = _points if table.attrs["generation_column"] is None else _lines
             draw(panel, table, name, COLORS[number % len(COLORS)], plain(label))
-        panel.set_title(TITLES[name])
-        if name in ("distinct", "transmission_error", "communicative_cost", "posdis", "bosdis"):
+        panel.set_title(plain(known[name].label))
+        if known[name].from_zero:
             panel.update_datalim([(0, 0)], updatex=False)
             panel.autoscale_view()
         if name == "mantel_z":

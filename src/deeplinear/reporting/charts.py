@@ -9,7 +9,7 @@ import pandas as pd
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
-from deeplinear.language.measures import distinct, structure
+from deeplinear.language import catalogue
 from deeplinear.lexicon.decoding import decode
 from deeplinear.measures.stages import by_curve, end_strengths
 from deeplinear.reporting.explorer import first_generation
@@ -53,23 +53,25 @@ def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Ch
 
 
 def word_measures(result: Run | Chain) -> pd.DataFrame:
-    """`generation`, `distinct` and `structure` of the starting lexicon and of some generations."""
+    """`generation` and the headline measures of the starting lexicon and of some generations."""
     runs = runs_of(result)
-    lexicons = {0: decode(result.data.origin)}
-    lexicons |= {n + 1: decode(runs[n]) for n in spread_generations(len(runs), _MOST_LEXICONS)}
-    rows = [(n, distinct(words), float(structure(words))) for n, words in lexicons.items()]
-    return pd.DataFrame(rows, columns=["generation", "distinct", "structure"])
+    chosen = [one for one in catalogue.word_measures() if one.headline]
+    shown = [0, *(n + 1 for n in spread_generations(len(runs), _MOST_LEXICONS))]
+    needed = {*shown, *(n - 1 for n in shown[1:])}
+    lexicons = {n: decode(runs[n - 1] if n else result.data.origin) for n in needed}
+    cases = {n: catalogue.Case(lexicons[n], [lexicons[n - 1]] if n else []) for n in shown}
+    return pd.DataFrame(
+        {"generation": n, **catalogue.values_of(case, chosen)} for n, case in cases.items()
+    )
 
 
 def word_charts(measures: pd.DataFrame) -> Iterator[Chart]:
     """The figures of `word_measures`."""
     axis, numbers = {"label": "Generation", "whole": True}, measures["generation"].to_numpy()
-    for column, title, caption in (
-        ("structure", "Structure", "How far similar meanings have similar words."),
-        ("distinct", "Distinct words", "Generation 0 is the starting lexicon."),
-    ):
-        values = measures[[column]].to_numpy(dtype=float)
-        yield _chart(title, caption, axis, title, numbers, [values], [""])
+    for one in catalogue.word_measures(list(measures.columns[1:])):
+        values = measures[[one.name]].to_numpy(dtype=float)
+        caption = f"{one.about} Generation 0 is the starting lexicon.".strip()
+        yield _chart(one.label, caption, axis, one.label, numbers, [values], [""])
 
 
 def _chart(

@@ -1,7 +1,7 @@
 """What a sweep keeps of each chain."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,11 @@ import numpy as np
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import positive_number
+from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures.stages import end_strengths
 from deeplinear.sweeping.values import choice, count, number
 
-_WORD_MEASURES = (
-    "distinct", "structure", "mantel_z", "topsim", "posdis", "bosdis", "transmission_error",
-    "communicative_cost", "rcr", "agreement",
-)  # fmt: skip
 _MOST_STRENGTHS = 10_000
 
 
@@ -29,12 +26,14 @@ class Measuring:
         modes: How many modes get a column of strengths.
         tolerance: ρ, for the counts of kept and lost modes; without it they are left out.
         permutations: For a lexicon's Mantel test; 0 leaves it out.
+        measures: A lexicon's measures. They travel to the workers, a user's own among them.
     """
 
     rows: str = "cells"
     modes: int = 8
     tolerance: float | None = None
     permutations: int = 1000
+    measures: tuple[WordMeasure, ...] = field(default_factory=lambda: _word_measures(None))
 
     @classmethod
     def checked(cls, keys: Mapping[str, Any]) -> "Measuring":
@@ -44,13 +43,14 @@ class Measuring:
             "modes": lambda key, value: min(count(key, value), _MOST_STRENGTHS),
             "tolerance": lambda key, value: positive_number(key, number(key, value)),
             "permutations": count,
+            "measures": lambda key, value: _word_measures(value),
         }
         return cls(**{key: checks[key](key, value) for key, value in keys.items()})
 
     def names(self, words: bool = True) -> list[str]:
         """Every measure that a table may have, in the order of its columns."""
         return [
-            *(_WORD_MEASURES if words else ()),
+            *(one.name for one in self.measures if words),
             "surviving_modes",
             *(("kept_modes", "lost_modes") if self.tolerance else ()),
             "error",
@@ -92,12 +92,17 @@ class Measuring:
 
         # The generation before the first one wanted is needed for the transmission error.
         tail = Chain(chain.populations[max(first - 1, 0) :], chain.description)
-        table = measure(tail, self.permutations, chain[0].seed or 0)
+        table = measure(tail, self.permutations, chain[0].seed or 0, measures=self.measures)
         table = means(table) if len(chain.populations[0]) > 1 else table
-        names = [name for name in _WORD_MEASURES if name in table]
-        if not self.permutations:
-            names.remove("mantel_z")
+        names = [one.name for one in self.measures if one.name in table]
+        if self.permutations == 0:
+            names = [name for name in names if name != "mantel_z"]
         return list(table[names].iloc[first - len(chain) :].to_dict("records"))
+
+
+def _word_measures(choice: Any) -> tuple[WordMeasure, ...]:
+    """A sweep's table is averaged over seeds and learners, so it has no p-values."""
+    return tuple(one for one in word_measures(choice) if one.averaged)
 
 
 def _error(run: Run) -> float:

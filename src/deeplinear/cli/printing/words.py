@@ -10,23 +10,9 @@ from deeplinear.cli.printing.console import print_table, say
 
 if TYPE_CHECKING:
     from deeplinear.core.chain import Chain
+    from deeplinear.language.catalogue import WordMeasure
     from deeplinear.lexicon.experiments import Experiment
 
-_HEADERS = {
-    "missing": "Missing",
-    "distinct": "Words",
-    "structure": "Structure",
-    "mantel_z": "z",
-    "mantel_p": "p",
-    "topsim": "Topsim",
-    "posdis": "Posdis",
-    "bosdis": "Bosdis",
-    "transmission_error": "Error",
-    "communicative_cost": "Cost",
-    "rcr": "RCR",
-    "agreement": "Agreement",
-}
-_DECIMALS = {"mantel_z": 1, "communicative_cost": 2, "rcr": 2}
 _MOST_MEANINGS, _MOST_GENERATIONS, _PIPE_WIDTH = 100, 21, 160
 
 
@@ -35,28 +21,38 @@ def fixed(value: float, decimals: int = 3) -> str:
     return "–".rjust(decimals + 3) if value != value else f"{value:z{decimals + 3}.{decimals}f}"
 
 
+def p_text(value: float) -> str:
+    """A p-value, which is never shown as 0."""
+    return "<0.001" if value < 0.0005 else fixed(value)
+
+
+def measure_cell(measure: "WordMeasure", value: float) -> float | str:
+    """A measure's value as a table shows it."""
+    if measure.name == "distinct":
+        return round(value, 1)
+    return p_text(value) if measure.name == "mantel_p" else fixed(value, measure.decimals)
+
+
 def print_measures(title: str, table: Any) -> None:
     """A table from `language.measure`, or its means, and why any cell is empty."""
+    from deeplinear.language.catalogue import NO_PARENT, word_measures
+
     labels = list(table.columns[: table.columns.get_loc("answered")])
-    names = [name for name in _HEADERS if name in table and table[name].notna().any()]
-    if not table["missing"].any():
-        names.remove("missing")
-
-    def cell(name: str, value: Any) -> Any:
-        if name in ("missing", "distinct"):
-            return round(value, 1)
-        if name == "mantel_p" and value < 0.0005:
-            return "<0.001"
-        return fixed(value, _DECIMALS.get(name, 3))
-
-    rows = [
-        [*(str(row[label]) for label in labels), *(cell(name, row[name]) for name in names)]
-        for row in table.to_dict("records")
-    ]
-    print_table(title, [*labels, *(_HEADERS[name] for name in names)], rows)
+    known = {one.name: one for one in word_measures()}
+    numbers = table.loc[:, "answered":]
+    shown = [known[name] for name in numbers if name in known and table[name].notna().any()]
+    headers = list(labels)
+    cells: list[list[Any]] = [list(map(str, table[label])) for label in labels]
+    if table["missing"].any():
+        headers.append("Missing")
+        cells.append([round(count, 1) for count in table["missing"].tolist()])
+    for one in shown:
+        headers.append(one.header)
+        cells.append([measure_cell(one, value) for value in table[one.name].tolist()])
+    print_table(title, headers, zip(*cells, strict=True))
     parts = (part for text in table.get("undefined", ()) for part in text.split("; "))
     for part, count in Counter(parts).items():
-        if part and not part.endswith("there is no parent"):
+        if part and not part.endswith(NO_PARENT):
             say(f"Undefined in {count:,} of {len(table):,}: {part}.")
 
 

@@ -1,0 +1,305 @@
+"""The one table of word measures, which tables, figures, sweeps and the page all read."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from deeplinear.errors import InputError, invalid, unknown_name
+from deeplinear.language import measures
+from deeplinear.language.measures import Mantel, Undefined
+from deeplinear.lexicon.lexicons import Lexicon
+
+NO_PARENT = "there is no parent"
+# The other columns of the tables that measures stand in.
+_TAKEN = (
+    "all", "answered", "missing", "undefined", "generation", "chain", "learner", "cell", "seed",
+    "status", "reason", "notes", "error", "loss", "surviving_modes", "kept_modes", "lost_modes",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Case:
+    """A lexicon that is being measured, with all else that a measure may depend on.
+
+    Attributes:
+        parents: The lexicons that it was learned from: several in a population, none at the start.
+        agreement: That of its population, if it has one.
+    """
+
+    lexicon: Lexicon
+    parents: Sequence[Lexicon] = ()
+    permutations: int = 0
+    seed: int = 0
+    agreement: float | None = None
+
+    @cached_property
+    def mantel(self) -> Mantel:
+        """The test that three of the measures share."""
+        return measures.mantel(self.lexicon, self.permutations, self.seed)
+
+
+@dataclass(frozen=True)
+class WordMeasure:
+    """One row of the table of measures. `add_measure` makes one.
+
+    Attributes:
+        name: Its column, and its key in JSON and in sweeps.
+        label: Its title in figures.
+        header: Its heading in the terminal.
+        about: A sentence on what it shows.
+        value: Works it out. None means that the measure has no place in this table.
+        decimals: How many the terminal shows.
+        from_zero: Whether a figure's axis should reach down to 0.
+        usual: Whether it is computed when no measures are named.
+        headline: Whether summaries, such as the page and a comparison's figure, show it.
+        averaged: Whether its mean over chains says anything. That of p-values does not.
+    """
+
+    name: str
+    label: str
+    header: str
+    about: str
+    value: Callable[[Case], float | None]
+    decimals: int = 3
+    from_zero: bool = False
+    usual: bool = True
+    headline: bool = False
+    averaged: bool = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send a user's function by value, since a sweep's workers never run the user's script."""
+        if _BUILT_IN.get(self.name) is self:
+            return measure_named, (self.name,)
+        import cloudpickle
+
+        return _unpickled, (cloudpickle.dumps(vars(self)),)
+
+
+#: Names or rows of the table, as a list or as "a,b". "all" is every one, and None the usual ones.
+Choice = str | Sequence[str | WordMeasure] | None
+
+
+def _unpickled(fields: bytes) -> WordMeasure:
+    import cloudpickle
+
+    return WordMeasure(**cloudpickle.loads(fields))
+
+
+def _alone(function: Callable[[Lexicon], float], case: Case) -> float:
+    return function(case.lexicon)
+
+
+def _with_parent(function: Callable[[Lexicon, Lexicon], float], case: Case) -> float:
+    values = [function(case.lexicon, parent) for parent in case.parents]
+    if not values:
+        return Undefined(NO_PARENT)
+    return values[0] if len(values) == 1 else float(np.mean(values))
+
+
+_ROWS = (
+    WordMeasure(
+        "distinct",
+        "Distinct words",
+        "Words",
+        "The number of different words.",
+        partial(_alone, measures.distinct),
+        from_zero=True,
+        headline=True,
+    ),
+    WordMeasure(
+        "structure",
+        "Structure",
+        "Structure",
+        "How far similar meanings have similar words.",
+        partial(_alone, measures.structure),
+        headline=True,
+    ),
+    WordMeasure(
+        "mantel_z",
+        "Mantel z",
+        "z",
+        "How many standard deviations the structure lies above that of shuffled words.",
+        lambda case: case.mantel.z if case.permutations != 0 else np.nan,
+        decimals=1,
+    ),
+    WordMeasure(
+        "mantel_p",
+        "Mantel p",
+        "p",
+        "The share of shuffles of the words that have at least as much structure.",
+        lambda case: case.mantel.p if case.permutations != 0 else np.nan,
+        averaged=False,
+    ),
+    WordMeasure(
+        "topsim",
+        "Topsim",
+        "Topsim",
+        "The rank correlation between the distances of meanings and of words.",
+        partial(_alone, measures.topsim),
+    ),
+    WordMeasure(
+        "posdis",
+        "Posdis",
+        "Posdis",
+        "How far each position in a word names one attribute.",
+        partial(_alone, measures.posdis),
+        from_zero=True,
+    ),
+    WordMeasure(
+        "bosdis",
+        "Bosdis",
+        "Bosdis",
+        "How far the count of each symbol names one attribute.",
+        partial(_alone, measures.bosdis),
+        from_zero=True,
+    ),
+    WordMeasure(
+        "transmission_error",
+        "Transmission error",
+        "Error",
+        "The mean normalised edit distance from the parent's words.",
+        partial(_with_parent, measures.transmission_error),
+        from_zero=True,
+        headline=True,
+    ),
+    WordMeasure(
+        "communicative_cost",
+        "Communicative cost",
+        "Cost",
+        "The bits that a listener still lacks after hearing a word.",
+        partial(_alone, measures.communicative_cost),
+        decimals=2,
+        from_zero=True,
+        headline=True,
+    ),
+    WordMeasure(
+        "rcr",
+        "RCR",
+        "RCR",
+        "The rank of the coded words ÷ their number. Shared parts lower it.",
+        partial(_alone, measures.rcr),
+        decimals=2,
+    ),
+    WordMeasure(
+        "agreement",
+        "Agreement",
+        "Agreement",
+        "How far the learners of a population say the same.",
+        lambda case: case.agreement,
+    ),
+)
+_BUILT_IN = {row.name: row for row in _ROWS}
+_added: dict[str, WordMeasure] = {}
+
+
+def add_measure(
+    name: str, function: Callable[..., float], label: str | None = None, about: str = ""
+) -> WordMeasure:
+    """Add a word measure of your own, for as long as this Python process lasts.
+
+    It then appears in `measure`, `compare`, their figures, sweeps (whose workers are sent the
+    function) and the page. Adding a name again replaces your earlier measure.
+
+    Args:
+        name: Its column, such as "length".
+        function: `function(lexicon)`, or `function(lexicon, parent)` for a measure of change,
+            which is missing where there is no parent. It returns a number, or `Undefined(reason)`.
+        label: Its title in figures; by default the name.
+        about: A sentence on what it shows, for the page.
+
+    Returns:
+        Its row in the table of measures.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> def longest(lexicon):
+        ...     return max(map(len, lexicon.spoken))
+        >>> _ = dl.language.add_measure("longest", longest, "Longest word")
+        >>> dl.language.measure(dl.lexicon.random_language())["longest"].tolist()
+        [8]
+        >>> dl.language.remove_measure("longest")
+    """
+    if not isinstance(name, str) or not name.isidentifier():
+        raise invalid("name", "letters, digits and underscores, such as 'word_length'", name)
+    if name in _BUILT_IN or name in _TAKEN or name.startswith("strength_"):
+        raise InputError(f"The tables already have a column {name!r}. Choose another `name`.")
+    if not (_takes(function, 1) or _takes(function, 2)):
+        raise invalid("function", "a function of a lexicon, or of it and its parent", function)
+    value = partial(_alone if _takes(function, 1) else _with_parent, function)
+    title = name.replace("_", " ").capitalize() if label is None else str(label)
+    _added[name] = WordMeasure(name, title, title, about, value, headline=True)
+    return _added[name]
+
+
+def remove_measure(name: str) -> None:
+    """Take away a measure that `add_measure` added.
+
+    Args:
+        name: The name that it was added under.
+    """
+    if _added.pop(name, None) is None:
+        raise unknown_name("added measure", name, _added)
+
+
+def word_measures(choice: Choice = "all") -> list[WordMeasure]:
+    """Rows of the table of measures, your own among them.
+
+    Args:
+        choice: Names, as a list or as "a,b"; "all" for every measure; None for the usual ones.
+
+    Returns:
+        Each chosen measure once, in the order given.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> [one.label for one in dl.language.word_measures("structure,distinct")]
+        ['Structure', 'Distinct words']
+    """
+    known = [*_ROWS, *_added.values()]
+    if choice is None:
+        return [one for one in known if one.usual]
+    chosen: list[WordMeasure] = []
+    for entry in [choice] if isinstance(choice, str | WordMeasure) else choice:
+        if isinstance(entry, WordMeasure):
+            chosen.append(entry)
+            continue
+        for name in filter(None, map(str.strip, str(entry).split(","))):
+            chosen += known if name == "all" else [measure_named(name)]
+    if not chosen:
+        raise invalid("measures", "at least one name, such as 'structure'", choice)
+    return list({one.name: one for one in chosen}.values())
+
+
+def measure_named(name: str) -> WordMeasure:
+    """One row of the table. A hyphen may stand for an underscore."""
+    known = _BUILT_IN | _added
+    if (found := known.get(name.replace("-", "_"))) is None:
+        raise unknown_name("measure", name, known)
+    return found
+
+
+def values_of(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, float]:
+    """The chosen measures of one lexicon. Those that do not exist are `Undefined`."""
+    values = {}
+    for one in chosen:
+        value = one.value(case)
+        if value is None and one.name in _BUILT_IN:
+            continue
+        if not isinstance(value, Real | np.bool_):
+            raise invalid(f"The measure {one.name!r}", "a number, or Undefined(reason)", value)
+        values[one.name] = value
+    return values
+
+
+def _takes(function: object, count: int) -> bool:
+    """Whether `function` can be called with so many arguments."""
+    try:
+        inspect.signature(function).bind(*[None] * count)  # type: ignore[arg-type]
+    except TypeError:
+        return False
+    return True
