@@ -100,7 +100,7 @@ def bottlenecks(
         if len(np.unique(meanings.distances)) < 3:
             raise InputError(
                 "All meanings are equally far apart, so no language of them has structure. "
-                "Give --meaning at least two attributes."
+                "Give `meaning` at least two attributes."
             )
     learner = Network() if learner is None else learner
     rate = min(word_rate(data, learner) for data in starts) if rate is None else rate

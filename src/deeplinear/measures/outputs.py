@@ -7,7 +7,21 @@ from deeplinear.core.run import Run
 
 
 def output_table(result: Run | Chain, epoch: int | None = None) -> pd.DataFrame:
-    """Items × features: what a run, or the last generation of a chain, says of every item."""
+    """Items × features: what a run, or the last generation of a chain, says of every item.
+
+    Args:
+        result: A run or chain on data with rows.
+        epoch: The moment of training; by default its end.
+
+    Returns:
+        A row for each of the original items, taught or not, and a column for each feature.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.Dataset(targets=[[1, 0], [1, 1]], item_names=["oak", "rose"])
+        >>> dl.output_table(dl.learn(data)).loc["rose"].round(2).tolist()
+        [1.0, 1.0]
+    """
     run = result[-1] if isinstance(result, Chain) else result
     data = run.data.origin
     data.require_rows("A table of outputs")

@@ -91,6 +91,17 @@ def rank_cardinality_ratio(inputs: Any, outputs: Any, tolerance: float | None = 
             map from X to Y. Two outputs are the same if they lie within ρ·√2·max‖x‖, which is how
             far a map of strength ρ can part two orthogonal inputs. By default only rounding is
             ignored.
+
+    Returns:
+        The ratio, from 0 to 1 (Definition 1 of Jarvis, Klein, Rosman and Saxe).
+
+    Examples:
+        Two bits tell four items apart.
+
+        >>> import deeplinear as dl
+        >>> bits = [[1, 1], [1, -1], [-1, 1], [-1, -1]]
+        >>> dl.systematicity.rank_cardinality_ratio(None, bits)
+        0.5
     """
     y = as_table(outputs, "outputs").values
     x = None if inputs is None else as_table(inputs, "inputs").values

@@ -7,18 +7,24 @@ import pandas as pd
 
 from deeplinear import theory
 from deeplinear.arrays import Floats
+from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import whole_number
 from deeplinear.learners.defaults import default_pi0
 from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.lexicon.decoding import has_words
 
 
 def modes(
     data: Dataset, *, depth: int = 2, pi0: float | None = None, names: int = 3
 ) -> pd.DataFrame:
     """The modes, with one row for each mode or tied group.
+
+    A mode is a pair of singular vectors of Σyx. Its singular value λ sets how soon it is learned,
+    and δ is the inputs' variance along it. On aligned data its strength tends to λ/δ, and at depth
+    2 it is half way there at u = ln(λ/(δ·π0) − 1)/2λ (Saxe, McClelland and Ganguli).
 
     Args:
         data: Any dataset.
@@ -31,6 +37,14 @@ def modes(
         `half_time` (in u; missing for misaligned data, where no closed form holds), and the lists
         `items`, `features`, `opposite_items` and `opposite_features`. A tied group has no
         direction, so it lists what lies most within it, and no opposites.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> table = dl.modes(dl.Dataset(targets=[[4, 0], [0, 2]]))
+        >>> table[["mode", "lambda", "delta", "asymptote"]]
+          mode  lambda  delta  asymptote
+        0    1     2.0    0.5        4.0
+        1    2     1.0    0.5        2.0
     """
     spectrum, names = data.spectrum, whole_number("names", names, minimum=0)
     table = mode_rows(data)
@@ -61,10 +75,20 @@ def modes(
 def stages(run: Run) -> pd.DataFrame:
     """When each mode or tied group was learned in `run`.
 
+    Args:
+        run: One learner's run, such as the result of `learn`, or `chain[0]`.
+
     Returns:
         Columns `mode`, `multiplicity`, `asymptote`, `final` (strength), `half_time` and
         `half_epoch`. The last two are missing for a mode that never reached half its asymptote.
         A simulated run's are interpolated between recorded epochs.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.Dataset(targets=[[4, 0], [0, 2]])
+        >>> run = dl.learn(data, dl.Network(pi0=1e-6), rate=0.01)
+        >>> dl.stages(run)["half_epoch"].round().tolist()
+        [380.0, 725.0]
     """
     data = run.data.origin
     table, strengths = mode_rows(data), by_curve(data, run.history[0])
@@ -78,6 +102,11 @@ def stages(run: Run) -> pd.DataFrame:
     else:
         times = crossing_times(run.times, strengths, table["asymptote"].to_numpy() / 2)
     return table.assign(half_time=times, half_epoch=times / run.schedule.rate)
+
+
+def first_generation(result: Run | Chain) -> int:
+    """The first learner's number: 0, but 1 for a lexicon, whose generation 0 is its start."""
+    return int(has_words(result.data))
 
 
 def end_strengths(data: Dataset, spectrum: Spectrum | None = None) -> Floats:

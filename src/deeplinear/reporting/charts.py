@@ -11,8 +11,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.language import catalogue
 from deeplinear.lexicon.decoding import decode
-from deeplinear.measures.stages import by_curve, end_strengths
-from deeplinear.reporting.explorer import first_generation
+from deeplinear.measures.stages import by_curve, end_strengths, first_generation
 from deeplinear.reporting.selection import runs_of, spread_generations
 from deeplinear.semantics.ages import spread
 

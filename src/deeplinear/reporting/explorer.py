@@ -12,6 +12,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.io.wording import counted
 from deeplinear.lexicon.decoding import decode, has_words
+from deeplinear.measures.stages import first_generation
 from deeplinear.reporting.selection import LEADING_MODES, Block, runs_of, target_block
 from deeplinear.reporting.slider_stops import Frames, collect
 from deeplinear.reporting.terms import packed, quantised
@@ -69,11 +70,6 @@ def explorer(result: Run | Chain, all_epochs: bool) -> tuple[dict[str, Any], lis
         f"value, before it is rounded to {counted(decimals, 'decimal')}."
     )
     return payload, [exactness, *_omissions(result, frames, all_epochs)]
-
-
-def first_generation(result: Run | Chain) -> int:
-    """The first learner's number: 0, but 1 for a lexicon, whose generation 0 is its start."""
-    return int(has_words(result.data))
 
 
 def _omissions(result: Run | Chain, frames: Frames, all_epochs: bool) -> list[str]:

@@ -12,8 +12,8 @@ from deeplinear.errors import DeeplinearError
 from deeplinear.io.wording import cell_text, counted
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.measures.agreement import rerun
-from deeplinear.measures.stages import by_curve, end_strengths
-from deeplinear.reporting.explorer import first_generation
+from deeplinear.measures.stages import end_strengths
+from deeplinear.reporting.mode_tables import fate_terms
 from deeplinear.reporting.selection import replay_cost, runs_of
 from deeplinear.semantics.illusory import illusions
 from deeplinear.semantics.inheritance import inherited_illusions
@@ -70,35 +70,32 @@ def learning(result: Run | Chain, history: pd.DataFrame) -> Finding:
 
 def loss_of_modes(chain: Chain, history: pd.DataFrame) -> Finding:
     """What the chain keeps and loses, and when."""
-    tolerance, first = history.attrs["tolerance"], first_generation(chain)
-    present = by_curve(chain.data, chain.final_strengths) >= tolerance
-    history = history.assign(gone=len(chain) - present[::-1].argmax(axis=0) + first)
-    kept, weakened, lost, unlearned = (
-        history[history["fate"] == fate] for fate in ("kept", "weakened", "lost", "never learned")
-    )
-    after = f"After {counted(len(chain), 'generation')}"
-    said = [f"{after}, {_listed(kept)} at full strength."]
-    if len(weakened):
-        row = next(weakened.itertuples())
+
+    def having(fate: str) -> pd.DataFrame:
+        return history[history["fate"] == fate]
+
+    said = [
+        f"After {counted(len(chain), 'generation')}, {_listed(having('kept'))} at full strength."
+    ]
+    for fate in ("strengthened", "weakened", "partly learned"):
+        if (changed := having(fate)).empty:
+            continue
+        row = next(changed.itertuples())
         share = f"{_percent(row.last / row.asymptote)} of full strength"
-        if len(weakened) > 1:
-            said.append(f"{_listed(weakened).capitalize()} still there, but changed.")
-        said.append(f"{_subject(row)} at {share}.")
+        if len(changed) == 1:
+            said.append(f"{_subject(row)} {fate}, at {share}.")
+        else:
+            said.append(f"{_listed(changed).capitalize()} {fate}, with {_named(row)} at {share}.")
+    lost, unlearned = having("lost"), having("never learned")
     if lost.empty:
         said.append("Nothing that was learned is lost.")
     elif len(lost) > _NAMED:
         said.append(f"{_listed(lost).capitalize()} lost.")
-    said += [
-        f"{_subject(row)} lost in generation {row.gone:,}." for row in lost[:_NAMED].itertuples()
-    ]
+    for row in lost[:_NAMED].itertuples():
+        said.append(f"{_subject(row)} lost in generation {row.lost_in:,.0f}.")
     if len(unlearned):
         said.append(f"{_listed(unlearned).capitalize()} never learned.")
-    terms = (
-        f"Learners count from generation {first}. A mode is at full strength within "
-        f"{_rounded(tolerance)} of its asymptote, and lost once it stays below "
-        f"{_rounded(tolerance)}. One that never rises to that is never learned."
-    )
-    return Finding("What is lost, and when", " ".join(said), terms)
+    return Finding("What is lost, and when", " ".join(said), fate_terms(history))
 
 
 def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
@@ -121,7 +118,7 @@ def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
     try:
         prediction: Run | Chain = rerun(result, "theory")  # type: ignore[type-var]
     except DeeplinearError as error:
-        reason = str(error).partition(" Use --method")[0]
+        reason = str(error).partition(" Use ")[0]
         reason = reason.replace("The method 'theory' does not hold here:", "It does not, because")
         reason = reason.replace("No closed form holds,", "It does not,")
         reason = reason if reason.startswith("It does not") else f"It does not. {reason}"

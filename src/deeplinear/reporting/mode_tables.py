@@ -1,5 +1,7 @@
 """The tables of modes that the page and a notebook both show."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from deeplinear.core.chain import Chain
@@ -19,7 +21,8 @@ _HEADERS = {
     "first": "First generation",
     "last": "Last generation",
     "fate": "Fate",
-    "half_life": "Half-life",
+    "lost_in": "Lost in generation",
+    "half_life": "Half-life, in learners",
     "contrast": "Ends",
 }
 
@@ -52,4 +55,37 @@ def contrasts(modes: pd.DataFrame, side: str = "items") -> list[str]:
 def history_table(history: pd.DataFrame, most: int = 12) -> Table:
     """The result of `mode_history`, for display."""
     headers = {key: text for key, text in _HEADERS.items() if key in history}
-    return Table.of("Modes", history.round({"half_epoch": 0}), headers, most)
+    shown = history.round({"half_epoch": 0})
+    if "fate" not in history:
+        return Table.of("Modes", shown, headers, most)
+    shown["half_life"] = shown["half_life"].where(shown["fate"] != "never learned")
+    table = Table.of("Modes", shown, headers, most)
+    return replace(table, footnote=half_life_terms(history))
+
+
+def fate_terms(fates: pd.DataFrame) -> str:
+    """What the fates of `survival` mean, for those that occur."""
+    tolerance = cell_text(float(f"{fates.attrs['tolerance']:.3g}"))
+    noise = ", or within the chain's noise around 0" * fates.attrs["noisy"]
+    said = [
+        f"Generations count from {fates.attrs['first_generation']}.",
+        f"A mode is kept, at full strength, if it ends within {tolerance} of its asymptote.",
+        f"It is lost once it stays below {tolerance}{noise}.",
+    ]
+    meanings = {
+        "never learned": "One that never rises above that is never learned.",
+        "strengthened": "A strengthened mode ends above its asymptote.",
+        "partly learned": "A partly learned mode ends below its asymptote, but has grown.",
+    }
+    said += [text for fate, text in meanings.items() if (fates["fate"] == fate).any()]
+    return " ".join(said)
+
+
+def half_life_terms(fates: pd.DataFrame) -> str:
+    """What the half-lives of `survival` count, and how that relates to the generations' numbers."""
+    text = (
+        "The half-life counts the learners until one ends below half the asymptote: 1 means the "
+        f"first, which is generation {fates.attrs['first_generation']}."
+    )
+    by_theory = (fates["half_life_from"] == "theory").any()
+    return text + " Those beyond this chain come from the closed form." * bool(by_theory)

@@ -24,6 +24,7 @@ class Table:
     rows: list[list[str]]
     numeric: list[bool]
     left_out: int = 0
+    footnote: str = ""
 
     @classmethod
     def of(
