@@ -48,7 +48,7 @@ def _singular_triplets(moments: Moments) -> tuple[Floats, Floats, Floats]:
     require_memory(
         5 * moments.left.size,
         "Finding all the modes",
-        "Ask for the strongest ones only (--top), or use a smaller table.",
+        "Ask for the strongest ones only (`top`), or use a smaller table.",
     )
     if moments.right is None:
         outputs, values, inputs = _svd(moments.left)

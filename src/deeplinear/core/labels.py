@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints, frozen
+from deeplinear.core.matching import Names as Names
 from deeplinear.errors import InputError, invalid, unknown_name
 
-Names = tuple[str, ...]
 Columns = Sequence[int] | Sequence[str] | Ints | slice
 
 # Covariances square the entries, and deep learning times raise those to further powers.

@@ -29,7 +29,7 @@ def read_data(source: str | os.PathLike[str], *, top: int | None = None, **optio
         **options: Those of `read_table`; or, with `targets`, those of `read_tall`.
     """
     if top is not None:
-        whole_number("--top", top)
+        whole_number("top", top)
     generator = parse_generator(source)
     if generator is not None:
         return generate(*generator, top=top, **options)
@@ -55,7 +55,7 @@ def generate(
     """Run a generator. Of the readers' options, it takes `center` and `whiten`."""
     centred, whitened = options.pop("center", False), options.pop("whiten", False)
     if options:
-        raise InputError(f"{_flag(next(iter(options)))} is for files, and {name!r} is a generator.")
+        raise InputError(f"`{next(iter(options))}` is for files, and {name!r} is a generator.")
     try:
         inspect.signature(GENERATORS[name]).bind(**arguments)
     except TypeError as error:
@@ -108,7 +108,7 @@ def _read_file(source: str | os.PathLike[str], sparse: bool, options: dict[str, 
     except TooLargeError as error:
         if Path(source).suffix.lower() not in (".npy", ".parquet"):
             raise
-        raise TooLargeError(f"{error} Or name the --targets, to read it in chunks.") from None
+        raise TooLargeError(f"{error} Or name the `targets`, to read it in chunks.") from None
 
 
 def _given(options: dict[str, Any], tall: bool) -> dict[str, Any]:
@@ -122,10 +122,10 @@ def _given(options: dict[str, Any], tall: bool) -> dict[str, Any]:
             continue
         if key not in own:
             raise InputError(
-                f"{_flag(key)} does not apply to a file that is read in chunks. Leave it out, or "
-                "leave out --targets to read the file whole."
+                f"`{key}` does not apply to a file that is read in chunks. Leave it out, or "
+                "leave out `targets` to read the file whole."
                 if tall
-                else f"{_flag(key)} describes the --targets. Name them, or leave it out."
+                else f"`{key}` describes the `targets`. Name them, or leave it out."
             )
         given[key] = value
     return given
@@ -139,10 +139,6 @@ def _strongest(table: Any, top: int | None, options: dict[str, Any]) -> Dataset:
 
     uncentred = not isinstance(table, Dataset)
     return top_modes(table, top, center=uncentred and bool(options.get("center")))
-
-
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
 
 
 def _arguments(name: str, text: str) -> dict[str, Any]:

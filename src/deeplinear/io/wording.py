@@ -11,7 +11,7 @@ def cell_text(value: Any) -> str:
     """A value as a person reads it: four digits, and a dash for what is missing."""
     if isinstance(value, list | tuple):
         return ", ".join(map(cell_text, value))
-    # By name, so that NumPy's counts too without an import that would slow --help.
+    # By name, so that NumPy's counts too without an import that would slow `help`.
     if type(value).__name__ == "bool":
         return "yes" if value else "no"
     if isinstance(value, Integral) and abs(int(value)) < 10**12:

@@ -97,7 +97,7 @@ def held_out_error(result: Run | Chain) -> pd.DataFrame:
     if not any(mask.any() for mask in masks):
         raise NotApplicableError(
             "Every item was taught. Hold some out with iterate(channel=HoldOut(items)), "
-            "learn(HoldOut(items).taught(data)) or --hold-out."
+            "learn(HoldOut(items).taught(data)) or `hold_out`."
         )
     data = result.data.origin
     targets, rows = data.targets, []

@@ -86,7 +86,7 @@ def test_encodings(tmp_path, encoding):
 
 def test_a_guessed_encoding_is_noted_and_can_be_named(tmp_path):
     raw = "item,a,b\nсобака,1,0\nкошка,0,1\n".encode("koi8-r")
-    assert "--encoding" in read_bytes(tmp_path, CLEAN.encode("cp1252")).notes[0]
+    assert "`encoding`" in read_bytes(tmp_path, CLEAN.encode("cp1252")).notes[0]
     assert read_bytes(tmp_path, raw, encoding="koi8-r").item_names == ("собака", "кошка")
 
 
@@ -106,7 +106,7 @@ def test_a_clean_file_has_no_notes_and_its_stem_as_name(tmp_path, pack):
 def test_transposed_under_a_title(tmp_path):
     text = "Norms\nfeature,émeu,big dog,bat\nflies,0,0,1\nsize,2.5,1.25,0.125\nhas fur,0,1,1"
     assert_clean(read_bytes(tmp_path, text.encode(), transpose=True))
-    with pytest.raises(InputError, match="--transpose"):
+    with pytest.raises(InputError, match="`transpose="):
         read_bytes(tmp_path, text.encode())
 
 
@@ -126,7 +126,7 @@ def test_workbook_with_notes_first_and_typed_cells(tmp_path):
     assert "'Norms'" in data.notes[0]
     for name in (" norms", "2", 1):
         assert read_table(tmp_path / "book.xlsx", sheet=name).item_count == 3
-    with pytest.raises(InputError, match=r"Nearest: 'Norms'.*--sheet"):
+    with pytest.raises(InputError, match=r"Nearest: 'Norms'.*`sheet`"):
         read_table(tmp_path / "book.xlsx", sheet="Norm")
 
 
@@ -163,7 +163,7 @@ def test_mat_and_npz_with_names(tmp_path):
 def test_npz_with_several_matrices(tmp_path):
     np.savez(tmp_path / "two.npz", early=np.eye(3)[:, :2], late=VALUES)
     np.savez(tmp_path / "pair.npz", inputs=np.eye(3)[:, :2], targets=VALUES)
-    with pytest.raises(InputError, match=r"late \(3 × 3\).*--variable"):
+    with pytest.raises(InputError, match=r"late \(3 × 3\).*`variable`"):
         read_table(tmp_path / "two.npz")
     flipped = read_table(tmp_path / "two.npz", variable="late", transpose=True)
     assert flipped.targets.T.tolist() == VALUES

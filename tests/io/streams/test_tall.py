@@ -166,7 +166,7 @@ def test_bad_input_is_named(tmp_path):
         ("x.npy", "objects.npy", {}, "type object"),
         ("broken.parquet", "y", {}, "damaged Parquet"),
         ("t.csv", "b", {}, "not a .npy or Parquet"),
-        ("t.parquet", "y0", {}, "column 'word', holds .*--drop"),
+        ("t.parquet", "y0", {}, "column 'word', holds .*`drop`"),
         ("t.parquet", "wrod", {}, "Nearest: 'word'"),
         ("t.parquet", "word", {}, "row 51, column 'word' .*no class label"),
         ("t.parquet", "y0", {"drop": "x0:word"}, "no column left"),
@@ -216,7 +216,7 @@ def test_likely_misreadings_get_a_note():
         ("columns.parquet", TARGETS, {}, "The inputs include 'id'."),
         ("columns.parquet", "y1,y2", {"inputs": "x0:y1"}, "Both inputs and targets: 'y1'."),
         (X, "labels.parquet", {}, "columns of labels.parquet: 'id', 'label'."),
-        (X, LABELS * 1.0, {}, "give --classes"),
+        (X, LABELS * 1.0, {}, "give `classes=True`"),
         ("x-*.npy", "y-*.npy", {}, "x-0.npy has 50 rows and y-0.npy has 53"),
         (np.column_stack([X, 1.7e12 + ids]), Y, {}, "Beside input 6 (counting from 1), 5 of"),
     ]:

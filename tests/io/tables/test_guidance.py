@@ -14,7 +14,7 @@ WIDE_EXPERIMENT = "shape,size,Form.0,Form.1\na,x,ka,ki\na,y,lo,ki\nb,x,mu,pe\nb,
 @pytest.mark.parametrize(
     ("contents", "arguments", "hint"),
     [
-        (WIDE_EXPERIMENT, ["modes"], "--meaning COLS --signal COL"),
+        (WIDE_EXPERIMENT, ["modes"], "--meaning and --signal"),
         (
             WIDE_EXPERIMENT,
             ["language", "--meaning", "shape,size", "--signal", "form"],
@@ -49,4 +49,4 @@ def test_arrays_saved_one_after_another_are_not_cut_to_the_first(tmp_path):
 
 def test_a_column_of_embeddings_points_to_targets(tmp_path):
     pd.DataFrame({"e": [[1.0, 2.0], [3.0, 4.0]], "y": [1, 2]}).to_parquet(tmp_path / "a.parquet")
-    assert "--targets" in dl.read_table(tmp_path / "a.parquet").notes[0]
+    assert "`targets`" in dl.read_table(tmp_path / "a.parquet").notes[0]

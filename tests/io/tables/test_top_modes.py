@@ -119,7 +119,7 @@ def test_the_table_is_never_written_out(tmp_path):
 
 def test_bad_input_is_named():
     for table, count, message in [
-        (random_table(9, 9), 0, "--top must be"),
+        (random_table(9, 9), 0, "top must be"),
         (sparse.csr_array((4, 5)), 2, "Every target is zero"),
         (sparse.csr_array((0, 5)), 2, "Every target is zero"),
         (sparse.csr_array([[1, 0], [0, 1e200]]), 1, "must be below 1e"),

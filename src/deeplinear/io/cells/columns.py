@@ -1,32 +1,16 @@
 """Find the columns that a user names."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cached_property
 
+from deeplinear.core.matching import folded
 from deeplinear.errors import InputError, invalid, unknown_name
 
 Column = str | int
 Selection = Column | Iterable[Column]
 
 _RANGE_SIGN = re.compile(r":|\.\.|-|–")
-
-
-def folded(name: str) -> str:
-    """`name` without the differences that people overlook: case, spacing, Unicode form."""
-    if not name.isascii():
-        # Under an ASCII locale, a flag's accents arrive as undecoded bytes.
-        with suppress(UnicodeError):
-            name = name.encode(errors="surrogateescape").decode()
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def some(names: Sequence[str], most: int = 4) -> str:
-    """The first few `names`, quoted, for a message."""
-    shown = [repr(name if len(name) <= 50 else name[:49] + "…") for name in names[:most]]
-    return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 class ColumnFinder:
@@ -70,10 +54,10 @@ class ColumnFinder:
         whole = isinstance(selection, str) or not isinstance(selection, Iterable)
         places: list[int] = []
         for entry in [selection] if whole else selection:  # type: ignore[union-attr]
-            places += self._listed(entry) if isinstance(entry, str) else [self.one(entry)]  # type: ignore[arg-type]
+            places += self._of_comma_list(entry) if isinstance(entry, str) else [self.one(entry)]  # type: ignore[arg-type]
         return list(dict.fromkeys(places))
 
-    def _listed(self, text: str) -> list[int]:
+    def _of_comma_list(self, text: str) -> list[int]:
         parts, places = text.split(","), []
         # Names may hold commas, so the longest run of parts that is a name wins.
         longest = 1 + max(name.count(",") for name in self.header)
@@ -103,11 +87,12 @@ class ColumnFinder:
         if len(self.unnamed) == len(self.header):
             return InputError(
                 f"There is no column {name!r}. The table has no header, so its columns go by "
-                f"number, from 1 to {len(self.header)}. If its first row is one, give --header."
+                f"number, from 1 to {len(self.header)}. "
+                "If its first row is one, give `header=True`."
             )
         error = unknown_name("column", name, self.header)
         if re.fullmatch(r"[\d:-]+", name):
-            return InputError(f"{error} If the first row is not a header, give --no-header.")
+            return InputError(f"{error} If the first row is not a header, give `header=False`.")
         if len(self.header) == 1:
-            return InputError(f"{error} If the file has more columns, give --delimiter.")
+            return InputError(f"{error} If the file has more columns, give `delimiter`.")
         return error

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
+from deeplinear.core.matching import folded
 from deeplinear.errors import InputError
-from deeplinear.io.cells.columns import folded
 from deeplinear.io.cells.numerals import DOUBTFUL, FLAG, GAP, MARK, NUMBER, WORD
 from deeplinear.io.formats.grid import Codes, Grid, Pool
 
@@ -87,7 +87,7 @@ def has_header(grid: Grid, codes: Codes, line: int) -> bool:
         shown = ", ".join(grid.pool.all_texts(codes[0, :6]))
         raise InputError(
             f"{grid.source}, {grid.unit} {line} ({shown}), could name the columns or be the "
-            "first item. Say which with --header or --no-header."
+            "first item. Say which with `header=True` or `header=False`."
         )
     return verdict
 

@@ -7,8 +7,8 @@ from itertools import dropwhile
 import numpy as np
 
 from deeplinear.arrays import Bools, Ints
+from deeplinear.core.matching import first_few, folded
 from deeplinear.errors import InputError
-from deeplinear.io.cells.columns import folded, some
 from deeplinear.io.cells.headers import count_titles, has_header, heads_items, is_comment
 from deeplinear.io.cells.numerals import FLAG, NUMBER, WORD
 from deeplinear.io.formats.grid import Codes, Grid
@@ -43,7 +43,7 @@ def lay_out(grid: Grid, header: bool | None, skip: int, transpose: bool) -> Layo
     known = grid.header is not None
     rows = np.flatnonzero((grid.codes.any(axis=1) | known) & (known | (grid.lines > skip)))
     if not len(rows) or not grid.codes.size:
-        below = f" below {grid.unit} {skip} (--skip)" if skip else ""
+        below = f" below {grid.unit} {skip} (`skip`)" if skip else ""
         raise InputError(f"{grid.source} is empty{below}. Give a table with a row for each item.")
     notes = list(grid.notes)
     if not known:
@@ -66,14 +66,16 @@ def lay_out(grid: Grid, header: bool | None, skip: int, transpose: bool) -> Layo
     elif header is None:
         header = has_header(grid, codes, int(lines[0]))
         if not header:
-            notes.append(f"{grid.source} has no header. If its first row is one, give --header.")
+            notes.append(
+                f"{grid.source} has no header. If its first row is one, give `header=True`."
+            )
     names = codes[0] if header else np.zeros_like(codes[0])
     if header:
         codes, lines = codes[1:], lines[1:]
     if not len(codes):
         raise InputError(
-            f"{grid.source} has a header ({some(grid.pool.all_texts(names))}) and no rows below "
-            "it. Add a row for each item, or give --no-header."
+            f"{grid.source} has a header ({first_few(grid.pool.all_texts(names))}) and no rows "
+            "below it. Add a row for each item, or give `header=False`."
         )
     if not known:
         keep = ~_repeated_headers(grid, codes, names, notes)
@@ -97,14 +99,14 @@ def _without_remarks(grid: Grid, rows: Ints, notes: list[str], titles: bool) -> 
             for row in np.flatnonzero(grid.lengths[rows] < grid.lengths[rows[above]]):
                 remark[row] |= row > above and is_comment(grid.pool.text(grid.codes[rows[row], 0]))
     for where, part, cure in (
-        ("above the table", rows[:above], " --skip sets how many lines to pass over."),
+        ("above the table", rows[:above], " `skip` sets how many lines to pass over."),
         ("as remarks", rows[above:][remark[above:]], ""),
     ):
         if len(part):
             texts = [" ".join(grid.pool.all_texts(grid.codes[row])).strip() for row in part[:2]]
             places = ", ".join(map(str, grid.lines[part[:6]])) + (", …" if len(part) > 6 else "")
             unit = grid.unit + "s" * (len(part) > 1)
-            notes.append(f"Passed over {unit} {places} {where}: {some(texts)}.{cure}")
+            notes.append(f"Passed over {unit} {places} {where}: {first_few(texts)}.{cure}")
     return np.asarray(rows[~remark])
 
 
@@ -148,8 +150,8 @@ def _aligned(grid: Grid, rows: Ints, notes: list[str]) -> Codes:
         raise InputError(
             f"{grid.source}, line {grid.lines[rows[row]]}, has {lengths[row]} cells, and line "
             f"{grid.lines[rows[0]]} has {width}. Put quotation marks round any cell that holds "
-            f"{grid.delimiter!r}. If that is not what parts the cells, give --delimiter; if the "
-            "table starts lower down, give --skip."
+            f"{grid.delimiter!r}. If that is not what parts the cells, give `delimiter`; if the "
+            "table starts lower down, give `skip`."
         )
     short = rows[lengths < np.flatnonzero(codes[0])[-1] + 1]
     if len(short):

@@ -12,7 +12,7 @@ from deeplinear.io.formats.opening import read_bytes
 NameList = str | os.PathLike[str] | Sequence[str] | Sequence[os.PathLike[str]]
 
 
-def read_names(given: NameList, count: int, flag: str, what: str) -> list[str]:
+def read_names(given: NameList, count: int, parameter: str, what: str) -> list[str]:
     """`count` names from a list, or from files with one a line (Paths, or "A.txt,B.txt")."""
     if isinstance(given, str):
         whole = os.path.isfile(given)  # noqa: PTH113 (Path raises on a name that is too long)
@@ -26,7 +26,7 @@ def read_names(given: NameList, count: int, flag: str, what: str) -> list[str]:
             names.append(str(entry))
     if len(names) != count:
         raise InputError(
-            f"{flag} gives {len(names):,} names, and the table has {count:,} {what}. "
+            f"`{parameter}` gives {len(names):,} names, and the table has {count:,} {what}. "
             "Give one name a line, with no heading."
         )
     return names

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
+from deeplinear.core.matching import first_few
 from deeplinear.errors import InputError, invalid, whole_number
-from deeplinear.io.cells.columns import Column, ColumnFinder, Selection, some
+from deeplinear.io.cells.columns import Column, ColumnFinder, Selection
 from deeplinear.io.cells.layout import lay_out
 from deeplinear.io.cells.numerals import WORD
 from deeplinear.io.cells.values import CellError, parse_block
@@ -119,7 +120,7 @@ class Cells:
             return f"{place}, row {self.header[column]!r}"
         if column in self.unnamed:
             return f"{place}, {self.header[column]}"
-        return f"{place}, column {some([self.header[column]])}"
+        return f"{place}, column {first_few([self.header[column]])}"
 
     def numbers(self, name: Column, *, gaps: bool = False) -> Floats:
         """A column as numbers. A missing cell is NaN if `gaps`, and otherwise an error."""
@@ -152,12 +153,12 @@ class Cells:
             return parse_block(self.grid, columns, self.decimal, self.na or ())
         except CellError as error:
             text = self.text(error.row, error.column)
-            start = f"{self.where(error.row, error.column)}, has {some([text])}"
+            start = f"{self.where(error.row, error.column)}, has {first_few([text])}"
             if error.doubtful:
                 raise InputError(
                     f"{start}, which could be {text.replace(',', '.')} or "
                     f"{text.replace(',', '').replace('.', '')}. "
-                    "Name the decimal mark with --decimal comma or --decimal point."
+                    "Name the decimal mark with `decimal='comma'` or `decimal='point'`."
                 ) from None
             filled = self.grid.codes[error.row][self.grid.codes[error.row] > 0]
             if (
@@ -166,11 +167,11 @@ class Cells:
                 and (self.grid.pool.kinds[filled] == WORD).all()
             ):
                 cure = (
-                    f"If this {self.grid.unit} is the header, give --skip {self.lines[0] - 1}; "
+                    f"If this {self.grid.unit} is the header, give `skip={self.lines[0] - 1}`; "
                     f"if it holds units or remarks, delete it. {cure}"
                 )
             raise InputError(
-                f"{start}, where a number is needed. Correct the cell, or name it with --na if "
+                f"{start}, where a number is needed. Correct the cell, or name it with `na` if "
                 f"it marks a missing value. {cure}".strip()
             ) from None
 
@@ -205,9 +206,9 @@ def read_cells(
         transpose: Swap rows and columns.
     """
     if decimal is not None and decimal.strip().lower() not in _DECIMALS:
-        raise invalid("--decimal", "point or comma", decimal)
+        raise invalid("decimal", "point or comma", decimal)
     mark = None if decimal is None else _DECIMALS[decimal.strip().lower()]
-    skip = whole_number("--skip", skip, 0)
+    skip = whole_number("skip", skip, 0)
     if header is not None and not isinstance(header, bool):
         raise invalid("header", "True, False or None (skip= passes over lines)", header)
     grid = open_grid(source, sheet=sheet, variable=variable, encoding=encoding, delimiter=delimiter)

@@ -25,7 +25,7 @@ def read_parquet(raw: bytes, source: str) -> Grid:
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{source} is a damaged Parquet file ({error}). Save it again.") from None
     notes = tuple(
-        f"{field.name!r} holds lists, which are read as text. For embeddings, name the --targets."
+        f"{field.name!r} holds lists, which are read as text. For embeddings, name the `targets`."
         for field in file.schema_arrow
         if pa.types.is_nested(field.type)
     )

@@ -31,7 +31,7 @@ def decode(raw: bytes, source: str, encoding: str | None = None) -> tuple[str, l
         except UnicodeDecodeError:
             _require_text(raw[:_SAMPLE].decode("latin-1"), source)
             text, guess = _guess(raw, source)
-            notes.append(f"{source} was read as {guess}. If names look wrong, give --encoding.")
+            notes.append(f"{source} was read as {guess}. If names look wrong, give `encoding`.")
     _require_text(text, source)
     return text.lstrip("\ufeff"), notes
 
@@ -51,12 +51,12 @@ def _decode_as(raw: bytes, source: str, encoding: str) -> str:
     try:
         return raw.decode(encoding)
     except LookupError:
-        raise invalid("--encoding", "a name such as utf-8, utf-16 or cp1252", encoding) from None
+        raise invalid("encoding", "a name such as utf-8, utf-16 or cp1252", encoding) from None
     except UnicodeError as error:
         line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
             f"{source}, line {line}, is not valid {encoding}. "
-            "Name its encoding with --encoding, or save it again as UTF-8."
+            "Name its encoding with `encoding`, or save it again as UTF-8."
         ) from None
 
 
@@ -64,7 +64,7 @@ def _require_text(text: str, source: str) -> None:
     if "\x00" in text or len(_CONTROL.findall(text[:_SAMPLE])) > 2:
         raise InputError(
             f"{source} is not a table: it is a binary file, or damaged. Give a CSV, a "
-            "spreadsheet, or a Parquet, .mat or .npz file; for unusual text, give --encoding."
+            "spreadsheet, or a Parquet, .mat or .npz file; for unusual text, give `encoding`."
         )
 
 
@@ -90,7 +90,7 @@ def _guess(raw: bytes, source: str) -> tuple[str, str]:
     if best is None:
         raise InputError(
             f"The encoding of {source} is unclear. "
-            "Name it with --encoding, or save the file again as UTF-8."
+            "Name it with `encoding`, or save the file again as UTF-8."
         )
     return _decode_as(raw, source, best.encoding), best.encoding
 

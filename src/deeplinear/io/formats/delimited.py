@@ -31,7 +31,7 @@ def read_delimited(raw: bytes, source: str, encoding: str | None, delimiter: str
     if _OTHER_FORMAT.match(text) and delimiter is None:
         raise InputError(
             f"{source} starts with {text.lstrip()[:20]!r}, like a web page or document and not "
-            "a table. Save the table as CSV or xlsx; if this is one, give --delimiter."
+            "a table. Save the table as CSV or xlsx; if this is one, give `delimiter`."
         )
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], delimiter or hint[1]

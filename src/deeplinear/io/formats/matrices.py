@@ -88,7 +88,7 @@ def _grid(arrays: dict[str, Any], source: str, variable: str | None, notes: list
     items = _take(lists, others, rows, _ITEM_WORDS, rows not in widths)
     header = _take(lists, lists, widths[-1], _FEATURE_WORDS, True) or [""] * widths[-1]
     if not items:
-        # Features may run down the rows, for --transpose to put right.
+        # Features may run down the rows, for `transpose=True` to put right.
         items = _take(lists, lists, rows, _FEATURE_WORDS, True)
     if len(chosen) == 2:
         header = (
@@ -134,10 +134,10 @@ def _choose(
         chosen = [name.strip() for name in variable.split(",")]
         for name in chosen:
             if name not in shapes:
-                raise InputError(f"{unknown_name('matrix', name, shapes)} Choose with --variable.")
+                raise InputError(f"{unknown_name('matrix', name, shapes)} Choose with `variable`.")
         if len(chosen) > 2 or shapes[chosen[0]][0] != shapes[chosen[-1]][0]:
             raise InputError(
-                "--variable takes one matrix, or INPUTS,TARGETS with a row for each item in both."
+                "`variable` takes one matrix, or INPUTS,TARGETS with a row for each item in both."
             )
         return chosen
     tables = [name for name, shape in shapes.items() if min(shape) > 1] or list(shapes)
@@ -152,7 +152,7 @@ def _choose(
         )
     if len(tables) > 1:
         listed = ", ".join(f"{name} ({shapes[name][0]} × {shapes[name][1]})" for name in tables)
-        raise InputError(f"{source} holds several matrices: {listed}. Choose with --variable.")
+        raise InputError(f"{source} holds several matrices: {listed}. Choose with `variable`.")
     return tables
 
 

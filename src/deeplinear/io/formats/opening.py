@@ -37,9 +37,9 @@ def open_grid(
     raw, name = read_bytes(source), Path(source).name
     kind = _format(raw, name)
     if sheet is not None and kind != "spreadsheet":
-        raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
+        raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out `sheet`.")
     if variable is not None and kind not in ("mat", "numpy"):
-        raise InputError(f"{name} is not a .mat or .npz file. Leave out --variable.")
+        raise InputError(f"{name} is not a .mat or .npz file. Leave out `variable`.")
     match kind:
         case "spreadsheet":
             return spreadsheets.read_spreadsheet(raw, name, sheet)

@@ -24,7 +24,7 @@ def named_delimiter(given: str) -> str:
     """The character that a user's `--delimiter` stands for."""
     delimiter = _NAMES.get(given.strip().lower().removesuffix("s"), given)
     if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise invalid("--delimiter", "one character, or comma, semicolon, tab or space", given)
+        raise invalid("delimiter", "one character, or comma, semicolon, tab or space", given)
     return delimiter
 
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from deeplinear.core.matching import folded
 from deeplinear.errors import InputError, TooLargeError, unknown_name
-from deeplinear.io.cells.columns import folded
 from deeplinear.io.formats.grid import MOST_CELLS, Codes, Grid, PoolBuilder, require_room
 
 _BYTES_PER_CELL = 100
@@ -94,7 +94,7 @@ def _choose(book: Any, source: str, sheet: str | int | None) -> tuple[Any, tuple
     tables = (page for page in itertools.chain([first], pages) if min(page.height, page.width) > 1)
     page = next(tables, first)
     others = ", ".join(repr(name) for name in names if name != page.name)
-    note = f"Read the sheet {page.name!r} of {source}. --sheet takes another: {others}."
+    note = f"Read the sheet {page.name!r} of {source}. `sheet` takes another: {others}."
     return page, (note,) if others else ()
 
 
@@ -111,4 +111,4 @@ def _named(names: list[str], sheet: str | int) -> str:
     number = sheet if isinstance(sheet, int) else int(sheet) - 1 if sheet.isdecimal() else -1
     if 0 <= number < len(names):
         return names[number]
-    raise InputError(f"{unknown_name('sheet', sheet, names)} Choose one with --sheet.")
+    raise InputError(f"{unknown_name('sheet', sheet, names)} Choose one with `sheet`.")

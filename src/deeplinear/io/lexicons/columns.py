@@ -8,8 +8,9 @@ from unicodedata import normalize
 import numpy as np
 
 from deeplinear.arrays import Bools
+from deeplinear.core.matching import first_few, folded
 from deeplinear.errors import InputError, unknown_name
-from deeplinear.io.cells.columns import Column, Selection, folded, some
+from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.reader import Cells
 from deeplinear.lexicon.experiments import START_NAMES, Label
 
@@ -163,7 +164,7 @@ def _by_generation(cells: Cells, name: Column) -> dict[Label | None, int]:
                 raise InputError(f"Two columns fit {name!r} for one generation. Rename one.")
             return dict(zip(labels, places, strict=True))
     raise InputError(
-        f"No column fits the pattern {name!r}. {cells.source} has {some(cells.header, 8)}."
+        f"No column fits the pattern {name!r}. {cells.source} has {first_few(cells.header, 8)}."
     )
 
 

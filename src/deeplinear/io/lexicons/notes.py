@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from deeplinear.io.cells.columns import folded, some
+from deeplinear.core.matching import first_few, folded
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.lexicons.columns import LexiconColumns, pattern_hint
 from deeplinear.lexicon.lexicons import Lexicon
@@ -28,7 +28,8 @@ def word_notes(lexicons: Sequence[Lexicon], na: Sequence[str] | None) -> list[st
     words = set(map("".join, spoken))
     if na is None and (doubtful := [mark for mark in _LIKE_GAPS if mark in words]):
         notes.append(
-            f"Read as words: {some(doubtful)}. If they mark missing answers, name them with --na."
+            f"Read as words: {first_few(doubtful)}. "
+            "If they mark missing answers, name them with --na."
         )
     separator = lexicons[0].separator
     if separator is not None and max(map(len, spoken)) < 2:

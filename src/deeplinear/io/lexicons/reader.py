@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from deeplinear.core.matching import first_few
 from deeplinear.errors import InputError
-from deeplinear.io.cells.columns import Column, Selection, some
+from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.numerals import number_text
 from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.lexicons.columns import (
@@ -192,7 +193,7 @@ def _require_once(
             f"{cells.where(row)}, answers the meaning {' '.join(meaning)!r} a second time (first "
             f"in {cells.grid.unit} {cells.lines[first[meaning]]}). If the file holds several "
             "lexicons, name the columns that tell them apart with --by, or --chain and --generation"
-            + (f" (perhaps {some(suspects, 2)})" if suspects else "")
+            + (f" (perhaps {first_few(suspects, 2)})" if suspects else "")
             + ", or pick one with --where COL=VALUE. "
             "Otherwise add the missing attribute to --meaning."
         )

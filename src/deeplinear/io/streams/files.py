@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from deeplinear.core.matching import first_few
 from deeplinear.errors import InputError, unknown_name
-from deeplinear.io.cells.columns import Selection, some
+from deeplinear.io.cells.columns import Selection
 from deeplinear.io.streams.arrays import ArrayStream, NpyStream, Shards, Stream
 
 _SUFFIXES = (".npy", ".parquet", ".pq")
@@ -21,7 +22,7 @@ def open_tall(
     has_columns = bool(paths) and _is_parquet(paths[0])
     if not has_columns and (inputs is not None or drop is not None):
         raise InputError(
-            "--inputs and --drop name the columns of a Parquet file. An array is used whole; "
+            "`inputs` and `drop` name the columns of a Parquet file. An array is used whole; "
             "leave them out."
         )
     dropped = set(_columns(paths[0], drop)) if drop is not None else set()
@@ -43,7 +44,9 @@ def open_tall(
             return Shards([ArrayStream(given, f"the array of {what}")])
         whole = _shards(_paths(given), None, what)
         if whole.names and whole.width > 1:
-            notes.append(f"The {what} are all the columns of {whole.source}: {some(whole.names)}.")
+            notes.append(
+                f"The {what} are all the columns of {whole.source}: {first_few(whole.names)}."
+            )
         return whole
 
     outputs = part(targets, "targets")
@@ -53,12 +56,12 @@ def open_tall(
     elif inputs is not None:
         table = named(inputs, dropped, "inputs")
         if both := sorted(set(table.names or ()) & set(outputs.names or ())):
-            notes.append(f"Both inputs and targets: {some(both)}.")
+            notes.append(f"Both inputs and targets: {first_few(both)}.")
     else:
         table = named(None, dropped | taken, "inputs")
         _require_no_more(paths, dropped | taken)
         if unlike := table.streams[0].unlike:
-            notes.append(f"The inputs include {some(unlike)}. To leave any out, give --drop.")
+            notes.append(f"The inputs include {first_few(unlike)}. To leave any out, give `drop`.")
     for other in filter(None, (outputs, weights)):
         if other.rows != table.rows:
             raise InputError(
@@ -73,7 +76,7 @@ def open_tall(
                 if ours.rows != theirs.rows
             ][:1]
     if weights is not None and weights.width != 1:
-        raise InputError(f"--weight needs one column, and {weights.source} gives {weights.width}.")
+        raise InputError(f"`weight` needs one column, and {weights.source} gives {weights.width}.")
     return table, outputs, weights, notes
 
 
@@ -88,8 +91,8 @@ def _require_no_more(paths: list[Path], known: set[str]) -> None:
     for path in paths[1:]:
         if _is_parquet(path) and (more := [n for n in _columns(path, None) if n not in known]):
             raise InputError(
-                f"{path.name} has {some(more)}, which {paths[0].name} lacks. "
-                "Name the columns to use with --inputs."
+                f"{path.name} has {first_few(more)}, which {paths[0].name} lacks. "
+                "Name the columns to use with `inputs`."
             )
 
 
@@ -147,7 +150,7 @@ def _is_parquet(path: Path) -> bool:
     if not start.startswith((b"PAR1", b"\x93NUMPY")):
         raise InputError(
             f"{path.name} is not a .npy or Parquet file, and only those are read in chunks. "
-            "Convert it, or read it whole: leave out --targets and name the --inputs."
+            "Convert it, or read it whole: leave out `targets` and name the `inputs`."
         )
     return start.startswith(b"PAR1")
 
@@ -163,7 +166,7 @@ def _shards(paths: list[Path], columns: list[str] | None, what: str) -> Shards:
         if not (chosen := _columns(path, None) if columns is None else columns):
             raise InputError(
                 f"{path.name} has no column left for the {what}; its columns are "
-                f"{some(_columns(path, None))}. Check --targets, --inputs and --drop."
+                f"{first_few(_columns(path, None))}. Check `targets`, `inputs` and `drop`."
             )
         streams.append(ParquetStream(path, chosen))
     return Shards(streams)

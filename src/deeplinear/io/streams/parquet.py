@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from deeplinear.core.matching import first_few
 from deeplinear.errors import InputError
-from deeplinear.io.cells.columns import ColumnFinder, Selection, some
+from deeplinear.io.cells.columns import ColumnFinder, Selection
 from deeplinear.io.streams.arrays import Chunk, Stream, evenly
 
 # Arrow holds up to 2.5 MB of pages for each open column. More columns than this, in a row group
@@ -30,8 +31,8 @@ class ParquetStream(Stream):
             self.rows, schema = file.metadata.num_rows, file.schema_arrow
             if absent := set(columns) - set(schema.names):
                 raise InputError(
-                    f"{path.name} lacks {some(sorted(absent))}. Files that are read as one table "
-                    "need the same columns."
+                    f"{path.name} lacks {first_few(sorted(absent))}. Files that are read as one "
+                    "table need the same columns."
                 )
             types = {name: schema.field(name).type for name in columns}
             self._lengths = {
@@ -47,7 +48,7 @@ class ParquetStream(Stream):
             if self.rows and (kind is None or (kind == "U" and (columns[1:] or self._lengths))):
                 raise InputError(
                     f"{path.name}, column {name!r}, holds {types[name]}, where numbers are "
-                    "needed. Leave it out with --drop, or name the columns to use with --inputs."
+                    "needed. Leave it out with `drop`, or name the columns to use with `inputs`."
                 )
         self.kind = "f" if len(set(kinds.values())) > 1 else str(kinds[columns[0]])
         self.names = tuple(

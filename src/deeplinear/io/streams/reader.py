@@ -64,7 +64,7 @@ def read_tall(
         sorted order.
     """
     if missing is not None:
-        missing = one_of("--missing", str(missing).strip().lower(), ("zero", "mean"))
+        missing = one_of("missing", str(missing).strip().lower(), ("zero", "mean"))
     table, outputs, weights, notes = open_tall(source, targets, weight, inputs, drop)
     guessed, classes = classes is None, _are_classes(outputs, classes)
     require_memory(
@@ -87,16 +87,20 @@ def read_tall(
             add(rows, answer, counts)
             advance(len(rows))
     if not sums.total:
-        raise InputError("The values of --weight must be 0 or more, and not all 0.")
+        raise InputError("The values of `weight` must be 0 or more, and not all 0.")
 
     notes += [*x.notes(), *y.notes()]
     if like_labels:
-        notes.append("The targets were read as amounts. If they are class labels, give --classes.")
+        notes.append(
+            "The targets were read as amounts. If they are class labels, give `classes=True`."
+        )
     names, order = outputs.names, np.arange(outputs.width)
     if classes:
         labels = sorted(sums.classes)
         names, order = tuple(map(_label_text, labels)), np.array([sums.classes[c] for c in labels])
-        cure = " If they are amounts, give --no-classes." * (guessed and "U" not in outputs.kinds)
+        cure = " If they are amounts, give `classes=False`." * (
+            guessed and "U" not in outputs.kinds
+        )
         notes.append(f"The targets are class labels: {len(labels):,} one-hot outputs.{cure}")
     sigma_x, sigma_yx, power = sums.covariances()
     input_mean, target_mean = sums.means()
@@ -130,7 +134,7 @@ class _Numbers:
     table: Shards
     size: int
     missing: str | None
-    cure: str = "Fill in the value, or give --missing zero or --missing mean."
+    cure: str = "Fill in the value, or give `missing='zero'` or `missing='mean'`."
     filled: int = 0
 
     def chunks(self) -> Iterator[Floats]:
@@ -182,7 +186,7 @@ def _are_classes(targets: Shards, classes: bool | None) -> bool:
     if classes and targets.width > 1:
         raise InputError(
             f"Class labels are one column, and the targets have {targets.width:,}. "
-            "Leave out --classes."
+            "Leave out `classes`."
         )
     if classes is None:
         return targets.width == 1 and "f" not in targets.kinds
@@ -215,7 +219,7 @@ def _weights(weights: Shards | None, rows: int, size: int) -> Iterator[Floats | 
         if chunk.min() < 0:
             raise InputError(
                 f"{weights.where(number * size + int(chunk.argmin()), 0)}, has {chunk.min():g}. "
-                "The values of --weight must be 0 or more, and not all 0."
+                "The values of `weight` must be 0 or more, and not all 0."
             )
         yield chunk[:, 0]
 

@@ -49,7 +49,7 @@ class RunningSums:
             require_memory(
                 8.0 * len(known) * len(self._x),
                 f"A target with {len(known):,} classes or more",
-                "If the column holds amounts, give --no-classes.",
+                "If the column holds amounts, give `classes=False`.",
             )
             self._y, self._y_shift = np.pad(self._y, (0, new)), np.zeros(len(known))
             self._yx = np.pad(self._yx, ((0, new), (0, 0)))

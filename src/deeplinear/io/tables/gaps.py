@@ -41,8 +41,8 @@ def gap_error(cells: Cells, columns: Sequence[int], values: Floats, item: int | 
     whose = "" if item is None or not cells.text(row, item) else f" for {cells.text(row, item)!r}"
     others = f" ({gaps.sum():,} cells are missing in all)" if gaps.sum() > 1 else ""
     if row == 0 and len(cells.unnamed) == len(cells.header) and cells.grid.header is None:
-        others += f". If this {cells.grid.unit} names the columns, give --header"
+        others += f". If this {cells.grid.unit} names the columns, give `header=True`"
     return InputError(
         f"{cells.where(row, columns[place])}, {f'has {text!r}' if text else 'is blank'}{whose}"
-        f"{others}. Fill in the value, or give --missing zero or --missing mean."
+        f"{others}. Fill in the value, or give `missing='zero'` or `missing='mean'`."
     )

@@ -8,9 +8,10 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.matching import first_few
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError
-from deeplinear.io.cells.columns import Column, Selection, some
+from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.layout import is_summary
 from deeplinear.io.cells.name_lists import NameList, read_names, repeated, told_apart
 from deeplinear.io.cells.numerals import MARK
@@ -20,7 +21,7 @@ from deeplinear.io.tables import roles
 from deeplinear.io.tables.gaps import fill_gaps
 from deeplinear.io.tables.long import read_weights
 
-_TEXT_CURE = "If the column is no feature, give it to --drop, --categories or --item."
+_TEXT_CURE = "If the column is no feature, give it to `drop`, `categories` or `item`."
 
 
 @dataclass(frozen=True)
@@ -58,37 +59,39 @@ def assign_parts(
 ) -> Parts:
     """Give each column the part that the user named, or else the one it evidently has."""
     given = {
-        "--item": [] if item is None or item is False else [cells.index(item)],
-        "--columns": cells.indices(columns),
-        "--drop": cells.indices(drop),
-        "--inputs": cells.indices(inputs) or list(cells.grid.inputs),
-        "--weight": [] if weight is None else [cells.index(weight)],
-        "--categories": cells.indices(categories),
+        "item": [] if item is None or item is False else [cells.index(item)],
+        "columns": cells.indices(columns),
+        "drop": cells.indices(drop),
+        "inputs": cells.indices(inputs) or list(cells.grid.inputs),
+        "weight": [] if weight is None else [cells.index(weight)],
+        "categories": cells.indices(categories),
     }
-    for flag in ("--item", "--inputs", "--weight", "--categories"):
-        if clash := [cells.header[column] for column in given[flag] if column in given["--drop"]]:
-            raise InputError(f"{some(clash)} is given to both --drop and {flag}. Choose one.")
+    for part in ("item", "inputs", "weight", "categories"):
+        if clash := [cells.header[column] for column in given[part] if column in given["drop"]]:
+            raise InputError(
+                f"{first_few(clash)} is given to both `drop` and `{part}`. Choose one."
+            )
     taken = {column for places in given.values() for column in places}
     free = [column for column in range(len(cells.header)) if column not in taken]
-    names = next(iter(given["--item"]), None)
+    names = next(iter(given["item"]), None)
     if item is None:
         names = roles.find_item_column(cells, free, notes)
     free = [column for column in free if column != names]
-    if given["--columns"]:
-        free = [column for column in given["--columns"] if column not in given["--drop"]]
+    if given["columns"]:
+        free = [column for column in given["columns"] if column not in given["drop"]]
     elif names is not None and (numbering := roles.numbering_columns(cells, free)):
         free = _leave_out(cells, free, numbering, "as it only numbers the rows", notes)
-    roles.require_wide(cells, names, free, guessed=item is None and not given["--inputs"])
+    roles.require_wide(cells, names, free, guessed=item is None and not given["inputs"])
     if not free:
         raise InputError(
             f"{cells.source} has no column left for features; its columns are "
-            f"{some(cells.header)}. Check --drop and --inputs, or give --delimiter if the "
+            f"{first_few(cells.header)}. Check `drop` and `inputs`, or give `delimiter` if the "
             "columns were not told apart."
         )
-    if not given["--columns"]:
+    if not given["columns"]:
         free = _without_fillers(cells, free, notes)
     return Parts(
-        names, free, given["--inputs"], next(iter(given["--weight"]), None), given["--categories"]
+        names, free, given["inputs"], next(iter(given["weight"]), None), given["categories"]
     )
 
 
@@ -117,8 +120,8 @@ def _without_fillers(cells: Cells, features: list[int], notes: list[str]) -> lis
 def _leave_out(
     cells: Cells, features: list[int], unwanted: list[int], why: str, notes: list[str]
 ) -> list[int]:
-    names = some([cells.header[column] for column in unwanted])
-    notes.append(f"Left out {names}, {why}. --columns names the features outright.")
+    names = first_few([cells.header[column] for column in unwanted])
+    notes.append(f"Left out {names}, {why}. `columns` names the features outright.")
     return sorted(set(features) - set(unwanted))
 
 
@@ -140,13 +143,13 @@ def wide_dataset(
     fill_gaps(cells, parts.features, targets, missing, notes, parts.item)
     outputs = [cells.header[column] for column in parts.features]
     if feature_names is not None:
-        outputs = read_names(feature_names, len(outputs), "--feature-names", "features")
+        outputs = read_names(feature_names, len(outputs), "feature_names", "features")
     if twice := repeated(outputs):
-        notes.append(f"Features that share a name were kept, and numbered: {some(twice)}.")
+        notes.append(f"Features that share a name were kept, and numbered: {first_few(twice)}.")
     notes += _outsized(targets, outputs)
     inputs, ins, blocks = _inputs(cells, parts, missing, notes)
     if input_names is not None:
-        ins = read_names(input_names, len(ins), "--input-names", "inputs (--inputs)")
+        ins = read_names(input_names, len(ins), "input_names", "inputs (`inputs`)")
     names: Sequence[str] | None = None
     if parts.item is not None:
         names = _item_names(cells, parts.item, notes)
@@ -164,16 +167,14 @@ def wide_dataset(
     if repeats != "keep":
         rows = _merged(rows, repeats, notes)
     if item_names is not None:
-        rows = replace(
-            rows, names=read_names(item_names, len(rows.targets), "--item-names", "items")
-        )
+        rows = replace(rows, names=read_names(item_names, len(rows.targets), "item_names", "items"))
     if rows.names is None:
         notes.append(
-            "No column names the items, so they are numbered; --item names one."
-            + ("" if parts.inputs else " If some columns are inputs, give --inputs.")
+            "No column names the items, so they are numbered; `item` names one."
+            + ("" if parts.inputs else " If some columns are inputs, give `inputs`.")
         )
     elif twice := repeated(rows.names):
-        notes.append(f"Repeated items were kept as rows of their own: {some(twice)}.")
+        notes.append(f"Repeated items were kept as rows of their own: {first_few(twice)}.")
     return Dataset(
         rows.inputs,
         rows.targets,
@@ -194,10 +195,10 @@ def _outsized(targets: Floats, names: Sequence[str]) -> list[str]:
     binary = np.count_nonzero(((targets == 0) | (targets == 1)).all(axis=0))
     if not len(large) or binary < 0.8 * len(names):
         return []
-    listed = some([names[column] for column in large.tolist()])
+    listed = first_few([names[column] for column in large.tolist()])
     return [
         f"Most features are 0 or 1, so the larger numbers in {listed} weigh more. "
-        "--drop or --categories leaves a column out."
+        "`drop` or `categories` leaves a column out."
     ]
 
 
@@ -207,7 +208,9 @@ def _item_names(cells: Cells, column: int, notes: list[str]) -> list[str]:
     for row in blank:
         names[row] = f"{cells.grid.unit} {cells.lines[row]}"
     if blank:
-        notes.append(f"Items without a name go by their place: {some([names[r] for r in blank])}.")
+        notes.append(
+            f"Items without a name go by their place: {first_few([names[r] for r in blank])}."
+        )
     return names
 
 
@@ -237,7 +240,7 @@ def _inputs(
             names.append(heading)
             continue
         places, levels = cells.levels(column)
-        require_memory(3.0 * len(cells) * len(levels), f"One-hot {heading!r}", "Check --inputs.")
+        require_memory(3.0 * len(cells) * len(levels), f"One-hot {heading!r}", "Check `inputs`.")
         pieces.append(places[:, None] == np.arange(len(levels)))
         blocks[heading] = slice(len(names), len(names) + len(levels))
         names += [f"{heading}={level}" for level in levels]
@@ -248,7 +251,7 @@ def _inputs(
 def _merged(rows: Rows, how: str, notes: list[str]) -> Rows:
     """One row for all those with the same name and inputs."""
     if rows.names is None and rows.inputs is None:
-        raise InputError("--repeats needs --item or --inputs, to tell which rows are one item.")
+        raise InputError("`repeats` needs `item` or `inputs`, to tell which rows are one item.")
     seen: dict[tuple[str, bytes], int] = {}
     keys = (
         (

@@ -9,9 +9,10 @@ import numpy as np
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Names
+from deeplinear.core.matching import first_few, folded
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError, one_of
-from deeplinear.io.cells.columns import Column, Selection, folded, some
+from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.headers import heads_items
 from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.tables.gaps import gap_error
@@ -41,7 +42,7 @@ class LongTable:
         require_memory(
             2.0 * items * features,
             f"A table of {items:,} items and {features:,} features",
-            "Keep fewer items or features, or ask only for the leading modes (--top).",
+            "Keep fewer items or features, or ask only for the leading modes (`top`).",
         )
         return Dataset(
             targets=self.matrix,
@@ -80,7 +81,7 @@ def read_long(
     from scipy.sparse import coo_array
 
     if missing is not None:
-        missing = one_of("--missing", missing.strip().lower(), ("zero", "mean"))
+        missing = one_of("missing", missing.strip().lower(), ("zero", "mean"))
     cells = read_cells(source, **file_options)
     notes = list(cells.notes)
     feature = cells.index(feature)
@@ -92,7 +93,7 @@ def read_long(
         else cells.index(item)
     )
     if len({item, feature, value}) < 3:
-        raise InputError("--item, --feature and --value must name different columns.")
+        raise InputError("`item`, `feature` and `value` must name different columns.")
     rows, item_names = _names(cells, item, notes)
     columns, feature_names = _names(cells, feature, notes)
     if value is None:
@@ -126,7 +127,7 @@ def read_weights(cells: Cells, column: int) -> Floats:
         row = int(np.argmin(weights))
         raise InputError(
             f"{cells.where(row, column)}, has {cells.text(row, column)}. "
-            "The values of --weight must be 0 or more, and not all 0."
+            "The values of `weight` must be 0 or more, and not all 0."
         )
     return weights
 
@@ -138,8 +139,8 @@ def _item_column(cells: Cells, taken: set[int | None]) -> int:
     for candidates in ([column for column in texts if column in headed], texts):
         if len(candidates) == 1:
             return candidates[0]
-    among = f": one of {some([cells.header[column] for column in texts])}" if texts else ""
-    raise InputError(f"Say with --item which column of {cells.source} names the items{among}.")
+    among = f": one of {first_few([cells.header[column] for column in texts])}" if texts else ""
+    raise InputError(f"Say with `item` which column of {cells.source} names the items{among}.")
 
 
 def _names(cells: Cells, column: int, notes: list[str]) -> tuple[Ints, Names]:
@@ -156,7 +157,7 @@ def _names(cells: Cells, column: int, notes: list[str]) -> tuple[Ints, Names]:
         alike = [name for name, key in zip(names, keys, strict=True) if key == clash]
         notes.append(
             f"Names in {cells.header[column]!r} that differ only in case, spacing or a full "
-            f"stop were kept apart, such as {some(alike)}."
+            f"stop were kept apart, such as {first_few(alike)}."
         )
     return places, names
 
@@ -166,7 +167,7 @@ def _note_unused_amounts(cells: Cells, taken: set[int | None], notes: list[str])
     texts = text_columns(cells, free)
     if unused := [cells.header[column] for column in free if column not in texts]:
         notes.append(
-            f"Each listed pair counts as 1. For amounts, give --value one of {some(unused)}."
+            f"Each listed pair counts as 1. For amounts, give `value` one of {first_few(unused)}."
         )
 
 
@@ -197,6 +198,6 @@ def _of_each_item(cells: Cells, column: int, values: Any, items: Ints, first: In
         raise InputError(
             f"{cells.where(row, column)}, has {cells.text(row, column)!r}, and {cells.grid.unit} "
             f"{cells.lines[earlier]} has {cells.text(earlier, column)!r} for the same item. "
-            "A column for --weight or --categories needs one value for each item."
+            "A column for `weight` or `categories` needs one value for each item."
         )
     return values[first]

@@ -94,8 +94,8 @@ def read_table(
         "transpose": transpose,
     }
     if missing is not None:
-        missing = one_of("--missing", str(missing).strip().lower(), ("zero", "mean"))
-    repeats = one_of("--repeats", str(repeats).strip().lower(), ("keep", "sum", "mean"))
+        missing = one_of("missing", str(missing).strip().lower(), ("zero", "mean"))
+    repeats = one_of("repeats", str(repeats).strip().lower(), ("keep", "sum", "mean"))
     if feature is not None:
         _refuse_for_long(
             columns=columns,
@@ -118,7 +118,7 @@ def read_table(
             **file_options,
         ).dataset()
     elif value is not None:
-        raise InputError("--value is for long tables: also name the features' column, --feature.")
+        raise InputError("`value` is for long tables: also name the features' column, `feature`.")
     else:
         cells = read_cells(source, **file_options)
         notes = list(cells.notes)
@@ -151,6 +151,6 @@ def _refuse_for_long(**settings: Any) -> None:
     for name, setting in settings.items():
         if setting is not None and not (hasattr(setting, "__len__") and len(setting) == 0):
             raise InputError(
-                f"--{name.replace('_', '-')} is for tables with a row for each item. With "
-                "--feature, only the columns that you name are read; leave it out."
+                f"`{name}` is for tables with a row for each item. With "
+                "`feature`, only the columns that you name are read; leave it out."
             )

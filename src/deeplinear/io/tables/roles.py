@@ -4,15 +4,15 @@ import re
 
 import numpy as np
 
+from deeplinear.core.matching import first_few, folded
 from deeplinear.errors import InputError
-from deeplinear.io.cells.columns import folded, some
 from deeplinear.io.cells.headers import PADDED_NUMBER, heads_items
 from deeplinear.io.cells.numerals import FLAG, GAP, NUMBER, WORD
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.cells.values import holds_flags
 
 _FEATURE_HEADING = re.compile(r"(feature|attribute|variable|propert(y|ie))s?([ ._]?(name|id))?")
-_WORDS_CURE = " If the file holds meanings and words, give --meaning COLS --signal COL."
+_WORDS_CURE = " If the file holds meanings and words, give its `meaning` and `signal` columns."
 _SAMPLE = 2000
 # Fewer numbers than this may be distinct, or count upwards, by chance.
 _TELLING = 5
@@ -55,18 +55,18 @@ def find_item_column(cells: Cells, free: list[int], notes: list[str]) -> int | N
         # Distinct names in the first column outrank a class label further along.
         if len(cells.levels(item)[1]) <= len(cells) / 2 and _is_labelled(cells, first):
             return first
-        notes.append(f"Item names come from {cells.header[item]!r}; --item takes another column.")
+        notes.append(f"Item names come from {cells.header[item]!r}; `item` takes another column.")
         return item
     if _is_labelled(cells, first) or (not cells.grid.header and _counts_rows(cells, first)):
         notes.append(
-            f"Item names come from {cells.header[first]!r}. If it is a feature, give --no-item."
+            f"Item names come from {cells.header[first]!r}. If it is a feature, give `item=False`."
         )
         return first
     if first == 0 and _stands_out(cells, free):
         raise InputError(
             f"{cells.header[0]!r} in {cells.source} has another whole number in each row, so it "
-            f"may number the items. If so, give --item {cells.header[0]!r}; if it is a feature, "
-            "give --no-item."
+            f"may number the items. If so, give `item={cells.header[0]!r}`; if it is a feature, "
+            "give `item=False`."
         )
     return None
 
@@ -125,35 +125,59 @@ def require_wide(cells: Cells, item: int | None, features: list[int], guessed: b
     """Refuse a long or transposed table, and columns of text among the features."""
     texts = text_columns(cells, features)
     if item is not None and (feature := _long_feature(cells, item, features, texts, guessed)) >= 0:
-        if heads_features(cells.header[item]):
-            item, feature = feature, item
-        values = [c for c in features if c not in (item, feature) and c not in texts]
-        value = f" --value {cells.header[values[0]]!r}" if len(values) == 1 else ""
-        wide = f"--categories or --drop {cells.header[feature]!r}" if texts else "--item alone"
-        raise InputError(
-            f"{cells.source} looks like a long table, with a row for each pair of an item and a "
-            f"feature. Read it with --item {cells.header[item]!r} --feature "
-            f"{cells.header[feature]!r}{value}{'' if value else ' (and --value COL for amounts)'}. "
-            f"If each row is an item, give {wide}.{_WORDS_CURE if texts else ''}"
-        )
+        raise _long_table_error(cells, item, feature, features, texts, guessed)
     if texts:
         column = texts[0]
         row = int(np.argmax(cells.grid.pool.kinds[cells.grid.codes[:, column]] >= FLAG))
         others = [cells.header[other] for other in texts[1:]]
-        also = f" There is text in {some(others)} too." if others else ""
+        also = f" There is text in {first_few(others)} too." if others else ""
         raise InputError(
-            f"{cells.where(row, column)}, has the text {some([cells.text(row, column)])}, where "
-            f"a number is needed.{also} Keep such a column as labels with --categories, leave it "
-            "out with --drop, or take it as names with --item (or --feature, in a long table)."
-            + _WORDS_CURE
+            f"{cells.where(row, column)}, has the text {first_few([cells.text(row, column)])}, "
+            f"where a number is needed.{also} Keep such a column as labels with `categories`, "
+            "leave it out with `drop`, or take it as names with `item` (or `feature`, in a long "
+            f"table).{_WORDS_CURE}"
         )
     transposed = cells.grid.unit == "column"
     if guessed and not transposed and item is not None and heads_features(cells.header[item]):
         raise InputError(
             f"The first column of {cells.source} is headed {cells.header[item]!r}, so its rows "
-            "may be features and its columns items. If so, give --transpose; if the rows are "
-            f"items, give --item {cells.header[item]!r}."
+            "may be features and its columns items. If so, give `transpose=True`; if the rows are "
+            f"items, give `item={cells.header[item]!r}`."
         )
+
+
+def _long_table_error(
+    cells: Cells, item: int, feature: int, features: list[int], texts: list[int], guessed: bool
+) -> InputError:
+    """The error that spells out how to read a long table."""
+    if heads_features(cells.header[item]):
+        item, feature = feature, item
+    elif not heads_features(cells.header[feature]):
+        feature = next((c for c in texts if heads_features(cells.header[c])), feature)
+    if guessed:
+        item = _finest_grouping(cells, item, [c for c in texts if c not in (item, feature)])
+    values = [c for c in features if c not in (item, feature) and c not in texts]
+    value = f"`value={cells.header[values[0]]!r}`" if len(values) == 1 else None
+    wide = f"`categories` or `drop={cells.header[feature]!r}`" if texts else "`item` alone"
+    return InputError(
+        f"{cells.source} looks like a long table, with a row for each pair of an item and a "
+        f"feature. Read it with `item={cells.header[item]!r}` `feature={cells.header[feature]!r}` "
+        f"{value or '(and `value` for amounts)'}. "
+        f"If each row is an item, give {wide}.{_WORDS_CURE if texts else ''}"
+    )
+
+
+def _finest_grouping(cells: Cells, item: int, others: list[int]) -> int:
+    """`item`, or a column that divides it further, as concepts divide a domain."""
+    for column in others:
+        if heads_items(cells.header[item]):
+            break
+        (groups, group_names), (places, names) = cells.levels(item), cells.levels(column)
+        nested = len(np.unique(places * len(group_names) + groups)) == len(names)
+        finer = nested and len(group_names) < len(names) <= 0.75 * len(cells)
+        if finer or heads_items(cells.header[column]):
+            item = column
+    return item
 
 
 def _long_feature(

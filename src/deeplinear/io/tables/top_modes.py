@@ -42,7 +42,7 @@ def top_modes(table: Any, count: int, *, center: bool = False) -> Dataset:
         A dataset with a note on what was left out. `info["top"]` has `modes` (how many were
         kept), `left_out` (the share of Σλ² in the others) and `next_lambda` (the largest of them).
     """
-    count = whole_number("--top", count)
+    count = whole_number("top", count)
     if sparse.issparse(table):
         table = _named(table, "table")
     if isinstance(table, LongTable):
@@ -128,7 +128,7 @@ def _of_sparse(table: LongTable, count: int, center: bool) -> Dataset:
 def _of_dataset(data: Dataset, count: int) -> Dataset:
     if data.known_by == "spectrum":
         raise NotApplicableError(
-            f"{data.name!r} is known only by its spectrum, which takes no room. Leave out --top."
+            f"{data.name!r} is known only by its spectrum, which takes no room. Leave out `top`."
         )
     cross = data.moments.cross
     values, vectors = _leading(aslinearoperator(cross.T), count + 1)
@@ -158,15 +158,15 @@ def _noted(contents: Contents, values: Floats, count: int, total: float) -> Data
     left_out = max(1 - float(kept @ kept) / total, following**2 / total) if following else 0.0
     modes = f"{len(kept):,} mode{'s' * (len(kept) != 1)}"
     notes = [
-        f"Kept the top {modes} (--top). The rest hold {100 * left_out:.3g}% of Σλ², "
+        f"Kept the top {modes} (`top`). The rest hold {100 * left_out:.3g}% of Σλ², "
         f"and the strongest of them has λ = {following:.4g}."
         if following
-        else f"The data have only {modes}, so --top left nothing out."
+        else f"The data have only {modes}, so `top` left nothing out."
     ]
     if following >= kept[-1] * (1 - TIE):
         tied = np.count_nonzero(kept <= following * (1 + TIE))
         notes.append(
-            f"--top {count} cuts through a group of tied modes, so the last {tied:,} kept are an "
+            f"`top={count}` cuts through a group of tied modes, so the last {tied:,} kept are an "
             "arbitrary part of it. Choose a number that falls between two groups."
         )
     top = {"modes": len(kept), "left_out": float(left_out), "next_lambda": float(following)}
@@ -178,7 +178,7 @@ def _leading(matrix: Any, count: int) -> tuple[Floats, Floats]:
     rows, columns = matrix.shape
     count = min(count, rows, columns)
     require_memory(
-        8.0 * count * (rows + columns), f"Finding {count:,} modes", "Ask for fewer (--top)."
+        8.0 * count * (rows + columns), f"Finding {count:,} modes", "Ask for fewer (`top`)."
     )
     tall = matrix if rows >= columns else matrix.T
     basis = _leading_span(tall.T @ tall, count)
@@ -192,7 +192,7 @@ def _leading_span(gram: Any, count: int) -> Floats:
     """Orthonormal columns whose span holds the leading `count` eigenvectors of `gram`."""
     size = gram.shape[0]
     if size <= max(_SMALL_SIDE, 6 * count):
-        require_memory(3.0 * size**2, f"Finding {count:,} modes", "Ask for fewer (--top).")
+        require_memory(3.0 * size**2, f"Finding {count:,} modes", "Ask for fewer (`top`).")
         written = np.empty((size, size))
         for first in range(0, size, _BAND):
             band = np.eye(size, min(_BAND, size - first), -first)
