@@ -1,7 +1,8 @@
-"""Formulas on plain arrays. They hold for aligned data, and broadcast over their arguments."""
+"""Formulas on plain arrays. Those for single modes need aligned data, and broadcast."""
 
 from deeplinear.theory.bottleneck import least_generations, window
-from deeplinear.theory.generations import chain_strengths, half_life
+from deeplinear.theory.generations import chain_strengths, half_life, noise_growth
+from deeplinear.theory.imbalance import imbalanced_strength, imbalanced_time_to_reach
 from deeplinear.theory.learning import (
     best_depth,
     escaping_time,
@@ -14,6 +15,7 @@ from deeplinear.theory.learning import (
     time_to_reach,
 )
 from deeplinear.theory.mixing import least_mix
+from deeplinear.theory.riccati import riccati_weights
 from deeplinear.theory.structure import (
     block_coherence,
     block_recovery,
@@ -31,9 +33,13 @@ __all__ = [
     "half_life",
     "half_time",
     "hitting_time",
+    "imbalanced_strength",
+    "imbalanced_time_to_reach",
     "least_generations",
     "least_mix",
     "level_eigenvalues",
+    "noise_growth",
+    "riccati_weights",
     "stable_rate",
     "starting_speed",
     "stepped_strength",

@@ -32,6 +32,22 @@ def window(
     A bottleneck exists for this many generations if the first is less than the second. Both grow
     with the number of generations. The second is infinite where no other mode ever reaches ρ, and
     0 where π0 is not below ρ.
+
+    Args:
+        generations: G.
+        keep: How many entries of `singular_values` to keep.
+        tolerance: ρ.
+        singular_values: λ.
+        input_variances: δ.
+        pi0: The starting strength π0.
+        depth: L, the number of weight matrices.
+        mix: The original data's share in each generation's targets.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> modes = [1.93649, 1.11803, 0.86603], [2.5, 2.5, 1.5]
+        >>> [round(time, 2) for time in theory.window(3, 2, 0.005, *modes, pi0=1e-6)]
+        [8.35, 8.86]
     """
     count, tolerance = (
         whole_number("generations", generations),
@@ -54,7 +70,16 @@ def least_generations(
     mix: float = 0.0,
     limit: int = 100,
 ) -> int | None:
-    """The fewest generations whose `window` is open; None if that is more than `limit`."""
+    """The fewest generations whose `window` is open; None if that is more than `limit`.
+
+    The other arguments are those of `window`.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> modes = [1.93649, 1.11803, 0.86603], [2.5, 2.5, 1.5]
+        >>> theory.least_generations(2, 0.005, *modes, pi0=1e-6)
+        3
+    """
     limit, tolerance = whole_number("limit", limit), positive_number("tolerance", tolerance)
     kept, others, setting = _split(keep, singular_values, input_variances, pi0, depth, mix)
     if len(others[0]) and pi0 >= tolerance:

@@ -1,12 +1,22 @@
-"""Strengths over generations: each learner's asymptote is its parent's final strength."""
+"""Strengths over generations: each learner's asymptote comes from its ancestors' strengths."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from deeplinear.arrays import Floats
-from deeplinear.errors import share, whole_number
+from deeplinear.errors import invalid, share, whole_number
 from deeplinear.kernels import curves
+from deeplinear.theory.imbalance import imbalanced_strength
 from deeplinear.theory.learning import strength
+
+# `half_life` runs this many generations one by one, and treats the rest as smooth.
+_COUNTED = 1000
+_BISECTIONS, _POINTS = 60, 2001
+
+#: A learner's final strengths, given the mean strengths that its ancestors pass on.
+_Learner = Callable[[Floats], Floats]
 
 
 def chain_strengths(
@@ -17,17 +27,45 @@ def chain_strengths(
     pi0: ArrayLike,
     depth: int = 2,
     mix: float = 0.0,
+    *,
+    accumulate: bool = False,
+    imbalance: float = 0.0,
 ) -> Floats:
-    """Each generation's final strengths, stacked along a new first axis.
+    """Each generation's final strengths in a chain on aligned data.
 
-    The next asymptote is a ← m·a⁰ + (1 − m)·π(u), where m = `mix` is the original data's share.
+    The next asymptote is the parent's final strength, a ← π(u) (Jarvis et al.). With accumulated
+    data it is the mean over the original and all ancestors: after generation g,
+    a ← a + (π(u) − a)/(g + 2) (Gerstgrasser et al., 2024). Mixing then takes m·a⁰ + (1 − m)·a.
+
+    Args:
+        generations: How many learners in turn.
+        time: Each one's u = rate × epochs.
+        singular_values: λ.
+        input_variances: δ.
+        pi0: The starting strength.
+        depth: L.
+        mix: m, the original data's share.
+        accumulate: Keep every ancestor's outputs, in place of only the parent's.
+        imbalance: b between the layers, at depth 2; see `imbalanced_strength`.
+
+    Returns:
+        The strengths, with the generations along a new first axis.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> mode = 0.8660254, 1.5
+        >>> theory.chain_strengths(10, 10.0, *mode, pi0=1e-6)[[0, 4, 9]].round(3).tolist()
+        [0.568, 0.457, 0.0]
+        >>> kept = theory.chain_strengths(10, 10.0, *mode, pi0=1e-6, accumulate=True)
+        >>> kept[[0, 4, 9]].round(3).tolist()
+        [0.568, 0.549, 0.534]
     """
-    mix, variances = share("mix", mix), np.asarray(input_variances, dtype=float)
-    first = values = np.asarray(singular_values, dtype=float)
-    finals = []
-    for _ in range(whole_number("generations", generations)):
-        finals.append(strength(time, values, variances, pi0, depth))
-        values = mix * first + (1 - mix) * variances * finals[-1]
+    count = whole_number("generations", generations)
+    learner, first = _learner(time, singular_values, input_variances, pi0, depth, mix, imbalance)
+    passed, finals = first, []
+    for generation in range(count):
+        finals.append(learner(passed))
+        passed = _passed_on(passed, finals[-1], generation, accumulate)
     return np.array(finals)
 
 
@@ -38,17 +76,112 @@ def half_life(
     pi0: float,
     depth: int = 2,
     mix: float = 0.0,
+    *,
+    accumulate: bool = False,
+    imbalance: float = 0.0,
 ) -> Floats:
     """The number of generations run until each mode is below half its first asymptote.
 
-    Exact up to 1,000 generations, and to about 0.1% beyond. Infinite where a generation takes
-    less than 1e-13 of the mode, or where mixing holds it above half.
+    The arguments are those of `chain_strengths`.
+
+    Returns:
+        The counts, exact up to 1,000 generations and to about 0.1% beyond. With accumulated data
+        they grow exponentially, and it is their logarithm that has this accuracy. They are
+        infinite where a generation takes less than 1e-13 of the mode, where mixing holds it above
+        half, or beyond 1e308.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> float(theory.half_life(10.0, 0.8660254, 1.5, pi0=1e-6))
+        7.0
+        >>> float(theory.half_life(10.0, 0.8660254, 1.5, pi0=1e-6, accumulate=True))
+        83.0
     """
-    shape = strength(time, singular_values, input_variances, pi0, depth).shape
-    values, variances = (
-        np.broadcast_to(np.asarray(array, dtype=float), shape).flatten()
-        for array in (singular_values, input_variances)
-    )
-    mix = share("mix", mix)
-    lives = curves.half_lives(float(time), values / variances, variances, float(pi0), depth, mix)
-    return lives.reshape(shape)
+    learner, first = _learner(time, singular_values, input_variances, pi0, depth, mix, imbalance)
+    if not accumulate and not imbalance:
+        variances = np.broadcast_to(np.asarray(input_variances, dtype=float), first.shape)
+        modes = first.flatten(), variances.flatten()
+        lives = curves.half_lives(float(time), *modes, float(pi0), depth, float(mix))
+        return lives.reshape(first.shape)
+
+    lives, passed = np.full(first.shape, np.inf), first
+    for generation in range(_COUNTED):
+        finals = learner(passed)
+        lives = np.where(finals < first / 2, np.minimum(lives, generation + 1), lives)
+        if np.isfinite(lives).all():
+            return lives
+        passed = _passed_on(passed, finals, generation, accumulate)
+    steps = _steps_to_half(learner, passed, first)
+    with np.errstate(over="ignore"):
+        # Accumulating, generation g takes 1/(g + 2) of a step, and those sum to ln(g + 3/2).
+        later = (_COUNTED + 1.5) * np.exp(steps) - 1.5 if accumulate else _COUNTED + steps
+    return np.where(np.isfinite(lives), lives, np.ceil(later) + 1)
+
+
+def noise_growth(generations: int, mix: float = 0.0, *, accumulate: bool = False) -> Floats:
+    """How the error of fully trained learners grows when each one's targets have fresh noise.
+
+    The error is E‖(W_g − W*)X‖²/P, in units of the first learner's, σ²ND/P, for P items, N inputs
+    and D outputs. In generation g it is g + 1 if outputs replace the data, and Σ_{k=1…g+1} 1/k²
+    if they accumulate (Gerstgrasser et al., 2024). If a share m of the true targets is mixed in
+    before the noise is added, it is Σ_{k=0…g} (1 − m)^(2k).
+
+    Args:
+        generations: How many learners in turn.
+        mix: m.
+        accumulate: Keep every ancestor's outputs. It cannot be combined with `mix`.
+
+    Returns:
+        Each generation's expected error.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> theory.noise_growth(3).tolist(), theory.noise_growth(3, mix=0.5).tolist()
+        ([1.0, 2.0, 3.0], [1.0, 1.25, 1.3125])
+    """
+    ages, mix = np.arange(whole_number("generations", generations)), share("mix", mix)
+    if accumulate and mix:
+        raise invalid("mix", "0 where data accumulate", mix)
+    return np.cumsum(1 / (ages + 1.0) ** 2 if accumulate else (1 - mix) ** (2.0 * ages))
+
+
+def _learner(
+    time: ArrayLike,
+    singular_values: ArrayLike,
+    input_variances: ArrayLike,
+    pi0: ArrayLike,
+    depth: int,
+    mix: float,
+    imbalance: float,
+) -> tuple[_Learner, Floats]:
+    """One generation as a function, and the first asymptotes."""
+    mix, variances = share("mix", mix), np.asarray(input_variances, dtype=float)
+    if imbalance and depth != 2:
+        raise invalid("depth", "2 where there is an imbalance", depth)
+
+    def trained(values: ArrayLike) -> Floats:
+        if imbalance:
+            return imbalanced_strength(time, values, variances, imbalance, pi0)
+        return strength(time, values, variances, pi0, depth)
+
+    shape = trained(singular_values).shape
+    first = np.broadcast_to(np.divide(singular_values, variances), shape)
+    return lambda passed: trained(variances * (mix * first + (1 - mix) * passed)), first
+
+
+def _passed_on(passed: Floats, finals: Floats, generation: int, accumulate: bool) -> Floats:
+    return passed + (finals - passed) / (generation + 2) if accumulate else finals
+
+
+def _steps_to_half(learner: _Learner, passed: Floats, first: Floats) -> Floats:
+    """How many slow steps a ← f(a) lead from `passed` until f(a) is half of `first`."""
+    low, high = np.zeros(first.shape), passed
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        above = learner(middle) >= first / 2
+        low, high = np.where(above, low, middle), np.where(above, middle, high)
+    path = np.linspace(high, passed, _POINTS)
+    drops = path - learner(path)
+    moving = (drops > 1e-13 * first).all(axis=0)
+    steps = np.trapezoid(1 / np.where(moving, drops, 1.0), path, axis=0)
+    return np.where(moving, steps, np.inf)

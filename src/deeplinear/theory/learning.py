@@ -25,7 +25,25 @@ def strength(
 ) -> Floats:
     """π(u). With a = λ/δ it is a + (π0 − a)e^(−δu) at depth 1 and a/[1 + (a/π0 − 1)e^(−2λu)] at 2.
 
-    Deeper networks follow it from the aligned start only.
+    Beyond depth 2 it is the inverse of `time_to_reach`, and networks follow it from the aligned
+    start only. Source: Saxe, McClelland and Ganguli (2019).
+
+    Args:
+        time: u = rate × epochs.
+        singular_values: λ.
+        input_variances: δ.
+        pi0: The starting strength π0.
+        depth: L, the number of weight matrices.
+
+    Returns:
+        π, in the shape to which the arguments broadcast.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> modes = dl.datasets.toy().spectrum
+        >>> found = dl.theory.strength(10.0, modes.singular_values, modes.input_variances, 1e-4)
+        >>> found.round(3).tolist()
+        [2.526, 0.433, 0.015, 0.015]
     """
     if not np.all(np.asarray(time) >= 0):
         raise invalid("time", "0 or more", time)
@@ -39,7 +57,20 @@ def time_to_reach(
     pi0: ArrayLike,
     depth: int = 2,
 ) -> Floats:
-    """The time at which π first is at least `goal`; infinite if it never is."""
+    """The time at which π first is at least `goal`: ∫ dπ/[L·π^(2−2/L)·(λ − δπ)] from π0.
+
+    For the goal p that is ln[(a − π0)/(a − p)]/δ at depth 1, and ln[p(a − π0)/(π0(a − p))]/2λ at 2.
+
+    Args:
+        goal: The strength to reach.
+        singular_values: λ.
+        input_variances: δ.
+        pi0: The starting strength π0.
+        depth: L, the number of weight matrices.
+
+    Returns:
+        The times u. They are 0 where π0 is at the goal already, and infinite where π never is.
+    """
     return _by_mode(curves.times_to_reach, goal, singular_values, input_variances, pi0, depth)
 
 
@@ -50,7 +81,23 @@ def escaping_time(
     pi0: ArrayLike,
     depth: int = 2,
 ) -> Floats:
-    """The time at which π reaches the tolerance ρ."""
+    """The time at which π reaches the tolerance ρ (Jarvis et al.).
+
+    Args:
+        tolerance: ρ.
+        singular_values: λ.
+        input_variances: δ.
+        pi0: The starting strength π0.
+        depth: L, the number of weight matrices.
+
+    Returns:
+        The times u, as from `time_to_reach`.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> theory.escaping_time(0.005, [1.9365, 1.118], 2.5, pi0=1e-3).round(3).tolist()
+        [0.417, 0.724]
+    """
     return time_to_reach(tolerance, singular_values, input_variances, pi0, depth)
 
 
@@ -61,7 +108,10 @@ def hitting_time(
     pi0: ArrayLike,
     depth: int = 2,
 ) -> Floats:
-    """The time at which π comes within the tolerance ρ of its asymptote."""
+    """The time at which π comes within the tolerance ρ of its asymptote (Jarvis et al.).
+
+    The arguments and the result are as for `escaping_time`.
+    """
     goal = np.divide(singular_values, input_variances) - tolerance
     return time_to_reach(goal, singular_values, input_variances, pi0, depth)
 
@@ -69,7 +119,17 @@ def hitting_time(
 def half_time(
     singular_values: ArrayLike, input_variances: ArrayLike, pi0: ArrayLike, depth: int = 2
 ) -> Floats:
-    """The time at which π reaches half its asymptote: ln(a/π0 − 1)/2λ at depth 2."""
+    """The time at which π reaches half its asymptote: ln(a/π0 − 1)/2λ at depth 2.
+
+    Args:
+        singular_values: λ.
+        input_variances: δ.
+        pi0: The starting strength π0.
+        depth: L, the number of weight matrices.
+
+    Returns:
+        The times u, as from `time_to_reach`.
+    """
     goal = np.divide(singular_values, input_variances) / 2
     return time_to_reach(goal, singular_values, input_variances, pi0, depth)
 
@@ -82,8 +142,20 @@ def stepped_strength(
     pi0: ArrayLike,
     depth: int = 2,
 ) -> Floats:
-    """π after finite steps from the aligned start: π ← π·[1 + η·π^(1−2/L)·(λ − δπ)]^L, exactly."""
-    values, variances, result = _checked(singular_values, input_variances, pi0)
+    """π after finite steps from the aligned start: π ← π·[1 + η·π^(1−2/L)·(λ − δπ)]^L, exactly.
+
+    Args:
+        epochs: The number of steps.
+        rate: η.
+        singular_values: λ.
+        input_variances: δ.
+        pi0: The starting strength π0.
+        depth: L, the number of weight matrices.
+
+    Returns:
+        π, in the shape to which the modes broadcast.
+    """
+    values, variances, result = checked_modes(singular_values, input_variances, pi0)
     rate, depth = positive_number("rate", rate), whole_number("depth", depth)
     for _ in range(whole_number("epochs", epochs, minimum=0)):
         push = rate * result ** (1 - 2 / depth) * (values - variances * result)
@@ -92,13 +164,24 @@ def stepped_strength(
 
 
 def stable_rate(largest_asymptote: float, largest_variance: float, depth: int = 2) -> float:
-    """2/(L·δ_max·a_max^(2−2/L)): steps below this rate are stable near the solution."""
+    """2/(L·δ_max·a_max^(2−2/L)): steps below this rate are stable near the solution.
+
+    Args:
+        largest_asymptote: a_max, the largest λ/δ.
+        largest_variance: δ_max.
+        depth: L.
+    """
     depth = whole_number("depth", depth)
     return float(2 / (depth * largest_variance * largest_asymptote ** (2 - 2 / depth)))
 
 
 def starting_speed(pi0: ArrayLike, depth: ArrayLike) -> Floats:
-    """L·π0^(2−2/L), the factor by which depth scales the first growth of every mode."""
+    """L·π0^(2−2/L), the factor by which depth scales the first growth of every mode.
+
+    Args:
+        pi0: The starting strength π0.
+        depth: L; one depth, or many.
+    """
     layers = np.asarray(depth, dtype=float)
     return np.asarray(layers * np.asarray(pi0, dtype=float) ** (2 - 2 / layers))
 
@@ -106,15 +189,25 @@ def starting_speed(pi0: ArrayLike, depth: ArrayLike) -> Floats:
 def best_depth(pi0: float) -> int:
     """The depth with the least starting speed, next to −2 ln π0 (Theorem 1 of Jarvis et al.).
 
-    The paper counts layers of units, which is one more.
+    The paper counts layers of units, which is one more. The gap between two modes' escaping times
+    peaks near this depth, not at it.
+
+    Args:
+        pi0: The starting strength π0.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> theory.best_depth(1e-3)
+        14
     """
     below = max(1, math.floor(-2 * math.log(positive_number("pi0", pi0))))
     return below + int(np.argmin(starting_speed(pi0, [below, below + 1])))
 
 
-def _checked(
+def checked_modes(
     singular_values: ArrayLike, input_variances: ArrayLike, pi0: ArrayLike
 ) -> tuple[Floats, Floats, Floats]:
+    """λ, δ and π0 as arrays, or an error that names the one out of range."""
     values, variances, starts = (
         np.asarray(array, dtype=float) for array in (singular_values, input_variances, pi0)
     )
@@ -134,7 +227,7 @@ def _by_mode(
     pi0: ArrayLike,
     depth: int,
 ) -> Floats:
-    values, variances, starts = _checked(singular_values, input_variances, pi0)
+    values, variances, starts = checked_modes(singular_values, input_variances, pi0)
     arrays = np.broadcast_arrays(np.asarray(first, float), values / variances, variances, starts)
     a, b, c, d = (array.flatten() for array in arrays)
     return kernel(a, b, c, d, whole_number("depth", depth)).reshape(arrays[0].shape)

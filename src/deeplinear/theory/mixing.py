@@ -26,8 +26,22 @@ def least_mix(
     falls from a⁰ to the largest fixed point, and a is one at m = (a − f(a))/(a⁰ − f(a)). The answer
     is the least such m over all a up to a⁰ with f(a) ≥ `level`·a⁰.
 
-    It is NaN where even the first generation ends below the level, so that no share is enough.
-    Shares under 1e-14 are given as 1e-14.
+    Args:
+        time: Each learner's u = rate × epochs.
+        singular_values: λ.
+        input_variances: δ.
+        pi0: The starting strength π0.
+        depth: L, the number of weight matrices.
+        level: The share of the first asymptote to hold.
+
+    Returns:
+        The shares. They are NaN where even the first generation ends below the level, so that no
+        share is enough. Shares under 1e-14 are given as 1e-14.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> round(float(theory.least_mix(10.0, 0.8660254, 1.5, pi0=1e-6)), 3)
+        0.406
     """
     if not np.all((np.asarray(level) > 0) & (np.asarray(level) < 1)):
         raise invalid("level", "above 0 and below 1", level)

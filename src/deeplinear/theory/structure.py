@@ -22,6 +22,14 @@ def diffusion_similarities(flips: ArrayLike) -> Floats:
     """q_k = Π_{l>k} (1 − 2e_l)² for k = 0…D, where e_l flips a feature on an edge into level l.
 
     q_k is the mean product of the ±1 features of two items whose paths part at level k.
+
+    Args:
+        flips: e_1 … e_D.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> theory.diffusion_similarities([0.15, 0.15]).round(4).tolist()
+        [0.2401, 0.49, 1.0]
     """
     kept = (1 - 2 * np.array([share("A flip", flip) for flip in np.ravel(flips).tolist()])) ** 2
     return np.append(np.cumprod(kept[::-1])[::-1], 1.0)
@@ -32,6 +40,15 @@ def level_eigenvalues(branching: Sequence[int], similarities: ArrayLike) -> Floa
 
     These are the eigenvalues of the items' similarities in a tree with equal branching within
     each level. With M_l nodes at level l, κ_l has multiplicity M_l − M_{l−1}.
+
+    Args:
+        branching: The children of each node, level by level from the root.
+        similarities: q_0 … q_D, for two items whose paths part at each level.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> theory.level_eigenvalues([2, 2, 2], [0.1, 0.3, 0.6, 1]).round(4).tolist()
+        [2.6, 1.8, 1.0, 0.4]
     """
     nodes = np.cumprod([1.0, *(whole_number("branching", count) for count in branching)])
     values = np.array(similarities, dtype=float, ndmin=1)
@@ -66,6 +83,18 @@ def block_recovery(coherence: ArrayLike, aspect: float) -> Recovery:
     With c = `aspect` = items/features and C > 1, the overlaps are (C² − 1)/(C(C + √c)) for items
     and (C² − 1)/(C(C + 1/√c)) for features, and the singular value is √(1 + c + √c(C + 1/C)).
     Any C ≤ 1 gives what C = 1 does: no overlap.
+
+    Args:
+        coherence: C, as from `block_coherence`.
+        aspect: c.
+
+    Returns:
+        The squared overlaps `items` and `features`, and the `singular_value`.
+
+    Examples:
+        >>> from deeplinear import theory
+        >>> round(float(theory.block_recovery(2.0, 1000 / 1600).items), 3)
+        0.538
     """
     values, root = np.maximum(coherence, 1.0), np.sqrt(positive_number("aspect", aspect))
     excess = values - 1 / values
