@@ -10,6 +10,7 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.inputs import Frame, Inputs
 from deeplinear.core.labels import Columns, Names, as_blocks, as_names, as_table
 from deeplinear.core.moments import Moments
+from deeplinear.core.sparse import Sparse, SparseInputs, as_sparse
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, invalid
 
@@ -34,8 +35,8 @@ class Contents:
     notes: tuple[str, ...] = ()
     info: Mapping[str, Any] = field(default_factory=dict)
     inputs: Inputs | None = None
-    # The targets: as rows, as a factored map of the inputs, as covariances, or as modes.
-    targets: Floats | None = None
+    # The targets: as rows, sparse rows, a factored map of the inputs, covariances, or modes.
+    targets: "Floats | Sparse | None" = None
     mapping: tuple[Floats, Floats] | None = None
     moments: Moments | None = None
     spectrum: Spectrum | None = None
@@ -105,6 +106,26 @@ def contents_of_rows(
     outs = as_names(output_names, y.values.shape[1], "output_names", "y")
     rows = Inputs(x.values if x else None, item_weights(weights, count))
     return Contents(count, len(ins), len(outs), items, ins, outs, inputs=rows, targets=y.values)
+
+
+def contents_of_sparse_rows(
+    inputs: Any,
+    targets: Any,
+    weights: Any,
+    item_names: Sequence[object] | None,
+    input_names: Sequence[object] | None,
+    output_names: Sequence[object] | None,
+) -> Contents:
+    """Check the arguments of `Dataset(sparse=True)`."""
+    x, y = as_sparse(inputs, "inputs"), as_sparse(targets, "targets")
+    count = y.shape[0]
+    if x.shape[0] != count:
+        raise invalid("The number of rows of inputs", f"{count}, as in targets", x.shape[0])
+    items = as_names(item_names, count, "item_names", "item")
+    ins = as_names(input_names, x.shape[1], "input_names", "x")
+    outs = as_names(output_names, y.shape[1], "output_names", "y")
+    rows = SparseInputs(x, item_weights(weights, count))
+    return Contents(count, len(ins), len(outs), items, ins, outs, inputs=rows, targets=y)
 
 
 def contents_of_covariances(

@@ -12,6 +12,7 @@ from deeplinear.core.contents import (
     Contents,
     contents_of_covariances,
     contents_of_rows,
+    contents_of_sparse_rows,
     item_weights,
 )
 from deeplinear.core.decomposition import decompose
@@ -20,6 +21,7 @@ from deeplinear.core.inputs import Frame, Inputs
 from deeplinear.core.labels import Columns, Names, as_table, position
 from deeplinear.core.memory import require_memory
 from deeplinear.core.moments import Moments
+from deeplinear.core.sparse import Sparse, SparseInputs, as_sparse, is_sparse, written_out
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
 
@@ -45,6 +47,8 @@ class Dataset(Displayed):
         name: A title for reports.
         notes: What a reader of the results should know about the data.
         info: Further facts, fit for JSON; they are saved with a run.
+        sparse: Keep `inputs` and `targets` as SciPy sparse matrices. They are written out only
+            for a learner or measure that needs them in full.
     """
 
     def __init__(
@@ -62,9 +66,11 @@ class Dataset(Displayed):
         name: str = "data",
         notes: Sequence[str] = (),
         info: Mapping[str, Any] | None = None,
+        sparse: bool = False,
     ) -> None:
+        checked = contents_of_sparse_rows if sparse else contents_of_rows
         self.contents = replace(
-            contents_of_rows(inputs, targets, weights, item_names, input_names, output_names),
+            checked(inputs, targets, weights, item_names, input_names, output_names),
             name=name,
             notes=tuple(notes),
             info=dict(info or {}),
@@ -202,7 +208,25 @@ class Dataset(Displayed):
     @property
     def one_hot(self) -> bool:
         """Whether each item has an input of its own and no other."""
-        return self.contents.inputs is not None and self.contents.inputs.given_rows is None
+        inputs = self.contents.inputs
+        return inputs is not None and not self.sparse and inputs.given_rows is None
+
+    @property
+    def sparse(self) -> bool:
+        """Whether the inputs are held as a sparse matrix."""
+        return isinstance(self.contents.inputs, SparseInputs)
+
+    @property
+    def sparse_inputs(self) -> Sparse:
+        """`inputs` as a SciPy `csr_array`. Do not change it."""
+        rows = self._rows
+        return rows.matrix if isinstance(rows, SparseInputs) else as_sparse(rows.rows, "inputs")
+
+    @property
+    def sparse_targets(self) -> Sparse:
+        """`targets` as a SciPy `csr_array`, with any zeros that were stored. Do not change it."""
+        held = self.contents.targets
+        return held if is_sparse(held) else as_sparse(self.targets, "targets")
 
     @property
     def inputs(self) -> Floats:
@@ -217,8 +241,8 @@ class Dataset(Displayed):
     @property
     def targets(self) -> Floats:
         """Shape (items, outputs)."""
-        if self.contents.targets is not None:
-            return self.contents.targets
+        if (held := self.contents.targets) is not None:
+            return written_out(held, "targets") if is_sparse(held) else held
         left, right = self._factors
         activity = self.project(right.T)
         require_memory(len(activity) * len(left), "Writing out the targets", "Use less data.")
@@ -236,15 +260,17 @@ class Dataset(Displayed):
         """The covariances, in the form that the simulator uses."""
         if self.contents.moments is not None:
             return self.contents.moments
-        if (targets := self.contents.targets) is None:
+        if self.contents.targets is None:
             return Moments.of_mapping(self.frame, *self._factors)
-        cross = self.frame.enter(self._rows.summed(targets))
+        cross = self.frame.enter(self._rows.summed(self.targets))
         return Moments(self.frame, cross, None, self.target_power)
 
     @cached_property
     def target_power(self) -> float:
         """The weighted mean of ‖y‖², which is twice the loss of a silent network."""
         known = self.contents
+        if is_sparse(known.targets):
+            return float(self.sparse_targets.power(2).sum(axis=1) @ self.weights)
         if known.targets is not None:
             return float(np.einsum("ij,ij->i", known.targets, known.targets) @ self.weights)
         if known.moments is None and known.mapping is None and known.spectrum is not None:
@@ -319,10 +345,16 @@ class Dataset(Displayed):
     def with_targets(self, targets: Any) -> "Dataset":
         """A later generation's data: the same items with other targets."""
         self.require_rows("Replacing the targets")
-        values = as_table(targets, "targets").values
+        sparse = self.sparse and is_sparse(targets)
+        values = as_sparse(targets, "targets") if sparse else as_table(targets, "targets").values
         if values.shape != (shape := (self.item_count, self.output_count)):
             raise invalid("The shape of targets", str(shape), values.shape)
         return self._descendant(targets=values)
+
+    def with_weights(self, weights: Any) -> "Dataset":
+        """A later generation's data: the same items and targets, met at other frequencies."""
+        self.require_rows("Replacing the weights")
+        return self._descendant(**self._some_rows(None, item_weights(weights, len(self.weights))))
 
     def with_mapping(self, left: Floats, right: Floats) -> "Dataset":
         """A later generation's data, whose targets are the map `left` @ `right` of the inputs."""
@@ -345,9 +377,8 @@ class Dataset(Displayed):
                 level: tuple(labels[row] for row in rows)
                 for level, labels in self.categories.items()
             },
-            inputs=Inputs(frozen(self.inputs[rows]), weights / weights.sum()),
-            targets=frozen(self.targets[rows]),
             origin_rows=self.origin_rows[rows],
+            **self._some_rows(rows, weights / weights.sum()),
         )
 
     def descended_from(self, origin: "Dataset") -> "Dataset":
@@ -360,6 +391,22 @@ class Dataset(Displayed):
                 f"outputs; it gave {self.input_count} and {self.output_count}."
             )
         return Dataset.of(replace(self.contents, origin=origin))
+
+    def _some_rows(self, rows: Ints | None, weights: Floats) -> dict[str, Any]:
+        """The inputs and targets of `rows` (of all, for None). What is sparse stays so."""
+
+        def part(matrix: Any) -> Any:
+            if rows is None:
+                return matrix
+            return matrix[rows] if is_sparse(matrix) else frozen(matrix[rows])
+
+        if not self.sparse:
+            inputs = self._rows.given_rows if rows is None else part(self.inputs)
+            return {"inputs": Inputs(inputs, weights), "targets": part(self.targets)}
+        return {
+            "inputs": SparseInputs(part(self.sparse_inputs), weights),
+            "targets": part(self.sparse_targets),
+        }
 
     def _descendant(self, **changes: Any) -> "Dataset":
         unknown: dict[str, Any] = dict.fromkeys(("targets", "mapping", "moments", "spectrum"))

@@ -9,6 +9,7 @@ from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.dataset import Contents, Dataset
 from deeplinear.core.inputs import Inputs
 from deeplinear.core.moments import Moments
+from deeplinear.core.sparse import is_sparse
 from deeplinear.errors import InputError
 
 
@@ -72,6 +73,9 @@ def blend(parts: Sequence[Dataset], shares: Sequence[float]) -> Dataset:
         if sum(map(len, rights)) < min(len(lefts[0]), rights[0].shape[1]):
             scaled = [share * left for share, left in zip(shares, lefts, strict=True)]
             return origin.with_mapping(np.hstack(scaled), np.vstack(rights))
+    known = [part.contents for part in parts]
+    if all(is_sparse(one.targets) and one.origin_rows is None for one in known):
+        return first.with_targets(sum(share * part.sparse_targets for share, part in pairs))
     if first.known_by == "rows":
         return first.with_targets(sum(share * _targets_for(first, part) for share, part in pairs))
     frame = origin.frame
