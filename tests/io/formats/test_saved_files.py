@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from deeplinear.errors import DeeplinearError, InputError, TooLargeError
 from deeplinear.io.formats import delimited
 from deeplinear.io.formats import opening as formats
+from deeplinear.io.formats.decoding import decode
 from deeplinear.io.tables.reader import read_table
 from deeplinear.io.writing import write_csv
 
@@ -77,17 +78,49 @@ def test_text_as_people_save_it(tmp_path, form):
     assert_clean(read_bytes(tmp_path, SAVED[form].encode()))
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_encodings(tmp_path, encoding):
-    assert_clean(read_bytes(tmp_path, CLEAN.encode(encoding)))
+    data = read_bytes(tmp_path, CLEAN.encode(encoding))
+    assert_clean(data)
+    assert any("`encoding`" in note for note in data.notes) == (encoding == "cp1252")
 
 
-def test_a_guessed_encoding_is_noted_and_can_be_named(tmp_path):
-    raw = "item,a,b\nсобака,1,0\nкошка,0,1\n".encode("koi8-r")
-    assert "`encoding`" in read_bytes(tmp_path, CLEAN.encode("cp1252")).notes[0]
-    assert read_bytes(tmp_path, raw, encoding="koi8-r").item_names == ("собака", "кошка")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "w,a,b,c\ndog,✓,,✓\ncat,,✓,✓\nrat,✓,✓,\n",
+        "w,a\nσκύλος,1\nγάτα,0\n",
+        "item,a,b\nсобака,1,0\nкошка,0,1\n",
+        "■▲●,a\n▲▲■,b\n",
+        'encoding = "cp1252"\nitem = "Bär"\n',
+    ],
+)
+def test_unicode_that_looks_unlike_prose_is_still_unicode(text, encoding):
+    assert decode(text.encode(encoding), "t") == (text, [])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("cp1251", "собака"),
+        ("koi8-r", "собака"),
+        ("cp932", "ねこ、犬"),
+        ("gb18030", "水獭"),
+        ("mac_roman", "émeu"),
+        ("cp1250", "żółw"),
+        ("utf-16-le", "émeu"),
+        ("utf-16-be", "emu"),
+    ],
+)
+def test_another_encoding_is_asked_for_and_can_be_named(tmp_path, encoding, name):
+    raw = f"item,a,b\n{name},1,0\ncat,0,1\n".encode(encoding)
+    try:
+        message = read_bytes(tmp_path, raw).notes[0]
+    except InputError as error:
+        message = str(error)
+    assert "`encoding`" in message
+    assert read_bytes(tmp_path, raw, encoding=encoding).item_names == (name, "cat")
 
 
 @pytest.mark.parametrize("name", ["clean.xls", "clean.ods"])

@@ -11,8 +11,8 @@ from deeplinear.core.matching import first_few, folded
 from deeplinear.errors import InputError
 from deeplinear.io.cells.headers import count_titles, has_header, heads_items, is_comment
 from deeplinear.io.cells.numerals import FLAG, NUMBER, WORD
+from deeplinear.io.formats.delimited import SPACES
 from deeplinear.io.formats.grid import Codes, Grid
-from deeplinear.io.formats.sniffing import SPACES
 
 _SUMMARY = re.compile(
     r"((grand|row|column) )?(totals?|sum|summe|gesamt|totaal|totale|all|mean|average):?"

@@ -9,11 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from deeplinear.errors import InputError
+from deeplinear.errors import InputError, invalid
 from deeplinear.io.formats.decoding import decode
 from deeplinear.io.formats.grid import Grid, PoolBuilder, require_room
-from deeplinear.io.formats.sniffing import SPACES, named_delimiter, sniff_delimiter, split_lines
 
+#: As a delimiter, any run of spaces and tabs.
+SPACES = " "
+
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": SPACES}
+# Detection takes two seconds a megabyte.
+_DETECTION_SAMPLE = 64_000
 _SAMPLE = 1_000_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _OTHER_FORMAT = re.compile(
@@ -35,7 +40,7 @@ def read_delimited(raw: bytes, source: str, encoding: str | None, delimiter: str
         )
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], delimiter or hint[1]
-    sign = sniff_delimiter(text[:_SAMPLE]) if delimiter is None else named_delimiter(delimiter)
+    sign = _detect_delimiter(text) if delimiter is None else _named_delimiter(delimiter)
     if sign == SPACES and (mark := _COMMENTED_HEADER.match(text)):
         text = mark[1] + text[mark.end() :]
     _require_room_for(text, sign, source)
@@ -43,6 +48,22 @@ def read_delimited(raw: bytes, source: str, encoding: str | None, delimiter: str
     del text
     grid = _read_even_rows(content, sign, source) if len(content) > _SAMPLE else None
     return replace(grid or _read_rows(content, sign, source), notes=tuple(notes))
+
+
+def _detect_delimiter(text: str) -> str:
+    from clevercsv import Detector
+
+    dialect = Detector().detect(text[:_DETECTION_SAMPLE], delimiters=_DELIMITERS.values())
+    # A single column has no delimiter.
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _named_delimiter(given: str) -> str:
+    name = given.strip().lower().removesuffix("s").replace("\\t", "tab")
+    delimiter = _DELIMITERS.get(name, given)
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise invalid("delimiter", "one character, or comma, semicolon, tab or space", given)
+    return delimiter
 
 
 def _require_room_for(text: str, delimiter: str, source: str) -> None:
@@ -95,7 +116,18 @@ def _read_even_rows(content: bytes, delimiter: str, source: str) -> Grid | None:
 
 def _rows(content: bytes, delimiter: str) -> Any:
     # StringIO would take four bytes for each character.
-    return split_lines(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), delimiter)
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+    tidied = map(_with_plain_spaces, lines) if delimiter == SPACES else lines
+    return csv.reader(tidied, delimiter=delimiter, skipinitialspace=True)
+
+
+def _with_plain_spaces(line: str) -> str:
+    line = line.replace("\t", " ").strip()
+    # Files of word vectors quote nothing, and the quotation mark is one of their words.
+    if line.startswith('"') and line.count('"') == 1:
+        word, _, rest = line.partition(" ")
+        line = f'"""{word[1:]}" {rest}'
+    return line + "\n"
 
 
 def _read_rows(content: bytes, delimiter: str, source: str) -> Grid:
