@@ -106,7 +106,7 @@ def test_unicode_that_looks_unlike_prose_is_still_unicode(text, encoding):
         ("cp1251", "собака"),
         ("koi8-r", "собака"),
         ("cp932", "ねこ、犬"),
-        ("gb18030", "水獭"),
+        ("gb18030", "知更鸟"),
         ("mac_roman", "émeu"),
         ("cp1250", "żółw"),
         ("utf-16-le", "émeu"),
