@@ -16,6 +16,7 @@ from deeplinear.language.measures import Undefined
 from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
 from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.meanings import numbered
 
 _Entry = tuple[dict[str, Label], Lexicon, Sequence[Lexicon]]
 
@@ -95,6 +96,7 @@ def measure(
     table = pd.DataFrame(rows)
     table.attrs = {
         "chain_columns": list(experiment.chain_columns),
+        "by_columns": list(experiment.by_columns),
         "generation_column": experiment.generation_column,
     }
     return table
@@ -103,15 +105,24 @@ def measure(
 def means(table: pd.DataFrame) -> pd.DataFrame:
     """A table from `measure`, averaged over the chains in which each measure is defined.
 
-    It has a row for each generation, and no p-values, whose mean would test nothing.
+    Args:
+        table: The result of `measure`.
+
+    Returns:
+        A row for each generation. Conditions and speakers (the reader's `by`) are not pooled, so
+        each has rows of its own. There are no p-values, whose mean would test nothing.
     """
     column = table.attrs.get("generation_column")
     if column is None:
         raise NotApplicableError("Means are by generation. Name its column with `generation`.")
     left_out = ["undefined", *(one.name for one in word_measures() if not one.averaged)]
     numbers = table.loc[:, "answered":].drop(columns=left_out, errors="ignore")
-    averaged = numbers.groupby(table[column], sort=False).mean()
-    return averaged.loc[sorted(averaged.index, key=natural_order)].reset_index()
+    apart = table.attrs.get("by_columns", [])
+    averaged = numbers.groupby([table[name] for name in (*apart, column)], sort=False).mean()
+    averaged = averaged.reset_index()
+    groups = numbered(map(tuple, averaged[apart].to_numpy().tolist()))
+    keys = list(zip(groups, map(natural_order, averaged[column]), strict=True))
+    return averaged.iloc[sorted(range(len(keys)), key=keys.__getitem__)].reset_index(drop=True)
 
 
 def _entries(experiment: Experiment, pooled: bool) -> Iterator[_Entry]:

@@ -41,13 +41,13 @@ def coding_of(data: Dataset) -> Coding:
         if not has_words(origin):
             raise NotApplicableError(
                 f"{origin.name!r} was not made from a lexicon, so it has no words. Read it with "
-                "--meaning and --signal, or start from Lexicon.dataset()."
+                "`meaning` and `signal`, or start from Lexicon.dataset()."
             )
         if np.abs(origin.weights @ origin.targets).max() < 1e-12:
             raise NotApplicableError("Centred targets cannot be decoded. Leave out the centring.")
         info = origin.info["lexicon"]
         attributes = {name: origin.categories[name] for name in info["attributes"]}
-        meanings = Meanings(attributes, info["numeric"], info["circular"])
+        meanings = Meanings(attributes, info["numeric"], info["circular"], info.get("distances"))
         code = restored_code(info["code"])
         _codings[origin] = Coding(code, meanings, info["symbols"], info["separator"])
     return _codings[origin]

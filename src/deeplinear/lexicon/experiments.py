@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from deeplinear.errors import InputError, unknown_name
@@ -31,6 +32,10 @@ class Experiment:
         generation_column: What the generation is called, or None if there are no generations.
         name: A title for reports.
         notes: What was guessed or left out in reading.
+        by_columns: Those of `chain_columns` that stand for conditions or speakers. Means are never
+            taken across them.
+        teacher: Where a generation has several speakers, the one of `chain_columns` that tells
+            them apart, and the label of the speaker whose words the next generation learned.
     """
 
     chains: Mapping[tuple[Label, ...], Mapping[Label, Lexicon]]
@@ -38,8 +43,13 @@ class Experiment:
     generation_column: str | None = "generation"
     name: str = "experiment"
     notes: tuple[str, ...] = ()
+    by_columns: tuple[str, ...] = ()
+    teacher: tuple[str, Label] | None = None
 
     def __post_init__(self) -> None:
+        for column in (*self.by_columns, *(self.teacher or ())[:1]):
+            if column not in self.chain_columns:
+                raise unknown_name("column of chains", column, self.chain_columns)
         for lexicons in self.chains.values():
             known: dict[float, Label] = {}
             for label in lexicons if len(lexicons) > 1 else ():
@@ -59,12 +69,48 @@ class Experiment:
 
     def __iter__(self) -> Iterator[tuple[dict[str, Label], Lexicon, Lexicon | None]]:
         for chain, lexicons in self.chains.items():
-            parents = parents_in(lexicons)
+            parents = parents_in(lexicons, self.passed_on[self.lineage(chain)])
             for generation, lexicon in lexicons.items():
                 labels = dict(zip(self.chain_columns, chain, strict=True))
                 if self.generation_column is not None:
                     labels[self.generation_column] = generation
                 yield labels, lexicon, parents.get(generation)
+
+    def lineage(self, chain: tuple[Label, ...]) -> tuple[Label, ...]:
+        """A key of `chains` without the speaker, so that partners have the same lineage."""
+        if self.teacher is None:
+            return chain
+        place = self.chain_columns.index(self.teacher[0])
+        return chain[:place] + chain[place + 1 :]
+
+    @cached_property
+    def passed_on(self) -> Mapping[tuple[Label, ...], Mapping[Label, Lexicon]]:
+        """For each lineage, the lexicon that each generation passed on.
+
+        It is the teacher's. A lone starting lexicon counts as that, whoever it is listed under.
+        """
+        if self.teacher is None:
+            return self.chains
+        place = self.chain_columns.index(self.teacher[0])
+        speakers: dict[tuple[Label, ...], dict[Label, dict[Label, Lexicon]]] = {}
+        for chain, lexicons in self.chains.items():
+            for generation, lexicon in lexicons.items():
+                generations = speakers.setdefault(self.lineage(chain), {})
+                generations.setdefault(generation, {})[chain[place]] = lexicon
+        return {key: _taught_by(self.teacher[1], one) for key, one in speakers.items()}
+
+    def teachers(self) -> "Experiment":
+        """The experiment with one lexicon for each lineage and generation: the one passed on."""
+        if self.teacher is None:
+            return self
+        speaker = self.teacher[0]
+        return replace(
+            self,
+            chains={lineage: one for lineage, one in self.passed_on.items() if one},
+            chain_columns=tuple(name for name in self.chain_columns if name != speaker),
+            by_columns=tuple(name for name in self.by_columns if name != speaker),
+            teacher=None,
+        )
 
     @property
     def generations(self) -> list[Label]:
@@ -118,9 +164,15 @@ def generation_number(label: Label) -> float:
     return -math.inf if label.casefold() in START_NAMES else math.inf
 
 
-def parents_in(lexicons: Mapping[Label, Lexicon]) -> dict[Label, Lexicon]:
-    """The parent of each generation of a chain. One that follows an absent generation has none."""
-    numbered = {generation_number(label): lexicon for label, lexicon in lexicons.items()}
+def parents_in(
+    lexicons: Mapping[Label, Lexicon], teachers: Mapping[Label, Lexicon] | None = None
+) -> dict[Label, Lexicon]:
+    """The parent of each generation of a chain. One that follows an absent generation has none.
+
+    The parents are from `teachers`, which by default is the chain itself.
+    """
+    teachers = lexicons if teachers is None else teachers
+    numbered = {generation_number(label): lexicon for label, lexicon in teachers.items()}
     if -math.inf in numbered:
         numbered[-1 if 0 in numbered else 0] = numbered.pop(-math.inf)
     numbered.pop(math.inf, None)
@@ -131,6 +183,19 @@ def parents_in(lexicons: Mapping[Label, Lexicon]) -> dict[Label, Lexicon]:
 def natural_order(label: Label) -> tuple[float, str]:
     """A key that sorts generations: "initial" first, and "gen2" before "gen10"."""
     return generation_number(label), str(label)
+
+
+def _taught_by(
+    teacher: Label, generations: Mapping[Label, Mapping[Label, Lexicon]]
+) -> dict[Label, Lexicon]:
+    passed = {}
+    for place, generation in enumerate(sorted(generations, key=natural_order)):
+        speakers = generations[generation]
+        if teacher in speakers:
+            passed[generation] = speakers[teacher]
+        elif place == 0 and len(speakers) == 1:
+            (passed[generation],) = speakers.values()
+    return passed
 
 
 def _pick(kind: str, label: Label | None, known: Mapping[str, Any]) -> Any:

@@ -1,6 +1,8 @@
 """A lexicon: a word for each meaning."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,36 +25,55 @@ class Lexicon:
     Args:
         meanings: `Meanings`, or a dictionary or DataFrame with a column for each attribute.
         words: Each meaning's word; None or NaN for a missing answer. "∅" is the empty word.
+            A word may also be a list of integers, so an array with a row for each message will do.
         separator: What stands between a word's symbols. By default they are its graphemes.
         taught: Which meanings the speaker of this lexicon was taught, if that is known.
         weights: How often each meaning occurs.
+        variants: All of each meaning's answers, where it was answered several times. The measures
+            take them all, and networks are taught `words`.
         name: A title for reports.
         notes: What a reader of the results should know about it.
 
     Attributes:
         symbols: Each word as a tuple of symbols, or None.
+        variants: Each meaning's answers as tuples of symbols; None if there is one at most.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> meanings = {"shape": ["dot", "dot", "box"], "colour": ["red", "blue", "red"]}
+        >>> dl.lexicon.Lexicon(meanings, ["kalu", "kami", None]).symbols
+        (('k', 'a', 'l', 'u'), ('k', 'a', 'm', 'i'), None)
     """
 
     def __init__(
         self,
         meanings: Meanings | Mapping[str, Iterable[object]],
-        words: Iterable[str | None],
+        words: Iterable[str | Iterable[int] | None],
         *,
         separator: str | None = None,
         taught: Sequence[bool] | Bools | None = None,
         weights: Sequence[float] | Floats | None = None,
+        variants: Iterable[Sequence[str]] | None = None,
         name: str = "lexicon",
         notes: Sequence[str] = (),
     ) -> None:
         self.meanings = meanings if isinstance(meanings, Meanings) else Meanings(meanings)
         if separator == "":
             raise invalid("separator", "at least one character, or None for graphemes", separator)
+        words = list(words)
+        if separator is None and any(isinstance(word, list | tuple | np.ndarray) for word in words):
+            separator = " "
         self.separator, self.name, self.notes = separator, name, tuple(notes)
         self.symbols = tuple(_symbols(word, separator) for word in words)
         self.taught = None if taught is None else frozen(np.array(taught, dtype=bool))
-        for what, values in (("words", self.symbols), ("taught", self.taught)):
+        self.variants = None if variants is None else _variants(variants, separator)
+        given = {"words": self.symbols, "taught": self.taught, "variants": self.variants}
+        for what, values in given.items():
             if values is not None and len(values) != len(self):
                 raise invalid(f"The length of {what}", f"{len(self)}, one a meaning", len(values))
+        for word, answers in zip(self.symbols, self.variants or (), strict=False):
+            if word not in (answers or (None,)):
+                raise invalid("Each meaning's `variants`", "answers that include its word", answers)
         self.weights = None if weights is None else frozen(item_weights(weights, len(self)))
 
     def __len__(self) -> int:
@@ -76,10 +97,21 @@ class Lexicon:
         """The symbols of the words that are not missing."""
         return [word for word in self.symbols if word is not None]
 
+    @property
+    def usage(self) -> list[dict[Word, float]]:
+        """For each meaning that is answered, its words with their shares of its answers."""
+        if self.variants is None:
+            return [{word: 1.0} for word in self.spoken]
+        return [
+            {word: count / len(answers) for word, count in Counter(answers).items()}
+            for answers in self.variants
+            if answers
+        ]
+
     def symbols_for(self, meanings: Meanings) -> tuple[Word | None, ...]:
         """This lexicon's words for other `meanings`; None for those that it lacks."""
-        known = dict(zip(self.meanings.rows, self.symbols, strict=True))
-        return tuple(known.get(row) for row in meanings.rows)
+        places = self.meanings.places_of(meanings)
+        return tuple(None if place is None else self.symbols[place] for place in places)
 
     def table(self) -> "pd.DataFrame":
         """A row for each meaning: its attributes, `word`, and `taught` if that is known.
@@ -107,7 +139,7 @@ class Lexicon:
         """
         answered, spoken, count = self.answered, self.spoken, len(self)
         if not any(spoken):
-            raise InputError(f"{self.name} has no words. Check the column of words (--signal).")
+            raise InputError(f"{self.name} has no words. Check the column of words (`signal`).")
         fitted = fitted_code(code, spoken)
         outputs = fitted.output_names()
         require_memory(3 * count * (count + len(outputs)), f"{count:,} meanings", "Use fewer.")
@@ -135,6 +167,9 @@ class Lexicon:
             "circular": dict(self.meanings.circular),
             "holistic": float(holistic),
         }
+        if self.meanings.own_distances is not None:
+            description["distances"] = self.meanings.own_distances.tolist()
+            notes.append("`distances` enters the measures only; the network sees the attributes.")
         return Dataset(
             np.hstack(columns),
             targets,
@@ -153,6 +188,16 @@ class Lexicon:
 def _symbols(word: object, separator: str | None) -> Word | None:
     if isinstance(word, str):
         return () if word == END_MARK else split(word, separator)
-    if word is None or type(word).__name__ == "NAType" or word != word:
+    if isinstance(word, list | tuple | np.ndarray):
+        if all(isinstance(symbol, Integral) for symbol in word):
+            return tuple(map(str, word))
+    elif word is None or type(word).__name__ == "NAType" or word != word:
         return None
-    raise invalid("Each word", "text, or None for a missing answer", word)
+    raise invalid("Each word", "text, a list of integers, or None for a missing answer", word)
+
+
+def _variants(
+    variants: Iterable[Sequence[str]], separator: str | None
+) -> tuple[tuple[Word, ...], ...]:
+    each = ([_symbols(answer, separator) for answer in answers] for answers in variants)
+    return tuple(tuple(word for word in words if word is not None) for words in each)

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.memory import require_memory
@@ -22,17 +24,28 @@ class Meanings:
         attributes: For each attribute, every meaning's value: a dictionary or a DataFrame.
         numeric: Attributes whose values lie on a line. The others are categories.
         circular: Attributes whose values lie on a circle, each with its period, such as 360.
+        distances: Your own distances, shape (meanings, meanings), in place of those that the
+            attributes give. They are divided by the largest.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> attributes = {"shape": ["dot", "dot", "box"], "size": [1, 3, 2]}
+        >>> meanings = dl.lexicon.Meanings(attributes, numeric="size")
+        >>> meanings.distances[0].tolist()
+        [0.0, 0.5, 0.75]
     """
 
     attributes: Mapping[str, tuple[str, ...]]
     numeric: tuple[str, ...]
     circular: Mapping[str, float]
+    own_distances: Floats | None
 
     def __init__(
         self,
         attributes: Mapping[str, Iterable[object]],
         numeric: str | Sequence[str] = (),
         circular: Mapping[str, float] | None = None,
+        distances: Any = None,
     ) -> None:
         if not hasattr(attributes, "items"):
             raise invalid("meanings", "a dictionary or DataFrame of attributes", attributes)
@@ -58,6 +71,8 @@ class Meanings:
                 f"The meaning {' '.join(row)!r} occurs {count} times. Give each meaning once, or "
                 "add the attribute that tells them apart."
             )
+        own = None if distances is None else _checked_distances(distances, self.names)
+        object.__setattr__(self, "own_distances", own)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -66,7 +81,8 @@ class Meanings:
         return f"Meanings({len(self)} of {', '.join(self.attributes)})"
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Meanings, (dict(self.attributes), self.numeric, dict(self.circular))
+        given = dict(self.attributes), self.numeric, dict(self.circular), self.own_distances
+        return Meanings, given
 
     @cached_property
     def rows(self) -> tuple[tuple[str, ...], ...]:
@@ -91,16 +107,39 @@ class Meanings:
         one by the shorter arc ÷ half the period.
         """
         require_memory(4 * len(self) ** 2, f"Comparing {len(self):,} meanings", "Use fewer.")
-        total = np.zeros((len(self), len(self)))
-        for name, levels in zip(self.attributes, self.levels.T, strict=True):
-            if name not in self.numeric and name not in self.circular:
-                total += levels[:, None] != levels
-                continue
-            places = self._places(name)
-            gaps = np.abs(places[:, None] - places)
+        everything = np.arange(len(self))
+        return frozen(self.between(everything, everything))
+
+    @property
+    def categorical(self) -> bool:
+        """Whether a distance is only the share of attributes that differ."""
+        return not (self.numeric or self.circular) and self.own_distances is None
+
+    def between(self, rows: Ints, columns: Ints) -> Floats:
+        """A block of `distances`, without the memory that all of them would take."""
+        if self.own_distances is not None:
+            return self.own_distances[np.ix_(rows, columns)]
+        total = self.differing(rows, columns).astype(float)
+        for name, places in self._places.items():
+            gaps = np.abs(places[rows, None] - places[columns])
             total += 2 * np.minimum(gaps, 1 - gaps) if name in self.circular else gaps
         # Equal distances must tie when they are ranked.
-        return frozen(np.round(total / len(self.attributes), 13))
+        return np.round(total / len(self.attributes), 13)
+
+    def differing(self, rows: Ints, columns: Ints) -> NDArray[np.unsignedinteger]:
+        """How many of the attributes that are categories differ, shape (rows, columns)."""
+        counts = np.zeros((len(rows), len(columns)), np.min_scalar_type(len(self.attributes)))
+        for levels in self._categories:
+            counts += levels[rows, None] != levels[columns]
+        return counts
+
+    def places_of(self, others: "Meanings") -> list[int | None]:
+        """Where each of `others` stands among these meanings; None if it is not among them."""
+        rows: Iterable[tuple[str, ...]] = others.rows
+        if others.attributes.keys() == self.attributes.keys():
+            rows = zip(*(others.attributes[name] for name in self.attributes), strict=True)
+        places = {row: place for place, row in enumerate(self.rows)}
+        return [places.get(row) for row in rows]
 
     def inputs(self) -> dict[str, tuple[list[str], Floats]]:
         """For each attribute, the names of its input columns and their values.
@@ -111,10 +150,10 @@ class Meanings:
         blocks = {}
         for (name, values), levels in zip(self.attributes.items(), self.levels.T, strict=True):
             if name in self.circular:
-                angles = 2 * math.pi * self._places(name)
+                angles = 2 * math.pi * self._places[name]
                 labels, block = ["cos", "sin"], np.column_stack([np.cos(angles), np.sin(angles)])
             elif name in self.numeric:
-                places = self._places(name)
+                places = self._places[name]
                 labels, block = ["low", "high"], np.column_stack([1 - places, places])
             else:
                 labels = list(dict.fromkeys(values))
@@ -122,12 +161,21 @@ class Meanings:
             blocks[name] = [f"{name}={label}" for label in labels], block
         return blocks
 
-    def _places(self, name: str) -> Floats:
-        """Values as shares of the period or of the range."""
-        values = self._numbers(name)
-        if name in self.circular:
-            return values / self.circular[name] % 1
-        return np.asarray((values - values.min()) / (np.ptp(values) or 1.0))
+    @cached_property
+    def _categories(self) -> list[NDArray[np.unsignedinteger]]:
+        """Their levels, in the narrowest type, which is the quickest to compare."""
+        named = zip(self.attributes, self.levels.T, strict=True)
+        kept = [levels for name, levels in named if name not in self._places]
+        return [levels.astype(np.min_scalar_type(levels.max())) for levels in kept]
+
+    @cached_property
+    def _places(self) -> dict[str, Floats]:
+        """Numeric and circular values, as shares of the range or of the period."""
+        places = {name: self._numbers(name) / period % 1 for name, period in self.circular.items()}
+        for name in self.numeric:
+            values = self._numbers(name)
+            places[name] = (values - values.min()) / (np.ptp(values) or 1.0)
+        return places
 
     def _numbers(self, name: str) -> Floats:
         for value in self.attributes[name]:
@@ -138,6 +186,34 @@ class Meanings:
             if not finite:
                 raise invalid(f"Each value of the numeric or circular {name!r}", "a number", value)
         return np.array(self.attributes[name], dtype=float)
+
+
+def _checked_distances(distances: Any, names: Sequence[str]) -> Floats:
+    try:
+        values = np.array(distances, dtype=float)
+    except (TypeError, ValueError):
+        raise invalid("distances", "a square table of numbers", type(distances).__name__) from None
+    if values.shape != (len(names), len(names)):
+        raise invalid("The shape of `distances`", str((len(names), len(names))), values.shape)
+    rounding = 1e-6 * np.abs(values).max(where=np.isfinite(values), initial=0.0)
+    faults = {
+        "Give a number for every pair.": ~np.isfinite(values),
+        "A meaning's distance to itself must be 0; if these are similarities, subtract them from "
+        "the largest.": np.diag(np.abs(values.diagonal()) > rounding),
+        "No distance can be below 0.": values < -rounding,
+    }
+    if np.isfinite(values).all():
+        faults["It must be the same in both directions."] = np.abs(values - values.T) > rounding
+    for cure, wrong in faults.items():
+        if wrong.any():
+            row, column = np.argwhere(wrong)[0]
+            raise InputError(
+                f"The distance from {names[row]!r} to {names[column]!r} is "
+                f"{values[row, column]:g}. {cure}"
+            )
+    values = np.maximum(values + values.T, 0)
+    np.fill_diagonal(values, 0)
+    return frozen(np.round(values / (values.max() or 1.0), 13))
 
 
 def numbered(values: Iterable[object]) -> Ints:

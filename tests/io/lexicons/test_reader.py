@@ -84,7 +84,7 @@ def test_a_table_of_nothing_but_text(read):
 
 def test_picking_one_lexicon(read):
     first = read(LONG, dl.read_lexicon, chain="chain", generation="gen")
-    assert first.words == ("007", "null") and "--where chain=A --where gen=9" in first.notes[-1]
+    assert first.words == ("007", "null") and "`where='chain=A,gen=9'`" in first.notes[-1]
     assert read(LONG, dl.read_lexicon, where={"chain": "B"}).words == ("貓", None)
     picked = read(WIDE, dl.read_lexicon, signal="W{generation}", where={"generation": 1})
     assert picked.words == ("ka", "ko")
@@ -100,18 +100,18 @@ def test_weights_and_decimal_commas(read):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (LONG, {}, r"line 4, answers the meaning 'dot red' a second time.*--by"),
+        (LONG, {}, r"line 4, answers the meaning 'dot red' a second time.*`by`"),
         (LONG, {"generation": "gen"}, "perhaps 'chain'"),
         (LONG, {"signal": "wrd"}, "Nearest: 'word'"),
         (LONG, {"meaning": "shape,word"}, "two parts"),
-        (LONG, {"meaning": []}, "--meaning"),
+        (LONG, {"meaning": []}, "`meaning="),
         (LONG, {"where": {"chain": "C"}}, "no row with chain = 'C'"),
         (LONG, {"by": "chain,gen", "numeric": "shape"}, "line 2.*a number is needed"),
-        (LONG, {"circular": {"gen": 360}}, "add it to --meaning"),
+        (LONG, {"circular": {"gen": 360}}, "add it to `meaning`"),
         (LONG.replace("B,9,dot,red", "B,9,,red"), {"by": "chain,gen"}, "line 6.*blank"),
         (WIDE, {"signal": "Form.{generation}"}, "No column fits"),
-        (WIDE, {"signal": "W{generation}", "seen": "S1"}, "both --signal and --seen"),
-        (WIDE, {"signal": "W{generation}", "generation": "line"}, "leave out --generation"),
+        (WIDE, {"signal": "W{generation}", "seen": "S1"}, "both `signal` and `seen`"),
+        (WIDE, {"signal": "W{generation}", "generation": "line"}, "leave out `generation`"),
         (WIDE, {"signal": "W0", "seen": "W1"}, "1 or 0"),
         ("shape,colour,word\ndot,red,NA\n", {}, "no words"),
     ],
@@ -192,7 +192,7 @@ def test_both_unicode_forms_of_a_value_are_one_meaning(read):
         ("1,box,Red,lu", {}, "'red' and 'Red' count as different"),
         ("1.0,box,red,lu", {}, "'1' and '1.0' count as different"),
         ("1,box,red,N/A", {}, "Read as words: 'N/A'"),
-        ("1,box,red,lu", {"separator": "-"}, "Check --separator"),
+        ("1,box,red,lu", {"separator": "-"}, "Check `separator`"),
         ("1,box,red,nan", {}, None),
         ("1,box,red,?", {"na": "NA"}, None),
     ],

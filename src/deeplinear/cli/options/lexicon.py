@@ -8,7 +8,7 @@ import typer
 
 from deeplinear.cli.options.reader import FileOptions
 from deeplinear.cli.printing.console import note
-from deeplinear.errors import InputError, invalid
+from deeplinear.errors import InputError
 
 if TYPE_CHECKING:
     from deeplinear.lexicon.experiments import Experiment
@@ -43,7 +43,8 @@ class LexiconOptions:
         str | None, word_flag("--generation", "COL", "In a long table, the column of generations.")
     ] = None
     by: Annotated[
-        list[str] | None, word_flag("--by", "COLS", "Other columns that tell lexicons apart.")
+        list[str] | None,
+        word_flag("--by", "COLS", "Columns of conditions or speakers; never pooled."),
     ] = None
     where: Annotated[
         list[str] | None,
@@ -57,6 +58,16 @@ class LexiconOptions:
     ] = None
     separator: Annotated[
         str | None, word_flag("--separator", "SIGN", "What parts a word's symbols, if not letters.")
+    ] = None
+    teacher: Annotated[
+        str | None, word_flag("--teacher", "COL=VALUE", "In pairs, whose words are passed on.")
+    ] = None
+    answers: Annotated[
+        str | None,
+        word_flag("--answers", "last|commonest|all", "Which of a meaning's several answers count."),
+    ] = None
+    distances: Annotated[
+        Path | None, word_flag("--distances", "FILE", "Your own distances between meanings.")
     ] = None
 
     @property
@@ -84,16 +95,7 @@ class LexiconOptions:
                 "A lexicon needs the columns of its meanings and of its words, as in "
                 "--meaning shape,colour --signal word."
             )
-        periods = _pairs("--circular", "COL=PERIOD, such as Angle=360", self.circular)
-        try:
-            circular = {name: float(period) for name, period in periods.items()}
-        except ValueError:
-            raise invalid("A period in --circular", "a number", self.circular) from None
-        return vars(self) | {
-            "circular": circular,
-            "where": _pairs("--where", "COL=VALUE", self.where),
-            "separator": " " if self.separator == "space" else self.separator,
-        }
+        return vars(self) | {"separator": " " if self.separator == "space" else self.separator}
 
 
 @dataclass(frozen=True)
@@ -110,16 +112,3 @@ class CodeOptions:
     def keywords(self) -> dict[str, Any]:
         """What the user set, for `Lexicon.dataset`."""
         return {name: value for name, value in vars(self).items() if value is not None}
-
-
-def _pairs(flag: str, form: str, entries: list[str] | None) -> dict[str, str]:
-    pairs = {}
-    for entry in entries or []:
-        for part in entry.split(",") if entry.count("=") > 1 else [entry]:
-            name, sign, value = map(str.strip, part.partition("="))
-            if not (name and sign):
-                raise invalid(flag, form, part)
-            if name in pairs:
-                raise InputError(f"{flag} names {name!r} twice. Keep one.")
-            pairs[name] = value
-    return pairs

@@ -9,13 +9,16 @@ import numpy as np
 
 from deeplinear.arrays import Bools
 from deeplinear.core.matching import first_few, folded
-from deeplinear.errors import InputError, unknown_name
+from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.reader import Cells
 from deeplinear.lexicon.experiments import START_NAMES, Label
 
 PLACEHOLDER = "{generation}"
 _GENERATION = ("generation", "gen")
+
+#: A value for each of some columns, as a dictionary or as texts such as "chain=3,generation=0".
+Assignments = Mapping[str, object] | str | Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,10 @@ class LexiconColumns:
     chain: list[int]
     generation: int | None
     weight: int | None
+    #: Those of `chain` that stand for conditions or speakers, and not for repeats of a design.
+    by: list[int]
+    #: The column that tells a generation's speakers apart, and the value of the one who teaches.
+    teacher: tuple[int, str] | None
     #: The rows that `where` leaves.
     kept: Bools
 
@@ -58,6 +65,7 @@ class LexiconColumns:
 
 def find_columns(
     cells: Cells,
+    *,
     meaning: Selection,
     signal: Column,
     chain: Selection | None,
@@ -66,22 +74,23 @@ def find_columns(
     seen: Column | None,
     weight: Column | None,
     numeric: Selection | None,
-    circular: Mapping[str, float] | None,
-    where: Mapping[str, object] | None,
+    circular: Assignments | None,
+    where: Assignments | None,
+    teacher: Assignments | None,
 ) -> LexiconColumns:
     """Look up the arguments of `read_experiment`, and refuse those that contradict each other."""
     attributes = cells.indices(meaning)
     if not attributes:
-        raise InputError("Name the columns that make up a meaning, as in --meaning shape,colour.")
+        raise InputError("Name the columns that make up a meaning, as in `meaning='shape,colour'`.")
     signals = _by_generation(cells, signal)
     marks = {} if seen is None else _by_generation(cells, seen)
     wide = None not in signals
     if wide and generation is not None:
-        raise InputError(f"{signal!r} gives each generation a column, so leave out --generation.")
+        raise InputError(f"{signal!r} gives each generation a column, so leave out `generation`.")
     if marks and wide == (None in marks):
-        raise InputError(f"Write {PLACEHOLDER} in both --signal and --seen, or in neither.")
+        raise InputError(f"Write {PLACEHOLDER} in both `signal` and `seen`, or in neither.")
     kept = np.ones(len(cells), dtype=bool)
-    for name, value in (where or {}).items():
+    for name, value in assignments("where", where, "chain=3").items():
         if wide and folded(name) == "generation":
             known = {str(number): number for number in signals}
             if str(value) not in known:
@@ -90,20 +99,34 @@ def find_columns(
         else:
             kept &= _rows_with(cells, name, str(value), kept)
     number = None if generation is None else cells.index(generation)
-    grouping = dict.fromkeys([*cells.indices(by), *cells.indices(chain)])
+    chains, teaching = cells.indices(chain), _teacher(cells, teacher, kept)
+    speakers = [] if teaching is None else [teaching[0]]
+    grouping = dict.fromkeys([*cells.indices(by), *chains, *speakers])
     if number is None and not wide:
         named = (place for place in grouping if folded(cells.header[place]) in _GENERATION)
         number = next(named, None)
+    if teaching is not None and (number == teaching[0] or (number is None and not wide)):
+        raise InputError(
+            "`teacher` says whose words the next generation learned, so it needs a column of "
+            "speakers beside the generations. Name their column with `generation`."
+        )
+    named_chain = [place for place in grouping if folded(cells.header[place]) == "chain"]
     columns = LexiconColumns(
-        attributes,
-        cells.indices(numeric),
-        {cells.index(name): period for name, period in (circular or {}).items()},
-        signals,
-        marks,
-        [place for place in grouping if place != number],
-        number,
-        None if weight is None else cells.index(weight),
-        kept,
+        meaning=attributes,
+        numeric=cells.indices(numeric),
+        circular=_periods(cells, circular),
+        signals=signals,
+        seen=marks,
+        chain=[place for place in grouping if place != number],
+        generation=number,
+        weight=None if weight is None else cells.index(weight),
+        by=[
+            place
+            for place in grouping
+            if place in speakers or place not in (*(chains or named_chain), number)
+        ],
+        teacher=teaching,
+        kept=kept,
     )
     if wide and any(cells.header[place] == "generation" for place in columns.chain):
         raise InputError(
@@ -113,14 +136,35 @@ def find_columns(
     for place in (*columns.numeric, *columns.circular):
         if place not in attributes:
             name = cells.header[place]
-            raise InputError(f"{name!r} is declared numeric or circular, so add it to --meaning.")
+            raise InputError(f"{name!r} is declared numeric or circular, so add it to `meaning`.")
     used = columns.used
     for place in used:
         if used.count(place) > 1:
             raise InputError(f"The column {cells.header[place]!r} is given two parts. Keep one.")
     if len({cells.header[place] for place in attributes}) < len(attributes):
-        raise InputError("Two columns of --meaning have the same name. Rename one.")
+        raise InputError("Two columns of `meaning` have the same name. Rename one.")
     return columns
+
+
+def assignments(parameter: str, given: Assignments | None, example: str) -> dict[str, object]:
+    """The value that `given` has for each column."""
+    if given is None or isinstance(given, Mapping):
+        return dict(given or {})
+    values: dict[str, object] = {}
+    for entry in [given] if isinstance(given, str) else map(str, given):
+        for part in entry.split(",") if entry.count("=") > 1 else [entry]:
+            name, sign, value = map(str.strip, part.partition("="))
+            if not (name and sign):
+                raise invalid(parameter, f"COL=VALUE, such as {example}", part)
+            if name in values:
+                raise InputError(f"`{parameter}` names {name!r} twice. Keep one.")
+            values[name] = value
+    return values
+
+
+def composed(text: str) -> str:
+    """A cell or a typed value in the one form in which they are compared."""
+    return normalize("NFC", text.strip()).replace("\u00a0", " ")
 
 
 def chain_labels(texts: Sequence[str]) -> list[Label]:
@@ -143,6 +187,29 @@ def pattern_hint(cells: Cells, name: str) -> str:
     if not stem or len(stems) < 2:
         return ""
     return f"For a column per generation, write '{stems[0]}{PLACEHOLDER}'."
+
+
+def _periods(cells: Cells, circular: Assignments | None) -> dict[int, float]:
+    periods = {}
+    for name, period in assignments("circular", circular, "Angle=360 (COL=PERIOD)").items():
+        place = cells.index(name)
+        try:
+            periods[place] = float(str(period))
+        except ValueError:
+            raise invalid("A period in `circular`", "a number", period) from None
+    return periods
+
+
+def _teacher(cells: Cells, teacher: Assignments | None, kept: Bools) -> tuple[int, str] | None:
+    given = assignments("teacher", teacher, "who=A")
+    if not given:
+        return None
+    if len(given) > 1:
+        raise invalid("teacher", "one column with one value, such as who=A", teacher)
+    ((name, value),) = given.items()
+    if not (_rows_with(cells, name, str(value), np.ones_like(kept)) & kept).any():
+        raise InputError(f"`where` leaves out the rows of the teacher, {name} = {value}.")
+    return cells.index(name), str(value)
 
 
 def _by_generation(cells: Cells, name: Column) -> dict[Label | None, int]:
@@ -169,8 +236,8 @@ def _by_generation(cells: Cells, name: Column) -> dict[Label | None, int]:
 
 
 def _rows_with(cells: Cells, name: str, value: str, among: Bools) -> Bools:
-    texts = np.array([normalize("NFC", text) for text in cells.column(name)], dtype=object)
-    wanted = normalize("NFC", value.strip())
+    texts = np.array([composed(text) for text in cells.column(name)], dtype=object)
+    wanted = composed(value)
     if wanted not in texts[among]:
         raise unknown_name(f"row with {name} =", value, dict.fromkeys(texts[among]))
     return np.asarray(texts == wanted)

@@ -1,15 +1,21 @@
 """Notes on an experiment's file: what was left out, and what may have been read too literally."""
 
+import math
 import re
 from collections.abc import Sequence
 
 from deeplinear.core.matching import first_few, folded
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.lexicons.columns import LexiconColumns, pattern_hint
+from deeplinear.lexicon.experiments import Experiment, generation_number
 from deeplinear.lexicon.lexicons import Lexicon
 
 # Lower-case "na", "nan" and "null" are left out, since they are likely words.
 _LIKE_GAPS = ("N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "None", "?", "-", "–", "—", ".")
+#: What a spreadsheet shows for a formula that failed.
+FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|[A-Z]+(/0)?!)")
+# What programs write for a missing value. "none", "null" and "-" are likely values of an attribute.
+MISSING_VALUE = re.compile(r"NA|<NA>|NULL|NaT|(?i:nan|n/a)")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 # Up to so many numbers may well be the labels of a designed attribute.
 _MOST_LABELS = 6
@@ -23,17 +29,19 @@ def word_notes(lexicons: Sequence[Lexicon], na: Sequence[str] | None) -> list[st
         marks = " or ".join(["blank", *(("NA",) if na is None else na)])
         notes.append(
             f"Missing answers ({marks}) are left out: {total - len(spoken):,} of {total:,}. "
-            "--na says what marks them."
+            "`na` says what marks them."
         )
     words = set(map("".join, spoken))
-    if na is None and (doubtful := [mark for mark in _LIKE_GAPS if mark in words]):
+    doubtful = [mark for mark in _LIKE_GAPS if mark in words and na is None]
+    doubtful += sorted(set(filter(FAILED_FORMULA.fullmatch, words)) - set(doubtful))
+    if doubtful:
         notes.append(
             f"Read as words: {first_few(doubtful)}. "
-            "If they mark missing answers, name them with --na."
+            "If they mark missing answers, name them with `na`."
         )
     separator = lexicons[0].separator
     if separator is not None and max(map(len, spoken)) < 2:
-        notes.append(f"No word has {separator!r} in it, so each is one symbol. Check --separator.")
+        notes.append(f"No word has {separator!r} in it, so each is one symbol. Check `separator`.")
     return notes
 
 
@@ -54,22 +62,63 @@ def spelling_notes(cells: Cells, columns: LexiconColumns) -> list[str]:
     return notes
 
 
-def layout_notes(cells: Cells, columns: LexiconColumns) -> list[str]:
+def layout_notes(cells: Cells, columns: LexiconColumns, *, own_distances: bool) -> list[str]:
     """Notes on numbers that are taken as labels, and on one generation taken from many."""
     notes = []
     for place in columns.meaning:
         levels, name = cells.levels(place)[1], cells.header[place]
-        declared = place in columns.numeric or place in columns.circular
+        declared = own_distances or place in columns.numeric or place in columns.circular
         if not declared and len(levels) > _MOST_LABELS and all(map(_NUMBER.fullmatch, levels)):
             notes.append(
                 f"{name!r} holds numbers, which are taken as unordered labels. For amounts give "
-                f"--numeric {name}, and for angles --circular {name}=360."
+                f"`numeric='{name}'`, and for angles `circular='{name}=360'`."
             )
+        if doubtful := [text for text in levels if text == "?" or MISSING_VALUE.fullmatch(text)]:
+            notes.append(f"In the column {name!r}, {first_few(doubtful)} is read as a value.")
     if not columns.wide:
         name = cells.header[columns.signals[None]]
         if hint := pattern_hint(cells, name):
             notes.append(f"Only {name!r} is read. {hint}")
     return notes
+
+
+def parent_notes(experiment: Experiment) -> list[str]:
+    """Notes on who was taken as the parent, where a generation may have several speakers."""
+    if experiment.teacher is not None:
+        column, teacher = experiment.teacher
+        firsts = _first_generations(experiment)
+        orphans = sum(
+            parent is None and generation_number(labels[str(experiment.generation_column)]) > first
+            for (labels, _, parent), first in zip(experiment, firsts, strict=True)
+        )
+        note = f"Lexicons without a parent, for want of {column} = {teacher} in the generation "
+        return [f"{note}before: {orphans:,}."] if orphans else []
+    if len(experiment.generations) < 2:
+        return []
+    for place, column in enumerate(experiment.chain_columns):
+        others = {labels[:place] + labels[place + 1 :] for labels in experiment.chains}
+        shared = column in experiment.by_columns and len(others) < len(experiment.chains)
+        if shared and not folded(column).startswith("cond"):
+            first = next(iter(experiment.chains))[place]
+            return [
+                f"Each lexicon's parent is taken to be the one before it with the same {column!r}. "
+                f"If these are partners, and one taught the next generation, say which, as in "
+                f"`teacher='{column}={first}'`."
+            ]
+    return []
+
+
+def _first_generations(experiment: Experiment) -> list[float]:
+    """For each lexicon, the number of the generation that its lineage starts with."""
+    firsts = {
+        lineage: min(map(generation_number, lexicons), default=-math.inf)
+        for lineage, lexicons in experiment.passed_on.items()
+    }
+    return [
+        firsts[experiment.lineage(chain)]
+        for chain, lexicons in experiment.chains.items()
+        for _ in lexicons
+    ]
 
 
 def _gist(text: str) -> str:

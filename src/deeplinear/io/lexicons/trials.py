@@ -1,0 +1,72 @@
+"""Files with a row for each trial, in which a lexicon may answer a meaning several times."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from deeplinear.core.matching import first_few
+from deeplinear.errors import InputError
+from deeplinear.io.cells.reader import Cells
+from deeplinear.io.lexicons.columns import LexiconColumns
+
+#: What can be made of a meaning's several answers, and how a note says so.
+RULES = {
+    "last": "the last answer is taken",
+    "commonest": "the commonest answer is taken, and of tied ones the latest",
+    "all": "all answers are measured, as variants; a network is taught the commonest",
+}
+#: The rows that answer each meaning of one lexicon.
+Trials = dict[tuple[str, ...], list[int]]
+
+
+def trials_by_meaning(rows: Sequence[int], meanings: Sequence[tuple[str, ...]]) -> Trials:
+    """Sort one lexicon's `rows` by their meaning. `meanings` has that of each row of the file."""
+    trials: Trials = {}
+    for row in rows:
+        trials.setdefault(meanings[row], []).append(row)
+    return trials
+
+
+def chosen_answer(answers: Sequence[str], rule: str | None) -> str | None:
+    """The word that stands for a meaning's `answers`, which are in the order of the file."""
+    if len(answers) < 2 or rule == "last":
+        return answers[-1] if answers else None
+    return Counter(reversed(answers)).most_common(1)[0][0]
+
+
+def repeated_meaning(cells: Cells, columns: LexiconColumns, trials: Trials) -> InputError:
+    """The error for a meaning that is answered twice, when no rule says what to make of that."""
+    repeated = ((rows, meaning) for meaning, rows in trials.items() if len(rows) > 1)
+    rows, meaning = min(repeated, key=lambda entry: entry[0][1])
+    suspects = _telling_columns(cells, columns, trials)
+    return InputError(
+        f"{cells.where(rows[1])}, answers the meaning {' '.join(meaning)!r} a second time (first "
+        f"in {cells.grid.unit} {cells.lines[rows[0]]}). If the file holds several lexicons, name "
+        "the columns that tell them apart with `by`, or `chain` and `generation`"
+        + (f" (perhaps {first_few(suspects, 2)})" if suspects else "")
+        + ", or pick one with `where`. If it has a row for each trial, give `answers='last'`, "
+        "`answers='commonest'` or `answers='all'`. Otherwise add the missing attribute to "
+        "`meaning`."
+    )
+
+
+def trial_note(cells: Cells, columns: LexiconColumns, groups: Sequence[Trials], rule: str) -> str:
+    """What the rule did. It would also hide a column of lexicons that the user forgot to name."""
+    most = [max(map(len, trials.values())) for trials in groups]
+    if max(most) == 1:
+        return "No meaning is answered twice in one lexicon, so `answers` has no effect."
+    text = f"A lexicon has up to {max(most):,} rows for one meaning, and {RULES[rule]}."
+    if suspects := _telling_columns(cells, columns, groups[most.index(max(most))]):
+        text += f" If {first_few(suspects, 1)} tells lexicons apart, name it with `by`."
+    return text
+
+
+def _telling_columns(cells: Cells, columns: LexiconColumns, trials: Trials) -> list[str]:
+    """Unused columns that tell a meaning's rows apart, and have many rows for each value."""
+    count, names = sum(map(len, trials.values())), []
+    for place, name in enumerate(cells.header):
+        if place not in columns.used:
+            levels = cells.levels(place)[0]
+            each = [set(levels[rows].tolist()) for rows in trials.values()]
+            if len(set().union(*each)) <= count / 2 and sum(map(len, each)) == count:
+                names.append(name)
+    return names
