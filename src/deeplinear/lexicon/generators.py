@@ -63,7 +63,7 @@ def random_language(
         picks = rng.integers(len(syllables), size=sizes[rng.integers(len(sizes))])
         words["".join(syllables[pick] for pick in picks)] = None
         if len(words) == len(meanings):
-            return Lexicon(meanings, words, name=f"random language {seed}")
+            return Lexicon(meanings, list(words), name=f"random language {seed}")
     raise InputError(
         f"These syllables make too few words for {len(meanings):,} meanings. "
         "Use more syllables or greater lengths."

@@ -12,7 +12,7 @@ from deeplinear.core.dataset import Dataset, item_weights
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError, invalid, positive_number
 from deeplinear.lexicon.codes import END_MARK, Code, alphabet, fitted_code
-from deeplinear.lexicon.meanings import Meanings
+from deeplinear.lexicon.meanings import Meanings, is_missing
 from deeplinear.lexicon.symbols import Word, join, split
 
 if TYPE_CHECKING:
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 class Lexicon:
     """A word for each meaning.
+
+    Arguments with labels, such as a Series or a dictionary, are matched by name: by the index of
+    the table of meanings, by names such as "circle red", or by tuples of the attributes' values.
 
     Args:
         meanings: `Meanings`, or a dictionary or DataFrame with a column for each attribute.
@@ -60,7 +63,10 @@ class Lexicon:
         self.meanings = meanings if isinstance(meanings, Meanings) else Meanings(meanings)
         if separator == "":
             raise invalid("separator", "at least one character, or None for graphemes", separator)
-        words = list(words)
+        words = list(self.meanings.in_order(words, "words"))
+        taught = self.meanings.in_order(taught, "taught")
+        weights = self.meanings.in_order(weights, "weights")
+        variants = self.meanings.in_order(variants, "variants")
         if separator is None and any(isinstance(word, list | tuple | np.ndarray) for word in words):
             separator = " "
         self.separator, self.name, self.notes = separator, name, tuple(notes)
@@ -191,7 +197,7 @@ def _symbols(word: object, separator: str | None) -> Word | None:
     if isinstance(word, list | tuple | np.ndarray):
         if all(isinstance(symbol, Integral) for symbol in word):
             return tuple(map(str, word))
-    elif word is None or type(word).__name__ == "NAType" or word != word:
+    elif is_missing(word):
         return None
     raise invalid("Each word", "text, a list of integers, or None for a missing answer", word)
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deeplinear.arrays import Floats, Ints, frozen
+from deeplinear.core.matching import by_name
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError, invalid, positive_number, unknown_name
 
@@ -21,11 +22,12 @@ class Meanings:
     """What the words of a lexicon stand for. Immutable.
 
     Args:
-        attributes: For each attribute, every meaning's value: a dictionary or a DataFrame.
+        attributes: For each attribute, every meaning's value: a dictionary or a DataFrame. Series
+            are paired by their index.
         numeric: Attributes whose values lie on a line. The others are categories.
         circular: Attributes whose values lie on a circle, each with its period, such as 360.
         distances: Your own distances, shape (meanings, meanings), in place of those that the
-            attributes give. They are divided by the largest.
+            attributes give. They are divided by the largest. A DataFrame is matched by name.
 
     Examples:
         >>> import deeplinear as dl
@@ -39,6 +41,8 @@ class Meanings:
     numeric: tuple[str, ...]
     circular: Mapping[str, float]
     own_distances: Floats | None
+    #: The index of the table that the attributes came from, if it had one.
+    _index: tuple[str, ...]
 
     def __init__(
         self,
@@ -49,7 +53,13 @@ class Meanings:
     ) -> None:
         if not hasattr(attributes, "items"):
             raise invalid("meanings", "a dictionary or DataFrame of attributes", attributes)
-        columns = {str(name): tuple(map(str, values)) for name, values in attributes.items()}
+        indexes = (values.index for _, values in attributes.items() if hasattr(values, "iloc"))
+        index = tuple(map(str, next(indexes, ())))
+        object.__setattr__(self, "_index", index)
+        columns = {
+            str(name): _values(name, by_name(values, index, "meanings", "row") if index else values)
+            for name, values in attributes.items()
+        }
         lengths = sorted({len(values) for values in columns.values()})
         if len(lengths) != 1 or not lengths[0]:
             raise invalid("The attributes' lengths", "equal, and above 0", lengths)
@@ -71,7 +81,11 @@ class Meanings:
                 f"The meaning {' '.join(row)!r} occurs {count} times. Give each meaning once, or "
                 "add the attribute that tells them apart."
             )
-        own = None if distances is None else _checked_distances(distances, self.names)
+        own = None
+        if distances is not None:
+            for axis in ("index", "columns"):
+                distances = self.in_order(distances, "distances", axis)
+            own = _checked_distances(distances, self.names)
         object.__setattr__(self, "own_distances", own)
 
     def __len__(self) -> int:
@@ -133,6 +147,30 @@ class Meanings:
             counts += levels[rows, None] != levels[columns]
         return counts
 
+    def in_order(self, values: Any, parameter: str, axis: str = "index") -> Any:
+        """An argument in the order of the meanings, if it has labels; otherwise as it is.
+
+        A label is a meaning's name, a tuple of its values, or its row's label in the table that
+        the attributes came from.
+        """
+        if isinstance(values, Mapping):
+            named = {label_text(label): value for label, value in values.items()}
+            return by_name(named, self.names, parameter, "meaning")
+        if not (hasattr(values, "iloc") and hasattr(values, axis)):
+            return by_name(values, self.names, parameter, "meaning", axis=axis)
+        labels = getattr(values, axis)
+        if set(labels.names) == set(self.attributes):
+            if labels.nlevels > 1:
+                labels = labels.reorder_levels(list(self.attributes))
+        elif self._index and set(self._index) <= set(map(str, labels)):
+            return by_name(values, self._index, parameter, "meaning", axis=axis)
+        elif labels.name is None and list(labels) == list(range(len(self))):
+            # Row numbers must not be taken for the values of a lone numeric attribute.
+            return values
+        if labels.nlevels > 1:
+            values = values.set_axis(list(map(label_text, labels)), axis=axis)
+        return by_name(values, self.names, parameter, "meaning", axis=axis)
+
     def places_of(self, others: "Meanings") -> list[int | None]:
         """Where each of `others` stands among these meanings; None if it is not among them."""
         rows: Iterable[tuple[str, ...]] = others.rows
@@ -186,6 +224,27 @@ class Meanings:
             if not finite:
                 raise invalid(f"Each value of the numeric or circular {name!r}", "a number", value)
         return np.array(self.attributes[name], dtype=float)
+
+
+def label_text(label: object) -> str:
+    """A label as a meaning's name: a tuple's values are parted by spaces."""
+    return " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
+def _values(name: object, values: Iterable[object]) -> tuple[str, ...]:
+    cells = list(values)
+    for row, cell in enumerate(cells):
+        if is_missing(cell):
+            raise InputError(
+                f"The attribute {name!r} has no value ({cell}) for meaning {row}, counted from 0. "
+                "Fill the cell, or drop the row."
+            )
+    return tuple(map(str, cells))
+
+
+def is_missing(cell: object) -> bool:
+    """Whether a cell is None, NaN, or one of pandas' marks of a missing value."""
+    return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
 
 
 def _checked_distances(distances: Any, names: Sequence[str]) -> Floats:

@@ -125,7 +125,7 @@ def test_bare_digits_stay_letters(tmp_path):
 @pytest.mark.parametrize("mark", ["NaN", "nan", "n/a", "NA", "#DIV/0!", "#N/A", "#NAME?"])
 def test_a_missing_attribute_is_no_new_value(tmp_path, mark):
     (path := tmp_path / "words.csv").write_text(f"shape,colour,word\na,b,ka\na,{mark},mi\n")
-    with pytest.raises(dl.InputError, match="line 3, column 'colour'.*missing value"):
+    with pytest.raises(dl.InputError, match=r"line 3, column 'colour'.*missing value"):
         dl.read_lexicon(path, **COLUMNS)
 
 

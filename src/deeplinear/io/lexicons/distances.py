@@ -11,6 +11,7 @@ from deeplinear.arrays import Floats
 from deeplinear.core.matching import first_few, folded
 from deeplinear.errors import InputError
 from deeplinear.io.cells.reader import read_cells
+from deeplinear.lexicon.meanings import label_text
 
 _BETWEEN_VALUES = re.compile(r"(?<=\w)[\s_,;/|-]+(?=\w)")
 
@@ -50,8 +51,10 @@ def read_distances(source: Any) -> DistanceTable:
             "its index and columns."
         )
     if hasattr(source, "iloc") and len(source) == len(source.columns):
-        source = source.set_axis([_name(label) for label in source.index]).rename_axis("meaning")
-        source = source.set_axis([_name(label) for label in source.columns], axis=1)
+        source = source.set_axis([label_text(label) for label in source.index]).rename_axis(
+            "meaning"
+        )
+        source = source.set_axis([label_text(label) for label in source.columns], axis=1)
     cells = read_cells(source, header=True)
     rows, columns = list(map(_key, cells.column(0))), list(map(_key, cells.header[1:]))
     if sorted(rows) != sorted(columns) or len(set(rows)) < len(rows):
@@ -66,10 +69,6 @@ def read_distances(source: Any) -> DistanceTable:
     np.fill_diagonal(values, np.nan_to_num(values.diagonal()))
     values = np.where(np.isnan(values), values.T, values)
     return DistanceTable(cells.source, {name: place for place, name in enumerate(rows)}, values)
-
-
-def _name(label: object) -> str:
-    return " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 
 def _key(name: str) -> str:
