@@ -6,6 +6,7 @@ import datetime
 import gzip
 import io
 import lzma
+import string
 from pathlib import Path
 
 import numpy as np
@@ -98,6 +99,13 @@ def test_encodings(tmp_path, encoding):
 )
 def test_unicode_that_looks_unlike_prose_is_still_unicode(text, encoding):
     assert decode(text.encode(encoding), "t") == (text, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_the_first_character_does_not_sway_the_encoding(encoding):
+    for first in [*string.printable, *"é€×“"]:
+        text = f"{first} Größe,a\nBär,1\n"
+        assert decode(text.encode(encoding), "t")[0] == text
 
 
 @pytest.mark.parametrize(

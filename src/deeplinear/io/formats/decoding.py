@@ -11,10 +11,10 @@ def decode(raw: bytes, source: str, encoding: str | None = None) -> tuple[str, l
     """The text of a file, and a note if it is not Unicode and `encoding` was not given."""
     if encoding:
         return _decode_as(raw, source, encoding.strip()), []
-    # A sample of one byte leaves the choice to which encoding fits the whole file. A table is no
-    # prose: judged as prose, valid UTF-8 with ticks or a few Greek names passes for a code page.
+    # An empty sample leaves the choice to which encoding fits the whole file. A table is no prose:
+    # judged as prose, valid UTF-8 with ticks or a few Greek names passes for a code page.
     best = from_bytes(
-        raw, steps=1, chunk_size=1, cp_isolation=_RECOGNISED, preemptive_behaviour=False
+        raw, steps=1, chunk_size=0, cp_isolation=_RECOGNISED, preemptive_behaviour=False
     ).best()
     if best is None or "\x00" in str(best):
         raise InputError(
