@@ -114,7 +114,7 @@ def test_levels_need_not_be_nested_or_complete():
     }
     assert_allclose((8 * table["strength"]) ** 2, [0.7640, 0.6707, 0.6118, 0.4444], atol=6e-5)
     assert semantics.categories(datasets.planted(30, 40))["category"].tolist() == ["A"]
-    with pytest.raises(dl.NotApplicableError, match="--categories"):
+    with pytest.raises(dl.NotApplicableError, match="`categories`"):
         semantics.levels(ANIMALS)
 
 

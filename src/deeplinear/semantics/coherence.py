@@ -46,7 +46,7 @@ def categories(source: Dataset | Run) -> pd.DataFrame:
         if len(members := np.flatnonzero(np.array(data.categories[level]) == label)) < len(table)
     ]
     if not found:
-        raise NotApplicableError("No label sets some items apart from others. Check --categories.")
+        raise NotApplicableError("No label sets some items apart from others. Check `categories`.")
     contrasts = np.array([unit_contrast(len(table), members) for *_, members in found])
     directions, shares = contrasts @ table, alignments(data, contrasts)
 
@@ -139,8 +139,8 @@ def _labelled_run(source: Dataset | Run) -> Run:
     run = require_run(learn(source) if isinstance(source, Dataset) else source, "Categories")
     if not run.data.origin.categories:
         raise NotApplicableError(
-            f"{run.data.name!r} has no category labels. Name their columns with --categories "
-            "(categories= in read_table or Dataset)."
+            f"{run.data.name!r} has no category labels. Name their columns with `categories` "
+            "when you read the table."
         )
     return run
 
