@@ -1,102 +1,212 @@
-"""The order in which items come apart in the hidden layer."""
+"""The order in which groups of items come apart in the hidden layer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats, Ints
+from deeplinear.core.dataset import Dataset
 from deeplinear.core.memory import require_memory
 from deeplinear.core.run import Run
+from deeplinear.measures.stages import crossing_times
 from deeplinear.semantics.ages import final_factors, require_run, resolving_epochs, visiting
 from deeplinear.semantics.hidden import activity, as_activity, squared_distances
 from deeplinear.semantics.naming import Named, name_order, places
+from deeplinear.semantics.prototypes import item_vectors
 
 if TYPE_CHECKING:
     import xarray as xr
 
-
-def split_epochs(
-    source: "Run | xr.DataArray", *, items: Named | None = None, layer: int = 1
-) -> pd.DataFrame:
-    """Items × items: the epoch at which each pair's squared hidden distance is half grown.
-
-    For a linear network that is half the distance at which balanced weights end, so a pair that
-    one mode separates splits at that mode's half-time. For other learners, and for activity as
-    `representations` gives it, it is halfway from the first distance to the last. A pair that
-    never splits is missing, and one that starts apart has the first epoch.
-    """
-    if hasattr(source, "dims"):
-        table = as_activity(source, items, None, layer)
-        names = [str(name) for name in table["item"].to_numpy()]
-        values, epochs = table.to_numpy(), table["epoch"].to_numpy().tolist()
-        goals = _halfway(values[0], values[-1], np.arange(len(names)))
-        snapshots: Iterable[Floats] = iter(values)
-    else:
-        run = require_run(source, "The order of splits")
-        rows = places(run.data.origin.item_names, items, "item")
-        names, epochs = [run.data.origin.item_names[row] for row in rows], resolving_epochs(run)
-        require_memory(10 * len(rows) ** 2, "Comparing all pairs of items", "Name fewer items.")
-        last = activity(run, None, layer)
-        if (settled := _settled_activity(run, layer)) is not None:
-            goals = _real_distances(settled, rows) / 2
-        else:
-            goals = _halfway(activity(run, epochs[0], layer), last, rows)
-        snapshots = (activity(run, epoch, layer)[rows] for epoch in visiting(epochs, "Splits"))
-
-    found, before = np.full(goals.shape, np.nan), None
-    for number, snapshot in enumerate(snapshots):
-        now = squared_distances(snapshot)
-        new = (now >= goals) & np.isnan(found)
-        found[new] = epochs[number]
-        if before is not None:
-            late = (now[new] - goals[new]) / (now[new] - before[new])
-            found[new] -= late * (epochs[number] - epochs[number - 1])
-        before = now
-    index = pd.Index(names, name="item")
-    return pd.DataFrame(np.fmin(found, found.T), index=index, columns=names)
+# The tree costs the square of the items. Beyond these, it is grown on the named ones alone.
+_MOST_ITEMS = 10_000
 
 
 def splits(
     source: "Run | xr.DataArray", *, items: Named | None = None, layer: int = 1
 ) -> pd.DataFrame:
-    """The order in which the items split, earliest first.
+    """The order in which groups of items split, earliest first.
 
-    The tree is the average linkage of `split_epochs`. Branches that part at the same moment share
-    a row. A pair that never splits counts as splitting at the end, and items that never split
-    from each other stay in one group.
+    A split of one group into two is a unit contrast c over the items. Its size in the hidden
+    activity H is ‖Hᵀc‖², which in the closed form is Σ_α π_α·(V_α·c)². The tree is Ward's, on
+    the activity at which learning ends, so it puts the largest contrasts at the top. A split
+    happens when its size is half grown, and never before the split that made its group. A split
+    that is a mode therefore happens at that mode's half-time.
+
+    A linear network's end is that of balanced weights after endless training. For other learners,
+    and for given activity, half grown means halfway from the first size to the last.
+
+    Args:
+        source: A run with a hidden layer, or activity as `representations` gives it.
+        items: Names; all by default. The tree of all items is cut down to these.
+        layer: Which hidden layer, from 1.
 
     Returns:
-        Columns `epoch`, `time` (u; missing if the source does not say) and `groups`: the lists of
-        names into which one group falls.
-    """
-    from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import squareform
+        A row for each split within the run; branches that part at one moment share a row. The
+        columns are `epoch`, `time` (u; missing if the source does not say), `groups` (the lists of
+        names into which one group falls) and, for a run, the `mode` that holds most of the split
+        and its share, `alignment`.
 
-    pairs = split_epochs(source, items=items, layer=layer)
+    Examples:
+        >>> import deeplinear as dl
+        >>> first = dl.semantics.splits(dl.learn(dl.datasets.toy())).iloc[0]
+        >>> first["groups"], first["mode"]
+        ([['canary', 'salmon'], ['oak', 'rose']], '2')
+    """
+    timed = _timed_tree(source, items, layer)
+    tree, wanted = timed.tree, np.zeros(len(timed.names), dtype=bool)
+    wanted[timed.wanted] = True
+    labels = np.array(timed.names, dtype=object)
+    rows = []
+    for forks, branches in timed.events():
+        groups = [tree.order[start:stop] for start, stop in branches]
+        named = [sorted(labels[group[wanted[group]]]) for group in groups if wanted[group].any()]
+        if len(named) > 1:
+            rows.append((timed.epochs[forks[0]], sorted(named), forks))
+    rows.sort(key=lambda row: (round(row[0] / timed.end, 8), row[1]))
+    epochs = np.array([row[0] for row in rows], dtype=float)
+    table = pd.DataFrame(
+        {"epoch": epochs, "time": epochs * timed.rate, "groups": [row[1] for row in rows]}
+    )
     if isinstance(source, Run):
-        end, rate = float(source.schedule.epochs), source.schedule.rate
+        table = table.join(_nearest_modes(source.data.origin, timed, [row[2] for row in rows]))
+    return table
+
+
+def split_epochs(
+    source: "Run | xr.DataArray", *, items: Named | None = None, layer: int = 1
+) -> pd.DataFrame:
+    """For each pair of items, the epoch of the split that parts them. See `splits`.
+
+    Args:
+        source: A run with a hidden layer, or activity as `representations` gives it.
+        items: Names; all by default.
+        layer: Which hidden layer, from 1.
+
+    Returns:
+        Items × items. A pair that does not split within the run is missing, and one that starts
+        apart has the first epoch.
+    """
+    timed = _timed_tree(source, items, layer)
+    found = np.full((len(timed.names),) * 2, np.nan)
+    for (start, middle, stop), epoch in zip(timed.tree.forks, timed.epochs, strict=True):
+        found[start:middle, middle:stop] = found[middle:stop, start:middle] = epoch
+    ranks = np.argsort(timed.tree.order)[timed.wanted]
+    names = [timed.names[row] for row in timed.wanted]
+    return pd.DataFrame(found[np.ix_(ranks, ranks)], pd.Index(names, name="item"), names)
+
+
+@dataclass(frozen=True)
+class _Tree:
+    """A binary tree over items, in which every branch is a stretch of `order`.
+
+    Attributes:
+        order: The items' rows, from one side of the tree to the other.
+        forks: From the root down, where each fork's stretch starts, divides and stops.
+        parents: The fork above each; −1 for the root.
+    """
+
+    order: Ints
+    forks: Ints
+    parents: Ints
+
+    @classmethod
+    def by_ward(cls, patterns: Floats, names: Sequence[str]) -> "_Tree":
+        from scipy.cluster.hierarchy import leaves_list, linkage
+        from scipy.spatial.distance import squareform
+
+        count = len(names)
+        if count < 2:
+            return cls(np.arange(count), np.zeros((0, 3), dtype=int), np.zeros(0, dtype=int))
+        require_memory(4 * count**2, "Comparing all pairs of items", "Name fewer `items`.")
+        # Sorted by name and rounded, so that ties fall the same way in any order of the rows.
+        by_name = name_order(names, lambda marks: patterns @ (marks @ patterns))
+        squares = squareform(squared_distances(patterns[by_name]), checks=False)
+        merges = linkage(np.sqrt(np.round(squares / (squares.max() or 1.0), 9)), "ward")
+        sizes = np.concatenate([np.ones(count), merges[:, 3]]).astype(int)
+        starts, parents = np.zeros(len(sizes), dtype=int), np.full(len(sizes), -1)
+        forks: list[tuple[int, int, int]] = []
+        for node in range(len(sizes) - 1, count - 1, -1):
+            children = merges[node - count, :2].astype(int)
+            start, middle = starts[node], starts[node] + sizes[children[0]]
+            starts[children], parents[children] = (start, middle), len(forks)
+            forks.append((start, middle, start + sizes[node]))
+        return cls(by_name[leaves_list(merges)], np.array(forks), parents[: count - 1 : -1])
+
+    def contrasts(self, patterns: Floats) -> Floats:
+        """Hᵀc for each fork's unit contrast c; shape (forks, units)."""
+        sums = np.zeros((len(patterns) + 1, patterns.shape[1]))
+        np.cumsum(patterns[self.order] - patterns.mean(axis=0), axis=0, out=sums[1:])
+        start, middle, stop = self.forks.T
+        left, right = (middle - start)[:, None], (stop - middle)[:, None]
+        gaps = (sums[middle] - sums[start]) / left - (sums[stop] - sums[middle]) / right
+        return np.asarray(gaps * np.sqrt(left * right / (left + right)))
+
+    def sizes(self, patterns: Floats) -> Floats:
+        """‖Hᵀc‖² for each fork."""
+        return np.asarray(np.sum(self.contrasts(patterns) ** 2, axis=1))
+
+
+@dataclass(frozen=True)
+class _TimedTree:
+    """A tree on the source's `rows`, with the epoch of each fork; missing if it never splits."""
+
+    tree: _Tree
+    epochs: Floats
+    rows: Ints
+    names: list[str]
+    wanted: Ints
+    end: float
+    rate: float
+
+    def events(self) -> list[tuple[list[int], list[tuple[int, int]]]]:
+        """The forks that split as one, and the stretches into which their group falls."""
+        heads: dict[int, int] = {}
+        together: dict[int, list[int]] = {}
+        for fork in np.flatnonzero(~np.isnan(self.epochs)).tolist():
+            parent = int(self.tree.parents[fork])
+            tied = parent >= 0 and self.epochs[fork] - self.epochs[parent] < 1e-8 * self.end
+            heads[fork] = heads[parent] if tied else fork
+            together.setdefault(heads[fork], []).append(fork)
+        return [
+            (forks, list(pairwise(np.unique(self.tree.forks[forks]).tolist())))
+            for forks in together.values()
+        ]
+
+
+def _timed_tree(source: "Run | xr.DataArray", items: Named | None, layer: int) -> _TimedTree:
+    snapshots: Iterable[Floats]
+    if hasattr(source, "dims"):
+        table = as_activity(source, None, None, layer)
+        names: Sequence[str] = [str(name) for name in table["item"].to_numpy()]
+        values, epochs = table.to_numpy(), table["epoch"].to_numpy().tolist()
+        snapshots, last, settled = values, values[-1], None
+        end = float(epochs[-1]) or 1.0
+        rate = float(table["time"][-1]) / end if "time" in table.coords else np.nan
     else:
-        end = float(source["epoch"][-1]) or 1.0
-        rate = float(source["time"][-1]) / end if "time" in source.coords else np.nan
-    # How long a pair has been apart at the end; rounded, so that ties are ties in any row order.
-    apart = np.round(np.nan_to_num(1 - pairs.to_numpy() / end), 9)
-    order = name_order(list(pairs.index), apart.dot)
-    apart = apart[np.ix_(order, order)]
-    merges = linkage(squareform(apart, checks=False), "average") if len(order) > 1 else []
-    members = [[str(pairs.index[row])] for row in order]
-    nodes: dict[int, tuple[float, list[list[str]]]] = {}
-    for first, second, height, _ in merges:
-        groups = []
-        for child in (int(first), int(second)):
-            tied = child in nodes and height - nodes[child][0] < 1e-8
-            groups += nodes.pop(child)[1] if tied else [members[child]]
-        nodes[len(members)] = height, sorted(groups)
-        members.append(sorted(members[int(first)] + members[int(second)]))
-    rows = sorted((-round(height, 8), groups) for height, groups in nodes.values() if height > 0)
-    epochs = np.array([end * (1 + lead) for lead, _ in rows])
-    return pd.DataFrame({"epoch": epochs, "time": epochs * rate, "groups": [g for _, g in rows]})
+        run = require_run(source, "The order of splits")
+        names, epochs = run.data.origin.item_names, resolving_epochs(run)
+        last, settled = activity(run, None, layer), _settled_activity(run, layer)
+        snapshots = (activity(run, epoch, layer) for epoch in visiting(epochs, "Splits"))
+        end, rate = float(run.schedule.epochs), run.schedule.rate
+    wanted = places(names, items, "item")
+    rows = np.arange(len(names))
+    if len(names) > _MOST_ITEMS:
+        rows, wanted = wanted, np.arange(len(wanted))
+    names, final = [names[row] for row in rows], (last if settled is None else settled)[rows]
+
+    tree = _Tree.by_ward(final, names)
+    sizes, ends = np.array([tree.sizes(each[rows]) for each in snapshots]), tree.sizes(final)
+    goals = ends / 2 if settled is not None else (np.minimum(sizes[0], ends) + ends) / 2
+    # Only rounding sets such branches apart.
+    goals[ends <= 1e-11 * np.sum(final**2, axis=1).max()] = np.nan
+    found = epochs[0] + crossing_times(np.array(epochs, dtype=float) - epochs[0], sizes, goals)
+    for fork, parent in enumerate(tree.parents[1:], 1):
+        found[fork] = np.maximum(found[fork], found[parent])
+    return _TimedTree(tree, found, rows, names, wanted, end, rate)
 
 
 def _settled_activity(run: Run, layer: int) -> Floats | None:
@@ -108,12 +218,11 @@ def _settled_activity(run: Run, layer: int) -> Floats | None:
     return run.data.origin.project(vectors.T * strengths ** (layer / run.settings["depth"]))
 
 
-def _halfway(first: Floats, last: Floats, rows: Ints) -> Floats:
-    end = _real_distances(last, rows)
-    return (np.minimum(squared_distances(first[rows]), end) + end) / 2
-
-
-def _real_distances(patterns: Floats, rows: Ints) -> Floats:
-    """Squared distances among `rows`; missing where only rounding sets a pair apart."""
-    squares = squared_distances(patterns[rows])
-    return np.where(squares > 1e-11 * np.sum(patterns**2, axis=1).max(), squares, np.nan)
+def _nearest_modes(data: Dataset, timed: _TimedTree, events: list[list[int]]) -> pd.DataFrame:
+    """The mode or tied group that holds most of each event's contrasts, and how much."""
+    groups = data.spectrum.groups
+    shares = np.array([timed.tree.sizes(item_vectors(data, group)[timed.rows]) for group in groups])
+    means = np.array([shares[:, forks].mean(axis=1) for forks in events]).reshape(-1, len(groups))
+    labels = [data.spectrum.label(group) for group in groups]
+    nearest = [labels[best] for best in means.round(9).argmax(axis=1)]
+    return pd.DataFrame({"mode": nearest, "alignment": means.max(axis=1)})
