@@ -2,6 +2,7 @@ import csv
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from deeplinear.io.writing import write_csv
@@ -20,3 +21,8 @@ def test_small_and_large_tables_are_written_exactly_with_names_as_text(tmp_path,
     assert header == ["item", "'@x", *columns[1:]]
     assert [row[0] for row in rows] == ["'=1+1", *names[1:]]
     assert [[float(cell) for cell in row[1:]] for row in rows] == values.tolist()
+
+
+def test_arrow_strings_are_kept_as_text_too(tmp_path):
+    table = pd.DataFrame({"item": pd.Series(["=1+1"], dtype=pd.ArrowDtype(pa.string()))})
+    assert write_csv(table, tmp_path / "a.csv").read_text().split() == ["item", "'=1+1"]

@@ -47,7 +47,7 @@ def test_failures_are_counted_and_only_all_of_them_are_an_error(cli):
     result = cli("sweep", "some.toml", "--json")
     assert (result.code, result.json()["failed"], result.json()["figure"]) == (2, 1, None)
     assert "diverges" in result.err
-    assert not list(Path("out").rglob("*.png"))
+    assert list(Path("out").rglob("*.png")) == [Path("out/sweep-some/earlier-1/sweep.png")]
 
 
 @pytest.mark.parametrize(

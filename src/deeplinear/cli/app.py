@@ -12,6 +12,7 @@ import typer
 from deeplinear.cli.options.groups import with_groups
 from deeplinear.cli.printing.flags import use_flags_of
 from deeplinear.errors import DeeplinearError
+from deeplinear.io.files_read import forget_files_read
 from deeplinear.version import __version__
 
 #: By the user's field, each command and the question that it answers. A command is a function of
@@ -80,6 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    forget_files_read()
     asked = next((word for word in arguments if word in COMMANDS), None)
     try:
         group = build(asked)

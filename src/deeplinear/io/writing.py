@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deeplinear.errors import InputError
+from deeplinear.io.files_read import require_unread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,18 +23,30 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 @contextmanager
-def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which replaces `path` once the block ends."""
-    target = Path(path).expanduser()
-    temporary = target.parent / f".{uuid.uuid4().hex}.partial{target.suffix}"
+def writing_errors(path: Path) -> Iterator[None]:
+    """Turn the system's errors, such as a full disk, into one that names `path`."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        yield temporary
-        temporary.replace(target)
+        yield
     except OSError as error:
         raise InputError(
-            f"Cannot write {target}: {error.strerror or error}. Choose another place (--out)."
+            f"Cannot write {path}: {error.strerror or error}. Choose another place."
         ) from error
+
+
+@contextmanager
+def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, which replaces `path` once the block ends.
+
+    A file that was read as data is never replaced.
+    """
+    target = Path(path).expanduser()
+    require_unread(target)
+    temporary = target.parent / f".{uuid.uuid4().hex}.partial{target.suffix}"
+    try:
+        with writing_errors(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield temporary
+            temporary.replace(target)
     finally:
         with suppress(OSError):
             temporary.unlink()
@@ -50,7 +63,8 @@ def write_csv(table: "pd.DataFrame", path: str | os.PathLike[str], *, index: boo
     """Write `table` atomically, as UTF-8 with the byte-order mark that Excel needs if not ASCII."""
     safe = table.reset_index(allow_duplicates=True) if index else table.copy()
     for number, kind in enumerate(safe.dtypes):
-        if kind.kind == "O":
+        # Arrow's strings are of kind U.
+        if kind.kind in "OU":
             cells = safe.iloc[:, number].astype(object)
             safe.isetitem(number, cells.map(as_spreadsheet_text))
     header = [as_spreadsheet_text(str(name)) for name in safe.columns]

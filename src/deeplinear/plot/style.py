@@ -44,8 +44,11 @@ _SETTINGS: dict[Any, Any] = {
     # Journals ask for text that stays text.
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
+    "svg.hashsalt": "deeplinear",
     "text.usetex": False,
 }
+# With no date and a fixed salt, the same figure gives the same file.
+_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 _Arguments = ParamSpec("_Arguments")
 _Drawn = TypeVar("_Drawn")
@@ -107,7 +110,7 @@ def save(drawn: Figure | Axes | Sequence[Axes], path: str | os.PathLike[str]) ->
         with atomic(path) as temporary, warnings.catch_warnings():
             # One warning for each letter would bury the results; docs/limits.md has the cure.
             warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-            figure.savefig(temporary, format=kind)
+            figure.savefig(temporary, format=kind, metadata=_UNDATED.get(kind))
     finally:
         plt.close(figure)
     return Path(path)

@@ -27,11 +27,11 @@ class Engine:
 def require_one_engine(workers: int | None, executor: Any, scheduler: str | None) -> None:
     """Refuse arguments of `sweep` that do not go together."""
     if workers is not None:
-        whole_number("--workers", workers)
+        whole_number("workers", workers)
     if scheduler is not None and (workers is not None or executor is not None):
-        other = "--workers" if executor is None else "executor"
+        other = "`workers`" if executor is None else "`executor`"
         raise InputError(
-            f"With --scheduler the cluster's workers run the cells. Leave out {other}."
+            f"With `scheduler` the cluster's workers run the cells. Leave out {other}."
         )
     if executor is not None and not hasattr(executor, "submit"):
         raise invalid("executor", "a concurrent.futures.Executor, or a Dask Client", executor)
@@ -75,9 +75,9 @@ def _client(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise MissingExtraError.of("cluster", "--scheduler") from None
+        raise MissingExtraError.of("cluster", "`scheduler`") from None
     if not isinstance(address, str) or not address.rpartition(":")[2].rstrip("/").isdecimal():
-        raise invalid("--scheduler", "an address with a port, such as tcp://HOST:8786", address)
+        raise invalid("scheduler", "an address with a port, such as tcp://HOST:8786", address)
     # Dask logs a traceback for each broken connection; the sweep says so in one line.
     loggers = map(logging.getLogger, ("distributed", "distributed.client"))
     levels = {logger: logger.level for logger in loggers}
@@ -89,7 +89,7 @@ def _client(address: str) -> Iterator[Any]:
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(
                 f"Cannot reach a Dask scheduler at {address} ({error}). Check the address and "
-                "that `dask scheduler` is running, or leave out --scheduler."
+                "that `dask scheduler` is running, or leave out `scheduler`."
             ) from None
         try:
             yield client

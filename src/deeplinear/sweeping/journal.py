@@ -3,11 +3,11 @@
 import json
 import os
 import time
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from deeplinear.errors import InputError
+from deeplinear.io.writing import writing_errors
 from deeplinear.sweeping.batches import Result
 
 _SYNC_SECONDS = 5.0
@@ -22,7 +22,7 @@ class Journal:
     def read(self, keys: Collection[str]) -> dict[str, Result]:
         """The stored results among `keys`. This also makes sure that the file can be written."""
         results, line = {}, b"\n"
-        with self._errors():
+        with writing_errors(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self.path.open("a+b") as file:
                 file.seek(0)
@@ -42,20 +42,10 @@ class Journal:
             for key, result in results.items()
             if not result.get("retry")
         )
-        with self._errors(), self.path.open("ab") as file:
+        with writing_errors(self.path), self.path.open("ab") as file:
             file.write(lines.encode())
             # The write outlives this process at once; the sync is for a machine that goes down.
             if time.monotonic() >= self._sync_due:
                 file.flush()
                 os.fsync(file.fileno())
                 self._sync_due = time.monotonic() + _SYNC_SECONDS
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(
-                f"Cannot write {self.path}: {error.strerror or error}. "
-                "Choose another place (--out)."
-            ) from error

@@ -84,7 +84,7 @@ class _Worker:
                 env=environment,
             )
         except OSError as error:
-            raise DeeplinearError(f"Cannot start a worker: {error}. Use fewer --workers.") from None
+            raise DeeplinearError(f"Cannot start a worker: {error}. Use fewer `workers`.") from None
 
     def call(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         assert self.process.stdin is not None and self.process.stdout is not None

@@ -14,7 +14,7 @@ import pandas as pd
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
-from deeplinear.errors import InputError, NotApplicableError, one_of
+from deeplinear.errors import one_of
 from deeplinear.io.sources import with_edges_read
 from deeplinear.io.writing import FIGURE_FORMATS
 from deeplinear.sweeping import data as datasets
@@ -22,13 +22,11 @@ from deeplinear.sweeping.batches import Cell, Result, one_blas_thread
 from deeplinear.sweeping.data import CELL_SEED, DataRecipe
 from deeplinear.sweeping.dispatch import Dispatcher
 from deeplinear.sweeping.engines import engine, require_one_engine
+from deeplinear.sweeping.files import SweepFiles
 from deeplinear.sweeping.grid import Grid, Point, make_grid
 from deeplinear.sweeping.journal import Journal
-from deeplinear.sweeping.table import tidy, write_table
+from deeplinear.sweeping.table import tidy
 from deeplinear.version import __version__
-
-_TABLES = (".csv", ".parquet")
-_OTHER_FILES = (".png", ".pdf", ".svg", ".nc", ".html", ".xlsx", ".tsv", ".json", ".toml")
 
 
 def sweep(
@@ -40,6 +38,7 @@ def sweep(
     scheduler: str | None = None,
     figure_format: str | None = "png",
     notify: Callable[[str], None] | None = None,
+    force: bool = False,
 ) -> pd.DataFrame:
     """Run a chain for every combination of dataset, network, bottleneck, channel and seed.
 
@@ -58,6 +57,8 @@ def sweep(
         scheduler: The address of a Dask scheduler.
         figure_format: "png", "pdf" or "svg"; None draws no figure.
         notify: A function such as `print`, to be told of resuming, waiting and the readers' notes.
+        force: Where `out` holds other results, such as a table with cells that this grid lacks,
+            delete them. By default they are moved to a folder `earlier-N` there.
 
     Returns:
         A row for each cell, or for each cell and generation. `attrs` has the counts `cells`,
@@ -66,14 +67,14 @@ def sweep(
     """
     require_one_engine(workers, executor, scheduler)
     if figure_format is not None:
-        figure_format = one_of("--format", figure_format.lower(), FIGURE_FORMATS)
+        figure_format = one_of("figure_format", figure_format.lower(), FIGURE_FORMATS)
     notify = notify or (lambda _: None)
     checked = make_grid(grid)
-    path = None if out is None else _table_path(Path(out).expanduser())
+    place = None if out is None else SweepFiles.at(Path(out).expanduser(), figure_format)
     cells, pickles = _cells(checked, notify)
-    if path is not None:
-        _require_not_input(path, checked)
-    journal = None if path is None else Journal(path.with_suffix(".cells.jsonl"))
+    if place is not None:
+        place.require_unread()
+    journal = None if place is None else Journal(place.journal)
     results: dict[str, Result] = journal.read({cell.key for cell in cells}) if journal else {}
     reused = sum(cell.key in results for cell in cells)
     if missing := list({cell.key: cell for cell in cells if cell.key not in results}.values()):
@@ -106,11 +107,8 @@ def sweep(
         "figure": checked.figure,
         "files": {},
     }
-    if path is not None and journal is not None:
-        write_table(table, path)
-        figure = figure_format and _draw(table, path.with_suffix(f".{figure_format}"), notify)
-        files = {"table": path, "figure": figure, "journal": journal.path}
-        table.attrs["files"] = {kind: str(file) for kind, file in files.items() if file}
+    if place is not None:
+        table.attrs["files"] = place.write(table, {cell.key for cell in cells}, notify, force)
     return table
 
 
@@ -154,35 +152,3 @@ def _cells(grid: Grid, notify: Callable[[str], None]) -> tuple[list[Cell], dict[
 
 def _by_content(value: Any) -> str:
     return hashlib.sha256(pickle.dumps(value)).hexdigest()
-
-
-def _table_path(out: Path) -> Path:
-    if out.is_dir() or out.suffix.lower() not in _TABLES + _OTHER_FILES:
-        return out / "sweep.csv"
-    if out.suffix.lower() not in _TABLES:
-        raise InputError(
-            f"A sweep writes no {out.suffix} table. Give --out a folder, or a .csv or .parquet "
-            "file; --format sets the figure's type."
-        )
-    return out
-
-
-def _require_not_input(path: Path, grid: Grid) -> None:
-    for point in grid.points["dataset"] if path.exists() else ():
-        for key in ("source", "targets"):
-            file = datasets.located(point.settings.get(key), grid.folder)
-            if isinstance(file, str) and Path(file).resolve() == path.resolve():
-                raise InputError(f"{path} is the sweep's own data. Choose another place (--out).")
-
-
-def _draw(table: pd.DataFrame, path: Path, notify: Callable[[str], None]) -> Path | None:
-    from deeplinear.plot.style import save
-    from deeplinear.plot.sweeps import sweep_figure
-
-    try:
-        return save(sweep_figure(table), path)
-    except NotApplicableError as error:
-        # The figure of an earlier sweep would pass for this one's.
-        path.unlink(missing_ok=True)
-        notify(f"No figure was drawn. {error}")
-        return None

@@ -65,7 +65,10 @@ def test_induce(cli):
     )
     result = cli("induce", "toy", "--new-item", "fly,swim=0", "--out", "new")
     assert "A new item with fly, swim = 0" in result.out
-    assert sorted(path.name for path in Path("new").iterdir()) == ["induction.csv", "induction.png"]
+    assert sorted(path.name for path in Path("new").glob("[!.]*")) == [
+        "induction.csv",
+        "induction.png",
+    ]
 
 
 def test_develop_from_a_saved_run(cli):

@@ -11,7 +11,7 @@ QUICK = ["--generations", 2, "--records", 2]
 
 
 def written(folder):
-    return {path.name for path in Path(folder).iterdir()}
+    return {path.name for path in Path(folder).glob("[!.]*")}
 
 
 def test_language(cli, simulated_file, simulated):

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from deeplinear.cli.options.output import Force
 from deeplinear.cli.printing.console import note, print_json, print_table, say
 from deeplinear.errors import InputError
 
@@ -30,6 +31,7 @@ def sweep(
     ] = None,
     figure_format: Annotated[str, _output("The figure as png, pdf or svg.", "--format")] = "png",
     as_json: Annotated[bool, _output("Print JSON alone.", "--json")] = False,
+    force: Force = False,
 ) -> None:
     """What happens across settings and seeds?"""
     from deeplinear.sweeping import runner
@@ -43,6 +45,7 @@ def sweep(
             workers=workers,
             scheduler=scheduler,
             figure_format=figure_format,
+            force=force,
             notify=lambda text: note([text]),
         )
     except KeyboardInterrupt:

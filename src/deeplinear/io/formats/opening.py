@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from deeplinear.errors import InputError, TooLargeError, invalid, unknown_name
+from deeplinear.io.files_read import note_read
 from deeplinear.io.formats import dataframes as frames
 from deeplinear.io.formats import delimited, matrices, spreadsheets
 from deeplinear.io.formats.grid import SMALLER, Grid
@@ -62,6 +63,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
             raise InputError(f"{file} is a folder. Give a file in it{such}.")
         _require_size(file.stat().st_size, file.name)
         raw = _read_limited(file.open("rb"), file.name)
+        note_read(file)
     except FileNotFoundError:
         beside = [entry.name for entry in file.parent.iterdir()] if file.parent.is_dir() else []
         hint = unknown_name("file", file.name, beside) if beside else "Check the path."

@@ -9,6 +9,7 @@ from typing import Any
 from deeplinear.core.matching import first_few
 from deeplinear.errors import InputError, unknown_name
 from deeplinear.io.cells.columns import Selection
+from deeplinear.io.files_read import note_read
 from deeplinear.io.streams.arrays import ArrayStream, NpyStream, Shards, Stream
 
 _SUFFIXES = (".npy", ".parquet", ".pq")
@@ -138,6 +139,8 @@ def _paths(given: str | os.PathLike[str]) -> list[Path]:
         beside = [entry.name for entry in wanted.parent.iterdir()] if wanted.parent.is_dir() else []
         hint = unknown_name("file", wanted.name, beside) if beside else "Check the path."
         raise InputError(f"Cannot read {given}. {hint}")
+    for path in paths:
+        note_read(path)
     return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
 

@@ -19,6 +19,7 @@ from deeplinear.core.memory import require_memory
 from deeplinear.core.moments import Moments
 from deeplinear.core.spectrum import TIE
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
+from deeplinear.io.files_read import note_read
 from deeplinear.io.tables.long import LongTable
 
 # Up to this size a dense eigensolver is quick, and needs no check for repeated values.
@@ -64,6 +65,7 @@ def read_sparse(path: str | os.PathLike[str]) -> LongTable | None:
             matrix.check_format()
     except Exception:  # The reader of whole tables has a message for each way that this can fail.
         return None
+    note_read(path)
     return _named(matrix, Path(path).stem)
 
 
