@@ -164,3 +164,32 @@ def test_faithful_and_silent_chains_inherit_nothing(toy):
     for epochs in (5, 5000):
         assert semantics.inherited_illusions(dl.iterate(toy, epochs=epochs)).empty
     assert semantics.inherited_illusions(dl.iterate(toy, generations=1)).empty
+
+
+@pytest.fixture(scope="module")
+def half_taught_words():
+    lexicon = dl.lexicon.random_language((3, 3), seed=0)
+    gappy = dl.lexicon.Lexicon(lexicon.meanings, [None, *lexicon.words[1:]])
+    channel = dl.channels.build_channel(decode=True, taught=5)
+    return dl.language.iterate_words(gappy, generations=3, channel=channel, records=30)
+
+
+def test_the_truth_about_words_is_the_lexicon(half_taught_words):
+    chain, data = half_taught_words, half_taught_words.data
+    table = semantics.inherited_illusions(chain)
+    errors = [np.abs(run.outputs() - data.targets) - data.targets for run in chain[-2:]]
+    wrong = np.argwhere(np.minimum(*errors) > 0.1)
+    # The first meaning has no word, so nothing said of it is false.
+    pairs = {(data.item_names[row], data.output_names[column]) for row, column in wrong if row}
+    assert set(by_pair(table).index) == pairs
+    assert 0 < len(pairs) < len(wrong)
+
+
+def test_straying_towards_the_truth_is_no_illusion(half_taught_words):
+    run = half_taught_words[1]
+    table, ends = semantics.illusions(run), semantics.ages.final_outputs(run)
+    data = run.data.origin
+    assert len(table)
+    for row in table.itertuples():
+        end = ends[data.item_index(row.item), data.output_index(row.feature)]
+        assert abs(row.peak - row.target) > abs(end - row.target)

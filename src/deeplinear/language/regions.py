@@ -19,8 +19,9 @@ from deeplinear.learners.protocol import Learner
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.generators import random_language
 from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.measures.untrained import UNTRAINED_WORDS, is_untrained
 
-REGIONS = ("collapsed", "holistic", "compositional")
+REGIONS = ("collapsed", "holistic", "compositional", "untrained")
 DEFAULT_CHAINS = 6
 # The default times, as multiples of `word_time`.
 _MULTIPLES = np.geomspace(0.4, 3.5, 7)
@@ -34,7 +35,8 @@ class BottleneckMap:
 
     Attributes:
         chains: A row for each `time`, `taught` and `chain`, with the last language's `structure`,
-            `distinct` words and `expressivity` (distinct words ÷ meanings).
+            `distinct` words and `expressivity` (distinct words ÷ meanings), and whether the first
+            learner was `untrained`: its words come from its starting weights.
         settings: The learner, the channel and the seed.
     """
 
@@ -48,15 +50,32 @@ class BottleneckMap:
     def table(self, collapsed_below: float = 0.25, structured_from: float = 0.3) -> pd.DataFrame:
         """The means over chains for each `time` and `taught`, and the `region`.
 
-        The region is "collapsed" where expressivity is below `collapsed_below` or no chain has a
-        structure; otherwise "compositional" where structure is at least `structured_from`, and
-        else "holistic". The bounds are conventions.
+        The region is the first of these that holds. The bounds are conventions.
+
+        - "collapsed": expressivity is below `collapsed_below`, or no chain has a structure.
+        - "untrained": so are half of the chains or more. Nothing was learned or passed on.
+        - "holistic": structure is below `structured_from`.
+        - "compositional".
         """
         cells = self.chains.drop(columns="chain").groupby(["time", "epochs", "taught"]).mean()
-        collapsed = (cells["expressivity"] < collapsed_below) | cells["structure"].isna()
-        holistic = cells["structure"] < structured_from
-        regions = np.select([collapsed, holistic], REGIONS[:2], REGIONS[2])
-        return cells.assign(region=regions).reset_index()
+        regions = {
+            "collapsed": (cells["expressivity"] < collapsed_below) | cells["structure"].isna(),
+            "untrained": np.broadcast_to(cells.get("untrained", 0) >= 0.5, len(cells)),
+            "holistic": cells["structure"] < structured_from,
+        }
+        region = np.select(list(regions.values()), list(regions), "compositional")
+        return cells.assign(region=region).reset_index()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """A caution, if some of the grid is untrained."""
+        times = self.table().query("region == 'untrained'")["time"]
+        if times.empty:
+            return ()
+        return (
+            f"Some cells, at times up to {times.max():g}, are untrained. {UNTRAINED_WORDS} "
+            "Use longer `times`.",
+        )
 
 
 def bottlenecks(
@@ -87,6 +106,15 @@ def bottlenecks(
         seed: Chain c has the seed `seed` + c throughout the grid.
         channel: Further keywords of `channels.build_channel`, such as {"filter": True}.
         **options: Further arguments of `deeplinear.iterate`.
+
+    Returns:
+        Each chain's last language. Its `table()` has the means and the region of each pair.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> grid = dl.language.bottlenecks(times=[0.1, 8, 80], taught=14, chains=2)
+        >>> grid.table()["region"].tolist()
+        ['untrained', 'collapsed', 'compositional']
     """
     seed = whole_number("seed", seed, minimum=0)
     count = DEFAULT_CHAINS if chains is None else whole_number("chains", chains)
@@ -125,12 +153,14 @@ def bottlenecks(
             )  # fmt: skip
             last = decode(chain[-1])
             found = float(structure(last)), distinct(last), distinct(last) / len(last)
-            rows.append((chain.settings["time"], epochs, size, number, *found))
+            cell = chain.settings["time"], epochs, size, number
+            rows.append((*cell, *found, is_untrained(chain[0])))
             advance(1)
     columns = ["time", "epochs", "taught", "chain", "structure", "distinct", "expressivity"]
+    table = pd.DataFrame(rows, columns=[*columns, "untrained"])
     settings = {k: v for k, v in chain.settings.items() if k not in ("epochs", "time")}
     settings["channel"] = [step for step in settings["channel"] if not step.startswith("Sample")]
-    return BottleneckMap(pd.DataFrame(rows, columns=columns), settings | {"seed": seed})
+    return BottleneckMap(table, settings | {"seed": seed})
 
 
 def _listed(values: Any) -> list[Any]:

@@ -14,7 +14,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
-from deeplinear.measures.stages import by_curve, crossing_times, end_strengths
+from deeplinear.measures.stages import by_curve, crossing_times, end_strengths, first_generation
 from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, panels, plain, styled
 from deeplinear.plot.timeline import MOST_GENERATIONS, OVER, layers, time_axis
 
@@ -40,7 +40,8 @@ def strengths(
 ) -> Axes:
     """Each mode's strength through training, with a prediction dashed over it if one is given.
 
-    Of a chain, the first 30 generations are drawn side by side.
+    Of a chain, the first 30 generations are drawn side by side. Beyond the coloured modes, 30
+    weaker ones are drawn in grey. The legend and the axis say what is left out.
 
     Args:
         result: A run or a chain.
@@ -84,13 +85,14 @@ def final_strengths(
     """The share of each mode's first asymptote that each generation ends with."""
     edges = _edges(chain, bands)
     ax, ends = axes(ax), end_strengths(chain.data)
+    numbers = np.arange(len(chain)) + first_generation(chain)
     # The share means nothing for a mode that starts above its asymptote.
     ends = np.where(ends > (chain.settings.get("pi0") or 0), ends, np.nan)
     if edges is not None:
         low, high = (edge[:, -1] / ends for edge in edges)
         for curve, color in _colored(chain):
             lowest, highest = low[:, curve].min(axis=1), high[:, curve].max(axis=1)
-            ax.fill_between(range(len(chain)), lowest, highest, color=color, **_BAND)
+            ax.fill_between(numbers, lowest, highest, color=color, **_BAND)
     for drawn, look in layers(chain, theory):
         marker = "o" if len(chain) <= MOST_GENERATIONS and look is not OVER else ""
         marked: dict[str, Any] = look | {"marker": marker}
@@ -99,7 +101,7 @@ def final_strengths(
             thin: dict[str, Any] = (
                 {"linewidth": 0.5, "zorder": 1, "marker": ""} if color == GREY else {}
             )
-            ax.plot(shares[:, columns], color=color, **(marked | thin))
+            ax.plot(numbers, shares[:, columns], color=color, **(marked | thin))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="Generation", ylabel="Final strength / first asymptote")
     return ax
@@ -183,6 +185,10 @@ def _lines(result: Run | Chain) -> Iterator[tuple[np.ndarray, str]]:
         yield np.array([curve.start for curve in rest]), GREY
 
 
+def _tied_cut(curve: slice) -> str:
+    return f" ({_MOST_TIED_LINES} drawn)" * (curve.stop - curve.start > _MOST_TIED_LINES)
+
+
 def _unrolled(result: Run | Chain, part: int) -> tuple[Floats, Floats]:
     """A history along one axis, with a gap between generations."""
     if isinstance(result, Run):
@@ -208,11 +214,12 @@ def _legend(
 ) -> None:
     spectrum = result.data.origin.spectrum
     entries: list[Line2D | Patch] = [
-        Line2D([], [], color=color, label=f"mode {spectrum.label(curve)}")
+        Line2D([], [], color=color, label=f"mode {spectrum.label(curve)}{_tied_cut(curve)}")
         for curve, color in _colored(result)
     ]
-    if len(spectrum.curves) > len(COLORS):
-        entries.append(Line2D([], [], color=GREY, linewidth=0.5, label="weaker"))
+    if (weaker := len(spectrum.curves) - len(COLORS)) > 0:
+        cut = f"\n({_MOST_GREY_LINES} of {weaker:,})" * (weaker > _MOST_GREY_LINES)
+        entries.append(Line2D([], [], color=GREY, linewidth=0.5, label=f"weaker{cut}"))
     if theory is not None:
         for drawn, look in layers(result, theory):
             entries.append(Line2D([], [], color="black", label=drawn.method, **look))

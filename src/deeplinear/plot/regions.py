@@ -13,23 +13,31 @@ from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, panels, styled
 if TYPE_CHECKING:
     from deeplinear.language.regions import BottleneckMap
 
-_REGION_COLORS = {"collapsed": GREY, "holistic": COLORS[4], "compositional": COLORS[0]}
+_REGION_COLORS = {
+    "collapsed": GREY,
+    "holistic": COLORS[4],
+    "compositional": COLORS[0],
+    "untrained": "black",
+}
 _MOST_TICKS = 8
 
 
 @styled
 def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None) -> list[Axes]:
-    """Structure, expressivity and the three regions, over training time × meanings taught.
+    """Structure, expressivity and the regions, over training time × meanings taught.
 
     Hatching marks where every chain ended with one word, so that structure is undefined.
     """
     drawn = panels(ax, 1, 3, (PAGE_WIDTH, 2.8), sharey=True)
     table = result.table()
-    table["region"] = table["region"].map({name: n for n, name in enumerate(_REGION_COLORS)})
+    regions = dict(_REGION_COLORS)
+    if "untrained" not in set(table["region"]):
+        del regions["untrained"]
+    table["region"] = table["region"].map({name: n for n, name in enumerate(regions)})
     styles = {
         "structure": ("Structure", colormaps["viridis"], (0, 1)),
         "expressivity": ("Expressivity (words ÷ meanings)", colormaps["magma"], (0, 1)),
-        "region": ("Region", ListedColormap(list(_REGION_COLORS.values())), (-0.5, 2.5)),
+        "region": ("Region", ListedColormap(list(regions.values())), (-0.5, len(regions) - 0.5)),
     }
     for panel, (name, (title, colors, ends)) in zip(drawn, styles.items(), strict=True):
         grid = table.pivot(index="taught", columns="time", values=name)
@@ -41,7 +49,9 @@ def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None)
         panel.set(title=title, xlabel="Training time u")
         panel.spines[:].set(visible=True, linewidth=0.4)
         bar = panel.figure.colorbar(image, ax=panel, location="bottom", aspect=25, pad=0.03)
-    bar.set_ticks(range(len(_REGION_COLORS)), labels=list(_REGION_COLORS))
+    # Four names do not fit side by side, so every other one drops a line.
+    labels = ["\n" * (len(regions) > 3 and n % 2) + name for n, name in enumerate(regions)]
+    bar.set_ticks(range(len(regions)), labels=labels)
     bar.ax.tick_params(length=0)
     drawn[0].set_ylabel("Meanings taught")
     return drawn

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
+from deeplinear.measures.stages import first_generation
 
 #: How many generations fit side by side.
 MOST_GENERATIONS = 30
@@ -38,6 +39,7 @@ def time_axis(ax: Axes, result: Run | Chain) -> None:
     for boundary in range(1, count):
         ax.axvline(boundary, color="0.88", linewidth=0.6, zorder=0)
     numbers = np.arange(0, count, 1 if count <= 15 else 2)
-    ax.set_xticks(numbers + 0.5, map(str, numbers))
+    ax.set_xticks(numbers + 0.5, map(str, numbers + first_generation(result)))
     ax.tick_params("x", length=0)
-    ax.set(xlabel=f"Generation ({schedule.epochs:,} epochs each)", xlim=(0, count))
+    cut = f"; the first {count} of {len(result):,}" * (count < len(result))
+    ax.set(xlabel=f"Generation ({schedule.epochs:,} epochs each{cut})", xlim=(0, count))

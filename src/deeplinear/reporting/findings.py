@@ -13,6 +13,7 @@ from deeplinear.io.wording import cell_text, counted
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.stages import end_strengths
+from deeplinear.measures.untrained import UNTRAINED_WORDS, is_untrained
 from deeplinear.reporting.mode_tables import fate_terms
 from deeplinear.reporting.selection import replay_cost, runs_of
 from deeplinear.semantics.illusory import illusions
@@ -158,15 +159,16 @@ def false_beliefs(result: Run | Chain, found: pd.DataFrame | None) -> Iterator[F
     )
 
 
-def word_change(measures: pd.DataFrame) -> Finding:
+def word_change(result: Run | Chain, measures: pd.DataFrame) -> Finding:
     """How the words changed. `measures` is from `charts.word_measures`."""
     start, end = measures.iloc[0], measures.iloc[-1]
     scores = ["undefined" if np.isnan(r.structure) else f"{r.structure:.2f}" for r in (start, end)]
+    caution = f" {UNTRAINED_WORDS}" * is_untrained(runs_of(result)[0])
     return Finding(
         "How the words change",
         f"The starting lexicon has {counted(int(start.distinct), 'distinct word')}, and generation "
         f"{int(end.generation):,} has {int(end.distinct):,}. Structure, the correlation between "
-        f"distances of meanings and of words, goes from {scores[0]} to {scores[1]}.",
+        f"distances of meanings and of words, goes from {scores[0]} to {scores[1]}.{caution}",
     )
 
 

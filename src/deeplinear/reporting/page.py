@@ -39,6 +39,14 @@ def report(
 
     Returns:
         The path of the page.
+
+    Examples:
+        >>> import tempfile
+        >>> import deeplinear as dl
+        >>> chain = dl.iterate(dl.datasets.toy(), generations=3)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     dl.report(chain, f"{folder}/chain.html").name
+        'chain.html'
     """
     if not isinstance(result, Run | Chain):
         allowed = "a Run or Chain, from deeplinear.learn, iterate or load"
@@ -84,7 +92,7 @@ def _page(
         said.append(findings.loss_of_modes(result, history))
     if has_words(data):
         measures = charts.word_measures(result)
-        said.insert(0, findings.word_change(measures))
+        said.insert(0, findings.word_change(result, measures))
         figures = [*charts.word_charts(measures), *figures]
     else:
         said += findings.false_beliefs(result, found.get("illusions"))

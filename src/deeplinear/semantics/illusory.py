@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
@@ -12,6 +13,7 @@ from deeplinear.core.memory import require_memory
 from deeplinear.core.run import Run
 from deeplinear.errors import positive_number, whole_number
 from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.lexicon.decoding import has_words
 from deeplinear.semantics import ages
 from deeplinear.semantics.naming import Named, place, places, ranked
 
@@ -43,7 +45,8 @@ def illusions(
     """The item–feature pairs whose error rises during learning, strongest first.
 
     With err(u) = |ŷ(u) − ŷ(∞)|, a pair's rise is the largest err(u) − err(u′) with u′ ≤ u.
-    Measuring from ŷ(∞) keeps out the facts that the network cannot fit.
+    Measuring from ŷ(∞) keeps out the facts that the network cannot fit. An output that
+    strays from ŷ(∞) towards the table's own value is no illusion.
 
     Args:
         run: Any run on data with rows.
@@ -57,6 +60,14 @@ def illusions(
         Columns `item`, `feature`, `target` (the table's entry), `rise`, then the output `peak`
         with its `time` (u) and `epoch`, and `terms`: the signed part of ŷ(∞) that each mode or
         tied group carries, in the order of `attrs["modes"]`.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> run = dl.learn(dl.datasets.toy())
+        >>> found = dl.semantics.illusions(run, item="salmon", top=1)
+        >>> found[["feature", "target", "peak"]].round(1)
+          feature  target  peak
+        0     fly     0.0   0.5
     """
     data = ages.require_run(run, "Finding illusions").data.origin
     rows, columns = (
@@ -68,13 +79,17 @@ def illusions(
     require_memory(9 * len(rows) * len(columns), "Finding illusions", "Name an item or a feature.")
     final = ages.final_outputs(run)
     if isinstance(run, TheoryRun):
-        peaks = _closed_form_peaks(run, rows, columns, least, top)
+        # Unless the run ends at the table, some of the highest peaks may be dropped below.
+        ends_true = np.abs(final - data.targets).max() < least / 2
+        peaks = _closed_form_peaks(run, rows, columns, least, top if ends_true else None)
     else:
         peaks = _simulated_peaks(run, rows, columns, least, final)
     names = np.array(data.item_names, dtype=object)[peaks.items]
     labels = np.array(data.output_names, dtype=object)[peaks.features]
     order = ranked(peaks.rises, names, labels)
-    order = order[peaks.rises[order] > least][:top]
+    targets, ends = (table[peaks.items, peaks.features] for table in (data.targets, final))
+    false = (np.abs(peaks.values - targets) > np.abs(ends - targets)) & has_truth(data)[peaks.items]
+    order = order[(false & (peaks.rises > least))[order]][:top]
     items, features = peaks.items[order], peaks.features[order]
     table = pd.DataFrame(
         {
@@ -107,6 +122,12 @@ def belief(
     Returns:
         A row for each epoch. Columns `time`, `output`, and one such as "mode 3–4" for each group:
         Σ_α π_α(u)·U_mα·(V_α·x_i) in the closed form, and the output's part along U_α in general.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> curve = dl.semantics.belief(dl.learn(dl.datasets.toy()), "salmon", "fly")
+        >>> list(curve.columns)
+        ['time', 'output', 'mode 1', 'mode 2', 'mode 3–4']
     """
     data = ages.require_run(run, "Following a belief").data.origin
     row, column = place(data.item_names, item, "item"), place(data.output_names, feature, "feature")
@@ -136,6 +157,11 @@ def illusion_tolerance(data: Dataset, tolerance: float | None) -> float:
         return positive_number("tolerance", tolerance)
     sizes = np.abs(data.targets)
     return float(f"{np.median(sizes[sizes > 1e-9 * sizes.max()]) / 10:.3g}")
+
+
+def has_truth(data: Dataset) -> NDArray[np.bool_]:
+    """Which items can be believed wrongly: all but a lexicon's meanings that have no word."""
+    return np.asarray(data.targets.any(axis=1) | (not has_words(data)))
 
 
 def _by_group(data: Dataset, outputs: Floats, rows: Ints, features: Ints) -> Floats:

@@ -40,6 +40,16 @@ def with_blocks(
         inputs: For each block's name, its columns: text such as "A,B,FIRST:LAST", a list of names
             or positions, a slice, or `...` for those in no other block.
         outputs: The same for the outputs.
+
+    Returns:
+        A new dataset, which shares its numbers with `data`.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> blocks = {"motion": "move:swim", "other": ...}
+        >>> data = dl.systematicity.with_blocks(dl.datasets.toy(), outputs=blocks)
+        >>> list(data.output_blocks)
+        ['motion', 'other']
     """
     if not inputs and not outputs:
         return data
@@ -66,6 +76,12 @@ def block_norms(result: Run | Chain, *, through_training: bool = False) -> "xr.D
 
     Returns:
         generation (of a chain) × epoch (if `through_training`) × inputs × outputs.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> norms = dl.systematicity.block_norms(dl.learn(dl.datasets.compositional()))
+        >>> norms.dims, norms.shape
+        (('inputs', 'outputs'), (2, 2))
     """
     import xarray as xr
 

@@ -12,6 +12,7 @@ from deeplinear.core.run import Run
 from deeplinear.errors import positive_number
 from deeplinear.measures.rank import Ratio
 from deeplinear.measures.survival import survival
+from deeplinear.measures.untrained import is_untrained
 from deeplinear.systematicity.evidence import Evidence, Examiner
 from deeplinear.systematicity.subjects import Blocks, family_of, listed, runs_of
 
@@ -39,7 +40,8 @@ def verdicts(
       groups of modes kept.
 
     A network is input or fully systematic only if its weights from the other inputs to Y_θ, the
-    leak, are zero to rounding.
+    leak, are zero to rounding. One whose outputs still come from its starting weights is not
+    systematic in any way.
 
     Args:
         subject: A dataset, whose own targets give Y_θ; or a run or a chain's last generation,
@@ -55,6 +57,12 @@ def verdicts(
         `reason`; `input_rcr` against `whole_input_rcr`; `output_rcr` against `whole_output_rcr`;
         `input_rank` against `needed_rank`; and `leak`. The weak rows' ratios are those at
         nx = 1000.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> table = dl.systematicity.verdicts(dl.datasets.compositional(nx=3, ny=2))
+        >>> table.loc[0, ["verdict", "holds", "reason"]].tolist()
+        ['output', True, 'RCR(X, Yθ) = 0.5 < RCR(X, Y) = 1']
     """
     examiner, runs = _examined(subject, inputs, outputs, tolerance)
     table = pd.DataFrame(_judged(examiner, runs[-1], examiner.evidence(runs[-1])))
@@ -68,13 +76,26 @@ def by_generation(
     outputs: Blocks = None,
     tolerance: float | None = None,
 ) -> pd.DataFrame:
-    """Each generation's final language, with the arguments of `verdicts`.
+    """The rank, expressivity and verdicts of each generation's final language.
+
+    Args:
+        result: A chain, or a run, which is generation 0.
+        inputs: The input blocks of X_θ, as in `verdicts`.
+        outputs: The output blocks of Y_θ, as in `verdicts`.
+        tolerance: ρ. By default that of `survival`.
 
     Returns:
         Columns `generation`; `rank`, `expressivity` and `rcr` of Y_θ; the six verdicts, `output`
         to `weak_full` (None if undecided); and `leak`. `attrs["data"]` has the original data's
         rank, expressivity and ratio, and `attrs["verdicts"]` the rows of `verdicts` for every
         generation.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.datasets.compositional(nx=3, ny=2, kx=3, ky=1, r=2)
+        >>> chain = dl.iterate(data, dl.Network(pi0=1e-6), epochs=1250, rate=0.008)
+        >>> dl.systematicity.by_generation(chain)["rank"].tolist()
+        [8, 8, 8, 8, 8, 8, 8, 3, 3, 3]
     """
     runs_of(result)
     examiner, runs = _examined(result, inputs, outputs, tolerance)
@@ -100,7 +121,19 @@ def expressivity(
 ) -> int:
     """The number of distinct outputs of a dataset, a run, or a chain's last generation.
 
-    `outputs` limits it to those blocks; `tolerance` is as in `verdicts`.
+    Args:
+        subject: A dataset, whose own targets are counted; or a run or a chain, whose outputs are.
+        outputs: Count only these output blocks; by default all the outputs.
+        tolerance: ρ, as in `verdicts`. Outputs within ρ·√2·max‖x‖ of each other are one.
+
+    Returns:
+        A count from 1 to the number of items.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.datasets.compositional(nx=3, ny=2)
+        >>> dl.systematicity.expressivity(data, outputs="compositional")
+        4
     """
     examiner, runs = _examined(subject, None, None, tolerance)
     plain = Examiner(examiner.data, None, listed(outputs), examiner.tolerance)
@@ -135,6 +168,10 @@ def _judged(examiner: Examiner, run: Run | None, evidence: Evidence) -> list[dic
         rows.append(
             row if row["holds"] is None else row | {"reason": f"in the limit, {row['reason']}"}
         )
+    if run is not None and any(row["holds"] for row in rows) and is_untrained(run):
+        # A narrow layer of random weights has a low ratio too.
+        denied = {"holds": False, "reason": "the outputs come from untrained weights"}
+        return [row | denied if row["holds"] else row for row in rows]
     return rows
 
 

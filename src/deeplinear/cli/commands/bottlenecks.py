@@ -12,12 +12,12 @@ from deeplinear.cli.options.learner import LearnerOptions, Seed
 from deeplinear.cli.options.lexicon import CodeOptions, LexiconOptions, word_flag
 from deeplinear.cli.options.output import OutputOptions
 from deeplinear.cli.options.reader import FileOptions
-from deeplinear.cli.printing.console import cell_text, print_json, print_table, say
+from deeplinear.cli.printing.console import cell_text, note, print_json, print_table, say
 from deeplinear.cli.printing.words import fixed, print_settings
 from deeplinear.errors import InputError
 from deeplinear.io.writing import FIGURE_FORMATS
 
-_LETTERS = {"collapsed": "·", "holistic": "H", "compositional": "C"}
+_LETTERS = {"collapsed": "·", "holistic": "H", "compositional": "C", "untrained": "U"}
 
 
 def _grid(text: str, **options: Any) -> Any:
@@ -72,6 +72,7 @@ def bottlenecks(
         **chaining.keywords(),
     )
     table = result.table()
+    note(result.notes)
     if not output.as_json:
         print_settings(result)
         _print_grid(table, result.chains["chain"].nunique())
@@ -88,7 +89,8 @@ def bottlenecks(
     }
     files = output.write(f"bottlenecks-{name}", products)
     if output.as_json:
-        print_json({"regions": table, "settings": result.settings, "files": files})
+        keys = {"regions": table, "settings": result.settings, "notes": result.notes}
+        print_json(keys | {"files": files})
 
 
 def _print_grid(table: Any, chains: int) -> None:
