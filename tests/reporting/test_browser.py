@@ -37,7 +37,8 @@ def test_the_sliders_move_the_heat_map_and_the_map_together(show, living, method
         generation, epoch = explorer.slide(generation=position, epoch=step)
         assert (generation, epoch) == (position, chain[0].epochs[step])
         pictures.add(explorer.page.evaluate(HEAT))
-        expected = chain[generation].outputs(epoch) @ living.spectrum.output_vectors[:, 1:3]
+        axes = [int(explorer.page.input_value(f"#{side}")) for side in ("across", "up")]
+        expected = chain[generation].outputs(epoch) @ living.spectrum.output_vectors[:, axes]
         titles = explorer.page.locator("#map .point title").all_text_contents()
         shown = [list(map(explorer.number, title.split(": ")[1].split(", "))) for title in titles]
         np.testing.assert_allclose(shown, expected, atol=3e-3)
@@ -97,6 +98,7 @@ def test_inherited_illusions_are_the_librarys(show, living):
 def test_it_works_by_keyboard_alone(show, living):
     chain = dl.iterate(living, generations=3)
     explorer = show(chain)
+    up = int(explorer.page.input_value("#up")) + 1
     keys = {
         "generation": ["ArrowRight"],
         "epoch": ["ArrowLeft"] * 2,
@@ -113,7 +115,7 @@ def test_it_works_by_keyboard_alone(show, living):
     assert living.item_names[2] in explorer.page.text_content("#item-title")
     expected = chain[1].outputs(chain[0].epochs[-3])[2, 2]
     assert explorer.value() == pytest.approx(expected, abs=explorer.accuracy())
-    assert "along mode 4" in explorer.page.text_content("#map")
+    assert f"along mode {up + 1}" in explorer.page.text_content("#map")
 
 
 def test_names_stay_text(show, awkward):

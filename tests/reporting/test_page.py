@@ -60,6 +60,35 @@ def test_the_findings_match_a_chain_solved_by_hand(page):
     assert "Mode 4 is never learned" in said
 
 
+def test_the_half_life_is_explained_and_names_its_generation(page, living):
+    chain = dl.iterate(living)
+    halved = int(np.argmax(chain.final_strengths[:, 4] < living.spectrum.asymptotes[4] / 2))
+    for shown in (part(page(chain), "figures"), chain._repr_html_()):
+        assert f"{halved + 1} (generation {halved})" in shown
+        assert "Lost in generation" in shown and "counts the learners until" in shown
+
+
+def test_a_mode_that_grew_is_not_called_weakened(page, living):
+    chain = dl.iterate(living, channel=dl.channels.Decode(1.0), records=1)
+    assert re.search(r"Mode 1 \([^)]*\) is strengthened, at 1\d\d%", part(page(chain), "findings"))
+
+
+def test_figures_say_how_many_modes_they_leave_out(page):
+    data = dl.Dataset.from_spectrum(dl.Spectrum.of_values(np.linspace(2, 1, 50)))
+    chain = dl.iterate(data, generations=31, records=3)
+    assert part(page(chain), "figures").count("strongest 32 of the 50 modes") == 2
+    ax = dl.plot.strengths(chain)
+    assert ax.get_legend().get_texts()[-1].get_text() == "weaker\n(30 of 41)"
+    assert "the first 30 of 31" in ax.get_xlabel()
+
+
+def test_a_lexicons_figure_numbers_its_learners_as_the_page_does():
+    chain = dl.language.iterate_words(dl.lexicon.random_language((2, 3)), generations=2, records=3)
+    strengths, _, survival = dl.plot.overview(chain)
+    assert [label.get_text() for label in strengths.get_xticklabels()] == ["1", "2"]
+    assert survival.lines[0].get_xdata().tolist() == [1, 2]
+
+
 @pytest.mark.parametrize(
     ("options", "verdict"),
     [

@@ -26,7 +26,11 @@ def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Ch
     data, count = result.data.origin, len(runs_of(result))
     drawn = [result] if prediction is None else [result, prediction]
     labels = [f"mode {data.spectrum.label(curve)}" for curve in data.spectrum.curves]
-    labels = labels[: _COLOURED + _GREY]
+    cut = ""
+    if len(labels) > _COLOURED + _GREY:
+        labels = labels[: _COLOURED + _GREY]
+        shown_modes = sum(data.spectrum.multiplicities[: data.spectrum.curves[len(labels)].start])
+        cut = f" The strongest {shown_modes:,} of the {data.spectrum.rank:,} modes are drawn."
     tied = " A tied group is drawn as its mean." * (len(data.spectrum.curves) < len(data.spectrum))
     axis, positions = _time_axis(result)
     span = "through training"
@@ -34,7 +38,7 @@ def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Ch
         span = "in each generation" if count <= _SIDE_BY_SIDE else "in the first ten generations"
 
     curves = [by_curve(data, _unrolled(one, 0)) for one in drawn]
-    caption = f"How strongly each mode is expressed {span}.{tied}"
+    caption = f"How strongly each mode is expressed {span}.{tied}{cut}"
     yield _chart("Mode strengths", caption, axis, "Strength", positions, curves, labels)
     if count > 1:
         shown = spread_generations(count, _MOST_POINTS)
@@ -42,7 +46,7 @@ def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Ch
         # The share means nothing for a mode that starts above its asymptote.
         ends = np.where(ends > (result.settings.get("pi0") or 0), ends, np.nan)
         shares = [by_curve(data, one.final_strengths[shown]) / ends for one in drawn]
-        caption = "The share of each mode's full strength that each generation ends with."
+        caption = f"The share of each mode's full strength that each generation ends with.{cut}"
         numbers = np.array(shown) + first_generation(result)
         across = {"label": "Generation", "whole": True}
         yield _chart("What survives", caption, across, "Share", numbers, shares, labels)

@@ -11,18 +11,22 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.io.wording import counted
-from deeplinear.lexicon.decoding import decode, has_words
+from deeplinear.lexicon.codes import PositionCode
+from deeplinear.lexicon.decoding import coding_of, decode, has_words
 from deeplinear.measures.stages import first_generation
 from deeplinear.reporting.selection import LEADING_MODES, Block, runs_of, target_block
 from deeplinear.reporting.slider_stops import Frames, collect
 from deeplinear.reporting.terms import packed, quantised
 from deeplinear.semantics.illusory import illusion_tolerance
+from deeplinear.semantics.inheritance import fit_is_truth
 
 # Terms are left out while they change no value by more than this share of a typical target.
 _NEGLIGIBLE = 1e-4
 # A table with more rows or columns than this is sorted by the modes.
 _OWN_ORDER = 40
 _MOST_CATEGORIES = 8
+# A smaller share of an axis is hard to see.
+_VISIBLE_CHANGE = 0.02
 
 
 def explorer(result: Run | Chain, all_epochs: bool) -> tuple[dict[str, Any], list[str]]:
@@ -44,23 +48,27 @@ def explorer(result: Run | Chain, all_epochs: bool) -> tuple[dict[str, Any], lis
     error = _rounded_up(max(frames.terms.error, 1e-7 * tolerance))
     payload = {
         **frames.terms.payload(),
-        "generations": frames.generations,
-        "firstGeneration": first_generation(result),
+        "generations": [
+            {**generation, "number": generation["index"] + first_generation(result)}
+            for generation in frames.generations
+        ],
         "items": _distinct([data.item_names[row] for row in block.rows]),
-        "features": [data.output_names[column] for column in block.columns],
+        "features": _distinct([data.output_names[column] for column in block.columns]),
         "itemOrder": _order(loadings),
         "featureOrder": _order(vectors * strengths),
         "targets": packed(integers, "<i2", sparse=True),
         "targetUnits": packed(units, "<f8"),
         "modeVectors": packed(vectors.T, "<f4"),
-        "axes": _first_axes(loadings),
+        "axes": _first_axes(loadings, runs),
         "categories": _categories(block),
         "colorLimit": float(f"{np.quantile(sizes, 0.98):.2g}"),
         "tolerance": tolerance,
         "silent": isinstance(runs[0], LinearRun) or runs[0].epochs[0] > 0,
+        "fitIsTruth": fit_is_truth(runs[0]),
         "decimals": min(decimals, 100),
         "error": error,
         "startingWords": None,
+        "byPosition": has_words(data) and isinstance(coding_of(data).code, PositionCode),
     }
     if has_words(data):
         words = decode(data).words
@@ -120,10 +128,17 @@ def _order(loadings: Floats) -> list[int]:
     return list(np.lexsort((-np.abs(along), along < 0, modes)).tolist())
 
 
-def _first_axes(loadings: Floats) -> list[int]:
-    """The two modes that the map starts with."""
+def _first_axes(loadings: Floats, runs: Sequence[Run]) -> list[int]:
+    """The map's first two modes: the strongest contrast, and the one that a chain changes most."""
     count = loadings.shape[1]
-    return [1, 2] if count > 2 and _shared_by_all(loadings[:, 0]) else [0, min(1, count - 1)]
+    across = int(count > 2 and _shared_by_all(loadings[:, 0]))
+    first, last = runs[0].final_strengths[:count], runs[-1].final_strengths[:count]
+    changes = np.abs(last - first) * np.sqrt(runs[0].data.origin.spectrum.input_variances[:count])
+    changes[np.abs(last - first) < _VISIBLE_CHANGE * np.maximum(np.abs(first), np.abs(last))] = 0
+    # A mode that no learner takes up moves only by chance.
+    changes[np.maximum(first, last) < _VISIBLE_CHANGE * first.max()] = 0
+    changes[: across + 1] = 0
+    return [across, int(changes.argmax()) if changes.any() else min(across + 1, count - 1)]
 
 
 def _shared_by_all(loadings: Floats) -> bool:

@@ -22,7 +22,7 @@ _HEADERS = {
     "last": "Last generation",
     "fate": "Fate",
     "lost_in": "Lost in generation",
-    "half_life": "Half-life, in learners",
+    "half_life": "Half-life",
     "contrast": "Ends",
 }
 
@@ -58,7 +58,7 @@ def history_table(history: pd.DataFrame, most: int = 12) -> Table:
     shown = history.round({"half_epoch": 0})
     if "fate" not in history:
         return Table.of("Modes", shown, headers, most)
-    shown["half_life"] = shown["half_life"].where(shown["fate"] != "never learned")
+    shown["half_life"] = half_life_texts(history)
     table = Table.of("Modes", shown, headers, most)
     return replace(table, footnote=half_life_terms(history))
 
@@ -81,11 +81,22 @@ def fate_terms(fates: pd.DataFrame) -> str:
     return " ".join(said)
 
 
+def half_life_texts(fates: pd.DataFrame) -> list[str]:
+    """Such as "5 (generation 4)": a count of learners, beside the number of the last of them."""
+    texts = []
+    for row in fates.itertuples():
+        if row.fate == "never learned" or not row.half_life_from:
+            texts.append("–")
+        elif row.half_life_from == "chain":
+            generation = row.half_life - 1 + fates.attrs["first_generation"]
+            texts.append(f"{row.half_life:,.0f} (generation {generation:,.0f})")
+        else:
+            texts.append(cell_text(row.half_life) if row.half_life < 1e10 else "over 1e10")
+    return texts
+
+
 def half_life_terms(fates: pd.DataFrame) -> str:
-    """What the half-lives of `survival` count, and how that relates to the generations' numbers."""
-    text = (
-        "The half-life counts the learners until one ends below half the asymptote: 1 means the "
-        f"first, which is generation {fates.attrs['first_generation']}."
-    )
+    """What `half_life_texts` mean."""
+    text = "The half-life counts the learners until one ends below half the asymptote."
     by_theory = (fates["half_life_from"] == "theory").any()
     return text + " Those beyond this chain come from the closed form." * bool(by_theory)

@@ -11,8 +11,7 @@ from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, positive_number
 from deeplinear.io.wording import counted
 from deeplinear.io.writing import atomic
-from deeplinear.lexicon.codes import PositionCode
-from deeplinear.lexicon.decoding import coding_of, has_words
+from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures.stages import modes
 from deeplinear.reporting import charts, findings
 from deeplinear.reporting.explorer import explorer
@@ -114,6 +113,5 @@ def _page(
         settings=settings_text({**result.settings, "tolerance": history.attrs.get("tolerance")}),
         notes=list(dict.fromkeys([*data.notes, *result.notes])),
         command=result.settings.get("command"),
-        by_position=has_words(data) and isinstance(coding_of(data).code, PositionCode),
         call=python_call(result),
     )

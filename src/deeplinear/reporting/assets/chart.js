@@ -69,6 +69,9 @@ function drawAxes(container, { title, height, xAxis, xRange, yLabel, yRange }) {
   return { root, x, y, left, right, top, bottom };
 }
 
+/** A `chosen` line without a colour of its own is black. */
+const strokeOf = (line) => (line.chosen && line.color === null ? INK : colorOf(line.color));
+
 /** Draw `chart.lines` over `chart.x`. A null leaves a gap. */
 function drawChart(container, chart) {
   const [low, high] = extent(chart.lines.map((line) => line.y), [0]);
@@ -77,14 +80,15 @@ function drawChart(container, chart) {
   const yRange = [low < 0 ? low - margin : 0, high + margin];
   const axes = drawAxes(container, { height: 250, ...chart, xRange, yRange });
   const paired = chart.lines.some((line) => line.dashed);
-  const greyFirst = [...chart.lines].sort((a, b) => (b.color === null) - (a.color === null));
-  for (const line of greyFirst) {
+  const layer = (line) => (line.chosen ? 2 : +(line.color !== null));
+  for (const line of [...chart.lines].sort((a, b) => layer(a) - layer(b))) {
     const points = line.y.map((value, index) =>
       value === null || chart.x[index] === null ? null : [axes.x(chart.x[index]), axes.y(value)]);
     const d = points.map((point, index) =>
       point ? `${points[index - 1] ? "L" : "M"}${point[0].toFixed(1)} ${point[1].toFixed(1)}` : "");
-    const look = { d: d.join(""), fill: "none", stroke: colorOf(line.color), "stroke-width": 2 };
-    if (line.color === null) look["stroke-width"] = 0.7;
+    const look = { d: d.join(""), fill: "none", stroke: strokeOf(line), "stroke-width": 2 };
+    if (line.chosen) Object.assign(look, { class: "chosen-line", "stroke-width": 4 });
+    else if (line.color === null) look["stroke-width"] = 0.7;
     else if (line.dashed) Object.assign(look, { "stroke-width": 1.3, "stroke-dasharray": "5 3" });
     else if (paired) Object.assign(look, { "stroke-width": 4, opacity: 0.45 });
     axes.root.append(svg("path", look, svg("title", {}, line.label)));

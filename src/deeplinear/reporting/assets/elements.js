@@ -57,17 +57,16 @@ function symbol(number, x, y, size, attributes = {}) {
   return svg("polygon", { points: points.join(" "), fill: colorOf(number), ...attributes });
 }
 
-/** A legend's sample of a line, or of a point. */
-function swatch(number, line = true) {
+/** A legend's sample of a line of that `stroke`; with none, of a point. */
+function swatch(number, stroke = colorOf(number)) {
   const parts = number === null ? [] : [symbol(number, 10, 6, 4)];
-  if (line) parts.unshift(svg("path", { d: "M0 6H20", stroke: colorOf(number), "stroke-width": 2 }));
+  if (stroke) parts.unshift(svg("path", { d: "M0 6H20", stroke, "stroke-width": 2 }));
   return svg("svg", { class: "swatch", width: 20, height: 12, "aria-hidden": true }, ...parts);
 }
 
-/** Call `draw` now, and whenever the page's width changes. */
-function fitToWidth(draw) {
+/** Call `draw` whenever the page's width changes. */
+function onResize(draw) {
   let width = document.body.clientWidth;
-  draw();
   new ResizeObserver(() => {
     if (width === document.body.clientWidth) return;
     width = document.body.clientWidth;

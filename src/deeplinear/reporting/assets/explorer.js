@@ -4,8 +4,9 @@ function startExplorer(store) {
   const { generations } = store;
   const [first] = store.itemOrder;
   const mainFeature = (item) => largest(store.featureOrder, (feature) => store.target(item, feature), 1)[0];
+  const [across, up] = store.axes;
   // `centre` is the item that a zoomed heat map was opened on.
-  const state = { generation: 0, epoch: Infinity, item: first, centre: first, feature: mainFeature(first) };
+  const state = { generation: 0, epoch: Infinity, item: first, centre: first, feature: mainFeature(first), across, up };
   let featureChosen = false;
 
   function read({ item, feature }) {
@@ -13,7 +14,7 @@ function startExplorer(store) {
     byId("reading").replaceChildren(
       `${store.items[item]}, ${store.features[feature]}: `,
       html("strong", { id: "value" }, value),
-      ` (the table has ${store.text(store.target(item, feature), true)})`,
+      ` (the ${store.startingWords ? "starting word" : "table"} has ${store.text(store.target(item, feature), true)})`,
     );
   }
 
@@ -22,23 +23,33 @@ function startExplorer(store) {
     byId(id).setAttribute("aria-valuetext", `${id} ${value}`);
   }
 
-  function choose(changes) {
+  function show(changes) {
     Object.assign(state, "item" in changes ? { centre: changes.item } : {}, changes);
     // Until the reader picks a feature, it is one that the item has.
     featureChosen ||= "feature" in changes;
     if (!featureChosen) state.feature = mainFeature(state.item);
-    const { index, epochs, frames } = generations[state.generation];
+    const { number, epochs, frames } = generations[state.generation];
     // A generation may hold fewer epochs than the one before.
     const step = epochs.findIndex((epoch) => epoch >= state.epoch);
     state.step = step < 0 ? epochs.length - 1 : step;
     state.frame = frames[state.step];
     Object.assign(byId("epoch"), { max: epochs.length - 1, value: state.step });
-    showSlider("generation", index + store.firstGeneration);
+    showSlider("generation", number);
     showSlider("epoch", epochs[state.step]);
-    byId("item").value = state.item;
-    byId("feature").value = state.feature;
+    for (const id of ["generation", "item", "feature", "across", "up"]) byId(id).value = state[id];
     read(state);
     for (const draw of views) draw(state);
+  }
+
+  function choose(changes) {
+    show(changes);
+    writeAddress(store, state);
+  }
+
+  function followAddress() {
+    const choices = readAddress(store);
+    show(choices);
+    if (Object.keys(choices).length) byId("explorer").scrollIntoView();
   }
 
   const collator = new Intl.Collator(undefined, { numeric: true });
@@ -52,9 +63,13 @@ function startExplorer(store) {
   byId("epoch").addEventListener("input", (event) =>
     choose({ epoch: generations[state.generation].epochs[event.target.value] }));
 
-  const language = store.startingWords ? wordTable(store, choose) : heatMap(store, choose, read);
-  const views = [language, itemMap(store, choose), itemHistory(store)];
-  fitToWidth(() => choose({}));
+  const language = store.startingWords
+    ? [wordTable(store, choose), wordHistory(store, choose)]
+    : [heatMap(store, choose, read)];
+  const views = [...language, itemMap(store, choose), itemHistory(store, choose)];
+  followAddress();
+  addEventListener("hashchange", followAddress);
+  onResize(() => show({}));
 }
 
 startExplorer(await openStore(JSON.parse(byId("explorer-data").textContent)));

@@ -2,17 +2,29 @@
 
 const MOST_NAMES = 45;
 
+/** The point of the box [left, top, right, bottom] that is nearest to `spot`. */
+const nearestIn = ([left, top, right, bottom], [x, y]) => [clamp(x, left, right), clamp(y, top, bottom)];
+const distance = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]);
+const apart = (one, other, gap) =>
+  one[0] - gap > other[2] || one[2] + gap < other[0] || one[1] - gap > other[3] || one[3] + gap < other[1];
+
+/** Boxes for a name of that `width`: beside its spot, above and below, then so many `rows` away. */
+function placesFor([x, y], width, rows) {
+  const box = (left, down) => [left, y + down - 6, left + width, y + down + 6];
+  const beside = (down, away) => [box(x + away, down), box(x - away - width, down)];
+  const further = range(rows).flatMap((row) => [-13 * (row + 1), 13 * (row + 1)]);
+  return [...beside(0, 10), box(x - width / 2, -15), box(x - width / 2, 15), ...further.flatMap((down) => beside(down, 18))];
+}
+
 function itemMap(store, choose) {
   const items = range(store.items.length);
-  const selects = [byId("across"), byId("up")];
-  selects.forEach((select, side) => {
-    select.append(...range(store.modeCount).map((mode) => new Option(`mode ${mode + 1}`, mode)));
-    select.value = store.axes[side];
-    select.addEventListener("change", () => choose({}));
-  });
+  for (const side of ["across", "up"]) {
+    byId(side).append(...range(store.modeCount).map((mode) => new Option(`mode ${mode + 1}`, mode)));
+    byId(side).addEventListener("change", (event) => choose({ [side]: +event.target.value }));
+  }
   const { categories } = store;
   if (categories) byId("map-legend").append(html("li", {}, `${categories.level}:`));
-  categories?.names.forEach((name, number) => byId("map-legend").append(html("li", {}, swatch(number, false), name)));
+  categories?.names.forEach((name, number) => byId("map-legend").append(html("li", {}, swatch(number, null), name)));
   byId("map").addEventListener("click", (event) => {
     const point = event.target.closest(".point");
     if (point) choose({ item: +point.dataset.item });
@@ -29,34 +41,37 @@ function itemMap(store, choose) {
     return ranges.get(mode);
   }
 
-  /** Name the chosen item, then the outermost ones, wherever a name covers no other. */
+  /** Name the chosen item, then the outermost ones. A name that might be another's gets a line to its own. */
   function name(axes, spots, chosen) {
-    const reach = (item) => (item === chosen ? Infinity : Math.hypot(spots[item][0] - axes.x(0), spots[item][1] - axes.y(0)));
+    const reach = (item) => (item === chosen ? Infinity : distance(spots[item], [axes.x(0), axes.y(0)]));
     const few = items.length <= MOST_NAMES;
-    const taken = few ? spots.map(([x, y]) => [x - 3, y - 3, x + 3, y + 3]) : [];
-    const offsets = few ? [0, -13, 13, -26, 26] : [0];
-    let count = 0;
+    const points = spots.map(([x, y]) => [x - 4, y - 4, x + 4, y + 4]);
+    const taken = [];
+    const inside = ([left, top, right, bottom]) => left >= axes.left && right <= axes.right + 14 && top >= 0 && bottom <= axes.bottom;
     for (const item of largest(items, reach, items.length)) {
-      const [x, y] = spots[item];
-      const text = shortened(store.items[item], 120);
-      const width = textWidth(text) * (item === chosen ? 1.15 : 1);
-      const gap = few ? 0 : 5;
-      const box = offsets
-        .flatMap((down) => [x + 9, x - 9 - width].map((from) => [from, y + down - 6, from + width, y + down + 6]))
-        .find(([x0, y0, x1, y1]) =>
-          x0 >= axes.left && x1 <= axes.right + 14 && y0 >= 0 && y1 <= axes.bottom &&
-          (item === chosen || taken.every((other) =>
-            x0 - gap > other[2] || x1 + gap < other[0] || y0 - gap > other[3] || y1 + gap < other[1])));
+      const [spot, text] = [spots[item], shortened(store.items[item], 120)];
+      const places = placesFor(spot, textWidth(text) * (item === chosen ? 1.15 : 1), few ? 3 : 0).filter(inside);
+      const free = places.filter((box) =>
+        taken.every((other) => apart(box, other, few ? 0 : 5)) && points.every((point) => apart(box, point, 0)));
+      const isPlain = (box) => {
+        const gapTo = (point) => distance(nearestIn(box, point), point);
+        return gapTo(spot) < 12 && spots.every((other) => distance(other, spot) < 2 || gapTo(other) > gapTo(spot) + 5);
+      };
+      const plain = free.find(isPlain);
+      const box = plain ?? (few ? free[0] : null) ?? (item === chosen ? places[0] : null);
       if (!box) continue;
       taken.push(box);
+      const own = { "data-item": item };
+      if (!plain) axes.root.append(svg("path", { class: "leader", ...own, d: `M${spot}L${nearestIn(box, spot)}` }));
       const weight = item === chosen ? 700 : 400;
-      axes.root.append(svg("text", { class: "name", x: box[0], y: box[3] - 2, "font-weight": weight }, text));
-      if (++count >= (few ? MOST_NAMES : (axes.right - axes.left) / 22)) break;
+      axes.root.append(svg("text", { class: "name", ...own, x: box[0], y: box[3] - 2, "font-weight": weight }, text));
+      if (taken.length >= (few ? MOST_NAMES : (axes.right - axes.left) / 22)) break;
     }
+    return taken.length;
   }
 
   return (state) => {
-    const [across, up] = selects.map((select) => +select.value);
+    const { across, up } = state;
     const axes = drawAxes(byId("map"), {
       title: `The items along modes ${across + 1} and ${up + 1}`,
       height: clamp(byId("map").clientWidth * 0.9, 300, 480),
@@ -76,6 +91,8 @@ function itemMap(store, choose) {
     }
     const [cx, cy] = spots[state.item];
     axes.root.append(svg("circle", { cx, cy, r: size + 3, fill: "none", stroke: INK, "stroke-width": 2 }));
-    name(axes, spots, state.item);
+    const named = name(axes, spots, state.item);
+    byId("map-extent").textContent =
+      named < items.length ? `There is room for ${named} of the ${grouped(items.length)} names; click a point for its own.` : "";
   };
 }
