@@ -33,7 +33,7 @@ def read_data(source: str | os.PathLike[str], *, top: int | None = None, **optio
     generator = parse_generator(source)
     if generator is not None:
         return generate(*generator, top=top, **options)
-    return _strongest(_read_file(source, top is not None, options), top, options)
+    return _cut_to_top(_read_file(source, top is not None, options), top, options)
 
 
 def parse_generator(source: str | os.PathLike[str]) -> tuple[str, dict[str, Any]] | None:
@@ -43,7 +43,7 @@ def parse_generator(source: str | os.PathLike[str]) -> tuple[str, dict[str, Any]
         return None
     name = match[1].lower().replace("-", "_")
     if name in GENERATORS:
-        return name, _arguments(name, match[2] or "")
+        return name, _generator_arguments(name, match[2] or "")
     if os.path.isdir(source):  # noqa: PTH112
         return None
     raise unknown_name("file or generator", match[1], GENERATORS)
@@ -62,7 +62,7 @@ def generate(
         raise InputError(f"The generator {name} is {error}. Write {name}:key=value.") from error
     data = GENERATORS[name](**with_edges_read(arguments))
     data = center(data) if centred else data
-    return _strongest(whiten(data) if whitened else data, top, {})
+    return _cut_to_top(whiten(data) if whitened else data, top, {})
 
 
 def with_edges_read(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -90,7 +90,7 @@ def _read_file(source: str | os.PathLike[str], sparse: bool, options: dict[str, 
     from deeplinear.io.tables.reader import read_long, read_table
 
     tall = options.get("targets") is not None
-    options = _given(options, tall)
+    options = _options_set(options, tall)
     if tall:
         return read_tall(source, **options)
     # Whitened one-hot items are no longer one-hot, so they have to be written out.
@@ -111,7 +111,7 @@ def _read_file(source: str | os.PathLike[str], sparse: bool, options: dict[str, 
         raise TooLargeError(f"{error} Or name the `targets`, to read it in chunks.") from None
 
 
-def _given(options: dict[str, Any], tall: bool) -> dict[str, Any]:
+def _options_set(options: dict[str, Any], tall: bool) -> dict[str, Any]:
     """The options that differ from their defaults, once it is clear that the reader has them."""
     own, known = file_options(tall), file_options(not tall) | {"targets": None}
     given = {}
@@ -131,7 +131,7 @@ def _given(options: dict[str, Any], tall: bool) -> dict[str, Any]:
     return given
 
 
-def _strongest(table: Any, top: int | None, options: dict[str, Any]) -> Dataset:
+def _cut_to_top(table: Any, top: int | None, options: dict[str, Any]) -> Dataset:
     if top is None:
         assert isinstance(table, Dataset)
         return table
@@ -141,7 +141,7 @@ def _strongest(table: Any, top: int | None, options: dict[str, Any]) -> Dataset:
     return top_modes(table, top, center=uncentred and bool(options.get("center")))
 
 
-def _arguments(name: str, text: str) -> dict[str, Any]:
+def _generator_arguments(name: str, text: str) -> dict[str, Any]:
     signature = inspect.signature(GENERATORS[name])
     values: dict[str, list[Any]] = {}
     for part in filter(None, map(str.strip, text.split(","))):
@@ -155,14 +155,14 @@ def _arguments(name: str, text: str) -> dict[str, Any]:
             values[key] = []
         elif not values:
             raise InputError(f"Write the parameters of {name} as key=value; got {part!r}.")
-        values[key].append(part.strip() if key == "edges" else _value(part.strip()))
+        values[key].append(part.strip() if key == "edges" else _typed_value(part.strip()))
     if "edges" in values:
         # A path is one value, commas and all.
         values["edges"] = [",".join(values["edges"])]
     return {key: parts[0] if len(parts) == 1 else parts for key, parts in values.items()}
 
 
-def _value(text: str) -> Any:
+def _typed_value(text: str) -> Any:
     for kind in (int, float):
         try:
             return kind(text)

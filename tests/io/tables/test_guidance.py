@@ -28,7 +28,7 @@ WIDE_EXPERIMENT = "shape,size,Form.0,Form.1\na,x,ka,ki\na,y,lo,ki\nb,x,mu,pe\nb,
         (
             "angle,word\n" + "".join(f"{30 * i},{'ab' * i}\n" for i in range(1, 9)),
             ["language", "--meaning", "angle", "--signal", "word"],
-            "--circular angle=360",
+            "--circular 'angle=360'",
         ),
         ("i,a,b,c,d,legs\nx,1,0,1,0,4\ny,0,1,1,1,2\n", ["modes"], "numbers in 'legs' weigh more"),
         ("1 0 1 1\n0 1 0 1\n", ["modes"], "give --inputs"),

@@ -63,7 +63,7 @@ def count_titles(grid: Grid, rows: Ints) -> int:
 
 def _header_follows(pool: Pool, codes: Codes, width: int) -> bool:
     wide = np.flatnonzero(np.count_nonzero(codes, axis=1) > width / 2)
-    return bool(len(wide)) and _judge(pool, codes[wide[0] :]) is not False
+    return bool(len(wide)) and _is_header(pool, codes[wide[0] :]) is not False
 
 
 def _words_over_values(pool: Pool, first: Codes, body: Codes) -> Bools:
@@ -82,7 +82,7 @@ def _words_over_values(pool: Pool, first: Codes, body: Codes) -> Bools:
 
 def has_header(grid: Grid, codes: Codes, line: int) -> bool:
     """Whether the first row of `codes`, at `line`, names the columns."""
-    verdict = _judge(grid.pool, codes[:_SAMPLE])
+    verdict = _is_header(grid.pool, codes[:_SAMPLE])
     if verdict is None:
         shown = ", ".join(grid.pool.all_texts(codes[0, :6]))
         raise InputError(
@@ -92,7 +92,7 @@ def has_header(grid: Grid, codes: Codes, line: int) -> bool:
     return verdict
 
 
-def _judge(pool: Pool, codes: Codes) -> bool | None:
+def _is_header(pool: Pool, codes: Codes) -> bool | None:
     first, body = codes[0], codes[1:]
     top, kinds = pool.kinds[first], pool.kinds[body]
     if not len(body):
@@ -125,10 +125,10 @@ def _judge(pool: Pool, codes: Codes) -> bool | None:
         return True
     if len(numbers) < 2 or (top[1:] > DOUBTFUL).any():
         return False
-    return _judge_numbers(numbers, pool.values[body[:, numeric]])
+    return _are_headings(numbers, pool.values[body[:, numeric]])
 
 
-def _judge_numbers(numbers: Floats, below: Floats) -> bool | None:
+def _are_headings(numbers: Floats, below: Floats) -> bool | None:
     """Numbers as names, such as 0, 1, 2 or years, rise where the rows below do not."""
     steps = np.diff(numbers)
     binary = np.isin(below[~np.isnan(below)], (0, 1)).all()

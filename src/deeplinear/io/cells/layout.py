@@ -48,7 +48,7 @@ def lay_out(grid: Grid, header: bool | None, skip: int, transpose: bool) -> Layo
     notes = list(grid.notes)
     if not known:
         rows = _without_remarks(grid, rows, notes, titles=not skip)
-    codes, lines = _aligned(grid, rows, notes), grid.lines[rows]
+    codes, lines = _codes_under_headings(grid, rows, notes), grid.lines[rows]
     # A file of arrays keeps even its blank columns, since positions matter there.
     numbers = np.flatnonzero(codes.any(axis=0) | known) + 1
     if len(numbers) < codes.shape[1]:
@@ -79,7 +79,7 @@ def lay_out(grid: Grid, header: bool | None, skip: int, transpose: bool) -> Layo
         )
     if not known:
         keep = ~_repeated_headers(grid, codes, names, notes)
-        keep[keep] = ~_summaries(grid, codes[keep], lines[keep], notes)
+        keep[keep] = ~_summary_rows(grid, codes[keep], lines[keep], notes)
         if not keep.all():
             codes, lines = codes[keep], lines[keep]
     grid = replace(grid, codes=codes, lines=lines, lengths=None, notes=tuple(notes))
@@ -131,7 +131,7 @@ def _first_footnote(grid: Grid, rows: Ints, filled: Ints, header: int) -> int:
     return first
 
 
-def _aligned(grid: Grid, rows: Ints, notes: list[str]) -> Codes:
+def _codes_under_headings(grid: Grid, rows: Ints, notes: list[str]) -> Codes:
     """The codes of `rows`, once it is certain that each cell is under its own heading."""
     codes = grid.codes[rows]
     if grid.lengths is None or len(rows) < 2:
@@ -182,7 +182,7 @@ def _repeated_headers(grid: Grid, codes: Codes, names: Codes, notes: list[str]) 
     return repeated
 
 
-def _summaries(grid: Grid, codes: Codes, lines: Ints, notes: list[str]) -> Bools:
+def _summary_rows(grid: Grid, codes: Codes, lines: Ints, notes: list[str]) -> Bools:
     """Last rows that are labelled as totals or means and add up. An item may be called 'total'."""
     pool, found = grid.pool, np.zeros(len(codes), dtype=bool)
     labels: list[str] = []

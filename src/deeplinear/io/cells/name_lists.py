@@ -1,18 +1,23 @@
 """Names that are kept apart from their table."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from deeplinear.errors import InputError
 from deeplinear.io.formats.decoding import decode
-from deeplinear.io.formats.opening import read_bytes
+from deeplinear.io.formats.opening import read_bytes, without_reading_advice
 
 NameList = str | os.PathLike[str] | Sequence[str] | Sequence[os.PathLike[str]]
 
+_NUMBERED = re.compile(r"(\d{1,9})(?:[.):]?\s+|[,;]\s*)(.+)")
 
-def read_names(given: NameList, count: int, parameter: str, what: str) -> list[str]:
+
+def read_names(
+    given: NameList, count: int, parameter: str, what: str, notes: list[str]
+) -> list[str]:
     """`count` names from a list, or from files with one a line (Paths, or "A.txt,B.txt")."""
     if isinstance(given, str):
         whole = os.path.isfile(given)  # noqa: PTH113 (Path raises on a name that is too long)
@@ -20,8 +25,7 @@ def read_names(given: NameList, count: int, parameter: str, what: str) -> list[s
     names: list[str] = []
     for entry in [given] if isinstance(given, os.PathLike) else given:
         if isinstance(entry, os.PathLike):
-            text, _ = decode(read_bytes(entry), Path(entry).name)
-            names += filter(None, map(str.strip, text.splitlines()))
+            names += _names_in_file(Path(entry), notes)
         else:
             names.append(str(entry))
     if len(names) != count:
@@ -30,6 +34,21 @@ def read_names(given: NameList, count: int, parameter: str, what: str) -> list[s
             "Give one name a line, with no heading."
         )
     return names
+
+
+def _names_in_file(path: Path, notes: list[str]) -> list[str]:
+    try:
+        text, guessed = decode(read_bytes(path), path.name)
+    except InputError as error:
+        raise InputError(without_reading_advice(str(error))) from None
+    notes += map(without_reading_advice, guessed)
+    lines = list(filter(None, map(str.strip, text.splitlines())))
+    numbered = [match for line in lines if (match := _NUMBERED.fullmatch(line))]
+    numbers = [int(match[1]) for match in numbered]
+    if len(lines) > 1 and any(numbers == list(range(n, len(lines) + n)) for n in (0, 1)):
+        notes.append(f"The numbers before the names in {path.name} were left out.")
+        return [match[2] for match in numbered]
+    return lines
 
 
 def repeated(names: Sequence[str]) -> list[str]:

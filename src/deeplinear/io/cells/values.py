@@ -96,5 +96,8 @@ def _marked_missing(pool: Pool, na: Sequence[str]) -> Bools:
     numbers = [value for kind, value, _ in map(interpret, na) if kind == NUMBER]
     marked = np.isin(pool.values, numbers) & (pool.kinds == NUMBER)
     words = {word.casefold() for word in na}
+    for infinity in (np.inf, -np.inf):
+        if words & {f"{infinity}", f"{infinity:+}", f"{infinity}inity"}:
+            marked |= pool.values == infinity
     marked[: len(pool.texts)] |= [text.casefold() in words for text in pool.texts]
     return np.asarray(marked)

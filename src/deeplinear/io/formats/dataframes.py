@@ -1,6 +1,7 @@
 """Read a DataFrame or a Parquet file into a grid."""
 
 import io
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,15 +14,20 @@ from deeplinear.io.formats.spreadsheets import stored_cells
 _BYTES_PER_CELL = 60
 
 
-def read_parquet(raw: bytes, source: str) -> Grid:
-    """The grid of a Parquet file's bytes."""
+def read_parquet(parts: Iterable[tuple[bytes, Mapping[str, Any]]], source: str) -> Grid:
+    """The grid of Parquet files, each given by its bytes and the values of its partition."""
+    import pandas as pd
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    frames, rows = [], 0
     try:
-        file = pq.ParquetFile(io.BytesIO(raw))
-        require_room(source, file.metadata.num_rows, file.metadata.num_columns, _BYTES_PER_CELL)
-        frame = file.read().to_pandas()
+        for raw, partition in parts:
+            file = pq.ParquetFile(io.BytesIO(raw))
+            rows += file.metadata.num_rows
+            require_room(source, rows, file.metadata.num_columns, _BYTES_PER_CELL)
+            frame = file.read().to_pandas()
+            frames.append(frame.assign(**{k: v for k, v in partition.items() if k not in frame}))
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{source} is a damaged Parquet file ({error}). Save it again.") from None
     notes = tuple(
@@ -29,7 +35,8 @@ def read_parquet(raw: bytes, source: str) -> Grid:
         for field in file.schema_arrow
         if pa.types.is_nested(field.type)
     )
-    return replace(read_frame(frame, source), notes=notes)
+    renumber = len(frames) > 1 and frame.index.name is None and frame.index.dtype.kind in "iu"
+    return replace(read_frame(pd.concat(frames, ignore_index=renumber), source), notes=notes)
 
 
 def read_frame(frame: Any, source: str) -> Grid:
@@ -37,7 +44,7 @@ def read_frame(frame: Any, source: str) -> Grid:
     index = frame.index
     # Beside a column of text, bare integers are only what filtering has left of 0, 1, 2, ….
     counts = index.dtype.kind in "iu" and (
-        np.array_equal(index, np.arange(len(index))) or any(t.kind == "O" for t in frame.dtypes)
+        np.array_equal(index, np.arange(len(index))) or any(t.kind in "OU" for t in frame.dtypes)
     )
     indexed = index.name is not None or not counts
     levels = [index.get_level_values(level) for level in range(index.nlevels)] if indexed else []

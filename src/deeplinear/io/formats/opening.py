@@ -5,21 +5,34 @@ import gzip
 import io
 import lzma
 import os
+import re
 import zipfile
 import zlib
 from pathlib import Path
 from typing import Any
 
-from deeplinear.errors import InputError, TooLargeError, invalid, unknown_name
+from deeplinear.errors import InputError, TooLargeError, invalid
 from deeplinear.io.files_read import note_read
 from deeplinear.io.formats import dataframes as frames
-from deeplinear.io.formats import delimited, matrices, spreadsheets
+from deeplinear.io.formats import delimited, extras, matrices, spreadsheets
+from deeplinear.io.formats.folders import as_shards, not_found, parquet_files
 from deeplinear.io.formats.grid import SMALLER, Grid
 
 MOST_BYTES = 500_000_000
 
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\x00": lzma}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+# .RData, and .rds in versions 2 and 3, binary or as text.
+_R_FILE = re.compile(rb"RD[XAB][23]\r?\n|X\n\0\0\0[\2\3]|A\r?\n[23]\r?\n\d{6}\r?\n\d{6}")
+_WITH_VARIABLES = {
+    "mat": matrices.read_mat,
+    "numpy": matrices.read_numpy,
+    "hdf5": matrices.read_rdms,
+    "r": extras.read_r,
+}
+_READING_ADVICE = re.compile(
+    r"(?<=\.) [^.]*`(header|skip|sheet|delimiter|variable|encoding)\b[^.]*\."
+)
 
 
 def open_grid(
@@ -35,22 +48,31 @@ def open_grid(
         return frames.read_frame(source, "the table")
     if not isinstance(source, str | os.PathLike):
         raise invalid("The table", "a path or a pandas DataFrame", type(source).__name__)
-    raw, name = read_bytes(source), Path(source).name
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path raises on an unknown ~user)
+    # A folder of Parquet files is one table.
+    files = parquet_files(path) if os.path.isdir(path) else []  # noqa: PTH112
+    raw, name = read_bytes(files[0] if files else path), path.name
     kind = _format(raw, name)
     if sheet is not None and kind != "spreadsheet":
         raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out `sheet`.")
-    if variable is not None and kind not in ("mat", "numpy"):
-        raise InputError(f"{name} is not a .mat or .npz file. Leave out `variable`.")
+    if kind in _WITH_VARIABLES:
+        return _WITH_VARIABLES[kind](raw, name, variable)
+    if variable is not None:
+        raise InputError(f"{name} holds one table, and no variables. Leave out `variable`.")
     match kind:
         case "spreadsheet":
             return spreadsheets.read_spreadsheet(raw, name, sheet)
-        case "mat":
-            return matrices.read_mat(raw, name, variable)
-        case "numpy":
-            return matrices.read_numpy(raw, name, variable)
+        case "spss":
+            return extras.read_spss(raw, name)
         case "parquet":
-            return frames.read_parquet(raw, name)
+            parts = ((read_bytes(shard.path), shard.partition) for shard in as_shards(files, path))
+            return frames.read_parquet(parts if files else [(raw, {})], name)
     return delimited.read_delimited(raw, name, encoding, delimiter)
+
+
+def without_reading_advice(message: str) -> str:
+    """A message about a second file, less any advice on options that apply to the table alone."""
+    return _READING_ADVICE.sub("", message)
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -65,9 +87,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         raw = _read_limited(file.open("rb"), file.name)
         note_read(file)
     except FileNotFoundError:
-        beside = [entry.name for entry in file.parent.iterdir()] if file.parent.is_dir() else []
-        hint = unknown_name("file", file.name, beside) if beside else "Check the path."
-        raise InputError(f"Cannot read {file}. {hint}") from None
+        raise not_found(file) from None
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror or error}.") from None
     for magic, module in _COMPRESSED.items():
@@ -111,6 +131,17 @@ def _format(raw: bytes, name: str) -> str:
         return "numpy"
     if raw.startswith(b"PAR1") and b"\x00" in raw:
         return "parquet"
+    if _R_FILE.match(raw):
+        return "r"
+    if raw.startswith((b"$FL2", b"$FL3")):
+        return "spss"
+    if raw.startswith(b"\x89HDF"):
+        return "hdf5"
+    if re.match(rb"\x80[\2-\5]", raw):
+        raise InputError(
+            f"{name} is a pickle, which is unsafe to load. Save a table as CSV or Parquet, and "
+            "rsatoolbox's matrices with file_type='hdf5'."
+        )
     # MATLAB's format 4 has no signature.
     if b"\x00" in raw[:200] and (raw.startswith(b"MATLAB") or name.lower().endswith(".mat")):
         return "mat"

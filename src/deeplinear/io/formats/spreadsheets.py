@@ -3,10 +3,12 @@
 import datetime
 import io
 import itertools
+import math
 import re
 import zipfile
 from contextlib import suppress
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -17,14 +19,20 @@ from deeplinear.io.formats.grid import MOST_CELLS, Codes, Grid, PoolBuilder, req
 
 _BYTES_PER_CELL = 100
 _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</c>)')
+_ERROR_CELL = re.compile(
+    rb'<c(?=[^>]* t="e")[^>]* r="([A-Z]+)(\d+)"[^>]*>(?:<f[^>]*/>|<f[^<]*</f>)?<v>([^<]+)</v>'
+)
 
 
 def read_spreadsheet(raw: bytes, source: str, sheet: str | int | None) -> Grid:
     """The grid of the named sheet, or else of the first that holds a table."""
-    _refuse_vast_sheets(raw, source)
+    sheets = _sheets_as_xml(raw)
+    for xml in sheets.values():
+        _refuse_vast_sheet(xml, source)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        page, notes = _choose(book, source, sheet)
+        page, notes = _choose_sheet(book, source, sheet)
         top, left = page.start or (0, 0)
         require_room(source, top + page.height, left + page.width, _BYTES_PER_CELL)
         rows = page.to_python(skip_empty_area=False)
@@ -34,6 +42,7 @@ def read_spreadsheet(raw: bytes, source: str, sheet: str | int | None) -> Grid:
             f"{source} cannot be opened as a spreadsheet ({error}). If it is damaged or has a "
             "password, save it again as xlsx or CSV; if it is an archive, unpack it."
         ) from None
+    _restore_error_cells(rows, sheets.get(page.name, b""))
     builder = PoolBuilder()
     codes = stored_cells(builder, list(itertools.chain.from_iterable(rows)))
     pool, codes = builder.finish(codes.reshape(len(rows), len(rows[0]) if rows else 0))
@@ -44,20 +53,48 @@ def read_spreadsheet(raw: bytes, source: str, sheet: str | int | None) -> Grid:
     return Grid(source, pool, codes, np.arange(1, len(codes) + 1), notes=notes)
 
 
-def _refuse_vast_sheets(raw: bytes, source: str) -> None:
-    """Calamine allocates a sheet's whole extent, and ends the process if it cannot."""
-    starts = []
+def _sheets_as_xml(raw: bytes) -> dict[str, bytes]:
+    """Each sheet of an xlsx workbook by its name; nothing for another format."""
     # Whatever is wrong with an archive, calamine reports it better.
     with suppress(Exception), zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
-        starts = [archive.open(name).read(4000) for name in sheets]
-    for extent in filter(None, map(_EXTENT.search, starts)):
-        width = sum(26**place * (letter - 64) for place, letter in enumerate(extent[1][::-1]))
-        if width * int(extent[2]) > MOST_CELLS:
-            raise TooLargeError(
-                f"A sheet of {source} reaches to cell {(extent[1] + extent[2]).decode()}, and the "
-                f"limit is {MOST_CELLS:,} cells. Delete any stray cells, or save the table as CSV."
-            )
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        files = {link.get("Id"): link.get("Target", "").removeprefix("/xl/") for link in links}
+        sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        return {
+            sheet.get("name", ""): archive.read(f"xl/{files[link]}")
+            for sheet in sheets
+            for key, link in sheet.items()
+            if key.endswith("}id")
+        }
+    return {}
+
+
+def _place(letters: bytes, digits: bytes) -> tuple[int, int]:
+    """The row and column of a cell such as B3, from 1."""
+    return int(digits), sum(26**power * (sign - 64) for power, sign in enumerate(letters[::-1]))
+
+
+def _refuse_vast_sheet(xml: bytes, source: str) -> None:
+    """Calamine allocates all up to the farthest value, and ends the process if it cannot."""
+    declared = _EXTENT.search(xml[:4000])
+    if not declared or math.prod(_place(*declared.groups())) <= MOST_CELLS:
+        return
+    # The declared extent also counts cells that are only formatted.
+    filled = [cell.groups() for cell in _FILLED_CELL.finditer(xml)] or [(b"A", b"1")]
+    letters = max((cell[0] for cell in filled), key=lambda name: (len(name), name))
+    digits = max((cell[1] for cell in filled), key=int)
+    if math.prod(_place(letters, digits)) > MOST_CELLS:
+        raise TooLargeError(
+            f"A sheet of {source} reaches to cell {(letters + digits).decode()}, and the limit "
+            f"is {MOST_CELLS:,} cells. Delete any stray cells, or save the table as CSV."
+        )
+
+
+def _restore_error_cells(rows: list[list[Any]], xml: bytes) -> None:
+    """Calamine gives #REF! and its like as blanks, which may count as 0."""
+    for letters, digits, text in _ERROR_CELL.findall(xml) if b't="e"' in xml else ():
+        row, column = _place(letters, digits)
+        rows[row - 1][column - 1] = text.decode(errors="replace")
 
 
 def stored_cells(builder: PoolBuilder, cells: list[Any]) -> Codes:
@@ -65,11 +102,11 @@ def stored_cells(builder: PoolBuilder, cells: list[Any]) -> Codes:
     stored = np.array([type(cell) is float for cell in cells], dtype=bool)
     codes = np.empty(len(cells), dtype=np.int32)
     codes[stored] = builder.of_numbers(list(itertools.compress(cells, stored.tolist())))
-    codes[~stored] = builder.of_texts(map(_text, itertools.compress(cells, (~stored).tolist())))
+    codes[~stored] = builder.of_texts(map(_as_typed, itertools.compress(cells, (~stored).tolist())))
     return codes
 
 
-def _text(cell: Any) -> str:
+def _as_typed(cell: Any) -> str:
     if isinstance(cell, str):
         return str(cell)
     if isinstance(cell, bool | np.bool_):
@@ -81,11 +118,11 @@ def _text(cell: Any) -> str:
     return str(cell)
 
 
-def _choose(book: Any, source: str, sheet: str | int | None) -> tuple[Any, tuple[str, ...]]:
+def _choose_sheet(book: Any, source: str, sheet: str | int | None) -> tuple[Any, tuple[str, ...]]:
     sheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     names = [entry.name for entry in sheets]
     if sheet is not None:
-        return book.get_sheet_by_name(_named(names, sheet)), ()
+        return book.get_sheet_by_name(_find_sheet(names, sheet)), ()
     names = [entry.name for entry in sheets if entry.visible == SheetVisibleEnum.Visible] or names
     if not names:
         raise InputError(f"{source} has no sheet of cells. Check that it is the right file.")
@@ -103,7 +140,7 @@ def _is_commentary(name: str) -> bool:
     return folded(name).startswith((*words, "instruction", "description", "contents"))
 
 
-def _named(names: list[str], sheet: str | int) -> str:
+def _find_sheet(names: list[str], sheet: str | int) -> str:
     if isinstance(sheet, str):
         for name in names:
             if folded(name) == folded(sheet):

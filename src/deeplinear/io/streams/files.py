@@ -1,15 +1,14 @@
 """Find the inputs, targets and weights of a tall table among files, shards and columns."""
 
-import glob
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 from deeplinear.core.matching import first_few
-from deeplinear.errors import InputError, unknown_name
+from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Selection
 from deeplinear.io.files_read import note_read
+from deeplinear.io.formats.folders import Shard, as_shards, matching_paths, not_found, parquet_files
 from deeplinear.io.streams.arrays import ArrayStream, NpyStream, Shards, Stream
 
 _SUFFIXES = (".npy", ".parquet", ".pq")
@@ -19,31 +18,31 @@ def open_tall(
     source: Any, targets: Any, weight: Any, inputs: Selection | None, drop: Selection | None
 ) -> tuple[Shards, Shards, Shards | None, list[str]]:
     """The inputs, targets and weights, with the arguments of `read_tall`; and notes on them."""
-    paths = _paths(source) if _is_path(source) else []
-    has_columns = bool(paths) and _is_parquet(paths[0])
+    files = _find_shards(source) if _is_path(source) else []
+    has_columns = bool(files) and _is_parquet(files[0].path)
     if not has_columns and (inputs is not None or drop is not None):
         raise InputError(
             "`inputs` and `drop` name the columns of a Parquet file. An array is used whole; "
             "leave them out."
         )
-    dropped = set(_columns(paths[0], drop)) if drop is not None else set()
+    dropped = set(_columns(files[0], drop)) if drop is not None else set()
     taken: set[str] = set()
     notes: list[str] = []
 
     def named(selection: Selection | None, unused: set[str], what: str) -> Shards:
-        chosen = _columns(paths[0], selection)
+        chosen = _columns(files[0], selection)
         columns = [name for name in chosen if name not in unused]
         # Whoever drops all the targets means only that they are no inputs.
         columns = columns or ([] if what == "inputs" else chosen)
         taken.update(columns)
-        return _shards(paths, columns, what)
+        return _open_shards(files, columns, what)
 
     def part(given: Any, what: str) -> Shards:
         if has_columns and _names_columns(given):
             return named(given, dropped, what)
         if not _is_path(given):
             return Shards([ArrayStream(given, f"the array of {what}")])
-        whole = _shards(_paths(given), None, what)
+        whole = _open_shards(_find_shards(given), None, what)
         if whole.names and whole.width > 1:
             notes.append(
                 f"The {what} are all the columns of {whole.source}: {first_few(whole.names)}."
@@ -59,8 +58,9 @@ def open_tall(
         if both := sorted(set(table.names or ()) & set(outputs.names or ())):
             notes.append(f"Both inputs and targets: {first_few(both)}.")
     else:
+        dropped |= _text_partitions(files, dropped | taken, notes)
         table = named(None, dropped | taken, "inputs")
-        _require_no_more(paths, dropped | taken)
+        _require_no_more(files, dropped | taken)
         if unlike := table.streams[0].unlike:
             notes.append(f"The inputs include {first_few(unlike)}. To leave any out, give `drop`.")
     for other in filter(None, (outputs, weights)):
@@ -81,20 +81,36 @@ def open_tall(
     return table, outputs, weights, notes
 
 
-def _columns(path: Path, selection: Selection | None) -> list[str]:
+def _columns(shard: Shard, selection: Selection | None) -> list[str]:
     # Arrow is slow to import, and .npy files do without it.
     from deeplinear.io.streams.parquet import find_columns
 
-    return find_columns(path, selection)
+    return find_columns(shard, selection)
 
 
-def _require_no_more(paths: list[Path], known: set[str]) -> None:
-    for path in paths[1:]:
-        if _is_parquet(path) and (more := [n for n in _columns(path, None) if n not in known]):
+def _require_no_more(files: list[Shard], known: set[str]) -> None:
+    for shard in files[1:]:
+        if not _is_parquet(shard.path):
+            continue
+        if more := [name for name in _columns(shard, None) if name not in known]:
             raise InputError(
-                f"{path.name} has {first_few(more)}, which {paths[0].name} lacks. "
+                f"{shard.path.name} has {first_few(more)}, which {files[0].path.name} lacks. "
                 "Name the columns to use with `inputs`."
             )
+
+
+def _text_partitions(files: list[Shard], used: set[str], notes: list[str]) -> set[str]:
+    """The partition columns that cannot be inputs. A note says what becomes of each unused one."""
+    spare = [key for key in files[0].partition if key not in used]
+    texts = [key for key in spare if any(isinstance(file.partition[key], str) for file in files)]
+    if texts:
+        notes.append(f"The folders' names give {first_few(texts)}, left out as they are text.")
+    if numbers := [key for key in spare if key not in texts]:
+        notes.append(
+            f"The folders' names give the inputs {first_few(numbers)}. "
+            "To leave any out, give `drop`."
+        )
+    return set(texts)
 
 
 def _is_path(given: Any) -> bool:
@@ -103,7 +119,7 @@ def _is_path(given: Any) -> bool:
 
 def _names_columns(given: Any) -> bool:
     if isinstance(given, str):
-        return not (given.lower().endswith(_SUFFIXES) or "/" in given) or not _matches(given, True)
+        return not (given.lower().endswith(_SUFFIXES) or ("/" in given and matching_paths(given)))
     if isinstance(given, int):
         return True
     # A list as long as the table is the labels themselves; it repeats some.
@@ -111,37 +127,21 @@ def _names_columns(given: Any) -> bool:
     return listed and len(set(given)) == len(given)
 
 
-def _matches(pattern: str, or_file_name: bool = False) -> list[str]:
-    path = os.path.expanduser(pattern)  # noqa: PTH111 (Path raises on an unknown ~user)
-    if os.path.exists(path) or (or_file_name and path.lower().endswith(_SUFFIXES)):  # noqa: PTH110
-        return [path]
-    return glob.glob(path)  # noqa: PTH207 (Path.glob refuses absolute patterns)
-
-
-def _paths(given: str | os.PathLike[str]) -> list[Path]:
+def _find_shards(given: str | os.PathLike[str]) -> list[Shard]:
     """A file, the files that match a pattern, or a folder's Parquet files, in natural order."""
-    paths = [Path(match) for match in _matches(os.fspath(given))]
+    if not (paths := matching_paths(given)):
+        raise not_found(Path(given))
+    root = Path(os.path.commonpath([path.parent for path in paths]))
     if len(paths) == 1 and paths[0].is_dir():
-        # As for Arrow and Spark, such names mark logs, checkpoints and unfinished parts.
-        paths = [
-            path
-            for path in paths[0].rglob("*.parquet")
-            if path.is_file()
-            and not any(name.startswith((".", "_")) for name in path.relative_to(paths[0]).parts)
-        ]
+        root, paths = paths[0], parquet_files(paths[0])
         if not paths:
             raise InputError(
                 f"{given} is a folder with no .parquet file. Give a file, or a pattern such as "
                 f"'{Path(given) / 'inputs-*.npy'}'."
             )
-    if not paths:
-        wanted = Path(given)
-        beside = [entry.name for entry in wanted.parent.iterdir()] if wanted.parent.is_dir() else []
-        hint = unknown_name("file", wanted.name, beside) if beside else "Check the path."
-        raise InputError(f"Cannot read {given}. {hint}")
     for path in paths:
         note_read(path)
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+    return as_shards(paths, root)
 
 
 def _is_parquet(path: Path) -> bool:
@@ -158,18 +158,18 @@ def _is_parquet(path: Path) -> bool:
     return start.startswith(b"PAR1")
 
 
-def _shards(paths: list[Path], columns: list[str] | None, what: str) -> Shards:
+def _open_shards(files: list[Shard], columns: list[str] | None, what: str) -> Shards:
     streams: list[Stream] = []
-    for path in paths:
-        if not _is_parquet(path):
-            streams.append(NpyStream(path))
+    for shard in files:
+        if not _is_parquet(shard.path):
+            streams.append(NpyStream(shard.path))
             continue
         from deeplinear.io.streams.parquet import ParquetStream
 
-        if not (chosen := _columns(path, None) if columns is None else columns):
+        if not (chosen := _columns(shard, None) if columns is None else columns):
             raise InputError(
-                f"{path.name} has no column left for the {what}; its columns are "
-                f"{first_few(_columns(path, None))}. Check `targets`, `inputs` and `drop`."
+                f"{shard.path.name} has no column left for the {what}; its columns are "
+                f"{first_few(_columns(shard, None))}. Check `targets`, `inputs` and `drop`."
             )
-        streams.append(ParquetStream(path, chosen))
+        streams.append(ParquetStream(shard, chosen))
     return Shards(streams)

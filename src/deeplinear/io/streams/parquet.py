@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from deeplinear.core.matching import first_few
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import ColumnFinder, Selection
+from deeplinear.io.formats.folders import Shard
 from deeplinear.io.streams.arrays import Chunk, Stream, evenly
 
 # Arrow holds up to 2.5 MB of pages for each open column. More columns than this, in a row group
@@ -25,10 +26,18 @@ _SMALL_GROUP = 64e6
 class ParquetStream(Stream):
     """Some columns of a Parquet file. A column of lists, such as an embedding, counts as many."""
 
-    def __init__(self, path: Path, columns: Sequence[str]) -> None:
+    def __init__(self, shard: Shard, columns: Sequence[str]) -> None:
+        path = shard.path
         self.source, self._path, self._columns = path.name, path, list(columns)
         with _opened(path) as file:
             self.rows, schema = file.metadata.num_rows, file.schema_arrow
+            self._constants = {
+                name: pa.scalar(value, pa.float64() if value is None else None)
+                for name, value in shard.partition.items()
+                if name not in schema.names
+            }
+            for name, constant in self._constants.items():
+                schema = schema.append(pa.field(name, constant.type))
             if absent := set(columns) - set(schema.names):
                 raise InputError(
                     f"{path.name} lacks {first_few(sorted(absent))}. Files that are read as one "
@@ -93,7 +102,11 @@ class ParquetStream(Stream):
     def _band(
         self, file: Any, group: int, first: int, columns: list[str], size: int
     ) -> Iterator[Chunk]:
-        for batch in file.iter_batches(size, [group], columns, use_threads=False):
+        stored = [name for name in columns if name not in self._constants]
+        # With no column to read, Arrow still counts the rows.
+        for batch in file.iter_batches(size, [group], stored, use_threads=False):
+            for name, constant in self._constants.items():
+                batch = batch.append_column(name, pa.repeat(constant, len(batch)))
             parts = [self._values(batch.column(name), name, first) for name in columns]
             yield np.vstack(parts).T
             first += len(batch)
@@ -119,13 +132,13 @@ class ParquetStream(Stream):
         return np.asarray(column.to_numpy(zero_copy_only=False)).reshape(rows, -1).T
 
 
-def find_columns(path: Path, selection: Selection | None) -> list[str]:
+def find_columns(shard: Shard, selection: Selection | None) -> list[str]:
     """The columns that a user named; for None, all but the index that pandas may have saved."""
-    with _opened(path) as file:
+    with _opened(shard.path) as file:
         schema = file.schema_arrow
-    names = schema.names
+    names = [*schema.names, *(name for name in shard.partition if name not in schema.names)]
     if len(set(names)) < len(names):
-        raise InputError(f"{path.name} has columns that share a name. Rename all but one.")
+        raise InputError(f"{shard.path.name} has columns that share a name. Rename all but one.")
     if selection is None:
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         return [name for name in names if name not in index]

@@ -79,9 +79,9 @@ def read_tall(
     add = sums.add_labelled if classes else sums.add
     like_labels = guessed and not classes and outputs.width == 1
     with progress(f"Reading {table.source}", table.rows) as advance:
-        answers = _labels(outputs, size) if classes else y.chunks()
+        answers = _label_chunks(outputs, size) if classes else y.chunks()
         for rows, answer, counts in zip(
-            x.chunks(), answers, _weights(weights, table.rows, size), strict=True
+            x.chunks(), answers, _weight_chunks(weights, table.rows, size), strict=True
         ):
             like_labels = like_labels and not np.any(answer % 1)
             add(rows, answer, counts)
@@ -111,7 +111,7 @@ def read_tall(
         ):
             if spread <= (1e-13 if classes and what == "target" else _CONSTANT) * (mean @ mean):
                 raise InputError(f"Every {what} is constant, so centring leaves nothing to learn.")
-    notes += _drowned(table, np.diag(sigma_x), input_mean)
+    notes += _note_negligible_inputs(table, np.diag(sigma_x), input_mean)
     if whiten:
         sigma_x, sigma_yx = _whitened(sigma_x, sigma_yx)
     data = Dataset.from_covariances(
@@ -193,7 +193,7 @@ def _are_classes(targets: Shards, classes: bool | None) -> bool:
     return classes
 
 
-def _labels(targets: Shards, size: int) -> Iterator[Chunk]:
+def _label_chunks(targets: Shards, size: int) -> Iterator[Chunk]:
     for number, chunk in enumerate(targets.chunks(size)):
         labels = chunk[:, 0]
         if labels.dtype.kind == "S":
@@ -211,7 +211,7 @@ def _label_text(label: Any) -> str:
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
-def _weights(weights: Shards | None, rows: int, size: int) -> Iterator[Floats | None]:
+def _weight_chunks(weights: Shards | None, rows: int, size: int) -> Iterator[Floats | None]:
     if weights is None:
         yield from (None for _ in range(0, rows, size))
         return
@@ -224,7 +224,7 @@ def _weights(weights: Shards | None, rows: int, size: int) -> Iterator[Floats | 
         yield chunk[:, 0]
 
 
-def _drowned(table: Shards, powers: Floats, means: Floats) -> list[str]:
+def _note_negligible_inputs(table: Shards, powers: Floats, means: Floats) -> list[str]:
     """A note if Σx, in which sizes are squared, cannot tell some inputs from rounding error."""
     floor = len(powers) * np.finfo(float).eps * powers.max()
     if not (lost := np.count_nonzero((powers > _CONSTANT * means**2) & (powers <= floor))):

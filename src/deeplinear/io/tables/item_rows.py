@@ -143,13 +143,13 @@ def wide_dataset(
     fill_gaps(cells, parts.features, targets, missing, notes, parts.item)
     outputs = [cells.header[column] for column in parts.features]
     if feature_names is not None:
-        outputs = read_names(feature_names, len(outputs), "feature_names", "features")
+        outputs = read_names(feature_names, len(outputs), "feature_names", "features", notes)
     if twice := repeated(outputs):
         notes.append(f"Features that share a name were kept, and numbered: {first_few(twice)}.")
-    notes += _outsized(targets, outputs)
-    inputs, ins, blocks = _inputs(cells, parts, missing, notes)
+    notes += _note_outsized_features(targets, outputs)
+    inputs, ins, blocks = _read_inputs(cells, parts, missing, notes)
     if input_names is not None:
-        ins = read_names(input_names, len(ins), "input_names", "inputs (`inputs`)")
+        ins = read_names(input_names, len(ins), "input_names", "inputs (`inputs`)", notes)
     names: Sequence[str] | None = None
     if parts.item is not None:
         names = _item_names(cells, parts.item, notes)
@@ -165,9 +165,11 @@ def wide_dataset(
         {cells.header[column]: cells.column(column) for column in parts.categories},
     )
     if repeats != "keep":
-        rows = _merged(rows, repeats, notes)
+        rows = _merge_repeats(rows, repeats, notes)
     if item_names is not None:
-        rows = replace(rows, names=read_names(item_names, len(rows.targets), "item_names", "items"))
+        rows = replace(
+            rows, names=read_names(item_names, len(rows.targets), "item_names", "items", notes)
+        )
     if rows.names is None:
         notes.append(
             "No column names the items, so they are numbered; `item` names one."
@@ -189,7 +191,7 @@ def wide_dataset(
     )
 
 
-def _outsized(targets: Floats, names: Sequence[str]) -> list[str]:
+def _note_outsized_features(targets: Floats, names: Sequence[str]) -> list[str]:
     """A note on a few counts or class numbers among features that are otherwise 0 or 1."""
     large = np.flatnonzero(targets.max(axis=0) > 1)
     binary = np.count_nonzero(((targets == 0) | (targets == 1)).all(axis=0))
@@ -220,7 +222,7 @@ def _is_sparse_code(inputs: Floats) -> bool:
     return bool(np.isin(inputs, (0, 1)).all() and active.min() >= 1 and active.max() <= 3)
 
 
-def _inputs(
+def _read_inputs(
     cells: Cells, parts: Parts, missing: str | None, notes: list[str]
 ) -> tuple[Floats | None, list[str], dict[str, slice]]:
     """The inputs, their names, and a block for each column of text, which becomes one-hot."""
@@ -248,7 +250,7 @@ def _inputs(
     return np.column_stack(pieces).astype(np.float64), names, blocks
 
 
-def _merged(rows: Rows, how: str, notes: list[str]) -> Rows:
+def _merge_repeats(rows: Rows, how: str, notes: list[str]) -> Rows:
     """One row for all those with the same name and inputs."""
     if rows.names is None and rows.inputs is None:
         raise InputError("`repeats` needs `item` or `inputs`, to tell which rows are one item.")

@@ -1,8 +1,6 @@
 """Line up the rows of other files, such as frequency lists or ratings, with a table's items."""
 
-import glob
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,14 +11,13 @@ from deeplinear.arrays import Floats
 from deeplinear.core.matching import Match, Names, first_few, folded, match_names
 from deeplinear.errors import InputError
 from deeplinear.io.cells.reader import Cells, read_cells
+from deeplinear.io.formats.folders import matching_paths
+from deeplinear.io.formats.opening import without_reading_advice
 from deeplinear.io.tables.roles import text_columns
 from deeplinear.io.wording import counted
 
 #: Files with the same columns, one below the other.
 Stack = tuple[Cells, ...]
-
-# These options describe the main table, so they are no cure for a joined file.
-_LAYOUT_ADVICE = re.compile(r"(?<=\.) [^.]*`(header|skip|sheet|delimiter|variable)\b[^.]*\.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +70,7 @@ class Joined:
     def notes(self) -> list[str]:
         """What was guessed in reading, and the names that did not match on either side."""
         match = self.match
-        notes = [_LAYOUT_ADVICE.sub("", note) for cells in self.files for note in cells.notes]
+        notes = [without_reading_advice(note) for cells in self.files for note in cells.notes]
         found = np.count_nonzero(match.places >= 0)
         text = f"Joined {self.source} by {self.key!r}: {found:,} of {len(match.wanted):,} items."
         if match.missing:
@@ -147,7 +144,7 @@ def read_stacks(sources: Any, **file_options: Any) -> list[Stack]:
         try:
             cells = read_cells(table, **file_options)
         except InputError as error:
-            raise InputError(_LAYOUT_ADVICE.sub("", str(error))) from None
+            raise InputError(without_reading_advice(str(error))) from None
         stacks.setdefault(frozenset(map(folded, cells.header)), []).append(cells)
     return [tuple(files) for files in stacks.values()]
 
@@ -162,9 +159,6 @@ def expand_patterns(sources: Any) -> list[Any]:
     several = isinstance(sources, Iterable) and not isinstance(sources, str)
     expanded = []
     for source in sources if several and not hasattr(sources, "iloc") else [sources]:
-        matches = []
-        # Path raises on long names and unknown users, and refuses absolute patterns.
-        if isinstance(source, str | os.PathLike) and not os.path.exists(source):  # noqa: PTH110
-            matches = sorted(glob.glob(os.path.expanduser(source)))  # noqa: PTH111, PTH207
+        matches = matching_paths(source) if isinstance(source, str | os.PathLike) else []
         expanded += matches or [source]
     return expanded

@@ -94,8 +94,8 @@ def read_long(
     )
     if len({item, feature, value}) < 3:
         raise InputError("`item`, `feature` and `value` must name different columns.")
-    rows, item_names = _names(cells, item, notes)
-    columns, feature_names = _names(cells, feature, notes)
+    rows, item_names = _read_name_column(cells, item, notes)
+    columns, feature_names = _read_name_column(cells, feature, notes)
     if value is None:
         amounts = np.ones(len(cells))
         _note_unused_amounts(cells, {item, feature, weight, *labels}, notes)
@@ -143,7 +143,7 @@ def _item_column(cells: Cells, taken: set[int | None]) -> int:
     raise InputError(f"Say with `item` which column of {cells.source} names the items{among}.")
 
 
-def _names(cells: Cells, column: int, notes: list[str]) -> tuple[Ints, Names]:
+def _read_name_column(cells: Cells, column: int, notes: list[str]) -> tuple[Ints, Names]:
     places, names = cells.levels(column)
     if "" in names:
         row = int(np.argmax(places == names.index("")))

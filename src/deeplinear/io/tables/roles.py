@@ -30,7 +30,8 @@ def text_columns(cells: Cells, columns: list[int]) -> list[int]:
     for place in np.flatnonzero((kinds >= FLAG).any(axis=0)):
         filled = codes[kinds[:, place] > GAP, place]
         if cells.na:
-            filled = filled[[text not in cells.na for text in pool.all_texts(filled)]]
+            gaps = set(map(str.casefold, cells.na))
+            filled = filled[[text.casefold() not in gaps for text in pool.all_texts(filled)]]
         words = pool.kinds[filled] == WORD
         if not holds_flags(pool, filled[~words]):
             words = pool.kinds[filled] >= FLAG

@@ -45,7 +45,7 @@ def top_modes(table: Any, count: int, *, center: bool = False) -> Dataset:
     """
     count = whole_number("top", count)
     if sparse.issparse(table):
-        table = _named(table, "table")
+        table = _as_long_table(table, "table")
     if isinstance(table, LongTable):
         return _of_sparse(table, count, center)
     if not isinstance(table, Dataset):
@@ -66,10 +66,10 @@ def read_sparse(path: str | os.PathLike[str]) -> LongTable | None:
     except Exception:  # The reader of whole tables has a message for each way that this can fail.
         return None
     note_read(path)
-    return _named(matrix, Path(path).stem)
+    return _as_long_table(matrix, Path(path).stem)
 
 
-def _named(matrix: Any, name: str) -> LongTable:
+def _as_long_table(matrix: Any, name: str) -> LongTable:
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise invalid("A sparse table", "real numbers in rows and columns", repr(matrix))
     matrix = sparse.csr_array(matrix, dtype=np.float64, copy=True)
@@ -109,7 +109,7 @@ def _of_sparse(table: LongTable, count: int, center: bool) -> Dataset:
         state = "constant, so centring leaves" if raw else "zero, so there is"
         raise InputError(f"Every target is {state} nothing to learn.")
     cross = aslinearoperator(weighted)
-    values, vectors = _leading(cross - offset if center else cross, count + 1)
+    values, vectors = _leading_modes(cross - offset if center else cross, count + 1)
     vectors = np.ascontiguousarray(vectors[:, :count])
     contents = Contents(
         items,
@@ -124,7 +124,7 @@ def _of_sparse(table: LongTable, count: int, center: bool) -> Dataset:
         inputs=Inputs(None, weights),
         mapping=(frozen(vectors), frozen((rows @ vectors - mean @ vectors).T.copy())),
     )
-    return _noted(contents, values, count, total)
+    return _with_what_is_left_out(contents, values, count, total)
 
 
 def _of_dataset(data: Dataset, count: int) -> Dataset:
@@ -133,7 +133,7 @@ def _of_dataset(data: Dataset, count: int) -> Dataset:
             f"{data.name!r} is known only by its spectrum, which takes no room. Leave out `top`."
         )
     cross = data.moments.cross
-    values, vectors = _leading(aslinearoperator(cross.T), count + 1)
+    values, vectors = _leading_modes(aslinearoperator(cross.T), count + 1)
     if not len(values):
         return data
     vectors = np.ascontiguousarray(vectors[:, :count])
@@ -151,10 +151,12 @@ def _of_dataset(data: Dataset, count: int) -> Dataset:
     # The family's formulas describe all of its modes.
     info = {key: value for key, value in data.info.items() if key != "family"}
     contents = replace(data.contents, info=info, **parts)
-    return _noted(contents, values, count, float(np.einsum("ij,ij->", cross, cross)))
+    return _with_what_is_left_out(
+        contents, values, count, float(np.einsum("ij,ij->", cross, cross))
+    )
 
 
-def _noted(contents: Contents, values: Floats, count: int, total: float) -> Dataset:
+def _with_what_is_left_out(contents: Contents, values: Floats, count: int, total: float) -> Dataset:
     """The dataset, saying what it lacks. `values` has one more λ than `count`, if there is one."""
     kept, following = values[:count], values[count:].sum()
     left_out = max(1 - float(kept @ kept) / total, following**2 / total) if following else 0.0
@@ -175,7 +177,7 @@ def _noted(contents: Contents, values: Floats, count: int, total: float) -> Data
     return Dataset.of(contents).annotated(notes=notes, top=top)
 
 
-def _leading(matrix: Any, count: int) -> tuple[Floats, Floats]:
+def _leading_modes(matrix: Any, count: int) -> tuple[Floats, Floats]:
     """The largest singular values of an operator, above rounding, and their right vectors."""
     rows, columns = matrix.shape
     count = min(count, rows, columns)

@@ -1,0 +1,181 @@
+"""Find the table, and the lists that name its rows and columns, among a file's variables."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from deeplinear.core.matching import by_name
+from deeplinear.errors import InputError, unknown_name
+from deeplinear.io.formats.dataframes import read_frame
+from deeplinear.io.formats.grid import Grid, PoolBuilder, require_room
+
+_BYTES_PER_CELL = 60
+_FEATURE_WORDS = re.compile(r"feat|col|attr|prop|output|target|var", re.IGNORECASE)
+_ITEM_WORDS = re.compile(r"item|row|obj|concept|word|^names?$", re.IGNORECASE)
+_PAIRS = (("inputs", "targets"), ("inputs", "outputs"), ("X", "Y"), ("x", "y"))
+# The element of an array that a variable is part of, as in rdms(2).RDM or models{3}.
+_ELEMENT = re.compile(r".*[)}]")
+_MOST_LISTED = 12
+
+
+def grid_of_variables(
+    variables: Mapping[str, Any], source: str, variable: str | None, notes: list[str]
+) -> Grid:
+    """The grid of the table called `variable`, or of the only one."""
+    arrays = dict(part for name, value in variables.items() for part in _flattened(name, value))
+    chosen = _choose_tables(arrays, source, variable, notes)
+    if len(arrays) > 1:
+        used = " and ".join(map(repr, chosen))
+        notes.append(
+            f"Read {used} from {source}" + (", as inputs and targets." if chosen[1:] else ".")
+        )
+    if any(hasattr(arrays[name], "columns") for name in chosen):
+        grid = _grid_of_frames({name: arrays[name] for name in chosen}, source)
+    else:
+        grid = _grid_of_matrices(arrays, chosen, source)
+    return replace(grid, notes=tuple(notes))
+
+
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """What structs, lists, cells and stacks of square matrices hold, named as in MATLAB."""
+    parts: dict[str, Any] = {}
+    if isinstance(value, Mapping):
+        parts = {f"{name}.{key}": part for key, part in value.items()}
+    elif isinstance(value, np.ndarray) and value.dtype.names:
+        for number, element in enumerate(value.ravel(order="F"), 1):
+            prefix = name if value.size == 1 else f"{name}({number})"
+            parts |= {f"{prefix}.{field}": element[field] for field in value.dtype.names}
+    elif isinstance(value, list) or (_is_array(value, "O") and not _strings(value)):
+        cells = value if isinstance(value, list) else value.ravel(order="F")
+        parts = {f"{name}{{{number}}}": cell for number, cell in enumerate(cells, 1)}
+    elif _is_array(value, "biuf") and value.ndim == 3:
+        stack = value if value.shape[0] != value.shape[1] else np.moveaxis(value, 2, 0)
+        if stack.shape[1] == stack.shape[2]:
+            parts = {f"{name}({number})": matrix for number, matrix in enumerate(stack, 1)}
+    if not parts:
+        yield name, value
+    for inner, part in parts.items():
+        yield from _flattened(inner, part)
+
+
+def _is_array(value: Any, kinds: str) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind in kinds
+
+
+def _grid_of_frames(tables: dict[str, Any], source: str) -> Grid:
+    """The grid of a table that carries its own names, or of inputs and targets that do."""
+    import pandas as pd
+
+    *inputs, targets = map(pd.DataFrame, tables.values())
+    if not inputs:
+        return read_frame(targets, source)
+    rows = by_name(inputs[0], tuple(map(str, targets.index)), next(iter(tables)))
+    grid = read_frame(pd.concat([rows.set_axis(targets.index), targets], axis=1), source)
+    return replace(grid, inputs=tuple(range(grid.indexed, grid.indexed + rows.shape[1])))
+
+
+def _grid_of_matrices(arrays: dict[str, Any], chosen: list[str], source: str) -> Grid:
+    rows = arrays[chosen[0]].shape[0]
+    widths = [arrays[name].shape[1] for name in chosen]
+    require_room(source, rows, sum(widths), _BYTES_PER_CELL)
+    lists = {
+        name: names
+        for name, value in arrays.items()
+        if _element(name) in ("", _element(chosen[0])) and (names := _strings(value))
+    }
+    others = {name: names for name, names in lists.items() if not _FEATURE_WORDS.search(name)}
+    items = _take_names(lists, others, rows, _ITEM_WORDS, rows not in widths)
+    header = _take_names(lists, lists, widths[-1], _FEATURE_WORDS, True) or [""] * widths[-1]
+    if not items:
+        # Features may run down the rows, for `transpose=True` to put right.
+        items = _take_names(lists, lists, rows, _FEATURE_WORDS, True)
+    if len(chosen) == 2:
+        header = (
+            _take_names(lists, lists, widths[0], re.compile("input"), False) or [""] * widths[0]
+        ) + header
+    builder = PoolBuilder()
+    dense = [
+        arrays[name].toarray() if hasattr(arrays[name], "toarray") else arrays[name]
+        for name in chosen
+    ]
+    codes = np.vstack([builder.of_texts(header), builder.of_numbers(np.hstack(dense))])
+    if items:
+        codes = np.column_stack([builder.of_texts(["", *items]), codes])
+    pool, codes = builder.finish(codes)
+    inputs = tuple(range(bool(items), bool(items) + widths[0])) if len(chosen) == 2 else ()
+    lines = np.arange(len(codes))
+    return Grid(source, pool, codes, lines, header=True, indexed=bool(items), inputs=inputs)
+
+
+def _element(name: str) -> str:
+    found = _ELEMENT.match(name)
+    return found[0] if found else ""
+
+
+def _choose_tables(
+    arrays: dict[str, Any], source: str, variable: str | None, notes: list[str]
+) -> list[str]:
+    """The name of the table, or those of the inputs and the targets."""
+    shapes = {
+        name: value.shape
+        for name, value in arrays.items()
+        if hasattr(value, "columns")
+        or (getattr(value, "ndim", 0) == 2 and value.dtype.kind in "biuf")
+    }
+    if variable is not None:
+        chosen = [name.strip() for name in variable.split(",")]
+        for name in chosen:
+            if name not in shapes:
+                raise InputError(f"{unknown_name('matrix', name, shapes)} Choose with `variable`.")
+        if len(chosen) > 2 or shapes[chosen[0]][0] != shapes[chosen[-1]][0]:
+            raise InputError(
+                "`variable` takes one matrix, or INPUTS,TARGETS with a row for each item in both."
+            )
+        return chosen
+    tables = [name for name, shape in shapes.items() if min(shape) > 1] or list(shapes)
+    tables = [name for name in tables if not _element(name)] or tables
+    for first, second in _PAIRS:
+        if set(tables) == {first, second} and shapes[first][0] == shapes[second][0]:
+            return [first, second]
+    if not tables:
+        raise InputError(
+            " ".join(
+                [f"{source} holds no matrix of numbers. Save one with a row for each item.", *notes]
+            )
+        )
+    if len(tables) > 1:
+        sized = [f"{name} ({shapes[name][0]} × {shapes[name][1]})" for name in tables]
+        listed = ", ".join(sized[:_MOST_LISTED]) + (", …" if sized[_MOST_LISTED:] else "")
+        raise InputError(f"{source} holds several matrices: {listed}. Choose with `variable`.")
+    return tables
+
+
+def _strings(value: Any) -> list[str]:
+    """The strings of a vector or cell array of text; nothing for any other variable."""
+    if not isinstance(value, np.ndarray) or value.size not in value.shape:
+        return []
+    if value.dtype.kind == "S":
+        return [name.decode(errors="replace") for name in value.ravel().tolist()]
+    if value.dtype.kind in "UT":
+        return list(map(str, value.ravel().tolist()))
+    if value.dtype.kind == "O":
+        cells = [np.asarray(cell) for cell in value.ravel()]
+        if all(cell.dtype.kind == "U" for cell in cells):
+            return ["".join(cell.ravel().tolist()) for cell in cells]
+    return []
+
+
+def _take_names(
+    lists: dict[str, list[str]],
+    among: dict[str, list[str]],
+    count: int,
+    words: re.Pattern[str],
+    by_length: bool,
+) -> list[str]:
+    """Remove from `lists` the names that fit, known by their variable or by length alone."""
+    fitting = [name for name, names in among.items() if len(names) == count]
+    fitting = [name for name in fitting if words.search(name)] or (fitting if by_length else [])
+    return lists.pop(fitting[0]) if fitting else []
