@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.spatial.distance import pdist
 from sklearn.metrics import mutual_info_score
 
 import deeplinear as dl
@@ -89,6 +90,87 @@ def test_mantel_approaches_the_exact_permutation_test():
     assert test == language.mantel(lexicon, 40_000, seed=1) != language.mantel(lexicon, 40_000)
 
 
+@pytest.mark.parametrize("size", [3, 4, 6])
+def test_the_closed_form_is_the_z_over_all_permutations(size):
+    rows = list(zip("xxyyzx", "pqqrpr", strict=True))[:size]
+    words = ["ka", "kol", "mila", "ta", "tolu", "kimi"][:size]
+    exact = [np.corrcoef(*pairs(rows, order, max))[0, 1] for order in itertools.permutations(words)]
+    lexicon = Lexicon(pd.DataFrame(rows), words)
+    assert language.mantel(lexicon).z == pytest.approx(stats.zscore(exact)[0], abs=1e-10)
+
+
+def test_no_z_where_every_permutation_gives_the_same_correlation():
+    lexicon = Lexicon(TWO_BY_TWO, ["a", "a", "a", "b"])
+    assert "same correlation" in language.mantel(lexicon).z.reason
+
+
+@pytest.mark.parametrize("numeric", [(), "size"])
+def test_many_blocks_of_pairs_equal_scipy_on_whole_tables(numeric):
+    made = dl.lexicon.random_language({"shape": 5, "colour": 4, "size": 8}, lengths=(1, 2, 4))
+    meanings = dl.lexicon.Meanings(made.meanings.attributes, numeric)
+    words = [None if row % 17 == 0 else word for row, word in enumerate(made.words)]
+    lexicon = Lexicon(meanings, words)
+    values = np.array(meanings.rows, dtype=int)[lexicon.answered]
+    sizes = pdist(values[:, 2:], "cityblock") / 7 if numeric else pdist(values[:, 2:], "hamming")
+    apart = np.round(2 * pdist(values[:, :2], "hamming") + sizes, 12)
+    both = list(itertools.combinations(filter(None, words), 2))
+    edits = np.array([edit(*pair) for pair in both])
+    lengths = np.array([(len(v), len(w)) for v, w in both])
+    expected = {
+        "structure": stats.pearsonr(apart, edits / lengths.max(axis=1))[0],
+        "raw_structure": stats.pearsonr(apart, edits)[0],
+        "topsim": stats.spearmanr(apart, edits / lengths.mean(axis=1))[0],
+    }
+    found = language.measure(lexicon, measures=list(expected)).iloc[0]
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-12)
+    assert language.mantel(lexicon).z == pytest.approx(language.mantel(lexicon, 4000).z, abs=0.1)
+
+
+def test_a_large_lexicon_has_z_and_says_how_to_get_p():
+    test = language.mantel(dl.lexicon.random_language((7, 7, 7)))
+    assert abs(test.z) < 4 and "`permutations`" in test.p.reason
+
+
+def test_permutations_that_could_not_end_are_refused(simulated):
+    with pytest.raises(dl.InputError, match="too long"):
+        language.measure(simulated, 100_000_000_000)
+
+
+def test_padded_topsim_is_eggs(simulated):
+    lexicon = simulated.lexicon(4, 3)
+    assert language.topsim(lexicon) == pytest.approx(0.320, abs=5e-4)
+    assert language.topsim(lexicon, padded=True) == pytest.approx(0.159, abs=5e-4)
+
+
+def test_variants_are_weighed_by_their_use():
+    variants = [["ka", "ka", "ko"], ["kami"], ["lu", "ka"], ["lumi", "lumi"]]
+    lexicon = Lexicon(TWO_BY_TWO, [one[0] for one in variants], variants=variants)
+    apart = pdist([[0, 0], [0, 1], [1, 0], [1, 1]], "hamming")
+
+    def forms(length):
+        return [
+            np.mean([edit(v, w) / length([len(v), len(w)]) for v in one for w in other])
+            for one, other in itertools.combinations(variants, 2)
+        ]
+
+    # Six answers a meaning give each variant its share, and each meaning the same weight.
+    words = [word for one in variants for word in one * (6 // len(one))]
+    numbers = np.repeat(range(4), 6)
+    rows = [lexicon.meanings.rows[number] for number in numbers]
+    expected = {
+        "distinct": 5,
+        "structure": stats.pearsonr(apart, forms(max))[0],
+        "topsim": stats.spearmanr(apart, forms(np.mean))[0],
+        "posdis": gap(rows, list(zip(*(word.ljust(4) for word in words), strict=True))),
+        "communicative_cost": 2 - mutual_info_score(numbers, words) / math.log(2),
+    }
+    found = language.measure(lexicon).iloc[0]
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-12)
+    assert language.transmission_error(lexicon, lexicon) == 0
+    plain = Lexicon(TWO_BY_TWO, lexicon.words)
+    assert language.transmission_error(lexicon, plain) == pytest.approx((0.5 / 3 + 1 / 2) / 4)
+
+
 @pytest.mark.parametrize(
     ("lexicon", "undefined", "reason"),
     [
@@ -129,6 +211,10 @@ def test_beckner(beckner, chain, generation, expected):
     found = language.measure(beckner.lexicon(chain, generation), 0).iloc[0]
     names = ["distinct", "structure", "topsim", "posdis", "bosdis"]
     assert found[names].tolist() == pytest.approx(expected, abs=5e-7)
+
+
+def test_beckners_exact_z(beckner):
+    assert language.mantel(beckner.lexicon(2, 10)).z == pytest.approx(6.36, abs=0.03)
 
 
 def test_beckner_means(beckner):

@@ -17,8 +17,9 @@ from deeplinear.lexicon.lexicons import Lexicon
 NO_PARENT = "there is no parent"
 # The other columns of the tables that measures stand in.
 _TAKEN = (
-    "all", "answered", "missing", "undefined", "generation", "chain", "learner", "cell", "seed",
-    "status", "reason", "notes", "error", "loss", "surviving_modes", "kept_modes", "lost_modes",
+    "all", "usual", "answered", "missing", "undefined", "generation", "chain", "learner", "cell",
+    "seed", "status", "reason", "notes", "error", "loss", "surviving_modes", "kept_modes",
+    "lost_modes",
 )  # fmt: skip
 
 
@@ -33,13 +34,13 @@ class Case:
 
     lexicon: Lexicon
     parents: Sequence[Lexicon] = ()
-    permutations: int = 0
+    permutations: int | None = None
     seed: int = 0
     agreement: float | None = None
 
     @cached_property
     def mantel(self) -> Mantel:
-        """The test that three of the measures share."""
+        """The test that z and p share."""
         return measures.mantel(self.lexicon, self.permutations, self.seed)
 
 
@@ -80,7 +81,8 @@ class WordMeasure:
         return _unpickled, (cloudpickle.dumps(vars(self)),)
 
 
-#: Names or rows of the table, as a list or as "a,b". "all" is every one, and None the usual ones.
+#: Names or rows of the table, as a list or as "a,b". "all" is every one. "usual", or None,
+#: is those that are computed unasked.
 Choice = str | Sequence[str | WordMeasure] | None
 
 
@@ -99,6 +101,12 @@ def _with_parent(function: Callable[[Lexicon, Lexicon], float], case: Case) -> f
     if not values:
         return Undefined(NO_PARENT)
     return values[0] if len(values) == 1 else float(np.mean(values))
+
+
+def _mantel_z(case: Case) -> float:
+    if case.permutations is None:
+        return measures.exact_z(case.lexicon)
+    return case.mantel.z if case.permutations else np.nan
 
 
 _ROWS = (
@@ -124,7 +132,7 @@ _ROWS = (
         "Mantel z",
         "z",
         "How many standard deviations the structure lies above that of shuffled words.",
-        lambda case: case.mantel.z if case.permutations != 0 else np.nan,
+        _mantel_z,
         decimals=1,
     ),
     WordMeasure(
@@ -192,6 +200,32 @@ _ROWS = (
         "How far the learners of a population say the same.",
         lambda case: case.agreement,
     ),
+    WordMeasure(
+        "raw_error",
+        "Edits from the parent",
+        "Edits",
+        "The mean edit distance from the parent's words, not normalised.",
+        partial(_with_parent, partial(measures.transmission_error, normalised=False)),
+        decimals=2,
+        from_zero=True,
+        usual=False,
+    ),
+    WordMeasure(
+        "raw_structure",
+        "Structure, by raw edits",
+        "Raw r",
+        "Structure with edit distances that are not normalised.",
+        partial(_alone, partial(measures.structure, normalised=False)),
+        usual=False,
+    ),
+    WordMeasure(
+        "padded_topsim",
+        "Topsim, padded as in EGG",
+        "Padded",
+        "Topsim of the words padded to one length, as the EGG toolkit has them.",
+        partial(_alone, partial(measures.topsim, padded=True)),
+        usual=False,
+    ),
 )
 _BUILT_IN = {row.name: row for row in _ROWS}
 _added: dict[str, WordMeasure] = {}
@@ -250,7 +284,8 @@ def word_measures(choice: Choice = "all") -> list[WordMeasure]:
     """Rows of the table of measures, your own among them.
 
     Args:
-        choice: Names, as a list or as "a,b"; "all" for every measure; None for the usual ones.
+        choice: Names, as a list or as "a,b"; "all" stands for every measure, and "usual" (or
+            None) for those that are computed unasked.
 
     Returns:
         Each chosen measure once, in the order given.
@@ -261,15 +296,15 @@ def word_measures(choice: Choice = "all") -> list[WordMeasure]:
         ['Structure', 'Distinct words']
     """
     known = [*_ROWS, *_added.values()]
-    if choice is None:
-        return [one for one in known if one.usual]
+    sets = {"all": known, "usual": [one for one in known if one.usual]}
+    choice = "usual" if choice is None else choice
     chosen: list[WordMeasure] = []
-    for entry in [choice] if isinstance(choice, str | WordMeasure) else choice:
+    for entry in choice if isinstance(choice, list | tuple) else [choice]:
         if isinstance(entry, WordMeasure):
             chosen.append(entry)
             continue
         for name in filter(None, map(str.strip, str(entry).split(","))):
-            chosen += known if name == "all" else [measure_named(name)]
+            chosen += sets[name] if name in sets else [measure_named(name)]
     if not chosen:
         raise invalid("measures", "at least one name, such as 'structure'", choice)
     return list({one.name: one for one in chosen}.values())

@@ -1,28 +1,29 @@
-"""Measures of one lexicon. Missing answers are left out, and pairs are those with i < j."""
+"""Measures of one lexicon.
+
+Missing answers are left out, and pairs are those with i < j. A meaning with variants counts once,
+shared among them by their use.
+"""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.progress import progress
+from deeplinear.core.memory import require_memory
 from deeplinear.errors import whole_number
-from deeplinear.lexicon.codes import PositionCode, alphabet
+from deeplinear.language import correlations
+from deeplinear.language.pairs import Moments, Pairs
+from deeplinear.lexicon.codes import alphabet
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
-from deeplinear.lexicon.symbols import (
-    edit_distances,
-    lengths,
-    normalised_distances,
-    paired_distances,
-)
-from deeplinear.measures.rank import rank_cardinality_ratio
+from deeplinear.lexicon.symbols import Word
 
-# Permuted distances held at a time.
-_BLOCK = 2**18
+#: Unless told otherwise, p takes so many permutations, in lexicons of up to so many meanings.
+USUAL_PERMUTATIONS, MOST_PERMUTED = 1000, 300
+_NO_SPREAD = "every permutation gives the same correlation"
 _NO_WORDS = "there are no words"
 
 
@@ -51,108 +52,230 @@ class Mantel(NamedTuple):
     p: float
 
 
+class _Uses(NamedTuple):
+    """Each word that a meaning has, with that meaning's row and the word's share of its answers."""
+
+    words: list[Word]
+    rows: Ints
+    shares: Floats
+
+
 def distinct(lexicon: Lexicon) -> int:
-    """The number of different words."""
-    return len(set(lexicon.spoken))
+    """The number of different words.
+
+    Args:
+        lexicon: The lexicon. Each variant of a word counts.
+    """
+    return len(set().union(*lexicon.usage))
 
 
-def structure(lexicon: Lexicon) -> float:
-    """Pearson's r between meaning distance and edit distance ÷ the longer word's length."""
-    return mantel(lexicon, permutations=0).structure
+def structure(lexicon: Lexicon, *, normalised: bool = True) -> float:
+    """Pearson's r between meaning distance and edit distance, over all pairs of meanings.
+
+    This is the structure score of Kirby, Cornish and Smith (2008), before it is made a z-score.
+
+    Args:
+        lexicon: The lexicon.
+        normalised: Whether each edit distance is divided by the longer word's length.
+
+    Returns:
+        r, or `Undefined` with the reason.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> meanings = {"shape": ["dot", "dot", "box", "box"], "colour": ["red", "blue"] * 2}
+        >>> lexicon = dl.lexicon.Lexicon(meanings, ["kalu", "kami", "polu", "pomi"])
+        >>> round(dl.language.structure(lexicon), 6)
+        1.0
+    """
+    moments = _moments(lexicon, normalised)
+    return moments if isinstance(moments, Undefined) else correlations.pearson(moments)
 
 
-def mantel(lexicon: Lexicon, permutations: int = 1000, seed: int = 0) -> Mantel:
+def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> Mantel:
     """`structure`, tested against random assignments of the same words to the meanings.
 
     z = (r − their mean)/their standard deviation, and p = (1 + those at least r)/(1 + their count).
+
+    Args:
+        lexicon: The lexicon.
+        permutations: How many assignments to draw, for both z and p. By default z is exact, from
+            the mean and variance over all of them (Mantel 1967), and p takes 1,000; beyond 300
+            meanings p is then left out.
+        seed: The seed of the permutations.
+
+    Returns:
+        `structure`, `z` and `p`. One that does not exist is `Undefined`.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.language.mantel(dl.lexicon.random_language(seed=1)).p > 0.05
+        True
     """
-    count = whole_number("permutations", permutations, minimum=0)
+    count = correlations.checked_permutations(permutations, [lexicon])
     seed = whole_number("seed", seed, minimum=0)
-    words, distances = lexicon.spoken, _meaning_distances(lexicon)
-    rows, columns = np.triu_indices(len(words), 1)
-    meanings, forms = distances[rows, columns], normalised_distances(words, words)[rows, columns]
-    observed = _correlation(lexicon, meanings, forms)
-    if isinstance(observed, Undefined):
-        return Mantel(observed, observed, observed)
-    if count < 2:
+    moments, size = _moments(lexicon), len(lexicon.spoken)
+    if isinstance(moments, Undefined):
+        return Mantel(moments, moments, moments)
+    observed = correlations.pearson(moments)
+    if count is None and size > MOST_PERMUTED:
+        untested = Undefined(f"beyond {MOST_PERMUTED} meanings it needs `permutations`")
+        return Mantel(observed, _exact_z(moments, size), untested)
+    if count is not None and count < 2:
         untested = Undefined("it needs at least two permutations")
         return Mantel(observed, untested, untested)
     rng = np.random.default_rng(seed)
-    # A permutation changes neither mean nor spread, so each correlation is one dot product.
-    forms = (forms - forms.mean()) / (forms.std() * meanings.std() * len(forms))
-    parts, step = [], max(1, _BLOCK // len(forms))
-    with progress("Permuting", count) as advance:
-        for done in range(0, count, step):
-            size = min(step, count - done)
-            orders = rng.permuted(np.tile(np.arange(len(words)), (size, 1)), axis=1)
-            parts.append(
-                distances.take((orders * len(words))[:, rows] + orders[:, columns]) @ forms
-            )
-            advance(size)
-    chance = np.concatenate(parts)
-    p = (1 + np.count_nonzero(chance >= observed - 1e-12)) / (1 + count)
+    chance = correlations.permuted(Pairs(lexicon, "longer"), count or USUAL_PERMUTATIONS, rng)
+    p = float((1 + np.count_nonzero(chance >= observed - 1e-12)) / (1 + len(chance)))
+    if count is None:
+        return Mantel(observed, _exact_z(moments, size), p)
     if (spread := float(chance.std(ddof=1))) < 1e-12:
-        return Mantel(observed, Undefined("every permutation gives the same correlation"), float(p))
-    return Mantel(observed, float(observed - chance.mean()) / spread, float(p))
+        return Mantel(observed, Undefined(_NO_SPREAD), p)
+    return Mantel(observed, float(observed - chance.mean()) / spread, p)
 
 
-def topsim(lexicon: Lexicon) -> float:
-    """Spearman's ρ (average ranks) between meaning distance and edit distance ÷ mean length."""
-    words = lexicon.spoken
-    pairs = np.triu_indices(len(words), 1)
-    means = np.add.outer(lengths(words), lengths(words)) / 2
-    forms = (edit_distances(words, words) / np.maximum(means, 0.5))[pairs]
-    return _correlation(lexicon, _ranks(_meaning_distances(lexicon)[pairs]), _ranks(forms))
+def exact_z(lexicon: Lexicon) -> float:
+    """The z of `mantel` over all permutations, without the time that p takes."""
+    moments = _moments(lexicon)
+    return moments if isinstance(moments, Undefined) else _exact_z(moments, len(lexicon.spoken))
+
+
+def topsim(lexicon: Lexicon, *, padded: bool = False) -> float:
+    """Topographic similarity: Spearman's ρ between meaning distance and edit distance.
+
+    Each edit distance is divided by the two words' mean length, and ties get their average rank.
+
+    Args:
+        lexicon: The lexicon.
+        padded: Whether all words are first padded to one length, as the EGG toolkit's messages
+            are. The two values differ wherever the words' lengths vary.
+
+    Returns:
+        ρ, or `Undefined` with the reason.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> meanings = {"shape": [0, 0, 1, 1], "colour": [0, 1, 0, 1]}
+        >>> messages = [[1, 7], [1, 12], [2, 7], [2, 12]]
+        >>> round(dl.language.topsim(dl.lexicon.Lexicon(meanings, messages)), 6)
+        1.0
+    """
+    if (undefined := _too_few_pairs(lexicon)) is not None:
+        return undefined
+    tally = Pairs(lexicon, "mean", padded=padded).tally()
+    undefined = _constant(lexicon, np.ptp(tally.meanings), np.ptp(tally.forms))
+    return correlations.spearman(tally) if undefined is None else undefined
 
 
 def posdis(lexicon: Lexicon) -> float:
     """Positional disentanglement: how far each position of the padded words names one attribute.
 
     It is (largest − second largest mutual information with an attribute) ÷ the position's
-    entropy, averaged over the positions that vary.
+    entropy, averaged over the positions that vary (Chaabouni and colleagues 2020).
+
+    Args:
+        lexicon: The lexicon, with at least two attributes that vary.
+
+    Returns:
+        A number from 0 to 1, or `Undefined` with the reason.
     """
-    words = lexicon.spoken
-    places = range(max(map(len, words), default=0))
-    return _gap(lexicon, [numbered(word[place : place + 1] for word in words) for place in places])
+    uses = _uses(lexicon)
+    places = range(max(map(len, uses.words), default=0))
+    parts = [numbered(word[place : place + 1] for word in uses.words) for place in places]
+    return _gap(lexicon, uses, parts)
 
 
 def bosdis(lexicon: Lexicon) -> float:
-    """Bag-of-symbols disentanglement: as `posdis`, over each symbol's count in the word."""
-    words = lexicon.spoken
-    counts = [numbered(word.count(symbol) for word in words) for symbol in alphabet(words)]
-    return _gap(lexicon, counts)
+    """Bag-of-symbols disentanglement: as `posdis`, over each symbol's count in the word.
+
+    Args:
+        lexicon: The lexicon, with at least two attributes that vary.
+
+    Returns:
+        A number from 0 to 1, or `Undefined` with the reason.
+    """
+    uses = _uses(lexicon)
+    counts = {symbol: np.zeros(len(uses.words), np.int32) for symbol in alphabet(uses.words)}
+    for row, word in enumerate(uses.words):
+        for symbol in set(word):
+            counts[symbol][row] = word.count(symbol)
+    return _gap(lexicon, uses, list(counts.values()))
 
 
-def transmission_error(lexicon: Lexicon, parent: Lexicon) -> float:
-    """The mean normalised edit distance to the parent's word for the same meaning."""
-    both = zip(lexicon.symbols, parent.symbols_for(lexicon.meanings), strict=True)
-    pairs = [(word, other) for word, other in both if word is not None and other is not None]
-    if not pairs:
+def transmission_error(lexicon: Lexicon, parent: Lexicon, *, normalised: bool = True) -> float:
+    """The mean edit distance to the parent's word for the same meaning.
+
+    Args:
+        lexicon: The learner's lexicon.
+        parent: The one that it was learned from. Of its variants, the nearest counts.
+        normalised: Whether each distance is divided by the longer word's length.
+
+    Returns:
+        The mean over the meanings that have a word in both, or `Undefined` if there are none.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> parent = dl.lexicon.Lexicon({"shape": ["dot", "box"]}, ["kalu", "pomi"])
+        >>> child = dl.lexicon.Lexicon({"shape": ["dot", "box"]}, ["kalu", "po"])
+        >>> dl.language.transmission_error(child, parent)
+        0.25
+        >>> dl.language.transmission_error(child, parent, normalised=False)
+        1.0
+    """
+    distance = Levenshtein.normalized_distance if normalised else Levenshtein.distance
+    taught = dict(zip(np.flatnonzero(parent.answered).tolist(), parent.usage, strict=True))
+    places = parent.meanings.places_of(lexicon.meanings)
+    errors = [
+        sum(share * min(distance(word, old) for old in olds) for word, share in variants.items())
+        for row, variants in zip(np.flatnonzero(lexicon.answered), lexicon.usage, strict=True)
+        if (olds := taught.get(places[row]))
+    ]
+    if not errors:
         return Undefined("no meaning has a word in both generations")
-    return float(paired_distances(*zip(*pairs, strict=True)).mean())
+    return float(np.mean(errors))
 
 
 def communicative_cost(lexicon: Lexicon) -> float:
-    """The mean over meanings of log2(the number of meanings that share its word), in bits."""
-    counts = np.array(list(Counter(lexicon.spoken).values()))
-    return float(counts @ np.log2(counts) / counts.sum()) if len(counts) else Undefined(_NO_WORDS)
+    """The bits that a listener still lacks after a word: H(meaning | word), for even meanings.
+
+    It is the mean over meanings of log2(the number of meanings that share its word).
+
+    Args:
+        lexicon: The lexicon.
+
+    Returns:
+        0 if every meaning has a word of its own, and log2(meanings) if one word names them all.
+    """
+    words, _, shares = _uses(lexicon)
+    if not words:
+        return Undefined(_NO_WORDS)
+    numbers = numbered(words)
+    return float(shares @ np.log2(np.bincount(numbers, shares)[numbers] / shares) / shares.sum())
 
 
 def rcr(lexicon: Lexicon) -> float:
     """The rank-cardinality ratio: the rank of the position-coded words ÷ the distinct words.
 
     It is rank(YXᵀ)/min(distinct inputs, distinct outputs) for `lexicon.dataset()`, whose inputs
-    have full rank. Holistic words give 1, and shared parts lower it.
+    have full rank.
+
+    Args:
+        lexicon: The lexicon.
+
+    Returns:
+        1 for holistic words, and less where they share parts.
     """
-    words = list(dict.fromkeys(lexicon.spoken))
+    words = list(dict.fromkeys(_uses(lexicon).words))
     if not any(words):
         return Undefined(_NO_WORDS)
-    return float(rank_cardinality_ratio(np.eye(len(words)), PositionCode.fit(words).encode(words)))
-
-
-def _meaning_distances(lexicon: Lexicon) -> Floats:
-    answered = lexicon.answered
-    return lexicon.meanings.distances[np.ix_(answered, answered)]
+    # Only the (position, symbol) pairs that occur get a column; the others would be all zeros.
+    places = range(max(map(len, words)))
+    columns = numbered((place, word[place : place + 1]) for word in words for place in places)
+    width = int(columns.max()) + 1
+    require_memory(3 * len(words) * width, "The words' rank", "Leave rcr out of `measures`.")
+    coded = np.zeros((len(words), width))
+    np.put_along_axis(coded, columns.reshape(len(words), -1), 1.0, axis=1)
+    return int(np.linalg.matrix_rank(coded)) / len(words)
 
 
 def _too_few_words(lexicon: Lexicon) -> Undefined | None:
@@ -160,41 +283,57 @@ def _too_few_words(lexicon: Lexicon) -> Undefined | None:
     return None if count > 1 else Undefined("one word names everything" if count else _NO_WORDS)
 
 
-def _correlation(lexicon: Lexicon, meanings: Floats, forms: Floats) -> float:
+def _moments(lexicon: Lexicon, normalised: bool = True) -> Moments | Undefined:
+    if (undefined := _too_few_pairs(lexicon)) is not None:
+        return undefined
+    moments = Pairs(lexicon, "longer" if normalised else "raw").moments()
+    undefined = _constant(lexicon, moments.meanings.squares, moments.forms.squares)
+    return moments if undefined is None else undefined
+
+
+def _too_few_pairs(lexicon: Lexicon) -> Undefined | None:
     if (undefined := _too_few_words(lexicon)) is not None:
         return undefined
-    if len(forms) < 3:
-        return Undefined("fewer than three meanings have a word")
-    if np.ptp(meanings) == 0:
+    return Undefined("fewer than three meanings have a word") if len(lexicon.spoken) < 3 else None
+
+
+def _constant(lexicon: Lexicon, meaning_spread: float, form_spread: float) -> Undefined | None:
+    if meaning_spread <= 0:
         single = len(lexicon.meanings.attributes) == 1
         return Undefined("all meanings are equally far apart" + " (one attribute)" * single)
-    if np.ptp(forms) == 0:
-        return Undefined("all words are equally far apart")
-    return float(np.corrcoef(meanings, forms)[0, 1])
+    return Undefined("all words are equally far apart") if form_spread <= 0 else None
 
 
-def _ranks(values: Floats) -> Floats:
-    """Average ranks. SciPy's `rankdata` takes longer to import than an experiment to measure."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[places])
+def _exact_z(moments: Moments, size: int) -> float:
+    spread = correlations.permutation_spread(moments, size)
+    return correlations.pearson(moments) / spread if spread else Undefined(_NO_SPREAD)
 
 
-def _gap(lexicon: Lexicon, parts: Sequence[Ints]) -> float:
+def _uses(lexicon: Lexicon) -> _Uses:
+    usage = lexicon.usage
+    return _Uses(
+        [word for variants in usage for word in variants],
+        np.repeat(np.flatnonzero(lexicon.answered), np.array(list(map(len, usage)), dtype=int)),
+        np.array([share for variants in usage for share in variants.values()]),
+    )
+
+
+def _gap(lexicon: Lexicon, uses: _Uses, parts: Sequence[Ints]) -> float:
     if (undefined := _too_few_words(lexicon)) is not None:
         return undefined
-    attributes = [(one, _entropy(one)) for one in lexicon.meanings.levels[lexicon.answered].T]
-    if sum(entropy > 0 for _, entropy in attributes) < 2:
+
+    def entropy(values: Ints) -> float:
+        counts = np.bincount(values, uses.shares)
+        shares = counts[counts > 0] / counts.sum()
+        return float(-shares @ np.log2(shares))
+
+    attributes = [(one, entropy(one)) for one in lexicon.meanings.levels[uses.rows].T]
+    if sum(own > 0 for _, own in attributes) < 2:
         return Undefined("it needs two attributes that vary")
     gaps = []
     for part in parts:
-        if part.any():
-            own, size = _entropy(part), part.max() + 1
-            shared = sorted(own + other - _entropy(one * size + part) for one, other in attributes)
+        if np.ptp(part):
+            own, size = entropy(part), part.max() + 1
+            shared = sorted(own + other - entropy(one * size + part) for one, other in attributes)
             gaps.append((shared[-1] - shared[-2]) / own)
     return float(np.mean(gaps)) if gaps else Undefined("all words have the same symbols")
-
-
-def _entropy(values: Ints) -> float:
-    counts = np.bincount(values)
-    shares = counts[counts > 0] / len(values)
-    return float(-shares @ np.log2(shares))

@@ -12,6 +12,7 @@ from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.language.catalogue import Case, Choice, WordMeasure, values_of, word_measures
+from deeplinear.language.correlations import checked_permutations
 from deeplinear.language.measures import Undefined
 from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
@@ -26,6 +27,12 @@ def as_experiment(result: Chain | Run) -> Experiment:
 
     Generation 0 is the starting lexicon, and generation g is what `chain[g - 1]` says. In a
     population each `learner`, counted from 0, is listed as a chain of its own.
+
+    Args:
+        result: A chain or run on a lexicon.
+
+    Returns:
+        The experiment, which can be measured and compared as one of people can.
     """
     populations = result.populations if isinstance(result, Chain) else ((result,),)
     start = decode(result.data.origin)
@@ -38,7 +45,14 @@ def as_experiment(result: Chain | Run) -> Experiment:
 
 
 def word_table(source: Chain | Run | Experiment) -> pd.DataFrame:
-    """Meanings × generations. The index has the chain or learner, if any, and the attributes."""
+    """The words of every meaning in every generation.
+
+    Args:
+        source: An experiment, or a chain or run on a lexicon.
+
+    Returns:
+        Meanings × generations. The index has the chain or learner, if any, and the attributes.
+    """
     experiment = source if isinstance(source, Experiment) else as_experiment(source)
     rows: dict[tuple[Label, ...], dict[Label, str | None]] = {}
     for chain, lexicons in experiment.chains.items():
@@ -54,7 +68,7 @@ def word_table(source: Chain | Run | Experiment) -> pd.DataFrame:
 
 def measure(
     source: Lexicon | Experiment | Chain | Run,
-    permutations: int = 1000,
+    permutations: int | None = None,
     seed: int = 0,
     *,
     measures: Choice = None,
@@ -63,7 +77,8 @@ def measure(
 
     Args:
         source: A lexicon, an experiment, or a model's run or chain (see `as_experiment`).
-        permutations: For each Mantel test; 0 leaves the test out.
+        permutations: For each Mantel test; 0 leaves the test out. By default z is exact (see
+            `mantel`).
         seed: The seed of the permutations.
         measures: Which to compute, by name; by default the usual ones and your own.
 
@@ -71,7 +86,14 @@ def measure(
         The chain's and generation's labels; the counts `answered`, `missing` and `distinct`;
         `structure`, `mantel_z`, `mantel_p`, `topsim`, `posdis`, `bosdis`, `transmission_error`,
         `communicative_cost` and `rcr`; for a population, `agreement`; and `undefined`, which says
-        why any of them is NaN. `attrs` names the `chain_columns` and the `generation_column`.
+        why any of them is NaN. `attrs` names the `chain_columns`, the `by_columns` among them and
+        the `generation_column`.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> table = dl.language.measure(dl.lexicon.random_language(), measures="distinct,rcr")
+        >>> list(table)
+        ['answered', 'missing', 'distinct', 'rcr', 'undefined']
     """
     if isinstance(source, Lexicon):
         experiment = Experiment({(): {0: source}}, (), None, source.name)
@@ -84,6 +106,7 @@ def measure(
     agreements = None
     if isinstance(source, Chain) and len(source.populations[0]) > 1:
         agreements = np.append(np.nan, population_agreement(source))
+    permutations = checked_permutations(permutations, (one for _, one, _ in experiment))
     chosen, rows = word_measures(measures), []
     with progress("Measuring", len(experiment)) as advance:
         for labels, lexicon, parents in _entries(experiment, pooled=agreements is not None):

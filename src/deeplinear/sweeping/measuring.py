@@ -10,6 +10,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import positive_number
 from deeplinear.language.catalogue import WordMeasure, word_measures
+from deeplinear.language.correlations import checked_permutations
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures.stages import end_strengths
 from deeplinear.sweeping.values import choice, count, number
@@ -25,14 +26,14 @@ class Measuring:
         rows: "cells" for the last generation alone, or "generations" for all.
         modes: How many modes get a column of strengths.
         tolerance: ρ, for the counts of kept and lost modes; without it they are left out.
-        permutations: For a lexicon's Mantel test; 0 leaves it out.
+        permutations: For a lexicon's Mantel test; 0 leaves it out. By default z is exact.
         measures: A lexicon's measures. They travel to the workers, a user's own among them.
     """
 
     rows: str = "cells"
     modes: int = 8
     tolerance: float | None = None
-    permutations: int = 1000
+    permutations: int | None = None
     measures: tuple[WordMeasure, ...] = field(default_factory=lambda: _word_measures(None))
 
     @classmethod
@@ -42,7 +43,7 @@ class Measuring:
             "rows": choice("cells", "generations"),
             "modes": lambda key, value: min(count(key, value), _MOST_STRENGTHS),
             "tolerance": lambda key, value: positive_number(key, number(key, value)),
-            "permutations": count,
+            "permutations": lambda key, value: checked_permutations(count(key, value)),
             "measures": lambda key, value: _word_measures(value),
         }
         return cls(**{key: checks[key](key, value) for key, value in keys.items()})
