@@ -1,19 +1,96 @@
-"""One progress bar on stderr, shown only on a terminal and only once work proves long."""
+"""Telling the user about long work: a warning that it will be long, and one progress bar.
+
+Every task times its first steps. If they show that the whole will take over half a minute, it says
+so on stderr, terminal or not, with the advice of all the tasks that are open. The bar is drawn
+only on a terminal.
+"""
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_PATIENCE_SECONDS = 1.0
+#: Sentences on why a task is long and what would shorten it; or a function that works them out.
+Advice = str | Callable[[], str]
 
-# Takes the finished share of the enclosing task's current unit.
-_enclosing: ContextVar[Callable[[float], None] | None] = ContextVar("enclosing", default=None)
+#: A job that will take more seconds than this says so.
+LONG_SECONDS = 30.0
+_PATIENCE_SECONDS = 1.0
+# The pace is taken over stretches of at least this many seconds.
+_STRETCH_SECONDS = 0.5
+
+
+def _print_note(text: str) -> None:
+    if sys.stderr:
+        print(f"Note: {text}", file=sys.stderr, flush=True)
+
+
+@dataclass(frozen=True)
+class _Enclosing:
+    """`report` takes the finished share of the enclosing task's current step; None is silence."""
+
+    report: Callable[[float], None] | None
+    advice: tuple[Advice, ...] = ()
+
+
+_enclosing: ContextVar[_Enclosing | None] = ContextVar("enclosing", default=None)
+_announcer: ContextVar[Callable[[str], None]] = ContextVar("announcer", default=_print_note)
+
+
+def announce_with(write: Callable[[str], None]) -> None:
+    """Hand the warnings of long jobs to `write`, in place of printing them."""
+    _announcer.set(write)
+
+
+def announce_if_long(description: str, seconds: float, advice: Advice = "") -> None:
+    """Warn of a job that is expected to take `seconds`, if that is long.
+
+    `progress` does this by itself. Call it directly for work that cannot report its progress.
+    """
+    enclosing = _enclosing.get() or _Enclosing(lambda share: None)
+    if seconds <= LONG_SECONDS or enclosing.report is None:
+        return
+    sentences = [part() if callable(part) else part for part in (*enclosing.advice, advice)]
+    opening = f"{description} will take about {duration_text(seconds)}."
+    _announcer.get()(" ".join([opening, *dict.fromkeys(filter(None, sentences))]))
+
+
+def duration_text(seconds: float) -> str:
+    """Such as "40 seconds" or "3 hours"."""
+    for unit, size in (("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 1.5 * size:
+            return f"{float(f'{seconds / size:.2g}'):,.0f} {unit}"
+    return f"{round(seconds, -1):.0f} seconds"
+
+
+class _Estimate:
+    """Warns once, when the pace of two stretches in a row makes the job long.
+
+    One slow stretch is not enough: it may have been spent in compiling.
+    """
+
+    def __init__(self, description: str) -> None:
+        self._description = description
+        self._started = self._since = time.monotonic()
+        self._share, self._was_slow, self._warned = 0.0, False, False
+
+    def update(self, share: float) -> None:
+        now = time.monotonic()
+        if self._warned or share <= self._share or now - self._since < _STRETCH_SECONDS:
+            return
+        left = (1 - share) * (now - self._since) / (share - self._share)
+        total = now - self._started + left
+        slow = total > LONG_SECONDS and left > LONG_SECONDS / 3
+        if slow and self._was_slow:
+            self._warned = True
+            announce_if_long(self._description, total)
+        self._since, self._share, self._was_slow = now, share, slow
 
 
 class _Bar:
@@ -41,18 +118,34 @@ class _Bar:
 
 
 @contextmanager
-def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Yield `advance(units)`. A task opened inside another fills one unit of the outer bar."""
-    bar = _Bar(description)
-    report = _enclosing.get() or bar.show
-    done = 0.0
+def progress(
+    description: str, total: float, advice: Advice = ""
+) -> Iterator[Callable[[float], None]]:
+    """Yield `advance(units)`. A task opened inside another fills one unit of the outer one.
+
+    Args:
+        description: What is being done. It begins the sentence "… will take about 3 minutes."
+        total: The number of units, which should all take about as long.
+        advice: What to say if the task proves long: its cause, and the option that shortens it.
+    """
+    bar, estimate = _Bar(description), _Estimate(description)
+
+    def show(share: float) -> None:
+        estimate.update(share)
+        bar.show(share)
+
+    outer, done = _enclosing.get() or _Enclosing(show), 0.0
+
+    def fill(part: float) -> None:
+        if outer.report is not None:
+            outer.report(min((done + part) / total, 1.0) if total else 1.0)
 
     def advance(units: float) -> None:
         nonlocal done
         done += units
-        report(min(done / total, 1.0) if total else 1.0)
+        fill(0.0)
 
-    token = _enclosing.set(lambda share: report(min((done + share) / (total or 1), 1.0)))
+    token = _enclosing.set(_Enclosing(outer.report and fill, (*outer.advice, advice)))
     try:
         yield advance
     finally:
@@ -61,9 +154,36 @@ def progress(description: str, total: float) -> Iterator[Callable[[float], None]
 
 
 @contextmanager
+def progress_through(description: str, marks: Sequence[int]) -> Iterator[Iterator[int]]:
+    """Yield rising `marks` to loop over, such as recorded epochs, which need not be evenly spaced.
+
+    A task opened inside the loop fills the way from the mark before to the current one.
+    """
+    last, start, stop = marks[-1] or 1, 0, 0
+    with progress(description, 1):
+        whole = _enclosing.get()
+        assert whole is not None
+
+        def fill(part: float) -> None:
+            if whole.report is not None:
+                whole.report((start + part * (stop - start)) / last)
+
+        def visit() -> Iterator[int]:
+            nonlocal start, stop
+            for mark in marks:
+                start, stop = stop, mark
+                yield mark
+                fill(1.0)
+
+        # Leaving `progress` undoes this too.
+        _enclosing.set(_Enclosing(whole.report and fill, whole.advice))
+        yield visit()
+
+
+@contextmanager
 def no_progress() -> Iterator[None]:
-    """Draw no bar within the block, as in a worker that shares its terminal."""
-    token = _enclosing.set(lambda share: None)
+    """Draw no bar and give no warning within the block, as in a worker that shares its terminal."""
+    token = _enclosing.set(_Enclosing(None))
     try:
         yield
     finally:

@@ -1,0 +1,72 @@
+"""The warning of a long job, on a clock that the tests move."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from deeplinear.core import progress as module
+from deeplinear.core.progress import (
+    announce_if_long,
+    duration_text,
+    no_progress,
+    progress,
+    progress_through,
+)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=0.0, said=[])
+    monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    token = module._announcer.set(lambda text: clock.said.append((clock.now, text)))
+    yield clock
+    module._announcer.reset(token)
+
+
+def work(clock, seconds, advice=""):
+    with progress("Counting", len(seconds), advice) as advance:
+        for step in seconds:
+            clock.now += step
+            advance(1)
+
+
+def test_a_long_job_says_so_once_in_its_first_seconds(clock):
+    work(clock, [0.25] * 2400, lambda: "Count less.")
+    assert clock.said == [(1.0, "Counting will take about 10 minutes. Count less.")]
+
+
+@pytest.mark.parametrize("seconds", [[0.25] * 100, [8] + [0.01] * 999, [0, 8] + [0.01] * 999])
+def test_a_short_job_is_silent_even_if_it_begins_by_compiling(clock, seconds):
+    work(clock, seconds)
+    assert not clock.said
+
+
+def test_short_parts_add_up_and_all_give_their_advice(clock):
+    with progress("The chain", 20, "Use fewer.") as advance:
+        for _ in range(20):
+            work(clock, [0.25] * 12, "Count less.")
+            advance(1)
+    assert clock.said == [(1.0, "The chain will take about 60 seconds. Use fewer. Count less.")]
+
+
+def test_uneven_marks_count_by_their_distance(clock):
+    reached = 0
+    with progress_through("Training", [n**2 for n in range(41)]) as marks:
+        for mark in marks:
+            work(clock, [0.25] * (mark - reached))
+            reached = mark
+    assert clock.said == [(1.0, "Training will take about 7 minutes.")]
+
+
+def test_a_worker_is_silent(clock):
+    with no_progress():
+        work(clock, [1] * 100)
+        announce_if_long("Solving", 1e6)
+    assert not clock.said
+
+
+def test_a_known_cost_is_announced_on_stderr_without_a_terminal(capsys):
+    announce_if_long("Solving", 29, "Never said.")
+    announce_if_long("Solving", 7200, "Use less.")
+    assert capsys.readouterr() == ("", "Note: Solving will take about 2 hours. Use less.\n")
+    assert duration_text(1e11) == "3,200 years"
