@@ -8,8 +8,6 @@ from deeplinear.learners.linear import steppers
 from deeplinear.reproduction.iterated import STUDIES
 
 SIGNATURES = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
-#: These are about the data, or about Bayesian learners.
-WITHOUT_NETWORKS = {"fig1", "fig3", "proposition1", "bayesian"}
 
 
 def test_every_claim_holds_and_every_figure_is_drawn(cli, tmp_path):
@@ -19,7 +17,15 @@ def test_every_claim_holds_and_every_figure_is_drawn(cli, tmp_path):
     assert result.code == 0
     assert {row["study"] for row in rows} == set(STUDIES)
     assert all(row["expected"] is not None and row["measured"] is not None for row in rows)
+    rough = [row for row in rows if row["verdict"] == "overstated"]
+    assert [row["study"] for row in rough] == [
+        "iterated-fig2",
+        "iterated-depth",
+        "iterated-theorem1",
+    ]
+    assert all(row["overstated"] for row in rough)
     figures = "fig1 fig2 fig3 fig4 norm-paths early-stopping theorem1 observation7 rules bayesian"
+    figures += " depth"
     drawn = {path.stem for path in (tmp_path / "figures").glob("*.png")}
     assert drawn == {f"iterated-{name}" for name in figures.split()}
 
@@ -27,16 +33,16 @@ def test_every_claim_holds_and_every_figure_is_drawn(cli, tmp_path):
 @pytest.mark.parametrize("kind", SIGNATURES)
 def test_the_formats(cli, tmp_path, kind):
     result = cli("reproduce", "iterated-theorem1", "--out", ".", "--format", kind)
-    assert "2 of 2 claims hold" in result.out
+    assert "4 of 4 claims hold" in result.out
     assert (tmp_path / f"iterated-theorem1.{kind}").read_bytes().startswith(SIGNATURES[kind])
 
 
-def test_a_learner_that_never_learns_fails_every_study_of_networks(cli, monkeypatch):
-    monkeypatch.setattr(steppers.FullBatch, "advance", lambda self, layers, epochs: layers)
-    result = cli("reproduce", "iterated", "--json")
-    assert result.code == 1
-    failed = {row["study"] for row in result.json() if not row["holds"]}
-    assert set(STUDIES) - failed == {f"iterated-{name}" for name in WITHOUT_NETWORKS}
+def test_an_overstatement_is_told_apart_from_a_failure(cli):
+    result = cli("reproduce", "iterated-theorem1", "--out", "claims.csv")
+    assert result.code == 0
+    assert "4 of 4 claims hold, 1 of them in a weaker form than the paper's." in result.out
+    assert "roughly" in result.out
+    assert "NO" not in result.out
 
 
 def test_a_learner_whose_steps_are_slightly_off_fails_and_is_still_drawn(

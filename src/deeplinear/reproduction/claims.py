@@ -10,12 +10,24 @@ from numpy.typing import ArrayLike
 
 @dataclass(frozen=True)
 class Claim:
-    """One row of the table. `expected` and `measured` are numbers, lists of numbers or text."""
+    """One row of the table. `expected` and `measured` are numbers, lists of numbers or text.
+
+    Attributes:
+        holds: Whether the measurement is as expected. If not, the library is at fault.
+        overstated: What the paper says, where that is too strong. The row then states what does
+            hold, and its expected value leaves out what the paper's wording would give.
+    """
 
     name: str
     expected: Any
     measured: Any
     holds: bool
+    overstated: str = ""
+
+    @property
+    def verdict(self) -> str:
+        """One of "holds", "overstated" (it holds only in the row's weaker form) and "fails"."""
+        return "fails" if not self.holds else "overstated" if self.overstated else "holds"
 
     @classmethod
     def close(cls, name: str, expected: ArrayLike, measured: ArrayLike, within: float) -> "Claim":
@@ -23,6 +35,15 @@ class Claim:
         wanted, found = np.asarray(expected, dtype=float), np.asarray(measured, dtype=float)
         holds = wanted.shape == found.shape and bool(np.all(np.abs(found - wanted) <= within))
         return cls(f"{name} (±{within:g})", wanted.tolist(), found.tolist(), holds)
+
+    @classmethod
+    def between(
+        cls, name: str, low: float, high: float, measured: ArrayLike, overstated: str = ""
+    ) -> "Claim":
+        """The claim that every measured value lies from `low` to `high`."""
+        found = np.asarray(measured, dtype=float)
+        holds = bool(np.all((low <= found) & (found <= high)))
+        return cls(name, f"{low:g} to {high:g}", found.tolist(), holds, overstated)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from deeplinear.reproduction.claims import Claim, Findings, Study
 
 #: Modules of this package, each with a dictionary `STUDIES`.
 _COLLECTIONS = ("iterated", "nonlinear", "semantic", "languages")
+_COLUMNS = ("study", "name", "expected", "measured", "holds", "verdict", "overstated")
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,9 @@ class Reproduction:
     """The outcome of `reproduce`.
 
     Attributes:
-        claims: Columns `study`, `name`, `expected`, `measured` and `holds`.
+        claims: Columns `study`, `name`, `expected`, `measured`, `holds`, `verdict` and
+            `overstated`. The verdict is "holds", "fails", or "overstated" where the claim holds
+            only in a weaker form than the paper's; `overstated` then has the paper's.
         findings: Each study's claims and figure, by the study's name.
         notes: Which studies were left out, and why.
     """
@@ -34,7 +37,7 @@ class Reproduction:
 
     @property
     def holds(self) -> bool:
-        """Whether every claim holds."""
+        """Whether every row is as expected. A paper's overstatement is no failure."""
         return bool(self.claims["holds"].all())
 
     @property
@@ -74,8 +77,20 @@ def reproduce(
 ) -> Reproduction:
     """Measure the papers' claims, and draw their figures into the folder `out` if one is given.
 
-    A name is a study, such as "iterated-fig2", or the start of several, such as "semantic".
-    Without any, all are run.
+    Args:
+        names: Studies, such as "iterated-fig2", or groups of them, such as "semantic". Without
+            any, all are run.
+        out: The folder for the figures. Each is named after its study.
+        figure_format: "png", "pdf" or "svg".
+
+    Returns:
+        The table of claims, and each study's figure.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> result = dl.reproduce("iterated-theorem2")
+        >>> result.holds, result.claims["verdict"].tolist()
+        (True, ['holds', 'holds', 'holds'])
     """
     one_of("figure_format", figure_format, FIGURE_FORMATS)
     chosen, findings, notes = studies(names), {}, []
@@ -87,16 +102,16 @@ def reproduce(
                 if len(chosen) == 1:
                     raise
                 notes.append(f"{name} was left out. {error}")
-            except DeeplinearError as error:
-                # A study takes no input, so this is a learner that misbehaves.
+            except (DeeplinearError, ArithmeticError, LookupError, ValueError) as error:
+                # A study takes no input, so a learner misbehaves. That must not hide the others.
                 findings[name] = Findings([Claim("It runs", "no error", str(error), False)])
             advance(1)
     rows = [
-        (name, claim.name, claim.expected, claim.measured, bool(claim.holds))
+        (name, one.name, one.expected, one.measured, bool(one.holds), one.verdict, one.overstated)
         for name, found in findings.items()
-        for claim in found.claims
+        for one in found.claims
     ]
-    table = pd.DataFrame(rows, columns=["study", "name", "expected", "measured", "holds"])
+    table = pd.DataFrame(rows, columns=list(_COLUMNS))
     result = Reproduction(table, findings, tuple(notes))
     if out is not None:
         for name in result.figures:

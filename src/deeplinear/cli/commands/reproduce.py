@@ -19,7 +19,7 @@ def reproduce(
     ] = None,
     only_list: Annotated[bool, typer.Option("--list", help="List the studies.")] = False,
 ) -> None:
-    """Do the papers' claims hold? Exits with status 1 if one does not."""
+    """Do the papers' claims hold? Exits with status 1 if a measurement is not as expected."""
     from deeplinear.io.writing import write_csv
     from deeplinear.reproduction import runner
 
@@ -31,9 +31,7 @@ def reproduce(
     if output.as_json:
         print_json(result.claims)
     else:
-        headers = {name: name.capitalize() for name in result.claims} | {"name": "Claim"}
-        print_frame("Claims", result.claims.map(cell_text), headers)
-        say(f"\n{result.claims['holds'].sum()} of {len(result.claims)} claims hold.")
+        _print_claims(result.claims)
     products: dict[str, Any] = {
         output.figure(name): partial(result.save_figure, name) for name in result.figures
     }
@@ -45,3 +43,20 @@ def reproduce(
         ])  # fmt: skip
     if not result.holds:
         raise typer.Exit(1)
+
+
+def _print_claims(claims: Any) -> None:
+    words = {"holds": "yes", "overstated": "roughly", "fails": "NO"}
+    shown = claims.map(cell_text).assign(holds=claims["verdict"].map(words))
+    headers = {
+        name: name.capitalize() for name in ("study", "name", "expected", "measured", "holds")
+    }
+    print_frame("Claims", shown, headers | {"name": "Claim"})
+    rough = claims[claims["verdict"] == "overstated"]
+    if len(rough):
+        headers = {"study": "Study", "overstated": "It is too strong to say"}
+        print_frame("Where a paper's wording holds only roughly", rough, headers)
+    weaker = f", {len(rough)} of them in a weaker form than the paper's" if len(rough) else ""
+    say(f"\n{claims['holds'].sum()} of {len(claims)} claims hold{weaker}.")
+    if not claims["holds"].all():
+        say("A row marked NO is a fault in this installation of deeplinear, not in a paper.")

@@ -4,20 +4,28 @@ Every claim about networks is measured on networks trained by gradient descent.
 """
 
 from deeplinear.reproduction.claims import Study
-from deeplinear.reproduction.iterated import chains, learners, observations, tables, theorems
+from deeplinear.reproduction.iterated import (
+    chains,
+    depth,
+    generations,
+    learners,
+    observations,
+    procedure,
+    tables,
+)
 
 STUDIES: dict[str, Study] = {
-    "iterated-fig1": tables.dataset,
+    "iterated-fig1": procedure.procedure_and_modes,
     "iterated-fig2": chains.strengths_and_norms,
-    "iterated-fig3": tables.decomposition,
+    "iterated-fig3": tables.dataset,
     "iterated-fig4": tables.final_language,
     "iterated-norm-paths": chains.norm_paths,
     "iterated-early-stopping": chains.early_stopping,
-    "iterated-depth": theorems.depth_is_needed,
-    "iterated-forgetting": theorems.forgetting_speeds_up,
-    "iterated-illusions": theorems.illusions_stay,
-    "iterated-theorem1": theorems.best_depth,
-    "iterated-theorem2": theorems.generations_are_needed,
+    "iterated-depth": depth.depth_is_needed,
+    "iterated-forgetting": generations.forgetting_speeds_up,
+    "iterated-illusions": generations.illusions_stay,
+    "iterated-theorem1": depth.best_depth,
+    "iterated-theorem2": generations.generations_are_needed,
     "iterated-observation5": observations.order_of_groups,
     "iterated-observation6": observations.output_but_not_input,
     "iterated-observation7": observations.vanishing_leak,

@@ -26,6 +26,7 @@ from deeplinear.reproduction.iterated.example import (
 from deeplinear.systematicity import block_norms
 from deeplinear.transmission.generations import learn
 
+_SEEDS = 5
 _BLOCKS = [rf"$X_\{x} \to Y_\{y}$" for x in ("Omega", "Gamma") for y in ("Omega", "Gamma")]
 _SHARED, _OWN = r"Norm of the map to $Y_\Omega$", r"Norm of the map to $Y_\Gamma$"
 
@@ -33,37 +34,35 @@ _SHARED, _OWN = r"Norm of the map to $Y_\Omega$", r"Norm of the map to $Y_\Gamma
 def strengths_and_norms() -> Findings:
     """Fig 2: ten generations of deep and of shallow networks, with the theory over them."""
     data = compositional()
-    deep, shallow = fig2_chain(data, DEEP), fig2_chain(data, SHALLOW)
-    pairs = [(deep, rerun(deep, "forecast")), (shallow, rerun(shallow, "theory"))]
-    gaps = [float(np.abs(run.strengths - predicted.strengths).max()) for run, predicted in pairs]
+    chains = [fig2_chain(data, DEEP, seed=seed) for seed in range(_SEEDS)]
+    forecasts = [rerun(chain, "forecast") for chain in chains]
+    deep, shallow = chains[0], fig2_chain(data, SHALLOW)
+    formula, shallow_formula = rerun(deep, "theory"), rerun(shallow, "theory")
+    misses = [_gap(chain, formula) for chain in chains]
     ends = [by_group(data, chain.final_strengths[-1]) for chain in (deep, shallow)]
     claims = [
-        Claim.close("Deep: largest gap to the forecast", 0, gaps[0], 0.006),
+        Claim.between(
+            f"Deep: largest gap to the paper's Eq. 5, best and worst of {_SEEDS} chains",
+            0.02,
+            0.5,
+            [min(misses), max(misses)],
+            overstated="that Eq. 5, with one starting strength, is exact for random weights",
+        ),
+        Claim.close(
+            "Deep: largest gap to the forecast", 0, max(map(_gap, chains, forecasts)), 0.006
+        ),
         Claim.close("Deep: last π1, π2, π3", [0.7746, 0.4468, 0], ends[0], TOLERANCE),
-        Claim.close("Shallow: largest gap to the theory", 0, gaps[1], 0.01),
+        Claim.close("Shallow: largest gap to the theory", 0, _gap(shallow, shallow_formula), 0.01),
         Claim.close("Shallow: last π1, π2, π3", [0.6439, 0.3717, 0.2231], ends[1], 0.01),
     ]
 
     def draw() -> list[Axes]:
-        drawn = panels(None, 4, 2, (PAGE_WIDTH, 7.0), width_ratios=[1, 2.6], sharey="row")
-        for row, (chain, predicted) in zip((0, 4), pairs, strict=True):
-            kind = "Deep" if chain is deep else "Shallow"
-            first, whole, first_norms, norms = drawn[row : row + 4]
-            dynamics.strengths(
-                chain[0], theory=predicted[0], times=True, tolerance=TOLERANCE, ax=first
-            )
-            dynamics.strengths(chain, theory=predicted, ax=whole)
-            blocks.block_norms(chain[0], theory=predicted[0], ax=first_norms)
-            blocks.block_norms(chain, theory=predicted, ax=norms)
-            symbols = [r"$\pi_1$", r"$\pi_2$", r"$\pi_3$", "simulation"]
-            _move_legend(first, whole, symbols)
-            _move_legend(first_norms, norms, _BLOCKS)
-            for left, right in ((first, whole), (first_norms, norms)):
-                left.set(title=f"{kind}: first learner", xlabel="Epoch")
-                right.set(title=f"{kind}: ten generations", ylabel="")
-        # The lines of a tied group pile up, and would hide a prediction of their own colour.
-        for line in (line for panel in drawn for line in panel.lines if line.is_dashed()):
-            line.set(color="black", linewidth=0.45)
+        drawn = panels(None, 5, 2, (PAGE_WIDTH, 8.4), width_ratios=[1, 2.6], sharey="row")
+        _draw_row(drawn[0:2], deep, formula, "Deep", "Eq. 5")
+        _draw_row(drawn[2:4], deep, forecasts[0], "Deep", "forecast")
+        _draw_row(drawn[4:6], deep, forecasts[0], "Deep", "forecast", norms=True)
+        _draw_row(drawn[6:8], shallow, shallow_formula, "Shallow", "theory")
+        _draw_row(drawn[8:], shallow, shallow_formula, "Shallow", "theory", norms=True)
         return lettered(drawn)
 
     return Findings(claims, draw)
@@ -148,11 +147,30 @@ def _output_norms(result: Run | Chain, through_training: bool) -> Floats:
     return np.asarray(np.linalg.norm(norms, axis=-2))
 
 
-def _move_legend(source: Axes, target: Axes, symbols: list[str]) -> None:
-    """Put a row's one legend at its end, with the paper's `symbols` for the first entries."""
-    legend = source.get_legend()
+def _gap(chain: Chain, prediction: Chain) -> float:
+    return float(np.abs(chain.strengths - prediction.strengths).max())
+
+
+def _draw_row(
+    row: list[Axes], chain: Chain, predicted: Chain, kind: str, source: str, *, norms: bool = False
+) -> None:
+    """The first learner beside the whole chain, with one legend in the paper's symbols."""
+    first, whole = row
+    if norms:
+        blocks.block_norms(chain[0], theory=predicted[0], ax=first)
+        blocks.block_norms(chain, theory=predicted, ax=whole)
+    else:
+        dynamics.strengths(chain[0], theory=predicted[0], times=True, tolerance=TOLERANCE, ax=first)
+        dynamics.strengths(chain, theory=predicted, ax=whole)
+    symbols = _BLOCKS if norms else [r"$\pi_1$", r"$\pi_2$", r"$\pi_3$", "simulation", source]
+    legend = first.get_legend()
     assert legend is not None
     handles: list[Any] = legend.legend_handles
     labels = symbols + [text.get_text() for text in legend.get_texts()[len(symbols) :]]
     legend.remove()
-    target.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.35)
+    whole.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.3)
+    first.set(title=f"{kind}: first learner", xlabel="Epoch")
+    whole.set(title=f"{kind}: ten generations, {source} dashed", ylabel="")
+    # The lines of a tied group pile up, and would hide a prediction of their own colour.
+    for line in (line for panel in row for line in panel.lines if line.is_dashed()):
+        line.set(color="black", linewidth=0.5)

@@ -7,15 +7,23 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
+from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
 from deeplinear.transmission.generations import iterate
 
 #: The paper's ρ.
 TOLERANCE = 0.005
 RATE = 0.008
+#: The modes of the example's first two groups.
+KEPT = 3
 #: Fig 2's networks. The deep one's mean starting strength is 1e-6.
 DEEP = Network(2, 50, 2e-4, method="descent")
 SHALLOW = Network(1, init_scale=2e-4, method="descent")
+
+
+def small_example() -> Dataset:
+    """The data of Figs 1, 3 and 4, with one copy of the holistic inputs."""
+    return compositional(nx=3, ny=2, kx=1, ky=1, r=2)
 
 
 def aligned(depth: int = 2, pi0: float = 1e-6, hidden: int | None = None) -> Network:

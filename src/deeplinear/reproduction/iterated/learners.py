@@ -13,7 +13,6 @@ from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (
     DEEP,
     SHALLOW,
-    aligned,
     by_group,
     fig2_chain,
 )
@@ -21,13 +20,15 @@ from deeplinear.transmission.bayesian import LEARNERS, BayesianChain
 from deeplinear.transmission.generations import learn
 
 _EXACT = [0.9045, 0.3015, 0.5774]
-#: The epoch at which mode 1 is half learned, and the groups' final strengths.
+#: The authors' γ = ±1 multiplies YYᵀ, and ours YYᵀ/P. These data have P = 8 items.
+_AUTHORS_GAMMA = 8.0
+#: Each rule's strength and rate, the epoch at which mode 1 is half learned, and the groups' ends.
 _RULES = {
-    "descent": (279, _EXACT),
-    "contrastive-hebbian": (180, _EXACT),
-    "predictive-coding": (448, _EXACT),
-    "hebbian": (265, _EXACT),
-    "anti-hebbian": (296, [0.8935, 0.2899, 0.5543]),
+    "descent": (None, 0.02, 279, _EXACT),
+    "contrastive-hebbian": (_AUTHORS_GAMMA, 0.04, 23, _EXACT),
+    "predictive-coding": (_AUTHORS_GAMMA, 0.08, 609, _EXACT),
+    "hebbian": (None, 0.02, 265, _EXACT),
+    "anti-hebbian": (None, 0.02, 296, [0.8935, 0.2899, 0.5543]),
 }
 _SAMPLED = 2000
 
@@ -36,28 +37,31 @@ def other_rules() -> Findings:
     """The other rules learn in the same stages as descent, at other speeds."""
     data, claims, curves = compositional(3, 1, 3, 1, 1), [], {}
     half = data.spectrum.asymptotes[0] / 2
-    for rule, (expected, ends) in _RULES.items():
-        learner: Any = DEEP if rule == "descent" else RuleNetwork(rule, DEEP)
+    for rule, (strength, rate, expected, ends) in _RULES.items():
+        learner: Any = DEEP if rule == "descent" else RuleNetwork(rule, DEEP, strength)
         halves = []
         for seed in range(5):
-            run = learn(data, learner, epochs=600, rate=0.02, records=61, seed=seed)
+            run = learn(data, learner, epochs=2 * expected, rate=rate, records=61, seed=seed)
             halves.append(np.interp(half, np.maximum.accumulate(run.history[0][:, 0]), run.epochs))
-        records = np.rint(np.geomspace(50, 8000, 200)).astype(int).tolist()
-        run = learn(data, learner, epochs=8000, rate=0.02, records=records)
-        curves[rule] = run.epochs, by_group(data, run.history[0])
+        records = np.rint(np.geomspace(5, 8000, 250)).astype(int).tolist()
+        run = learn(data, learner, epochs=8000, rate=rate, records=records)
+        curves[rule] = run.times, by_group(data, run.history[0])
+        name = f"{rule}: epoch of half π1 at rate {rate}, median of 5"
         claims += [
-            Claim.close(f"{rule}: epoch of half π1, median of 5", expected, np.median(halves), 10),
+            Claim.close(name, expected, np.median(halves), min(10, round(0.035 * expected))),
             Claim.close(f"{rule}: final π1, π2, π3", ends, curves[rule][1][-1], 1e-3),
         ]
 
     def draw() -> list[Axes]:
-        drawn = panels(None, 1, 3, (PAGE_WIDTH, 2.4), sharey=True)
+        drawn = panels(None, 1, 3, (PAGE_WIDTH, 2.5), sharey=True)
         for group, panel in enumerate(drawn):
-            for (rule, (epochs, strengths)), color in zip(
+            for (rule, (times, strengths)), color in zip(
                 curves.items(), ("black", *COLORS), strict=False
             ):
-                panel.semilogx(epochs, strengths[:, group], color=color, label=rule, linewidth=1.0)
-            panel.set(xlabel="Epoch", title=rf"$\pi_{group + 1}$")
+                label = rule.replace("hebbian", "Hebbian").replace("e-", "e ")
+                panel.semilogx(times, strengths[:, group], color=color, label=label, linewidth=1.0)
+            panel.set(xlabel="Time $u$ = rate × epochs", title=rf"$\pi_{group + 1}$")
+            panel.xaxis.set_major_formatter("{x:g}")
         drawn[0].set_ylabel("Mode strength")
         drawn[1].legend(loc="upper left")
         return lettered(drawn)
@@ -74,19 +78,29 @@ def bayesian() -> Findings:
     gap = np.abs(sampler.stationary - sampler.prior).max()
     shares = [chain.stationary[single].sum() for chain in chains]
     memories = [sampler.second_eigenvalue, maximiser.second_eigenvalue]
+    data = compositional()
+    shallow, deep = (fig2_chain(data, net, generations=20, records=1) for net in (SHALLOW, DEEP))
+    shallow_left, deep_left = (
+        by_group(data, chain.final_strengths[-1] / data.spectrum.asymptotes)
+        for chain in (shallow, deep)
+    )
+    variances = by_group(data, data.spectrum.input_variances)
     claims = [
         Claim.close("The sampler ends at its prior: largest gap", 0, gap, 1e-12),
         Claim.close("One-signal languages: sampler, maximiser", [0.114286, 0.836577], shares, 1e-6),
         Claim.close("Second eigenvalues", [0.659998, 0.960265], memories, 1e-6),
         # Three standard errors.
         Claim.close("Sampled against exact, generation 9", exact, sampled, 0.035),
+        Claim.close(
+            "A shallow chain wears all modes down: share of π1, π2, π3 left in generation 19",
+            (1 - np.exp(-1.6 * variances)) ** 20,
+            shallow_left,
+            0.02,
+        ),
+        Claim.close("A deep chain removes π3 alone: the same shares", [1, 1, 0], deep_left, 0.01),
     ]
 
     def draw() -> list[Axes]:
-        data = compositional()
-        shallow, deep = (
-            fig2_chain(data, net, generations=20, records=1) for net in (SHALLOW, aligned())
-        )
         return lettered(three_chains(chains, shallow, deep, sampled=_SAMPLED))
 
     return Findings(claims, draw)

@@ -1,4 +1,4 @@
-"""Figs 1, 3 and 4: the data, its modes, and the language that a chain ends with."""
+"""Figs 3 and 4: the data, and the language that a chain ends with."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.datasets import compositional
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.measures.rank import rank_cardinality_ratio
 from deeplinear.plot.style import PAGE_WIDTH, lettered, panels
@@ -19,23 +18,29 @@ from deeplinear.reproduction.iterated.example import (
     RATE,
     TOLERANCE,
     aligned,
-    by_group,
+    small_example,
 )
 from deeplinear.systematicity import by_generation
 from deeplinear.transmission.generations import iterate, learn
 
 
-def _small() -> Dataset:
-    return compositional(nx=3, ny=2, kx=1, ky=1, r=2)
-
-
 def dataset() -> Findings:
-    """Fig 1: the inputs and targets, each with a compositional and a holistic block."""
-    data = _small()
+    """Fig 3: the inputs and targets, each with a compositional and a holistic block."""
+    data = small_example()
     inputs, targets = data.inputs, data.targets
     ratios = [
         rank_cardinality_ratio(inputs, targets),
         rank_cardinality_ratio(inputs, targets[:, data.output_blocks["compositional"]]),
+    ]
+    learned = learn(data, DEEP, epochs=4000, rate=RATE, records=1).outputs()
+    claims = [
+        Claim.close("RCR of Y and of Y_Ω", [1, 0.5], ratios, 1e-12),
+        Claim.close(
+            "Without a bottleneck a network learns all of Y: largest error",
+            0,
+            np.abs(learned - targets).max(),
+            TOLERANCE,
+        ),
     ]
 
     def draw() -> list[Axes]:
@@ -45,52 +50,12 @@ def dataset() -> Findings:
         drawn[1].figure.colorbar(drawn[1].images[0], ax=drawn, shrink=0.7, ticks=[-2, -1, 0, 1, 2])
         return lettered(drawn)
 
-    return Findings([Claim.close("RCR of Y and of Y_Ω", [1, 0.5], ratios, 1e-12)], draw)
-
-
-def decomposition() -> Findings:
-    """Fig 3: Σyx = U·diag(λ)·Vᵀ, with the modes that the formulas give."""
-    data = _small()
-    cross, modes = data.targets.T @ data.inputs / len(data.inputs), data.spectrum
-    outputs, values, inputs = modes.output_vectors, modes.singular_values, modes.input_vectors
-    found = np.linalg.svdvals(cross)[: len(values)].astype(float)
-    gap = np.abs(outputs * values @ inputs.T - cross).max()
-    claims = [
-        Claim.close(
-            "λ1, λ2, λ3 by formula and SVD", by_group(data, values), by_group(data, found), 1e-12
-        ),
-        Claim.close("The formulas' modes rebuild Σyx: largest gap", 0, gap, 1e-12),
-    ]
-
-    def draw() -> list[Axes]:
-        drawn = panels(None, 1, 4, (PAGE_WIDTH, 2.3), width_ratios=[11, 8, 8, 11])
-        numbers = [str(number + 1) for number in range(len(values))]
-        ins, outs = data.input_names, data.output_names
-        for panel, matrix, rows, columns, title in (
-            (drawn[0], cross, outs, ins, r"$\Sigma^{yx}$"),
-            (drawn[1], outputs, outs, numbers, "$U$"),
-            (drawn[2], np.diag(values), numbers, numbers, r"diag($\lambda$)"),
-            (drawn[3], inputs.T, numbers, ins, r"$V^\top$"),
-        ):
-            heat_map(
-                matrix, rows=rows, columns=columns, title=title, limit=1.5, colorbar=False, ax=panel
-            )
-            panel.set_aspect("equal")
-            panel.tick_params(labelsize=6)
-            if columns is numbers:
-                panel.tick_params("x", labelrotation=0)
-                panel.set_xlabel("Mode")
-        drawn[3].figure.colorbar(drawn[3].images[0], ax=drawn, shrink=0.6, ticks=[-1, 0, 1])
-        for panel in drawn:
-            panel.set_anchor("N")
-        return lettered(drawn)
-
     return Findings(claims, draw)
 
 
 def final_language() -> Findings:
     """Fig 4: the language when only the first group survives, beside a modular network's."""
-    data = _small()
+    data = small_example()
     chain = iterate(data, aligned(pi0=1e-12), generations=3, epochs=1500, rate=RATE, records=1)
     modular = Modular([Module("compositional", "compositional")], DEEP)
     split = learn(data, modular, epochs=2000, rate=RATE, records=1).outputs()

@@ -11,9 +11,9 @@ from deeplinear import datasets, plot, semantics
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.learners.linear.network import Network
-from deeplinear.plot.style import PAGE_WIDTH
+from deeplinear.plot.style import PAGE_WIDTH, lettered
 from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.reproduction.semantic.common import draw_graph, mosaic, tree_places
+from deeplinear.reproduction.drawing import draw_graph, mosaic, tree_places
 from deeplinear.transmission.generations import learn
 
 # 1/σ² at the generators' default σ; their default edge weight is 1.
@@ -54,9 +54,10 @@ def structural_forms() -> Findings:
             colors = mpl.colormaps["viridis"](np.linspace(0, 0.9, len(names)))
             edges = data.info.get("edges") or list(pairwise(form.places))
             draw_graph(graph, edges, form.places, dict(zip(names, colors, strict=True)))
-            graph.set_title(form.name, loc="center")
-            plot.heat_map(data.targets @ data.targets.T, colorbar=False, ax=products)
-            plot.heat_map(data.spectrum.input_vectors.T, colorbar=False, ax=vectors)
+            graph.set_title(form.name)
+            similarities = data.targets @ data.targets.T
+            plot.heat_map(similarities / similarities.max(), limit=1, colorbar=False, ax=products)
+            plot.heat_map(data.spectrum.input_vectors.T, limit=1, colorbar=False, ax=vectors)
             plot.trajectories(learn(data), names=False, ax=paths)
             for line, color in zip(paths.lines, colors, strict=False):
                 line.set(color=color, linewidth=0.8, markersize=3)
@@ -64,7 +65,12 @@ def structural_forms() -> Findings:
             paths.spines[:].set_visible(False)
         for row in rows:
             drawn[f"{row} {forms[0].name}"].set_ylabel(row)
-        return graph
+        for ax, label in ((products, "Share of the largest"), (vectors, "Weight V")):
+            ax.figure.colorbar(ax.images[0], ax=ax, label=label, ticks=[-1, 0, 1], aspect=12)
+        graphs = lettered(drawn[f"Graph {form.name}"] for form in forms)
+        for ax in graphs:
+            ax.set_title(ax.get_title("left"), fontsize=8)
+        return graphs
 
     return Findings(claims, draw)
 

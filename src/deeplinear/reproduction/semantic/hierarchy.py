@@ -10,9 +10,11 @@ from deeplinear import datasets, plot, semantics
 from deeplinear.core.dataset import Dataset
 from deeplinear.datasets.trees import Tree
 from deeplinear.learners.linear.network import Network
+from deeplinear.measures.agreement import rerun
 from deeplinear.plot.style import COLORS, GREY, lettered
 from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.reproduction.semantic.common import draw_graph, mosaic, trained, tree_places
+from deeplinear.reproduction.drawing import draw_graph, mosaic, tree_places
+from deeplinear.reproduction.semantic.training import SEEDS, trained
 from deeplinear.theory.structure import diffusion_similarities, level_eigenvalues
 from deeplinear.transmission.generations import learn
 
@@ -21,23 +23,23 @@ KINDS = ("tree", "tree", "flower", "flower", "bird", "bird", "fish", "fish")
 
 _BRANCHING, _FLIP = (2, 2, 2), 0.15
 # Rarer flips set the levels further apart, so that the paths show them.
-_RARE_FLIP = 0.05
+_RARE_FLIP, _LONG = 0.05, 180
 _LEVEL_OF_MODE = np.array([0, 1, 2, 2, 3, 3, 3, 3])
 _LEVELS = ("superordinate", "basic", "subordinate")
 _SIMILARITIES = ((0.1, 0.3, 0.6, 1.0), (-0.05, -0.2, 0.6, 1.0), (0.05, 0.0, -0.4, 1.0))
 
 
-def linear_paths() -> xr.DataArray:
-    """The MDS paths of eight items at the leaves of a binary tree, by the closed form."""
-    return semantics.trajectories(learn(_living_things(_RARE_FLIP), Network(pi0=1e-8)))
+def linear_activity() -> xr.DataArray:
+    """The hidden activity of a network that learns eight items at the leaves of a binary tree."""
+    return semantics.representations(trained(_living_things(_RARE_FLIP), _LONG))
 
 
 def differentiation() -> Findings:
     """Fig 2B: coarse splits come first in a linear network."""
     data = _living_things(_RARE_FLIP)
     claims = []
-    for method, start in (("theory", "aligned"), ("descent", "random")):
-        found = semantics.splits(trained(data, 150, method=method, start=start))
+    for method in ("theory", "descent"):
+        found = semantics.splits(trained(data, _LONG, method=method))
         sizes = [sum(map(len, groups)) for groups in found["groups"]]
         branches = {frozenset(ITEMS[n : n + size]) for size in (4, 2, 1) for n in range(0, 8, size)}
         along = {frozenset(group) for groups in found["groups"] for group in groups} == branches
@@ -46,8 +48,8 @@ def differentiation() -> Findings:
         claims.append(Claim(name, wanted, sizes, sizes == wanted and along))
 
     def draw() -> Any:
-        ax = plot.trajectories(linear_paths(), groups=KINDS)
-        ax.set_title("Hidden representations through learning: linear theory")
+        ax = plot.trajectories(semantics.trajectories(linear_activity()), groups=KINDS)
+        ax.set_title("Hidden representations of a linear network")
         return ax
 
     return Findings(claims, draw)
@@ -67,7 +69,7 @@ def tree_modes() -> Findings:
     ]
     own = np.diff([np.zeros((8, 8)), *spans], axis=0)[_LEVEL_OF_MODE]
     within = np.einsum("im,mij,jm->m", vectors, own, vectors)
-    times = semantics.levels(trained(_living_things(), 90, start="random"))["half_time"].tolist()
+    times = semantics.levels(trained(_living_things(), 110))["half_time"].tolist()
     claims = [
         Claim.close(
             f"λ/√N falls with the level as the formula says ({count:,} features)",
@@ -115,12 +117,26 @@ def tree_modes() -> Findings:
 def basic_level() -> Findings:
     """Fig 8: the level with the largest λ is learned first."""
     tables = [datasets.hierarchy(similarities, names=ITEMS) for similarities in _SIMILARITIES]
-    found = [semantics.levels(trained(data, 90)) for data in tables]
-    firsts = [_LEVELS[table["half_time"].argmin()] for table in found]
+    runs = [[trained(data, 110, seed=seed) for seed in range(SEEDS)] for data in tables]
+    levels = [[semantics.levels(run) for run in networks] for networks in runs]
+    times = np.array([[table["half_time"] for table in networks] for networks in levels])
+    forecasts = [semantics.levels(rerun(first, "forecast"))["half_time"] for first, *_ in runs]
+    found, firsts = [first for first, *_ in levels], [_first_level(part) for part in times]
     largest = [_LEVELS[level_eigenvalues(_BRANCHING, q)[1:].argmax()] for q in _SIMILARITIES]
     excess = [max(_excess_loss(data, units) for units in (1, 2, 3, 4)) for data in tables]
     claims = [
-        Claim("The level with the largest λ is learned first", largest, firsts, firsts == largest),
+        Claim(
+            f"The level with the largest λ is learned first, in each of {SEEDS} networks",
+            largest,
+            firsts,
+            firsts == largest,
+        ),
+        Claim.close(
+            "The levels' half-times follow the forecast: largest relative gap",
+            0,
+            np.abs(times[:, 0] / forecasts - 1).max(),
+            0.001,
+        ),
         Claim.close(
             "k = 1…4 hidden units end at the loss of the top k modes: largest relative gap",
             [0, 0, 0],
@@ -131,13 +147,14 @@ def basic_level() -> Findings:
 
     def draw() -> Any:
         drawn = mosaic("ABC;abc", 4.4, height_ratios=[1.25, 1])
-        for letter, data, table, first in zip("ABC", tables, found, firsts, strict=True):
+        for letter, data, table, first in zip("ABC", tables, found, largest, strict=True):
             plot.heat_map(
                 data.targets @ data.targets.T,
                 rows=ITEMS if letter == "A" else None,
                 columns=ITEMS,
-                title=f"{first.capitalize()} level first",
-                colorbar=letter == "C",
+                title=f"{first.capitalize()} level leads",
+                limit=1,
+                colorbar=False,
                 ax=drawn[letter],
             )
             ax = drawn[letter.lower()]
@@ -149,10 +166,18 @@ def basic_level() -> Findings:
                 color=colors,
             )
             ax.bar_label(bars, [f"u½ = {time:.0f}" for time in table["half_time"]], fontsize=7)
+            ax.set_title("Strength of each level")
             ax.set(ylim=(0, 0.2), ylabel="Singular value λ" if letter == "A" else "")
-        return lettered(drawn[letter] for letter in "ABC")
+        drawn["C"].figure.colorbar(drawn["C"].images[0], ax=drawn["C"], label="Similarity")
+        return lettered(drawn.values())
 
     return Findings(claims, draw)
+
+
+def _first_level(times: np.ndarray) -> str:
+    """The level that every network learns first, given their half-times as networks × levels."""
+    firsts = set(times.argmin(axis=1).tolist())
+    return _LEVELS[firsts.pop()] if len(firsts) == 1 and np.isfinite(times).all() else "none"
 
 
 def _living_things(flip: float = _FLIP) -> Dataset:

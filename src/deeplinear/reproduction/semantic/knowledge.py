@@ -3,42 +3,62 @@
 from typing import Any, cast
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from deeplinear import datasets, plot, semantics
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.learners.linear.network import Network
-from deeplinear.plot.style import COLORS, GREY, lettered
+from deeplinear.measures.agreement import rerun
+from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.reproduction.semantic.common import RATE, mosaic, trained
+from deeplinear.reproduction.drawing import mosaic
+from deeplinear.reproduction.semantic.training import RATE, SEEDS, trained
 from deeplinear.transmission.generations import learn
 
 _SMALL, _LARGE = 0.001, 1.0
+#: Times before learning, after the first mode, after the second, and at the end.
+_AGES = (0, 10, 18, 45)
 
 
 def induction() -> Findings:
-    """Fig 10: projection narrows with age."""
-    run = cast(LinearRun, trained(datasets.toy(), 40))
+    """Fig 10: projection first widens, and then narrows with age."""
+    runs = [trained(datasets.toy(), 45, seed=seed) for seed in range(SEEDS)]
+    run, ages = cast(LinearRun, runs[0]), [round(time / RATE) for time in _AGES]
     epochs = range(0, run.schedule.epochs + 1, 20)
     feature = semantics.project_feature(run, "canary", epochs=epochs)
     item = semantics.project_item(run, "fly", epochs=epochs)
-    ages = [round(time / RATE) for time in (8, 14, 40)]
-    reached = [int((feature.loc[age] > 0.5).sum()) for age in ages]
-    implied = [int((item.loc[age] > 0.5).sum()) for age in ages]
+    forecast = semantics.project_feature(rerun(run, "forecast"), "canary", epochs=epochs)
+    # Networks × ages: how many items, or features, receive over half of what was taught.
+    reached, implied = (
+        np.array([(project(one, name, epochs=ages) > 0.5).sum(axis=1) for one in runs])
+        for project, name in (
+            (semantics.project_feature, "canary"),
+            (semantics.project_item, "fly"),
+        )
+    )
     hidden, weights = run.hidden(), np.zeros(run.hidden().shape[1])
     for _ in range(500):
         weights += 0.1 * (1 - weights @ hidden[0]) * hidden[0]
+    when = f"at u = {', '.join(map(str, _AGES))}, median of {SEEDS} networks"
     claims = [
         Claim(
-            "A new feature of the canary narrows with age: items over 0.5 at u = 8, 14, 40",
-            [4, 2, 1],
-            reached,
-            reached == [4, 2, 1],
+            f"A new feature of the canary first spreads, then narrows: items over 0.5 {when}",
+            [1, 4, 2, 1],
+            np.median(reached, axis=0).tolist(),
+            bool(np.all(reached[:, 1:] == [4, 2, 1]) and np.all(reached[:, 0] < 4)),
+            overstated="that projection only narrows with age",
         ),
         Claim(
             "So does a new item that flies: features over 0.5 at those ages",
-            "falling",
-            implied,
-            implied[0] > implied[1] > implied[2],
+            "rising, then falling",
+            np.median(implied, axis=0).tolist(),
+            bool(np.all(np.sign(np.diff(implied)) == [1, -1, -1])),
+        ),
+        Claim.close(
+            f"From u = {_AGES[1]} the feature's projection follows the forecast: largest gap",
+            0,
+            (feature - forecast).loc[ages[1] :].abs().max().max(),
+            0.002,
         ),
         Claim.close(
             "Descent on the new weights alone gives h_j·h_i/‖h_i‖²",
@@ -129,40 +149,38 @@ def similarity() -> Findings:
     ]
 
     def draw() -> Any:
-        rows = ("Hidden activity", "Hidden similarity Σh", "Output similarity Σŷ")
-        drawn = mosaic([[f"{row} {n}" for n in range(4)] for row in rows], 4.9)
-        for number, (run, (scale, seed)) in enumerate(zip(runs, starts, strict=True)):
-            tables = (
-                run.hidden(),
-                *(semantics.similarity(run, of).to_numpy() for of in ("hidden", "output")),
-            )
-            for row, table in zip(rows, tables, strict=True):
-                ax = plot.heat_map(
-                    table,
-                    rows=None if number else data.item_names,
-                    columns=data.item_names if row == rows[-1] else None,
-                    colorbar=False,
-                    ax=drawn[f"{row} {number}"],
-                )
-                ax.set_ylabel("" if number else row)
-                if row == rows[0]:
+        rows = {
+            "Hidden activity": [run.hidden() for run in runs],
+            "Hidden similarity Σh": [semantics.similarity(run).to_numpy() for run in runs],
+            "Output similarity Σŷ": [
+                semantics.similarity(run, "output").to_numpy() for run in runs
+            ],
+        }
+        grid = np.reshape(np.array(panels(None, 3, 4, (PAGE_WIDTH, 4.7)), dtype=object), (3, 4))
+        for number, (name, tables) in enumerate(rows.items()):
+            limit = float(np.abs(tables).max())
+            for column, (ax, table) in enumerate(zip(grid[number], tables, strict=True)):
+                items = None if column else data.item_names
+                across = data.item_names if number == 2 else None
+                plot.heat_map(table, rows=items, columns=across, limit=limit, colorbar=False, ax=ax)
+                if number:
+                    _write_values(ax, table, limit)
+                else:
                     ax.set_xlabel("Units", fontsize=7)
-                    ax.set_title(f"{'Small' if scale == _SMALL else 'Large'} start, seed {seed}")
-                    continue
-                for (y, x), value in np.ndenumerate(table):
-                    color = "white" if abs(value) > 0.6 * np.abs(table).max() else "black"
-                    ax.text(
-                        x,
-                        y,
-                        f"{value:.1f}".replace("-", "−"),
-                        ha="center",
-                        va="center",
-                        fontsize=6.5,
-                        color=color,
-                    )
-        return ax
+            ax.figure.colorbar(ax.images[0], ax=ax, aspect=12)
+            grid[number, 0].set_ylabel(name)
+        for ax, (scale, seed) in zip(grid[0], starts, strict=True):
+            ax.set_title(f"{'Small' if scale == _SMALL else 'Large'} start, seed {seed}")
+        return lettered(grid[0])
 
     return Findings(claims, draw)
+
+
+def _write_values(ax: Axes, table: np.ndarray, limit: float) -> None:
+    for (y, x), value in np.ndenumerate(table):
+        color = "white" if abs(value) > 0.6 * limit else "black"
+        text = f"{value:.1f}".replace("-", "−")
+        ax.text(x, y, text, ha="center", va="center", fontsize=6.5, color=color)
 
 
 def _only_small(what: str, small: list[float], large: list[float]) -> Claim:

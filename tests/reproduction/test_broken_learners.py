@@ -1,0 +1,48 @@
+"""A study that passes with a broken learner tests nothing."""
+
+import matplotlib.pyplot as plt
+import pytest
+
+import deeplinear as dl
+from deeplinear.reproduction import runner
+from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.iterated import chains, depth
+from deeplinear.reproduction.semantic import coherence
+
+#: Proposition 1 is about the data alone, and has no figure.
+WITH_NETWORKS = [name for name in runner.studies() if name != "iterated-proposition1"]
+
+
+@pytest.mark.usefixtures("frozen_learner")
+@pytest.mark.parametrize("name", WITH_NETWORKS)
+def test_a_learner_that_never_learns_fails_every_study_and_crashes_none(name, monkeypatch):
+    if name == "semantic-fig2":
+        pytest.importorskip("jax")
+        monkeypatch.setattr("deeplinear.reproduction.nonlinear.SEEDS", 1)
+    # Smaller studies fail in the same way, and sooner.
+    smaller = {"_DRAWS": 1, "_COHERENCES": (0.6, 2.0), "_ITEMS": 400, "_FEATURES": 640}
+    for setting, value in smaller.items():
+        monkeypatch.setattr(coherence, setting, value)
+    monkeypatch.setattr(chains, "_SEEDS", 1)
+    monkeypatch.setattr(depth, "_LONG", 20)
+    findings = runner.studies(name)[name]()
+    assert "fails" in [claim.verdict for claim in findings.claims]
+    if findings.draw is not None:
+        findings.draw()
+        plt.close("all")
+
+
+@pytest.mark.usefixtures("frozen_learner")
+def test_a_failure_is_not_blamed_on_the_paper(cli):
+    result = cli("reproduce", "iterated-theorem1", "--json")
+    assert result.code == 1
+    assert {row["verdict"] for row in result.json()} == {"fails"}
+    printed = cli("reproduce", "iterated-theorem1", "--out", "claims.csv").out
+    assert "not in a paper" in printed
+    assert "roughly" not in printed
+
+
+def test_a_study_that_breaks_down_fails_and_the_others_run(monkeypatch):
+    chosen = {"broken": lambda: [][0], "sound": lambda: Findings([Claim.close("One", 1, 1, 0)])}
+    monkeypatch.setattr(runner, "studies", lambda names: chosen)
+    assert dl.reproduce().claims["verdict"].tolist() == ["fails", "holds"]
