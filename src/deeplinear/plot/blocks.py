@@ -22,7 +22,13 @@ def block_norms(
 ) -> Axes:
     """The norm of the map from each input block to each output block, through training.
 
-    A prediction is dashed over it if one is given. Of a chain, the first 30 generations are drawn.
+    Args:
+        result: A run, or a chain, of which the first 30 generations are drawn.
+        theory: The same solved another way, as by `rerun`, to be dashed over it.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
     """
     ax, entries = axes(ax, (PAGE_WIDTH, 2.8)), {}
     for drawn, look in layers(result, theory):

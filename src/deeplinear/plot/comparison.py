@@ -27,7 +27,16 @@ def bayesian_chain(
 ) -> Axes:
     """How many distinct signals each generation is expected to use, against the prior's number.
 
-    Lines are exact. Dots are the means of `sampled` chains, if any are asked for.
+    Args:
+        chains: One Bayesian chain, or several to compare. Their lines are exact.
+        generations: How many to draw.
+        start: The first language, as in `BayesianChain.distributions`.
+        sampled: How many chains to sample. Their means are drawn as dots.
+        seed: The seed of those samples.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
     """
     ax = axes(ax)
     chains = [chains] if isinstance(chains, BayesianChain) else chains
@@ -59,7 +68,18 @@ def three_chains(
     sampled: int = 0,
     ax: Sequence[Axes] | None = None,
 ) -> list[Axes]:
-    """What a Bayesian, a shallow and a deep chain keep, side by side. `ax` takes three axes."""
+    """What a Bayesian, a shallow and a deep chain keep, side by side.
+
+    Args:
+        bayesian: One Bayesian chain, or several.
+        shallow: A chain of shallow networks.
+        deep: A chain of deep networks on the same data. It sets the number of generations.
+        sampled: As in `bayesian_chain`.
+        ax: Three axes to draw in; by default a new figure.
+
+    Returns:
+        The three axes.
+    """
     drawn = panels(ax, 1, 3, (PAGE_WIDTH, 2.5))
     bayesian_chain(bayesian, generations=len(deep), sampled=sampled, ax=drawn[0])
     for chain, panel in zip((shallow, deep), drawn[1:], strict=True):

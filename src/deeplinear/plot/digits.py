@@ -24,7 +24,13 @@ def mnist_scores(
 ) -> list[Axes]:
     """Each block's "error", "accuracy" or "power", through generation 0 and over generations.
 
-    `ax` takes four axes.
+    Args:
+        result: From `nonlinear.compositional_mnist`.
+        score: Which of the three to draw.
+        ax: Four axes to draw in; by default a new figure.
+
+    Returns:
+        The four axes, row by row.
     """
     label = _LABELS[one_of("score", score, _LABELS)]
     drawn = panels(ax, 2, 2, (PAGE_WIDTH, 4.4), sharey="row")

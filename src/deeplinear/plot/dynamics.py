@@ -82,7 +82,17 @@ def final_strengths(
     bands: "xr.DataArray | None" = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The share of each mode's first asymptote that each generation ends with."""
+    """The share of each mode's first asymptote that each generation ends with.
+
+    Args:
+        chain: Any chain.
+        theory: The same solved another way, as by `rerun`, to be dashed over it.
+        bands: The range across seeds to shade, from `bands`.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
     edges = _edges(chain, bands)
     ax, ends = axes(ax), end_strengths(chain.data)
     numbers = np.arange(len(chain)) + first_generation(chain)
@@ -109,7 +119,16 @@ def final_strengths(
 
 @styled
 def loss(result: Run | Chain, *, theory: Run | Chain | None = None, ax: Axes | None = None) -> Axes:
-    """The loss on what each learner was taught."""
+    """The loss on what each learner was taught.
+
+    Args:
+        result: A run or a chain.
+        theory: The same solved another way, as by `rerun`, to be dashed over it.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
     ax = axes(ax)
     for drawn, look in layers(result, theory):
         ax.plot(*_unrolled(drawn, 1), color="black", **look)
@@ -127,7 +146,23 @@ def overview(
     bands: "xr.DataArray | None" = None,
     ax: Sequence[Axes] | None = None,
 ) -> list[Axes]:
-    """Strengths above loss; for a chain, also what survives. `ax` takes two axes, or three."""
+    """Strengths above loss; for a chain, also what survives.
+
+    Args:
+        result: A run or a chain.
+        theory: The same solved another way, as by `rerun`, to be dashed over it.
+        bands: The range across seeds to shade, from `bands`.
+        ax: Two axes to draw in, or three for a chain; by default a new figure.
+
+    Returns:
+        The axes, from the top down.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> chain = dl.iterate(dl.datasets.toy(), generations=3)
+        >>> len(dl.plot.overview(chain))
+        3
+    """
     count = 3 if isinstance(result, Chain) else 2
     heights = [1.5, 0.8, 1.1][:count]
     drawn = panels(ax, count, 1, (PAGE_WIDTH, 1.8 * sum(heights) + 0.3), height_ratios=heights)

@@ -18,6 +18,13 @@ def plan_window(plan: Plan, *, ax: Axes | None = None) -> Axes:
     """The closed form's window of training time against the length of the chain, and the plan.
 
     Where the closed form does not hold, the plan's own simulated window is drawn alone.
+
+    Args:
+        plan: From `deeplinear.plan`.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
     """
     count = max(2 * (plan.generations or _GENERATIONS_WITHOUT_PLAN // 2), _FEWEST_GENERATIONS)
     lengths = np.unique(np.linspace(1, count, _MOST_GENERATIONS).round().astype(int))

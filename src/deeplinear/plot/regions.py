@@ -27,6 +27,13 @@ def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None)
     """Structure, expressivity and the regions, over training time × meanings taught.
 
     Hatching marks where every chain ended with one word, so that structure is undefined.
+
+    Args:
+        result: From `language.bottleneck_map`.
+        ax: Three axes to draw in; by default a new figure.
+
+    Returns:
+        The three axes.
     """
     drawn = panels(ax, 1, 3, (PAGE_WIDTH, 2.8), sharey=True)
     table = result.table()

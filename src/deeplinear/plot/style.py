@@ -101,7 +101,15 @@ def plain(name: object, longest: int = 32) -> str:
 
 @styled
 def save(drawn: Figure | Axes | Sequence[Axes], path: str | os.PathLike[str]) -> Path:
-    """Write a figure, given itself or its axes, as PNG, PDF or SVG; then close it."""
+    """Write a figure, given itself or its axes, as PNG, PDF or SVG; then close it.
+
+    Args:
+        drawn: A figure, or what any function of `deeplinear.plot` returns.
+        path: The file. Its ending sets the format. In PDF and SVG, text stays text.
+
+    Returns:
+        The path.
+    """
     import matplotlib.pyplot as plt
 
     figure = np.ravel(np.array(drawn, dtype=object))[0].get_figure(root=True)

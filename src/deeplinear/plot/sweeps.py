@@ -43,7 +43,18 @@ def sweep_lines(
 
 @styled
 def sweep_map(table: pd.DataFrame, x: str, y: str, measure: str, *, ax: Axes | None = None) -> Axes:
-    """The mean of `measure` over the settings `x` and `y`. Where no cell has one, it is grey."""
+    """The mean of `measure` over the settings `x` and `y`. Where no cell has one, it is grey.
+
+    Args:
+        table: From `deeplinear.sweep`, or read back from its file.
+        x: The setting along the bottom.
+        y: The setting up the side.
+        measure: The column to draw.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
     rows = _rows(table, measure, [x, y])
     ax, norm = axes(ax), _norm(rows, [x, y], measure)
     _map(ax, rows, rows, x, y, measure, norm)
@@ -66,6 +77,17 @@ def sweep_figure(
 
     What is left open comes from the grid's [figure], or else from the axes with the most values.
     The remaining axes get a panel for each combination, as far as twelve panels go.
+
+    Args:
+        table: From `deeplinear.sweep`, or read back from its file.
+        measure: The column to draw.
+        x: The setting along the bottom.
+        y: The setting up the side of a heat map.
+        by: A setting whose values each get a line.
+        ax: One axes for each panel; by default a new figure.
+
+    Returns:
+        The panels' axes.
     """
     keys = dict(table.attrs.get("figure", {}))
     if x or y or by:

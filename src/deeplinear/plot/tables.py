@@ -15,7 +15,20 @@ _MOST_LABELS = 40
 
 @styled
 def singular_values(data: Dataset, *, ax: Axes | None = None) -> Axes:
-    """λ of each mode; of each group, if only the spectrum is known."""
+    """λ of each mode; of each group, if only the spectrum is known.
+
+    Args:
+        data: Any dataset.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.plot.singular_values(dl.datasets.toy()).get_xlabel()
+        'Mode'
+    """
     ax, spectrum = axes(ax), data.spectrum
     values, numbers = spectrum.singular_values, np.arange(1, len(spectrum) + 1)
     ax.plot(numbers, values, "o-", linewidth=0.7, markersize=3.5 if len(values) < 60 else 1.5)
@@ -42,7 +55,20 @@ def heat_map(
     colorbar: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """An array or DataFrame, from blue at −`limit` through white to red at `limit`."""
+    """An array or DataFrame, from blue at −`limit` through white to red at `limit`.
+
+    Args:
+        table: The values.
+        rows: The rows' labels; by default a DataFrame's index. At most 40 are written.
+        columns: The columns' labels, likewise.
+        title: The title.
+        limit: The size of the strongest colours; by default that of the largest value.
+        colorbar: Whether to draw the scale.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
     values = np.asarray(table, dtype=float)
     if hasattr(table, "columns"):
         rows = list(table.index) if rows is None else rows
