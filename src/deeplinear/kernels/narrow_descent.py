@@ -7,7 +7,8 @@ the others only through the Gram matrices W2ᵀW2 and W1·Σx·W1ᵀ.
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.kernels.compile import compiled
+from deeplinear.kernels import large_descent
+from deeplinear.kernels.compile import INTERPRETED, compiled
 from deeplinear.kernels.simd import LANES, aligned_zeros, multiply
 
 # So many rows stay in the first-level cache between their update and their share of the Grams.
@@ -18,6 +19,8 @@ def descend(
     layers: list[Floats], cross: Floats, variances: Floats, rate: float, epochs: int
 ) -> list[Floats]:
     """The layers after `epochs` steps, where `cross` is the leading diagonal of Σyx."""
+    if INTERPRETED:
+        return large_descent.descend(layers, cross, variances, rate, epochs)
     (hidden, inputs), outputs = layers[0].shape, len(layers[1])
     rows, width = -(-max(inputs, outputs) // _BLOCK) * _BLOCK, -(-hidden // LANES) * LANES
     memory = aligned_zeros((2 * rows + 4 * width + 2 * _BLOCK) * width)

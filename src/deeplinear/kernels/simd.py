@@ -24,7 +24,7 @@ _INDEX = ir.IntType(64)
 _LANE_INDEX = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 # For each panel width in vectors, the tile heights to try. A tile's sums stay in registers.
-_TILES = {3: (4, 2), 2: (4, 2), 1: (10, 8, 4, 2)}
+_TILES = {3: (4, 2), 2: (6, 4, 2) if LANES == 4 else (4, 2), 1: (10, 8, 4, 2)}
 
 
 @compiled
@@ -120,24 +120,19 @@ def _multiply(context: Any, builder: Any, signature: Any, arguments: Any) -> Non
 def _transpose(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     memory, target, source, rows, width = arguments
     emit = _Emitter(context, builder, signature, memory)
-    half = LANES // 2
     with (
         emit.steps(_INDEX(0), rows, LANES) as (row, _),
         emit.steps(_INDEX(0), width, LANES) as (column, _),
     ):
         corner = emit.at(source, (row, width), (column, 1))
         block = [emit.load(emit.at(corner, (i, width))) for i in range(LANES)]
-        # Interleaving the two halves of the rows log2(LANES) times transposes them.
-        for _ in range(LANES.bit_length() - 1):
-            block = [
-                emit.shuffle(
-                    block[i],
-                    block[i + half],
-                    [start + lane // 2 + lane % 2 * LANES for lane in range(LANES)],
-                )
-                for i in range(half)
-                for start in (0, half)
-            ]
+        # Swap the off-diagonal squares of side 1, 2, …. Each swap of two rows is two instructions.
+        for side in (2**power for power in range(LANES.bit_length() - 1)):
+            upper = [lane - side + LANES if lane & side else lane for lane in range(LANES)]
+            lower = [lane + side for lane in upper]
+            for i in (i for i in range(LANES) if not i & side):
+                pair = block[i], block[i + side]
+                block[i], block[i + side] = emit.shuffle(*pair, upper), emit.shuffle(*pair, lower)
         for i, vector in enumerate(block):
             emit.store(vector, emit.at(target, (column, rows), (i, rows), (row, 1)))
 

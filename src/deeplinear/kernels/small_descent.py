@@ -1,19 +1,32 @@
-"""Full-batch descent at any depth, for problems that fit in the processor's cache."""
+"""Full-batch descent at any depth, for problems that fit in the processor's cache.
+
+A `plan` says where things are in `memory`. Its row l has the size of layer l's output, that size
+padded to whole vectors and made even, and the offsets of W_l, of the product P_l = W_l ⋯ W_1 and of
+the transpose of P_(l−1). Row 0 has the inputs' sizes, and the offsets of η·Σyx and of −η·Σx.
+"""
 
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.kernels.compile import compiled
+from deeplinear.kernels import large_descent
+from deeplinear.kernels.compile import INTERPRETED, compiled
 from deeplinear.kernels.simd import LANES, add_scaled, aligned_zeros, multiply, transpose
+
+_SIZE, _PADDED, _EVEN, _LAYER, _PRODUCT, _TURNED = range(6)
+_CROSS, _VARIANCES = 3, 4
 
 
 def descend(
     layers: list[Floats], cross: Floats, variances: Floats, rate: float, epochs: int
 ) -> list[Floats]:
     """The layers after `epochs` steps, for Σyx = `cross`, Σx = diag(`variances`) and depth ≥ 2."""
+    if INTERPRETED:
+        return large_descent.descend(layers, cross, variances, rate, epochs)
     sizes = np.array([len(variances), *map(len, layers)])
     flat = np.concatenate([part.ravel() for part in (*layers, cross, variances)])
-    _descend(flat, sizes, rate, epochs)
+    memory, plan = _lay_out(flat, sizes, rate)
+    (_two_layer_steps if len(layers) == 2 else _deep_steps)(memory, plan, epochs)
+    _copy_layers(flat, memory, plan, False)
     result, start = [], 0
     for layer in layers:
         result.append(flat[start : start + layer.size].reshape(layer.shape))
@@ -22,24 +35,22 @@ def descend(
 
 
 @compiled
-def _descend(flat: Floats, sizes: Ints, rate: float, epochs: int) -> None:
+def _lay_out(flat: Floats, sizes: Ints, rate: float) -> tuple[Floats, Ints]:
     depth = len(sizes) - 1
-    # Columns: size, padded size, even size; then the offsets of W_l, of the product
-    # P_l = W_l ⋯ W_1, and of the transpose of P_(l−1).
     plan = np.zeros((depth + 1, 6), np.int64)
-    end = 0
     for i in range(depth + 1):
-        plan[i, 0] = sizes[i]
-        plan[i, 1] = (sizes[i] + LANES - 1) // LANES * LANES
-        plan[i, 2] = sizes[i] + sizes[i] % 2
-        if i:
-            plan[i, 3] = end
-            plan[i, 4] = end + plan[i, 1] * plan[i - 1, 1]
-            plan[i, 5] = plan[i, 4] + plan[i, 1] * plan[0, 1]
-            end = plan[i, 5] + plan[0, 1] * plan[i - 1, 1]
-    plan[1, 4] = plan[1, 3]
-    width = plan[0, 1]
-    cross, variances = end, end + plan[depth, 1] * width
+        plan[i, _SIZE] = sizes[i]
+        plan[i, _PADDED] = (sizes[i] + LANES - 1) // LANES * LANES
+        plan[i, _EVEN] = sizes[i] + sizes[i] % 2
+    width, end = plan[0, _PADDED], 0
+    for i in range(1, depth + 1):
+        plan[i, _LAYER] = end
+        plan[i, _PRODUCT] = end + plan[i, _PADDED] * plan[i - 1, _PADDED]
+        plan[i, _TURNED] = plan[i, _PRODUCT] + plan[i, _PADDED] * width
+        end = plan[i, _TURNED] + width * plan[i - 1, _PADDED]
+    plan[1, _PRODUCT] = plan[1, _LAYER]
+    cross, variances = end, end + plan[depth, _PADDED] * width
+    plan[0, _CROSS], plan[0, _VARIANCES] = cross, variances
     memory = aligned_zeros(variances + width)
 
     used = _copy_layers(flat, memory, plan, True)
@@ -49,37 +60,49 @@ def _descend(flat: Floats, sizes: Ints, rate: float, epochs: int) -> None:
             used += 1
     for column in range(sizes[0]):
         memory[variances + column] = -rate * flat[used + column]
+    return memory, plan
 
+
+@compiled
+def _two_layer_steps(memory: Floats, plan: Ints, epochs: int) -> None:
+    """`_deep_steps` at depth 2. With no loop over layers, addresses are worked out only once."""
+    inputs, width, _, cross, variances, _ = plan[0]
+    hidden, padded, hidden_rows, first, _, _ = plan[1]
+    outputs, _, output_rows, second, error, turned = plan[2]
+    for _ in range(epochs):
+        multiply(memory, error, second, padded, 1, first, output_rows, hidden, width, width, False)
+        transpose(memory, turned, first, padded, width)
+        add_scaled(memory, error, cross, variances, outputs, width)
+        multiply(memory, first, second, 1, padded, error, hidden_rows, outputs, width, width, True)
+        multiply(memory, second, error, width, 1, turned, output_rows, inputs, padded, padded, True)
+
+
+@compiled
+def _deep_steps(memory: Floats, plan: Ints, epochs: int) -> None:
+    depth = len(plan) - 1
+    inputs, width, _, cross, variances, _ = plan[0]
     for _ in range(epochs):
         for i in range(2, depth + 1):
-            below = plan[i - 1]
-            multiply(
-                memory, plan[i, 4], plan[i, 3], below[1], 1, below[4], plan[i, 2], below[0], width,
-                width, False,
-            )  # fmt: skip
-            transpose(memory, plan[i, 5], below[4], below[1], width)
+            size, padded, _, _, below, _ = plan[i - 1]
+            _, _, rows, layer, product, turned = plan[i]
+            multiply(memory, product, layer, padded, 1, below, rows, size, width, width, False)
+            transpose(memory, turned, below, padded, width)
         # P_L becomes η·E, and each P_l in turn the error passed back to it.
-        add_scaled(memory, plan[depth, 4], cross, variances, sizes[depth], width)
+        add_scaled(memory, plan[depth, _PRODUCT], cross, variances, plan[depth, _SIZE], width)
         for i in range(depth, 1, -1):
-            below = plan[i - 1]
-            multiply(
-                memory, below[4], plan[i, 3], 1, below[1], plan[i, 4], below[2], plan[i, 0], width,
-                width, i == 2,
-            )  # fmt: skip
-            multiply(
-                memory, plan[i, 3], plan[i, 4], width, 1, plan[i, 5], plan[i, 2], sizes[0],
-                below[1], below[1], True,
-            )  # fmt: skip
-    _copy_layers(flat, memory, plan, False)
+            _, padded, rows_below, _, below, _ = plan[i - 1]
+            size, _, rows, layer, error, turned = plan[i]
+            multiply(memory, below, layer, 1, padded, error, rows_below, size, width, width, i == 2)
+            multiply(memory, layer, error, width, 1, turned, rows, inputs, padded, padded, True)
 
 
 @compiled
 def _copy_layers(flat: Floats, memory: Floats, plan: Ints, inward: bool) -> int:
     used = 0
     for i in range(1, len(plan)):
-        for row in range(plan[i, 0]):
-            for column in range(plan[i - 1, 0]):
-                place = plan[i, 3] + row * plan[i - 1, 1] + column
+        for row in range(plan[i, _SIZE]):
+            for column in range(plan[i - 1, _SIZE]):
+                place = plan[i, _LAYER] + row * plan[i - 1, _PADDED] + column
                 if inward:
                     memory[place] = flat[used]
                 else:
