@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -197,6 +198,33 @@ def test_dask_gives_the_same_table_and_outlives_a_worker(mixed, long, tmp_path, 
     assert at_kill[0] < CELLS
     assert len(stored(out)) == len(set(stored(out))) == CELLS
     assert_same(dl.sweep(long[0], out=out, figure_format=None), long[1])
+
+
+def test_dask_processes_without_this_version_are_named_at_once(fig2, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    with (
+        distributed.LocalCluster(
+            n_workers=1, threads_per_worker=1, host="127.0.0.1", scheduler_port=0,
+            dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0",
+            local_directory=tmp_path / "dask", silence_logs=50,
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):  # fmt: skip
+        client.run(exec, "import deeplinear.version as version; version.__version__ = '0.0'")
+        with pytest.raises(dl.InputError, match=r"worker at tcp://127.* has deeplinear 0\.0\."):
+            dl.sweep(fig2, executor=client)
+        client.run(exec, "import sys; sys.modules['deeplinear.version'] = None")
+        with pytest.raises(dl.InputError, match=r"worker at .* cannot import deeplinear"):
+            dl.sweep(fig2, executor=client)
+        # This scheduler runs in the test's own process.
+        monkeypatch.setattr(engines, "_VERSION", "deeplinear_absent.version:__version__")
+        with pytest.raises(dl.InputError, match="scheduler cannot import deeplinear"):
+            dl.sweep(fig2, executor=client)
+
+
+def test_a_worker_does_not_take_its_calls_from_stdin():
+    with LocalWorkers(1) as workers:
+        assert os.path.samestat(workers.submit(os.fstat, 0).result(), Path(os.devnull).stat())
 
 
 def test_an_unreachable_scheduler(cli, long, monkeypatch):

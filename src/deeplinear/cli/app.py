@@ -11,6 +11,7 @@ import typer
 
 from deeplinear.cli.options.groups import with_groups
 from deeplinear.cli.printing.flags import use_flags_of
+from deeplinear.cli.printing.spelling import SPELL_OUT
 from deeplinear.errors import DeeplinearError
 from deeplinear.io.files_read import forget_files_read
 from deeplinear.version import __version__
@@ -80,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     os.environ["MPLBACKEND"] = "Agg"
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors=SPELL_OUT)
     forget_files_read()
     asked = next((word for word in arguments if word in COMMANDS), None)
     try:

@@ -1,22 +1,34 @@
 """Refuse a job before it allocates more memory than the machine has."""
 
-from pathlib import Path
+import math
+import sys
 
+from deeplinear.core import cgroups
 from deeplinear.errors import TooLargeError
 
 _ALWAYS_FITS = 50e6
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def available_memory() -> float:
-    """Bytes that a new allocation can expect to get."""
+    """Bytes that a new allocation can expect to get, within the limits of this process."""
     import psutil
 
-    free = float(psutil.virtual_memory().available)
-    try:
-        return min(free, float(_CONTAINER_LIMIT.read_text()))
-    except (OSError, ValueError):
-        return free
+    return float(min(psutil.virtual_memory().available, cgroups.memory_left(), _ulimit_left()))
+
+
+def _ulimit_left() -> float:
+    """What `ulimit -v` and `ulimit -d` leave. Only Linux enforces them."""
+    if sys.platform != "linux":
+        return math.inf
+    import resource
+
+    import psutil
+
+    used, left = psutil.Process().memory_info(), math.inf
+    for kind, taken in ((resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, used.data)):
+        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            left = min(left, max(limit - taken, 0))
+    return left
 
 
 def require_memory(numbers: float, what: str, cure: str) -> None:

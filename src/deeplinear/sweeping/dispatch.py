@@ -67,7 +67,7 @@ class Dispatcher:
             self._recount_due = time.monotonic() + _RECOUNT_SECONDS
             if before and not self._capacity:
                 self._notify("The cluster has no workers now. The sweep waits for one to join.")
-        window = 2 * max(self._capacity, 1)
+        window = 2 * self._capacity
         while self._waiting and len(self._running) < window:
             # Near the end the batches shrink, so that the workers finish together.
             size = min(self._batch_size, -(-len(self._waiting) // window))

@@ -1,19 +1,23 @@
 """Where cells run: local processes, the user's executor, or a Dask cluster."""
 
 import logging
+import math
 import os
+import pkgutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+from deeplinear.core import cgroups
 from deeplinear.errors import InputError, MissingExtraError, invalid, whole_number
 from deeplinear.sweeping.local_workers import LocalWorkers
+from deeplinear.version import __version__
 
 _CONNECT_SECONDS = 10
-_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+# It is fetched by a function of the standard library, which a process without deeplinear has.
+_VERSION = "deeplinear.version:__version__"
 
 
 @dataclass(frozen=True)
@@ -59,15 +63,41 @@ def engine(
 def _cores() -> int:
     """Those that this process may use, which a container or a job's allocation may limit."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with suppress(OSError, ValueError):
-        quota, period = map(int, _CPU_QUOTA.read_text().split())
-        cores = min(cores or 1, -(-quota // period))
-    return cores or 1
+    return math.ceil(min(cores or 1, cgroups.core_limit()))
 
 
 def _on_dask(client: Any) -> Engine:
+    """Dask reports no error for a call that cannot be unpickled, so each process is asked first."""
+    try:
+        found = client.run_on_scheduler(pkgutil.resolve_name, _VERSION)
+    except ImportError as error:
+        found = error
+    _require_version("scheduler", found)
+    checked: set[str] = set()
+
+    def capacity() -> int:
+        threads = client.nthreads()
+        # On a cluster with a queue, workers join at any time.
+        if new := list(threads.keys() - checked):
+            answers = client.run(pkgutil.resolve_name, _VERSION, workers=new, on_error="return")
+            for address, found in answers.items():
+                # Any other error comes from a worker that has just gone.
+                if isinstance(found, str | ImportError):
+                    _require_version(f"worker at {address}", found)
+                    checked.add(address)
+        return sum(count for address, count in threads.items() if address in checked)
+
     # Hashing the arguments of a pure call would take longer than most cells.
-    return Engine(client.get_executor(pure=False), lambda: sum(client.nthreads().values()))
+    return Engine(client.get_executor(pure=False), capacity)
+
+
+def _require_version(process: str, found: str | ImportError) -> None:
+    if found != __version__:
+        has = f"has deeplinear {found}" if isinstance(found, str) else "cannot import deeplinear"
+        raise InputError(
+            f"The Dask {process} {has}. Install deeplinear {__version__} for the scheduler and "
+            "every worker, and start them again."
+        )
 
 
 @contextmanager

@@ -6,7 +6,8 @@ import queue
 import signal
 import sys
 import threading
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 
 def main() -> None:
@@ -16,11 +17,16 @@ def main() -> None:
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     # Whatever a library prints must not get among the answers.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(calls,), daemon=True).start()
-    answer: Any = None
+    # On Windows, loading a library such as NumPy hangs while a thread reads stdin (numpy#24290),
+    # and cells load more of them later. So the pipe moves away from stdin.
+    pipe = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
     import deeplinear.sweeping.batches  # noqa: F401 (a broken install must fail before "ready")
 
+    calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(pipe, calls), daemon=True).start()
+    answer: Any = None
     while True:
         pickle.dump(answer, answers)
         answers.flush()
@@ -31,13 +37,11 @@ def main() -> None:
             answer = error
 
 
-def _listen(calls: "queue.SimpleQueue[bytes]") -> None:
+def _listen(pipe: BinaryIO, calls: "queue.SimpleQueue[bytes]") -> None:
     """The pipe closes however the driver ends, so not even `kill -9` leaves this one running."""
     try:
-        # Python would wait for the lock of sys.stdin if the main thread ended first.
-        with os.fdopen(os.dup(sys.stdin.fileno()), "rb") as pipe:
-            while True:
-                calls.put(pickle.load(pipe))
+        while True:
+            calls.put(pickle.load(pipe))
     finally:
         os._exit(0)
 

@@ -1,5 +1,6 @@
 """Printing. Users' text is never read as markup, and cannot send codes to the terminal."""
 
+import errno
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from deeplinear.cli.printing.flags import with_flags
+from deeplinear.cli.printing.spelling import SPELL_OUT
 from deeplinear.io.strict_json import to_plain
 from deeplinear.io.wording import cell_text as cell_text
 
@@ -81,10 +83,16 @@ def _send(text: str, stream: TextIO) -> None:
     """Print a line. A closed pipe, as after `| head`, must not cost the command its files."""
     try:
         print(text, file=stream, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
         with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def _safe(text: str) -> str:
+    # Symbols are spelled out before a table is laid out, so that its columns stay in line.
+    encoding = sys.stdout.encoding or "utf-8"
+    text = text.encode(encoding, SPELL_OUT).decode(encoding)
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
