@@ -45,6 +45,7 @@ from .measures.stages import modes as modes
 from .measures.stages import stages as stages
 from .measures.survival import survival as survival
 from .nonlinear.mlp import MLP as MLP
+from .options.chains import Training as Training
 from .planning.planner import Plan as Plan
 from .planning.planner import plan as plan
 from .reporting.page import report as report
@@ -56,4 +57,5 @@ from .transmission.bayesian import BayesianChain as BayesianChain
 from .transmission.generations import iterate as iterate
 from .transmission.generations import learn as learn
 from .transmission.population import Population as Population
+from .transmission.recipe import Recipe as Recipe
 from .version import __version__ as __version__

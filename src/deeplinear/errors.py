@@ -43,17 +43,23 @@ def invalid(parameter: str, allowed: str, given: object) -> InputError:
     return InputError(f"{parameter} must be {allowed}; got {given!r}.")
 
 
-def unknown_name(kind: str, name: object, names: Iterable[str]) -> InputError:
-    """The error for a name that is not among `names`, offering the nearest ones."""
+def without_cure(error: Exception) -> str:
+    """The cause alone, for a caller that has dealt with the error."""
+    return str(error).partition(" Use ")[0]
+
+
+def nearest_names(name: object, names: Iterable[str]) -> str:
+    """A clause that offers the `names` most like `name`; empty if none is like it."""
     by_folded = {str(known).casefold(): str(known) for known in names}
     nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=3, cutoff=0.5)
-    if nearest:
-        hint = "Nearest: " + ", ".join(repr(by_folded[key]) for key in nearest)
-    elif by_folded:
-        known = list(by_folded.values())
-        hint = "Known: " + ", ".join(map(repr, known[:8])) + (", …" if len(known) > 8 else "")
-    else:
-        hint = "There are none"
+    return "Nearest: " + ", ".join(repr(by_folded[key]) for key in nearest) if nearest else ""
+
+
+def unknown_name(kind: str, name: object, names: Iterable[str]) -> InputError:
+    """The error for a name that is not among `names`, offering the nearest ones."""
+    known = list(dict.fromkeys(map(str, names)))
+    listed = "Known: " + ", ".join(map(repr, known[:8])) + (", …" if len(known) > 8 else "")
+    hint = nearest_names(name, known) or (listed if known else "There are none")
     return InputError(f"There is no {kind} {name!r}. {hint}.")
 
 

@@ -240,10 +240,10 @@ def test_agreement_of_outputs_is_the_same_from_rows_and_from_covariances():
         ({"mutate": 2}, "mutate"),
         ({"order": "first"}, "filter-first, sample-first"),
         ({"filter": "no"}, "true or false"),
-        ({"sample": "frequency"}, "--taught"),
-        ({"taught": 2, "sample": "frequency"}, "--weight"),
+        ({"sample": "frequency"}, "`taught`"),
+        ({"taught": 2, "sample": "frequency"}, "`weight`"),
         ({"taught": 2, "sample": [1, 2]}, "one for each item"),
-        ({"decode": False, "temperature": 1}, "--no-decode"),
+        ({"decode": False, "temperature": 1}, "`decode=False`"),
         ({"mutate": 0.1}, "no words"),
     ],
 )

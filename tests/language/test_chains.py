@@ -98,7 +98,7 @@ def test_the_figure_shows_the_mean_over_chains(simulated):
 
 def test_missing_words_count_neither_as_frequencies_nor_as_taught(holistic):
     gappy = Lexicon(holistic.meanings, [None] * 7 + list(holistic.words[7:]))
-    with pytest.raises(dl.InputError, match="--weight"):
+    with pytest.raises(dl.InputError, match="`weight`"):
         language.iterate_words(gappy, channel=build_channel(taught=5, sample="frequency"))
     result = language.bottlenecks(gappy, times=5, taught=[24, 27], chains=1, generations=1)
     assert result.chains["taught"].tolist() == [20]

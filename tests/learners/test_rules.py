@@ -109,12 +109,12 @@ def test_a_saved_chain_answers_at_any_epoch(tmp_path):
 
 @pytest.mark.parametrize("rate", [0.35, 0.5, 5])
 def test_a_rate_that_does_not_settle_is_refused(rate):
-    with pytest.raises(dl.DivergenceError, match="Lower --rate"):
+    with pytest.raises(dl.DivergenceError, match="Lower `rate`"):
         dl.learn(compositional(), dl.RuleNetwork("contrastive-hebbian"), epochs=500, rate=rate)
 
 
 def test_bad_input():
-    with pytest.raises(dl.InputError, match="the rule sets the sign"):
+    with pytest.raises(dl.InputError, match=r"strength.* at least 0"):
         dl.RuleNetwork("anti-hebbian", strength=-0.1)
     with pytest.raises(dl.InputError, match="depth 2"):
         dl.RuleNetwork("hebbian", dl.Network(1))

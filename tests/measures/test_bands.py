@@ -76,7 +76,7 @@ def test_the_marks_are_at_the_escaping_and_hitting_times():
 @pytest.mark.parametrize("method", ["theory", "descent"])
 def test_the_aligned_start_has_no_band(method):
     run = dl.learn(EXAMPLE, dl.Network(depth=3), method=method, epochs=5)
-    with pytest.raises(dl.NotApplicableError, match="--start random"):
+    with pytest.raises(dl.NotApplicableError, match="`start='random'`"):
         dl.bands(run)
     random = dl.learn(EXAMPLE, dl.Network(depth=3, start="random"), epochs=5)
     assert dl.bands(random, 2).attrs["method"] == "descent"
@@ -85,9 +85,10 @@ def test_the_aligned_start_has_no_band(method):
 @pytest.mark.parametrize(
     "settings", [{"learner": dl.RuleNetwork("hebbian")}, {"channel": dl.channels.Noise(0.1)}]
 )
-def test_a_refusal_is_about_the_bands(settings):
-    with pytest.raises(dl.NotApplicableError, match="Bands are for"):
-        dl.bands(dl.iterate(EXAMPLE, generations=1, epochs=5, **settings))
+def test_bands_follow_any_learner_and_channel(settings):
+    chains = [dl.iterate(EXAMPLE, generations=2, epochs=200, seed=s, **settings) for s in range(4)]
+    median = dl.bands(chains[0], 3).sel(quantile=0.5)
+    np.testing.assert_allclose(median, np.median([one.strengths for one in chains[1:]], axis=0))
 
 
 def test_a_simulated_child_hits_what_its_parent_ended_with():

@@ -137,7 +137,7 @@ def test_a_pilot_that_cannot_fit_says_so():
 @pytest.mark.parametrize("activation", ["identity", "relu", "tanh"])
 @pytest.mark.parametrize("epochs", [None, 200])
 def test_divergence_is_reported(activation, epochs):
-    with pytest.raises(dl.DivergenceError, match="--rate"):
+    with pytest.raises(dl.DivergenceError, match="`rate`"):
         dl.learn(FAMILY, dl.MLP(hidden=20, activation=activation), epochs=epochs, rate=5.0)
 
 
@@ -235,7 +235,7 @@ def test_bad_learners_are_refused(make, message):
 
 
 def test_formulas_and_data_without_rows_are_refused():
-    with pytest.raises(dl.NotApplicableError, match="--method descent"):
+    with pytest.raises(dl.NotApplicableError, match="`method='descent'`"):
         dl.learn(FAMILY, TANH, method="theory")
     with pytest.raises(dl.NotApplicableError, match="rows"):
         dl.learn(dl.Dataset.from_covariances(np.eye(2), np.eye(2)), TANH)

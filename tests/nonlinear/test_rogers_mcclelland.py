@@ -10,7 +10,7 @@ from deeplinear.nonlinear import (
     item_relation_data,
     item_representations,
 )
-from deeplinear.transmission.generations import stream
+from deeplinear.transmission.randomness import stream
 
 DATA = item_relation_data()
 

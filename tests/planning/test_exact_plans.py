@@ -62,7 +62,7 @@ def test_a_tied_group_cannot_be_split():
     assert not plan.feasible
     assert "4–8 are tied" in plan.reason
     assert [remedy.changes for remedy in plan.remedies] == [{"keep": 3}, {"keep": 8}]
-    with pytest.raises(dl.NotApplicableError, match=r"tied.*--keep 3"):
+    with pytest.raises(dl.NotApplicableError, match=r"tied.*`keep=3`"):
         dl.iterate(EXAMPLE, plan=plan)
 
 
@@ -191,7 +191,7 @@ def test_remedies_for_a_given_scale_work_as_they_stand(network):
         own = {name: value for name, value in remedy.changes.items() if hasattr(network, name)}
         rest = {name: value for name, value in remedy.changes.items() if name not in own}
         assert dl.plan(EXAMPLE, replace(network, **own), **{"keep": 3, **rest}).feasible
-        assert ("without --init-scale" in str(remedy)) == ("pi0" in remedy.changes)
+        assert ("without `init_scale`" in str(remedy)) == ("pi0" in remedy.changes)
 
 
 def test_a_chain_on_other_data_is_not_judged():

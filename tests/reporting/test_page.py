@@ -261,3 +261,23 @@ def test_the_stated_error_bounds_the_real_one(rows, columns, power, seed):
     )
     rebuilt = left.reshape(-1, rows).T * weights @ right.reshape(-1, columns) / 32767**2
     assert np.abs(rebuilt - table).max() <= terms.error < 2e-3 * 10.0**power
+
+
+@pytest.mark.parametrize("records", [7, [0, 3, 11], None])
+def test_the_python_on_the_page_keeps_the_records_and_the_tolerance(tmp_path, monkeypatch, records):
+    monkeypatch.chdir(tmp_path)
+    names = {"data": dl.read_data(GENERATOR)}
+    chain = dl.iterate(names["data"], generations=2, records=records)
+    first = dl.report(chain, "first.html", tolerance=0.25)
+    exec(part(first, "repeat"), names)
+    assert names["result"].schedule == chain.schedule
+    again = tmp_path / "report.html"
+    assert part(again, "findings") == part(first, "findings")
+    assert "tolerance=0.25" in part(again, "repeat")
+
+
+def test_the_command_on_the_page_keeps_the_tolerance_of_report(cli, tmp_path):
+    assert cli("iterate", GENERATOR, "--out", "run").code == 0
+    assert cli("report", "run", "--tolerance", 0.25).code == 0
+    shown = part(tmp_path / "run" / "report.html", "repeat")
+    assert shown.endswith("deeplinear report run.nc --tolerance 0.25")

@@ -100,7 +100,7 @@ def test_other_programs_can_read_the_file(tmp_path):
     with xr.open_dataset(chain.save(tmp_path / "run.nc"), engine="h5netcdf") as file:
         xr.testing.assert_equal(file["strengths"], chain.strengths)
         assert json.loads(file.attrs["settings"])["depth"] == 3
-        assert file.attrs["format_version"] == 1
+        assert file.attrs["format_version"] == FORMAT_VERSION
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
@@ -153,3 +153,31 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
     with pytest.raises(dl.InputError, match="No space left"):
         run.save(path)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("run.nc", "old")]
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("name", ["theory", "forecast", "online"])
+def test_files_of_every_format_version_have_a_recipe_that_repeats_them(version, name):
+    chain = dl.load(Path(__file__).parent / f"format-{version}" / f"{name}.nc")
+    assert_allclose(dl.rerun(chain).strengths, chain.strengths, atol=1e-9)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_an_old_file_with_a_channel_of_ones_own_runs_only_with_it(version):
+    path = Path(__file__).parent / f"format-{version}" / "subsets.nc"
+    with pytest.raises(dl.NotApplicableError, match="needs some_items"):
+        dl.rerun(dl.load(path))
+    chain = dl.load(path, own=[some_items])
+    assert_allclose(dl.rerun(chain).strengths, chain.strengths, atol=1e-9)
+
+
+def test_a_loaded_nonlinear_run_predicts_for_new_inputs_from_its_weights(tmp_path, monkeypatch):
+    chain = dl.iterate(
+        EXAMPLE, dl.MLP(hidden=6, pi0=0.01, bias=True), epochs=80, rate=0.02, **SHORT
+    )
+    loaded = dl.load(dl.load(chain.save(tmp_path / "a.nc")).save(tmp_path / "b.nc"))
+    new = np.random.default_rng(0).normal(size=(3, EXAMPLE.input_count))
+    assert_allclose(loaded[2].predict(new, 41), chain[2].predict(new, 41), atol=1e-12)
+    monkeypatch.setattr(dl.MLP, "fit", None)
+    assert_allclose(loaded[1].predict(new), chain[1].predict(new), atol=1e-12)
+    assert_allclose(loaded[1].predict(new[0]), chain[1].predict(new[0]), atol=1e-12)

@@ -76,7 +76,7 @@ def test_alternatives_are_one_axis_and_are_not_crossed():
         ({"dataset": {"source": __file__, "meanign": "a"}}, "Nearest: 'meaning'"),
         ({"dataset": "spectrum"}, "needs the key 'singular_values'"),
         ({"bottleneck": {"epochs": []}}, "empty list"),
-        ({"bottleneck": {"epochs": "many"}}, "epochs must be a number"),
+        ({"bottleneck": {"epochs": "many"}}, "epochs must be a whole number"),
         ({"bottleneck": {"rate": float("nan")}}, "rate must be a number"),
         ({"bottleneck": {"epochs": [5, 5.0]}}, "twice"),
         ({"bottleneck": {"epochs": {"from": 1, "to": 5, "stpe": 2}}}, "Nearest: 'step'"),

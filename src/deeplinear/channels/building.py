@@ -1,13 +1,13 @@
 """A channel from plain keywords, which flags and a sweep's file share."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from deeplinear.channels.pipeline import Mix, Pipeline, Step
-from deeplinear.channels.production import Decode, Mutate, Noise
-from deeplinear.channels.selection import Filter, Sample
-from deeplinear.errors import InputError, invalid, one_of
-
-ORDERS = ("filter-first", "sample-first")
+from deeplinear.channels.pipeline import Pipeline
+from deeplinear.errors import InputError, unknown_name
+from deeplinear.options.steps import STEPS, DeclaredFilter, DeclaredSample
+from deeplinear.options.table import GROUPS, build, given_options, is_asked_for
 
 
 def build_channel(
@@ -21,8 +21,9 @@ def build_channel(
     taught: int | None = None,
     sample: str | Sequence[float] = "uniform",
     order: str = "filter-first",
+    **others: Any,
 ) -> Pipeline:
-    """The steps that the keywords ask for, in the order listed. With none, the plain chain.
+    """The steps that the keywords ask for, in the order listed.
 
     Args:
         noise: The standard deviation of Gaussian noise on each parent's outputs.
@@ -34,20 +35,34 @@ def build_channel(
         taught: How many meanings the child is taught; all by default.
         sample: How they are drawn: "uniform", "frequency", or a frequency for each.
         order: "filter-first", or "sample-first" as Kirby, Cornish and Smith (2008) did.
+        **others: The options of any other step, by their names as flags.
+
+    Returns:
+        The channel. With no keywords it is that of the plain chain.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.channels.build_channel(decode=True, taught=12).steps
+        (Decode(temperature=0.0), Sample(taught=12))
     """
-    for name, value in (("decode", decode), ("filter", filter)):
-        if value not in (None, True, False):
-            raise invalid(name, "true or false", value)
-    if decode is False and (temperature or mutate):
-        raise InputError("--temperature and --mutate act on words, so leave out --no-decode.")
-    if taught is None and not (isinstance(sample, str) and sample == "uniform"):
-        raise InputError("--sample says how the taught meanings are drawn. Give --taught too.")
-    steps: list[Step] = [Noise(noise)] if noise else []
-    steps += [Decode(temperature)] if decode or temperature else []
-    steps += [Mutate(mutate)] if mutate else []
-    steps += [Mix(mix)] if mix else []
-    selection: list[Step] = [Filter()] if filter else []
-    selection += [] if taught is None else [Sample(taught, sample)]
-    if one_of("order", order, ORDERS) == "sample-first":
-        selection.reverse()
-    return Pipeline(None, (*steps, *selection))
+    for key in others.keys() - GROUPS["channel"].keys():
+        raise unknown_name("option of a channel", key, GROUPS["channel"])
+    spoken = {"noise": noise, "decode": decode, "temperature": temperature, "mutate": mutate}
+    chosen = {"filter": filter, "taught": taught, "sample": sample, "order": order}
+    channel, notes = channel_from(given_options({**spoken, "mix": mix, **chosen, **others}))
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return channel
+
+
+def channel_from(given: Mapping[str, Any]) -> tuple[Pipeline, list[str]]:
+    """The channel of the `given` options, and notes on any that have no effect."""
+    if given.get("decode") is False and {"temperature", "mutate"} & set(given):
+        raise InputError("`temperature` and `mutate` act on words, so leave out `decode=False`.")
+    asked, notes = [step for step in STEPS if is_asked_for(step, given)], []
+    if "order" in given and {DeclaredFilter, DeclaredSample} <= set(asked):
+        asked.remove(DeclaredSample)
+        asked.insert(asked.index(DeclaredFilter), DeclaredSample)
+    elif "order" in given:
+        notes.append("`order` has no effect without both `filter` and `taught`.")
+    return Pipeline(None, tuple(build(step, given) for step in asked)), notes

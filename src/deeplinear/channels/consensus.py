@@ -20,7 +20,7 @@ def population_agreement(chain: Chain) -> Floats:
     meaning. For other outputs it is 1 − ‖Y − Y′‖²/(‖Y‖² + ‖Y′‖²), which is 0 for unrelated ones.
     """
     if len(chain.populations[0]) < 2:
-        raise NotApplicableError("Agreement needs several learners. Set --population to 2 or more.")
+        raise NotApplicableError("Agreement needs several learners. Set `population` to 2 or more.")
     pairs = _word_pairs if has_words(chain.data) else _output_pairs
     return np.array([np.mean(pairs(runs)) for runs in chain.populations])
 

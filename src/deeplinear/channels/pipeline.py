@@ -12,7 +12,8 @@ import numpy as np
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.transforms import blend
-from deeplinear.errors import InputError, invalid, share
+from deeplinear.errors import InputError, invalid
+from deeplinear.options.steps import DeclaredMix
 
 #: Any function (parents, original data, rng) -> the child's data.
 Channel = Callable[[Sequence[Run], Dataset, np.random.Generator], Dataset]
@@ -28,7 +29,19 @@ def _mean(lessons: Sequence[Dataset]) -> Dataset:
 
 
 class Step(ABC):
-    """One change to what a child is taught. A step is a channel, and `a >> b` runs both in turn."""
+    """One change to what a child is taught. A step is a channel, and `a >> b` runs both in turn.
+
+    Examples:
+        >>> import dataclasses
+        >>> import deeplinear as dl
+        >>> @dataclasses.dataclass(frozen=True)
+        ... class Shrink(dl.channels.Step):
+        ...     factor: float
+        ...     def apply(self, lesson, original, rng):
+        ...         return lesson.with_targets(self.factor * lesson.targets)
+        >>> dl.iterate(dl.datasets.compositional(), channel=Shrink(0.9)).recipe.channel.steps
+        (Shrink(factor=0.9),)
+    """
 
     #: Whether the closed forms still hold after this step.
     keeps_modes: ClassVar[bool] = False
@@ -54,14 +67,14 @@ class Step(ABC):
 
 
 @dataclass(frozen=True)
-class Mix(Step):
-    """Targets = `share` × the original + (1 − `share`) × the parents' outputs."""
+class Mix(DeclaredMix, Step):
+    """Targets = m × the original + (1 − m) × the parents' outputs.
 
-    share: float
+    Args:
+        share: m, the original data's share, from 0 to 1.
+    """
+
     keeps_modes: ClassVar[bool] = True
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "share", share("mix", self.share))
 
     def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
         return blend([lesson, original], [1 - self.share, self.share]) if self.share else lesson
@@ -110,13 +123,23 @@ class Pipeline:
         """Whether the closed forms hold along a chain with this channel."""
         return self.source is None and all(step.keeps_modes for step in self.steps)
 
+    @property
+    def only_mixes(self) -> bool:
+        """Whether the channel does nothing but mix, as the formulas for whole chains assume."""
+        return self.source is None and all(type(step) is Mix for step in self.steps)
+
+    @property
+    def mix(self) -> float:
+        """The original data's share after all the `Mix` steps."""
+        passed = math.prod(1.0 - step.share for step in self.steps if isinstance(step, Mix))
+        return round(1 - passed, 15)
+
     def description(self) -> dict[str, Any]:
         """The channel as a chain's settings list it."""
         names = [repr(step) for step in self.steps]
         if self.source is not None:
             names.insert(0, getattr(self.source, "__name__", repr(self.source)))
-        passed = math.prod(1.0 - step.share for step in self.steps if isinstance(step, Mix))
-        return {"channel": names, "keeps_modes": self.keeps_modes, "mix": round(1 - passed, 15)}
+        return {"channel": names, "keeps_modes": self.keeps_modes, "mix": self.mix}
 
 
 def as_pipeline(channel: Channel | Sequence[Channel] | None) -> Pipeline:

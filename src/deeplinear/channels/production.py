@@ -8,20 +8,19 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.channels.pipeline import Step
 from deeplinear.core.dataset import Dataset
-from deeplinear.errors import positive_number, share
 from deeplinear.lexicon.decoding import coding_of, has_words
+from deeplinear.options.steps import DeclaredDecode, DeclaredMutate, DeclaredNoise
 
 
 @dataclass(frozen=True)
-class Noise(Step):
-    """Add Gaussian noise of standard deviation `scale` to every output."""
+class Noise(DeclaredNoise, Step):
+    """Add Gaussian noise to every output.
 
-    scale: float
+    Args:
+        scale: Its standard deviation.
+    """
+
     each_parent: ClassVar[bool] = True
-
-    def __post_init__(self) -> None:
-        if self.scale != 0:
-            positive_number("noise (if not 0)", self.scale)
 
     def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
         original.require_rows("Noise")
@@ -30,23 +29,18 @@ class Noise(Step):
 
 
 @dataclass(frozen=True)
-class Decode(Step):
+class Decode(DeclaredDecode, Step):
     """Make the outputs discrete, as speaking does.
 
     Outputs for a lexicon become words. In any other table each output becomes the nearest value
     that its feature has in the original, such as 0 or 1.
 
-    Attributes:
+    Args:
         temperature: T. Above 0, the symbol or value v is drawn with probability proportional to
             exp(−‖output − v‖²/2T), which for symbols is softmax(outputs/T).
     """
 
-    temperature: float = 0.0
     each_parent: ClassVar[bool] = True
-
-    def __post_init__(self) -> None:
-        if self.temperature != 0:
-            positive_number("temperature (if not 0)", self.temperature)
 
     def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
         original.require_rows("Decoding")
@@ -60,14 +54,14 @@ class Decode(Step):
 
 
 @dataclass(frozen=True)
-class Mutate(Step):
-    """Decode to words, and replace each symbol by another with probability `rate`."""
+class Mutate(DeclaredMutate, Step):
+    """Decode to words, and replace symbols by others at random.
 
-    rate: float
+    Args:
+        rate: The chance that each symbol is replaced.
+    """
+
     each_parent: ClassVar[bool] = True
-
-    def __post_init__(self) -> None:
-        share("mutate", self.rate)
 
     def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
         coding = coding_of(original)

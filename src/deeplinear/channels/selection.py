@@ -1,6 +1,5 @@
 """Steps that choose which items a child is taught."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,13 +9,14 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.channels.pipeline import Step
 from deeplinear.channels.production import nearest_values
 from deeplinear.core.dataset import Dataset, item_weights
-from deeplinear.errors import InputError, one_of, whole_number
+from deeplinear.errors import InputError
 from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.lexicon.meanings import numbered
+from deeplinear.options.steps import DeclaredFilter, DeclaredSample
 
 
 @dataclass(frozen=True)
-class Filter(Step):
+class Filter(DeclaredFilter, Step):
     """Of the meanings that share a word, keep one at random.
 
     This is the pressure for expressivity of Kirby, Cornish and Smith (2008). In a table without
@@ -37,27 +37,22 @@ class Filter(Step):
 
 
 @dataclass(frozen=True, repr=False)
-class Sample(Step):
+class Sample(DeclaredSample, Step):
     """Teach `taught` of the items, drawn without replacement; all, if no more are left.
 
-    Attributes:
+    Args:
         taught: m, the transmission bottleneck.
         by: "uniform"; "frequency", for chances in proportion to the data's weights; or a
             frequency for each of the original items. Weights count in training too, and a list
             given here does not.
     """
 
-    taught: int
-    by: str | Sequence[float] = "uniform"
     applies_at_start: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "taught", whole_number("taught", self.taught))
-        if isinstance(self.by, str):
-            one_of("sample", self.by, ("uniform", "frequency"))
-        else:
-            frequencies = item_weights(self.by, np.size(self.by))
-            object.__setattr__(self, "by", tuple(frequencies.tolist()))
+        super().__post_init__()
+        if not isinstance(self.by, str):
+            item_weights(self.by, len(self.by))
 
     def __repr__(self) -> str:
         by = repr(self.by) if isinstance(self.by, str) else "[…]"
@@ -80,7 +75,7 @@ class Sample(Step):
         if np.ptp(original.weights[original.weights > 0]) == 0:
             raise InputError(
                 "Sampling by frequency needs frequencies, and all items have the same weight. "
-                "Name their column with --weight, or sample uniformly."
+                "Name their column with `weight`, or sample uniformly."
             )
         return lesson.weights
 

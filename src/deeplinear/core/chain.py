@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, overload
@@ -19,6 +19,8 @@ from deeplinear.core.schedule import Schedule
 if TYPE_CHECKING:
     import xarray as xr
 
+    from deeplinear.transmission.recipe import Recipe
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chain(Displayed, Sequence[Run]):
@@ -34,6 +36,11 @@ class Chain(Displayed, Sequence[Run]):
     populations: tuple[tuple[Run, ...], ...]
     description: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, result: "Run | Chain") -> "Chain":
+        """A chain as it is, and a run as a chain of one generation."""
+        return result if isinstance(result, Chain) else cls(((result,),), notes=result.notes)
 
     def __len__(self) -> int:
         return len(self.populations)
@@ -59,6 +66,16 @@ class Chain(Displayed, Sequence[Run]):
     def schedule(self) -> Schedule:
         """Every generation's schedule."""
         return self[0].schedule
+
+    @property
+    def recipe(self) -> "Recipe":
+        """What made the chain: `chain.recipe.run(chain.data)` gives the same numbers."""
+        recipe, place = self[0]._maker or (None, None)
+        if recipe is not None and place == (0, 0) and recipe.generations is not None:
+            return replace(recipe, generations=len(self))
+        from deeplinear.storage.settings_recipes import recipe_from_settings
+
+        return recipe_from_settings(self)
 
     @property
     def method(self) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from deeplinear.version import __version__
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from deeplinear.transmission.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +46,8 @@ class Run(Displayed, ABC):
     schedule: Schedule
     description: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    # No field, since a subclass's own fields follow `notes` in its constructor.
+    _maker: ClassVar["tuple[Recipe, tuple[int, int]] | None"] = None
 
     @abstractmethod
     def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
@@ -57,6 +61,16 @@ class Run(Displayed, ABC):
         """Everything that made the run, with the seed and the library's version."""
         merged = {"version": __version__, **self.description, **self.schedule.settings()}
         return MappingProxyType(merged)
+
+    @property
+    def recipe(self) -> "Recipe":
+        """What made the run: `run.recipe.run(run.data)` gives the same numbers."""
+        if self._maker is None:
+            from deeplinear.storage.settings_recipes import recipe_from_settings
+
+            return recipe_from_settings(self)
+        recipe, place = self._maker
+        return recipe if recipe.generations is None else recipe.of_one_learner(place)
 
     @property
     def method(self) -> str:
@@ -138,6 +152,11 @@ class Run(Displayed, ABC):
         object.__setattr__(run, "notes", (*notes, *self.notes))
         object.__setattr__(run, "description", {**self.description, **description})
         return run
+
+    def made_by(self, recipe: "Recipe", place: tuple[int, int]) -> Self:
+        """Record on a new run its recipe, or its chain's, and whose random start it took."""
+        object.__setattr__(self, "_maker", (recipe, place))
+        return self
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run as netCDF; `deeplinear.load` reads it back."""

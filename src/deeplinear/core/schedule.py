@@ -8,9 +8,8 @@ import numpy as np
 
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import invalid, positive_number, whole_number
-
-#: Beyond this, epochs are no longer exact as float64.
-MOST_EPOCHS = 10**15
+from deeplinear.options.chains import MOST_EPOCHS as MOST_EPOCHS
+from deeplinear.options.declaring import Declared
 
 
 def whole_epochs(epochs: int) -> int:
@@ -21,7 +20,7 @@ def whole_epochs(epochs: int) -> int:
 
 
 @dataclass(frozen=True, init=False)
-class Schedule:
+class Schedule(Declared):
     """The learning bottleneck.
 
     Args:
@@ -31,6 +30,8 @@ class Schedule:
         records: How many evenly spaced epochs to record, or which. The last is always recorded.
         batch_size: Items in a step: 1 is online learning, and None the full batch.
     """
+
+    public_name = "Schedule"
 
     epochs: int
     rate: float
@@ -51,7 +52,7 @@ class Schedule:
                 raise invalid("records", f"epochs from 0 to {epochs}", max(listed))
         else:
             count = min(whole_number("records", records), epochs + 1)
-            require_memory(16 * count, f"Recording {count:,} epochs", "Record fewer (--records).")
+            require_memory(16 * count, f"Recording {count:,} epochs", "Ask for fewer `records`.")
             listed = np.rint(np.linspace(epochs, 0, count)).astype(int).tolist()
         if batch_size is not None:
             batch_size = whole_number("batch_size", batch_size)

@@ -13,13 +13,15 @@ from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Sample
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.errors import invalid, positive_number
+from deeplinear.errors import invalid
 from deeplinear.learners.defaults import default_pi0, round_down
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.protocol import Learner, prepare
+from deeplinear.learners.protocol import Learner, prepare, with_hooks
 from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.options.chains import Training
 from deeplinear.transmission.generations import iterate
+from deeplinear.transmission.recipe import Recipe
 
 _LARGEST_RATE = 0.1
 # A mode weaker than this share of λ1 is an accident of the words, and is not waited for.
@@ -48,23 +50,38 @@ def iterate_words(
             the channel teaches only some meanings, that is the bottleneck, and training is longer.
         rate: By default one that is stable however few meanings are taught, and at most 0.1.
         **options: Further arguments of `deeplinear.iterate`.
+
+    Returns:
+        The chain. `word_table` and `measure` give its words and their measures.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> chain = dl.language.iterate_words(dl.lexicon.random_language(seed=0), generations=3)
+        >>> chain.recipe.channel.steps
+        (Decode(temperature=0.0),)
     """
     data = as_dataset(lexicon)
-    learner = Network() if learner is None else learner
-    rate = word_rate(data, learner) if rate is None else positive_number("rate", rate)
-    channel, notes = as_pipeline(Decode() if channel is None else channel), []
+    steps = as_pipeline(Decode() if channel is None else channel)
+    recipe = with_word_defaults(Recipe(learner or Network(), Training(epochs, rate), steps), data)
+    epochs, rate = recipe.schedule.epochs, recipe.schedule.rate
+    chain = iterate(data, recipe.learner, channel=steps, epochs=epochs, rate=rate, **options)
+    return replace(chain, notes=(*chain.notes, *recipe.notes))
+
+
+def with_word_defaults(recipe: Recipe, data: Dataset) -> Recipe:
+    """`recipe` with the rate and epochs that suit the lexicon `data`, where it leaves them open."""
+    learner, schedule, notes = recipe.learner, recipe.schedule, recipe.notes
+    epochs, rate = schedule.epochs, schedule.rate or word_rate(data, learner)
     if epochs is None:
-        sampled = [step.taught for step in channel.steps if isinstance(step, Sample)]
+        sampled = [step.taught for step in recipe.channel.steps if isinstance(step, Sample)]
         some = min(sampled, default=math.inf) < np.count_nonzero(data.weights)
-        epochs = math.ceil(
-            (_SOME_TAUGHT if some else _ALL_TAUGHT) * word_time(data, learner) / rate
-        )
+        time = (_SOME_TAUGHT if some else _ALL_TAUGHT) * word_time(data, learner)
+        epochs = math.ceil(time / rate)
         aim = (
             "most of what it is taught" if some else "what the attributes explain, and little more"
         )
-        notes.append(f"The default of {epochs:,} epochs lets a learner learn {aim}.")
-    chain = iterate(data, learner, channel=channel, epochs=epochs, rate=rate, **options)
-    return replace(chain, notes=(*chain.notes, *notes))
+        notes += (f"The default of {epochs:,} epochs lets a learner learn {aim}.",)
+    return replace(recipe, schedule=replace(schedule, epochs=epochs, rate=rate), notes=notes)
 
 
 def as_dataset(lexicon: Lexicon | Dataset) -> Dataset:
@@ -81,19 +98,13 @@ def word_rate(data: Dataset, learner: Learner) -> float:
     """60% of the stable rate for one meaning taught alone, which is the sharpest lesson."""
     variance = float(np.max(np.sum(data.inputs**2, axis=1)))
     asymptote = math.sqrt(np.max(np.sum(data.targets**2, axis=1)) / variance)
-    stable = theory.stable_rate(asymptote, variance, getattr(learner, "depth", 2))
-    own_limit = math.inf
-    if hasattr(learner, "largest_rate"):
-        # The limit depends on the default width, which is known once the learner is prepared.
-        prepared: Any = prepare(learner, data, None, "the words are decoded")[0]
-        own_limit = prepared.largest_rate
-    return round_down(min(_LARGEST_RATE, 0.6 * stable, own_limit), 2)
+    stable = theory.stable_rate(asymptote, variance, with_hooks(learner).depth)
+    return round_down(min(_LARGEST_RATE, 0.6 * stable, _prepared(learner, data).largest_rate), 2)
 
 
 def word_time(data: Dataset, learner: Learner) -> float:
     """The time at which the last mode that the attributes can carry is half learned."""
-    modes, depth = data.spectrum, getattr(learner, "depth", 2)
-    pi0 = getattr(prepare(learner, data, None, "the words are decoded")[0], "pi0", None)
+    modes, depth, pi0 = data.spectrum, with_hooks(learner).depth, _prepared(learner, data).pi0
     carried = np.linalg.matrix_rank(data.inputs[:, data.input_columns("compositional")])
     values = modes.singular_values[:carried]
     count = np.count_nonzero(values >= _WEAKEST_AWAITED * values[0])
@@ -101,6 +112,8 @@ def word_time(data: Dataset, learner: Learner) -> float:
     halves = theory.half_time(values, variances, pi0 or default_pi0(modes, depth), depth)
     # A network that starts large has no plateau to wait out, only the approach.
     time = float(max(halves.max(), 2 / variances.min()))
-    if hasattr(learner, "matching_time"):
-        return float(learner.matching_time(data, time, word_rate(data, learner)))
-    return time
+    return float(with_hooks(learner).matching_time(data, time, word_rate(data, learner)))
+
+
+def _prepared(learner: Learner, data: Dataset) -> Learner:
+    return with_hooks(prepare(learner, data, None, "the words are decoded")[0])

@@ -10,6 +10,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import MOST_EPOCHS, Schedule, whole_epochs
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, positive_number, whole_number
+from deeplinear.learners.protocol import Learner
 
 # A default bottleneck stops after about five modes.
 _FEWEST_KEPT, _MOST_KEPT = 3, 7
@@ -152,7 +153,7 @@ def bottleneck_time(spectrum: Spectrum, pi0: float, depth: int) -> tuple[float, 
 
 def make_schedule(
     data: Dataset,
-    learner: object,
+    learner: Learner,
     *,
     bottleneck: bool,
     epochs: int | None = None,
@@ -161,26 +162,28 @@ def make_schedule(
     batch_size: int | None = None,
 ) -> tuple[Schedule, tuple[str, ...]]:
     """Fill in what the user left open, and say how. A `bottleneck` stops early, in a gap."""
-    depth: int = getattr(learner, "depth", 2)
-    notes: list[str] = []
-    if hasattr(learner, "fill_schedule"):
-        *filled, said = learner.fill_schedule(data, bottleneck, epochs, rate, batch_size)
-        epochs, rate, batch_size = filled
-        notes += said
+    epochs, rate, batch_size, said = learner.fill_schedule(
+        data, bottleneck, epochs, rate, batch_size
+    )
+    depth, notes = learner.depth, list(said)
     rate = None if rate is None else positive_number("rate", rate)
     if epochs is None:
-        pi0 = getattr(learner, "pi0", None) or default_pi0(data.spectrum, depth)
-        epochs, rate, said = _default_epochs(data, depth, pi0, rate, bottleneck)
-        notes += said
+        pi0 = learner.pi0 or default_pi0(data.spectrum, depth)
+        epochs, rate, chosen = _default_epochs(data, depth, pi0, rate, bottleneck)
+        notes += chosen
     else:
         epochs = whole_epochs(epochs)
         rate = rate or _rate_for_epochs(data, depth, epochs)
     if records is None:
-        records = 101
-        if epochs * rate * data.spectrum.singular_values[0] > 60:
-            # In a long run the strong modes rise early and fast, so look more often at the start.
-            records = np.rint(epochs * np.linspace(0, 1, 201) ** 2).astype(int).tolist()
+        records = default_records(data, epochs, rate)
     return Schedule(epochs, rate, records, batch_size), tuple(notes)
+
+
+def default_records(data: Dataset, epochs: int, rate: float) -> int | list[int]:
+    """In a long run the strong modes rise early and fast, so it is recorded more often then."""
+    if epochs * rate * data.spectrum.singular_values[0] <= 60:
+        return 101
+    return list(np.rint(epochs * np.linspace(0, 1, 201) ** 2).astype(int).tolist())
 
 
 def _default_epochs(
@@ -192,18 +195,18 @@ def _default_epochs(
     if bottleneck:
         time, cut = bottleneck_time(spectrum, pi0, depth)
     rate = given_rate or default_rate(data, depth, time)
-    cure = "If columns differ in scale, rescale them or give --center"
-    cure += "." if data.one_hot else " --whiten."
+    cure = "If columns differ in scale, rescale them or use `center`"
+    cure += "." if data.one_hot else " and `whiten`."
     if not spectrum.aligned and given_rate is None and time / rate > _MOST_SIMULATED:
         note = (
             f"The default stops at {_MOST_SIMULATED:,} epochs, although the leading modes may need "
-            f"{time / rate:.1e}; --epochs goes further. {cure}"
+            f"{time / rate:.1e}; `epochs` goes further. {cure}"
         )
         return _MOST_SIMULATED, _rate_for_epochs(data, depth, _MOST_SIMULATED), [note]
     if not time / rate <= MOST_EPOCHS:
         raise InputError(
             f"At rate {rate:g}, from a starting strength of {pi0:g}, learning would take over "
-            f"{MOST_EPOCHS:.0e} epochs. Raise --rate or --pi0, or give --epochs."
+            f"{MOST_EPOCHS:.0e} epochs. Raise `rate` or `pi0`, or give `epochs`."
         )
     epochs, notes = math.ceil(time / rate), []
     if cut is not None:
@@ -218,7 +221,7 @@ def _default_epochs(
         ratio = spectrum.singular_values[0] / spectrum.singular_values[awaited]
         notes.append(
             f"λ1 is {ratio:.3g} times λ{awaited + 1}, so the default epochs do not wait for mode "
-            f"{awaited + 1}; --epochs goes further. {cure}"
+            f"{awaited + 1}; `epochs` goes further. {cure}"
         )
     return epochs, rate, notes
 

@@ -23,7 +23,11 @@ from deeplinear.learners.linear.conditions import BATCHES
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.simulation import SimulatedRun
-from deeplinear.learners.pacing import Filled, Pace
+from deeplinear.learners.pacing import Pace
+from deeplinear.learners.protocol import Filled, Learner
+from deeplinear.options.blocks import block_pair
+from deeplinear.options.declaring import Declared
+from deeplinear.options.learners import DeclaredModular
 
 Blocks = str | Sequence[str] | None
 
@@ -33,7 +37,7 @@ _cuts: WeakKeyDictionary[Dataset, dict[Any, Dataset]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
-class Module:
+class Module(Declared):
     """One part of a `Modular` network.
 
     Args:
@@ -41,6 +45,8 @@ class Module:
         outputs: The output block that it produces, or several; None is all the outputs.
         network: Its own network, in place of the one that the modules share.
     """
+
+    public_name = "Module"
 
     inputs: Blocks = None
     outputs: Blocks = None
@@ -80,7 +86,7 @@ class Module:
 
 
 @dataclass(frozen=True)
-class Modular:
+class Modular(DeclaredModular, Learner):
     """Linear networks side by side, which share no weights.
 
     Each module learns its own cut of the data, so the closed forms hold for it wherever that cut
@@ -92,7 +98,6 @@ class Modular:
         network: The network of every module that has none of its own.
     """
 
-    modules: Sequence[Module]
     network: Network = field(default_factory=Network)
     _pace: Pace | None = field(default=None, init=False, repr=False, compare=False)
 
@@ -109,13 +114,21 @@ class Modular:
         modules = tuple(one if isinstance(one, Module) else Module(*one) for one in given)
         object.__setattr__(self, "modules", modules)
 
+    @classmethod
+    def from_options(cls, **values: Any) -> Self:
+        """There a module is "IN:OUT" or a pair, and "all" stands for every block."""
+        modules = values["modules"]
+        if isinstance(modules, tuple):
+            modules = [_module_option(one) for one in modules]
+        return cls(modules, values["network"])
+
     @property
-    def depth(self) -> int:
+    def depth(self) -> int:  # type: ignore[override]
         """The deepest module's depth."""
         return max(network.depth for network in self._networks)
 
     @property
-    def pi0(self) -> float | None:
+    def pi0(self) -> float | None:  # type: ignore[override]
         """The lowest starting strength of a module, if any is set."""
         return min((network.pi0 for network in self._networks if network.pi0), default=None)
 
@@ -303,6 +316,12 @@ class ModularRun(LinearRun):
             (self.data.input_columns(entry["inputs"]), self.data.output_columns(entry["outputs"]))
             for entry in self.description["modules"]
         ]
+
+
+def _module_option(given: Any) -> Any:
+    if isinstance(given, str):
+        return block_pair("module", given)
+    return [None if side == "all" else side for side in given] if type(given) is tuple else given
 
 
 def _lesson(module: Module, data: Dataset, method: str) -> Dataset:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.learners.defaults import make_schedule
-
-#: Epochs, rate, batch size, and notes on the choices.
-Filled = tuple[int, float, int | None, tuple[str, ...]]
+from deeplinear.learners.linear.network import Network
+from deeplinear.learners.protocol import Filled
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Pace:
         """The schedule, with what is None worked out."""
         schedule, _ = make_schedule(
             Dataset.from_spectrum(self.spectrum),
-            self,
+            Network(self.depth, pi0=self.pi0),
             bottleneck=bottleneck,
             epochs=epochs,
             rate=self.rate if rate is None else rate,

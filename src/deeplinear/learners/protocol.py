@@ -1,5 +1,6 @@
 """What `learn` and `iterate` need of a learner."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,42 +12,111 @@ from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, NotApplicableError, invalid
 
+#: The epochs, the rate and the batch size, each None if still open; and notes on the choices.
+Filled = tuple[int | None, float | None, int | None, tuple[str, ...]]
+
 
 class Learner(Protocol):
-    """Anything with `fit`. It may return a `Run`, or any object with `predict(inputs, epoch=)`.
+    """Anything with `fit`. The other members are hooks, with the defaults given here.
 
-    A learner may also have:
+    A learner need not inherit from this class: a hook that it lacks takes its default.
 
-    - `prepare(data, method, must_simulate)`, called once on the first generation's data. It
-      returns the learner with its defaults worked out, and notes for the user. `must_simulate`
-      is None, or the reason why no closed form applies.
-    - `fill_schedule(data, bottleneck, epochs, rate, batch_size)`, which returns the last three
-      with its own defaults in place of None, and notes. `bottleneck` is true in a chain.
-    - `depth` and `pi0`, from which the default rate and epochs follow as for a linear network.
+    Attributes:
+        depth: The depth of the linear network whose default rate and epochs suit the learner.
+        pi0: That network's starting strength; None for the default.
+        largest_rate: A limit that the prepared learner puts on the default rate for words.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> class Guess(dl.LinearRun):
+        ...     def weights(self, epoch=None):
+        ...         return [self.data.cross_covariance]
+        >>> class Hebbian:
+        ...     def fit(self, data, schedule, rng):
+        ...         return Guess(data, schedule)
+        >>> len(dl.iterate(dl.datasets.compositional(), Hebbian(), generations=3))
+        3
     """
 
+    depth: int = 2
+    pi0: float | None = None
+    largest_rate: float = math.inf
+
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> Run:
-        """Train a fresh learner on `data`, drawing all randomness from `rng`."""
+        """Train a fresh learner on `data`, drawing all randomness from `rng`.
+
+        It may return a `Run`, or any object with `predict(inputs, epoch=)`.
+        """
         ...
+
+    def prepare(
+        self, data: Dataset, method: str | None = None, must_simulate: str | None = None
+    ) -> tuple["Learner", tuple[str, ...]]:
+        """The learner with its defaults worked out, and notes for the user.
+
+        It is called once, on the first generation's data. `must_simulate` is None, or the reason
+        why no closed form applies. By default any `method` but descent is refused.
+        """
+        require_descent(type(self).__name__, method)
+        return self, ()
+
+    def fill_schedule(
+        self,
+        data: Dataset,
+        bottleneck: bool,
+        epochs: int | None,
+        rate: float | None,
+        batch_size: int | None,
+    ) -> Filled:
+        """The last three with the learner's own defaults in place of None, and notes.
+
+        `bottleneck` is true in a chain. What stays None follows from `depth` and `pi0`.
+        """
+        return epochs, rate, batch_size, ()
+
+    def matching_time(self, data: Dataset, time: float, rate: float) -> float:
+        """How long it takes at `rate` to fit `data` as well as a linear network does at `time`."""
+        return time
+
+    def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
+        """About how many numbers one of its runs holds, so that too long a chain is refused."""
+        return 1000.0 + len(schedule.records) * (2 * len(data.spectrum) + 40)
+
+
+class _WithHooks(Learner):
+    """A user's learner, with the default for each hook that it lacks."""
+
+    def __init__(self, own: Any) -> None:
+        self.own = own
+        hooks = [name for name in vars(Learner) if not name.startswith("_")]
+        vars(self).update({name: getattr(own, name) for name in hooks if hasattr(own, name)})
+
+    def prepare(
+        self, data: Dataset, method: str | None = None, must_simulate: str | None = None
+    ) -> tuple[Learner, tuple[str, ...]]:
+        require_descent(type(self.own).__name__, method)
+        return self.own, ()
+
+
+def with_hooks(learner: Any) -> Learner:
+    """`learner` as an object that has every member of `Learner`."""
+    if not hasattr(learner, "fit"):
+        raise invalid("learner", "a Network, or an object with fit(data, schedule, rng)", learner)
+    return learner if Learner in type(learner).__mro__ else _WithHooks(learner)  # type: ignore[abstract]
 
 
 def prepare(
     learner: Learner, data: Dataset, method: str | None, must_simulate: str | None
 ) -> tuple[Learner, tuple[str, ...]]:
-    """Call the learner's `prepare`, if it has one."""
-    if not hasattr(learner, "fit"):
-        raise invalid("learner", "a Network, or an object with fit(data, schedule, rng)", learner)
-    if hasattr(learner, "prepare"):
-        prepared, notes = learner.prepare(data, method, must_simulate)
-        return prepared, tuple(notes)
-    require_descent(type(learner).__name__, method)
-    return learner, ()
+    """Call the learner's `prepare`."""
+    prepared, notes = with_hooks(learner).prepare(data, method, must_simulate)
+    return prepared, tuple(notes)
 
 
 def require_descent(what: str, method: str | None) -> None:
     """Refuse any method but simulation by descent for the learner described as `what`."""
     if method not in (None, "auto", "descent"):
-        raise NotApplicableError(f"{what} cannot be solved by {method!r}. Use --method descent.")
+        raise NotApplicableError(f"{what} cannot be solved by {method!r}. Use `method='descent'`.")
 
 
 def fit(learner: Learner, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> Run:

@@ -1,10 +1,8 @@
 """Two-layer linear networks that learn by rules other than gradient descent."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -15,12 +13,14 @@ from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.spectrum import Spectrum
-from deeplinear.errors import DivergenceError, InputError, invalid, one_of
+from deeplinear.errors import DivergenceError, InputError, invalid
 from deeplinear.kernels.rules import follow_rule
 from deeplinear.learners.defaults import default_rate, round_down
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.pacing import Filled, Pace
-from deeplinear.learners.protocol import require_descent
+from deeplinear.learners.pacing import Pace
+from deeplinear.learners.protocol import Filled, Learner, require_descent
+from deeplinear.options.declaring import UNRECORDED
+from deeplinear.options.learners import DeclaredRuleNetwork
 
 #: Each rule's (γ, κ).
 RULES = {
@@ -36,7 +36,7 @@ _CHUNK = 2e8
 
 
 @dataclass(frozen=True)
-class RuleNetwork:
+class RuleNetwork(DeclaredRuleNetwork, Learner):
     """A network of depth 2 that learns by a rule other than gradient descent. Always simulated.
 
     With E = Σyx − WΣx and H = W1Σx, one epoch adds
@@ -54,15 +54,14 @@ class RuleNetwork:
         initial_weights: [W_1, W_2], each outputs × inputs.
     """
 
-    rule: str
     network: Network = field(default_factory=Network)
-    strength: float | None = None
-    initial_weights: Sequence[Any] | None = field(default=None, repr=False, compare=False)
+    initial_weights: Sequence[Any] | None = field(
+        default=None, repr=False, compare=False, metadata=UNRECORDED
+    )
     _pace: Pace | None = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        name = "-".join(str(self.rule).lower().replace("_", " ").split())
-        object.__setattr__(self, "rule", one_of("rule", name, RULES))
+        super().__post_init__()
         if not isinstance(self.network, Network):
             raise invalid("network", "a Network", self.network)
         if self.initial_weights is not None:
@@ -71,21 +70,16 @@ class RuleNetwork:
         if self.depth != 2:
             raise InputError(
                 f"The {self.rule} rule is defined for depth 2, and the depth is {self.depth}. "
-                "Use --depth 2."
-            )
-        size = self.strength
-        if size is not None and not (isinstance(size, Real) and 0 <= size < math.inf):
-            raise invalid(
-                "A rule's strength", "finite, and 0 or more (the rule sets the sign)", size
+                "Use `depth=2`."
             )
 
     @property
-    def depth(self) -> int:
+    def depth(self) -> int:  # type: ignore[override]
         """Always 2."""
         return self.network.depth
 
     @property
-    def pi0(self) -> float | None:
+    def pi0(self) -> float | None:  # type: ignore[override]
         """The network's starting strength."""
         return self.network.pi0
 
@@ -232,7 +226,7 @@ class RuleRun(LinearRun):
     def _divergence(self) -> DivergenceError:
         return DivergenceError(
             f"Training by the {self.description['rule']} rule does not settle at rate "
-            f"{self.schedule.rate:g}. Lower --rate or --rule-strength, or leave both out."
+            f"{self.schedule.rate:g}. Lower `rate` or `rule_strength`, or leave both out."
         )
 
     @cached_property

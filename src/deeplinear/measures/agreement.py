@@ -1,22 +1,16 @@
 """Solve the same run by other methods, and measure how far they agree."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, cast
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
-from deeplinear.channels.pipeline import Mix
 from deeplinear.core.chain import Chain
-from deeplinear.core.run import LinearRun, Run
-from deeplinear.errors import NotApplicableError
-from deeplinear.learners.linear.network import Network
-from deeplinear.learners.modular import Modular, Module
-from deeplinear.learners.protocol import Learner
+from deeplinear.core.run import Run
+from deeplinear.errors import NotApplicableError, without_cure
 from deeplinear.measures.stages import end_strengths
-from deeplinear.transmission.generations import iterate, learn
-from deeplinear.transmission.population import Population
 
 Result = TypeVar("Result", Run, Chain)
 
@@ -41,11 +35,24 @@ class Agreement(Generic[Result]):
 
 
 def check(result: Result) -> Agreement[Result]:
-    """Simulate `result`, unless it is a simulation, and compare theory and forecast with that."""
+    """Simulate `result`, unless it is a simulation, and compare theory and forecast with that.
+
+    Args:
+        result: Any run or chain. All three methods follow its `recipe`.
+
+    Returns:
+        The simulation, the predictions that hold, and their gaps to it.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> agreement = dl.check(dl.learn(dl.read_table("examples/living_things.csv")))
+        >>> agreement.gaps["method"].tolist()
+        ['theory', 'forecast']
+    """
     if result.data.known_by == "spectrum":
         raise NotApplicableError(
             f"{result.data.name!r} is known only by its spectrum, so no network can be trained on "
-            "it. Leave out --check, or use data small enough to write down."
+            "it. Leave out `check`, or use data small enough to write down."
         )
     simulation = result if result.method not in ("theory", "forecast") else rerun(result, "descent")
     simulated, top = simulation.strengths.to_numpy(), end_strengths(result.data.origin).max()
@@ -56,7 +63,7 @@ def check(result: Result) -> Agreement[Result]:
             gaps = np.abs(prediction.strengths.to_numpy() - simulated)
         except NotApplicableError as error:
             # The cure that follows is to simulate, which has been done.
-            refusals[method] = str(error).partition(" Use --method descent")[0]
+            refusals[method] = without_cure(error)
             continue
         predictions[method] = prediction
         worst, final = gaps.max(), gaps[..., -1, :].max()
@@ -65,55 +72,28 @@ def check(result: Result) -> Agreement[Result]:
     return Agreement(simulation, predictions, refusals, pd.DataFrame(rows, columns=columns))
 
 
-def rerun(result: Result, method: str, seed: int | None = None) -> Result:
-    """The same run or chain solved by `method`, and optionally from another seed."""
-    settings, schedule = result.settings, result.schedule
-    shared: dict[str, Any] = {
-        "epochs": schedule.epochs,
-        "rate": schedule.rate,
-        "records": schedule.records,
-        "batch_size": schedule.batch_size if method == "descent" else None,
-        "method": method,
-        "seed": settings.get("seed", 0) if seed is None else seed,
-    }
-    learner: Learner
-    if settings.get("learner") == "modular" and settings.get("keeps_modes", True):
-        parts = settings["modules"]
-        learner = Modular([Module(one["inputs"], one["outputs"], _network(one)) for one in parts])
-    else:
-        learner = network_of(result)
-    if isinstance(result, Chain):
-        shared |= {
-            "generations": len(result),
-            "same_start": settings["same_start"],
-            "channel": Mix(settings["mix"]) if settings["mix"] else None,
-            "population": Population(settings["population"], settings["parents"]),
-        }
-    solve: Any = iterate if isinstance(result, Chain) else learn
-    again: Result = solve(result.data, learner, **shared)
-    return again
+def rerun(result: Result, method: str | None = None, seed: int | None = None) -> Result:
+    """Carry out the recipe of a run or chain again, on the same data.
 
+    Args:
+        result: Any run or chain, fresh or loaded.
+        method: Another way to solve it. Only "descent" trains in batches.
+        seed: Another seed.
 
-def network_of(result: Run | Chain) -> Network:
-    """The linear network that made `result`, if no channel but mixing came between generations."""
-    settings = result.settings
-    if settings.get("learner") != "linear":
-        raise NotApplicableError("Theory and forecast describe plain linear networks only.")
-    if not settings.get("keeps_modes", True):
-        raise NotApplicableError("No closed form holds, because the channel changes the modes.")
-    if settings["start"] == "given":
-        if result.method in ("theory", "forecast"):
-            raise NotApplicableError("Only a simulation keeps its given weights. Check that one.")
-        first = cast(LinearRun, result[0] if isinstance(result, Chain) else result)
-        return Network(initial_weights=first.weights(0))
-    return _network(settings)
+    Returns:
+        A result of the same kind. With neither `method` nor `seed` it has the same numbers.
 
-
-def _network(settings: Mapping[str, Any]) -> Network:
-    return Network(
-        settings["depth"],
-        settings["hidden"] or None,
-        settings["init_scale"],
-        settings["pi0"],
-        settings["start"],
-    )
+    Raises:
+        NotApplicableError: If the method does not hold, or if a saved recipe lacks a learner or
+            step of your own.
+    """
+    recipe = result.recipe
+    if seed is not None:
+        recipe = replace(recipe, seed=seed)
+    if method not in (None, "auto", "descent"):
+        recipe = replace(recipe, schedule=replace(result.schedule, batch_size=None))
+    again = recipe.run(result.data, method=method)
+    if method in ("theory", "forecast") and again.method != method:
+        # A learner of the user's own may pay no heed to the method.
+        raise NotApplicableError("Theory and forecast describe linear networks only.")
+    return cast(Result, again)

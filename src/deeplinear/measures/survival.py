@@ -8,7 +8,7 @@ from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.errors import NotApplicableError, invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
-from deeplinear.measures.agreement import network_of
+from deeplinear.learners.linear.network import Network
 from deeplinear.measures.stages import by_curve, first_generation, mode_rows
 
 # In standard deviations of the noise: a mode is lost when it sinks below the first, unless it
@@ -133,10 +133,13 @@ def _generations_lasted(
 def _predicted_half_lives(chain: Chain) -> Floats:
     spectrum = chain.data.spectrum
     firsts = [curve.start for curve in spectrum.curves]
+    recipe, unknown = chain.recipe, np.full(len(firsts), np.nan)
+    if type(recipe.learner) is not Network or not recipe.channel.only_mixes:
+        return unknown
     try:
-        network, _ = network_of(chain).prepare(chain.data, "theory")
+        network, _ = recipe.learner.prepare(chain.data, "theory")
     except NotApplicableError:
-        return np.full(len(firsts), np.nan)
+        return unknown
     assert network.pi0 is not None
     return theory.half_life(
         chain.schedule.time,
@@ -144,5 +147,5 @@ def _predicted_half_lives(chain: Chain) -> Floats:
         spectrum.input_variances[firsts],
         network.pi0,
         network.depth,
-        chain.settings.get("mix", 0.0),
+        recipe.channel.mix,
     )

@@ -38,6 +38,7 @@ class ConvNet(NonlinearLearner):
     readout_scale: float = 0.01
     precision: str = field(default="float32", kw_only=True)
 
+    public_name = "nonlinear.ConvNet"
     _title = "A convolutional network"
 
     def __post_init__(self) -> None:
@@ -64,7 +65,7 @@ class ConvNet(NonlinearLearner):
         require_memory(
             4.0 * len(outputs) * width * (last.prod() * max(outputs) + width * sizes.prod(1).sum()),
             "Training this network",
-            "Use fewer --channels.",
+            "Use fewer `channels`.",
         )
         kernels, readouts = [], []
         for count in outputs:

@@ -6,7 +6,7 @@ generation's items are padded to the first one's number, so a chain compiles onc
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -107,6 +107,11 @@ class Trainer:
     def model(self, state: State) -> Any:
         """The Equinox model, holding NumPy arrays, which keep their precision outside JAX."""
         return self._skeleton.filled([np.asarray(array) for array in state.weights], self._fixed)
+
+    def state_with(self, weights: Sequence[Floats]) -> State:
+        """The starting state, but with these trained arrays."""
+        with self._precision():
+            return State([self._placed(array) for array in weights], self.start.memory)
 
     def evaluate(self, state: State, inputs: Floats, layer: int = 0) -> Floats:
         """The outputs for each row of `inputs`, or the activity of a hidden `layer` (from 1)."""

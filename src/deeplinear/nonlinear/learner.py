@@ -2,33 +2,33 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid, one_of, whole_number
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.protocol import require_descent
+from deeplinear.learners.protocol import Filled as Filled
+from deeplinear.learners.protocol import Learner, require_descent
 from deeplinear.nonlinear.extra import require_extra
 from deeplinear.nonlinear.pilot import pilot_epochs, pilot_schedule
 from deeplinear.nonlinear.run import NonlinearRun
+from deeplinear.options.declaring import UNRECORDED, Declared
 from deeplinear.transmission.generations import learn
 
 if TYPE_CHECKING:
     from deeplinear.nonlinear.engine import Trainer
 
-#: The epochs, the rate, the batch size, and notes on the choices.
-Filled = tuple[int | None, float | None, int | None, list[str]]
-
 
 @dataclass(frozen=True, kw_only=True)
-class NonlinearLearner(ABC):
+class NonlinearLearner(Declared, Learner, ABC):
     """Trains an Equinox model on half the squared error, as `descent` trains a linear network.
 
     Args:
@@ -40,11 +40,15 @@ class NonlinearLearner(ABC):
 
     optimizer: Callable[[Any], Any] | None = None
     precision: str = "float64"
-    on_record: Callable[[Run, int], object] | None = field(default=None, repr=False, compare=False)
+    on_record: Callable[[Run, int], object] | None = field(
+        default=None, repr=False, compare=False, metadata=UNRECORDED
+    )
 
+    public_name = "nonlinear.NonlinearLearner"
     _title: ClassVar[str] = "A nonlinear network"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         one_of("precision", self.precision, ("float64", "float32"))
         if self.optimizer is not None and not callable(self.optimizer):
             allowed = "a function of the step size, such as optax.adam (not optax.adam(0.01))"
@@ -63,11 +67,6 @@ class NonlinearLearner(ABC):
         """The linear network whose pace guides the defaults."""
         return Network(method="descent")
 
-    @property
-    def largest_rate(self) -> float:
-        """A limit that the units of a prepared learner put on the rate, whatever it is taught."""
-        return math.inf
-
     def matching_time(self, data: Dataset, time: float, rate: float) -> float:
         """How long a pilot run at `rate` takes to fit `data` as well as `network` does at `time`.
 
@@ -77,7 +76,7 @@ class NonlinearLearner(ABC):
         guide, epochs = self.network, math.ceil(time / rate)
         if guide.init_scale is None and guide.initial_weights is None:
             # `time` counts from the prepared start, which may not be the linear default.
-            guide = replace(guide, pi0=getattr(learner, "pi0", None))
+            guide = replace(guide, pi0=learner.pi0)
         goal = learn(data, guide, epochs=epochs, rate=rate, records=1).loss[-1]
         model = learner.starting_model(data, np.random.default_rng(0))
         trainer = self._trainer(model, data, None, 0, rate)
@@ -102,15 +101,15 @@ class NonlinearLearner(ABC):
     ) -> Filled:
         """Find by a pilot run what the user left open. It does not depend on the seed."""
         if epochs is not None and rate is not None:
-            return epochs, rate, batch_size, []
+            return epochs, rate, batch_size, ()
         if batch_size is not None:
             batch_size = whole_number("batch_size", batch_size)
-        depth = getattr(self, "depth", 2)
-        pi0 = getattr(self, "pi0", None)
         model = self.starting_model(data, np.random.default_rng(0))
         trainer = partial(self._trainer, model, data, batch_size, 0)
-        epochs, rate, notes = pilot_schedule(trainer, data, (depth, pi0), bottleneck, epochs, rate)
-        return epochs, rate, batch_size, notes
+        epochs, rate, notes = pilot_schedule(
+            trainer, data, (self.depth, self.pi0), bottleneck, epochs, rate
+        )
+        return epochs, rate, batch_size, tuple(notes)
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> NonlinearRun:
         """Train a fresh network on `data`."""
@@ -126,6 +125,13 @@ class NonlinearLearner(ABC):
             "precision": self.precision,
         }
         return NonlinearRun(data, schedule, description, trainer=trainer).train(self.on_record)
+
+    def predictor(self, data: Dataset, weights: Sequence[Floats]) -> Callable[[Floats], Floats]:
+        """The function from rows of inputs to outputs of the model for `data` with `weights`."""
+        learner, _ = replace(self, optimizer=None).prepare(data)
+        model = learner.starting_model(data, np.random.default_rng(0))
+        trainer = learner._trainer(model, data, None, 0, 1.0)
+        return partial(trainer.evaluate, trainer.state_with(weights))
 
     def _trainer(
         self, model: Any, data: Dataset, batch_size: int | None, seed: int, rate: float
@@ -150,6 +156,7 @@ class EquinoxLearner(NonlinearLearner):
 
     model: Any
 
+    public_name = "nonlinear.EquinoxLearner"
     _title = "An Equinox model"
 
     def __post_init__(self) -> None:

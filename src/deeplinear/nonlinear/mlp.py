@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.errors import invalid, one_of, positive_number
+from deeplinear.errors import positive_number
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.stability import require_stable
 from deeplinear.learners.protocol import require_descent
 from deeplinear.nonlinear.learner import Filled, NonlinearLearner
+from deeplinear.options.learners import Activation, DeclaredMLP
 
-ACTIVATIONS = ("tanh", "relu", "logistic", "identity")
+ACTIVATIONS = get_args(Activation)
 
 
 @dataclass(frozen=True)
-class MLP(NonlinearLearner):
+class MLP(DeclaredMLP, NonlinearLearner):
     """Hidden layers h_l = f(W_l·h_(l−1)), and a linear read-out ŷ = W_L·h_(L−1).
 
     With the same start and seed it starts from the same weights as `Network` and sees the same
@@ -36,24 +37,19 @@ class MLP(NonlinearLearner):
         initial_weights: [W_1, …, W_L], each outputs × inputs. They set the depth and widths.
     """
 
-    depth: int = 2
-    hidden: int | Sequence[int] | None = None
-    init_scale: float | Sequence[float] | None = None
-    pi0: float | None = None
-    start: str | None = None
-    activation: str = "tanh"
-    bias: bool = False
     initial_weights: Sequence[Any] | None = field(default=None, repr=False, compare=False)
 
     _title = "An MLP"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        one_of("activation", self.activation, ACTIVATIONS)
-        if not isinstance(self.bias, bool):
-            raise invalid("bias", "True or False", self.bias)
         for name, value in _shape(self.network).items():
             object.__setattr__(self, name, value)
+
+    @classmethod
+    def from_options(cls, **values: Any) -> Self:
+        """There a bias alone leaves the units linear."""
+        return cls(**{"activation": "identity", **values})
 
     @classmethod
     def like(cls, network: Network, activation: str = "tanh", **options: Any) -> Self:
@@ -67,7 +63,7 @@ class MLP(NonlinearLearner):
         return Network(method="descent", **_shape(self))
 
     @property
-    def largest_rate(self) -> float:
+    def largest_rate(self) -> float:  # type: ignore[override]
         if self.activation != "logistic" or self._linear or self.hidden is None:
             return super().largest_rate
         # n logistic units start near ½, so the layer above them is stable only below 8/n.
@@ -105,7 +101,7 @@ class MLP(NonlinearLearner):
         if self._plain:
             if rate is not None and data.spectrum.aligned:
                 require_stable(data, self.depth, positive_number("rate", rate))
-            return epochs, rate, batch_size, []
+            return epochs, rate, batch_size, ()
         return super().fill_schedule(data, bottleneck, epochs, rate, batch_size)
 
     def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:

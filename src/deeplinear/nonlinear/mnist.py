@@ -147,7 +147,7 @@ def compositional_mnist(
             except DivergenceError as error:
                 raise DivergenceError(
                     f"The {name} network diverged at a step of {chosen.step:g}. "
-                    "Lower --step or --init-scale."
+                    "Lower `step` or `init_scale`."
                 ) from error
             rows += [(name, *row) for row in scores]
             advance(1)
@@ -204,7 +204,7 @@ def block_scores(outputs: Floats, data: Dataset) -> Iterator[tuple[str, float, f
 
 def _notes(scores: pd.DataFrame, chains: Mapping[str, Chain], setting: Setting) -> tuple[str, ...]:
     notes = [
-        f"{name.capitalize()} network: {note.replace('--rate', '--step')}"
+        f"{name.capitalize()} network: {note.replace('`rate`', '`step`')}"
         for name, chain in chains.items()
         for note in chain.notes
     ]
@@ -214,12 +214,12 @@ def _notes(scores: pd.DataFrame, chains: Mapping[str, Chain], setting: Setting) 
         if row.power <= _SILENT * untrained[row.architecture]:
             notes.append(
                 f"The first {row.architecture} network is silent: its ReLU units have switched "
-                "off. Lower --step, or use more --channels."
+                "off. Lower `step`, or use more `channels`."
             )
         elif row.error > 0.9:
             notes.append(
                 f"The first {row.architecture} network has hardly begun to learn (error "
                 f"{row.error:.2f} on its training digits), so its scores say little. "
-                "Use more --epochs."
+                "Use more `epochs`."
             )
     return tuple(notes)

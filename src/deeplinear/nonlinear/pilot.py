@@ -80,8 +80,8 @@ def pilot_schedule(
     if loss > goal:
         notes.append(
             f"A pilot run gave up after {reached:,} epochs with {2 * loss / data.target_power:.2%} "
-            "of the targets' power unlearned, so training stops there. Try more --epochs or "
-            "--hidden units, or a larger --init-scale; or scale down targets that are far above 1."
+            "of the targets' power unlearned, so training stops there. Try more `epochs` or "
+            "`hidden` units, or a larger `init_scale`; or scale down targets that are far above 1."
         )
     elif modes is not None:
         notes.append(

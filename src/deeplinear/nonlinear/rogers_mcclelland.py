@@ -104,6 +104,7 @@ class RogersMcClelland(NonlinearLearner):
     hidden: int = 15
     init_range: float = 0.1
 
+    public_name = "nonlinear.RogersMcClelland"
     _title = "The Rogers–McClelland network"
 
     def __post_init__(self) -> None:
@@ -138,7 +139,7 @@ class RogersMcClelland(NonlinearLearner):
             _EPOCHS if epochs is None else epochs,
             _ITEM_RATE * len(data.weights) if rate is None else rate,
             1 if batch_size is None else batch_size,
-            [],
+            (),
         )
 
     def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:

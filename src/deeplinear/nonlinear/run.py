@@ -24,8 +24,9 @@ _OSCILLATING, _DIVERGED = 0.01, 100.0
 class NonlinearRun(Run):
     """A trained Equinox model. The weights of any epoch are rebuilt from the nearest one kept.
 
-    Its strengths are those of the linear map nearest its outputs. A saved run keeps the outputs
-    and hidden activity at the recorded epochs, and no code, so it loads without JAX.
+    Its strengths are those of the linear map nearest its outputs. A saved run keeps its final
+    weights, and its outputs and hidden activity at the recorded epochs. It loads without JAX,
+    which it needs only to predict for new inputs.
     """
 
     trainer: "Trainer"
@@ -56,7 +57,7 @@ class NonlinearRun(Run):
         if state.rise > _OSCILLATING * start:
             caution = (
                 f"The loss rose by {state.rise / start:.0%} of its starting value during "
-                "training, so the steps overshoot. Lower --rate."
+                "training, so the steps overshoot. Lower `rate`."
             )
             return self.annotated([caution])
         return self
@@ -64,6 +65,10 @@ class NonlinearRun(Run):
     def model(self, epoch: int | None = None) -> Any:
         """The Equinox model at `epoch`, holding NumPy arrays. An MLP's has `weights`."""
         return self.trainer.model(self._state(epoch))
+
+    def trained_arrays(self) -> list[Floats]:
+        """The model's floating-point arrays at the end of training."""
+        return [np.asarray(array, dtype=float) for array in self._state(None).weights]
 
     def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
         outputs = self.trainer.evaluate(self._state(epoch), self._input_rows(inputs))
@@ -114,6 +119,6 @@ class NonlinearRun(Run):
                 "The untrained model's outputs are not finite. Use smaller starting weights."
             )
         return DivergenceError(
-            f"Training diverged by epoch {epoch:,} at rate {self.schedule.rate:g}. Lower --rate "
-            "or --init-scale."
+            f"Training diverged by epoch {epoch:,} at rate {self.schedule.rate:g}. Lower `rate` "
+            "or `init_scale`."
         )

@@ -5,7 +5,13 @@ import pandas as pd
 
 from deeplinear import theory
 from deeplinear.core.dataset import Dataset
-from deeplinear.errors import NotApplicableError, invalid, positive_number, whole_number
+from deeplinear.errors import (
+    NotApplicableError,
+    invalid,
+    positive_number,
+    whole_number,
+    without_cure,
+)
 from deeplinear.learners.defaults import make_schedule
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.stability import require_stable
@@ -46,10 +52,10 @@ def least_mix(
     try:
         network, _ = learner.prepare(data, "theory")
     except NotApplicableError as error:
-        cause = str(error).partition(": ")[2].partition(". Use --method")[0]
+        cause = without_cure(error).partition(": ")[2]
         raise NotApplicableError(
-            f"The least mix comes from the closed form, which does not hold here: {cause}. "
-            "Try shares with `iterate --mix`."
+            f"The least mix comes from the closed form, which does not hold here: {cause} "
+            "Try shares of `mix` in a chain."
         ) from error
     assert network.pi0 is not None
     schedule, _ = make_schedule(data, network, bottleneck=True, epochs=epochs, rate=rate, records=1)

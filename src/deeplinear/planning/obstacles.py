@@ -49,7 +49,7 @@ def reason(request: Request) -> str:
     if not goal.data.spectrum.aligned:
         return (
             f"{chains}, no training time that was simulated did it for every seed. On misaligned "
-            "data the modes are not learned apart; --whiten aligns them."
+            "data the modes are not learned apart; `whiten` aligns them."
         )
     if not request.closed_form_holds:
         return f"{chains}, no training time that was simulated did it for every seed."

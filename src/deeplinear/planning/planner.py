@@ -1,13 +1,23 @@
 """`plan`: how long to train, and for how many generations, so that only K modes survive."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
+from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
-from deeplinear.errors import NotApplicableError, invalid, positive_number, share, whole_number
-from deeplinear.learners.linear.conditions import BATCHES, require_schedule
+from deeplinear.errors import (
+    InputError,
+    NotApplicableError,
+    invalid,
+    positive_number,
+    share,
+    whole_number,
+)
+from deeplinear.learners.linear.conditions import BATCHES, CHANNEL, require_schedule
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.stability import require_stable
 from deeplinear.planning import obstacles
@@ -16,7 +26,8 @@ from deeplinear.planning.goal import Goal, cuts
 from deeplinear.planning.request import Request, Solution
 from deeplinear.planning.result import Plan
 from deeplinear.planning.search import solve_by_simulation
-from deeplinear.transmission.generations import as_origin
+from deeplinear.transmission.loop import as_origin
+from deeplinear.transmission.recipe import Recipe
 
 __all__ = ["Plan", "plan"]
 
@@ -38,6 +49,7 @@ def plan(
     mix: float = 0.0,
     same_start: bool = False,
     batch_size: int | None = None,
+    channel: Channel | Sequence[Channel] | None = None,
 ) -> Plan:
     """Find the fewest generations, and the training time, that keep `keep` modes and no others.
 
@@ -59,9 +71,18 @@ def plan(
         mix: The original data's share of each child's targets.
         same_start: Plan for `iterate(same_start=True)`.
         batch_size: Plan for training in batches of this size.
+        channel: The channel that the chain will have. If it changes the modes, the plan is made
+            for simulated networks, as the chain's must be. Of its steps only `Mix` is allowed for.
 
     Returns:
         A `Plan`. If none exists it is not `feasible`, and has a `reason` and `remedies`.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.read_table("examples/living_things.csv")
+        >>> plan = dl.plan(data, keep=3)
+        >>> plan.check(dl.iterate(data, plan=plan)).met
+        True
     """
     data, learner = checked(data, learner)
     notes = []
@@ -71,7 +92,12 @@ def plan(
     goal = Goal.of(data, keep, tolerance)
     if batch_size is not None:
         batch_size = whole_number("batch_size", batch_size)
-    prepared, choices = learner.prepare(data, method, BATCHES if batch_size else None)
+    pipeline = as_pipeline(channel)
+    if pipeline.mix and mix not in (0, pipeline.mix):
+        raise InputError("The channel mixes already. Leave out `mix`.")
+    reason = CHANNEL if not pipeline.keeps_modes else BATCHES if batch_size else None
+    chose_method = (method or learner.method) == "auto"
+    prepared, choices = learner.prepare(data, method, reason)
     learner = replace(learner, method=prepared.method)
     notes += choices
     large = not data.spectrum.aligned and data.spectrum.rank > _LARGEST_FULL_WIDTH
@@ -87,9 +113,10 @@ def plan(
         None if generations is None else _length("generations", generations),
         _length("max_generations", max_generations),
         None if rate is None else positive_number("rate", rate),
-        share("mix", mix),
+        pipeline.mix or share("mix", mix),
         same_start,
         batch_size,
+        chose_method,
     )
     require_stable(data, learner.depth, request.step)
     notes += require_schedule(
@@ -102,6 +129,20 @@ def plan(
             "on that map's modes. The strengths that a run lists are still those on Σyx's."
         )
     return _answer(request, notes)
+
+
+def plan_for(data: Dataset, recipe: Recipe, **goal: Any) -> Plan:
+    """`plan`, within what `recipe` fixes. The `goal` is the rest of its arguments."""
+    return plan(
+        data,
+        cast(Network, recipe.learner),  # `plan` refuses any other, and says why.
+        generations=recipe.generations,
+        rate=recipe.schedule.rate,
+        same_start=recipe.same_start,
+        batch_size=recipe.schedule.batch_size,
+        channel=recipe.channel,
+        **goal,
+    )
 
 
 def checked(data: Dataset, learner: Network | None) -> tuple[Dataset, Network]:
@@ -134,7 +175,7 @@ def _answer(request: Request, notes: list[str]) -> Plan:
         return Plan(request, reason=reason, remedies=remedies, notes=tuple(notes))
     if found.request.pi0 != request.pi0:
         scales = found.request.learner.scales
-        start = f"init-scale {scales[0]:g}" if scales else f"pi0 {found.request.pi0:g}"
+        start = f"`init_scale={scales[0]:g}`" if scales else f"`pi0={found.request.pi0:g}`"
         notes.append(f"The start is lowered to {start}: the default is too large for this cut.")
     return Plan(
         found.request,

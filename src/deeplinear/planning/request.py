@@ -22,6 +22,7 @@ class Request:
     Attributes:
         learner: The network as the user described it, with its method settled.
         may_lower: Whether the plan may choose a smaller start than the learner's.
+        chose_method: Whether the user left the method open.
     """
 
     goal: Goal
@@ -34,6 +35,7 @@ class Request:
     mix: float
     same_start: bool
     batch_size: int | None
+    chose_method: bool = False
 
     @cached_property
     def network(self) -> Network:

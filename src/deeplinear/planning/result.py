@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from deeplinear.channels.pipeline import Mix
+from deeplinear.channels.pipeline import Mix, Pipeline, as_pipeline
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.display import Displayed
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.network import Network
+from deeplinear.options.chains import Training
 from deeplinear.planning.goal import Verdict
 from deeplinear.planning.request import Request
+from deeplinear.transmission.recipe import Recipe
+from deeplinear.transmission.recipe_format import describe_own
 
 _COUNTS = ("keep", "generations", "epochs", "seeds_confirmed")
 
@@ -34,8 +37,9 @@ class Remedy:
     generations: int
 
     def __str__(self) -> str:
-        flags = " ".join(_flag(name, value) for name, value in self.changes.items())
-        return flags if "generations" in self.changes else f"{flags} ({_count(self.generations)})"
+        changes = " ".join(_change(name, value) for name, value in self.changes.items())
+        more = "" if "generations" in self.changes else f" ({_count(self.generations)})"
+        return changes + more
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,6 +120,54 @@ class Plan(Displayed):
             "same_start": request.same_start,
             "channel": Mix(request.mix) if request.mix else None,
         }
+
+    @property
+    def recipe(self) -> Recipe:
+        """The recipe that carries out the plan.
+
+        Raises:
+            NotApplicableError: If there is no plan.
+        """
+        return self.applied_to(Recipe(), own_learner=False)
+
+    def applied_to(self, given: Recipe, *, own_learner: bool) -> Recipe:
+        """`given`, with what it leaves open taken from the plan, and notes on what may spoil it.
+
+        Args:
+            given: A recipe whose settings take precedence.
+            own_learner: Whether its learner does too.
+        """
+        planned, notes = self.arguments(), list(given.notes)
+        epochs, rate = given.schedule.epochs, given.schedule.rate or planned["rate"]
+        if epochs is None:
+            epochs = round(planned["epochs"] * planned["rate"] / rate)
+        elif epochs != planned["epochs"]:
+            notes.append(f"`epochs` takes the place of the plan's {planned['epochs']:,} epochs.")
+        channel = given.channel if given.channel != Pipeline() else as_pipeline(planned["channel"])
+        learner = given.learner if own_learner else planned["learner"]
+        batch_size = given.schedule.batch_size or planned["batch_size"]
+        must_simulate = batch_size or not channel.keeps_modes
+        open_method = self._request.chose_method and self.learner.method == "theory"
+        if must_simulate and open_method and not own_learner:
+            learner = replace(self.learner, method="auto")
+        ignored = [describe_own(step) for step in channel.steps if not isinstance(step, Mix)]
+        ignored += [describe_own(channel.source)] if channel.source else []
+        if given.population.size > 1:
+            ignored.append(f"a population of {given.population.size:,}")
+        if ignored:
+            notes.append(
+                f"The plan does not allow for {' or '.join(ignored)}, so the run may miss it. "
+                "It is made for single learners that are taught their parent's every output."
+            )
+        return replace(
+            given,
+            learner=learner,
+            schedule=Training(epochs, rate, given.schedule.records, batch_size),
+            channel=channel,
+            generations=given.generations or planned["generations"],
+            same_start=given.same_start or planned["same_start"],
+            notes=tuple(notes),
+        )
 
     def check(self, chain: Chain) -> Verdict:
         """Whether a chain on the plan's data ends with the kept modes and no others."""
@@ -206,11 +258,10 @@ def _same_modes(one: Dataset, other: Dataset) -> bool:
     return len(first) == len(second) and np.allclose(first, second, rtol=0, atol=1e-9 * first[0])
 
 
-def _flag(name: str, value: Any) -> str:
-    flag = f"--{name.replace('_', '-')}"
+def _change(name: str, value: Any) -> str:
     if value is None:
-        return f"without {flag}"
-    return f"{flag} {value:g}" if isinstance(value, float) else f"{flag} {value}"
+        return f"without `{name}`"
+    return f"`{name}={value:g}`" if isinstance(value, float) else f"`{name}={value!r}`"
 
 
 def _number(count: int) -> str:

@@ -55,8 +55,8 @@ def solve_by_simulation(request: Request) -> Solution | None:
 def _too_slow(seconds: float) -> TooLargeError:
     return TooLargeError(
         f"Planning for this network needs dozens of trial chains of about {seconds:,.0f} seconds "
-        "each. Use fewer --hidden units, a larger --pi0 or less data; or plan by the closed form "
-        "(--method theory, with --whiten if need be)."
+        "each. Use fewer `hidden` units, a larger `pi0` or less data; or plan by the closed form "
+        "(`method='theory'`, with `whiten` if need be)."
     )
 
 

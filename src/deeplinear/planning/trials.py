@@ -15,7 +15,7 @@ from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.planning.goal import Goal
 from deeplinear.planning.request import Request
-from deeplinear.transmission.generations import stream
+from deeplinear.transmission.randomness import stream
 
 # The seeds whose own windows are found in full, to learn what is typical.
 _TYPICAL_SEEDS = 5

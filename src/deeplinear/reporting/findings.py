@@ -8,7 +8,7 @@ import pandas as pd
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
-from deeplinear.errors import DeeplinearError
+from deeplinear.errors import DeeplinearError, without_cure
 from deeplinear.io.wording import cell_text, counted
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.measures.agreement import rerun
@@ -119,7 +119,7 @@ def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
     try:
         prediction: Run | Chain = rerun(result, "theory")  # type: ignore[type-var]
     except DeeplinearError as error:
-        reason = str(error).partition(" Use ")[0]
+        reason = without_cure(error)
         reason = reason.replace("The method 'theory' does not hold here:", "It does not, because")
         reason = reason.replace("No closed form holds,", "It does not,")
         reason = reason if reason.startswith("It does not") else f"It does not. {reason}"

@@ -16,7 +16,7 @@ from deeplinear.measures.stages import modes
 from deeplinear.reporting import charts, findings
 from deeplinear.reporting.explorer import explorer
 from deeplinear.reporting.mode_tables import NAMES_AT_AN_END, contrasts, history_table, mode_history
-from deeplinear.reporting.repetition import python_call
+from deeplinear.reporting.repetition import repeat_text
 from deeplinear.reporting.templates import render, settings_text, size_text
 
 
@@ -112,6 +112,6 @@ def _page(
         known_by=data.known_by,
         settings=settings_text({**result.settings, "tolerance": history.attrs.get("tolerance")}),
         notes=list(dict.fromkeys([*data.notes, *result.notes])),
-        command=result.settings.get("command"),
-        call=python_call(result),
+        by_command="command" in result.settings,
+        repeat=repeat_text(result, tolerance, all_epochs),
     )

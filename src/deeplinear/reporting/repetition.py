@@ -1,80 +1,95 @@
-"""The Python that repeats a run, worked out from its settings."""
+"""The Python, or the commands, that repeat a run and its page."""
 
-from collections.abc import Mapping
+import dataclasses
 from typing import Any
 
-from deeplinear import channels
+import numpy as np
+
+from deeplinear.channels.pipeline import Pipeline, Step
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
+from deeplinear.core.schedule import Schedule
+from deeplinear.learners.defaults import default_records
+from deeplinear.options.chains import Training
+from deeplinear.options.declaring import UNRECORDED
+from deeplinear.transmission.recipe_format import describe_own, is_built_in
+
+_LINE = 88
+
+
+def repeat_text(result: Run | Chain, tolerance: float | None, all_epochs: bool) -> str:
+    """The commands if a command made `result`, else Python. The page's own options are included."""
+    options: dict[str, Any] = {"all_epochs": True} if all_epochs else {}
+    if tolerance not in (None, result.settings.get("tolerance")):
+        options["tolerance"] = tolerance
+    if command := result.settings.get("command"):
+        flags = [
+            f"--{name.replace('_', '-')}" + ("" if value is True else f" {value!r}")
+            for name, value in options.items()
+        ]
+        page = (
+            f"\n# Then, in the folder of its results:\ndeeplinear report run.nc {' '.join(flags)}"
+        )
+        return str(command) + page * bool(flags)
+    keywords = "".join(f", {name}={value!r}" for name, value in options.items())
+    return python_call(result) + f'\ndl.report(result, "report.html"{keywords})' * bool(options)
 
 
 def python_call(result: Run | Chain) -> str:
-    """Code that gives `result` again. Comments name what settings cannot hold, such as the data."""
-    settings = result.settings
-    needs = [f"data: the dataset {result.data.name!r}"]
+    """Code that gives `result` again. Comments name what code cannot hold, such as the data."""
+    needs = {"data": f"the dataset {result.data.name!r}"}
     if result.data is not result.data.origin:
-        needs = [f"data: what this learner was taught of {result.data.origin.name!r}, its `.data`"]
-    learner = _learner(settings)
-    if learner is None:
-        needs.append("learner: the learner that was used, described in the settings")
-    names = ["epochs", "rate", "batch_size", "seed"]
-    if settings.get("learner") == "linear":
-        names.append("method")
-    arguments = ["data", learner or "learner", *_keywords(settings, names)]
-    if isinstance(result, Chain):
-        arguments.append(f"generations={len(result)}")
-        if settings.get("same_start"):
-            arguments.append("same_start=True")
-        if settings.get("population", 1) > 1:
-            size, parents = settings["population"], settings["parents"]
-            arguments.append(f"population=dl.Population({size}, {parents})")
-        if steps := settings.get("channel"):
-            if all(
-                step.partition("(")[0] in channels.__all__ and "…" not in step for step in steps
-            ):
-                arguments.append(f"channel=[{', '.join(f'dl.channels.{step}' for step in steps)}]")
-            else:
-                needs.append(f"channel: {steps!r}")
-                arguments.append("channel=channel")
-    return "\n".join(
-        [
-            "import deeplinear as dl",
-            "",
-            *(f"# {need}" for need in needs),
-            f"result = dl.{'iterate' if isinstance(result, Chain) else 'learn'}(",
-            *(f"    {argument}," for argument in arguments),
-            ")",
+        needs["data"] = f"what this learner was taught of {result.data.origin.name!r}, its `.data`"
+    recipe = dataclasses.replace(result.recipe, schedule=_briefly(result))
+    code = _code(recipe, "recipe", needs)
+    comments = [f"# {name}: {' '.join(what.split())}" for name, what in needs.items()]
+    lines = ["import deeplinear as dl", "", *comments, f"recipe = {code}"]
+    return "\n".join([*lines, "result = recipe.run(data)"])
+
+
+def _briefly(result: Run | Chain) -> Schedule | Training:
+    """The schedule, without the list of its records where a number or the default gives them."""
+    schedule = result.schedule
+    epochs, rate = schedule.epochs, schedule.rate
+    for records in (len(schedule.records), None):
+        meant = records or default_records(result.data, epochs, rate)
+        if Schedule(epochs, rate, meant).records == schedule.records:
+            return Training(epochs, rate, records, schedule.batch_size)
+    return schedule
+
+
+def _code(value: Any, name: str, needs: dict[str, str]) -> str:
+    """An expression for `value`. What has none becomes a variable, which is added to `needs`."""
+    if value is None or isinstance(value, bool | int | float | str):
+        return repr(value)
+    if isinstance(value, Pipeline):
+        value = value.steps if value.source is None else (value.source, *value.steps)
+    if isinstance(value, tuple) and not any(isinstance(one, np.ndarray) for one in value):
+        return _bracketed("[", [_code(one, name, needs) for one in value], "]")
+    if is_built_in(value):
+        arguments = [
+            f"{field.name}={_code(getattr(value, field.name), field.name, needs)}"
+            for field in dataclasses.fields(value)
+            if field.init and field.metadata != UNRECORDED and not _is_default(value, field)
         ]
-    )
+        return _bracketed(f"dl.{value.public_name}(", arguments, ")")
+    variable = "step" if isinstance(value, Step) else name
+    if variable in needs:
+        variable += f"_{len(needs)}"
+    needs[variable] = "the arrays that were given" if type(value) is tuple else describe_own(value)
+    return variable
 
 
-def _learner(settings: Mapping[str, Any]) -> str | None:
-    kind = settings.get("learner")
-    if kind == "modular":
-        networks = [_network(module) for module in settings["modules"]]
-        modules = [
-            f"\n        dl.Module({module['inputs']!r}, {module['outputs']!r}, {network}),"
-            for module, network in zip(settings["modules"], networks, strict=True)
-        ]
-        return f"dl.Modular([{''.join(modules)}\n    ])" if all(networks) else None
-    if kind not in ("linear", "mlp", "rule"):
-        return None
-    network = _network(settings, with_method=False)
-    if network is None or kind == "linear":
-        return network
-    if kind == "mlp":
-        return f"dl.MLP.like({network}, {settings['activation']!r}, bias={settings['bias']})"
-    strength = abs(settings["gamma"] or settings["kappa"])
-    return f"dl.RuleNetwork({settings['rule']!r}, {network}, {strength!r})"
+def _is_default(part: Any, field: "dataclasses.Field[Any]") -> bool:
+    value = getattr(part, field.name)
+    if field.default_factory is dataclasses.MISSING:
+        return value is None if field.default is None else bool(value == field.default)
+    return bool(value == field.default_factory())
 
 
-def _network(settings: Mapping[str, Any], with_method: bool = True) -> str | None:
-    """None for a network that started from given weights."""
-    if settings["start"] == "given":
-        return None
-    names = ["depth", "hidden", "init_scale" if settings["init_scale"] else "pi0", "start"]
-    return f"dl.Network({', '.join(_keywords(settings, names + ['method'] * with_method))})"
-
-
-def _keywords(settings: Mapping[str, Any], names: list[str]) -> list[str]:
-    return [f"{name}={settings[name]!r}" for name in names if settings.get(name) not in (None, [])]
+def _bracketed(opening: str, parts: list[str], closing: str) -> str:
+    line = opening + ", ".join(parts) + closing
+    if len(line) <= _LINE or all(part[0].isdigit() for part in parts):
+        return line
+    indented = "".join("\n    " + part.replace("\n", "\n    ") + "," for part in parts)
+    return f"{opening}{indented}\n{closing}"

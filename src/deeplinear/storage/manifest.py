@@ -1,5 +1,6 @@
 """A run or chain as a JSON manifest whose arrays lie in a pool, and back."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from deeplinear.learners.rules import RuleRun
 from deeplinear.storage.data import decode_data, encode_data
 from deeplinear.storage.pool import PoolReader, PoolWriter
 from deeplinear.storage.recordings import RecordedOutputs, RecordedWeights, record
+from deeplinear.transmission import recipe_format
 
 _REBUILT: dict[str, Any] = {
     "theory": TheoryRun,
@@ -29,7 +31,7 @@ _RECORDED: dict[str, Any] = {"weights": RecordedWeights, "outputs": RecordedOutp
 
 def encode(result: Run | Chain, pool: PoolWriter) -> dict[str, Any]:
     """The manifest of `result`."""
-    populations = result.populations if isinstance(result, Chain) else ((result,),)
+    populations = Chain.of(result).populations
     parents: list[Run | None] = [None, *(runs[0] for runs in populations)]
     schedule = result.schedule
     return {
@@ -37,6 +39,7 @@ def encode(result: Run | Chain, pool: PoolWriter) -> dict[str, Any]:
         "description": result.description,
         "notes": result.notes,
         "schedule": [schedule.epochs, schedule.rate, schedule.records, schedule.batch_size],
+        "recipe": recipe_format.encode(result.recipe, pool.add),
         "data": encode_data(result.data.origin, pool, with_modes=True),
         "runs": [
             [_encode_run(run, parent, pool) for run in runs]
@@ -45,8 +48,11 @@ def encode(result: Run | Chain, pool: PoolWriter) -> dict[str, Any]:
     }
 
 
-def decode(manifest: dict[str, Any], pool: PoolReader) -> Run | Chain:
-    """The inverse of `encode`."""
+def decode(manifest: dict[str, Any], pool: PoolReader, own: Sequence[Any] = ()) -> Run | Chain:
+    """The inverse of `encode`. The user's `own` objects complete the recipe."""
+    recipe = None
+    if "recipe" in manifest:
+        recipe = recipe_format.decode(manifest["recipe"], own, pool.get)
     origin, schedule = decode_data(manifest["data"], pool, None), Schedule(*manifest["schedule"])
     populations: list[tuple[Run, ...]] = []
     for entries in manifest["runs"]:
@@ -60,9 +66,15 @@ def decode(manifest: dict[str, Any], pool: PoolReader) -> Run | Chain:
                 data = decode_data(entry["data"], pool, origin)
             runs.append(_decode_run(entry, data, schedule, pool))
         populations.append(tuple(runs))
-    if not manifest["chain"]:
-        return populations[0][0]
-    return Chain(tuple(populations), manifest["description"], tuple(manifest["notes"]))
+    chain = Chain(tuple(populations), manifest["description"], tuple(manifest["notes"]))
+    result = chain if manifest["chain"] else chain[0]
+    if recipe is None:
+        # Format 1 has only the flat settings.
+        recipe = recipe_format.decode(recipe_format.encode(result.recipe), own)
+    for generation, learners in enumerate(populations):
+        for member, run in enumerate(learners):
+            run.made_by(recipe, recipe.place_of(generation, member))
+    return result
 
 
 def _encode_run(run: Any, parent: Run | None, pool: PoolWriter) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class PoolWriter:
 
     def numbers(self) -> Floats:
         """All the arrays, end to end."""
-        require_memory(2 * self._size, "Saving the run", "Record fewer epochs (--records).")
+        require_memory(2 * self._size, "Saving the run", "Record fewer epochs (`records`).")
         return np.concatenate([array.ravel() for array in self._arrays], dtype=np.float64)
 
 

@@ -3,10 +3,11 @@
 A run file never holds code, so that opening one is safe.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,18 +15,27 @@ from deeplinear.arrays import Floats
 from deeplinear.core.memory import require_memory
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError, NotApplicableError
+from deeplinear.nonlinear.learner import NonlinearLearner
+from deeplinear.nonlinear.run import NonlinearRun
 
 # A learner that ignores `layer` would never say that it has no more.
 _MOST_UNDECLARED_LAYERS = 4
+_TRAINED = "trained_"
 
 
 def record(run: Run) -> dict[str, Floats]:
-    """A linear run's weights, or another's outputs and hidden activity, at each recorded epoch."""
+    """A linear run's weights, or another's outputs and hidden activity, at each recorded epoch.
+
+    Of a nonlinear network it also keeps the final weights.
+    """
     last = _snapshot(run, run.schedule.epochs)
     size = sum(array.size for array in last.values()) * len(run.epochs)
-    require_memory(3 * size, "Saving the run", "Record fewer epochs (--records).")
+    require_memory(3 * size, "Saving the run", "Record fewer epochs (`records`).")
     snapshots = [*(_snapshot(run, epoch) for epoch in run.epochs[:-1]), last]
-    return {name: np.array([snapshot[name] for snapshot in snapshots]) for name in last}
+    arrays = {name: np.array([snapshot[name] for snapshot in snapshots]) for name in last}
+    if isinstance(run, NonlinearRun | RecordedOutputs):
+        arrays |= {f"{_TRAINED}{n}": array for n, array in enumerate(run.trained_arrays())}
+    return arrays
 
 
 def _snapshot(run: Run, epoch: int) -> dict[str, Floats]:
@@ -71,10 +81,33 @@ class RecordedOutputs(_Recording):
 
     def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
         items = {(row + 0.0).tobytes(): item for item, row in enumerate(self.data.origin.inputs)}
-        rows = [items.get((row + 0.0).tobytes(), -1) for row in self._input_rows(inputs)]
-        if -1 in rows:
+        rows, epoch = self._input_rows(inputs), self.schedule.epoch(epoch)
+        known = [items.get((row + 0.0).tobytes(), -1) for row in rows]
+        if -1 not in known:
+            outputs = self.outputs(epoch)[known]
+        elif epoch == self.schedule.epochs and self.trained_arrays():
+            outputs = self._predictor(rows)
+        else:
+            outputs = self._trained_again.predict(rows, epoch)
+        return np.asarray(outputs[0] if np.ndim(inputs) == 1 else outputs)
+
+    def trained_arrays(self) -> list[Floats]:
+        """A nonlinear network's final weights; none for another learner, or in format 1."""
+        return [array for name, array in self.arrays.items() if name.startswith(_TRAINED)]
+
+    @cached_property
+    def _predictor(self) -> Callable[[Floats], Floats]:
+        learner = self.recipe.learner
+        if not isinstance(learner, NonlinearLearner):
+            return self._trained_again.predict
+        return learner.predictor(self.data.origin, self.trained_arrays())
+
+    @cached_property
+    def _trained_again(self) -> Run:
+        try:
+            return cast(Run, self.recipe.run(self.data))
+        except NotApplicableError as error:
             raise NotApplicableError(
-                "This saved run holds its outputs for the original items only. "
-                "To predict for other inputs, train it again from its settings."
-            )
-        return np.asarray(self.outputs(epoch)[rows[0] if np.ndim(inputs) == 1 else rows])
+                "This saved run holds its outputs for the original items only, and must be "
+                f"trained again to predict for others. {error}"
+            ) from error

@@ -4,7 +4,9 @@ import hashlib
 import io
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,17 +19,25 @@ from deeplinear.io.writing import atomic
 from deeplinear.storage.manifest import decode, encode
 from deeplinear.storage.pool import PoolReader, PoolWriter
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save(result: Run | Chain, path: str | os.PathLike[str]) -> Path:
-    """Write a run or chain as netCDF, whole or not at all."""
+    """Write a run or chain as netCDF, whole or not at all. The file holds no code.
+
+    Args:
+        result: Any run or chain.
+        path: The file, which usually ends in .nc.
+
+    Returns:
+        The path.
+    """
     import h5netcdf
 
     modes, pool = result.data.origin.spectrum, PoolWriter()
     manifest = np.frombuffer(json.dumps(to_plain(encode(result, pool))).encode(), np.uint8)
     numbers = pool.numbers()
-    runs = list(result) if isinstance(result, Chain) else [result]
+    runs = list(Chain.of(result))
     strengths, loss = (np.array([run.history[part] for run in runs]) for part in (0, 1))
     variables: dict[str, tuple[tuple[str, ...], np.ndarray]] = {}
     steps: tuple[str, ...] = ("epoch",)
@@ -65,8 +75,23 @@ def save(result: Run | Chain, path: str | os.PathLike[str]) -> Path:
     return Path(path)
 
 
-def load(path: str | os.PathLike[str]) -> Run | Chain:
-    """Read what `save` wrote. Every analysis works on the result as it did on the original."""
+def load(path: str | os.PathLike[str], *, own: Iterable[Any] = ()) -> Run | Chain:
+    """Read what `save` wrote. Every analysis works on the result as it did on the original.
+
+    Args:
+        path: A run file of any format version.
+        own: The learners, steps and functions of your own that made the result. A file only names
+            them, so without them the result cannot be run again.
+
+    Returns:
+        The run or chain, with its `recipe`.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> chain = dl.iterate(dl.datasets.compositional())
+        >>> dl.load(chain.save("run.nc")).recipe == chain.recipe
+        True
+    """
     import h5py
 
     path = Path(path).expanduser()
@@ -94,7 +119,8 @@ def load(path: str | os.PathLike[str]) -> Run | Chain:
             f"{path} is damaged, or is not a deeplinear run file. "
             "Restore it from a copy, or repeat the run."
         ) from error
-    return decode(json.loads(manifest.tobytes()), PoolReader(numbers.astype(float, copy=False)))
+    pool = PoolReader(numbers.astype(float, copy=False))
+    return decode(json.loads(manifest.tobytes()), pool, list(own))
 
 
 def _checksum(manifest: np.ndarray, numbers: np.ndarray) -> np.ndarray:

@@ -2,14 +2,18 @@
 
 import difflib
 import math
-import os
-import unicodedata
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal, get_args
 
 import numpy as np
+from pydantic import StrictInt
 
 from deeplinear.errors import InputError, invalid, unknown_name, whole_number
+from deeplinear.options.checking import checked
+from deeplinear.options.checking import spelling as spelling
+from deeplinear.options.declaring import Option
+from deeplinear.options.table import OPTIONS
 
 #: Takes a key's name and one of its values; returns the value tidied, or refuses it.
 Check = Callable[[str, Any], Any]
@@ -17,7 +21,6 @@ Check = Callable[[str, Any], Any]
 MOST_CELLS = 2_000_000
 _RANGE_KEYS = ("from", "to", "step", "count", "log")
 _RANGE = "{from = 1, to = 9, step = 2}"
-_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def keyed(
@@ -47,12 +50,6 @@ def keyed(
     return result
 
 
-def spelling(key: object) -> str:
-    """A key as Python spells it, so that a flag's name works too."""
-    text = unicodedata.normalize("NFKC", str(key))
-    return text.strip().lower().replace("-", "_").replace(" ", "_")
-
-
 def listed(key: str, given: Any, check: Check, takes_list: bool = False) -> list[Any]:
     """The values that `key` runs through. If it `takes_list`, only a list of lists is several."""
     given = _plain(given)
@@ -80,66 +77,36 @@ def anything(key: str, value: Any) -> Any:
     return value
 
 
-def number(key: str, value: Any) -> Any:
-    """A finite number, even in quotation marks."""
-    if isinstance(value, str):
-        for kind in (int, float):
-            try:
-                value = kind(value)
-                break
-            except ValueError:
-                continue
-    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
-        allowed = f"a range such as {_RANGE}" if isinstance(value, Mapping) else "a number"
-        raise invalid(key, allowed, value)
-    return value
+def of_type(kind: Any, **bounds: float) -> Check:
+    """The check for a type, as `Option` takes it. Numbers may be in quotation marks."""
+    option = Option(kind=kind, **bounds)  # type: ignore[arg-type]
+
+    def check(key: str, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            raise invalid(key, f"a value, a list, or a range such as {_RANGE}", value)
+        return _plain(checked(option, value, key, as_text=True))
+
+    return check
 
 
-def count(key: str, value: Any) -> int:
-    """A whole number that is not negative."""
-    return whole_number(key, number(key, value), minimum=0)
+number, count = of_type(int | float), of_type(int, least=0)
+flag = of_type(bool)
+text = of_type(str | Path)
+name_or_place = of_type(str | StrictInt)
+
+
+def choice(*names: str) -> Check:
+    """One of `names`, in any case."""
+    return of_type(Literal[names])
 
 
 def one_or_list(check: Check) -> Check:
-    """One value, or a list of them, such as a width for each layer."""
+    """One value, or a list of them, such as several columns."""
 
     def each(key: str, value: Any) -> Any:
         return [check(key, one) for one in value] if isinstance(value, list) else check(key, value)
 
     return each
-
-
-def text(key: str, value: Any) -> Any:
-    """Text, or a path."""
-    if not isinstance(value, str | os.PathLike):
-        raise invalid(key, "text in quotation marks", value)
-    return value
-
-
-def name_or_place(key: str, value: Any) -> Any:
-    """A column or sheet, by name or by position."""
-    return value if isinstance(value, int) else text(key, value)
-
-
-def flag(key: str, value: Any) -> bool:
-    """True or false."""
-    if isinstance(value, str):
-        value = _FLAGS.get(value.strip().lower(), value)
-    if value not in (True, False):
-        raise invalid(key, "true or false", value)
-    return bool(value)
-
-
-def choice(*names: str) -> Check:
-    """One of `names`, in any case."""
-
-    def check(key: str, value: Any) -> str:
-        for name in names:
-            if spelling(name) == spelling(value):
-                return name
-        raise unknown_name(key, value, names)
-
-    return check
 
 
 def _plain(value: Any) -> Any:
@@ -177,7 +144,7 @@ def _range(key: str, parts: dict[str, Any]) -> list[Any]:
     if log and min(first, last) <= 0:
         raise invalid(f"The ends of the log range of {key}", "above 0", [first, last])
     values = (np.geomspace if log else np.linspace)(float(first), float(last), size)
-    if isinstance(first, int) and isinstance(last, int) and key in _WHOLE:
+    if isinstance(first, int) and isinstance(last, int) and _is_whole(key):
         return list(dict.fromkeys(round(value) for value in values.tolist()))
     # 0.1 + 0.2 must be the 0.3 that a list would give.
     floor = 0.0 if log else 1e-12 * max(abs(first), abs(last))
@@ -185,5 +152,7 @@ def _range(key: str, parts: dict[str, Any]) -> list[Any]:
     return [int(value) for value in tidy] if all(map(float.is_integer, tidy)) else tidy
 
 
-# Ranges of these are rounded, so that a log range of epochs needs no arithmetic of the user.
-_WHOLE = {"epochs", "generations", "hidden", "depth", "batch_size", "population", "taught", "top"}
+def _is_whole(key: str) -> bool:
+    """Ranges of whole numbers are rounded, so that a log range needs no arithmetic of the user."""
+    kind = OPTIONS[key].kind if key in OPTIONS else None
+    return key == "top" or int in (kind, *get_args(kind))

@@ -14,16 +14,19 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
+from deeplinear.options.declaring import Declared
 from deeplinear.systematicity.subjects import ALL, runs_of
 
 
 @dataclass(frozen=True)
-class HoldOut(Step):
+class HoldOut(Declared, Step):
     """A channel step that teaches no generation these items, not even the first.
 
     Args:
         items: Names or row numbers. A name that repeats holds out all its rows.
     """
+
+    public_name = "systematicity.HoldOut"
 
     items: Sequence[str] | Sequence[int]
     applies_at_start: ClassVar[bool] = True

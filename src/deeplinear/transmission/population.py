@@ -6,19 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from deeplinear.core.run import Run
-from deeplinear.errors import invalid, whole_number
+from deeplinear.errors import invalid
+from deeplinear.options.chains import DeclaredPopulation
 
 
 @dataclass(frozen=True)
-class Population:
-    """`size` learners a generation, each taught by `parents` of the last (by all, for None)."""
+class Population(DeclaredPopulation):
+    """Several learners in each generation, each taught the mean of its parents' outputs.
 
-    size: int = 1
-    parents: int | None = None
+    Args:
+        size: Learners in each generation.
+        parents: How many of the last generation teach each child; all, for None.
+    """
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "size", whole_number("population", self.size))
-        if self.parents is not None and whole_number("parents", self.parents) > self.size:
+        super().__post_init__()
+        if self.parents is not None and self.parents > self.size:
             raise invalid("parents", f"at most the population, {self.size}", self.parents)
 
     def teachers(self, generation: Sequence[Run], rng: np.random.Generator) -> Sequence[Run]:

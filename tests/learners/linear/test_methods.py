@@ -307,7 +307,7 @@ def test_bad_settings_are_input_errors(make):
 
 
 def test_a_job_too_large_for_memory_is_refused_before_it_allocates():
-    with pytest.raises(dl.TooLargeError, match="--hidden"):
+    with pytest.raises(dl.TooLargeError, match="`hidden`"):
         dl.learn(EXAMPLE, dl.Network(3, hidden=10**7))
-    with pytest.raises(dl.TooLargeError, match="--generations"):
+    with pytest.raises(dl.TooLargeError, match="`generations`"):
         dl.iterate(EXAMPLE, generations=10**12)

@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from deeplinear.cli.options.chain import ChainOptions
-from deeplinear.cli.options.channel import ProductionOptions, SelectionOptions
+from deeplinear.cli.options.chain import ChainOptions, SpeechOptions
 from deeplinear.cli.options.groups import numbers
 from deeplinear.cli.options.learner import LearnerOptions, Seed
 from deeplinear.cli.options.lexicon import CodeOptions, LexiconOptions, word_flag
@@ -27,8 +26,7 @@ def _grid(text: str, **options: Any) -> Any:
 def bottlenecks(
     columns: LexiconOptions,
     coding: CodeOptions,
-    production: ProductionOptions,
-    selection: SelectionOptions,
+    speech: SpeechOptions,
     chaining: ChainOptions,
     learner: LearnerOptions,
     file: FileOptions,
@@ -68,7 +66,7 @@ def bottlenecks(
         chains=chains,
         rate=rate,
         seed=seed,
-        channel=production.keywords(words=True) | vars(selection) | {"mix": chaining.mix},
+        channel=speech.keywords(),
         **chaining.keywords(),
     )
     table = result.table()

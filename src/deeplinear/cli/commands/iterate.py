@@ -3,13 +3,12 @@
 from typing import Any
 
 from deeplinear.cli.options import planning as planned_chain
-from deeplinear.cli.options.chain import ChainOptions, Tolerance
-from deeplinear.cli.options.channel import ChannelOptions
+from deeplinear.cli.options.chain import ChainOptions, ChannelOptions, Tolerance
 from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
 from deeplinear.cli.options.output import OutputOptions
 from deeplinear.cli.options.source import Data, SourceOptions
 from deeplinear.cli.printing import results
-from deeplinear.cli.printing.console import cell_text, print_frame, print_json, say
+from deeplinear.cli.printing.console import cell_text, note, print_frame, print_json, say
 from deeplinear.cli.printing.illusions import report_illusions
 from deeplinear.cli.printing.systematicity import SystematicityOptions, report_systematicity
 from deeplinear.cli.printing.word_chain import WordOptions, iterate_lexicon
@@ -33,10 +32,8 @@ def iterate(
     check: results.Check = False,
 ) -> None:
     """What survives the generations?"""
-    from deeplinear.channels.pipeline import as_pipeline
     from deeplinear.measures.stages import modes
     from deeplinear.measures.survival import survival
-    from deeplinear.transmission import generations
 
     if words.given:
         table_flags = {**vars(planning), "bands": bands, "tolerance": tolerance}
@@ -47,21 +44,18 @@ def iterate(
                     "Leave it out for a lexicon."
                 )
         data = words.read(source, reader)
-        return iterate_lexicon(data, channel, chaining, learner, training, output, check)
+        recipe = learner.recipe(training, chaining, channel, words=True)
+        return iterate_lexicon(data, recipe, output, check)
 
-    data, model = structure.named(reader.read(source)), learner.learner()
-    steps = as_pipeline([channel.channel(chaining.mix), *structure.steps(data, training.seed)])
-    plan = planning.plan(data, model, steps, chaining, training, tolerance)
-    chain = generations.iterate(
-        data,
-        model if plan is None else None,
-        plan=plan,
-        channel=steps,
-        **chaining.keywords(),
-        **training.keywords(),
-    )
+    data = structure.named(reader.read(source))
+    held_out = structure.steps(data, training.seed)
+    recipe = learner.recipe(training, chaining, channel, steps=held_out)
+    if (plan := planning.plan(data, recipe, tolerance)) is not None:
+        recipe = plan.applied_to(recipe, own_learner=False)
+    chain = recipe.run_chain(data)
+    note(chain.notes)
     table = survival(chain, tolerance if plan is None else plan.tolerance)
-    agreement, band = results.checked(chain, check), planned_chain.banded(chain, bands)
+    agreement, band = results.check_if_wanted(chain, check), planned_chain.find_bands(chain, bands)
     keys = {"survival": table, "tolerance": table.attrs["tolerance"]}
     found = {}
     if not output.as_json:

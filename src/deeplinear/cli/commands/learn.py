@@ -1,6 +1,6 @@
 """`deeplinear learn`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from deeplinear.cli.options import planning as planned_chain
 from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from deeplinear.core.run import Run
 
 _SHOWN_MODES, _SHOWN_ILLUSIONS, _KEPT_ILLUSIONS = 6, 8, 100
-# Multiplications in one look at the outputs, and in training again to take those looks.
-_LARGEST_CLOSED_FORM, _LARGEST_SIMULATION, _LONGEST_TRAINING = 3e9, 2e8, 5e10
 
 
 def learn(
@@ -33,17 +31,18 @@ def learn(
 ) -> None:
     """How does one learner develop? Stages, typical items, illusions and categories."""
     from deeplinear import semantics
+    from deeplinear.measures.costs import quick_to_analyse
     from deeplinear.measures.stages import modes, stages
-    from deeplinear.transmission import generations
 
     data = structure.named(words.read(source, reader) if words.given else reader.read(source))
     taught = structure.taught(data, training.seed)
-    run = generations.learn(taught, learner.learner(), **training.keywords())
-    agreement, band = results.checked(run, check), planned_chain.banded(run, bands)
+    run = cast("Run", learner.recipe(training).run(taught))
+    note(run.notes)
+    agreement, band = results.check_if_wanted(run, check), planned_chain.find_bands(run, bands)
     named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
     tables: dict[str, Any] = {"stages": stages(run), "typical": modes(data)[named]}
     extra: dict[str, Any] = {}
-    if data.known_by == "rows" and _quick_to_analyse(run):
+    if data.known_by == "rows" and quick_to_analyse(run):
         tables["illusions"] = semantics.illusions(run, top=_KEPT_ILLUSIONS).drop(columns="terms")
         tables |= sections.category_tables(run)
         extra["acquisition.csv"] = csv_product(lambda: semantics.acquisition(run))
@@ -65,16 +64,6 @@ def learn(
     if output.as_json:
         keys = results.summary(run, agreement) | planned_chain.band_keys(band)
         print_json({**keys, **tables, "files": files})
-
-
-def _quick_to_analyse(run: "Run") -> bool:
-    data = run.data.origin
-    rank = len(data.spectrum)
-    look = len(data.item_names) * (len(data.output_names) + len(data.input_names)) * rank
-    if run.method == "theory":
-        return look <= _LARGEST_CLOSED_FORM
-    training = run.schedule.epochs * sum(run.settings.get("hidden") or [1]) * rank**2
-    return bool(look <= _LARGEST_SIMULATION and training <= _LONGEST_TRAINING)
 
 
 def _print(tables: dict[str, Any]) -> None:

@@ -8,18 +8,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from deeplinear.cli.options.chain import Tolerance
+from deeplinear.cli.options.declared import flag_for
 from deeplinear.cli.options.groups import numbers
 from deeplinear.cli.options.learner import NetworkOptions
 from deeplinear.cli.options.output import OutputOptions
 from deeplinear.cli.options.planning import PlanOptions, planning_flag
 from deeplinear.cli.options.source import Data, SourceOptions, describe
 from deeplinear.cli.printing.console import cell_text, note, print_frame, print_json, say
+from deeplinear.cli.printing.flags import with_flags
 from deeplinear.errors import InputError
+from deeplinear.options.table import options_in
 
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
     from deeplinear.learners.linear.network import Network
     from deeplinear.planning.result import Plan
+
+    Rate = float | None
+    Mix = float
+    SameStart = bool
+    BatchSize = int | None
+else:
+    Rate, Mix, SameStart, BatchSize = map(flag_for, ("rate", "mix", "same_start", "batch_size"))
 
 
 @dataclass(frozen=True)
@@ -30,12 +40,10 @@ class Constraints:
     generations: Annotated[
         int | None, planning_flag("Plan for exactly this many, in place of the fewest.")
     ] = None
-    rate: Annotated[float | None, planning_flag("The learning rate.")] = None
-    mix: Annotated[float, planning_flag("The original data's share of each child's targets.")] = 0.0
-    same_start: Annotated[
-        bool, planning_flag("Every generation starts from the same weights.", "--same-start")
-    ] = False
-    batch_size: Annotated[int | None, planning_flag("Items in a step.")] = None
+    rate: Rate = None
+    mix: Mix = 0.0
+    same_start: SameStart = False
+    batch_size: BatchSize = None
 
 
 def plan(
@@ -69,7 +77,7 @@ def plan(
         data = reader.read(source)
         return _least_mix(data, linear.network(), least_mix, epochs, constraints, output)
 
-    if depths is not None and linear.depth != NetworkOptions.depth:
+    if depths is not None and "depth" in linear.given():
         raise InputError("Give --depth or --depths, not both.")
     data, network = reader.read(source), linear.network()
     options: dict[str, Any] = vars(constraints) | goal.limit()
@@ -112,26 +120,21 @@ def _print_plan(made: "Plan") -> None:
     settings = made.summary()
     shown = {name: settings[name] for name in ("method", "depth", "pi0", "tolerance")}
     say(", ".join(f"{name} {cell_text(value)}" for name, value in shown.items()))
-    say(f"\n{made}")
+    say(f"\n{with_flags(str(made))}")
     if made.feasible:
-        say(f"\nTo run it, give `deeplinear iterate` the same data and:\n  {_flags(settings)}")
+        say(f"\nTo run it, give `deeplinear iterate` the same data and:\n  {_flags(made)}")
 
 
-def _flags(settings: dict[str, Any]) -> str:
-    names = [
-        "method",
-        "depth",
-        "hidden",
-        "start",
-        "init_scale" if settings["init_scale"] else "pi0",
-    ]
-    names += ["generations", "epochs", "rate", "tolerance", "mix", "batch_size", "same_start"]
-    flags = []
-    for name in filter(settings.get, names):
-        values = settings[name] if isinstance(settings[name], list) else [settings[name]]
+def _flags(made: "Plan") -> str:
+    recipe, flags = made.recipe, []
+    options = options_in(recipe.learner, recipe, recipe.schedule, *recipe.channel.steps)
+    if "init_scale" in options:
+        del options["pi0"]
+    for key, value in (options | {"tolerance": made.tolerance}).items():
+        values = value if isinstance(value, tuple) else (value,)
         values = values[:1] if len(set(values)) == 1 else values
         text = ",".join(f"{value:.6g}" if type(value) is float else str(value) for value in values)
-        flags.append(f"--{name.replace('_', '-')}" + ("" if values[0] is True else f" {text}"))
+        flags.append(f"--{key.replace('_', '-')}" + ("" if values[0] is True else f" {text}"))
     return " ".join(flags)
 
 
@@ -151,7 +154,8 @@ def _print_comparison(plans: "list[Plan]", table: Any, compared: str) -> None:
     print_frame(f"{title} (method {plans[0].learner.method})", table, headers)
     for made in plans:
         if not made.feasible:
-            say(f"\nAt depth {made.learner.depth}: {made}" if by_depth else f"\n{made}")
+            depth = f"At depth {made.learner.depth}: " if by_depth else ""
+            say(f"\n{depth}{with_flags(str(made))}")
 
 
 def _least_mix(

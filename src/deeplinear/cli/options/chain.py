@@ -1,40 +1,42 @@
 """The flags that describe a chain."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import typer
 
-
-def _chain(text: str, *names: str) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="The chain")
-
+from deeplinear.cli.options.declared import DeclaredFlags, with_keys
+from deeplinear.options.table import GROUPS
 
 Tolerance = Annotated[
-    float | None, _chain("How near a kept mode stays to its asymptote, and a lost one to 0.")
+    float | None,
+    typer.Option(
+        help="How near a kept mode stays to its asymptote, and a lost one to 0.",
+        rich_help_panel="The chain",
+    ),
 ]
 
 
-@dataclass(frozen=True)
-class ChainOptions:
+@with_keys(key for key in GROUPS["chain"] if key != "seed")
+class ChainOptions(DeclaredFlags):
     """Generations, and who teaches whom."""
-
-    generations: Annotated[int | None, _chain("Learners in turn; 10 by default.")] = None
-    mix: Annotated[float, _chain("The original data's share of each child's targets.")] = 0.0
-    same_start: Annotated[
-        bool, _chain("Start every generation from the same weights.", "--same-start")
-    ] = False
-    population: Annotated[int, _chain("Learners in each generation.")] = 1
-    parents: Annotated[int | None, _chain("How many of them teach each child; all if unset.")] = (
-        None
-    )
 
     def keywords(self) -> dict[str, Any]:
         """The arguments for `iterate`, but for the channel."""
-        from deeplinear.transmission.population import Population
+        recipe = self.recipe()
+        return {key: getattr(recipe, key) for key in ("generations", "same_start", "population")}
 
-        return {
-            "generations": self.generations,
-            "same_start": self.same_start,
-            "population": Population(self.population, self.parents),
-        }
+
+@with_keys(GROUPS["channel"])
+class ChannelOptions(DeclaredFlags):
+    """What passes between generations."""
+
+
+@with_keys(key for key in GROUPS["channel"] if key != "taught")
+class SpeechOptions(DeclaredFlags):
+    """The channel, for a command that sets the size of the lessons itself."""
+
+    def keywords(self) -> dict[str, Any]:
+        """The arguments for `build_channel`."""
+        from deeplinear.options.table import given_options
+
+        return given_options(self.given(), as_text=True)

@@ -1,23 +1,20 @@
 """The flags by which `iterate` plans its own bottleneck, and draws bands across seeds."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deeplinear.cli.options.chain import ChainOptions
-from deeplinear.cli.options.learner import TrainingOptions
 from deeplinear.cli.printing.console import note, say
 from deeplinear.errors import InputError, whole_number
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from deeplinear.channels.pipeline import Pipeline
     from deeplinear.core.chain import Chain
     from deeplinear.core.dataset import Dataset
-    from deeplinear.learners.protocol import Learner
     from deeplinear.planning.result import Plan
+    from deeplinear.transmission.recipe import Recipe
 
 
 def planning_flag(text: str, *names: str, **options: Any) -> Any:
@@ -52,15 +49,7 @@ class PlanOptions:
         """--max-generations as an argument for `plan`, if it is given."""
         return {} if self.max_generations is None else {"max_generations": self.max_generations}
 
-    def plan(
-        self,
-        data: "Dataset",
-        learner: "Learner",
-        channel: "Pipeline",
-        chaining: ChainOptions,
-        training: TrainingOptions,
-        tolerance: float | None,
-    ) -> "Plan | None":
+    def plan(self, data: "Dataset", recipe: "Recipe", tolerance: float | None) -> "Plan | None":
         """The plan for --keep, with its notes printed; None without that flag."""
         if self.keep is None:
             if self.max_generations is not None:
@@ -68,35 +57,10 @@ class PlanOptions:
                     "--max-generations limits a plan. Give --keep as well, or use --generations."
                 )
             return None
-        from deeplinear.learners.linear.network import Network
-        from deeplinear.planning.planner import plan
+        from deeplinear.planning.planner import plan_for
 
-        if isinstance(learner, Network) and learner.method == "auto" and not channel.keeps_modes:
-            note(["Method: descent, because the channel changes the modes."])
-            learner = replace(learner, method="descent")
-        made = plan(
-            data,
-            cast(Network, learner),  # `plan` refuses any other, and says why.
-            keep=self.keep,
-            tolerance=tolerance,
-            generations=chaining.generations,
-            rate=training.rate,
-            mix=chaining.mix,
-            same_start=chaining.same_start,
-            batch_size=training.batch_size,
-            **self.limit(),
-        )
+        made = plan_for(data, recipe, keep=self.keep, tolerance=tolerance, **self.limit())
         note(made.notes)
-        if made.feasible and training.epochs not in (None, made.epochs):
-            note([f"--epochs takes the place of the plan's {made.epochs:,} epochs."])
-        ignored = [repr(step) for step in channel.steps if not step.keeps_modes]
-        if chaining.population > 1:
-            ignored.append(f"a population of {chaining.population:,}")
-        if made.feasible and ignored:
-            note([
-                f"The plan does not allow for {' or '.join(ignored)}, so the run may miss it. "
-                "It is made for single learners that are taught their parent's every output."
-            ])  # fmt: skip
         return made
 
 
@@ -114,7 +78,7 @@ def verdict_keys(plan: "Plan | None", chain: "Chain") -> dict[str, Any]:
     return {"plan": plan.summary() | vars(verdict), "met_plan": verdict.met}
 
 
-def banded(result: Any, seeds: int | None) -> "xr.DataArray | None":
+def find_bands(result: Any, seeds: int | None) -> "xr.DataArray | None":
     """The bands for --bands; None without that flag."""
     if seeds is None:
         return None

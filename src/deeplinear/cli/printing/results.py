@@ -11,7 +11,8 @@ import typer
 
 from deeplinear.cli.options.output import OutputOptions
 from deeplinear.cli.options.source import describe
-from deeplinear.cli.printing.console import cell_text, note, print_frame, say
+from deeplinear.cli.printing.console import cell_text, print_frame, say
+from deeplinear.cli.printing.flags import with_flags
 from deeplinear.errors import NotApplicableError
 
 if TYPE_CHECKING:
@@ -59,14 +60,13 @@ def print_agreement(agreement: "Agreement[Any]") -> None:
                 "network's modes rise, and are lost, somewhat sooner or later."
             )
     for reason in dict.fromkeys(agreement.refusals.values()):
-        say(f"\n{reason}")
+        say(f"\n{with_flags(reason)}")
 
 
-def checked(result: Any, wanted: bool) -> "Agreement[Any] | None":
-    """Print the result's notes, and run --check if it is `wanted`."""
+def check_if_wanted(result: Any, wanted: bool) -> "Agreement[Any] | None":
+    """The result of --check, which may train the network again; None without that flag."""
     from deeplinear.measures.agreement import check
 
-    note(result.notes)
     return check(result) if wanted else None
 
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deeplinear.cli.options.linear_variants import block_pair
 from deeplinear.cli.printing.console import cell_text, note, print_table, say
 from deeplinear.errors import InputError, invalid
+from deeplinear.options.blocks import block_pair
 
 if TYPE_CHECKING:
     from deeplinear.core.chain import Chain

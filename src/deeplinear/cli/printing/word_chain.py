@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from deeplinear.cli.options.chain import ChainOptions
-from deeplinear.cli.options.channel import ChannelOptions
-from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
 from deeplinear.cli.options.lexicon import CodeOptions, LexiconOptions
 from deeplinear.cli.options.output import OutputOptions
 from deeplinear.cli.options.source import SourceOptions
@@ -17,6 +14,7 @@ from deeplinear.errors import InputError
 
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
+    from deeplinear.transmission.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -45,29 +43,17 @@ class WordOptions:
         return data
 
 
-def iterate_lexicon(
-    data: "Dataset",
-    channel: ChannelOptions,
-    chaining: ChainOptions,
-    learner: LearnerOptions,
-    training: TrainingOptions,
-    output: OutputOptions,
-    check: bool = False,
-) -> None:
+def iterate_lexicon(data: "Dataset", recipe: "Recipe", output: OutputOptions, check: bool) -> None:
     """Run a chain on a lexicon's dataset; print and write its words and their measures."""
     from deeplinear import language
     from deeplinear.io.writing import write_csv
+    from deeplinear.language.chains import with_word_defaults
 
-    chain = language.iterate_words(
-        data,
-        learner.learner(),
-        channel=channel.channel(chaining.mix, words=True),
-        **chaining.keywords(),
-        **training.keywords(),
-    )
-    agreement = results.checked(chain, check)
+    chain = with_word_defaults(recipe, data).run_chain(data)
+    note(chain.notes)
+    agreement = results.check_if_wanted(chain, check)
     experiment = language.as_experiment(chain)
-    measures = language.measure(chain, seed=training.seed)
+    measures = language.measure(chain, seed=recipe.seed)
     if not output.as_json:
         results.print_header(chain)
         print_words(experiment)

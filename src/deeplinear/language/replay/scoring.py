@@ -19,7 +19,7 @@ from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.experiments import Experiment, Label, chain_name, parents_in
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.symbols import Word, join, paired_distances
-from deeplinear.transmission.generations import stream
+from deeplinear.transmission.randomness import stream
 
 _CodeChoice = str | type[Code]
 

@@ -6,6 +6,7 @@ from deeplinear.errors import NotApplicableError
 from deeplinear.learners.linear.stability import rate_limit, require_stable
 
 BATCHES = "training is in batches"
+CHANNEL = "the channel changes the modes"
 # Random weights above this share of the top asymptote no longer line up with the modes first.
 _SMALL_START = 0.01
 
@@ -35,23 +36,23 @@ def require_closed_form(
     if must_simulate:
         _refuse(method, must_simulate)
     if reason := _misaligned(data):
-        _refuse(method, reason, "whiten the inputs (--whiten)")
+        _refuse(method, reason, "whiten the inputs (`whiten`)")
     if method == "forecast" and depth != 2:
         _refuse(method, f"it is for depth 2, and the depth is {depth}")
     if widths and min(widths) < spectrum.rank:
         _refuse(
             method,
             f"a hidden layer of {min(widths)} is narrower than the rank, {spectrum.rank}",
-            "widen it (--hidden)",
+            "widen it (`hidden`)",
         )
     if aligned_start:
         return
     if depth > 2:
         reason = "beyond depth 2 only the aligned start follows the scalar curve"
-        _refuse(method, reason, "give --pi0 in place of --init-scale")
+        _refuse(method, reason, "give `pi0` in place of `init_scale`")
     if pi0 > _SMALL_START * (top := spectrum.asymptotes.max()):
         reason = f"the starting strength, {pi0:.3g}, is not small against the asymptote {top:.3g}"
-        _refuse(method, reason, "lower --init-scale")
+        _refuse(method, reason, "lower `init_scale`")
 
 
 def require_schedule(method: str, data: Dataset, depth: int, schedule: Schedule) -> tuple[str, ...]:
@@ -67,7 +68,7 @@ def require_schedule(method: str, data: Dataset, depth: int, schedule: Schedule)
     step = schedule.rate / rate_limit(origin, depth)
     if method == "forecast" and step >= 0.5:
         limit = rate_limit(origin, depth) / 2
-        _refuse(method, f"rate × λ1 is {step:.2g}, not below 0.5", f"a --rate below {limit:.3g}")
+        _refuse(method, f"rate × λ1 is {step:.2g}, not below 0.5", f"a `rate` below {limit:.3g}")
     if step > 0.2:
         return (
             f"The rate is {step:.0%} of the largest stable one. The {method} is at its best up to "
@@ -95,5 +96,5 @@ def _misaligned(data: Dataset) -> str | None:
 def _refuse(method: str, reason: str, other_cure: str = "") -> None:
     cure = f", or {other_cure}" if other_cure else ""
     raise NotApplicableError(
-        f"The method {method!r} does not hold here: {reason}. Use --method descent{cure}."
+        f"The method {method!r} does not hold here: {reason}. Use `method='descent'`{cure}."
     )

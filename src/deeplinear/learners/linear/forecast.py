@@ -66,7 +66,7 @@ class ForecastRun(LinearRun):
         if len(starts) < self.growing.shape[1] or not starts.min() > 1e-26 * starts.max():
             raise NotApplicableError(
                 "The forecast needs starting weights with a part along every mode. "
-                "Use --method descent, or random weights in a layer as wide as the rank."
+                "Use `method='descent'`, or random weights in a layer as wide as the rank."
             )
         inverse = np.linalg.inv(triangle)
         return basis, starts, inverse @ inverse.T

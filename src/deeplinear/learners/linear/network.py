@@ -1,9 +1,9 @@
 """The linear network: its shape, its start, and how it is solved."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
@@ -17,23 +17,22 @@ from deeplinear.errors import (
     NotApplicableError,
     invalid,
     one_of,
-    positive_number,
-    whole_number,
 )
 from deeplinear.learners.defaults import default_pi0, default_width
 from deeplinear.learners.linear import conditions, starts
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
+from deeplinear.learners.protocol import Learner
+from deeplinear.options.learners import DeclaredNetwork, Method
 
-METHODS = ("auto", "theory", "forecast", "descent", "flow")
-_DEEPEST = 1000
+METHODS = get_args(Method)
 
 _Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
-class Network:
+class Network(DeclaredNetwork, Learner):
     """A deep linear network, W = W_L ⋯ W_1. What is left as None is worked out from the data.
 
     Args:
@@ -46,39 +45,29 @@ class Network:
         method: "theory", "forecast", "descent", "flow" or "auto". "auto" takes the closed form
             where the data are aligned and no particular network is described, else descent.
         initial_weights: [W_1, …, W_L], each outputs × inputs. They set the depth and widths.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> run = dl.learn(dl.datasets.compositional(), dl.Network(hidden=16), seed=1)
+        >>> run.method, len(run.weights()[0])
+        ('descent', 16)
     """
 
-    depth: int = 2
-    hidden: int | Sequence[int] | None = None
-    init_scale: float | Sequence[float] | None = None
-    pi0: float | None = None
-    start: str | None = None
-    method: str = "auto"
     initial_weights: Sequence[Any] | None = field(default=None, repr=False, compare=False)
     _prepared: bool = field(default=False, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        one_of("method", self.method, METHODS)
-        if self.start is not None:
-            one_of("start", self.start, ("random", "aligned"))
+        super().__post_init__()
         if self.initial_weights is not None:
             layers = starts.given_weights(self.initial_weights)
             widths = tuple(len(layer) for layer in layers[:-1])
             if self.hidden is not None and _each(self.hidden, len(widths), "hidden") != widths:
                 raise invalid("hidden", f"{widths}, as in initial_weights", self.hidden)
             self._set(initial_weights=layers, depth=len(layers), hidden=widths)
-        self._set(depth=whole_number("depth", self.depth))
-        if self.depth > _DEEPEST:
-            raise invalid("depth", f"at most {_DEEPEST}", self.depth)
-        if self.hidden is not None:
-            self._set(hidden=_checked(self.hidden, self.depth - 1, "hidden", whole_number))
-        if self.init_scale is not None:
-            scales = _checked(self.init_scale, self.depth, "init_scale", positive_number)
-            self._set(init_scale=scales)
-            if self.start == "aligned":
-                raise InputError("The aligned start takes its size from pi0, not init_scale.")
-        if self.pi0 is not None:
-            self._set(pi0=positive_number("pi0", self.pi0))
+        _each(self.hidden, self.depth - 1, "hidden")
+        _each(self.init_scale, self.depth, "init_scale")
+        if self.init_scale is not None and self.start == "aligned":
+            raise InputError("The aligned start takes its size from `pi0`, not `init_scale`.")
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -108,7 +97,7 @@ class Network:
         if method != "theory" and data.known_by == "spectrum":
             raise NotApplicableError(
                 f"{data.name!r} is known only by its spectrum, so it cannot be solved by "
-                f"{method!r}. Use --method theory, or data small enough to write down."
+                f"{method!r}. Use `method='theory'`, or data small enough to write down."
             )
         network = self._filled(data, method)
         assert network.pi0 is not None
@@ -118,7 +107,11 @@ class Network:
                 method, data, network.depth, network.widths, network.pi0, aligned, must_simulate
             )
         if self.depth == 1 and self.hidden:
-            notes.append("A network of depth 1 has no hidden layer, so --hidden has no effect.")
+            notes.append("A network of depth 1 has no hidden layer, so `hidden` has no effect.")
+        if self.initial_weights is not None:
+            idle = [name for name in ("init_scale", "pi0", "start") if getattr(self, name)]
+            if idle and not self._prepared and (idle != ["pi0"] or self.pi0 != network.pi0):
+                notes.append(f"The starting weights are given, so `{idle[0]}` has no effect.")
         if min(network.widths, default=np.inf) < data.spectrum.rank:
             notes.append(conditions.narrow_note(min(network.widths), data.spectrum.rank))
         network._set(_prepared=True)
@@ -134,7 +127,7 @@ class Network:
         require_memory(
             6 * sum(below * above for below, above in pairwise(sizes)),
             "Training this network",
-            "Use narrower hidden layers (--hidden).",
+            "Use narrower `hidden` layers.",
         )
         if self.start == "aligned":
             assert self.pi0 is not None
@@ -157,6 +150,15 @@ class Network:
             return ForecastRun(data, schedule, description, notes, growing=growing)
         seed = int(rng.integers(2**52)) if schedule.batch_size else 0
         return SimulatedRun(data, schedule, description, start=layers, shuffle_seed=seed).train()
+
+    def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
+        """A simulation also keeps its weights, at several epochs if they are few."""
+        numbers = super().numbers_kept(data, schedule)
+        if self.method == "theory":
+            return numbers
+        sizes = [len(data.input_names), *self.widths, len(data.output_names)]
+        weights = float(np.dot(np.array(sizes[1:], dtype=float), sizes[:-1]))
+        return numbers + 5 * weights + min(1e6, weights * len(schedule.records))
 
     def description(self) -> dict[str, Any]:
         """The network as a run's settings list it."""
@@ -195,8 +197,10 @@ class Network:
             if self.pi0 is not None and not np.isclose(self.pi0, pi0, rtol=1e-9, atol=0):
                 raise InputError(
                     f"init_scale gives a starting strength of {pi0:.3g}, and pi0 says "
-                    f"{self.pi0:.3g}. Give only one of --init-scale and --pi0."
+                    f"{self.pi0:.3g}. Give only one of `init_scale` and `pi0`."
                 )
+            # Preparing a prepared network must not move its start by a rounding error.
+            pi0 = self.pi0 or pi0
         elif start == "random":
             scales = (starts.scale_for(widths, pi0),) * depth
         return Network(depth, widths, scales or None, pi0, start, method)
@@ -212,9 +216,3 @@ def _each(value: _Value | Sequence[_Value], count: int, parameter: str) -> tuple
     if len(values := tuple(value)) != count:
         raise invalid(parameter, f"one number, or a list of {count} at this depth", value)
     return values
-
-
-def _checked(value: Any, count: int, parameter: str, check: Callable[[str, Any], Any]) -> Any:
-    if not isinstance(value, Iterable) or isinstance(value, str):
-        return check(parameter, value)
-    return tuple(check(parameter, part) for part in _each(list(value), count, parameter))

@@ -30,11 +30,11 @@ def divergence(data: Dataset, depth: int, rate: float) -> DivergenceError:
     if rate >= limit:
         return DivergenceError(
             f"Training diverges at rate {rate:g}. The largest stable rate for this data at depth "
-            f"{depth} is {limit:.4g}. Use a smaller --rate, such as "
+            f"{depth} is {limit:.4g}. Use a smaller `rate`, such as "
             f"{round_down(min(default_rate(data, depth), limit / 2), 2):g}, or leave it out."
         )
     return DivergenceError(
         f"Training diverged at rate {rate:g}, although the largest stable rate near the solution "
         f"is {limit:.4g}: the starting weights are too large for it, or the batches too small. "
-        "Lower --rate or --init-scale."
+        "Lower `rate` or `init_scale`."
     )

@@ -103,7 +103,7 @@ class Flow:
         while solver.status == "running":
             message = solver.step()
         if solver.status == "failed":
-            raise DivergenceError(f"The flow could not be followed: {message} Lower --init-scale.")
+            raise DivergenceError(f"The flow could not be followed: {message} Lower `init_scale`.")
         return split(solver.y)
 
     def chunk(self) -> int:

@@ -1,0 +1,39 @@
+"""Notes on the settings of a recipe that can make no difference to its result."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from deeplinear.channels.selection import Sample
+from deeplinear.core.run import Run
+
+if TYPE_CHECKING:
+    from deeplinear.transmission.recipe import Recipe
+
+
+def idle_options(recipe: "Recipe", first: Run) -> Iterator[str]:
+    """A note for each such setting; `first` is the recipe's first learner."""
+    channel, population = recipe.channel, recipe.population
+    items = first.data.origin.item_count
+    if recipe.generations == 1:
+        for step in channel.steps:
+            if not step.applies_at_start:
+                yield f"{step!r} has no effect, since one generation passes nothing on."
+    if recipe.same_start and recipe.generations == 1:
+        yield "`same_start` has no effect on one generation."
+    elif recipe.same_start and first.description.get("start") == "given":
+        yield "`same_start` has no effect: every generation starts from the given weights anyway."
+    if first.method == "theory" and channel.only_mixes:
+        idle = {"seed": recipe.seed, "same_start": recipe.same_start}
+        for name, is_set in (idle | {"population": population.size > 1}).items():
+            if is_set:
+                yield (
+                    f"`{name}` has no effect on the closed form, which draws no weights. "
+                    "Use `method='forecast'` or `method='descent'` for real networks."
+                )
+    if population.parents == population.size:
+        yield "`parents` has no effect, since that is the whole population."
+    for step in channel.steps:
+        if isinstance(step, Sample) and items and step.taught >= items:
+            yield f"`taught` has no effect, since there are only {items:,} items."
+    if items and (recipe.schedule.batch_size or 0) >= items:
+        yield f"`batch_size` has no effect, since there are only {items:,} items."

@@ -1,0 +1,102 @@
+"""The one loop: carry out a recipe on data."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from deeplinear.core.chain import Chain
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.memory import require_memory
+from deeplinear.core.progress import progress
+from deeplinear.core.run import Run
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import invalid
+from deeplinear.learners.defaults import make_schedule
+from deeplinear.learners.linear import conditions
+from deeplinear.learners.protocol import Learner, fit, prepare, with_hooks
+from deeplinear.transmission.idle_options import idle_options
+from deeplinear.transmission.randomness import CHANNEL, WEIGHTS, stream
+from deeplinear.transmission.recipe_format import is_built_in
+
+if TYPE_CHECKING:
+    from deeplinear.transmission.recipe import Recipe
+
+
+def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chain:
+    """The run or chain of `recipe`. It carries the recipe with every default worked out."""
+    if not isinstance(data, Dataset):
+        allowed = "a Dataset, such as Dataset(targets=table) or read_table(path)"
+        raise invalid("data", allowed, type(data).__name__)
+    chained = recipe.generations is not None
+    data = as_origin(data) if chained else data
+    learner, notes = prepare(recipe.learner, data, method, _why_simulate(recipe, data))
+    schedule = recipe.schedule
+    if not isinstance(schedule, Schedule):
+        schedule, more = make_schedule(
+            data, with_hooks(learner), bottleneck=chained, **vars(schedule)
+        )
+        notes += more
+    # Preparing a user's learner a second time might change it, so the recipe keeps it as given.
+    kept = learner if is_built_in(learner) else recipe.learner
+    settled = replace(recipe, learner=kept, schedule=schedule, notes=())
+    if not chained:
+        run = fit(learner, data, schedule, stream(recipe.seed, *recipe.place, WEIGHTS))
+        notes = (*recipe.notes, *notes, *idle_options(recipe, run))
+        return run.annotated(notes, seed=recipe.seed).made_by(settled, recipe.place)
+    populations = _generations(settled, learner, data, schedule)
+    first = populations[0][0]
+    description = {
+        **recipe.channel.description(),
+        "same_start": recipe.same_start,
+        "population": recipe.population.size,
+        "parents": recipe.population.parents,
+    }
+    notes = (*recipe.notes, *notes, *idle_options(recipe, first), *first.notes)
+    return Chain(populations, description, notes)
+
+
+def as_origin(data: Dataset) -> Dataset:
+    """A chain is measured on the data that it starts from, wherever that came from."""
+    if not isinstance(data, Dataset) or data.origin is data:
+        return data
+    return Dataset.of(replace(data.contents, origin=None, origin_rows=None))
+
+
+def _generations(
+    recipe: "Recipe", learner: Learner, data: Dataset, schedule: Schedule
+) -> tuple[tuple[Run, ...], ...]:
+    count, seed = recipe.generations or 1, recipe.seed
+    channel, population = recipe.channel, recipe.population
+    require_memory(
+        count * population.size * with_hooks(learner).numbers_kept(data, schedule),
+        f"A chain of {count:,} generations",
+        "Use fewer `generations`, `records` or `hidden` units.",
+    )
+    # Making a generator takes as long as a hundred steps, so a plain chain shares an unused one.
+    random_channel = not channel.keeps_modes or population.parents is not None
+    rng = stream(seed, 0, 0, CHANNEL)
+    populations: list[tuple[Run, ...]] = []
+    with progress("Generations", count * population.size) as advance:
+        for generation in range(count):
+            runs = []
+            for member in range(population.size):
+                if random_channel:
+                    rng = stream(seed, generation, member, CHANNEL)
+                if generation:
+                    lesson = channel(population.teachers(populations[-1], rng), data, rng)
+                else:
+                    lesson = channel.first_lesson(data, rng)
+                place = recipe.place_of(generation, member)
+                run = fit(learner, lesson, schedule, stream(seed, *place, WEIGHTS))
+                runs.append(run.annotated(seed=seed).made_by(recipe, place))
+                advance(1)
+            populations.append(tuple(runs))
+    return tuple(populations)
+
+
+def _why_simulate(recipe: "Recipe", data: Dataset) -> str | None:
+    """The reason why no closed form applies to the recipe, if there is one."""
+    if not recipe.channel.keeps_modes:
+        return conditions.CHANNEL
+    if data.contents.inputs is not data.origin.contents.inputs:
+        return "only some of the items are taught"
+    return conditions.BATCHES if recipe.schedule.batch_size else None
