@@ -105,7 +105,7 @@ def test_a_dataset_made_from_a_spectrum_has_it():
         ({"targets": [[1j]]}, "real numbers"),
         ({"targets": [[1, 2], [3]]}, "rows of one length"),
         ({"inputs": np.eye(3), "targets": TOY}, "3 rows and targets has 4"),
-        ({"inputs": TOY[::-1], "targets": TOY}, "name their rows differently"),
+        ({"inputs": TOY.rename(index=lambda name: name * 2), "targets": TOY}, "matched by name"),
         ({"targets": TOY, "weights": [1, -1, 1, 1]}, "weights must be 0 or more"),
         ({"targets": TOY, "output_blocks": {"a": ["flu"]}}, "Nearest: 'fly'"),
         ({"inputs": TOY}, "needs targets"),

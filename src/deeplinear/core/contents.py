@@ -1,14 +1,15 @@
 """What is known of a dataset, and the checks that users' arrays pass to become that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from deeplinear.arrays import Floats, Ints
+from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.inputs import Frame, Inputs
 from deeplinear.core.labels import Columns, Names, as_blocks, as_names, as_table
+from deeplinear.core.matching import are_placeholders, by_name, labels_of
 from deeplinear.core.moments import Moments
 from deeplinear.core.sparse import Sparse, SparseInputs, as_sparse
 from deeplinear.core.spectrum import Spectrum
@@ -16,6 +17,17 @@ from deeplinear.errors import InputError, invalid
 
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
+
+
+class Refit:
+    """Makes a dataset again from its raw rows, given which items must leave no trace in it."""
+
+    def __init__(self, without: "Callable[[Bools], Dataset]") -> None:
+        self.without = without
+
+    def __repr__(self) -> str:
+        # Sweeps hash a dataset's fields, so this must not hold an address.
+        return "Refit()"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +57,8 @@ class Contents:
     # Only for a later generation's data.
     origin: "Dataset | None" = None
     origin_rows: Ints | None = None
+    # Only for data that was centred, whitened, filled with means or cut to its top modes.
+    refit: Refit | None = None
 
     def labelled(
         self,
@@ -63,6 +77,49 @@ class Contents:
                 for level, labels in ({} if categories is None else categories).items()
             },
         )
+
+
+def in_items_order(
+    inputs: Any, targets: Any, item_names: Any, weights: Any, categories: Any, notes: list[str]
+) -> tuple[Any, Any, Any, Any]:
+    """The other arguments of `Dataset`, each in the order of the targets' rows if it has labels."""
+    if hasattr(categories, "to_frame"):
+        categories = {"category" if categories.name is None else categories.name: categories}
+    levels = {} if categories is None else dict(categories.items())
+    index = _index_of_items(targets, inputs, item_names)
+    if hasattr(item_names, "iloc"):
+        item_names = by_name(item_names, index, "item_names")
+    namings = [index] if item_names is None else [tuple(map(str, item_names)), index]
+
+    def ordered(value: Any, parameter: str) -> Any:
+        labels = labels_of(value) or ()
+        if all(map(are_placeholders, namings)) and not all(map(str.isdecimal, labels)):
+            notes.append(f"The items have no names to match, so `{parameter}` went by position.")
+        return by_name(value, namings[0], parameter, aliases=namings[1:])
+
+    return (
+        ordered(inputs, "inputs"),
+        item_names,
+        ordered(weights, "weights"),
+        {level: ordered(labels, "categories") for level, labels in levels.items()},
+    )
+
+
+def _index_of_items(targets: Any, *others: Any) -> Names:
+    """The targets' index; or, if that names nothing, the first of the others' that does."""
+    own = labels_of(targets)
+    if own is None or are_placeholders(own):
+        for labels in filter(None, map(labels_of, others)):
+            if own is None or not all(map(str.isdecimal, labels)):
+                return labels
+    return own or as_names(None, _row_count(targets), "", "item")
+
+
+def _row_count(table: Any) -> int:
+    """0 for what is no table, which is refused later with a better message."""
+    if hasattr(table, "shape"):
+        return int(next(iter(table.shape), 0))
+    return len(table) if isinstance(table, Sized) else 0
 
 
 def contents_of_rows(
@@ -87,8 +144,6 @@ def contents_of_rows(
             f"inputs has {len(x.values)} rows and targets has {count}. "
             "Both need one row for each item; transpose a table whose items are columns."
         )
-    if x is not None and x.rows and y.rows and x.rows != y.rows:
-        raise InputError("inputs and targets name their rows differently. Sort both alike.")
     for what, table in (("targets", y), ("inputs", x)):
         if table is not None and not table.values.any():
             raise InputError(
@@ -136,8 +191,16 @@ def contents_of_covariances(
     output_names: Sequence[object] | None,
 ) -> Contents:
     """Check the arguments of `Dataset.from_covariances`."""
+    if (order := labels_of(cross_covariance, "columns") or labels_of(input_covariance)) is not None:
+        for axis in ("index", "columns"):
+            input_covariance = by_name(
+                input_covariance, order, "input_covariance", "input", axis=axis
+            )
     sigma_x = as_table(input_covariance, "input_covariance").values
-    sigma_yx = as_table(cross_covariance, "cross_covariance").values
+    named = as_table(cross_covariance, "cross_covariance")
+    sigma_yx = named.values
+    input_names = named.columns if input_names is None else input_names
+    output_names = named.rows if output_names is None else output_names
     outputs, inputs = sigma_yx.shape
     if sigma_x.shape != (inputs, inputs):
         raise invalid("The shape of input_covariance", str((inputs, inputs)), sigma_x.shape)

@@ -13,12 +13,14 @@ from deeplinear.core.contents import (
     contents_of_covariances,
     contents_of_rows,
     contents_of_sparse_rows,
+    in_items_order,
     item_weights,
 )
 from deeplinear.core.decomposition import decompose
 from deeplinear.core.display import Displayed
 from deeplinear.core.inputs import Frame, Inputs
 from deeplinear.core.labels import Columns, Names, as_table, position
+from deeplinear.core.matching import by_name
 from deeplinear.core.memory import require_memory
 from deeplinear.core.moments import Moments
 from deeplinear.core.sparse import Sparse, SparseInputs, as_sparse, is_sparse, written_out
@@ -33,6 +35,9 @@ class Dataset(Displayed):
 
     A dataset is known by its rows, by its covariances (`from_covariances`) or by its spectrum
     (`from_spectrum`). Asking for more than is known raises `NotApplicableError`.
+
+    `inputs`, `weights` and `categories` that carry labels (a Series, DataFrame or dictionary) are
+    matched to the items by name, and a name that they lack is an error. Arrays go by position.
 
     Args:
         inputs: Array or DataFrame, shape (items, inputs). None gives one-hot items.
@@ -49,6 +54,14 @@ class Dataset(Displayed):
         info: Further facts, fit for JSON; they are saved with a run.
         sparse: Keep `inputs` and `targets` as SciPy sparse matrices. They are written out only
             for a learner or measure that needs them in full.
+
+    Examples:
+        >>> import pandas as pd
+        >>> import deeplinear as dl
+        >>> table = pd.DataFrame({"flies": [1, 0], "swims": [0, 1]}, index=["robin", "otter"])
+        >>> data = dl.Dataset(targets=table, weights=pd.Series({"otter": 1, "robin": 3}))
+        >>> data.item_names, data.weights.tolist()
+        (('robin', 'otter'), [0.75, 0.25])
     """
 
     def __init__(
@@ -68,6 +81,10 @@ class Dataset(Displayed):
         info: Mapping[str, Any] | None = None,
         sparse: bool = False,
     ) -> None:
+        notes = list(notes)
+        inputs, item_names, weights, categories = in_items_order(
+            inputs, targets, item_names, weights, categories, notes
+        )
         checked = contents_of_sparse_rows if sparse else contents_of_rows
         self.contents = replace(
             checked(inputs, targets, weights, item_names, input_names, output_names),
@@ -185,6 +202,11 @@ class Dataset(Displayed):
         if self.contents.inputs is not None:
             return "rows"
         return "spectrum" if self.contents.frame is None else "covariances"
+
+    @property
+    def has_features(self) -> bool:
+        """False if it was read from similarities or distances; its outputs are then coordinates."""
+        return not isinstance(self.info.get("matrix"), Mapping)
 
     @property
     def origin(self) -> "Dataset":
@@ -310,8 +332,19 @@ class Dataset(Displayed):
         self.require_rows("Looking up an item")
         return position(self.item_names, name, "item")
 
+    def in_items_order(self, values: Any, parameter: str) -> Any:
+        """A Series, DataFrame or dictionary put in the items' order; an array as it is.
+
+        Args:
+            values: Something with an entry for each item.
+            parameter: What to call it in the error about names that it lacks.
+        """
+        return by_name(values, self.item_names, parameter)
+
     def output_index(self, name: str | int) -> int:
         """The column of a feature; an unknown name raises an error that offers the nearest."""
+        if isinstance(name, str) and name not in self.output_names:
+            self.require_features("Looking up a feature")
         return position(self.output_names, name, "feature")
 
     def input_columns(self, blocks: str | Sequence[str] | None) -> Ints:
@@ -330,6 +363,14 @@ class Dataset(Displayed):
                 f"{self.known_by}. Use a dataset small enough to hold in full."
             )
 
+    def require_features(self, what: str) -> None:
+        """Raise `NotApplicableError` unless the data `has_features`; `what` needs them."""
+        if not self.has_features:
+            raise NotApplicableError(
+                f"{what} needs the items' features, and {self.name!r} gives only the "
+                f"{self.info['matrix']['kind']} of each pair of items. Use a table of features."
+            )
+
     def annotated(self, *, notes: Sequence[str] = (), name: str = "", **info: Any) -> "Dataset":
         """The same data with further notes or facts, or another name."""
         known = self.contents
@@ -343,8 +384,18 @@ class Dataset(Displayed):
         )
 
     def with_targets(self, targets: Any) -> "Dataset":
-        """A later generation's data: the same items with other targets."""
+        """A later generation's data: the same items with other targets.
+
+        A DataFrame's rows and columns are matched to the items and features by name.
+        """
         self.require_rows("Replacing the targets")
+        targets = by_name(
+            self.in_items_order(targets, "targets"),
+            self.output_names,
+            "targets",
+            "feature",
+            axis="columns",
+        )
         sparse = self.sparse and is_sparse(targets)
         values = as_sparse(targets, "targets") if sparse else as_table(targets, "targets").values
         if values.shape != (shape := (self.item_count, self.output_count)):
@@ -354,7 +405,8 @@ class Dataset(Displayed):
     def with_weights(self, weights: Any) -> "Dataset":
         """A later generation's data: the same items and targets, met at other frequencies."""
         self.require_rows("Replacing the weights")
-        return self._descendant(**self._some_rows(None, item_weights(weights, len(self.weights))))
+        shares = item_weights(self.in_items_order(weights, "weights"), len(self.weights))
+        return self._descendant(**self._some_rows(None, shares))
 
     def with_mapping(self, left: Floats, right: Floats) -> "Dataset":
         """A later generation's data, whose targets are the map `left` @ `right` of the inputs."""
@@ -409,7 +461,8 @@ class Dataset(Displayed):
         }
 
     def _descendant(self, **changes: Any) -> "Dataset":
-        unknown: dict[str, Any] = dict.fromkeys(("targets", "mapping", "moments", "spectrum"))
+        stale = ("targets", "mapping", "moments", "spectrum", "refit")
+        unknown: dict[str, Any] = dict.fromkeys(stale)
         return Dataset.of(replace(self.contents, origin=self.origin, **(unknown | changes)))
 
     @property

@@ -8,6 +8,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.matching import Names as Names
+from deeplinear.core.matching import as_pandas
 from deeplinear.errors import InputError, invalid, unknown_name
 
 Columns = Sequence[int] | Sequence[str] | Ints | slice
@@ -27,6 +28,7 @@ class Table:
 
 def as_table(table: Any, what: str) -> Table:
     """Copy an array or DataFrame; a vector becomes one column. Text and gaps are errors."""
+    table = as_pandas(table)
     if hasattr(table, "to_frame"):
         table = table.to_frame()
     if hasattr(table, "toarray"):

@@ -14,7 +14,7 @@ from deeplinear.errors import InputError
 Names = tuple[str, ...]
 
 _LONGEST_SHOWN = 50
-_LEAST_LIKENESS = 60
+_LEAST_LIKENESS = 55
 
 
 def folded(name: str) -> str:
@@ -108,6 +108,18 @@ def _by_loose_spelling(names: Iterable[str]) -> dict[str, list[str]]:
     return groups
 
 
+def as_pandas(value: Any) -> Any:
+    """A DataArray as a Series or DataFrame; anything else as it is."""
+    return value.to_pandas() if hasattr(value, "dims") and value.ndim in (1, 2) else value
+
+
+def labels_of(value: Any, axis: str = "index") -> Names | None:
+    """The labels along an axis of a Series, DataFrame or DataArray; None for a plain array."""
+    value = as_pandas(value)
+    labelled = hasattr(value, "iloc") and hasattr(value, axis)
+    return tuple(map(str, getattr(value, axis))) if labelled else None
+
+
 def by_name(
     value: Any,
     names: Sequence[str],
@@ -120,7 +132,8 @@ def by_name(
     """An argument put in the order of `names`, if it has labels; else the argument as it is.
 
     Series, DataFrames, DataArrays and dictionaries have labels. Labels beyond `names` are passed
-    over. Row numbers in rising order, as pandas gives by default, name nothing.
+    over. Row numbers in rising order, as pandas gives by default, name nothing; and where `names`
+    themselves are only placeholders, position is all there is to go by.
 
     Args:
         value: The user's argument.
@@ -133,8 +146,7 @@ def by_name(
     Raises:
         InputError: Some names have no label, or a label repeats.
     """
-    if hasattr(value, "dims") and hasattr(value, "to_pandas") and value.ndim in (1, 2):
-        value = value.to_pandas()
+    value = as_pandas(value)
     if isinstance(value, Mapping):
         labels: Any = list(value)
     elif hasattr(value, "iloc") and hasattr(value, axis):
@@ -162,7 +174,11 @@ def _order(labels: Any, namings: list[Sequence[str]], parameter: str, kind: str)
                 raise InputError(f"`{parameter}` has the {kind} {text!r} twice. Keep one of them.")
             seen.add(text)
         return best.places
-    if _only_counts(labels) and (texts[-1:] == (str(len(texts) - 1),) or (best.places < 0).all()):
+    counts = _only_counts(labels)
+    if counts and texts[-1:] == (str(len(texts) - 1),):
+        return None
+    unnamed = all(map(are_placeholders, namings)) and not isinstance(labels, list)
+    if (counts or unnamed) and (best.places < 0).all():
         return None
     raise InputError(
         f"`{parameter}` is matched by name, and lacks the {kind}{'s' * (len(best.missing) > 1)} "
@@ -176,3 +192,11 @@ def _only_counts(labels: Any) -> bool:
     if isinstance(labels, list):
         return False
     return labels.dtype.kind in "iu" and labels.name is None and labels.is_monotonic_increasing
+
+
+def are_placeholders(names: Sequence[str]) -> bool:
+    """Whether these only number things that were given no names, as in item0, item1, …."""
+    stem = names[0][:-1] if len(names) else ""
+    return stem in ("", "item", "x", "y") and all(
+        name == f"{stem}{number}" for number, name in enumerate(names)
+    )

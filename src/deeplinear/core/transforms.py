@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,26 +10,53 @@ from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.dataset import Contents, Dataset
 from deeplinear.core.inputs import Inputs
 from deeplinear.core.moments import Moments
+from deeplinear.core.refitting import fitted
 from deeplinear.core.sparse import is_sparse
 from deeplinear.errors import InputError
 
 
 def center(data: Dataset) -> Dataset:
-    """Subtract the weighted mean over items from each input and each target."""
+    """Subtract the weighted mean over items from each input and each target.
+
+    Args:
+        data: A dataset with rows.
+
+    Returns:
+        A dataset of its own. If items are later held out, the means are taken again without them.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.center(dl.Dataset(targets=[[1.0], [3.0]])).targets.tolist()
+        [[-1.0], [1.0]]
+    """
     data.require_rows("Centring")
     inputs, targets = (rows - data.weights @ rows for rows in (data.inputs, data.targets))
     for what, before, after in (("input", data.inputs, inputs), ("target", data.targets, targets)):
         if np.abs(after).max() <= 1e-13 * np.abs(before).max():
             raise InputError(f"Every {what} is constant, so centring leaves nothing to learn.")
-    return Dataset.of(_with_rows(data, inputs, targets))
+    return fitted(with_rows(data, inputs, targets), center, data)
 
 
 def whiten(data: Dataset) -> Dataset:
-    """Multiply the inputs by Σx^(−1/2), which aligns any data and keeps the inputs' names."""
+    """Multiply the inputs by Σx^(−1/2), which aligns any data and keeps the inputs' names.
+
+    Args:
+        data: A dataset with rows.
+
+    Returns:
+        A dataset whose Σx is the identity on the span of its inputs. If items are later held out,
+        Σx is taken again without them.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.Dataset([[1, 0], [1, 1], [0, 2]], [[1], [2], [3]])
+        >>> dl.whiten(data).input_covariance.diagonal().round(6).tolist()
+        [1.0, 1.0]
+    """
     data.require_rows("Whitening")
     frame = data.frame
     inputs = frame.leave(frame.enter(data.inputs) / np.sqrt(frame.variances))
-    return Dataset.of(_with_rows(data, inputs, data.targets))
+    return fitted(with_rows(data, inputs, data.targets), whiten, data)
 
 
 def select(
@@ -36,23 +64,33 @@ def select(
     inputs: str | Sequence[str] | None = None,
     outputs: str | Sequence[str] | None = None,
 ) -> Dataset:
-    """A dataset of its own from the named input and output blocks; None keeps them all."""
+    """A dataset of its own from some blocks of inputs and outputs.
+
+    Args:
+        data: A dataset with rows.
+        inputs: The names of the input blocks to keep; None keeps every input.
+        outputs: The same for the outputs.
+
+    Returns:
+        The same items, with those columns alone.
+    """
     data.require_rows("Selecting blocks")
     ins, outs = data.input_columns(inputs), data.output_columns(outputs)
     if not len(ins) or not len(outs):
         raise InputError("The selected blocks must hold at least one input and one output.")
-    return Dataset.of(
-        replace(
-            _with_rows(data, data.inputs[:, ins], data.targets[:, outs]),
-            input_count=len(ins),
-            output_count=len(outs),
-            input_names=tuple(data.input_names[column] for column in ins),
-            output_names=tuple(data.output_names[column] for column in outs),
-            input_blocks=_renumbered(data.input_blocks, ins),
-            output_blocks=_renumbered(data.output_blocks, outs),
-            info={},
-        )
+    cut = replace(
+        with_rows(data, data.inputs[:, ins], data.targets[:, outs]),
+        input_count=len(ins),
+        output_count=len(outs),
+        input_names=tuple(data.input_names[column] for column in ins),
+        output_names=tuple(data.output_names[column] for column in outs),
+        input_blocks=_renumbered(data.input_blocks, ins),
+        output_blocks=_renumbered(data.output_blocks, outs),
+        info={key: value for key, value in data.info.items() if key == "matrix"},
     )
+    if data.contents.refit is None:
+        return Dataset.of(cut)
+    return fitted(cut, partial(select, inputs=inputs, outputs=outputs), data)
 
 
 def blend(parts: Sequence[Dataset], shares: Sequence[float]) -> Dataset:
@@ -100,16 +138,18 @@ def _targets_for(wanted: Dataset, part: Dataset) -> Floats:
     raise InputError("Datasets can be blended only if they hold the same items.")
 
 
-def _with_rows(data: Dataset, inputs: Floats, targets: Floats) -> Contents:
+def with_rows(data: Dataset, inputs: Floats | None, targets: Floats) -> Contents:
+    """The contents of `data` with other numbers in its rows; `inputs` is None if one-hot."""
     return replace(
         data.contents,
-        inputs=Inputs(frozen(inputs), data.weights),
+        inputs=Inputs(None if inputs is None else frozen(inputs), data.weights),
         targets=frozen(targets),
         mapping=None,
         moments=None,
         spectrum=None,
         origin=None,
         origin_rows=None,
+        refit=None,
         # The family's formulas describe the rows as they were.
         info={key: value for key, value in data.info.items() if key != "family"},
     )

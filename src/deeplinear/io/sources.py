@@ -27,6 +27,16 @@ def read_data(source: str | os.PathLike[str], *, top: int | None = None, **optio
         top: Keep only this many of the strongest modes (see `top_modes`). A long table or a
             sparse .npz file is then never written out in full.
         **options: Those of `read_table`; or, with `targets`, those of `read_tall`.
+
+    Returns:
+        The dataset.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.read_data("examples/living_things.csv", top=3).spectrum.rank
+        3
+        >>> dl.read_data("compositional:nx=3,ny=2").item_count
+        8
     """
     if top is not None:
         whole_number("top", top)
@@ -94,7 +104,7 @@ def _read_file(source: str | os.PathLike[str], sparse: bool, options: dict[str, 
     if tall:
         return read_tall(source, **options)
     # Whitened one-hot items are no longer one-hot, so they have to be written out.
-    if sparse and not options.get("whiten"):
+    if sparse and not options.get("whiten") and options.get("matrix", "features") == "features":
         from deeplinear.io.tables.top_modes import read_sparse
 
         reading = {key: value for key, value in options.items() if key != "center"}

@@ -70,6 +70,23 @@ class TableOptions:
     weight: Annotated[
         str | None, _option("--weight", "COL", "The column of how often each item occurs.")
     ] = None
+    weight_log: Annotated[
+        str | None,
+        _option("--weight-log", "BASE", "That column holds logarithms to this base: 10, 2 or e."),
+    ] = None
+    weight_power: Annotated[
+        float | None, _option("--weight-power", "P", "Raise the frequencies to this power.")
+    ] = None
+    join: Annotated[
+        list[str] | None,
+        _option(
+            "--join", "FILE", "Add a file's columns, by item name. Repeat, or quote a pattern."
+        ),
+    ] = None
+    matrix: Annotated[
+        str | None,
+        _option("--matrix", "features|similarity|distance", "What the table's numbers are."),
+    ] = None
     categories: Annotated[
         list[str] | None, _option("--categories", "COLS", "Columns of labels, not features.")
     ] = None
@@ -91,7 +108,7 @@ class TableOptions:
         bool, _option("--transpose", None, "The file has a column for each item.")
     ] = False
     variable: Annotated[
-        str | None, _option("--variable", "NAME", "The matrix in a .mat or .npz file.")
+        str | None, _option("--variable", "NAME", "The table in a file that holds several.")
     ] = None
     item_names: Annotated[
         str | None, _option("--item-names", "FILES", "The items' names, one a line.")

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -109,6 +109,11 @@ class Cells:
         places = np.zeros(len(first), dtype=np.int64)
         places[distinct] = numbers
         return places[codes], tuple(texts[place] for place in spellings)
+
+    def only(self, rows: Bools) -> "Cells":
+        """The same table with only the marked rows."""
+        grid = replace(self.grid, codes=self.grid.codes[rows], lines=self.lines[rows])
+        return replace(self, grid=grid)
 
     def where(self, row: int, name: Column | None = None) -> str:
         """A row or cell for a message, such as "zoo.csv, line 7, column 'legs'"."""

@@ -73,7 +73,7 @@ def _with_frames(value: Any) -> Any:
     if hasattr(value, "dims") and value.ndim == 2:
         return value.to_pandas()
     if np.ma.isMaskedArray(value) and value.dtype.kind in "biuf":
-        return value.astype(float).filled(np.nan)
+        return np.ma.filled(value.astype(float), np.nan)
     return value
 
 

@@ -98,6 +98,7 @@ def read_rdms(raw: bytes, source: str, variable: str | None) -> Grid:
             pairs = file["dissimilarities"]
             require_room(source, len(pairs), 2 * pairs.shape[1], 8)
             stack = [squareform(row, checks=False) for row in pairs[:]]
+            measure = str(file.attrs.get("dissimilarity_measure"))
             patterns = file["pattern_descriptors"]
             # Other descriptors, such as a category, do not tell the patterns apart.
             labels = [
@@ -110,7 +111,13 @@ def read_rdms(raw: bytes, source: str, variable: str | None) -> Grid:
             f"{source} is an HDF5 file, but not one of rsatoolbox's dissimilarity matrices. "
             "Save the table as CSV, Parquet or .npz."
         ) from None
+    notes = []
+    if "squared" in measure.lower() or measure == "crossnobis":
+        stack = [np.sqrt(np.maximum(matrix, 0)) for matrix in stack]
+        notes.append(
+            f"{source} holds squares ({measure}), so their roots were taken, or 0 if below."
+        )
     arrays = {f"rdm({number})": matrix for number, matrix in enumerate(stack, 1)}
     if names := next((names for names in labels if len(set(names)) == len(names)), None):
         arrays |= dict.fromkeys(("items", "columns"), np.array(names))
-    return grid_of_variables(arrays, source, variable, [])
+    return grid_of_variables(arrays, source, variable, notes)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from deeplinear.core.matching import first_few
+from deeplinear.core.matching import by_name, first_few, labels_of
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Selection
 from deeplinear.io.files_read import note_read
@@ -41,6 +41,8 @@ def open_tall(
         if has_columns and _names_columns(given):
             return named(given, dropped, what)
         if not _is_path(given):
+            if (items := labels_of(source)) is not None:
+                given = by_name(given, items, "weight" if what == "weights" else what)
             return Shards([ArrayStream(given, f"the array of {what}")])
         whole = _open_shards(_find_shards(given), None, what)
         if whole.names and whole.width > 1:

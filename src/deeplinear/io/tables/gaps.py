@@ -1,36 +1,100 @@
 """What to do about cells without a value."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Bools, Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.refitting import fitted
+from deeplinear.core.transforms import with_rows
 from deeplinear.errors import InputError
 from deeplinear.io.cells.reader import Cells
 
 
-def fill_gaps(
+@dataclass(frozen=True, eq=False)
+class MeanFill:
+    """What went into the means that fill some columns, so that items can be taken out of them.
+
+    The matrices, dense or sparse, have a row for each item and a column for each of `columns`.
+
+    Attributes:
+        side: "inputs" or "targets".
+        columns: Where the columns stand on that side.
+        totals: The sum of the item's own values.
+        counts: How many values that is.
+        shares: How many times the mean is in the item's cell.
+    """
+
+    side: str
+    columns: Sequence[int]
+    totals: Any
+    counts: Any
+    shares: Any
+
+    def change(self, seen: Bools) -> Any:
+        """What each cell gains when the means are those of the `seen` items, and not of all."""
+        return self.shares * (self._means(seen) - self._means(np.ones_like(seen)))
+
+    def _means(self, seen: Bools) -> Any:
+        chosen = seen.astype(np.float64)
+        return chosen @ self.totals / np.maximum(chosen @ self.counts, 1)
+
+
+def with_means_of_seen_items(data: Dataset, fills: Sequence[MeanFill]) -> Dataset:
+    """`data`, whose gaps were filled from all items, filled from those with a weight above 0."""
+    if not fills:
+        return data
+    contents, seen = data.contents, data.weights > 0
+    if not seen.all():
+        targets, inputs = data.targets.copy(), None if data.one_hot else data.inputs.copy()
+        for fill in fills:
+            values: Any = inputs if fill.side == "inputs" else targets
+            change = fill.change(seen)
+            values[:, fill.columns] += change.toarray() if hasattr(change, "toarray") else change
+        contents = with_rows(data, inputs, targets)
+    return fitted(contents, partial(with_means_of_seen_items, fills=fills), data)
+
+
+def read_with_gaps(
     cells: Cells,
     columns: Sequence[int],
-    values: Floats,
     missing: str | None,
     notes: list[str],
-    item: int | None = None,
-) -> None:
-    """Fill the NaNs among the `values` of `columns` with 0 or their column's mean, or refuse."""
+    item: int | None,
+    cure: str = "",
+) -> Floats:
+    """The values of `columns`. Gaps stay NaN if `missing` says how to fill them, or are refused."""
+    values = cells.block(columns, cure)
+    gaps = np.isnan(values)
+    if missing is None and gaps.any():
+        if cells.grid.codes[:, columns][gaps].any() or (values[~gaps] != 1).any():
+            raise gap_error(cells, columns, values, item)
+        notes.append("The table marks only what is present, so blank cells count as 0.")
+        values[gaps] = 0
+    return values
+
+
+def fill_missing(
+    values: Floats, missing: str | None, notes: list[str], side: str, columns: Sequence[int]
+) -> list[MeanFill]:
+    """Fill the NaNs among `values` with 0 or their column's mean. The last two are `MeanFill`'s."""
     gaps = np.isnan(values)
     if not gaps.any():
-        return
-    if missing is None:
-        if not cells.grid.codes[:, columns][gaps].any() and (values[~gaps] == 1).all():
-            notes.append("The table marks only what is present, so blank cells count as 0.")
-            values[gaps] = 0
-            return
-        raise gap_error(cells, columns, values, item)
-    means = np.nansum(values, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
-    np.copyto(values, means if missing == "mean" else 0.0, where=gaps)
+        return []
     filler = "their column's mean" if missing == "mean" else "0"
     notes.append(f"Missing cells ({gaps.sum():,} of {gaps.size:,}) were filled with {filler}.")
+    values[gaps] = 0
+    if missing != "mean":
+        return []
+    some = gaps.any(axis=0)
+    places = np.asarray(columns)[some].tolist()
+    fill = MeanFill(side, places, values[:, some], ~gaps[:, some], gaps[:, some])
+    np.copyto(values, values.sum(axis=0) / np.maximum((~gaps).sum(axis=0), 1), where=gaps)
+    return [fill]
 
 
 def gap_error(cells: Cells, columns: Sequence[int], values: Floats, item: int | None) -> InputError:

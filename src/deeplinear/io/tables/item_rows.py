@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,8 +18,8 @@ from deeplinear.io.cells.numerals import MARK
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.formats.grid import SMALLER
 from deeplinear.io.tables import roles
-from deeplinear.io.tables.gaps import fill_gaps
-from deeplinear.io.tables.long import read_weights
+from deeplinear.io.tables.gaps import MeanFill, fill_missing, read_with_gaps
+from deeplinear.io.tables.weights import Weighting
 
 _TEXT_CURE = "If the column is no feature, give it to `drop`, `categories` or `item`."
 
@@ -44,6 +44,7 @@ class Rows:
     names: Sequence[str] | None
     weights: Floats | None
     categories: dict[str, Sequence[str]]
+    fills: list[MeanFill]
 
 
 def assign_parts(
@@ -132,22 +133,23 @@ def wide_dataset(
     *,
     missing: str | None,
     repeats: str,
+    weighting: Weighting,
     item_names: NameList | None,
     feature_names: NameList | None,
     input_names: NameList | None,
-) -> Dataset:
-    """The dataset that `cells` hold, given each column's part."""
+) -> tuple[Dataset, list[MeanFill]]:
+    """The dataset that `cells` hold, given each column's part; and the means that fill it."""
     size = len(cells) * (len(parts.features) + len(parts.inputs))
     require_memory(3.0 * size, f"Reading {cells.source}", SMALLER)
-    targets = cells.block(parts.features, _TEXT_CURE)
-    fill_gaps(cells, parts.features, targets, missing, notes, parts.item)
+    targets = read_with_gaps(cells, parts.features, missing, notes, parts.item, _TEXT_CURE)
+    fills = fill_missing(targets, missing, notes, "targets", range(len(parts.features)))
     outputs = [cells.header[column] for column in parts.features]
     if feature_names is not None:
         outputs = read_names(feature_names, len(outputs), "feature_names", "features", notes)
     if twice := repeated(outputs):
         notes.append(f"Features that share a name were kept, and numbered: {first_few(twice)}.")
     notes += _note_outsized_features(targets, outputs)
-    inputs, ins, blocks = _read_inputs(cells, parts, missing, notes)
+    inputs, ins, blocks = _read_inputs(cells, parts, missing, notes, fills)
     if input_names is not None:
         ins = read_names(input_names, len(ins), "input_names", "inputs (`inputs`)", notes)
     names: Sequence[str] | None = None
@@ -161,8 +163,9 @@ def wide_dataset(
         targets,
         inputs,
         names,
-        None if parts.weight is None else read_weights(cells, parts.weight),
+        None if parts.weight is None else weighting.read(cells, parts.weight),
         {cells.header[column]: cells.column(column) for column in parts.categories},
+        fills,
     )
     if repeats != "keep":
         rows = _merge_repeats(rows, repeats, notes)
@@ -177,7 +180,7 @@ def wide_dataset(
         )
     elif twice := repeated(rows.names):
         notes.append(f"Repeated items were kept as rows of their own: {first_few(twice)}.")
-    return Dataset(
+    data = Dataset(
         rows.inputs,
         rows.targets,
         item_names=rows.names,
@@ -189,6 +192,7 @@ def wide_dataset(
         name=cells.name,
         notes=notes,
     )
+    return data, rows.fills
 
 
 def _note_outsized_features(targets: Floats, names: Sequence[str]) -> list[str]:
@@ -223,15 +227,14 @@ def _is_sparse_code(inputs: Floats) -> bool:
 
 
 def _read_inputs(
-    cells: Cells, parts: Parts, missing: str | None, notes: list[str]
+    cells: Cells, parts: Parts, missing: str | None, notes: list[str], fills: list[MeanFill]
 ) -> tuple[Floats | None, list[str], dict[str, slice]]:
     """The inputs, their names, and a block for each column of text, which becomes one-hot."""
     if not parts.inputs:
         return None, [], {}
     texts = roles.text_columns(cells, parts.inputs)
     numeric = [column for column in parts.inputs if column not in texts]
-    values = cells.block(numeric)
-    fill_gaps(cells, numeric, values, missing, notes, parts.item)
+    values = read_with_gaps(cells, numeric, missing, notes, parts.item)
     numbers = dict(zip(numeric, values.T, strict=True))
     pieces, blocks = [], {}
     names: list[str] = []
@@ -247,7 +250,9 @@ def _read_inputs(
         blocks[heading] = slice(len(names), len(names) + len(levels))
         names += [f"{heading}={level}" for level in levels]
         notes.append(f"{heading!r} became {len(levels):,} inputs, one for each of its values.")
-    return np.column_stack(pieces).astype(np.float64), names, blocks
+    inputs = np.column_stack(pieces).astype(np.float64)
+    fills += fill_missing(inputs, missing, notes, "inputs", range(len(names)))
+    return inputs, names, blocks
 
 
 def _merge_repeats(rows: Rows, how: str, notes: list[str]) -> Rows:
@@ -264,15 +269,27 @@ def _merge_repeats(rows: Rows, how: str, notes: list[str]) -> Rows:
     )
     groups: Ints = np.array([seen.setdefault(key, len(seen)) for key in keys])
     first = np.unique(groups, return_index=True)[1]
-    targets = np.zeros((len(first), rows.targets.shape[1]))
-    np.add.at(targets, groups, rows.targets)
-    if how == "mean":
-        targets /= np.bincount(groups)[:, None]
+
+    def merged(values: Any, how: str) -> Floats:
+        sums = np.zeros((len(first), values.shape[1]))
+        np.add.at(sums, groups, values)
+        return sums / np.bincount(groups)[:, None] if how == "mean" else sums
+
+    fills = [
+        replace(
+            fill,
+            totals=merged(fill.totals, "sum"),
+            counts=merged(fill.counts, "sum"),
+            shares=merged(fill.shares, how if fill.side == "targets" else "mean"),
+        )
+        for fill in rows.fills
+    ]
     notes.append(f"The {len(groups):,} rows became {len(first):,} items, each its rows' {how}.")
     return Rows(
-        targets,
+        merged(rows.targets, how),
         None if rows.inputs is None else rows.inputs[first],
         None if rows.names is None else [rows.names[row] for row in first],
         None if rows.weights is None else np.bincount(groups, rows.weights).astype(np.float64),
         {level: [labels[row] for row in first] for level, labels in rows.categories.items()},
+        fills,
     )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -111,8 +111,7 @@ class Joined:
         for cells in self.files:
             used = np.array([name not in unused for name in cells.column(self.key)])
             if used.any():
-                grid = replace(cells.grid, codes=cells.grid.codes[used], lines=cells.lines[used])
-                parts.append(replace(cells, grid=grid))
+                parts.append(cells.only(used))
         return parts
 
     def _for_items(self, values: list[Any], column: str, gap: Any) -> list[Any]:

@@ -1,12 +1,13 @@
 """Read a table with a row for each pair of an item and a feature."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from deeplinear.arrays import Floats, Ints
+from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Names
 from deeplinear.core.matching import first_few, folded
@@ -15,8 +16,11 @@ from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.headers import heads_items
 from deeplinear.io.cells.reader import Cells, read_cells
-from deeplinear.io.tables.gaps import gap_error
+from deeplinear.io.tables.gaps import MeanFill, gap_error, with_means_of_seen_items
+from deeplinear.io.tables.joined_columns import divide_columns
 from deeplinear.io.tables.roles import text_columns
+from deeplinear.io.tables.similarities import note_if_pairwise
+from deeplinear.io.tables.weights import Weighting
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,7 @@ class LongTable:
     Attributes:
         matrix: A float64 `scipy.sparse.csr_array`, shape (items, features).
         weights: How often each item occurs, if a column says so.
+        fills: The means, of all the items, that stand in `matrix` for missing amounts.
     """
 
     matrix: Any
@@ -35,6 +40,7 @@ class LongTable:
     categories: dict[str, Names]
     name: str
     notes: tuple[str, ...]
+    fills: Sequence[MeanFill] = ()
 
     def dataset(self) -> Dataset:
         """The table written out in full, with one-hot items."""
@@ -44,7 +50,7 @@ class LongTable:
             f"A table of {items:,} items and {features:,} features",
             "Keep fewer items or features, or ask only for the leading modes (`top`).",
         )
-        return Dataset(
+        data = Dataset(
             targets=self.matrix,
             item_names=self.item_names,
             output_names=self.feature_names,
@@ -53,6 +59,7 @@ class LongTable:
             name=self.name,
             notes=self.notes,
         )
+        return with_means_of_seen_items(data, self.fills)
 
 
 def read_long(
@@ -62,8 +69,12 @@ def read_long(
     item: Column | None = None,
     value: Column | None = None,
     weight: Column | None = None,
+    weight_log: float | str | None = None,
+    weight_power: float | None = None,
     categories: Selection = (),
+    join: Any = None,
     missing: str | None = None,
+    matrix: str | None = None,
     **file_options: Any,
 ) -> LongTable:
     """Read a long table without writing out its zeros.
@@ -74,19 +85,25 @@ def read_long(
         item: The column of items' names. Defaults to the only other column of text.
         value: The column of amounts, summed over repeated pairs. Without it, a pair counts as 1.
         weight: The column that says how often each item occurs.
+        weight_log: As in `read_table`.
+        weight_power: As in `read_table`.
         categories: Columns that label each item.
+        join: Files that hold `weight` or `categories`, as in `read_table`.
         missing: "zero", or "mean" (of the feature's other amounts), for missing amounts.
+        matrix: "features" omits the note on a table that has the same names on both sides.
         **file_options: Passed to `read_cells`.
     """
     from scipy.sparse import coo_array
 
+    weighting = Weighting.of(weight, weight_log, weight_power)
     if missing is not None:
         missing = one_of("missing", missing.strip().lower(), ("zero", "mean"))
     cells = read_cells(source, **file_options)
     notes = list(cells.notes)
+    own, requested = divide_columns(cells, join, weight=weight, categories=categories)
     feature = cells.index(feature)
-    value, weight = (None if name is None else cells.index(name) for name in (value, weight))
-    labels = cells.indices(categories)
+    value, weight = (None if name is None else cells.index(name) for name in (value, own["weight"]))
+    labels = cells.indices(own["categories"])
     item = (
         _item_column(cells, {feature, value, weight, *labels})
         if item is None
@@ -96,40 +113,42 @@ def read_long(
         raise InputError("`item`, `feature` and `value` must name different columns.")
     rows, item_names = _read_name_column(cells, item, notes)
     columns, feature_names = _read_name_column(cells, feature, notes)
+    if matrix is None:
+        notes += note_if_pairwise(item_names, feature_names, cells.source)
+
+    def summed(amounts: Any) -> Any:
+        shape = (len(item_names), len(feature_names))
+        return coo_array((amounts, (rows, columns)), shape=shape, dtype=np.float64).tocsr()
+
+    fills = []
     if value is None:
         amounts = np.ones(len(cells))
         _note_unused_amounts(cells, {item, feature, weight, *labels}, notes)
     else:
-        amounts = _amounts(cells, value, item, columns, missing, notes)
-    shape = (len(item_names), len(feature_names))
-    matrix = coo_array((amounts, (rows, columns)), shape=shape).tocsr()
-    if repeats := len(cells) - matrix.nnz:
+        amounts, gaps = _read_amounts(cells, value, item, columns, missing, notes)
+        if missing == "mean" and gaps.any():
+            parts = map(summed, (np.where(gaps, 0, amounts), ~gaps, gaps))
+            fills.append(MeanFill("targets", range(len(feature_names)), *parts))
+    table = summed(amounts)
+    if repeats := len(cells) - table.nnz:
         fate = "Each pair counts once" if value is None else "Their values were summed"
         notes.append(f"Rows that repeat an earlier pair of item and feature: {repeats:,}. {fate}.")
     if value is None:
-        matrix.data[:] = 1
-    matrix.eliminate_zeros()
+        table.data[:] = 1
+    table.eliminate_zeros()
     first = np.unique(rows, return_index=True)[1]
-    weights, levels = None, {}
+    joined = requested.for_items(item_names, missing, notes)
+    weights, levels = joined.weights(weighting), {}
     if weight is not None:
-        weights = _of_each_item(cells, weight, read_weights(cells, weight), rows, first)
+        weights = _of_each_item(cells, weight, weighting.read(cells, weight), rows, first)
     for column in labels:
         places, names = cells.levels(column)
         places = _of_each_item(cells, column, places, rows, first)
         levels[cells.header[column]] = tuple(names[place] for place in places)
-    return LongTable(matrix, item_names, feature_names, weights, levels, cells.name, tuple(notes))
-
-
-def read_weights(cells: Cells, column: int) -> Floats:
-    """A column of item frequencies."""
-    weights = cells.numbers(column)
-    if weights.min() < 0 or not weights.any():
-        row = int(np.argmin(weights))
-        raise InputError(
-            f"{cells.where(row, column)}, has {cells.text(row, column)}. "
-            "The values of `weight` must be 0 or more, and not all 0."
-        )
-    return weights
+    levels |= joined.categories()
+    return LongTable(
+        table, item_names, feature_names, weights, levels, cells.name, tuple(notes), fills
+    )
 
 
 def _item_column(cells: Cells, taken: set[int | None]) -> int:
@@ -171,9 +190,10 @@ def _note_unused_amounts(cells: Cells, taken: set[int | None], notes: list[str])
         )
 
 
-def _amounts(
+def _read_amounts(
     cells: Cells, column: int, item: int, features: Ints, missing: str | None, notes: list[str]
-) -> Floats:
+) -> tuple[Floats, Bools]:
+    """A column's amounts, and which of them had to be filled in."""
     block = cells.block([column])
     amounts = block[:, 0]
     gaps = np.isnan(amounts)
@@ -186,7 +206,7 @@ def _amounts(
             amounts[gaps] = means[features[gaps]]
         filler = "their feature's mean" if missing == "mean" else "0"
         notes.append(f"Missing values ({gaps.sum():,} of {gaps.size:,}) were filled with {filler}.")
-    return amounts
+    return amounts, gaps
 
 
 def _of_each_item(cells: Cells, column: int, values: Any, items: Ints, first: Ints) -> Any:

@@ -7,10 +7,20 @@ from deeplinear.core import transforms
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.columns import Column, Selection
-from deeplinear.io.cells.name_lists import NameList
-from deeplinear.io.cells.reader import read_cells
-from deeplinear.io.tables.item_rows import assign_parts, wide_dataset
+from deeplinear.io.cells.name_lists import NameList, read_names
+from deeplinear.io.cells.reader import Cells, read_cells
+from deeplinear.io.tables.gaps import MeanFill, with_means_of_seen_items
+from deeplinear.io.tables.item_rows import Parts, assign_parts, wide_dataset
+from deeplinear.io.tables.joined_columns import divide_columns
 from deeplinear.io.tables.long import LongTable, read_long
+from deeplinear.io.tables.pairwise import read_pairs
+from deeplinear.io.tables.similarities import (
+    MATRICES,
+    note_if_pairwise,
+    note_if_symmetric,
+    similarity_dataset,
+)
+from deeplinear.io.tables.weights import Weighting
 
 __all__ = ["LongTable", "read_long", "read_table"]
 
@@ -23,7 +33,11 @@ def read_table(
     drop: Selection = (),
     inputs: Selection = (),
     weight: Column | None = None,
+    weight_log: float | str | None = None,
+    weight_power: float | None = None,
     categories: Selection = (),
+    join: Any = None,
+    matrix: str | None = None,
     feature: Column | None = None,
     value: Column | None = None,
     missing: str | None = None,
@@ -52,14 +66,25 @@ def read_table(
     a range "A:C". Without a header, columns are named by number from 1, as in "1-12".
 
     Args:
-        source: A pandas DataFrame, or the path of a text file, workbook, Parquet, .mat or .npz.
+        source: A pandas DataFrame, or the path of a text file, a workbook, or a file of Parquet,
+            MATLAB, NumPy, R, SPSS or rsatoolbox.
         item: The column of items' names, or False if there is none. Found if not given.
         columns: The features' columns. Defaults to all that have no other part.
         drop: Columns to leave out.
         inputs: Columns to use as inputs, instead of one-hot items. Text becomes one-hot.
         weight: The column that says how often each item occurs.
+        weight_log: That column holds logarithms to this base (a number, or "e"), to be undone.
+        weight_power: Raise the frequencies to this power: 0.5 flattens them, −1 turns ranks into
+            Zipf's law.
         categories: Columns of labels, which are not features.
-        feature: In a long table, the column of features' names.
+        join: Further files, patterns or DataFrames, whose rows are matched to the items by name.
+            `weight`, `categories`, `inputs` and `columns` may name their columns. Files with the
+            same columns are stacked.
+        matrix: "features" (the default), or "similarity" or "distance" for a square matrix or a
+            list of pairs. Similarities K are taken as inner products, so λ = √(K's eigenvalues)/P
+            for P items. Distances D give K = −½·J·(D∘D)·J, with J the centring matrix.
+        feature: In a long table, the column of features' names; in a list of pairs, of the second
+            item's.
         value: In a long table, the amounts, summed over repeated pairs. Without it, presence.
         missing: Fill missing cells with "zero" or their feature's "mean". Else they are errors.
         repeats: "keep", "sum" or "mean": what to do with rows of the same name and inputs.
@@ -70,7 +95,7 @@ def read_table(
         feature_names: The same for the features.
         input_names: The same for the inputs.
         sheet: A sheet's name, or its position from 0. Defaults to the first with a table.
-        variable: The matrix in a .mat or .npz file, or "INPUTS,TARGETS".
+        variable: The table in a file that holds several, or "INPUTS,TARGETS".
         encoding: The text's encoding, such as "cp1252".
         delimiter: One character, or "comma", "semicolon", "tab" or "space".
         decimal: "." or ",": which of them is the decimal mark in a number such as 1,234.
@@ -78,9 +103,20 @@ def read_table(
         skip: How many lines stand above the table.
         na: Further words or numbers that mark a missing value.
 
+    Returns:
+        The dataset, named after the file.
+
     Raises:
         InputError: The file is unreadable or ambiguous. The message names what settles it.
         TooLargeError: The table is past the size limits, or would not fit in memory.
+
+    Examples:
+        >>> import pandas as pd
+        >>> import deeplinear as dl
+        >>> table = pd.DataFrame({"animal": ["robin", "otter"], "flies": [1, 0], "swims": [0, 1]})
+        >>> counts = pd.DataFrame({"word": ["Otter", "Robin"], "log2": [0, 2]})
+        >>> dl.read_table(table, join=counts, weight="log2", weight_log=2).weights.tolist()
+        [0.8, 0.2]
     """
     file_options: dict[str, Any] = {
         "sheet": sheet,
@@ -96,61 +132,137 @@ def read_table(
     if missing is not None:
         missing = one_of("missing", str(missing).strip().lower(), ("zero", "mean"))
     repeats = one_of("repeats", str(repeats).strip().lower(), ("keep", "sum", "mean"))
-    if feature is not None:
-        _refuse_for_long(
+    if matrix is not None:
+        matrix = one_of("matrix", str(matrix).strip().lower(), MATRICES)
+    weighting = Weighting.of(weight, weight_log, weight_power)
+    for_item_rows = {
+        "inputs": inputs,
+        "repeats": None if repeats == "keep" else repeats,
+        "feature_names": feature_names,
+        "input_names": input_names,
+    }
+    pairwise = matrix in ("similarity", "distance")
+    if feature is not None and not pairwise:
+        _refuse_options(
+            "is for tables with a row for each item. With `feature`, only the columns that you "
+            "name are read; leave it out.",
             columns=columns,
             drop=drop,
-            inputs=inputs,
             no_item=item is False or None,
-            repeats=None if repeats == "keep" else repeats,
             item_names=item_names,
-            feature_names=feature_names,
-            input_names=input_names,
+            **for_item_rows,
         )
-        data = read_long(
+        table = read_long(
             source,
             item=item,
             feature=feature,
             value=value,
             weight=weight,
+            weight_log=weight_log,
+            weight_power=weight_power,
             categories=categories,
+            join=join,
             missing=missing,
+            matrix=matrix,
             **file_options,
-        ).dataset()
+        )
+        return _transformed(table.dataset(), center, whiten)
+    if pairwise:
+        _refuse_options(
+            f"is for tables of features. With `matrix={matrix!r}`, leave it out.",
+            columns=columns,
+            **for_item_rows,
+        )
     elif value is not None:
         raise InputError("`value` is for long tables: also name the features' column, `feature`.")
+    cells = read_cells(source, **file_options)
+    notes = list(cells.notes)
+    fills: list[MeanFill] = []
+    own, requested = divide_columns(
+        cells, join, columns=columns, drop=drop, inputs=inputs, weight=weight, categories=categories
+    )
+    if pairwise:
+        named = {"item": item, "other": feature, "value": value}
+        data = _of_pairs(cells, str(matrix), named, own, weighting, missing, item_names, notes)
     else:
-        cells = read_cells(source, **file_options)
-        notes = list(cells.notes)
-        parts = assign_parts(
-            cells,
-            notes,
-            item=item,
-            columns=columns,
-            drop=drop,
-            inputs=inputs,
-            weight=weight,
-            categories=categories,
-        )
-        data = wide_dataset(
-            cells,
-            parts,
-            notes,
-            missing=missing,
-            repeats=repeats,
-            item_names=item_names,
-            feature_names=feature_names,
-            input_names=input_names,
-        )
-    if center:
-        data = transforms.center(data)
+        parts = assign_parts(cells, notes, item=item, **own)
+        doubts = [] if matrix is not None else _note_if_square(cells, parts)
+        try:
+            data, fills = wide_dataset(
+                cells,
+                parts,
+                notes,
+                missing=missing,
+                repeats=repeats,
+                weighting=weighting,
+                item_names=item_names,
+                feature_names=feature_names,
+                input_names=input_names,
+            )
+        except InputError as error:
+            # One triangle of a matrix would otherwise be known only by its blanks.
+            raise InputError(" ".join([str(error), *doubts])) from None
+        if matrix is None and data.one_hot:
+            data = data.annotated(notes=doubts or note_if_symmetric(data.targets, cells.source))
+    if requested.stacks:
+        data = requested.for_items(data.item_names, missing, []).added_to(data, weighting, fills)
+    return _transformed(with_means_of_seen_items(data, fills), center, whiten)
+
+
+def _transformed(data: Dataset, center: bool, whiten: bool) -> Dataset:
+    data = transforms.center(data) if center else data
     return transforms.whiten(data) if whiten else data
 
 
-def _refuse_for_long(**settings: Any) -> None:
+def _refuse_options(reason: str, **settings: Any) -> None:
     for name, setting in settings.items():
         if setting is not None and not (hasattr(setting, "__len__") and len(setting) == 0):
-            raise InputError(
-                f"`{name}` is for tables with a row for each item. With "
-                "`feature`, only the columns that you name are read; leave it out."
-            )
+            raise InputError(f"`{name}` {reason}")
+
+
+def _note_if_square(cells: Cells, parts: Parts) -> list[str]:
+    if parts.item is None or parts.inputs or len(cells) != len(parts.features):
+        return []
+    headings = [cells.header[column] for column in parts.features]
+    return note_if_pairwise(cells.column(parts.item), headings, cells.source)
+
+
+def _of_pairs(
+    cells: Cells,
+    kind: str,
+    named: dict[str, Any],
+    own: dict[str, Any],
+    weighting: Weighting,
+    missing: str | None,
+    item_names: NameList | None,
+    notes: list[str],
+) -> Dataset:
+    """The dataset of a table of similarities or distances, with any weights and labels in it."""
+    weight = [] if own["weight"] is None else [cells.index(own["weight"])]
+    labels = cells.indices(own["categories"])
+    taken = {*weight, *labels, *cells.indices(own["drop"])}
+    free = [column for column in range(len(cells.header)) if column not in taken]
+    places = {
+        part: None if name is None or name is False else cells.index(name)
+        for part, name in named.items()
+    }
+    pairs = read_pairs(cells, free, notes, **places)
+    if (weight or labels) and not pairs.by_row:
+        raise InputError(
+            f"The rows of {cells.source} are not its items, so it cannot hold their `weight` or "
+            "`categories`. Put those in a file of their own, and `join` it."
+        )
+    names: Sequence[str] | None = pairs.names
+    if item_names is not None:
+        names = read_names(item_names, len(pairs.values), "item_names", "items", notes)
+    data = similarity_dataset(pairs.values, names, kind, missing, cells.source, notes)
+    return Dataset(
+        targets=data.targets,
+        item_names=data.item_names,
+        output_names=data.output_names,
+        weights=weighting.read(cells, weight[0]) if weight else None,
+        categories={cells.header[column]: cells.column(column) for column in labels},
+        name=cells.name,
+        notes=data.notes,
+        info=data.info,
+    )

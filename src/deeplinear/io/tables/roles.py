@@ -40,6 +40,12 @@ def text_columns(cells: Cells, columns: list[int]) -> list[int]:
     return found
 
 
+def share_of_names_in_common(cells: Cells, first: int, second: int) -> float:
+    """How far two columns name the same things, as those of a list of pairs do; from 0 to 1."""
+    one, other = (set(cells.levels(column)[1]) for column in (first, second))
+    return len(one & other) / max(len(one), len(other))
+
+
 def find_item_column(cells: Cells, free: list[int], notes: list[str]) -> int | None:
     """The column among `free` that names the items, if any does."""
     if not free:
@@ -125,6 +131,13 @@ def _stands_out(cells: Cells, free: list[int]) -> bool:
 def require_wide(cells: Cells, item: int | None, features: list[int], guessed: bool) -> None:
     """Refuse a long or transposed table, and columns of text among the features."""
     texts = text_columns(cells, features)
+    if item is not None and texts and share_of_names_in_common(cells, item, texts[0]) >= 0.5:
+        raise InputError(
+            f"In {cells.source}, {cells.header[item]!r} and {cells.header[texts[0]]!r} name the "
+            "same things, as in a list of pairs of items. If so, give `matrix='similarity'` or "
+            "`matrix='distance'`. For a long table of features, give `item` and `feature`. To "
+            f"leave the column out, give `drop={cells.header[texts[0]]!r}`.{_WORDS_CURE}"
+        )
     if item is not None and (feature := _long_feature(cells, item, features, texts, guessed)) >= 0:
         raise _long_table_error(cells, item, feature, features, texts, guessed)
     if texts:

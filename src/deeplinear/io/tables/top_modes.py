@@ -3,6 +3,7 @@
 import os
 import zipfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,14 @@ from scipy import sparse
 from scipy.linalg import eigh
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 
-from deeplinear.arrays import Floats, frozen
+from deeplinear.arrays import Bools, Floats, frozen
+from deeplinear.core.contents import Refit
 from deeplinear.core.dataset import Contents, Dataset, item_weights
 from deeplinear.core.inputs import ROUNDING, Inputs
 from deeplinear.core.labels import LARGEST_ENTRY, as_names
 from deeplinear.core.memory import require_memory
 from deeplinear.core.moments import Moments
+from deeplinear.core.refitting import fitted
 from deeplinear.core.spectrum import TIE
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
 from deeplinear.io.files_read import note_read
@@ -42,6 +45,12 @@ def top_modes(table: Any, count: int, *, center: bool = False) -> Dataset:
     Returns:
         A dataset with a note on what was left out. `info["top"]` has `modes` (how many were
         kept), `left_out` (the share of Σλ² in the others) and `next_lambda` (the largest of them).
+        If items are later held out, the modes are found again without them.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.top_modes(dl.read_table("examples/living_things.csv"), 2).info["top"]["modes"]
+        2
     """
     count = whole_number("top", count)
     if sparse.issparse(table):
@@ -85,8 +94,14 @@ def _as_long_table(matrix: Any, name: str) -> LongTable:
     return LongTable(matrix, *names, None, {}, name, ())
 
 
-def _of_sparse(table: LongTable, count: int, center: bool) -> Dataset:
+def _of_sparse(table: LongTable, count: int, center: bool, unseen: Bools | None = None) -> Dataset:
+    """The sparse table cut down, but for the `unseen` items, which lose their weight instead."""
+    if unseen is not None:
+        weights = np.where(unseen, 0.0, item_weights(table.weights, len(unseen)))
+        table = replace(table, weights=weights)
     rows, (items, features) = table.matrix, table.matrix.shape
+    if table.weights is not None and not table.weights.all():
+        rows = sum((fill.change(table.weights > 0) for fill in table.fills), rows).tocsr()
     if not rows.nnz:
         raise InputError("Every target is zero, so there is nothing to learn.")
     if (largest := float(np.abs(rows.data).max())) > LARGEST_ENTRY:
@@ -123,7 +138,12 @@ def _of_sparse(table: LongTable, count: int, center: bool) -> Dataset:
         notes=table.notes,
         inputs=Inputs(None, weights),
         mapping=(frozen(vectors), frozen((rows @ vectors - mean @ vectors).T.copy())),
+        refit=Refit(partial(_of_sparse, table, count, center)),
     )
+    if unseen is not None:
+        targets = Dataset.of(contents).targets.copy()
+        targets[weights == 0] = rows[np.flatnonzero(weights == 0)].toarray() - mean
+        contents = replace(contents, mapping=None, targets=frozen(targets))
     return _with_what_is_left_out(contents, values, count, total)
 
 
@@ -140,10 +160,12 @@ def _of_dataset(data: Dataset, count: int) -> Dataset:
     parts: dict[str, Any] = dict.fromkeys(
         ("targets", "mapping", "moments", "spectrum", "origin", "origin_rows")
     )
-    if data.one_hot:
+    if data.one_hot and data.weights.all():
         parts["mapping"] = frozen(vectors), frozen(vectors.T @ data.targets.T)
     elif data.known_by == "rows":
-        parts["targets"] = frozen(data.targets @ vectors @ vectors.T)
+        # Items that are never taught keep their true targets, to be scored against.
+        cut = data.targets @ vectors @ vectors.T
+        parts["targets"] = frozen(np.where(data.weights[:, None] > 0, cut, data.targets))
     else:
         kept = vectors.T @ cross
         power = float(np.vdot(kept, kept / data.frame.variances))
@@ -151,6 +173,8 @@ def _of_dataset(data: Dataset, count: int) -> Dataset:
     # The family's formulas describe all of its modes.
     info = {key: value for key, value in data.info.items() if key != "family"}
     contents = replace(data.contents, info=info, **parts)
+    if data.known_by == "rows":
+        contents = fitted(contents, partial(_of_dataset, count=count), data).contents
     return _with_what_is_left_out(
         contents, values, count, float(np.einsum("ij,ij->", cross, cross))
     )

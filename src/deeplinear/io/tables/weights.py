@@ -1,0 +1,80 @@
+"""Turn a column of frequencies, or of their logarithms, into items' weights."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.core.labels import LARGEST_ENTRY
+from deeplinear.errors import InputError, invalid
+from deeplinear.io.cells.reader import Cells
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """An item's weight is f^`power`, where its cell holds f, or its logarithm to the `base`."""
+
+    base: float | None = None
+    power: float = 1.0
+
+    @classmethod
+    def of(cls, weight: Any, weight_log: float | str | None, weight_power: Any) -> "Weighting":
+        """Check the readers' arguments."""
+        for parameter, given in (("weight_log", weight_log), ("weight_power", weight_power)):
+            if given is not None and weight is None:
+                raise InputError(
+                    f"`{parameter}` describes a column of frequencies. Name it with `weight`."
+                )
+        base, power = _as_number(weight_log), _as_number(weight_power)
+        if base is not None and not 1 < base < math.inf:
+            raise invalid("weight_log", "the logarithms' base, such as 10, 2 or e", weight_log)
+        if power is not None and not math.isfinite(power):
+            raise invalid("weight_power", "a finite number", weight_power)
+        return cls(base, 1.0 if power is None else power)
+
+    def read(self, cells: Cells, column: int) -> Floats:
+        """The weights in a column that has no gaps."""
+        return self.weights(cells.numbers(column), lambda row: cells.where(row, column))
+
+    def weights(self, values: Floats, where: Callable[[int], str]) -> Floats:
+        """The weights of a column's `values`. NaN stays NaN; `where` names a row's cell."""
+
+        def refuse(wrong: Any, cure: str) -> None:
+            if wrong.any():
+                row = int(np.argmax(wrong))
+                raise InputError(f"{where(row)}, has {values[row]:g}. {cure}")
+
+        if self.base is None:
+            refuse(
+                values < 0,
+                "The values of `weight` must be 0 or more. "
+                "If they are logarithms, give their base with `weight_log`.",
+            )
+            refuse((values == 0) & (self.power < 0), "A negative `weight_power` needs more than 0.")
+        with np.errstate(over="ignore"):
+            weights = (
+                values**self.power if self.base is None else self.base ** (values * self.power)
+            )
+        refuse(
+            weights > LARGEST_ENTRY,
+            f"Its weight would be above {LARGEST_ENTRY:g}. "
+            "If the column holds counts, leave out `weight_log` or lower `weight_power`.",
+        )
+        weights[np.isnan(values)] = np.nan
+        if not (weights > 0).any():
+            refuse(weights == 0, "The values of `weight` must not all be 0.")
+        return weights
+
+
+def _as_number(given: Any) -> float | None:
+    """None for None, and NaN for what is no number."""
+    if given is None or isinstance(given, bool) or not isinstance(given, Real | str):
+        return None if given is None else math.nan
+    try:
+        return math.e if str(given).strip().lower() == "e" else float(given)
+    except ValueError:
+        return math.nan
