@@ -9,6 +9,7 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --doctest-modules src
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
