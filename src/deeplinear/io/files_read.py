@@ -38,7 +38,8 @@ def was_read(path: str | os.PathLike[str]) -> bool:
 
 def require_unread(path: str | os.PathLike[str]) -> None:
     """Refuse a place to write that is a file which was read."""
-    if (identity := _identity(path)) in _read:
+    # A path such as new/../data.csv leads to the file only once the writer has made its folders.
+    if (identity := _identity(os.path.realpath(Path(path).expanduser()))) in _read:
         read = _read[identity]
         alias = "" if read == Path(path).expanduser().absolute() else f" (as {read})"
         raise InputError(

@@ -23,7 +23,7 @@ def contents(folder="."):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("out", ["mine.csv", "here/../mine.csv", "soft.csv", "hard.csv", "here"])
+@pytest.mark.parametrize("out", ["mine.csv", "new/../mine.csv", "soft.csv", "hard.csv", "here"])
 def test_data_is_not_replaced_under_any_name_even_by_force(cli, mine, out):
     Path("here").mkdir()
     Path("here/modes.csv").symlink_to(mine.absolute())
