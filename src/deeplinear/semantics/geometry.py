@@ -84,7 +84,7 @@ def compare_behaviour(run: Run, *, epoch: int | None = None, layer: int = 1) -> 
         conditions above hold, `square_law`: ‖(Σh)²/(Pδ) − Σŷ‖/‖Σŷ‖. The rest is missing.
     """
     hidden, outputs = (_patterns(run, of, epoch, layer) for of in ("hidden", "output"))
-    pairs = np.triu_indices(len(hidden), 1)
+    pairs = ~np.tri(len(hidden), dtype=bool)
     distances = np.sqrt([squared_distances(patterns)[pairs] for patterns in (hidden, outputs)])
     keys = ("correlation", "square_law", "squared_norm", "least_squared_norm", "imbalance")
     found = dict.fromkeys(keys, np.nan)
@@ -101,8 +101,11 @@ def compare_behaviour(run: Run, *, epoch: int | None = None, layer: int = 1) -> 
         variances = data.frame.variances
         even = all(np.ptp(v) <= 1e-9 * v.max() for v in (variances, data.weights))
         if len(layers) == 2 and even:
+            # Both sides lie in the span of these columns, which may be far fewer than the items.
+            triangle = np.linalg.qr(np.hstack([hidden, outputs]), mode="r")
+            hidden, outputs = np.hsplit(triangle, [hidden.shape[1]])
             inner = hidden @ hidden.T
-            square = inner @ inner / (len(inner) * variances[0])
+            square = inner @ inner / (len(pairs) * variances[0])
             found["square_law"] = _difference(square, outputs @ outputs.T)
     return pd.Series(found, dtype=float)
 
@@ -161,7 +164,7 @@ def save_dissimilarities(matrices: "xr.DataArray", path: str | os.PathLike[str])
     count, items, _ = matrices.shape
     names = np.array(matrices["item"].to_numpy(), dtype=h5py.string_dtype())
     with atomic(path) as temporary, h5py.File(temporary, "w", libver="v108") as file:
-        file["dissimilarities"] = matrices.to_numpy()[:, *np.triu_indices(items, 1)]
+        file["dissimilarities"] = matrices.to_numpy()[:, ~np.tri(items, dtype=bool)]
         file.attrs["dissimilarity_measure"] = matrices.attrs["metric"]
         file.create_group("descriptors").attrs["of"] = matrices.attrs["of"]
         file["rdm_descriptors/index"] = np.arange(count)

@@ -119,8 +119,11 @@ def squared_distances(rows: Floats, others: Floats | None = None) -> Floats:
     rows = rows - centre
     others = rows if others is None else others - centre
     sizes = np.sum(rows**2, axis=1)[:, None] + np.sum(others**2, axis=1)
-    squares = sizes - 2 * rows @ others.T
-    return np.where(squares > 1e-13 * sizes, squares, 0.0)
+    squares: Floats = (-2 * rows) @ others.T
+    squares += sizes
+    sizes *= 1e-13
+    squares[squares <= sizes] = 0
+    return squares
 
 
 def _embedded(snapshots: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
@@ -162,11 +165,14 @@ def _embedded(snapshots: Floats, rng: np.random.Generator) -> tuple[Floats, floa
 
 def _placed(points: Floats, landmarks: Floats, plane: Floats) -> Floats:
     """The least-stress places of `points` among landmarks that stay put (Guttman's iteration)."""
+    from scipy.spatial.distance import cdist
+
     distances = np.sqrt(squared_distances(points, landmarks))
     spots = plane[distances.argmin(axis=1)]
     for _ in range(30):
-        apart = np.hypot(spots[:, :1] - plane[:, 0], spots[:, 1:] - plane[:, 1])
-        pulls = np.divide(distances, apart, out=np.zeros_like(apart), where=apart > 0)
+        apart = cdist(spots, plane)
+        apart[apart == 0] = np.inf
+        pulls = distances / apart
         pushes = spots * pulls.sum(axis=1, keepdims=True) - pulls @ plane
         spots = plane.mean(axis=0) + pushes / len(plane)
     return np.asarray(spots)

@@ -12,6 +12,7 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.memory import require_memory
 from deeplinear.core.run import Run
+from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.measures.stages import crossing_times
 from deeplinear.semantics.ages import final_factors, require_run, resolving_epochs, visiting
 from deeplinear.semantics.hidden import activity, as_activity, squared_distances
@@ -199,7 +200,14 @@ def _timed_tree(source: "Run | xr.DataArray", items: Named | None, layer: int) -
     names, final = [names[row] for row in rows], (last if settled is None else settled)[rows]
 
     tree = _Tree.by_ward(final, names)
-    sizes, ends = np.array([tree.sizes(each[rows]) for each in snapshots]), tree.sizes(final)
+    if isinstance(source, TheoryRun):
+        # Its units are the modes, whose contrasts only grow.
+        loadings = source.data.origin.project(source.data.spectrum.input_vectors)[rows]
+        growth = source.curves(rate * np.array(epochs)) ** (2 * layer / source.settings["depth"])
+        sizes = growth @ (tree.contrasts(loadings) ** 2).T
+    else:
+        sizes = np.array([tree.sizes(each[rows]) for each in snapshots])
+    ends = tree.sizes(final)
     goals = ends / 2 if settled is not None else (np.minimum(sizes[0], ends) + ends) / 2
     # Only rounding sets such branches apart.
     goals[ends <= 1e-11 * np.sum(final**2, axis=1).max()] = np.nan
