@@ -25,6 +25,7 @@ FIELDS = {
         "develop": "How do the items' representations draw apart?",
         "typicality": "Which items are typical of each category?",
         "induce": "How far does a new property spread?",
+        "score": "Does the model predict people's judgements?",
     },
     "Iterated learning: what survives": {
         "iterate": "What survives the generations?",

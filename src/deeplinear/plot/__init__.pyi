@@ -2,6 +2,7 @@ from .blocks import block_norms as block_norms
 from .comparison import bayesian_chain as bayesian_chain
 from .comparison import three_chains as three_chains
 from .development import belief as belief
+from .development import damage as damage
 from .development import projection as projection
 from .development import trajectories as trajectories
 from .digits import mnist_scores as mnist_scores
@@ -14,6 +15,7 @@ from .plans import plan_window as plan_window
 from .regions import bottleneck_map as bottleneck_map
 from .replays import replay_chains as replay_chains
 from .replays import replay_errors as replay_errors
+from .scoring import scores as scores
 from .style import save as save
 from .sweeps import sweep_figure as sweep_figure
 from .sweeps import sweep_lines as sweep_lines

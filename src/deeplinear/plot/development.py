@@ -1,5 +1,6 @@
-"""Figures of semantic development: hidden paths, single beliefs and induction."""
+"""Figures of semantic development: hidden paths, single beliefs, induction and damage."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,9 +12,11 @@ from matplotlib.axes import Axes
 from deeplinear import semantics
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid
-from deeplinear.plot.style import COLORS, GREY, axes, plain, styled
+from deeplinear.plot.style import COLORS, GREY, axes, lettered, panels, plain, styled
+from deeplinear.semantics.lesions import GROUPS
+from deeplinear.semantics.naming import places
 
-_MOST_NAMES, _MOST_SHARES = 24, 5
+_MOST_NAMES, _MOST_SHARES, _MOST_PATHS = 24, 5, 600
 
 
 @styled
@@ -27,7 +30,8 @@ def trajectories(
     """Each item's path through hidden space, from the hollow dot to its own.
 
     Args:
-        source: A run, or the result of `semantics.trajectories`.
+        source: A run, or the result of `semantics.trajectories`. Of a run's items at most 600
+            are drawn, spread evenly by name.
         groups: A label for each item; items with one label share a colour. For a run, the finest
             of its category levels that has no more labels than there are colours.
         names: Write the items' names; of more than 24, those furthest out in each direction.
@@ -37,7 +41,11 @@ def trajectories(
         levels = sorted(source.data.origin.categories.values(), key=lambda labels: len(set(labels)))
         fitting = [labels for labels in levels if len(set(labels)) <= len(COLORS)]
         groups = fitting[-1] if groups is None and fitting else groups
-    paths = source if "axis" in getattr(source, "dims", ()) else semantics.trajectories(source)
+    count = len(source.data.origin.item_names) if isinstance(source, Run) else 0
+    if isinstance(source, Run) and count > _MOST_PATHS:
+        paths, groups = _some_paths(source, groups)
+    else:
+        paths = source if "axis" in getattr(source, "dims", ()) else semantics.trajectories(source)
     assert isinstance(paths, xr.DataArray)
     items = [str(name) for name in paths["item"].to_numpy()]
     groups = items if groups is None else groups
@@ -51,6 +59,8 @@ def trajectories(
         color = GREY if many and len(colors) > len(COLORS) else colors[group]
         ax.plot(*values[:, number].T, "o-", color=color, markevery=[-1], **look)
     ax.set(xticks=[], yticks=[], xlabel="MDS 1", ylabel="MDS 2")
+    if count > len(items):
+        ax.set_title(f"{len(items):,} of the {count:,} items")
     ax.set_aspect("equal", adjustable="datalim")
     ax.plot(*values[0].mean(axis=0), "o", color="black", markerfacecolor="white")
     if names:
@@ -59,6 +69,19 @@ def trajectories(
         ax.update_datalim([values.min(axis=(0, 1)) - room, values.max(axis=(0, 1)) + room])
         _name_ends(ax, values[-1], items)
     return ax
+
+
+def _some_paths(
+    run: Run, groups: Sequence[str] | None
+) -> tuple[xr.DataArray, Sequence[str] | None]:
+    """The paths and groups of as many items as one figure can show."""
+    names = run.data.origin.item_names
+    distinct = sorted(set(names))
+    shown = distinct[:: math.ceil(len(distinct) / _MOST_PATHS)]
+    if groups is not None and len(groups) == len(names):
+        labels = list(groups)
+        groups = [labels[row] for row in places(names, shown, "item")]
+    return semantics.trajectories(run, items=shown), groups
 
 
 def _name_ends(ax: Axes, ends: np.ndarray, items: Sequence[str]) -> None:
@@ -126,6 +149,32 @@ def projection(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.set_title(plain(table.attrs.get("title", ""), 60))
     ax.legend(loc="upper left", bbox_to_anchor=(1.0, 1.02))
     return ax
+
+
+@styled
+def damage(found: semantics.Damage, *, ax: Sequence[Axes] | None = None) -> list[Axes]:
+    """What damage leaves of specific, middling and general features.
+
+    Args:
+        found: The result of `semantics.damage`.
+        ax: Two axes to draw in.
+
+    Returns:
+        The axes of fidelity, and of the facts kept.
+    """
+    if not isinstance(found, semantics.Damage):
+        raise invalid("found", "the result of semantics.damage", type(found).__name__)
+    drawn = panels(ax, 1, 2, (5.6, 2.6), sharey=True)
+    table = found.summary[found.summary["of"] == "feature"]
+    amount = "Share of units removed" if found.kind == "units" else "Noise ÷ size of the weights"
+    titles = {"fidelity": "Cosine with the intact outputs", "kept": "Share of facts kept"}
+    for panel, (measure, title) in zip(drawn, titles.items(), strict=True):
+        for group, own in table.groupby("group", sort=False):
+            color = COLORS[GROUPS.index(group)]
+            panel.plot(own["amount"], own[measure], "o-", color=color, label=f"{group} features")
+        panel.set(xlabel=amount, ylim=(0, 1.03), title=title)
+    drawn[0].legend(loc="lower left")
+    return lettered(drawn)
 
 
 def _curves(ax: Axes, table: pd.DataFrame, **look: Any) -> None:

@@ -1,5 +1,6 @@
 """What a learner knows of its items at each age (Saxe, McClelland and Ganguli, 2019)."""
 
+from deeplinear.io.tables.raters import Raters, read_raters
 from deeplinear.semantics.coherence import categories, levels
 from deeplinear.semantics.detection import recovery, recovery_curve
 from deeplinear.semantics.geometry import (
@@ -13,31 +14,44 @@ from deeplinear.semantics.hidden import representations, trajectories
 from deeplinear.semantics.illusory import belief, illusions
 from deeplinear.semantics.induction import project_feature, project_item
 from deeplinear.semantics.inheritance import inherited_illusions
+from deeplinear.semantics.lesions import Damage, damage
 from deeplinear.semantics.prototypes import ModeTypicality, Typicality, mode_typicality, typicality
+from deeplinear.semantics.scoring import Scores, score
 from deeplinear.semantics.splitting import split_epochs, splits
+from deeplinear.semantics.tidy import long_table
 from deeplinear.semantics.timing import acquisition, deep_and_shallow, learning_times
+from deeplinear.semantics.uncertainty import Uncertainty, bootstrap
 
 __all__ = [
+    "Damage",
     "ModeTypicality",
+    "Raters",
+    "Scores",
     "Typicality",
+    "Uncertainty",
     "acquisition",
     "belief",
+    "bootstrap",
     "categories",
     "compare_behaviour",
     "compare_seeds",
+    "damage",
     "deep_and_shallow",
     "dissimilarities",
     "illusions",
     "inherited_illusions",
     "learning_times",
     "levels",
+    "long_table",
     "mode_typicality",
     "project_feature",
     "project_item",
+    "read_raters",
     "recovery",
     "recovery_curve",
     "representations",
     "save_dissimilarities",
+    "score",
     "similarity",
     "split_epochs",
     "splits",

@@ -99,23 +99,21 @@ def typicality(
         epoch: The age of the run; its last by default.
     """
     data, table = known_table(source, epoch, "Typicality")
-    members = members_of(data, category)
-    others = None if against is None else members_of(data, against)
-    contrast = unit_contrast(len(table), members, others)
+    contrast = contrast_of(data, category, against)
     direction = contrast @ table
     if (size := float(np.linalg.norm(direction))) <= 1e-12 * np.linalg.norm(table):
         raise NotApplicableError(
             "The category's members have the same mean features as the contrast set, so it has no "
             "prototype. Choose other members, another contrast or a later epoch."
         )
-    scores = (table - table.mean(axis=0)) @ direction / size**2
+    scores = typicality_scores(table, contrast)
     items = pd.DataFrame(
         {"typicality": scores, "member": contrast > 0}, pd.Index(data.item_names, name="item")
     )
     spectrum = data.spectrum
     labels = pd.Index([spectrum.label(group) for group in spectrum.groups], name="mode")
     return Typicality(
-        category if isinstance(category, str) else ", ".join(sorted(items.index[members])),
+        category if isinstance(category, str) else ", ".join(sorted(items.index[contrast > 0])),
         items.iloc[ranked(scores, data.item_names)],
         _by_size(direction / size, data.output_names, "feature", "prototype"),
         size / len(table),
@@ -211,6 +209,19 @@ def members_of(data: Dataset, category: Named) -> Ints:
             return places(data.item_names, category, "item")
     labels = sorted(label for _, label in known if label)
     raise unknown_name("category or item", category, [*labels, *data.item_names])
+
+
+def contrast_of(data: Dataset, category: Named, against: Named | None) -> Floats:
+    """The unit contrast of a named category with the set `against`, or with all other items."""
+    members = members_of(data, category)
+    others = None if against is None else members_of(data, against)
+    return unit_contrast(len(data.item_names), members, others)
+
+
+def typicality_scores(table: Floats, contrast: Floats) -> Floats:
+    """ȲᵀYc/‖Yc‖² for each item; missing if the contrast has no features."""
+    direction = contrast @ table
+    return np.asarray((table - table.mean(axis=0)) @ direction / (direction @ direction or np.nan))
 
 
 def unit_contrast(count: int, members: Ints, others: Ints | None = None) -> Floats:

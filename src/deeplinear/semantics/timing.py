@@ -91,6 +91,20 @@ def acquisition(run: Run, *, criterion: float = 0.5) -> pd.DataFrame:
     data = ages.require_run(run, "Ages of acquisition").data.origin
     if positive_number("criterion", criterion) >= 1:
         raise invalid("criterion", "above 0 and below 1", criterion)
+    times, shares = acquisition_times(run, criterion)
+    names = [*data.item_names, *data.output_names]
+    kinds = ["item"] * len(data.item_names) + ["feature"] * len(data.output_names)
+    epochs = times / run.schedule.rate
+    table = pd.DataFrame(
+        {"kind": kinds, "name": names, "time": times, "epoch": epochs, "final": shares}
+    )
+    table = table.iloc[ranked(-times, names)]
+    return table.sort_values("kind", ascending=False, kind="stable", ignore_index=True)
+
+
+def acquisition_times(run: Run, criterion: float) -> tuple[Floats, Floats]:
+    """The times and last shares of `acquisition`, for the items in order and then the features."""
+    data = run.data.origin
 
     def of_modes(loadings: Floats, vectors: Floats) -> Floats:
         return np.vstack([loadings**2, vectors**2 * (data.weights @ loadings**2)])
@@ -102,15 +116,7 @@ def acquisition(run: Run, *, criterion: float = 0.5) -> pd.DataFrame:
 
         return sums
 
-    times, shares = times_to_learn(run, of_modes, of_outputs, criterion)
-    names = [*data.item_names, *data.output_names]
-    kinds = ["item"] * len(data.item_names) + ["feature"] * len(data.output_names)
-    epochs = times / run.schedule.rate
-    table = pd.DataFrame(
-        {"kind": kinds, "name": names, "time": times, "epoch": epochs, "final": shares}
-    )
-    table = table.iloc[ranked(-times, names)]
-    return table.sort_values("kind", ascending=False, kind="stable", ignore_index=True)
+    return times_to_learn(run, of_modes, of_outputs, criterion)
 
 
 def times_to_learn(

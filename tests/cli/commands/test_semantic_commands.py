@@ -68,6 +68,7 @@ def test_induce(cli):
     assert sorted(path.name for path in Path("new").glob("[!.]*")) == [
         "induction.csv",
         "induction.png",
+        "induction_long.csv",
     ]
 
 

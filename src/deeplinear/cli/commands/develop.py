@@ -1,5 +1,6 @@
 """`deeplinear develop`."""
 
+import math
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
@@ -7,18 +8,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from deeplinear.cli.options.groups import numbers
 from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
 from deeplinear.cli.options.output import OutputOptions, csv_product
 from deeplinear.cli.options.source import SourceOptions
 from deeplinear.cli.printing import semantics as sections
 from deeplinear.cli.printing.console import cell_text, note, print_frame, print_json, say
+from deeplinear.cli.printing.flags import call_flag
 from deeplinear.cli.printing.results import print_header
-from deeplinear.errors import NotApplicableError, TooLargeError, whole_number
+from deeplinear.errors import InputError, NotApplicableError, TooLargeError, whole_number
+from deeplinear.io.writing import write_csv
 
 if TYPE_CHECKING:
     from deeplinear.core.run import Run
 
 _KEPT_ILLUSIONS, _NAMES_IN_GROUP, _MATRICES = 1000, 4, 10
+# Over all ages. More would take longer to write than the whole analysis does.
+_PAIRS_IN_H5, _PAIRS_IN_CSV = 10_000_000, 500_000
 
 
 def develop(
@@ -34,12 +40,23 @@ def develop(
         int | None,
         typer.Option(help="Also simulate so many seeds, and compare their similarities."),
     ] = None,
+    damage: Annotated[
+        str | None,
+        typer.Option(help="Also damage the network: which knowledge goes?", metavar="units|noise"),
+    ] = None,
+    amounts: Annotated[
+        str | None,
+        typer.Option(help="Shares of units to remove, or sizes of noise.", metavar="NUMBERS"),
+    ] = None,
     show: sections.Show = 8,
 ) -> None:
     """In what order do items split, and when is each item, feature and category learned?"""
     from deeplinear import semantics
 
     show = whole_number("--show", show)
+    if amounts is not None and damage is None:
+        raise InputError("--amounts says how much damage. Also give --damage units or noise.")
+    call_flag("kind", "--damage")
     run = sections.run_of(source, reader, learner, training)
     data = run.data.origin
     items = None if about is None else sections.names_in(about, data.item_names)
@@ -55,20 +72,32 @@ def develop(
     tables |= sections.category_tables(run)
     if seeds is not None:
         tables["seeds"] = semantics.compare_seeds(run, seeds=seeds)
+    lesions = None
+    if damage is not None:
+        lesions = semantics.damage(
+            run, damage.strip().lower(), amounts=numbers("--amounts", amounts), seed=run.seed or 0
+        )
+        tables["damage"] = lesions.summary
+        tables |= {"damaged_features": lesions.features, "damaged_items": lesions.items}
     products = {f"{name}.csv": csv_product(table.copy) for name, table in tables.items()}
     products = {"acquisition.csv": products["acquisition.csv"]} | products
+    products["strengths_long.csv"] = lambda path: write_csv(semantics.long_table(run), path)
     try:
         tables |= {"splits": semantics.splits(run), "behaviour": semantics.compare_behaviour(run)}
         products |= _hidden_products(run, tables["splits"], output)
     except (NotApplicableError, TooLargeError) as error:
         note([f"Splits and hidden paths are left out. {error}"])
     if len(illusions):
-        products[output.figure("illusion")] = _figure(
+        products[output.figure("illusion")] = sections.figure_product(
             lambda plot: plot.belief(semantics.belief(run, *_cell(run, illusions.iloc[0])))
         )
+    if lesions is not None:
+        products[output.figure("damage")] = sections.figure_product(lambda p: p.damage(lesions))
     if not output.as_json:
         print_header(run)
         _print(tables, show)
+        if lesions is not None:
+            sections.print_damage(lesions, show)
     files = output.write(f"develop-{data.name}", products)
     if output.as_json:
         if "behaviour" in tables:
@@ -92,31 +121,43 @@ def _cell(run: "Run", illusion: Any) -> tuple[int, int]:
     )
 
 
-def _figure(draw: Callable[[Any], Any]) -> Callable[[Path], Any]:
-    def write(path: Path) -> None:
-        from deeplinear import plot
-
-        plot.save(draw(plot), path)
-
-    return write
-
-
 def _hidden_products(
     run: "Run", splits: Any, output: OutputOptions
 ) -> dict[str, Callable[[Path], Any]]:
     from deeplinear import semantics
-    from deeplinear.semantics.ages import chosen_epochs
-
-    def matrices(path: Path) -> None:
-        epochs = chosen_epochs(run, None, _MATRICES)
-        semantics.save_dissimilarities(semantics.dissimilarities(run, epochs=epochs), path)
 
     groups = [" | ".join("; ".join(group) for group in row) for row in splits["groups"]]
-    return {
+    pairs = max(math.comb(len(run.data.origin.item_names), 2), 1)
+
+    def matrices(most_pairs: int) -> Any:
+        return semantics.dissimilarities(run, epochs=_ages(run, most_pairs // pairs))
+
+    def long_pairs(path: Path) -> None:
+        write_csv(semantics.long_table(matrices(_PAIRS_IN_CSV)), path)
+
+    products = {
         "splits.csv": csv_product(lambda: splits.assign(groups=groups)),
-        output.figure("trajectories"): _figure(lambda plot: plot.trajectories(run)),
-        "dissimilarities.h5": matrices,
+        "splits_long.csv": csv_product(lambda: semantics.long_table(splits)),
+        output.figure("trajectories"): sections.figure_product(lambda plot: plot.trajectories(run)),
+        "dissimilarities.h5": lambda path: semantics.save_dissimilarities(
+            matrices(_PAIRS_IN_H5), path
+        ),
     }
+    if pairs <= _PAIRS_IN_CSV:
+        products["dissimilarities_long.csv"] = long_pairs
+    elif output.out or not output.as_json:
+        note([f"The {pairs:,} pairs of items are too many for a CSV; see dissimilarities.h5."])
+    return products
+
+
+def _ages(run: "Run", affordable: int) -> list[int]:
+    """The epochs of the saved dissimilarities. If there is room for few, none is the start."""
+    from deeplinear.semantics.ages import chosen_epochs
+
+    if affordable >= _MATRICES:
+        return chosen_epochs(run, None, _MATRICES)
+    count = max(affordable, 1)
+    return chosen_epochs(run, None, count + 1)[-count:]
 
 
 def _print(tables: dict[str, Any], most: int) -> None:
@@ -131,7 +172,7 @@ def _print(tables: dict[str, Any], most: int) -> None:
             "  ↔  ".join(map(_group, row[:_NAMES_IN_GROUP])) + _more(row)
             for row in splits["groups"]
         ]
-        headers = {"epoch": "Epoch", "groups": "Groups"}
+        headers = {"epoch": "Epoch", "mode": "Mode", "groups": "Groups"}
         print_frame("Order of splits", splits.assign(groups=groups), headers, most)
     learned = sections.whole_epochs(tables["acquisition"], "epoch")
     for kind in ("item", "feature"):

@@ -1,6 +1,5 @@
 """`deeplinear induce`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -58,16 +57,15 @@ def induce(
             run, _facts(new_item or "", data.output_names), epochs=epochs
         )
 
-    def figure(path: Path) -> None:
-        from deeplinear import plot
-
-        plot.save(plot.projection(table), path)
-
     if not output.as_json:
         print_header(run)
         _print(table, show, every_age=ages is not None)
-    products = {"induction.csv": csv_product(table.copy, index=True)}
-    files = output.write("", products | {output.figure("induction"): figure}, unasked=False)
+    products = {
+        "induction.csv": csv_product(table.copy, index=True),
+        "induction_long.csv": csv_product(lambda: semantics.long_table(table)),
+        output.figure("induction"): sections.figure_product(lambda plot: plot.projection(table)),
+    }
+    files = output.write("", products, unasked=False)
     if output.as_json:
         print_json(
             {

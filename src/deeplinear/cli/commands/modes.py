@@ -1,13 +1,14 @@
 """`deeplinear modes`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from deeplinear.cli.options.learner import Depth, Pi0
+from deeplinear.cli.options.bootstrap import BootstrapOptions
+from deeplinear.cli.options.learner import Depth, Pi0, Seed
 from deeplinear.cli.options.output import OutputOptions, csv_product
 from deeplinear.cli.options.source import Data, SourceOptions, describe
+from deeplinear.cli.printing import semantics as sections
 from deeplinear.cli.printing.console import cell_text, note, print_frame, print_json, say
 from deeplinear.cli.printing.results import MOST_ROWS
 from deeplinear.cli.printing.word_chain import WordOptions
@@ -19,8 +20,10 @@ def modes(
     reader: SourceOptions,
     words: WordOptions,
     output: OutputOptions,
+    resampling: BootstrapOptions,
     depth: Depth = 2,
     pi0: Pi0 = None,
+    seed: Seed = 0,
     show: Annotated[int, typer.Option(help="How many modes to print.")] = MOST_ROWS,
 ) -> None:
     """What is in my data, and when is each part learned?"""
@@ -39,19 +42,27 @@ def modes(
         )
         note(notes[-1:])
 
-    def figure(path: Path) -> None:
-        from deeplinear import plot
-
-        plot.save(plot.singular_values(data), path)
+    show = whole_number("--show", show)
+    if seed and resampling.bootstrap is None:
+        note(["--seed has no effect without --bootstrap."])
+    found = resampling.resample(source, reader, data, modes=show, depth=depth, pi0=pi0, seed=seed)
+    products = {
+        "modes.csv": csv_product(table.copy),
+        output.figure("modes"): sections.figure_product(lambda plot: plot.singular_values(data)),
+    }
+    intervals = {}
+    if found is not None:
+        intervals = {"mode_intervals": found.modes, "typicality_intervals": found.items}
+        products |= {f"{name}.csv": csv_product(part.copy) for name, part in intervals.items()}
 
     if not output.as_json:
         say(f"{describe(data)}; misalignment {round(spectrum.misalignment, 10):.2g}")
-        _print(table, whole_number("--show", show))
+        _print(table, show)
         if spectrum.aligned:
             say(f"Half learned at u = rate × epochs; depth {depth}, pi0 {pi0:g}, rate {rate:g}.")
-    files = output.write(
-        "", {"modes.csv": csv_product(table.copy), output.figure("modes"): figure}, unasked=False
-    )
+        if found is not None:
+            _print_intervals(found)
+    files = output.write("", products, unasked=False)
     if output.as_json:
         print_json(
             {
@@ -65,12 +76,26 @@ def modes(
                 "multiplicity": spectrum.multiplicities,
                 "misalignment": spectrum.misalignment,
                 "modes": table,
+                **intervals,
                 "settings": {"depth": depth, "pi0": pi0, "rate": rate},
                 "info": data.info,
                 "notes": notes,
                 "files": files,
             }
         )
+
+
+def _print_intervals(found: Any) -> None:
+    table, headers = found.modes.round({"stability": 2}), {"mode": "Mode"}
+    for name, header in (("lambda", "λ"), ("half_time", "Half learned: u")):
+        if table[name].notna().any():
+            table[f"{name} interval"] = sections.between(
+                table, f"{name}_low", f"{name}_high", ".4g"
+            )
+            headers |= {name: header, f"{name} interval": "Interval"}
+    title = f"95% intervals, from {found.samples:,} samples of the {found.over}"
+    print_frame(title, table, headers | {"stability": "Stability"})
+    say("A mode whose stability is well below 1 mixes with others from sample to sample.")
 
 
 def _print(table: Any, most: int) -> None:

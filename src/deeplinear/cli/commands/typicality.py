@@ -1,9 +1,11 @@
 """`deeplinear typicality`."""
 
+import dataclasses
 from typing import Annotated, Any
 
 import typer
 
+from deeplinear.cli.options.bootstrap import BootstrapOptions
 from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
 from deeplinear.cli.options.output import OutputOptions, csv_product
 from deeplinear.cli.options.source import SourceOptions
@@ -28,6 +30,7 @@ def typicality(
     training: TrainingOptions,
     reader: SourceOptions,
     output: OutputOptions,
+    resampling: BootstrapOptions,
     category: Category = None,
     against: Annotated[
         str | None, typer.Option(help="The contrast set; all other items by default.")
@@ -51,7 +54,14 @@ def typicality(
         )
     if against is not None and mode is not None:
         raise InputError("A mode has no contrast set. Give only one of --against and --mode.")
+    seed = training.seed
+    if resampling.bootstrap is not None:
+        training = dataclasses.replace(training, seed=0)
     asks_learner = age is not None or sections.is_saved(source) or sections.given(learner, training)
+    if asks_learner and resampling.bootstrap is not None:
+        raise InputError(
+            "--bootstrap resamples a table. Give one as DATA, without --age or a learner's flags."
+        )
     run = sections.run_of(source, reader, learner, training) if asks_learner else None
     data = reader.read(source) if run is None else run.data.origin
     known = [*data.item_names, *(label for level in data.categories.values() for label in level)]
@@ -66,6 +76,16 @@ def typicality(
             run or data, named(category), against=named(against), epoch=age
         )
         items, prototype = found.items.reset_index(), found.prototype.reset_index()
+        if spread := resampling.resample(
+            source,
+            reader,
+            data,
+            modes=1,
+            category=named(category),
+            against=named(against),
+            seed=seed,
+        ):
+            items = spread.category[["item", "typicality", "member", "low", "high"]]
         keys = {"category": found.name, "strength": found.strength}
         keys["alignment"] = found.alignment.reset_index()
         summary = (
@@ -77,6 +97,10 @@ def typicality(
     else:
         along = semantics.mode_typicality(run or data, mode, members=named(category), epoch=age)
         items, prototype = along.items.reset_index(), along.prototype.reset_index()
+        if spread := resampling.resample(
+            source, reader, data, modes=mode, members=named(category), seed=seed
+        ):
+            items = spread.items[spread.items["mode"] == along.mode].drop(columns="mode")
         keys = {"mode": along.mode, "tied": along.tied, "strength": along.strength}
         summary = f"Mode {along.mode}: λ = {cell_text(along.strength)}."
         if along.tied:
@@ -87,7 +111,11 @@ def typicality(
     if not output.as_json:
         say(summary)
         for title, table in tables.items():
-            print_frame(title, table.round(12), {"item": "Item", "typicality": "Typicality"}, show)
+            shown, headers = table.round(12), {"item": "Item", "typicality": "Typicality"}
+            if spread:
+                shown["interval"] = sections.between(shown, "low", "high", ".3g")
+                headers["interval"] = f"95% interval over {spread.over}"
+            print_frame(title, shown, headers, show)
         headers = {"feature": "Feature", "prototype": "Weight"}
         print_frame("Prototype", prototype.round(12), headers, show)
     products = {"typicality.csv": items.copy, "prototype.csv": prototype.copy}

@@ -1,18 +1,24 @@
 """What the commands about one learner's knowledge share: their run, tables and files."""
 
 import dataclasses
+import math
+from collections.abc import Callable
+from itertools import product
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
 from deeplinear.cli.options.source import SourceOptions
-from deeplinear.cli.printing.console import cell_text, note, print_frame, say
+from deeplinear.cli.printing.console import cell_text, note, print_frame, print_table, say
 from deeplinear.cli.printing.results import MOST_ROWS
 from deeplinear.errors import InputError, NotApplicableError
 
 if TYPE_CHECKING:
+    from deeplinear.core.dataset import Dataset
     from deeplinear.core.run import Run
+    from deeplinear.semantics import Damage
 
 DataOrRun = Annotated[
     str,
@@ -51,6 +57,15 @@ def run_of(
     return saved
 
 
+def table_or_run(
+    source: str, reader: SourceOptions, learner: LearnerOptions, training: TrainingOptions
+) -> "Dataset | Run":
+    """A run if DATA is one or flags describe a learner, and otherwise the table itself."""
+    if is_saved(source) or given(learner, training):
+        return run_of(source, reader, learner, training)
+    return reader.read(source)
+
+
 def given(*groups: Any) -> list[str]:
     """The flags of these groups that were set to something other than their default."""
     flags = []
@@ -83,6 +98,25 @@ def category_tables(run: "Run") -> dict[str, Any]:
     return {}
 
 
+def figure_product(draw: Callable[[Any], Any]) -> Callable[[Path], None]:
+    """A product that draws only when it is written. `draw` is given `deeplinear.plot`."""
+
+    def write(path: Path) -> None:
+        from deeplinear import plot
+
+        plot.save(draw(plot), path)
+
+    return write
+
+
+def between(table: Any, low: str, high: str, form: str = ".2f") -> list[str]:
+    """Two columns as intervals, to be printed."""
+    return [
+        "–" if math.isnan(start) else f"{start:{form}} to {stop:{form}}"
+        for start, stop in zip(table[low], table[high], strict=True)
+    ]
+
+
 def whole_epochs(table: Any, *columns: str) -> Any:
     """`table` with these columns rounded, to be printed."""
     return table.round(dict.fromkeys(columns, 0))
@@ -103,6 +137,24 @@ def print_illusions(table: Any, most: int) -> None:
         "rise": "Error rises by",
     }
     print_frame("Strongest illusions", table[:most], headers)
+
+
+def print_damage(found: "Damage", most: int) -> None:
+    """What `semantics.damage` leaves of specific and general knowledge, and what goes first."""
+    amount = "Share of units removed" if found.kind == "units" else "Noise"
+    for of, table in (("feature", found.features), ("item", found.items)):
+        own = found.summary[found.summary["of"] == of]
+        wide = own.pivot(index="amount", columns="group", values=["fidelity", "kept"])
+        columns = list(product(("fidelity", "kept"), own["group"].unique()))
+        headers = [amount, *(f"{measure.capitalize()}: {group}" for measure, group in columns)]
+        print_table(f"Damage to {of}s", headers, wide[columns].round(3).itertuples())
+        say(f"First to go: {', '.join(table[of].unique()[:most])}.")
+    say(
+        "\nFidelity is the cosine with the intact outputs. Kept is the share of known facts that "
+        "are still at half their value."
+        + " The closed form's hidden units were rotated at random."
+        * found.rotated
+    )
 
 
 def print_categories(categories: Any, levels: Any, most: int = MOST_ROWS) -> None:

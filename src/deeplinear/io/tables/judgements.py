@@ -1,0 +1,397 @@
+"""Read people's judgements of items, pairs or arguments, and find their items in a table."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from deeplinear.arrays import Floats, Ints
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.matching import first_few, folded, match_names
+from deeplinear.errors import InputError, invalid
+from deeplinear.io.cells.columns import Column, Selection
+from deeplinear.io.cells.reader import Cells
+from deeplinear.io.tables.joining import expand_patterns, read_stacks
+from deeplinear.io.tables.roles import text_columns
+
+#: For each kind of judgement, the headings that its column of ratings usually has.
+KINDS = {
+    "similarity": r"sim|dist|related",
+    "typicality": r"typical|goodness",
+    "acquisition": r"acquisition|aoa",
+    "induction": r"strength|probabilit|likelihood",
+}
+#: A correlation of fewer judgements says nothing.
+FEWEST = 4
+
+_ANY_RATING = r"mean|average|rating|score|response|judge?ment|value"
+_NO_RATING = re.compile(
+    r"(\b|_)(sd|std|stdev|se|sem|var|variance|n|count|rt)(\b|_)"
+    r"|^(rater|participant|subject|subj|respondent|worker|pp|trial|row|index|id)"
+    r"([ ._]?(id|nr|no))?$"
+)
+_DISTANCE = re.compile(r"dist|dissim")
+_CATEGORY = re.compile(r"(category|domain)([ ._]?(name|label))?")
+_BETWEEN_PREMISES = re.compile(r"[;,|+&]")
+_EVERY_ITEM = re.compile(r"all( .*)?")
+
+#: What was judged: an item and nothing, an item and another, or premises and a conclusion.
+Case = tuple[tuple[str, ...], str]
+
+
+@dataclass(frozen=True, eq=False)
+class Judgements:
+    """People's mean judgements within one category of one file.
+
+    Attributes:
+        source: The file, as it was given.
+        category: Which part of the file; blank if it is the whole.
+        cases: What each judgement is of, by the table's names.
+        values: The judgements; a larger one is more similar, more typical, later or stronger.
+        rows: For each name in `cases`, the table's row, or the rows of a general conclusion.
+        general: Whether these are arguments about whole categories.
+    """
+
+    source: str
+    category: str
+    cases: list[Case]
+    values: Floats
+    rows: Mapping[str, Ints]
+    general: bool = False
+
+    @property
+    def items(self) -> Ints:
+        """The rows of all the items concerned, in order."""
+        return np.unique(np.concatenate(list(self.rows.values())))
+
+
+@dataclass
+class Reading:
+    """The judgements of all the files, with what did not match and what was guessed.
+
+    Attributes:
+        unmatched: Each name that is no item of the table, with the nearest item, if any is near.
+    """
+
+    parts: list[Judgements] = field(default_factory=list)
+    unmatched: dict[str, str | None] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Rated:
+    """A file's rows, before they are matched or averaged."""
+
+    cases: list[Case]
+    values: Floats
+    categories: Sequence[str] | None = None
+    distances: bool = False
+
+
+def read_judgements(
+    sources: Any,
+    kind: str,
+    data: Dataset,
+    *,
+    rating: Selection | None = None,
+    names: Selection | None = None,
+    by: Column | None = None,
+    reverse: bool | None = None,
+    **file_options: Any,
+) -> Reading:
+    """Read files of one kind of judgement. `semantics.score` describes the arguments."""
+    reading = Reading()
+    for label, source in _labelled(sources):
+        cells = read_stacks(source, **file_options)[0][0]
+        reading.notes += cells.notes
+        if kind != "induction" and _found(cells.header, data) > 2:
+            if rating is not None or names is not None or by is not None:
+                reading.notes.append(
+                    f"{label} has a column for each item, so `rating`, `names` and `by` have no "
+                    "effect on it."
+                )
+            if kind != "similarity" and _found(cells.column(0), data) > 2:
+                raise InputError(
+                    f"{label} names items along both sides, as similarities do. "
+                    "Use `kind='similarity'`."
+                )
+            rated = _by_column(cells, kind)
+        else:
+            rated = _listed(cells, kind, data, rating, names, by, reading.notes)
+        if rated.distances and reverse is None:
+            reading.notes.append(
+                f"{label} is read as distances, so its order is reversed. If larger numbers mean "
+                "more alike, give `reverse=False`."
+            )
+        sign = -1 if (rated.distances if reverse is None else reverse) else 1
+        parts = list(_parts(label, kind, _matched(label, rated, kind, data, reading), data, sign))
+        reading.parts += _scorable(label, parts, reading.notes)
+        if any(part.general for part in parts):
+            counts = {
+                len(part.rows[end]) for part in parts if part.general for _, end in part.cases
+            }
+            sizes = " or ".join(map(str, sorted(counts)))
+            reading.notes.append(f"A general conclusion in {label} stands for {sizes} items.")
+    return reading
+
+
+def _labelled(sources: Any) -> list[tuple[str, Any]]:
+    """Each file with its name for reports. A folder stands for the files in it."""
+    if isinstance(sources, Mapping):
+        found = [(str(label), source) for label, source in sources.items()]
+    else:
+        found = []
+        for number, source in enumerate(expand_patterns(sources), 1):
+            if not isinstance(source, str | os.PathLike):
+                found.append((f"table {number}", source))
+                continue
+            inside = sorted(os.scandir(source), key=str) if os.path.isdir(source) else []  # noqa: PTH112
+            files = [entry.path for entry in inside if entry.is_file() and entry.name[0] != "."]
+            found += [(path, path) for path in files or [os.fspath(source)]]
+    if not found:
+        raise invalid("against", "at least one file or DataFrame", sources)
+    return list(dict(found).items())
+
+
+def _found(names: Sequence[str], data: Dataset) -> int:
+    """How many distinct `names` are items."""
+    return int(np.count_nonzero(match_names(set(names), data.item_names).places >= 0))
+
+
+def _by_column(cells: Cells, kind: str) -> _Rated:
+    """A matrix of similarities; or, for single items, a row for each rater."""
+    columns = list(range(len(cells.header)))
+    texts = text_columns(cells, columns)
+    columns = [c for c in columns if c not in texts and c not in cells.unnamed]
+    if kind != "similarity":
+        columns = [c for c in columns if not _NO_RATING.search(folded(cells.header[c]))]
+    values, heads = cells.block(columns), [cells.header[column] for column in columns]
+    if kind != "similarity":
+        return _Rated([((head,), "") for head in heads] * len(values), values.ravel())
+    if not texts and len(heads) != len(values):
+        raise InputError(
+            f"{cells.source} has {len(heads)} columns of items and {len(values)} rows without "
+            "names. Name the rows in a first column."
+        )
+    rows = cells.column(texts[0]) if texts else heads
+    own = match_names(rows, heads).places
+    diagonal = values[np.flatnonzero(own >= 0), own[own >= 0]]
+    distances = bool(len(diagonal) and (diagonal == 0).all() and np.nanmin(values) >= 0)
+    for half in (np.tri(*values.shape, -1, dtype=bool), ~np.tri(*values.shape, dtype=bool)):
+        # Programs fill the unused half of a triangle with zeros.
+        if np.array_equal(own, np.arange(len(heads))) and not values[half].any():
+            values[half] = np.nan
+    return _Rated(
+        [((row,), head) for row in rows for head in heads], values.ravel(), None, distances
+    )
+
+
+def _listed(
+    cells: Cells,
+    kind: str,
+    data: Dataset,
+    rating: Selection | None,
+    names: Selection | None,
+    by: Column | None,
+    notes: list[str],
+) -> _Rated:
+    """A file with a row for each judgement, or for each rater's."""
+    named = cells.indices(names) or _name_columns(cells, kind, data)
+    if kind != "induction" and len(named) != (wanted := 2 if kind == "similarity" else 1):
+        raise invalid("names", f"{('one column', 'two columns')[wanted - 1]} for {kind}", names)
+    if kind == "induction" and len(named) < 2:
+        raise invalid("names", "the columns of premises, and then that of the conclusion", names)
+    free = [column for column in range(len(cells.header)) if column not in named]
+    if by is None and kind != "acquisition":
+        by = next((c for c in free if _CATEGORY.fullmatch(folded(cells.header[c]))), None)
+    free = [column for column in free if by is None or column != cells.index(by)]
+    rated = cells.indices(rating) or _rating_columns(cells, kind, free, notes)
+    block = cells.block(rated)
+    counts = np.count_nonzero(~np.isnan(block), axis=1)
+    values = np.nansum(block, axis=1) / np.where(counts, counts, np.nan)
+    if gaps := np.count_nonzero(counts == 0):
+        notes.append(f"Rows of {cells.source} without a rating were left out: {gaps:,}.")
+
+    columns = [cells.column(column) for column in named]
+    if len(named) == 1:
+        cases: list[Case] = [((name,), "") for name in columns[0]]
+    elif kind == "similarity":
+        cases = [((one,), other) for one, other in zip(*columns, strict=True)]
+    else:
+        known = set(map(folded, data.item_names))
+        cases = [(_premises(row[:-1], known), row[-1]) for row in zip(*columns, strict=True)]
+    distances = kind == "similarity" and bool(_DISTANCE.search(folded(cells.header[rated[0]])))
+    return _Rated(cases, values, None if by is None else cells.column(by), distances)
+
+
+def _name_columns(cells: Cells, kind: str, data: Dataset) -> list[int]:
+    """The columns in which most items are found; for arguments, those with the usual headings."""
+    columns = list(range(len(cells.header)))
+    texts = text_columns(cells, columns)
+    if kind == "induction":
+        premises = [c for c in texts if "premise" in folded(cells.header[c])]
+        ends = [c for c in texts if "conclusion" in folded(cells.header[c])]
+        if premises and len(ends) == 1:
+            return [*premises, *ends]
+        if len(texts) == 2:
+            return texts
+        raise InputError(
+            f"{cells.source} has no columns headed 'premises' and 'conclusion', only "
+            f"{first_few(cells.header)}. List them with `names`, the conclusion last."
+        )
+    wanted = 2 if kind == "similarity" else 1
+    for candidates in (texts, columns):
+        counts = {column: _found(cells.column(column), data) for column in candidates}
+        best = sorted(counts, key=lambda column: -counts[column])[:wanted]
+        if len(best) == wanted and all(counts[column] for column in best):
+            return sorted(best)
+    layout = "neither a square matrix of items nor two columns" if wanted == 2 else "no column"
+    shown = texts[0] if texts else 0
+    raise InputError(
+        f"{cells.source} has {layout} of the table's items, such as "
+        f"{first_few(data.item_names, 3)}. Its column {cells.header[shown]!r} has "
+        f"{first_few(cells.column(shown), 3)}. Spell the names alike in both. "
+        "For another kind of judgement, change `kind`."
+    )
+
+
+def _rating_columns(cells: Cells, kind: str, free: list[int], notes: list[str]) -> list[int]:
+    """The one column whose heading marks it as the rating, or a column for each rater."""
+    texts = text_columns(cells, free)
+    headings = {c: folded(cells.header[c]) for c in free if c not in texts}
+    numeric = [c for c, heading in headings.items() if not _NO_RATING.search(heading)]
+    # An unnamed first column beside others is the row number that R and pandas write.
+    numeric = [c for c in numeric if c or cells.unnamed != {0}] or numeric
+    for pattern in (KINDS[kind], _ANY_RATING, ""):
+        found = [column for column in numeric if re.search(pattern, headings[column])]
+        found = [column for column in found if "mean" in headings[column]] or found
+        if len({re.sub(r"\d+", "", headings[column]) for column in found}) == 1:
+            if len(headings) > 1:
+                shown = first_few([cells.header[column] for column in found], 2)
+                what = "the column" if len(found) == 1 else "the mean of"
+                notes.append(f"The ratings are {what} {shown}. For others, give `rating`.")
+            return found
+        if found:
+            break
+    if not headings:
+        raise InputError(f"{cells.source} has no column of numbers to take as ratings.")
+    raise InputError(
+        f"Say with `rating` which column of {cells.source} holds the ratings: "
+        f"{first_few([cells.header[column] for column in headings], 6)}. Several are averaged."
+    )
+
+
+def _premises(cells: Sequence[str], known: set[str]) -> tuple[str, ...]:
+    """The names in some cells, each of which may hold a list such as "cow;seal"."""
+    names = []
+    for cell in cells:
+        whole = folded(cell) in known
+        parts = [cell] if whole else [p.strip(" []'\"") for p in _BETWEEN_PREMISES.split(cell)]
+        names += [part for part in parts if part and (whole or part != "NA")]
+    return tuple(names)
+
+
+def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Reading) -> _Rated:
+    """The rows whose names are all items, spelled as the table spells them."""
+    starts = dict.fromkeys(name for first, _ in rated.cases for name in first if name)
+    ends = dict.fromkeys(end for _, end in rated.cases if end)
+    spelled = {}
+    # Each side alone, since R changes the spelling of a matrix's columns and not of its rows.
+    for match in (match_names(side, data.item_names) for side in (starts, ends)):
+        found = zip(match.wanted, match.places, strict=True)
+        spelled |= {name: data.item_names[place] for name, place in found if place >= 0}
+    if kind == "induction":
+        general = [end for end in ends if end not in spelled and end not in starts]
+        spelled |= {e: e for e in general if _EVERY_ITEM.fullmatch(folded(e)) or _members(e, data)}
+    lacking = match_names((name for name in starts | ends if name not in spelled), data.item_names)
+    if lacking.missing:
+        reading.unmatched |= {name: lacking.nearest(name) for name in lacking.missing}
+        reading.notes.append(f"Not in the table, so left out of {label}: {lacking.missing_text()}.")
+    if kind in ("typicality", "acquisition"):
+        spelled[""] = ""
+    cases, kept = [], []
+    for row, (first, end) in enumerate(rated.cases):
+        named = first and all(first) and all(name in spelled for name in (*first, end))
+        if named and not np.isnan(rated.values[row]):
+            cases.append((tuple(sorted({spelled[name] for name in first})), spelled[end]))
+            kept.append(row)
+    categories = rated.categories and [rated.categories[row] for row in kept]
+    if categories is None and kind == "typicality":
+        categories = _table_labels([first[0] for first, _ in cases], data, reading.notes)
+    return _Rated(cases, rated.values[kept], categories)
+
+
+def _table_labels(names: list[str], data: Dataset, notes: list[str]) -> list[str] | None:
+    """The table's own finest labels, where they part a file's items into several categories."""
+    if not data.categories:
+        return None
+    level = max(data.categories, key=lambda level: len(set(data.categories[level])))
+    labels = dict(zip(data.item_names, data.categories[level], strict=True))
+    found = [labels[name] for name in names]
+    sizes = np.unique([labels[name] for name in set(names)], return_counts=True)[1]
+    if np.count_nonzero(sizes >= FEWEST) < 2:
+        return None
+    notes.append(f"Typicality is scored within each of the table's labels under {level!r}.")
+    return found
+
+
+def _members(conclusion: str, data: Dataset) -> list[int]:
+    """The rows with the label that a conclusion names, as "bird" or "all birds" does."""
+    name = folded(conclusion).removeprefix("all ")
+    for labels in data.categories.values():
+        wanted = (name, name.removesuffix("s"))
+        if rows := [row for row, label in enumerate(labels) if label and folded(label) in wanted]:
+            return rows
+    return []
+
+
+def _parts(label: str, kind: str, rated: _Rated, data: Dataset, sign: int) -> Iterator[Judgements]:
+    """The mean of each case's rows, by category; specific and general arguments are kept apart."""
+    places = {name: place for place, name in reversed(list(enumerate(data.item_names)))}
+    ratings: dict[tuple[str, bool], dict[Case, list[float]]] = {}
+    for row, (first, end) in enumerate(rated.cases):
+        if kind == "similarity":
+            if first[0] == end:
+                continue
+            first, end = (min(first[0], end),), max(first[0], end)
+        category = rated.categories[row] if rated.categories else ""
+        cases = ratings.setdefault((category, bool(end) and end not in places), {})
+        cases.setdefault((first, end), []).append(rated.values[row])
+    for (category, general), cases in sorted(ratings.items()):
+        # Sorted, so that the order of a file's rows changes no interval.
+        listed = sorted(cases)
+        names = {name for first, end in listed for name in (*first, end)} & set(places)
+        rows = {name: np.array([places[name]]) for name in names}
+        if general:
+            everyone = _everyone(category, sorted(places[name] for name in names), data)
+            rows |= {end: np.array(_members(end, data) or everyone) for _, end in listed}
+        if kind == "induction":
+            category = f"{category} {'general' if general else 'specific'}".strip()
+        values = sign * np.array([sum(cases[case]) / len(cases[case]) for case in listed])
+        yield Judgements(label, category, listed, values, rows, general)
+
+
+def _everyone(category: str, named: list[int], data: Dataset) -> list[int]:
+    """What "all" stands for. Arguments that name few of a table's items are about those alone."""
+    count = len(data.item_names)
+    return _members(category, data) or (named if 2 * len(named) < count else list(range(count)))
+
+
+def _scorable(label: str, parts: list[Judgements], notes: list[str]) -> list[Judgements]:
+    kept = [part for part in parts if len(part.values) >= FEWEST and np.ptp(part.values) > 0]
+    if not kept:
+        most = max((len(part.values) for part in parts), default=0)
+        cause = "all its ratings are equal" if most >= FEWEST else f"it has {most}"
+        raise InputError(
+            f"Scoring needs at least {FEWEST} differing judgements of the table's items within one "
+            f"category of {label}, and {cause}. Check its names and its ratings."
+        )
+    if dropped := [part.category for part in parts if part not in kept]:
+        notes.append(
+            f"Left out of {label}, for fewer than {FEWEST} judgements or only equal ones: "
+            f"{first_few(dropped)}."
+        )
+    return kept

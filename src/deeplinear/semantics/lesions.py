@@ -1,0 +1,263 @@
+"""Damage to a trained network, and which knowledge goes first."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.arrays import Floats, product
+from deeplinear.core.progress import progress
+from deeplinear.core.run import LinearRun, Run
+from deeplinear.datasets.making import as_list
+from deeplinear.errors import (
+    NotApplicableError,
+    invalid,
+    one_of,
+    positive_number,
+    share,
+    whole_number,
+)
+from deeplinear.learners.modular import ModularRun
+from deeplinear.nonlinear.run import NonlinearRun
+from deeplinear.semantics.ages import require_run
+from deeplinear.semantics.naming import ranked
+
+#: The usual amounts: shares of the units, or noise in units of a layer's root mean square weight.
+AMOUNTS = {"units": (0.2, 0.4, 0.6, 0.8), "noise": (0.25, 0.5, 1.0, 2.0)}
+GROUPS = ("specific", "middling", "general")
+
+_MOST_TRIALS = 10_000
+# These know their weights only up to a rotation of the hidden units.
+_FORMULAS = ("theory", "forecast", "riccati")
+# In these, each matrix reads the units of the one before it, in its first columns.
+_LAYERED = ("mlp", "rogers-mcclelland")
+_MEASURES = ["fidelity", "kept"]
+
+
+@dataclass(frozen=True, eq=False)
+class Damage:
+    """What is left of a network's knowledge, as means over random lesions.
+
+    `fidelity` is the cosine between the damaged and the intact outputs, over a feature's items or
+    an item's features. It ignores that all outputs fade together. `kept` is the share of known
+    facts whose output is still at least half the table's value; a fact is a cell other than 0.
+
+    Attributes:
+        kind: "units" or "noise".
+        summary: A row for each `amount`, `of` ("feature" or "item") and `group`, with its `count`,
+            `fidelity` and `kept`. The groups are the specific, middling and general thirds.
+        features: A row for each `feature` and `amount`, with its `generality`, `group`, `fidelity`
+            and `kept`. Those of lowest mean fidelity, which go first, come first. Generality is
+            the share of items that have it; for graded values, (Σy²)²/(P·Σy⁴).
+        items: The same for each `item`, whose generality is the mean of its features'.
+        rotated: Whether the hidden units were rotated at random before each lesion.
+    """
+
+    kind: str
+    summary: pd.DataFrame = field(repr=False)
+    features: pd.DataFrame = field(repr=False)
+    items: pd.DataFrame = field(repr=False)
+    rotated: bool
+
+
+def damage(
+    run: Run,
+    kind: str = "units",
+    *,
+    amounts: float | Sequence[float] | None = None,
+    trials: int = 20,
+    layer: int | None = None,
+    epoch: int | None = None,
+    seed: int = 0,
+) -> Damage:
+    """Remove hidden units or add noise to the weights: which features and items go first?
+
+    In semantic dementia specific features go before general ones (Rogers and colleagues, 2004).
+    A closed form puts one mode in each hidden unit, as no trained network does, so its units are
+    rotated at random before each lesion. That leaves the intact outputs as they are.
+
+    Args:
+        run: A linear or nonlinear run with its weights. A saved nonlinear run has none.
+        kind: "units" or "noise".
+        amounts: Shares of a layer's units, rounded to whole units; or standard deviations of
+            normal noise, in units of each layer's root mean square weight.
+        trials: Random lesions for each amount.
+        layer: The hidden layer that loses units (the first by default), or the one matrix that
+            gets noise (all by default); from 1.
+        epoch: The network's age; its last by default.
+        seed: The seed of the lesions.
+
+    Returns:
+        What is left of each feature and item, and of the specific and general ones.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> run = dl.learn(dl.read_table("examples/living_things.csv"))
+        >>> left = dl.semantics.damage(run, "units", amounts=0.5).summary
+        >>> left = left[left["of"] == "feature"].set_index("group")["fidelity"]
+        >>> bool(left["specific"] < left["general"])
+        True
+    """
+    data = require_run(run, "Damage").data.origin
+    kind = one_of("kind", kind, AMOUNTS)
+    check = share if kind == "units" else positive_number
+    levels = sorted(
+        {check("amounts", a) for a in as_list(AMOUNTS[kind] if amounts is None else amounts)}
+    )
+    if not levels:
+        raise invalid("amounts", "one or more numbers", amounts)
+    if whole_number("trials", trials) > _MOST_TRIALS:
+        raise invalid("trials", f"at most {_MOST_TRIALS:,}", trials)
+    rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
+    weights, outputs_of = _network(run, epoch)
+    lesion = _lesion(run, weights, kind, layer)
+    rotated = isinstance(run, LinearRun) and run.method in _FORMULAS and len(weights) > 1
+
+    intact, targets = run.outputs(epoch), data.targets
+    facts = np.abs(targets) > 1e-12 * np.abs(targets).max()
+    halves = np.where(facts, targets**2 / 2, np.inf)
+    halves[intact * targets < halves] = np.inf
+    sums = [np.zeros((len(levels), 2, count)) for count in targets.shape[::-1]]
+    with progress("Damage", trials, advice="Use fewer `trials` or `amounts`.") as advance:
+        for _ in range(trials):
+            whole = _rotated(run, weights, rng) if rotated else weights
+            for number, amount in enumerate(levels):
+                outputs = outputs_of(lesion(whole, amount, rng))
+                for axis, total in enumerate(sums):
+                    total[number] += _remains(outputs, intact, targets, halves, axis)
+            advance(1)
+
+    generality = _generality(targets)
+    tables = {
+        "feature": _by_name("feature", data.output_names, generality[0], levels, sums[0] / trials),
+        "item": _by_name("item", data.item_names, generality[1], levels, sums[1] / trials),
+    }
+    return Damage(kind, _summary(tables), tables["feature"], tables["item"], rotated)
+
+
+def _network(run: Run, epoch: int | None) -> tuple[list[Floats], Callable[[list[Floats]], Floats]]:
+    """The run's weights, and the function that gives the outputs of any such weights."""
+    data = run.data.origin
+    if isinstance(run, LinearRun):
+
+        def linear(layers: list[Floats]) -> Floats:
+            return product([data.project(layers[0].T).T, *layers[1:]]).T
+
+        return run.weights(epoch), linear
+    if not isinstance(run, NonlinearRun):
+        raise NotApplicableError(
+            "This run holds outputs but no weights, so it cannot be damaged. A saved nonlinear run "
+            "has to be trained again from its table."
+        )
+    state = run._state(epoch)
+
+    def nonlinear(arrays: list[Floats]) -> Floats:
+        typed = [new.astype(old.dtype) for new, old in zip(arrays, state.weights, strict=True)]
+        return run.trainer.evaluate(replace(state, weights=typed), data.inputs)  # type: ignore[arg-type]
+
+    return [np.asarray(array, dtype=float) for array in state.weights], nonlinear
+
+
+def _lesion(
+    run: Run, weights: list[Floats], kind: str, layer: int | None
+) -> Callable[[list[Floats], float, np.random.Generator], list[Floats]]:
+    """The function that damages such weights by an amount."""
+    matrices = [place for place, array in enumerate(weights) if array.ndim > 1]
+    last = len(matrices) - (kind == "units")
+    layered = isinstance(run, LinearRun) or run.settings.get("learner") in _LAYERED
+    if kind == "units" and not (last and layered):
+        raise NotApplicableError(
+            "This network has no known layer of hidden units to remove. Use `kind='noise'`."
+        )
+    if layer is not None and whole_number("layer", layer) > last:
+        raise invalid("layer", f"from 1 to {last}", layer)
+
+    def remove(whole: list[Floats], amount: float, rng: np.random.Generator) -> list[Floats]:
+        below, above = matrices[(layer or 1) - 1], matrices[layer or 1]
+        count, cut = len(whole[below]), whole[above].copy()
+        cut[:, rng.permutation(count)[: round(amount * count)]] = 0
+        return [cut if place == above else array for place, array in enumerate(whole)]
+
+    def disturb(whole: list[Floats], amount: float, rng: np.random.Generator) -> list[Floats]:
+        noisy = list(whole)
+        for place in matrices if layer is None else [matrices[layer - 1]]:
+            # A zero is a connection that a module lacks.
+            array, wired = whole[place], whole[place] != 0
+            size = np.sqrt(np.sum(array**2) / max(np.count_nonzero(wired), 1))
+            wired = wired if isinstance(run, ModularRun) else np.ones_like(wired)
+            noisy[place] = array + wired * rng.normal(0, amount * size, array.shape)
+        return noisy
+
+    return remove if kind == "units" else disturb
+
+
+def _rotated(run: Run, weights: list[Floats], rng: np.random.Generator) -> list[Floats]:
+    """The same map, with each hidden layer in a random basis; a module's stays its own."""
+    from scipy.linalg import block_diag
+    from scipy.stats import ortho_group
+
+    layers = list(weights)
+    for place in range(len(layers) - 1):
+        widths = [len(layers[place])]
+        if isinstance(run, ModularRun):
+            stacks = [part.weights() for part in run.parts]
+            widths = [len(stack[min(place, len(stack) - 1)]) for stack in stacks]
+        turn = block_diag(*(ortho_group.rvs(n, random_state=rng) if n > 1 else 1 for n in widths))
+        layers[place], layers[place + 1] = turn @ layers[place], layers[place + 1] @ turn.T
+    return layers
+
+
+def _remains(outputs: Floats, intact: Floats, targets: Floats, halves: Floats, axis: int) -> Floats:
+    """`fidelity` and `kept` of each feature (axis 0) or item (axis 1)."""
+    sizes = np.linalg.norm(intact, axis=axis)
+    sizes = np.where(sizes > 1e-9 * sizes.max(), sizes, np.nan)
+    lengths = np.maximum(np.linalg.norm(outputs, axis=axis), 1e-150)
+    known = np.count_nonzero(halves < np.inf, axis=axis)
+    kept = np.count_nonzero(outputs * targets >= halves, axis=axis) / np.where(known, known, np.nan)
+    return np.array([np.sum(outputs * intact, axis=axis) / lengths / sizes, kept])
+
+
+def _generality(targets: Floats) -> tuple[Floats, Floats]:
+    """Of each feature, and of each item; missing for one that is all zero."""
+    squares = (targets / np.abs(targets).max()) ** 2
+    with np.errstate(invalid="ignore"):
+        features = squares.sum(axis=0) ** 2 / np.sum(squares**2, axis=0) / len(targets)
+        return features, squares @ np.nan_to_num(features) / squares.sum(axis=1)
+
+
+def _by_name(
+    of: str, names: Sequence[str], generality: Floats, amounts: list[float], means: Floats
+) -> pd.DataFrame:
+    rounded = generality.round(9)
+    low, high = np.nanquantile(rounded, [1 / 3, 2 / 3])
+    specific, general = rounded <= low, rounded >= high
+    if low == high:
+        # So many tie that they have to be one group; it is the end at which they lie.
+        specific &= (rounded < high) | (low == np.nanmin(rounded) < np.nanmax(rounded))
+        general &= (rounded > low) | (high == np.nanmax(rounded) > np.nanmin(rounded))
+    groups = np.select([specific, general], [GROUPS[0], GROUPS[2]], GROUPS[1])
+    order = ranked(-means[:, 0].mean(axis=0), names)
+    order = order[~np.isnan(generality[order])]
+    rows = np.repeat(order, len(amounts))
+    values = means[:, :, order].transpose(1, 2, 0).reshape(2, -1)
+    return pd.DataFrame(
+        {
+            of: np.array(names, dtype=object)[rows],
+            "generality": generality[rows],
+            "group": groups[rows],
+            "amount": np.tile(amounts, len(order)),
+            **dict(zip(_MEASURES, values, strict=True)),
+        }
+    )
+
+
+def _summary(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    rows = [
+        (of, amount, group, len(part), *part[_MEASURES].mean())
+        for of, table in tables.items()
+        for amount, own in table.groupby("amount")
+        for group in GROUPS
+        if len(part := own[own["group"] == group])
+    ]
+    return pd.DataFrame(rows, columns=["of", "amount", "group", "count", *_MEASURES])

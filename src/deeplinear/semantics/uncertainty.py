@@ -1,0 +1,204 @@
+"""How far λ, learning times and typicality depend on which features or raters were sampled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from deeplinear import theory
+from deeplinear.arrays import Floats, Ints
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.memory import require_memory
+from deeplinear.core.progress import progress
+from deeplinear.errors import InputError, invalid, whole_number
+from deeplinear.io.tables.raters import Raters
+from deeplinear.learners.defaults import default_pi0
+from deeplinear.semantics.correlation import interval
+from deeplinear.semantics.detection import leading_modes
+from deeplinear.semantics.naming import Named, ranked
+from deeplinear.semantics.prototypes import (
+    contrast_of,
+    item_vectors,
+    members_of,
+    typicality_scores,
+)
+
+_MOST_SAMPLES = 100_000
+# A sample's own modes come in another order, so some more are found than are matched.
+_SPARE_MODES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """Estimates with 95% percentile intervals, from `_low` to `_high` or `low` to `high`.
+
+    Attributes:
+        over: What was resampled: "features" or "raters".
+        samples: How many times.
+        modes: A row for each `mode` or tied group, with `lambda`, `half_time` (u; missing for
+            misaligned data) and `stability`: the mean squared overlap with its match in a sample.
+            Well below 1, the mode mixes with its neighbours and should not be read alone.
+        items: A row for each `mode` and `item`, with its `typicality` as in `mode_typicality`.
+        category: A row for each `item`, with `member` and its `typicality` as in `typicality`;
+            None if no category was named.
+    """
+
+    over: str
+    samples: int
+    modes: pd.DataFrame = field(repr=False)
+    items: pd.DataFrame = field(repr=False)
+    category: pd.DataFrame | None = field(repr=False)
+
+
+def bootstrap(
+    source: Dataset | Raters,
+    samples: int = 200,
+    *,
+    modes: int = 10,
+    category: Named | None = None,
+    against: Named | None = None,
+    members: Named | None = None,
+    depth: int = 2,
+    pi0: float | None = None,
+    seed: int = 0,
+) -> Uncertainty:
+    """Intervals for λ, learning times and typicality, by resampling features or raters.
+
+    Each sample's modes are matched one to one with the table's, so that the sum of their squared
+    overlaps is largest, and are turned to the same sign. So modes that swap places in a sample are
+    still told apart. Resampling spreads the spectrum, which makes the intervals of modes with a
+    low `stability` too high.
+
+    Args:
+        source: A table, to resample its features; or the result of `read_raters`.
+        samples: How many samples.
+        modes: How many of the strongest modes; a tied group is taken whole.
+        category: Also give the typicality of this category, as in `typicality`.
+        against: Its contrast set.
+        members: Items or labels that set each mode's sign, as in `mode_typicality`.
+        depth: The depth of the network whose learning times are given.
+        pi0: Its starting strength; by default that of `learn`.
+        seed: The seed of the samples.
+
+    Returns:
+        The estimates and their intervals.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.read_table("examples/living_things.csv")
+        >>> first = dl.semantics.bootstrap(data, 100, modes=2).modes.iloc[0]
+        >>> bool(first["lambda_low"] < first["lambda"] < first["lambda_high"])
+        True
+    """
+    data = source.data if isinstance(source, Raters) else source
+    if not isinstance(data, Dataset):
+        raise invalid("source", "a Dataset, or the result of read_raters", type(source).__name__)
+    data.require_rows("The bootstrap")
+    if whole_number("samples", samples, minimum=20) > _MOST_SAMPLES:
+        raise invalid("samples", f"at most {_MOST_SAMPLES:,}", samples)
+    if category is None and against is not None:
+        raise InputError(
+            "A contrast set needs a category. Give `category`, or leave out `against`."
+        )
+    spectrum, count = data.spectrum, len(data.item_names)
+    groups = [group for group in spectrum.groups if group.start < whole_number("modes", modes)]
+    require_memory(3 * samples * count * (len(groups) + 1), "The bootstrap", "Use fewer `samples`.")
+    depth = whole_number("depth", depth)
+    start = default_pi0(spectrum, depth) if pi0 is None else pi0
+    contrast = None if category is None else contrast_of(data, category, against)
+    draw = _sampler(source, np.random.default_rng(whole_number("seed", seed, minimum=0)))
+
+    # The table itself comes first, and gives the estimates.
+    found, typical = [], []
+    with progress("Resampling", samples, advice="Use fewer `samples`.") as advance:
+        for number in range(samples + 1):
+            table = draw() if number else data.targets
+            found.append(_matched_modes(data, table, groups))
+            if contrast is not None:
+                typical.append(typicality_scores(table, contrast))
+            advance(bool(number))
+    values, variances, overlaps, loadings = map(np.array, zip(*found, strict=True))
+
+    labels = [spectrum.label(group) for group in groups]
+    times = np.full(values.shape, np.nan)
+    if spectrum.aligned:
+        # A mode that a sample lacks is never learned there.
+        present = values > 0
+        times[present] = theory.half_time(values[present], variances[present], start, depth)
+        times[~present] = np.finfo(float).max
+    by_mode = _estimates("lambda", values) | _estimates("half_time", times)
+    by_mode["half_time_high"][by_mode["half_time_high"] > 1e300] = np.inf
+    if members is not None:
+        sums = loadings[0][:, members_of(data, members)].sum(axis=1)
+        loadings *= np.where(sums < -1e-9, -1, 1)[:, None]
+    items = [_by_item(data, loadings[:, n], mode=label) for n, label in enumerate(labels)]
+    return Uncertainty(
+        "raters" if isinstance(source, Raters) else "features",
+        samples,
+        pd.DataFrame({"mode": labels, **by_mode, "stability": overlaps[1:].mean(axis=0)}),
+        pd.concat(items, ignore_index=True),
+        None if contrast is None else _by_item(data, np.array(typical), member=contrast > 0),
+    )
+
+
+def _sampler(source: Dataset | Raters, rng: np.random.Generator) -> Callable[[], Floats]:
+    """The function that draws a table."""
+
+    def counts(size: int) -> Floats:
+        return rng.multinomial(size, np.full(size, 1 / size)).astype(float)
+
+    if isinstance(source, Raters):
+        return lambda: source.table(counts(len(source.names)))
+    targets = source.targets
+    # A column times √n has the same products between items as n copies of it.
+    return lambda: targets * np.sqrt(counts(targets.shape[1]))
+
+
+def _matched_modes(
+    data: Dataset, table: Floats, groups: list[slice]
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """For each group: the λ, δ, squared overlap and item loadings of its match in `table`."""
+    from scipy.optimize import linear_sum_assignment
+
+    frame, wanted = data.frame, groups[-1].stop
+    own = frame.enter(data.spectrum.input_vectors[:, :wanted].T)
+    cross = data.with_targets(table).moments.cross
+    values, vectors = (
+        np.zeros(wanted + _SPARE_MODES),
+        np.zeros((own.shape[1], wanted + _SPARE_MODES)),
+    )
+    if cross.any():
+        _, sizes, directions = leading_modes(cross, min(len(values), *cross.shape))
+        values[: len(sizes)], vectors[:, : len(sizes)] = sizes, directions
+    overlaps = (own @ vectors) ** 2
+    for group in groups:
+        overlaps[group] = overlaps[group].sum(axis=0)
+    matches: Ints = linear_sum_assignment(overlaps, maximize=True)[1]
+    rows = []
+    for group in groups:
+        chosen = matches[group]
+        loadings = data.project(frame.leave(vectors[:, chosen].T).T)
+        if not data.one_hot and loadings.any():
+            loadings = np.linalg.svd(loadings, full_matrices=False)[0]
+        along = np.linalg.norm(loadings, axis=1)
+        if len(chosen) == 1:
+            along = loadings[:, 0] * np.sign(loadings[:, 0] @ item_vectors(data, group)[:, 0])
+        lengths = max(np.sum(vectors[:, chosen] ** 2), 1.0)
+        variance = np.sum(frame.variances @ vectors[:, chosen] ** 2) / lengths
+        rows.append((values[chosen].mean(), variance, overlaps[group.start, chosen].mean(), along))
+    strengths, variances, shares, items = map(np.array, zip(*rows, strict=True))
+    return strengths, variances, shares, items
+
+
+def _estimates(name: str, values: Floats) -> dict[str, Floats]:
+    low, high = interval(values[1:])
+    return {name: values[0], f"{name}_low": low, f"{name}_high": high}
+
+
+def _by_item(data: Dataset, values: Floats, **columns: object) -> pd.DataFrame:
+    low, high = interval(values[1:])
+    table = pd.DataFrame(
+        {"item": data.item_names, **columns, "typicality": values[0], "low": low, "high": high}
+    )
+    return table.iloc[ranked(values[0], data.item_names)].reset_index(drop=True)

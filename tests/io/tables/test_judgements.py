@@ -1,0 +1,133 @@
+"""People's files, in the layouts in which they are kept."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import deeplinear as dl
+from deeplinear.io.tables.judgements import read_judgements
+
+NAMES = ["cat", "cow", "dog", "sea lion", "yak"]
+DATA = dl.Dataset(
+    targets=np.eye(5), item_names=NAMES, categories={"kind": ["pet", "", "pet", "", ""]}
+)
+SQUARE = pd.DataFrame(np.add.outer(2.0 ** np.arange(5), 2.0 ** np.arange(5)), NAMES, NAMES)
+PAIRS = pd.DataFrame(
+    [(a, b, SQUARE.loc[a, b]) for a, b in itertools.combinations(NAMES, 2)],
+    columns=["word1", "word2", "sim"],
+)
+RATINGS = pd.DataFrame({"word": NAMES, "rating": [5.0, 1, 4, 2, 3]})
+
+
+def by_rater(table, column):
+    parts = [table.assign(subject=n, **{column: table[column] + d}) for n, d in enumerate((-1, 1))]
+    return pd.concat(parts).sample(frac=1, random_state=0)
+
+
+def read(tmp_path, text, kind, **options):
+    path = tmp_path / "people.csv"
+    path.write_text(text, encoding="utf-8")
+    return read_judgements(path, kind, DATA, **options)
+
+
+SIMILARITIES = {
+    "square": SQUARE.to_csv(),
+    "rows in another order": SQUARE[::-1].to_csv(),
+    "no row names": SQUARE.to_csv(index=False),
+    "blank triangle": SQUARE.where(np.tri(5, dtype=bool)).to_csv(),
+    "zero triangle": (SQUARE * np.tri(5)).to_csv(),
+    "from R": SQUARE.rename(columns={"sea lion": "sea.lion"}).to_csv(sep=";", decimal=","),
+    "pairs": PAIRS.to_csv(index=False),
+    "numbered pairs": PAIRS.assign(sd=1.5).to_csv(),
+    "pairs without a header": PAIRS.to_csv(index=False, header=False, sep="\t"),
+    "by rater": by_rater(PAIRS, "sim").to_csv(index=False).upper(),
+    "both orders": SQUARE.stack().rename_axis(["a", "b"]).rename("value").to_csv(),
+}
+
+
+@pytest.mark.parametrize("layout", SIMILARITIES)
+def test_similarities(tmp_path, layout):
+    found = read(tmp_path, SIMILARITIES[layout], "similarity")
+    (part,) = found.parts
+    assert part.cases == [((a,), b) for a, b in itertools.combinations(NAMES, 2)]
+    assert part.values.tolist() == PAIRS["sim"].tolist()
+    assert not found.unmatched
+
+
+def test_distances_are_reversed_with_a_note(tmp_path):
+    square = (SQUARE * (1 - np.eye(5))).to_csv()
+    for text in (square, PAIRS.rename(columns={"sim": "distance"}).to_csv(index=False)):
+        found = read(tmp_path, text, "similarity")
+        assert found.parts[0].values.tolist() == (-PAIRS["sim"]).tolist()
+        assert "read as distances" in found.notes[-1]
+        assert read(tmp_path, text, "similarity", reverse=False).parts[0].values.min() > 0
+
+
+WIDE = pd.DataFrame({"s1": RATINGS["rating"] - 1, "s2": RATINGS["rating"] + 1}).set_axis(NAMES)
+SINGLES = {
+    "plain": RATINGS.to_csv(index=False),
+    "with other columns": RATINGS.assign(rating_sd=2, known=90, pos="noun").to_csv(),
+    "long by rater": by_rater(RATINGS, "rating").to_csv(index=False),
+    "a column for each rater": WIDE.assign(s3=np.nan).rename_axis("item").to_csv(),
+    "a row for each rater": WIDE.T.rename_axis("participant").to_csv(),
+    "a row for each numbered rater": WIDE.T.assign(participant=[1, 2]).to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("kind", ["typicality", "acquisition"])
+@pytest.mark.parametrize("layout", SINGLES)
+def test_ratings(tmp_path, layout, kind):
+    found = read(tmp_path, SINGLES[layout], kind)
+    assert found.parts[0].values.tolist() == RATINGS["rating"].tolist()
+    assert not found.unmatched
+
+
+def test_unmatched_names_and_categories(tmp_path):
+    rows = [RATINGS.assign(category="big"), RATINGS.replace("yak", "yack").assign(category="odd")]
+    text = pd.concat([*rows, RATINGS[:2].assign(category="tiny")]).to_csv(index=False)
+    found = read(tmp_path, text, "typicality")
+    assert [(p.category, len(p.values)) for p in found.parts] == [("big", 5), ("odd", 4)]
+    assert found.unmatched == {"yack": "yak"}
+    assert "'tiny'" in found.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'premises,conclusion,strength\ncat,{0},1\ndog;cat,{0},2\n"cow, yak",{0},3\nyak,{0},4\n',
+        "Premise1,Premise2,Conclusion,p\ncat,,{0},1\ndog,cat,{0},2\ncow,yak,{0},3\nyak,NA,{0},4\n",
+    ],
+)
+@pytest.mark.parametrize(
+    ("end", "rows"), [("Sea Lion", [3]), ("all", [0, 1, 2, 3, 4]), ("all pets", [0, 2])]
+)
+def test_arguments(tmp_path, text, end, rows):
+    (part,) = read(tmp_path, text.format(end), "induction").parts
+    assert [first for first, _ in part.cases] == [
+        ("cat",),
+        ("cat", "dog"),
+        ("cow", "yak"),
+        ("yak",),
+    ]
+    assert part.values.tolist() == [1, 2, 3, 4]
+    assert (part.rows[part.cases[0][1]].tolist(), part.general) == (rows, len(rows) > 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "message"),
+    [
+        ("word,x,y\ncat,1,2\ncow,2,1\ndog,3,3\nyak,4,4\n", "typicality", "Say with `rating`"),
+        ("word,rating\nwug,1\ndax,2\n", "typicality", "no column of the table's items"),
+        ("word,rating\ncat,1\ncow,2\n", "typicality", "it has 2"),
+        ("word,rating\ncat,1\ncow,1\ndog,1\nyak,1\n", "typicality", "ratings are equal"),
+        ("word,rating\ncat,1\ncow,high\ndog,3\nyak,4\n", "typicality", "line 3"),
+        (SINGLES["plain"], "similarity", "nor two columns"),
+        (SINGLES["plain"], "induction", "headed 'premises'"),
+        (SQUARE.to_csv(), "typicality", "both sides"),
+    ],
+)
+def test_bad_files(tmp_path, text, kind, message):
+    with pytest.raises(dl.InputError, match=message):
+        read(tmp_path, text, kind)
