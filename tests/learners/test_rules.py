@@ -4,6 +4,7 @@ import pytest
 import deeplinear as dl
 from deeplinear.datasets import compositional
 from deeplinear.kernels.batches import epoch_order
+from deeplinear.learners import rules
 
 RULES = {
     "contrastive-hebbian": (1, 0),
@@ -97,6 +98,17 @@ def test_the_defaults_learn_a_table_with_large_strengths(rule, examples):
     data = dl.read_table(examples / "living_things.csv")
     loss = dl.learn(data, dl.RuleNetwork(rule), records=2).history[1]
     assert loss[-1] < 0.01 * loss[0]
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_loop_for_large_tables_follows_the_rule_as_written(rule, monkeypatch):
+    monkeypatch.setattr(rules, "_SMALL_STEP", 0)
+    data = random_table(30)
+    run = dl.learn(data, dl.RuleNetwork(rule, dl.Network(2, 4, 0.2)), epochs=30, rate=0.03)
+    layers = run.weights(0)
+    for _ in range(30):
+        layers = step(layers, data.inputs, data.targets, data.weights, 0.03, *RULES[rule])
+    np.testing.assert_allclose(run.mapping(), layers[1] @ layers[0], atol=1e-12)
 
 
 def test_a_saved_chain_answers_at_any_epoch(tmp_path):

@@ -12,6 +12,7 @@ import typer
 from deeplinear.cli.options.groups import with_groups
 from deeplinear.cli.printing.flags import use_flags_of
 from deeplinear.cli.printing.spelling import SPELL_OUT
+from deeplinear.core.progress import announce_with
 from deeplinear.errors import DeeplinearError
 from deeplinear.io.files_read import forget_files_read
 from deeplinear.version import __version__
@@ -75,6 +76,12 @@ def build(asked: str | None) -> Any:
     return typer.main.get_command(app)
 
 
+def _warn_of_wait(text: str) -> None:
+    from deeplinear.cli.printing.console import note
+
+    note([text])
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends with one message and exit status 2."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
@@ -84,6 +91,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors=SPELL_OUT)
     forget_files_read()
+    announce_with(_warn_of_wait)
     asked = next((word for word in arguments if word in COMMANDS), None)
     try:
         group = build(asked)

@@ -16,10 +16,10 @@ from deeplinear.language.measures import distinct, structure
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
+from deeplinear.learners.untrained import UNTRAINED_WORDS, is_untrained
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.generators import random_language
 from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.measures.untrained import UNTRAINED_WORDS, is_untrained
 
 REGIONS = ("collapsed", "holistic", "compositional", "untrained")
 DEFAULT_CHAINS = 6
@@ -144,7 +144,7 @@ def bottlenecks(
     grid = [(e, m, c) for e in sorted(durations) for m in sorted(sizes) for c in range(count)]
 
     rows, keywords = [], {"decode": True, **(channel or {})}
-    with progress("Chains", len(grid)) as advance:
+    with progress("The grid", len(grid), "Use fewer `chains`, `times` or `taught`.") as advance:
         for epochs, size, number in grid:
             chain = iterate_words(
                 starts[number % len(starts)], learner, generations=generations, epochs=epochs,

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from deeplinear import theory
+from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import MOST_EPOCHS, Schedule, whole_epochs
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, positive_number, whole_number
 from deeplinear.learners.protocol import Learner
+from deeplinear.learners.waiting import scale_advice
 
 # A default bottleneck stops after about five modes.
 _FEWEST_KEPT, _MOST_KEPT = 3, 7
@@ -18,7 +20,7 @@ _FEWEST_KEPT, _MOST_KEPT = 3, 7
 _WEAKEST_AWAITED = 0.01
 _LEARNED = 0.999
 # Misaligned data must be simulated, and more epochs than this are no longer a matter of seconds.
-_MOST_SIMULATED = 1_000_000
+MOST_SIMULATED = 1_000_000
 
 
 def default_pi0(spectrum: Spectrum, depth: int) -> float:
@@ -26,7 +28,7 @@ def default_pi0(spectrum: Spectrum, depth: int) -> float:
 
     Beyond depth 2 the wait grows as a power of a/π0, not its logarithm, so π0 is larger there.
     """
-    leading = spectrum.asymptotes[_awaited(spectrum)][:5]
+    leading = spectrum.asymptotes[awaited_modes(spectrum)][:5]
     scale = 10.0 ** round(math.log10(leading.min()))
     return 1e-6 * min(scale, 1.0) if depth <= 2 else 1e-3 * scale
 
@@ -71,7 +73,7 @@ def default_rate(data: Dataset, depth: int = 2, time: float | None = None) -> fl
     stable for the largest map that training can reach by `time` (by default, that of `learn`).
     """
     spectrum, variance = data.spectrum, _largest_variance(data)
-    largest = spectrum.asymptotes[_awaited(spectrum)].max()
+    largest = spectrum.asymptotes[awaited_modes(spectrum)].max()
     stable = min(theory.stable_rate(largest, variance, depth), 1 / spectrum.singular_values[0])
     if spectrum.aligned:
         return round_down(0.1 * min(stable, stable_rate(data, depth)), 2)
@@ -113,12 +115,17 @@ def round_down(value: float, digits: int) -> float:
 
 def development_time(spectrum: Spectrum, pi0: float, depth: int) -> float:
     """The time by which every mode down to a hundredth of λ1 is learned."""
-    awaited = _awaited(spectrum)
+    awaited = awaited_modes(spectrum)
     values, variances = spectrum.singular_values[awaited], spectrum.input_variances[awaited]
+    return float(learning_times(values, variances, pi0, depth).max())
+
+
+def learning_times(values: Floats, variances: Floats, pi0: float, depth: int) -> Floats:
+    """The time by which each mode of these λ and δ is learned."""
     times = theory.time_to_reach(_LEARNED * values / variances, values, variances, pi0, depth)
     # A network that starts large has no plateau to wait out, only the final approach.
     settling = 7 / (depth * variances * (values / variances) ** (2 - 2 / depth))
-    return float(np.maximum(times, settling).max())
+    return np.asarray(np.maximum(times, settling))
 
 
 def bottleneck_time(spectrum: Spectrum, pi0: float, depth: int) -> tuple[float, int | None]:
@@ -137,7 +144,7 @@ def bottleneck_time(spectrum: Spectrum, pi0: float, depth: int) -> tuple[float, 
     cuts = [cut for cut in cuts if after[cut] > 1.001 * before[cut - 1]]
     if not spectrum.aligned:
         # These must be simulated, and weaker modes would take too long.
-        cuts = [cut for cut in cuts if cut <= np.count_nonzero(_awaited(spectrum))]
+        cuts = [cut for cut in cuts if cut <= np.count_nonzero(awaited_modes(spectrum))]
     if depth == 1 or not cuts:
         return development_time(spectrum, pi0, depth) * (0.5 if depth == 1 else 1.0), None
     counts = np.cumsum(np.array(spectrum.multiplicities, dtype=float))
@@ -195,14 +202,12 @@ def _default_epochs(
     if bottleneck:
         time, cut = bottleneck_time(spectrum, pi0, depth)
     rate = given_rate or default_rate(data, depth, time)
-    cure = "If columns differ in scale, rescale them or use `center`"
-    cure += "." if data.one_hot else " and `whiten`."
-    if not spectrum.aligned and given_rate is None and time / rate > _MOST_SIMULATED:
+    if not spectrum.aligned and given_rate is None and time / rate > MOST_SIMULATED:
         note = (
-            f"The default stops at {_MOST_SIMULATED:,} epochs, although the leading modes may need "
-            f"{time / rate:.1e}; `epochs` goes further. {cure}"
+            f"The default stops at {MOST_SIMULATED:,} epochs, although the leading modes may need "
+            f"{time / rate:.1e}; `epochs` goes further. {_scale_cure(data)}"
         )
-        return _MOST_SIMULATED, _rate_for_epochs(data, depth, _MOST_SIMULATED), [note]
+        return MOST_SIMULATED, _rate_for_epochs(data, depth, MOST_SIMULATED), [note]
     if not time / rate <= MOST_EPOCHS:
         raise InputError(
             f"At rate {rate:g}, from a starting strength of {pi0:g}, learning would take over "
@@ -215,18 +220,31 @@ def _default_epochs(
             f"{sum(spectrum.multiplicities[:cut])}"
             + ("." if spectrum.aligned else ", as estimated from λ and δ alone.")
         )
-    awaited = int(np.count_nonzero(_awaited(spectrum)))
-    few = (cut or 0) <= awaited < min(_FEWEST_KEPT, len(spectrum))
-    if few and data.known_by != "spectrum":
-        ratio = spectrum.singular_values[0] / spectrum.singular_values[awaited]
-        notes.append(
-            f"λ1 is {ratio:.3g} times λ{awaited + 1}, so the default epochs do not wait for mode "
-            f"{awaited + 1}; `epochs` goes further. {cure}"
-        )
+    if (cut or 0) <= np.count_nonzero(awaited_modes(spectrum)):
+        notes += unawaited_notes(data)
     return epochs, rate, notes
 
 
-def _awaited(spectrum: Spectrum) -> np.ndarray:
+def unawaited_notes(data: Dataset) -> list[str]:
+    """A caution if the first modes so outweigh the rest that the default waits for few."""
+    spectrum = data.spectrum
+    awaited = int(np.count_nonzero(awaited_modes(spectrum)))
+    if awaited >= min(_FEWEST_KEPT, len(spectrum)) or data.known_by == "spectrum":
+        return []
+    ratio = spectrum.singular_values[0] / spectrum.singular_values[awaited]
+    return [
+        f"λ1 is {ratio:.3g} times λ{awaited + 1}, so the default epochs do not wait for mode "
+        f"{awaited + 1}. More `epochs` go further. {_scale_cure(data)}"
+    ]
+
+
+def _scale_cure(data: Dataset) -> str:
+    options = "`center=True`" if data.one_hot else "`center=True` and `whiten=True`"
+    return scale_advice(data) or f"If columns differ in scale, rescale them. Or use {options}."
+
+
+def awaited_modes(spectrum: Spectrum) -> np.ndarray:
+    """Which modes the default epochs of `learn` wait for."""
     return np.asarray(spectrum.singular_values >= _WEAKEST_AWAITED * spectrum.singular_values[0])
 
 

@@ -17,7 +17,7 @@ from deeplinear.core.schedule import Schedule
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.core.transforms import select
 from deeplinear.errors import DeeplinearError, InputError, invalid
-from deeplinear.learners.defaults import default_rate
+from deeplinear.learners.defaults import default_rate, development_time
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.linear.conditions import BATCHES
 from deeplinear.learners.linear.forecast import ForecastRun
@@ -138,7 +138,7 @@ class Modular(DeclaredModular, Learner):
         """The learner with every module's settings worked out for `data`, and notes on them."""
         data.require_rows("A modular network")
         owners = np.zeros(len(data.output_names), dtype=int)
-        modules, rates, spectra, notes = [], [], [], []
+        modules, rates, times, spectra, notes = [], [], [], [], []
         for module, network in zip(self.modules, self._networks, strict=True):
             with _naming(module):
                 cut = module.share_of(data)
@@ -148,6 +148,8 @@ class Modular(DeclaredModular, Learner):
             # A lesson of only some items has its own pace, unless it leaves the module nothing.
             cut = cut if len(cut.spectrum) else cut.origin
             rates.append(default_rate(cut, prepared.depth))
+            assert prepared.pi0 is not None
+            times.append(development_time(cut.spectrum, prepared.pi0, prepared.depth))
             spectra.append(cut.spectrum)
             notes += [f"Module {module}. {note}" for note in said]
         if owners.max() > 1:
@@ -162,7 +164,12 @@ class Modular(DeclaredModular, Learner):
             np.concatenate([part.singular_values for part in spectra]),
             np.concatenate([part.input_variances for part in spectra]),
         )
-        object.__setattr__(learner, "_pace", Pace(spectrum, learner.depth, learner.pi0, min(rates)))
+        assert learner.pi0 is not None
+        simulated = any(network.method != "theory" for network in learner._networks)
+        pace = Pace(
+            spectrum, learner.depth, learner.pi0, min(rates), max(times), simulated=simulated
+        )
+        object.__setattr__(learner, "_pace", pace)
         return learner, tuple(notes)
 
     def fill_schedule(
@@ -173,10 +180,10 @@ class Modular(DeclaredModular, Learner):
         rate: float | None,
         batch_size: int | None,
     ) -> Filled:
-        """The default rate suits every module, and the default epochs all their modes together."""
+        """The default rate suits every module, and the default epochs wait for the slowest."""
         pace = self._pace or self.prepare(data)[0]._pace
         assert pace is not None
-        return pace.fill(bottleneck, epochs, rate, batch_size)
+        return pace.fill(data, bottleneck, epochs, rate, batch_size)
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "ModularRun":
         """Train fresh modules on `data`."""

@@ -9,16 +9,16 @@ import numpy as np
 
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import progress, progress_through
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
-from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import DivergenceError, InputError, invalid
+from deeplinear.kernels import small_rules
 from deeplinear.kernels.rules import follow_rule
-from deeplinear.learners.defaults import default_rate, round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.pacing import Pace
 from deeplinear.learners.protocol import Filled, Learner, require_descent
+from deeplinear.learners.rule_pace import rule_pace
 from deeplinear.options.declaring import UNRECORDED
 from deeplinear.options.learners import DeclaredRuleNetwork
 
@@ -33,6 +33,8 @@ RULES = {
 _SNAPSHOT_BUDGET = 1e6
 # Work between returns to Python, which answers Ctrl-C and moves the progress bar.
 _CHUNK = 2e8
+# Above this much arithmetic in a step, BLAS beats the compiled products.
+_SMALL_STEP = 1e7
 
 
 @dataclass(frozen=True)
@@ -100,16 +102,8 @@ class RuleNetwork(DeclaredRuleNetwork, Learner):
         data.require_rows(what)
         # The network's own notes describe gradient descent.
         learner = RuleNetwork(self.rule, self.network.prepare(data, "descent")[0], self.strength)
-        (gamma, kappa), modes = self.coefficients, data.spectrum
-        # Small weights on a mode grow by the top eigenvalue of [[κδ, λ], [λ, γλ²/δ]].
-        lower = kappa * modes.input_variances
-        upper = gamma * modes.singular_values * modes.asymptotes
-        growth = (lower + upper) / 2 + np.hypot((lower - upper) / 2, modes.singular_values)
-        growth = np.maximum(growth, 1e-12 * growth.max())
-        stiffness = 1 + abs(gamma) * modes.asymptotes.max() + 3 * abs(kappa)
-        spectrum = Spectrum.of_values(growth, growth / modes.asymptotes)
-        rate = round_down(default_rate(data) / stiffness, 2)
-        object.__setattr__(learner, "_pace", Pace(spectrum, 2, learner.pi0, rate))
+        assert learner.pi0 is not None
+        object.__setattr__(learner, "_pace", rule_pace(data, *self.coefficients, learner.pi0))
         return learner, ()
 
     def fill_schedule(
@@ -123,7 +117,7 @@ class RuleNetwork(DeclaredRuleNetwork, Learner):
         """The default rate and epochs allow for the rule's further terms."""
         pace = self._pace or self.prepare(data)[0]._pace
         assert pace is not None
-        return pace.fill(bottleneck, epochs, rate, batch_size)
+        return pace.fill(data, bottleneck, epochs, rate, batch_size)
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "RuleRun":
         """Train a fresh network on `data`."""
@@ -150,14 +144,13 @@ class RuleRun(LinearRun):
     def train(self) -> Self:
         """Run the whole schedule now, so that divergence is reported at once."""
         keep_all = sum(layer.size for layer in self.start) * len(self.epochs) <= _SNAPSHOT_BUDGET
-        with progress("Training", len(self.epochs)) as advance:
-            for epoch in self.epochs:
+        with progress_through("Training", self.epochs) as epochs:
+            for epoch in epochs:
                 layers = self.weights(epoch)
                 if keep_all or epoch == self.schedule.epochs:
                     self._kept[epoch] = layers
                 else:
                     self.measured(epoch)
-                advance(1)
         self._require_settling(layers)
         return self
 
@@ -203,12 +196,17 @@ class RuleRun(LinearRun):
         return [frozen(layer.view()) for layer in layers]
 
     def _advanced(self, layers: list[Floats], epochs: range, batch: int | None) -> list[Floats]:
-        first, second = (np.array(layer, order="C") for layer in layers)
-        gamma, kappa = float(self.description["gamma"]), float(self.description["kappa"])
-        follow_rule(
-            first, second, *self._rows, self.schedule.rate, gamma, kappa, batch or 0,
-            self.shuffle_seed, epochs.start, len(epochs),
-        )  # fmt: skip
+        rule = self.schedule.rate, *self._coefficients
+        if batch is None and self._diagonal is not None:
+            basis, moments = self._diagonal
+            turned = [layers[0] @ basis, layers[1]]
+            first, second = small_rules.follow_rule(turned, moments, *rule, len(epochs))
+            with np.errstate(all="ignore"):
+                first = first @ basis.T
+        else:
+            first, second = (np.array(layer, order="C") for layer in layers)
+            order = batch or 0, self.shuffle_seed, epochs.start, len(epochs)
+            follow_rule(first, second, *self._rows, *rule, *order)
         if not np.vdot(first, first) + np.vdot(second, second) < 1e150:
             raise self._divergence()
         return [first, second]
@@ -228,6 +226,23 @@ class RuleRun(LinearRun):
             f"Training by the {self.description['rule']} rule does not settle at rate "
             f"{self.schedule.rate:g}. Lower `rate` or `rule_strength`, or leave both out."
         )
+
+    @property
+    def _coefficients(self) -> tuple[float, float]:
+        return float(self.description["gamma"]), float(self.description["kappa"])
+
+    @cached_property
+    def _diagonal(self) -> tuple[Floats, tuple[Floats, Floats, Floats]] | None:
+        """Σx's eigenvectors and the covariances on them, if those are faster than the rows."""
+        (hidden, width), (inputs, targets) = self.start[0].shape, self._rows
+        cost = small_rules.step_cost(width, hidden, targets.shape[1], self._coefficients[0])
+        by_rows = 4 * len(inputs) * sum(layer.size for layer in self.start)
+        # Σy is written out even where the rule does not use it.
+        largest = max(cost, width**3, targets.shape[1] ** 2)
+        if self.schedule.batch_size or cost > 3 * by_rows or largest > _SMALL_STEP:
+            return None
+        variances, basis = np.linalg.eigh(inputs.T @ inputs)
+        return basis, (variances, targets.T @ inputs @ basis, targets.T @ targets)
 
     @cached_property
     def _rows(self) -> tuple[Floats, Floats]:

@@ -7,10 +7,10 @@ import pandas as pd
 
 from deeplinear import theory
 from deeplinear.arrays import Floats
+from deeplinear.core.best_map import end_strengths as end_strengths
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
-from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import whole_number
 from deeplinear.learners.defaults import default_pi0
 from deeplinear.learners.linear.closed_form import TheoryRun
@@ -107,17 +107,6 @@ def stages(run: Run) -> pd.DataFrame:
 def first_generation(result: Run | Chain) -> int:
     """The first learner's number: 0, but 1 for a lexicon, whose generation 0 is its start."""
     return int(has_words(result.data))
-
-
-def end_strengths(data: Dataset, spectrum: Spectrum | None = None) -> Floats:
-    """The best linear map's strengths on some modes; by default the data's own (λ/δ if aligned)."""
-    if spectrum is None:
-        spectrum = data.spectrum
-        if spectrum.aligned:
-            return spectrum.asymptotes
-    frame = data.frame
-    best = data.moments.seen_by(spectrum.output_vectors.T) / frame.variances
-    return spectrum.strengths(best, frame.enter(spectrum.input_vectors.T).T)
 
 
 def mode_rows(data: Dataset) -> pd.DataFrame:

@@ -48,8 +48,8 @@ def survival(chain: Chain, tolerance: float | None = None) -> pd.DataFrame:
         holds, else missing. `lost_in` names the generation in which a lost mode went, as the
         figures number them: from 0, but from 1 for a lexicon, whose generation 0 is its start.
 
-        `attrs` has the `tolerance`, the number of the `first_generation`, and `noisy`: whether
-        noise, and not ρ alone, decided any fate or generation.
+        `attrs` has the `tolerance`, how many `generations` there are, the number of the
+        `first_generation`, and `noisy`: whether noise, and not ρ alone, decided any fate.
 
     Examples:
         >>> import deeplinear as dl
@@ -102,6 +102,7 @@ def survival(chain: Chain, tolerance: float | None = None) -> pd.DataFrame:
     by_tolerance = _generations_lasted(finals, asymptotes, tolerance, np.zeros_like(noise))
     table.attrs = {
         "tolerance": tolerance,
+        "generations": len(chain),
         "first_generation": first_generation(chain),
         "noisy": bool(np.any(lasted != by_tolerance)),
     }

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from deeplinear.arrays import Floats, frozen
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import progress_through
 from deeplinear.core.run import Run
 from deeplinear.errors import DivergenceError, NotApplicableError, whole_number
 
@@ -40,8 +40,8 @@ class NonlinearRun(Run):
         size = sum(array.size for array in self.trainer.start.weights)
         keep_all = size * len(self.epochs) <= _SNAPSHOT_BUDGET
         start = max(self.measured(0)[1], self.data.target_power / 2)
-        with progress("Training", len(self.epochs)) as advance:
-            for epoch in self.epochs:
+        with progress_through("Training", self.epochs) as epochs:
+            for epoch in epochs:
                 state = self._state(epoch)
                 if state.rise > _DIVERGED * start:
                     raise self._divergence(epoch)
@@ -51,7 +51,6 @@ class NonlinearRun(Run):
                     self.measured(epoch)
                 if on_record is not None:
                     on_record(self, epoch)
-                advance(1)
         if not np.abs(self.outputs()).max() < 1e50:
             raise self._divergence(epoch)
         if state.rise > _OSCILLATING * start:

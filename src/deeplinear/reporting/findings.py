@@ -11,9 +11,9 @@ from deeplinear.core.run import Run
 from deeplinear.errors import DeeplinearError, without_cure
 from deeplinear.io.wording import cell_text, counted
 from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.untrained import UNTRAINED_WORDS, is_untrained
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.stages import end_strengths
-from deeplinear.measures.untrained import UNTRAINED_WORDS, is_untrained
 from deeplinear.reporting.mode_tables import fate_terms
 from deeplinear.reporting.selection import replay_cost, runs_of
 from deeplinear.semantics.illusory import illusions

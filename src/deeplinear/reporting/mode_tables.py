@@ -85,8 +85,10 @@ def half_life_texts(fates: pd.DataFrame) -> list[str]:
     """Such as "5 (generation 4)": a count of learners, beside the number of the last of them."""
     texts = []
     for row in fates.itertuples():
-        if row.fate == "never learned" or not row.half_life_from:
+        if row.fate == "never learned":
             texts.append("–")
+        elif not row.half_life_from:
+            texts.append(f"over {fates.attrs['generations']:,}")
         elif row.half_life_from == "chain":
             generation = row.half_life - 1 + fates.attrs["first_generation"]
             texts.append(f"{row.half_life:,.0f} (generation {generation:,.0f})")

@@ -116,7 +116,8 @@ def _simulated(runs: Sequence[Run], block: Block, terms: Terms, all_epochs: bool
     block, generation_count, epoch_count = _fitted(runs, block, terms, replays)
     shown = spread_generations(len(runs), generation_count)
     epochs, generations = ages.spread(_epochs(runs[0]), epoch_count), []
-    with progress("Writing the page", len(shown)) as advance:
+    advice = "Leave out `all_epochs`." * all_epochs
+    with progress("Writing the page", len(shown), advice) as advance:
         for place, index in enumerate(shown):
             # Where the estimate of the ranks was too low, the last generations get their ends.
             whole = place < replays and terms.size < _MOST_NUMBERS

@@ -10,9 +10,9 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import positive_number
+from deeplinear.learners.untrained import is_untrained
 from deeplinear.measures.rank import Ratio
 from deeplinear.measures.survival import survival
-from deeplinear.measures.untrained import is_untrained
 from deeplinear.systematicity.evidence import Evidence, Examiner
 from deeplinear.systematicity.subjects import Blocks, family_of, listed, runs_of
 

@@ -1,6 +1,7 @@
 """The one loop: carry out a recipe on data."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from deeplinear.core.chain import Chain
@@ -9,10 +10,14 @@ from deeplinear.core.memory import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
-from deeplinear.errors import invalid
+from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.defaults import make_schedule
 from deeplinear.learners.linear import conditions
+from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, prepare, with_hooks
+from deeplinear.learners.shortfall import shortfall_notes
+from deeplinear.learners.untrained import untrained_notes
+from deeplinear.learners.waiting import training_advice
 from deeplinear.transmission.idle_options import idle_options
 from deeplinear.transmission.randomness import CHANNEL, WEIGHTS, stream
 from deeplinear.transmission.recipe_format import is_built_in
@@ -39,8 +44,9 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
     kept = learner if is_built_in(learner) else recipe.learner
     settled = replace(recipe, learner=kept, schedule=schedule, notes=())
     if not chained:
-        run = fit(learner, data, schedule, stream(recipe.seed, *recipe.place, WEIGHTS))
-        notes = (*recipe.notes, *notes, *idle_options(recipe, run))
+        with progress("Training", 1, partial(_why_long, settled, data, schedule)):
+            run = fit(learner, data, schedule, stream(recipe.seed, *recipe.place, WEIGHTS))
+        notes = (*recipe.notes, *notes, *idle_options(recipe, run), *_cautions(recipe, run))
         return run.annotated(notes, seed=recipe.seed).made_by(settled, recipe.place)
     populations = _generations(settled, learner, data, schedule)
     first = populations[0][0]
@@ -51,7 +57,7 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
         "parents": recipe.population.parents,
     }
     notes = (*recipe.notes, *notes, *idle_options(recipe, first), *first.notes)
-    return Chain(populations, description, notes)
+    return Chain(populations, description, (*notes, *_cautions(recipe, first)))
 
 
 def as_origin(data: Dataset) -> Dataset:
@@ -75,7 +81,8 @@ def _generations(
     random_channel = not channel.keeps_modes or population.parents is not None
     rng = stream(seed, 0, 0, CHANNEL)
     populations: list[tuple[Run, ...]] = []
-    with progress("Generations", count * population.size) as advance:
+    advice = partial(_why_long, recipe, data, schedule)
+    with progress("Training the chain", count * population.size, advice) as advance:
         for generation in range(count):
             runs = []
             for member in range(population.size):
@@ -91,6 +98,26 @@ def _generations(
                 advance(1)
             populations.append(tuple(runs))
     return tuple(populations)
+
+
+def _cautions(recipe: "Recipe", first: Run) -> list[str]:
+    """Notes on a first learner that learned less than the user will assume."""
+    if not is_built_in(recipe.learner):
+        return []
+    promised = recipe.generations is None and recipe.schedule.epochs is None
+    return untrained_notes(first) + (shortfall_notes(first) if promised else [])
+
+
+def _why_long(recipe: "Recipe", data: Dataset, schedule: Schedule) -> str:
+    """The cause of a long wait, and the options that would shorten it."""
+    advice = training_advice(data, schedule, (recipe.generations or 1) * recipe.population.size)
+    if not isinstance(recipe.learner, Network) or recipe.learner.method == "theory":
+        return advice
+    try:
+        recipe.learner.prepare(data, "theory", _why_simulate(recipe, data))
+    except NotApplicableError:
+        return advice
+    return f"{advice} The closed form, `method='theory'`, needs no training."
 
 
 def _why_simulate(recipe: "Recipe", data: Dataset) -> str | None:

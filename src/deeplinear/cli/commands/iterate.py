@@ -77,10 +77,8 @@ def iterate(
 
 
 def _print_survival(table: Any, modes: Any, generations: int) -> None:
-    lives = [
-        (cell_text(life) if life < 1e10 else "over 1e10") if source else f"over {generations}"
-        for life, source in zip(table["half_life"], table["half_life_from"], strict=True)
-    ]
+    from deeplinear.reporting.mode_tables import fate_terms, half_life_terms, half_life_texts
+
     contrasts = [
         " ↔ ".join(cell_text(end) for end in ends if end)
         for ends in zip(modes["items"], modes["opposite_items"], strict=True)
@@ -91,13 +89,11 @@ def _print_survival(table: Any, modes: Any, generations: int) -> None:
         "first": "First",
         "last": "Last",
         "fate": "Fate",
+        "lost_in": "Lost in generation",
         "life": "Half-life",
     }
     if any(contrasts):
         headers["contrast"] = "Items"
-    shown = table.assign(life=lives, contrast=contrasts)
+    shown = table.assign(life=half_life_texts(table), contrast=contrasts)
     print_frame(f"Strengths over {generations} generations", shown, headers, results.MOST_ROWS)
-    say(
-        f"Kept: within {table.attrs['tolerance']:.3g} of the asymptote. Lost: below that. "
-        "Half-life: generations until half is gone (by theory, if beyond this chain)."
-    )
+    say(f"{fate_terms(table)} {half_life_terms(table)}")

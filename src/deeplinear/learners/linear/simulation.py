@@ -9,7 +9,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import progress, progress_through
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.learners.linear.reduction import Reduction, reduce, reduce_items
@@ -40,14 +40,13 @@ class SimulatedRun(LinearRun):
             require_stable(data.origin, depth, schedule.rate)
         size = sum(layer.size for layer in self._solver[0].start)
         keep_all = size * len(self.epochs) <= _SNAPSHOT_BUDGET
-        with progress("Training", len(self.epochs)) as advance:
-            for epoch in self.epochs:
+        with progress_through("Training", self.epochs) as epochs:
+            for epoch in epochs:
                 layers = self._reduced(epoch)
                 if keep_all or epoch == schedule.epochs:
                     self._snapshots[epoch] = layers
                 else:
                     self.measured(epoch)
-                advance(1)
         if stepped and not known_stable and self._overshoots(layers):
             require_stable(data, depth, schedule.rate)
         return self

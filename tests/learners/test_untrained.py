@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import deeplinear as dl
-from deeplinear.measures.untrained import is_untrained
+from deeplinear.learners.untrained import is_untrained
 
 LEXICON = Path(__file__).parents[1] / "cases" / "random_lexicon.csv"
 COLUMNS = ["--meaning", "shape,colour,motion", "--signal", "word"]
@@ -48,3 +48,10 @@ def test_the_page_does_not_credit_untrained_words(lexicon, tmp_path):
     chain = dl.language.iterate_words(lexicon, epochs=1, generations=2)
     findings = dl.report(chain, tmp_path / "a.html").read_text("utf-8").split('id="figures"')[0]
     assert "comes from the starting weights" in findings
+
+
+@pytest.mark.parametrize("command", ["learn", "iterate"])
+def test_commands_say_that_nothing_was_learned(cli, command):
+    result = cli(command, LEXICON, *COLUMNS, "--epochs", 1, "--json")
+    assert "comes from the starting weights" in result.err
+    assert any(note.endswith("Raise --epochs.") for note in result.json()["notes"])

@@ -3,9 +3,9 @@
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.chain import Chain
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError
+from deeplinear.lexicon.decoding import has_words
 
 UNTRAINED_WORDS = (
     "Training is too short for anything to be learned or passed on: what sets the words apart "
@@ -33,10 +33,10 @@ def is_untrained(run: Run) -> bool:
     return shows_start and _spread(change) < _spread(start)
 
 
-def untrained_notes(result: Run | Chain) -> list[str]:
-    """A caution for a run or chain on a lexicon whose first learner is untrained."""
-    first = result[0] if isinstance(result, Chain) else result
-    return [f"{UNTRAINED_WORDS} Raise `epochs`."] if is_untrained(first) else []
+def untrained_notes(run: Run) -> list[str]:
+    """A caution if `run` speaks words, and is untrained."""
+    untrained = has_words(run.data) and is_untrained(run)
+    return [f"{UNTRAINED_WORDS} Raise `epochs`."] if untrained else []
 
 
 def _spread(outputs: Floats) -> float:

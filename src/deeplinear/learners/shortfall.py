@@ -1,0 +1,38 @@
+"""Check that a run with the default epochs learned what the default promises."""
+
+import numpy as np
+
+from deeplinear.core.best_map import end_strengths
+from deeplinear.core.run import Run
+from deeplinear.learners.defaults import awaited_modes
+from deeplinear.learners.linear.simulation import SimulatedRun
+from deeplinear.learners.modular import ModularRun
+from deeplinear.learners.rules import RuleRun
+
+_ENOUGH = 0.75
+
+
+def shortfall_notes(run: Run) -> list[str]:
+    """A caution if a simulated linear run ends well short of a mode that `learn` waits for.
+
+    The default epochs come from formulas that are exact only for descent on aligned data.
+    """
+    if isinstance(run, ModularRun):
+        return [f"In a module: {note}" for part in run.parts for note in shortfall_notes(part)]
+    data = run.data
+    if not isinstance(run, SimulatedRun | RuleRun) or data is not data.origin:
+        return []
+    if min(run.settings["hidden"], default=np.inf) < data.spectrum.rank:
+        # No number of epochs would do, as the narrow layer's own note says.
+        return []
+    ends, awaited = end_strengths(data), awaited_modes(data.spectrum)
+    short = np.flatnonzero(awaited & (ends > 0) & (run.final_strengths < _ENOUGH * ends))
+    if not len(short):
+        return []
+    first, others = short[0], len(short) - 1
+    share = max(run.final_strengths[first] / ends[first], 0)
+    more = f", and {others:,} more are unfinished" * (others > 0)
+    return [
+        f"After the default {run.schedule.epochs:,} epochs, mode {first + 1} has only "
+        f"{share:.0%} of its asymptote{more}. More `epochs` go further."
+    ]
