@@ -2,10 +2,12 @@
 
     python benchmarks/descent.py [fig2] [mcrae] [family]
 
+PyTorch is left out unless it is installed.
 mcrae needs DEEPLINEAR_DATA. deeplinear's time includes building the Dataset, decomposing it and
 drawing the weights; the peers are handed their covariances and weights ready-made.
 """
 
+import importlib.util
 import os
 import statistics
 import sys
@@ -15,10 +17,10 @@ from pathlib import Path
 
 import jax
 import numpy as np
-import torch
 from threadpoolctl import threadpool_info
 
 import deeplinear as dl
+from deeplinear.kernels.simd import LANES
 
 jax.config.update("jax_enable_x64", True)
 
@@ -65,6 +67,8 @@ def jax_chain(firsts, seconds, sigma_x, sigma_yx):
 
 
 def torch_chain(starts, data):
+    import torch
+
     inputs, targets = torch.tensor(data.inputs), torch.tensor(data.targets)
     for start in starts:
         layers = [torch.nn.Linear(*w.shape[::-1], bias=False, dtype=torch.float64) for w in start]
@@ -91,8 +95,9 @@ def fig2():
     arrays = [*map(np.array, zip(*starts, strict=True)), data.input_covariance]
     arrays = jax.device_put([*arrays, data.cross_covariance])
     mine = timed(lambda: ours()[-1].mapping(), 51)
-    report("fig2", "JAX", mine, timed(lambda: jax_chain(*arrays).block_until_ready(), 21), 6)
-    report("fig2", "PyTorch", mine, timed(lambda: torch_chain(starts, data), 3), 80)
+    report("fig2", "JAX", mine, timed(lambda: jax_chain(*arrays).block_until_ready(), 21), 15)
+    if importlib.util.find_spec("torch"):
+        report("fig2", "PyTorch", mine, timed(lambda: torch_chain(starts, data), 3), 80)
 
 
 def against_jax(work, make_data, hidden, epochs, peer_epochs, target):
@@ -125,7 +130,7 @@ def family():
 
 if __name__ == "__main__":
     blas = {(pool.get("architecture"), pool["num_threads"]) for pool in threadpool_info()}
-    print(f"{os.cpu_count()} cores; BLAS {blas}; JAX {jax.__version__}; torch {torch.__version__}")
+    print(f"{os.cpu_count()} cores; BLAS {blas}; JAX {jax.__version__}; {LANES} numbers a vector")
     works = {"fig2": fig2, "mcrae": mcrae, "family": family}
     for name in sys.argv[1:] or works:
         works[name]()

@@ -5,6 +5,9 @@ padded to whole vectors and made even, and the offsets of W_l, of the product P_
 the transpose of P_(l−1). Row 0 has the inputs' sizes, and the offsets of η·Σyx and of −η·Σx.
 """
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
@@ -14,6 +17,8 @@ from deeplinear.kernels.simd import LANES, add_scaled, aligned_zeros, multiply, 
 
 _SIZE, _PADDED, _EVEN, _LAYER, _PRODUCT, _TURNED = range(6)
 _CROSS, _VARIANCES = 3, 4
+# Each known width is compiled apart, and beyond this it gains little.
+_MOST_KNOWN_WIDTH = 8
 
 
 def descend(
@@ -25,7 +30,11 @@ def descend(
     sizes = np.array([len(variances), *map(len, layers)])
     flat = np.concatenate([part.ravel() for part in (*layers, cross, variances)])
     memory, plan = _lay_out(flat, sizes, rate)
-    (_two_layer_steps if len(layers) == 2 else _deep_steps)(memory, plan, epochs)
+    if len(layers) == 2:
+        width = int(plan[0, _PADDED])
+        _two_layer_steps(width if width <= _MOST_KNOWN_WIDTH else 0)(memory, plan, epochs)
+    else:
+        _deep_steps(memory, plan, epochs)
     _copy_layers(flat, memory, plan, False)
     result, start = [], 0
     for layer in layers:
@@ -53,7 +62,8 @@ def _lay_out(flat: Floats, sizes: Ints, rate: float) -> tuple[Floats, Ints]:
     plan[0, _CROSS], plan[0, _VARIANCES] = cross, variances
     memory = aligned_zeros(variances + width)
 
-    used = _copy_layers(flat, memory, plan, True)
+    # A plain True would be compiled as a second version of the function.
+    used = _copy_layers(flat, memory, plan, np.bool_(True))
     for row in range(sizes[depth]):
         for column in range(sizes[0]):
             memory[cross + row * width + column] = rate * flat[used]
@@ -63,18 +73,30 @@ def _lay_out(flat: Floats, sizes: Ints, rate: float) -> tuple[Floats, Ints]:
     return memory, plan
 
 
-@compiled
-def _two_layer_steps(memory: Floats, plan: Ints, epochs: int) -> None:
-    """`_deep_steps` at depth 2. With no loop over layers, addresses are worked out only once."""
-    inputs, width, _, cross, variances, _ = plan[0]
-    hidden, padded, hidden_rows, first, _, _ = plan[1]
-    outputs, _, output_rows, second, error, turned = plan[2]
-    for _ in range(epochs):
-        multiply(memory, error, second, padded, 1, first, output_rows, hidden, width, width, False)
-        transpose(memory, turned, first, padded, width)
-        add_scaled(memory, error, cross, variances, outputs, width)
-        multiply(memory, first, second, 1, padded, error, hidden_rows, outputs, width, width, True)
-        multiply(memory, second, error, width, 1, turned, output_rows, inputs, padded, padded, True)
+@functools.cache
+def _two_layer_steps(known_width: int) -> Callable[[Floats, Ints, int], None]:
+    """`_deep_steps` at depth 2, for inputs padded to `known_width`; or if that is 0, to any.
+
+    In a small problem, working out addresses takes a third of a step. With no loop over layers it
+    is done once, and with a known width mostly by the compiler.
+    """
+
+    def steps(memory: Floats, plan: Ints, epochs: int) -> None:
+        inputs, width, _, cross, variances, _ = plan[0]
+        hidden, padded, units, first, _, _ = plan[1]
+        outputs, _, rows, second, error, turned = plan[2]
+        if known_width:
+            width = known_width
+        for _ in range(epochs):
+            multiply(memory, error, second, padded, 1, first, rows, hidden, width, width, False)
+            transpose(memory, turned, first, padded, width)
+            add_scaled(memory, error, cross, variances, outputs, width)
+            multiply(memory, first, second, 1, padded, error, units, outputs, width, width, True)
+            multiply(memory, second, error, width, 1, turned, rows, inputs, padded, padded, True)
+
+    # Numba names its symbols and cached files after the function, so the widths must not share one.
+    steps.__qualname__ = f"_two_layer_steps_{known_width}"
+    return compiled(steps)
 
 
 @compiled
@@ -83,21 +105,27 @@ def _deep_steps(memory: Floats, plan: Ints, epochs: int) -> None:
     inputs, width, _, cross, variances, _ = plan[0]
     for _ in range(epochs):
         for i in range(2, depth + 1):
-            size, padded, _, _, below, _ = plan[i - 1]
-            _, _, rows, layer, product, turned = plan[i]
+            size, padded, _, _, below, _ = _row(plan, i - 1)
+            _, _, rows, layer, product, turned = _row(plan, i)
             multiply(memory, product, layer, padded, 1, below, rows, size, width, width, False)
             transpose(memory, turned, below, padded, width)
         # P_L becomes η·E, and each P_l in turn the error passed back to it.
         add_scaled(memory, plan[depth, _PRODUCT], cross, variances, plan[depth, _SIZE], width)
         for i in range(depth, 1, -1):
-            _, padded, rows_below, _, below, _ = plan[i - 1]
-            size, _, rows, layer, error, turned = plan[i]
+            _, padded, rows_below, _, below, _ = _row(plan, i - 1)
+            size, _, rows, layer, error, turned = _row(plan, i)
             multiply(memory, below, layer, 1, padded, error, rows_below, size, width, width, i == 2)
             multiply(memory, layer, error, width, 1, turned, rows, inputs, padded, padded, True)
 
 
 @compiled
-def _copy_layers(flat: Floats, memory: Floats, plan: Ints, inward: bool) -> int:
+def _row(plan: Ints, i: int) -> tuple[int, int, int, int, int, int]:
+    """A row as numbers, which cost less in every step than a view of it."""
+    return plan[i, 0], plan[i, 1], plan[i, 2], plan[i, 3], plan[i, 4], plan[i, 5]
+
+
+@compiled
+def _copy_layers(flat: Floats, memory: Floats, plan: Ints, inward: bool | np.bool_) -> int:
     used = 0
     for i in range(1, len(plan)):
         for row in range(plan[i, _SIZE]):
