@@ -95,3 +95,19 @@ def test_covariances_and_tall_frames():
         assert data.input_names == ("size", "legs")
         assert np.allclose(data.input_covariance, whole.input_covariance)
         assert np.allclose(data.cross_covariance, whole.cross_covariance)
+
+
+def test_predictions():
+    run = dl.learn(dl.Dataset(INPUTS, TABLE), epochs=50, rate=0.01)
+    expected = INPUTS.to_numpy() @ run.mapping().T
+    assert np.allclose(run.predict(INPUTS.iloc[:, ::-1].assign(other=0)), expected, atol=0)
+    assert np.allclose(run.predict(INPUTS.loc["otter"][::-1]), expected[1], atol=0)
+    with pytest.raises(dl.InputError, match="input 'legs'"):
+        run.predict(INPUTS.rename(columns={"legs": "wings"}))
+
+
+def test_the_rank_ratio_of_frames():
+    inputs = pd.DataFrame([[1, 0], [0, 1], [1, 1], [1, -1], [2, 5]], list("abcde"))
+    outputs = pd.DataFrame({"y": inputs[0], "z": 2 * inputs[0]})
+    ratio = dl.systematicity.rank_cardinality_ratio
+    assert ratio(inputs[::-1], outputs, tolerance=1e-6) == pytest.approx(1 / 3)

@@ -147,6 +147,8 @@ def by_name(
         InputError: Some names have no label, or a label repeats.
     """
     value = as_pandas(value)
+    if not len(names):
+        return value
     if isinstance(value, Mapping):
         labels: Any = list(value)
     elif hasattr(value, "iloc") and hasattr(value, axis):

@@ -16,6 +16,7 @@ from deeplinear.arrays import Floats, frozen, product
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.display import Displayed
 from deeplinear.core.labels import as_table
+from deeplinear.core.matching import by_name
 from deeplinear.core.memory import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.core.schedule import Schedule
@@ -197,7 +198,9 @@ class Run(Displayed, ABC):
         return xr.DataArray(values, coordinates, ("epoch", "mode")[: values.ndim], name)
 
     def _input_rows(self, inputs: Any) -> Floats:
-        """`inputs` as a matrix; a vector is one row."""
+        """`inputs` as a matrix; a vector is one row. Labelled inputs are matched by name."""
+        axis = "columns" if getattr(inputs, "ndim", 1) == 2 else "index"
+        inputs = by_name(inputs, self.data.input_names, "inputs", "input", axis=axis)
         rows = as_table(np.atleast_2d(inputs), "inputs").values
         if rows.shape[1] != self.data.input_count:
             raise invalid("The number of input columns", str(self.data.input_count), rows.shape[1])

@@ -11,6 +11,7 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.inputs import Inputs
 from deeplinear.core.labels import as_table
+from deeplinear.core.matching import by_name, labels_of
 from deeplinear.errors import InputError, positive_number
 
 # Without a tolerance, what is smaller than this share of the data's size counts as rounding.
@@ -104,6 +105,8 @@ def rank_cardinality_ratio(inputs: Any, outputs: Any, tolerance: float | None = 
         0.5
     """
     y = as_table(outputs, "outputs").values
+    if (items := labels_of(outputs)) is not None:
+        inputs = by_name(inputs, items, "inputs")
     x = None if inputs is None else as_table(inputs, "inputs").values
     if x is not None and len(x) != len(y):
         raise InputError(

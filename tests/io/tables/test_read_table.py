@@ -216,3 +216,9 @@ def test_an_experiment_reads_alike_as_text_and_as_a_workbook(published):
         read_cells(published / f"beckner/Supplemental_Data_Size12.{x}") for x in ("txt", "xlsx")
     )
     assert (text.header, text.rows) == (book.header, book.rows)
+
+
+def test_an_item_without_features_is_noted(saved):
+    long = {"feature": "f", "value": "v"}
+    for text, options in (("w,a,b/dog,1,0/cat,0,0", {}), ("w,f,v/dog,a,1/cat,b,0", long)):
+        assert "Every feature is 0 for 'cat'" in read_table(saved(text), **options).notes[-1]

@@ -9,6 +9,7 @@ import numpy as np
 
 from deeplinear.arrays import Bools, Floats
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.matching import first_few
 from deeplinear.core.refitting import fitted
 from deeplinear.core.transforms import with_rows
 from deeplinear.errors import InputError
@@ -95,6 +96,17 @@ def fill_missing(
     fill = MeanFill(side, places, values[:, some], ~gaps[:, some], gaps[:, some])
     np.copyto(values, values.sum(axis=0) / np.maximum((~gaps).sum(axis=0), 1), where=gaps)
     return [fill]
+
+
+def note_empty_items(names: Sequence[str], empty: Bools) -> list[str]:
+    """A note on one-hot items whose targets are all 0."""
+    if not empty.any():
+        return []
+    listed = first_few([names[row] for row in np.flatnonzero(empty)])
+    return [
+        f"Every feature is 0 for {listed}. A network learns nothing of such an item, and its "
+        "cosines and correlations with other items are undefined."
+    ]
 
 
 def gap_error(cells: Cells, columns: Sequence[int], values: Floats, item: int | None) -> InputError:

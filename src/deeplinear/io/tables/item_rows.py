@@ -8,6 +8,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import as_names
 from deeplinear.core.matching import first_few
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError
@@ -18,7 +19,7 @@ from deeplinear.io.cells.numerals import MARK
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.formats.grid import SMALLER
 from deeplinear.io.tables import roles
-from deeplinear.io.tables.gaps import MeanFill, fill_missing, read_with_gaps
+from deeplinear.io.tables.gaps import MeanFill, fill_missing, note_empty_items, read_with_gaps
 from deeplinear.io.tables.weights import Weighting
 
 _TEXT_CURE = "If the column is no feature, give it to `drop`, `categories` or `item`."
@@ -180,6 +181,9 @@ def wide_dataset(
         )
     elif twice := repeated(rows.names):
         notes.append(f"Repeated items were kept as rows of their own: {first_few(twice)}.")
+    if rows.inputs is None and rows.targets.any():
+        items = as_names(rows.names, len(rows.targets), "item_names", "item")
+        notes += note_empty_items(items, ~rows.targets.any(axis=1))
     data = Dataset(
         rows.inputs,
         rows.targets,

@@ -16,7 +16,12 @@ from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.headers import heads_items
 from deeplinear.io.cells.reader import Cells, read_cells
-from deeplinear.io.tables.gaps import MeanFill, gap_error, with_means_of_seen_items
+from deeplinear.io.tables.gaps import (
+    MeanFill,
+    gap_error,
+    note_empty_items,
+    with_means_of_seen_items,
+)
 from deeplinear.io.tables.joined_columns import divide_columns
 from deeplinear.io.tables.roles import text_columns
 from deeplinear.io.tables.similarities import note_if_pairwise
@@ -136,6 +141,7 @@ def read_long(
     if value is None:
         table.data[:] = 1
     table.eliminate_zeros()
+    notes += note_empty_items(item_names, np.diff(table.indptr) == 0)
     first = np.unique(rows, return_index=True)[1]
     joined = requested.for_items(item_names, missing, notes)
     weights, levels = joined.weights(weighting), {}
