@@ -14,6 +14,7 @@ from deeplinear.semantics.hidden import representations, trajectories
 from deeplinear.semantics.illusory import belief, illusions
 from deeplinear.semantics.induction import project_feature, project_item
 from deeplinear.semantics.inheritance import inherited_illusions
+from deeplinear.semantics.interference import Disturbance, disturbance
 from deeplinear.semantics.lesions import Damage, damage
 from deeplinear.semantics.prototypes import ModeTypicality, Typicality, mode_typicality, typicality
 from deeplinear.semantics.scoring import Scores, score
@@ -24,6 +25,7 @@ from deeplinear.semantics.uncertainty import Uncertainty, bootstrap
 
 __all__ = [
     "Damage",
+    "Disturbance",
     "ModeTypicality",
     "Raters",
     "Scores",
@@ -38,6 +40,7 @@ __all__ = [
     "damage",
     "deep_and_shallow",
     "dissimilarities",
+    "disturbance",
     "illusions",
     "inherited_illusions",
     "learning_times",

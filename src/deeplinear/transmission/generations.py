@@ -12,6 +12,7 @@ from deeplinear.errors import InputError
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
 from deeplinear.options.chains import Training
+from deeplinear.transmission.continuation import continued
 from deeplinear.transmission.population import Population
 from deeplinear.transmission.recipe import Recipe
 
@@ -35,6 +36,7 @@ def learn(
     records: int | Iterable[int] | None = None,
     batch_size: int | None = None,
     initial_weights: Sequence[Any] | None = None,
+    start_from: Run | Chain | None = None,
 ) -> Run:
     """Train one learner. It is generation 0 of the chain that `iterate` runs with the same seed.
 
@@ -48,6 +50,10 @@ def learn(
         records: How many epochs to record, or which. The last is always among them.
         batch_size: Items in a step: 1 is online learning, and None the full batch.
         initial_weights: [W_1, …, W_L], each outputs × inputs.
+        start_from: A run whose last weights go on learning; of a chain, the last generation's.
+            Items, inputs and features are matched by name, and new ones get small weights. Only
+            `data` is taught, but the run answers for the earlier items too, and its `recipe`
+            repeats it on its own `data`. `semantics.disturbance` says what was harmed.
 
     Returns:
         The learner's development. Its `recipe` holds every setting as it was worked out.
@@ -62,6 +68,8 @@ def learn(
     """
     training = Training(epochs, rate, cast(Any, records), batch_size)
     recipe = Recipe(_starting_from(learner, initial_weights), training, seed=seed)
+    if start_from is not None:
+        recipe, data = continued(recipe, data, start_from, own_learner=learner is not None)
     return cast(Run, recipe.run(data, method=method))
 
 

@@ -1,6 +1,8 @@
 """`deeplinear learn`."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
 
 from deeplinear.cli.options import planning as planned_chain
 from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
@@ -28,15 +30,30 @@ def learn(
     output: OutputOptions,
     bands: planned_chain.Bands = None,
     check: results.Check = False,
+    start_from: Annotated[
+        str | None,
+        typer.Option(
+            help="Go on from a saved run, and say what the new learning disturbs.",
+            metavar="RUN",
+            rich_help_panel="Training",
+        ),
+    ] = None,
 ) -> None:
     """How does one learner develop? Stages, typical items, illusions and categories."""
     from deeplinear import semantics
+    from deeplinear.learners.linear.network import Network
     from deeplinear.measures.costs import quick_to_analyse
     from deeplinear.measures.stages import modes, stages
+    from deeplinear.transmission.continuation import continued
 
     data = structure.named(words.read(source, reader) if words.given else reader.read(source))
     taught = structure.taught(data, training.seed)
-    run = cast("Run", learner.recipe(training).run(taught))
+    recipe, earlier = learner.recipe(training), start_from and sections.saved_run(start_from)
+    if earlier:
+        other_kind = not isinstance(recipe.learner, Network)
+        recipe, taught = continued(recipe, taught, earlier, own_learner=other_kind)
+        data = taught.origin
+    run = cast("Run", recipe.run(taught))
     note(run.notes)
     agreement, band = results.check_if_wanted(run, check), planned_chain.find_bands(run, bands)
     named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
@@ -51,9 +68,17 @@ def learn(
                 extra[f"{name}.csv"] = csv_product(tables[name].copy)
     elif data.known_by == "rows":
         note(["Illusions and categories take long at this size. Ask `deeplinear develop`."])
+    disturbed = None
+    if earlier and earlier.data.known_by == data.known_by == "rows":
+        disturbed = semantics.disturbance(earlier, run)
+        harmed = {"disturbed_items": disturbed.items, "disturbed_features": disturbed.features}
+        tables |= harmed
+        extra |= {f"{name}.csv": csv_product(table.copy) for name, table in harmed.items()}
     if not output.as_json:
         results.print_header(run)
         _print(tables)
+        if disturbed is not None:
+            sections.print_disturbance(disturbed, _SHOWN_ILLUSIONS)
     if structure != SystematicityOptions():
         tables |= report_systematicity(run, structure, as_json=output.as_json)
     if agreement is not None and not output.as_json:

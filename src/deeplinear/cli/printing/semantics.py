@@ -18,7 +18,7 @@ from deeplinear.errors import InputError, NotApplicableError
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
     from deeplinear.core.run import Run
-    from deeplinear.semantics import Damage
+    from deeplinear.semantics import Damage, Disturbance
 
 DataOrRun = Annotated[
     str,
@@ -40,8 +40,6 @@ def run_of(
     source: str, reader: SourceOptions, learner: LearnerOptions, training: TrainingOptions
 ) -> "Run":
     """A saved run (of a chain, the last generation), or a new one on DATA. Prints its notes."""
-    from deeplinear.core.chain import Chain
-    from deeplinear.storage.runs import load
     from deeplinear.transmission.generations import learn
 
     if not is_saved(source):
@@ -50,7 +48,15 @@ def run_of(
         return run
     if flags := given(reader, learner, training):
         raise InputError(f"A saved run has its own data and settings. Leave out {flags[0]}.")
-    saved = load(source)
+    return saved_run(source)
+
+
+def saved_run(path: str) -> "Run":
+    """The run in a file; of a chain, the last generation."""
+    from deeplinear.core.chain import Chain
+    from deeplinear.storage.runs import load
+
+    saved = load(path)
     if isinstance(saved, Chain):
         note([f"This is generation {len(saved) - 1}, the last of the chain."])
         return saved[-1]
@@ -155,6 +161,15 @@ def print_damage(found: "Damage", most: int) -> None:
         + " The closed form's hidden units were rotated at random."
         * found.rotated
     )
+
+
+def print_disturbance(found: "Disturbance", most: int) -> None:
+    """The items and features that `semantics.disturbance` finds most harmed."""
+    errors = {"before": "Error before", "after": "after"}
+    headers = {"item": "Item", **errors, "likeness": "Likeness to the new items"}
+    print_frame("What the new learning disturbs", found.items.round(4), headers, most)
+    headers = {"feature": "Feature", **errors, "shift": "Mean shift"}
+    print_frame("The features most disturbed", found.features.round(4), headers, most)
 
 
 def print_categories(categories: Any, levels: Any, most: int = MOST_ROWS) -> None:
