@@ -2,11 +2,12 @@
 
 from deeplinear.channels.building import build_channel
 from deeplinear.channels.consensus import population_agreement
-from deeplinear.channels.pipeline import Channel, Mix, Pipeline, Step, pool
+from deeplinear.channels.pipeline import Accumulate, Channel, Mix, Pipeline, Step, pool
 from deeplinear.channels.production import Decode, Mutate, Noise
 from deeplinear.channels.selection import Filter, Sample
 
 __all__ = [
+    "Accumulate",
     "Channel",
     "Decode",
     "Filter",

@@ -9,11 +9,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from deeplinear.channels.history import History
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.transforms import blend
-from deeplinear.errors import InputError, invalid
-from deeplinear.options.steps import DeclaredMix
+from deeplinear.errors import InputError, NotApplicableError, invalid
+from deeplinear.options.steps import DeclaredAccumulate, DeclaredMix
 
 #: Any function (parents, original data, rng) -> the child's data.
 Channel = Callable[[Sequence[Run], Dataset, np.random.Generator], Dataset]
@@ -81,11 +82,43 @@ class Mix(DeclaredMix, Step):
 
 
 @dataclass(frozen=True)
+class Accumulate(DeclaredAccumulate, Step):
+    """Teach the original data and every ancestor's outputs, in place of only the parents'.
+
+    This is the remedy for model collapse of Gerstgrasser and colleagues (2024). Every table has
+    the same inputs, so full-batch learning sees only their mean targets, and no table grows:
+    Y_(g+1) = Y_g + (Ŷ_g − Y_g)/(g + 2). The loss is that on the mean, which is lower than on the
+    grown table by a constant in each generation. Training in batches is refused.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data, network = dl.datasets.compositional(), dl.Network(pi0=1e-6)
+        >>> for channel in (None, dl.channels.Accumulate()):
+        ...     chain = dl.iterate(data, network, epochs=1250, rate=0.008, channel=channel)
+        ...     print(chain.final_strengths[-1, -1].round(3))
+        0.0
+        0.534
+    """
+
+    keeps_modes: ClassVar[bool] = True
+
+    def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
+        raise NotApplicableError(
+            "Accumulate needs the parents' ancestors, which a lesson alone does not give. "
+            "Use it as a step of the chain's channel."
+        )
+
+
+@dataclass(frozen=True)
 class Pipeline:
     """A channel that produces a lesson, by `source` or else `pool`, and passes it through steps."""
 
     source: Channel | None = None
     steps: tuple[Step, ...] = ()
+
+    def __post_init__(self) -> None:
+        if sum(isinstance(step, Accumulate) for step in self.steps) > 1:
+            raise InputError("A channel can accumulate only once. Leave out one Accumulate.")
 
     def __call__(
         self, parents: Sequence[Run], original: Dataset, rng: np.random.Generator
@@ -103,9 +136,15 @@ class Pipeline:
                 "A channel must return a Dataset, such as original.with_targets(outputs); "
                 f"got {type(lesson).__name__}."
             )
+        history = None
         for step in self.steps[len(early) :]:
-            lesson = step.apply(lesson, original, rng)
-        return lesson.descended_from(original)
+            if isinstance(step, Accumulate):
+                history = History.behind(parents, original).extended(lesson)
+                lesson = history.mean
+            else:
+                lesson = step.apply(lesson, original, rng)
+        lesson = lesson.descended_from(original)
+        return lesson if history is None else history.carried_by(lesson)
 
     def __rshift__(self, other: "Step | Pipeline") -> "Pipeline":
         return as_pipeline([self, other])
@@ -116,7 +155,7 @@ class Pipeline:
         for step in self.steps:
             if step.applies_at_start:
                 lesson = step.apply(lesson, original, rng)
-        return lesson
+        return History(original).carried_by(lesson) if self.accumulates else lesson
 
     @property
     def keeps_modes(self) -> bool:
@@ -125,8 +164,18 @@ class Pipeline:
 
     @property
     def only_mixes(self) -> bool:
-        """Whether the channel does nothing but mix, as the formulas for whole chains assume."""
+        """Whether the channel does nothing but mix, as the formulas for plans assume."""
         return self.source is None and all(type(step) is Mix for step in self.steps)
+
+    @property
+    def accumulates(self) -> bool:
+        """Whether a child is taught all its ancestors' outputs."""
+        return any(isinstance(step, Accumulate) for step in self.steps)
+
+    @property
+    def only_averages(self) -> bool:
+        """Whether it does nothing but mix and accumulate, as `theory.chain_strengths` assumes."""
+        return self.source is None and all(type(step) in (Mix, Accumulate) for step in self.steps)
 
     @property
     def mix(self) -> float:

@@ -18,7 +18,8 @@ from deeplinear.learners.waiting import scale_advice
 _FEWEST_KEPT, _MOST_KEPT = 3, 7
 # Modes weaker than this share of λ1 would take a hundred times as long, so `learn` leaves them.
 _WEAKEST_AWAITED = 0.01
-_LEARNED = 0.999
+#: The share of its asymptote at which a mode counts as learned.
+LEARNED = 0.999
 # Misaligned data must be simulated, and more epochs than this are no longer a matter of seconds.
 MOST_SIMULATED = 1_000_000
 
@@ -55,7 +56,7 @@ def stable_rate(data: Dataset, depth: int = 2) -> float:
     if spectrum.aligned:
         strengths, variances = spectrum.asymptotes, spectrum.input_variances
         gains = np.sum(strengths.max() ** powers[::-1] * strengths**powers, axis=0)
-        unlearned = _largest_variance(data) * strengths.max() ** powers[-1, 0]
+        unlearned = largest_variance(data) * strengths.max() ** powers[-1, 0]
         return float(2 / max(np.max(gains * variances), unlearned))
     variances = data.frame.variances
     best = data.moments.seen_by(spectrum.output_vectors.T) / variances
@@ -72,7 +73,7 @@ def default_rate(data: Dataset, depth: int = 2, time: float | None = None) -> fl
     On misaligned data the map can grow far beyond the asymptotes λ/δ, so the rate is also kept
     stable for the largest map that training can reach by `time` (by default, that of `learn`).
     """
-    spectrum, variance = data.spectrum, _largest_variance(data)
+    spectrum, variance = data.spectrum, largest_variance(data)
     largest = spectrum.asymptotes[awaited_modes(spectrum)].max()
     stable = min(theory.stable_rate(largest, variance, depth), 1 / spectrum.singular_values[0])
     if spectrum.aligned:
@@ -122,7 +123,7 @@ def development_time(spectrum: Spectrum, pi0: float, depth: int) -> float:
 
 def learning_times(values: Floats, variances: Floats, pi0: float, depth: int) -> Floats:
     """The time by which each mode of these λ and δ is learned."""
-    times = theory.time_to_reach(_LEARNED * values / variances, values, variances, pi0, depth)
+    times = theory.time_to_reach(LEARNED * values / variances, values, variances, pi0, depth)
     # A network that starts large has no plateau to wait out, only the final approach.
     settling = 7 / (depth * variances * (values / variances) ** (2 - 2 / depth))
     return np.asarray(np.maximum(times, settling))
@@ -137,7 +138,7 @@ def bottleneck_time(spectrum: Spectrum, pi0: float, depth: int) -> tuple[float, 
     halves = theory.half_time(values, variances, pi0, depth)
     # A mode that starts above half its asymptote has no stage of its own.
     halves[halves == 0] = np.inf
-    learned = theory.time_to_reach(_LEARNED * spectrum.asymptotes, values, variances, pi0, depth)
+    learned = theory.time_to_reach(LEARNED * spectrum.asymptotes, values, variances, pi0, depth)
     before = np.maximum.accumulate(halves)
     after = np.minimum.accumulate(halves[::-1])[::-1]
     cuts = [group.stop for group in spectrum.groups[:-1]]
@@ -248,6 +249,7 @@ def awaited_modes(spectrum: Spectrum) -> np.ndarray:
     return np.asarray(spectrum.singular_values >= _WEAKEST_AWAITED * spectrum.singular_values[0])
 
 
-def _largest_variance(data: Dataset) -> float:
+def largest_variance(data: Dataset) -> float:
+    """The largest eigenvalue of Σx that is known."""
     known = data.spectrum.input_variances if data.known_by == "spectrum" else data.frame.variances
     return float(known.max())

@@ -18,10 +18,11 @@ from deeplinear.core.spectrum import Spectrum
 from deeplinear.core.transforms import select
 from deeplinear.errors import DeeplinearError, InputError, invalid
 from deeplinear.learners.defaults import default_rate, development_time
-from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.linear.closed_form import closed_form_of
 from deeplinear.learners.linear.conditions import BATCHES
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.network import Network
+from deeplinear.learners.linear.riccati import RiccatiRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.pacing import Pace
 from deeplinear.learners.protocol import Filled, Learner
@@ -31,7 +32,7 @@ from deeplinear.options.learners import DeclaredModular
 
 Blocks = str | Sequence[str] | None
 
-_RUNS: dict[str, Any] = {"theory": TheoryRun, "forecast": ForecastRun}
+_RUNS: dict[str, Any] = {"forecast": ForecastRun, "riccati": RiccatiRun}
 # Every generation of a chain shares each module's cut of the original data, and its modes.
 _cuts: WeakKeyDictionary[Dataset, dict[Any, Dataset]] = WeakKeyDictionary()
 
@@ -250,8 +251,9 @@ class ModularRun(LinearRun):
             cut = _lesson(Module(entry["inputs"], entry["outputs"]), data, entry["method"])
             prefix = f"{number}/"
             own = {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
+            kinds = {"theory": closed_form_of(entry), **_RUNS}
             parts.append(
-                _RUNS.get(entry["method"], SimulatedRun).restore(cut, schedule, entry, own)
+                kinds.get(entry["method"], SimulatedRun).restore(cut, schedule, entry, own)
             )
         return cls(data, schedule, description, parts=tuple(parts))
 

@@ -14,6 +14,8 @@ from deeplinear.measures.stages import end_strengths
 
 Result = TypeVar("Result", Run, Chain)
 
+_PREDICTIONS = ("theory", "forecast", "riccati")
+
 
 @dataclass(frozen=True)
 class Agreement(Generic[Result]):
@@ -21,7 +23,8 @@ class Agreement(Generic[Result]):
 
     Attributes:
         simulation: The trained network or chain.
-        predictions: The results of "theory" and "forecast", where they hold.
+        predictions: The results of "theory" and "forecast", where they hold; of "riccati" too, for
+            a network with an `imbalance`.
         refusals: Why a method does not hold, where it does not.
         gaps: For each prediction: the largest difference in strength to the simulation over all
             recorded epochs (`gap`) and over final epochs (`final_gap`), and each of those as a
@@ -38,7 +41,7 @@ def check(result: Result) -> Agreement[Result]:
     """Simulate `result`, unless it is a simulation, and compare theory and forecast with that.
 
     Args:
-        result: Any run or chain. All three methods follow its `recipe`.
+        result: Any run or chain. All methods follow its `recipe`.
 
     Returns:
         The simulation, the predictions that hold, and their gaps to it.
@@ -54,10 +57,11 @@ def check(result: Result) -> Agreement[Result]:
             f"{result.data.name!r} is known only by its spectrum, so no network can be trained on "
             "it. Leave out `check`, or use data small enough to write down."
         )
-    simulation = result if result.method not in ("theory", "forecast") else rerun(result, "descent")
+    simulation = rerun(result, "descent") if result.method in _PREDICTIONS else result
     simulated, top = simulation.strengths.to_numpy(), end_strengths(result.data.origin).max()
     predictions, refusals, rows = {}, {}, []
-    for method in ("theory", "forecast"):
+    balanced = result.method == "riccati" or "imbalance" in result.settings
+    for method in _PREDICTIONS if balanced else ("theory", "forecast"):
         try:
             prediction = result if result.method == method else rerun(simulation, method)
             gaps = np.abs(prediction.strengths.to_numpy() - simulated)
@@ -93,7 +97,7 @@ def rerun(result: Result, method: str | None = None, seed: int | None = None) ->
     if method not in (None, "auto", "descent"):
         recipe = replace(recipe, schedule=replace(result.schedule, batch_size=None))
     again = recipe.run(result.data, method=method)
-    if method in ("theory", "forecast") and again.method != method:
+    if method in _PREDICTIONS and again.method != method:
         # A learner of the user's own may pay no heed to the method.
-        raise NotApplicableError("Theory and forecast describe linear networks only.")
+        raise NotApplicableError(f"The method {method!r} describes linear networks only.")
     return cast(Result, again)

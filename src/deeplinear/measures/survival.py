@@ -135,7 +135,7 @@ def _predicted_half_lives(chain: Chain) -> Floats:
     spectrum = chain.data.spectrum
     firsts = [curve.start for curve in spectrum.curves]
     recipe, unknown = chain.recipe, np.full(len(firsts), np.nan)
-    if type(recipe.learner) is not Network or not recipe.channel.only_mixes:
+    if type(recipe.learner) is not Network or not recipe.channel.only_averages:
         return unknown
     try:
         network, _ = recipe.learner.prepare(chain.data, "theory")
@@ -149,4 +149,6 @@ def _predicted_half_lives(chain: Chain) -> Floats:
         network.pi0,
         network.depth,
         recipe.channel.mix,
+        accumulate=recipe.channel.accumulates,
+        imbalance=network.imbalance or 0.0,
     )

@@ -7,7 +7,7 @@ from typing import Any, Self, get_args
 import numpy as np
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.errors import positive_number
+from deeplinear.errors import InputError, positive_number
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.stability import require_stable
 from deeplinear.learners.protocol import require_descent
@@ -55,6 +55,8 @@ class MLP(DeclaredMLP, NonlinearLearner):
     def like(cls, network: Network, activation: str = "tanh", **options: Any) -> Self:
         """The MLP with the shape and start of a linear `network`; `options` go to `MLP`."""
         require_descent(cls._title, network.method)
+        if network.imbalance is not None:
+            raise InputError("`imbalance` is for linear networks. Leave it out for an MLP.")
         return cls(activation=activation, **_shape(network), **options)
 
     @property

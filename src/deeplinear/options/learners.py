@@ -1,12 +1,12 @@
 """The learners that flags and sweeps offer. Each class here is a base of the learner itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from deeplinear.options.declaring import Declared, Option
 
-Method = Literal["auto", "theory", "forecast", "descent", "flow"]
+Method = Literal["auto", "theory", "forecast", "descent", "flow", "riccati"]
 Start = Literal["random", "aligned"]
 Activation = Literal["tanh", "relu", "logistic", "identity"]
 Rule = Literal["contrastive-hebbian", "predictive-coding", "hebbian", "anti-hebbian"]
@@ -35,7 +35,13 @@ class DeclaredLayers(Declared):
 class DeclaredNetwork(DeclaredLayers):
     public_name = "Network"
 
-    method: Annotated[str, Option("theory, forecast, descent, flow or auto.", kind=Method)] = "auto"
+    method: Annotated[
+        str, Option("theory, forecast, riccati, descent, flow or auto.", kind=Method)
+    ] = "auto"
+    imbalance: Annotated[
+        float | None,
+        Option("Start two layers with W2ᵀW2 − W1W1ᵀ = B·I; 0 balances them.", metavar="B"),
+    ] = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)

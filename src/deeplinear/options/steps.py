@@ -39,6 +39,17 @@ class DeclaredMutate(Declared):
 
 
 @dataclass(frozen=True)
+class DeclaredAccumulate(Declared):
+    public_name = "channels.Accumulate"
+    switch = Option(
+        "Teach the original data and every ancestor's outputs.",
+        key="accumulate",
+        kind=bool,
+        default=False,
+    )
+
+
+@dataclass(frozen=True)
 class DeclaredMix(Declared):
     public_name = "channels.Mix"
 
@@ -75,6 +86,7 @@ STEPS: tuple[type[Declared], ...] = (
     DeclaredNoise,
     DeclaredDecode,
     DeclaredMutate,
+    DeclaredAccumulate,
     DeclaredMix,
     DeclaredFilter,
     DeclaredSample,

@@ -157,6 +157,10 @@ def checked(data: Dataset, learner: Network | None) -> tuple[Dataset, Network]:
             f"Plans are for plain linear networks, not {type(learner).__name__}. "
             "Set the epochs and generations yourself."
         )
+    if learner is not None and learner.imbalance:
+        raise NotApplicableError(
+            "Plans rest on the sharp stages of balanced layers. Leave out `imbalance`."
+        )
     return as_origin(data), learner or Network()
 
 

@@ -115,7 +115,8 @@ def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
             "modes, and every mode starts from one small strength."
         )
         return Finding(topic, text + (checked or " No network was trained.")), None
-    source = "the forecast" if result.method == "forecast" else "training the network"
+    sources = {"forecast": "the forecast", "riccati": "the exact Riccati solution"}
+    source = sources.get(result.method, "training the network")
     try:
         prediction: Run | Chain = rerun(result, "theory")  # type: ignore[type-var]
     except DeeplinearError as error:

@@ -87,7 +87,9 @@ def shared_out(frames: int, generations: int) -> tuple[int, int]:
 
 def replay_cost(run: Run) -> float:
     """About how many multiplications it takes to train `run` again, to see its middle epochs."""
-    if run.method in ("theory", "forecast") or isinstance(run, RecordedOutputs | RecordedWeights):
+    if run.method in ("theory", "forecast", "riccati") or isinstance(
+        run, RecordedOutputs | RecordedWeights
+    ):
         return 0.0
     data, settings = run.data.origin, run.settings
     rank = len(data.spectrum)

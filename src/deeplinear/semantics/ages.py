@@ -11,8 +11,9 @@ from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import TIE
 from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid
-from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, TheoryRun
 from deeplinear.learners.linear.forecast import ForecastRun
+from deeplinear.learners.linear.riccati import RiccatiRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 
 Epochs = int | Iterable[int] | None
@@ -33,7 +34,9 @@ def require_run(run: object, what: str, *, rows: bool = True) -> Run:
 
 def resolving_epochs(run: Run) -> list[int]:
     """Epochs close enough to follow every transition; the recorded ones if a run has no others."""
-    if not isinstance(run, TheoryRun | ForecastRun | SimulatedRun):
+    if not isinstance(
+        run, TheoryRun | ImbalancedTheoryRun | ForecastRun | RiccatiRun | SimulatedRun
+    ):
         return list(run.epochs)
     data = run.data.origin
     size = max(len(data.item_names), len(data.input_names)) * len(data.output_names)

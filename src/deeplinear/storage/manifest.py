@@ -9,8 +9,9 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.schedule import Schedule
-from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, TheoryRun
 from deeplinear.learners.linear.forecast import ForecastRun
+from deeplinear.learners.linear.riccati import RiccatiRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.modular import ModularRun
 from deeplinear.learners.rules import RuleRun
@@ -21,11 +22,14 @@ from deeplinear.transmission import recipe_format
 
 _REBUILT: dict[str, Any] = {
     "theory": TheoryRun,
+    "imbalanced theory": ImbalancedTheoryRun,
     "forecast": ForecastRun,
+    "riccati": RiccatiRun,
     "simulated": SimulatedRun,
     "modular": ModularRun,
     "rule": RuleRun,
 }
+_NEED_MODES = ("theory", "imbalanced theory", "forecast", "riccati")
 _RECORDED: dict[str, Any] = {"weights": RecordedWeights, "outputs": RecordedOutputs}
 
 
@@ -86,7 +90,7 @@ def _encode_run(run: Any, parent: Run | None, pool: PoolWriter) -> dict[str, Any
     elif kind == "simulated" and _inherited(run.data, parent):
         data = "inherited"
     else:
-        data = encode_data(run.data, pool, with_modes=kind in ("theory", "forecast"))
+        data = encode_data(run.data, pool, with_modes=kind in _NEED_MODES)
     return {
         "kind": kind or ("weights" if isinstance(run, LinearRun) else "outputs"),
         "description": {"version": run.settings["version"], **run.description},

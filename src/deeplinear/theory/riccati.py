@@ -7,7 +7,7 @@ Braun, Dominé, Fitzgerald and Saxe (2022); Dominé and colleagues (2025), whose
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -65,7 +65,7 @@ def riccati_weights(
     outputs, values, inputs = np.linalg.svd(cross, full_matrices=False)
     variance = positive_number("input_variance", input_variance)
     flow = RiccatiFlow.of(outputs, values, inputs.T, variance, layers)
-    return flow.weights(flow.advanced(flow.start, time))
+    return flow.weights(flow.state_at(time))
 
 
 def measured_imbalance(weights: Sequence[Floats]) -> tuple[float, float]:
@@ -101,6 +101,8 @@ class RiccatiFlow:
     growth: Floats
     variance: float
     start: Floats
+    # The state after the latest number of whole hops, so that a run's records cost one pass.
+    _latest: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -131,19 +133,22 @@ class RiccatiFlow:
         start = np.vstack([growing, fading, below[count:], above[count:]])
         return cls(inputs, outputs, (cos, sin), np.hstack([rates, -rates, unused]), variance, start)
 
-    def advanced(self, state: Floats, time: float) -> Floats:
-        """The state `time` later."""
-        fastest = float(np.abs(self.growth).max())
-        if fastest * time > _MOST_HOPS * _LONGEST_HOP:
+    def state_at(self, time: float) -> Floats:
+        """The state at `time`. It is reached by the same hops, whatever was asked for before."""
+        longest = _LONGEST_HOP / max(np.abs(self.growth).max(), 1e-300)
+        if time > _MOST_HOPS * longest:
             raise NotApplicableError(
                 "The Riccati solution follows this task up to a time of "
-                f"{_MOST_HOPS * _LONGEST_HOP / fastest:.3g}, and {time:.3g} was asked for. "
-                "Lower `epochs`."
+                f"{_MOST_HOPS * longest:.3g}, and {time:.3g} was asked for. Lower `epochs`."
             )
-        hops = max(1, math.ceil(fastest * time / _LONGEST_HOP)) if time else 0
-        for _ in range(hops):
-            state = self._hop(state, time / hops)
-        return state
+        hops, rest = divmod(time, longest)
+        done = max((count for count in self._latest if count <= hops), default=0)
+        state = self._latest.get(done, self.start)
+        for _ in range(done, int(hops)):
+            state = self._hop(state, longest)
+        self._latest.clear()
+        self._latest[int(hops)] = state
+        return self._hop(state, rest) if rest else state
 
     def weights(self, state: Floats) -> list[Floats]:
         """[W1, W2], turned to lie nearest to the start so that they change smoothly in time."""

@@ -45,8 +45,8 @@ def learn(
         learner: A `Network` (the default), or any other `Learner`.
         epochs: By default, until every mode down to a hundredth of λ1 is learned.
         rate: η. By default a tenth of the largest stable rate, with ηλ1 ≤ 0.1.
-        method: "theory", "forecast", "descent", "flow" or "auto"; overrides the network's own.
-        seed: Gives "forecast", "descent" and "flow" the same starting weights.
+        method: One of the methods of `Network`; overrides the network's own.
+        seed: Gives every method but "theory" the same starting weights.
         records: How many epochs to record, or which. The last is always among them.
         batch_size: Items in a step: 1 is online learning, and None the full batch.
         initial_weights: [W_1, …, W_L], each outputs × inputs.

@@ -22,7 +22,7 @@ def idle_options(recipe: "Recipe", first: Run) -> Iterator[str]:
         yield "`same_start` has no effect on one generation."
     elif recipe.same_start and first.description.get("start") == "given":
         yield "`same_start` has no effect: every generation starts from the given weights anyway."
-    if first.method == "theory" and channel.only_mixes:
+    if first.method == "theory" and channel.only_averages:
         idle = {"seed": recipe.seed, "same_start": recipe.same_start}
         for name, is_set in (idle | {"population": population.size > 1}).items():
             if is_set:

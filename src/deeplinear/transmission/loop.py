@@ -48,6 +48,7 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
             run = fit(learner, data, schedule, stream(recipe.seed, *recipe.place, WEIGHTS))
         notes = (*recipe.notes, *notes, *idle_options(recipe, run), *_cautions(recipe, run))
         return run.annotated(notes, seed=recipe.seed).made_by(settled, recipe.place)
+    notes += _accumulation_notes(settled)
     populations = _generations(settled, learner, data, schedule)
     first = populations[0][0]
     description = {
@@ -118,6 +119,21 @@ def _why_long(recipe: "Recipe", data: Dataset, schedule: Schedule) -> str:
     except NotApplicableError:
         return advice
     return f"{advice} The closed form, `method='theory'`, needs no training."
+
+
+def _accumulation_notes(recipe: "Recipe") -> tuple[str, ...]:
+    """What it means that mean targets stand for accumulated data; a refusal where they cannot."""
+    if not recipe.channel.accumulates:
+        return ()
+    if recipe.schedule.batch_size is not None:
+        raise NotApplicableError(
+            "Accumulated data are taught as their mean targets, which stand for the grown table "
+            "only in the full batch, and this learner trains in batches. Leave out `batch_size`."
+        )
+    return (
+        "Accumulated data are taught as their mean targets. Learning is as on the grown table, "
+        "but the loss is lower by a constant in each generation.",
+    )
 
 
 def _why_simulate(recipe: "Recipe", data: Dataset) -> str | None:

@@ -30,7 +30,7 @@ RUN_FILE, PAGE = "run.nc", "report.html"
 MOST_ROWS = 12
 _SHOWN_SETTINGS = (
     "method", "depth", "hidden", "activation", "bias", "rule", "start", "init_scale", "pi0",
-    "generations", "epochs", "rate", "time", "batch_size", "channel", "seed",
+    "imbalance", "generations", "epochs", "rate", "time", "batch_size", "channel", "seed",
 )  # fmt: skip
 # A larger table of outputs takes longer to write than to rebuild from the run file.
 _LARGEST_CSV = 5e6
@@ -134,7 +134,9 @@ def curves_to_draw(result: Any, agreement: "Agreement[Any] | None") -> tuple[Any
 
     if agreement is not None:
         known = agreement.predictions
-        return agreement.simulation, known.get("forecast", known.get("theory"))
+        return agreement.simulation, known.get(
+            "riccati", known.get("forecast", known.get("theory"))
+        )
     if result.method in ("descent", "flow"):
         with suppress(NotApplicableError):
             return result, rerun(result, "theory")

@@ -1,5 +1,6 @@
 """`theory`: every mode follows the scalar curve from one starting strength."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,12 +13,13 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, loss_floor
 from deeplinear.core.schedule import Schedule
+from deeplinear.learners.linear.imbalance import imbalanced_weights
 from deeplinear.learners.linear.starts import balanced_weights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TheoryRun(LinearRun):
-    """W(u) = U diag(π(u)) Vᵀ. Its hidden units are the modes themselves."""
+class _ScalarCurves(LinearRun):
+    """W(u) = U diag(π(u)) Vᵀ. A subclass needs `curves` and `weights`."""
 
     def state(self) -> dict[str, Floats]:
         """The arrays that `restore` needs."""
@@ -34,26 +36,13 @@ class TheoryRun(LinearRun):
         """Rebuild a saved run."""
         return cls(data, schedule, description)
 
+    @abstractmethod
     def curves(self, time: Any) -> Floats:
         """π on the modes of `data` at any times; the modes are the last axis."""
-        modes, settings = self.data.spectrum, self.description
-        return theory.strength(
-            np.asarray(time, dtype=float)[..., None],
-            modes.singular_values,
-            modes.input_variances,
-            settings["pi0"],
-            settings["depth"],
-        )
 
     def factors(self, epoch: int | None = None) -> tuple[Floats, Floats]:
         modes = self.data.spectrum
         return modes.output_vectors * self._at(epoch), modes.input_vectors.T
-
-    def weights(self, epoch: int | None = None) -> list[Floats]:
-        modes = self.data.spectrum
-        widths = self.description["hidden"] or [len(modes)] * (self.description["depth"] - 1)
-        bases = [np.eye(width, len(modes)) for width in widths]
-        return balanced_weights(modes, self._at(epoch), bases)
 
     def as_dataset(self) -> Dataset:
         if self.data.keeps_modes:
@@ -83,3 +72,55 @@ class TheoryRun(LinearRun):
         modes = self.data.spectrum
         errors = modes.total_variances * (modes.asymptotes - strengths) ** 2
         return np.asarray(self._floor + errors.sum(axis=-1) / 2)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TheoryRun(_ScalarCurves):
+    """The closed form of balanced layers. Its hidden units are the modes themselves."""
+
+    def curves(self, time: Any) -> Floats:
+        """π on the modes of `data` at any times; the modes are the last axis."""
+        modes, settings = self.data.spectrum, self.description
+        return theory.strength(
+            np.asarray(time, dtype=float)[..., None],
+            modes.singular_values,
+            modes.input_variances,
+            settings["pi0"],
+            settings["depth"],
+        )
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        modes = self.data.spectrum
+        widths = self.description["hidden"] or [len(modes)] * (self.description["depth"] - 1)
+        bases = [np.eye(width, len(modes)) for width in widths]
+        return balanced_weights(modes, self._at(epoch), bases)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ImbalancedTheoryRun(_ScalarCurves):
+    """The closed form of two imbalanced layers.
+
+    It is no `TheoryRun`, because analyses of one take each layer to hold the same root of π.
+    """
+
+    def curves(self, time: Any) -> Floats:
+        modes, settings = self.data.spectrum, self.description
+        return theory.imbalanced_strength(
+            np.asarray(time, dtype=float)[..., None],
+            modes.singular_values,
+            modes.input_variances,
+            settings["imbalance"],
+            settings["pi0"],
+        )
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        modes, settings = self.data.spectrum, self.description
+        mapping = modes.output_vectors, self._at(epoch), modes.input_vectors
+        # Spare units point anywhere outside the modes, but the same way at every epoch.
+        rng = np.random.default_rng(0)
+        return imbalanced_weights(*mapping, settings["hidden"][0], settings["imbalance"], rng)
+
+
+def closed_form_of(description: Mapping[str, Any]) -> type[TheoryRun | ImbalancedTheoryRun]:
+    """The kind of run that `theory` gives for the network so described."""
+    return ImbalancedTheoryRun if description.get("imbalance") else TheoryRun

@@ -1,14 +1,22 @@
-"""Where the closed form and the forecast hold, and what to say where they do not."""
+"""Where the methods that train no network hold, and what to say where they do not."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError
 from deeplinear.learners.linear.stability import rate_limit, require_stable
+from deeplinear.theory.riccati import BALANCED, measured_imbalance
 
 BATCHES = "training is in batches"
 CHANNEL = "the channel changes the modes"
 # Random weights above this share of the top asymptote no longer line up with the modes first.
 _SMALL_START = 0.01
+# Input variances that agree to this relative tolerance are one δ.
+_WHITE = 1e-9
 
 
 def choose_method(data: Dataset, particular: bool, must_simulate: str | None) -> tuple[str, str]:
@@ -55,10 +63,53 @@ def require_closed_form(
         _refuse(method, reason, "lower `init_scale`")
 
 
+def require_imbalanced_form(
+    method: str, data: Dataset, imbalance: float, pi0: float, spanning: bool
+) -> None:
+    """The further conditions of "theory" and "forecast" for imbalanced layers.
+
+    `spanning` says whether the larger layer reaches every mode from the start.
+    """
+    if method == "theory" and not spanning:
+        reason = "a random imbalanced layer of this width does not span the modes"
+        _refuse(method, reason, "`start='aligned'`")
+    top = data.spectrum.asymptotes.max()
+    if method == "forecast" and pi0 + abs(imbalance) / 4 > _SMALL_START * top:
+        reason = f"the imbalance, {imbalance:.3g}, is not small against the asymptote {top:.3g}"
+        _refuse(method, reason, "`method='riccati'`")
+
+
+def require_balance(depth: int, balanced: bool, given: Sequence[Floats] | None) -> None:
+    """Refuse "riccati" unless two layers start balanced: as drawn, or else as `given`."""
+    if depth != 2:
+        _refuse("riccati", f"it is for depth 2, and the depth is {depth}")
+    if given is None and not balanced:
+        _refuse("riccati", "Gaussian weights are not balanced", "balance them with `imbalance=0`")
+    if given is not None and not (residual := measured_imbalance(given)[1]) <= BALANCED:
+        _refuse(
+            "riccati",
+            "the starting weights are not balanced (W2ᵀW2 − W1W1ᵀ differs from a multiple of I "
+            f"by {residual:.2g} of their squared size)",
+        )
+
+
+def require_white(data: Dataset) -> None:
+    """Refuse "riccati" unless Σx = δI on the whole input space."""
+    variances, count = data.frame.variances, len(data.input_names)
+    if len(variances) < count:
+        reason = f"the taught items span only {len(variances):,} of the {count:,} inputs"
+        _refuse("riccati", f"it needs Σx = δI, and {reason}")
+    if np.ptp(variances) > _WHITE * variances.max():
+        reason = f"the inputs' variances run from {variances.min():.3g} to {variances.max():.3g}"
+        _refuse("riccati", f"it needs Σx = δI, and {reason}", "whiten the inputs (`whiten`)")
+
+
 def require_schedule(method: str, data: Dataset, depth: int, schedule: Schedule) -> tuple[str, ...]:
     """Refuse a schedule that `method` cannot follow; return cautions about one it barely can."""
     if method != "descent" and schedule.batch_size is not None:
         _refuse(method, BATCHES)
+    if method == "riccati":
+        require_white(data)
     if method not in ("theory", "forecast"):
         return ()
     origin = data.origin

@@ -19,11 +19,12 @@ from deeplinear.errors import (
     one_of,
 )
 from deeplinear.learners.defaults import default_pi0, default_width
-from deeplinear.learners.linear import conditions, starts
-from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.linear import conditions, imbalance, starts
+from deeplinear.learners.linear.closed_form import closed_form_of
 from deeplinear.learners.linear.forecast import ForecastRun
+from deeplinear.learners.linear.riccati import RiccatiRun
 from deeplinear.learners.linear.simulation import SimulatedRun
-from deeplinear.learners.protocol import Learner
+from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.options.learners import DeclaredNetwork, Method
 
 METHODS = get_args(Method)
@@ -42,8 +43,11 @@ class Network(DeclaredNetwork, Learner):
         pi0: The starting strength π0, in place of `init_scale`. At depth 2, π0 = hσ²/2.
         start: "random", or "aligned" with the modes at strength `pi0`. Beyond depth 2 only the
             aligned start follows the closed form, so it is the default there.
-        method: "theory", "forecast", "descent", "flow" or "auto". "auto" takes the closed form
-            where the data are aligned and no particular network is described, else descent.
+        method: "theory", "forecast", "riccati", "descent", "flow" or "auto". "auto" takes the
+            closed form where the data are aligned and no particular network is described, else
+            descent. "riccati" is the flow in closed form, from balanced weights where Σx = δI.
+        imbalance: b, at depth 2. The start keeps its map, but its weights are split so that
+            W2ᵀW2 − W1W1ᵀ = bI. So 0 balances them, and a large |b| makes learning shallow.
         initial_weights: [W_1, …, W_L], each outputs × inputs. They set the depth and widths.
 
     Examples:
@@ -66,6 +70,8 @@ class Network(DeclaredNetwork, Learner):
             self._set(initial_weights=layers, depth=len(layers), hidden=widths)
         _each(self.hidden, self.depth - 1, "hidden")
         _each(self.init_scale, self.depth, "init_scale")
+        if self.imbalance is not None and self.depth != 2:
+            raise InputError(f"`imbalance` is for depth 2, and the depth is {self.depth}.")
         if self.init_scale is not None and self.start == "aligned":
             raise InputError("The aligned start takes its size from `pi0`, not `init_scale`.")
 
@@ -81,9 +87,9 @@ class Network(DeclaredNetwork, Learner):
 
     @property
     def particular(self) -> bool:
-        """Whether a width, a scale, weights or a random start were asked for."""
-        given = self.init_scale is not None or self.initial_weights is not None
-        return self.hidden is not None or given or self.start == "random"
+        """Whether a width, a scale, an imbalance, weights or a random start were asked for."""
+        settings = self.hidden, self.init_scale, self.imbalance, self.initial_weights
+        return any(setting is not None for setting in settings) or self.start == "random"
 
     def prepare(
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None
@@ -99,6 +105,10 @@ class Network(DeclaredNetwork, Learner):
                 f"{data.name!r} is known only by its spectrum, so it cannot be solved by "
                 f"{method!r}. Use `method='theory'`, or data small enough to write down."
             )
+        drawn = self.init_scale is None and self.initial_weights is None and self.start is None
+        if method == "riccati" and drawn and self.imbalance is None and self.depth == 2:
+            network, more = replace(self, imbalance=0.0).prepare(data, method, must_simulate)
+            return network, ("The random start is balanced, as by `imbalance=0`.", *more)
         network = self._filled(data, method)
         assert network.pi0 is not None
         if method in ("theory", "forecast"):
@@ -106,10 +116,19 @@ class Network(DeclaredNetwork, Learner):
             conditions.require_closed_form(
                 method, data, network.depth, network.widths, network.pi0, aligned, must_simulate
             )
+        if network.imbalance:
+            imbalance.require_width(data, network.widths[0], network.imbalance)
+            conditions.require_imbalanced_form(
+                method, data, network.imbalance, network.pi0, network._spans_modes(data)
+            )
+        if method == "riccati":
+            balanced = network.imbalance is not None or network.start == "aligned"
+            conditions.require_balance(network.depth, balanced, network.initial_weights)
         if self.depth == 1 and self.hidden:
             notes.append("A network of depth 1 has no hidden layer, so `hidden` has no effect.")
         if self.initial_weights is not None:
-            idle = [name for name in ("init_scale", "pi0", "start") if getattr(self, name)]
+            settings = ("init_scale", "pi0", "start", "imbalance")
+            idle = [name for name in settings if getattr(self, name) is not None]
             if idle and not self._prepared and (idle != ["pi0"] or self.pi0 != network.pi0):
                 notes.append(f"The starting weights are given, so `{idle[0]}` has no effect.")
         if min(network.widths, default=np.inf) < data.spectrum.rank:
@@ -118,7 +137,7 @@ class Network(DeclaredNetwork, Learner):
         return network, tuple(notes)
 
     def starting_weights(self, data: Dataset, rng: np.random.Generator) -> list[Floats]:
-        """The weights from which `forecast`, `descent` and `flow` start, given the same `rng`."""
+        """The weights from which every method but `theory` starts, given the same `rng`."""
         if not self._prepared or self.method == "theory":
             return self.prepare(data, "descent")[0].starting_weights(data, rng)
         if self.initial_weights is not None:
@@ -131,8 +150,33 @@ class Network(DeclaredNetwork, Learner):
         )
         if self.start == "aligned":
             assert self.pi0 is not None
-            return starts.aligned_weights(data.spectrum, self.widths, self.pi0, rng)
-        return starts.random_weights(sizes, self.scales, rng)
+            layers = starts.aligned_weights(data.spectrum, self.widths, self.pi0, rng)
+            rank = min(len(data.spectrum), *sizes)
+        else:
+            layers, rank = starts.random_weights(sizes, self.scales, rng), min(sizes)
+        if self.imbalance is None:
+            return layers
+        return imbalance.rebalanced(layers, rank, self.imbalance, rng)
+
+    def fill_schedule(
+        self,
+        data: Dataset,
+        bottleneck: bool,
+        epochs: int | None,
+        rate: float | None,
+        batch_size: int | None,
+    ) -> Filled:
+        """Imbalanced layers learn sooner than the data alone would say, and need smaller steps."""
+        if not self.imbalance:
+            return epochs, rate, batch_size, ()
+        rate = imbalance.default_rate(data, self.imbalance) if rate is None else rate
+        if epochs is not None:
+            return epochs, rate, batch_size, ()
+        pi0, spanning = self.pi0 or default_pi0(data.spectrum, 2), self._spans_modes(data)
+        epochs, notes = imbalance.default_epochs(
+            data, self.imbalance, pi0, rate, bottleneck=bottleneck, spanning=spanning
+        )
+        return epochs, rate, batch_size, notes
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> LinearRun:
         """Train a fresh network on `data`."""
@@ -142,9 +186,13 @@ class Network(DeclaredNetwork, Learner):
             return network.fit(data, schedule, rng).annotated(notes)
         description = self.description()
         notes = conditions.require_schedule(self.method, data, self.depth, schedule)
+        if self.imbalance and self.method in ("theory", "descent"):
+            imbalance.require_stable(data.origin, self.imbalance, schedule.rate)
         if self.method == "theory":
-            return TheoryRun(data, schedule, description, notes)
+            return closed_form_of(description)(data, schedule, description, notes)
         layers = self.starting_weights(data, rng)
+        if self.method == "riccati":
+            return RiccatiRun(data, schedule, description, start=layers).solved()
         if self.method == "forecast":
             growing = starts.growing_parts(layers, data.spectrum)
             return ForecastRun(data, schedule, description, notes, growing=growing)
@@ -170,7 +218,13 @@ class Network(DeclaredNetwork, Learner):
             "start": "given" if self.initial_weights is not None else self.start,
             "init_scale": list(self.scales) or None,
             "pi0": self.pi0,
+            **({} if self.imbalance is None else {"imbalance": self.imbalance}),
         }
+
+    def _spans_modes(self, data: Dataset) -> bool:
+        """Whether the larger of two imbalanced layers reaches every mode from the start."""
+        full = imbalance.full_width(data, self.imbalance or 0.0)
+        return self.start == "aligned" or self.widths == (full,)
 
     def _filled(self, data: Dataset, method: str) -> "Network":
         spectrum, depth = data.spectrum, self.depth
@@ -179,15 +233,21 @@ class Network(DeclaredNetwork, Learner):
             if shape != (wanted := (data.output_count, data.input_count)):
                 raise invalid("The shape of the product of initial_weights", str(wanted), shape)
             pi0 = starts.measured_start(layers, spectrum) or default_pi0(spectrum, depth)
-            return replace(self, method=method, pi0=pi0, init_scale=None, start=None)
+            return replace(
+                self, method=method, pi0=pi0, init_scale=None, start=None, imbalance=None
+            )
 
         pi0, scales = self.pi0 or default_pi0(spectrum, depth), self.scales
         if method == "theory" and not self.particular:
             return replace(self, method=method, pi0=pi0)
-        start = self.start or ("aligned" if depth > 2 and not scales else "random")
-        needed = (
-            spectrum.rank if start == "aligned" and spectrum.aligned else default_width(spectrum)
-        )
+        needs_aligned = depth > 2 or (method == "theory" and bool(self.imbalance))
+        start = self.start or ("aligned" if needs_aligned and not scales else "random")
+        if start == "aligned" and spectrum.aligned:
+            needed = spectrum.rank
+        elif self.imbalance is None or data.known_by == "spectrum":
+            needed = default_width(spectrum)
+        else:
+            needed = imbalance.default_width(data, self.imbalance)
         widths = self.widths or (needed,) * (depth - 1)
         if scales:
             pi0 = starts.mean_start(widths, scales)
@@ -203,7 +263,7 @@ class Network(DeclaredNetwork, Learner):
             pi0 = self.pi0 or pi0
         elif start == "random":
             scales = (starts.scale_for(widths, pi0),) * depth
-        return Network(depth, widths, scales or None, pi0, start, method)
+        return Network(depth, widths, scales or None, pi0, start, method, imbalance=self.imbalance)
 
     def _set(self, **values: Any) -> None:
         for name, value in values.items():
