@@ -7,6 +7,7 @@ import xarray as xr
 
 import deeplinear as dl
 from deeplinear.core.matching import match_names
+from deeplinear.semantics import project_feature, project_item
 
 ITEMS = ["robin", "otter", "big dog"]
 TABLE = pd.DataFrame({"flies": [1.0, 0, 0], "swims": [0.0, 2, 1]}, ITEMS)
@@ -111,3 +112,11 @@ def test_the_rank_ratio_of_frames():
     outputs = pd.DataFrame({"y": inputs[0], "z": 2 * inputs[0]})
     ratio = dl.systematicity.rank_cardinality_ratio
     assert ratio(inputs[::-1], outputs, tolerance=1e-6) == pytest.approx(1 / 3)
+
+
+def test_a_mask_and_stated_values():
+    data = dl.Dataset(targets=TABLE)
+    assert data.subset(COUNTS.sort_values() > 2).item_names == ("robin", "big dog")
+    run, facts = dl.learn(data), {"big dog": 1.0, "robin": 0.0}
+    for project, stated in ((project_feature, facts), (project_item, {"swims": 1.0, "flies": 0.5})):
+        assert project(run, pd.Series(stated)).equals(project(run, stated))

@@ -417,7 +417,12 @@ class Dataset(Displayed):
         return self._descendant(spectrum=self.spectrum.with_asymptotes(asymptotes))
 
     def subset(self, items: Sequence[int] | Sequence[str] | Ints) -> "Dataset":
-        """Only these items (names or row numbers). A run on them still answers for all."""
+        """Only these items (names, row numbers or a mask). A run on them still answers for all."""
+        if getattr(getattr(items, "dtype", None), "kind", None) == "b":
+            mask = np.asarray(self.in_items_order(items, "items"))
+            if mask.shape != self.weights.shape:
+                raise invalid("The length of a mask", str(len(self.weights)), len(mask))
+            items = np.flatnonzero(mask)
         rows = np.array([self.item_index(item) for item in items], dtype=np.int64)
         if not len(rows) or not self.weights[rows].any():
             raise InputError("A subset needs at least one item with a weight above 0.")

@@ -59,7 +59,7 @@ def modes(
     sides: dict[str, tuple[Floats, Sequence[str]]] = {}
     if data.known_by == "rows":
         sides["items"] = data.project(spectrum.input_vectors), data.item_names
-    if spectrum.vectors is not None:
+    if spectrum.vectors is not None and data.has_features:
         sides["features"] = spectrum.output_vectors, data.output_names
     for side in ("items", "features"):
         ends: list[tuple[list[str], list[str]]] = [([], []) for _ in firsts]

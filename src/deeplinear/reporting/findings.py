@@ -176,7 +176,7 @@ def word_change(result: Run | Chain, measures: pd.DataFrame) -> Finding:
 def _illusions(result: Run | Chain) -> pd.DataFrame | None:
     data, run = result.data.origin, runs_of(result)[0]
     look = len(data.item_names) * len(data.output_names) * len(data.spectrum)
-    if data.known_by != "rows" or look > _LARGEST_LOOK:
+    if data.known_by != "rows" or not data.has_features or look > _LARGEST_LOOK:
         return None
     if isinstance(result, Chain) and len(result) > 1:
         return inherited_illusions(result, top=1)

@@ -70,6 +70,7 @@ def illusions(
         0     fly     0.0   0.5
     """
     data = ages.require_run(run, "Finding illusions").data.origin
+    data.require_features("Finding illusions")
     rows, columns = (
         places(data.item_names, item, "item"),
         places(data.output_names, feature, "feature"),
@@ -130,6 +131,7 @@ def belief(
         ['time', 'output', 'mode 1', 'mode 2', 'mode 3–4']
     """
     data = ages.require_run(run, "Following a belief").data.origin
+    data.require_features("Following a belief")
     row, column = place(data.item_names, item, "item"), place(data.output_names, feature, "feature")
     chosen, spectrum = ages.chosen_epochs(run, epochs, 600), run.data.spectrum
     times = run.schedule.rate * np.array(chosen)

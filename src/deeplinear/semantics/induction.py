@@ -7,6 +7,7 @@ import pandas as pd
 
 from deeplinear.arrays import Floats, product
 from deeplinear.core.labels import as_table
+from deeplinear.core.matching import as_pandas, labels_of
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.closed_form import TheoryRun
@@ -70,6 +71,7 @@ def project_item(run: Run, features: Facts, *, epochs: Epochs = None) -> pd.Data
             "Projecting a new item needs the weights of a linear network, on named features. "
             "A new feature can be projected in any network with a hidden layer."
         )
+    run.data.require_features("Projecting a new item")
     names = run.data.output_names
 
     def codes(epoch: int) -> Floats:
@@ -91,6 +93,10 @@ def _projected(
     epochs: Epochs,
     title: str,
 ) -> pd.DataFrame:
+    if (labels := labels_of(facts)) and not all(map(str.isdecimal, labels)):
+        # A Series of numbers states values by name, as a dictionary does.
+        series = as_pandas(facts)
+        facts = series.to_dict() if series.to_numpy().dtype.kind in "biuf" else facts
     if isinstance(facts, Mapping):
         if not facts:
             raise invalid(f"The stated {kind}s", "at least one", facts)

@@ -42,6 +42,7 @@ def inherited_illusions(
         raise invalid("chain", "the result of deeplinear.iterate", type(chain).__name__)
     data, first = chain.data, chain[0]
     data.require_rows("Finding illusions")
+    data.require_features("Finding illusions")
     top = None if top is None else whole_number("top", top)
     size = len(data.item_names) * len(data.output_names)
     require_memory(6 * size, "Finding illusions", "Use a smaller table.")

@@ -100,6 +100,7 @@ def damage(
         True
     """
     data = require_run(run, "Damage").data.origin
+    data.require_features("Judging damage")
     kind = one_of("kind", kind, AMOUNTS)
     check = share if kind == "units" else positive_number
     levels = sorted(

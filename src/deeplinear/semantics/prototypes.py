@@ -115,7 +115,7 @@ def typicality(
     return Typicality(
         category if isinstance(category, str) else ", ".join(sorted(items.index[contrast > 0])),
         items.iloc[ranked(scores, data.item_names)],
-        _by_size(direction / size, data.output_names, "feature", "prototype"),
+        _prototype(direction / size, data),
         size / len(table),
         pd.Series(alignments(data, contrast[None])[0], labels, name="alignment"),
     )
@@ -166,7 +166,7 @@ def mode_typicality(
         learned if isinstance(source, Run) else strength,
         float(np.abs(others / strength - 1).min(initial=1.0)),
         _by_size(scores, data.item_names, "item", "typicality"),
-        _by_size(prototype, data.output_names, "feature", "prototype"),
+        _prototype(prototype, data),
         pd.DataFrame(items, data.item_names),
         pd.DataFrame(features, data.output_names),
     )
@@ -254,6 +254,12 @@ def alignments(data: Dataset, contrasts: Floats) -> Floats:
 def _orthonormal(columns: Floats) -> Floats:
     left, _, right = np.linalg.svd(columns, full_matrices=False)
     return np.asarray(left @ right)
+
+
+def _prototype(weights: Floats, data: Dataset) -> pd.Series:
+    """The features' weights; none for similarities, whose coordinates mean nothing."""
+    series = _by_size(weights, data.output_names, "feature", "prototype")
+    return series if data.has_features else series.iloc[:0]
 
 
 def _by_size(values: Floats, names: Sequence[str], kind: str, name: str) -> pd.Series:

@@ -99,6 +99,8 @@ def acquisition(run: Run, *, criterion: float = 0.5) -> pd.DataFrame:
         {"kind": kinds, "name": names, "time": times, "epoch": epochs, "final": shares}
     )
     table = table.iloc[ranked(-times, names)]
+    if not data.has_features:
+        table = table[table["kind"] == "item"]
     return table.sort_values("kind", ascending=False, kind="stable", ignore_index=True)
 
 

@@ -95,6 +95,7 @@ def bootstrap(
     if not isinstance(data, Dataset):
         raise invalid("source", "a Dataset, or the result of read_raters", type(source).__name__)
     data.require_rows("The bootstrap")
+    data.require_features("The bootstrap")
     if whole_number("samples", samples, minimum=20) > _MOST_SAMPLES:
         raise invalid("samples", f"at most {_MOST_SAMPLES:,}", samples)
     if category is None and against is not None:

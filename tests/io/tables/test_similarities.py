@@ -157,3 +157,36 @@ def test_the_same_names_on_both_sides_are_features_in_silence_only_if_asked():
     for table, options in ((DISTANCES, {}), (PAIRS, {"feature": "b", "value": "distance"})):
         assert "`matrix='distance'`" in " ".join(dl.read_table(table, **options).notes)
         assert dl.read_table(table, matrix="features", **options).notes == ()
+
+
+@pytest.mark.parametrize(
+    "command", ["modes", "learn", "develop", "iterate", "typicality wug,dax", "induce wug"]
+)
+def test_what_concerns_items_works_and_names_no_feature(cli, command):
+    name, *rest = command.split()
+    result = cli(
+        name,
+        CASES / "similarity.csv",
+        *rest,
+        "--matrix=similarity",
+        "--out",
+        "run.nc" if name in ("learn", "iterate") else "out",
+    )
+    assert result.code == 0
+    assert "wug" in result.out
+    assert "coordinate 1" not in result.out
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "induce --new-item flies",
+        "develop --about wug",
+        "develop --damage units",
+        "modes --bootstrap 50",
+    ],
+)
+def test_what_needs_features_says_so(cli, command):
+    name, *rest = command.split()
+    result = cli(name, CASES / "similarity.csv", *rest, "--matrix=similarity")
+    assert "needs the items' features" in result.err

@@ -60,12 +60,13 @@ def develop(
     run = sections.run_of(source, reader, learner, training)
     data = run.data.origin
     items = None if about is None else sections.names_in(about, data.item_names)
-    illusions = semantics.illusions(run, item=items, top=_KEPT_ILLUSIONS).drop(columns="terms")
     tables: dict[str, Any] = {
         "learning_times": semantics.learning_times(run),
         "acquisition": semantics.acquisition(run),
-        "illusions": illusions,
     }
+    if data.has_features or items is not None:
+        found = semantics.illusions(run, item=items, top=_KEPT_ILLUSIONS)
+        tables["illusions"] = found.drop(columns="terms")
     if run.method == "theory" and run.settings["depth"] > 1 and run.data is data:
         shallow = semantics.deep_and_shallow(data, pi0=run.settings["pi0"])["shallow_half_time"]
         tables["learning_times"]["shallow_half_time"] = shallow
@@ -87,7 +88,7 @@ def develop(
         products |= _hidden_products(run, tables["splits"], output)
     except (NotApplicableError, TooLargeError) as error:
         note([f"Splits and hidden paths are left out. {error}"])
-    if len(illusions):
+    if len(illusions := tables.get("illusions", ())):
         products[output.figure("illusion")] = sections.figure_product(
             lambda plot: plot.belief(semantics.belief(run, *_cell(run, illusions.iloc[0])))
         )
@@ -175,10 +176,11 @@ def _print(tables: dict[str, Any], most: int) -> None:
         headers = {"epoch": "Epoch", "mode": "Mode", "groups": "Groups"}
         print_frame("Order of splits", splits.assign(groups=groups), headers, most)
     learned = sections.whole_epochs(tables["acquisition"], "epoch")
-    for kind in ("item", "feature"):
+    for kind in learned["kind"].unique():
         headers = {"name": kind.capitalize(), "epoch": "Half learned: epoch"}
         print_frame(f"First {kind}s learned", learned[learned["kind"] == kind], headers, most)
-    sections.print_illusions(tables["illusions"], most)
+    if "illusions" in tables:
+        sections.print_illusions(tables["illusions"], most)
     if "categories" in tables:
         sections.print_categories(tables["categories"], tables["levels"], most)
     if "behaviour" in tables:

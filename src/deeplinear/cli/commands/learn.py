@@ -60,7 +60,10 @@ def learn(
     tables: dict[str, Any] = {"stages": stages(run), "typical": modes(data)[named]}
     extra: dict[str, Any] = {}
     if data.known_by == "rows" and quick_to_analyse(run):
-        tables["illusions"] = semantics.illusions(run, top=_KEPT_ILLUSIONS).drop(columns="terms")
+        if data.has_features:
+            tables["illusions"] = semantics.illusions(run, top=_KEPT_ILLUSIONS).drop(
+                columns="terms"
+            )
         tables |= sections.category_tables(run)
         extra["acquisition.csv"] = csv_product(lambda: semantics.acquisition(run))
         for name in ("illusions", "categories", "levels"):

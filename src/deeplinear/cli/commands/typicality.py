@@ -117,8 +117,11 @@ def typicality(
                 headers["interval"] = f"95% interval over {spread.over}"
             print_frame(title, shown, headers, show)
         headers = {"feature": "Feature", "prototype": "Weight"}
-        print_frame("Prototype", prototype.round(12), headers, show)
-    products = {"typicality.csv": items.copy, "prototype.csv": prototype.copy}
+        if data.has_features:
+            print_frame("Prototype", prototype.round(12), headers, show)
+    products = {"typicality.csv": items.copy}
+    if data.has_features:
+        products["prototype.csv"] = prototype.copy
     files = output.write("", {name: csv_product(t) for name, t in products.items()}, unasked=False)
     if output.as_json:
         print_json({**keys, "items": items, "prototype": prototype, "files": files})

@@ -18,7 +18,7 @@ def report_illusions(chain: "Chain", as_json: bool) -> dict[str, Any]:
 
     data = chain.data
     size = len(data.item_names) * len(data.output_names) * len(data.spectrum)
-    if data.known_by != "rows" or len(chain) < 2 or size > _LARGEST:
+    if data.known_by != "rows" or not data.has_features or len(chain) < 2 or size > _LARGEST:
         return {}
     table = inherited_illusions(chain, top=_IN_JSON)
     count, tolerance = table.attrs["count"], table.attrs["tolerance"]

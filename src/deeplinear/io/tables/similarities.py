@@ -52,7 +52,8 @@ def similarity_dataset(
     dropped = float(np.abs(negative).sum() / np.abs(eigenvalues).sum())
     notes.append(
         f"Read as {'distances' if kind == 'distance' else 'similarities'}, so the items have no "
-        f"features; {counted(len(kept), 'coordinate')} stand in for them."
+        f"features; {counted(len(kept), 'coordinate')} stand in for them. Illusions, "
+        "prototypes and whatever else needs features are left out."
     )
     if len(negative):
         notes.append(
