@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -171,16 +172,22 @@ def test_an_executor_that_has_stopped_is_one_clear_error(fig2):
         dl.sweep(fig2, executor=executor)
 
 
-def test_dask_gives_the_same_table_and_outlives_a_worker(mixed, long, tmp_path, cli):
+@contextmanager
+def loopback_cluster(workers, folder):
     distributed = pytest.importorskip("distributed")
     with (
         distributed.LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", scheduler_port=0,
+            n_workers=workers, threads_per_worker=1, host="127.0.0.1", scheduler_port=0,
             dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0",
-            local_directory=tmp_path / "dask", silence_logs=50,
+            local_directory=folder / "dask", silence_logs=50,
         ) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):  # fmt: skip
+        yield client
+
+
+def test_dask_gives_the_same_table_and_outlives_a_worker(mixed, long, tmp_path, cli):
+    with loopback_cluster(2, tmp_path) as client:
         assert_same(dl.sweep(mixed[0], executor=client), mixed[1])
         victim = psutil.Process(next(iter(client.run(os.getpid).values())))
         out, at_kill = tmp_path / "out", []
@@ -192,7 +199,7 @@ def test_dask_gives_the_same_table_and_outlives_a_worker(mixed, long, tmp_path, 
 
         killer = threading.Thread(target=kill, daemon=True)
         killer.start()
-        result = cli("sweep", long[0], "--scheduler", cluster.scheduler_address, "--out", out)
+        result = cli("sweep", long[0], "--scheduler", client.scheduler.address, "--out", out)
         assert result.code == 0, result.err
         killer.join()
     assert at_kill[0] < CELLS
@@ -201,15 +208,7 @@ def test_dask_gives_the_same_table_and_outlives_a_worker(mixed, long, tmp_path, 
 
 
 def test_dask_processes_without_this_version_are_named_at_once(fig2, tmp_path, monkeypatch):
-    distributed = pytest.importorskip("distributed")
-    with (
-        distributed.LocalCluster(
-            n_workers=1, threads_per_worker=1, host="127.0.0.1", scheduler_port=0,
-            dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0",
-            local_directory=tmp_path / "dask", silence_logs=50,
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):  # fmt: skip
+    with loopback_cluster(1, tmp_path) as client:
         client.run(exec, "import deeplinear.version as version; version.__version__ = '0.0'")
         with pytest.raises(dl.InputError, match=r"worker at tcp://127.* has deeplinear 0\.0\."):
             dl.sweep(fig2, executor=client)

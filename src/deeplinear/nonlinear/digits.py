@@ -15,6 +15,7 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError, invalid
+from deeplinear.io.files_read import note_read
 from deeplinear.nonlinear.extra import require_extra
 
 SIDE, PLACES = 28, 3
@@ -108,6 +109,7 @@ def _read_idx(folder: Path, name: str) -> Any:
     found = sorted(path for path in folder.rglob(f"{name}[-.]idx?-ubyte*") if path.is_file())
     if not found:
         raise InputError(f"{folder} holds no {name} file. {_FORMATS}")
+    note_read(found[0])
     try:
         content = found[0].read_bytes()
         if content[:2] == b"\x1f\x8b":
@@ -128,6 +130,7 @@ def _read_npz(path: Path) -> list[Any]:
         raise InputError(f"There is no file or folder {str(path)!r}. {_FORMATS}")
     if not zipfile.is_zipfile(path):
         raise InputError(f"{path} is not an npz file. {_FORMATS}")
+    note_read(path)
     try:
         with np.load(path) as file:
             return [file[name] for name in _NPZ_NAMES]
