@@ -10,6 +10,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError
 from deeplinear.learners.linear.network import Network
+from deeplinear.learners.linear.starts import weights_by_name
 from deeplinear.learners.protocol import Learner
 from deeplinear.options.chains import Training
 from deeplinear.transmission.continuation import continued
@@ -67,7 +68,7 @@ def learn(
         True
     """
     training = Training(epochs, rate, cast(Any, records), batch_size)
-    recipe = Recipe(_starting_from(learner, initial_weights), training, seed=seed)
+    recipe = Recipe(_starting_from(learner, initial_weights, data), training, seed=seed)
     if start_from is not None:
         recipe, data = continued(recipe, data, start_from, own_learner=learner is not None)
     return cast(Run, recipe.run(data, method=method))
@@ -121,7 +122,7 @@ def iterate(
         ['kept', 'kept', 'kept', 'kept']
     """
     recipe = Recipe(
-        _starting_from(learner, initial_weights),
+        _starting_from(learner, initial_weights, data),
         Training(epochs, rate, cast(Any, records), batch_size),
         as_pipeline(channel),
         cast(Population, 1 if population is None else population),
@@ -131,14 +132,17 @@ def iterate(
     )
     if plan is not None:
         recipe = plan.applied_to(recipe, own_learner=learner is not None)
-        recipe = replace(recipe, learner=_starting_from(recipe.learner, initial_weights))
+        recipe = replace(recipe, learner=_starting_from(recipe.learner, initial_weights, data))
     return recipe.run_chain(data, method=method)
 
 
-def _starting_from(learner: Learner | None, initial_weights: Sequence[Any] | None) -> Learner:
+def _starting_from(
+    learner: Learner | None, initial_weights: Sequence[Any] | None, data: Dataset
+) -> Learner:
     learner = Network() if learner is None else learner
     if initial_weights is None:
         return learner
     if not hasattr(learner, "initial_weights"):
         raise InputError(f"{type(learner).__name__} does not take initial_weights.")
-    return cast(Learner, replace(cast(Any, learner), initial_weights=initial_weights))
+    layers = weights_by_name(initial_weights, data)
+    return cast(Learner, replace(cast(Any, learner), initial_weights=layers))

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats, product
+from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import as_table
+from deeplinear.core.matching import Names, are_placeholders, by_name, labels_of
 from deeplinear.core.spectrum import Spectrum
-from deeplinear.errors import invalid
+from deeplinear.errors import InputError, invalid
 
 
 def random_weights(
@@ -44,10 +46,33 @@ def given_weights(weights: Sequence[Any]) -> tuple[Floats, ...]:
     """The user's weights as read-only matrices that can be multiplied in order."""
     if not len(weights) or any(np.ndim(layer) != 2 for layer in weights):
         raise invalid("initial_weights", "a list of matrices [W1, …, WL]", type(weights).__name__)
+    ends = labels_of(weights[0], "columns"), labels_of(weights[-1])
+    if not all(map(are_placeholders, filter(None, ends))):
+        raise InputError(
+            "A learner has no data by which to match the labels of `initial_weights`. Give them "
+            "to learn or iterate, which match them by name, or give plain arrays."
+        )
     layers = tuple(as_table(layer, "initial_weights").values for layer in weights)
     if any(len(below) != above.shape[1] for below, above in pairwise(layers)):
         shapes = [layer.shape for layer in layers]
         raise invalid("initial_weights", "outputs × inputs, from the first layer up", shapes)
+    return layers
+
+
+def weights_by_name(weights: Sequence[Any], data: Dataset) -> Sequence[Any]:
+    """Arrays of any layers that carry labels, in the order of the data and of the layer below."""
+    if not isinstance(weights, list | tuple) or not any(map(labels_of, weights)):
+        return weights
+    layers: list[Any] = []
+    units: Names | None = data.input_names
+    for number, layer in enumerate(weights, 1):
+        if units is not None:
+            kind = "input" if number == 1 else "hidden unit"
+            layer = by_name(layer, units, "initial_weights", kind, axis="columns")
+        if number == len(weights):
+            layer = by_name(layer, data.output_names, "initial_weights", "feature")
+        units = labels_of(layer)
+        layers.append(np.asarray(layer))
     return layers
 
 
