@@ -3,6 +3,8 @@ from .catalogue import add_measure as add_measure
 from .catalogue import remove_measure as remove_measure
 from .catalogue import word_measures as word_measures
 from .chains import iterate_words as iterate_words
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
 from .measures import Mantel as Mantel
 from .measures import Undefined as Undefined
 from .measures import bosdis as bosdis
@@ -16,6 +18,7 @@ from .measures import topsim as topsim
 from .measures import transmission_error as transmission_error
 from .regions import BottleneckMap as BottleneckMap
 from .regions import bottlenecks as bottlenecks
+from .statistics import chains_needed as chains_needed
 from .tables import as_experiment as as_experiment
 from .tables import means as means
 from .tables import measure as measure

@@ -116,6 +116,7 @@ _ROWS = (
         "Words",
         "The number of different words.",
         partial(_alone, measures.distinct),
+        decimals=1,
         from_zero=True,
         headline=True,
     ),

@@ -1,5 +1,6 @@
 """Measures and words by chain and generation."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,7 +12,14 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
-from deeplinear.language.catalogue import Case, Choice, WordMeasure, values_of, word_measures
+from deeplinear.language.catalogue import (
+    NO_PARENT,
+    Case,
+    Choice,
+    WordMeasure,
+    values_of,
+    word_measures,
+)
 from deeplinear.language.correlations import checked_permutations
 from deeplinear.language.measures import Undefined
 from deeplinear.lexicon.decoding import decode
@@ -146,6 +154,15 @@ def means(table: pd.DataFrame) -> pd.DataFrame:
     groups = numbered(map(tuple, averaged[apart].to_numpy().tolist()))
     keys = list(zip(groups, map(natural_order, averaged[column]), strict=True))
     return averaged.iloc[sorted(range(len(keys)), key=keys.__getitem__)].reset_index(drop=True)
+
+
+def undefined_counts(table: pd.DataFrame) -> Counter[str]:
+    """How many rows of a table from `measure` lack which measures, and why.
+
+    That a first generation has no parent goes without saying.
+    """
+    parts = (part for text in table.get("undefined", ()) for part in text.split("; "))
+    return Counter(part for part in parts if part and not part.endswith(NO_PARENT))
 
 
 def _entries(experiment: Experiment, pooled: bool) -> Iterator[_Entry]:

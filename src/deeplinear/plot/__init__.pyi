@@ -10,6 +10,7 @@ from .dynamics import final_strengths as final_strengths
 from .dynamics import loss as loss
 from .dynamics import overview as overview
 from .dynamics import strengths as strengths
+from .languages import conditions as conditions
 from .languages import language_measures as language_measures
 from .plans import plan_window as plan_window
 from .regions import bottleneck_map as bottleneck_map

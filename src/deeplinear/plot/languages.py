@@ -1,18 +1,25 @@
 """Figures of lexicons' measures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from deeplinear.arrays import Floats
 from deeplinear.errors import InputError, unknown_name, whole_number
-from deeplinear.language.catalogue import word_measures
-from deeplinear.lexicon.experiments import chain_name, natural_order
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, panels, plain, styled
+from deeplinear.language.catalogue import WordMeasure, word_measures
+from deeplinear.lexicon.experiments import Label, chain_name, natural_order
+from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, lettered, panels, plain, styled
+
+if TYPE_CHECKING:
+    from deeplinear.language.comparison import Comparison
 
 _MOST_LINES, _MOST_LABELS = 24, 30
+# Conditions must differ in print without colour too.
+_MARKERS = "os^Dv<>PX"
 
 
 @styled
@@ -24,12 +31,16 @@ def language_measures(
 ) -> list[Axes]:
     """A panel for each measure: thin lines for chains and a thick one for their mean.
 
-    Without generations, each lexicon is a point.
+    Each condition (the reader's `by`) has a mean of its own. Without generations, each lexicon is
+    a point.
 
     Args:
         tables: A table from `language.measure`, or several by name, to compare them.
         measures: Which to draw; by default all that are defined somewhere.
         ax: One for each measure.
+
+    Returns:
+        The panels.
     """
     named = {"": tables} if isinstance(tables, pd.DataFrame) else dict(tables)
     if not all("chain_columns" in getattr(table, "attrs", ()) for table in named.values()):
@@ -37,39 +48,116 @@ def language_measures(
     known = {
         one.name: one
         for one in sorted(word_measures(), key=lambda one: not one.headline)
-        if one.averaged and all(one.name in table for table in named.values())
+        if all(one.name in table for table in named.values())
     }
     if measures is None:
-        measures = [name for name in known if any(t[name].notna().any() for t in named.values())]
-    measures = [measures] if isinstance(measures, str) else measures
-    for name in measures:
-        if name not in known:
-            raise unknown_name("measure", name, known)
-    count = whole_number("The number of measures", len(measures))
-    drawn = _grid(count) if ax is None else panels(ax, 1, count, (0, 0))
-    for panel, name in zip(drawn, measures, strict=True):
-        for number, (label, table) in enumerate(named.items()):
+        defined = [name for name in known if any(t[name].notna().any() for t in named.values())]
+        measures = [name for name in defined if known[name].averaged] or list(known)
+    chosen = _chosen(measures, known)
+    drawn = _grid(len(chosen)) if ax is None else panels(ax, 1, len(chosen), (0, 0))
+    groups = [group for label, table in named.items() for group in _by_condition(label, table)]
+    for panel, one in zip(drawn, chosen, strict=True):
+        for number, (label, table) in enumerate(groups):
             draw = _points if table.attrs["generation_column"] is None else _lines
-            draw(panel, table, name, COLORS[number % len(COLORS)], plain(label))
-        panel.set_title(plain(known[name].label))
-        if known[name].from_zero:
-            panel.update_datalim([(0, 0)], updatex=False)
-            panel.autoscale_view()
-        if name == "mantel_z":
-            # Above this line a one-sided test is significant at 5%.
-            panel.axhline(1.645, color=GREY, linewidth=0.7, linestyle=":")
-    if len(named) > 1 and ax is None:
-        entries = drawn[0].get_legend_handles_labels()
-        drawn[0].figure.legend(*entries, loc="outside upper center", ncols=len(named))
-    elif len(named) > 1:
-        drawn[0].legend()
+            draw(panel, table, one.name, COLORS[number % len(COLORS)], plain(label))
+        _finish(panel, one)
+    if len(groups) > 1:
+        _legend(drawn, own_figure=ax is None)
     return drawn
 
 
-def _grid(count: int) -> list[Axes]:
+@styled
+def conditions(
+    result: "Comparison",
+    measures: str | Sequence[str] | None = None,
+    *,
+    ax: Sequence[Axes] | None = None,
+) -> list[Axes]:
+    """A lettered panel for each measure, with each condition's mean and its 95% interval.
+
+    Args:
+        result: From `language.compare`.
+        measures: Which to draw; by default those of `result.shown`.
+        ax: One for each measure.
+
+    Returns:
+        The panels.
+    """
+    chosen = _chosen(measures or result.shown, {one.name: one for one in result.measures})
+    drawn = _grid(len(chosen), 2.3) if ax is None else panels(ax, 1, len(chosen), (0, 0))
+    labels = list(dict.fromkeys(result.means["condition"]))
+    order = sorted(set(result.means["generation"]), key=natural_order)
+    for panel, one in zip(drawn, chosen, strict=True):
+        means = result.means[result.means["measure"] == one.name]
+        for number, (label, part) in enumerate(means.groupby("condition", sort=False)):
+            color, marker = COLORS[number % len(COLORS)], _MARKERS[number % len(_MARKERS)]
+            if len(order) == 1:
+                reach = part["high"] - part["mean"]
+                panel.errorbar([number], part["mean"], reach, color=color, marker=marker)
+                continue
+            part = part.set_index("generation").reindex(order)
+            places = _generation_axis(panel, order)
+            panel.fill_between(places, part["low"], part["high"], color=color, alpha=0.13, lw=0)
+            every = -(-len(order) // _MOST_LABELS)
+            line = {"color": color, "marker": marker, "markevery": every, "label": plain(label)}
+            panel.plot(places, part["mean"], zorder=3, **line)
+        if len(order) == 1:
+            _name_ticks(panel, labels)
+            panel.set_xlim(-0.6, len(labels) - 0.4)
+        _finish(panel, one)
+    if len(labels) > 1 and len(order) > 1:
+        _legend(drawn, own_figure=ax is None)
+    return lettered(drawn) if len(drawn) > 1 else drawn
+
+
+def _chosen(measures: str | Sequence[str], known: Mapping[str, WordMeasure]) -> list[WordMeasure]:
+    names = (
+        [name.strip() for name in measures.split(",")] if isinstance(measures, str) else measures
+    )
+    whole_number("The number of measures", len(names))
+    for name in names:
+        if name not in known:
+            raise unknown_name("measure", name, known)
+    return [known[name] for name in names]
+
+
+def _by_condition(label: str, table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The table's conditions, if they are few enough to have a colour each."""
+    columns = table.attrs.get("by_columns")
+    parts = table.groupby(columns, sort=False) if columns else ()
+    if table.attrs["generation_column"] is None or not 0 < len(parts) <= len(COLORS):
+        yield label, table
+        return
+    for values, part in parts:
+        part.attrs = table.attrs | {"by_columns": []}
+        yield chain_name((label, *values) if label else values), part
+
+
+def _finish(panel: Axes, measure: WordMeasure) -> None:
+    panel.set_title(plain(measure.label))
+    if measure.from_zero:
+        panel.update_datalim([(0, 0)], updatex=False)
+        panel.autoscale_view()
+    if measure.name == "mantel_z":
+        # Above this line a one-sided test is significant at 5%.
+        panel.axhline(1.645, color=GREY, linewidth=0.7, linestyle=":")
+
+
+def _legend(drawn: Sequence[Axes], *, own_figure: bool) -> None:
+    if not own_figure:
+        drawn[0].legend()
+        return
+    handles, labels = drawn[0].get_legend_handles_labels()
+    # About fourteen letters fit in an inch, and each entry's line takes the room of seven.
+    room = 14 * drawn[0].figure.bbox.width / drawn[0].figure.dpi // (max(map(len, labels)) + 7)
+    columns = max(1, min(len(labels), int(room)))
+    drawn[0].figure.legend(handles, labels, loc="outside upper center", ncols=columns)
+
+
+def _grid(count: int, height: float = 1.75) -> list[Axes]:
     columns = {1: 1, 2: 2, 4: 2, 7: 4, 8: 4, 10: 4}.get(count, 3)
     rows = -(-count // columns)
-    size = (min(PAGE_WIDTH, 2.6 * columns + 0.6), 1.75 * rows + 0.6)
+    size = (min(PAGE_WIDTH, 1.5 * height * columns + 0.6), height * rows + 0.6)
     grid = panels(None, rows, columns, size)
     for spare in grid[count:]:
         spare.remove()
@@ -79,14 +167,24 @@ def _grid(count: int) -> list[Axes]:
 def _lines(ax: Axes, table: pd.DataFrame, name: str, color: str, label: str) -> None:
     column, keys = table.attrs["generation_column"], table.attrs["chain_columns"]
     order = sorted(table[column].unique().tolist(), key=natural_order)
-    numbered = not any(isinstance(generation, str) for generation in order)
-    places = np.array(order if numbered else range(len(order)))
+    places = _generation_axis(ax, order)
     chains = [part for _, part in table.groupby(keys, sort=False)] if keys else [table]
     values = pd.concat([one.set_index(column)[name].reindex(order) for one in chains], axis=1)
+    if table.attrs.get("by_columns"):
+        # A mean would pool conditions, which are too many to have one each.
+        ax.plot(places, values, color=color, linewidth=0.5, alpha=0.5)
+        ax.plot([], [], color=color, label=label)
+        return
     if len(chains) > 1:
         ax.plot(places, values.iloc[:, :_MOST_LINES], color=color, linewidth=0.5, alpha=0.3)
     marker = "o" if len(order) <= _MOST_LABELS else ""
     ax.plot(places, values.mean(axis=1), color=color, marker=marker, label=label, zorder=3)
+
+
+def _generation_axis(ax: Axes, order: Sequence[Label]) -> Floats:
+    """Label the axis, and give each generation's place on it."""
+    numbered = not any(isinstance(generation, str) for generation in order)
+    places = np.array(order if numbered else range(len(order)), dtype=float)
     ax.set_xlabel("Generation")
     # Panels with an undefined first generation keep the same axis as the others.
     ax.update_datalim([(places[0], 0), (places[-1], 0)], updatey=False)
@@ -94,6 +192,7 @@ def _lines(ax: Axes, table: pd.DataFrame, name: str, color: str, label: str) -> 
         ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     else:
         _name_ticks(ax, order)
+    return places
 
 
 def _points(ax: Axes, table: pd.DataFrame, name: str, color: str, label: str) -> None:

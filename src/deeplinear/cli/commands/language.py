@@ -1,37 +1,47 @@
 """`deeplinear language`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from deeplinear.cli.options.lexicon import ExperimentFile, LexiconOptions
+from deeplinear.cli.options.lexicon import ExperimentFile, LexiconOptions, MeasureOptions
 from deeplinear.cli.options.output import OutputOptions
 from deeplinear.cli.options.reader import FileOptions
-from deeplinear.cli.printing.console import print_json, say
+from deeplinear.cli.printing.console import note, print_json, say
 from deeplinear.cli.printing.words import print_measures
+from deeplinear.io.writing import FIGURE_FORMATS, write_csv
 
 
 def language(
     source: ExperimentFile,
     columns: LexiconOptions,
+    measuring: MeasureOptions,
     file: FileOptions,
     output: OutputOptions,
-    permutations: Annotated[int, typer.Option(help="For each Mantel test; 0 for none.")] = 1000,
-    seed: Annotated[int, typer.Option(help="The seed of the permutations.")] = 0,
 ) -> None:
     """How structured is this lexicon?"""
-    from deeplinear.io.writing import write_csv
     from deeplinear.language import means, measure
+    from deeplinear.language.measures import USUAL_PERMUTATIONS
 
+    output.expect("csv", *FIGURE_FORMATS)
+    keywords = measuring.keywords()
     experiment = columns.experiment(source, file)
-    table = measure(experiment, permutations, seed)
+    table = measure(experiment, **keywords)
+    has_z, has_p = (
+        name in table and table[name].notna().any() for name in ("mantel_z", "mantel_p")
+    )
+    if measuring.seed and not (has_p or (has_z and measuring.permutations)):
+        note(["--seed has no effect, since no permutations were made."])
     if not output.as_json:
         print_measures(experiment.name, table)
-        if len(experiment.chains) > 1 and len(experiment.generations) > 1:
-            print_measures(f"Means over {len(experiment.chains):,} chains", means(table))
-        if permutations:
-            say(f"\nz and p: the Mantel test of structure, with {permutations:,} permutations.")
+        if len(experiment.generations) > 1 and len(averaged := means(table)) < len(table):
+            whose = f"the chains of each {' and '.join(experiment.by_columns)}"
+            whose = whose if experiment.by_columns else f"{len(experiment.chains):,} chains"
+            print_measures(f"Means over {whose}", averaged)
+        if measuring.permutations and (has_z or has_p):
+            count = measuring.permutations
+            say(f"\nz and p: the Mantel test of structure, with {count:,} permutations.")
+        elif has_z or has_p:
+            drawn = f", and p takes {USUAL_PERMUTATIONS:,} permutations" * bool(has_p)
+            say(f"\nIn the Mantel test of structure, z is exact{drawn}.")
 
     def figure(path: Path) -> None:
         from deeplinear import plot

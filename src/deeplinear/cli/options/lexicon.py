@@ -79,7 +79,7 @@ class LexiconOptions:
         """Read all the lexicons, and print the reader's notes."""
         from deeplinear.io.lexicons.reader import read_experiment
 
-        experiment = read_experiment(source, **self._keywords(), **file.keywords(), **more)
+        experiment = read_experiment(source, **self._keywords() | file.keywords() | more)
         note(experiment.notes)
         return experiment
 
@@ -96,6 +96,32 @@ class LexiconOptions:
                 "--meaning shape,colour --signal word."
             )
         return vars(self) | {"separator": " " if self.separator == "space" else self.separator}
+
+
+@dataclass(frozen=True)
+class MeasureOptions:
+    """Which measures of words are computed, and how."""
+
+    measures: Annotated[
+        list[str] | None,
+        word_flag("--measures", "NAMES", "Such as structure,topsim; or usual, or all."),
+    ] = None
+    permutations: Annotated[
+        int | None,
+        word_flag(
+            "--permutations", "N", "For each Mantel test; 0 for none. By default z is exact."
+        ),
+    ] = None
+    seed: Annotated[int, word_flag("--seed", "N", "The seed of the permutations.")] = 0
+
+    def keywords(self) -> dict[str, Any]:
+        """The arguments of `language.measure`. Names are checked before any file is read."""
+        from deeplinear.language.catalogue import word_measures
+
+        names = {one.name for one in word_measures(self.measures or None)}
+        if self.permutations is not None and not names & {"mantel_z", "mantel_p"}:
+            note(["--permutations has no effect without mantel_z or mantel_p in --measures."])
+        return vars(self) | {"measures": self.measures or None}
 
 
 @dataclass(frozen=True)

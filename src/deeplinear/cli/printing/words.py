@@ -2,11 +2,11 @@
 
 import shutil
 import sys
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from deeplinear.cli.printing import results
 from deeplinear.cli.printing.console import print_table, say
+from deeplinear.cli.printing.flags import with_flags
 
 if TYPE_CHECKING:
     from deeplinear.core.chain import Chain
@@ -29,13 +29,14 @@ def p_text(value: float) -> str:
 def measure_cell(measure: "WordMeasure", value: float) -> float | str:
     """A measure's value as a table shows it."""
     if measure.name == "distinct":
-        return round(value, 1)
+        return round(value, measure.decimals)
     return p_text(value) if measure.name == "mantel_p" else fixed(value, measure.decimals)
 
 
 def print_measures(title: str, table: Any) -> None:
     """A table from `language.measure`, or its means, and why any cell is empty."""
-    from deeplinear.language.catalogue import NO_PARENT, word_measures
+    from deeplinear.language.catalogue import word_measures
+    from deeplinear.language.tables import undefined_counts
 
     labels = list(table.columns[: table.columns.get_loc("answered")])
     known = {one.name: one for one in word_measures()}
@@ -50,10 +51,8 @@ def print_measures(title: str, table: Any) -> None:
         headers.append(one.header)
         cells.append([measure_cell(one, value) for value in table[one.name].tolist()])
     print_table(title, headers, zip(*cells, strict=True))
-    parts = (part for text in table.get("undefined", ()) for part in text.split("; "))
-    for part, count in Counter(parts).items():
-        if part and not part.endswith(NO_PARENT):
-            say(f"Undefined in {count:,} of {len(table):,}: {part}.")
+    for why, count in undefined_counts(table).items():
+        say(with_flags(f"Undefined in {count:,} of {len(table):,}: {why}."))
 
 
 def print_words(experiment: "Experiment") -> None:

@@ -123,7 +123,7 @@ def find_columns(
         by=[
             place
             for place in grouping
-            if place in speakers or place not in (*(chains or named_chain), number)
+            if place in speakers or place not in (*chains, *named_chain, number)
         ],
         teacher=teaching,
         kept=kept,
