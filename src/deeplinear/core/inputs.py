@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from deeplinear.core.memory import require_memory
 
 #: Values this close are equal up to rounding, so treating them as equal changes no result.
 ROUNDING = 1e-13
+# Inputs of so many cells, of which at most this share is filled, are multiplied as sparse ones.
+_LARGE, _SPARSE = 250_000, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +67,22 @@ class Inputs:
 
     def times(self, matrix: Floats) -> Floats:
         """`rows @ matrix`."""
-        return matrix if self.given_rows is None else self.given_rows @ matrix
+        return matrix if self.given_rows is None else np.asarray(self._factor @ matrix)
 
     def summed(self, values: Floats) -> Floats:
         """The weighted sum over items of value·inputᵀ, shape (columns of `values`, inputs)."""
         weighted = values.T * self.weights
-        return weighted if self.given_rows is None else weighted @ self.given_rows
+        return weighted if self.given_rows is None else np.asarray(weighted @ self._factor)
+
+    @cached_property
+    def _factor(self) -> Any:
+        """The rows in the form that is quickest to multiply by."""
+        rows = self.rows
+        if rows.size < _LARGE or np.count_nonzero(rows) > _SPARSE * rows.size:
+            return rows
+        from scipy.sparse import csr_array
+
+        return csr_array(rows)
 
     @property
     def frame(self) -> Frame:
@@ -84,7 +97,27 @@ class Inputs:
             return Frame(None if seen.all() else self.rows[:, seen], self.weights[seen])
         rows = self.given_rows
         require_memory(4 * rows.size, "Decomposing the inputs", "Use fewer items or inputs.")
+        if self._factor is not rows and (frame := self._with_own_inputs()) is not None:
+            return frame
         # The SVD of the rows keeps small variances that squaring into Σx would round away.
         _, roots, vectors = np.linalg.svd(rows * np.sqrt(self.weights)[:, None], False)
         kept = roots > max(rows.shape) * np.finfo(float).eps * roots[0]
         return Frame(np.ascontiguousarray(vectors[kept].T), roots[kept] ** 2)
+
+    def _with_own_inputs(self) -> Frame | None:
+        """The frame if, as in a lexicon, each item has an equal input of its own and few others.
+
+        The weighted rows are then X = [A, c·I], and XXᵀ = AAᵀ + c²·I needs only the SVD of A.
+        """
+        seen = np.flatnonzero(self.weights)
+        rows = self._factor[seen].multiply(np.sqrt(self.weights[seen])[:, None]).tocsc()
+        users = np.diff(rows.indptr)
+        own, shared = rows[:, users == 1].power(2).sum(axis=1), rows[:, users > 1]
+        if np.ptp(own) > 0 or 2 * shared.shape[1] > len(seen):
+            return None
+        left, roots, _ = np.linalg.svd(shared.toarray())
+        variances = own + np.pad(roots**2, (0, len(seen) - len(roots)))
+        # Dividing by a far smaller root would magnify the rounding of the SVD.
+        if own[0] <= 1e-6 * variances[0]:
+            return None
+        return Frame(rows.T @ (left / np.sqrt(variances)), variances)

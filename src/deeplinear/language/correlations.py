@@ -77,7 +77,7 @@ def permuted(pairs: Pairs, count: int, rng: np.random.Generator) -> Floats:
     # A permutation changes neither mean nor spread, so each correlation is one dot product.
     forms = (forms - forms.mean()) / (forms.std() * distances[rows, columns].std() * len(forms))
     parts, step = [], max(1, _BLOCK // len(forms))
-    with progress("Permuting", count) as advance:
+    with progress("Permuting", count, "Use fewer `permutations`.") as advance:
         for done in range(0, count, step):
             orders = rng.permuted(np.tile(np.arange(size), (min(step, count - done), 1)), axis=1)
             parts.append(distances.take((orders * size)[:, rows] + orders[:, columns]) @ forms)

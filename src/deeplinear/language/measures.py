@@ -4,6 +4,7 @@ Missing answers are left out, and pairs are those with i < j. A meaning with var
 shared among them by their use.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -114,7 +115,7 @@ def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> 
     """
     count = correlations.checked_permutations(permutations, [lexicon])
     seed = whole_number("seed", seed, minimum=0)
-    moments, size = _moments(lexicon), len(lexicon.spoken)
+    moments, size = _moments(lexicon, True), len(lexicon.spoken)
     if isinstance(moments, Undefined):
         return Mantel(moments, moments, moments)
     observed = correlations.pearson(moments)
@@ -136,7 +137,7 @@ def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> 
 
 def exact_z(lexicon: Lexicon) -> float:
     """The z of `mantel` over all permutations, without the time that p takes."""
-    moments = _moments(lexicon)
+    moments = _moments(lexicon, True)
     return moments if isinstance(moments, Undefined) else _exact_z(moments, len(lexicon.spoken))
 
 
@@ -283,7 +284,9 @@ def _too_few_words(lexicon: Lexicon) -> Undefined | None:
     return None if count > 1 else Undefined("one word names everything" if count else _NO_WORDS)
 
 
-def _moments(lexicon: Lexicon, normalised: bool = True) -> Moments | Undefined:
+# Structure, z and p are asked for in turn, and share one pass over the pairs.
+@functools.lru_cache(maxsize=1)
+def _moments(lexicon: Lexicon, normalised: bool) -> Moments | Undefined:
     if (undefined := _too_few_pairs(lexicon)) is not None:
         return undefined
     moments = Pairs(lexicon, "longer" if normalised else "raw").moments()

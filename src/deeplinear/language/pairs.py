@@ -22,6 +22,8 @@ Scale = Literal["longer", "mean", "raw"]
 
 _BLOCK_ROWS = 64
 _LARGEST_TABLE = 2**18
+# With fewer meanings than this, their pairs are not what makes a job long.
+_MANY = 1000
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,8 @@ class Pairs:
 
     def _spans(self) -> Iterator[tuple[int, int]]:
         size = len(self)
-        with progress("Comparing words", size * size) as advance:
+        advice = f"It compares all pairs of {size:,} meanings. Choose fewer `measures`."
+        with progress("Comparing words", size * size, advice if size > _MANY else "") as advance:
             for start in range(0, size, _BLOCK_ROWS):
                 stop = min(start + _BLOCK_ROWS, size)
                 yield start, stop

@@ -103,7 +103,7 @@ class Meanings:
         """Each meaning's values."""
         return tuple(zip(*self.attributes.values(), strict=True))
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """Each meaning's values as one text."""
         return tuple(" ".join(row) for row in self.rows)
