@@ -321,7 +321,7 @@ def measure_named(name: str) -> WordMeasure:
 
 def values_of(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, float]:
     """The chosen measures of one lexicon. Those that do not exist are `Undefined`."""
-    values = {}
+    values: dict[str, Any] = {}
     for one in chosen:
         value = one.value(case)
         if value is None and one.name in _BUILT_IN:

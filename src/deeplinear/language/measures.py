@@ -196,7 +196,7 @@ def bosdis(lexicon: Lexicon) -> float:
         A number from 0 to 1, or `Undefined` with the reason.
     """
     uses = _uses(lexicon)
-    counts = {symbol: np.zeros(len(uses.words), np.int32) for symbol in alphabet(uses.words)}
+    counts = {symbol: np.zeros(len(uses.words), np.int64) for symbol in alphabet(uses.words)}
     for row, word in enumerate(uses.words):
         for symbol in set(word):
             counts[symbol][row] = word.count(symbol)
@@ -224,7 +224,8 @@ def transmission_error(lexicon: Lexicon, parent: Lexicon, *, normalised: bool = 
         1.0
     """
     distance = Levenshtein.normalized_distance if normalised else Levenshtein.distance
-    taught = dict(zip(np.flatnonzero(parent.answered).tolist(), parent.usage, strict=True))
+    rows = np.flatnonzero(parent.answered).tolist()
+    taught: dict[int | None, dict[Word, float]] = dict(zip(rows, parent.usage, strict=True))
     places = parent.meanings.places_of(lexicon.meanings)
     errors = [
         sum(share * min(distance(word, old) for old in olds) for word, share in variants.items())

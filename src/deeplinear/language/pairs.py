@@ -93,7 +93,7 @@ class Pairs:
             shares, starts = self._shares[first:], self._starts[start:-1] - first
             forms = np.add.reduceat(forms * shares[: last - first, None], starts[: stop - start])
             # Equal distances must tie when they are ranked.
-            forms = np.round(np.add.reduceat(forms * shares, starts, axis=1), 13)
+            forms = np.add.reduceat(forms * shares, starts, axis=1).round(13)
         return meanings, forms
 
     def moments(self) -> Moments:
@@ -128,7 +128,7 @@ class Pairs:
         parts: list[Tally] = []
         for start, stop in self._spans():
             meanings, forms = self.block(start, stop)
-            above = ~np.tri(*forms.shape, dtype=bool)
+            above = np.triu(np.ones(forms.shape, dtype=bool), 1)
             parts.append(_tallied(meanings[above], forms[above]))
             if start == 0:
                 # Distances that seldom repeat need an entry for nearly every pair.
@@ -175,8 +175,8 @@ class Pairs:
         if self._scale == "raw":
             return edits.astype(float)
         if self._scale == "longer":
-            return edits / np.maximum(np.maximum(lengths, 1.0), others)
-        return 2 * edits / np.maximum(lengths + others, 1)
+            return np.asarray(edits / np.maximum(np.maximum(lengths, 1.0), others))
+        return np.asarray(2 * edits / np.maximum(lengths + others, 1))
 
 
 def _tallied(meanings: Floats, forms: Floats) -> Tally:

@@ -51,7 +51,8 @@ def estimate(values: Floats) -> Estimate:
     values = values[~np.isnan(values)]
     count = len(values)
     if count < 2:
-        return Estimate(float(values[0]) if count else math.nan, *[math.nan] * 3, count)
+        only = float(values[0]) if count else math.nan
+        return Estimate(only, math.nan, math.nan, math.nan, count)
     mean, sd = float(values.mean()), float(values.std(ddof=1))
     sd *= sd > _ROUNDING * abs(mean)
     reach = float(special.stdtrit(count - 1, 0.975)) * sd / math.sqrt(count)
@@ -77,7 +78,7 @@ def holm(p: Floats) -> Floats:
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     corrected = np.full(len(p), np.nan)
     corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1)
+    return np.asarray(np.minimum(corrected, 1))
 
 
 def page_test(values: Floats) -> PageTest:
@@ -87,8 +88,8 @@ def page_test(values: Floats) -> PageTest:
     if len(values) < 2 or values.shape[1] < 3:
         return PageTest(math.nan, math.nan, math.nan, None)
     # Equal values must tie when they are ranked, whatever the order of the sums that gave them.
-    values = np.round(values / (np.abs(values).max() or 1.0), 12)
-    rise, fall = page_trend_test(values), page_trend_test(values[:, ::-1])
+    rounded = np.round(values / (np.abs(values).max() or 1.0), 12)
+    rise, fall = page_trend_test(rounded), page_trend_test(rounded[:, ::-1])
     return PageTest(float(rise.statistic), float(rise.pvalue), float(fall.pvalue), rise.method)
 
 

@@ -66,6 +66,16 @@ class PositionCode(Code):
     """One-hot for each (position, symbol), with words padded on the right by an end mark.
 
     Decoding takes the largest output at each position, and drops the end marks.
+
+    Attributes:
+        symbols: The alphabet, without the end mark.
+        length: The number of positions.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> code = dl.lexicon.PositionCode.fit([("a", "b"), ("b",)])
+        >>> code.encode([("b",)]).tolist()
+        [[0.0, 1.0, 0.0, 0.0, 0.0, 1.0]]
     """
 
     name: ClassVar[str] = "position"

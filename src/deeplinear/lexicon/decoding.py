@@ -30,7 +30,11 @@ _codings: WeakKeyDictionary[Dataset, Coding] = WeakKeyDictionary()
 
 
 def has_words(data: Dataset) -> bool:
-    """Whether `data`, or its first generation, was made from a lexicon."""
+    """Whether a dataset, or its first generation, was made from a lexicon.
+
+    Args:
+        data: Any dataset. `decode` needs one for which this is true.
+    """
     return "lexicon" in data.origin.info
 
 
@@ -56,7 +60,18 @@ def coding_of(data: Dataset) -> Coding:
 def decode(source: Run | Dataset, epoch: int | None = None) -> Lexicon:
     """The words that a run gives for all meanings, or those that a dataset teaches.
 
-    Meanings that a dataset leaves out are missing.
+    Args:
+        source: A run, such as `chain[-1]`, or a dataset that was made from a lexicon.
+        epoch: For a run; by default its last.
+
+    Returns:
+        The lexicon. Meanings that a dataset leaves out are missing, and a run's has `taught`.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> lexicon = dl.lexicon.random_language()
+        >>> dl.lexicon.decode(lexicon.dataset()).words == lexicon.words
+        True
     """
     if not isinstance(source, Run | Dataset):
         raise invalid("source", "a Run, such as chain[-1], or a Dataset", type(source).__name__)

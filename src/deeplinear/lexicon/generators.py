@@ -48,6 +48,14 @@ def random_language(
         syllables: The syllables, or how many consonant–vowel syllables to draw (up to 40).
         lengths: The numbers of syllables that a word may have, all equally likely.
         seed: The seed of the draws.
+
+    Returns:
+        A lexicon of every combination of the attributes' values.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.lexicon.random_language({"shape": ["dot", "box"], "colour": 3})
+        Lexicon('random language 0', 6 meanings, 6 words)
     """
     meanings = all_meanings(attributes)
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))

@@ -142,6 +142,9 @@ class Lexicon:
         Args:
             code: "position", "aligned", or a `Code` of your own.
             holistic: r. With 0 there is no such block, and no word can be learned by rote.
+
+        Returns:
+            The dataset, whose runs `decode` turns back into words.
         """
         answered, spoken, count = self.answered, self.spoken, len(self)
         if not any(spoken):

@@ -46,7 +46,7 @@ class Meanings:
 
     def __init__(
         self,
-        attributes: Mapping[str, Iterable[object]],
+        attributes: Mapping[str, Any],
         numeric: str | Sequence[str] = (),
         circular: Mapping[str, float] | None = None,
         distances: Any = None,
@@ -138,7 +138,7 @@ class Meanings:
             gaps = np.abs(places[rows, None] - places[columns])
             total += 2 * np.minimum(gaps, 1 - gaps) if name in self.circular else gaps
         # Equal distances must tie when they are ranked.
-        return np.round(total / len(self.attributes), 13)
+        return np.asarray(np.round(total / len(self.attributes), 13))
 
     def differing(self, rows: Ints, columns: Ints) -> NDArray[np.unsignedinteger]:
         """How many of the attributes that are categories differ, shape (rows, columns)."""
@@ -272,7 +272,7 @@ def _checked_distances(distances: Any, names: Sequence[str]) -> Floats:
             )
     values = np.maximum(values + values.T, 0)
     np.fill_diagonal(values, 0)
-    return frozen(np.round(values / (values.max() or 1.0), 13))
+    return frozen(np.asarray(np.round(values / (values.max() or 1.0), 13), dtype=np.float64))
 
 
 def numbered(values: Iterable[object]) -> Ints:

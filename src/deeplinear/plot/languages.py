@@ -99,8 +99,8 @@ def conditions(
             places = _generation_axis(panel, order)
             panel.fill_between(places, part["low"], part["high"], color=color, alpha=0.13, lw=0)
             every = -(-len(order) // _MOST_LABELS)
-            line = {"color": color, "marker": marker, "markevery": every, "label": plain(label)}
-            panel.plot(places, part["mean"], zorder=3, **line)
+            (line,) = panel.plot(places, part["mean"], color=color, marker=marker, zorder=3)
+            line.set(markevery=every, label=plain(label))
         if len(order) == 1:
             _name_ticks(panel, labels)
             panel.set_xlim(-0.6, len(labels) - 0.4)

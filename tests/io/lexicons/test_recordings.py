@@ -96,6 +96,7 @@ def test_trials_need_a_rule_and_a_rule_needs_trials():
         lambda numbers: "-".join(map(str, numbers)),
         lambda numbers: f"tensor({numbers})",
         lambda numbers: list(np.array(numbers)),
+        lambda numbers: np.array(numbers, dtype=float),
         np.array,
         tuple,
         list,
@@ -115,6 +116,18 @@ def test_an_array_of_messages_is_a_lexicon():
     lexicon = dl.lexicon.Lexicon(table[["a0", "a1"]], messages)
     assert lexicon.words == tuple(table["msg"])
     assert language.posdis(lexicon) == pytest.approx(0.2337, abs=5e-5)
+
+
+def test_one_odd_message_does_not_pass_in_silence():
+    table = pd.read_csv(CASES / "integer_messages.csv")
+    table.loc[3, "msg"] = "timed out"
+    notes = dl.read_lexicon(table, meaning="a0,a1", signal="msg").notes
+    assert "but not 'timed out'" in notes[-1] and "`separator`" in notes[-1]
+
+
+def test_stray_text_among_numbers_gets_a_note():
+    lexicon = dl.read_lexicon(frame("shape,colour,word\n0,a,ka\n1,a,mi\ninf,b,lu\n"), **COLUMNS)
+    assert "'inf' is read as a value" in lexicon.notes[0]
 
 
 def test_bare_digits_stay_letters(tmp_path):

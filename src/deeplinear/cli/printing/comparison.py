@@ -41,15 +41,14 @@ def print_power(result: "Comparison", table: Any) -> None:
 
 
 def _print_means(result: "Comparison", shown: dict[str, "WordMeasure"]) -> None:
-    rows = []
+    rows: list[list[Any]] = []
     for labels, part in result.means.groupby(["condition", "generation"], sort=False):
         found = {row.measure: row for row in part.itertuples()}
         cells = [_give_or_take(found[name], one.decimals) for name, one in shown.items()]
         rows.append([*map(str, labels), int(part["n"].max()), *cells])
     headers = ["Condition", "Generation", "Chains", *(one.header for one in shown.values())]
     if result.chains.attrs["generation_column"] is None:
-        for row in (headers, *rows):
-            del row[1]
+        headers, *rows = (row[:1] + row[2:] for row in [headers, *rows])
     _print_some(f"{result.name}: means over chains, ± the 95% interval", headers, rows)
 
 

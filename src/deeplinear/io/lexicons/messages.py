@@ -5,8 +5,10 @@ from collections.abc import Iterable
 
 # What Python, NumPy, PyTorch and R print around a list and its members.
 _WRAPPING = re.compile(r"(?:tensor|array|np\.u?int\d+|c)?[\[({]|[\])}]")
-_INTEGER = re.compile(r"(?<!\d)-?\d+", re.ASCII)
-_LIST = re.compile(r"\s*(-?\d+(([\s,;|_]+-?|-)\d+)*[\s,]*)?", re.ASCII)
+# An integer that passed through a column of floats ends in ".0", or in NumPy a bare point.
+_NUMBER = r"\d+(?:\.0*)?"
+_INTEGER = re.compile(r"((?:(?<![\d.])-)?\d+)(?:\.0*)?", re.ASCII)
+_LIST = re.compile(rf"\s*(-?{_NUMBER}(([\s,;|_]+-?|-){_NUMBER})*[\s,]*)?", re.ASCII)
 
 
 def integer_lists(words: Iterable[str | None], separator: str | None) -> dict[str, str] | None:
@@ -23,3 +25,11 @@ def integer_lists(words: Iterable[str | None], separator: str | None) -> dict[st
     if not wrapped and (separator is not None or all(len(one) < 2 for one in lists.values())):
         return None
     return {word: (separator or " ").join(one) for word, one in lists.items()}
+
+
+def odd_messages(words: Iterable[str]) -> list[str]:
+    """The words that are no lists of integers, if most of the others are lists of several."""
+    bare = {word: _WRAPPING.sub(" ", word) for word in dict.fromkeys(words)}
+    odd = [word for word, text in bare.items() if not _LIST.fullmatch(text)]
+    lists = [text for text in bare.values() if _LIST.fullmatch(text) and _INTEGER.findall(text)[1:]]
+    return odd if len(lists) > len(odd) else []

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from deeplinear.core.matching import first_few, folded
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.lexicons.columns import LexiconColumns, pattern_hint
+from deeplinear.io.lexicons.messages import odd_messages
 from deeplinear.lexicon.experiments import Experiment, generation_number
 from deeplinear.lexicon.lexicons import Lexicon
 
@@ -40,6 +41,11 @@ def word_notes(lexicons: Sequence[Lexicon], na: Sequence[str] | None) -> list[st
             "If they mark missing answers, name them with `na`."
         )
     separator = lexicons[0].separator
+    if separator is None and (odd := odd_messages(sorted(words))):
+        notes.append(
+            f"Most words are lists of integers, but not {first_few(odd)}, so all are read digit by "
+            "digit. Correct those, or give `separator`."
+        )
     if separator is not None and max(map(len, spoken)) < 2:
         notes.append(f"No word has {separator!r} in it, so each is one symbol. Check `separator`.")
     return notes
@@ -73,8 +79,14 @@ def layout_notes(cells: Cells, columns: LexiconColumns, *, own_distances: bool) 
                 f"{name!r} holds numbers, which are taken as unordered labels. For amounts give "
                 f"`numeric='{name}'`, and for angles `circular='{name}=360'`."
             )
-        if doubtful := [text for text in levels if text == "?" or MISSING_VALUE.fullmatch(text)]:
-            notes.append(f"In the column {name!r}, {first_few(doubtful)} is read as a value.")
+        doubtful = [text for text in levels if text == "?" or MISSING_VALUE.fullmatch(text)]
+        strays = [text for text in levels if not _NUMBER.fullmatch(text)]
+        if len(strays) == 1 and len(levels) > 2 and cells.column(place).count(strays[0]) == 1:
+            doubtful = strays
+        if doubtful and not declared:
+            notes.append(
+                f"In the column {name!r}, {first_few(doubtful)} is read as a value of its own."
+            )
     if not columns.wide:
         name = cells.header[columns.signals[None]]
         if hint := pattern_hint(cells, name):
