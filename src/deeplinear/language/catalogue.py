@@ -1,6 +1,7 @@
 """The one table of word measures, which tables, figures, sweeps and the page all read."""
 
 import inspect
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from deeplinear.core.shipping import pickle_with_code
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.language import measures
 from deeplinear.language.measures import Mantel, Undefined
@@ -76,9 +78,8 @@ class WordMeasure:
         """Send a user's function by value, since a sweep's workers never run the user's script."""
         if _BUILT_IN.get(self.name) is self:
             return measure_named, (self.name,)
-        import cloudpickle
-
-        return _unpickled, (cloudpickle.dumps(vars(self)),)
+        functions = getattr(self.value, "args", (self.value,))
+        return _unpickled, (pickle_with_code(vars(self), functions),)
 
 
 #: Names or rows of the table, as a list or as "a,b". "all" is every one. "usual", or None,
@@ -87,9 +88,7 @@ Choice = str | Sequence[str | WordMeasure] | None
 
 
 def _unpickled(fields: bytes) -> WordMeasure:
-    import cloudpickle
-
-    return WordMeasure(**cloudpickle.loads(fields))
+    return WordMeasure(**pickle.loads(fields))
 
 
 def _alone(function: Callable[[Lexicon], float], case: Case) -> float:

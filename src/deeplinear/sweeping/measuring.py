@@ -13,7 +13,7 @@ from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.language.correlations import checked_permutations
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures.stages import end_strengths
-from deeplinear.sweeping.values import choice, count, number
+from deeplinear.sweeping.values import Check, choice, count, number
 
 _MOST_STRENGTHS = 10_000
 
@@ -39,7 +39,7 @@ class Measuring:
     @classmethod
     def checked(cls, keys: Mapping[str, Any]) -> "Measuring":
         """From the keys as the user wrote them."""
-        checks = {
+        checks: dict[str, Check] = {
             "rows": choice("cells", "generations"),
             "modes": lambda key, value: min(count(key, value), _MOST_STRENGTHS),
             "tolerance": lambda key, value: positive_number(key, number(key, value)),
