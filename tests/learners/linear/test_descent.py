@@ -193,3 +193,14 @@ def test_the_kernels_also_hold_with_the_narrower_vectors_of_other_processors(tmp
         [sys.executable, "-c", script], env=os.environ | settings, capture_output=True
     )
     assert b"1 passed" in done.stdout, done.stdout + done.stderr
+
+
+def test_outputs_that_are_never_on_take_no_room_and_change_nothing():
+    data = dl.lexicon.random_language((6, 6, 3)).dataset()
+    rng, used = np.random.default_rng(0), np.count_nonzero(data.targets.any(axis=0))
+    layers = [rng.normal(0, 0.05, shape) for shape in [(4, 123), (len(data.output_names), 4)]]
+    # Thirteen directions belong to the attributes, and all the others have one variance.
+    assert len(reduce(data, layers).variances) <= 13 + 4 + used < 13 + len(data.output_names)
+    run = dl.learn(data, initial_weights=layers, epochs=60, rate=0.1, records=1)
+    expected = oracles.descend(layers, data.inputs, data.targets, 0.1, 60, data.weights)
+    assert_same_layers(run.weights(), expected)

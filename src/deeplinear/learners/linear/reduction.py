@@ -128,8 +128,11 @@ def _on_spans(data: Dataset, layers: list[Floats]) -> Reduction:
     output_basis, left, last = _shared_span(moments.left, layers[-1])
     first = frame.enter(layers[0])
     if moments.right is None:
-        input_basis, variances, rows = _within_eigenspaces(frame, np.vstack([first, left]))
-        cross = rows[len(first) :]
+        # Outputs that are never on, as most of a lexicon's are, add nothing to the span.
+        used = left.any(axis=1)
+        input_basis, variances, rows = _within_eigenspaces(frame, np.vstack([first, left[used]]))
+        cross = np.zeros((len(left), len(variances)))
+        cross[used] = rows[len(first) :]
     else:
         input_basis, variances, rows = _within_eigenspaces(frame, np.vstack([first, moments.right]))
         cross = left @ rows[len(first) :]
