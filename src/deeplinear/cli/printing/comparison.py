@@ -19,7 +19,7 @@ def print_comparison(result: "Comparison") -> None:
     if result.trends["slope"].notna().any():
         _print_trends(result.trends, shown)
     if len(result.contrasts):
-        _print_contrasts(result.contrasts, shown)
+        _print_contrasts(result, shown)
     if hidden := [one.name for one in result.measures if one.name not in shown]:
         say(f"\nThe files also have {', '.join(hidden)}; --measures chooses among them.")
 
@@ -33,7 +33,7 @@ def print_power(result: "Comparison", table: Any) -> None:
         for r in table.itertuples()
     ]
     print_table(
-        f"Chains needed in each of two conditions, {_when(table)} (power 80%, two-sided 5%)",
+        f"Chains needed a condition{_when(result, table)} (power 80%, two-sided 5%)",
         ["Measure", "Effect", "If they vary as", "SD", "From chains", "Needed", "Cautious"],
         rows,
     )
@@ -67,7 +67,8 @@ def _print_trends(trends: Any, shown: dict[str, "WordMeasure"]) -> None:
     say("Page's test can take drift for a trend; the interval of the chains' slopes allows for it.")
 
 
-def _print_contrasts(contrasts: Any, shown: dict[str, "WordMeasure"]) -> None:
+def _print_contrasts(result: "Comparison", shown: dict[str, "WordMeasure"]) -> None:
+    contrasts = result.contrasts
     rows = [
         (
             *(one.header, f"{row.condition} − {row.other}", fixed(row.difference)),
@@ -77,7 +78,7 @@ def _print_contrasts(contrasts: Any, shown: dict[str, "WordMeasure"]) -> None:
         for row in contrasts[contrasts["measure"] == name].itertuples()
     ]
     headers = ["Measure", "Conditions", "Difference", "95%", "g", "p", "p, Holm"]
-    _print_some(f"Contrasts {_when(contrasts)} (Welch's t-test)", headers, rows)
+    _print_some(f"Contrasts{_when(result, contrasts)} (Welch's t-test)", headers, rows)
 
 
 def _print_some(title: str, headers: list[str], rows: list[Any]) -> None:
@@ -86,12 +87,15 @@ def _print_some(title: str, headers: list[str], rows: list[Any]) -> None:
         say(f"… and {len(rows) - _MOST_ROWS:,} more rows; the files and --json have them all.")
 
 
-def _when(table: Any) -> str:
+def _when(result: "Comparison", table: Any) -> str:
+    """What the table took from each chain, as the end of a title."""
     first, *others = table["at"].unique()
+    if result.chains.attrs["generation_column"] is None:
+        return ""
     if others:
-        return "in the last generation"
-    summaries = {"mean": "in the chains' means", "slope": "in the chains' slopes"}
-    return summaries.get(first, f"in generation {first}")
+        return ", in the last generation"
+    summaries = {"mean": ", in the chains' means", "slope": ", in the chains' slopes"}
+    return summaries.get(first, f", in generation {first}")
 
 
 def _give_or_take(row: Any, decimals: int) -> str:
