@@ -40,6 +40,13 @@ def test_added_measures_travel_to_a_sweeps_workers(own_measures):
     assert (row["length"], row["growth"]) == pytest.approx((expected["length"], expected["growth"]))
 
 
+def test_a_measure_cannot_take_the_column_of_a_sweeps_setting():
+    rate = language.add_measure("rate", len)
+    language.remove_measure("rate")
+    with pytest.raises(dl.InputError, match="Rename that measure"):
+        dl.sweep(GRID | {"table": {"measures": [rate]}})
+
+
 def test_only_the_chosen_measures_are_computed(holistic):
     table = language.measure(holistic, measures="topsim, distinct")
     assert list(table) == ["answered", "missing", "topsim", "distinct", "undefined"]

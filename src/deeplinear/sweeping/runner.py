@@ -14,7 +14,7 @@ import pandas as pd
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
-from deeplinear.errors import one_of
+from deeplinear.errors import InputError, one_of
 from deeplinear.io.sources import with_edges_read
 from deeplinear.io.writing import FIGURE_FORMATS
 from deeplinear.sweeping import data as datasets
@@ -70,6 +70,8 @@ def sweep(
         figure_format = one_of("figure_format", figure_format.lower(), FIGURE_FORMATS)
     notify = notify or (lambda _: None)
     checked = make_grid(grid)
+    if taken := set(checked.columns) & set(checked.measuring.names()):
+        raise InputError(f"A setting of this sweep is called {min(taken)!r}. Rename that measure.")
     place = None if out is None else SweepFiles.at(Path(out).expanduser(), figure_format)
     cells, pickles = _cells(checked, notify)
     if place is not None:
