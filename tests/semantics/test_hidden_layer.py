@@ -1,6 +1,7 @@
 """Hidden representations, splits, induction and representational similarity."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
@@ -269,3 +270,9 @@ def test_the_figures_say_what_they_take(toy):
     for draw in (dl.plot.belief, dl.plot.projection):
         with pytest.raises(dl.InputError, match="the result of semantics"):
             draw(run)
+
+
+def test_facts_may_be_a_series(toy):
+    run, facts = dl.learn(toy), {"oak": 0.0, "canary": 1.0}
+    wanted = semantics.project_feature(run, facts)
+    assert_allclose(semantics.project_feature(run, pd.Series(facts)), wanted)

@@ -42,9 +42,9 @@ def test_a_closed_form_is_damaged_as_a_trained_network_is(living, kind):
 
 
 @pytest.mark.parametrize(
-    "learner", [dl.Network(3), dl.RuleNetwork("predictive-coding"), "modules", "tanh"]
+    "learner", [dl.Network(3), dl.RuleNetwork("predictive-coding", strength=0.1), "modules", "tanh"]
 )
-def test_any_learner(toy, learner):
+def test_any_learner(toy, learner, tmp_path):
     data = toy
     if learner == "modules":
         data = dl.datasets.compositional(2, 1)
@@ -58,6 +58,10 @@ def test_any_learner(toy, learner):
         whole, harmed = found.features.groupby("amount")["fidelity"].mean()
         assert whole == pytest.approx(1, abs=1e-6)
         assert harmed < 0.97
+    saved = semantics.damage(
+        dl.load(run.save(tmp_path / "run.nc")), kind, amounts=amounts, trials=3
+    )
+    assert_allclose(saved.summary["fidelity"], found.summary["fidelity"], atol=1e-6)
 
 
 def test_a_shallow_network_has_no_units(toy):

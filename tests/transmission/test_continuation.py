@@ -86,13 +86,13 @@ def test_names_are_carried_over_in_any_order(table, before, after):
 @pytest.mark.parametrize(
     "learner", [dl.Network(), dl.Network(1), dl.Network(3), dl.Network(hidden=12), "rule", "mlp"]
 )
-def test_a_new_feature_of_old_and_new_items(toy, learner):
+def test_a_new_feature_of_old_and_new_items(toy, learner, tmp_path):
     if learner == "rule":
         learner = dl.RuleNetwork("predictive-coding", strength=0.1)
     elif learner == "mlp":
         pytest.importorskip("jax")
         learner = dl.MLP(hidden=12)
-    first = dl.learn(toy, learner, records=2)
+    first = dl.load(dl.learn(toy, learner, records=2).save(tmp_path / "first.nc"))
     new = pd.DataFrame({"sing": [1.0, 0], "spores": [0, 1.0]}, ["canary", "fern"])
     run = dl.learn(dl.Dataset(targets=new), start_from=first, records=2)
     assert run.settings["learner"] == first.settings["learner"]

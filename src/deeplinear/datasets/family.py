@@ -39,6 +39,15 @@ def compositional(
         r: The size of the holistic features.
         spectrum_only: Give λ, δ and multiplicities, with no rows. By default that happens where
             the rows would hold over 25 million numbers.
+
+    Returns:
+        Aligned data, whose modes fall into at most three tied groups.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.datasets.compositional(nx=3, ny=2)
+        >>> data.item_count, data.input_count, data.output_count
+        (8, 27, 10)
     """
     nx, ny = whole_number("nx", nx), whole_number("ny", ny, minimum=0)
     kx, ky = whole_number("kx", kx, minimum=0), whole_number("ky", ky, minimum=0)

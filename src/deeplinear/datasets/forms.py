@@ -54,6 +54,15 @@ def graph(
         features: How many to sample. Without it the table is K^½, which is exact.
         exact: With `features` = N, give √N·K^½ and do not sample.
         seed: The seed of the sample.
+
+    Returns:
+        One-hot items whose features have the mean products K, the items' block of
+        (Laplacian + I/σ²)⁻¹ (Kemp and Tenenbaum, 2008).
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.datasets.graph([("a", "hub"), ("b", "hub")], latent=["hub"]).item_names
+        ('a', 'b')
     """
     listed = checked_edges(edges, positive_number("weight", weight))
     nodes = list(dict.fromkeys(end for edge in listed for end in edge[:2]))
@@ -81,7 +90,19 @@ def clusters(
     exact: bool = False,
     seed: int = 0,
 ) -> Dataset:
-    """Clusters of these `sizes`, each item tied to its cluster's latent hub. See `graph`."""
+    """Clusters of these `sizes`, each item tied to its cluster's latent hub. See `graph`.
+
+    Args:
+        sizes: The number of items in each cluster.
+        weight: w = 1/length of each edge.
+        sigma: σ, the spread of a feature at a node with no edges.
+        features: How many to sample. Without it the table is K^½, which is exact.
+        exact: With `features` = N, give √N·K^½ and do not sample.
+        seed: The seed of the sample.
+
+    Returns:
+        One-hot items, with their labels under "cluster".
+    """
     sizes = counts("sizes", sizes)
     require_room(sum(sizes) + len(sizes))
     edges = [
@@ -100,7 +121,19 @@ def tree(
     exact: bool = False,
     seed: int = 0,
 ) -> Dataset:
-    """Items at the leaves of a tree with `branching` children at each level. See `graph`."""
+    """Items at the leaves of a tree with `branching` children at each level. See `graph`.
+
+    Args:
+        branching: The children of a node at each level.
+        weight: w = 1/length of each edge.
+        sigma: σ, the spread of a feature at a node with no edges.
+        features: How many to sample. Without it the table is K^½, which is exact.
+        exact: With `features` = N, give √N·K^½ and do not sample.
+        seed: The seed of the sample.
+
+    Returns:
+        One-hot items, labelled by their ancestor at each level.
+    """
     shape = Tree.regular(counts("branching", branching))
     edges, items = shape.edges, shape.item_names()
     return _form("tree", edges, items, weight, sigma, features, exact, seed, shape.categories())
@@ -115,7 +148,19 @@ def cross_cutting(
     exact: bool = False,
     seed: int = 0,
 ) -> Dataset:
-    """A `tree`, with a latent hub for all first children, one for all second ones, and so on."""
+    """A `tree`, with a latent hub for all first children, one for all second ones, and so on.
+
+    Args:
+        branching: The children of a node at each level.
+        weight: w = 1/length of each edge.
+        sigma: σ, the spread of a feature at a node with no edges.
+        features: How many to sample. Without it the table is K^½, which is exact.
+        exact: With `features` = N, give √N·K^½ and do not sample.
+        seed: The seed of the sample.
+
+    Returns:
+        One-hot items, labelled by their ancestors and under "attribute".
+    """
     sizes = counts("branching", branching)
     shape = Tree.regular(sizes)
     items = shape.item_names()
@@ -134,7 +179,19 @@ def ring(
     exact: bool = False,
     seed: int = 0,
 ) -> Dataset:
-    """So many `items` in a circle. See `graph`."""
+    """So many `items` in a circle. See `graph`.
+
+    Args:
+        items: At least 3.
+        weight: w = 1/length of each edge.
+        sigma: σ, the spread of a feature at a node with no edges.
+        features: How many to sample. Without it the table is K^½, which is exact.
+        exact: With `features` = N, give √N·K^½ and do not sample.
+        seed: The seed of the sample.
+
+    Returns:
+        One-hot items, whose modes are tied pairs of a sine and a cosine.
+    """
     names = _in_a_row(items, 3)
     return _form("ring", pairwise([*names, names[0]]), names, weight, sigma, features, exact, seed)
 
@@ -148,7 +205,19 @@ def chain(
     exact: bool = False,
     seed: int = 0,
 ) -> Dataset:
-    """So many `items` in a line. See `graph`."""
+    """So many `items` in a line. See `graph`.
+
+    Args:
+        items: At least 2.
+        weight: w = 1/length of each edge.
+        sigma: σ, the spread of a feature at a node with no edges.
+        features: How many to sample. Without it the table is K^½, which is exact.
+        exact: With `features` = N, give √N·K^½ and do not sample.
+        seed: The seed of the sample.
+
+    Returns:
+        One-hot items, whose modes are cosines along the line.
+    """
     names = _in_a_row(items, 2)
     return _form("chain", pairwise(names), names, weight, sigma, features, exact, seed)
 
@@ -163,7 +232,20 @@ def grid(
     exact: bool = False,
     seed: int = 0,
 ) -> Dataset:
-    """Items in `rows` and `columns`, each tied to its neighbours. See `graph`."""
+    """Items in `rows` and `columns`, each tied to its neighbours. See `graph`.
+
+    Args:
+        rows: Lettered from A.
+        columns: Numbered from 1.
+        weight: w = 1/length of each edge.
+        sigma: σ, the spread of a feature at a node with no edges.
+        features: How many to sample. Without it the table is K^½, which is exact.
+        exact: With `features` = N, give √N·K^½ and do not sample.
+        seed: The seed of the sample.
+
+    Returns:
+        One-hot items, whose modes are products of two chains' modes.
+    """
     rows, columns = whole_number("rows", rows), whole_number("columns", columns)
     if rows * columns < 2:
         raise invalid("rows × columns", "at least 2", rows * columns)
@@ -178,6 +260,12 @@ def ordering(items: int = 6) -> Dataset:
     """Ranked items with threshold features: item j has feature m if j ≥ m.
 
     A graph that joined every ordered pair would be complete, and lose the order.
+
+    Args:
+        items: At least 2.
+
+    Returns:
+        One-hot items, with as many features.
     """
     names = _in_a_row(items, 2)
     return Dataset(

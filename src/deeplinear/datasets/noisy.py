@@ -43,6 +43,14 @@ def planted(
             either, C is 4, or as near as p = 1 allows.
         standardize: Give Z = (Y − q)/√(N_f·q(1 − q)), whose top mode is the block, not the mean.
         seed: The seed of the sample.
+
+    Returns:
+        One-hot items, with their labels under "category".
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> round(dl.datasets.planted(coherence=3).info["planted"]["coherence"], 6)
+        3.0
     """
     shape = whole_number("items", items), whole_number("features", features)
     count = whole_number("categories", categories)

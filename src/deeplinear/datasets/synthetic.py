@@ -19,6 +19,19 @@ def from_spectrum(
     """Aligned rows with the given λ and δ: an item for each mode, and random mode vectors.
 
     For the closed forms alone, `Dataset.from_spectrum` needs no rows.
+
+    Args:
+        singular_values: λ of each mode.
+        input_variances: δ, one for all or one for each.
+        seed: The seed of the mode vectors.
+
+    Returns:
+        Data with as many items, inputs and outputs as modes.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.datasets.from_spectrum([3, 1]).spectrum.singular_values.round(6).tolist()
+        [3.0, 1.0]
     """
     spectrum = Spectrum.of_values(singular_values, input_variances)
     count = len(spectrum)

@@ -103,7 +103,16 @@ class Tree:
 
 
 def toy() -> Dataset:
-    """Canary, salmon, oak and rose with seven features: Fig 3 of Saxe, McClelland and Ganguli."""
+    """Canary, salmon, oak and rose with seven features: Fig 3 of Saxe, McClelland and Ganguli.
+
+    Returns:
+        One-hot items, with their labels under "kingdom".
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.datasets.toy().item_names
+        ('canary', 'salmon', 'oak', 'rose')
+    """
     has = {
         "grow": "1111",
         "move": "1100",
@@ -146,6 +155,14 @@ def diffusion(
         binary: Features of 0 and 1, not ±1.
         names: The items' names, in order.
         seed: The seed of the sample.
+
+    Returns:
+        One-hot items at the leaves, labelled by their ancestor at each level.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.datasets.diffusion((2, 2), features=100).item_names
+        ('A.1', 'A.2', 'B.1', 'B.2')
     """
     if edges is None:
         tree, own = (
@@ -210,6 +227,9 @@ def hierarchy(
         exact: With `features` = N, give √N·K^½ and do not sample.
         names: The items' names, in order.
         seed: The seed of the sample.
+
+    Returns:
+        One-hot items at the leaves, labelled by their ancestor at each level.
     """
     values, sizes = as_list(similarities), counts("branching", branching)
     if len(values) < 2 or not all(isinstance(q, Real) and math.isfinite(q) for q in values):

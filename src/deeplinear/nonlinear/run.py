@@ -65,9 +65,9 @@ class NonlinearRun(Run):
         """The Equinox model at `epoch`, holding NumPy arrays. An MLP's has `weights`."""
         return self.trainer.model(self._state(epoch))
 
-    def trained_arrays(self) -> list[Floats]:
-        """The model's floating-point arrays at the end of training."""
-        return [np.asarray(array, dtype=float) for array in self._state(None).weights]
+    def trained_arrays(self, epoch: int | None = None) -> list[Floats]:
+        """The model's floating-point arrays at `epoch`; by default at the end of training."""
+        return [np.asarray(array, dtype=float) for array in self._state(epoch).weights]
 
     def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
         outputs = self.trainer.evaluate(self._state(epoch), self._input_rows(inputs))

@@ -41,6 +41,7 @@ def trajectories(
         levels = sorted(source.data.origin.categories.values(), key=lambda labels: len(set(labels)))
         fitting = [labels for labels in levels if len(set(labels)) <= len(COLORS)]
         groups = fitting[-1] if groups is None and fitting else groups
+    paths: Run | xr.DataArray
     count = len(source.data.origin.item_names) if isinstance(source, Run) else 0
     if isinstance(source, Run) and count > _MOST_PATHS:
         paths, groups = _some_paths(source, groups)

@@ -35,6 +35,11 @@ def categories(source: Dataset | Run) -> pd.DataFrame:
 
     Returns:
         A row for each category, by level and then from the strongest.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.semantics.categories(dl.datasets.toy())[["category", "mode"]].values.tolist()
+        [['animal', '2'], ['plant', '2']]
     """
     run = _labelled_run(source)
     data = run.data.origin
@@ -64,7 +69,10 @@ def categories(source: Dataset | Run) -> pd.DataFrame:
             "category": [label for _, label, _ in found],
             "size": [len(members) for *_, members in found],
             "strength": np.linalg.norm(directions, axis=1) / len(table),
-            "coherence": [_coherence(centred, variance, members) for *_, members in found],
+            "coherence": [
+                _coherence(centred, variance, members) if data.has_features else np.nan
+                for *_, members in found
+            ],
             "mode": [groups[best] for best in shares.round(9).argmax(axis=1)],
             "alignment": shares.max(axis=1),
             "half_time": times,

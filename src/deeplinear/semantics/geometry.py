@@ -27,7 +27,23 @@ _METRICS = ("euclidean", "squared euclidean", "cosine", "correlation")
 def similarity(
     run: Run, of: str = "hidden", *, epoch: int | None = None, layer: int = 1
 ) -> pd.DataFrame:
-    """Items × items: the inner products Σh of the "hidden" activity, or Σŷ of the "output"."""
+    """Items × items: the inner products Σh of the "hidden" activity, or Σŷ of the "output".
+
+    Args:
+        run: Any run on data with rows.
+        of: "hidden" or "output".
+        epoch: The age; the last by default.
+        layer: Which hidden layer, from 1.
+
+    Returns:
+        The matrix, by name. For one-hot items and a small start, Σh ends at (YᵀY)^½.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> run = dl.learn(dl.datasets.toy())
+        >>> dl.semantics.similarity(run)["canary"].round(2).tolist()
+        [1.59, 0.59, 0.23, 0.23]
+    """
     patterns, names = _patterns(run, of, epoch, layer), run.data.origin.item_names
     return pd.DataFrame(patterns @ patterns.T, pd.Index(names, name="item"), list(names))
 
@@ -76,6 +92,11 @@ def compare_behaviour(run: Run, *, epoch: int | None = None, layer: int = 1) -> 
 
     Balanced weights have the least norm that gives their map. With two layers and inputs of one
     variance δ they make Σŷ = (Σh)²/(Pδ), a matrix square.
+
+    Args:
+        run: Any run with a hidden layer.
+        epoch: The age; the last by default.
+        layer: Which hidden layer, from 1.
 
     Returns:
         `correlation`, of hidden and output distances over all pairs of items. For a linear
@@ -128,7 +149,17 @@ def dissimilarities(
         epochs: By default the last alone.
         layer: Which hidden layer.
         metric: "euclidean", "squared euclidean", "cosine" or "correlation". The correlation over
-            hidden units changes when they are rotated, and so from seed to seed.
+            hidden units changes when they are rotated, and so from seed to seed. Both are missing
+            for an item with no activity, such as one without features.
+
+    Returns:
+        The matrices, with `time` as a further coordinate.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> run = dl.learn(dl.datasets.toy())
+        >>> dl.semantics.dissimilarities(run, epochs=[50, 100]).shape
+        (2, 4, 4)
     """
     import xarray as xr
 
@@ -150,6 +181,13 @@ def save_dissimilarities(matrices: "xr.DataArray", path: str | os.PathLike[str])
     """Write the result of `dissimilarities` as the HDF5 file that `rsatoolbox.rdm.load_rdm` reads.
 
     Its patterns have the descriptor `item`, and its matrices `epoch` and `time`.
+
+    Args:
+        matrices: The result of `dissimilarities`.
+        path: A file that ends in .h5 or .hdf5.
+
+    Returns:
+        The path.
     """
     import h5py
 

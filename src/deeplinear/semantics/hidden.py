@@ -44,6 +44,15 @@ def representations(
         items: Names; all by default.
         epochs: By default up to 40 that span development, and fewer for many items.
         layer: Which hidden layer, from 1.
+
+    Returns:
+        The activity, by epoch, item and unit.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> run = dl.learn(dl.datasets.toy())
+        >>> dl.semantics.representations(run, epochs=[0, 100]).shape
+        (2, 4, 4)
     """
     import xarray as xr
 
@@ -82,6 +91,9 @@ def trajectories(
         epochs: As in `representations`.
         layer: As in `representations`.
         seed: Picks the starts of the search, which finds a local minimum.
+
+    Returns:
+        The positions, by epoch, item and axis. `plot.trajectories` draws them.
     """
     table = as_activity(source, items, epochs, layer)
     names, last = [str(name) for name in table["item"].to_numpy()], table.to_numpy()[-1]

@@ -15,7 +15,7 @@ from deeplinear.semantics.ages import Epochs, chosen_epochs, require_run, visiti
 from deeplinear.semantics.hidden import activity
 from deeplinear.semantics.naming import Named, places
 
-#: Names of which the fact is true, or a value for each name.
+#: Names of which the fact is true, or a value for each name in a dictionary or Series.
 Facts = Named | Mapping[str, float]
 
 _AGES = 60
@@ -38,6 +38,12 @@ def project_feature(
 
     Returns:
         Epochs × items. A row is missing where the stated items have no activity.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> run = dl.learn(dl.datasets.toy())
+        >>> dl.semantics.project_feature(run, "canary").iloc[-1].round(2).tolist()
+        [1.0, 0.37, 0.14, 0.14]
     """
     data = require_run(run, "Induction").data.origin
     linear = isinstance(run, LinearRun)
@@ -64,6 +70,12 @@ def project_item(run: Run, features: Facts, *, epochs: Epochs = None) -> pd.Data
 
     Returns:
         Epochs × features. A row is missing where the stated features have no weights.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> run = dl.learn(dl.datasets.toy())
+        >>> round(float(dl.semantics.project_item(run, "fly").iloc[-1]["move"]), 2)
+        0.65
     """
     require_run(run, "Induction", rows=False)
     if not isinstance(run, LinearRun) or run.data.known_by == "spectrum":

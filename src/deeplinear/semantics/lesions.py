@@ -1,7 +1,7 @@
 """Damage to a trained network, and which knowledge goes first."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,11 @@ from deeplinear.errors import (
     whole_number,
 )
 from deeplinear.learners.modular import ModularRun
+from deeplinear.nonlinear.learner import NonlinearLearner
 from deeplinear.nonlinear.run import NonlinearRun
 from deeplinear.semantics.ages import require_run
 from deeplinear.semantics.naming import ranked
+from deeplinear.storage.recordings import RecordedOutputs
 
 #: The usual amounts: shares of the units, or noise in units of a layer's root mean square weight.
 AMOUNTS = {"units": (0.2, 0.4, 0.6, 0.8), "noise": (0.25, 0.5, 1.0, 2.0)}
@@ -78,7 +80,7 @@ def damage(
     rotated at random before each lesion. That leaves the intact outputs as they are.
 
     Args:
-        run: A linear or nonlinear run with its weights. A saved nonlinear run has none.
+        run: A linear or nonlinear run. A saved nonlinear one has only its last weights.
         kind: "units" or "noise".
         amounts: Shares of a layer's units, rounded to whole units; or standard deviations of
             normal noise, in units of each layer's root mean square weight.
@@ -146,18 +148,18 @@ def _network(run: Run, epoch: int | None) -> tuple[list[Floats], Callable[[list[
             return product([data.project(layers[0].T).T, *layers[1:]]).T
 
         return run.weights(epoch), linear
-    if not isinstance(run, NonlinearRun):
-        raise NotApplicableError(
-            "This run holds outputs but no weights, so it cannot be damaged. A saved nonlinear run "
-            "has to be trained again from its table."
+    if isinstance(run, NonlinearRun):
+        trainer = run.trainer
+        return run.trained_arrays(epoch), lambda arrays: trainer.evaluate(
+            trainer.state_with(arrays), data.inputs
         )
-    state = run._state(epoch)
-
-    def nonlinear(arrays: list[Floats]) -> Floats:
-        typed = [new.astype(old.dtype) for new, old in zip(arrays, state.weights, strict=True)]
-        return run.trainer.evaluate(replace(state, weights=typed), data.inputs)  # type: ignore[arg-type]
-
-    return [np.asarray(array, dtype=float) for array in state.weights], nonlinear
+    learner, at_end = run.recipe.learner, run.schedule.epoch(epoch) == run.schedule.epochs
+    saved = run.trained_arrays() if isinstance(run, RecordedOutputs) and at_end else []
+    if not saved or not isinstance(learner, NonlinearLearner):
+        raise NotApplicableError(
+            "This run holds no weights at this age, so it cannot be damaged. Train it again."
+        )
+    return saved, lambda arrays: learner.predictor(data, arrays)(data.inputs)
 
 
 def _lesion(
@@ -185,7 +187,7 @@ def _lesion(
         for place in matrices if layer is None else [matrices[layer - 1]]:
             # A zero is a connection that a module lacks.
             array, wired = whole[place], whole[place] != 0
-            size = np.sqrt(np.sum(array**2) / max(np.count_nonzero(wired), 1))
+            size = np.sqrt(np.sum(array**2) / max(int(wired.sum()), 1))
             wired = wired if isinstance(run, ModularRun) else np.ones_like(wired)
             noisy[place] = array + wired * rng.normal(0, amount * size, array.shape)
         return noisy

@@ -49,14 +49,17 @@ def predict(
     parts: Sequence[Judgements],
     measure: str | None,
     age: int | None,
+    seed: int,
 ) -> list[Predicted]:
     """The model's and the baselines' predictions for each of `parts`."""
     if kind == "acquisition":
-        return _of_acquisition(_young(source) if isinstance(source, Dataset) else source, parts)
+        return _of_acquisition(
+            _young(source, seed) if isinstance(source, Dataset) else source, parts
+        )
     names = (
         list(MEASURES[kind]) if measure is None else [one_of("measure", measure, MEASURES[kind])]
     )
-    run = learn(source) if isinstance(source, Dataset) else source
+    run = learn(source, seed=seed) if isinstance(source, Dataset) else source
     data, cases = run.data.origin, [Cases(part) for part in parts]
     default: Choice = names[0], run.schedule.epoch(age)
     options = _options(run, kind, names, cases, run.schedule.epoch(age))
@@ -78,9 +81,9 @@ def predict(
         columns = {n: column for n, column in columns.items() if n in choices or np.ptp(column)}
         by_age = [(*choice, value) for choice, value in fit.items() if choice[1] != ALL_AGES]
         found.append(Predicted(columns, choices, _age_table(by_age)))
-    if all(own.choices["model"] == default for own in found):
-        for own in found:
-            del own.columns["default model"]
+    if all(part.choices["model"] == default for part in found):
+        for predicted in found:
+            del predicted.columns["default model"]
     return found
 
 
@@ -132,7 +135,7 @@ def _pick(
     return allowed[int(np.where(sure, gains.mean(axis=0), 0).argmax())] if sure.any() else default
 
 
-def _young(data: Dataset) -> Run:
+def _young(data: Dataset, seed: int) -> Run:
     """The default network; one that has to be simulated, only until most of the table is in."""
     spectrum = data.spectrum
     if spectrum.aligned:
@@ -146,7 +149,7 @@ def _young(data: Dataset) -> Run:
         default_pi0(spectrum, 2),
         2,
     )
-    return learn(data, epochs=math.ceil(float(time) / default_rate(data, 2)))
+    return learn(data, epochs=math.ceil(float(time) / default_rate(data, 2)), seed=seed)
 
 
 def _of_acquisition(run: Run, parts: Sequence[Judgements]) -> list[Predicted]:
@@ -174,12 +177,16 @@ def _of_acquisition(run: Run, parts: Sequence[Judgements]) -> list[Predicted]:
         "feature count": np.count_nonzero(data.targets, axis=1).astype(float),
         "distinctiveness": _distance_to_nearest(data.targets),
     }
+    if not data.has_features:
+        del baselines["feature count"]
     baselines = {name: values for name, values in baselines.items() if np.ptp(values)}
     return [
         Predicted(
             columns[number] | {name: values[chosen] for name, values in baselines.items()},
             choices[number],
-            _age_table([("unlearned", *fit) for fit in fits["model"].iloc[number].items()]),
+            _age_table(
+                [("unlearned", age, fit) for age, fit in fits["model"].iloc[number].items()]
+            ),
         )
         for number, chosen in enumerate(rows)
     ]

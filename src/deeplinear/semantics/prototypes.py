@@ -97,6 +97,15 @@ def typicality(
             or a list of items and labels.
         against: The contrast set, given in the same way; all other items by default.
         epoch: The age of the run; its last by default.
+
+    Returns:
+        The items' typicalities ȲᵀYc/‖Yc‖² and the prototype Yc/‖Yc‖, for the unit contrast c.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.read_table("examples/living_things_labelled.csv", categories="kingdom,kind")
+        >>> dl.semantics.typicality(data, "bird").members.index[-1]
+        'penguin'
     """
     data, table = known_table(source, epoch, "Typicality")
     contrast = contrast_of(data, category, against)
@@ -138,6 +147,15 @@ def mode_typicality(
         members: Items or category labels whose typicalities shall sum above 0. By default the
             sign makes the largest feature positive, and of equal ones the first by name.
         epoch: The age of the run; its last by default.
+
+    Returns:
+        The items' and the features' places along the mode, or within its tied group.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> along = dl.semantics.mode_typicality(dl.datasets.toy(), 2, members="animal")
+        >>> along.items.round(2).to_dict()
+        {'canary': 0.5, 'salmon': 0.5, 'oak': -0.5, 'rose': -0.5}
     """
     data, table = known_table(source, epoch, "Typicality")
     spectrum = data.spectrum

@@ -103,7 +103,7 @@ def score(
         age: Use this epoch, and pick no other.
         samples: Bootstrap samples of the items; for induction, of the arguments. By default
             1,000, and fewer for over 20,000 judgements.
-        seed: The seed of the samples.
+        seed: The seed of the samples, and of the default network if that is simulated.
         **file_options: How the files were saved: `encoding`, `decimal`, `na` and the like.
 
     Returns:
@@ -140,7 +140,7 @@ def score(
         affordable = _BUDGET / sum(len(part.values) for part in parts)
         samples = int(np.clip(affordable, _FEWEST_SAMPLES, _USUAL_SAMPLES))
 
-    predicted = predict(source, kind, parts, measure, age)
+    predicted = predict(source, kind, parts, measure, age, seed)
     fits = [
         _Fit.of(part.values, own.columns, _units(kind, part), samples, rng)
         for part, own in zip(parts, predicted, strict=True)
@@ -282,7 +282,8 @@ def _cautions(kind: str, scores: pd.DataFrame) -> list[str]:
             return []
         return [
             "The items are equally frequent, so the model lacks the best predictor of acquisition "
-            "and frequency cannot be held constant. Read the table with `join` and `weight`."
+            "and frequency cannot be held constant. Give the table a `weight`, "
+            "from a file of frequencies with `join`."
         ]
     highest = scores.groupby("source", sort=False)["high"].max()
     return [

@@ -197,7 +197,10 @@ def _timed_tree(source: "Run | xr.DataArray", items: Named | None, layer: int) -
     rows = np.arange(len(names))
     if len(names) > _MOST_ITEMS:
         rows, wanted = wanted, np.arange(len(wanted))
-    names, final = [names[row] for row in rows], (last if settled is None else settled)[rows]
+    names, final = (
+        [names[row] for row in rows.tolist()],
+        (last if settled is None else settled)[rows],
+    )
 
     tree = _Tree.by_ward(final, names)
     if isinstance(source, TheoryRun):

@@ -23,11 +23,20 @@ _MARKS = np.array([0.1, 0.5, 0.9])
 def learning_times(run: Run) -> pd.DataFrame:
     """When each mode or tied group is half learned, and how long its transition takes.
 
+    Args:
+        run: Any run.
+
     Returns:
         Columns `mode`, `multiplicity`, `asymptote`, `half_time` (u), `width` (the time from 10%
         to 90% of the asymptote) and `sharpness` (width over half-time: the smaller, the more
         like a stage). What did not happen within the run is missing, as is the width of a mode
         that starts above 10%. At depth 2 the closed forms are ln(a/π0 − 1)/2λ and ln 81/2λ.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> run = dl.learn(dl.datasets.toy(), dl.Network(pi0=1e-4))
+        >>> dl.semantics.learning_times(run)["half_time"].round(1).tolist()
+        [7.7, 11.3, 18.4]
     """
     data = ages.require_run(run, "Learning times", rows=False).data.origin
     table, spectrum = mode_rows(data), data.spectrum
@@ -61,8 +70,19 @@ def deep_and_shallow(
 ) -> pd.DataFrame:
     """`learning_times` of a deep network beside those of a shallow one.
 
-    The columns `half_time`, `width` and `sharpness` come twice, after `deep_` and `shallow_`.
-    The other arguments are those of `Network` and `learn`.
+    A deep network learns in stages, and a shallow one learns all modes at once.
+
+    Args:
+        data: Any dataset.
+        depth: The deep network's number of weight matrices.
+        pi0: Both networks' starting strength.
+        method: As in `learn`.
+        rate: As in `learn`.
+        seed: As in `learn`.
+
+    Returns:
+        The table of `learning_times`, in which `half_time`, `width` and `sharpness` come twice,
+        after `deep_` and `shallow_`.
     """
     deep, shallow = (
         learning_times(learn(data, Network(layers, pi0=pi0), method=method, rate=rate, seed=seed))
@@ -87,6 +107,12 @@ def acquisition(run: Run, *, criterion: float = 0.5) -> pd.DataFrame:
         Columns `kind` ("item" or "feature"), `name`, `time` (u), `epoch`, and `final`: the share
         learned when the run ends. Items come first, each kind from the earliest. The time is
         missing for what is not learned within the run, or is all zero.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> run = dl.learn(dl.datasets.toy())
+        >>> dl.semantics.acquisition(run).query("kind == 'feature'")["name"].iloc[0]
+        'grow'
     """
     data = ages.require_run(run, "Ages of acquisition").data.origin
     if positive_number("criterion", criterion) >= 1:

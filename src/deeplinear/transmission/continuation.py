@@ -75,11 +75,12 @@ def places_among(names: Sequence[str], known: Sequence[str]) -> Ints:
 def _last_weights(run: Run) -> list[Floats]:
     if isinstance(run, LinearRun) and run.data.known_by != "spectrum":
         return run.weights()
-    if hasattr(run, "model") and run.settings["learner"] == "mlp" and not run.settings["bias"]:
-        return [np.asarray(layer, dtype=float) for layer in run.model().weights]
+    plain_mlp = run.settings.get("learner") == "mlp" and not run.settings["bias"]
+    if plain_mlp and hasattr(run, "trained_arrays") and (layers := run.trained_arrays()):
+        return list(layers)
     raise NotApplicableError(
         "Learning can go on from the weights of a linear network on named inputs, or of an "
-        "unsaved MLP without biases. This run has no such weights."
+        "MLP without biases. This run has no such weights."
     )
 
 
@@ -103,7 +104,7 @@ def _extended(known: Sequence[str], names: Sequence[str]) -> tuple[list[str], In
     places = places_among(names, known)
     new = np.flatnonzero(places < 0)
     places[new] = len(known) + np.arange(len(new))
-    return [*known, *(names[number] for number in new)], places
+    return [*known, *(names[number] for number in new.tolist())], places
 
 
 def _lesson(data: Dataset, run: Run) -> tuple[Dataset, list[str]]:

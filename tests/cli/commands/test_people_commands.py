@@ -116,3 +116,20 @@ def test_intervals_over_raters(cli):
     ][0]
     assert first["lambda_low"] < first["lambda"] < first["lambda_high"]
     assert "Also give --bootstrap" in cli("modes", "long.csv", *flags).err
+
+
+def test_similarities_alone_answer_for_items_and_not_for_features(cli, toy):
+    dl.semantics.similarity(dl.learn(toy), "output").to_csv("alike.csv")
+    table = "alike.csv", "--matrix", "similarity"
+    keys = cli("develop", *table, "--json").json()
+    assert keys["splits"][0]["groups"] == [["canary", "salmon"], ["oak", "rose"]]
+    assert {row["kind"] for row in keys["acquisition"]} == {"item"}
+    assert "illusions" not in keys
+    keys = cli("typicality", *table, "oak,rose", "--json").json()
+    assert (len(keys["items"]), keys["prototype"]) == (4, [])
+    for asked in (
+        ["develop", "--damage", "units"],
+        ["modes", "--bootstrap", "20"],
+        ["induce", "--new-item", "x"],
+    ):
+        assert "needs the items' features" in cli(asked[0], *table, *asked[1:]).err

@@ -67,6 +67,8 @@ def develop(
     if data.has_features or items is not None:
         found = semantics.illusions(run, item=items, top=_KEPT_ILLUSIONS)
         tables["illusions"] = found.drop(columns="terms")
+    else:
+        note(["Illusions are left out: they need features, and this table gives pairs of items."])
     if run.method == "theory" and run.settings["depth"] > 1 and run.data is data:
         shallow = semantics.deep_and_shallow(data, pi0=run.settings["pi0"])["shallow_half_time"]
         tables["learning_times"]["shallow_half_time"] = shallow

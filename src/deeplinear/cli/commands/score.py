@@ -57,12 +57,10 @@ def score(
 
     output.expect("csv", output.figure("scores").rpartition(".")[2])
     saving = {flag: getattr(reader.file, flag) for flag in _SHARED_FLAGS}
-    seed = training.seed
     if sections.is_saved(source):
-        # A saved run takes no settings, so these are for the judgements and the samples alone.
-        file = dataclasses.replace(reader.file, **dict.fromkeys(_SHARED_FLAGS))
-        reader = dataclasses.replace(reader, file=file)
-        training = dataclasses.replace(training, seed=0)
+        # A saved run has its own data, so these are for the judgements alone.
+        unset: dict[str, Any] = dict.fromkeys(_SHARED_FLAGS)
+        reader = dataclasses.replace(reader, file=dataclasses.replace(reader.file, **unset))
     found = semantics.score(
         sections.table_or_run(source, reader, learner, training),
         against,
@@ -74,7 +72,7 @@ def score(
         measure=measure and measure.strip().lower(),
         age=age,
         samples=samples,
-        seed=seed,
+        seed=training.seed,
         **saving,
     )
     note(found.notes)

@@ -1,6 +1,5 @@
 """`deeplinear typicality`."""
 
-import dataclasses
 from typing import Annotated, Any
 
 import typer
@@ -56,7 +55,7 @@ def typicality(
         raise InputError("A mode has no contrast set. Give only one of --against and --mode.")
     seed = training.seed
     if resampling.bootstrap is not None:
-        training = dataclasses.replace(training, seed=0)
+        training = sections.without_seed(training)
     asks_learner = age is not None or sections.is_saved(source) or sections.given(learner, training)
     if asks_learner and resampling.bootstrap is not None:
         raise InputError(
@@ -85,6 +84,7 @@ def typicality(
             against=named(against),
             seed=seed,
         ):
+            assert spread.category is not None
             items = spread.category[["item", "typicality", "member", "low", "high"]]
         keys = {"category": found.name, "strength": found.strength}
         keys["alignment"] = found.alignment.reset_index()
@@ -122,6 +122,8 @@ def typicality(
     products = {"typicality.csv": items.copy}
     if data.has_features:
         products["prototype.csv"] = prototype.copy
+    else:
+        note(["The prototype is left out: it needs features, and this table gives pairs of items."])
     files = output.write("", {name: csv_product(t) for name, t in products.items()}, unasked=False)
     if output.as_json:
         print_json({**keys, "items": items, "prototype": prototype, "files": files})

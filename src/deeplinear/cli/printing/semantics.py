@@ -1,5 +1,6 @@
 """What the commands about one learner's knowledge share: their run, tables and files."""
 
+import copy
 import dataclasses
 import math
 from collections.abc import Callable
@@ -67,9 +68,18 @@ def table_or_run(
     source: str, reader: SourceOptions, learner: LearnerOptions, training: TrainingOptions
 ) -> "Dataset | Run":
     """A run if DATA is one or flags describe a learner, and otherwise the table itself."""
-    if is_saved(source) or given(learner, training):
+    if is_saved(source):
+        return run_of(source, reader, learner, without_seed(training))
+    if given(learner, without_seed(training)):
         return run_of(source, reader, learner, training)
     return reader.read(source)
+
+
+def without_seed(training: TrainingOptions) -> TrainingOptions:
+    """The other flags, where the seed is for samples and so describes no learner."""
+    flags = copy.copy(training)
+    object.__setattr__(flags, "seed", 0)
+    return flags
 
 
 def given(*groups: Any) -> list[str]:

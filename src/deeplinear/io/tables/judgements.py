@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ class Reading:
 class _Rated:
     """A file's rows, before they are matched or averaged."""
 
-    cases: list[Case]
+    cases: Sequence[Case]
     values: Floats
     categories: Sequence[str] | None = None
     distances: bool = False
@@ -148,9 +149,10 @@ def _labelled(sources: Any) -> list[tuple[str, Any]]:
             if not isinstance(source, str | os.PathLike):
                 found.append((f"table {number}", source))
                 continue
-            inside = sorted(os.scandir(source), key=str) if os.path.isdir(source) else []  # noqa: PTH112
-            files = [entry.path for entry in inside if entry.is_file() and entry.name[0] != "."]
-            found += [(path, path) for path in files or [os.fspath(source)]]
+            folder = Path(source)
+            inside = sorted(folder.glob("[!.]*")) if os.path.isdir(folder) else []  # noqa: PTH112
+            files = [str(path) for path in inside if path.is_file()]
+            found += [(path, path) for path in files or [str(source)]]
     if not found:
         raise invalid("against", "at least one file or DataFrame", sources)
     return list(dict(found).items())
@@ -180,7 +182,8 @@ def _by_column(cells: Cells, kind: str) -> _Rated:
     own = match_names(rows, heads).places
     diagonal = values[np.flatnonzero(own >= 0), own[own >= 0]]
     distances = bool(len(diagonal) and (diagonal == 0).all() and np.nanmin(values) >= 0)
-    for half in (np.tri(*values.shape, -1, dtype=bool), ~np.tri(*values.shape, dtype=bool)):
+    steps = np.subtract.outer(np.arange(len(rows)), np.arange(len(heads)))
+    for half in (steps > 0, steps < 0):
         # Programs fill the unused half of a triangle with zeros.
         if np.array_equal(own, np.arange(len(heads))) and not values[half].any():
             values[half] = np.nan
@@ -298,7 +301,7 @@ def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Readi
     """The rows whose names are all items, spelled as the table spells them."""
     starts = dict.fromkeys(name for first, _ in rated.cases for name in first if name)
     ends = dict.fromkeys(end for _, end in rated.cases if end)
-    spelled = {}
+    spelled: dict[str, str] = {}
     # Each side alone, since R changes the spelling of a matrix's columns and not of its rows.
     for match in (match_names(side, data.item_names) for side in (starts, ends)):
         found = zip(match.wanted, match.places, strict=True)

@@ -45,7 +45,7 @@ class Raters:
         weights = np.where(drawn[item] > 0, counts[rater] * scales[item], 1.0)
         weights = weights if self.amounts is None else weights * self.amounts
         sums = np.bincount(item * shape[1] + feature, weights, shape[0] * shape[1]).reshape(shape)
-        return (sums > 0).astype(float) if self.amounts is None else sums
+        return np.asarray(sums > 0 if self.amounts is None else sums, dtype=float)
 
 
 def read_raters(
