@@ -4,7 +4,7 @@ from deeplinear.channels.building import build_channel
 from deeplinear.channels.consensus import population_agreement
 from deeplinear.channels.pipeline import Accumulate, Channel, Mix, Pipeline, Step, pool
 from deeplinear.channels.production import Decode, Mutate, Noise
-from deeplinear.channels.selection import Filter, Sample
+from deeplinear.channels.selection import Filter, Sample, Tokens
 
 __all__ = [
     "Accumulate",
@@ -17,6 +17,7 @@ __all__ = [
     "Pipeline",
     "Sample",
     "Step",
+    "Tokens",
     "build_channel",
     "pool",
     "population_agreement",

@@ -8,6 +8,7 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.channels.pipeline import Step
 from deeplinear.core.dataset import Dataset
+from deeplinear.lexicon.choices import chosen, has_choices
 from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.options.steps import DeclaredDecode, DeclaredMutate, DeclaredNoise
 
@@ -32,8 +33,9 @@ class Noise(DeclaredNoise, Step):
 class Decode(DeclaredDecode, Step):
     """Make the outputs discrete, as speaking does.
 
-    Outputs for a lexicon become words. In any other table each output becomes the nearest value
-    that its feature has in the original, such as 0 or 1.
+    Outputs for a lexicon become words. A stem of `inflect` takes the rule with the largest output
+    among those that can apply to it. In any other table each output becomes the nearest value that
+    its feature has in the original, such as 0 or 1.
 
     Args:
         temperature: T. Above 0, the symbol or value v is drawn with probability proportional to
@@ -44,6 +46,8 @@ class Decode(DeclaredDecode, Step):
 
     def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
         original.require_rows("Decoding")
+        if has_choices(original):
+            return lesson.with_targets(chosen(lesson, self.temperature, rng))
         outputs = lesson.targets
         if not has_words(original):
             return lesson.with_targets(nearest_values(outputs, original, self.temperature, rng))

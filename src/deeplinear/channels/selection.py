@@ -12,7 +12,7 @@ from deeplinear.core.dataset import Dataset, item_weights
 from deeplinear.errors import InputError
 from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.lexicon.meanings import numbered
-from deeplinear.options.steps import DeclaredFilter, DeclaredSample
+from deeplinear.options.steps import DeclaredFilter, DeclaredSample, DeclaredTokens
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,25 @@ class Sample(DeclaredSample, Step):
                 "Name their column with `weight`, or sample uniformly."
             )
         return lesson.weights
+
+
+@dataclass(frozen=True)
+class Tokens(DeclaredTokens, Step):
+    """Let the child hear `count` tokens, drawn with replacement by the items' weights.
+
+    An item's new weight is its share of the tokens, so a rare one may not be taught at all. The
+    lesson's `info["tokens"]` is `count`.
+
+    Args:
+        count: N, the transmission bottleneck.
+    """
+
+    applies_at_start: ClassVar[bool] = True
+
+    def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
+        original.require_rows("Drawing tokens")
+        heard = rng.multinomial(self.count, lesson.weights)
+        return lesson.with_weights(heard).annotated(tokens=self.count)
 
 
 def _only(lesson: Dataset, rows: Ints) -> Dataset:

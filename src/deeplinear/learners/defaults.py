@@ -183,7 +183,7 @@ def make_schedule(
         epochs = whole_epochs(epochs)
         rate = rate or _rate_for_epochs(data, depth, epochs)
     if records is None:
-        records = default_records(data, epochs, rate)
+        records = learner.default_records(data, epochs, rate) or default_records(data, epochs, rate)
     return Schedule(epochs, rate, records, batch_size), tuple(notes)
 
 

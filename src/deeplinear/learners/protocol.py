@@ -74,6 +74,10 @@ class Learner(Protocol):
         """
         return epochs, rate, batch_size, ()
 
+    def default_records(self, data: Dataset, epochs: int, rate: float) -> int | None:
+        """How many epochs to record unless told; None for a number that suits the data's modes."""
+        return None
+
     def matching_time(self, data: Dataset, time: float, rate: float) -> float:
         """How long it takes at `rate` to fit `data` as well as a linear network does at `time`."""
         return time

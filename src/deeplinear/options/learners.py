@@ -92,6 +92,25 @@ class DeclaredModular(Declared):
     ]
 
 
+@dataclass(frozen=True)
+class DeclaredRidge(Declared):
+    public_name = "Ridge"
+
+    penalty: Annotated[float, Option("The weight decay, in tokens.", above=0)] = 0.3
+    tolerance: Annotated[float, Option("The error left in solving for an item.", above=0)] = 0.01
+
+
+@dataclass(frozen=True)
+class DeclaredOnlineNetwork(Declared):
+    public_name = "OnlineNetwork"
+
+    depth: Annotated[int, Option("Weight matrices; 1 is shallow.", least=1, most=10)] = 2
+    hidden: Annotated[int | None, Option("Hidden units in each layer.", least=1)] = None
+    init_scale: Annotated[
+        float | None, Option("The starting weights' standard deviation.", above=0)
+    ] = None
+
+
 #: Learners other than the linear network. Giving an option of its own chooses one. It is built
 #: with the network's options too: as its field `network`, or else as fields of their names.
 LEARNERS: tuple[type[Declared], ...] = (DeclaredMLP, DeclaredRuleNetwork, DeclaredModular)

@@ -81,6 +81,15 @@ class DeclaredSample(Declared):
     ] = "uniform"
 
 
+@dataclass(frozen=True)
+class DeclaredTokens(Declared):
+    public_name = "channels.Tokens"
+
+    count: Annotated[
+        int, Option("How many tokens each child hears.", key="tokens", least=1, most=10**12)
+    ]
+
+
 #: In the order in which they act. Giving a step's switch, or any of its options, asks for it.
 STEPS: tuple[type[Declared], ...] = (
     DeclaredNoise,
@@ -90,6 +99,7 @@ STEPS: tuple[type[Declared], ...] = (
     DeclaredMix,
     DeclaredFilter,
     DeclaredSample,
+    DeclaredTokens,
 )
 ORDER = Option(
     "filter-first or sample-first.",

@@ -59,7 +59,7 @@ def target_block(data: Dataset, rows: Places, columns: Places) -> Floats:
     """Part of the targets, without writing out a table that is held as factors."""
     block, known = Block(data, np.asarray(rows), np.asarray(columns)), data.contents
     if known.targets is not None:
-        return block.of_table(known.targets)
+        return block.of_table(data.targets)
     if known.mapping is not None:
         return block.of_map(*known.mapping)
     modes = data.spectrum

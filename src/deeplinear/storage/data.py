@@ -8,6 +8,7 @@ import numpy as np
 from deeplinear.core.dataset import Contents, Dataset
 from deeplinear.core.inputs import Frame, Inputs
 from deeplinear.core.moments import Moments
+from deeplinear.core.sparse import SparseInputs, is_sparse
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.storage.pool import PoolReader, PoolWriter
 
@@ -25,14 +26,15 @@ def encode_data(data: Dataset, pool: PoolWriter, with_modes: bool) -> dict[str, 
         if getattr(known, key) is not getattr(first, key)
     }
     if known.inputs is not None and known.inputs is not first.inputs:
-        entry["inputs"] = [pool.add(known.inputs.given_rows), pool.add(known.inputs.weights)]
+        rows = data.sparse_inputs if data.sparse else known.inputs.given_rows
+        entry["inputs"] = [_add_rows(pool, rows), pool.add(known.inputs.weights)]
     if known.frame is not None and known.frame is not first.frame:
         entry["frame"] = [pool.add(known.frame.vectors), pool.add(known.frame.variances)]
     if known.mapping is not None:
         entry["mapping"] = [pool.add(factor) for factor in known.mapping]
     if known.moments is not None:
         entry["moments"] = [pool.add(known.moments.cross), known.moments.power]
-    entry |= {"targets": pool.add(known.targets), "origin_rows": known.origin_rows}
+    entry |= {"targets": _add_rows(pool, known.targets), "origin_rows": known.origin_rows}
     if data.origin is not data and data.keeps_modes:
         entry["singular_values"] = pool.add(data.spectrum.singular_values)
     elif with_modes or known.spectrum is not None:
@@ -57,7 +59,8 @@ def decode_data(entry: dict[str, Any], pool: PoolReader, origin: Dataset | None)
     if "categories" in entry:
         known["categories"] = {level: tuple(names) for level, names in entry["categories"].items()}
     if "inputs" in entry:
-        known["inputs"] = Inputs(*map(pool.get, entry["inputs"]))
+        rows, weights = (_get_rows(pool, place) for place in entry["inputs"])
+        known["inputs"] = (SparseInputs if is_sparse(rows) else Inputs)(rows, weights)
     if "frame" in entry:
         known["frame"] = Frame(*map(pool.get, entry["frame"]))
     known |= {"mapping": None, "moments": None, "spectrum": None, "origin_rows": None}
@@ -82,4 +85,25 @@ def decode_data(entry: dict[str, Any], pool: PoolReader, origin: Dataset | None)
             modes["misalignment"],
             vectors and (pool.get(vectors[0]), pool.get(vectors[1])),
         )
-    return Dataset.of(replace(first, targets=pool.get(entry["targets"]), origin=origin, **known))
+    return Dataset.of(
+        replace(first, targets=_get_rows(pool, entry["targets"]), origin=origin, **known)
+    )
+
+
+def _add_rows(pool: PoolWriter, rows: Any) -> Any:
+    if not is_sparse(rows):
+        return pool.add(rows)
+    parts = [pool.add(part) for part in (rows.data, rows.indices, rows.indptr)]
+    return {"sparse": parts, "shape": list(rows.shape)}
+
+
+def _get_rows(pool: PoolReader, place: Any) -> Any:
+    if not isinstance(place, dict):
+        return pool.get(place)
+    from scipy.sparse import csr_array
+
+    values, columns, bounds = (np.array(pool.get(part)) for part in place["sparse"])
+    rows = csr_array((values, columns.astype(int), bounds.astype(int)), tuple(place["shape"]))
+    # The compiled loops trust these indices, and a file may be damaged.
+    rows.check_format(full_check=True)
+    return rows

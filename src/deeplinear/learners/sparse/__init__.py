@@ -1,0 +1,1 @@
+"""Linear networks for thousands of items that each have a few inputs."""
