@@ -23,6 +23,7 @@ from .errors import InputError as InputError
 from .errors import MissingExtraError as MissingExtraError
 from .errors import NotApplicableError as NotApplicableError
 from .errors import TooLargeError as TooLargeError
+from .io.lexicons.paradigms import read_paradigms as read_paradigms
 from .io.lexicons.reader import read_experiment as read_experiment
 from .io.lexicons.reader import read_lexicon as read_lexicon
 from .io.sources import read_data as read_data
@@ -30,6 +31,8 @@ from .io.streams.reader import read_tall as read_tall
 from .io.tables.graphs import read_edges as read_edges
 from .io.tables.reader import read_table as read_table
 from .io.tables.top_modes import top_modes as top_modes
+from .language.inflection.chains import inflect as inflect
+from .language.inflection.result import Inflection as Inflection
 from .language.replay.scoring import replay as replay
 from .learners.defaults import stable_rate as stable_rate
 from .learners.linear.network import Network as Network
@@ -37,6 +40,9 @@ from .learners.modular import Modular as Modular
 from .learners.modular import Module as Module
 from .learners.protocol import Learner as Learner
 from .learners.rules import RuleNetwork as RuleNetwork
+from .learners.sparse.online import OnlineNetwork as OnlineNetwork
+from .learners.sparse.ridge import Ridge as Ridge
+from .lexicon.paradigms import Paradigms as Paradigms
 from .measures.agreement import check as check
 from .measures.agreement import rerun as rerun
 from .measures.bands import bands as bands

@@ -30,6 +30,7 @@ FIELDS = {
     },
     "Iterated learning: what survives": {
         "iterate": "What survives the generations?",
+        "inflect": "Which inflected forms become regular, and when?",
         "plan": "Which bottleneck keeps only the strongest structure?",
     },
     "Language experiments": {

@@ -10,6 +10,10 @@ from .dynamics import final_strengths as final_strengths
 from .dynamics import loss as loss
 from .dynamics import overview as overview
 from .dynamics import strengths as strengths
+from .inflection import form_change as form_change
+from .inflection import form_half_lives as form_half_lives
+from .inflection import form_survival as form_survival
+from .inflection import overregularisation as overregularisation
 from .languages import conditions as conditions
 from .languages import language_measures as language_measures
 from .plans import plan_window as plan_window

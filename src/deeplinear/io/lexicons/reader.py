@@ -21,6 +21,7 @@ from deeplinear.io.lexicons.columns import (
 )
 from deeplinear.io.lexicons.distances import DistanceTable, read_distances
 from deeplinear.io.lexicons.messages import integer_lists
+from deeplinear.io.lexicons.stem_hint import stem_hint
 from deeplinear.io.lexicons.trials import (
     RULES,
     Trials,
@@ -130,6 +131,7 @@ def read_experiment(
         *cells.notes,
         *noting.layout_notes(cells, columns, own_distances=table is not None),
         *noting.spelling_notes(cells, columns),
+        *stem_hint(cells, columns),
         *noting.parent_notes(experiment),
         *maker.notes(),
         *noting.word_notes(lexicons, cells.na),

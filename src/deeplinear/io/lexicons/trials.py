@@ -7,6 +7,7 @@ from deeplinear.core.matching import first_few
 from deeplinear.errors import InputError
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.lexicons.columns import LexiconColumns
+from deeplinear.io.lexicons.stem_hint import stem_hint
 
 #: What can be made of a meaning's several answers, and how a note says so.
 RULES = {
@@ -45,7 +46,7 @@ def repeated_meaning(cells: Cells, columns: LexiconColumns, trials: Trials) -> I
         + (f" (perhaps {first_few(suspects, 2)})" if suspects else "")
         + ", or pick one with `where`. If it has a row for each trial, give `answers='last'`, "
         "`answers='commonest'` or `answers='all'`. Otherwise add the missing attribute to "
-        "`meaning`."
+        "`meaning`." + "".join(f" {hint}" for hint in stem_hint(cells, columns))
     )
 
 

@@ -1,0 +1,155 @@
+"""`deeplinear inflect`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from deeplinear.cli.options.groups import listed
+from deeplinear.cli.options.learner import Seed
+from deeplinear.cli.options.lexicon import word_flag
+from deeplinear.cli.options.output import OutputOptions, csv_product
+from deeplinear.cli.options.reader import FileOptions
+from deeplinear.cli.printing import inflection as printing
+from deeplinear.cli.printing.console import note, print_json
+from deeplinear.errors import NotApplicableError
+from deeplinear.io.writing import FIGURE_FORMATS
+
+if TYPE_CHECKING:
+    from deeplinear.language.inflection.development import Overregularisation
+    from deeplinear.language.inflection.result import Inflection
+
+
+def _flag(panel: str, text: str, **options: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel=panel, **options)
+
+
+@dataclass(frozen=True)
+class ParadigmOptions:
+    """The columns of a table of forms."""
+
+    stem: Annotated[str | None, word_flag("--stem", "COL", "The stems, or citation forms.")] = None
+    form: Annotated[str | None, word_flag("--form", "COL", "Their inflected forms.")] = None
+    meaning: Annotated[
+        list[str] | None, word_flag("--meaning", "COLS", "What tells a paradigm's cells apart.")
+    ] = None
+    weight: Annotated[str | None, word_flag("--weight", "COL", "How often each form occurs.")] = (
+        None
+    )
+    join: Annotated[
+        list[str] | None, word_flag("--join", "FILE", "A list of stems that holds --weight.")
+    ] = None
+    separator: Annotated[
+        str | None, word_flag("--separator", "SIGN", "What parts a word's symbols, if not letters.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """The arguments for `read_paradigms`."""
+        separator = " " if self.separator == "space" else self.separator
+        return vars(self) | {"separator": separator, "join": self.join or None}
+
+
+@dataclass(frozen=True)
+class SpeakerOptions:
+    """The learner and its training."""
+
+    depth: Annotated[int, _flag("The learner", "Weight matrices; 1 is shallow.")] = 1
+    hidden: Annotated[int | None, _flag("The learner", "Hidden units; 64 by default.")] = None
+    init_scale: Annotated[
+        float | None, _flag("The learner", "The starting weights' standard deviation.")
+    ] = None
+    penalty: Annotated[
+        float | None, _flag("The learner", "The default learner's weight decay, in tokens.")
+    ] = None
+    epochs: Annotated[
+        int | None, _flag("The learner", "Learn token by token, in this many passes.")
+    ] = None
+    rate: Annotated[float | None, _flag("The learner", "The step for each token.")] = None
+
+
+def inflect(
+    source: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A table of stems and forms.", show_default=False)
+    ],
+    columns: ParadigmOptions,
+    speaker: SpeakerOptions,
+    file: FileOptions,
+    output: OutputOptions,
+    wug: Annotated[
+        list[str] | None, word_flag("--wug", "STEMS", "New stems to inflect, such as wug,spling.")
+    ] = None,
+    tokens: Annotated[
+        int | None, _flag("The chains", "Forms that each learner hears; by default 10 a row, or 5.")
+    ] = None,
+    generations: Annotated[int, _flag("The chains", "Learners in turn.")] = 40,
+    chains: Annotated[int, _flag("The chains", "Independent chains.")] = 10,
+    population: Annotated[int, _flag("The chains", "Learners in each generation.")] = 1,
+    mix: Annotated[float, _flag("The chains", "The table's share of a child's targets.")] = 0.0,
+    temperature: Annotated[float, _flag("The chains", "Draw rules at this temperature.")] = 0.0,
+    seed: Seed = 0,
+) -> None:
+    """Which inflected forms become regular, and when?"""
+    from deeplinear.channels.building import build_channel
+    from deeplinear.io.lexicons.paradigms import read_paradigms
+    from deeplinear.language.inflection import chains as inflecting
+    from deeplinear.language.inflection.development import overregularisation
+
+    output.expect("csv", *FIGURE_FORMATS)
+    learner = inflecting.inflection_learner(**vars(speaker))
+    channel = build_channel(temperature=temperature, mix=mix)
+    words = read_paradigms(source, **columns.keywords(), **file.keywords())
+    note(words.notes)
+    result = inflecting.inflect(
+        words, learner, tokens=tokens, generations=generations, chains=chains,
+        wug=[stem for stems in wug or [] for stem in listed(stems)], epochs=speaker.epochs,
+        rate=speaker.rate, channel=channel, population=population, seed=seed,
+    )  # fmt: skip
+    notes, growth = list(result.notes), None
+    try:
+        growth = overregularisation(result, seed=seed)
+    except NotApplicableError as reason:
+        notes.append(str(reason))
+    note(notes)
+    if not output.as_json:
+        printing.print_inflection(result, growth)
+    files = output.write(f"inflect-{words.name}", _products(result, growth, output))
+    if output.as_json:
+        print_json(
+            {
+                "words": result.words,
+                "summary": result.summary,
+                "power_law": result.power_law and vars(result.power_law),
+                "survival": result.survival,
+                "wugs": result.wugs,
+                "overregularisation": growth
+                and {"summary": growth.summary, "curves": growth.curves},
+                "settings": result.settings,
+                "notes": [*words.notes, *notes],
+                "files": files,
+            }
+        )
+
+
+def _products(
+    result: "Inflection", growth: "Overregularisation | None", output: OutputOptions
+) -> dict[str, Any]:
+    def figure(name: str, drawn: Any) -> Any:
+        def write(path: Path) -> None:
+            from deeplinear import plot
+
+            plot.save(getattr(plot, name)(drawn), path)
+
+        return write
+
+    products = {
+        "words.csv": csv_product(lambda: result.words),
+        "changes.csv": csv_product(lambda: result.changes),
+        output.figure("change"): figure("form_change", result),
+    }
+    if result.new_stems:
+        products["wugs.csv"] = csv_product(lambda: result.wugs)
+    if growth is not None:
+        products["overregularisation.csv"] = csv_product(lambda: growth.courses)
+        products[output.figure("overregularisation")] = figure("overregularisation", growth)
+    return products

@@ -1,0 +1,196 @@
+"""Read a table of stems and their inflected forms."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.core.matching import first_few
+from deeplinear.errors import InputError, unknown_name
+from deeplinear.io.cells.columns import Column, Selection
+from deeplinear.io.cells.numerals import is_dash
+from deeplinear.io.cells.reader import Cells, read_cells
+from deeplinear.io.tables.joining import join_files
+from deeplinear.io.tables.roles import text_columns
+from deeplinear.io.wording import counted
+from deeplinear.lexicon.paradigms import LONGEST_WORD, Paradigms
+
+_STEM_HEADINGS, _FORM_HEADINGS = ("stem", "lemma"), ("form",)
+_BETWEEN_FORMS = re.compile(r"\s*/\s*|,\s+")
+
+
+def read_paradigms(
+    source: Any,
+    *,
+    stem: Column | None = None,
+    form: Column | None = None,
+    meaning: Selection | None = None,
+    weight: Column | None = None,
+    join: Any = None,
+    separator: str | None = None,
+    **file_options: Any,
+) -> Paradigms:
+    """Read stems and their forms from a file or a DataFrame.
+
+    A UniMorph file (stem, form and features, with no header) needs no column named. A row whose
+    stem or form is blank, NA or a dash is left out, with a note. A cell such as "learned/learnt"
+    holds two forms, which share its weight.
+
+    Args:
+        source: A path or a pandas DataFrame, with a row for each form.
+        stem: The column of stems; by default the one called "stem" or "lemma".
+        form: The column of forms; by default the one called "form".
+        meaning: The columns that tell the cells of a paradigm apart, as a list or "A,B".
+        weight: The column of how often each form occurs.
+        join: Files that list stems and hold the column `weight`, such as a frequency list.
+        separator: What stands between a word's symbols. By default they are its graphemes.
+        **file_options: `sheet`, `na`, `encoding`, `delimiter`, `decimal`, `header` and `skip`.
+
+    Returns:
+        The table, with notes on what was guessed or left out.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> words = dl.read_paradigms("examples/verbs.csv", form="past", weight="frequency")
+        >>> words.text(words.stems[0]), words.text(words.forms[0])
+        ('have', 'had')
+    """
+    cells, notes = _read(source, stem, form, file_options)
+    if len(cells.unnamed) == len(cells.header) == 3 and stem is None and form is None:
+        stem, form, meaning = 0, 1, 2 if meaning is None else meaning
+        notes.append("The three columns are read as in UniMorph: stem, form and features.")
+    columns = [
+        _column(cells, "stem", stem, _STEM_HEADINGS),
+        _column(cells, "form", form, _FORM_HEADINGS),
+    ]
+    attributes = cells.indices(meaning)
+    if len({*columns, *attributes}) < 2 + len(attributes):
+        raise InputError("`stem`, `form` and `meaning` must name different columns.")
+    cells = _filled_rows(cells, columns, notes)
+    stems, texts = (cells.column(column) for column in columns)
+    weights = _weights(cells, stems, weight, join, notes)
+
+    variants = [_forms_in(*pair, separator) for pair in zip(stems, texts, strict=True)]
+    sizes = np.array(list(map(len, variants)))
+    rows = np.repeat(np.arange(len(cells)), sizes).tolist()
+    if split := [text for text, size in zip(texts, sizes, strict=True) if size > 1]:
+        notes.append(f"These cells are read as several forms each: {first_few(split)}.")
+    meanings = {}
+    for column in attributes:
+        levels, spellings = cells.levels(column)
+        name = "features" if column in cells.unnamed and len(attributes) == 1 else None
+        meanings[name or cells.header[column]] = [spellings[level] for level in levels[rows]]
+    return Paradigms(
+        [stems[row] for row in rows],
+        [one for several in variants for one in several],
+        meanings,
+        weights=None if weights is None else (weights / sizes)[rows],
+        separator=separator,
+        name=cells.name,
+        notes=(*cells.notes, *notes),
+    )
+
+
+def _read(
+    source: Any,
+    stem: Column | None,
+    form: Column | None,
+    options: dict[str, Any],
+) -> tuple[Cells, list[str]]:
+    """A table of nothing but text does not show its header, but the way of naming columns does."""
+    cells = read_cells(source, **options)
+    if options.get("delimiter") is None and cells.grid.delimiter and "\t" in cells.text(0, 0):
+        # Features such as N;NOM;SG can hold more semicolons than the line has tabs.
+        return _read(source, stem, form, options | {"delimiter": "tab"})
+    if options.get("header") is not None or hasattr(source, "iloc"):
+        return cells, []
+
+    def again(header: bool) -> Cells:
+        changed: dict[str, Any] = options | {"header": header}
+        return read_cells(source, **changed)
+
+    given = [name for name in (stem, form) if name is not None]
+    has_header = len(cells.unnamed) < len(cells.header)
+    if any(isinstance(name, str) and not name.strip().isdecimal() for name in given):
+        return cells if has_header else again(True), []
+    if not has_header or any(name in cells for name in (*_STEM_HEADINGS, *_FORM_HEADINGS)):
+        return cells, []
+    bare = again(False)
+    if len(bare.header) == 3 and not given:
+        # Only a row of data has features that come again, or that look like UniMorph's.
+        first, *others = bare.column(2)
+        return bare if first in others or ";" in first else cells, []
+    everything = list(range(len(cells.header)))
+    # A word above a column of numbers is surely a heading.
+    if not given or text_columns(cells, everything) != everything:
+        return cells, []
+    first_row = first_few([bare.text(0, column) for column in everything], 2)
+    note = f"The first row ({first_row}) is read as a word. If it is a header, use `header=True`."
+    return bare, [note]
+
+
+def _column(cells: Cells, parameter: str, given: Column | None, usual: tuple[str, ...]) -> int:
+    if given is not None:
+        return cells.index(given)
+    for name in usual:
+        if name in cells:
+            return cells.index(name)
+    raise InputError(
+        f"{cells.source} has the columns {first_few(cells.header, 8)}. "
+        f"Name the one that holds the {parameter}s with `{parameter}`."
+    )
+
+
+def _filled_rows(cells: Cells, columns: list[int], notes: list[str]) -> Cells:
+    """The rows that have both a stem and a form."""
+    kept = np.ones(len(cells), dtype=bool)
+    for column in columns:
+        words = cells.words(column)
+        kept &= [word is not None and not is_dash(word) and word.strip("/") != "" for word in words]
+        for row, word in enumerate(words):
+            if word is not None and len(word) > 4 * LONGEST_WORD:
+                raise InputError(f"{cells.where(row, column)}, is too long to be a word.")
+    if not kept.any():
+        raise InputError(f"No row of {cells.source} has both a stem and a form. Check the columns.")
+    if not kept.all():
+        rows = np.flatnonzero(~kept).tolist()
+        names = [cells.text(row, columns[0]) or cells.text(row, columns[1]) for row in rows]
+        notes.append(
+            f"Left out, for lack of a stem or a form: {counted(len(rows), 'row')} "
+            f"({first_few(names)}). A form that equals its stem must be written out."
+        )
+    grid = cells.grid
+    return replace(cells, grid=replace(grid, codes=grid.codes[kept], lines=grid.lines[kept]))
+
+
+def _forms_in(stem: str, text: str, separator: str | None) -> list[str]:
+    if _BETWEEN_FORMS.search(stem) or separator in ("/", ","):
+        return [text]
+    return [part for part in _BETWEEN_FORMS.split(text) if part] or [text]
+
+
+def _weights(
+    cells: Cells, stems: tuple[str, ...], weight: Column | None, join: Any, notes: list[str]
+) -> Floats | None:
+    if weight is None:
+        if join is not None:
+            raise InputError("`join` has no effect alone. Name its frequencies with `weight`.")
+        return None
+    if join is None:
+        values = cells.numbers(weight)
+        if (values < 0).any():
+            raise InputError(f"{cells.where(int(np.argmin(values)), weight)}, is below 0.")
+        return values
+    names = list(dict.fromkeys(stems))
+    stacks = join_files(join, names)
+    for joined in stacks:
+        if str(weight) in joined.files[0]:
+            notes += joined.notes
+            found = joined.numbers(str(weight))
+            if lacking := int(np.isnan(found).sum()):
+                notes.append(f"Stems without a frequency ({lacking:,}) are never heard.")
+            of_stem = dict(zip(names, np.nan_to_num(found).tolist(), strict=True))
+            return np.array([of_stem[name] for name in stems])
+    raise unknown_name("joined column", weight, [name for one in stacks for name in one.columns])

@@ -1,0 +1,195 @@
+"""Over-regularisation in one learner's life: does "went" come before "goed", and return?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.arrays import Ints
+from deeplinear.core.progress import progress
+from deeplinear.errors import NotApplicableError, invalid, whole_number
+from deeplinear.language.inflection.coding import RuleCoding, cell_name
+from deeplinear.language.inflection.regularity import Regularity
+from deeplinear.language.inflection.result import Inflection
+from deeplinear.learners.sparse.online import OnlineNetwork, OnlineRun
+from deeplinear.lexicon.paradigms import Paradigms
+from deeplinear.transmission.generations import learn
+
+STATES = ("silent", "right", "regularised", "other")
+SILENT, RIGHT, REGULARISED, OTHER = range(len(STATES))
+COURSES = ("u_shaped", "regularised_first", "never_regularised", "not_learned")
+
+# A weaker output is no answer, so that random starting weights are never right by chance.
+_WEAKEST_ANSWER = 0.25
+_TOKENS_PER_FORM, _FEWEST_TOKENS = 100, 100_000
+_RECORDS = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Overregularisation:
+    """What learners say for the irregular forms as they grow up.
+
+    At each record a form is *right*, *regularised* (made by one of its cell's main rules), of some
+    *other* kind, or the learner is *silent*: no rule has an output of a quarter yet.
+
+    Attributes:
+        depths: The learners' depths.
+        tokens: How many tokens they had heard at each record.
+        forms: The irregular forms that no main rule makes, commonest first: `stem`, `form`,
+            `meaning` and `weight`.
+        states: Places in ("silent", "right", "regularised", "other"), of shape
+            (learners, records, forms).
+        said: The commonest regularised form, by learner and form; None if there was none.
+    """
+
+    depths: tuple[int, ...]
+    tokens: Ints
+    forms: pd.DataFrame
+    states: Ints
+    said: tuple[tuple[str | None, ...], ...]
+
+    def __repr__(self) -> str:
+        return f"Overregularisation({len(self.forms):,} irregular forms, depths={self.depths})"
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """By `depth` and `tokens`, each state's share of the irregular forms' tokens."""
+        weights = self.forms["weight"].to_numpy() / self.forms["weight"].sum()
+        shares = {name: ((self.states == n) @ weights).ravel() for n, name in enumerate(STATES)}
+        depths, tokens = np.meshgrid(self.depths, self.tokens, indexing="ij")
+        return pd.DataFrame({"depth": depths.ravel(), "tokens": tokens.ravel(), **shares})
+
+    @cached_property
+    def courses(self) -> pd.DataFrame:
+        """For each `depth` and form, its `course`, and when it was first right or regularised.
+
+        The course is "u_shaped" (right, later regularised, and right at the end),
+        "regularised_first" (but not after it was right), "never_regularised", or "not_learned"
+        (wrong at the end). `first_right`, `first_regularised` and `last_regularised` are in tokens.
+        """
+        tables = []
+        for depth, states, said in zip(self.depths, self.states, self.said, strict=True):
+            right, regularised = states == RIGHT, states == REGULARISED
+            relapsed = (regularised & np.logical_or.accumulate(right)).any(axis=0)
+            course = np.select([~right[-1], relapsed, regularised.any(axis=0)], [3, 0, 1], 2)
+            times = {
+                "first_right": (right, self.tokens),
+                "first_regularised": (regularised, self.tokens),
+                "last_regularised": (regularised[::-1], self.tokens[::-1]),
+            }
+            found = {
+                name: np.where(marks.any(axis=0), tokens[marks.argmax(axis=0)], np.nan)
+                for name, (marks, tokens) in times.items()
+            }
+            names = np.array(COURSES)[course]
+            tables.append(self.forms.assign(depth=depth, course=names, regularised=said, **found))
+        return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """For each `depth`, how many forms take each course, and the `peak` regularised share."""
+        counts = pd.crosstab(self.courses["depth"], self.courses["course"])
+        counts = counts.reindex(index=list(self.depths), columns=list(COURSES), fill_value=0)
+        peaks = self.curves.groupby("depth")["regularised"].max()
+        return counts.assign(peak=peaks).reset_index().rename_axis(columns=None)
+
+
+def overregularisation(
+    source: Paradigms | Inflection,
+    learners: Sequence[OnlineNetwork] | None = None,
+    *,
+    tokens: int | None = None,
+    rate: float | None = None,
+    seed: int = 0,
+) -> Overregularisation:
+    """Follow single learners as they hear the table's own forms, token by token.
+
+    They are tested at about 100 times, evenly spaced in the logarithm of the tokens heard. A lapse
+    between two tests is missed.
+
+    Args:
+        source: A table, or the result of `inflect` for it.
+        learners: One for each depth; by default a shallow one and a deep one, which is that of
+            the chains if theirs is deep, and otherwise of depth 2.
+        tokens: How many each hears in all; by default 100 for each form, and at least 100,000.
+        rate: The step for each token; by default each learner's own.
+        seed: The seed of the weights and the tokens.
+
+    Returns:
+        The state of every irregular form at each time, and tables of them.
+
+    Raises:
+        NotApplicableError: If the table has no such forms.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> words = dl.read_paradigms("examples/verbs.csv", form="past", weight="frequency")
+        >>> dl.language.overregularisation(words).summary["depth"].tolist()
+        [1, 2]
+    """
+    if isinstance(source, Inflection):
+        known = source.regularity
+    else:
+        known = Regularity.of(RuleCoding(source))
+    coding, words = known.coding, known.coding.words
+    learners = _shallow_and_deep(source) if learners is None else list(learners)
+    depths = tuple(one.depth for one in learners if isinstance(one, OnlineNetwork))
+    if not learners or len(set(depths)) < len(learners):
+        raise invalid("learners", "OnlineNetworks of different depths", learners)
+    if tokens is None:
+        tokens = max(_TOKENS_PER_FORM * len(words), _FEWEST_TOKENS)
+    records = np.unique(
+        np.geomspace(1, whole_number("tokens", tokens), _RECORDS).round().astype(int)
+    )
+    # A main rule that is merely hard to predict, as in travelled, cannot give way to one.
+    rows = np.flatnonzero(known.exceptions & ~known.by_main_rule(coding.own_choice))
+    if not len(rows):
+        raise NotApplicableError(
+            "No form that occurs is an exception, so none is over-regularised."
+        )
+    rows = rows[np.argsort(-words.weights[rows], kind="stable")]
+    # An epoch is then one token.
+    data, items = coding.data.annotated(tokens=1), coding.item_of[rows]
+
+    states, said = [], []
+    with progress("Following single learners", len(learners) * len(records)) as advance:
+        for learner in learners:
+            run = learn(data, learner, epochs=tokens, rate=rate, records=records, seed=seed)
+            answers = []
+            for spoken in cast(OnlineRun, run).datasets():
+                choices, outputs = coding.answers(spoken)
+                answers.append(np.where(outputs >= _WEAKEST_ANSWER, choices, -1)[items])
+                advance(1)
+            course = np.array(answers)
+            right = coding.same_form(course, coding.own_choice[rows])
+            conditions = [course < 0, right, known.by_main_rule(course)]
+            states.append(np.select(conditions, [SILENT, RIGHT, REGULARISED], OTHER))
+            said.append(
+                _commonest_forms(coding, items, np.where(states[-1] == REGULARISED, course, -1))
+            )
+    forms = pd.DataFrame(
+        [
+            (words.text(words.stems[r]), words.text(words.forms[r]), cell_name(words.cells[r]))
+            for r in rows
+        ],
+        columns=["stem", "form", "meaning"],
+    ).assign(weight=words.weights[rows])
+    return Overregularisation(depths, records, forms, np.array(states), tuple(said))
+
+
+def _shallow_and_deep(source: Paradigms | Inflection) -> list[OnlineNetwork]:
+    own = source.recipes[0].learner if isinstance(source, Inflection) else None
+    is_deep = isinstance(own, OnlineNetwork) and own.depth > 1
+    return [OnlineNetwork(1), cast(OnlineNetwork, own) if is_deep else OnlineNetwork(2)]
+
+
+def _commonest_forms(coding: RuleCoding, items: Ints, choices: Ints) -> tuple[str | None, ...]:
+    """For each item, the form of the commonest in its column of `choices`."""
+    forms = []
+    for item, column in zip(items.tolist(), choices.T, strict=True):
+        made, uses = np.unique(column[column >= 0], return_counts=True)
+        forms.append(coding.form(item, made[uses.argmax()]) if len(made) else None)
+    return tuple(forms)

@@ -1,0 +1,86 @@
+"""Which forms a learner would give for a stem that it never met."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from deeplinear.arrays import Bools, Ints
+from deeplinear.core.progress import progress
+from deeplinear.language.inflection.coding import RuleCoding
+from deeplinear.learners.protocol import Learner
+from deeplinear.learners.sparse.ridge import Ridge
+from deeplinear.lexicon.choices import largest_entries, open_outputs
+from deeplinear.transmission.generations import learn
+
+FOLDS = 20
+# A cell's main rules are its commonest, as far as they are needed for this share of regular forms.
+_MAIN_SHARE = 0.95
+
+
+def held_out_choices(
+    coding: RuleCoding, learner: Learner | None = None, folds: int = FOLDS
+) -> Ints:
+    """Each item's choice by a learner that met once each form of the stems in all other folds.
+
+    A rule that none of those forms has cannot be chosen. The folds depend only on the stems.
+    """
+    data, stems = coding.data, sorted(set(coding.words.stems))
+    order = np.random.default_rng(0).permutation(len(stems)) % folds
+    fold_of = dict(zip(stems, order.tolist(), strict=True))
+    item_folds = np.full(len(coding.items), -1)
+    item_folds[coding.item_of] = [fold_of[stem] for stem in coding.words.stems]
+    choices, used = np.full(len(item_folds), -1), min(folds, len(stems))
+    with progress("Holding out stems", used) as advance:
+        for fold in range(used if used > 1 else 0):
+            is_taught = (item_folds >= 0) & (item_folds != fold)
+            run = learn(data.with_weights(is_taught), learner or Ridge(), records=1)
+            outputs = open_outputs(run.as_dataset())
+            met = np.isin(
+                coding.outputs, coding.outputs[coding.own_choice[is_taught[coding.item_of]]]
+            )
+            best = largest_entries(outputs.indptr, np.where(met, outputs.data, -np.inf))
+            choices = np.where((item_folds == fold) & met[best], best, choices)
+            advance(1)
+    return choices
+
+
+@dataclass(frozen=True, eq=False)
+class Regularity:
+    """The default learner's verdicts, so that all learners are judged on the same forms."""
+
+    coding: RuleCoding
+    #: Each row's choice, by a learner that never met its stem.
+    guesses: Ints
+
+    @classmethod
+    def of(cls, coding: RuleCoding) -> "Regularity":
+        """Hold out each stem, and judge its forms."""
+        return cls(coding, held_out_choices(coding)[coding.item_of])
+
+    @cached_property
+    def regular(self) -> Bools:
+        """For each row, whether that learner gives its form."""
+        return self.coding.same_form(self.guesses, self.coding.own_choice)
+
+    @property
+    def exceptions(self) -> Bools:
+        """The irregular rows that occur, and that are their stem's only form in their cell."""
+        return np.asarray(~self.regular & ~self.coding.has_rival & (self.coding.words.weights > 0))
+
+    def by_main_rule(self, choices: Ints) -> Bools:
+        """Whether each choice is one of the rules that make most regular forms of its cell."""
+        return np.asarray((choices >= 0) & self._main_outputs[self.coding.outputs[choices]])
+
+    @cached_property
+    def _main_outputs(self) -> Bools:
+        coding = self.coding
+        count = len(coding.rules)
+        uses = np.bincount(coding.outputs[coding.own_choice[self.regular]], minlength=count)
+        main = np.zeros(count, dtype=bool)
+        for cell in coding.cells:
+            block = np.array(coding.block(cell))
+            ranked = block[np.argsort(-uses[block], kind="stable")]
+            before = np.cumsum(uses[ranked]) - uses[ranked]
+            main[ranked] = before < _MAIN_SHARE * uses[block].sum()
+        return main

@@ -1,0 +1,255 @@
+"""What became of a table's forms."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.arrays import Bools, Floats, Ints
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.matching import first_few
+from deeplinear.errors import NotApplicableError
+from deeplinear.language.inflection.coding import RuleCoding, cell_name
+from deeplinear.language.inflection.half_lives import PowerLaw, fit_power_law, half_lives
+from deeplinear.language.inflection.regularity import Regularity
+from deeplinear.lexicon.symbols import Word
+from deeplinear.transmission.recipe import Recipe
+
+# With more of its forms in doublets than this, a table has cells that were not told apart.
+_MOST_RIVALS = 0.5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inflection:
+    """The result of `inflect`. Generations count from 1, the first learner.
+
+    Attributes:
+        recipes: Each chain's recipe. `recipes[0].run(result.data)` gives the first chain's runs.
+        tokens: How many forms each learner heard.
+        seed: The seed from which the chains' own were made.
+    """
+
+    regularity: Regularity
+    #: Shape (chains, generations, items).
+    choices: Ints
+    recipes: tuple[Recipe, ...]
+    tokens: int
+    seed: int
+    new_stems: tuple[Word, ...]
+    chain_notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return (
+            f"Inflection({self.data.name!r}, {self.chains} chains, {self.generations} generations)"
+        )
+
+    @property
+    def coding(self) -> RuleCoding:
+        """How the table became inputs and rules."""
+        return self.regularity.coding
+
+    @property
+    def data(self) -> Dataset:
+        """The sparse dataset from which every chain starts."""
+        return self.coding.data
+
+    @property
+    def chains(self) -> int:
+        """The number of chains."""
+        return len(self.choices)
+
+    @property
+    def generations(self) -> int:
+        """The number of learners in each chain."""
+        return int(self.choices.shape[1])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What made the result, fit for JSON. The recipe is the first chain's."""
+        counts = {"tokens": self.tokens, "generations": self.generations, "chains": self.chains}
+        return {**counts, "seed": self.seed, "recipe": self.recipes[0].to_dict()}
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the results should know, beyond the table's own notes."""
+        return (*self.chain_notes, *self._cautions())
+
+    @cached_property
+    def changed(self) -> Bools:
+        """Whether a learner's form is not the table's; shape (chains, generations, rows)."""
+        coding = self.coding
+        return np.array(
+            [~coding.same_form(one[:, coding.item_of], coding.own_choice) for one in self.choices]
+        )
+
+    @cached_property
+    def words(self) -> pd.DataFrame:
+        """A row for each form of the table.
+
+        Beside `stem`, `form`, `meaning` (its cell) and `weight`, the columns are:
+
+        - `rule`: the edit that makes the form.
+        - `regular`: whether a learner that never met the stem gives the form.
+        - `guess`: what that learner gives.
+        - `half_life`: the generation by which half the chains have changed the form; NaN if it
+          outlives the run.
+        - `changed`: the share of the chains that end with another form.
+        - `final_form`: the commonest form at the end; in a tie, the table's own.
+        - `regularised`: whether that is a new form, made by one of the cell's main rules.
+        """
+        coding, table = self.coding, self.coding.words
+        items = coding.item_of.tolist()
+        final = self._final_choices()
+        is_new = ~coding.same_form(final, coding.own_choice)
+        return pd.DataFrame(
+            {
+                "stem": list(map(table.text, table.stems)),
+                "form": list(map(table.text, table.forms)),
+                "meaning": list(map(cell_name, table.cells)),
+                "weight": table.weights,
+                "rule": list(map(coding.rule_text, coding.outputs[coding.own_choice])),
+                "regular": self.regularity.regular,
+                "guess": list(map(coding.form, items, self.regularity.guesses.tolist())),
+                "half_life": self._half_lives,
+                "changed": self.changed[:, -1].mean(axis=0),
+                "final_form": list(map(coding.form, items, final.tolist())),
+                "regularised": is_new & self.regularity.by_main_rule(final),
+            }
+        )
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """For regular and irregular `forms`: their `number`, and two shares over all chains.
+
+        `changed` is the share that ends with another form, and `regularised` the share of those
+        whose new form is made by one of its cell's main rules.
+        """
+        changed, regular, rows = self.changed[:, -1], self.regularity.regular, []
+        main = changed & self.regularity.by_main_rule(self.choices[:, -1, self.coding.item_of])
+        for name, forms in (("regular", regular), ("irregular", ~regular)):
+            total, new = changed[:, forms].size or np.nan, changed[:, forms].sum()
+            rows.append(
+                (name, int(forms.sum()), new / total, main[:, forms].sum() / (new or np.nan))
+            )
+        return pd.DataFrame(rows, columns=["forms", "number", "changed", "regularised"])
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """Every change: `chain`, `generation`, `stem`, `meaning`, `weight`, `old` and `new`.
+
+        Where the table has two forms, the first learner's choice of either is no change.
+        """
+        coding, table, rows = self.coding, self.coding.words, []
+        weights = np.bincount(coding.item_of, table.weights)
+        first_rows = np.unique(coding.item_of, return_index=True)[1]
+        for chain, choices in enumerate(self.choices[:, :, : len(weights)]):
+            start = coding.own_choice[first_rows]
+            kept = ~self.changed[chain, 0]
+            start[coding.item_of[kept]] = coding.own_choice[kept]
+            course = np.vstack([start, choices])
+            for step, item in np.argwhere(~coding.same_form(course[:-1], course[1:])).tolist():
+                stem, cell = coding.items[item]
+                old, new = (coding.form(item, choice) for choice in course[step : step + 2, item])
+                rows.append(
+                    (
+                        chain + 1,
+                        step + 1,
+                        table.text(stem),
+                        cell_name(cell),
+                        weights[item],
+                        old,
+                        new,
+                    )
+                )
+        columns = ["chain", "generation", "stem", "meaning", "weight", "old", "new"]
+        return pd.DataFrame(rows, columns=columns)
+
+    @cached_property
+    def survival(self) -> pd.DataFrame:
+        """By `generation`, the shares of `regular` and `irregular` forms that are unchanged.
+
+        They are means over the chains. Generation 0 is the table.
+        """
+        kept = np.vstack([np.ones(len(self.coding.words)), 1 - self.changed.mean(axis=0)])
+        regular = self.regularity.regular
+        shares = {
+            name: kept[:, rows].mean(axis=1) if rows.any() else np.nan
+            for name, rows in (("regular", regular), ("irregular", ~regular))
+        }
+        return pd.DataFrame({"generation": np.arange(len(kept)), **shares})
+
+    @cached_property
+    def wugs(self) -> pd.DataFrame:
+        """The new stems' forms, with the shares of the chains' `first` and `last` learners.
+
+        The other columns are `stem`, `meaning` and `form`, which is missing if no rule applies.
+        """
+        coding, rows = self.coding, []
+        for stem in self.new_stems:
+            for cell in coding.cells:
+                item = coding.numbers[stem, cell]
+                first, last = coding.form_numbers(self.choices[:, [0, -1], item]).T
+                shares = {
+                    one: ((first == one).mean(), (last == one).mean()) for one in {*first, *last}
+                }
+                for choice in sorted(shares, key=lambda one: (shares[one], -one), reverse=True):
+                    form = coding.form(item, choice)
+                    rows.append((coding.words.text(stem), cell_name(cell), form, *shares[choice]))
+        return pd.DataFrame(rows, columns=["stem", "meaning", "form", "first", "last"])
+
+    @property
+    def power_law(self) -> PowerLaw | None:
+        """The irregular forms' half-lives as a power of frequency; if None, `notes` say why."""
+        return self._fit[0]
+
+    @cached_property
+    def _half_lives(self) -> Floats:
+        return half_lives(self.changed)
+
+    @cached_property
+    def _fit(self) -> tuple[PowerLaw | None, str]:
+        table, rows = self.coding.words, self.regularity.exceptions
+        if not table.weighted:
+            return None, (
+                "All forms are equally frequent, so no exponent is fitted. "
+                "Name a column of frequencies with `weight`."
+            )
+        numbers = {stem: number for number, stem in enumerate(set(table.stems))}
+        stems = np.array([numbers[stem] for stem in table.stems])
+        lives = self._half_lives[rows]
+        try:
+            return fit_power_law(table.weights[rows], lives, self.generations, stems[rows]), ""
+        except NotApplicableError as reason:
+            return None, str(reason)
+
+    def _final_choices(self) -> Ints:
+        """For each row, the choice with which most chains end."""
+        coding = self.coding
+        last = self.choices[:, -1, coding.item_of]
+        forms = coding.form_numbers(last)
+        votes = np.bincount(coding.form_numbers(self.choices[:, -1]).ravel() + 1)[forms + 1]
+        own = ~self.changed[:, -1]
+        return np.asarray(last[np.argmax(2 * votes + own, axis=0), np.arange(last.shape[1])])
+
+    def _cautions(self) -> Iterator[str]:
+        coding, table = self.coding, self.coding.words
+        stems = [table.text(stem) for stem in table.stems]
+        if coding.has_rival.mean() > _MOST_RIVALS:
+            yield (
+                "Most stems have several forms for one meaning. If these are the cells of a "
+                "paradigm, name the columns that tell them apart with `meaning`."
+            )
+        elif rivals := list(dict.fromkeys(np.array(stems)[coding.has_rival].tolist())):
+            yield (
+                f"Stems with several forms for one meaning ({len(rivals):,}: {first_few(rivals)}) "
+                "keep one of them, and are not fitted."
+            )
+        if silent := np.count_nonzero(table.weights == 0):
+            yield f"Forms of frequency 0 ({silent:,}) are never heard, and are not fitted."
+        if known := [table.text(stem) for stem in self.new_stems if stem in set(table.stems)]:
+            yield f"These stems of `wug` are in the table, and so are not new: {first_few(known)}."
+        if self._fit[1]:
+            yield self._fit[1]

@@ -1,0 +1,104 @@
+"""A table of stems and their inflected forms."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from deeplinear.arrays import frozen
+from deeplinear.core.dataset import item_weights
+from deeplinear.core.labels import as_names
+from deeplinear.errors import InputError, invalid
+from deeplinear.lexicon.symbols import Word, join, split
+
+#: Aligning two words costs the square of their length, and a longer text is no word.
+LONGEST_WORD = 200
+
+
+class Paradigms:
+    """Stems and their forms, with a row for each form.
+
+    Rows that repeat a stem, a meaning and a form become one, with the sum of their weights. A stem
+    may have several forms for one meaning, such as "learned" and "learnt".
+
+    Args:
+        stems: Each row's stem, or citation form.
+        forms: Its inflected form.
+        meanings: For each grammatical attribute, its value in each row. The values of one row are
+            its *cell* of the paradigm. Without any, all rows are of one cell.
+        weights: How often each row occurs; equally often by default.
+        separator: What stands between a word's symbols. By default they are its graphemes.
+        name: A title for reports.
+        notes: What a reader of the results should know about the table.
+
+    Attributes:
+        stems: The distinct rows' stems, as tuples of symbols. `forms`, `cells` and `weights` are
+            in the same order.
+        attributes: The attributes' names. A cell is a tuple with a value for each.
+        weighted: Whether the rows differ in the weights that they were given.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> words = dl.Paradigms(["walk", "go"], ["walked", "went"], weights=[3, 40])
+        >>> len(words), words.text(words.forms[1])
+        (2, 'went')
+    """
+
+    def __init__(
+        self,
+        stems: Sequence[str],
+        forms: Sequence[str],
+        meanings: Mapping[str, Sequence[object]] | None = None,
+        *,
+        weights: Any = None,
+        separator: str | None = None,
+        name: str = "words",
+        notes: Sequence[str] = (),
+    ) -> None:
+        count, meanings = len(stems), dict({} if meanings is None else meanings)
+        if not count or len(forms) != count:
+            raise InputError(
+                f"There are {count} stems and {len(forms)} forms. Give a form for each stem."
+            )
+        if separator == "":
+            raise invalid("separator", "a sign such as '-'", separator)
+        item_weights(weights, count)
+        given = np.ones(count) if weights is None else np.asarray(weights, dtype=float).ravel()
+        self.separator, self.name = separator, name
+        self.attributes = tuple(map(str, meanings))
+        self.weighted = bool(np.ptp(given) > 0)
+        values = [
+            as_names(list(one), count, f"meanings[{key!r}]", "") for key, one in meanings.items()
+        ]
+        cells = list(zip(*values, strict=True)) or [()] * count
+        rows = zip(map(self.word, stems), map(self.word, forms), cells, strict=True)
+        totals: dict[tuple[Word, Word, tuple[str, ...]], float] = {}
+        for row, weight in zip(rows, given.tolist(), strict=True):
+            totals[row] = 1.0 if weights is None else weight + totals.get(row, 0.0)
+        self.stems: tuple[Word, ...] = tuple(row[0] for row in totals)
+        self.forms: tuple[Word, ...] = tuple(row[1] for row in totals)
+        self.cells: tuple[tuple[str, ...], ...] = tuple(row[2] for row in totals)
+        self.weights = frozen(np.array(list(totals.values()), dtype=float))
+        self.notes = tuple(notes)
+        if repeats := count - len(totals):
+            summed = ", with the sum of the weights" * (weights is not None)
+            self.notes += (f"Rows that repeat another ({repeats:,}) are taken as one{summed}.",)
+
+    def __len__(self) -> int:
+        return len(self.stems)
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self):,} forms, {len(set(self.stems)):,} stems, {len(set(self.cells))} cells"
+        return f"Paradigms({self.name!r}, {sizes})"
+
+    def word(self, text: str) -> Word:
+        """`text` as symbols."""
+        word = split(text.strip(), self.separator) if isinstance(text, str) else ()
+        if not 0 < len(word) <= LONGEST_WORD:
+            shown = text[:50] if isinstance(text, str) else text
+            raise invalid("A stem or form", f"a word of 1 to {LONGEST_WORD} symbols", shown)
+        return word
+
+    def text(self, word: Word) -> str:
+        """The inverse of `word`."""
+        return join(word, self.separator)

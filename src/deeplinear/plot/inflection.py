@@ -1,0 +1,178 @@
+"""Figures of inflection: half-lives, survival and over-regularisation."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
+
+from deeplinear.language.inflection.half_lives import LIEBERMAN_EXPONENT
+from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, lettered, panels, plain, styled
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from deeplinear.language.inflection.development import Overregularisation
+    from deeplinear.language.inflection.result import Inflection
+
+_STATE_COLORS = {"silent": "#f0f0f0", "right": COLORS[0], "regularised": COLORS[1], "other": GREY}
+_BANDS, _LABELLED = 4, 5
+
+
+@styled
+def form_half_lives(result: "Inflection", *, ax: Axes | None = None) -> Axes:
+    """Each irregular form's half-life against its frequency, with the fitted power.
+
+    Args:
+        result: From `inflect`.
+        ax: Where to draw; by default in a new figure.
+
+    Returns:
+        The axes. Forms that outlive the run are triangles above the last generation.
+    """
+    ax, law, last = axes(ax), result.power_law, result.generations
+    forms = result.words[result.regularity.exceptions]
+    changed, kept = forms[forms["half_life"].notna()], forms[forms["half_life"].isna()]
+    faint: dict[str, Any] = {"alpha": 0.6, "markeredgewidth": 0, "rasterized": len(forms) > 5000}
+    ax.plot(changed["weight"], changed["half_life"], "o", color=COLORS[0], **faint)
+    ax.plot(
+        kept["weight"], np.full(len(kept), 1.25 * last), "^", color=GREY, **faint,
+        label="Outlives the run",
+    )  # fmt: skip
+    if law is not None:
+        # Both lines pass through the middle of the half-lives that were seen.
+        pivot = np.exp(np.log(changed["weight"][changed["half_life"] > 1]).mean())
+        middle = law.scale * pivot**law.exponent
+        ends = np.array([forms["weight"].min(), forms["weight"].max()])
+        label = f"Power {law.exponent:.2f}\n(95%: {law.low:.2f} to {law.high:.2f})"
+        ax.plot(ends, middle * (ends / pivot) ** law.exponent, color="black", label=label)
+        ax.plot(
+            ends, middle * (ends / pivot) ** LIEBERMAN_EXPONENT, "--", color=COLORS[1],
+            label=f"Power {LIEBERMAN_EXPONENT}\n(Lieberman et al.)",
+        )  # fmt: skip
+    ax.set(yscale="log", ylim=(0.8, 1.6 * last), ylabel="Half-life (generations)")
+    ax.set(xscale="log" if len(forms) else "linear", xlabel="Frequency")
+    ticks = [step * 10**power for power in range(6) for step in (1, 2, 5)]
+    ax.set_yticks([*(tick for tick in ticks if tick < last / 1.3), last])
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    ax.yaxis.set_minor_formatter(NullFormatter())
+    _name_some(ax, changed)
+    ax.legend(loc="lower right")
+    ax.set_title("Half-lives of irregular forms")
+    return ax
+
+
+def _name_some(ax: Axes, changed: "pd.DataFrame") -> None:
+    """Name a few forms at different heights, each the commonest there."""
+    levels = np.log(changed["half_life"]) / np.log(ax.get_ylim()[1]) * _LABELLED
+    for _, level in changed.groupby(levels.round()):
+        row = level.loc[level["weight"].idxmax()]
+        ax.annotate(
+            plain(row["form"], 16), (row["weight"], row["half_life"]), (4, -2),
+            textcoords="offset points", fontsize=6, fontstyle="italic",
+        )  # fmt: skip
+
+
+@styled
+def form_survival(result: "Inflection", *, ax: Axes | None = None) -> Axes:
+    """The share of forms that are unchanged, by generation: regular, and irregular by frequency.
+
+    Args:
+        result: From `inflect`.
+        ax: Where to draw; by default in a new figure.
+
+    Returns:
+        The axes.
+    """
+    ax, words = axes(ax), result.words
+    kept = np.vstack([np.ones(len(words)), 1 - result.changed.mean(axis=0)])
+    weights, irregular = words["weight"].to_numpy(), result.regularity.exceptions
+    if (regular := words["regular"].to_numpy()).any():
+        ax.plot(kept[:, regular].mean(axis=1), "--", color="black", label="Regular")
+    if irregular.any():
+        cuts = np.quantile(weights[irregular], np.arange(1, _BANDS) / _BANDS, method="lower")
+        bands = np.searchsorted(cuts, weights)
+        for color, band in zip(COLORS, np.unique(bands[irregular])[::-1], strict=False):
+            rows = irregular & (bands == band)
+            low, high = (f"{end:,.6g}" for end in (weights[rows].min(), weights[rows].max()))
+            span = (
+                f", {low}" + f" to {high}" * (low != high) if result.coding.words.weighted else ""
+            )
+            ax.plot(kept[:, rows].mean(axis=1), color=color, label=f"Irregular{span}")
+    ax.set(xlabel="Generation", ylabel="Forms unchanged", ylim=(0, 1.03), xlim=(0, len(kept) - 1))
+    ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    if ax.lines:
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)
+    ax.set_title("Survival by frequency" if result.coding.words.weighted else "Survival")
+    return ax
+
+
+@styled
+def form_change(result: "Inflection", *, ax: Sequence[Axes] | None = None) -> list[Axes]:
+    """`form_survival` and, if the table has frequencies, `form_half_lives`.
+
+    Args:
+        result: From `inflect`.
+        ax: One axes for each panel; by default those of a new figure.
+
+    Returns:
+        The axes.
+    """
+    if not result.coding.words.weighted:
+        return [form_survival(result, ax=panels(ax, 1, 1, (4.2, 3.4))[0])]
+    left, right = panels(ax, 1, 2, (PAGE_WIDTH, 3.5))
+    return lettered([form_survival(result, ax=left), form_half_lives(result, ax=right)])
+
+
+@styled
+def overregularisation(
+    result: "Overregularisation", forms: int = 16, *, ax: Sequence[Axes] | None = None
+) -> list[Axes]:
+    """For each learner, what it says for irregular forms as it hears more tokens.
+
+    Args:
+        result: From `language.overregularisation`.
+        forms: How many forms have a row of their own. They range from the commonest to rare ones.
+        ax: Two rows of axes with a column for each learner; by default those of a new figure.
+
+    Returns:
+        The axes: shares of all irregular tokens above, and single forms below.
+    """
+    count = len(result.depths)
+    drawn = panels(ax, 2, count, (PAGE_WIDTH, 5.0), sharex=True, height_ratios=(2, 3))
+    shown = _spread_ranks(len(result.forms), forms)
+    names = [plain(form, 20) for form in result.forms["form"].iloc[shown]]
+    times = np.maximum(result.tokens, 1).astype(float)
+    edges = np.r_[times[0], np.sqrt(times[1:] * times[:-1]), times[-1]]
+    colors = ListedColormap(list(_STATE_COLORS.values()))
+    for number, depth in enumerate(result.depths):
+        above, below = drawn[number], drawn[count + number]
+        curves = result.curves[result.curves["depth"] == depth]
+        for state in ("right", "regularised", "other"):
+            above.plot(curves["tokens"], curves[state], color=_STATE_COLORS[state])
+        above.set(xscale="log", ylim=(0, 1.03), ylabel="Irregular tokens" if number == 0 else "")
+        above.yaxis.set_major_formatter(PercentFormatter(1))
+        above.set_title("Shallow learner" if depth == 1 else f"Deep learner (depth {depth})")
+        states = result.states[number][:, shown].T
+        below.pcolormesh(edges, np.arange(len(shown) + 1), states, cmap=colors, vmin=-0.5, vmax=3.5)
+        below.hlines(np.arange(1, len(shown)), edges[0], edges[-1], color="white", linewidth=1.5)
+        below.set_yticks(np.arange(len(shown)) + 0.5, names, fontstyle="italic")
+        below.tick_params(axis="y", length=0)
+        below.set(xscale="log", xlabel="Tokens heard", ylim=(len(shown), 0))
+        below.spines["left"].set_visible(False)
+        below.set_title("Single forms, commonest first")
+    keys = [Patch(color=color, label=name.capitalize()) for name, color in _STATE_COLORS.items()]
+    drawn[0].legend(handles=[*keys[1:], keys[0]], loc="center right")
+    return lettered(drawn)
+
+
+def _spread_ranks(total: int, count: int) -> list[int]:
+    """`count` of the ranks below `total`: all the first, then ever fewer."""
+    ranks: list[int] = []
+    for rank in np.geomspace(1, total, min(total, count)) - 1:
+        ranks.append(max(round(rank), ranks[-1] + 1 if ranks else 0))
+    return ranks
