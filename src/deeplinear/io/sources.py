@@ -79,9 +79,13 @@ def with_edges_read(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
     """A generator's arguments, with the path of a graph's `edges` replaced by what it holds."""
     if not isinstance(arguments.get("edges"), str | os.PathLike):
         return arguments
+    from deeplinear.io.formats.opening import without_reading_advice
     from deeplinear.io.tables.graphs import read_edges
 
-    return {**arguments, "edges": read_edges(arguments["edges"])}
+    try:
+        return {**arguments, "edges": read_edges(arguments["edges"])}
+    except InputError as error:
+        raise InputError(without_reading_advice(str(error))) from None
 
 
 def file_options(tall: bool) -> dict[str, Any]:

@@ -124,3 +124,16 @@ def test_leuven_with_its_frequencies(published, cli):
     assert cli("modes", table, *joins, *weight, "--json").json()["lambda"] == pytest.approx(
         expected
     )
+
+
+def test_labels_that_look_the_same_are_one_and_near_ones_are_noted():
+    table = pd.read_csv("wide.csv")
+    for kinds, count in ((["bête", "be\u0302te", "x1"], 2), (["Beast", "beast.", "x1"], 3)):
+        labels = table[["animal"]].assign(kind=kinds)
+        for data in (
+            dl.read_table(table, join=labels, categories="kind"),
+            dl.read_table(table.merge(labels), categories="kind"),
+            dl.read_table(labels.assign(feature="f"), item="animal", **LONG, categories="kind"),
+        ):
+            assert len(set(data.categories["kind"])) == count
+            assert ("kept apart" in " ".join(data.notes)) == (count == 3)

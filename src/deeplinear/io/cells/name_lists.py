@@ -2,10 +2,12 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from deeplinear.core.matching import first_few, folded
 from deeplinear.errors import InputError
 from deeplinear.io.formats.decoding import decode
 from deeplinear.io.formats.opening import read_bytes, without_reading_advice
@@ -49,6 +51,31 @@ def _names_in_file(path: Path, notes: list[str]) -> list[str]:
         notes.append(f"The numbers before the names in {path.name} were left out.")
         return [match[2] for match in numbered]
     return lines
+
+
+def appearance(name: str) -> str:
+    """The same text for names that look the same, such as é in its two forms."""
+    return unicodedata.normalize("NFC", name).replace("\u00a0", " ")
+
+
+def as_labels(texts: Iterable[str], heading: str, notes: list[str]) -> tuple[str, ...]:
+    """A column of labels with one spelling for those that look the same, and a note on slips."""
+    spellings: dict[str, str] = {}
+    labels = tuple(spellings.setdefault(appearance(text), text) for text in texts)
+    notes += note_near_repeats(list(spellings.values()), heading)
+    return labels
+
+
+def note_near_repeats(names: Sequence[str], heading: str) -> list[str]:
+    """A note if some of a column's distinct names may be one name, typed in two ways."""
+    keys = [folded(name).rstrip(".") for name in names]
+    if not (clashes := repeated(keys)):
+        return []
+    alike = [name for name, key in zip(names, keys, strict=True) if key == clashes[0]]
+    return [
+        f"Names in {heading!r} that differ only in case, spacing or a full stop were kept apart, "
+        f"such as {first_few(alike)}."
+    ]
 
 
 def repeated(names: Sequence[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """The one reader behind every command: any file as a header and rows of text."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from deeplinear.core.matching import first_few
 from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.io.cells.columns import Column, ColumnFinder, Selection
 from deeplinear.io.cells.layout import lay_out
+from deeplinear.io.cells.name_lists import appearance, as_labels
 from deeplinear.io.cells.numerals import WORD
 from deeplinear.io.cells.values import CellError, parse_block
 from deeplinear.io.formats.grid import Grid
@@ -103,12 +103,16 @@ class Cells:
         # Cells that look the same are one name: a stored 7 and a typed 7, or é in its two forms.
         seen: dict[str, int] = {}
         texts = self.grid.pool.all_texts(distinct)
-        looks = (unicodedata.normalize("NFC", text).replace("\u00a0", " ") for text in texts)
-        numbers = np.array([seen.setdefault(look, len(seen)) for look in looks])
+        numbers = np.array([seen.setdefault(appearance(text), len(seen)) for text in texts])
         spellings = np.unique(numbers, return_index=True)[1].tolist()
         places = np.zeros(len(first), dtype=np.int64)
         places[distinct] = numbers
         return places[codes], tuple(texts[place] for place in spellings)
+
+    def categories(self, columns: Sequence[int], notes: list[str]) -> dict[str, tuple[str, ...]]:
+        """Columns of labels, by their headings."""
+        headed = {self.header[column]: self.column(column) for column in columns}
+        return {heading: as_labels(texts, heading, notes) for heading, texts in headed.items()}
 
     def only(self, rows: Bools) -> "Cells":
         """The same table with only the marked rows."""
@@ -194,14 +198,14 @@ def read_cells(
     na: str | float | Sequence[str | float] | None = None,
     transpose: bool = False,
 ) -> Cells:
-    """Read a text file, workbook, Parquet, .mat or .npz file, or a DataFrame.
+    """Read a text file, a workbook, a file of another program, or a DataFrame.
 
     Whatever is left as None is worked out from the contents.
 
     Args:
         source: A path or a pandas DataFrame.
         sheet: A sheet's name, or its position from 0.
-        variable: The matrix in a .mat or .npz file, or "INPUTS,TARGETS".
+        variable: The table in a file that holds several, or "INPUTS,TARGETS".
         encoding: The text's encoding, such as "cp1252".
         delimiter: One character, or "comma", "semicolon", "tab" or "space".
         decimal: "." or ",": which of them is the decimal mark in a number such as 1,234.

@@ -28,6 +28,9 @@ def read_edges(source: Any, *, header: bool | None = None, **options: Any) -> li
         header: Whether the first row names the columns. By default it does if its third cell is
             text, or if it reads from/to, source/target, parent/child, node1/node2 or item1/item2.
         **options: `sheet`, `encoding`, `delimiter`, `decimal` and `skip`, as in `read_table`.
+
+    Returns:
+        A pair of names for each edge, with its number if it has one.
     """
     guess = header is None and not hasattr(source, "iloc")
     cells = read_cells(source, header=False if guess else header, **options)

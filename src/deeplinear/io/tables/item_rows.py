@@ -1,6 +1,6 @@
 """Make a dataset of a table with a row for each item."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -14,7 +14,13 @@ from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.layout import is_summary
-from deeplinear.io.cells.name_lists import NameList, read_names, repeated, told_apart
+from deeplinear.io.cells.name_lists import (
+    NameList,
+    note_near_repeats,
+    read_names,
+    repeated,
+    told_apart,
+)
 from deeplinear.io.cells.numerals import MARK
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.formats.grid import SMALLER
@@ -44,7 +50,7 @@ class Rows:
     inputs: Floats | None
     names: Sequence[str] | None
     weights: Floats | None
-    categories: dict[str, Sequence[str]]
+    categories: Mapping[str, Sequence[str]]
     fills: list[MeanFill]
 
 
@@ -165,7 +171,7 @@ def wide_dataset(
         inputs,
         names,
         None if parts.weight is None else weighting.read(cells, parts.weight),
-        {cells.header[column]: cells.column(column) for column in parts.categories},
+        cells.categories(parts.categories, notes),
         fills,
     )
     if repeats != "keep":
@@ -251,6 +257,7 @@ def _read_inputs(
         places, levels = cells.levels(column)
         require_memory(3.0 * len(cells) * len(levels), f"One-hot {heading!r}", "Check `inputs`.")
         pieces.append(places[:, None] == np.arange(len(levels)))
+        notes += note_near_repeats(levels, heading)
         blocks[heading] = slice(len(names), len(names) + len(levels))
         names += [f"{heading}={level}" for level in levels]
         notes.append(f"{heading!r} became {len(levels):,} inputs, one for each of its values.")

@@ -11,7 +11,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.matching import Names, first_few
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import ColumnFinder
-from deeplinear.io.cells.name_lists import told_apart
+from deeplinear.io.cells.name_lists import as_labels, told_apart
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.tables.gaps import MeanFill, fill_missing
 from deeplinear.io.tables.joining import Joined, Stack, read_stacks
@@ -111,7 +111,8 @@ class JoinedColumns:
     def categories(self) -> dict[str, Names]:
         """Each joined column of labels. An item that the file lacks has a blank."""
         return {
-            column: joined.labels(column) for joined, column in self.parts.get("categories", ())
+            column: as_labels(joined.labels(column), column, self.notes)
+            for joined, column in self.parts.get("categories", ())
         }
 
     def added_to(self, data: Dataset, weighting: Weighting, fills: list[MeanFill]) -> Dataset:
@@ -127,13 +128,13 @@ class JoinedColumns:
                 inputs.append(self._numbers(joined, column, "inputs", len(ins), fills))
                 ins.append(column)
                 continue
-            labels = np.array(joined.labels(column))
+            labels = np.array(as_labels(joined.labels(column), column, self.notes))
             self._require_values(joined, column, np.where(labels == "", np.nan, 0.0))
             levels = [level for level in dict.fromkeys(labels.tolist()) if level]
             inputs.append(labels[:, None] == np.array(levels))
             blocks[column] = slice(len(ins), len(ins) + len(levels))
             ins += [f"{column}={level}" for level in levels]
-        weights = self.weights(weighting)
+        weights, categories = self.weights(weighting), self.categories()
         return Dataset(
             np.hstack(inputs) if inputs else None,
             np.hstack(targets),
@@ -142,7 +143,7 @@ class JoinedColumns:
             output_names=told_apart(outputs),
             weights=data.weights if weights is None else weights,
             input_blocks=blocks,
-            categories={**data.categories, **self.categories()},
+            categories={**data.categories, **categories},
             name=data.name,
             notes=[*data.notes, *self.notes],
             info=data.info,

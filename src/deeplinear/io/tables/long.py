@@ -1,6 +1,5 @@
 """Read a table with a row for each pair of an item and a feature."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +9,12 @@ import numpy as np
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Names
-from deeplinear.core.matching import first_few, folded
+from deeplinear.core.matching import first_few
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.headers import heads_items
+from deeplinear.io.cells.name_lists import note_near_repeats
 from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.tables.gaps import (
     MeanFill,
@@ -149,6 +149,7 @@ def read_long(
         weights = _of_each_item(cells, weight, weighting.read(cells, weight), rows, first)
     for column in labels:
         places, names = cells.levels(column)
+        notes += note_near_repeats(names, cells.header[column])
         places = _of_each_item(cells, column, places, rows, first)
         levels[cells.header[column]] = tuple(names[place] for place in places)
     levels |= joined.categories()
@@ -176,14 +177,7 @@ def _read_name_column(cells: Cells, column: int, notes: list[str]) -> tuple[Ints
             f"{cells.where(row, column)}, is blank. Each row of a long table needs its item and "
             "its feature: fill the cell, or delete the row."
         )
-    keys = [folded(name).rstrip(".") for name in names]
-    if len(set(keys)) < len(keys):
-        clash = Counter(keys).most_common(1)[0][0]
-        alike = [name for name, key in zip(names, keys, strict=True) if key == clash]
-        notes.append(
-            f"Names in {cells.header[column]!r} that differ only in case, spacing or a full "
-            f"stop were kept apart, such as {first_few(alike)}."
-        )
+    notes += note_near_repeats(names, cells.header[column])
     return places, names
 
 

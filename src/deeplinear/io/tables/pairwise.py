@@ -11,7 +11,7 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.matching import Names, first_few, folded, match_names
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError
-from deeplinear.io.cells.name_lists import repeated
+from deeplinear.io.cells.name_lists import appearance, note_near_repeats, repeated
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.tables.roles import share_of_names_in_common, text_columns
 
@@ -94,13 +94,16 @@ def _listed_pairs(cells: Cells, first: int, second: int, value: int, notes: list
         # pandas heads a stacked matrix ",,0", which passes for a row.
         cells = cells.only(np.arange(len(cells)) > 0)
     places: dict[str, int] = {}
+    spellings: dict[str, str] = {}
     ends: list[Ints] = []
     for column in (first, second):
         rows, names = cells.levels(column)
         if "" in names:
             row = int(np.argmax(rows == names.index("")))
             raise InputError(f"{cells.where(row, column)}, is blank. Name both items of a pair.")
+        names = tuple(spellings.setdefault(appearance(name), name) for name in names)
         ends.append(np.array([places.setdefault(name, len(places)) for name in names])[rows])
+    notes += note_near_repeats(list(places), cells.header[first])
     count = len(places)
     require_memory(8.0 * count**2, f"All pairs of {count:,} items", "Use fewer items.")
     values = cells.block([value])[:, 0]

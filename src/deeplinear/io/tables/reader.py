@@ -255,13 +255,14 @@ def _of_pairs(
     names: Sequence[str] | None = pairs.names
     if item_names is not None:
         names = read_names(item_names, len(pairs.values), "item_names", "items", notes)
+    categories = cells.categories(labels, notes)
     data = similarity_dataset(pairs.values, names, kind, missing, cells.source, notes)
     return Dataset(
         targets=data.targets,
         item_names=data.item_names,
         output_names=data.output_names,
         weights=weighting.read(cells, weight[0]) if weight else None,
-        categories={cells.header[column]: cells.column(column) for column in labels},
+        categories=categories,
         name=cells.name,
         notes=data.notes,
         info=data.info,
