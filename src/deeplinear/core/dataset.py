@@ -311,17 +311,27 @@ class Dataset(Displayed):
         return self.frame.leave(self.moments.cross)
 
     @cached_property
-    def spectrum(self) -> Spectrum:
-        """The modes."""
+    def modes_if_any(self) -> Spectrum:
+        """`spectrum`, but empty where Σyx is zero, as it is for XOR."""
         if self.contents.spectrum is not None:
             return self.contents.spectrum
-        spectrum = decompose(self.moments, self.output_names)
-        if not len(spectrum) and self.contents.origin is None:
+        return decompose(self.moments, self.output_names)
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        """The modes."""
+        if not len(self.modes_if_any) and self.contents.origin is None:
             raise InputError(
-                "The targets have no linear relation to the inputs (Σyx is zero), so a linear "
-                "network has nothing to learn. Check the columns, or leave out centring."
+                "The targets have no linear relation to the inputs (Σyx is zero), so there are no "
+                "modes, and a linear network has nothing to learn. Check the columns, or leave out "
+                "centring. For a nonlinear network, use `activation='relu'`."
             )
-        return spectrum
+        return self.modes_if_any
+
+    @property
+    def has_modes(self) -> bool:
+        """Whether a linear network has anything to learn."""
+        return len(self.modes_if_any) > 0
 
     def project(self, directions: Floats) -> Floats:
         """`inputs @ directions`, without writing out one-hot inputs."""

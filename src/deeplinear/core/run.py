@@ -128,7 +128,7 @@ class Run(Displayed, ABC):
     def history(self) -> tuple[Floats, Floats]:
         """`strengths` and `loss` as plain arrays."""
         count = len(self.epochs)
-        modes = len(self.data.origin.spectrum)
+        modes = len(self.data.origin.modes_if_any)
         require_memory(3 * count * modes, f"Recording {count:,} epochs", "Record fewer.")
         strengths, losses = self._measure_records()
         return frozen(strengths), frozen(losses)
@@ -181,7 +181,7 @@ class Run(Displayed, ABC):
     def _measure(self, epoch: int) -> tuple[Floats, float]:
         data, origin = self.data, self.data.origin
         outputs = self.outputs(epoch)
-        modes, frame = origin.spectrum, origin.frame
+        modes, frame = origin.modes_if_any, origin.frame
         cross = origin.with_targets(outputs).moments.cross
         right = (frame.enter(modes.input_vectors.T) / frame.variances).T
         strengths = modes.strengths(modes.output_vectors.T @ cross, right)

@@ -189,7 +189,7 @@ def make_schedule(
 
 def default_records(data: Dataset, epochs: int, rate: float) -> int | list[int]:
     """In a long run the strong modes rise early and fast, so it is recorded more often then."""
-    if epochs * rate * data.spectrum.singular_values[0] <= 60:
+    if not data.has_modes or epochs * rate * data.spectrum.singular_values[0] <= 60:
         return 101
     return list(np.rint(epochs * np.linspace(0, 1, 201) ** 2).astype(int).tolist())
 

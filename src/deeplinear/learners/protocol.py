@@ -84,7 +84,7 @@ class Learner(Protocol):
 
     def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
         """About how many numbers one of its runs holds, so that too long a chain is refused."""
-        return 1000.0 + len(schedule.records) * (2 * len(data.spectrum) + 40)
+        return 1000.0 + len(schedule.records) * (2 * len(data.modes_if_any) + 40)
 
 
 class _WithHooks(Learner):

@@ -3,20 +3,24 @@
 import numpy as np
 
 from deeplinear.core.best_map import end_strengths
-from deeplinear.core.run import Run
+from deeplinear.core.run import LinearRun, Run
 from deeplinear.learners.defaults import awaited_modes
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.modular import ModularRun
 from deeplinear.learners.rules import RuleRun
 
-_ENOUGH = 0.75
+# The share of a mode that counts as learned, and that of the targets' power which may be left.
+_ENOUGH, _MOST_LEFT = 0.75, 0.05
 
 
 def shortfall_notes(run: Run) -> list[str]:
-    """A caution if a simulated linear run ends well short of a mode that `learn` waits for.
+    """A caution if a simulated run ends well short of what `learn` waits for.
 
-    The default epochs come from formulas that are exact only for descent on aligned data.
+    The default epochs come from formulas that are exact only for descent on aligned data, or from
+    a pilot run with other starting weights.
     """
+    if not isinstance(run, LinearRun):
+        return _unfitted_notes(run)
     if isinstance(run, ModularRun):
         return [f"In a module: {note}" for part in run.parts for note in shortfall_notes(part)]
     data = run.data
@@ -36,3 +40,10 @@ def shortfall_notes(run: Run) -> list[str]:
         f"After the default {run.schedule.epochs:,} epochs, mode {first + 1} has only "
         f"{share:.0%} of its asymptote{more}. More `epochs` go further."
     ]
+
+
+def _unfitted_notes(run: Run) -> list[str]:
+    left = 2 * run.measured(None)[1] / run.data.target_power
+    if left <= _MOST_LEFT:
+        return []
+    return [f"This network ends with {left:.0%} of the targets' power unlearned."]

@@ -1,5 +1,6 @@
-"""A learner's outputs as a labelled table."""
+"""A learner's outputs as a labelled table, and how well they fit."""
 
+import numpy as np
 import pandas as pd
 
 from deeplinear.core.chain import Chain
@@ -27,3 +28,12 @@ def output_table(result: Run | Chain, epoch: int | None = None) -> pd.DataFrame:
     data.require_rows("A table of outputs")
     items = pd.Index(data.item_names, name="item")
     return pd.DataFrame(run.outputs(epoch), index=items, columns=list(data.output_names))
+
+
+def fit_table(result: Run | Chain) -> pd.DataFrame:
+    """Each `generation`'s final `loss`, and the share of the original targets `explained`."""
+    data, rows = result.data.origin, []
+    for generation, run in enumerate(Chain.of(result)):
+        left = data.weights @ np.sum((data.targets - run.outputs()) ** 2, axis=1)
+        rows.append((generation, run.measured(None)[1], 1 - left / data.target_power))
+    return pd.DataFrame(rows, columns=["generation", "loss", "explained"])

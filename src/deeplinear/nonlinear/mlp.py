@@ -11,6 +11,7 @@ from deeplinear.errors import InputError, positive_number
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.stability import require_stable
 from deeplinear.learners.protocol import require_descent
+from deeplinear.nonlinear.guide import guide_for
 from deeplinear.nonlinear.learner import Filled, NonlinearLearner
 from deeplinear.options.learners import Activation, DeclaredMLP
 
@@ -83,13 +84,14 @@ class MLP(DeclaredMLP, NonlinearLearner):
             if self.activation != "identity":
                 notes = ("At depth 1 there is no hidden layer, so the activation has no effect.",)
             return replace(self, **_shape(network)), notes
-        network, _ = replace(self.network, start=self.start or "random").prepare(data)
+        guide = guide_for(data.origin)
+        network, _ = replace(self.network, start=self.start or "random").prepare(guide)
         unsized = self.init_scale is None and self.pi0 is None
         if self.activation == "logistic" and self.depth > 2 and unsized and network.scales:
             # Each logistic layer passes on a quarter of the signal, and deep ones would stall.
             first, *later = network.scales
             scales = [first, *(4 * scale for scale in later)]
-            network, _ = replace(network, init_scale=scales, pi0=None).prepare(data)
+            network, _ = replace(network, init_scale=scales, pi0=None).prepare(guide)
         return replace(self, **_shape(network)), ()
 
     def fill_schedule(
@@ -109,7 +111,7 @@ class MLP(DeclaredMLP, NonlinearLearner):
     def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:
         from deeplinear.nonlinear.modules import Perceptron
 
-        layers = self.network.starting_weights(data.origin, rng)
+        layers = self.network.starting_weights(guide_for(data.origin), rng)
         biases = [np.zeros(len(layer)) for layer in layers] if self.bias else None
         return Perceptron(layers, biases, self.activation)
 

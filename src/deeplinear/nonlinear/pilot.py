@@ -10,6 +10,8 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.errors import DivergenceError, positive_number, whole_number
 from deeplinear.learners import defaults
+from deeplinear.learners.waiting import scale_advice
+from deeplinear.nonlinear.guide import guide_for
 
 if TYPE_CHECKING:
     from deeplinear.nonlinear.engine import Trainer
@@ -20,9 +22,10 @@ _PATIENCE = 20
 _LEFT = 0.01
 # A larger rise of the loss above its lowest, as a share of the starting loss, rejects the rate.
 _SMOOTH = 1e-3
-_SLOWER, _MOST_TRIES = 3, 12
+_SLOWER, _MOST_TRIES = 3, 30
 # Other seeds may need longer than the pilot's.
 _SPARE = 1.5
+_NEAR_ONE = (0.1, 10)
 
 
 def pilot_schedule(
@@ -47,13 +50,14 @@ def pilot_schedule(
         rate: The user's choice, or None.
     """
     depth, pi0 = linear
-    pi0 = min(pi0 or math.inf, defaults.default_pi0(data.spectrum, depth))
-    time, modes = defaults.development_time(data.spectrum, pi0, depth), None
-    if bottleneck:
+    guide = guide_for(data)
+    pi0 = min(pi0 or math.inf, defaults.default_pi0(guide.spectrum, depth))
+    time, modes = defaults.development_time(guide.spectrum, pi0, depth), None
+    if bottleneck and guide is data:
         time, modes = defaults.bottleneck_time(data.spectrum, pi0, depth)
-    goal = _goal(data, modes)
+    goal = _goal(guide, modes)
     tried = first = (
-        defaults.default_rate(data, depth) if rate is None else positive_number("rate", rate)
+        defaults.default_rate(guide, depth) if rate is None else positive_number("rate", rate)
     )
     # A cut in the rate lengthens the wait, but not without bound.
     most = math.ceil(_PATIENCE * time / first)
@@ -81,7 +85,7 @@ def pilot_schedule(
         notes.append(
             f"A pilot run gave up after {reached:,} epochs with {2 * loss / data.target_power:.2%} "
             "of the targets' power unlearned, so training stops there. Try more `epochs` or "
-            "`hidden` units, or a larger `init_scale`; or scale down targets that are far above 1."
+            f"`hidden` units, a larger `init_scale`, or `bias=True`. {_units_advice(data)}".strip()
         )
     elif modes is not None:
         notes.append(
@@ -93,12 +97,20 @@ def pilot_schedule(
             f"A pilot run fitted the data in {reached:,} epochs; the default is {_SPARE}× that."
         )
         reached = math.ceil(_SPARE * reached)
+        notes += defaults.unawaited_notes(guide)
     return reached, tried, notes
 
 
 def pilot_epochs(trainer: "Trainer", data: Dataset, guide: int, goal: float) -> int:
     """The epochs until the loss falls to `goal`; at most twenty times the `guide`."""
     return _train(trainer, data, _PATIENCE * guide, goal, strict=False)[0]
+
+
+def _units_advice(data: Dataset) -> str:
+    size = float(np.abs(data.targets).max())
+    if (advice := scale_advice(data)) or _NEAR_ONE[0] <= size <= _NEAR_ONE[1]:
+        return advice
+    return f"Saturating units suit targets near 1, and the largest is {size:.3g}: rescale them."
 
 
 def _goal(data: Dataset, modes: int | None) -> float:

@@ -106,7 +106,7 @@ def final_strengths(
     for drawn, look in layers(chain, theory):
         marker = "o" if len(chain) <= MOST_GENERATIONS and look is not OVER else ""
         marked: dict[str, Any] = look | {"marker": marker}
-        shares = np.array([run.final_strengths for run in _runs(drawn)]) / ends
+        shares = np.array([run.final_strengths for run in Chain.of(drawn)]) / ends
         for columns, color in _lines(chain):
             thin: dict[str, Any] = (
                 {"linewidth": 0.5, "zorder": 1, "marker": ""} if color == GREY else {}
@@ -163,6 +163,8 @@ def overview(
         >>> len(dl.plot.overview(chain))
         3
     """
+    if not result.data.origin.has_modes:
+        return [loss(result, ax=None if ax is None else ax[0])]
     count = 3 if isinstance(result, Chain) else 2
     heights = [1.5, 0.8, 1.1][:count]
     drawn = panels(ax, count, 1, (PAGE_WIDTH, 1.8 * sum(heights) + 0.3), height_ratios=heights)
@@ -173,10 +175,6 @@ def overview(
         final_strengths(result, theory=over, bands=bands, ax=drawn[2])
     drawn[0].set_title(f"{plain(result.data.name, 60)} ({result.method})")
     return drawn
-
-
-def _runs(result: Run | Chain) -> Sequence[Run]:
-    return result if isinstance(result, Chain) else [result]
 
 
 def _colored(result: Run | Chain) -> Iterator[tuple[slice, str]]:
@@ -196,7 +194,7 @@ def _mark_times(ax: Axes, result: Run | Chain, tolerance: float | None) -> None:
     if tolerance is None:
         tolerance = default_tolerance(data.spectrum, 5)
     tolerance = positive_number("tolerance", tolerance)
-    for generation, run in enumerate(_runs(result)[:MOST_GENERATIONS]):
+    for generation, run in enumerate(Chain.of(result)[:MOST_GENERATIONS]):
         modes = None if run.data.keeps_modes else data.spectrum
         taught = by_curve(data, end_strengths(run.data, modes))
         curves = by_curve(data, run.history[0])

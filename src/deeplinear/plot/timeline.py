@@ -30,6 +30,8 @@ def time_axis(ax: Axes, result: Run | Chain) -> None:
             line.set_marker("o")
     if isinstance(result, Run):
         ax.set(xlabel=f"Epoch (rate {schedule.rate:g})", xlim=(0, schedule.epochs))
+        if not result.data.origin.has_modes:
+            return
         first_stage = 1 / (schedule.rate * result.data.origin.spectrum.singular_values[0])
         if schedule.epochs > 100 * first_stage:
             ax.set_xscale("log")

@@ -12,7 +12,7 @@ from deeplinear.core.run import Run
 from deeplinear.language import catalogue
 from deeplinear.lexicon.decoding import decode
 from deeplinear.measures.stages import by_curve, end_strengths, first_generation
-from deeplinear.reporting.selection import runs_of, spread_generations
+from deeplinear.reporting.selection import spread_generations
 from deeplinear.semantics.ages import spread
 
 Chart = dict[str, Any]
@@ -23,7 +23,7 @@ _SIDE_BY_SIDE, _MOST_POINTS, _MOST_LEXICONS = 10, 300, 60
 
 def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Chart]:
     """Strengths, what survives, and the loss; with the closed form's `prediction` dashed."""
-    data, count = result.data.origin, len(runs_of(result))
+    data, count = result.data.origin, len(Chain.of(result))
     drawn = [result] if prediction is None else [result, prediction]
     labels = [f"mode {data.spectrum.label(curve)}" for curve in data.spectrum.curves]
     cut = ""
@@ -33,12 +33,9 @@ def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Ch
         cut = f" The strongest {shown_modes:,} of the {data.spectrum.rank:,} modes are drawn."
     tied = " A tied group is drawn as its mean." * (len(data.spectrum.curves) < len(data.spectrum))
     axis, positions = _time_axis(result)
-    span = "through training"
-    if count > 1:
-        span = "in each generation" if count <= _SIDE_BY_SIDE else "in the first ten generations"
 
     curves = [by_curve(data, _unrolled(one, 0)) for one in drawn]
-    caption = f"How strongly each mode is expressed {span}.{tied}{cut}"
+    caption = f"How strongly each mode is expressed {_span(result)}.{tied}{cut}"
     yield _chart("Mode strengths", caption, axis, "Strength", positions, curves, labels)
     if count > 1:
         shown = spread_generations(count, _MOST_POINTS)
@@ -50,14 +47,20 @@ def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Ch
         numbers = np.array(shown) + first_generation(result)
         across = {"label": "Generation", "whole": True}
         yield _chart("What survives", caption, across, "Share", numbers, shares, labels)
-    losses = [_unrolled(one, 1)[:, None] for one in drawn]
-    caption = f"Half the squared error per item on what the learner was taught, {span}."
-    yield _chart("Loss", caption, axis, "Loss", positions, losses, [""])
+    yield loss_chart(result, prediction)
+
+
+def loss_chart(result: Run | Chain, prediction: Run | Chain | None = None) -> Chart:
+    """The loss through training."""
+    losses = [_unrolled(one, 1)[:, None] for one in (result, prediction) if one is not None]
+    caption = f"Half the squared error per item on what the learner was taught, {_span(result)}."
+    axis, positions = _time_axis(result)
+    return _chart("Loss", caption, axis, "Loss", positions, losses, [""])
 
 
 def word_measures(result: Run | Chain) -> pd.DataFrame:
     """`generation` and the headline measures of the starting lexicon and of some generations."""
-    runs = runs_of(result)
+    runs = Chain.of(result)
     chosen = [one for one in catalogue.word_measures() if one.headline]
     shown = [0, *(n + 1 for n in spread_generations(len(runs), _MOST_LEXICONS))]
     needed = {*shown, *(n - 1 for n in shown[1:])}
@@ -108,15 +111,21 @@ def _chart(
     }
 
 
+def _span(result: Run | Chain) -> str:
+    if (count := len(Chain.of(result))) == 1:
+        return "through training"
+    return "in each generation" if count <= _SIDE_BY_SIDE else "in the first ten generations"
+
+
 def _records(result: Run | Chain) -> list[int]:
     return spread(range(len(result.schedule.records)), _MOST_POINTS)
 
 
 def _time_axis(result: Run | Chain) -> tuple[dict[str, Any], Floats]:
-    schedule, count = result.schedule, min(len(runs_of(result)), _SIDE_BY_SIDE)
+    schedule, count = result.schedule, min(len(Chain.of(result)), _SIDE_BY_SIDE)
     epochs = np.array(schedule.records, dtype=float)[_records(result)]
     if count == 1:
-        stages = schedule.time * result.data.origin.spectrum.singular_values[0]
+        stages = schedule.time * result.data.origin.modes_if_any.singular_values.max(initial=0)
         return {"label": "Epoch", "whole": True, "root": bool(stages > 100)}, epochs
     first = first_generation(result)
     starts = np.arange(first, first + count)[:, None]
@@ -127,7 +136,7 @@ def _time_axis(result: Run | Chain) -> tuple[dict[str, Any], Floats]:
 
 def _unrolled(result: Run | Chain, part: int) -> Floats:
     """Strengths or loss along one axis, with a gap after each generation of a chain."""
-    parts = [run.history[part][_records(result)] for run in runs_of(result)[:_SIDE_BY_SIDE]]
+    parts = [run.history[part][_records(result)] for run in Chain.of(result)[:_SIDE_BY_SIDE]]
     if len(parts) == 1:
         return parts[0]
     return np.concatenate([piece for values in parts for piece in (values, values[:1] * np.nan)])

@@ -14,7 +14,7 @@ from deeplinear.io.wording import counted
 from deeplinear.lexicon.codes import PositionCode
 from deeplinear.lexicon.decoding import coding_of, decode, has_words
 from deeplinear.measures.stages import first_generation
-from deeplinear.reporting.selection import LEADING_MODES, Block, runs_of, target_block
+from deeplinear.reporting.selection import LEADING_MODES, Block, target_block
 from deeplinear.reporting.slider_stops import Frames, collect
 from deeplinear.reporting.terms import packed, quantised
 from deeplinear.semantics.illusory import illusion_tolerance
@@ -31,7 +31,7 @@ _VISIBLE_CHANGE = 0.02
 
 def explorer(result: Run | Chain, all_epochs: bool) -> tuple[dict[str, Any], list[str]]:
     """The explorer's data, and sentences on how exact it is and what it leaves out."""
-    data, runs = result.data.origin, runs_of(result)
+    data, runs = result.data.origin, Chain.of(result)
     block = Block.largest(data)
     targets = target_block(data, block.rows, block.columns)
     tolerance = illusion_tolerance(Dataset(targets=targets), None)
@@ -64,6 +64,7 @@ def explorer(result: Run | Chain, all_epochs: bool) -> tuple[dict[str, Any], lis
         "colorLimit": float(f"{np.quantile(sizes, 0.98):.2g}"),
         "tolerance": tolerance,
         "silent": isinstance(runs[0], LinearRun) or runs[0].epochs[0] > 0,
+        "hasFeatures": data.has_features,
         "fitIsTruth": fit_is_truth(runs[0]),
         "decimals": min(decimals, 100),
         "error": error,
@@ -88,8 +89,8 @@ def _omissions(result: Run | Chain, frames: Frames, all_epochs: bool) -> list[st
             said.append(
                 f"The explorer holds the {count:,} most prominent of the {len(names):,} {noun}."
             )
-    if len(frames.generations) < len(runs_of(result)):
-        shown, count = len(frames.generations), len(runs_of(result))
+    if len(frames.generations) < len(Chain.of(result)):
+        shown, count = len(frames.generations), len(Chain.of(result))
         said.append(f"The slider stops at {shown:,} of the {count:,} generations.")
     bare = sum(len(generation["epochs"]) <= 2 for generation in frames.generations)
     if bare and len(result.schedule.records) > 2:

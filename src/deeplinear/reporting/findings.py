@@ -13,12 +13,17 @@ from deeplinear.io.wording import cell_text, counted
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.untrained import UNTRAINED_WORDS, is_untrained
 from deeplinear.measures.agreement import rerun
+from deeplinear.measures.outputs import fit_table
 from deeplinear.measures.stages import end_strengths
 from deeplinear.reporting.mode_tables import fate_terms
-from deeplinear.reporting.selection import replay_cost, runs_of
+from deeplinear.reporting.selection import replay_cost
 from deeplinear.semantics.illusory import illusions
 from deeplinear.semantics.inheritance import inherited_illusions
 
+NO_MODES = (
+    "The targets have no linear relation to the inputs, so there are no modes, and no stages or "
+    "fates to report."
+)
 _NAMED = 3
 # Modes whose half times are within this ratio are learned together.
 _TOGETHER = 1.05
@@ -67,6 +72,13 @@ def learning(result: Run | Chain, history: pd.DataFrame) -> Finding:
         if steps := [f"{_named(row)} at epoch {row.half_epoch:,.0f}" for row in later]:
             said.insert(1, f"Next: {', and '.join(steps)}.")
     return Finding("What is learned first", " ".join(said))
+
+
+def fit_without_modes(result: Run | Chain) -> Finding:
+    """How well a nonlinear learner fits data such as XOR."""
+    who = "The last learner" if isinstance(result, Chain) else "The learner"
+    share = max(fit_table(result)["explained"].iloc[-1], 0)
+    return Finding("What is learned", f"{who} fits {share:.1%} of the targets' power. {NO_MODES}")
 
 
 def loss_of_modes(chain: Chain, history: pd.DataFrame) -> Finding:
@@ -143,6 +155,8 @@ def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
 
 def false_beliefs(result: Run | Chain, found: pd.DataFrame | None) -> Iterator[Finding]:
     """The strongest illusion: of those `found` already, or if the table is quick to search."""
+    if not result.data.origin.has_features:
+        return
     table = _illusions(result) if found is None else found
     if table is None or table.empty:
         return
@@ -164,7 +178,7 @@ def word_change(result: Run | Chain, measures: pd.DataFrame) -> Finding:
     """How the words changed. `measures` is from `charts.word_measures`."""
     start, end = measures.iloc[0], measures.iloc[-1]
     scores = ["undefined" if np.isnan(r.structure) else f"{r.structure:.2f}" for r in (start, end)]
-    caution = f" {UNTRAINED_WORDS}" * is_untrained(runs_of(result)[0])
+    caution = f" {UNTRAINED_WORDS}" * is_untrained(Chain.of(result)[0])
     return Finding(
         "How the words change",
         f"The starting lexicon has {counted(int(start.distinct), 'distinct word')}, and generation "
@@ -174,7 +188,7 @@ def word_change(result: Run | Chain, measures: pd.DataFrame) -> Finding:
 
 
 def _illusions(result: Run | Chain) -> pd.DataFrame | None:
-    data, run = result.data.origin, runs_of(result)[0]
+    data, run = result.data.origin, Chain.of(result)[0]
     look = len(data.item_names) * len(data.output_names) * len(data.spectrum)
     if data.known_by != "rows" or not data.has_features or look > _LARGEST_LOOK:
         return None

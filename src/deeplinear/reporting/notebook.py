@@ -73,7 +73,7 @@ def _result(result: Run | Chain) -> dict[str, Any]:
         "summary": size_text(data),
         "settings": settings_text(result.settings),
         "image": _overview_image(result),
-        "table": history_table(mode_history(result), _ROWS),
+        "table": history_table(mode_history(result), _ROWS) if data.has_modes else None,
         "notes": result.notes,
     }
 
@@ -103,9 +103,11 @@ def _overview_image(result: Run | Chain) -> str:
     @styled
     def draw(file: io.BytesIO) -> None:
         heights = [2.0, 1.1, 1.5][: 3 if isinstance(result, Chain) else 2]
+        heights = heights if result.data.origin.has_modes else heights[:1]
         # A notebook would show a figure of pyplot's a second time.
         figure = Figure((PAGE_WIDTH, sum(heights) + 0.5), layout="constrained")
-        overview(result, ax=list(figure.subplots(len(heights), height_ratios=heights)))
+        axes = figure.subplots(len(heights), height_ratios=heights, squeeze=False)
+        overview(result, ax=list(axes.flat))
         figure.savefig(file, format="png", dpi=130)
 
     with warnings.catch_warnings():

@@ -81,8 +81,41 @@ def _page(
     tolerance: float | None,
     all_epochs: bool,
 ) -> str:
+    data, history = result.data.origin, None
+    if data.has_modes:
+        history = mode_history(result, tolerance, found.get("survival"))
+        said, figures = _about_modes(result, history, found)
+    else:
+        said, figures = [findings.fit_without_modes(result)], [charts.loss_chart(result)]
+    explorable = data.known_by == "rows" and data.has_modes
+    payload, limits = explorer(result, all_epochs) if explorable else (None, [])
+    who = "one learner"
+    if isinstance(result, Chain):
+        size = len(result.populations[0])
+        who = counted(len(result), "generation") + f" of {size:,} learners" * (size > 1)
+    used = None if history is None else history.attrs.get("tolerance")
+    return render(
+        "page.html",
+        title=f"{data.name}: {who}",
+        summary=size_text(data),
+        findings=said,
+        charts=figures,
+        modes=None if history is None else history_table(history),
+        explorer=payload,
+        limits=limits,
+        known_by=data.known_by,
+        settings=settings_text({**result.settings, "tolerance": used}),
+        notes=list(dict.fromkeys([*data.notes, *result.notes])),
+        by_command="command" in result.settings,
+        repeat=repeat_text(result, tolerance, all_epochs),
+    )
+
+
+def _about_modes(
+    result: Run | Chain, history: pd.DataFrame, found: Mapping[str, pd.DataFrame]
+) -> tuple[list[findings.Finding], list[charts.Chart]]:
+    """The findings and the figures. It adds the names of the modes' ends to `history`."""
     data = result.data.origin
-    history = mode_history(result, tolerance, found.get("survival"))
     named = found["modes"] if "modes" in found else modes(data, names=NAMES_AT_AN_END)
     history["contrast"] = contrasts(named, "items" if data.known_by == "rows" else "features")
     verdict, prediction = findings.closed_form(result)
@@ -95,23 +128,4 @@ def _page(
         figures = [*charts.word_charts(measures), *figures]
     else:
         said += findings.false_beliefs(result, found.get("illusions"))
-    payload, limits = explorer(result, all_epochs) if data.known_by == "rows" else (None, [])
-    who = "one learner"
-    if isinstance(result, Chain):
-        size = len(result.populations[0])
-        who = counted(len(result), "generation") + f" of {size:,} learners" * (size > 1)
-    return render(
-        "page.html",
-        title=f"{data.name}: {who}",
-        summary=size_text(data),
-        findings=[*said, verdict],
-        charts=figures,
-        modes=history_table(history),
-        explorer=payload,
-        limits=limits,
-        known_by=data.known_by,
-        settings=settings_text({**result.settings, "tolerance": history.attrs.get("tolerance")}),
-        notes=list(dict.fromkeys([*data.notes, *result.notes])),
-        by_command="command" in result.settings,
-        repeat=repeat_text(result, tolerance, all_epochs),
-    )
+    return [*said, verdict], figures

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.storage.recordings import RecordedOutputs, RecordedWeights
@@ -64,11 +63,6 @@ def target_block(data: Dataset, rows: Places, columns: Places) -> Floats:
         return block.of_map(*known.mapping)
     modes = data.spectrum
     return block.of_map(modes.output_vectors * modes.asymptotes, modes.input_vectors.T)
-
-
-def runs_of(result: Run | Chain) -> Sequence[Run]:
-    """A chain's generations, or the one run."""
-    return result if isinstance(result, Chain) else [result]
 
 
 def spread_generations(count: int, most: int) -> list[int]:

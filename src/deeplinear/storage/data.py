@@ -38,7 +38,7 @@ def encode_data(data: Dataset, pool: PoolWriter, with_modes: bool) -> dict[str, 
     if data.origin is not data and data.keeps_modes:
         entry["singular_values"] = pool.add(data.spectrum.singular_values)
     elif with_modes or known.spectrum is not None:
-        modes = data.spectrum
+        modes = data.modes_if_any
         entry["spectrum"] = {
             "singular_values": pool.add(modes.singular_values),
             "input_variances": pool.add(modes.input_variances),

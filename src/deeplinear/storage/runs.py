@@ -34,7 +34,7 @@ def save(result: Run | Chain, path: str | os.PathLike[str]) -> Path:
     """
     import h5netcdf
 
-    modes, pool = result.data.origin.spectrum, PoolWriter()
+    modes, pool = result.data.origin.modes_if_any, PoolWriter()
     manifest = np.frombuffer(json.dumps(to_plain(encode(result, pool))).encode(), np.uint8)
     numbers = pool.numbers()
     runs = list(Chain.of(result))

@@ -153,8 +153,7 @@ def _examined(
     else:
         runs, data = runs_of(subject), subject.data.origin
         if tolerance is None:
-            chain = subject if isinstance(subject, Chain) else Chain(((subject,),))
-            tolerance = survival(chain).attrs["tolerance"]
+            tolerance = survival(Chain.of(subject)).attrs["tolerance"]
     if inputs is None and (family_of(data) or "compositional" in data.input_blocks):
         inputs = "compositional"
     return Examiner(data, listed(inputs), listed(outputs), tolerance), runs

@@ -21,10 +21,10 @@ FAMILY_BLOCKS = ("compositional", "holistic")
 
 
 def runs_of(result: Run | Chain) -> Sequence[Run]:
-    """A chain's generations; a run is generation 0."""
+    """A chain's generations; a run is generation 0. Anything else is refused."""
     if not isinstance(result, Run | Chain):
         raise invalid("result", "a Run or a Chain", type(result).__name__)
-    return result if isinstance(result, Chain) else [result]
+    return Chain.of(result)
 
 
 def family_of(data: Dataset) -> Family | None:

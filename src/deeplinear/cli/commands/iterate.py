@@ -11,6 +11,7 @@ from deeplinear.cli.printing import results
 from deeplinear.cli.printing.console import cell_text, note, print_frame, print_json, say
 from deeplinear.cli.printing.illusions import report_illusions
 from deeplinear.cli.printing.systematicity import SystematicityOptions, report_systematicity
+from deeplinear.cli.printing.without_modes import report_fit
 from deeplinear.cli.printing.word_chain import WordOptions, iterate_lexicon
 from deeplinear.cli.printing.words import report_population
 from deeplinear.errors import InputError
@@ -54,6 +55,9 @@ def iterate(
         recipe = plan.applied_to(recipe, own_learner=False)
     chain = recipe.run_chain(data)
     note(chain.notes)
+    needs_modes = check or bands or tolerance or structure != SystematicityOptions()
+    if not data.has_modes and not needs_modes:
+        return report_fit(chain, output, "iterate", "language.csv")
     table = survival(chain, tolerance if plan is None else plan.tolerance)
     agreement, band = results.check_if_wanted(chain, check), planned_chain.find_bands(chain, bands)
     keys = {"survival": table, "tolerance": table.attrs["tolerance"]}

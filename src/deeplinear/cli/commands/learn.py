@@ -12,6 +12,7 @@ from deeplinear.cli.printing import results
 from deeplinear.cli.printing import semantics as sections
 from deeplinear.cli.printing.console import note, print_frame, print_json
 from deeplinear.cli.printing.systematicity import SystematicityOptions, report_systematicity
+from deeplinear.cli.printing.without_modes import report_fit
 from deeplinear.cli.printing.word_chain import WordOptions
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ def learn(
     run = cast("Run", recipe.run(taught))
     note(run.notes)
     agreement, band = results.check_if_wanted(run, check), planned_chain.find_bands(run, bands)
+    if not data.has_modes and structure == SystematicityOptions():
+        return report_fit(run, output, "learn", "outputs.csv")
     named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
     tables: dict[str, Any] = {"stages": stages(run), "typical": modes(data)[named]}
     extra: dict[str, Any] = {}

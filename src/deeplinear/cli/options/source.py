@@ -67,7 +67,7 @@ def describe(data: "Dataset") -> str:
         "items": data.item_count,
         "one-hot inputs" if data.one_hot else "inputs": data.input_count,
         "features" if data.has_features else "coordinates": data.output_count,
-        "modes": data.spectrum.rank,
+        "modes": data.modes_if_any.rank,
     }
     sizes = ", ".join(f"{cell_text(count)} {kind}" for kind, count in counts.items() if count)
     return f"{data.name}: {sizes}"

@@ -17,7 +17,7 @@ function itemHistory(store, choose) {
     const outputs = (frame) => store.itemOutputs(frame, item);
     const table = features.map((feature) => store.target(item, feature));
     // Nothing said of a meaning without a word can be false.
-    const judged = store.startingWords?.[item] !== null;
+    const judged = store.hasFeatures && store.startingWords?.[item] !== null;
     const history = generations.map(({ frames }) => outputs(frames.at(-1)));
     const truth = store.fitIsTruth ? outputs(generations[0].limit) : table;
     const untrained = store.silent ? null : outputs(generations[0].frames[0]);
@@ -70,6 +70,7 @@ function itemHistory(store, choose) {
   }
 
   function summary() {
+    if (!store.hasFeatures) return "These are coordinates that reproduce the items' similarities. They name no beliefs, so there are no illusions.";
     const count = ({ illusions }) => (illusions.length ? grouped(illusions.length) : "none");
     const source = store.startingWords ? "starting word" : "table";
     const passing = `▲ marks the peak of a passing illusion, an output that strays over ${store.text(tolerance, true)} from where it is heading, and away from the ${source} (${count(training)} at the slider's epochs).`;
