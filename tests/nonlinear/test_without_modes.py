@@ -19,6 +19,7 @@ def test_a_relu_network_learns_xor(cli, command, table):
     chain = ["--generations", 2] * (command == "iterate")
     result = cli(command, XOR, *RELU, "--out", "xor", "--records", 5, *chain)
     assert result.code == 0 and "no modes" in result.out, result.err
+    assert "unlearned" not in result.err
     said = pd.read_csv(f"xor/{table}.csv")["y"]
     np.testing.assert_allclose(said, [1, 1, -1, -1], atol=0.02)
     assert cli("report", "xor").code == 0
@@ -43,10 +44,10 @@ def test_a_trace_of_a_linear_relation_does_not_set_the_pace():
 
 def test_a_start_that_fails_where_the_pilots_did_not_says_so():
     data, learner = dl.read_table(XOR, inputs=["a", "b"]), dl.MLP(hidden=16, activation="relu")
-    runs = [dl.learn(data, learner, seed=seed, records=2) for seed in range(8)]
+    runs = [dl.learn(data, learner, seed=seed, records=2) for seed in (0, 18)]
     failed = [np.abs(run.outputs() - data.targets).max() > 0.5 for run in runs]
     assert ["power unlearned" in " ".join(run.notes) for run in runs] == failed
-    assert any(failed)
+    assert failed == [False, True]
 
 
 def test_units_that_cannot_fit_xor_say_so():

@@ -104,8 +104,11 @@ class NonlinearLearner(Declared, Learner, ABC):
             return epochs, rate, batch_size, ()
         if batch_size is not None:
             batch_size = whole_number("batch_size", batch_size)
-        model = self.starting_model(data, np.random.default_rng(0))
-        trainer = partial(self._trainer, model, data, batch_size, 0)
+
+        def trainer(step: float, seed: int) -> "Trainer":
+            model = self.starting_model(data, np.random.default_rng(seed))
+            return self._trainer(model, data, batch_size, 0, step)
+
         epochs, rate, notes = pilot_schedule(
             trainer, data, (self.depth, self.pi0), bottleneck, epochs, rate
         )

@@ -29,7 +29,7 @@ _NEAR_ONE = (0.1, 10)
 
 
 def pilot_schedule(
-    trainer: Callable[[float], "Trainer"],
+    trainer: Callable[[float, int], "Trainer"],
     data: Dataset,
     linear: tuple[int, float | None],
     bottleneck: bool,
@@ -42,7 +42,7 @@ def pilot_schedule(
     are those after which the network fits as well as the modes that the linear one would learn.
 
     Args:
-        trainer: Gives a fresh network, always the same, that trains at the given rate.
+        trainer: Gives a fresh network that trains at a rate, with starting weights from a seed.
         data: The first generation's data.
         linear: The depth and π0 of the linear network that guides the search.
         bottleneck: Whether to stop after about five modes.
@@ -66,7 +66,7 @@ def pilot_schedule(
             limit = most * min(attempt + 1, 3)
         else:
             limit, goal = whole_number("epochs", epochs), -math.inf
-        reached, steady, loss = _train(trainer(tried), data, limit, goal, rate is None)
+        reached, steady, loss = _train(trainer(tried, 0), data, limit, goal, rate is None)
         # If the user's rate diverges, the real run says so.
         if steady or rate is not None:
             break
@@ -81,6 +81,9 @@ def pilot_schedule(
         notes.append(f"The rate is {tried:g}: in a pilot run, larger ones made the loss rise.")
     if epochs is not None:
         return epochs, tried, notes
+    if loss > goal and guide is not data:
+        # With no linear part to lead them, the units of an unlucky start can miss an item.
+        reached, _, loss = _train(trainer(tried, 1), data, limit, goal, strict=False)
     if loss > goal:
         notes.append(
             f"A pilot run gave up after {reached:,} epochs with {2 * loss / data.target_power:.2%} "

@@ -155,8 +155,6 @@ def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
 
 def false_beliefs(result: Run | Chain, found: pd.DataFrame | None) -> Iterator[Finding]:
     """The strongest illusion: of those `found` already, or if the table is quick to search."""
-    if not result.data.origin.has_features:
-        return
     table = _illusions(result) if found is None else found
     if table is None or table.empty:
         return
