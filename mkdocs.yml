@@ -36,6 +36,7 @@ nav:
       - report.md
   - Iterated learning:
       - planning.md
+      - model-collapse.md
       - systematicity.md
       - learners.md
       - nonlinear.md

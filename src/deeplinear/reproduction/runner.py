@@ -15,7 +15,7 @@ from deeplinear.plot.style import save, styled
 from deeplinear.reproduction.claims import Claim, Findings, Study
 
 #: Modules of this package, each with a dictionary `STUDIES`.
-_COLLECTIONS = ("iterated", "nonlinear", "semantic", "languages")
+_COLLECTIONS = ("iterated", "beyond", "nonlinear", "semantic", "languages")
 _COLUMNS = ("study", "name", "expected", "measured", "holds", "verdict", "overstated")
 
 

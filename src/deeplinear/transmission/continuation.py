@@ -217,6 +217,9 @@ def _training(asked: Training, lesson: Dataset, layers: list[Floats], run: Run) 
     rate, epochs, plain = asked.rate, asked.epochs, run.settings.get("learner") == "linear"
     if rate is None:
         largest = float(np.linalg.norm(product(layers), 2))
+        if depth == 2:
+            # Imbalanced layers are stiffer than their map alone shows.
+            largest = sum(float(np.linalg.norm(layer, 2)) ** 2 for layer in layers) / 2
         limits = [default_rate(lesson, depth), 0.1 * theory.stable_rate(largest, variance, depth)]
         if not plain:
             limits.append(run.schedule.rate * run.data.frame.variances.max() / variance)

@@ -109,3 +109,32 @@ def test_the_command_line(cli, examples):
     refused = cli("learn", "toy", "--method", "riccati", "--init-scale", 0.3)
     assert refused.code == 2
     assert "--imbalance 0" in refused.err
+
+
+@pytest.mark.parametrize("imbalance", [0, 30])
+def test_start_from_a_saved_run(imbalance, tmp_path):
+    network = dl.Network(hidden=3, init_scale=0.3, imbalance=imbalance)
+    first = dl.learn(TOY, network, method="riccati", epochs=500, rate=0.01)
+    names = {"item_names": TOY.item_names, "output_names": TOY.output_names}
+    other = dl.Dataset(targets=TOY.targets[[2, 1, 0, 3]], **names)
+    earlier = dl.load(first.save(tmp_path / "first.nc"))
+    second = dl.learn(other, start_from=earlier, method="riccati", records=11)
+    np.testing.assert_allclose(second.mapping(0), first.mapping(), atol=1e-12)
+    np.testing.assert_allclose(second.loss, dl.rerun(second, "flow").loss, atol=1e-7)
+    np.testing.assert_allclose(second.mapping(), dl.rerun(second, "descent").mapping(), atol=0.05)
+
+
+def test_the_sweep_keys():
+    network = {"method": "riccati", "imbalance": [0, 1]}
+    bottleneck = {"epochs": 200, "rate": 0.1, "generations": 3}
+    grid = {"dataset": {"source": "toy"}, "network": network, "bottleneck": bottleneck}
+    table = dl.sweep(grid | {"channel": {"accumulate": [False, True]}}, workers=1)
+    last = table[table["generation"] == 2].set_index(["imbalance", "accumulate"])
+    direct = dl.iterate(
+        TOY,
+        dl.Network(imbalance=1, method="riccati"),
+        channel=dl.channels.Accumulate(),
+        **bottleneck,
+    )
+    assert last["loss"].nunique() == 4
+    assert last["loss"][1, True] == pytest.approx(float(direct.loss[-1, -1]))

@@ -1,0 +1,121 @@
+"""Replacing, mixing and accumulating data (Gerstgrasser and colleagues, 2024)."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from deeplinear import theory
+from deeplinear.arrays import Floats
+from deeplinear.channels import Accumulate, Mix, Noise, build_channel
+from deeplinear.core.dataset import Dataset
+from deeplinear.datasets import compositional
+from deeplinear.learners.linear.network import Network
+from deeplinear.plot.style import COLORS, PAGE_WIDTH, lettered, panels
+from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.iterated.example import aligned, fig2_chain
+from deeplinear.transmission.generations import iterate
+
+_MIX = 0.5
+_CHANNELS: dict[str, dict[str, Any]] = {
+    "replace": {},
+    "mix half": {"mix": _MIX},
+    "accumulate": {"accumulate": True},
+}
+_LONG, _SHORT = 150, 10
+# With this many outputs, chance moves an error by 0.3%.
+_ITEMS, _INPUTS, _OUTPUTS = 20, 4, 50_000
+_NOISE = 0.3
+
+
+def three_channels() -> Findings:
+    """What each channel does to a mode that is cut short, and to noise in the targets."""
+    data = compositional()
+    weakest = data.spectrum.singular_values[-1], data.spectrum.input_variances[-1]
+    formulas, trained = {}, {}
+    for name, options in _CHANNELS.items():
+        formulas[name] = theory.chain_strengths(_LONG, 10.0, *weakest, 1e-6, **options)
+        # Small steps, because a mode's last fall magnifies any difference in the rate.
+        chain = fig2_chain(
+            data, aligned(), generations=_LONG, epochs=10_000, rate=0.001, records=1,
+            channel=build_channel(**options),
+        )  # fmt: skip
+        trained[name] = chain.final_strengths[:, -1]
+    half = data.spectrum.asymptotes[-1] / 2
+    halved = [int(np.argmax(trained[name] < half)) for name in ("replace", "accumulate")]
+    laws = {name: theory.noise_growth(_SHORT, **options) for name, options in _CHANNELS.items()}
+    errors = _noisy_errors()
+    claims = [
+        Claim.close(
+            "Accumulating delays the loss of π3: first generation below half, replacing and "
+            "accumulating",
+            [6, 82],
+            halved,
+            1,
+        ),
+        Claim.close(
+            f"Only mixing prevents it: π3 in generation {_LONG - 1}, accumulating and mixing",
+            [formulas[name][-1] for name in ("accumulate", "mix half")],
+            [trained[name][-1] for name in ("accumulate", "mix half")],
+            0.005,
+        ),
+        *(
+            Claim.close(
+                f"Noise, {name}: the error is {law}; largest relative gap",
+                0,
+                np.abs(errors[name] / laws[name] - 1).max(),
+                0.01,
+            )
+            for name, law in zip(_CHANNELS, ("g + 1", "Σ(1 − m)^(2k)", "Σ1/k²"), strict=True)
+        ),
+    ]
+
+    def draw() -> list[Axes]:
+        left, right = drawn = panels(None, 1, 2, (PAGE_WIDTH, 2.7))
+        counts = np.arange(1, _LONG + 1)
+        dotted = np.unique(np.rint(np.geomspace(1, _LONG, 32)).astype(int))
+        for name, color in zip(_CHANNELS, (COLORS[1], COLORS[2], COLORS[0]), strict=True):
+            left.semilogx(counts, formulas[name], color=color)
+            left.plot(dotted, trained[name][dotted - 1], "o", color=color)
+            right.plot(counts[:_SHORT], laws[name], color=color, label=name)
+            right.plot(counts[:_SHORT], errors[name], "o", color=color)
+        right.plot([], [], color="black", linewidth=0.9, label="closed form")
+        right.plot([], [], "o", color="black", label="descent")
+        left.xaxis.set_major_formatter("{x:g}")
+        left.set(title="Learners that stop early", ylabel=r"Final strength of $\pi_3$")
+        right.set(title="Fully trained learners, noisy targets", ylim=(0, None))
+        right.set_ylabel(r"Error, in units of $\sigma^2 ND/P$")
+        for ax in drawn:
+            ax.set_xlabel("Generations run")
+        right.legend(loc="upper left")
+        return lettered(drawn)
+
+    return Findings(claims, draw)
+
+
+def _noisy_errors() -> dict[str, Floats]:
+    """Each generation's error against the true map, where every table has fresh noise."""
+    rng = np.random.default_rng(0)
+    scale = 1 / np.sqrt(_OUTPUTS)
+    inputs = rng.standard_normal((_ITEMS, _INPUTS))
+    truth = inputs @ rng.normal(0, scale, (_INPUTS, _OUTPUTS))
+    noise = Noise(_NOISE * scale)
+    noisy = Dataset(inputs, truth + rng.normal(0, noise.scale, truth.shape))
+    network = Network(hidden=_INPUTS, init_scale=1e-3 * scale, method="descent")
+    training: dict[str, Any] = {"epochs": 3000, "rate": 0.05, "records": 1}
+    chains = {
+        "replace": iterate(noisy, network, generations=_SHORT, channel=noise, **training),
+        # Mixing needs the true targets as the original, so noise first reaches generation 1.
+        "mix half": iterate(
+            Dataset(inputs, truth), network, generations=_SHORT + 1, channel=Mix(_MIX) >> noise,
+            **training,
+        )[1:],
+        "accumulate": iterate(
+            noisy, network, generations=_SHORT, channel=noise >> Accumulate(), **training
+        ),
+    }  # fmt: skip
+    unit = _NOISE**2 * _INPUTS
+    return {
+        name: np.array([np.sum((run.outputs() - truth) ** 2) / unit for run in runs])
+        for name, runs in chains.items()
+    }
