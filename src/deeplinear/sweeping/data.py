@@ -42,18 +42,20 @@ _TRANSFORMS = ("center", "whiten", "top")
 _FILE = ("sheet", "na", "encoding", "delimiter", "decimal", "header", "skip")
 _LISTS = {
     "columns", "drop", "inputs", "categories", "na", "item_names", "feature_names", "input_names",
-    "meaning", "chain", "by", "numeric",
+    "meaning", "chain", "by", "numeric", "join",
 }  # fmt: skip
 _PATHS = ("targets", "weight", "item_names", "feature_names", "input_names")
 _CHECKS: dict[str, Check] = {
     **dict.fromkeys(("center", "whiten", "transpose", "header", "classes"), flag),
     **dict.fromkeys(("top", "skip"), count),
-    **dict.fromkeys(("encoding", "delimiter", "decimal", "variable", "separator", "code"), text),
+    **dict.fromkeys(
+        ("encoding", "delimiter", "decimal", "variable", "separator", "code", "matrix"), text
+    ),
     **dict.fromkeys(("item", "feature", "value", "weight", "sheet"), name_or_place),
     **dict.fromkeys(("signal", "generation", "seen"), name_or_place),
     **dict.fromkeys(_LISTS - {"na"} | {"targets"}, one_or_list(name_or_place)),
-    **dict.fromkeys(("item_names", "feature_names", "input_names"), one_or_list(text)),
-    "holistic": number,
+    **dict.fromkeys(("item_names", "feature_names", "input_names", "join"), one_or_list(text)),
+    **dict.fromkeys(("holistic", "weight_power"), number),
 }
 
 
@@ -163,6 +165,9 @@ def read(source: Any, options: Mapping[str, Any], folder: Path) -> Dataset:
         key: located(value, folder) if key in _PATHS and _has_suffix(value) else value
         for key, value in options.items()
     }
+    if "join" in options:
+        files = options["join"] if isinstance(options["join"], list | tuple) else [options["join"]]
+        options["join"] = [located(file, folder) for file in files]
     if not {"meaning", "signal"} & set(options):
         return sources.read_data(located(source, folder), **options)
     if not {"meaning", "signal"} <= set(options):
