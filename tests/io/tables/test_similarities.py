@@ -9,7 +9,6 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import deeplinear as dl
-from deeplinear.io.formats.extras import _square_of_dist
 
 CASES = Path(__file__).parents[2] / "cases"
 NAMES = ["wug", "dax", "fep", "tiv", "zib"]
@@ -89,9 +88,22 @@ def test_without_names(tmp_path):
         assert_distances(data)
 
 
-def test_a_dist_of_r():
-    square = _square_of_dist(pdist(POINTS), {"Labels": np.array(NAMES)})
-    assert square.equals(DISTANCES)
+def test_a_dist_of_r(tmp_path):
+    pytest.importorskip("rdata")
+
+    def text(word):
+        return [262153, len(word), word]
+
+    def attribute(name, words):
+        return [1026, 1, *text(name), 16, len(words), *itertools.chain(*map(text, words))]
+
+    # R's serialisation as text: a header, then a vector of numbers with its attributes.
+    lines = ["A", 2, 262657, 131840, 782, 10, *pdist(POINTS)]
+    lines += [*attribute("Labels", NAMES), *attribute("class", ["dist"]), 254]
+    (tmp_path / "a.rds").write_text("".join(f"{line}\n" for line in lines))
+    data = dl.read_table(tmp_path / "a.rds", matrix="distance")
+    assert data.item_names == tuple(NAMES)
+    assert_distances(data)
 
 
 def test_files_of_rsatoolbox(tmp_path):
