@@ -102,7 +102,7 @@ def note_empty_items(names: Sequence[str], empty: Bools) -> list[str]:
     """A note on one-hot items whose targets are all 0."""
     if not empty.any():
         return []
-    listed = first_few([names[row] for row in np.flatnonzero(empty)])
+    listed = first_few([names[row] for row in np.flatnonzero(empty).tolist()])
     return [
         f"Every feature is 0 for {listed}. A network learns nothing of such an item, and its "
         "cosines and correlations with other items are undefined."

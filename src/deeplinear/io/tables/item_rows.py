@@ -189,7 +189,7 @@ def wide_dataset(
         notes.append(f"Repeated items were kept as rows of their own: {first_few(twice)}.")
     if rows.inputs is None and rows.targets.any():
         items = as_names(rows.names, len(rows.targets), "item_names", "item")
-        notes += note_empty_items(items, ~rows.targets.any(axis=1))
+        notes += note_empty_items(items, np.count_nonzero(rows.targets, axis=1) == 0)
     data = Dataset(
         rows.inputs,
         rows.targets,
