@@ -90,6 +90,9 @@ def replay_cost(run: Run) -> float:
     width = sum(settings.get("hidden") or [rank if settings.get("depth") != 1 else 1])
     if isinstance(run, LinearRun) and run.schedule.batch_size is None:
         step = width * rank**2
+        if not data.spectrum.aligned and (inputs := len(data.frame.variances)) > rank:
+            # As in a lexicon, the weights then move in many more directions than the modes.
+            step = width * min(inputs, 2 * width + rank) * min(len(data.output_names), width + rank)
     else:
         step = width * len(data.item_names) * (len(data.input_names) + len(data.output_names))
     return float(run.schedule.epochs * (step + 2000))
