@@ -44,7 +44,7 @@ _LISTS = {
     "columns", "drop", "inputs", "categories", "na", "item_names", "feature_names", "input_names",
     "meaning", "chain", "by", "numeric", "join",
 }  # fmt: skip
-_PATHS = ("targets", "weight", "item_names", "feature_names", "input_names")
+_PATHS = ("targets", "weight", "distances", "item_names", "feature_names", "input_names")
 _CHECKS: dict[str, Check] = {
     **dict.fromkeys(("center", "whiten", "transpose", "header", "classes"), flag),
     **dict.fromkeys(("top", "skip"), count),

@@ -1,6 +1,7 @@
 """Experiments as they are recorded: pairs, trials, lists of integers and a user's distances."""
 
 import io
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -171,6 +172,19 @@ def test_own_distances_are_saved_with_a_chain(tmp_path):
     language.iterate_words(lexicon, generations=1, records=1).save(tmp_path / "run.nc")
     table = language.measure(dl.load(tmp_path / "run.nc"), 0)
     assert table["structure"][0] == pytest.approx(language.structure(lexicon))
+
+
+def test_a_sweep_finds_the_distances_beside_its_file(tmp_path):
+    WORDS.to_csv(tmp_path / "words.csv", index=False)
+    DISTANCES.to_csv(tmp_path / "apart.csv")
+    (tmp_path / "grid.toml").write_text(
+        '[dataset]\nsource = "words.csv"\nmeaning = "shape,colour"\nsignal = "word"\n'
+        'distances = "apart.csv"\n[bottleneck]\ngenerations = 1\nepochs = 2000\n'
+    )
+    with ThreadPoolExecutor(1) as executor:
+        row = dl.sweep(tmp_path / "grid.toml", executor=executor).iloc[0]
+    lexicon = dl.read_lexicon(WORDS, **COLUMNS, distances=DISTANCES)
+    assert (row["transmission_error"], row["structure"]) == (0, language.structure(lexicon))
 
 
 @pytest.mark.parametrize(
