@@ -34,6 +34,9 @@ def scale_advice(data: Dataset) -> str:
 
 def training_advice(data: Dataset, schedule: Schedule, learners: int = 1) -> str:
     """What makes `learners` runs of this schedule long, and what would shorten them."""
+    if data.sparse:
+        # Measuring the columns would write them out, and the cures are for tables of features.
+        return ""
     each = f" for each of {learners:,} learners" * (learners > 1)
     said = [f"It needs {schedule.epochs:,} epochs{each}.", scale_advice(data)]
     if not said[1] and data.known_by == "rows":

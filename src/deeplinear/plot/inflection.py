@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from deeplinear.language.inflection.half_lives import LIEBERMAN_EXPONENT
@@ -73,6 +74,7 @@ def _name_some(ax: Axes, changed: "pd.DataFrame") -> None:
         ax.annotate(
             plain(row["form"], 16), (row["weight"], row["half_life"]), (4, -2),
             textcoords="offset points", fontsize=6, fontstyle="italic",
+            path_effects=[withStroke(linewidth=2.5, foreground="white")],
         )  # fmt: skip
 
 
@@ -91,9 +93,12 @@ def form_survival(result: "Inflection", *, ax: Axes | None = None) -> Axes:
     kept = np.vstack([np.ones(len(words)), 1 - result.changed.mean(axis=0)])
     weights, irregular = words["weight"].to_numpy(), result.regularity.exceptions
     if (regular := words["regular"].to_numpy()).any():
-        ax.plot(kept[:, regular].mean(axis=1), "--", color="black", label="Regular")
+        ax.plot(kept[:, regular].mean(axis=1), "--", color="black", label="Regular", zorder=3)
     if irregular.any():
-        cuts = np.quantile(weights[irregular], np.arange(1, _BANDS) / _BANDS, method="lower")
+        # The forms that change are shared out among all bands but the top one.
+        changing = weights[irregular & (kept[-1] < 1)]
+        shares = np.arange(1, _BANDS) / (_BANDS - 1)
+        cuts = np.quantile(changing, shares, method="lower") if len(changing) else []
         bands = np.searchsorted(cuts, weights)
         for color, band in zip(COLORS, np.unique(bands[irregular])[::-1], strict=False):
             rows = irregular & (bands == band)

@@ -8,6 +8,7 @@ import pytest
 import deeplinear as dl
 from deeplinear.core import sparse
 from deeplinear.language.inflection.development import Overregularisation
+from deeplinear.learners.waiting import training_advice
 
 SMALL = {"generations": 8, "chains": 3}
 
@@ -100,6 +101,11 @@ def test_learners_and_channels_keep_common_forms_and_stay_sparse(verbs, options,
     words = dl.inflect(verbs, **SMALL | options).words.set_index("stem")
     assert words.loc[["go", "look", "use"], "final_form"].tolist() == ["went", "looked", "used"]
     assert words.loc["beseech", "final_form"] == "beseeched"
+
+
+def test_the_warning_of_a_long_run_writes_nothing_out(result, monkeypatch):
+    monkeypatch.setattr(sparse, "require_memory", pytest.fail)
+    assert training_advice(result.data, result.recipes[0].schedule, 40) == ""
 
 
 def test_the_plain_network_and_noise_serve_too():
