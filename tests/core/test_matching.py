@@ -120,3 +120,10 @@ def test_a_mask_and_stated_values():
     run, facts = dl.learn(data), {"big dog": 1.0, "robin": 0.0}
     for project, stated in ((project_feature, facts), (project_item, {"swims": 1.0, "flies": 0.5})):
         assert project(run, pd.Series(stated)).equals(project(run, stated))
+
+
+def test_paradigms_go_by_their_stems_or_by_their_index():
+    table = pd.DataFrame({"stem": ["go", "walk"], "form": ["went", "walked"], "n": [40, 3]})
+    for weights in (table["n"].sort_values(), {"walk": 3, "go": 40}):
+        words = dl.Paradigms(table["stem"], table["form"][::-1], weights=weights)
+        assert ("".join(words.forms[0]), words.weights.tolist()) == ("went", [40, 3])

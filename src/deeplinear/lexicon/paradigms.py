@@ -8,6 +8,7 @@ import numpy as np
 from deeplinear.arrays import frozen
 from deeplinear.core.dataset import item_weights
 from deeplinear.core.labels import as_names
+from deeplinear.core.matching import by_name, labels_of
 from deeplinear.errors import InputError, invalid
 from deeplinear.lexicon.symbols import Word, join, split
 
@@ -56,6 +57,14 @@ class Paradigms:
         notes: Sequence[str] = (),
     ) -> None:
         count, meanings = len(stems), dict({} if meanings is None else meanings)
+        index = labels_of(stems)
+
+        def in_order(values: Any, parameter: str) -> Any:
+            names = tuple(map(str, stems))
+            return by_name(values, names, parameter, "stem", aliases=[index] if index else [])
+
+        forms, weights = in_order(forms, "forms"), in_order(weights, "weights")
+        meanings = {key: in_order(values, "meanings") for key, values in meanings.items()}
         if not count or len(forms) != count:
             raise InputError(
                 f"There are {count} stems and {len(forms)} forms. Give a form for each stem."
