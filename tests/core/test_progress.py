@@ -32,21 +32,21 @@ def work(clock, seconds, advice=""):
 
 def test_a_long_job_says_so_once_in_its_first_seconds(clock):
     work(clock, [0.25] * 2400, lambda: "Count less.")
-    assert clock.said == [(1.0, "Counting will take about 10 minutes. Count less.")]
+    assert clock.said == [(1.5, "Counting will take about 10 minutes. Count less.")]
 
 
-@pytest.mark.parametrize("seconds", [[0.25] * 100, [8] + [0.01] * 999, [0, 8] + [0.01] * 999])
+@pytest.mark.parametrize("seconds", [[0.25] * 100, [8] + [0.01] * 999, [2, 8] + [0.01] * 999])
 def test_a_short_job_is_silent_even_if_it_begins_by_compiling(clock, seconds):
     work(clock, seconds)
     assert not clock.said
 
 
-def test_short_parts_add_up_and_all_give_their_advice(clock):
+def test_short_parts_add_up_under_the_advice_of_the_whole(clock):
     with progress("The chain", 20, "Use fewer.") as advance:
         for _ in range(20):
             work(clock, [0.25] * 12, "Count less.")
             advance(1)
-    assert clock.said == [(1.0, "The chain will take about 60 seconds. Use fewer. Count less.")]
+    assert clock.said == [(1.5, "The chain will take about 60 seconds. Use fewer.")]
 
 
 def test_uneven_marks_count_by_their_distance(clock):
@@ -55,7 +55,7 @@ def test_uneven_marks_count_by_their_distance(clock):
         for mark in marks:
             work(clock, [0.25] * (mark - reached))
             reached = mark
-    assert clock.said == [(1.0, "Training will take about 7 minutes.")]
+    assert clock.said == [(1.5, "Training will take about 7 minutes.")]
 
 
 def test_a_worker_is_silent(clock):

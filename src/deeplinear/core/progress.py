@@ -1,12 +1,13 @@
 """Telling the user about long work: a warning that it will be long, and one progress bar.
 
 Every task times its first steps. If they show that the whole will take over half a minute, it says
-so on stderr, terminal or not, with the advice of all the tasks that are open. The bar is drawn
-only on a terminal.
+so on stderr, terminal or not, with the advice of the outermost task that has any. The bar is
+drawn only on a terminal.
 """
 
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -22,8 +23,8 @@ Advice = str | Callable[[], str]
 #: A job that will take more seconds than this says so.
 LONG_SECONDS = 30.0
 _PATIENCE_SECONDS = 1.0
-# The pace is taken over stretches of at least this many seconds.
-_STRETCH_SECONDS = 0.5
+# The pace is taken from the fastest of so many stretches, of at least so many seconds.
+_STRETCHES, _STRETCH_SECONDS = 3, 0.5
 
 
 def _print_note(text: str) -> None:
@@ -36,7 +37,7 @@ class _Enclosing:
     """`report` takes the finished share of the enclosing task's current step; None is silence."""
 
     report: Callable[[float], None] | None
-    advice: tuple[Advice, ...] = ()
+    advice: Advice = ""
 
 
 _enclosing: ContextVar[_Enclosing | None] = ContextVar("enclosing", default=None)
@@ -56,9 +57,9 @@ def announce_if_long(description: str, seconds: float, advice: Advice = "") -> N
     enclosing = _enclosing.get() or _Enclosing(lambda share: None)
     if seconds <= LONG_SECONDS or enclosing.report is None:
         return
-    sentences = [part() if callable(part) else part for part in (*enclosing.advice, advice)]
-    opening = f"{description} will take about {duration_text(seconds)}."
-    _announcer.get()(" ".join([opening, *dict.fromkeys(filter(None, sentences))]))
+    chosen = enclosing.advice or advice
+    cure = chosen() if callable(chosen) else chosen
+    _announcer.get()(f"{description} will take about {duration_text(seconds)}. {cure}".strip())
 
 
 def duration_text(seconds: float) -> str:
@@ -70,27 +71,29 @@ def duration_text(seconds: float) -> str:
 
 
 class _Estimate:
-    """Warns once, when the pace of two stretches in a row makes the job long.
+    """Warns once, when several stretches in a row are slow enough to make the job long.
 
-    One slow stretch is not enough: it may have been spent in compiling.
+    One or two are not enough: they may have been spent in importing and compiling.
     """
 
     def __init__(self, description: str) -> None:
         self._description = description
         self._started = self._since = time.monotonic()
-        self._share, self._was_slow, self._warned = 0.0, False, False
+        self._share, self._warned = 0.0, False
+        self._paces: deque[float] = deque(maxlen=_STRETCHES)
 
     def update(self, share: float) -> None:
         now = time.monotonic()
         if self._warned or share <= self._share or now - self._since < _STRETCH_SECONDS:
             return
-        left = (1 - share) * (now - self._since) / (share - self._share)
-        total = now - self._started + left
-        slow = total > LONG_SECONDS and left > LONG_SECONDS / 3
-        if slow and self._was_slow:
+        self._paces.append((now - self._since) / (share - self._share))
+        self._since, self._share = now, share
+        spent, left = now - self._started, (1 - share) * min(self._paces)
+        # A task of few, long steps cannot wait for all the stretches.
+        sure = len(self._paces) == _STRETCHES or spent > LONG_SECONDS / 2
+        if sure and spent + left > LONG_SECONDS and left > LONG_SECONDS / 3:
             self._warned = True
-            announce_if_long(self._description, total)
-        self._since, self._share, self._was_slow = now, share, slow
+            announce_if_long(self._description, spent + left)
 
 
 class _Bar:
@@ -145,7 +148,7 @@ def progress(
         done += units
         fill(0.0)
 
-    token = _enclosing.set(_Enclosing(outer.report and fill, (*outer.advice, advice)))
+    token = _enclosing.set(_Enclosing(outer.report and fill, outer.advice or advice))
     try:
         yield advance
     finally:

@@ -75,4 +75,4 @@ class Pace:
         """Enough for the last mode that can be learned in `most` epochs; more would add nothing."""
         values, variances = self.spectrum.singular_values, self.spectrum.input_variances
         epochs = learning_times(values, variances, self.pi0, self.depth) / rate
-        return math.ceil(epochs[epochs <= most].max(initial=_QUICK))
+        return math.ceil(float(epochs[epochs <= most].max(initial=_QUICK)))

@@ -4,6 +4,7 @@ import numpy as np
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
+from deeplinear.io.wording import counted
 
 # A column this many times the usual size takes a mode to itself, far above the others.
 _OUT_OF_SCALE = 20
@@ -38,7 +39,7 @@ def training_advice(data: Dataset, schedule: Schedule, learners: int = 1) -> str
         # Measuring the columns would write them out, and the cures are for tables of features.
         return ""
     each = f" for each of {learners:,} learners" * (learners > 1)
-    said = [f"It needs {schedule.epochs:,} epochs{each}.", scale_advice(data)]
+    said = [f"It needs {counted(schedule.epochs, 'epoch')}{each}.", scale_advice(data)]
     if not said[1] and data.known_by == "rows":
         taught = data.weights[data.weights > 0]
         if (spread := taught.max() / taught.min()) > _UNEVEN_WEIGHTS:

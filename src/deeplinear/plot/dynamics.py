@@ -219,7 +219,7 @@ def _lines(result: Run | Chain) -> Iterator[tuple[np.ndarray, str]]:
 
 
 def _tied_cut(curve: slice) -> str:
-    return f" ({_MOST_TIED_LINES} drawn)" * (curve.stop - curve.start > _MOST_TIED_LINES)
+    return f" ({_MOST_TIED_LINES} drawn)" if curve.stop - curve.start > _MOST_TIED_LINES else ""
 
 
 def _unrolled(result: Run | Chain, part: int) -> tuple[Floats, Floats]:
