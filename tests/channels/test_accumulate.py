@@ -56,6 +56,17 @@ def test_a_population_s_child_accumulates_its_own_ancestors():
         np.testing.assert_allclose(child.data.targets, (TOY.targets + sum(said)) / 3, atol=1e-12)
 
 
+def test_a_channel_of_one_s_own_may_come_first():
+    def rebuilt(parents, original, rng):
+        return dl.Dataset(original.inputs, parents[0].outputs())
+
+    own, plain = (
+        dl.iterate(MISALIGNED, generations=4, channel=[*first, Accumulate()], **SHORT)
+        for first in ([rebuilt], [])
+    )
+    np.testing.assert_allclose(own.final_strengths, plain.final_strengths, atol=1e-12)
+
+
 def test_no_history_passes_between_chains_or_reruns(tmp_path):
     channel = Noise(0.1) >> Accumulate()
     first, second = (dl.iterate(MISALIGNED, generations=4, channel=channel, **SHORT) for _ in "ab")

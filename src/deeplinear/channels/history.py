@@ -6,6 +6,8 @@ The history travels with each child's lesson, so no step holds any, and no two c
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.transforms import blend
@@ -42,7 +44,7 @@ class History:
 
     def extended(self, outputs: Dataset) -> "History":
         """This history with one more table."""
-        if outputs.contents.inputs is not self.mean.contents.inputs:
+        if not _same_items(outputs, self.mean):
             raise NotApplicableError(
                 "Accumulating needs outputs for all the original items, or the mean targets would "
                 "not stand for the grown table. Put Accumulate before any step that chooses items."
@@ -61,3 +63,9 @@ class History:
 
 class _Lesson(Dataset):
     history: History
+
+
+def _same_items(one: Dataset, other: Dataset) -> bool:
+    if one.contents.inputs is other.contents.inputs:
+        return True
+    return np.array_equal(one.weights, other.weights) and np.array_equal(one.inputs, other.inputs)

@@ -139,7 +139,8 @@ class Pipeline:
         history = None
         for step in self.steps[len(early) :]:
             if isinstance(step, Accumulate):
-                history = History.behind(parents, original).extended(lesson)
+                history = History.behind(parents, original)
+                history = history.extended(lesson.descended_from(original))
                 lesson = history.mean
             else:
                 lesson = step.apply(lesson, original, rng)

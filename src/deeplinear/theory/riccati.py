@@ -173,10 +173,10 @@ class RiccatiFlow:
         AᵀA for the stack A below, whose pivoted QR with sorted rows keeps every row accurate.
         """
         from scipy.linalg import qr
-        from scipy.special import exprel
 
         exponents = self.growth[:, None] * time
-        roots = np.sqrt(self.variance * time * exprel(-2 * np.abs(exponents)))
+        decays = np.maximum(2 * np.abs(exponents), 1e-300)
+        roots = np.sqrt(self.variance * time * (-np.expm1(-decays) / decays))
         grown = roots * np.exp(np.maximum(exponents, 0)) * state
         stack = np.vstack([grown, np.eye(state.shape[1])])
         order = np.argsort(-np.abs(stack).max(axis=1), kind="stable")

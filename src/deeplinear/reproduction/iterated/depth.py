@@ -59,7 +59,8 @@ def depth_is_needed() -> Findings:
         ),
         Claim.close(
             "The shallow chain ends with nothing: generations in which π1, π2, π3 are lost",
-            *ends,
+            ends[0],
+            ends[1],
             30,
         ),
         Claim.between(
