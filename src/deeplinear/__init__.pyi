@@ -42,6 +42,7 @@ from .learners.protocol import Learner as Learner
 from .learners.rules import RuleNetwork as RuleNetwork
 from .learners.sparse.online import OnlineNetwork as OnlineNetwork
 from .learners.sparse.ridge import Ridge as Ridge
+from .learners.speakers.speaker import Speaker as Speaker
 from .lexicon.paradigms import Paradigms as Paradigms
 from .measures.agreement import check as check
 from .measures.agreement import rerun as rerun
@@ -60,6 +61,7 @@ from .storage.runs import load as load
 from .storage.runs import save as save
 from .sweeping.runner import sweep as sweep
 from .transmission.bayesian import BayesianChain as BayesianChain
+from .transmission.communication import Group as Group
 from .transmission.generations import iterate as iterate
 from .transmission.generations import learn as learn
 from .transmission.population import Population as Population

@@ -4,13 +4,14 @@ from deeplinear.channels.building import build_channel
 from deeplinear.channels.consensus import population_agreement
 from deeplinear.channels.pipeline import Accumulate, Channel, Mix, Pipeline, Step, pool
 from deeplinear.channels.production import Decode, Mutate, Noise
-from deeplinear.channels.selection import Filter, Sample, Tokens
+from deeplinear.channels.selection import Filter, Listen, Sample, Tokens
 
 __all__ = [
     "Accumulate",
     "Channel",
     "Decode",
     "Filter",
+    "Listen",
     "Mix",
     "Mutate",
     "Noise",

@@ -12,7 +12,7 @@ from deeplinear.core.dataset import Dataset, item_weights
 from deeplinear.errors import InputError
 from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.lexicon.meanings import numbered
-from deeplinear.options.steps import DeclaredFilter, DeclaredSample, DeclaredTokens
+from deeplinear.options.steps import DeclaredFilter, DeclaredListen, DeclaredSample, DeclaredTokens
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,32 @@ class Filter(DeclaredFilter, Step):
     def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
         original.require_rows("The expressivity filter")
         rows = rng.permutation(np.flatnonzero(lesson.weights))
-        outputs = lesson.targets[rows]
-        if has_words(original):
-            signals = numbered(coding_of(original).code.decode(outputs))
-        else:
-            signals = numbered(map(tuple, nearest_values(outputs, original, 0.0, rng).tolist()))
-        return _only(lesson, rows[np.unique(signals, return_index=True)[1]])
+        return _only(lesson, first_distinct(rows, _signals(lesson, original, rng)))
+
+
+@dataclass(frozen=True)
+class Listen(DeclaredListen, Step):
+    """Teach only the meanings for which the parent is understood.
+
+    A listener who knows the parent's words hears each one, and picks at random among the meanings
+    that have it in a context. This is a graded pressure for expressivity, for any learner. If
+    nothing is understood, one meaning is taught all the same.
+
+    Args:
+        choices: The meanings in a context: the one that is meant, and others drawn at random.
+    """
+
+    applies_at_start: ClassVar[bool] = True
+
+    def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
+        original.require_rows("A listener")
+        rows = np.flatnonzero(lesson.weights)
+        signals, understood = _signals(lesson, original, rng)[rows], []
+        for place, row in enumerate(rows):
+            context = draw_context(place, len(rows), self.choices, rng)
+            if rng.random() * np.count_nonzero(signals[context] == signals[place]) < 1:
+                understood.append(row)
+        return _only(lesson, np.array(understood or [rng.choice(rows)]))
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +65,8 @@ class Sample(DeclaredSample, Step):
         by: "uniform"; "frequency", for chances in proportion to the data's weights; or a
             frequency for each of the original items. Weights count in training too, and a list
             given here does not.
+        distinct: Pass over an item whose word is in the lesson already, as Beckner, Pierrehumbert
+            and Hay (2017) did. Unlike `Filter`, this favours words that name many meanings.
     """
 
     applies_at_start: ClassVar[bool] = True
@@ -56,13 +78,17 @@ class Sample(DeclaredSample, Step):
 
     def __repr__(self) -> str:
         by = repr(self.by) if isinstance(self.by, str) else "[…]"
-        return f"Sample(taught={self.taught}{'' if self.by == 'uniform' else f', by={by}'})"
+        more = f", by={by}" * (self.by != "uniform") + ", distinct=True" * self.distinct
+        return f"Sample(taught={self.taught}{more})"
 
     def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
         original.require_rows("Sampling")
         chances = self._chances(lesson, original) * (lesson.weights > 0)
         rows = np.flatnonzero(chances)
-        if len(rows) > self.taught:
+        if self.distinct:
+            order = rng.choice(len(chances), len(rows), replace=False, p=chances / chances.sum())
+            rows = first_distinct(order, _signals(lesson, original, rng))[: self.taught]
+        elif len(rows) > self.taught:
             rows = rng.choice(len(chances), self.taught, replace=False, p=chances / chances.sum())
         return _only(lesson, rows)
 
@@ -97,6 +123,24 @@ class Tokens(DeclaredTokens, Step):
         original.require_rows("Drawing tokens")
         heard = rng.multinomial(self.count, lesson.weights)
         return lesson.with_weights(heard).annotated(tokens=self.count)
+
+
+def first_distinct(order: Ints, signals: Ints) -> Ints:
+    """The rows of `order`, in that order, without those whose signal has come before."""
+    return np.asarray(order[np.sort(np.unique(signals[order], return_index=True)[1])])
+
+
+def draw_context(meaning: int, count: int, choices: int | None, rng: np.random.Generator) -> Ints:
+    """`meaning` and others of the `count` meanings: `choices` in all, or every one for None."""
+    others = rng.permutation(np.delete(np.arange(count), meaning))
+    return np.append(meaning, others)[:choices]
+
+
+def _signals(lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Ints:
+    """A number for each row, which is the same for rows that decode alike."""
+    if has_words(original):
+        return numbered(coding_of(original).code.decode(lesson.targets))
+    return numbered(map(tuple, nearest_values(lesson.targets, original, 0.0, rng).tolist()))
 
 
 def _only(lesson: Dataset, rows: Ints) -> Dataset:

@@ -32,6 +32,7 @@ class Case:
     Attributes:
         parents: The lexicons that it was learned from: several in a population, none at the start.
         agreement: That of its population, if it has one.
+        success: The share of its speaker's words that were understood, in a group that talks.
     """
 
     lexicon: Lexicon
@@ -39,6 +40,7 @@ class Case:
     permutations: int | None = None
     seed: int = 0
     agreement: float | None = None
+    success: float | None = None
 
     @cached_property
     def mantel(self) -> Mantel:
@@ -199,6 +201,16 @@ _ROWS = (
         "Agreement",
         "How far the learners of a population say the same.",
         lambda case: case.agreement,
+    ),
+    WordMeasure(
+        "success",
+        "Communicative success",
+        "Success",
+        "The share of a speaker's words that the listener understood.",
+        lambda case: case.success,
+        decimals=2,
+        from_zero=True,
+        headline=True,
     ),
     WordMeasure(
         "raw_error",

@@ -17,6 +17,7 @@ from deeplinear.errors import invalid
 from deeplinear.learners.defaults import default_pi0, round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, prepare, with_hooks
+from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.options.chains import Training
@@ -71,6 +72,8 @@ def iterate_words(
 def with_word_defaults(recipe: Recipe, data: Dataset) -> Recipe:
     """`recipe` with the rate and epochs that suit the lexicon `data`, where it leaves them open."""
     learner, schedule, notes = recipe.learner, recipe.schedule, recipe.notes
+    if isinstance(learner, Speaker):
+        return recipe
     epochs, rate = schedule.epochs, schedule.rate or word_rate(data, learner)
     if epochs is None:
         sampled = [step.taught for step in recipe.channel.steps if isinstance(step, Sample)]

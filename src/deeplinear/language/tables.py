@@ -93,9 +93,9 @@ def measure(
     Returns:
         The chain's and generation's labels; the counts `answered`, `missing` and `distinct`;
         `structure`, `mantel_z`, `mantel_p`, `topsim`, `posdis`, `bosdis`, `transmission_error`,
-        `communicative_cost` and `rcr`; for a population, `agreement`; and `undefined`, which says
-        why any of them is NaN. `attrs` names the `chain_columns`, the `by_columns` among them and
-        the `generation_column`.
+        `communicative_cost` and `rcr`; for a population, `agreement`; for a `Group`, `success`;
+        and `undefined`, which says why any of them is NaN. `attrs` names the `chain_columns`, the
+        `by_columns` among them and the `generation_column`.
 
     Examples:
         >>> import deeplinear as dl
@@ -118,8 +118,11 @@ def measure(
     chosen, rows = word_measures(measures), []
     with progress("Measuring", len(experiment)) as advance:
         for labels, lexicon, parents in _entries(experiment, pooled=agreements is not None):
+            success = _success(source, labels)
+            # A group that talks learns from its first member alone.
+            parents = parents if success is None else parents[:1]
             agreement = None if agreements is None else agreements[int(labels["generation"])]
-            values = _row(Case(lexicon, parents, permutations, seed, agreement), chosen)
+            values = _row(Case(lexicon, parents, permutations, seed, agreement, success), chosen)
             if taken := labels.keys() & values.keys():
                 raise InputError(f"A measure is called {taken.pop()!r}. Rename that column.")
             rows.append(labels | values)
@@ -172,6 +175,15 @@ def _entries(experiment: Experiment, pooled: bool) -> Iterator[_Entry]:
             yield labels, lexicon, [chain[before] for chain in experiment.chains.values()]
         else:
             yield labels, lexicon, [] if parent is None else [parent]
+
+
+def _success(source: object, labels: dict[str, Label]) -> float | None:
+    """That of a member of a group that talks; None for anyone else."""
+    if not isinstance(source, Chain) or "success" not in source[0].description:
+        return None
+    if (generation := int(labels["generation"])) == 0:
+        return Undefined("nobody has talked yet")
+    return float(source.populations[generation - 1][int(labels["learner"])].description["success"])
 
 
 def _row(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from deeplinear.errors import InputError
 from deeplinear.learners.protocol import Learner, require_descent
-from deeplinear.options.learners import LEARNERS, DeclaredNetwork
+from deeplinear.options.learners import LEARNERS, DeclaredNetwork, DeclaredSpeaker
 from deeplinear.options.table import GROUPS, build, has_field, is_asked_for, keys_of
 
 
@@ -31,7 +31,7 @@ def learner_from(given: Mapping[str, Any], own: Learner | None = None) -> Learne
         return cast(Learner, build(learner, given, network=build(DeclaredNetwork, given)))
     name = learner.public_name.rpartition(".")[2]
     for key in set(named) - set(keys_of(learner)):
-        if key != "method":
+        if key != "method" or learner is DeclaredSpeaker:
             raise InputError(f"`{key}` has no effect on the {name}. Leave it out.")
         require_descent(f"The {name}", given[key])
     return cast(Learner, build(learner, given))

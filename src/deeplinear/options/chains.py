@@ -49,6 +49,27 @@ class DeclaredPopulation(Declared):
     ] = None
 
 
+@dataclass(frozen=True)
+class DeclaredGroup(DeclaredPopulation):
+    public_name = "Group"
+
+    size: Annotated[int, Option(key="population", least=1)] = 2
+    rounds: Annotated[
+        int,
+        Option("Pairs of speakers talk, and each names every meaning so often.", least=1, off=None),
+    ] = 2
+    choices: Annotated[
+        int | None,
+        Option("In talking, the meanings that a listener picks from; all if unset.", least=2),
+    ] = None
+    clarity: Annotated[
+        float, Option("In talking, γ: the wish to be understood; 2 if unset.", least=0, off=None)
+    ] = 2.0
+    closed: Annotated[bool, Option("The same speakers go on talking, with no new learners.")] = (
+        False
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class DeclaredRecipe(Declared):
     public_name = "Recipe"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from deeplinear.options.declaring import Declared, Option
+from deeplinear.options.declaring import UNRECORDED, Declared, Option
 
 Method = Literal["auto", "theory", "forecast", "descent", "flow", "riccati"]
 Start = Literal["random", "aligned"]
@@ -111,6 +111,21 @@ class DeclaredOnlineNetwork(Declared):
     ] = None
 
 
+@dataclass(frozen=True)
+class DeclaredSpeaker(Declared):
+    public_name = "Speaker"
+
+    file: Annotated[
+        str | None,
+        Option("Learn words as this fitted speaker does.", "speaker", metavar="SPEAKER.json"),
+    ] = field(default=None, kw_only=True, compare=False, repr=False, metadata=UNRECORDED)
+
+
 #: Learners other than the linear network. Giving an option of its own chooses one. It is built
 #: with the network's options too: as its field `network`, or else as fields of their names.
-LEARNERS: tuple[type[Declared], ...] = (DeclaredMLP, DeclaredRuleNetwork, DeclaredModular)
+LEARNERS: tuple[type[Declared], ...] = (
+    DeclaredMLP,
+    DeclaredRuleNetwork,
+    DeclaredModular,
+    DeclaredSpeaker,
+)

@@ -1,7 +1,7 @@
 """The steps that flags and sweeps offer. Each class here is a base of the step itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from deeplinear.options.declaring import Declared, Option
@@ -66,6 +66,16 @@ class DeclaredFilter(Declared):
 
 
 @dataclass(frozen=True)
+class DeclaredListen(Declared):
+    public_name = "channels.Listen"
+
+    choices: Annotated[
+        int,
+        Option("Teach only what a listener picks out among so many meanings.", "listener", least=2),
+    ]
+
+
+@dataclass(frozen=True)
 class DeclaredSample(Declared):
     public_name = "channels.Sample"
 
@@ -79,6 +89,9 @@ class DeclaredSample(Declared):
             kind=Literal["uniform", "frequency"] | Sequence[float],
         ),
     ] = "uniform"
+    distinct: Annotated[
+        bool, Option("In drawing them, pass over a word that is already taught.", "distinct_words")
+    ] = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -97,6 +110,7 @@ STEPS: tuple[type[Declared], ...] = (
     DeclaredMutate,
     DeclaredAccumulate,
     DeclaredMix,
+    DeclaredListen,
     DeclaredFilter,
     DeclaredSample,
     DeclaredTokens,

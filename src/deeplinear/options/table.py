@@ -9,7 +9,13 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from deeplinear.errors import InputError, unknown_name
-from deeplinear.options.chains import TIME, DeclaredPopulation, DeclaredRecipe, Training
+from deeplinear.options.chains import (
+    TIME,
+    DeclaredGroup,
+    DeclaredPopulation,
+    DeclaredRecipe,
+    Training,
+)
 from deeplinear.options.declaring import Declared, Option, options_of, required_fields
 from deeplinear.options.learners import LEARNERS, DeclaredNetwork
 from deeplinear.options.steps import ORDER, STEPS
@@ -30,7 +36,7 @@ def _as_key(option: Option) -> Option:
 GROUPS: dict[str, dict[str, Option]] = {
     "network": _by_key(DeclaredNetwork, *LEARNERS),
     "training": _by_key(Training) | {TIME.key: TIME},
-    "chain": _by_key(DeclaredRecipe, DeclaredPopulation),
+    "chain": _by_key(DeclaredRecipe, DeclaredGroup, DeclaredPopulation),
     "channel": _by_key(*STEPS) | {ORDER.key: ORDER},
 }
 OPTIONS = {key: option for group in GROUPS.values() for key, option in group.items()}

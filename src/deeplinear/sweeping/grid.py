@@ -13,7 +13,7 @@ from typing import Any
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError, invalid, unknown_name, whole_number
-from deeplinear.sweeping.data import DataKeys, data_keys
+from deeplinear.sweeping.data import DataKeys, data_keys, located
 from deeplinear.sweeping.grid_file import read_grid
 from deeplinear.sweeping.measuring import Measuring
 from deeplinear.sweeping.settings import KEYS, WORKED_OUT, require_consistent
@@ -142,7 +142,11 @@ def _section(name: str, given: Any, folder: Path) -> tuple[list[Point], list[str
         else:
             values = _values(keyed(table, f"[{name}]", KEYS[name], _HOMES), KEYS[name], ())
             require_consistent(values)
+            speakers = {path: _speaker(path, folder) for path in values.get("speaker", ()) if path}
             group = [Point(_set(settings), settings) for settings in _combinations(values)]
+            for point in group:
+                if "speaker" in point.settings:
+                    point.settings["speaker"] = speakers[point.settings["speaker"]]
         groups.append(group)
         axes |= dict.fromkeys(_varying([point.columns for point in group]))
     if len(groups) == 1:
@@ -153,6 +157,13 @@ def _section(name: str, given: Any, folder: Path) -> tuple[list[Point], list[str
         for group, label in zip(groups, labels, strict=True)
         for point in group
     ], [name, *axes]
+
+
+def _speaker(path: str, folder: Path) -> Any:
+    """The speaker itself, so that workers need no file, and a changed one makes new cells."""
+    from deeplinear.learners.speakers.speaker import Speaker
+
+    return dataclasses.replace(Speaker.load(located(path, folder)), file=None)
 
 
 def _dataset_points(table: Mapping[str, Any], folder: Path) -> list[Point]:

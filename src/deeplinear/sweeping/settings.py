@@ -79,6 +79,10 @@ def run_chain(data: Dataset, settings: Mapping[str, Any]) -> Chain:
     """The chain of one cell: what the command `iterate` gives for the same options."""
     options = {k: v.unpacked() if isinstance(v, Shipped) else v for k, v in settings.items()}
     steps, notes = [options.pop("step")] if "step" in options else [], []
+    if "speaker" in options:
+        for key in options.keys() & KEYS["network"].keys() - {"speaker"}:
+            raise InputError(f"`{key}` has no effect on the Speaker. Leave it out.")
+        options["learner"] = options.pop("speaker")
     if options.get("rule") == OPTIONS["rule"].off and options.pop("rule_strength", None):
         notes.append("`rule_strength` has no effect on backpropagation.")
     recipe = Recipe.from_options(words=has_words(data), steps=steps, records=1, **options)

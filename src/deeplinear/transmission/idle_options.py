@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Sample
 from deeplinear.core.run import Run
 
@@ -18,6 +19,12 @@ def idle_options(recipe: "Recipe", first: Run) -> Iterator[str]:
         for step in channel.steps:
             if not step.applies_at_start:
                 yield f"{step!r} has no effect, since one generation passes nothing on."
+    if not population.renewed:
+        for step in channel.steps:
+            if not step.applies_at_start and step != Decode():
+                yield f"{step!r} has no effect, since a closed group has only its first lesson."
+    if items and (getattr(population, "choices", None) or 0) >= items:
+        yield f"`choices` has no effect, since there are only {items:,} meanings."
     if recipe.same_start and recipe.generations == 1:
         yield "`same_start` has no effect on one generation."
     elif recipe.same_start and first.description.get("start") == "given":

@@ -19,7 +19,7 @@ from deeplinear.learners.shortfall import shortfall_notes
 from deeplinear.learners.untrained import untrained_notes
 from deeplinear.learners.waiting import training_advice
 from deeplinear.transmission.idle_options import idle_options
-from deeplinear.transmission.randomness import CHANNEL, WEIGHTS, stream
+from deeplinear.transmission.randomness import CHANNEL, MEETING, WEIGHTS, stream
 from deeplinear.transmission.recipe_format import is_built_in
 
 if TYPE_CHECKING:
@@ -85,11 +85,13 @@ def _generations(
     advice = partial(_why_long, recipe, data, schedule)
     with progress("Training the chain", count * population.size, advice) as advance:
         for generation in range(count):
-            runs = []
-            for member in range(population.size):
+            runs = [] if population.renewed or not generation else list(populations[-1])
+            for member in range(len(runs), population.size):
                 if random_channel:
                     rng = stream(seed, generation, member, CHANNEL)
-                if generation:
+                if member and population.shares_lesson:
+                    lesson = runs[0].data
+                elif generation:
                     lesson = channel(population.teachers(populations[-1], rng), data, rng)
                 else:
                     lesson = channel.first_lesson(data, rng)
@@ -97,6 +99,10 @@ def _generations(
                 run = fit(learner, lesson, schedule, stream(seed, *place, WEIGHTS))
                 runs.append(run.annotated(seed=seed).made_by(recipe, place))
                 advance(1)
+            if population.shares_lesson:
+                met = population.meet(runs, stream(seed, generation, 0, MEETING))
+                places = (recipe.place_of(generation, member) for member in range(len(met)))
+                runs = [run.made_by(recipe, place) for run, place in zip(met, places, strict=True)]
             populations.append(tuple(runs))
     return tuple(populations)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-WEIGHTS, CHANNEL = 0, 1
+WEIGHTS, CHANNEL, MEETING = 0, 1, 2
 
 
 def stream(seed: int, generation: int, member: int, purpose: int = WEIGHTS) -> np.random.Generator:

@@ -14,9 +14,17 @@ from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.building import learner_from
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
-from deeplinear.options.chains import DeclaredPopulation, DeclaredRecipe, Training
+from deeplinear.options.chains import DeclaredGroup, DeclaredPopulation, DeclaredRecipe, Training
 from deeplinear.options.declaring import UNRECORDED
-from deeplinear.options.table import build, given_options, keys_of
+from deeplinear.options.learners import DeclaredSpeaker
+from deeplinear.options.table import (
+    GROUPS,
+    build,
+    given_options,
+    is_asked_for,
+    keys_of,
+    public_class,
+)
 from deeplinear.transmission import recipe_format
 from deeplinear.transmission.loop import carry_out
 from deeplinear.transmission.population import Population
@@ -119,6 +127,10 @@ class Recipe(DeclaredRecipe):
 
     def of_one_learner(self, place: tuple[int, int]) -> "Recipe":
         """The recipe of the learner that takes the random start of `place`, given its lesson."""
+        if self.population.shares_lesson:
+            raise NotApplicableError(
+                "One member of a group that talks cannot be run alone. Use the chain's recipe."
+            )
         return Recipe(self.learner, self.schedule, seed=self.seed, place=place)
 
     def to_dict(self) -> dict[str, Any]:
@@ -175,11 +187,17 @@ class Recipe(DeclaredRecipe):
                 )
             given["epochs"] = max(1, round(given["time"] / given["rate"]))
         channel, notes = channel_from(given)
+        talks = is_asked_for(DeclaredGroup, given, but=keys_of(DeclaredPopulation))
+        if talks and learner is None and not given.keys() & GROUPS["network"].keys():
+            learner = public_class(DeclaredSpeaker.public_name)()
+            notes.append(
+                "Talking takes a speaker, so the default one is used. `speaker` gives another."
+            )
         return cls(
             learner_from(given, learner),
             build(Training, given),
             as_pipeline([channel, as_pipeline(steps)]),
-            build(DeclaredPopulation, given),
+            build(DeclaredGroup if talks else DeclaredPopulation, given),
             notes=tuple(notes),
             **{key: given[key] for key in keys_of(DeclaredRecipe) if key in given},
         )

@@ -1,0 +1,1 @@
+"""The speaker: a learner of words that gives every word a probability."""

@@ -1,0 +1,77 @@
+"""What one speaker of a chain learned and said."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import Run
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import NotApplicableError
+from deeplinear.learners.speakers.lessons import Alphabet, restricted
+from deeplinear.learners.speakers.person import Person
+from deeplinear.learners.speakers.weights import ABILITIES
+from deeplinear.lexicon.codes import PositionCode
+from deeplinear.lexicon.decoding import coding_of, decode
+from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.symbols import Word
+
+if TYPE_CHECKING:
+    from deeplinear.learners.speakers.speaker import Speaker
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SpeakerRun(Run):
+    """A speaker's run. Its outputs are the codes of its `words`, and 0 before its lesson.
+
+    Attributes:
+        words: What it last said for each of the original meanings.
+        person: Its state before it was asked for them, from which a conversation goes on.
+    """
+
+    words: tuple[Word, ...]
+    person: Person
+
+    @classmethod
+    def taught(
+        cls, speaker: "Speaker", data: Dataset, schedule: Schedule, rng: np.random.Generator
+    ) -> "SpeakerRun":
+        """The run of a new person, who is asked for the meanings in random order."""
+        code, lesson = position_code(data), _lesson_in(data)
+        person = Person(speaker, lesson, Alphabet(code.symbols), code.length, rng.choice(ABILITIES))
+        asked, words = person.copy(), {}
+        for meaning in rng.permutation(len(lesson)).tolist():
+            (words[meaning],) = asked.say(meaning, 1, rng)
+            asked.hear(meaning, words[meaning])
+        description = {"learner": "Speaker", "method": "speaker", "speaker": speaker.model}
+        said = tuple(words[meaning] for meaning in range(len(lesson)))
+        return cls(data, schedule, description, words=said, person=person)
+
+    def outputs(self, epoch: int | None = None) -> Floats:
+        return position_code(self.data).encode(self.words) * (self.schedule.epoch(epoch) > 0)
+
+    def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
+        known = {row.tobytes(): number for number, row in enumerate(self.data.origin.inputs + 0.0)}
+        rows = [known.get(row.tobytes(), -1) for row in self._input_rows(inputs) + 0.0]
+        if -1 in rows:
+            raise NotApplicableError("A speaker has words only for the meanings of its lexicon.")
+        outputs = self.outputs(epoch)[rows]
+        return np.asarray(outputs[0] if np.ndim(inputs) == 1 else outputs)
+
+
+def position_code(data: Dataset) -> PositionCode:
+    """The code of `data`, which must hold any word up to its length."""
+    code = coding_of(data).code
+    if type(code) is not PositionCode:
+        raise NotApplicableError(
+            f"A speaker's words need not fit the {code.name} code. Use `code='position'`."
+        )
+    return code
+
+
+def _lesson_in(data: Dataset) -> Lexicon:
+    taught = np.zeros(len(coding_of(data).meanings), dtype=bool)
+    taught[data.origin_rows] = data.weights > 0
+    return restricted(decode(data), taught)

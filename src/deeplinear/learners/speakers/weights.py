@@ -1,0 +1,121 @@
+"""How much each remembered word counts when a speaker names a meaning."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from deeplinear.arrays import Bools, Floats
+from deeplinear.learners.speakers.lessons import Lessons
+from deeplinear.learners.speakers.networks import deep_coefficients, shallow_coefficients
+
+if TYPE_CHECKING:
+    from deeplinear.learners.speakers.speaker import Speaker
+
+#: Three equally common kinds of person, whose abilities have mean 0 and variance 1.
+ABILITIES = np.sqrt(1.5) * np.array([-1.0, 0.0, 1.0])
+#: The parameters on which `relevance`, `word_weights` and `gains` depend.
+RELEVANCE = ("model", "time", "holistic", "salience")
+WEIGHTS = (
+    *RELEVANCE, "focus", "echo_focus", "lapse", "recall", "repeat", "echo", "recall_spread",
+    "focus_spread", "echo_spread",
+)  # fmt: skip
+GAINS = ("context", "onset", "ahead", "behind")
+
+# The logarithm of the most by which a meaning's own earlier word outweighs any other's.
+_MOST_ON_TOP = 20.0
+_LONGEST_RUN, _FARTHEST_SHIFT = 4, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Relevance:
+    """How far a word bears on a meaning; about 1 for the meaning's own word.
+
+    Attributes:
+        taught: For the taught words, shape (people, meanings, words).
+        said: For a word said earlier, by the meaning that it named; (people, meanings, meanings).
+    """
+
+    taught: Floats
+    said: Floats
+
+
+def relevance(speaker: "Speaker", lessons: Lessons) -> Relevance:
+    """What the speaker's network, or the likeness of meanings, makes of the lessons."""
+    people, size = lessons.exists.shape
+    alike = lessons.likeness @ speaker.attention(lessons.attributes)
+    alike = (alike + speaker.holistic * np.eye(size)) / (1 + speaker.holistic)
+    if speaker.model == "blind":
+        alike = np.zeros_like(alike)
+    drawn_on = np.take_along_axis(alike, lessons.taught[:, None], axis=2) * lessons.known[:, None]
+    if speaker.model in ("blind", "exemplar"):
+        return Relevance(drawn_on, alike)
+    rows = np.arange(people)[:, None], lessons.taught
+    inputs, counts = drawn_on[rows] * lessons.known[:, :, None], lessons.known.sum(axis=1)
+    if speaker.model == "shallow":
+        coefficients = shallow_coefficients(inputs, counts, speaker.time)
+    else:
+        coefficients = deep_coefficients(inputs, lessons.overlaps, counts, speaker.time)
+    drawn_on = drawn_on @ coefficients.mT
+    # Training time then sets the shape of H, and `focus` alone how much it matters.
+    own = np.einsum("pjj->p", drawn_on[rows]) / counts
+    return Relevance(drawn_on / own[:, None, None], alike)
+
+
+def word_weights(
+    speaker: "Speaker", lessons: Lessons, found: Relevance, abilities: Floats, heard: Floats | float
+) -> tuple[Floats, Floats]:
+    """The odds of recalling each word, and its weight in spelling.
+
+    Args:
+        speaker: The parameters.
+        lessons: What was taught.
+        found: Their `relevance`.
+        abilities: Shape (people or 1, kinds of person).
+        heard: For each meaning, 1 for the meanings that were named before it, else 0.
+
+    Returns:
+        Two arrays of shape (people, meanings, kinds of person, taught words + meanings).
+    """
+    abilities = abilities[:, None, :, None]
+    sharpness = np.exp(speaker.focus_spread * abilities)
+    taught = _shares(speaker.focus * sharpness, found.taught, lessons.known, speaker.lapse)
+    # Attention is shared among the other meanings, so a meaning's own earlier word comes on top.
+    others = lessons.exists[:, None] & ~np.eye(lessons.exists.shape[1], dtype=bool)
+    said = _shares(speaker.echo_focus * sharpness, found.said, others, speaker.lapse)
+    # An earlier answer counts, on average, as much as a taught word.
+    scale = others.sum(axis=2) / lessons.known.sum(axis=1, keepdims=True)
+    said *= (scale[..., None] * heard)[:, :, None]
+    memory = np.exp(speaker.recall_spread * abilities)
+    echo = speaker.echo * np.exp(-speaker.echo_spread * abilities)
+    recalling = [speaker.recall * memory * taught, speaker.repeat * memory * said]
+    return np.concatenate(recalling, 3), np.concatenate([taught, echo * said], 3)
+
+
+def _shares(sharpness: Floats, values: Floats, among: Bools, lapse: float) -> Floats:
+    """A softmax, of which the share `lapse` is spread evenly. It sums to 1 over `among`."""
+    per_word = among.ndim == 2
+    among = among[:, None] if per_word else among
+    largest = np.where(among, values, -np.inf).max(axis=2, keepdims=True)
+    shares = sharpness * (values - np.where(np.isfinite(largest), largest, 0.0))[:, :, None]
+    # Far beyond these bounds numbers overflow, or become so small that sums with them are slow.
+    np.exp(np.clip(shares, -100.0, _MOST_ON_TOP, out=shares), out=shares)
+    counted = among[:, :, None].astype(float)
+    shares *= (1 - lapse) / (shares @ counted.mT + 1e-300)
+    shares += lapse / np.maximum(counted.sum(axis=3, keepdims=True), 1)
+    return np.asarray(shares * counted if per_word else shares)
+
+
+def gains(speaker: "Speaker") -> Floats:
+    """The kernels' table of votes, by matching symbols and by shift."""
+    runs = speaker.context * np.sqrt(np.arange(_LONGEST_RUN + 1) / _LONGEST_RUN)
+    shifts = np.arange(-_FARTHEST_SHIFT, _FARTHEST_SHIFT + 1)
+    costs = np.where(shifts > 0, speaker.ahead, -speaker.behind) * shifts
+    return np.asarray(np.exp(np.append(runs, speaker.onset)[:, None] - costs))
+
+
+def endings(speaker: "Speaker", lessons: Lessons, longest: int) -> Floats:
+    """The factor on the odds of ending after 0 to `longest` symbols, for each person."""
+    progress = np.arange(1, longest + 2) / (lessons.mean_lengths[:, None] + 1)
+    burden = 1 + (np.arange(longest + 1) / speaker.span) ** 4
+    return np.asarray(speaker.ending * progress**speaker.length * burden)
