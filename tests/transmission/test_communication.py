@@ -73,8 +73,7 @@ def test_a_closed_group_goes_on_learning(size):
     assert chain[-1].data is chain[0].data
     failures = 1 - success(chain).mean(axis=1)
     assert failures[-1] < failures[0] / 2
-    agreement = dl.channels.population_agreement(chain)
-    assert agreement[-1] > agreement[0]
+    assert dl.channels.population_agreement(chain)[-1] > 0.8
 
 
 def test_a_saved_conversation_is_run_again(tmp_path):

@@ -36,6 +36,7 @@ FIELDS = {
     "Language experiments": {
         "language": "How structured is each lexicon?",
         "compare": "How do the conditions differ, and how many chains are needed?",
+        "fit": "Fit a speaker to people's answers.",
         "replay": "Teach a model what people were taught, and compare.",
         "bottlenecks": "Map languages over training time and meanings taught.",
     },

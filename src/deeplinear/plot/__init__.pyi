@@ -18,8 +18,10 @@ from .languages import conditions as conditions
 from .languages import language_measures as language_measures
 from .plans import plan_window as plan_window
 from .regions import bottleneck_map as bottleneck_map
+from .replays import kept_modes as kept_modes
 from .replays import replay_chains as replay_chains
 from .replays import replay_errors as replay_errors
+from .replays import speaker_bits as speaker_bits
 from .scoring import scores as scores
 from .style import save as save
 from .sweeps import sweep_figure as sweep_figure

@@ -92,7 +92,7 @@ def test_model_chains_share_the_peoples_starts_and_lessons(simulated, result):
 
 
 def test_what_cannot_be_replayed(simulated, holistic):
-    with pytest.raises(dl.InputError, match="--generation"):
+    with pytest.raises(dl.InputError, match="`generation`"):
         dl.replay(replace(simulated, chains={(1,): {0: holistic}}))
     with pytest.raises(dl.InputError, match="nothing to score"):
         dl.replay(two_generations(holistic, holistic.words, [True] * 27))
@@ -112,7 +112,7 @@ def test_beckner_with_position_coding(beckner):
 
 def test_beckner_with_the_aligned_code(beckner):
     found = dl.replay(beckner)
-    assert set(found.chosen["code"]) == {"aligned"} and found.errors["model"] < 0.534
+    assert set(found.chosen["code"]) == {"aligned"} and found.errors["model"] < 0.515
     errors = found.by_chain
     assert stats.ttest_rel(errors["model, position"], errors["model"]).confidence_interval().low > 0
 

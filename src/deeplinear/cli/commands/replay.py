@@ -1,23 +1,31 @@
 """`deeplinear replay`."""
 
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from deeplinear.cli.options.declared import DeclaredFlags, with_keys
 from deeplinear.cli.options.groups import listed, numbers
 from deeplinear.cli.options.learner import LearnerOptions, Seed
 from deeplinear.cli.options.lexicon import CodeOptions, ExperimentFile, LexiconOptions, word_flag
 from deeplinear.cli.options.output import OutputOptions
 from deeplinear.cli.options.reader import FileOptions
+from deeplinear.cli.printing import people
 from deeplinear.cli.printing.console import note, print_json, print_table, say
+from deeplinear.cli.printing.people import span
 from deeplinear.cli.printing.words import fixed, print_settings
 from deeplinear.errors import InputError
 from deeplinear.io.writing import FIGURE_FORMATS
+from deeplinear.options.table import GROUPS
 
 if TYPE_CHECKING:
     from deeplinear.language.replay.result import Replay
+
+
+@with_keys(key for key in GROUPS["channel"] if key not in ("decode", "mix", "accumulate"))
+class _ChannelOptions(DeclaredFlags):
+    """What passes between models, who learn whole words from their parent alone."""
 
 
 def _training(text: str, **options: Any) -> Any:
@@ -29,6 +37,7 @@ def replay(
     columns: LexiconOptions,
     coding: CodeOptions,
     learner: LearnerOptions,
+    channel: _ChannelOptions,
     file: FileOptions,
     output: OutputOptions,
     seen: Annotated[
@@ -39,6 +48,13 @@ def replay(
     ] = None,
     rate: Annotated[float | None, _training("The learning rate.")] = None,
     batch_size: Annotated[int | None, _training("Items in a step; 1 is online learning.")] = None,
+    repeats: Annotated[
+        int | None,
+        typer.Option(
+            help="Chains of models for each of people: 1, or for a speaker 120 in all.",
+            rich_help_panel="The channel",
+        ),
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Does the model learn as these people did?"""
@@ -51,11 +67,12 @@ def replay(
     keywords = coding.keywords()
     if coding.code is not None:
         keywords["code"] = listed(coding.code)
+    recipe = learner.recipe(channel)
     result = scoring.replay(
-        experiment, learner.learner(), epochs=numbers("--epochs", epochs), rate=rate,
-        batch_size=batch_size, seed=seed, **keywords,
+        experiment, recipe.learner, epochs=numbers("--epochs", epochs), rate=rate,
+        batch_size=batch_size, seed=seed, channel=recipe.channel, repeats=repeats, **keywords,
     )  # fmt: skip
-    note(result.notes)
+    note([*recipe.notes, *result.notes])
     if not output.as_json:
         _print(result)
     files = output.write(f"replay-{experiment.name}", _products(result, output))
@@ -66,18 +83,17 @@ def replay(
                 "intervals": result.table(),
                 "by_chain": result.by_chain.reset_index(),
                 "chosen": result.chosen,
-                "endings": result.endings().reset_index(),
+                "bits": result.bits,
+                "bits_in_turn": result.bits_in_turn,
+                **people.comparison_keys(result),
                 "settings": result.settings,
-                "notes": [*experiment.notes, *result.notes],
+                "notes": [*experiment.notes, *recipe.notes, *result.notes],
                 "files": files,
             }
         )
 
 
 def _print(result: "Replay") -> None:
-    def span(low: float, high: float) -> str:
-        return "–" if low != low else f"{fixed(low)} to {fixed(high)}"
-
     chains = len(result.by_chain)
     say(f"{result.people.name}: {len(result.answers):,} untaught answers, {chains:,} chains")
     print_settings(result)
@@ -91,35 +107,26 @@ def _print(result: "Replay") -> None:
         "nearest: the word of a nearest taught meaning. central: the most typical of those. "
         "random: any taught word."
     )
-    counts = Counter(zip(result.chosen["code"], result.chosen["epochs"], strict=True))
-    choices = [f"{code} code, {epochs:,} epochs ({n})" for (code, epochs), n in counts.items()]
-    say(f"The model's settings{', chosen on other chains' * (chains > 1)}: {'; '.join(choices)}.")
-    last = [
-        (name, fixed(structure), fixed(words, 1), fixed(error))
-        for name, structure, words, error in result.endings().itertuples()
-    ]
-    headers = ["Chains of", "Structure", "Words", "Transmission error"]
-    print_table("The last generation, from the same starting languages", headers, last)
+    if result.bits is None:
+        counts = Counter(zip(result.chosen["code"], result.chosen["epochs"], strict=True))
+        choices = [f"{code} code, {epochs:,} epochs ({n})" for (code, epochs), n in counts.items()]
+        chosen = ", chosen on other chains" * (chains > 1)
+        say(f"The model's settings{chosen}: {'; '.join(choices)}.")
+    else:
+        say(
+            f"All answers, taught or not, cost {result.bits:.2f} bits a word; "
+            f"{result.bits_in_turn:.2f} given the person's earlier answers."
+        )
+    people.print_comparison(result)
 
 
 def _products(result: "Replay", output: OutputOptions) -> dict[str, Any]:
     from deeplinear.io.writing import write_csv
 
-    def errors(path: Path) -> None:
-        from deeplinear import plot
-
-        plot.save(plot.replay_errors(result), path)
-
-    def chains(path: Path) -> None:
-        from deeplinear import plot
-
-        plot.save(plot.replay_chains(result), path)
-
     return {
         "errors.csv": lambda path: write_csv(result.table(), path),
         "by_chain.csv": lambda path: write_csv(result.by_chain, path, index=True),
         "answers.csv": lambda path: write_csv(result.answers, path),
-        "model_words.csv": lambda path: write_csv(result.models.table(), path),
-        output.figure("chains"): chains,
-        output.figure("errors"): errors,
+        **people.comparison_products(result, output),
+        output.figure("errors"): people.figure_product("replay_errors", result),
     }

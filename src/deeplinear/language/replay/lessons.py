@@ -1,23 +1,30 @@
 """What each person was taught and what they answered, and baselines that need no network."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from deeplinear.arrays import Ints
-from deeplinear.errors import InputError
-from deeplinear.lexicon.experiments import Experiment, Label
+from deeplinear.arrays import Bools, Ints
+from deeplinear.errors import InputError, invalid
+from deeplinear.lexicon.codes import alphabet
+from deeplinear.lexicon.experiments import Experiment, Label, chain_name
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.symbols import Word, join, normalised_distances
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One person: `lesson` has only the words they were taught, and `scored` rows are untaught."""
+    """One person: `lesson` has only the words they were taught, and `scored` rows are untaught.
+
+    Partners in one generation have the same `chain`.
+    """
 
     chain: tuple[Label, ...]
     labels: dict[str, Label]
     person: Lexicon
+    parent: Lexicon
     lesson: Lexicon
     scored: Ints
 
@@ -27,18 +34,21 @@ class Trial:
         return [self.person.symbols[row] or () for row in self.scored]
 
 
-def lesson_for(person: Lexicon, parent: Lexicon) -> Lexicon:
-    """The parent's words for the meanings that `person` was taught; the rest are missing."""
-    assert person.taught is not None
+def lesson_for(person: Lexicon, parent: Lexicon, taught: Bools | None = None) -> Lexicon:
+    """The parent's words for the meanings `taught`, by default those that `person` was taught."""
+    taught = person.taught if taught is None else taught
+    assert taught is not None
     words = [
-        join(word, parent.separator) if taught and word is not None else None
-        for word, taught in zip(parent.symbols_for(person.meanings), person.taught, strict=True)
+        join(word, parent.separator) if kept and word is not None else None
+        for word, kept in zip(parent.symbols_for(person.meanings), taught, strict=True)
     ]
     return Lexicon(person.meanings, words, separator=parent.separator, name=person.name)
 
 
-def find_trials(experiment: Experiment) -> tuple[list[Trial], list[str]]:
-    """Everyone who can be scored, and a note on those who cannot."""
+def find_trials(experiment: Experiment, *, untaught: bool = True) -> tuple[list[Trial], list[str]]:
+    """Everyone who can be scored, and notes. If `untaught`, that takes an untaught answer."""
+    if not isinstance(experiment, Experiment):
+        raise invalid("experiment", "an Experiment from read_experiment", type(experiment).__name__)
     trials, people = [], 0
     for labels, person, parent in experiment:
         people += parent is not None
@@ -46,22 +56,48 @@ def find_trials(experiment: Experiment) -> tuple[list[Trial], list[str]]:
             continue
         lesson = lesson_for(person, parent)
         scored = np.flatnonzero(~person.taught & person.answered)
-        if len(scored) and any(lesson.spoken):
-            chain = tuple(labels[column] for column in experiment.chain_columns)
-            trials.append(Trial(chain, labels, person, lesson, scored))
+        if (len(scored) if untaught else person.spoken) and any(lesson.spoken):
+            chain = experiment.lineage(tuple(labels[name] for name in experiment.chain_columns))
+            trials.append(Trial(chain, labels, person, parent, lesson, scored))
     if not people:
         raise InputError(
-            "Replay needs successive generations. Name their column with --generation, or in a "
-            "wide file write --signal 'Form.{generation}' --seen 'Seen.{generation}'."
+            "This needs successive generations. Name their column with `generation`. In a wide "
+            "file, write `signal='Form.{generation}'` and `seen='Seen.{generation}'`."
         )
     if not trials:
+        others = "answered others" if untaught else "answered any"
         raise InputError(
-            "Nobody was taught some meanings and answered others, so there is nothing to score. "
-            "--seen must mark the meanings that each generation was taught."
+            f"Nobody was taught some meanings and {others}, so there is nothing to score. "
+            "`seen` must mark the meanings that each generation was taught."
         )
-    left = len(experiment) - len(experiment.chains) - len(trials)
-    note = f"People without a parent, a taught word or an untaught answer are left out: {left:,}."
-    return trials, [note] if left else []
+    notes, answer = [], "an untaught answer" if untaught else "an answer"
+    if left := len(experiment) - len(experiment.teachers().chains) - len(trials):
+        notes.append(f"People without a parent, a taught word or {answer} are left out: {left:,}.")
+    if len(conditions(experiment.teachers())) > 1:
+        notes.append(
+            "One model stands for all conditions, and its scores are taken over them all. "
+            "Choose one condition with `where`."
+        )
+    return trials, notes
+
+
+def conditions(experiment: Experiment) -> dict[tuple[Label, ...], list[tuple[Label, ...]]]:
+    """The chains of each condition. Without `by_columns` there is one, with no labels."""
+    places = [experiment.chain_columns.index(name) for name in experiment.by_columns]
+    groups: dict[tuple[Label, ...], list[tuple[Label, ...]]] = {}
+    for chain in experiment.chains:
+        groups.setdefault(tuple(chain[place] for place in places), []).append(chain)
+    return groups
+
+
+def chain_names(experiment: Experiment, trials: Sequence[Trial]) -> pd.Index:
+    """The name of each trial's chain."""
+    return pd.Index([chain_name(trial.chain) or experiment.name for trial in trials], name="chain")
+
+
+def symbols_in(experiment: Experiment) -> list[str]:
+    """The experiment's alphabet: every symbol that anyone was taught or said."""
+    return alphabet([word for _, lexicon, _ in experiment for word in lexicon.spoken])
 
 
 def baseline_errors(trial: Trial) -> dict[str, float]:

@@ -1,36 +1,35 @@
 """`replay`: teach a model what each person was taught, and score its words against theirs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
-from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
-from deeplinear.core.schedule import Schedule
-from deeplinear.errors import invalid, whole_number
-from deeplinear.language.replay.lessons import Trial, baseline_errors, find_trials, lesson_for
-from deeplinear.language.replay.pupils import Pupil, make_pupils
+from deeplinear.channels.pipeline import Channel
+from deeplinear.errors import InputError, whole_number
+from deeplinear.language.replay import speakers
+from deeplinear.language.replay.kept_modes import kept_mode_table
+from deeplinear.language.replay.lessons import (
+    Trial,
+    baseline_errors,
+    chain_names,
+    find_trials,
+    symbols_in,
+)
+from deeplinear.language.replay.model_chains import model_chains
+from deeplinear.language.replay.networks import CodeChoice, Networks
 from deeplinear.language.replay.result import Replay
+from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.protocol import Learner
-from deeplinear.lexicon.codes import Code
-from deeplinear.lexicon.decoding import coding_of, decode
-from deeplinear.lexicon.experiments import Experiment, Label, chain_name, parents_in
-from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.learners.speakers.speaker import Speaker
+from deeplinear.lexicon.experiments import Experiment
 from deeplinear.lexicon.symbols import Word, join, paired_distances
 from deeplinear.transmission.randomness import stream
 
-_CodeChoice = str | type[Code]
-
-_SCORING, _CHAINS = 0, 1
-
-
-@dataclass(frozen=True)
-class _Setting:
-    family: str
-    code: str
-    epochs: int
+_CODES = ("aligned", "position")
+#: Speakers are cheap and random, so they make enough chains for their mean to be steady.
+SPEAKER_CHAINS = 120
+# Streams of random numbers, after the two that the networks' weights take.
+_ORDERS, _DRAWS, _CHANNEL = 2, 3, 4
 
 
 def replay(
@@ -39,20 +38,26 @@ def replay(
     *,
     epochs: int | Iterable[int] | None = None,
     rate: float | None = None,
-    code: _CodeChoice | Sequence[_CodeChoice] = ("aligned", "position"),
+    code: CodeChoice | Sequence[CodeChoice] = _CODES,
     holistic: float = 1.0,
     batch_size: int | None = None,
     seed: int = 0,
+    channel: Channel | Sequence[Channel] | None = None,
+    repeats: int | None = None,
 ) -> Replay:
     """Teach a fresh learner what each person was taught, and score it on the untaught meanings.
 
-    Each chain is scored with the code and epochs that did best on the other chains. A code is
-    fitted to the taught words alone, so a model sees nothing that the person did not. Defaults
-    come from the chains' first lessons, which hold no scored answer.
+    With a network, each chain is scored with the code and epochs that did best on the other
+    chains. A code is fitted to the taught words alone, so a model sees nothing that the person did
+    not. Defaults come from the chains' first lessons, which hold no scored answer. A `Speaker` is
+    scored by the word with the least expected edit distance, and in bits.
+
+    Chains of models then start from the people's starting languages. They are taught the meanings
+    that the people were, unless the people's lessons never hold a word twice: then theirs do not.
 
     Args:
         experiment: From `read_experiment`, with `seen`.
-        learner: A `Network` (the default), or any other `Learner`.
+        learner: A `Network` (the default), a `Speaker`, or any other `Learner`.
         epochs: One number, or those to choose among. By default, nine around the default
             of `language.iterate_words`.
         rate: By default one that is stable for the first lessons, and at most 0.1. A lesson with
@@ -60,106 +65,97 @@ def replay(
         code: One code for words, or those to choose among.
         holistic: As in `Lexicon.dataset`.
         batch_size: As in `learn`.
-        seed: The seed of the starting weights.
+        seed: The seed of all randomness.
+        channel: Steps for the chains of models, which change what is said or choose what is
+            taught. `Sample` sets the lessons' size.
+        repeats: Chains of models for each chain of people. By default 1, or for a speaker enough
+            to make 120.
+
+    Returns:
+        The errors, the chains of models, and the share of each mode that was kept.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> experiment = dl.read_experiment(
+        ...     "examples/simulated_experiment.csv", meaning="shape,colour,motion", signal="word",
+        ...     chain="chain", generation="generation", seen="seen",
+        ... )
+        >>> result = dl.replay(experiment, dl.Speaker(), repeats=2)
+        >>> result.errors["model"] < result.errors["random"]
+        True
+        >>> list(result.endings().index)
+        ['People', 'Models']
     """
-    if not isinstance(experiment, Experiment):
-        raise invalid("experiment", "an Experiment from read_experiment", type(experiment).__name__)
-    seed = whole_number("seed", seed, minimum=0)
     trials, notes = find_trials(experiment)
-    listed = [code] if isinstance(code, str | type) else code
-    codes = {one if isinstance(one, str) else one.name: one for one in listed}
-    if not codes:
-        raise invalid("code", "at least one code", code)
-    lessons = [
-        {name: trial.lesson.dataset(one, holistic) for name, one in codes.items()}
-        for trial in trials
-    ]
-    first = {trial.chain: trial.lesson for trial in reversed(trials)}
-    openings = [
-        first[chain].dataset("position", holistic) for chain in experiment.chains if chain in first
-    ]
-    pupils = make_pupils(openings, learner, epochs, rate, batch_size)
-    guesses, description = _guesses(trials, lessons, pupils, seed)
-
-    errors = {
-        setting: [paired_distances(w, t.answers).mean() for w, t in zip(words, trials, strict=True)]
-        for setting, words in guesses.items()
-    }
-    names = pd.Index([chain_name(trial.chain) or experiment.name for trial in trials], name="chain")
-    table = pd.DataFrame(errors, names).groupby("chain", sort=False).mean()
-    groups = {"model": [one for one in errors if one.family == "model"]}
-    for one in errors:
-        if one.family != "model" or len(codes) > 1:
-            groups.setdefault(f"{one.family}, {one.code}", []).append(one)
-    choices = {group: _chosen(table, settings) for group, settings in groups.items()}
-    scores = pd.DataFrame(
-        {g: {c: table.at[c, s] for c, s in chosen.items()} for g, chosen in choices.items()}
-    )
+    seed = whole_number("seed", seed, minimum=0)
+    people, names = experiment.teachers(), chain_names(experiment, trials)
+    chains = [one for one in dict.fromkeys(trial.chain for trial in trials) if one in people.chains]
+    if repeats is None:
+        repeats = -(-SPEAKER_CHAINS // max(len(chains), 1)) if isinstance(learner, Speaker) else 1
+    repeats = whole_number("repeats", repeats)
+    teaching, rng = Teaching.of(trials, channel), stream(seed, 0, _CHANNEL)
+    bits = {}
+    if isinstance(learner, Speaker):
+        _refuse_for_speaker(
+            epochs=epochs is not None, rate=rate is not None, code=code != _CODES,
+            holistic=holistic != 1, batch_size=batch_size is not None,
+        )  # fmt: skip
+        symbols = symbols_in(experiment)
+        notes += learner.salience_notes(list(trials[0].person.meanings.attributes))
+        answers = speakers.answers_of(trials, symbols, stream(seed, 0, _ORDERS))
+        totals = {
+            "bits": answers.bits_alone(learner),
+            "bits_in_turn": answers.bits_in_turn(learner),
+        }
+        bits = {name: float(each.sum() / answers.counts.sum()) for name, each in totals.items()}
+        found = speakers.speaker_predictions(
+            learner, trials, names, symbols, stream(seed, 0, _DRAWS)
+        )
+        models = speakers.speaker_chains(learner, people, trials, teaching, repeats, rng)
+    else:
+        networks = Networks(
+            trials, names, learner, epochs=epochs, rate=rate, code=code, holistic=holistic,
+            batch_size=batch_size, seed=seed,
+        )  # fmt: skip
+        found, generation = networks.predictions, networks.generation(teaching, rng)
+        models = model_chains(people, chains, generation, teaching, repeats, rng)
+    if names.nunique() == 1:
+        notes.append("With one chain there are no intervals.")
+        if len(found.chosen):
+            notes[-1] += (
+                " Nor are there other chains on which to choose settings, so the first code and "
+                "the middle number of epochs are used."
+            )
     baselines = pd.DataFrame(map(baseline_errors, trials), names).groupby("chain").mean()
-    if len(table) == 1:
-        notes.append(
-            "With one chain there are no intervals, and no other chains on which to choose "
-            "settings. The first code and the middle number of epochs are used."
-        )
-
-    best = [choices["model"][name] for name in names]
-    by_chain = {trial.chain: setting for trial, setting in zip(trials, best, strict=True)}
-    schedule = pupils["model"].schedule
-    models = _model_chains(experiment, by_chain, pupils["model"], codes, holistic, seed)
-    if short := sum(len(one) < len(experiment.chains[name]) for name, one in models.chains.items()):
-        notes.append(
-            f"Chains of models that stop early, at a generation that is absent or was taught "
-            f"nothing: {short:,}."
-        )
     return Replay(
-        scores.join(baselines).rename_axis("chain"),
-        pd.DataFrame(
-            [(name, one.code, one.epochs) for name, one in choices["model"].items()],
-            columns=["chain", "code", "epochs"],
-        ),
-        _answers(trials, [guesses[setting][number] for number, setting in enumerate(best)]),
-        experiment,
-        models,
-        description
-        | {"codes": list(codes), "epochs": list(schedule.records), "rate": schedule.rate}
-        | {"holistic": holistic, "batch_size": batch_size, "seed": seed},
-        tuple(notes),
+        people=people,
+        models=models,
+        kept_modes=kept_mode_table(trials, {"model": found.rounds}),
+        by_chain=found.errors.join(baselines).rename_axis("chain"),
+        chosen=found.chosen,
+        answers=_answer_table(trials, found.guesses),
+        settings={**found.settings, **teaching.description(), "repeats": repeats, "seed": seed},
+        notes=(*notes, *teaching.notes, *_early_stops(people, models)),
+        **bits,
     )
 
 
-def _guesses(
-    trials: Sequence[Trial],
-    lessons: Sequence[dict[str, Dataset]],
-    pupils: dict[str, Pupil],
-    seed: int,
-) -> tuple[dict[_Setting, list[list[Word]]], dict[str, Any]]:
-    """For each setting, every trial's guessed words; and the model's description."""
-    guesses: dict[_Setting, list[list[Word]]] = {}
-    descriptions = {}
-    with progress("Replaying", len(trials) * len(pupils) * len(lessons[0])) as advance:
-        for number, (trial, coded) in enumerate(zip(trials, lessons, strict=True)):
-            for family, pupil in pupils.items():
-                for name, lesson in coded.items():
-                    run = pupil.taught(lesson, stream(seed, number, _SCORING))
-                    descriptions[family] = run.description
-                    for epoch, own in zip(
-                        pupil.schedule.records, run.schedule.records, strict=True
-                    ):
-                        words = coding_of(lesson).code.decode(run.outputs(own)[trial.scored])
-                        guesses.setdefault(_Setting(family, name, epoch), []).append(words)
-                    advance(1)
-    return guesses, dict(descriptions["model"])
+def _refuse_for_speaker(**given: bool) -> None:
+    for name, is_given in given.items():
+        if is_given:
+            raise InputError(
+                f"`{name}` has no effect on a speaker, which has its own settings. Leave it out."
+            )
 
 
-def _chosen(errors: pd.DataFrame, settings: list[_Setting]) -> dict[str, _Setting]:
-    """For each chain, the setting with the least error on all the others."""
-    if len(errors) == 1:
-        first = [one for one in settings if one.code == settings[0].code]
-        return {errors.index[0]: first[len(first) // 2]}
-    return {chain: errors[settings].drop(index=chain).mean().idxmin() for chain in errors.index}
+def _early_stops(people: Experiment, models: Experiment) -> list[str]:
+    width = len(people.chain_columns)
+    short = sum(len(one) < len(people.chains[name[:width]]) for name, one in models.chains.items())
+    note = "Chains of models that stop early, at a generation that is absent or was taught nothing"
+    return [f"{note}: {short:,}."] if short else []
 
 
-def _answers(trials: Sequence[Trial], guesses: Sequence[list[Word]]) -> pd.DataFrame:
+def _answer_table(trials: Sequence[Trial], guesses: Sequence[Sequence[Word]]) -> pd.DataFrame:
     rows = []
     for trial, words in zip(trials, guesses, strict=True):
         person, errors = trial.person, paired_distances(words, trial.answers)
@@ -169,30 +165,3 @@ def _answers(trials: Sequence[Trial], guesses: Sequence[list[Word]]) -> pd.DataF
             rows.append((*trial.labels.values(), *person.meanings.rows[row], *pair, error))
     attributes = trials[0].person.meanings.attributes
     return pd.DataFrame(rows, columns=[*trials[0].labels, *attributes, "person", "model", "error"])
-
-
-def _model_chains(
-    experiment: Experiment,
-    settings: dict[tuple[Label, ...], _Setting],
-    pupil: Pupil,
-    codes: dict[str, _CodeChoice],
-    holistic: float,
-    seed: int,
-) -> Experiment:
-    chains: dict[tuple[Label, ...], dict[Label, Lexicon]] = {}
-    with progress("Running model chains", len(settings)) as advance:
-        for number, (chain, setting) in enumerate(settings.items()):
-            old = pupil.schedule
-            own = replace(pupil, schedule=Schedule(setting.epochs, old.rate, 1, old.batch_size))
-            (first, parent), *later = experiment.chains[chain].items()
-            linked = parents_in(experiment.chains[chain])
-            chains[chain], rng = {first: parent}, stream(seed, number, _CHAINS)
-            for generation, person in later:
-                if generation not in linked or person.taught is None:
-                    break
-                if not any((lesson := lesson_for(person, parent)).spoken):
-                    break
-                parent = decode(own.taught(lesson.dataset(codes[setting.code], holistic), rng))
-                chains[chain][generation] = parent
-            advance(1)
-    return replace(experiment, chains=chains, name=f"models of {experiment.name}", notes=())

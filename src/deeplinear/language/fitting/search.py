@@ -1,0 +1,115 @@
+"""Find the parameters under which people's answers cost the fewest bits."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from deeplinear.arrays import Bools, Floats
+from deeplinear.learners.speakers.speaker import NUMBERS, Speaker
+
+_IDLE = {
+    "exemplar": ("time",),
+    "blind": ("time", "holistic", "focus", "echo_focus", "focus_spread", "lapse"),
+}
+# A weak prior around the default speaker holds a parameter that the answers say nothing about.
+_PRIOR_WIDTH, _FARTHEST = 2.0, 6.0
+_STIFFNESS = 1 / (_PRIOR_WIDTH**2 * math.log(2))
+_NUDGE, _LONGEST_STEP, _MOST_STEPS, _MOST_HALVINGS = 1e-5, 1.5, 60, 10
+# The search ends when a step would save fewer bits than this over all answers together.
+_NEGLIGIBLE = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Where a search starts or ends.
+
+    Attributes:
+        point: The coordinates.
+        curvature: An estimate of the second derivatives of the bits there, if there is one.
+        slopes: The first derivatives of each person's bits, shape (coordinates, people), if known.
+    """
+
+    point: Floats
+    curvature: Floats | None = None
+    slopes: Floats | None = None
+
+    def of(self, people: Bools) -> "Search":
+        """A start for the search on some of the people."""
+        assert self.curvature is not None and self.slopes is not None
+        return Search(self.point, self.curvature * people.mean(), self.slopes[:, people])
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """The parameters that matter to one model, as logarithms of factors on their defaults."""
+
+    model: str
+    attributes: Sequence[str]
+
+    def start(self, like: Speaker | None = None) -> Search:
+        """The defaults, or the values of another speaker but for its training time."""
+        point = np.zeros(len(self._names) + len(self._weighed))
+        if like is not None:
+            default, salience = Speaker(), dict(like.salience)
+            ratios = [getattr(like, name) / getattr(default, name) for name in self._names]
+            point = np.log([*ratios, *(salience.get(name, 1.0) for name in self._weighed)])
+            point[: len(ratios)][[name == "time" for name in self._names]] = 0.0
+        return Search(point)
+
+    def speaker(self, point: Floats) -> Speaker:
+        """The speaker at `point`."""
+        factors = np.exp(np.clip(point, -_FARTHEST, _FARTHEST)).tolist()
+        salience = dict(zip(self._weighed, factors[len(self._names) :], strict=True))
+        centre = Speaker(self.model, salience=salience)
+        return centre.scaled(**dict(zip(self._names, factors, strict=False)), salience=1.0)
+
+    @property
+    def _names(self) -> list[str]:
+        return [name for name in NUMBERS if name not in _IDLE.get(self.model, ())]
+
+    @property
+    def _weighed(self) -> Sequence[str]:
+        return self.attributes if self.model != "blind" and len(self.attributes) > 1 else ()
+
+
+def minimise(bits: Callable[[Floats], Floats], start: Search) -> Search:
+    """Minimise the sum of each person's `bits`, with the prior, by BFGS.
+
+    The first curvature is the covariance of people's gradients, which is the information matrix.
+    It saves most of the steps that a general optimiser would need.
+    """
+
+    def cost(point: Floats) -> tuple[Floats, float]:
+        each = bits(point)
+        return each, float(each.sum() + _STIFFNESS * point @ point / 2)
+
+    point, curvature, slopes = start.point, start.curvature, start.slopes
+    each, total = cost(point)
+    axes = np.eye(len(point))
+    step = gradient = np.zeros(len(point))
+    for number in range(_MOST_STEPS):
+        if number or slopes is None:
+            slopes = np.array([bits(point + _NUDGE * axis) - each for axis in axes]) / _NUDGE
+        before, gradient = gradient, slopes.sum(axis=1) + _STIFFNESS * point
+        if curvature is None:
+            centred = slopes - slopes.mean(axis=1, keepdims=True)
+            curvature = centred @ centred.T / 2 + (1 + _STIFFNESS) * axes
+        elif (change := gradient - before) @ step > 0:
+            bent = curvature @ step
+            curvature = curvature + np.outer(change, change) / (change @ step)
+            curvature -= np.outer(bent, bent) / (step @ bent)
+        step = -np.linalg.solve(curvature, gradient)
+        if -gradient @ step / 2 < _NEGLIGIBLE or number == _MOST_STEPS - 1:
+            break
+        step /= max(1.0, np.abs(step).max() / _LONGEST_STEP)
+        for _ in range(_MOST_HALVINGS):
+            tried, lower = cost(point + step)
+            if lower < total:
+                break
+            step = step / 2
+        else:
+            break
+        point, each, total = point + step, tried, lower
+    return Search(point, curvature, slopes)

@@ -1,0 +1,127 @@
+"""Tune a speaker until its chains end as people's do.
+
+The likeliest speaker hedges, and what it loses in each generation adds up along a chain. Five
+dials make it more decided. Their effects on the chains are measured by simulation, and they are
+set where the chains fit best for the bits that this costs.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from deeplinear.arrays import Floats
+from deeplinear.language.replay.endings import ends_of, last_measures
+from deeplinear.language.replay.lessons import Trial
+from deeplinear.language.replay.speakers import speaker_chains
+from deeplinear.language.replay.teaching import Teaching
+from deeplinear.learners.speakers.likelihood import Answers
+from deeplinear.learners.speakers.speaker import Speaker
+from deeplinear.lexicon.experiments import Experiment
+
+#: For each dial, the parameters that it moves. One turn multiplies each by the factor given.
+DIALS = (
+    {"focus": 2.0, "salience": 2.0},
+    {"echo_focus": 2.0, "salience": 1.4},
+    {"focus_spread": 2.0, "focus": 1.5, "echo_focus": 1.5},
+    {"recall": 3.0, "repeat": 3.0},
+    {"context": 1.15, "onset": 1.15, "noise": 0.5},
+)
+#: A spread between chains cannot be told from fewer.
+FEWEST_CHAINS = 3
+
+_LAST_GENERATIONS = 3
+# A statistic that is one standard error off costs as much as this many bits a word.
+_PRICE = 0.25
+_MOST_TURNS = 2.0
+_CHAINS, _CORRECTIONS = 96, 2
+# Standard errors are at least these, in structure, words and transmission error.
+_FINEST = np.array([0.01, 0.2, 0.005])
+
+
+def turned(speaker: Speaker, turns: Floats) -> Speaker:
+    """The speaker with each of `DIALS` turned so far."""
+    factors: dict[str, float] = {}
+    for dial, turn in zip(DIALS, turns.tolist(), strict=True):
+        for name, factor in dial.items():
+            factors[name] = factors.get(name, 1.0) * factor**turn
+    return speaker.scaled(**factors)
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """How far the dials are turned, and what a turn of each adds to each statistic."""
+
+    turns: Floats
+    effects: Floats
+
+
+class Tuner:
+    """Tunes speakers to the chains of some `trials`, whose `answers` give the cost in bits."""
+
+    def __init__(
+        self,
+        people: Experiment,
+        trials: Sequence[Trial],
+        answers: Answers,
+        rng: np.random.Generator,
+    ) -> None:
+        self._people, self._trials, self._answers, self._rng = people, trials, answers, rng
+        self._teaching = Teaching.of(trials)
+        self._count = len({trial.chain for trial in trials})
+
+    def tune(self, speaker: Speaker, near: Tuning | None = None) -> Tuning:
+        """The best turns. From a tuning `near` them, one simulation and correction will do."""
+        if near is not None:
+            return Tuning(self._corrected(speaker, near, 1), near.effects)
+        rest = np.zeros(len(DIALS))
+        start = self._misses(speaker, 2)
+        effects = [
+            self._misses(turned(speaker, dial), 1)[0] - start[0] for dial in np.eye(len(rest))
+        ]
+        tuning = Tuning(rest, np.array(effects).T)
+        tuning = Tuning(self._best_turns(speaker, tuning, *start), tuning.effects)
+        for _ in range(_CORRECTIONS):
+            tuning = Tuning(self._corrected(speaker, tuning, 2), tuning.effects)
+        return tuning
+
+    def _corrected(self, speaker: Speaker, tuning: Tuning, effort: int) -> Floats:
+        misses = self._misses(turned(speaker, tuning.turns), effort)
+        return self._best_turns(speaker, tuning, *misses)
+
+    def _misses(self, speaker: Speaker, effort: int) -> tuple[Floats, Floats]:
+        """The models' means and standard deviations less the people's, and the standard errors."""
+        repeats = -(-effort * _CHAINS // self._count)
+        people = self._people
+        models = speaker_chains(speaker, people, self._trials, self._teaching, repeats, self._rng)
+        theirs, ours = (
+            last_measures(experiment, ends, _LAST_GENERATIONS)
+            for experiment, ends in zip((people, models), ends_of(people, models), strict=True)
+        )
+        # A measure may be undefined in every chain, as structure is with one attribute.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            means = [np.nanmean(values, axis=(0, 1)) for values in (theirs, ours)]
+            spreads = [
+                np.sqrt(np.nanmean(np.nanvar(values, axis=0, ddof=1), axis=0))
+                for values in (theirs, ours)
+            ]
+        errors = np.fmax(spreads[0] / np.sqrt(self._count), _FINEST)
+        misses = np.concatenate([means[1] - means[0], spreads[1] - spreads[0]])
+        # A standard deviation's own error is about 1/√2 of the mean's, if the chains are normal.
+        # They are far from that, so the spreads are trusted no more than the means.
+        return np.nan_to_num(misses), np.tile(errors, 2)
+
+    def _best_turns(self, speaker: Speaker, at: Tuning, misses: Floats, errors: Floats) -> Floats:
+        answers = self._answers
+
+        def cost(turns: Floats) -> float:
+            tuned = turned(speaker, turns)
+            bits = (answers.bits_alone(tuned) + answers.bits_in_turn(tuned)).sum() / 2
+            expected = (misses + at.effects @ (turns - at.turns)) / errors
+            return float(bits / answers.counts.sum() + _PRICE * expected @ expected)
+
+        bounds = [(-_MOST_TURNS, _MOST_TURNS)] * len(DIALS)
+        found = minimize(cost, at.turns, method="SLSQP", bounds=bounds, tol=2e-3)
+        return np.asarray(found.x)

@@ -1,0 +1,132 @@
+"""How a chain of models is taught: by the experiment's own rule, and by the user's channel."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from deeplinear.channels.pipeline import Channel, Step, as_pipeline
+from deeplinear.channels.production import Decode
+from deeplinear.channels.selection import Filter, Sample, first_distinct
+from deeplinear.core.dataset import Dataset
+from deeplinear.errors import InputError
+from deeplinear.language.replay.lessons import Trial, lesson_for
+from deeplinear.learners.speakers.lessons import restricted
+from deeplinear.lexicon.decoding import decode
+from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.meanings import numbered
+
+# Lessons drawn blindly would all miss so many expected pairs of equal words in under 1% of cases.
+_TELLING_PAIRS = 5
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """The rule for a model's lesson.
+
+    Attributes:
+        distinct: Whether meanings are drawn anew, passing over any whose word is in the lesson.
+            Otherwise a model is taught the meanings that the person was.
+        full: Whether a speaker who leaves too few different words for such a lesson is replaced.
+        size: How many meanings a lesson of distinct words holds, if not as many as the person's.
+        production: Steps that change what a model says.
+        selection: Steps that choose among its words. A `Sample` stands in for the person's lesson.
+    """
+
+    distinct: bool = False
+    full: bool = False
+    size: int | None = None
+    production: tuple[Step, ...] = ()
+    selection: tuple[Step, ...] = ()
+
+    @classmethod
+    def of(
+        cls, trials: Sequence[Trial], channel: Channel | Sequence[Channel] | None = None
+    ) -> "Teaching":
+        """The rule that these people's lessons show, with the steps of `channel`."""
+        pipeline = as_pipeline(channel)
+        others = [one for one in pipeline.steps if not (one.each_parent or one.applies_at_start)]
+        if pipeline.source is not None or others:
+            raise InputError(
+                f"A replay cannot use {(others or [pipeline.source])[0]!r}. Its channel may change "
+                "what a model says, or choose which words are taught."
+            )
+        production = tuple(one for one in pipeline.steps if one.each_parent and one != Decode())
+        selection = tuple(one for one in pipeline.steps if not one.each_parent)
+        sizes = {len(trial.lesson.spoken) for trial in trials}
+        distinct = sum(map(_expected_equal_pairs, trials)) >= _TELLING_PAIRS and all(
+            len(set(trial.lesson.spoken)) == len(trial.lesson.spoken) for trial in trials
+        )
+        full = len(sizes) == 1 and all(len(set(one.person.spoken)) >= min(sizes) for one in trials)
+        match selection:
+            case (Sample(taught=size, by="uniform"),) if distinct:
+                return cls(distinct, full, size, production)
+        if any(isinstance(step, Sample) for step in selection):
+            return cls(production=production, selection=selection)
+        return cls(distinct, distinct and full, None, production, selection)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of the rule."""
+        if not self.distinct:
+            return []
+        notes = [
+            "No person's lesson holds a word twice, so the models' lessons are drawn likewise."
+        ]
+        if Filter() in self.selection:
+            notes.append("`filter` has no effect, since the lessons hold distinct words already.")
+        return notes
+
+    def description(self) -> dict[str, object]:
+        """The rule as a replay's settings list it."""
+        sampled = any(isinstance(step, Sample) for step in self.selection)
+        rule = "distinct words" if self.distinct else "the channel's" if sampled else "the people's"
+        steps = [repr(step) for step in (*self.production, *self.selection)]
+        return {"lessons": rule, "lesson_size": self.size, "channel": steps}
+
+    def words_needed(self, person: Lexicon) -> int:
+        """The fewest different words that a model in the place of `person` may leave."""
+        return min(self._size(person), len(person)) if self.full else 0
+
+    def lesson(self, person: Lexicon, parent: Lexicon, rng: np.random.Generator) -> Lexicon:
+        """What the model in the place of `person` is taught of its own `parent`'s words."""
+        assert person.taught is not None
+        taught = person.taught
+        if self.distinct:
+            words = parent.symbols_for(person.meanings)
+            order = rng.permutation(np.flatnonzero([word is not None for word in words]))
+            taught = np.zeros(len(person), dtype=bool)
+            taught[first_distinct(order, numbered(words))[: self._size(person)]] = True
+        elif any(isinstance(step, Sample) for step in self.selection):
+            taught = np.ones(len(person), dtype=bool)
+        lesson = lesson_for(person, parent, taught)
+        if not self.selection or not any(lesson.spoken):
+            return lesson
+        whole = Lexicon(
+            lesson.meanings, lesson.words, separator=lesson.separator, weights=person.weights
+        ).dataset()
+        return restricted(lesson, _after(self.selection, whole, rng).answered)
+
+    def heard(self, outputs: Dataset, lesson: Lexicon, rng: np.random.Generator) -> Lexicon:
+        """The words of a model with these `outputs` for all meanings, after `production`."""
+        words = _after(self.production, outputs, rng).words
+        return Lexicon(lesson.meanings, words, separator=lesson.separator, taught=lesson.answered)
+
+    def _size(self, person: Lexicon) -> int:
+        assert person.taught is not None
+        return self.size or int(person.taught.sum())
+
+
+def _after(steps: Sequence[Step], data: Dataset, rng: np.random.Generator) -> Lexicon:
+    original = data.origin
+    for step in steps:
+        data = step.apply(data, original, rng)
+    return decode(data)
+
+
+def _expected_equal_pairs(trial: Trial) -> float:
+    """The pairs of equal words that a blindly drawn lesson of this size would hold."""
+    words, size = trial.parent.spoken, len(trial.lesson.spoken)
+    equal = sum(count * (count - 1) / 2 for count in Counter(words).values())
+    return equal * size * (size - 1) / max(len(words) * (len(words) - 1), 1)
