@@ -51,6 +51,8 @@ def _scatter(ax: Axes, found: Scores, colors: dict[str, str]) -> None:
         ax.scatter(values, own["people"], size, colors[title], alpha=alpha, lw=0, rasterized=many)
     label = "Half learned: u" if found.kind == "acquisition" else "Model"
     ax.set(xlabel=label + (" (z within category)" if scaled else ""), ylabel="People")
+    if found.kind == "acquisition" and table["model"].max() > 5 * table["model"].min() > 0:
+        ax.set_xscale("log")
     ax.set_title(found.kind.capitalize())
 
 
@@ -73,7 +75,7 @@ def _intervals(ax: Axes, found: Scores, colors: dict[str, str]) -> None:
         draw(found.overall, -0.3, "black", 1.2)
     if ax.get_xlim()[0] < 0:
         ax.axvline(0, color=GREY, linewidth=0.7, zorder=0)
-    ax.set_yticks(list(places.values()), [textwrap.fill(name, 14) for name in places])
+    ax.set_yticks(list(places.values()), [textwrap.fill(name, 15) for name in places])
     ax.set(xlabel="Spearman ρ, with 95% interval", ylim=(len(places) - 0.5, -0.6))
     ax.set_title("Against baselines")
 

@@ -20,7 +20,8 @@ from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.tables.judgements import KINDS, Judgements, read_judgements
 from deeplinear.semantics import correlation
 from deeplinear.semantics.ages import require_run
-from deeplinear.semantics.predictions import FALLING, Predicted, predict
+from deeplinear.semantics.item_ages import FALLING, predict_acquisition
+from deeplinear.semantics.predictions import Predicted, predict
 from deeplinear.semantics.predictors import Cases
 
 _USUAL_SAMPLES, _FEWEST_SAMPLES, _MOST_SAMPLES = 1000, 100, 100_000
@@ -140,7 +141,10 @@ def score(
         affordable = _BUDGET / sum(len(part.values) for part in parts)
         samples = int(np.clip(affordable, _FEWEST_SAMPLES, _USUAL_SAMPLES))
 
-    predicted = predict(source, kind, parts, measure, age, seed)
+    if kind == "acquisition":
+        predicted = predict_acquisition(source, parts, seed)
+    else:
+        predicted = predict(source, kind, parts, measure, age, seed)
     fits = [
         _Fit.of(part.values, own.columns, _units(kind, part), samples, rng)
         for part, own in zip(parts, predicted, strict=True)
