@@ -42,7 +42,7 @@ nav:
       - nonlinear.md
   - Semantic development:
       - semantics.md
-      - typicality.md
+      - scoring.md
   - Languages:
       - languages.md
       - channels.md

@@ -4,17 +4,21 @@ Usage: python benchmarks/semantics.py [DATA_FOLDER] [--method descent]
 
 The folder holds `mcrae/`, and defaults to the variable DEEPLINEAR_DATA. The norms have no column
 of categories, so two levels of labels are generated from their taxonomic features.
+
+Last, it times the whole command `develop` on a random table of 3,000 items × 30 features.
 """
 
 import argparse
 import os
 import resource
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import deeplinear as dl
 
@@ -44,6 +48,22 @@ def labelled(data):
         output_names=data.output_names,
         categories=categories,
     )
+
+
+def time_develop(items=3000, features=30):
+    """The command with all its files, from the start of its process."""
+    rng = np.random.default_rng(0)
+    table = rng.random((items, features)) < rng.uniform(0.05, 0.6, features)
+    frame = pd.DataFrame(table.astype(int)).add_prefix("f").add_prefix("item", axis=0)
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(Path(folder) / "table.csv", index_label="item")
+        command = [sys.executable, "-m", "deeplinear", "develop", "table.csv"]
+        start = time.perf_counter()
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        wall = time.perf_counter() - start
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    name = f"develop, {items:,} items × {features} features"
+    print(f"{name:44}{wall:8.2f}{used.ru_utime + used.ru_stime:8.2f}")
 
 
 def main():
@@ -93,6 +113,8 @@ def main():
             "export for rsatoolbox": lambda: semantics.save_dissimilarities(
                 semantics.dissimilarities(run), Path(folder) / "hidden.h5"
             ),
+            "damage, 20 lesions of each of 4 sizes": lambda: semantics.damage(run),
+            "200 samples of the features": lambda: semantics.bootstrap(data),
             "a chain, and its illusions": lambda: semantics.inherited_illusions(dl.iterate(data)),
         }
         for name, job in jobs.items():
@@ -104,6 +126,7 @@ def main():
     )
     print(f"{'all together':44}{wall:8.2f}{cpu:8.2f}")
     print(f"Peak memory {peak / 1e9:.2f} GB; {len(found):,} illusions.")
+    time_develop()
 
 
 if __name__ == "__main__":

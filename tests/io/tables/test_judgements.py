@@ -131,3 +131,10 @@ def test_arguments(tmp_path, text, end, rows):
 def test_bad_files(tmp_path, text, kind, message):
     with pytest.raises(dl.InputError, match=message):
         read(tmp_path, text, kind)
+
+
+def test_a_conclusion_may_name_the_files_own_category(tmp_path):
+    rows = [f"Beasts,\"['{name}']\",beasts,{n}" for n, name in enumerate(NAMES)]
+    text = "\n".join(["domain,premises,conclusion,rating", *rows])
+    (part,) = read(tmp_path, text, "induction").parts
+    assert (part.category, len(part.rows["beasts"])) == ("Beasts general", 5)

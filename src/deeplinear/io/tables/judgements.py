@@ -308,7 +308,11 @@ def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Readi
         spelled |= {name: data.item_names[place] for name, place in found if place >= 0}
     if kind == "induction":
         general = [end for end in ends if end not in spelled and end not in starts]
-        spelled |= {e: e for e in general if _EVERY_ITEM.fullmatch(folded(e)) or _members(e, data)}
+        own = {folded(category).removesuffix("s") for category in rated.categories or ()}
+        for end in general:
+            whole = _EVERY_ITEM.fullmatch(folded(end)) or folded(end).removesuffix("s") in own
+            if whole or _members(end, data):
+                spelled[end] = end
     lacking = match_names((name for name in starts | ends if name not in spelled), data.item_names)
     if lacking.missing:
         reading.unmatched |= {name: lacking.nearest(name) for name in lacking.missing}

@@ -90,6 +90,11 @@ class TheoryRun(_ScalarCurves):
         )
 
     def weights(self, epoch: int | None = None) -> list[Floats]:
+        """Balanced weights with one mode in each hidden unit.
+
+        A trained network holds a random rotation of these. Rotate them before treating units one
+        by one, as `semantics.damage` does.
+        """
         modes = self.data.spectrum
         widths = self.description["hidden"] or [len(modes)] * (self.description["depth"] - 1)
         bases = [np.eye(width, len(modes)) for width in widths]
