@@ -1,7 +1,8 @@
 """Steps that choose which items a child is taught."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.channels.pipeline import Step
 from deeplinear.channels.production import nearest_values
 from deeplinear.core.dataset import Dataset, item_weights
+from deeplinear.core.matching import are_placeholders, by_name, labels_of
 from deeplinear.errors import InputError
 from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.lexicon.meanings import numbered
@@ -63,15 +65,23 @@ class Sample(DeclaredSample, Step):
     Args:
         taught: m, the transmission bottleneck.
         by: "uniform"; "frequency", for chances in proportion to the data's weights; or a
-            frequency for each of the original items. Weights count in training too, and a list
-            given here does not.
+            frequency for each of the original items, which a Series or dictionary gives by name.
+            Weights count in training too, and frequencies given here do not.
         distinct: Pass over an item whose word is in the lesson already, as Beckner, Pierrehumbert
             and Hay (2017) did. Unlike `Filter`, this favours words that name many meanings.
     """
 
     applies_at_start: ClassVar[bool] = True
 
+    #: The items that the frequencies in `by` belong to, if they came with labels.
+    names: tuple[str, ...] | None = field(default=None, kw_only=True)
+
     def __post_init__(self) -> None:
+        given: Any = self.by
+        labels = tuple(map(str, given)) if isinstance(given, Mapping) else labels_of(given)
+        if labels is not None:
+            object.__setattr__(self, "by", list(by_name(given, labels, "by")))
+            object.__setattr__(self, "names", None if are_placeholders(labels) else labels)
         super().__post_init__()
         if not isinstance(self.by, str):
             item_weights(self.by, len(self.by))
@@ -94,7 +104,12 @@ class Sample(DeclaredSample, Step):
 
     def _chances(self, lesson: Dataset, original: Dataset) -> Floats:
         if not isinstance(self.by, str):
-            return item_weights(self.by, len(original.weights))[lesson.origin_rows]
+            frequencies: Any = self.by
+            if self.names is not None:
+                import pandas as pd
+
+                frequencies = original.in_items_order(pd.Series(self.by, list(self.names)), "by")
+            return item_weights(frequencies, len(original.weights))[lesson.origin_rows]
         if self.by == "uniform":
             return np.ones(len(lesson.weights))
         # A meaning without a word has weight 0, which is no frequency.
