@@ -138,3 +138,10 @@ def test_a_conclusion_may_name_the_files_own_category(tmp_path):
     text = "\n".join(["domain,premises,conclusion,rating", *rows])
     (part,) = read(tmp_path, text, "induction").parts
     assert (part.category, len(part.rows["beasts"])) == ("Beasts general", 5)
+
+
+def test_a_name_or_category_in_several_spellings_is_one(tmp_path):
+    shouted = RATINGS.assign(word=RATINGS["word"].str.upper(), category="Beast.", rating=7)
+    text = pd.concat([RATINGS.assign(category="beast"), shouted]).to_csv(index=False)
+    (part,) = read(tmp_path, text, "typicality").parts
+    assert part.values.tolist() == ((RATINGS["rating"] + 7) / 2).tolist()

@@ -227,7 +227,13 @@ def _listed(
         known = set(map(folded, data.item_names))
         cases = [(_premises(row[:-1], known), row[-1]) for row in zip(*columns, strict=True)]
     distances = kind == "similarity" and bool(_DISTANCE.search(folded(cells.header[rated[0]])))
-    return _Rated(cases, values, None if by is None else cells.column(by), distances)
+    return _Rated(cases, values, None if by is None else _one_spelling(cells.column(by)), distances)
+
+
+def _one_spelling(labels: Sequence[str]) -> list[str]:
+    """Each label as it is first spelled, where others differ only in case, spacing or a stop."""
+    first: dict[str, str] = {}
+    return [first.setdefault(folded(label).rstrip("."), label) for label in labels]
 
 
 def _name_columns(cells: Cells, kind: str, data: Dataset) -> list[int]:
@@ -242,7 +248,7 @@ def _name_columns(cells: Cells, kind: str, data: Dataset) -> list[int]:
         if len(texts) == 2:
             return texts
         raise InputError(
-            f"{cells.source} has no columns headed 'premises' and 'conclusion', only "
+            f"{cells.source} has no columns of names headed 'premises' and 'conclusion', among "
             f"{first_few(cells.header)}. List them with `names`, the conclusion last."
         )
     wanted = 2 if kind == "similarity" else 1
@@ -302,8 +308,11 @@ def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Readi
     starts = dict.fromkeys(name for first, _ in rated.cases for name in first if name)
     ends = dict.fromkeys(end for _, end in rated.cases if end)
     spelled: dict[str, str] = {}
-    # Each side alone, since R changes the spelling of a matrix's columns and not of its rows.
-    for match in (match_names(side, data.item_names) for side in (starts, ends)):
+    # Twice, since a loose spelling is matched only where the exact one is not asked for too.
+    for _ in range(2):
+        match = match_names(
+            (name for name in starts | ends if name not in spelled), data.item_names
+        )
         found = zip(match.wanted, match.places, strict=True)
         spelled |= {name: data.item_names[place] for name, place in found if place >= 0}
     if kind == "induction":
