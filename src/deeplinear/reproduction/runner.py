@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import no_progress, progress
 from deeplinear.errors import DeeplinearError, MissingExtraError, one_of, unknown_name
 from deeplinear.io.writing import FIGURE_FORMATS
 from deeplinear.plot.style import save, styled
@@ -97,7 +97,9 @@ def reproduce(
     with progress("Reproducing", len(chosen)) as advance:
         for name, study in chosen.items():
             try:
-                findings[name] = study()
+                # A study's own steps are too uneven to say how long the whole will take.
+                with no_progress():
+                    findings[name] = study()
             except MissingExtraError as error:
                 if len(chosen) == 1:
                     raise
