@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 providers._get_local_constants = providers.Constants
 
 ROOT = Path(__file__).parents[1]
-pytest_plugins = ["fixtures.semantics", "fixtures.words"]
+pytest_plugins = ["fixtures.frequencies", "fixtures.semantics", "fixtures.words"]
 
 
 @pytest.fixture(scope="session")

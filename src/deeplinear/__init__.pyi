@@ -47,6 +47,11 @@ from .lexicon.paradigms import Paradigms as Paradigms
 from .measures.agreement import check as check
 from .measures.agreement import rerun as rerun
 from .measures.bands import bands as bands
+from .measures.dimensions import dimension_shares as dimension_shares
+from .measures.dimensions import dimension_stages as dimension_stages
+from .measures.dimensions import dimensions as dimensions
+from .measures.item_fates import item_errors as item_errors
+from .measures.item_fates import item_fates as item_fates
 from .measures.outputs import output_table as output_table
 from .measures.stages import modes as modes
 from .measures.stages import stages as stages

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import deeplinear as dl
+from deeplinear.planning.goal import Goal
 
 EXAMPLE = dl.datasets.compositional()
 ZOO_NETWORK = dl.Network(hidden=30, init_scale=2e-4)
@@ -112,7 +113,8 @@ def test_weighted_items_end_at_the_best_map_of_that_rank(living_things, zipf):
     count = len(living_things)
     weights = 1 / np.arange(1, count + 1) if zipf else 1 + np.arange(count) % 2
     data = dl.Dataset(targets=living_things, weights=weights)
-    plan = dl.plan(data, keep=1)
+    # With a tolerance the plan is in strengths; this is the default one.
+    plan = dl.plan(data, keep=1, tolerance=Goal.of(data, 1).tolerance)
     assert plan.learner.method == "descent"
     assert plan.windows().empty
     assert ("best map of rank 1" in " ".join(plan.notes)) == zipf

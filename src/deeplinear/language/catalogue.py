@@ -20,7 +20,8 @@ NO_PARENT = "there is no parent"
 # The other columns of the tables that measures stand in.
 _TAKEN = (
     "all", "usual", "answered", "missing", "undefined", "generation", "chain", "learner", "cell",
-    "seed", "status", "reason", "notes", "error", "loss", "surviving_modes", "kept_modes",
+    "seed", "status", "reason", "notes", "error", "loss", "surviving_modes",
+    "surviving_dimensions", "kept_modes",
     "lost_modes",
 )  # fmt: skip
 

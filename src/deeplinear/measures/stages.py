@@ -10,6 +10,7 @@ from deeplinear.arrays import Floats
 from deeplinear.core.best_map import end_strengths as end_strengths
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.dimensions import learning_curves
 from deeplinear.core.run import Run
 from deeplinear.errors import whole_number
 from deeplinear.learners.defaults import default_pi0
@@ -24,7 +25,9 @@ def modes(
 
     A mode is a pair of singular vectors of Σyx. Its singular value λ sets how soon it is learned,
     and δ is the inputs' variance along it. On aligned data its strength tends to λ/δ, and at depth
-    2 it is half way there at u = ln(λ/(δ·π0) − 1)/2λ (Saxe, McClelland and Ganguli).
+    2 it is half way there at u = ln(λ/(δ·π0) − 1)/2λ (Saxe, McClelland and Ganguli). On
+    misaligned data the k-th time is an estimate, for the k-th of the `dimensions`: the same formula
+    with the k-th singular value of the best linear map in place of λ/δ.
 
     Args:
         data: Any dataset.
@@ -34,7 +37,7 @@ def modes(
 
     Returns:
         Columns `mode` (its numbers, as text), `multiplicity`, `lambda`, `delta`, `asymptote`,
-        `half_time` (in u; missing for misaligned data, where no closed form holds), and the lists
+        `half_time` (in u), `estimated` (whether that time is only an estimate), and the lists
         `items`, `features`, `opposite_items` and `opposite_features`. A tied group has no
         direction, so it lists what lies most within it, and no opposites.
 
@@ -54,8 +57,9 @@ def modes(
     table.insert(3, "delta", variances)
     depth = whole_number("depth", depth)
     start = default_pi0(spectrum, depth) if pi0 is None else pi0
-    times = theory.half_time(values, variances, start, depth)
-    table["half_time"] = times if spectrum.aligned else np.nan
+    curves = learning_curves(data)
+    times = theory.half_time(curves.singular_values, curves.input_variances, start, depth)
+    table["half_time"] = times[firsts]
     sides: dict[str, tuple[Floats, Sequence[str]]] = {}
     if data.known_by == "rows":
         sides["items"] = data.project(spectrum.input_vectors), data.item_names
@@ -65,11 +69,9 @@ def modes(
         ends: list[tuple[list[str], list[str]]] = [([], []) for _ in firsts]
         if side in sides:
             loadings, labels = sides[side]
-            order = np.argsort(np.array(labels, dtype=object), kind="stable")
-            loadings, labels = loadings[order], [labels[index] for index in order]
-            ends = [_ends(loadings[:, curve], labels, names) for curve in spectrum.curves]
+            ends = names_at_ends(loadings, labels, spectrum.curves, names)
         table[side], table[f"opposite_{side}"] = zip(*ends, strict=True)
-    return table
+    return table.assign(estimated=not spectrum.aligned)
 
 
 def stages(run: Run) -> pd.DataFrame:
@@ -141,6 +143,17 @@ def crossing_times(times: Floats, values: Floats, goals: Floats) -> Floats:
     part = np.divide(goals - low, high - low, out=np.zeros(len(columns)), where=after > 0)
     seen = reached.any(axis=0) & ((after > 0) | (times[0] == 0))
     return np.where(seen, times[before] + part * (times[after] - times[before]), np.nan)
+
+
+def names_at_ends(
+    loadings: Floats, labels: Sequence[str], stretches: Sequence[slice], count: int
+) -> list[tuple[list[str], list[str]]]:
+    """The `count` labels at each end of each stretch of columns. Ties go by name."""
+    if not labels or not count:
+        return [([], []) for _ in stretches]
+    order = np.argsort(np.array(labels, dtype=object), kind="stable")
+    loadings, labels = loadings[order], [labels[index] for index in order]
+    return [_ends(loadings[:, stretch], labels, count) for stretch in stretches]
 
 
 def _ends(loadings: Floats, names: Sequence[str], count: int) -> tuple[list[str], list[str]]:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import ClassVar
 
 import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.dimensions import dimensions_of
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import NotApplicableError, invalid, positive_number, whole_number
@@ -15,6 +17,8 @@ from deeplinear.measures.stages import end_strengths
 
 # The share of the tolerance that misalignment may use up before the data's own modes are no guide.
 _MOST_LEAK = 0.8
+# A leftover is put down to tilt if the map has less than this share of it beyond its rank.
+_TILTED = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,11 @@ class Verdict:
 
     def __bool__(self) -> bool:
         return self.met
+
+    @property
+    def too_little(self) -> bool:
+        """Whether something that was to be kept falls short."""
+        return self.shortfall > self.tolerance
 
     def __str__(self) -> str:
         return (
@@ -58,6 +67,8 @@ class Goal:
     tolerance: float
     modes: Spectrum
     ends: Floats
+    #: What the goal counts.
+    unit: ClassVar[str] = "mode"
 
     @classmethod
     def of(cls, data: Dataset, keep: int, tolerance: float | None = None) -> "Goal":
@@ -111,6 +122,10 @@ class Goal:
         whitened = modes.strengths(modes.output_vectors.T @ left, right @ modes.input_vectors)
         return whitened / modes.input_variances
 
+    def verdict(self, run: Run) -> Verdict:
+        """Whether the run ends as the goal asks."""
+        return self.judge(self.strengths(run))
+
     def judge(self, strengths: Floats) -> Verdict:
         """Whether final strengths on `modes` meet the goal."""
         shortfall = float(np.abs(strengths - self.ends)[: self.cut].max())
@@ -119,12 +134,17 @@ class Goal:
         return Verdict(met, shortfall, leftover, self.tolerance)
 
     def surplus(self, run: LinearRun) -> float:
-        """The strength that the run's map has beyond rank `keep`, however its modes lie."""
+        """The strength of the run's map beyond rank `keep`, as a multiple of what is allowed."""
         (left, right), modes = run.factors(), self.modes
         inputs = modes.input_vectors / np.linalg.norm(modes.input_vectors, axis=0)
         left, right = modes.output_vectors.T @ left, right @ inputs
         core = np.linalg.qr(left)[1] @ np.linalg.qr(right.T)[1].T
-        return float(np.linalg.svd(core, compute_uv=False)[self.keep :].max(initial=0.0))
+        beyond = np.linalg.svd(core, compute_uv=False)[self.keep :]
+        return float(beyond.max(initial=0.0)) / self.tolerance
+
+    def is_tilted(self, run: LinearRun, verdict: Verdict) -> bool:
+        """Whether the leftover is only the kept modes, which have not yet turned into place."""
+        return self.surplus(run) * self.tolerance < _TILTED * verdict.leftover
 
     def _leak(self) -> float:
         """How far from the goal even the best map of rank `keep` is."""
@@ -142,13 +162,10 @@ def ranked_modes(data: Dataset) -> Spectrum:
     The input vectors are Σx^(1/2)·Ṽ, and their lengths stand in place of δ. So the asymptotes are
     in the units of ordinary strengths, and equal to them where the data are aligned.
     """
-    frame, rank = data.frame, len(data.spectrum)
-    roots = np.sqrt(frame.variances)
-    left, values, right = np.linalg.svd(data.moments.cross / roots, full_matrices=False)
-    vectors = frame.leave(right[:rank] * roots).T
-    return Spectrum(
-        values[:rank], np.linalg.norm(vectors, axis=0), vectors=(left[:, :rank], vectors)
-    )
+    found = dimensions_of(data)
+    vectors = data.frame.leave(found.whitened_vectors.T * found.roots).T
+    lengths = np.linalg.norm(vectors, axis=0)
+    return Spectrum(found.sizes.copy(), lengths, vectors=(found.output_vectors.copy(), vectors))
 
 
 def cuts(modes: Spectrum) -> list[int]:

@@ -7,9 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from deeplinear import theory
+from deeplinear.core.dimensions import learning_curves
 from deeplinear.errors import DeeplinearError
 from deeplinear.learners.defaults import round_down
-from deeplinear.planning.goal import Goal, cuts
+from deeplinear.planning.dimension_goal import DimensionGoal, goal_for
+from deeplinear.planning.goal import cuts
 from deeplinear.planning.request import Request, Solution
 from deeplinear.planning.result import Remedy
 
@@ -41,6 +43,9 @@ def reason(request: Request) -> str:
         return known
     chains = f"With {count:,}" if count else f"With up to {request.max_generations:,}"
     chains += " generation" + "s" * ((count or request.max_generations) != 1)
+    if isinstance(goal, DimensionGoal):
+        cause = _why_not_apart(request)
+        return f"{chains}, no training time that was simulated did it for every seed. {cause}"
     if request.pi0 >= goal.tolerance:
         return (
             f"The starting strength, {request.pi0:.3g}, is where a removed mode ends, and it is "
@@ -73,6 +78,27 @@ def reason(request: Request) -> str:
     return (
         f"{cause} {chains}, the kept modes need u ≥ {low:.5g}, and the others go only for "
         f"u < {high:.5g}."
+    )
+
+
+def _why_not_apart(request: Request) -> str:
+    """Set the last kept dimension's estimated learning time beside the next one's."""
+    keep, curves = request.goal.keep, learning_curves(request.goal.data)
+    if request.learner.depth == 1:
+        return "A shallow network learns frequent items first, and not dimensions in turn."
+    if keep == len(curves):
+        return "The last dimension is too slow to learn."
+    pair = slice(keep - 1, keep + 1)
+    kept, following = theory.half_time(
+        curves.singular_values[pair],
+        curves.input_variances[pair],
+        request.pi0,
+        request.learner.depth,
+    )
+    return (
+        f"Dimension {keep} is half learned at about u = {kept:.3g}, and the next at about "
+        f"{following:.3g}. Rare items converge slowly, so the one may still be incomplete when the "
+        "other rises. Flatter frequencies, as from `weight_power=0.5`, lessen that."
     )
 
 
@@ -121,7 +147,9 @@ def _alternatives(request: Request) -> Iterator[_Options]:
         shares = (*(round_down(request.mix / 10**power, 1) for power in range(1, 7)), 0.0)
         shares = shares[-1:] if request.simulated else shares
         yield [({"mix": mix}, replace(request, mix=mix)) for mix in shares]
-    if not goal.data.spectrum.aligned:
+    if isinstance(goal, DimensionGoal):
+        yield from _other_cuts(request, freed=False, nearest=1)
+    elif not goal.data.spectrum.aligned:
         looser = (round_down(factor * goal.tolerance, 2) for factor in (5, 20))
         yield [
             ({"tolerance": value}, _aiming(request, goal.keep, value))
@@ -142,7 +170,7 @@ def _alternatives(request: Request) -> Iterator[_Options]:
     yield from _other_cuts(request, freed=False)
 
 
-def _other_cuts(request: Request, *, freed: bool) -> Iterator[_Options]:
+def _other_cuts(request: Request, *, freed: bool, nearest: int = 3) -> Iterator[_Options]:
     """The nearest cuts on each side; `freed` also lets the start and the generations change."""
     goal = request.goal
     counts = cuts(goal.modes)
@@ -151,7 +179,7 @@ def _other_cuts(request: Request, *, freed: bool) -> Iterator[_Options]:
     more = [count for count in counts[: None if freed else -1] if count > goal.keep]
     for side in (fewer, more):
         options: _Options = []
-        for keep in side[: 1 if freed else 3]:
+        for keep in side[: 1 if freed else nearest]:
             with suppress(DeeplinearError):
                 other = _aiming(request, keep, request.tolerance)
                 options += [({"keep": keep}, step) for step in (other, _freed(other))[: 1 + freed]]
@@ -170,7 +198,7 @@ def _neighbours_part(request: Request, generations: int) -> bool:
 
 
 def _aiming(request: Request, keep: int, tolerance: float | None) -> Request:
-    return replace(request, goal=Goal.of(request.goal.data, keep, tolerance), tolerance=tolerance)
+    return replace(request, goal=goal_for(request.goal.data, keep, tolerance), tolerance=tolerance)
 
 
 def _freed(request: Request) -> Request:

@@ -21,9 +21,10 @@ from deeplinear.learners.linear.conditions import BATCHES, CHANNEL, require_sche
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.stability import require_stable
 from deeplinear.planning import obstacles
+from deeplinear.planning.dimension_goal import AIMS, REMOVED, DimensionGoal, goal_for
 from deeplinear.planning.exact import solve_exactly
-from deeplinear.planning.goal import Goal, cuts
-from deeplinear.planning.request import Request, Solution
+from deeplinear.planning.goal import cuts
+from deeplinear.planning.request import SHORT_CHAIN, Request, Solution
 from deeplinear.planning.result import Plan
 from deeplinear.planning.search import solve_by_simulation
 from deeplinear.transmission.loop import as_origin
@@ -59,6 +60,10 @@ def plan(
     confirmed on new seeds; the aim is that at least 19 of 20 seeds meet it. If the learner has no
     `pi0`, `init_scale` or `initial_weights`, the plan lowers the start where that is needed.
 
+    On misaligned data, such as items of unequal frequency, the plan counts `dimensions` unless a
+    `tolerance` is given. It keeps 99% of each if a short chain can, else 90%, else a half, and
+    leaves under 1% of the next.
+
     Args:
         data: Any dataset. The spectrum alone is enough for the closed form.
         learner: A `Network` of any depth.
@@ -89,7 +94,7 @@ def plan(
     if keep is None:
         keep = widest_gaps(data)[0]
         notes.append(f"The widest gap in λ comes after mode {keep}.")
-    goal = Goal.of(data, keep, tolerance)
+    goal = goal_for(data, keep, tolerance)
     if batch_size is not None:
         batch_size = whole_number("batch_size", batch_size)
     pipeline = as_pipeline(channel)
@@ -122,7 +127,7 @@ def plan(
     notes += require_schedule(
         learner.method, data, learner.depth, Schedule(1, request.step, 1, batch_size)
     )
-    if not goal.on_own_modes:
+    if not goal.on_own_modes and goal.unit == "mode":
         notes.append(
             f"The data are too misaligned for any map of rank {goal.keep} to leave only the first "
             f"modes of Σyx. So the plan aims at the best map of rank {goal.keep}, and is judged "
@@ -196,7 +201,26 @@ def _answer(request: Request, notes: list[str]) -> Plan:
 def _solve(request: Request) -> Solution | None:
     if obstacles.ruled_out(request):
         return None
+    if isinstance(request.goal, DimensionGoal):
+        return _solve_in_dimensions(request, request.goal)
     return solve_by_simulation(request) if request.simulated else solve_exactly(request)
+
+
+def _solve_in_dimensions(request: Request, goal: DimensionGoal) -> Solution | None:
+    """A short chain that keeps as much as any can; failing that, any in which they survive."""
+    for aim in AIMS:
+        modest = aim == AIMS[-1]
+        longest = request.max_generations if modest else min(request.max_generations, SHORT_CHAIN)
+        aimed = replace(request, goal=replace(goal, aim=aim), max_generations=longest)
+        # A lower start multiplies the search, so it is kept for when nothing else works.
+        if found := solve_by_simulation(replace(aimed, may_lower=request.may_lower and modest)):
+            note = (
+                f"The data are misaligned, so the plan counts dimensions. It keeps at least "
+                f"{aim:.0%} of each, and under {REMOVED:.0%} of the next."
+            )
+            slow = " Rare items converge too slowly for more." * (aim < AIMS[0])
+            return replace(found, notes=(note + slow, *found.notes))
+    return None
 
 
 def _length(parameter: str, value: int) -> int:

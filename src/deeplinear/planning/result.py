@@ -88,6 +88,11 @@ class Plan(Displayed):
         return self._request.goal.keep
 
     @property
+    def unit(self) -> str:
+        """What `keep` counts: "mode", or on misaligned data with no `tolerance`, "dimension"."""
+        return self._request.goal.unit
+
+    @property
     def gap(self) -> float:
         """The fall in λ from the weakest kept mode to the next."""
         goal, values = self._request.goal, [*self.data.spectrum.singular_values, 0.0]
@@ -174,8 +179,8 @@ class Plan(Displayed):
         goal = self._request.goal
         if not isinstance(chain, Chain) or not _same_modes(chain.data.origin, self.data):
             raise invalid("chain", f"a Chain on {self.data.name!r}", chain)
-        verdicts = [goal.judge(goal.strengths(run)) for run in chain.populations[-1]]
-        return max(verdicts, key=lambda verdict: max(verdict.shortfall, verdict.leftover))
+        verdicts = [goal.verdict(run) for run in chain.populations[-1]]
+        return max(verdicts, key=lambda one: (not one.met, max(one.shortfall, one.leftover)))
 
     def windows(self, generations: Iterable[int] = range(1, 11)) -> pd.DataFrame:
         """The closed form's `time_min` and `time_max` for chains of each of these lengths.
@@ -194,6 +199,7 @@ class Plan(Displayed):
         numbers = ("generations", "time_min", "time_max", "epochs", "rate", "tolerance")
         return {
             "keep": self.keep,
+            "unit": self.unit,
             "gap": self.gap,
             "feasible": self.feasible,
             **{name: getattr(self, name) for name in numbers},
@@ -223,7 +229,7 @@ class Plan(Displayed):
         )
 
     def __str__(self) -> str:
-        modes = "mode 1" if self.keep == 1 else f"modes 1–{_number(self.keep)}"
+        modes = f"{self.unit} 1" if self.keep == 1 else f"{self.unit}s 1–{_number(self.keep)}"
         if self.generations is None or self.epochs is None or self.time_max is None:
             cures = "; ".join(map(str, self.remedies))
             return f"No plan keeps {modes} alone. {self.reason}" + (

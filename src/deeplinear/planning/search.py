@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+from deeplinear import theory
+from deeplinear.core.dimensions import learning_curves
 from deeplinear.core.progress import progress
 from deeplinear.errors import TooLargeError
 from deeplinear.learners.defaults import bottleneck_time, round_down
@@ -95,6 +97,10 @@ def _estimate(trials: Trials) -> int:
     """Roughly the fewest epochs that keep the kept modes."""
     request = trials.request
     time = request.window(trials.generations)[0]
+    if request.goal.unit == "dimension":
+        curves, last = learning_curves(request.goal.data), request.goal.keep - 1
+        values, variances = curves.singular_values[last], curves.input_variances[last]
+        time = float(theory.half_time(values, variances, request.pi0, request.learner.depth))
     if not time:
         time = bottleneck_time(request.goal.data.spectrum, request.pi0, request.learner.depth)[0]
     return math.ceil(time / request.step)

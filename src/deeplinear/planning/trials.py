@@ -25,8 +25,6 @@ _MARGIN = 0.5
 _LONGEST_WAIT, _WIDEST_WINDOW = 16, 3
 # Modes after the cut that can decide a trial: how many at most, and how strong against the first.
 _RIVALS, _RIVAL_SHARE = 12, 0.6
-# A leftover is put down to tilt if the map has less than this share of it beyond its rank.
-_TILTED = 0.1
 # Forgetting speeds up, but a mode that would lose less than this share at its pace so far stays.
 _STALLED = 1e-3
 
@@ -95,7 +93,7 @@ class Trials:
             return limit + 1
         before = math.inf
         for count, run in enumerate(itertools.islice(self._chain(seed, epochs), limit), 1):
-            if (surplus := goal.surplus(run)) < 2 * goal.tolerance:
+            if (surplus := goal.surplus(run)) < 2:
                 return count
             if abs(before - surplus) * limit < _STALLED * surplus:
                 break
@@ -144,14 +142,11 @@ class Trials:
     def _run(self, seed: int, epochs: int) -> Outcome:
         goal = self.request.goal
         for run in itertools.islice(self._chain(seed, epochs), self.generations):
-            verdict = goal.judge(goal.strengths(run))
-            if verdict.shortfall > goal.tolerance:
+            if (verdict := goal.verdict(run)).too_little:
                 return Outcome.TOO_SHORT
         if verdict.met:
             return Outcome.MET
-        # Kept modes that have not yet turned fully into place also show on the others.
-        tilted = goal.surplus(run) < _TILTED * verdict.leftover
-        return Outcome.TOO_SHORT if tilted else Outcome.TOO_LONG
+        return Outcome.TOO_SHORT if goal.is_tilted(run, verdict) else Outcome.TOO_LONG
 
     def _chain(self, seed: int, epochs: int) -> Iterator[LinearRun]:
         request, goal = self.request, self.request.goal

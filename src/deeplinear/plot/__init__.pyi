@@ -10,6 +10,9 @@ from .dynamics import final_strengths as final_strengths
 from .dynamics import loss as loss
 from .dynamics import overview as overview
 from .dynamics import strengths as strengths
+from .frequencies import dimensions as dimensions
+from .frequencies import item_errors as item_errors
+from .frequencies import what_survives as what_survives
 from .inflection import form_change as form_change
 from .inflection import form_half_lives as form_half_lives
 from .inflection import form_survival as form_survival

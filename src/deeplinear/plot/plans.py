@@ -46,7 +46,7 @@ def plan_window(plan: Plan, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Generations", ylabel="Training time u = rate × epochs", xlim=(0.5, count + 0.5))
     outcome = f"Keeping {plan.keep:,}" if plan.feasible else f"No plan keeps {plan.keep:,}"
-    ax.set_title(f"{outcome} of the modes of {plain(plan.data.name, 44)}")
+    ax.set_title(f"{outcome} of the {plan.unit}s of {plain(plan.data.name, 44)}")
     if ax.lines:
         ax.legend(loc="upper left", bbox_to_anchor=(1.0, 1.02))
     return ax

@@ -93,7 +93,9 @@ def sweep_figure(
     if x or y or by:
         keys = {"measure": keys.get("measure"), "x": x, "y": y, "by": by}
     measure = measure or keys.get("measure")
-    measure = measure or ("structure" if "structure" in table else "surviving_modes")
+    # A sweep has dimensions only where they describe its chains better than modes do.
+    leading = ("structure", "surviving_dimensions")
+    measure = measure or next((name for name in leading if name in table), "surviving_modes")
     x, y, by = _roles(table, keys.get("x"), keys.get("y"), keys.get("by"))
     rows = _rows(table, measure, [x, y, by])
     split: list[str] = []
@@ -230,7 +232,11 @@ def _short(text: str, longest: int) -> str:
 
 
 def _label(name: str) -> str:
-    text = name.replace("strength_", "strength of mode ").replace("_", " ")
+    text = (
+        name.replace("strength_", "strength of mode ")
+        .replace("share_", "share of dimension ")
+        .replace("_", " ")
+    )
     return plain(text[:1].upper() + text[1:] if len(text) > 2 and text != "pi0" else text)
 
 

@@ -36,7 +36,7 @@ def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Ch
 
     curves = [by_curve(data, _unrolled(one, 0)) for one in drawn]
     caption = f"How strongly each mode is expressed {_span(result)}.{tied}{cut}"
-    yield _chart("Mode strengths", caption, axis, "Strength", positions, curves, labels)
+    yield line_chart("Mode strengths", caption, axis, "Strength", positions, curves, labels)
     if count > 1:
         shown = spread_generations(count, _MOST_POINTS)
         ends = by_curve(data, end_strengths(data))
@@ -46,7 +46,7 @@ def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Ch
         caption = f"The share of each mode's full strength that each generation ends with.{cut}"
         numbers = np.array(shown) + first_generation(result)
         across = {"label": "Generation", "whole": True}
-        yield _chart("What survives", caption, across, "Share", numbers, shares, labels)
+        yield line_chart("What survives", caption, across, "Share", numbers, shares, labels)
     yield loss_chart(result, prediction)
 
 
@@ -55,7 +55,7 @@ def loss_chart(result: Run | Chain, prediction: Run | Chain | None = None) -> Ch
     losses = [_unrolled(one, 1)[:, None] for one in (result, prediction) if one is not None]
     caption = f"Half the squared error per item on what the learner was taught, {_span(result)}."
     axis, positions = _time_axis(result)
-    return _chart("Loss", caption, axis, "Loss", positions, losses, [""])
+    return line_chart("Loss", caption, axis, "Loss", positions, losses, [""])
 
 
 def word_measures(result: Run | Chain) -> pd.DataFrame:
@@ -77,10 +77,10 @@ def word_charts(measures: pd.DataFrame) -> Iterator[Chart]:
     for one in catalogue.word_measures(list(measures.columns[1:])):
         values = measures[[one.name]].to_numpy(dtype=float)
         caption = f"{one.about} Generation 0 is the starting lexicon.".strip()
-        yield _chart(one.label, caption, axis, one.label, numbers, [values], [""])
+        yield line_chart(one.label, caption, axis, one.label, numbers, [values], [""])
 
 
-def _chart(
+def line_chart(
     title: str,
     caption: str,
     axis: dict[str, Any],
@@ -88,11 +88,12 @@ def _chart(
     positions: Floats,
     layers: list[Floats],
     labels: list[str],
+    others: str = "weaker modes",
 ) -> Chart:
     """`layers` holds the lines as columns: the result's, then perhaps the closed form's."""
     lines = [
         {
-            "label": label if number < _COLOURED else "weaker modes",
+            "label": label if number < _COLOURED else others,
             "color": number if number < _COLOURED else None,
             "dashed": bool(layer),
             "y": _short(values[:, number]),

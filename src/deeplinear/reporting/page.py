@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,8 +13,10 @@ from deeplinear.errors import InputError, invalid, positive_number
 from deeplinear.io.wording import counted
 from deeplinear.io.writing import atomic
 from deeplinear.lexicon.decoding import has_words
+from deeplinear.measures.dimensions import leaves_the_modes
+from deeplinear.measures.outcome import Outcome
 from deeplinear.measures.stages import modes
-from deeplinear.reporting import charts, findings
+from deeplinear.reporting import charts, dimension_section, findings
 from deeplinear.reporting.explorer import explorer
 from deeplinear.reporting.mode_tables import NAMES_AT_AN_END, contrasts, history_table, mode_history
 from deeplinear.reporting.repetition import repeat_text
@@ -64,11 +67,11 @@ def report(
 def write_page(
     result: Run | Chain,
     path: str | os.PathLike[str],
-    found: Mapping[str, pd.DataFrame],
+    found: Mapping[str, Any],
     tolerance: float | None = None,
     all_epochs: bool = False,
 ) -> Path:
-    """`report`, for a caller that has `found` some of `modes`, `survival` and `illusions`."""
+    """`report`, for a caller that has `found` some of the tables, or the `Outcome`, already."""
     text = _page(result, found, tolerance or result.settings.get("tolerance"), all_epochs)
     with atomic(path) as temporary:
         temporary.write_bytes(text.encode("utf-8", errors="xmlcharrefreplace"))
@@ -77,7 +80,7 @@ def write_page(
 
 def _page(
     result: Run | Chain,
-    found: Mapping[str, pd.DataFrame],
+    found: Mapping[str, Any],
     tolerance: float | None,
     all_epochs: bool,
 ) -> str:
@@ -87,6 +90,12 @@ def _page(
         said, figures = _about_modes(result, history, found)
     else:
         said, figures = [findings.fit_without_modes(result)], [charts.loss_chart(result)]
+    tables = []
+    if isinstance(result, Chain) and leaves_the_modes(result) and not has_words(data):
+        outcome = found["outcome"] if "outcome" in found else Outcome.of(result)
+        said.insert(0, dimension_section.finding(outcome))
+        figures = [*dimension_section.charts(result, outcome), *figures]
+        tables = dimension_section.tables(outcome)
     explorable = data.known_by == "rows" and data.has_modes
     payload, limits = explorer(result, all_epochs) if explorable else (None, [])
     who = "one learner"
@@ -101,6 +110,7 @@ def _page(
         findings=said,
         charts=figures,
         modes=None if history is None else history_table(history),
+        tables=tables,
         explorer=payload,
         limits=limits,
         known_by=data.known_by,
@@ -112,7 +122,7 @@ def _page(
 
 
 def _about_modes(
-    result: Run | Chain, history: pd.DataFrame, found: Mapping[str, pd.DataFrame]
+    result: Run | Chain, history: pd.DataFrame, found: Mapping[str, Any]
 ) -> tuple[list[findings.Finding], list[charts.Chart]]:
     """The findings and the figures. It adds the names of the modes' ends to `history`."""
     data = result.data.origin

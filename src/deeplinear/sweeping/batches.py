@@ -15,6 +15,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import no_progress
 from deeplinear.errors import DeeplinearError, InputError, MissingExtraError, TooLargeError
 from deeplinear.io.strict_json import to_plain
+from deeplinear.measures.dimensions import leaves_the_modes
 from deeplinear.sweeping.data import DataRecipe
 from deeplinear.sweeping.measuring import Measuring
 from deeplinear.sweeping.settings import WORKED_OUT, run_chain
@@ -95,6 +96,7 @@ def _result(cell: Cell, measuring: Measuring, pickles: Mapping[str, bytes]) -> R
         result: Result = to_plain(
             {
                 "rows": measuring.measure(chain),
+                "leaves_the_modes": leaves_the_modes(chain),
                 "settings": {key: _one(settings.get(key)) for key in WORKED_OUT}
                 | {"solved_by": chain.method},
                 "notes": [note for note in chain.notes if not note.startswith("Method: ")],

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from deeplinear.core.chain import Chain
+from deeplinear.core.dimensions import shares_of
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import positive_number
 from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.language.correlations import checked_permutations
 from deeplinear.lexicon.decoding import has_words
+from deeplinear.measures.dimensions import SURVIVES, has_dimensions
 from deeplinear.measures.stages import end_strengths
 from deeplinear.sweeping.values import Check, choice, count, number
 
@@ -24,7 +26,7 @@ class Measuring:
 
     Attributes:
         rows: "cells" for the last generation alone, or "generations" for all.
-        modes: How many modes get a column of strengths.
+        modes: How many modes get a column of strengths, and dimensions one of shares.
         tolerance: ρ, for the counts of kept and lost modes; without it they are left out.
         permutations: For a lexicon's Mantel test; 0 leaves it out. By default z is exact.
         measures: A lexicon's measures. They travel to the workers, a user's own among them.
@@ -52,11 +54,13 @@ class Measuring:
         """Every measure that a table may have, in the order of its columns."""
         return [
             *(one.name for one in self.measures if words),
+            "surviving_dimensions",
             "surviving_modes",
             *(("kept_modes", "lost_modes") if self.tolerance else ()),
             "error",
             "loss",
             *(f"strength_{mode + 1}" for mode in range(self.modes)),
+            *(f"share_{dimension + 1}" for dimension in range(self.modes)),
         ]
 
     def measure(self, chain: Chain) -> list[dict[str, Any]]:
@@ -83,9 +87,19 @@ class Measuring:
         sizes = run.data.origin.spectrum.multiplicities
         return {
             **{name: sum(sizes[m] for m in np.flatnonzero(mask)) for name, mask in chosen.items()},
+            **self._of_dimensions(run),
             "error": _error(run),
             "loss": loss,
             **{f"strength_{m}": s for m, s in enumerate(strengths[: self.modes].tolist(), 1)},
+        }
+
+    def _of_dimensions(self, run: Run) -> dict[str, Any]:
+        if not has_dimensions(run.data.origin):
+            return {}
+        shares = shares_of(run)
+        return {
+            "surviving_dimensions": int(np.sum(shares >= SURVIVES)),
+            **{f"share_{d}": share for d, share in enumerate(shares[: self.modes].tolist(), 1)},
         }
 
     def _of_words(self, chain: Chain, first: int) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
@@ -14,6 +14,7 @@ from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.defaults import make_schedule
 from deeplinear.learners.linear import conditions
 from deeplinear.learners.linear.network import Network
+from deeplinear.learners.linear.width import narrowed
 from deeplinear.learners.protocol import Learner, fit, prepare, with_hooks
 from deeplinear.learners.shortfall import shortfall_notes
 from deeplinear.learners.untrained import untrained_notes
@@ -38,6 +39,11 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
     if not isinstance(schedule, Schedule):
         schedule, more = make_schedule(
             data, with_hooks(learner), bottleneck=chained, **vars(schedule)
+        )
+        notes += more
+    if _may_narrow(recipe, learner, data):
+        learner, more = narrowed(
+            cast(Network, recipe.learner), cast(Network, learner), data, schedule.time
         )
         notes += more
     # Preparing a user's learner a second time might change it, so the recipe keeps it as given.
@@ -105,6 +111,16 @@ def _generations(
                 runs = [run.made_by(recipe, place) for run, place in zip(met, places, strict=True)]
             populations.append(tuple(runs))
     return tuple(populations)
+
+
+def _may_narrow(recipe: "Recipe", learner: Learner, data: Dataset) -> bool:
+    """Whether no closed form needs the full rank, and the data set every generation's pace."""
+    channel = recipe.channel
+    if type(learner) is not Network or learner.method not in ("descent", "flow"):
+        return False
+    some_items = data is not data.origin or any(step.applies_at_start for step in channel.steps)
+    changed = not channel.keeps_modes or not data.spectrum.aligned
+    return changed and not some_items and channel.source is None
 
 
 def _cautions(recipe: "Recipe", first: Run) -> list[str]:

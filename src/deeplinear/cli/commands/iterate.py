@@ -9,6 +9,7 @@ from deeplinear.cli.options.output import OutputOptions
 from deeplinear.cli.options.source import Data, SourceOptions
 from deeplinear.cli.printing import results
 from deeplinear.cli.printing.console import cell_text, note, print_frame, print_json, say
+from deeplinear.cli.printing.dimensions import outcome_keys, outcome_products, print_outcome
 from deeplinear.cli.printing.illusions import report_illusions
 from deeplinear.cli.printing.systematicity import SystematicityOptions, report_systematicity
 from deeplinear.cli.printing.without_modes import report_fit
@@ -33,6 +34,8 @@ def iterate(
     check: results.Check = False,
 ) -> None:
     """What survives the generations?"""
+    from deeplinear.measures.dimensions import has_dimensions, leaves_the_modes
+    from deeplinear.measures.outcome import Outcome
     from deeplinear.measures.stages import modes
     from deeplinear.measures.survival import survival
 
@@ -61,11 +64,17 @@ def iterate(
     table = survival(chain, tolerance if plan is None else plan.tolerance)
     agreement, band = results.check_if_wanted(chain, check), planned_chain.find_bands(chain, bands)
     keys = {"survival": table, "tolerance": table.attrs["tolerance"]}
-    found = {}
+    by_dimensions = leaves_the_modes(chain)
+    wanted = by_dimensions or (output.as_json and has_dimensions(data))
+    outcome = Outcome.of(chain) if wanted else None
+    found: dict[str, Any] = {"outcome": outcome} if by_dimensions else {}
     if not output.as_json:
         found["modes"] = modes(data, names=2)
         results.print_header(chain)
-        _print_survival(table, found["modes"], len(chain))
+        if outcome is not None:
+            print_outcome(outcome, len(chain))
+        if outcome is None or tolerance is not None:
+            _print_survival(table, found["modes"], len(chain))
         planned_chain.print_verdict(plan, chain)
     keys |= report_systematicity(chain, structure, keys["tolerance"], as_json=output.as_json)
     keys |= report_illusions(chain, output.as_json) | report_population(chain, output.as_json)
@@ -74,10 +83,14 @@ def iterate(
     products = results.products(
         chain, agreement, output, "language.csv", band, keys["tolerance"], found | keys
     )
+    if outcome is not None and by_dimensions:
+        # The first figure is the one that --out FILE.png gets, and bands are on the strengths.
+        more = outcome_products(chain, outcome, output)
+        products = products | more if bands else more | products
     keys["files"] = output.write(f"iterate-{data.name}", products)
     if output.as_json:
         keys |= planned_chain.verdict_keys(plan, chain) | planned_chain.band_keys(band)
-        print_json(results.summary(chain, agreement) | keys)
+        print_json(results.summary(chain, agreement) | outcome_keys(outcome) | keys)
 
 
 def _print_survival(table: Any, modes: Any, generations: int) -> None:

@@ -38,7 +38,8 @@ def modes(
     if not spectrum.aligned:
         notes.append(
             f"The inputs are misaligned with the modes ({spectrum.misalignment:.2g}), so no closed "
-            "form gives their learning times. Simulate with `deeplinear learn`, or --whiten."
+            "form gives the learning times. Those shown are estimates, for the first, second and "
+            "later dimensions. Simulate with `deeplinear learn`."
         )
         note(notes[-1:])
 
@@ -58,8 +59,7 @@ def modes(
     if not output.as_json:
         say(f"{describe(data)}; misalignment {round(spectrum.misalignment, 10):.2g}")
         _print(table, show)
-        if spectrum.aligned:
-            say(f"Half learned at u = rate × epochs; depth {depth}, pi0 {pi0:g}, rate {rate:g}.")
+        say(f"Half learned at u = rate × epochs; depth {depth}, pi0 {pi0:g}, rate {rate:g}.")
         if found is not None:
             _print_intervals(found)
     files = output.write("", products, unasked=False)
@@ -100,8 +100,8 @@ def _print_intervals(found: Any) -> None:
 
 def _print(table: Any, most: int) -> None:
     headers = {"mode": "Mode", "lambda": "λ", "delta": "δ", "asymptote": "Asymptote"}
-    if table["half_time"].notna().any():
-        headers |= {"half_time": "Half learned: u", "half_epoch": "epoch"}
+    estimate = " (estimate)" * bool(table["estimated"].any())
+    headers |= {"half_time": f"Half learned{estimate}: u", "half_epoch": "epoch"}
     print_frame("Modes", table.assign(half_epoch=table["half_epoch"].round()), headers, most)
     named = {
         side: [

@@ -150,7 +150,7 @@ def _print_comparison(plans: "list[Plan]", table: Any, compared: str) -> None:
         "pi0": "pi0",
         "tolerance": "Tolerance",
     }
-    title = f"Keeping {plans[0].keep:,} of the modes" if by_depth else "The best cuts"
+    title = f"Keeping {plans[0].keep:,} of the {plans[0].unit}s" if by_depth else "The best cuts"
     print_frame(f"{title} (method {plans[0].learner.method})", table, headers)
     for made in plans:
         if not made.feasible:

@@ -23,7 +23,8 @@ def planning_flag(text: str, *names: str, **options: Any) -> Any:
 
 
 Keep = Annotated[
-    int | None, planning_flag("Keep the K strongest modes and remove the rest.", metavar="K")
+    int | None,
+    planning_flag("Keep the K strongest modes or dimensions, and remove the rest.", metavar="K"),
 ]
 MaxGenerations = Annotated[
     int | None, planning_flag("The longest chain that a plan may use; 100 by default.")

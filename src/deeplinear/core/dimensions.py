@@ -1,0 +1,89 @@
+"""A dataset's dimensions: the axes of reduced-rank regression, which suit any item frequencies.
+
+On misaligned data a network does not keep to the modes of Σyx, but what it has learned is still
+the first few dimensions. On aligned data the dimensions are the modes.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from deeplinear.arrays import Floats
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.spectrum import Spectrum
+
+# Every generation and every trial chain asks about the same original data.
+_known: WeakKeyDictionary[Dataset, "Dimensions"] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Dimensions:
+    """Σyx·Σx^(−1/2) = U·diag(c)·Vᵀ, with Σx^(−1/2) taken in the eigenbasis of Σx.
+
+    Attributes:
+        sizes: c, the singular values of the best linear fit to the targets, with each item's row
+            scaled by the root of its weight.
+        output_vectors: U, shape (outputs, dimensions).
+        whitened_vectors: V, shape (rank of Σx, dimensions).
+        roots: The roots of the eigenvalues of Σx.
+    """
+
+    sizes: Floats
+    output_vectors: Floats
+    whitened_vectors: Floats
+    roots: Floats
+
+    @cached_property
+    def map_strengths(self) -> Floats:
+        """s, the singular values of the best linear map itself."""
+        best = self.whitened_vectors * self.sizes / self.roots[:, None]
+        return np.linalg.svd(best, compute_uv=False)
+
+
+def dimensions_of(data: Dataset) -> Dimensions:
+    """The dimensions of data that are known by their rows or covariances; one for each mode."""
+    if data not in _known:
+        roots, modes = np.sqrt(data.frame.variances), data.spectrum.output_vectors
+        turn, sizes, inputs = np.linalg.svd(data.moments.seen_by(modes.T) / roots, False)
+        _known[data] = Dimensions(sizes, modes @ turn, inputs.T, roots)
+    return _known[data]
+
+
+def learning_curves(data: Dataset) -> Spectrum:
+    """A spectrum whose closed-form curves estimate when each dimension is learned.
+
+    Dimension k grows at the speed λ_k of mode k, and must grow to s_k. That is exact only where
+    the data are aligned.
+    """
+    if data.spectrum.aligned:
+        return data.spectrum
+    speeds = data.spectrum.singular_values
+    return Spectrum(speeds, speeds / dimensions_of(data).map_strengths)
+
+
+def output_factors(run: Run, epoch: int | None = None) -> tuple[Floats, Floats]:
+    """L with orthonormal columns, and R, such that L·R has the dimensions of the run's outputs."""
+    data = run.data.origin
+    if isinstance(run, LinearRun):
+        left, right = run.factors(epoch)
+        right = data.frame.enter(right) * np.sqrt(data.frame.variances)
+        basis, triangle = np.linalg.qr(left)
+        return basis, triangle @ right
+    basis, triangle = np.linalg.qr(run.outputs(epoch).T * np.sqrt(data.weights))
+    return basis, triangle
+
+
+def shares_of(run: Run, epoch: int | None = None) -> Floats:
+    """The k-th singular value of the run's weighted outputs over the data's, for each dimension."""
+    sizes = dimensions_of(run.data.origin).sizes
+    closed_form = run.method == "theory" and run.description.get("learner") == "linear"
+    if closed_form and run.data.keeps_modes:
+        # Its map lies exactly along the modes, so there is nothing to decompose.
+        roots = np.sqrt(run.data.origin.spectrum.input_variances)
+        own = -np.sort(-run.measured(epoch)[0] * roots)
+    else:
+        own = np.linalg.svd(output_factors(run, epoch)[1], compute_uv=False)[: len(sizes)]
+    return np.asarray(np.pad(own, (0, len(sizes) - len(own))) / sizes)

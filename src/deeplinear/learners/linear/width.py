@@ -1,0 +1,42 @@
+"""A default hidden layer that is as wide as the bottleneck needs, and no wider."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from deeplinear import theory
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.dimensions import learning_curves
+from deeplinear.learners.linear.network import Network
+
+# The learning times are estimates, so dimensions that are due somewhat later get room too.
+_LATER = 1.5
+# The spread of the starting strengths grows as the layer narrows, and is modest from 32 units.
+_UNITS_EACH, _FEWEST_UNITS = 4, 32
+
+
+def narrowed(
+    given: Network, prepared: Network, data: Dataset, time: float
+) -> tuple[Network, tuple[str, ...]]:
+    """`prepared` with four hidden units for each dimension that it can begin to learn by `time`.
+
+    It is left as it is if that would not halve its width, or if the width or anything that depends
+    on it was `given`. Use it only where no closed form holds, since those need the full rank.
+    """
+    sized = (given.hidden, given.init_scale, given.imbalance)
+    if sized != (None, None, None) or min(prepared.widths, default=0) < 2 * _FEWEST_UNITS:
+        return prepared, ()
+    curves = learning_curves(data)
+    assert prepared.pi0 is not None
+    halves = theory.half_time(
+        curves.singular_values, curves.input_variances, prepared.pi0, prepared.depth
+    )
+    due = int(np.count_nonzero(halves <= _LATER * time))
+    width = max(_FEWEST_UNITS, _UNITS_EACH * due)
+    if 2 * width > min(prepared.widths):
+        return prepared, ()
+    note = (
+        f"The network has {width} hidden units, since the bottleneck lets at most about {due} "
+        "dimensions through. More would give the same answer, more slowly."
+    )
+    return replace(prepared, hidden=width, init_scale=None).prepare(data)[0], (note,)

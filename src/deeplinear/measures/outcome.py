@@ -1,0 +1,96 @@
+"""What survives a chain, in the sentences that the terminal and the page share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.core.chain import Chain
+from deeplinear.io.wording import cell_text, counted
+from deeplinear.measures.dimensions import dimensions
+from deeplinear.measures.item_fates import item_fates
+
+# Cells in a table of outputs that is quick to write out, once for each generation.
+_LARGEST_TABLE = 2e7
+_NAMED, _CHANCE = 3, 0.05
+# Errors below this share of ‖y‖² are no drift worth a sentence.
+_UNCHANGED = 0.01
+_FADED = 0.5
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A chain's `dimensions`, and its `item_fates` unless those are unknown or too many."""
+
+    dimensions: pd.DataFrame
+    items: pd.DataFrame | None
+
+    @classmethod
+    def of(cls, chain: Chain) -> "Outcome":
+        """Measure `chain`."""
+        return cls(dimensions(chain), item_fates(chain) if can_follow_items(chain) else None)
+
+    @property
+    def surviving(self) -> int:
+        """How many dimensions survive."""
+        return int(self.dimensions.attrs["surviving"])
+
+    def contrasts(self) -> list[str]:
+        """The items at the ends of each dimension, such as "oak, pine ↔ robin, canary"."""
+        ends = zip(self.dimensions["items"], self.dimensions["opposite_items"], strict=True)
+        return [" ↔ ".join(cell_text(end[:2]) for end in pair if end) for pair in ends]
+
+    def drifted(self) -> pd.DataFrame:
+        """The items whose outputs have changed, from the largest error down."""
+        assert self.items is not None
+        changed = self.items[~(self.items["relative_error"] < _UNCHANGED)]
+        return changed[changed["error"] > 0].sort_values("error", ascending=False, kind="stable")
+
+    def __str__(self) -> str:
+        verb = "survives" if self.surviving == 1 else "survive"
+        said = [f"{self.surviving:,} of {counted(len(self.dimensions), 'dimension')} {verb}."]
+        if self.items is not None:
+            said += self._drift() if len(self.drifted()) else ["No item has drifted."]
+        alive = self.dimensions[self.dimensions["fate"] == "survives"]
+        if new := int(np.sum(alive["original"] < 0.5)):
+            said.append(
+                f"Of the survivors, {new:,} lie{'s' * (new == 1)} mostly outside the data's "
+                "largest dimensions, as a frequent item's own features or noise can."
+            )
+        return " ".join(said)
+
+    def _drift(self) -> list[str]:
+        assert self.items is not None
+        said, drifted, found = [], self.drifted(), self.items.attrs
+        if found:
+            who = (
+                "Rare items drift most" if found["correlation"] < 0 else "Frequent items drift most"
+            )
+            who = who if found["p"] < _CHANCE else "Drift does not clearly depend on frequency"
+            said.append(f"{who} (Spearman of weight with error: {found['correlation']:.2f}).")
+        faded = drifted[drifted["volume"] < _FADED]
+        said += _some(faded, "faded to under half strength", None)
+        drifted = drifted.drop(faded.index)
+        if len(merged := drifted[drifted["took_on_category"]]):
+            whose = "its" if len(merged) == 1 else "their"
+            return said + _some(merged, f"taken on {whose} category's features", "category")
+        mistaken = drifted.dropna(subset="most_like")
+        return said + _some(mistaken, "come to resemble another item more closely", "most_like")
+
+
+def can_follow_items(chain: Chain) -> bool:
+    """Whether the data have rows, and few enough cells to follow every item unasked."""
+    data = chain.data
+    return (
+        data.known_by == "rows" and len(data.item_names) * len(data.output_names) <= _LARGEST_TABLE
+    )
+
+
+def _some(rows: pd.DataFrame, change: str, detail: str | None) -> list[str]:
+    """A sentence that counts the items that underwent a `change`, and names the first few."""
+    if rows.empty:
+        return []
+    first = rows[:_NAMED]
+    named = first["item"] if detail is None else first["item"] + " (" + first[detail] + ")"
+    opening = f"{counted(len(rows), 'item')} {'has' if len(rows) == 1 else 'have'} {change}"
+    return [f"{opening}{', such as' if len(rows) > _NAMED else ':'} {cell_text(list(named))}."]

@@ -1,0 +1,132 @@
+"""What survives when items differ in frequency: dimensions, and each item's error."""
+
+from collections.abc import Sequence
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from deeplinear.core.chain import Chain
+from deeplinear.core.run import Run
+from deeplinear.measures import item_fates
+from deeplinear.measures.dimensions import SURVIVES, dimension_shares
+from deeplinear.measures.outcome import can_follow_items
+from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, lettered, panels, plain, styled
+
+_MOST_GREY_LINES, _MOST_GENERATIONS, _NAMED_ITEMS = 30, 4, 5
+# A dimension that never reaches this share would only thicken the axis.
+_VISIBLE = 0.02
+
+
+@styled
+def dimensions(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
+    """The share of each dimension: by generation for a chain, and by epoch for a run.
+
+    Args:
+        result: Any run or chain.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    shares, ax = dimension_shares(result), axes(ax)
+    across, values = shares[shares.dims[0]].to_numpy(), shares.to_numpy()
+    visible = np.flatnonzero(values.max(axis=0) >= _VISIBLE)
+    marker = "o" if len(across) <= 30 else ""
+    for column, color in zip(visible, COLORS, strict=False):
+        ax.plot(across, values[:, column], marker=marker, color=color, label=str(column + 1))
+    entries = list(ax.lines)
+    if len(rest := visible[len(COLORS) :]):
+        ax.plot(across, values[:, rest[:_MOST_GREY_LINES]], color=GREY, linewidth=0.5, zorder=1)
+        cut = f"\n({_MOST_GREY_LINES} of {len(rest):,})" * (len(rest) > _MOST_GREY_LINES)
+        entries.append(Line2D([], [], color=GREY, linewidth=0.5, label=f"smaller{cut}"))
+    ax.axhline(SURVIVES, color="black", linewidth=0.5, linestyle=":")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set(xlabel=str(shares.dims[0]).capitalize(), ylabel="Share of the dimension")
+    count = int(np.sum(values[-1] >= SURVIVES))
+    verb = "learned" if isinstance(result, Run) else "survives" if count == 1 else "survive"
+    ax.set_title(f"{count:,} of {values.shape[1]:,} dimensions {verb}")
+    if entries:
+        ax.legend(handles=entries, title="Dimension", loc="upper left", bbox_to_anchor=(1, 1.02))
+    return ax
+
+
+@styled
+def item_errors(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
+    """Each item's error against its frequency, in up to four generations.
+
+    The items with the largest last errors are named. Where all items are equally frequent, they
+    are set out in the order of their last errors instead.
+
+    Args:
+        result: Any run or chain on data with rows.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    errors, ax = item_fates.item_errors(result), axes(ax)
+    values, weights = errors.to_numpy(), errors["weight"].to_numpy()
+    by_frequency = np.ptp(weights[weights > 0]) > 0
+    across = weights if by_frequency else np.argsort(np.argsort(values[-1])) + 1.0
+    shown = np.unique(np.rint(np.geomspace(1, len(values), _MOST_GENERATIONS)).astype(int) - 1)
+    # A logarithmic axis has no place for an item that is never met.
+    met = across > 0
+    ax.vlines(across[met], *values[[0, -1]][:, met], color=GREY, linewidth=0.3, zorder=1)
+    colors = mpl.colormaps["viridis_r"](np.linspace(1, 0.15, len(shown))[::-1])
+    for generation, color in zip(shown, colors, strict=True):
+        label = str(errors["generation"].item(generation))
+        size = 12 if len(across) < 100 else 5
+        ax.scatter(
+            across[met], values[generation, met], size, color=color, linewidth=0, label=label
+        )
+    if by_frequency:
+        ax.set_xscale("log")
+    ax.set_xlabel("Frequency (share of the data)" if by_frequency else "Items, by their last error")
+    if not met.all():
+        ax.set_xlabel(f"{ax.get_xlabel()}; {np.sum(~met):,} at 0 not drawn")
+    ax.set(ylabel="Error ‖ŷ − y‖²", title="Each item's error")
+    ax.set_ylim(0, 1.12 * values.max() or 1)
+    _name_the_largest(ax, across[met], values[-1, met], errors["item"].to_numpy()[met])
+    ax.legend(title="Generation", loc="upper left", bbox_to_anchor=(1, 1.02), handletextpad=0)
+    return ax
+
+
+@styled
+def what_survives(chain: Chain, *, ax: Sequence[Axes] | None = None) -> list[Axes]:
+    """`dimensions` beside `item_errors`; the first alone if the items are unknown or too many.
+
+    Args:
+        chain: Any chain.
+        ax: The axes to draw in; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    if not can_follow_items(chain):
+        return [dimensions(chain, ax=None if ax is None else ax[0])]
+    left, right = panels(ax, 1, 2, (PAGE_WIDTH, 2.9))
+    return lettered([dimensions(chain, ax=left), item_errors(chain, ax=right)])
+
+
+def _name_the_largest(ax: Axes, across: np.ndarray, errors: np.ndarray, names: np.ndarray) -> None:
+    """Name them in turn, but for any whose name would run into an earlier one."""
+    ax.autoscale_view()
+    places = ax.transAxes.inverted().transform(ax.transData.transform(np.c_[across, errors]))
+    named: list[int] = []
+    for item in np.argsort(-errors, kind="stable")[:_NAMED_ITEMS]:
+        if errors[item] and not any(
+            np.all(abs(places[item] - places[n]) < (0.3, 0.06)) for n in named
+        ):
+            side = -1 if places[item, 0] > 0.7 else 1
+            ax.annotate(
+                plain(names[item], 16),
+                (across[item], errors[item]),
+                xytext=(3 * side, 2),
+                textcoords="offset points",
+                ha="left" if side > 0 else "right",
+                fontsize=6.5,
+            )
+            named.append(int(item))

@@ -1,0 +1,200 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import spearmanr
+
+import deeplinear as dl
+from deeplinear.measures.outcome import Outcome
+
+NETWORK = dl.Network(hidden=32, pi0=1e-6)
+
+
+def weighted_values(rows, weights):
+    return np.linalg.svd(rows * np.sqrt(weights)[:, None], compute_uv=False)
+
+
+@pytest.fixture(scope="module")
+def chains(zipf_things):
+    return [
+        dl.iterate(zipf_things, NETWORK, epochs=1200, rate=0.05, seed=seed, records=1)
+        for seed in range(10)
+    ]
+
+
+def test_the_weighted_example_keeps_four_dimensions(chains):
+    tables = [dl.dimensions(chain) for chain in chains]
+    assert_allclose(tables[0]["size"][:5], [2.4068, 0.9547, 0.7799, 0.7138, 0.5631], atol=5e-5)
+    shares = np.array([table["last"] for table in tables])
+    assert_allclose(np.median(shares, axis=0)[:4], [1.000, 0.991, 0.858, 0.615], atol=2e-3)
+    assert shares[:, 4:].max() < 1e-4
+    assert np.ptp(shares, axis=0).max() < 0.01
+    assert {table.attrs["surviving"] for table in tables} == {4}
+    correlations = [dl.item_fates(chain).attrs["correlation"] for chain in chains]
+    assert np.median(correlations) == pytest.approx(-0.94, abs=0.005)
+
+
+def test_learning_times_and_their_estimates(zipf_things):
+    runs = [
+        dl.learn(zipf_things, NETWORK, epochs=1500, rate=0.05, seed=seed, records=301)
+        for seed in range(10)
+    ]
+    times = np.median([dl.dimension_stages(run)["half_time"][:5] for run in runs], axis=0)
+    # A median of ten seeds has a standard error of about 1%.
+    assert_allclose(times, [7.4, 27.2, 38.2, 44.8, 59.7], rtol=0.03)
+    table = dl.modes(zipf_things, pi0=1e-6)
+    assert_allclose(table["half_time"][:5], [7.4, 30.5, 37.4, 44.0, 59.9], atol=0.05)
+    assert table["estimated"].all()
+    assert not dl.modes(dl.datasets.toy())["estimated"].any()
+
+
+def test_leuven_keeps_three_dimensions(leuven_frequencies):
+    chain = dl.iterate(leuven_frequencies, NETWORK, epochs=7348, rate=0.0025, records=1)
+    shares = dl.dimensions(chain)["last"]
+    assert_allclose(shares[:3], [0.996, 0.979, 0.77], atol=0.005)
+    assert shares[3:].max() < 0.001
+    assert dl.item_fates(chain).attrs["correlation"] == pytest.approx(-0.80, abs=0.005)
+
+
+def test_the_default_layer_is_narrow_and_gives_the_answer_of_a_wide_one(leuven_frequencies):
+    table = leuven_frequencies
+    data = dl.Dataset(targets=table.targets, weights=1 / np.arange(1, 130))
+    chain = dl.iterate(data, records=1)
+    wide = dl.iterate(data, dl.Network(hidden=258), records=1)
+    assert chain.settings["hidden"] == [32]
+    assert chain.schedule == wide.schedule
+    assert_allclose(dl.dimensions(chain)["last"], dl.dimensions(wide)["last"], atol=0.005)
+    assert_allclose(dl.item_fates(chain)["error"], dl.item_fates(wide)["error"], rtol=0.05, atol=1)
+    # A learner that has the time for more gets the room for it.
+    assert dl.learn(data, epochs=5000, records=1).settings["hidden"][0] > 64
+
+
+@pytest.mark.parametrize("learner", [dl.Network(hidden=6), dl.MLP(hidden=6, pi0=1e-3)])
+def test_sizes_and_shares_are_those_of_a_least_squares_fit(learner):
+    rng = np.random.default_rng(0)
+    inputs, targets, weights = rng.normal(size=(12, 4)), rng.normal(size=(12, 7)), rng.random(12)
+    data, weights = dl.Dataset(inputs, targets, weights=weights), weights / weights.sum()
+    roots = np.sqrt(weights)[:, None]
+    fitted = inputs @ np.linalg.lstsq(inputs * roots, targets * roots)[0]
+    sizes = weighted_values(fitted, weights)[:4]
+    chain = dl.iterate(
+        data, learner, generations=2, epochs=150, rate=0.05, channel=dl.channels.Sample(9)
+    )
+    assert_allclose(dl.dimensions(chain)["size"], sizes)
+    expected = [weighted_values(run.predict(inputs), weights)[:4] / sizes for run in chain]
+    assert_allclose(dl.dimension_shares(chain), expected, atol=1e-10)
+    errors = [
+        [np.sum((run.predict(x) - y) ** 2) for x, y in zip(inputs, targets, strict=True)]
+        for run in chain
+    ]
+    assert_allclose(dl.item_errors(chain), errors)
+    found = dl.item_fates(chain).attrs
+    assert (found["correlation"], found["p"]) == pytest.approx(
+        tuple(spearmanr(weights, errors[-1]))
+    )
+
+
+def test_on_aligned_data_the_dimensions_are_the_modes(living):
+    chain, modes = dl.iterate(living), living.spectrum
+    table = dl.dimensions(chain)
+    assert_allclose(table["size"], modes.asymptotes * np.sqrt(modes.input_variances))
+    assert_allclose(table["last"][:4], chain.final_strengths[-1, :4] / modes.asymptotes[:4])
+    assert table["items"][:4].tolist() == dl.modes(living)["items"][:4].tolist()
+    assert table["lost_in"][4] == dl.survival(chain)["half_life"][4] - 1
+
+
+class Says:
+    """A learner whose outputs are given."""
+
+    def __init__(self, outputs):
+        self.outputs = np.array(outputs, dtype=float)
+
+    def fit(self, data, schedule, rng):
+        return self
+
+    def predict(self, inputs, epoch=None):
+        return inputs @ self.outputs
+
+
+def test_a_dimension_that_the_data_never_had_is_named_by_the_language_and_marked():
+    data = dl.Dataset(targets=[[4, 0, 0], [0, 2, 0]], item_names="ab", output_names="xyz")
+    outcome = Outcome.of(dl.iterate(data, Says([[4, 0, 0], [0, 1.2, 1.6]]), generations=1))
+    assert_allclose(outcome.dimensions[["last", "original"]], [[1, 1], [1, 0.36]])
+    assert outcome.dimensions["features"][1] == ["z", "y"]
+    assert "Of the survivors, 1 lies mostly outside" in str(outcome)
+
+
+def test_a_faded_item_is_not_said_to_be_like_the_smallest_one():
+    data = dl.Dataset(targets=[[5, 5, 0], [0, 0, 1]], item_names=["whale", "gnat"])
+    outcome = Outcome.of(dl.iterate(data, Says([[0.5, 0.5, 0], [0, 0, 1]]), generations=1))
+    assert outcome.items["most_like"].count() == 0
+    assert_allclose(outcome.items["volume"], [0.1, 1])
+    assert str(outcome).endswith("1 item has faded to under half strength: whale.")
+
+
+def test_an_item_that_takes_on_its_category():
+    data = dl.Dataset(
+        targets=[[1, 1, 0], [1, 1, 0], [1, 0, 1], [0, 0, 1]],
+        item_names=["robin", "wren", "penguin", "trout"],
+        output_names=["wings", "flies", "swims"],
+        categories={"kind": ["bird", "bird", "bird", "fish"]},
+    )
+    says = Says([[1, 1, 0], [1, 1, 0], [1, 0.9, 0.2], [0, 0, 1]])
+    outcome = Outcome.of(dl.iterate(data, says, generations=1))
+    penguin = outcome.items.iloc[2]
+    assert penguin["error"] == pytest.approx(0.81 + 0.64)
+    assert (penguin["most_like"], penguin["gained"], penguin["lost"]) == (
+        "robin",
+        ["flies"],
+        ["swims"],
+    )
+    assert outcome.items["took_on_category"].tolist() == [False, False, True, False]
+    assert outcome.items["most_like"].count() == 1
+    assert str(outcome).endswith("1 item has taken on its category's features: penguin (bird).")
+
+
+@pytest.mark.parametrize("keep", [2, 3])
+def test_a_plan_in_dimensions_holds_for_19_of_20_seeds(zipf_things, keep):
+    plan = dl.plan(zipf_things, keep=keep)
+    assert plan.unit == "dimension"
+    met = 0
+    for seed in range(20):
+        chain = dl.iterate(zipf_things, plan=plan, seed=seed, records=1)
+        own = weighted_values(chain[-1].outputs(), zipf_things.weights)
+        shares = own / weighted_values(zipf_things.targets, zipf_things.weights)
+        holds = shares[:keep].min() >= 0.5 and shares[keep:].max() < 0.01
+        met += holds and plan.check(chain).met
+    assert met >= 19
+
+
+def test_no_plan_in_dimensions_says_why_and_what_would_make_one(zipf_things):
+    plan = dl.plan(zipf_things, dl.Network(pi0=1e-6), keep=3, generations=1)
+    assert "Dimension 3 is half learned at about u = 37.4, and the next at about 44" in plan.reason
+    assert any(remedy.changes.get("generations", 0) > 1 for remedy in plan.remedies)
+
+
+def test_dimensions_lead_the_terminal_the_files_and_the_page(cli, zipf_things, tmp_path):
+    table = pd.DataFrame(zipf_things.targets, zipf_things.item_names, zipf_things.output_names)
+    table.assign(count=zipf_things.weights).rename_axis("item").to_csv("things.csv")
+    words = ["iterate", "things.csv", "--weight", "count", "--epochs", 1200, "--rate", 0.05]
+    out = cli(*words, "--out", "o").out
+    assert "4 of 16 dimensions survive. Rare items drift most" in out
+    assert "weakened" not in out
+    assert out.split("Wrote o: ")[1].startswith("dimensions.png")
+    assert len(pd.read_csv("o/item_fates.csv")) == len(pd.read_csv("o/dimensions.csv")) == 16
+    page = (tmp_path / "o" / "report.html").read_text(encoding="utf-8")
+    assert page.index("4 of 16 dimensions survive") < page.index("What is learned first")
+    keys = cli(*words, "--json").json()
+    assert keys["surviving"] == 4
+    assert {"dimension", "size", "first", "last", "fate"} <= set(keys["dimensions"][0])
+    assert {"item", "weight", "error"} <= set(keys["item_fates"][0])
+    assert len(keys["survival"]) == 16
+    assert "estimate" in cli("modes", "things.csv", "--weight", "count").out
+
+
+def test_a_sweep_counts_and_draws_dimensions(zipf_things, chains):
+    grid = {"dataset": zipf_things, "bottleneck": {"epochs": [300, 1200], "rate": 0.05}}
+    table = dl.sweep(grid | {"network": {"hidden": 32, "pi0": 1e-6}}, workers=1)
+    assert table["surviving_dimensions"].tolist() == [1, 4]
+    assert table["share_3"][1] == pytest.approx(dl.dimensions(chains[0])["last"][2])
+    assert "dimensions" in np.ravel(dl.plot.sweep_figure(table))[0].get_ylabel()
