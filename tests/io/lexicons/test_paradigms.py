@@ -38,6 +38,23 @@ def test_a_unimorph_file_keeps_its_first_row(read, text, encoding, options):
     assert rows(read(text, encoding, **options)) == ROWS
 
 
+@pytest.mark.parametrize("layout", ["{0}\t{2}\t{1}", "{0}\t{1}\t{2}\t{0}|{1}"])
+def test_features_may_stand_second_and_more_columns_may_follow(read, layout):
+    assert rows(read("\n".join(layout.format(*row) for row in ROWS))) == ROWS
+
+
+def test_three_columns_that_end_in_counts_are_not_unimorph(read):
+    with pytest.raises(dl.InputError, match="`stem`"):
+        read("go,went,50\nwalk,walked,7\nsee,saw,7\n")
+
+
+def test_logarithms_of_frequencies(read):
+    words = read(
+        "stem,form,n\ngo,went,4\nsee,saw,-2\n", weight="n", weight_log=10, weight_power=0.5
+    )
+    assert words.weights.tolist() == pytest.approx([100, 0.1])
+
+
 def test_semicolons_in_every_row_are_no_delimiter(read):
     lines = [f"{stem}\t{stem}ed\tV;IND;PST;{n};SG" for stem in ("walk", "talk") for n in (1, 2)]
     assert rows(read("\n".join(lines))) == [line.split("\t") for line in lines]
@@ -82,9 +99,9 @@ def test_frequencies_from_a_list_of_their_own(read):
         ("present,past,n\ngo,went,1\nsee,saw,2\n", {}, "'present', 'past', 'n'.*`stem`"),
         ("stem,past\ngo,went\nsee,saw\n", {"form": "passt"}, "Nearest: 'past'"),
         ("stem,form\ngo,went\nsee,saw\n", {"form": "stem"}, "different columns"),
-        ("stem,form,n\ngo,went,1\nsee,saw,-2\n", {"weight": "n"}, "line 3.*below 0"),
+        ("stem,form,n\ngo,went,1\nsee,saw,-2\n", {"weight": "n"}, "line 3.*0 or more"),
         ("stem,form,n\ngo,went,1\nsee,saw,\n", {"weight": "n"}, "line 3.*no number"),
-        ("stem,form,n\ngo,went,0\nsee,saw,0\n", {"weight": "n"}, "not all 0"),
+        ("stem,form,n\ngo,went,0\nsee,saw,0\n", {"weight": "n"}, "not all be 0"),
         ("stem,form\ngo,NA\nsee,NA\n", {}, "No row"),
         ("stem,form\ngo,went\nsee," + "ab" * 999, {}, "line 3.*too long"),
     ],

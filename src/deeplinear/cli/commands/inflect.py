@@ -37,6 +37,12 @@ class ParadigmOptions:
     weight: Annotated[str | None, word_flag("--weight", "COL", "How often each form occurs.")] = (
         None
     )
+    weight_log: Annotated[
+        str | None, word_flag("--weight-log", "BASE", "That column holds logarithms to this base.")
+    ] = None
+    weight_power: Annotated[
+        float | None, word_flag("--weight-power", "P", "Raise the frequencies to this power.")
+    ] = None
     join: Annotated[
         list[str] | None, word_flag("--join", "FILE", "A list of stems that holds --weight.")
     ] = None
@@ -80,7 +86,8 @@ def inflect(
         list[str] | None, word_flag("--wug", "STEMS", "New stems to inflect, such as wug,spling.")
     ] = None,
     tokens: Annotated[
-        int | None, _flag("The chains", "Forms that each learner hears; by default 10 a row, or 5.")
+        int | None,
+        _flag("The chains", "Forms that each learner hears; 10 a row, or 5 without --weight."),
     ] = None,
     generations: Annotated[int, _flag("The chains", "Learners in turn.")] = 40,
     chains: Annotated[int, _flag("The chains", "Independent chains.")] = 10,

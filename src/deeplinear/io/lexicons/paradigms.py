@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from deeplinear.io.cells.numerals import is_dash
 from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.tables.joining import join_files
 from deeplinear.io.tables.roles import text_columns
+from deeplinear.io.tables.weights import Weighting
 from deeplinear.io.wording import counted
 from deeplinear.lexicon.paradigms import LONGEST_WORD, Paradigms
 
@@ -28,6 +30,8 @@ def read_paradigms(
     form: Column | None = None,
     meaning: Selection | None = None,
     weight: Column | None = None,
+    weight_log: float | str | None = None,
+    weight_power: float | None = None,
     join: Any = None,
     separator: str | None = None,
     **file_options: Any,
@@ -44,6 +48,8 @@ def read_paradigms(
         form: The column of forms; by default the one called "form".
         meaning: The columns that tell the cells of a paradigm apart, as a list or "A,B".
         weight: The column of how often each form occurs.
+        weight_log: That column holds logarithms to this base (a number, or "e"), to be undone.
+        weight_power: Raise the frequencies to this power.
         join: Files that list stems and hold the column `weight`, such as a frequency list.
         separator: What stands between a word's symbols. By default they are its graphemes.
         **file_options: `sheet`, `na`, `encoding`, `delimiter`, `decimal`, `header` and `skip`.
@@ -57,10 +63,15 @@ def read_paradigms(
         >>> words.text(words.stems[0]), words.text(words.forms[0])
         ('have', 'had')
     """
+    weighting = Weighting.of(weight, weight_log, weight_power)
     cells, notes = _read(source, stem, form, file_options)
-    if len(cells.unnamed) == len(cells.header) == 3 and stem is None and form is None:
-        stem, form, meaning = 0, 1, 2 if meaning is None else meaning
-        notes.append("The three columns are read as in UniMorph: stem, form and features.")
+    if stem is None and form is None and (features := _features_column(cells)) is not None:
+        stem, form = (column for column in range(3) if column != features)
+        meaning = features if meaning is None else meaning
+        notes.append(
+            f"Read as in UniMorph: stems in column {stem + 1}, forms in column {form + 1} and "
+            f"features in column {features + 1}."
+        )
     columns = [
         _column(cells, "stem", stem, _STEM_HEADINGS),
         _column(cells, "form", form, _FORM_HEADINGS),
@@ -70,7 +81,7 @@ def read_paradigms(
         raise InputError("`stem`, `form` and `meaning` must name different columns.")
     cells = _filled_rows(cells, columns, notes)
     stems, texts = (cells.column(column) for column in columns)
-    weights = _weights(cells, stems, weight, join, notes)
+    weights = _weights(cells, stems, weight, weighting, join, notes)
 
     variants = [_forms_in(*pair, separator) for pair in zip(stems, texts, strict=True)]
     sizes = np.array(list(map(len, variants)))
@@ -101,7 +112,8 @@ def _read(
 ) -> tuple[Cells, list[str]]:
     """A table of nothing but text does not show its header, but the way of naming columns does."""
     cells = read_cells(source, **options)
-    if options.get("delimiter") is None and cells.grid.delimiter and "\t" in cells.text(0, 0):
+    guessed = options.get("delimiter") is None and cells.grid.delimiter
+    if guessed and all("\t" in text for text in cells.column(0)):
         # Features such as N;NOM;SG can hold more semicolons than the line has tabs.
         return _read(source, stem, form, options | {"delimiter": "tab"})
     if options.get("header") is not None or hasattr(source, "iloc"):
@@ -118,9 +130,9 @@ def _read(
     if not has_header or any(name in cells for name in (*_STEM_HEADINGS, *_FORM_HEADINGS)):
         return cells, []
     bare = again(False)
-    if len(bare.header) == 3 and not given:
+    if not given and (features := _features_column(bare)) is not None:
         # Only a row of data has features that come again, or that look like UniMorph's.
-        first, *others = bare.column(2)
+        first, *others = bare.column(features)
         return bare if first in others or ";" in first else cells, []
     everything = list(range(len(cells.header)))
     # A word above a column of numbers is surely a heading.
@@ -129,6 +141,16 @@ def _read(
     first_row = first_few([bare.text(0, column) for column in everything], 2)
     note = f"The first row ({first_row}) is read as a word. If it is a header, use `header=True`."
     return bare, [note]
+
+
+def _features_column(cells: Cells) -> int | None:
+    """Which of the first three columns holds UniMorph's features, if the table may be such."""
+    if len(cells.unnamed) < len(cells.header) or len(cells.header) < 3:
+        return None
+    for column in (2, 1, 0):
+        if 2 * sum(";" in text for text in cells.column(column)) > len(cells):
+            return column
+    return 2 if len(cells.header) == 3 and text_columns(cells, [2]) else None
 
 
 def _column(cells: Cells, parameter: str, given: Column | None, usual: tuple[str, ...]) -> int:
@@ -172,23 +194,26 @@ def _forms_in(stem: str, text: str, separator: str | None) -> list[str]:
 
 
 def _weights(
-    cells: Cells, stems: tuple[str, ...], weight: Column | None, join: Any, notes: list[str]
+    cells: Cells,
+    stems: tuple[str, ...],
+    weight: Column | None,
+    weighting: Weighting,
+    join: Any,
+    notes: list[str],
 ) -> Floats | None:
     if weight is None:
         if join is not None:
             raise InputError("`join` has no effect alone. Name its frequencies with `weight`.")
         return None
     if join is None:
-        values = cells.numbers(weight)
-        if (values < 0).any():
-            raise InputError(f"{cells.where(int(np.argmin(values)), weight)}, is below 0.")
-        return values
+        return weighting.read(cells, cells.index(weight))
     names = list(dict.fromkeys(stems))
     stacks = join_files(join, names)
     for joined in stacks:
         if str(weight) in joined.files[0]:
             notes += joined.notes
-            found = joined.numbers(str(weight))
+            where = partial(joined.where, column=str(weight))
+            found = weighting.weights(joined.numbers(str(weight)), where)
             if lacking := int(np.isnan(found).sum()):
                 notes.append(f"Stems without a frequency ({lacking:,}) are never heard.")
             of_stem = dict(zip(names, np.nan_to_num(found).tolist(), strict=True))

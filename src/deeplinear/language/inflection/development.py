@@ -24,7 +24,7 @@ COURSES = ("u_shaped", "regularised_first", "never_regularised", "not_learned")
 
 # A weaker output is no answer, so that random starting weights are never right by chance.
 _WEAKEST_ANSWER = 0.25
-_TOKENS_PER_FORM, _FEWEST_TOKENS = 100, 100_000
+_TOKENS_PER_FORM, _FEWEST_TOKENS, _MOST_TOKENS = 100, 100_000, 1_000_000
 _RECORDS = 100
 
 
@@ -114,7 +114,8 @@ def overregularisation(
         source: A table, or the result of `inflect` for it.
         learners: One for each depth; by default a shallow one and a deep one, which is that of
             the chains if theirs is deep, and otherwise of depth 2.
-        tokens: How many each hears in all; by default 100 for each form, and at least 100,000.
+        tokens: How many each hears in all; by default 100 for each form, within 100,000 and
+            1,000,000.
         rate: The step for each token; by default each learner's own.
         seed: The seed of the weights and the tokens.
 
@@ -140,7 +141,7 @@ def overregularisation(
     if not learners or len(set(depths)) < len(learners):
         raise invalid("learners", "OnlineNetworks of different depths", learners)
     if tokens is None:
-        tokens = max(_TOKENS_PER_FORM * len(words), _FEWEST_TOKENS)
+        tokens = min(max(_TOKENS_PER_FORM * len(words), _FEWEST_TOKENS), _MOST_TOKENS)
     records = np.unique(
         np.geomspace(1, whole_number("tokens", tokens), _RECORDS).round().astype(int)
     )
