@@ -45,6 +45,7 @@ nav:
       - scoring.md
   - Languages:
       - languages.md
+      - inflection.md
       - channels.md
   - Scale:
       - sweeps.md

@@ -82,7 +82,7 @@ def main():
     if verbs:
         result = score(verbs, dl.Ridge(), 10)
         print(dl.language.overregularisation(result).summary)
-        score(verbs, dl.OnlineNetwork(2), 4)
+        score(verbs, dl.OnlineNetwork(2), 1)
 
 
 if __name__ == "__main__":
