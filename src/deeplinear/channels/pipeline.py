@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from deeplinear.arrays import Bools
 from deeplinear.channels.history import History
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
@@ -54,6 +55,10 @@ class Step(ABC):
     @abstractmethod
     def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
         """The `lesson` after this step."""
+
+    def withheld(self, original: Dataset) -> Bools | None:
+        """The items, if any, that must leave no trace in any generation's data or settings."""
+        return None
 
     def __call__(
         self, parents: Sequence[Run], original: Dataset, rng: np.random.Generator
@@ -149,6 +154,11 @@ class Pipeline:
 
     def __rshift__(self, other: "Step | Pipeline") -> "Pipeline":
         return as_pipeline([self, other])
+
+    def withheld(self, original: Dataset) -> Bools | None:
+        """The items, if any, that some step withholds."""
+        masks = [mask for step in self.steps if (mask := step.withheld(original)) is not None]
+        return np.asarray(np.any(masks, axis=0)) if masks else None
 
     def first_lesson(self, original: Dataset, rng: np.random.Generator) -> Dataset:
         """What the first generation is taught."""

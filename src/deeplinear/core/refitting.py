@@ -26,6 +26,17 @@ def _transform_without(
     return transform(without_items(source, unseen))
 
 
+def refitted(data: Dataset, unseen: Bools) -> Dataset:
+    """`without_items` if anything in `data` was fitted to them; otherwise `data` itself."""
+    if data.contents.refit is None or not data.weights[unseen].any():
+        return data
+    note = (
+        "The means, whitening or top modes were fitted again without the held-out items. "
+        "The modes are those of the taught items."
+    )
+    return without_items(data, unseen).annotated(notes=[note])
+
+
 def without_items(data: Dataset, unseen: Bools) -> Dataset:
     """`data` as it would be had the `unseen` items had a weight of 0 from the start."""
     if not data.weights[unseen].any():
@@ -52,3 +63,17 @@ def without_items(data: Dataset, unseen: Bools) -> Dataset:
             origin_rows=None,
         )
     )
+
+
+def apart_from_held_out(data: Dataset, unseen: Bools | None) -> tuple[Dataset, Dataset]:
+    """The data to learn from, and those to take default settings from, if `unseen` is held out.
+
+    A lesson from `HoldOut.taught` already lacks its items, but its origin does not.
+    """
+    if unseen is not None:
+        data = refitted(data, unseen)
+        return data, without_items(data, unseen)
+    if "held_out" in data.info and data.origin is not data:
+        lacking = ~np.isin(data.origin.origin_rows, data.origin_rows)
+        return data, data.descended_from(without_items(data.origin, lacking))
+    return data, data

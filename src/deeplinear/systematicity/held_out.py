@@ -12,18 +12,32 @@ from deeplinear.arrays import Bools
 from deeplinear.channels.pipeline import Step
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.refitting import refitted
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
 from deeplinear.options.declaring import Declared
 from deeplinear.systematicity.subjects import ALL, runs_of
+
+_NONE_LEFT = "Every item is held out, so none is left to teach. Hold out fewer."
 
 
 @dataclass(frozen=True)
 class HoldOut(Declared, Step):
     """A channel step that teaches no generation these items, not even the first.
 
+    The items leave no trace. If the data were centred, whitened, filled with means or cut to their
+    top modes, that is done again without the items, which keep their true targets and get a weight
+    of 0. Default settings follow from the other items too.
+
     Args:
         items: Names or row numbers. A name that repeats holds out all its rows.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.Dataset([[1, 0], [0, 1], [1, 1]], [[1], [3], [50]])
+        >>> lesson = dl.systematicity.HoldOut([2]).taught(dl.center(data))
+        >>> lesson.targets.tolist()
+        [[-1.0], [1.0]]
     """
 
     public_name = "systematicity.HoldOut"
@@ -58,21 +72,39 @@ class HoldOut(Declared, Step):
         rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
         return cls(sorted(rng.choice(total, int(count), replace=False).tolist()))
 
+    def withheld(self, original: Dataset) -> Bools:
+        """For each item of `original`, whether it is held out."""
+        original.require_rows("Holding out items")
+        rows = [original.item_index(item) for item in self.items]
+        pairs = zip(self.items, rows, strict=True)
+        names = {original.item_names[row] for item, row in pairs if isinstance(item, str)}
+        unseen = np.array([name in names for name in original.item_names])
+        unseen[rows] = True
+        if not original.weights[~unseen].any():
+            raise InputError(_NONE_LEFT)
+        return unseen
+
     def taught(self, data: Dataset) -> Dataset:
         """`data` without the items, for `learn`. The run still answers for them."""
-        origin = data.origin
-        origin.require_rows("Holding out items")
-        rows = [origin.item_index(item) for item in self.items]
-        pairs = zip(self.items, rows, strict=True)
-        names = {origin.item_names[row] for item, row in pairs if isinstance(item, str)}
-        rows += [row for row, name in enumerate(origin.item_names) if name in names]
-        kept = np.flatnonzero(~np.isin(data.origin_rows, rows))
-        if not len(kept):
-            raise InputError("Every item is held out, so none is left to teach. Hold out fewer.")
-        return data.subset(kept)
+        unseen = self.withheld(data.origin)
+        if data.origin is data:
+            data = refitted(data, unseen)
+        elif data.origin.contents.refit is not None and data.origin.weights[unseen].any():
+            raise NotApplicableError(
+                "These data come from others whose means, whitening or top modes were fitted to "
+                "the items to hold out. Hold the items out of those first."
+            )
+        return _seen_part(data, unseen).annotated(held_out=int(unseen.sum()))
 
     def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
-        return self.taught(lesson)
+        return _seen_part(lesson, self.withheld(lesson.origin))
+
+
+def _seen_part(data: Dataset, unseen: Bools) -> Dataset:
+    kept = np.flatnonzero(~unseen[data.origin_rows])
+    if not len(kept):
+        raise InputError(_NONE_LEFT)
+    return data.subset(kept)
 
 
 def untaught(run: Run) -> Bools:
@@ -89,6 +121,11 @@ def held_out_error(result: Run | Chain) -> pd.DataFrame:
 
     The error is ‖y − ŷ‖²/2 over an output block, averaged with every item counting alike. Items
     are held out by `HoldOut`, by any other channel that teaches only some, or by a weight of 0.
+    In data cut to their top modes, items held out by `HoldOut` are scored against their whole
+    targets, and the taught ones against what they were taught.
+
+    Args:
+        result: A run or chain in which some items were not taught.
 
     Returns:
         A row for each generation and output block, and for "all" outputs. Columns: `generation`,
@@ -99,8 +136,8 @@ def held_out_error(result: Run | Chain) -> pd.DataFrame:
     masks = [untaught(run) for run in runs]
     if not any(mask.any() for mask in masks):
         raise NotApplicableError(
-            "Every item was taught. Hold some out with iterate(channel=HoldOut(items)), "
-            "learn(HoldOut(items).taught(data)) or `hold_out`."
+            "Every item was taught. Hold some out with iterate(channel=HoldOut(items)) or "
+            "learn(HoldOut(items).taught(data))."
         )
     data = result.data.origin
     targets, rows = data.targets, []

@@ -8,6 +8,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.memory import require_memory
 from deeplinear.core.progress import progress
+from deeplinear.core.refitting import apart_from_held_out
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid
@@ -34,11 +35,14 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
         raise invalid("data", allowed, type(data).__name__)
     chained = recipe.generations is not None
     data = as_origin(data) if chained else data
-    learner, notes = prepare(recipe.learner, data, method, _why_simulate(recipe, data))
+    said = len(data.notes)
+    data, seen = apart_from_held_out(data, recipe.channel.withheld(data))
+    learner, notes = prepare(recipe.learner, seen, method, _why_simulate(recipe, data))
+    notes += data.notes[said:]
     schedule = recipe.schedule
     if not isinstance(schedule, Schedule):
         schedule, more = make_schedule(
-            data, with_hooks(learner), bottleneck=chained, **vars(schedule)
+            seen, with_hooks(learner), bottleneck=chained, **vars(schedule)
         )
         notes += more
     if _may_narrow(recipe, learner, data):
