@@ -276,3 +276,10 @@ def test_facts_may_be_a_series(toy):
     run, facts = dl.learn(toy), {"oak": 0.0, "canary": 1.0}
     wanted = semantics.project_feature(run, facts)
     assert_allclose(semantics.project_feature(run, pd.Series(facts)), wanted)
+
+
+def test_the_figure_of_many_items_draws_some_and_says_so():
+    table = np.random.default_rng(0).normal(size=(750, 2))
+    ax = dl.plot.trajectories(dl.learn(dl.Dataset(targets=table)), groups=["a", "b"] * 375)
+    assert ax.get_title("left") == "150 of the 750 items"
+    assert len(ax.lines) == 151

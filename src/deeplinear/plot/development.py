@@ -16,7 +16,9 @@ from deeplinear.plot.style import COLORS, GREY, axes, lettered, panels, plain, s
 from deeplinear.semantics.lesions import GROUPS
 from deeplinear.semantics.naming import places
 
-_MOST_NAMES, _MOST_SHARES, _MOST_PATHS = 24, 5, 600
+_MOST_NAMES, _MOST_SHARES = 24, 5
+# More paths than the first are a blur, and slow to place, so only the second are then drawn.
+_MOST_PATHS, _SAMPLED_PATHS = 600, 150
 
 
 @styled
@@ -30,8 +32,8 @@ def trajectories(
     """Each item's path through hidden space, from the hollow dot to its own.
 
     Args:
-        source: A run, or the result of `semantics.trajectories`. Of a run's items at most 600
-            are drawn, spread evenly by name.
+        source: A run, or the result of `semantics.trajectories`. Of a run's items, if over 600,
+            150 are drawn, spread evenly by name.
         groups: A label for each item; items with one label share a colour. For a run, the finest
             of its category levels that has no more labels than there are colours.
         names: Write the items' names; of more than 24, those furthest out in each direction.
@@ -78,7 +80,7 @@ def _some_paths(
     """The paths and groups of as many items as one figure can show."""
     names = run.data.origin.item_names
     distinct = sorted(set(names))
-    shown = distinct[:: math.ceil(len(distinct) / _MOST_PATHS)]
+    shown = distinct[:: math.ceil(len(distinct) / _SAMPLED_PATHS)]
     if groups is not None and len(groups) == len(names):
         labels = list(groups)
         groups = [labels[row] for row in places(names, shown, "item")]
