@@ -35,6 +35,7 @@ nav:
       - methods.md
       - report.md
   - Iterated learning:
+      - frequencies.md
       - planning.md
       - model-collapse.md
       - systematicity.md

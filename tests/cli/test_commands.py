@@ -50,11 +50,11 @@ def test_modes_names_what_each_mode_tells_apart_and_writes_nothing_unasked(cli, 
     assert not list(Path().iterdir())
 
 
-def test_modes_prints_no_learning_times_for_misaligned_data(cli):
+def test_modes_marks_its_learning_times_as_estimates_on_misaligned_data(cli):
     Path("a.csv").write_text("item,w,p,q\na,1,1,0\nb,5,1,1\nc,2,0,3\n")
     result = cli("modes", "a.csv", "--weight", "w", "--json")
     assert "misaligned" in result.err
-    assert [row["half_time"] for row in result.json()["modes"]] == [None, None]
+    assert [row["estimated"] for row in result.json()["modes"]] == [True, True]
 
 
 def test_iterate_gives_the_librarys_numbers(cli):
