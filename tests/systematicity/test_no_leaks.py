@@ -96,3 +96,20 @@ def test_a_part_of_fitted_data_cannot_be_fitted_again():
     part = dl.center(dl.Dataset(X, Y, item_names=TABLE.index)).subset([0, 1, 2])
     with pytest.raises(dl.NotApplicableError, match="out of those first"):
         HOLD.taught(part)
+
+
+def test_the_modes_that_a_command_names_are_those_of_the_taught_items(cli):
+    flags = [
+        "--inputs",
+        "a:d",
+        "--hold-out",
+        "i0",
+        "--center",
+        "--out",
+        "a.nc",
+        "--force",
+        "--json",
+    ]
+    results = [cli("learn", CASES / f"held_out_{number}.csv", *flags) for number in (1, 2)]
+    assert results[0].json()["typical"] == results[1].json()["typical"]
+    assert "fitted again" in results[0].err

@@ -8,6 +8,7 @@ import numpy as np
 
 from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.refitting import refitted
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import (
     InputError,
@@ -90,6 +91,9 @@ def plan(
         True
     """
     data, learner = checked(data, learner)
+    pipeline = as_pipeline(channel)
+    if (unseen := pipeline.withheld(data)) is not None:
+        data = refitted(data, unseen)
     notes = []
     if keep is None:
         keep = widest_gaps(data)[0]
@@ -97,7 +101,6 @@ def plan(
     goal = goal_for(data, keep, tolerance)
     if batch_size is not None:
         batch_size = whole_number("batch_size", batch_size)
-    pipeline = as_pipeline(channel)
     if pipeline.mix and mix not in (0, pipeline.mix):
         raise InputError("The channel mixes already. Leave out `mix`.")
     reason = CHANNEL if not pipeline.keeps_modes else BATCHES if batch_size else None

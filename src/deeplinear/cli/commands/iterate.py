@@ -57,6 +57,8 @@ def iterate(
     if (plan := planning.plan(data, recipe, tolerance)) is not None:
         recipe = plan.applied_to(recipe, own_learner=False)
     chain = recipe.run_chain(data)
+    # With items held out, the chain may have fitted the data again.
+    data = chain.data
     note(chain.notes)
     needs_modes = check or bands or tolerance or structure != SystematicityOptions()
     if not data.has_modes and not needs_modes:

@@ -49,6 +49,9 @@ def learn(
 
     data = structure.named(words.read(source, reader) if words.given else reader.read(source))
     taught = structure.taught(data, training.seed)
+    # With items held out, the data may have been fitted again.
+    note(taught.notes[len(data.notes) :])
+    data = taught.origin
     recipe, earlier = learner.recipe(training), start_from and sections.saved_run(start_from)
     if earlier:
         other_kind = not isinstance(recipe.learner, Network)
