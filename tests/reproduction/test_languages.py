@@ -15,7 +15,7 @@ def test_96_random_languages(filter, words, structure):
 
 
 def test_the_pattern_of_kirby_cornish_and_smith(tmp_path):
-    result = dl.reproduce("languages", out=tmp_path)
+    result = dl.reproduce("languages-kirby", out=tmp_path)
     assert result.claims["holds"].tolist() == [True] * 4
     assert (tmp_path / "languages-kirby.png").exists()
 
@@ -25,3 +25,15 @@ def test_the_claims_fail_without_a_bottleneck_or_filter(monkeypatch):
     monkeypatch.setattr(languages, "build_channel", lambda **_: dl.channels.Mix(1.0))
     *_, more_words = claims = languages.kirby().claims
     assert not more_words.holds and not all(claim.holds for claim in claims[:3])
+
+
+def test_the_pattern_of_2015_as_far_as_the_speaker_shows_it():
+    found = languages.communication()
+    assert [claim.holds for claim in found.claims] == [True] * 6
+    assert all(panel.get_xlabel() and panel.get_ylabel() for panel in found.draw())
+
+
+def test_the_claims_of_2015_fail_for_speakers_who_take_no_care_to_be_understood(monkeypatch):
+    monkeypatch.setattr(languages, "_TALKING_LANGUAGES", 3)
+    monkeypatch.setattr(languages, "Group", lambda **given: dl.Group(**given, clarity=0))
+    assert not languages.communication().claims[1].holds

@@ -1,38 +1,75 @@
-"""The pattern of Kirby, Cornish and Smith (2008), with networks in place of people."""
+"""The patterns of two experiments on iterated learning, with models in place of people.
+
+They are Kirby, Cornish and Smith (2008), and Kirby, Tamariz, Cornish and Smith (2015).
+"""
+
+from collections.abc import Callable, Mapping
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from deeplinear.channels.building import build_channel
+from deeplinear.core.chain import Chain
 from deeplinear.core.progress import progress
-from deeplinear.language import measures
 from deeplinear.language.chains import iterate_words
-from deeplinear.language.tables import as_experiment
+from deeplinear.language.tables import measure
 from deeplinear.learners.linear.network import Network
+from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.generators import random_language
 from deeplinear.plot.languages import language_measures
+from deeplinear.plot.style import lettered
 from deeplinear.reproduction.claims import Claim, Findings, Study
+from deeplinear.transmission.communication import Group
 
 _LANGUAGES, _GENERATIONS = 48, 10
 # A change counts if it exceeds this many standard errors over the languages.
 _ERRORS = 3
+_TALKING_LANGUAGES, _TALKING_GENERATIONS = 16, 6
+# The bound between holistic and compositional languages in the map of bottlenecks.
+_COMPOSITIONAL = 0.3
+_AXIS_LABELS = {
+    "structure": "Correlation of distances (r)",
+    "distinct": "Number of words",
+    "success": "Share understood",
+}
 
 
 def kirby_chains(languages: int, *, filter: bool) -> pd.DataFrame:
     """Structure and words by generation: random languages of 27 meanings, taught 12, u = 60."""
     network = Network(depth=2, hidden=16, init_scale=1e-3)
     channel = build_channel(decode=True, filter=filter, taught=12)
-    rows = []
+
+    def chain(seed: int) -> Chain:
+        return iterate_words(
+            random_language(seed=seed), network, generations=_GENERATIONS, epochs=600, rate=0.1,
+            records=1, channel=channel, seed=seed,
+        )  # fmt: skip
+
+    return _measured(chain, languages)
+
+
+def talking_chains(languages: int, group: Group | None) -> pd.DataFrame:
+    """Likewise, and success, for the default speaker on 3 × 4 meanings, all of them taught."""
+
+    def chain(seed: int) -> Chain:
+        return iterate_words(
+            random_language((3, 4), seed=seed), Speaker(), generations=_TALKING_GENERATIONS,
+            population=group, seed=seed,
+        )  # fmt: skip
+
+    return _measured(chain, languages)
+
+
+def _measured(chain: Callable[[int], Chain], languages: int) -> pd.DataFrame:
+    """The measures of each seed's chain by generation; of a pair, their mean."""
+    tables = {}
     with progress("Chains", languages) as advance:
         for seed in range(languages):
-            chain = iterate_words(
-                random_language(seed=seed), network, generations=_GENERATIONS, epochs=600,
-                rate=0.1, records=1, channel=channel, seed=seed,
-            )  # fmt: skip
-            for labels, lexicon, _ in as_experiment(chain):
-                found = float(measures.structure(lexicon)), measures.distinct(lexicon)
-                rows.append((seed, labels["generation"], *found))
+            table = measure(chain(seed), measures=list(_AXIS_LABELS))
+            columns = ["generation", *_AXIS_LABELS]
+            tables[seed] = table.reindex(columns=columns).groupby("generation").mean()
             advance(1)
-    table = pd.DataFrame(rows, columns=["chain", "generation", "structure", "distinct"])
+    table = pd.concat(tables, names=["chain"]).reset_index()
     table.attrs = {"chain_columns": ["chain"], "generation_column": "generation"}
     return table
 
@@ -51,23 +88,63 @@ def kirby() -> Findings:
         _change("Without the filter, the vocabulary", plain, "distinct", "shrinks"),
         Claim("Further words that remain with the filter", "at least 4", more, more >= 4),
     ]
-    return Findings(claims, lambda: language_measures(tables, ["structure", "distinct"]))
+    return Findings(claims, lambda: _figure(tables, ["structure", "distinct"]))
 
 
-def _ends(table: pd.DataFrame, measure: str) -> tuple[pd.Series, pd.Series]:
-    values = table.pivot(index="chain", columns="generation", values=measure)
-    return values[0], values[_GENERATIONS]
+def communication() -> Findings:
+    """Learning alone loses words, talking alone keeps a holistic language, and both add structure.
+
+    People's languages become compositional under both pressures. The speaker's do not.
+    """
+    groups = {
+        "New learners alone": None,
+        "A closed pair": Group(choices=6, closed=True),
+        "New pairs that talk": Group(choices=6),
+    }
+    tables = {}
+    with progress("Conditions", len(groups)) as advance:
+        for name, group in groups.items():
+            tables[name] = talking_chains(_TALKING_LANGUAGES, group)
+            advance(1)
+    alone, closed, both = tables.values()
+    words = [float(_ends(table, "distinct")[1].mean()) for table in (closed, both)]
+    holistic, structured = (float(_ends(table, "structure")[1].mean()) for table in (closed, both))
+    claims = [
+        _change("With new learners alone, the vocabulary", alone, "distinct", "shrinks"),
+        Claim.between("Words left of 12, in a closed pair and in new pairs", 11, 12, words),
+        _change("In a closed pair, success", closed, "success", "rises"),
+        Claim.between("A closed pair stays holistic: structure", -0.1, _COMPOSITIONAL, holistic),
+        _change("With new pairs that talk, structure", both, "structure", "rises"),
+        Claim.between(
+            "The model misses the finding that new pairs become compositional: structure",
+            0, _COMPOSITIONAL, structured,
+        ),
+    ]  # fmt: skip
+    return Findings(claims, lambda: _figure(tables, list(_AXIS_LABELS)))
 
 
-def _change(subject: str, table: pd.DataFrame, measure: str, verb: str) -> Claim:
-    first, last = _ends(table, measure)
+def _figure(tables: Mapping[str, pd.DataFrame], measures: list[str]) -> list[Axes]:
+    drawn = language_measures(tables, measures)
+    for panel, name in zip(drawn, measures, strict=True):
+        panel.set_ylabel(_AXIS_LABELS[name])
+    return lettered(drawn)
+
+
+def _ends(table: pd.DataFrame, name: str) -> tuple[pd.Series, pd.Series]:
+    """Each chain's values in the first and the last generation that have any."""
+    values = table.pivot(index="chain", columns="generation", values=name).dropna(axis=1, how="all")
+    return values.iloc[:, 0], values.iloc[:, -1]
+
+
+def _change(subject: str, table: pd.DataFrame, name: str, verb: str) -> Claim:
+    first, last = _ends(table, name)
     changes = last - first if verb == "rises" else first - last
     return Claim(
-        f"{subject} {verb} (first and last mean of {_LANGUAGES} languages)",
+        f"{subject} {verb} (first and last mean of {len(first)} languages)",
         f"by over {_ERRORS} standard errors",
         [float(first.mean()), float(last.mean())],
         bool(changes.mean() > _ERRORS * changes.sem()),
     )
 
 
-STUDIES: dict[str, Study] = {"languages-kirby": kirby}
+STUDIES: dict[str, Study] = {"languages-kirby": kirby, "languages-communication": communication}

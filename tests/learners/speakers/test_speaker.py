@@ -286,3 +286,14 @@ def test_the_command_line_and_sweeps_take_the_file(cli, simulated_file, simulate
     row = dl.sweep(folder / "sweep.toml", workers=1).iloc[0]
     assert row["structure"] == pytest.approx(dl.language.measure(chain)["structure"].iloc[-1])
     assert row["speaker"] == "speaker.json"
+
+
+def test_practice_makes_a_meaning_sure_and_leaves_the_others_alone():
+    person, word = Person(dl.Speaker(), LESSON, Alphabet("ab"), 8, 0.0), tuple("bba")
+    person.hear(2, word)
+    once = person.log_chances(word)
+    for _ in range(30):
+        person.hear(2, word)
+    often = person.log_chances(word)
+    assert np.delete(often, 2) == pytest.approx(np.delete(once, 2))
+    assert np.exp(often[2]) > 0.9 > np.exp(once[2])

@@ -86,13 +86,16 @@ def fit(
         )
 
     with progress("Fitting", len(MODELS) + 2 * tune, _ADVICE) as advance:
-        fitted: dict[str, list[Speaker]] = {}
-        for name in MODELS:
-            fitted[name] = study.likeliest(name, fitted[MODELS[0]][0] if fitted else None)
+        # The exemplar speaker is quick to fit, and a good start for the others.
+        fitted = {"exemplar": study.likeliest("exemplar", None)}
+        for name in ("blind", *_NETWORKS):
             advance(1)
+            fitted[name] = study.likeliest(name, fitted["exemplar"][0])
+        advance(1)
+        fitted = {name: fitted[name] for name in MODELS}
         likeliest = {name: speakers[0] for name, speakers in fitted.items()}
         scores = {name: study.held_out(speakers[1:], names) for name, speakers in fitted.items()}
-        kept = model or min(_NETWORKS, key=lambda name: scores[name]["bits_in_turn"].sum())
+        kept = model or min(_NETWORKS, key=lambda name: scores[name]["bits"].sum())
         if tune:
             fitted[TUNED] = study.tuned(fitted[kept], stream(seed, 0, _TUNING))
             scores[TUNED], kept = study.held_out(fitted[TUNED][1:], names), TUNED
@@ -129,6 +132,8 @@ class _Study:
     ) -> None:
         self._people, self._trials, self._fold_of = people, trials, fold_of
         self._answers = answers_of(trials, symbols, rng)
+        # Compile the kernels here, where that does not count in the estimate of the time left.
+        self._answers.bits_in_turn(Speaker())
         self._folds = np.unique(fold_of).tolist()
 
     def likeliest(self, model: str, like: Speaker | None) -> list[Speaker]:

@@ -1,6 +1,7 @@
 """One person who has had a lesson, and goes on learning from what is said."""
 
 import copy
+from collections import Counter
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -39,18 +40,33 @@ class Person:
         self._places: dict[Word, int] = {}
         self._words, self._lengths = alphabet.write([], 0, longest)
         self._weights = np.zeros((2, len(lesson), 0))
+        self._heard: dict[int, tuple[int, ...]] = {}
         for column, word in enumerate(lesson.spoken):
-            self._remember(word, column)
+            place = self._place_of(word)
+            self._weights[:, :, place] += self._columns[:, :, column]
 
     def copy(self) -> Self:
         """The same person, whose further learning leaves this one as it is."""
         other = copy.copy(self)
-        other._places, other._weights = dict(self._places), self._weights.copy()
+        other._places, other._heard = dict(self._places), dict(self._heard)
+        other._weights = self._weights.copy()
         return other
 
     def hear(self, meaning: int, word: Word) -> None:
-        """Learn that someone, perhaps this person, said `word` for the row `meaning`."""
-        self._remember(word, self._taught + meaning)
+        """Learn that someone, perhaps this person, said `word` for the row `meaning`.
+
+        For that meaning every hearing adds up, so practice makes it sure. Towards other meanings
+        all its words together count as one answer.
+        """
+        place, column = self._place_of(word), self._columns[:, :, self._taught + meaning]
+        before = self._heard.get(meaning, ())
+        self._heard[meaning] = (*before, place)
+        towards_others = column / (len(before) + 1)
+        towards_others[:, meaning] = 0.0
+        for earlier, count in Counter(before).items():
+            self._weights[:, :, earlier] -= towards_others * count / len(before)
+        towards_others[:, meaning] = column[:, meaning]
+        self._weights[:, :, place] += towards_others
 
     def say(self, meaning: int, count: int, rng: np.random.Generator) -> list[Word]:
         """`count` independent draws of a word for the row `meaning`."""
@@ -74,13 +90,12 @@ class Person:
                 logs = np.logaddexp(logs, np.log(recalling[:, self._places[word]]))
         return np.asarray(logs - np.log1p(recalling.sum(axis=1)))
 
-    def _remember(self, word: Word, column: int) -> None:
+    def _place_of(self, word: Word) -> int:
+        """Where `word` is remembered. A new one gets a place, with no weight yet."""
         if word not in self._places:
             self._places[word] = len(self._places)
             numbers, length = self._alphabet.write([word], 1, self._longest)
             self._words = np.concatenate([self._words, numbers])
             self._lengths = np.concatenate([self._lengths, length])
-            self._weights = np.concatenate(
-                [self._weights, np.zeros((*self._columns.shape[:2], 1))], 2
-            )
-        self._weights[:, :, self._places[word]] += self._columns[:, :, column]
+            self._weights = np.dstack([self._weights, np.zeros(self._weights.shape[:2])])
+        return self._places[word]
