@@ -23,11 +23,12 @@ from deeplinear.lexicon.experiments import Experiment
 
 #: For each dial, the parameters that it moves. One turn multiplies each by the factor given.
 DIALS = (
-    {"focus": 2.0, "salience": 2.0},
-    {"echo_focus": 2.0, "salience": 1.4},
-    {"focus_spread": 2.0, "focus": 1.5, "echo_focus": 1.5},
-    {"recall": 3.0, "repeat": 3.0},
-    {"context": 1.15, "onset": 1.15, "noise": 0.5},
+    # Meaning counts for more, and the more so for able people.
+    {"focus": 3.0, "echo_focus": 3.0, "focus_spread": 2.0},
+    {"echo_focus": 2.0},
+    {"lapse": 1 / 3},
+    {"recall": 3.0},
+    {"echo": 2.0},
 )
 #: A spread between chains cannot be told from fewer.
 FEWEST_CHAINS = 3
