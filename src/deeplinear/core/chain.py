@@ -15,6 +15,7 @@ from deeplinear.core.display import Displayed
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
+from deeplinear.errors import invalid
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -39,7 +40,9 @@ class Chain(Displayed, Sequence[Run]):
 
     @classmethod
     def of(cls, result: "Run | Chain") -> "Chain":
-        """A chain as it is, and a run as a chain of one generation."""
+        """A chain as it is, and a run as a chain of one generation. All else is refused."""
+        if not isinstance(result, Run | Chain):
+            raise invalid("result", "a Run or a Chain", type(result).__name__)
         return result if isinstance(result, Chain) else cls(((result,),), notes=result.notes)
 
     def __len__(self) -> int:

@@ -42,7 +42,7 @@ def as_experiment(result: Chain | Run) -> Experiment:
     Returns:
         The experiment, which can be measured and compared as one of people can.
     """
-    populations = result.populations if isinstance(result, Chain) else ((result,),)
+    populations = Chain.of(result).populations
     start = decode(result.data.origin)
     several = len(populations[0]) > 1
     chains: dict[tuple[Label, ...], dict[Label, Lexicon]] = {

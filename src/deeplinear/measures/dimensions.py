@@ -53,7 +53,7 @@ def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
         >>> dl.dimensions(chain).attrs["surviving"]
         4
     """
-    chain, names = _as_chain(result), whole_number("names", names, minimum=0)
+    chain, names = _with_dimensions(result), whole_number("names", names, minimum=0)
     data, shares = chain.data, _shares(chain)
     held = shares >= SURVIVES
     fate = np.select([held[-1], held.any(axis=0)], ["survives", "lost"], "never learned")
@@ -90,7 +90,7 @@ def dimension_shares(result: Run | Chain) -> "xr.DataArray":
     """
     import xarray as xr
 
-    chain = _as_chain(result)
+    chain = _with_dimensions(result)
     if isinstance(result, Chain):
         shares, axis = _shares(chain), "generation"
         along = {axis: np.arange(len(chain)) + first_generation(chain)}
@@ -139,15 +139,14 @@ def leaves_the_modes(result: Run | Chain) -> bool:
     return has_dimensions(data) and (changed or not data.spectrum.aligned)
 
 
-def _as_chain(result: Run | Chain) -> Chain:
-    if not isinstance(result, Run | Chain):
-        raise invalid("result", "a Run or a Chain", type(result).__name__)
+def _with_dimensions(result: Run | Chain) -> Chain:
+    chain = Chain.of(result)
     if result.data.known_by == "spectrum":
         raise NotApplicableError(
             f"{result.data.name!r} is known only by its spectrum, so its dimensions are its modes. "
             "Use deeplinear.survival."
         )
-    return Chain.of(result)
+    return chain
 
 
 def _shares(chain: Chain) -> Floats:

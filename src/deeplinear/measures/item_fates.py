@@ -10,7 +10,7 @@ from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
-from deeplinear.errors import invalid, whole_number
+from deeplinear.errors import whole_number
 from deeplinear.measures.stages import first_generation
 
 if TYPE_CHECKING:
@@ -114,10 +114,9 @@ def item_errors(result: Run | Chain) -> "xr.DataArray":
 
 
 def _with_rows(result: Run | Chain) -> Chain:
-    if not isinstance(result, Run | Chain):
-        raise invalid("result", "a Run or a Chain", type(result).__name__)
+    chain = Chain.of(result)
     result.data.origin.require_rows("Following the items")
-    return Chain.of(result)
+    return chain
 
 
 def _spearman(first: pd.Series, second: pd.Series) -> dict[str, float]:

@@ -23,7 +23,7 @@ def output_table(result: Run | Chain, epoch: int | None = None) -> pd.DataFrame:
         >>> dl.output_table(dl.learn(data)).loc["rose"].round(2).tolist()
         [1.0, 1.0]
     """
-    run = result[-1] if isinstance(result, Chain) else result
+    run = Chain.of(result)[-1]
     data = run.data.origin
     data.require_rows("A table of outputs")
     items = pd.Index(data.item_names, name="item")

@@ -32,8 +32,7 @@ def block_norms(
     """
     ax, entries = axes(ax, (PAGE_WIDTH, 2.8)), {}
     for drawn, look in layers(result, theory):
-        runs = drawn[:MOST_GENERATIONS] if isinstance(drawn, Chain) else [drawn]
-        for generation, run in enumerate(runs):
+        for generation, run in enumerate(Chain.of(drawn)[:MOST_GENERATIONS]):
             norms = systematicity.block_norms(run, through_training=True)
             positions = np.array(run.epochs, dtype=float)
             if isinstance(drawn, Chain):

@@ -18,7 +18,6 @@ from deeplinear.systematicity.subjects import (
     FAMILY_BLOCKS,
     family_of,
     group_strengths,
-    runs_of,
 )
 
 if TYPE_CHECKING:
@@ -85,7 +84,7 @@ def block_norms(result: Run | Chain, *, through_training: bool = False) -> "xr.D
     """
     import xarray as xr
 
-    runs = runs_of(result)
+    runs = Chain.of(result)
     epochs = runs[0].epochs if through_training else [None]
     inputs, outputs = block_names(result.data.origin)
     norms = xr.DataArray(

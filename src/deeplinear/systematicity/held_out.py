@@ -16,7 +16,7 @@ from deeplinear.core.refitting import refitted
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
 from deeplinear.options.declaring import Declared
-from deeplinear.systematicity.subjects import ALL, runs_of
+from deeplinear.systematicity.subjects import ALL
 
 _NONE_LEFT = "Every item is held out, so none is left to teach. Hold out fewer."
 
@@ -132,7 +132,7 @@ def held_out_error(result: Run | Chain) -> pd.DataFrame:
         `outputs`, `items` (how many were held out), `held_out_error`, `taught_error`, and
         `silent_error`, which is the held-out error of a learner that always answers 0.
     """
-    runs = runs_of(result)
+    runs = Chain.of(result)
     masks = [untaught(run) for run in runs]
     if not any(mask.any() for mask in masks):
         raise NotApplicableError(

@@ -14,7 +14,7 @@ from deeplinear.learners.untrained import is_untrained
 from deeplinear.measures.rank import Ratio
 from deeplinear.measures.survival import survival
 from deeplinear.systematicity.evidence import Evidence, Examiner
-from deeplinear.systematicity.subjects import Blocks, family_of, listed, runs_of
+from deeplinear.systematicity.subjects import Blocks, family_of, listed
 
 KINDS = ("output", "input", "full")
 _NUMBERS = (
@@ -97,8 +97,7 @@ def by_generation(
         >>> dl.systematicity.by_generation(chain)["rank"].tolist()
         [8, 8, 8, 8, 8, 8, 8, 3, 3, 3]
     """
-    runs_of(result)
-    examiner, runs = _examined(result, inputs, outputs, tolerance)
+    examiner, runs = _examined(Chain.of(result), inputs, outputs, tolerance)
     rows, details = [], []
     with progress("Judging systematicity", len(runs)) as advance:
         for generation, run in enumerate(runs):
@@ -151,7 +150,7 @@ def _examined(
         if outputs is None and (family_of(data) or "compositional" in data.output_blocks):
             outputs = "compositional"
     else:
-        runs, data = runs_of(subject), subject.data.origin
+        runs, data = Chain.of(subject), subject.data.origin
         if tolerance is None:
             tolerance = survival(Chain.of(subject)).attrs["tolerance"]
     if inputs is None and (family_of(data) or "compositional" in data.input_blocks):

@@ -1,4 +1,4 @@
-"""What the measures of systematicity share: runs by generation, and members of the family."""
+"""What the measures of systematicity share: named blocks, and members of the family."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid, unknown_name
@@ -18,13 +17,6 @@ Blocks = str | Sequence[str] | None
 ALL = "all"
 #: The family's blocks on either side: the paper's Ω and Γ.
 FAMILY_BLOCKS = ("compositional", "holistic")
-
-
-def runs_of(result: Run | Chain) -> Sequence[Run]:
-    """A chain's generations; a run is generation 0. Anything else is refused."""
-    if not isinstance(result, Run | Chain):
-        raise invalid("result", "a Run or a Chain", type(result).__name__)
-    return Chain.of(result)
 
 
 def family_of(data: Dataset) -> Family | None:

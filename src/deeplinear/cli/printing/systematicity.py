@@ -106,12 +106,13 @@ def report_systematicity(
     as_json: bool = False,
 ) -> dict[str, Any]:
     """Print the tables that apply, unless `as_json`, and return their JSON keys."""
+    from deeplinear.core.chain import Chain
     from deeplinear.core.run import LinearRun
     from deeplinear.systematicity import block_norms, by_generation, held_out_error
     from deeplinear.systematicity.held_out import untaught
-    from deeplinear.systematicity.subjects import family_of, runs_of
+    from deeplinear.systematicity.subjects import family_of
 
-    data, runs, keys = result.data.origin, runs_of(result), {}
+    data, runs, keys = result.data.origin, Chain.of(result), {}
     written, asked = data.known_by == "rows", options != SystematicityOptions()
     if not written and not family_of(data):
         return {}
