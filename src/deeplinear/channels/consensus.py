@@ -18,6 +18,12 @@ def population_agreement(chain: Chain) -> Floats:
 
     For words it is 1 − the mean normalised edit distance between two learners' words for a
     meaning. For other outputs it is 1 − ‖Y − Y′‖²/(‖Y‖² + ‖Y′‖²), which is 0 for unrelated ones.
+
+    Args:
+        chain: A chain with a population of two or more.
+
+    Returns:
+        One value for each generation.
     """
     if len(chain.populations[0]) < 2:
         raise NotApplicableError("Agreement needs several learners. Set `population` to 2 or more.")

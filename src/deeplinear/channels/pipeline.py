@@ -22,7 +22,14 @@ Channel = Callable[[Sequence[Run], Dataset, np.random.Generator], Dataset]
 
 
 def pool(parents: Sequence[Run]) -> Dataset:
-    """The parents' mean outputs for all the original items."""
+    """The parents' mean outputs for all the original items.
+
+    Args:
+        parents: The runs of the learners that teach.
+
+    Returns:
+        The data from which a child's lesson is made.
+    """
     return _mean([parent.as_dataset() for parent in parents])
 
 

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from deeplinear.cli.catalogue import COMMANDS, FIELDS
+from deeplinear.cli.help import GuidedCommand, GuidedGroup, opening
 from deeplinear.cli.options.groups import with_groups
 from deeplinear.cli.printing.flags import use_flags_of
 from deeplinear.cli.printing.spelling import SPELL_OUT
@@ -16,38 +18,6 @@ from deeplinear.core.progress import announce_with
 from deeplinear.errors import DeeplinearError
 from deeplinear.io.files_read import forget_files_read
 from deeplinear.version import __version__
-
-#: By the user's field, each command and the question that it answers. A command is a function of
-#: that name in the module of that name under `commands/`, which is imported only to run it.
-FIELDS = {
-    "Items and features: what is learned, and when": {
-        "modes": "What is in a table, and when is it learned?",
-        "learn": "Train one network: stages, typical items and illusions.",
-        "develop": "How do the items' representations draw apart?",
-        "typicality": "Which items are typical of each category?",
-        "induce": "How far does a new property spread?",
-        "score": "Does the model predict people's judgements?",
-    },
-    "Iterated learning: what survives": {
-        "iterate": "What survives the generations?",
-        "inflect": "Which inflected forms become regular, and when?",
-        "plan": "Which bottleneck keeps only the strongest structure?",
-    },
-    "Language experiments": {
-        "language": "How structured is each lexicon?",
-        "compare": "How do the conditions differ, and how many chains are needed?",
-        "fit": "Fit a speaker to people's answers.",
-        "replay": "Teach a model what people were taught, and compare.",
-        "bottlenecks": "Map languages over training time and meanings taught.",
-    },
-    "Theory, and many runs": {
-        "reproduce": "Draw the papers' figures, and test their claims.",
-        "sweep": "Run a grid of chains.",
-        "mnist": "Run Compositional MNIST.",
-        "report": "Write the page of a saved run.",
-    },
-}
-COMMANDS = tuple(name for commands in FIELDS.values() for name in commands)
 
 
 def _show_version(asked: bool) -> None:
@@ -67,15 +37,19 @@ def _root(
 
 def build(asked: str | None) -> Any:
     """The Click group, in which only the command `asked` for has its flags."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=GuidedGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
     app.callback()(_root)
     for field, commands in FIELDS.items():
-        for name, question in commands.items():
+        for name, entry in commands.items():
             if name == asked:
                 module = importlib.import_module(f"deeplinear.cli.commands.{name}")
-                app.command(name)(with_groups(getattr(module, name)))
+                command = getattr(module, name)
+                text = opening(name, command.__doc__)
+                app.command(name, cls=GuidedCommand, help=text)(with_groups(command))
             else:
-                app.command(name, help=question, rich_help_panel=field)(lambda: None)
+                app.command(name, help=entry.question, rich_help_panel=field)(lambda: None)
     return typer.main.get_command(app)
 
 

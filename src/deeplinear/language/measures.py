@@ -66,6 +66,9 @@ def distinct(lexicon: Lexicon) -> int:
 
     Args:
         lexicon: The lexicon. Each variant of a word counts.
+
+    Returns:
+        The count. Missing answers are left out.
     """
     return len(set().union(*lexicon.usage))
 

@@ -50,6 +50,13 @@ def stable_rate(data: Dataset, depth: int = 2) -> float:
     It is 2 over the loss's sharpest curvature at the balanced solution. Where one mode has both
     the largest δ and the largest asymptote a, that is 2/(L·δ·a^(2−2/L)). On misaligned data a
     slightly larger rate sometimes finds a flatter, unbalanced solution; such a run is accepted.
+
+    Args:
+        data: Any dataset.
+        depth: The number of weight matrices.
+
+    Returns:
+        The rate η, from which on the steps overshoot.
     """
     powers = 2 * np.arange(whole_number("depth", depth))[:, None] / depth
     spectrum = data.spectrum

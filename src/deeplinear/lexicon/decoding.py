@@ -34,6 +34,9 @@ def has_words(data: Dataset) -> bool:
 
     Args:
         data: Any dataset. `decode` needs one for which this is true.
+
+    Returns:
+        True if its outputs can be decoded as words.
     """
     return "lexicon" in data.origin.info
 

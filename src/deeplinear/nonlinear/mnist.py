@@ -116,6 +116,9 @@ def compositional_mnist(
             `test_images`, `held_out` (a share of the 1,000 numbers), `shrink` (1, 2 or 4),
             `channels`, `init_scale` (of the kernels) and `step` (on the mean gradient of 16
             images).
+
+    Returns:
+        The scores by generation, epoch, set of images and block, with the chains.
     """
     chosen = SETTINGS[one_of("setting", setting, SETTINGS)]
     for name in changes.keys() - asdict(chosen).keys():

@@ -65,6 +65,9 @@ def item_relation_data() -> Dataset:
 
     The table is model-labelled, after the one that Rogers and McClelland used. Its input blocks
     are "item" and "relation", and its categories "kingdom", "kind" and "item".
+
+    Returns:
+        The 32 pairs as a dataset.
     """
     items, relations = [item for *_, item in _LINEAGES], list(_FACTS)
     facts = [(relation, *fact) for relation in relations for fact in _FACTS[relation].items()]
@@ -167,6 +170,12 @@ def item_representations(run: Run) -> "xr.DataArray":
 
     Each item is listed once, however many relations it is paired with, under the names of its
     active input units. `semantics.trajectories` and `semantics.splits` take the result.
+
+    Args:
+        run: A run on item–relation pairs, as from `item_relation_data`.
+
+    Returns:
+        The activities, labelled by epoch and item.
     """
     import xarray as xr
 
@@ -189,6 +198,12 @@ def differentiation_epochs(run: Run) -> pd.Series:
     A level's part of the items × units table is its groups' means less those of the level above.
     The epoch is the first recorded one at which that part's norm has passed halfway from its first
     value to its last.
+
+    Args:
+        run: A run on item–relation pairs, as from `item_relation_data`.
+
+    Returns:
+        An epoch for each level; missing where no recorded epoch has passed halfway.
     """
     data = run.data.origin
     if not data.categories or len(run.epochs) < 3:

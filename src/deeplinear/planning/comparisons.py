@@ -21,7 +21,15 @@ def best_cuts(
     """Plans for the `count` widest gaps in λ, widest first, but with the infeasible ones last.
 
     A cut's two sides draw apart as exp(2·gap·u) at depth 2, so a wide gap means short training.
-    `options` go to `plan`. There is a row for each plan, as in `Plan.table`.
+
+    Args:
+        data: Any dataset.
+        learner: A `Network`.
+        count: How many cuts to plan for.
+        **options: Further arguments of `plan`.
+
+    Returns:
+        A row for each plan, as in `Plan.table`.
     """
     return tabulate(plans_by_cut(data, learner, count, **options))
 
@@ -31,8 +39,17 @@ def compare_depths(
 ) -> pd.DataFrame:
     """The same goal planned at each of `depths`, with a row for each, as in `Plan.table`.
 
-    `options` go to `plan`. Give the learner a `pi0` to compare like with like, since the default
+    Give the learner a `pi0` to compare like with like, since the default
     differs by depth.
+
+    Args:
+        data: Any dataset.
+        learner: A `Network`.
+        depths: The depths to compare.
+        **options: Further arguments of `plan`.
+
+    Returns:
+        A row for each depth, as in `Plan.table`.
     """
     return tabulate(plans_by_depth(data, learner, depths, **options))
 

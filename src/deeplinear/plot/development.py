@@ -38,6 +38,9 @@ def trajectories(
             of its category levels that has no more labels than there are colours.
         names: Write the items' names; of more than 24, those furthest out in each direction.
         ax: Where to draw.
+
+    Returns:
+        The axes.
     """
     if isinstance(source, Run):
         levels = sorted(source.data.origin.categories.values(), key=lambda labels: len(set(labels)))
@@ -118,7 +121,15 @@ def _name_ends(ax: Axes, ends: np.ndarray, items: Sequence[str]) -> None:
 
 @styled
 def belief(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """The result of `semantics.belief`: one output, and the largest shares of modes in it."""
+    """The result of `semantics.belief`: one output, and the largest shares of modes in it.
+
+    Args:
+        table: What `semantics.belief` gave.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
     if "target" not in getattr(table, "attrs", ()):
         raise invalid("table", "the result of semantics.belief", type(table).__name__)
     ax, shares = axes(ax), table.drop(columns=["time", "output"])
@@ -138,6 +149,13 @@ def projection(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """The result of `semantics.project_feature` or `project_item`, against age.
 
     The nine items or features that end highest are named, and up to 60 more are grey.
+
+    Args:
+        table: What `semantics.project_feature` or `project_item` gave.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
     """
     if not isinstance(table, pd.DataFrame):
         wanted = "the result of semantics.project_feature or project_item"

@@ -52,6 +52,9 @@ def strengths(
             `theory` if that is given, and are interpolated between recorded epochs.
         tolerance: ρ. By default 1% of the weakest of the first five asymptotes.
         ax: Where to draw.
+
+    Returns:
+        The axes.
     """
     edges = _edges(result, bands)
     ax = axes(ax, (PAGE_WIDTH, 2.8))

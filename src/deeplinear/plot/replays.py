@@ -26,6 +26,9 @@ def replay_errors(result: "Replay", *, ax: Axes | None = None) -> Axes:
     Args:
         result: From `replay`.
         ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
     """
     table, errors = result.table().set_index("predictor"), result.by_chain
     names = [f"{plain(name)} ({error:.3f})" for name, error in table["error"].items()]
@@ -43,6 +46,9 @@ def speaker_bits(result: "SpeakerFit", *, ax: Axes | None = None) -> Axes:
     Args:
         result: From `language.fit`.
         ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
     """
     table = result.table().set_index("speaker")
     bits = result.by_chain.pivot(index="chain", columns="speaker", values="bits")
@@ -85,6 +91,9 @@ def replay_chains(
         result: From `replay` or `language.fit`.
         measures: A panel for each.
         ax: One for each measure; by default a new figure.
+
+    Returns:
+        The axes.
     """
     experiments = {"People": result.people, "Models": result.models}
     tables = {name: measure(one, measures=measures) for name, one in experiments.items()}
@@ -100,6 +109,9 @@ def kept_modes(result: "ChainsCompared", *, ax: Axes | None = None) -> Axes:
     Args:
         result: From `replay` or `language.fit`.
         ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
     """
     table, colors = result.kept_modes.query(f"mode <= {_MOST_MODES}"), iter(COLORS)
     ax = axes(ax)

@@ -32,6 +32,9 @@ def sweep_lines(
         measure: The column to draw.
         by: A setting whose values each get a line.
         ax: Where to draw.
+
+    Returns:
+        The axes.
     """
     rows = _rows(table, measure, [x, by])
     ax = axes(ax)

@@ -43,6 +43,9 @@ def window(
         depth: L, the number of weight matrices.
         mix: The original data's share in each generation's targets.
 
+    Returns:
+        The two times. The window is open if the first is below the second.
+
     Examples:
         >>> from deeplinear import theory
         >>> modes = [1.93649, 1.11803, 0.86603], [2.5, 2.5, 1.5]
@@ -72,7 +75,18 @@ def least_generations(
 ) -> int | None:
     """The fewest generations whose `window` is open; None if that is more than `limit`.
 
-    The other arguments are those of `window`.
+    Args:
+        keep: How many of the modes are to be kept.
+        tolerance: ρ.
+        singular_values: λ for each mode.
+        input_variances: δ for each mode.
+        pi0: The starting strength π0.
+        depth: The number of weight matrices.
+        mix: The original data's share of each child's targets.
+        limit: Where the search stops.
+
+    Returns:
+        The number of generations, or None.
 
     Examples:
         >>> from deeplinear import theory

@@ -82,7 +82,15 @@ def half_life(
 ) -> Floats:
     """The number of generations run until each mode is below half its first asymptote.
 
-    The arguments are those of `chain_strengths`.
+    Args:
+        time: Each learner's training time u.
+        singular_values: λ for each mode.
+        input_variances: δ for each mode.
+        pi0: The starting strength π0.
+        depth: The number of weight matrices.
+        mix: The original data's share of each child's targets.
+        accumulate: Whether each child is also taught every ancestor's data.
+        imbalance: As in `chain_strengths`.
 
     Returns:
         The counts, exact up to 1,000 generations and to about 0.1% beyond. With accumulated data

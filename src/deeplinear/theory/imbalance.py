@@ -80,6 +80,9 @@ def imbalanced_time_to_reach(
         input_variances: δ.
         imbalance: b.
         pi0: The starting strength. It may be 0 unless b is.
+
+    Returns:
+        The time u for each mode.
     """
     start = imbalanced_strength(0.0, singular_values, input_variances, imbalance, pi0)
     values, variances, _ = checked_modes(singular_values, input_variances, 1.0)

@@ -110,7 +110,15 @@ def hitting_time(
 ) -> Floats:
     """The time at which π comes within the tolerance ρ of its asymptote (Jarvis et al.).
 
-    The arguments and the result are as for `escaping_time`.
+    Args:
+        tolerance: ρ.
+        singular_values: λ for each mode.
+        input_variances: δ for each mode.
+        pi0: The starting strength π0.
+        depth: The number of weight matrices.
+
+    Returns:
+        The time u for each mode.
     """
     goal = np.divide(singular_values, input_variances) - tolerance
     return time_to_reach(goal, singular_values, input_variances, pi0, depth)
@@ -170,6 +178,9 @@ def stable_rate(largest_asymptote: float, largest_variance: float, depth: int = 
         largest_asymptote: a_max, the largest λ/δ.
         largest_variance: δ_max.
         depth: L.
+
+    Returns:
+        The rate η.
     """
     depth = whole_number("depth", depth)
     return float(2 / (depth * largest_variance * largest_asymptote ** (2 - 2 / depth)))
@@ -181,6 +192,9 @@ def starting_speed(pi0: ArrayLike, depth: ArrayLike) -> Floats:
     Args:
         pi0: The starting strength π0.
         depth: L; one depth, or many.
+
+    Returns:
+        The factor.
     """
     layers = np.asarray(depth, dtype=float)
     return np.asarray(layers * np.asarray(pi0, dtype=float) ** (2 - 2 / layers))
@@ -194,6 +208,9 @@ def best_depth(pi0: float) -> int:
 
     Args:
         pi0: The starting strength π0.
+
+    Returns:
+        The depth L.
 
     Examples:
         >>> from deeplinear import theory

@@ -26,6 +26,9 @@ def diffusion_similarities(flips: ArrayLike) -> Floats:
     Args:
         flips: e_1 … e_D.
 
+    Returns:
+        q, from the root's level to the leaves'.
+
     Examples:
         >>> from deeplinear import theory
         >>> theory.diffusion_similarities([0.15, 0.15]).round(4).tolist()
@@ -44,6 +47,9 @@ def level_eigenvalues(branching: Sequence[int], similarities: ArrayLike) -> Floa
     Args:
         branching: The children of each node, level by level from the root.
         similarities: q_0 … q_D, for two items whose paths part at each level.
+
+    Returns:
+        κ, from the root's level to the leaves'.
 
     Examples:
         >>> from deeplinear import theory
@@ -68,6 +74,9 @@ def block_coherence(
         outside: q, the chance elsewhere.
         block: (K_o, K_f), its items and features.
         table: (N_o, N_f).
+
+    Returns:
+        The coherence C.
     """
     if not 0 < outside < 1:
         raise invalid("outside", "above 0 and below 1", outside)

@@ -19,7 +19,10 @@ def reproduce(
     ] = None,
     only_list: Annotated[bool, typer.Option("--list", help="List the studies.")] = False,
 ) -> None:
-    """Do the papers' claims hold? Exits with status 1 if a measurement is not as expected."""
+    """Do the papers' claims hold?
+
+    It exits with status 1 if a measurement is not as expected.
+    """
     from deeplinear.io.writing import write_csv
     from deeplinear.reproduction import runner
 

@@ -49,10 +49,7 @@ def score(
     age: Annotated[int | None, _option("Score the network at this epoch.", "EPOCH")] = None,
     samples: Annotated[int | None, _option("Bootstrap samples; usually 1,000.", "N")] = None,
 ) -> None:
-    """Does the model predict people's judgements, and better than the bare table does?
-
-    deeplinear score norms.csv --against ratings.csv --kind typicality
-    """
+    """Does the model predict people's judgements, and better than the bare table does?"""
     from deeplinear import semantics
 
     output.expect("csv", output.figure("scores").rpartition(".")[2])

@@ -1,0 +1,56 @@
+"""A command's help: its question, two examples and its usual flags, and then the rest."""
+
+import textwrap
+from typing import Any
+
+from typer.core import TyperCommand, TyperGroup
+
+from deeplinear.cli.catalogue import COMMANDS
+
+# Narrower than a terminal, since a line that Rich folds could not be pasted.
+_WIDTH = 74
+_USUAL, _OTHERS = "Usual flags", "Other flags"
+
+
+def opening(name: str, docstring: str | None) -> str:
+    """The text above the flags. The paragraphs after a docstring's first are kept."""
+    entry = COMMANDS[name]
+    examples = [
+        " \\\n".join(
+            textwrap.wrap(
+                f"deeplinear {name} {example}", _WIDTH, subsequent_indent="    ",
+                break_long_words=False, break_on_hyphens=False,
+            )
+        )
+        for example in entry.examples
+    ]  # fmt: skip
+    details = [" ".join(part.split()) for part in (docstring or "").split("\n\n")[1:]]
+    return "\n\n".join([entry.question, *examples, *details])
+
+
+class GuidedCommand(TyperCommand):
+    """Lists the usual flags first, and gives a switch no type."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        usual = [f"--{flag}" for flag in COMMANDS[str(self.name)].usual.split()]
+        parameters = without_switch_types(super().get_params(ctx))
+        flags = {one.opts[0]: one for one in parameters if one.param_type_name == "option"}
+        for flag, one in flags.items():
+            one.rich_help_panel = _USUAL if flag in usual else one.rich_help_panel or _OTHERS
+        arguments = [one for one in parameters if one.param_type_name != "option"]
+        return [*arguments, *(flags.pop(flag) for flag in usual), *flags.values()]
+
+
+class GuidedGroup(TyperGroup):
+    """Gives a switch no type."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return without_switch_types(super().get_params(ctx))
+
+
+def without_switch_types(parameters: list[Any]) -> list[Any]:
+    """`parameters`, changed so that the help does not show a switch as taking a <bool>."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = " "
+    return parameters
