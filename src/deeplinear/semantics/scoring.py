@@ -73,6 +73,8 @@ def score(
     age: int | None = None,
     samples: int | None = None,
     seed: int = 0,
+    against_sheet: str | int | None = None,
+    against_variable: str | None = None,
     **file_options: Any,
 ) -> Scores:
     """Does the network predict people's judgements, and better than the bare table does?
@@ -91,8 +93,8 @@ def score(
     Args:
         source: A table, for the default network, or any run on one.
         against: People's judgements: a file, folder, pattern, DataFrame or Series, a list of
-            them, or a dictionary of them by name. Similarities are square or a list of pairs.
-            Rows that repeat a judgement, as in a long table by rater, are averaged.
+            them, or a dictionary of them by name. Similarities are a matrix, an RDM or a list
+            of pairs. Rows that repeat a judgement, as in a long table by rater, are averaged.
         kind: "similarity", "typicality", "acquisition" or "induction".
         rating: The column of judgements, or several to average. Found by its heading.
         names: The column of items, the two of pairs, or those of premises and then conclusion.
@@ -105,6 +107,8 @@ def score(
         samples: Bootstrap samples of the items; for induction, of the arguments. By default
             1,000, and fewer for over 20,000 judgements.
         seed: The seed of the samples, and of the default network if that is simulated.
+        against_sheet: The sheet that holds the judgements, in a workbook.
+        against_variable: Their matrix, in a file of MATLAB, NumPy, R or rsatoolbox with several.
         **file_options: How the files were saved: `encoding`, `decimal`, `na` and the like.
 
     Returns:
@@ -131,7 +135,7 @@ def score(
         raise InputError("Acquisition is scored by learning times. Leave out `measure` and `age`.")
     reading = read_judgements(
         against, kind, data.origin, rating=rating, names=names, by=by, reverse=reverse,
-        **file_options,
+        **{"sheet": against_sheet, "variable": against_variable, **file_options},
     )  # fmt: skip
     parts = reading.parts
     if kind != "acquisition":

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 import deeplinear as dl
 from deeplinear.io.tables.judgements import read_judgements
@@ -36,6 +37,12 @@ SIMILARITIES = {
     "square": SQUARE.to_csv(),
     "rows in another order": SQUARE[::-1].to_csv(),
     "no row names": SQUARE.to_csv(index=False),
+    "no headings": SQUARE.to_csv(header=False),
+    "headings that only count": SQUARE.set_axis([f"V{n}" for n in range(5)], axis=1).to_csv(),
+    "no names": SQUARE.to_csv(header=False, index=False),
+    "a vector": PAIRS["sim"].to_csv(header=False, index=False),
+    "with labels": SQUARE.assign(kind="beast").rename_axis("item").reset_index().to_csv(),
+    "triangle without a diagonal": SQUARE.where(np.tri(5, k=-1) > 0).iloc[1:, :-1].to_csv(),
     "blank triangle": SQUARE.where(np.tri(5, dtype=bool)).to_csv(),
     "zero triangle": (SQUARE * np.tri(5)).to_csv(),
     "from R": SQUARE.rename(columns={"sea lion": "sea.lion"}).to_csv(sep=";", decimal=","),
@@ -63,6 +70,38 @@ def test_distances_are_reversed_with_a_note(tmp_path):
         assert found.parts[0].values.tolist() == (-PAIRS["sim"]).tolist()
         assert "read as distances" in found.notes[-1]
         assert read(tmp_path, text, "similarity", reverse=False).parts[0].values.min() > 0
+
+
+def test_some_items_against_others(tmp_path):
+    (part,) = read(tmp_path, SQUARE.iloc[3:, :3].to_csv(), "similarity").parts
+    assert len(part.cases) == 6
+    assert part.values.tolist() == [SQUARE.loc[one, other] for (one,), other in part.cases]
+
+
+def test_a_lone_zero_in_the_other_triangle_is_a_judgement(tmp_path):
+    square = SQUARE.where(np.tri(5) > 0)
+    square.loc["cat", "cow"], square.loc["cow", "cat"] = 0, np.nan
+    (part,) = read(tmp_path, square.to_csv(), "similarity").parts
+    assert part.values.tolist() == [0, *PAIRS["sim"][1:]]
+
+
+def test_a_matlab_rdm_is_read_as_by_matrix(tmp_path):
+    path, distances = tmp_path / "rdms.mat", (SQUARE * (1 - np.eye(5))).iloc[::-1, ::-1]
+    names = np.array(distances.index, dtype=object)
+    savemat(path, {"first": distances.to_numpy(), "second": np.ones((5, 5)), "names": names})
+    with pytest.raises(dl.InputError, match=r"first .* Choose with `against_variable`"):
+        dl.semantics.score(DATA, path, "similarity")
+    found = dl.semantics.score(DATA, path, "similarity", against_variable="first", samples=20)
+    assert found.predictions["people"].tolist() == (-PAIRS["sim"]).tolist()
+
+
+def test_a_note_on_sheets_names_the_option_that_reaches_the_file(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "people.xlsx") as book:
+        RATINGS.to_excel(book, sheet_name="pilot", index=False)
+        RATINGS.assign(rating=RATINGS["rating"] * 2).to_excel(book, sheet_name="main", index=False)
+    assert "`against_sheet` takes another" in read_judgements(path, "typicality", DATA).notes[0]
+    found = dl.semantics.score(DATA, path, "typicality", against_sheet="main", samples=20)
+    assert found.predictions["people"].tolist() == (2 * RATINGS["rating"]).tolist()
 
 
 WIDE = pd.DataFrame({"s1": RATINGS["rating"] - 1, "s2": RATINGS["rating"] + 1}).set_axis(NAMES)
@@ -126,6 +165,7 @@ def test_arguments(tmp_path, text, end, rows):
         (SINGLES["plain"], "similarity", "nor two columns"),
         (SINGLES["plain"], "induction", "headed 'premises'"),
         (SQUARE.to_csv(), "typicality", "both sides"),
+        (SQUARE.iloc[1:, 1:].to_csv(header=False, index=False), "similarity", "without naming"),
     ],
 )
 def test_bad_files(tmp_path, text, kind, message):

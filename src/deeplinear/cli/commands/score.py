@@ -48,6 +48,10 @@ def score(
     measure: Annotated[str | None, _option("Read the hidden layer in this way.", "NAME")] = None,
     age: Annotated[int | None, _option("Score the network at this epoch.", "EPOCH")] = None,
     samples: Annotated[int | None, _option("Bootstrap samples; usually 1,000.", "N")] = None,
+    against_sheet: Annotated[str | None, _option("The judgements' sheet.", "NAME")] = None,
+    against_variable: Annotated[
+        str | None, _option("The judgements' matrix, in a file of several.", "NAME")
+    ] = None,
 ) -> None:
     """Does the model predict people's judgements, and better than the bare table does?"""
     from deeplinear import semantics
@@ -70,6 +74,8 @@ def score(
         age=age,
         samples=samples,
         seed=training.seed,
+        against_sheet=against_sheet,
+        against_variable=against_variable,
         **saving,
     )
     note(found.notes)

@@ -14,8 +14,10 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.matching import first_few, folded, match_names
 from deeplinear.errors import InputError, invalid
 from deeplinear.io.cells.columns import Column, Selection
-from deeplinear.io.cells.reader import Cells
-from deeplinear.io.tables.joining import expand_patterns, read_stacks
+from deeplinear.io.cells.reader import Cells, read_cells
+from deeplinear.io.formats.opening import without_reading_advice
+from deeplinear.io.tables.joining import expand_patterns
+from deeplinear.io.tables.pairwise import has_matrix_shape, read_matrix
 from deeplinear.io.tables.roles import text_columns
 
 #: For each kind of judgement, the headings that its column of ratings usually has.
@@ -38,6 +40,7 @@ _DISTANCE = re.compile(r"dist|dissim")
 _CATEGORY = re.compile(r"(category|domain)([ ._]?(name|label))?")
 _BETWEEN_PREMISES = re.compile(r"[;,|+&]")
 _EVERY_ITEM = re.compile(r"all( .*)?")
+_OWN_OPTIONS = re.compile(r"`(sheet|variable)\b")
 
 #: What was judged: an item and nothing, an item and another, or premises and a conclusion.
 Case = tuple[tuple[str, ...], str]
@@ -106,22 +109,26 @@ def read_judgements(
     """Read files of one kind of judgement. `semantics.score` describes the arguments."""
     reading = Reading()
     for label, source in _labelled(sources):
-        cells = read_stacks(source, **file_options)[0][0]
-        reading.notes += cells.notes
-        if kind != "induction" and _found(cells.header, data) > 2:
-            if rating is not None or names is not None or by is not None:
-                reading.notes.append(
-                    f"{label} has a column for each item, so `rating`, `names` and `by` have no "
-                    "effect on it."
-                )
-            if kind != "similarity" and _found(cells.column(0), data) > 2:
-                raise InputError(
-                    f"{label} names items along both sides, as similarities do. "
-                    "Use `kind='similarity'`."
-                )
-            rated = _by_column(cells, kind)
-        else:
+        cells = _read(source, file_options, reading.notes)
+        headed = kind != "induction" and _found(cells.header, data) > 2
+        chosen = rating is not None or names is not None or by is not None
+        if headed and chosen:
+            reading.notes.append(
+                f"{label} has a column for each item, so `rating`, `names` and `by` have no "
+                "effect on it."
+            )
+        square = not chosen and has_matrix_shape(cells, list(range(len(cells.header))))
+        if kind == "similarity" and (headed or square):
+            rated = _of_matrix(cells, data, headed, reading.notes)
+        elif not headed:
             rated = _listed(cells, kind, data, rating, names, by, reading.notes)
+        elif _found(cells.column(0), data) > 2:
+            raise InputError(
+                f"{label} names items along both sides, as similarities do. "
+                "Use `kind='similarity'`."
+            )
+        else:
+            rated = _of_raters(cells)
         if rated.distances and reverse is None:
             reading.notes.append(
                 f"{label} is read as distances, so its order is reversed. If larger numbers mean "
@@ -163,33 +170,54 @@ def _found(names: Sequence[str], data: Dataset) -> int:
     return int(np.count_nonzero(match_names(set(names), data.item_names).places >= 0))
 
 
-def _by_column(cells: Cells, kind: str) -> _Rated:
-    """A matrix of similarities; or, for single items, a row for each rater."""
-    columns = list(range(len(cells.header)))
-    texts = text_columns(cells, columns)
-    columns = [c for c in columns if c not in texts and c not in cells.unnamed]
-    if kind != "similarity":
-        columns = [c for c in columns if not _NO_RATING.search(folded(cells.header[c]))]
-    values, heads = cells.block(columns), [cells.header[column] for column in columns]
-    if kind != "similarity":
-        return _Rated([((head,), "") for head in heads] * len(values), values.ravel())
-    if not texts and len(heads) != len(values):
-        raise InputError(
-            f"{cells.source} has {len(heads)} columns of items and {len(values)} rows without "
-            "names. Name the rows in a first column."
+def _read(source: Any, file_options: dict[str, Any], notes: list[str]) -> Cells:
+    """A file's cells. Its messages name only the options that reach it, and not the table's."""
+
+    def reworded(message: str) -> str:
+        return without_reading_advice(_OWN_OPTIONS.sub(r"`against_\1", message))
+
+    try:
+        cells = read_cells(
+            source.to_frame() if hasattr(source, "to_frame") else source, **file_options
         )
-    rows = cells.column(texts[0]) if texts else heads
-    own = match_names(rows, heads).places
-    diagonal = values[np.flatnonzero(own >= 0), own[own >= 0]]
-    distances = bool(len(diagonal) and (diagonal == 0).all() and np.nanmin(values) >= 0)
-    steps = np.subtract.outer(np.arange(len(rows)), np.arange(len(heads)))
-    for half in (steps > 0, steps < 0):
-        # Programs fill the unused half of a triangle with zeros.
-        if np.array_equal(own, np.arange(len(heads))) and not values[half].any():
-            values[half] = np.nan
-    return _Rated(
-        [((row,), head) for row in rows for head in heads], values.ravel(), None, distances
-    )
+    except InputError as error:
+        raise InputError(reworded(str(error))) from None
+    notes += map(reworded, cells.notes)
+    return cells
+
+
+def _of_matrix(cells: Cells, data: Dataset, headed: bool, notes: list[str]) -> _Rated:
+    """Similarities in any layout but a list of pairs. `headed`: its columns are named as items."""
+    free = list(range(len(cells.header)))
+    if headed:
+        labels = text_columns(cells, free)
+        item = max(labels, key=lambda column: _found(cells.column(column), data), default=None)
+        spare = {*labels, *(cells.unnamed if labels else ())} - {item}
+        free = [column for column in free if column not in spare]
+    pairs = read_matrix(cells, free, notes, whole=not headed)
+    values, names = pairs.values, pairs.names or data.item_names
+    if len(names) != len(values):
+        raise InputError(
+            f"{cells.source} compares {len(values):,} items without naming them, and the table "
+            f"has {len(names):,}. Save their names with it."
+        )
+    if pairs.names is None:
+        notes.append(f"{cells.source} names no items, so they are taken in the table's order.")
+    rows, columns = np.nonzero(~np.isnan(values))
+    known, own = values[rows, columns], rows == columns
+    cases = [((names[row],), names[column]) for row, column in zip(rows, columns, strict=True)]
+    return _Rated(cases, known, None, bool(own.any() and not known[own].any() and known.min() >= 0))
+
+
+def _of_raters(cells: Cells) -> _Rated:
+    """A row for each rater, and a column for each item."""
+    columns = [
+        c for c, heading in enumerate(cells.header) if not _NO_RATING.search(folded(heading))
+    ]
+    others = {*text_columns(cells, columns), *cells.unnamed}
+    columns = [column for column in columns if column not in others]
+    cases: list[Case] = [((cells.header[column],), "") for column in columns]
+    return _Rated(cases * len(cells), cells.block(columns).ravel())
 
 
 def _listed(

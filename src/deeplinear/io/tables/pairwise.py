@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,13 +44,9 @@ def read_pairs(
     """The pairs in the `free` columns. `item`, `other` and `value` are those named by the user."""
     texts = text_columns(cells, free)
     if other is None and value is None and not _two_of_names(cells, texts, item):
-        if item is None and (texts or cells.grid.indexed or len(free) == len(cells) + 1):
-            item = (texts or free)[0]
-        columns = [column for column in free if column != item]
-        if item is None and 1 in (len(cells), len(columns)):
-            return Pairs(_unfolded(cells, columns, notes), None)
-        if len(columns) == len(cells) or len(free) != 3 or texts:
-            return _square(cells, item, columns)
+        item = _sides(cells, free, item)[0]
+        if len(free) != 3 or texts or has_matrix_shape(cells, free, item):
+            return read_matrix(cells, free, notes, item=item)
     ends = [column for column in (item, other) if column is not None]
     if len(ends) < 2:
         # Items that go by number are in the first columns.
@@ -66,7 +62,49 @@ def read_pairs(
         f"Each row is a pair of {cells.header[first]!r} and {cells.header[second]!r}, with its "
         f"value in {cells.header[value]!r}."
     )
-    return _listed_pairs(cells, first, second, value, notes)
+    return _without_zero_triangle(_listed_pairs(cells, first, second, value, notes), notes)
+
+
+def has_matrix_shape(cells: Cells, free: list[int], item: int | None = None) -> bool:
+    """Whether the `free` columns are a square or a vector of numbers, beside any row names."""
+    item, columns = _sides(cells, free, item)
+    fits = len(columns) == len(cells) or (item is None and 1 in (len(cells), len(columns)))
+    return fits and not text_columns(cells, columns)
+
+
+def read_matrix(
+    cells: Cells, free: list[int], notes: list[str], *, item: int | None = None, whole: bool = True
+) -> Pairs:
+    """The pairs of a matrix, one triangle or a vector.
+
+    Unless it has to be `whole`, its rows and columns may name different items.
+    """
+    item, columns = _sides(cells, free, item)
+    if item is None and 1 in (len(cells), len(columns)):
+        return Pairs(_unfolded(cells, columns, notes), None)
+    pairs = _square(cells, item, columns) if whole or item is None else _block(cells, item, columns)
+    return _without_zero_triangle(pairs, notes)
+
+
+def _sides(cells: Cells, free: list[int], item: int | None) -> tuple[int | None, list[int]]:
+    """A matrix's column of row names, if it has one, and its other columns."""
+    texts = text_columns(cells, free)
+    if item is None and (texts or cells.grid.indexed or len(free) == len(cells) + 1):
+        item = (texts or free)[0]
+    return item, [column for column in free if column != item]
+
+
+def _without_zero_triangle(pairs: Pairs, notes: list[str]) -> Pairs:
+    """Programs fill the unused half of a triangle with zeros."""
+    values = pairs.values
+    upper = np.triu(np.ones(values.shape, dtype=bool), 1)
+    for side in (upper, upper.T):
+        given = side & ~np.isnan(values)
+        mirrored = values.T[given]
+        if not values[given].any() and mirrored.any() and not np.isnan(mirrored).any():
+            notes.append("One triangle holds only zeros, so the other was used alone.")
+            return replace(pairs, values=np.where(side, np.nan, values))
+    return pairs
 
 
 def _two_of_names(cells: Cells, texts: list[int], item: int | None) -> tuple[int, int] | None:
@@ -128,7 +166,8 @@ def _unfolded(cells: Cells, columns: list[int], notes: list[str]) -> Floats:
     return square
 
 
-def _square(cells: Cells, item: int | None, columns: list[int]) -> Pairs:
+def _names(cells: Cells, item: int | None, columns: list[int]) -> tuple[Names | None, Names | None]:
+    """The names of a matrix's rows and of its columns, where it has them."""
     rows = None if item is None else cells.column(item)
     headed = not set(columns) <= cells.unnamed
     headings = tuple(cells.header[column] for column in columns) if headed else None
@@ -139,6 +178,21 @@ def _square(cells: Cells, item: int | None, columns: list[int]) -> Pairs:
                 "item has one row and one column. For a list of pairs, name its columns with "
                 "`item`, `feature` and `value`."
             )
+    return rows, headings
+
+
+def _block(cells: Cells, item: int, columns: list[int]) -> Pairs:
+    """Any rows against any columns, within the square of all the items that they name."""
+    rows, headings = (names or () for names in _names(cells, item, columns))
+    names = (*match_names(headings, rows).missing, *rows)
+    require_memory(8.0 * len(names) ** 2, f"All pairs of {len(names):,} items", "Use fewer items.")
+    square = np.full((len(names), len(names)), np.nan)
+    square[len(names) - len(rows) :, match_names(headings, names).places] = cells.block(columns)
+    return Pairs(square, names)
+
+
+def _square(cells: Cells, item: int | None, columns: list[int]) -> Pairs:
+    rows, headings = _names(cells, item, columns)
     if len(columns) != len(cells):
         extra = match_names(headings or (), rows or ()).missing if len(columns) > len(cells) else ()
         raise _not_square(cells, len(columns), extra if rows and len(extra) < len(columns) else ())

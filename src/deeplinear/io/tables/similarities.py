@@ -71,12 +71,6 @@ def similarity_dataset(
 
 def _symmetric(values: Floats, notes: list[str]) -> Floats:
     """The mean of each pair's two orders, or the one that is given."""
-    values = values.copy()
-    upper = np.triu(np.ones(values.shape, dtype=bool), 1)
-    for side in (upper, upper.T):
-        if (values[side] == 0).all() and np.nan_to_num(values[side.T]).any():
-            values[side] = np.nan
-            notes.append("One triangle holds only zeros, so the other was used alone.")
     gap = np.nan_to_num(np.abs(values - values.T)).max()
     if gap > _ROUNDING * np.nan_to_num(np.abs(values)).max():
         notes.append(f"A pair's two orders differ by up to {gap:.3g}, and were averaged.")
