@@ -59,8 +59,14 @@ def styled(draw: Callable[_Arguments, _Drawn]) -> Callable[_Arguments, _Drawn]:
 
     @functools.wraps(draw)
     def within(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Drawn:
-        with mpl.rc_context(_SETTINGS):
+        # Not rc_context, which restores every setting. A notebook's backend turns on interactive
+        # mode at the first figure, and undoing that would hide all later ones.
+        before = {name: mpl.rcParams[name] for name in _SETTINGS}
+        mpl.rcParams.update(_SETTINGS)
+        try:
             return draw(*arguments, **keywords)
+        finally:
+            mpl.rcParams.update(before)
 
     return within
 
