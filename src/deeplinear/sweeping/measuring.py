@@ -27,7 +27,8 @@ class Measuring:
     Attributes:
         rows: "cells" for the last generation alone, or "generations" for all.
         modes: How many modes get a column of strengths, and dimensions one of shares.
-        tolerance: ρ, for the counts of kept and lost modes; without it they are left out.
+        tolerance: ρ, for the counts of kept and lost modes; without it they are left out. They
+            judge one generation alone, so unlike `survival` they make no allowance for noise.
         permutations: For a lexicon's Mantel test; 0 leaves it out. By default z is exact.
         measures: A lexicon's measures. They travel to the workers, a user's own among them.
     """
