@@ -50,6 +50,8 @@ from .measures.bands import bands as bands
 from .measures.dimensions import dimension_shares as dimension_shares
 from .measures.dimensions import dimension_stages as dimension_stages
 from .measures.dimensions import dimensions as dimensions
+from .measures.fate_ranges import FateRanges as FateRanges
+from .measures.fate_ranges import fate_ranges as fate_ranges
 from .measures.item_fates import item_errors as item_errors
 from .measures.item_fates import item_fates as item_fates
 from .measures.outputs import output_table as output_table

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear import theory
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Floats, Ints
 from deeplinear.core.chain import Chain
 from deeplinear.errors import NotApplicableError, invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
@@ -34,6 +34,8 @@ def survival(chain: Chain, tolerance: float | None = None) -> pd.DataFrame:
     is negative, so the chain's negative ones measure that noise, σ. A mode is within the noise
     from the generation in which it sinks below 1.5σ, if it stays there on average and never comes
     back above 4σ.
+
+    These are the fates in this one chain. `fate_ranges` gives their range over real networks.
 
     Args:
         chain: Any chain.
@@ -77,29 +79,20 @@ def survival(chain: Chain, tolerance: float | None = None) -> pd.DataFrame:
     halved = below_half.any(axis=0)
     # Chance does not hold a mode above half strength in every generation.
     noise = np.where(halved, _noise(chain, finals), 0.0)
-    lasted = _generations_lasted(finals, asymptotes, tolerance, noise)
-    first, last = finals[0], finals[-1]
-    fates = {
-        "never learned": lasted == 0,
-        "lost": lasted < len(chain),
-        "kept": np.abs(last - asymptotes) <= tolerance,
-        "strengthened": last > asymptotes,
-        "partly learned": last > first,
-    }
-    fate = np.select(list(fates.values()), list(fates), "weakened")
+    lasted, fate = judged(finals, asymptotes, tolerance, noise)
 
     predicted = _predicted_half_lives(chain)
     # A prediction that the chain has already outlived is no answer.
     predicted = np.where(predicted > len(chain), predicted, np.nan)
     table = table.assign(
-        first=first,
-        last=last,
+        first=finals[0],
+        last=finals[-1],
         fate=fate,
         half_life=np.where(halved, below_half.argmax(axis=0) + 1, predicted),
         half_life_from=np.select([halved, ~np.isnan(predicted)], ["chain", "theory"], ""),
         lost_in=np.where(fate == "lost", lasted + first_generation(chain), np.nan),
     )
-    by_tolerance = _generations_lasted(finals, asymptotes, tolerance, np.zeros_like(noise))
+    by_tolerance = _generations_lasted(finals, asymptotes, tolerance, 0.0)
     table.attrs = {
         "tolerance": tolerance,
         "generations": len(chain),
@@ -107,6 +100,22 @@ def survival(chain: Chain, tolerance: float | None = None) -> pd.DataFrame:
         "noisy": bool(np.any(lasted != by_tolerance)),
     }
     return table
+
+
+def judged(
+    finals: Floats, asymptotes: Floats, tolerance: float, noise: Floats | float = 0.0
+) -> tuple[Ints, np.ndarray]:
+    """How many generations each column of `finals` lasted, and its fate."""
+    lasted = _generations_lasted(finals, asymptotes, tolerance, noise)
+    first, last = finals[0], finals[-1]
+    fates = {
+        "never learned": lasted == 0,
+        "lost": lasted < len(finals),
+        "kept": np.abs(last - asymptotes) <= tolerance,
+        "strengthened": last > asymptotes,
+        "partly learned": last > first,
+    }
+    return lasted, np.select(list(fates.values()), list(fates), "weakened")
 
 
 def _noise(chain: Chain, finals: Floats) -> Floats:
@@ -119,8 +128,8 @@ def _noise(chain: Chain, finals: Floats) -> Floats:
 
 
 def _generations_lasted(
-    finals: Floats, asymptotes: Floats, tolerance: float, noise: Floats
-) -> Floats:
+    finals: Floats, asymptotes: Floats, tolerance: float, noise: Floats | float
+) -> Ints:
     """For each mode, how many generations pass before the one in which it is gone for good."""
     sunk, risen = np.maximum(tolerance, _SUNK * noise), np.maximum(tolerance, _RISEN * noise)
     backwards, counts = finals[::-1], np.arange(1, len(finals) + 1)[:, None]

@@ -1,5 +1,6 @@
 """Strengths and loss through training and over generations."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
+from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.stages import by_curve, crossing_times, end_strengths, first_generation
 from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, panels, plain, styled
 from deeplinear.plot.timeline import MOST_GENERATIONS, OVER, layers, time_axis
@@ -83,6 +85,7 @@ def final_strengths(
     *,
     theory: Chain | None = None,
     bands: "xr.DataArray | None" = None,
+    ranges: FateRanges | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The share of each mode's first asymptote that each generation ends with.
@@ -91,6 +94,8 @@ def final_strengths(
         chain: Any chain.
         theory: The same solved another way, as by `rerun`, to be dashed over it.
         bands: The range across seeds to shade, from `bands`.
+        ranges: The result of `fate_ranges`. A legend gives the fates that lie between kept and
+            never learned, and the strengths are shaded unless `bands` are.
         ax: Where to draw; by default a new figure.
 
     Returns:
@@ -106,6 +111,8 @@ def final_strengths(
         for curve, color in _colored(chain):
             lowest, highest = low[:, curve].min(axis=1), high[:, curve].max(axis=1)
             ax.fill_between(numbers, lowest, highest, color=color, **_BAND)
+    if ranges is not None:
+        _draw_ranges(ax, chain, ranges, by_curve(chain.data, ends), shaded=edges is None)
     for drawn, look in layers(chain, theory):
         marker = "o" if len(chain) <= MOST_GENERATIONS and look is not OVER else ""
         marked: dict[str, Any] = look | {"marker": marker}
@@ -147,6 +154,7 @@ def overview(
     *,
     theory: Run | Chain | None = None,
     bands: "xr.DataArray | None" = None,
+    ranges: FateRanges | None = None,
     ax: Sequence[Axes] | None = None,
 ) -> list[Axes]:
     """Strengths above loss; for a chain, also what survives.
@@ -155,6 +163,7 @@ def overview(
         result: A run or a chain.
         theory: The same solved another way, as by `rerun`, to be dashed over it.
         bands: The range across seeds to shade, from `bands`.
+        ranges: A chain's `fate_ranges`, for the panel of what survives.
         ax: Two axes to draw in, or three for a chain; by default a new figure.
 
     Returns:
@@ -168,6 +177,8 @@ def overview(
     """
     if not result.data.origin.has_modes:
         return [loss(result, ax=None if ax is None else ax[0])]
+    if ranges is not None and not isinstance(result, Chain):
+        raise invalid("ranges", "None for one learner, whose modes have no fates", "FateRanges")
     count = 3 if isinstance(result, Chain) else 2
     heights = [1.5, 0.8, 1.1][:count]
     drawn = panels(ax, count, 1, (PAGE_WIDTH, 1.8 * sum(heights) + 0.3), height_ratios=heights)
@@ -175,9 +186,33 @@ def overview(
     loss(result, theory=theory, ax=drawn[1])
     if isinstance(result, Chain):
         over = theory if isinstance(theory, Chain) else None
-        final_strengths(result, theory=over, bands=bands, ax=drawn[2])
-    drawn[0].set_title(f"{plain(result.data.name, 60)} ({result.method})")
+        final_strengths(result, theory=over, bands=bands, ranges=ranges, ax=drawn[2])
+    dashed = "" if theory is None else f"; dashed: {theory.method}"
+    seed = "" if result.method == "theory" else f", seed {result.settings.get('seed', 0)}"
+    drawn[0].set_title(f"{plain(result.data.name, 40)} ({result.method}{seed}{dashed})")
     return drawn
+
+
+def _draw_ranges(ax: Axes, chain: Chain, ranges: FateRanges, ends: Floats, shaded: bool) -> None:
+    if ranges.low.shape != (len(chain), len(ends)):
+        raise invalid("ranges", "deeplinear.fate_ranges of the chain drawn", ranges.low.shape)
+    numbers, entries = np.arange(len(chain)) + first_generation(chain), []
+    for number, (row, color) in enumerate(zip(ranges.table.itertuples(), COLORS, strict=False)):
+        if shaded:
+            low, high = (edge[:, number] / ends[number] for edge in (ranges.low, ranges.high))
+            ax.fill_between(numbers, low, high, color=color, **_BAND)
+        if row.range not in ("kept", "never learned"):
+            label = textwrap.fill(f"{row.mode}: {row.range}", 24)
+            entries.append(Patch(color=color, label=label, alpha=0.5, linewidth=0))
+    ax.legend(
+        handles=entries,
+        title=f"Modes in {ranges.how_many}{' (shaded)' * shaded}".replace(" net", "\nnet"),
+        alignment="left",
+        loc="upper left",
+        bbox_to_anchor=(1.0, 1.02),
+        labelspacing=0.35,
+        handlelength=1.0,
+    )
 
 
 def _colored(result: Run | Chain) -> Iterator[tuple[slice, str]]:

@@ -11,6 +11,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.language import catalogue
 from deeplinear.lexicon.decoding import decode
+from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.stages import by_curve, end_strengths, first_generation
 from deeplinear.reporting.selection import spread_generations
 from deeplinear.semantics.ages import spread
@@ -21,8 +22,10 @@ _COLOURED, _GREY = 8, 24
 _SIDE_BY_SIDE, _MOST_POINTS, _MOST_LEXICONS = 10, 300, 60
 
 
-def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Chart]:
-    """Strengths, what survives, and the loss; with the closed form's `prediction` dashed."""
+def dynamics(
+    result: Run | Chain, prediction: Run | Chain | None, ranges: FateRanges | None = None
+) -> Iterator[Chart]:
+    """Strengths, what survives, and the loss; the `prediction` is dashed, the `ranges` shaded."""
     data, count = result.data.origin, len(Chain.of(result))
     drawn = [result] if prediction is None else [result, prediction]
     labels = [f"mode {data.spectrum.label(curve)}" for curve in data.spectrum.curves]
@@ -46,7 +49,18 @@ def dynamics(result: Run | Chain, prediction: Run | Chain | None) -> Iterator[Ch
         caption = f"The share of each mode's full strength that each generation ends with.{cut}"
         numbers = np.array(shown) + first_generation(result)
         across = {"label": "Generation", "whole": True}
-        yield line_chart("What survives", caption, across, "Share", numbers, shares, labels)
+        chart = line_chart("What survives", caption, across, "Share", numbers, shares, labels)
+        if ranges is not None:
+            chart["caption"] += f" Shaded: {ranges.how_many}."
+            if result.method == "theory":
+                chart["caption"] += " The lines are the closed form, which real networks often lag."
+            low, high = (edge[shown] / ends for edge in (ranges.low, ranges.high))
+            chart["shades"] = [
+                {"color": number, "low": _short(low[:, number]), "high": _short(high[:, number])}
+                for number in range(min(len(labels), _COLOURED))
+                if np.isfinite(ends[number])
+            ]
+        yield chart
     yield loss_chart(result, prediction)
 
 

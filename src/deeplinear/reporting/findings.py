@@ -13,9 +13,10 @@ from deeplinear.io.wording import cell_text, counted
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.untrained import UNTRAINED_WORDS, is_untrained
 from deeplinear.measures.agreement import rerun
+from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.outputs import fit_table
 from deeplinear.measures.stages import end_strengths
-from deeplinear.reporting.mode_tables import fate_terms
+from deeplinear.reporting.mode_tables import fate_terms, fate_texts, range_terms, source_of
 from deeplinear.reporting.selection import replay_cost
 from deeplinear.semantics.illusory import illusions
 from deeplinear.semantics.inheritance import inherited_illusions
@@ -111,6 +112,24 @@ def loss_of_modes(chain: Chain, history: pd.DataFrame) -> Finding:
     return Finding("What is lost, and when", " ".join(said), fate_terms(history))
 
 
+def other_networks(chain: Chain, history: pd.DataFrame, ranges: FateRanges | str) -> Finding:
+    """Where real networks may differ from the chain. `history` has the `range` of `ranges`."""
+    topic = "In other networks"
+    if isinstance(ranges, str):
+        return Finding(topic, ranges)
+    spans = history["range"].str.replace("lost in", "lost in generation")
+    varying = history.assign(span=spans)[spans != fate_texts(history)]
+    said = [f"The fates above come from {source_of(chain)}."]
+    for row in varying[:_NAMED].itertuples():
+        said.append(f"{_subject(row)} {row.span} in {ranges.how_many}.")
+    if len(varying) > _NAMED:
+        said.append(f"{_listed(varying[_NAMED:]).capitalize()} also apt to differ; see the table.")
+    if len(varying) < len(history):
+        each = "Each other mode" if len(varying) else "Each mode"
+        said.append(f"{each} has the fate above in {ranges.how_many}.")
+    return Finding(topic, " ".join(said), range_terms(ranges))
+
+
 def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
     """Whether the closed form applies; and its prediction, if `result` was found another way."""
     topic = "Whether the closed form applies"
@@ -118,7 +137,7 @@ def closed_form(result: Run | Chain) -> tuple[Finding, Run | Chain | None]:
     if (gap := result.settings.get("simulation_gap")) is not None:
         checked = (
             " A network was trained as a check: its final strengths and these results "
-            f"{_differ(result, gap)}."
+            f"{_differ(result, gap)}. {result.settings.get('simulation_gap_cause', '')}".rstrip()
         )
     if result.method == "theory":
         where = " to each module" if result.settings.get("learner") == "modular" else ""

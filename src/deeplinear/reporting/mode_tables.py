@@ -7,6 +7,7 @@ import pandas as pd
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.io.wording import cell_text
+from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.stages import stages
 from deeplinear.measures.survival import survival
 from deeplinear.reporting.templates import Table
@@ -22,6 +23,7 @@ _HEADERS = {
     "last": "Last generation",
     "fate": "Fate",
     "lost_in": "Lost in generation",
+    "range": "In nine of ten networks",
     "half_life": "Half-life",
     "contrast": "Ends",
 }
@@ -63,6 +65,14 @@ def history_table(history: pd.DataFrame, most: int = 12) -> Table:
     return replace(table, footnote=half_life_terms(history))
 
 
+def fate_texts(fates: pd.DataFrame) -> list[str]:
+    """Each fate of `survival` in full, such as "kept" or "lost in generation 4"."""
+    return [
+        f"lost in generation {row.lost_in:.0f}" if row.fate == "lost" else row.fate
+        for row in fates.itertuples()
+    ]
+
+
 def fate_terms(fates: pd.DataFrame) -> str:
     """What the fates of `survival` mean, for those that occur."""
     tolerance = cell_text(float(f"{fates.attrs['tolerance']:.3g}"))
@@ -79,6 +89,25 @@ def fate_terms(fates: pd.DataFrame) -> str:
     }
     said += [text for fate, text in meanings.items() if (fates["fate"] == fate).any()]
     return " ".join(said)
+
+
+def source_of(result: Run | Chain) -> str:
+    """What the numbers come from, such as "the closed form" or "training with seed 0"."""
+    if result.method == "theory":
+        return "the closed form"
+    sources = {"forecast": "the forecast", "riccati": "the Riccati solution"}
+    return f"{sources.get(result.method, 'training')} with seed {result.settings.get('seed', 0)}"
+
+
+def range_terms(ranges: FateRanges | str) -> str:
+    """Which networks the result of `ranges_or_reason` describes, or why it describes none."""
+    if isinstance(ranges, str):
+        return ranges
+    scales = " and ".join(dict.fromkeys(f"{scale:.3g}" for scale in ranges.init_scale))
+    return (
+        f"Each range holds for at least {ranges.how_many}, by the forecast of {ranges.networks:,} "
+        f"chains with {ranges.hidden:,} hidden units and random starting weights of size {scales}."
+    )
 
 
 def half_life_texts(fates: pd.DataFrame) -> list[str]:

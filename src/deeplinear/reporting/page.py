@@ -14,6 +14,7 @@ from deeplinear.io.wording import counted
 from deeplinear.io.writing import atomic
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures.dimensions import leaves_the_modes
+from deeplinear.measures.fate_ranges import FateRanges, ranges_or_reason
 from deeplinear.measures.outcome import Outcome
 from deeplinear.measures.stages import modes
 from deeplinear.reporting import charts, dimension_section, findings
@@ -71,7 +72,7 @@ def write_page(
     tolerance: float | None = None,
     all_epochs: bool = False,
 ) -> Path:
-    """`report`, for a caller that has `found` some of the tables, or the `Outcome`, already."""
+    """`report`, for a caller that has `found` some of the tables, `ranges` or `outcome` already."""
     text = _page(result, found, tolerance or result.settings.get("tolerance"), all_epochs)
     with atomic(path) as temporary:
         temporary.write_bytes(text.encode("utf-8", errors="xmlcharrefreplace"))
@@ -124,14 +125,20 @@ def _page(
 def _about_modes(
     result: Run | Chain, history: pd.DataFrame, found: Mapping[str, Any]
 ) -> tuple[list[findings.Finding], list[charts.Chart]]:
-    """The findings and the figures. It adds the names of the modes' ends to `history`."""
+    """The findings and the figures. It adds the modes' ends and ranges to `history`."""
     data = result.data.origin
     named = found["modes"] if "modes" in found else modes(data, names=NAMES_AT_AN_END)
     history["contrast"] = contrasts(named, "items" if data.known_by == "rows" else "features")
     verdict, prediction = findings.closed_form(result)
-    said, figures = [findings.learning(result, history)], [*charts.dynamics(result, prediction)]
+    said, shaded = [findings.learning(result, history)], None
     if isinstance(result, Chain):
         said.append(findings.loss_of_modes(result, history))
+    if isinstance(result, Chain) and not has_words(data):
+        ranges = found.get("ranges") or ranges_or_reason(result, history.attrs["tolerance"])
+        if isinstance(ranges, FateRanges):
+            history["range"], shaded = ranges.table["range"], ranges
+        said.append(findings.other_networks(result, history, ranges))
+    figures = [*charts.dynamics(result, prediction, shaded)]
     if has_words(data):
         measures = charts.word_measures(result)
         said.insert(0, findings.word_change(result, measures))

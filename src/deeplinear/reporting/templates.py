@@ -12,7 +12,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.io.wording import cell_text, counted
 
 # These are kept among the settings, but the page says them elsewhere.
-_NOT_CHOICES = ("command", "keeps_modes", "simulation_gap")
+_NOT_CHOICES = ("command", "keeps_modes", "simulation_gap", "simulation_gap_cause")
 
 
 @dataclass(frozen=True)

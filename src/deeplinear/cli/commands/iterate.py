@@ -1,6 +1,6 @@
 """`deeplinear iterate`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from deeplinear.cli.options import planning as planned_chain
 from deeplinear.cli.options.chain import ChainOptions, ChannelOptions, Tolerance
@@ -16,6 +16,10 @@ from deeplinear.cli.printing.without_modes import report_fit
 from deeplinear.cli.printing.word_chain import WordOptions, iterate_lexicon
 from deeplinear.cli.printing.words import report_population
 from deeplinear.errors import InputError
+
+if TYPE_CHECKING:
+    from deeplinear.core.chain import Chain
+    from deeplinear.measures.fate_ranges import FateRanges
 
 
 def iterate(
@@ -35,6 +39,7 @@ def iterate(
 ) -> None:
     """What survives the generations?"""
     from deeplinear.measures.dimensions import has_dimensions, leaves_the_modes
+    from deeplinear.measures.fate_ranges import ranges_or_reason
     from deeplinear.measures.outcome import Outcome
     from deeplinear.measures.stages import modes
     from deeplinear.measures.survival import survival
@@ -70,18 +75,20 @@ def iterate(
     wanted = by_dimensions or (output.as_json and has_dimensions(data))
     outcome = Outcome.of(chain) if wanted else None
     found: dict[str, Any] = {"outcome": outcome} if by_dimensions else {}
+    ranges = found["ranges"] = ranges_or_reason(chain, keys["tolerance"])
     if not output.as_json:
         found["modes"] = modes(data, names=2)
         results.print_header(chain)
         if outcome is not None:
             print_outcome(outcome, len(chain))
         if outcome is None or tolerance is not None:
-            _print_survival(table, found["modes"], len(chain))
+            _print_survival(table, found["modes"], chain, ranges)
         planned_chain.print_verdict(plan, chain)
     keys |= report_systematicity(chain, structure, keys["tolerance"], as_json=output.as_json)
     keys |= report_illusions(chain, output.as_json) | report_population(chain, output.as_json)
     if agreement is not None and not output.as_json:
-        results.print_agreement(agreement)
+        results.print_agreement(agreement, keys["tolerance"])
+        results.print_which_run(chain, agreement)
     products = results.products(
         chain, agreement, output, "language.csv", band, keys["tolerance"], found | keys
     )
@@ -92,11 +99,18 @@ def iterate(
     keys["files"] = output.write(f"iterate-{data.name}", products)
     if output.as_json:
         keys |= planned_chain.verdict_keys(plan, chain) | planned_chain.band_keys(band)
+        keys |= _range_keys(ranges)
         print_json(results.summary(chain, agreement) | outcome_keys(outcome) | keys)
 
 
-def _print_survival(table: Any, modes: Any, generations: int) -> None:
-    from deeplinear.reporting.mode_tables import fate_terms, half_life_terms, half_life_texts
+def _range_keys(ranges: "FateRanges | str") -> dict[str, Any]:
+    if isinstance(ranges, str):
+        return {"fate_ranges": None, "no_fate_ranges": ranges}
+    return {"fate_ranges": ranges.summary(), "no_fate_ranges": None}
+
+
+def _print_survival(table: Any, modes: Any, chain: "Chain", ranges: "FateRanges | str") -> None:
+    from deeplinear.reporting import mode_tables
 
     contrasts = [
         " ↔ ".join(cell_text(end) for end in ends if end)
@@ -108,11 +122,18 @@ def _print_survival(table: Any, modes: Any, generations: int) -> None:
         "first": "First",
         "last": "Last",
         "fate": "Fate",
-        "lost_in": "Lost in generation",
-        "life": "Half-life",
     }
+    shown = table.assign(
+        fate=mode_tables.fate_texts(table),
+        life=mode_tables.half_life_texts(table),
+        contrast=contrasts,
+    )
+    if not isinstance(ranges, str):
+        headers["range"], shown["range"] = f"In {ranges.how_many}", ranges.table["range"]
+    headers["life"] = "Half-life"
     if any(contrasts):
         headers["contrast"] = "Items"
-    shown = table.assign(life=half_life_texts(table), contrast=contrasts)
-    print_frame(f"Strengths over {generations} generations", shown, headers, results.MOST_ROWS)
-    say(f"{fate_terms(table)} {half_life_terms(table)}")
+    title = f"Strengths over {len(chain)} generations, from {mode_tables.source_of(chain)}"
+    print_frame(title, shown, headers, results.MOST_ROWS)
+    say(f"{mode_tables.fate_terms(table)} {mode_tables.half_life_terms(table)}")
+    say(mode_tables.range_terms(ranges))

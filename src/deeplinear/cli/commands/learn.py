@@ -92,6 +92,7 @@ def learn(
         tables |= report_systematicity(run, structure, as_json=output.as_json)
     if agreement is not None and not output.as_json:
         results.print_agreement(agreement)
+        results.print_which_run(run, agreement)
     found = {"modes": tables["typical"], **tables}
     products = results.products(run, agreement, output, "outputs.csv", band, found=found)
     files = output.write(f"learn-{data.name}", products | extra)

@@ -42,8 +42,10 @@ def print_header(result: "Run | Chain") -> None:
     say(settings_line(result))
 
 
-def print_agreement(agreement: "Agreement[Any]") -> None:
+def print_agreement(agreement: "Agreement[Any]", tolerance: float | None = None) -> None:
     """The result of --check."""
+    from deeplinear.reporting.check_gap import explain_gap
+
     if len(agreement.gaps):
         headers = {
             "method": "Method",
@@ -54,13 +56,23 @@ def print_agreement(agreement: "Agreement[Any]") -> None:
         }
         print_frame("Gaps in strength to the simulation", agreement.gaps, headers)
         say(f"Simulated: {settings_line(agreement.simulation)}")
-        if "theory" in agreement.predictions:
-            say(
-                "Theory is the limit of small steps from one start for all modes, so a real "
-                "network's modes rise, and are lost, somewhat sooner or later."
-            )
+        if explanation := explain_gap(agreement, tolerance):
+            say(explanation)
+        if "forecast" in agreement.predictions:
+            say("The forecast works from this network's own starting weights and step size.")
     for reason in dict.fromkeys(agreement.refusals.values()):
         say(f"\n{with_flags(reason)}")
+
+
+def print_which_run(result: "Run | Chain", agreement: "Agreement[Any]") -> None:
+    """Where --check trained a network beside the result: which of the two is shown where."""
+    from deeplinear.reporting.mode_tables import source_of
+
+    if result.method in agreement.predictions:
+        say(
+            f"The other tables, the page and the saved run come from {source_of(result)}. The "
+            "figure of strengths draws that dashed, over this trained network."
+        )
 
 
 def check_if_wanted(result: Any, wanted: bool) -> "Agreement[Any] | None":
@@ -98,7 +110,7 @@ def products(
 ) -> dict[str, Callable[[Path], Any]]:
     """The run file, the figure, the page, and the final outputs as a CSV file named `table`.
 
-    The page takes the tables `modes`, `survival` and `illusions` from `found`, if they are there.
+    The page and figure take `modes`, `survival`, `ranges` and `illusions` from `found`, if there.
     """
     result = _with_command(result, output, tolerance, agreement)
 
@@ -109,9 +121,12 @@ def products(
 
     def figure(path: Path) -> None:
         from deeplinear import plot
+        from deeplinear.measures.fate_ranges import FateRanges
 
         under, over = curves_to_draw(result, agreement)
-        plot.save(plot.overview(under, theory=over, bands=bands), path)
+        ranges = (found or {}).get("ranges")
+        ranges = ranges if isinstance(ranges, FateRanges) else None
+        plot.save(plot.overview(under, theory=over, bands=bands, ranges=ranges), path)
 
     def outputs(path: Path) -> None:
         from deeplinear.io.writing import write_csv
@@ -129,11 +144,13 @@ def products(
 
 
 def curves_to_draw(result: Any, agreement: "Agreement[Any] | None") -> tuple[Any, Any]:
-    """The simulation if there is one, and the best prediction of it that is to hand."""
+    """The simulation if there is one, and a prediction: `result`, or else the best to hand."""
     from deeplinear.measures.agreement import rerun
 
     if agreement is not None:
         known = agreement.predictions
+        if result.method in known:
+            return agreement.simulation, result
         return agreement.simulation, known.get(
             "riccati", known.get("forecast", known.get("theory"))
         )
@@ -163,11 +180,14 @@ def _with_command(
 ) -> "Run | Chain":
     """`result` with what only the command knows among its settings, for `report` to find."""
     from deeplinear.core.chain import Chain
+    from deeplinear.reporting.check_gap import explain_gap
 
     known: dict[str, Any] = {"command": shlex.join(["deeplinear", *output.context.obj])}
     if agreement is not None and result.method in agreement.predictions:
         gaps = agreement.gaps.set_index("method")
         known["simulation_gap"] = float(gaps["final_gap"][result.method])
+        if result.method == "theory":
+            known["simulation_gap_cause"] = explain_gap(agreement, tolerance)
     if not isinstance(result, Chain):
         return result.annotated(**known)
     return replace(result, description={**result.description, **known, "tolerance": tolerance})

@@ -19,6 +19,17 @@ from deeplinear.kernels.curves import forecast_steps
 _CHUNK = 50_000_000
 
 
+def forecast_core(inverse_gram: Floats, memory: Floats, learned: Floats) -> Floats:
+    """M from G⁻¹, ε and (1 − ε)/a. Leading axes hold separate networks."""
+    roots, diagonal = np.sqrt(memory), range(memory.shape[-1])
+    precision = inverse_gram * roots[..., None, :] * roots[..., :, None]
+    precision[..., diagonal, diagonal] += learned
+    # The diagonal spans many orders of magnitude; invert on a common scale.
+    sizes = 1 / np.sqrt(precision[..., diagonal, diagonal])
+    scales = sizes[..., :, None] * sizes[..., None, :]
+    return np.asarray(np.linalg.inv(precision * scales) * scales)
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ForecastRun(LinearRun):
     """W = U·M·Vᵀ with M = [√ε·G⁻¹·√ε + diag((1 − ε)/a)]⁻¹.
@@ -91,11 +102,7 @@ class ForecastRun(LinearRun):
 
     def _core(self, epoch: int | None) -> Floats:
         _, memory, learned = self._recursion(self.schedule.epoch(epoch))
-        roots, inverse = np.sqrt(memory), self._start[2]
-        precision = inverse * roots * roots[:, None] + np.diag(learned)
-        # The diagonal spans many orders of magnitude; invert on a common scale.
-        scales = np.outer(*[1 / np.sqrt(np.diag(precision))] * 2)
-        return np.asarray(np.linalg.inv(precision * scales) * scales)
+        return forecast_core(self._start[2], memory, learned)
 
     @cached_property
     def _overlaps(self) -> tuple[Floats, Floats]:

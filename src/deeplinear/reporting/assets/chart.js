@@ -72,13 +72,20 @@ function drawAxes(container, { title, height, xAxis, xRange, yLabel, yRange }) {
 /** A `chosen` line without a colour of its own is black. */
 const strokeOf = (line) => (line.chosen && line.color === null ? INK : colorOf(line.color));
 
-/** Draw `chart.lines` over `chart.x`. A null leaves a gap. */
+/** Draw `chart.lines` over `chart.x`, above any `chart.shades`. A null leaves a gap. */
 function drawChart(container, chart) {
-  const [low, high] = extent(chart.lines.map((line) => line.y), [0]);
+  const shades = chart.shades ?? [];
+  const edges = shades.flatMap((shade) => [shade.low, shade.high]);
+  const [low, high] = extent([...chart.lines.map((line) => line.y), ...edges], [0]);
   const margin = 0.04 * (high - low);
   const xRange = chart.xAxis.bands ?? extent([chart.x]);
   const yRange = [low < 0 ? low - margin : 0, high + margin];
   const axes = drawAxes(container, { height: 250, ...chart, xRange, yRange });
+  for (const shade of shades) {
+    const corners = (edge) => edge.map((value, index) => `${axes.x(chart.x[index])},${axes.y(value)}`);
+    const points = [...corners(shade.low), ...corners(shade.high).reverse()].join(" ");
+    axes.root.append(svg("polygon", { class: "shade", points, fill: colorOf(shade.color), opacity: 0.22 }));
+  }
   const paired = chart.lines.some((line) => line.dashed);
   const layer = (line) => (line.chosen ? 2 : +(line.color !== null));
   for (const line of [...chart.lines].sort((a, b) => layer(a) - layer(b))) {
