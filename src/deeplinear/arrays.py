@@ -33,3 +33,8 @@ def product(layers: list[Floats]) -> Floats:
     for layer in layers[1:]:
         result = layer @ result
     return result
+
+
+def product_singular_values(left: Floats, right: Floats) -> Floats:
+    """The singular values of `left` @ `right`, which is not written out."""
+    return np.linalg.svd(np.linalg.qr(left, mode="r") @ right, compute_uv=False)

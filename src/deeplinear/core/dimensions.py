@@ -84,6 +84,8 @@ def shares_of(run: Run, epoch: int | None = None) -> Floats:
         # Its map lies exactly along the modes, so there is nothing to decompose.
         roots = np.sqrt(run.data.origin.spectrum.input_variances)
         own = -np.sort(-run.measured(epoch)[0] * roots)
+    elif isinstance(run, LinearRun):
+        own = run.output_sizes(epoch)[: len(sizes)]
     else:
         own = np.linalg.svd(output_factors(run, epoch)[1], compute_uv=False)[: len(sizes)]
     return np.asarray(np.pad(own, (0, len(sizes) - len(own))) / sizes)

@@ -1,10 +1,11 @@
 """Telling the user about long work: a warning that it will be long, and one progress bar.
 
-Every task times its first steps. If they show that the whole will take over half a minute, it says
-so on stderr, terminal or not, with the advice of the outermost task that has any. The bar is
-drawn only on a terminal.
+A task's length is known from its sizes, or else from the time of its first steps. If the whole will
+take over half a minute, it says so on stderr, terminal or not, with the advice of the outermost
+task that has any. If it would take days, it is refused. The bar is drawn only on a terminal.
 """
 
+import os
 import sys
 import time
 from collections import deque
@@ -14,6 +15,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from deeplinear.errors import TooLargeError, invalid
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -22,6 +25,8 @@ Advice = str | Callable[[], str]
 
 #: A job that will take more seconds than this says so.
 LONG_SECONDS = 30.0
+# A job that would take more hours than this is refused, unless the variable allows more.
+_MOST_HOURS, _HOURS_VARIABLE = 24, "DEEPLINEAR_MOST_HOURS"
 _PATIENCE_SECONDS = 1.0
 # The pace is taken from the fastest of so many stretches, of at least so many seconds.
 _STRETCHES, _STRETCH_SECONDS = 3, 0.5
@@ -57,9 +62,29 @@ def announce_if_long(description: str, seconds: float, advice: Advice = "") -> N
     enclosing = _enclosing.get() or _Enclosing(lambda share: None)
     if seconds <= LONG_SECONDS or enclosing.report is None:
         return
-    chosen = enclosing.advice or advice
-    cure = chosen() if callable(chosen) else chosen
+    cure = _cure(advice)
     _announcer.get()(f"{description} will take about {duration_text(seconds)}. {cure}".strip())
+
+
+def require_time(description: str, seconds: float, advice: Advice = "") -> None:
+    """Raise `TooLargeError` if a job that is expected to take `seconds` is too long to wait for."""
+    if seconds <= LONG_SECONDS:
+        return
+    given = os.environ.get(_HOURS_VARIABLE) or _MOST_HOURS
+    try:
+        hours = float(given)
+    except ValueError:
+        raise invalid(_HOURS_VARIABLE, "a number of hours, or inf", given) from None
+    if seconds > 3600 * hours:
+        said = [f"{description} would take about {duration_text(seconds)}.", _cure(advice)]
+        said.append(f"To wait over {hours:g} hours, raise the environment's {_HOURS_VARIABLE}.")
+        raise TooLargeError(" ".join(filter(None, said)))
+
+
+def _cure(own: Advice) -> str:
+    enclosing = _enclosing.get()
+    chosen = (enclosing and enclosing.advice) or own
+    return chosen() if callable(chosen) else chosen
 
 
 def duration_text(seconds: float) -> str:
@@ -76,10 +101,10 @@ class _Estimate:
     One or two are not enough: they may have been spent in importing and compiling.
     """
 
-    def __init__(self, description: str) -> None:
-        self._description = description
+    def __init__(self, description: str, expected: float, resumable: bool) -> None:
+        self._description, self._expected, self._resumable = description, expected, resumable
         self._started = self._since = time.monotonic()
-        self._share, self._warned = 0.0, False
+        self._share, self._warned = 0.0, expected > LONG_SECONDS
         self._paces: deque[float] = deque(maxlen=_STRETCHES)
 
     def update(self, share: float) -> None:
@@ -91,8 +116,12 @@ class _Estimate:
         spent, left = now - self._started, (1 - share) * min(self._paces)
         # A task of few, long steps cannot wait for all the stretches.
         sure = len(self._paces) == _STRETCHES or spent > LONG_SECONDS / 2
+        # Early steps can be the slowest, so they do not overrule the sizes until those are wrong.
+        sure = sure and spent > self._expected
         if sure and spent + left > LONG_SECONDS and left > LONG_SECONDS / 3:
             self._warned = True
+            if not self._resumable:
+                require_time(self._description, left)
             announce_if_long(self._description, spent + left)
 
 
@@ -122,7 +151,12 @@ class _Bar:
 
 @contextmanager
 def progress(
-    description: str, total: float, advice: Advice = ""
+    description: str,
+    total: float,
+    advice: Advice = "",
+    seconds: float | None = None,
+    *,
+    resumable: bool = False,
 ) -> Iterator[Callable[[float], None]]:
     """Yield `advance(units)`. A task opened inside another fills one unit of the outer one.
 
@@ -130,8 +164,14 @@ def progress(
         description: What is being done. It begins the sentence "… will take about 3 minutes."
         total: The number of units, which should all take about as long.
         advice: What to say if the task proves long: its cause, and the option that shortens it.
+        seconds: How long it will take, if its sizes tell. The warning then comes before the work.
+        resumable: Whether it keeps its results as it goes, so that no length is too long.
     """
-    bar, estimate = _Bar(description), _Estimate(description)
+    if seconds is not None:
+        require_time(description, seconds, advice)
+        if _enclosing.get() is None:
+            announce_if_long(description, seconds, advice)
+    bar, estimate = _Bar(description), _Estimate(description, seconds or 0.0, resumable)
 
     def show(share: float) -> None:
         estimate.update(share)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from deeplinear.arrays import Floats, frozen, product
+from deeplinear.arrays import Floats, frozen, product, product_singular_values
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.display import Displayed
 from deeplinear.core.labels import as_table
@@ -243,6 +243,11 @@ class LinearRun(Run):
 
     def as_dataset(self) -> Dataset:
         return self.data.origin.with_mapping(*self.factors())
+
+    def output_sizes(self, epoch: int | None = None) -> Floats:
+        """The singular values of the outputs, with each item scaled by the root of its weight."""
+        (left, right), frame = self.factors(epoch), self.data.origin.frame
+        return product_singular_values(left, frame.enter(right) * np.sqrt(frame.variances))
 
     def _measure(self, epoch: int) -> tuple[Floats, float]:
         left, right = self.factors(epoch)

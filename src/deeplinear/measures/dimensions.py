@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Floats, Ints
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of, output_factors, shares_of
+from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError, invalid, whole_number
 from deeplinear.measures.stages import crossing_times, first_generation, names_at_ends
@@ -90,16 +91,23 @@ def dimension_shares(result: Run | Chain) -> "xr.DataArray":
     """
     import xarray as xr
 
+    axis, along, shares = share_history(result)
+    coordinates = {axis: along, "dimension": np.arange(1, shares.shape[1] + 1)}
+    array = xr.DataArray(shares, coordinates, (axis, "dimension"), "share")
+    return array if isinstance(result, Chain) else array.assign_coords(time=(axis, result.times))
+
+
+def share_history(result: Run | Chain) -> tuple[str, Ints, Floats]:
+    """`dimension_shares` without xarray's slow import: the axis's name, its values, the shares."""
     chain = _with_dimensions(result)
     if isinstance(result, Chain):
-        shares, axis = _shares(chain), "generation"
-        along = {axis: np.arange(len(chain)) + first_generation(chain)}
-    else:
-        shares, axis = np.array([shares_of(result, epoch) for epoch in result.epochs]), "epoch"
-        along = {axis: np.array(result.epochs)}
-    numbers = {"dimension": np.arange(1, shares.shape[1] + 1)}
-    array = xr.DataArray(shares, along | numbers, (axis, "dimension"), "share")
-    return array if isinstance(result, Chain) else array.assign_coords(time=(axis, result.times))
+        return "generation", np.arange(len(chain)) + first_generation(chain), _shares(chain)
+    with progress("Measuring dimensions", len(result.epochs)) as advance:
+        shares = []
+        for epoch in result.epochs:
+            shares.append(shares_of(result, epoch))
+            advance(1)
+    return "epoch", np.array(result.epochs), np.array(shares)
 
 
 def dimension_stages(run: Run) -> pd.DataFrame:
@@ -114,7 +122,7 @@ def dimension_stages(run: Run) -> pd.DataFrame:
     """
     if not isinstance(run, Run):
         raise invalid("run", "one learner's run, such as chain[0]", type(run).__name__)
-    shares = dimension_shares(run).to_numpy()
+    shares = share_history(run)[2]
     times = crossing_times(run.times, shares, np.full(shares.shape[1], SURVIVES))
     return pd.DataFrame(
         {

@@ -103,14 +103,19 @@ def item_errors(result: Run | Chain) -> "xr.DataArray":
     import xarray as xr
 
     chain = _with_rows(result)
-    data, targets = chain.data, chain.data.targets
+    data = chain.data
     coordinates = {
         "generation": np.arange(len(chain)) + first_generation(chain),
         "item": np.array(data.item_names, dtype=object),
         "weight": ("item", data.weights),
     }
-    errors = np.array([_squares(run.outputs() - targets) for run in chain])
-    return xr.DataArray(errors, coordinates, ("generation", "item"), "error")
+    return xr.DataArray(error_history(chain), coordinates, ("generation", "item"), "error")
+
+
+def error_history(result: Run | Chain) -> Floats:
+    """`item_errors` as a plain array, without xarray's slow import."""
+    chain = _with_rows(result)
+    return np.array([_squares(run.outputs() - chain.data.targets) for run in chain])
 
 
 def _with_rows(result: Run | Chain) -> Chain:

@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.measures import item_fates
-from deeplinear.measures.dimensions import SURVIVES, dimension_shares
+from deeplinear.measures.dimensions import SURVIVES, share_history
 from deeplinear.measures.outcome import can_follow_items
+from deeplinear.measures.stages import first_generation
 from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, lettered, panels, plain, styled
 
 _MOST_GREY_LINES, _MOST_GENERATIONS, _NAMED_ITEMS = 30, 4, 5
@@ -31,8 +32,7 @@ def dimensions(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
     Returns:
         The axes.
     """
-    shares, ax = dimension_shares(result), axes(ax)
-    across, values = shares[shares.dims[0]].to_numpy(), shares.to_numpy()
+    (axis, across, values), ax = share_history(result), axes(ax)
     visible = np.flatnonzero(values.max(axis=0) >= _VISIBLE)
     marker = "o" if len(across) <= 30 else ""
     for column, color in zip(visible, COLORS, strict=False):
@@ -44,7 +44,7 @@ def dimensions(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
         entries.append(Line2D([], [], color=GREY, linewidth=0.5, label=f"smaller{cut}"))
     ax.axhline(SURVIVES, color="black", linewidth=0.5, linestyle=":")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.set(xlabel=str(shares.dims[0]).capitalize(), ylabel="Share of the dimension")
+    ax.set(xlabel=axis.capitalize(), ylabel="Share of the dimension")
     count = int(np.sum(values[-1] >= SURVIVES))
     verb = "learned" if isinstance(result, Run) else "survives" if count == 1 else "survive"
     ax.set_title(f"{count:,} of {values.shape[1]:,} dimensions {verb}")
@@ -67,8 +67,8 @@ def item_errors(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
     Returns:
         The axes.
     """
-    errors, ax = item_fates.item_errors(result), axes(ax)
-    values, weights = errors.to_numpy(), errors["weight"].to_numpy()
+    values, ax = item_fates.error_history(result), axes(ax)
+    weights, names = result.data.origin.weights, np.array(result.data.origin.item_names, object)
     by_frequency = np.ptp(weights[weights > 0]) > 0
     across = weights if by_frequency else np.argsort(np.argsort(values[-1])) + 1.0
     shown = np.unique(np.rint(np.geomspace(1, len(values), _MOST_GENERATIONS)).astype(int) - 1)
@@ -77,7 +77,7 @@ def item_errors(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
     ax.vlines(across[met], *values[[0, -1]][:, met], color=GREY, linewidth=0.3, zorder=1)
     colors = mpl.colormaps["viridis_r"](np.linspace(1, 0.15, len(shown))[::-1])
     for generation, color in zip(shown, colors, strict=True):
-        label = str(errors["generation"].item(generation))
+        label = str(generation + first_generation(result))
         size = 12 if len(across) < 100 else 5
         ax.scatter(
             across[met], values[generation, met], size, color=color, linewidth=0, label=label
@@ -89,7 +89,7 @@ def item_errors(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
         ax.set_xlabel(f"{ax.get_xlabel()}; {np.sum(~met):,} at 0 not drawn")
     ax.set(ylabel="Error ‖ŷ − y‖²", title="Each item's error")
     ax.set_ylim(0, 1.12 * values.max() or 1)
-    _name_the_largest(ax, across[met], values[-1, met], errors["item"].to_numpy()[met])
+    _name_the_largest(ax, across[met], values[-1, met], names[met])
     ax.legend(title="Generation", loc="upper left", bbox_to_anchor=(1, 1.02), handletextpad=0)
     return ax
 

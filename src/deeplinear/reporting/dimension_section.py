@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.core.chain import Chain
-from deeplinear.measures.dimensions import dimension_shares
+from deeplinear.measures.dimensions import share_history
 from deeplinear.measures.outcome import Outcome
 from deeplinear.reporting.charts import Chart, line_chart
 from deeplinear.reporting.findings import Finding
@@ -32,14 +32,13 @@ def finding(outcome: Outcome) -> Finding:
 
 def charts(chain: Chain, outcome: Outcome) -> Iterator[Chart]:
     """The dimensions' shares by generation, and each item's error against its frequency."""
-    shares = dimension_shares(chain)
+    _, numbers, shares = share_history(chain)
     count = min(int((outcome.dimensions["fate"] != "never learned").sum()) + 2, _MOST_LINES)
-    labels = [f"dimension {number}" for number in shares["dimension"].to_numpy()[:count]]
+    labels = [f"dimension {number}" for number in outcome.dimensions["dimension"][:count]]
     caption = "The share of each dimension that each generation ends with."
     if count < shares.shape[1]:
         caption += f" The largest {count} of the {shares.shape[1]:,} are drawn."
-    axis, numbers = {"label": "Generation", "whole": True}, shares["generation"].to_numpy()
-    lines = [shares.to_numpy()[:, :count]]
+    axis, lines = {"label": "Generation", "whole": True}, [shares[:, :count]]
     yield line_chart("Dimensions", caption, axis, "Share", numbers, lines, labels, "smaller ones")
     if outcome.items is None or not outcome.items.attrs:
         return

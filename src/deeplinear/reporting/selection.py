@@ -8,6 +8,7 @@ import numpy as np
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
+from deeplinear.reporting.terms import Table
 from deeplinear.storage.recordings import RecordedOutputs, RecordedWeights
 
 #: How many of the strongest modes order the table and can be the axes of the items' map.
@@ -43,14 +44,20 @@ class Block:
         """This part of the outputs of the map `left` @ `right`."""
         return np.asarray(self.data.project(right.T)[self.rows] @ left[self.columns].T)
 
+    def factors(self, left: Floats, right: Floats) -> Table:
+        """`of_map`, kept as two factors where they are much thinner than their product."""
+        if 2 * len(right) > min(self.shape):
+            return self.of_map(left, right)
+        return self.data.project(right.T)[self.rows], left[self.columns].T
+
     def of_table(self, table: Floats) -> Floats:
         """This part of a whole table, items × features."""
         return table[np.ix_(self.rows, self.columns)]
 
-    def outputs(self, run: Run, epoch: int | None = None) -> Floats:
+    def outputs(self, run: Run, epoch: int | None = None) -> Table:
         """This part of a run's outputs. A linear run never writes out the rest."""
         if isinstance(run, LinearRun):
-            return self.of_map(*run.factors(epoch))
+            return self.factors(*run.factors(epoch))
         return self.of_table(run.outputs(epoch))
 
 

@@ -6,7 +6,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from deeplinear.arrays import Floats
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.learners.linear.closed_form import TheoryRun
@@ -19,7 +18,7 @@ from deeplinear.reporting.selection import (
     shared_out,
     spread_generations,
 )
-from deeplinear.reporting.terms import Terms
+from deeplinear.reporting.terms import Table, Terms
 from deeplinear.semantics import ages
 
 # Numbers in the terms' vectors and in a closed form's weights: about 7 MB and 3 MB of a page.
@@ -144,10 +143,10 @@ def _generation(run: Run, epochs: list[int], block: Block, terms: Terms) -> dict
     return entry
 
 
-def _limit(run: Run, block: Block) -> Floats:
+def _limit(run: Run, block: Block) -> Table:
     """ŷ(∞), from which illusions are measured."""
     factors = ages.final_factors(run)
-    return block.of_table(ages.final_outputs(run)) if factors is None else block.of_map(*factors)
+    return block.of_table(ages.final_outputs(run)) if factors is None else block.factors(*factors)
 
 
 def _epochs(run: Run) -> list[int]:

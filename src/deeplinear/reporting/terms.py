@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 
 from deeplinear.arrays import Floats
 
+#: A table, or two thin factors whose product it is.
+Table = Floats | tuple[Floats, Floats]
+
 _FULL_SCALE = 32767
 
 
@@ -43,18 +46,23 @@ class Terms:
         """Add the frames `left`.T @ diag(w) @ `right` for each row w, and give their numbers."""
         return self._add(left, right, weights, 0.0)
 
-    def add_table(self, table: Floats) -> int:
+    def add_table(self, table: Table) -> int:
         """Add one frame, and give its number."""
         left, right = self.factored(table)
-        dropped = float(np.abs(table - left.T @ right).max())
+        whole = table[0] @ table[1] if isinstance(table, tuple) else table
+        dropped = float(np.abs(whole - left.T @ right).max())
         return self._add(left, right, np.ones((1, len(left))), dropped)[0]
 
-    def factored(self, table: Floats) -> tuple[Floats, Floats]:
+    def factored(self, table: Table) -> tuple[Floats, Floats]:
         """The leading terms of the SVD of `table`, each a row of the two results."""
-        if len(table) > table.shape[1]:
+        basis = None
+        if isinstance(table, tuple):
+            basis, triangle = np.linalg.qr(table[0])
+            table = triangle @ table[1]
+        elif len(table) > table.shape[1]:
             return self.factored(table.T)[::-1]
-        left = np.linalg.eigh(table @ table.T)[1].T[::-1]
-        right = left @ table
+        turn = np.linalg.eigh(table @ table.T)[1].T[::-1]
+        left, right = turn if basis is None else turn @ basis.T, turn @ table
         # By Cauchy and Schwarz, no cell of the terms from k on exceeds this.
         tails = np.sqrt(_tail_sums(left**2).max(axis=1) * _tail_sums(right**2).max(axis=1))
         count = np.count_nonzero(tails > self._negligible)

@@ -6,6 +6,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
+from deeplinear.core.dimensions import dimensions_of
 from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import TIE
@@ -41,6 +42,10 @@ def resolving_epochs(run: Run) -> list[int]:
     data = run.data.origin
     size = max(len(data.item_names), len(data.input_names)) * len(data.output_names)
     count = int(np.clip(_BUDGET / max(size * len(data.spectrum), 1), _FEWEST_LOOKS, _MOST_LOOKS))
+    slow = isinstance(run, SimulatedRun) and run.slow_to_train
+    if slow and len(run.epochs) >= _FEWEST_LOOKS and run.epochs[0] == 0:
+        # The weights of the recorded epochs may still be at hand.
+        return spread(run.epochs, count)
     times = resolving_times(run, count) if isinstance(run, TheoryRun) else _widening(run, count)
     epochs = np.rint(times / run.schedule.rate).astype(int).tolist()
     return sorted({0, *epochs[:-1], run.schedule.epochs})
@@ -104,13 +109,13 @@ def final_factors(run: Run) -> tuple[Floats, Floats] | None:
     spectrum, frame = data.spectrum, data.frame
     if spectrum.aligned and width >= len(spectrum):
         return spectrum.output_vectors * spectrum.asymptotes, spectrum.input_vectors.T
-    roots = np.sqrt(frame.variances)
-    left, values, right = np.linalg.svd(data.moments.cross / roots, full_matrices=False)
-    kept = int(min(width, len(spectrum)))
+    dimensions, kept = dimensions_of(data), int(min(width, len(spectrum)))
+    values, right = dimensions.sizes, dimensions.whitened_vectors.T
     if kept < len(spectrum) and values[kept] >= values[kept - 1] * (1 - TIE):
         # The layer holds only part of a tied group, and the start decides which.
         return None
-    return left[:, :kept] * values[:kept], frame.leave(right[:kept] / roots)
+    left = dimensions.output_vectors[:, :kept] * values[:kept]
+    return left, frame.leave(right[:kept] / dimensions.roots)
 
 
 def final_outputs(run: Run) -> Floats:

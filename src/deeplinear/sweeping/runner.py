@@ -86,7 +86,7 @@ def sweep(
             # For an executor whose threads share this process.
             one_blas_thread(),
             engine(workers, executor, scheduler, len(missing)) as where,
-            progress(f"Running {len(missing):,} cells", len(missing)) as advance,
+            progress(f"Running {len(missing):,} cells", len(missing), resumable=True) as advance,
             closing(
                 Dispatcher(missing, checked.measuring, pickles, where, notify).results()
             ) as run,

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
@@ -12,17 +12,16 @@ from deeplinear.core.refitting import apart_from_held_out
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid
-from deeplinear.learners.defaults import make_schedule
-from deeplinear.learners.linear import conditions
+from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.linear.width import narrowed
-from deeplinear.learners.protocol import Learner, fit, prepare, with_hooks
+from deeplinear.learners.protocol import Learner, fit, with_hooks
 from deeplinear.learners.shortfall import shortfall_notes
 from deeplinear.learners.untrained import untrained_notes
 from deeplinear.learners.waiting import training_advice
 from deeplinear.transmission.idle_options import idle_options
 from deeplinear.transmission.randomness import CHANNEL, MEETING, WEIGHTS, stream
 from deeplinear.transmission.recipe_format import is_built_in
+from deeplinear.transmission.settling import settle, why_simulate
 
 if TYPE_CHECKING:
     from deeplinear.transmission.recipe import Recipe
@@ -37,24 +36,14 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
     data = as_origin(data) if chained else data
     said = len(data.notes)
     data, seen = apart_from_held_out(data, recipe.channel.withheld(data))
-    learner, notes = prepare(recipe.learner, seen, method, _why_simulate(recipe, data))
+    learner, schedule, notes = settle(recipe, data, seen, method)
     notes += data.notes[said:]
-    schedule = recipe.schedule
-    if not isinstance(schedule, Schedule):
-        schedule, more = make_schedule(
-            seen, with_hooks(learner), bottleneck=chained, **vars(schedule)
-        )
-        notes += more
-    if _may_narrow(recipe, learner, data):
-        learner, more = narrowed(
-            cast(Network, recipe.learner), cast(Network, learner), data, schedule.time
-        )
-        notes += more
     # Preparing a user's learner a second time might change it, so the recipe keeps it as given.
     kept = learner if is_built_in(learner) else recipe.learner
     settled = replace(recipe, learner=kept, schedule=schedule, notes=())
     if not chained:
-        with progress("Training", 1, partial(_why_long, settled, data, schedule)):
+        advice = partial(_why_long, settled, data, schedule)
+        with progress("Training", 1, advice, _expected_seconds(settled, data, schedule)):
             run = fit(learner, data, schedule, stream(recipe.seed, *recipe.place, WEIGHTS))
         notes = (*recipe.notes, *notes, *idle_options(recipe, run), *_cautions(recipe, run))
         return run.annotated(notes, seed=recipe.seed).made_by(settled, recipe.place)
@@ -93,7 +82,8 @@ def _generations(
     rng = stream(seed, 0, 0, CHANNEL)
     populations: list[tuple[Run, ...]] = []
     advice = partial(_why_long, recipe, data, schedule)
-    with progress("Training the chain", count * population.size, advice) as advance:
+    seconds = _expected_seconds(recipe, data, schedule)
+    with progress("Training the chain", count * population.size, advice, seconds) as advance:
         for generation in range(count):
             runs = [] if population.renewed or not generation else list(populations[-1])
             for member in range(len(runs), population.size):
@@ -117,14 +107,14 @@ def _generations(
     return tuple(populations)
 
 
-def _may_narrow(recipe: "Recipe", learner: Learner, data: Dataset) -> bool:
-    """Whether no closed form needs the full rank, and the data set every generation's pace."""
-    channel = recipe.channel
-    if type(learner) is not Network or learner.method not in ("descent", "flow"):
-        return False
-    some_items = data is not data.origin or any(step.applies_at_start for step in channel.steps)
-    changed = not channel.keeps_modes or not data.spectrum.aligned
-    return changed and not some_items and channel.source is None
+def _expected_seconds(recipe: "Recipe", data: Dataset, schedule: Schedule) -> float | None:
+    """How long all the training will take, where the sizes tell."""
+    network = recipe.learner
+    if type(network) is not Network or network.method not in ("descent", "flow"):
+        return None
+    cost, plain = Cost(data.origin, network.widths, schedule), recipe.channel.keeps_modes
+    each = cost.chain_seconds(network.method, recipe.generations or 1, plain=plain)
+    return each * recipe.population.size
 
 
 def _cautions(recipe: "Recipe", first: Run) -> list[str]:
@@ -141,7 +131,7 @@ def _why_long(recipe: "Recipe", data: Dataset, schedule: Schedule) -> str:
     if not isinstance(recipe.learner, Network) or recipe.learner.method == "theory":
         return advice
     try:
-        recipe.learner.prepare(data, "theory", _why_simulate(recipe, data))
+        recipe.learner.prepare(data, "theory", why_simulate(recipe, data))
     except NotApplicableError:
         return advice
     return f"{advice} The closed form, `method='theory'`, needs no training."
@@ -160,12 +150,3 @@ def _accumulation_notes(recipe: "Recipe") -> tuple[str, ...]:
         "Accumulated data are taught as their mean targets. Learning is as on the grown table, "
         "but the loss is lower by a constant in each generation.",
     )
-
-
-def _why_simulate(recipe: "Recipe", data: Dataset) -> str | None:
-    """The reason why no closed form applies to the recipe, if there is one."""
-    if not recipe.channel.keeps_modes:
-        return conditions.CHANNEL
-    if data.contents.inputs is not data.origin.contents.inputs:
-        return "only some of the items are taught"
-    return conditions.BATCHES if recipe.schedule.batch_size else None

@@ -11,6 +11,7 @@ from deeplinear.cli.options.source import Data, SourceOptions
 from deeplinear.cli.printing import results
 from deeplinear.cli.printing import semantics as sections
 from deeplinear.cli.printing.console import note, print_frame, print_json
+from deeplinear.cli.printing.dimensions import print_stages, stage_products
 from deeplinear.cli.printing.systematicity import SystematicityOptions, report_systematicity
 from deeplinear.cli.printing.without_modes import report_fit
 from deeplinear.cli.printing.word_chain import WordOptions
@@ -43,7 +44,8 @@ def learn(
     """How does one learner develop? Stages, typical items, illusions and categories."""
     from deeplinear import semantics
     from deeplinear.learners.linear.network import Network
-    from deeplinear.measures.costs import quick_to_analyse
+    from deeplinear.measures.costs import quick_to_analyse, quick_to_follow_dimensions
+    from deeplinear.measures.dimensions import dimension_stages, leaves_the_modes
     from deeplinear.measures.stages import modes, stages
     from deeplinear.transmission.continuation import continued
 
@@ -65,6 +67,10 @@ def learn(
     named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
     tables: dict[str, Any] = {"stages": stages(run), "typical": modes(data)[named]}
     extra: dict[str, Any] = {}
+    leading: dict[str, Any] = {}
+    if leaves_the_modes(run) and quick_to_follow_dimensions(run):
+        tables["dimension_stages"] = dimension_stages(run)
+        leading = stage_products(run, tables["dimension_stages"], output)
     if data.known_by == "rows" and quick_to_analyse(run):
         if data.has_features:
             tables["illusions"] = semantics.illusions(run, top=_KEPT_ILLUSIONS).drop(
@@ -95,6 +101,8 @@ def learn(
         results.print_which_run(run, agreement)
     found = {"modes": tables["typical"], **tables}
     products = results.products(run, agreement, output, "outputs.csv", band, found=found)
+    # The first figure is the one that --out FILE.png gets, and bands are on the strengths.
+    products = products | leading if bands else leading | products
     files = output.write(f"learn-{data.name}", products | extra)
     if output.as_json:
         keys = results.summary(run, agreement) | planned_chain.band_keys(band)
@@ -102,6 +110,8 @@ def learn(
 
 
 def _print(tables: dict[str, Any]) -> None:
+    if "dimension_stages" in tables:
+        print_stages(tables["dimension_stages"])
     headers = {
         "mode": "Mode",
         "asymptote": "Asymptote",
@@ -109,7 +119,10 @@ def _print(tables: dict[str, Any]) -> None:
         "half_time": "Half learned: u",
         "half_epoch": "epoch",
     }
-    print_frame("Stages", tables["stages"], headers, results.MOST_ROWS)
+    if "dimension_stages" in tables:
+        print_frame("Stages of the modes", tables["stages"], headers, _SHOWN_MODES)
+    else:
+        print_frame("Stages", tables["stages"], headers, results.MOST_ROWS)
     typical = tables["typical"][:_SHOWN_MODES]
     headers = {"items": "Most typical", "opposite_items": "Opposite", "features": "Prototype"}
     if headers := {key: text for key, text in headers.items() if typical[key].map(len).any()}:

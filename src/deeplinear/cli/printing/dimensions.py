@@ -1,16 +1,45 @@
-"""The dimensions that survive a chain, and the items that drift."""
+"""When a learner takes up each dimension, which survive a chain, and the items that drift."""
 
 from typing import TYPE_CHECKING, Any
 
 from deeplinear.cli.options.output import OutputOptions, csv_product
 from deeplinear.cli.printing.console import print_frame, say
 from deeplinear.cli.printing.semantics import figure_product
+from deeplinear.io.wording import counted
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from deeplinear.core.chain import Chain
+    from deeplinear.core.run import Run
     from deeplinear.measures.outcome import Outcome
 
 _MOST_DIMENSIONS, _MOST_ITEMS = 12, 8
+
+
+def print_stages(stages: "pd.DataFrame") -> None:
+    """How many dimensions one learner has learned, and when."""
+    learned = int(stages["half_time"].notna().sum())
+    say(
+        f"\n{learned:,} of {counted(len(stages), 'dimension')} learned. The data are misaligned, "
+        "so a network takes up these in turn, and does not keep to the modes."
+    )
+    headers = {
+        "dimension": "Dimension",
+        "size": "Size",
+        "final": "Final share",
+        "half_time": "Half learned: u",
+        "half_epoch": "epoch",
+    }
+    print_frame("Stages", stages.round({"final": 3}), headers, _MOST_DIMENSIONS)
+
+
+def stage_products(run: "Run", stages: "pd.DataFrame", output: OutputOptions) -> dict[str, Any]:
+    """The figure of one learner's dimensions, and their table."""
+    return {
+        output.figure("dimensions"): figure_product(lambda plot: plot.dimensions(run)),
+        "dimension_stages.csv": csv_product(stages.copy),
+    }
 
 
 def print_outcome(outcome: "Outcome", generations: int) -> None:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from deeplinear.arrays import Floats, product
+from deeplinear.arrays import Floats, product, product_singular_values
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import ROUNDING, Frame
 from deeplinear.core.run import loss_floor
@@ -64,6 +64,11 @@ class Reduction:
         outputs, inputs, unseen = self._modes
         right = product([layers[0] @ inputs + unseen, *layers[1:-1]])
         return modes.strengths(outputs @ layers[-1], right)
+
+    def output_sizes(self, layers: list[Floats]) -> Floats:
+        """The singular values of reduced layers' weighted outputs for the taught items."""
+        below = product(layers[:-1]) if len(layers) > 1 else np.eye(len(self.variances))
+        return product_singular_values(layers[-1], below * np.sqrt(self.variances))
 
     @cached_property
     def _unseen(self) -> Floats | None:

@@ -12,12 +12,14 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress, progress_through
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
+from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.reduction import Reduction, reduce, reduce_items
 from deeplinear.learners.linear.stability import divergence, require_stable
-from deeplinear.learners.linear.steppers import Batches, Flow, FullBatch, Stepper
+from deeplinear.learners.linear.steppers import Batches, Flow, FullBatch, Stepper, StiffFlow
 
-# How many numbers a run may spend on keeping the weights of its recorded epochs.
-_SNAPSHOT_BUDGET = 1e6
+# How many numbers a run may spend on keeping the weights of its recorded epochs. The first
+# generation is the one that analyses go through, so it may spend more if it is slow to train.
+_SNAPSHOT_BUDGET, _SLOW_SNAPSHOT_BUDGET, _SLOW_SECONDS = 1e6, 1e7, 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -30,6 +32,7 @@ class SimulatedRun(LinearRun):
     _snapshots: dict[int, list[Floats]] = field(default_factory=dict)
     # The latest epoch asked for, so that stepping through the records costs one pass.
     _cursor: dict[int, list[Floats]] = field(default_factory=dict)
+    _output_sizes: dict[int, Floats] = field(default_factory=dict)
 
     def train(self) -> Self:
         """Run the whole schedule now, so that divergence is reported at once."""
@@ -39,7 +42,12 @@ class SimulatedRun(LinearRun):
         if stepped and known_stable:
             require_stable(data.origin, depth, schedule.rate)
         size = sum(layer.size for layer in self._solver[0].start)
-        keep_all = size * len(self.epochs) <= _SNAPSHOT_BUDGET
+        numbers = size * len(self.epochs)
+        keep_all = numbers <= _SNAPSHOT_BUDGET or (
+            numbers <= _SLOW_SNAPSHOT_BUDGET and data is data.origin and self.slow_to_train
+        )
+        # Where the modes say little, a first learner is described by its dimensions over time.
+        follows_dimensions = data is data.origin and not data.modes_if_any.aligned
         with progress_through("Training", self.epochs) as epochs:
             for epoch in epochs:
                 layers = self._reduced(epoch)
@@ -47,9 +55,16 @@ class SimulatedRun(LinearRun):
                     self._snapshots[epoch] = layers
                 else:
                     self.measured(epoch)
+                    if follows_dimensions:
+                        self.output_sizes(epoch)
         if stepped and not known_stable and self._overshoots(layers):
             require_stable(data, depth, schedule.rate)
         return self
+
+    @property
+    def slow_to_train(self) -> bool:
+        """Whether a look at an epoch that was not kept is worth avoiding."""
+        return self._cost.seconds(self.method) > _SLOW_SECONDS
 
     def state(self) -> dict[str, Floats]:
         """The arrays that `restore` needs."""
@@ -87,12 +102,27 @@ class SimulatedRun(LinearRun):
             layers = self._solver[0].expand(self._reduced(epoch))
         return [frozen(layer.view()) for layer in layers]
 
+    def output_sizes(self, epoch: int | None = None) -> Floats:
+        epoch = self.schedule.epoch(epoch)
+        saved = epoch == self.schedule.epochs and self.saved_end is not None
+        if saved or self.data.frame is not self.data.origin.frame:
+            return super().output_sizes(epoch)
+        if epoch not in self._output_sizes:
+            self._output_sizes[epoch] = frozen(self._solver[0].output_sizes(self._reduced(epoch)))
+        return self._output_sizes[epoch]
+
+    @property
+    def _cost(self) -> Cost:
+        return Cost(self.data.origin, [len(layer) for layer in self.start[:-1]], self.schedule)
+
     @cached_property
     def _solver(self) -> tuple[Reduction, Stepper]:
         rate, batch_size = self.schedule.rate, self.schedule.batch_size
         if batch_size is None:
             problem = reduce(self.data, self.start)
-            return problem, (Flow if self.method == "flow" else FullBatch)(problem, rate)
+            if self.method != "flow":
+                return problem, FullBatch(problem, rate)
+            return problem, (StiffFlow if self._cost.stiff else Flow)(problem, rate)
         problem, inputs, targets = reduce_items(self.data, self.start)
         size = sum(layer.size for layer in problem.start)
         steps = rate * self.data.weights

@@ -1,6 +1,7 @@
 """Ways to carry reduced layers from one epoch to a later one."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ from deeplinear.arrays import Floats
 from deeplinear.errors import DivergenceError
 from deeplinear.kernels import batches, large_descent, narrow_descent, small_descent
 from deeplinear.learners.linear.reduction import Reduction
+from deeplinear.learners.linear.stiff_solver import StiffSolver
 
 # Above this much arithmetic in a step, BLAS's blocking and threads beat the compiled loop.
 _SMALL_STEP = 2e7
@@ -84,27 +86,59 @@ class Flow:
     def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
         from scipy.integrate import DOP853
 
-        cuts = np.cumsum([layer.size for layer in layers])[:-1]
-
-        def split(flat: Floats) -> list[Floats]:
-            parts = zip(np.split(flat, cuts), layers, strict=True)
-            return [part.reshape(layer.shape) for part, layer in parts]
-
-        def velocity(_: float, flat: Floats) -> Floats:
-            changes = large_descent.downhill(
-                split(flat), self.problem.cross, self.problem.variances
-            )
-            return np.concatenate([change.ravel() for change in changes])
-
         # Errors must stay small against the starting weights, which set when each mode rises.
         size = max(np.abs(layer).max() for layer in self.problem.start) or 1.0
-        flat = np.concatenate([layer.ravel() for layer in layers])
-        solver = DOP853(velocity, 0.0, flat, self.rate * len(epochs), rtol=1e-10, atol=1e-10 * size)
+        solver = DOP853(
+            lambda _, flat: _velocity(self.problem, flat),
+            0.0,
+            _joined(layers),
+            self.rate * len(epochs),
+            rtol=1e-10,
+            atol=1e-10 * size,
+        )
         while solver.status == "running":
             message = solver.step()
         if solver.status == "failed":
             raise DivergenceError(f"The flow could not be followed: {message} Lower `init_scale`.")
-        return split(solver.y)
+        return _split(self.problem, solver.y)
 
     def chunk(self) -> int:
         return FullBatch(self.problem, self.rate).chunk()
+
+
+class StiffFlow:
+    """The same limit, where the strong modes' curvature would hold `Flow` to short steps."""
+
+    def __init__(self, problem: Reduction, rate: float) -> None:
+        self._problem, self._rate = problem, rate
+        self._solver: StiffSolver | None = None
+        self._latest: list[Floats] = []
+        self._first_epoch = 0
+
+    def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
+        # A solver builds on its last steps, so it goes on from its own answer where it can.
+        if self._solver is None or layers is not self._latest:
+            self._solver = StiffSolver(partial(_velocity, self._problem), _joined(layers))
+            self._first_epoch = epochs.start
+        flat = self._solver.at(self._rate * (epochs.stop - self._first_epoch))
+        self._latest = _split(self._problem, flat)
+        return self._latest
+
+    def chunk(self) -> int:
+        return FullBatch(self._problem, self._rate).chunk()
+
+
+def _velocity(problem: Reduction, flat: Floats) -> Floats:
+    return _joined(large_descent.downhill(_split(problem, flat), problem.cross, problem.variances))
+
+
+def _joined(layers: list[Floats]) -> Floats:
+    return np.concatenate([layer.ravel() for layer in layers])
+
+
+def _split(problem: Reduction, flat: Floats) -> list[Floats]:
+    layers, start = [], 0
+    for layer in problem.start:
+        layers.append(flat[start : start + layer.size].reshape(layer.shape))
+        start += layer.size
+    return layers

@@ -13,12 +13,14 @@ from deeplinear.learners.linear.network import Network
 _LATER = 1.5
 # The spread of the starting strengths grows as the layer narrows, and is modest from 32 units.
 _UNITS_EACH, _FEWEST_UNITS = 4, 32
+# A dimension starts from the units that earlier ones leave free, so this many to spare will do.
+_MOST_SPARE = 40
 
 
 def narrowed(
     given: Network, prepared: Network, data: Dataset, time: float
 ) -> tuple[Network, tuple[str, ...]]:
-    """`prepared` with four hidden units for each dimension that it can begin to learn by `time`.
+    """`prepared` with room to spare for the dimensions that it can begin to learn by `time`.
 
     It is left as it is if that would not halve its width, or if the width or anything that depends
     on it was `given`. Use it only where no closed form holds, since those need the full rank.
@@ -32,7 +34,7 @@ def narrowed(
         curves.singular_values, curves.input_variances, prepared.pi0, prepared.depth
     )
     due = int(np.count_nonzero(halves <= _LATER * time))
-    width = max(_FEWEST_UNITS, _UNITS_EACH * due)
+    width = max(_FEWEST_UNITS, min(_UNITS_EACH * due, due + _MOST_SPARE))
     if 2 * width > min(prepared.widths):
         return prepared, ()
     note = (

@@ -1,0 +1,86 @@
+"""Work out what a recipe leaves open: the learner's settings, the schedule and the method."""
+
+from typing import TYPE_CHECKING, cast
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.schedule import Schedule
+from deeplinear.learners.defaults import make_schedule
+from deeplinear.learners.linear import conditions
+from deeplinear.learners.linear.network import Network
+from deeplinear.learners.linear.shortcuts import flow_is_quicker, quicker_rate
+from deeplinear.learners.linear.width import narrowed
+from deeplinear.learners.protocol import Learner, prepare, with_hooks
+
+if TYPE_CHECKING:
+    from deeplinear.transmission.recipe import Recipe
+
+_Notes = tuple[str, ...]
+
+
+def settle(
+    recipe: "Recipe", data: Dataset, seen: Dataset, method: str | None
+) -> tuple[Learner, Schedule, _Notes]:
+    """The prepared learner, its schedule, and notes on the choices.
+
+    The defaults follow from `seen`, which is `data` without any items that are held out.
+    """
+    learner, notes = prepare(recipe.learner, seen, method, why_simulate(recipe, data))
+    schedule, on_schedule = _schedule(recipe, seen, learner)
+    if not _may_narrow(recipe, learner, data):
+        return learner, schedule, notes + on_schedule
+    given = cast(Network, recipe.learner)
+    network, on_width = narrowed(given, cast(Network, learner), data, schedule.time)
+    if not _all_left_open(recipe, method):
+        return network, schedule, notes + on_schedule + on_width
+
+    if flow_is_quicker(network, data, schedule):
+        network = network.prepare(data, "flow")[0]
+        notes = tuple(note.replace("Method: descent", "Method: flow") for note in notes)
+        on_schedule += (
+            f"The {schedule.epochs:,} steps of descent would follow nearly the same course as "
+            "the flow, more slowly. Use `method='descent'` to take them.",
+        )
+    elif not recipe.channel.steps and (
+        rate := quicker_rate(network, data, schedule, recipe.generations or 1)
+    ):
+        quicker, said = _schedule(recipe, seen, network, rate=rate)
+        # A given rate lifts the limit on the default epochs.
+        if quicker.epochs < schedule.epochs:
+            why = f"A rate of {rate:g}, in place of the usual {schedule.rate:g}, shortens the wait."
+            schedule, on_schedule = quicker, (*said, why)
+    return network, schedule, notes + on_schedule + on_width
+
+
+def why_simulate(recipe: "Recipe", data: Dataset) -> str | None:
+    """The reason why no closed form applies to the recipe, if there is one."""
+    if not recipe.channel.keeps_modes:
+        return conditions.CHANNEL
+    if data.contents.inputs is not data.origin.contents.inputs:
+        return "only some of the items are taught"
+    return conditions.BATCHES if recipe.schedule.batch_size else None
+
+
+def _schedule(
+    recipe: "Recipe", seen: Dataset, learner: Learner, **chosen: float
+) -> tuple[Schedule, _Notes]:
+    if isinstance(recipe.schedule, Schedule):
+        return recipe.schedule, ()
+    settings, chained = vars(recipe.schedule) | chosen, recipe.generations is not None
+    return make_schedule(seen, with_hooks(learner), bottleneck=chained, **settings)
+
+
+def _may_narrow(recipe: "Recipe", learner: Learner, data: Dataset) -> bool:
+    """Whether no closed form needs the full rank, and the data set every generation's pace."""
+    channel = recipe.channel
+    if type(learner) is not Network or learner.method not in ("descent", "flow"):
+        return False
+    some_items = data is not data.origin or any(step.applies_at_start for step in channel.steps)
+    changed = not channel.keeps_modes or not data.spectrum.aligned
+    return changed and not some_items and channel.source is None
+
+
+def _all_left_open(recipe: "Recipe", method: str | None) -> bool:
+    """Whether nothing was said of the method, the starting weights or the steps."""
+    network, schedule = cast(Network, recipe.learner), recipe.schedule
+    steps = schedule.epochs, schedule.rate, schedule.batch_size
+    return (method or network.method) == "auto" and not (network.particular or any(steps))
