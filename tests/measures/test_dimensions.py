@@ -66,7 +66,8 @@ def test_the_default_layer_is_narrow_and_gives_the_answer_of_a_wide_one(leuven_f
     assert_allclose(dl.dimensions(chain)["last"], dl.dimensions(wide)["last"], atol=0.005)
     assert_allclose(dl.item_fates(chain)["error"], dl.item_fates(wide)["error"], rtol=0.05, atol=1)
     # A learner that has the time for more gets the room for it.
-    assert dl.learn(data, epochs=5000, records=1).settings["hidden"][0] > 64
+    run = dl.learn(data, epochs=5000, records=1)
+    assert run.settings["hidden"][0] >= dl.dimensions(run).attrs["surviving"] + 40 > 50
 
 
 @pytest.mark.parametrize("learner", [dl.Network(hidden=6), dl.MLP(hidden=6, pi0=1e-3)])
