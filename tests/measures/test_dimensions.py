@@ -6,6 +6,8 @@ from scipy.stats import spearmanr
 
 import deeplinear as dl
 from deeplinear.measures.outcome import Outcome
+from deeplinear.planning import planner
+from deeplinear.planning.trials import Trials
 
 NETWORK = dl.Network(hidden=32, pi0=1e-6)
 
@@ -166,6 +168,27 @@ def test_a_plan_in_dimensions_holds_for_19_of_20_seeds(zipf_things, keep):
         holds = shares[:keep].min() >= 0.5 and shares[keep:].max() < 0.01
         met += holds and plan.check(chain).met
     assert met >= 19
+
+
+def test_a_slow_plan_warns_and_needs_far_fewer_trials(zipf_things, monkeypatch):
+    trials, run, warnings = [], Trials._run, []
+    monkeypatch.setattr(Trials, "_run", lambda *given: trials.append(1) or run(*given))
+    monkeypatch.setattr(planner, "seconds_for_a_learner", lambda request: 1.0)
+    monkeypatch.setattr(planner, "announce_if_long", lambda *given: warnings.append(given))
+    plan = dl.plan(zipf_things, keep=2)
+    assert len(trials) < 150 and len(warnings) == 1
+    assert any("no larger share was tried" in note for note in plan.notes)
+    chains = (dl.iterate(zipf_things, plan=plan, seed=seed, records=1) for seed in range(20))
+    assert sum(plan.check(chain).met for chain in chains) >= 19
+
+
+def test_the_flags_of_a_plan_in_dimensions_give_an_answer_in_dimensions(cli, examples):
+    words = [examples / "living_things.csv", "--weight", "per_million"]
+    words += ["--join", examples / "living_things_frequencies.csv"]
+    flags = cli("plan", *words, "--keep", 1).out.split("the same data and:")[1].split()
+    out = cli("iterate", *words, *flags).out
+    assert "1 of 16 dimensions survives" in out
+    assert "weakened" not in out
 
 
 def test_no_plan_in_dimensions_says_why_and_what_would_make_one(zipf_things):

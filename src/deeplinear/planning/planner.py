@@ -8,6 +8,7 @@ import numpy as np
 
 from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import announce_if_long, no_progress
 from deeplinear.core.refitting import refitted
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import (
@@ -27,7 +28,7 @@ from deeplinear.planning.exact import solve_exactly
 from deeplinear.planning.goal import cuts
 from deeplinear.planning.request import SHORT_CHAIN, Request, Solution
 from deeplinear.planning.result import Plan
-from deeplinear.planning.search import solve_by_simulation
+from deeplinear.planning.search import seconds_for_a_learner, solve_by_simulation
 from deeplinear.transmission.loop import as_origin
 from deeplinear.transmission.recipe import Recipe
 
@@ -36,6 +37,10 @@ __all__ = ["Plan", "plan"]
 _MOST_GENERATIONS = 100_000
 # Beyond this rank, trials on misaligned data with a layer as wide as the rank take many minutes.
 _LARGEST_FULL_WIDTH = 64
+# With a learner of more seconds than this, a fine search for every aim would take many minutes.
+_SLOW_LEARNER = 0.05
+# About how many learners a rough search trains.
+_LEARNERS_IN_A_SEARCH = 300
 
 
 def plan(
@@ -63,7 +68,7 @@ def plan(
 
     On misaligned data, such as items of unequal frequency, the plan counts `dimensions` unless a
     `tolerance` is given. It keeps 99% of each if a short chain can, else 90%, else a half, and
-    leaves under 1% of the next.
+    leaves under 1% of the next. Where trials are slow, it aims at a half at once.
 
     Args:
         data: Any dataset. The spectrum alone is enough for the closed form.
@@ -136,6 +141,12 @@ def plan(
             f"modes of Σyx. So the plan aims at the best map of rank {goal.keep}, and is judged "
             "on that map's modes. The strengths that a run lists are still those on Σyx's."
         )
+    if isinstance(goal, DimensionGoal) and (cost := seconds_for_a_learner(request)) > _SLOW_LEARNER:
+        request = replace(request, rough=True)
+        announce_if_long("Planning", _LEARNERS_IN_A_SEARCH * cost, "It runs many trial chains.")
+        # Its steps differ too much in length for a second estimate to be better.
+        with no_progress():
+            return _answer(request, notes)
     return _answer(request, notes)
 
 
@@ -211,7 +222,7 @@ def _solve(request: Request) -> Solution | None:
 
 def _solve_in_dimensions(request: Request, goal: DimensionGoal) -> Solution | None:
     """A short chain that keeps as much as any can; failing that, any in which they survive."""
-    for aim in AIMS:
+    for aim in AIMS[-1:] if request.rough else AIMS:
         modest = aim == AIMS[-1]
         longest = request.max_generations if modest else min(request.max_generations, SHORT_CHAIN)
         aimed = replace(request, goal=replace(goal, aim=aim), max_generations=longest)
@@ -221,8 +232,11 @@ def _solve_in_dimensions(request: Request, goal: DimensionGoal) -> Solution | No
                 f"The data are misaligned, so the plan counts dimensions. It keeps at least "
                 f"{aim:.0%} of each, and under {REMOVED:.0%} of the next."
             )
-            slow = " Rare items converge too slowly for more." * (aim < AIMS[0])
-            return replace(found, notes=(note + slow, *found.notes))
+            if request.rough:
+                note += " Trials are slow here, so no larger share was tried."
+            elif aim < AIMS[0]:
+                note += " In the short chains tried, the next rose before they could keep more."
+            return replace(found, notes=(note, *found.notes))
     return None
 
 

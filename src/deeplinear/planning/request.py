@@ -23,6 +23,7 @@ class Request:
         learner: The network as the user described it, with its method settled.
         may_lower: Whether the plan may choose a smaller start than the learner's.
         chose_method: Whether the user left the method open.
+        rough: Whether trials are so slow that the edges of a window are found only to 2%.
     """
 
     goal: Goal
@@ -36,6 +37,7 @@ class Request:
     same_start: bool
     batch_size: int | None
     chose_method: bool = False
+    rough: bool = False
 
     @cached_property
     def network(self) -> Network:

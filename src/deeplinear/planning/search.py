@@ -54,6 +54,12 @@ def solve_by_simulation(request: Request) -> Solution | None:
     return None
 
 
+def seconds_for_a_learner(request: Request) -> float:
+    """The rough cost of one generation of a trial."""
+    trials = Trials(request, 1)
+    return trials.seconds(_estimate(trials))
+
+
 def _too_slow(seconds: float) -> TooLargeError:
     return TooLargeError(
         f"Planning for this network needs dozens of trial chains of about {seconds:,.0f} seconds "
@@ -137,4 +143,5 @@ def _seed_count(request: Request, seconds_each: float) -> int:
     start, aligned = request.network.start, request.goal.data.spectrum.aligned
     if start != "random" and aligned and not request.batch_size:
         return 1
-    return max(_FEWEST_SEEDS, min(_MOST_SEEDS, int(_ALLOWANCE / seconds_each)))
+    most = _MOST_SEEDS // 2 if request.rough else _MOST_SEEDS
+    return max(_FEWEST_SEEDS, min(most, int(_ALLOWANCE / seconds_each)))

@@ -27,6 +27,8 @@ _LONGEST_WAIT, _WIDEST_WINDOW = 16, 3
 _RIVALS, _RIVAL_SHARE = 12, 0.6
 # Forgetting speeds up, but a mode that would lose less than this share at its pace so far stays.
 _STALLED = 1e-3
+# The first step in looking for an edge, and how finely it is found, as one part in so many.
+_FINE, _ROUGH = (50, 1000), (12, 50)
 
 
 class Outcome(Enum):
@@ -160,23 +162,33 @@ class Trials:
 
     def _first(self, seed: int, near: int, most: int) -> int | None:
         """The fewest epochs that keep the kept modes."""
-        return _least(lambda count: self.outcome(seed, count) is not Outcome.TOO_SHORT, near, most)
+        edge = self._edge(seed, {Outcome.MET, Outcome.TOO_LONG}, near, most)
+        return None if edge is None else edge[1]
 
     def _last(self, seed: int, near: float, first: int) -> float:
         """The most epochs that remove the others, as far as is worth looking."""
         goal, most = self.request.goal, _WIDEST_WINDOW * first
         if goal.cut == len(goal.modes):
             return math.inf
-        beyond = _least(
-            lambda count: self.outcome(seed, count) is Outcome.TOO_LONG, int(near), most
-        )
-        return most if beyond is None else beyond - 1
+        edge = self._edge(seed, {Outcome.TOO_LONG}, int(near), most)
+        if edge is None:
+            return most
+        # A rough edge must err towards the inside of the window.
+        return edge[0] if self.request.rough else edge[1] - 1
+
+    def _edge(
+        self, seed: int, beyond: set[Outcome], near: int, most: int
+    ) -> tuple[int, int] | None:
+        steps = _ROUGH if self.request.rough else _FINE
+        return _bracket(lambda count: self.outcome(seed, count) in beyond, near, most, *steps)
 
 
-def _least(holds: Callable[[int], bool], near: int, most: int) -> int | None:
-    """The least count up to `most` from which `holds` is true, to 0.1%, looking first `near`."""
+def _bracket(
+    holds: Callable[[int], bool], near: int, most: int, first_step: int, precision: int
+) -> tuple[int, int] | None:
+    """Counts on either side of the one, up to `most`, from which `holds` is true."""
     low = high = min(near, most)
-    step = max(1, near // 50)
+    step = max(1, near // first_step)
     if holds(high):
         while (low := max(high - step, 0)) and holds(low):
             high, step = low, 2 * step
@@ -185,7 +197,7 @@ def _least(holds: Callable[[int], bool], near: int, most: int) -> int | None:
             if high == most:
                 return None
             low, step = high, 2 * step
-    while high - low > max(1, high // 1000):
+    while high - low > max(1, high // precision):
         half = (low + high) // 2
         low, high = (low, half) if holds(half) else (half, high)
-    return high
+    return low, high

@@ -118,11 +118,16 @@ def _report(plans: "list[Plan]", compared: str | None, output: OutputOptions) ->
 
 def _print_plan(made: "Plan") -> None:
     settings = made.summary()
-    shown = {name: settings[name] for name in ("method", "depth", "pi0", "tolerance")}
+    shown = {name: settings[name] for name in ("method", "depth", "pi0")} | _tolerance(made)
     say(", ".join(f"{name} {cell_text(value)}" for name, value in shown.items()))
     say(f"\n{with_flags(str(made))}")
     if made.feasible:
         say(f"\nTo run it, give `deeplinear iterate` the same data and:\n  {_flags(made)}")
+
+
+def _tolerance(made: "Plan") -> dict[str, float]:
+    """A plan in dimensions has none, and `iterate` would answer one with fates by mode."""
+    return {"tolerance": made.tolerance} if made.unit == "mode" else {}
 
 
 def _flags(made: "Plan") -> str:
@@ -130,7 +135,7 @@ def _flags(made: "Plan") -> str:
     options = options_in(recipe.learner, recipe, recipe.schedule, *recipe.channel.steps)
     if "init_scale" in options:
         del options["pi0"]
-    for key, value in (options | {"tolerance": made.tolerance}).items():
+    for key, value in (options | _tolerance(made)).items():
         values = value if isinstance(value, tuple) else (value,)
         values = values[:1] if len(set(values)) == 1 else values
         text = ",".join(f"{value:.6g}" if type(value) is float else str(value) for value in values)
