@@ -49,7 +49,7 @@ def print_inflection(result: "Inflection", growth: "Overregularisation | None") 
 def _print_changes(words: "pd.DataFrame", meaning: dict[str, str]) -> None:
     changed = words[words["final_form"] != words["form"]]
     if changed.empty:
-        say("\nNo form has changed in most chains. Fewer --tokens let more change.")
+        say("\nNo form has changed in the same way in most chains. Fewer --tokens let more change.")
         return
     headers = {"stem": "Stem", **meaning, "form": "Form", "final_form": "Becomes"}
     headers |= {"weight": "Frequency", "half_life": "Half-life"}
@@ -69,11 +69,13 @@ def _print_power_law(result: "Inflection") -> None:
     from deeplinear.language.inflection.half_lives import LIEBERMAN_EXPONENT
 
     if (law := result.power_law) is not None:
+        trend = "grows with" if law.low > 0 else "does not clearly grow with"
         say(
-            f"\nHalf-life grows as frequency to the power {law.exponent:.2f} (95%: {law.low:.2f} "
-            f"to {law.high:.2f}), over {law.forms:,} irregular forms, of which {law.censored:,} "
-            "outlive the run. "
-            f"Lieberman et al. (2007) found {LIEBERMAN_EXPONENT} for English verbs."
+            f"\nHalf-life {trend} frequency: the fitted power is {law.exponent:.2f} (95%: "
+            f"{law.low:.2f} to {law.high:.2f}), over {law.forms:,} irregular forms, of which "
+            f"{law.censored:,} outlive the run. "
+            f"Lieberman et al. (2007) found {LIEBERMAN_EXPONENT} for English verbs. "
+            "The power here depends on --tokens and --generations, which the interval leaves out."
         )
 
 
