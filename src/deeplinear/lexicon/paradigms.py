@@ -1,5 +1,6 @@
 """A table of stems and their inflected forms."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from deeplinear.core.dataset import item_weights
 from deeplinear.core.labels import as_names
 from deeplinear.core.matching import by_name, labels_of
 from deeplinear.errors import InputError, invalid
-from deeplinear.lexicon.symbols import Word, join, split
+from deeplinear.lexicon.symbols import Word, join, split, split_syllables
 
 #: Aligning two words costs the square of their length, and a longer text is no word.
 LONGEST_WORD = 200
@@ -28,7 +29,8 @@ class Paradigms:
         meanings: For each grammatical attribute, its value in each row. The values of one row are
             its *cell* of the paradigm. Without any, all rows are of one cell.
         weights: How often each row occurs; equally often by default.
-        separator: What stands between a word's symbols. By default they are its graphemes.
+        separator: What stands between a word's symbols. By default they are its letters, with
+            their accents. A vowel sign, as in Arabic or Hindi, is a symbol of its own.
         name: A title for reports.
         notes: What a reader of the results should know about the table.
 
@@ -102,7 +104,9 @@ class Paradigms:
 
     def word(self, text: str) -> Word:
         """`text` as symbols."""
-        word = split(text.strip(), self.separator) if isinstance(text, str) else ()
+        word: Word = ()
+        if isinstance(text, str):
+            word = split(text, self.separator) if self.separator else split_syllables(text.strip())
         if not 0 < len(word) <= LONGEST_WORD:
             shown = text[:50] if isinstance(text, str) else text
             raise invalid("A stem or form", f"a word of 1 to {LONGEST_WORD} symbols", shown)
@@ -110,4 +114,4 @@ class Paradigms:
 
     def text(self, word: Word) -> str:
         """The inverse of `word`."""
-        return join(word, self.separator)
+        return unicodedata.normalize("NFC", join(word, self.separator))

@@ -13,6 +13,8 @@ from deeplinear.arrays import Floats
 Word = tuple[str, ...]
 
 _GRAPHEME = regex.compile(r"\X")
+# The Hangul syllables, and the blocks from Hebrew to Myanmar and of Khmer.
+_SYLLABLE = regex.compile("[\uac00-\ud7a3\u0590-\u109f\u1780-\u17ff]")
 
 
 def split(text: str, separator: str | None = None) -> Word:
@@ -21,6 +23,21 @@ def split(text: str, separator: str | None = None) -> Word:
     if separator is not None:
         return tuple(token for part in text.split(separator) if (token := part.strip()))
     return tuple(text) if text.isascii() else tuple(_GRAPHEME.findall(text))
+
+
+def split_syllables(text: str) -> Word:
+    """A word's graphemes, but with syllables parted into their consonants and vowel signs.
+
+    That concerns Hangul, and the scripts that write vowels as marks on a consonant, such as Arabic,
+    Hebrew, Devanagari and Thai. Other letters keep their accents.
+    """
+    return tuple(
+        symbol
+        for grapheme in split(text)
+        for symbol in (
+            unicodedata.normalize("NFD", grapheme) if _SYLLABLE.match(grapheme) else [grapheme]
+        )
+    )
 
 
 def join(word: Word, separator: str | None = None) -> str:

@@ -73,7 +73,7 @@ def _name_some(ax: Axes, changed: "pd.DataFrame") -> None:
         row = level.loc[level["weight"].idxmax()]
         ax.annotate(
             plain(row["form"], 16), (row["weight"], row["half_life"]), (4, -2),
-            textcoords="offset points", fontsize=6, fontstyle="italic",
+            textcoords="offset points", fontsize=6,
             path_effects=[withStroke(linewidth=2.5, foreground="white")],
         )  # fmt: skip
 
@@ -165,7 +165,7 @@ def overregularisation(
         states = result.states[number][:, shown].T
         below.pcolormesh(edges, np.arange(len(shown) + 1), states, cmap=colors, vmin=-0.5, vmax=3.5)
         below.hlines(np.arange(1, len(shown)), edges[0], edges[-1], color="white", linewidth=1.5)
-        below.set_yticks(np.arange(len(shown)) + 0.5, names, fontstyle="italic")
+        below.set_yticks(np.arange(len(shown)) + 0.5, names)
         below.tick_params(axis="y", length=0)
         below.set(xscale="log", xlabel="Tokens heard", ylim=(len(shown), 0))
         below.spines["left"].set_visible(False)

@@ -4,6 +4,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import font_manager
 
 import deeplinear as dl
 from deeplinear.core import sparse
@@ -147,10 +148,33 @@ def test_vowel_harmony_in_a_paradigm_with_several_cells():
     assert result.power_law is None and "equally frequent" in result.notes[-1]
 
 
-def test_graphemes_are_never_split():
-    words = dl.Paradigms(["किताब", "रात", "bé"], ["किताबें", "रातें", "be\u0301e\u0301s"])
-    assert dl.inflect(words, **SMALL).words["rule"].tolist()[:2] == ["…ब → …बें", "…त → …तें"]
-    assert words.forms[2] == ("b", "é", "é", "s")
+def test_letters_keep_their_accents():
+    words = dl.Paradigms(["bé", "дом"], ["be\u0301e\u0301s", "дома\u0301"])
+    assert words.forms == (("b", "é", "é", "s"), ("д", "о", "м", "а\u0301"))
+
+
+@pytest.mark.parametrize(
+    ("examples", "stem", "form"),
+    [
+        ("किताब किताबें, रात रातें, बहन बहनें", "सड़क", "सड़कें"),
+        ("كَتَبَ يَكْتُبُ, دَرَسَ يَدْرُسُ, دَخَلَ يَدْخُلُ", "رَقَصَ", "يَرْقُصُ"),
+        ("가다 갑니다, 오다 옵니다, 주다 줍니다", "타다", "탑니다"),
+    ],
+)
+def test_a_rule_reaches_into_syllables_that_are_written_as_one_sign(examples, stem, form):
+    stems, forms = zip(*map(str.split, examples.split(", ")), strict=True)
+    result = dl.inflect(dl.Paradigms(stems, forms), wug=stem, **SMALL)
+    assert result.wugs["form"].tolist() == [form]
+    assert tuple(result.words["form"]) == forms
+    assert result.words["regular"].all()
+
+
+def test_arabic_words_are_drawn_in_a_font_that_has_them():
+    words = dl.Paradigms(["كتب", "درس", "قال"], ["يكتب", "يدرس", "يقول"])
+    axes = dl.plot.overregularisation(dl.language.overregularisation(words, tokens=100))
+    (label,) = np.ravel(axes)[-1].get_yticklabels()
+    font = font_manager.get_font(font_manager.findfont(label.get_fontproperties()))
+    assert all(font.get_char_index(ord(letter)) for letter in "يقول")
 
 
 def test_the_commoner_of_two_forms_wins_and_neither_is_fitted(examples):

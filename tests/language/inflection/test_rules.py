@@ -26,6 +26,7 @@ def test_every_rule_makes_its_own_form(pairs):
         ("trinken getrunken, binden gebunden", "…i… → ge…u…", "singen", "gesungen"),
         ("aufmachen aufgemacht, aufhören aufgehört", "auf…en → aufge…t", "aufsagen", "aufgesagt"),
         ("Hand Hände, Ball Bälle", "…a… → …ä…e", "Gast", "Gäste"),
+        ("pensar pienso, cerrar cierro", "…e…ar → …ie…o", "sentar", "siento"),
         ("kitabu vitabu, kiti viti", "k… → v…", "kisu", "visu"),
         ("читать читал, делать делал", "…ть → …л", "играть", "играл"),
         ("書く 書いた, 聞く 聞いた", "…く → …いた", "歩く", "歩いた"),

@@ -51,7 +51,7 @@ def read_paradigms(
         weight_log: That column holds logarithms to this base (a number, or "e"), to be undone.
         weight_power: Raise the frequencies to this power.
         join: Files that list stems and hold the column `weight`, such as a frequency list.
-        separator: What stands between a word's symbols. By default they are its graphemes.
+        separator: What stands between a word's symbols. By default they are its letters.
         **file_options: `sheet`, `na`, `encoding`, `delimiter`, `decimal`, `header` and `skip`.
 
     Returns:

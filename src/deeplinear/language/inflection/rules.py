@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
 from itertools import combinations_with_replacement, pairwise
 
 from deeplinear.lexicon.symbols import Word, join
@@ -96,11 +96,8 @@ def _aligned_rules(stem: Word, form: Word) -> Iterator[Rule]:
     longest = max((part.size for part in parts), default=0)
     for first, last in combinations_with_replacement(range(len(parts)), 2):
         kept = parts[first : last + 1]
-        changes = tuple(
-            (stem[left.a + left.size : right.a], form[left.b + left.size : right.b])
-            for left, right in pairwise(kept)
-        )
-        brief = all(old and max(len(old), len(new)) <= _LONGEST_CHANGE for old, new in changes)
+        changes = tuple(_change(stem, form, left, right) for left, right in pairwise(kept))
+        brief = all(max(len(old), len(new)) <= _LONGEST_CHANGE for old, new in changes)
         if not brief or max(part.size for part in kept) < longest:
             continue
         head, tail = kept[0], kept[-1]
@@ -111,6 +108,15 @@ def _aligned_rules(stem: Word, form: Word) -> Iterator[Rule]:
         )
         if rule.apply(stem) == form:
             yield rule
+
+
+def _change(stem: Word, form: Word, left: Match, right: Match) -> Edit:
+    """The edit between two shared parts.
+
+    An insertion takes in the next symbol, which says where it goes: pensar → pienso has e → ie.
+    """
+    anchor = int(left.a + left.size == right.a)
+    return stem[left.a + left.size : right.a + anchor], form[left.b + left.size : right.b + anchor]
 
 
 def _last_inner_place(word: Word, part: Word) -> int | None:
