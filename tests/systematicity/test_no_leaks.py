@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import deeplinear as dl
+from deeplinear.channels import Decode, Filter, Listen, Sample
 from deeplinear.systematicity import HoldOut, held_out_error, with_blocks
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -113,3 +114,24 @@ def test_the_modes_that_a_command_names_are_those_of_the_taught_items(cli):
     results = [cli("learn", CASES / f"held_out_{number}.csv", *flags) for number in (1, 2)]
     assert results[0].json()["typical"] == results[1].json()["typical"]
     assert "fitted again" in results[0].err
+
+
+@pytest.mark.parametrize("held_out_targets", [0.4, Y[1].round()], ids=["new values", "a homonym"])
+@pytest.mark.parametrize(
+    "step", [Decode(), Filter(), Listen(12), Sample(6, distinct=True)], ids=str
+)
+def test_no_step_looks_at_a_held_out_item(step, held_out_targets):
+    targets = Y.round()
+    targets[0] = held_out_targets
+    steps = [step, HoldOut([0])]
+    for seed in range(4):
+        options = {"generations": 2, "epochs": 300, "rate": 0.02, "seed": seed}
+        one = dl.iterate(dl.Dataset(X, Y.round()), channel=steps, **options)
+        other = dl.iterate(dl.Dataset(X, targets), channel=steps, **options)
+        assert np.allclose(one[-1].mapping(), other[-1].mapping(), atol=1e-12)
+
+
+def test_a_lesson_is_drawn_from_the_items_that_may_be_taught():
+    chain = dl.iterate(dl.Dataset(X, Y), channel=[Sample(6), HoldOut([0, 1, 2, 3])], epochs=5)
+    for run in chain:
+        assert len(run.data.origin_rows) == 6 and run.data.origin_rows.min() > 3

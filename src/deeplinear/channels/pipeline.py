@@ -139,7 +139,7 @@ class Pipeline:
         if self.source is None:
             lessons = [parent.as_dataset() for parent in parents]
             for step in early:
-                lessons = [step.apply(lesson, original, rng) for lesson in lessons]
+                lessons = [self._apply(step, lesson, original, rng) for lesson in lessons]
             lesson = _mean(lessons)
         else:
             lesson = self.source(parents, original, rng)
@@ -155,7 +155,7 @@ class Pipeline:
                 history = history.extended(lesson.descended_from(original))
                 lesson = history.mean
             else:
-                lesson = step.apply(lesson, original, rng)
+                lesson = self._apply(step, lesson, original, rng)
         lesson = lesson.descended_from(original)
         return lesson if history is None else history.carried_by(lesson)
 
@@ -172,18 +172,30 @@ class Pipeline:
         lesson = original
         for step in self.steps:
             if step.applies_at_start:
-                lesson = step.apply(lesson, original, rng)
+                lesson = self._apply(step, lesson, original, rng)
         return History(original).carried_by(lesson) if self.accumulates else lesson
+
+    def _apply(
+        self, step: Step, lesson: Dataset, original: Dataset, rng: np.random.Generator
+    ) -> Dataset:
+        """Apply `step`, so that items which another step withholds have no say in it.
+
+        They would otherwise take the place of other items in a lesson, and lend their values to
+        decoding.
+        """
+        unseen = self.withheld(original) if step.applies_at_start or step.each_parent else None
+        if unseen is None or step.withheld(original) is not None:
+            return step.apply(lesson, original, rng)
+        if step.applies_at_start:
+            for other in self.steps:
+                if other.withheld(original) is not None:
+                    lesson = other.apply(lesson, original, rng)
+        return step.apply(lesson, original.with_weights(original.weights * ~unseen), rng)
 
     @property
     def keeps_modes(self) -> bool:
         """Whether the closed forms hold along a chain with this channel."""
         return self.source is None and all(step.keeps_modes for step in self.steps)
-
-    @property
-    def only_mixes(self) -> bool:
-        """Whether the channel does nothing but mix, as the formulas for plans assume."""
-        return self.source is None and all(type(step) is Mix for step in self.steps)
 
     @property
     def accumulates(self) -> bool:

@@ -83,9 +83,9 @@ class Mutate(DeclaredMutate, Step):
 def nearest_values(
     outputs: Floats, original: Dataset, temperature: float, rng: np.random.Generator
 ) -> Floats:
-    """Each output as one of the values that its feature takes in `original`."""
+    """Each output as one of the values that its feature takes in `original`'s taught items."""
     chosen = np.empty_like(outputs)
-    for feature, column in enumerate(original.targets.T):
+    for feature, column in enumerate(original.targets[original.weights > 0].T):
         values = np.unique(column)
         costs = (outputs[:, feature, None] - values) ** 2 / 2
         if temperature:
