@@ -2,12 +2,14 @@ import dataclasses
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import deeplinear as dl
 from deeplinear.channels import Decode, Filter, Mix, Noise, Sample
 from deeplinear.options.table import OPTIONS
+from deeplinear.reporting.repetition import python_call
 
 DATA = dl.datasets.compositional()
 SHORT = {"epochs": 200, "rate": 0.01, "records": 3}
@@ -23,6 +25,10 @@ RESULTS = {
     "rule": lambda: dl.learn(DATA, dl.RuleNetwork("hebbian", strength=0.05), **SHORT),
     "modules": lambda: dl.iterate(DATA, dl.Modular(BLOCKS), generations=2),
     "mlp": lambda: dl.learn(DATA, dl.MLP(hidden=6, bias=True), **SHORT),
+    "ridge": lambda: dl.iterate(DATA, dl.Ridge(), generations=2),
+    "named frequencies": lambda: dl.iterate(
+        DATA, channel=Sample(4, pd.Series(range(1, 9), DATA.item_names[::-1])), **SHORT
+    ),
     "held out": lambda: dl.iterate(DATA, channel=dl.systematicity.HoldOut([1]), **SHORT),
     "everything": lambda: dl.iterate(
         DATA,
@@ -46,6 +52,33 @@ def test_a_recipe_gives_the_same_numbers_through_json_and_a_file(name, tmp_path)
         again = recipe.run(DATA)
         assert_array_equal(again.strengths, result.strengths)
         assert again.settings == result.settings
+    exec(python_call(result), names := {"data": DATA, "initial_weights": START})
+    assert names["result"].recipe == result.recipe
+
+
+class Scale(dl.channels.Step):
+    def __init__(self, factor):
+        self.factor = factor
+
+    def apply(self, lesson, original, rng):
+        return lesson.with_targets(self.factor * lesson.targets)
+
+
+def test_two_steps_of_ones_own_with_one_name_are_told_apart(tmp_path):
+    half, triple = Scale(0.5), Scale(3)
+    chain = dl.iterate(DATA, channel=[half, triple, half], generations=2, **SHORT)
+    path = dl.load(chain.save(tmp_path / "a.nc")).save(tmp_path / "b.nc")
+    assert dl.load(path, own=[half]).recipe.needs == ["Scale (2)"]
+    assert_array_equal(dl.rerun(dl.load(path, own=[half, triple])).strengths, chain.strengths)
+
+
+@pytest.mark.parametrize(
+    ("entries", "cause"),
+    [({"channel": [{"kind": "channels.Noise"}]}, "lacks its 'scale'"), ({"schedule": {}}, "kind")],
+)
+def test_an_incomplete_dictionary_is_refused_with_the_cause(entries, cause):
+    with pytest.raises(dl.InputError, match=cause):
+        dl.Recipe.from_dict(entries)
 
 
 def test_each_learner_of_a_chain_can_be_repeated_alone():

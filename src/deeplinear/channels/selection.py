@@ -82,6 +82,8 @@ class Sample(DeclaredSample, Step):
         if labels is not None:
             object.__setattr__(self, "by", list(by_name(given, labels, "by")))
             object.__setattr__(self, "names", None if are_placeholders(labels) else labels)
+        elif self.names is not None:
+            object.__setattr__(self, "names", tuple(self.names))
         super().__post_init__()
         if not isinstance(self.by, str):
             item_weights(self.by, len(self.by))

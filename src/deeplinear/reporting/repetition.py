@@ -10,9 +10,14 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.learners.defaults import default_records
+from deeplinear.learners.protocol import with_hooks
 from deeplinear.options.chains import Training
-from deeplinear.options.declaring import UNRECORDED
-from deeplinear.transmission.recipe_format import describe_own, is_built_in
+from deeplinear.transmission.recipe_format import (
+    describe_own,
+    elements,
+    is_built_in,
+    recorded_fields,
+)
 
 _LINE = 88
 
@@ -51,8 +56,12 @@ def _briefly(result: Run | Chain) -> Schedule | Training:
     """The schedule, without the list of its records where a number or the default gives them."""
     schedule = result.schedule
     epochs, rate = schedule.epochs, schedule.rate
+    if epochs == 1:
+        # One epoch may stand for all the training of a learner that takes no `epochs`.
+        return schedule
+    own = with_hooks(result.recipe.learner).default_records(result.data, epochs, rate)
     for records in (len(schedule.records), None):
-        meant = records or default_records(result.data, epochs, rate)
+        meant = records or own or default_records(result.data, epochs, rate)
         if Schedule(epochs, rate, meant).records == schedule.records:
             return Training(epochs, rate, records, schedule.batch_size)
     return schedule
@@ -63,14 +72,14 @@ def _code(value: Any, name: str, needs: dict[str, str]) -> str:
     if value is None or isinstance(value, bool | int | float | str):
         return repr(value)
     if isinstance(value, Pipeline):
-        value = value.steps if value.source is None else (value.source, *value.steps)
+        value = tuple(elements(value))
     if isinstance(value, tuple) and not any(isinstance(one, np.ndarray) for one in value):
         return _bracketed("[", [_code(one, name, needs) for one in value], "]")
     if is_built_in(value):
         arguments = [
-            f"{field.name}={_code(getattr(value, field.name), field.name, needs)}"
-            for field in dataclasses.fields(value)
-            if field.init and field.metadata != UNRECORDED and not _is_default(value, field)
+            f"{field}={_code(given, field, needs)}"
+            for field, given in recorded_fields(value).items()
+            if not _is_default(given, value.__dataclass_fields__[field])
         ]
         return _bracketed(f"dl.{value.public_name}(", arguments, ")")
     variable = "step" if isinstance(value, Step) else name
@@ -80,8 +89,7 @@ def _code(value: Any, name: str, needs: dict[str, str]) -> str:
     return variable
 
 
-def _is_default(part: Any, field: "dataclasses.Field[Any]") -> bool:
-    value = getattr(part, field.name)
+def _is_default(value: Any, field: "dataclasses.Field[Any]") -> bool:
     if field.default_factory is dataclasses.MISSING:
         return value is None if field.default is None else bool(value == field.default)
     return bool(value == field.default_factory())

@@ -9,8 +9,8 @@ import numpy as np
 
 from deeplinear.channels.pipeline import Pipeline, Step
 from deeplinear.core.schedule import Schedule
-from deeplinear.errors import InputError, NotApplicableError
-from deeplinear.options.declaring import UNRECORDED, Declared
+from deeplinear.errors import InputError, NotApplicableError, invalid
+from deeplinear.options.declaring import UNRECORDED, Declared, required_fields
 from deeplinear.options.table import public_class
 
 
@@ -48,23 +48,47 @@ def describe_own(part: Any) -> str:
     return shown if " at 0x" not in shown and len(shown) <= 200 else type(part).__name__
 
 
+class _OwnNames:
+    """Names for a user's objects. Those that differ but are described alike get numbers."""
+
+    def __init__(self) -> None:
+        self._namesakes: dict[str, list[str | int]] = {}
+
+    def of(self, part: Any) -> str:
+        """The name of `part`, such as "Scale", or "Scale (2)" for the next of its class."""
+        description = describe_own(part)
+        namesakes = self._namesakes.setdefault(description, [])
+        # A user's == may compare arrays, so only an informative repr shows two objects to be equal.
+        identity = description if description == repr(part) else id(part)
+        if identity not in namesakes:
+            namesakes.append(identity)
+        number = namesakes.index(identity) + 1
+        return description if number == 1 else f"{description} ({number})"
+
+
 def encode(value: Any, store: Callable[[np.ndarray], Any] = np.ndarray.tolist) -> Any:
     """`value` as plain JSON. `store` gives what stands for an array."""
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, np.ndarray):
-        return {"array": store(value)}
-    if isinstance(value, list | tuple | Pipeline):
-        return [encode(one, store) for one in _elements(value)]
-    if is_built_in(value):
-        fields = {name: encode(one, store) for name, one in _recorded_fields(value).items()}
-        return {"kind": value.public_name, **fields}
-    return {"own": describe_own(value), "step": isinstance(value, Step)}
+    names = _OwnNames()
+
+    def plain(value: Any) -> Any:
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, np.ndarray):
+            return {"array": store(value)}
+        if isinstance(value, list | tuple | Pipeline):
+            return [plain(one) for one in elements(value)]
+        if is_built_in(value):
+            fields = {name: plain(one) for name, one in recorded_fields(value).items()}
+            return {"kind": value.public_name, **fields}
+        return {"own": names.of(value), "step": isinstance(value, Step)}
+
+    return plain(value)
 
 
 def decode(entry: Any, own: Sequence[Any] = (), fetch: Callable[[Any], Any] = np.array) -> Any:
     """The inverse of `encode`. The user's `own` objects take the places that name them."""
-    objects, used = {describe_own(one): one for one in own}, set()
+    names = _OwnNames()
+    objects, used = {names.of(one): one for one in own}, set()
 
     def rebuilt(entry: Any) -> Any:
         if isinstance(entry, list):
@@ -76,15 +100,19 @@ def decode(entry: Any, own: Sequence[Any] = (), fetch: Callable[[Any], Any] = np
         if "own" in entry:
             used.add(name := entry["own"])
             return objects.get(name, (AbsentStep if entry.get("step") else Absent)(name))
+        if "kind" not in entry:
+            raise invalid("Each part of a recipe", 'named by its "kind", as in to_dict', entry)
         fields = {name: rebuilt(value) for name, value in entry.items() if name != "kind"}
-        part = public_class(str(entry.get("kind")))
+        part = public_class(str(entry["kind"]))
         known = {field.name for field in dataclasses.fields(part)} if part else set()
         if part is None or not set(fields) <= known:
             what = f" with {', '.join(sorted(set(fields) - known))}" if part else ""
             raise InputError(
-                f"The recipe holds {entry.get('kind')!r}{what}, which this deeplinear does not "
+                f"The recipe holds {entry['kind']!r}{what}, which this deeplinear does not "
                 "know. Check the spelling, or upgrade deeplinear."
             )
+        if lacking := [name for name in required_fields(part) if name not in fields]:
+            raise InputError(f"The recipe's {entry['kind']} lacks its {lacking[0]!r}. Add that.")
         return part(**fields)
 
     result = rebuilt(entry)
@@ -102,17 +130,19 @@ def absent_parts(value: Any) -> Iterator[Absent]:
         for one in vars(value).values():
             yield from absent_parts(one)
     elif isinstance(value, tuple | Pipeline):
-        for one in _elements(value):
+        for one in elements(value):
             yield from absent_parts(one)
 
 
-def _elements(value: Sequence[Any] | Pipeline) -> Sequence[Any]:
+def elements(value: Sequence[Any] | Pipeline) -> Sequence[Any]:
+    """The members of a list, or a channel as a list."""
     if not isinstance(value, Pipeline):
         return value
     return value.steps if value.source is None else (value.source, *value.steps)
 
 
-def _recorded_fields(part: Any) -> dict[str, Any]:
+def recorded_fields(part: Any) -> dict[str, Any]:
+    """The arguments that make a built-in part again."""
     fields = dataclasses.fields(part)
     recorded = [field for field in fields if field.init and field.metadata != UNRECORDED]
     return {field.name: getattr(part, field.name) for field in recorded}
