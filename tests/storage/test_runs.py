@@ -181,3 +181,14 @@ def test_a_loaded_nonlinear_run_predicts_for_new_inputs_from_its_weights(tmp_pat
     monkeypatch.setattr(dl.MLP, "fit", None)
     assert_allclose(loaded[1].predict(new), chain[1].predict(new), atol=1e-12)
     assert_allclose(loaded[1].predict(new[0]), chain[1].predict(new[0]), atol=1e-12)
+
+
+def test_a_file_of_format_1_with_held_out_items_runs_again():
+    chain = dl.load(Path(__file__).parent / "format-1" / "held-out.nc")
+    assert chain.recipe.channel.steps[-1] == dl.systematicity.HoldOut([0, 2, 3, 5, 6])
+    assert_allclose(dl.rerun(chain).strengths, chain.strengths, atol=1e-12)
+
+
+def test_a_folder_is_no_run_file(tmp_path):
+    with pytest.raises(dl.InputError, match=r"is a folder.*run\.nc"):
+        dl.load(tmp_path)

@@ -95,6 +95,8 @@ def load(path: str | os.PathLike[str], *, own: Iterable[Any] = ()) -> Run | Chai
     import h5py
 
     path = Path(path).expanduser()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the run file in it, such as {path / 'run.nc'}.")
     if not path.is_file():
         raise InputError(f"There is no run file {str(path)!r}. Check the path.")
     require_memory(path.stat().st_size / 8, f"Opening {path}", "Use a machine with more memory.")

@@ -1,9 +1,11 @@
 """The recipe of a result that carries none: one from a file of format 1, or from a bare `fit`."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, cast
+
+import numpy as np
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import LinearRun, Run
@@ -26,7 +28,7 @@ def recipe_from_settings(result: Run | Chain) -> Recipe:
     return Recipe(
         learner,
         result.schedule,
-        cast(Any, [_step(text) for text in settings.get("channel", ())]),
+        cast(Any, _steps(settings.get("channel", ()), result[0])),
         Population(settings.get("population", 1), settings.get("parents")),
         generations=len(result),
         same_start=settings.get("same_start", False),
@@ -58,6 +60,21 @@ def _learner(run: Run) -> Any:
 def _network(settings: Mapping[str, Any]) -> Network:
     shape = {name: settings[name] for name in ("depth", "init_scale", "pi0", "start", "method")}
     return Network(hidden=settings["hidden"] or None, **shape)
+
+
+def _steps(texts: Sequence[str], first: Run) -> list[Any]:
+    """A HoldOut's repr is abridged, but the first lesson shows its items if no other step chose."""
+    steps = [_step(text) for text in texts]
+    choosing = [
+        place
+        for place, step in enumerate(steps)
+        if step.applies_at_start or isinstance(step, Absent)
+    ]
+    if len(choosing) == 1 and texts[choosing[0]].startswith("HoldOut("):
+        rows = np.setdiff1d(first.data.origin.origin_rows, first.data.origin_rows)
+        if len(rows):
+            steps[choosing[0]] = public_class("systematicity.HoldOut")(rows.tolist())
+    return steps
 
 
 def _step(text: str) -> Any:
