@@ -127,3 +127,19 @@ def test_paradigms_go_by_their_stems_or_by_their_index():
     for weights in (table["n"].sort_values(), {"walk": 3, "go": 40}):
         words = dl.Paradigms(table["stem"], table["form"][::-1], weights=weights)
         assert ("".join(words.forms[0]), words.weights.tolist()) == ("went", [40, 3])
+
+
+def test_a_mask_as_a_block_marks_columns_by_name():
+    table = pd.DataFrame(np.eye(3), columns=list("abc"))
+    for mask in (pd.Series({"c": True, "b": False, "a": False}), [False, False, True]):
+        made = dl.Dataset(targets=table, output_blocks={"last": mask})
+        named = dl.systematicity.with_blocks(dl.Dataset(targets=table), outputs={"last": mask})
+        assert made.output_blocks["last"].tolist() == named.output_blocks["last"].tolist() == [2]
+    assert made.subset([False, False, True]).item_names == ("item2",)
+
+
+def test_sparse_data_keep_the_names_of_their_tables():
+    table = pd.DataFrame([[1, 2], [3, 4]], list("pq"), list("ab"))
+    data = dl.Dataset(table, table[::-1], sparse=True)
+    assert (data.item_names, data.input_names) == (("q", "p"), ("a", "b"))
+    assert data.with_targets(table[["b", "a"]]).targets.tolist() == [[3, 4], [1, 2]]

@@ -8,7 +8,7 @@ import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.inputs import Frame, Inputs
-from deeplinear.core.labels import Columns, Names, as_blocks, as_names, as_table
+from deeplinear.core.labels import Columns, Names, as_blocks, as_names, as_table, axis_names
 from deeplinear.core.matching import are_placeholders, by_name, labels_of
 from deeplinear.core.moments import Moments
 from deeplinear.core.sparse import Sparse, SparseInputs, as_sparse
@@ -176,6 +176,10 @@ def contents_of_sparse_rows(
     count = y.shape[0]
     if x.shape[0] != count:
         raise invalid("The number of rows of inputs", f"{count}, as in targets", x.shape[0])
+    if item_names is None:
+        item_names = axis_names(targets, "index") or axis_names(inputs, "index")
+    input_names = axis_names(inputs, "columns") if input_names is None else input_names
+    output_names = axis_names(targets, "columns") if output_names is None else output_names
     items = as_names(item_names, count, "item_names", "item")
     ins = as_names(input_names, x.shape[1], "input_names", "x")
     outs = as_names(output_names, y.shape[1], "output_names", "y")

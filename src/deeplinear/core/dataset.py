@@ -19,7 +19,7 @@ from deeplinear.core.contents import (
 from deeplinear.core.decomposition import decompose
 from deeplinear.core.display import Displayed
 from deeplinear.core.inputs import Frame, Inputs
-from deeplinear.core.labels import Columns, Names, as_table, position
+from deeplinear.core.labels import Columns, Names, as_table, is_mask, marked, position
 from deeplinear.core.matching import by_name
 from deeplinear.core.memory import require_memory
 from deeplinear.core.moments import Moments
@@ -428,11 +428,8 @@ class Dataset(Displayed):
 
     def subset(self, items: Sequence[int] | Sequence[str] | Ints) -> "Dataset":
         """Only these items (names, row numbers or a mask). A run on them still answers for all."""
-        if getattr(getattr(items, "dtype", None), "kind", None) == "b":
-            mask = np.asarray(self.in_items_order(items, "items"))
-            if mask.shape != self.weights.shape:
-                raise invalid("The length of a mask", str(len(self.weights)), len(mask))
-            items = np.flatnonzero(mask)
+        if is_mask(items):
+            items = marked(items, self.item_names, "items", "item")
         rows = np.array([self.item_index(item) for item in items], dtype=np.int64)
         if not len(rows) or not self.weights[rows].any():
             raise InputError("A subset needs at least one item with a weight above 0.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.matching import Names as Names
-from deeplinear.core.matching import as_pandas
+from deeplinear.core.matching import as_pandas, by_name
 from deeplinear.errors import InputError, invalid, unknown_name
 
 Columns = Sequence[int] | Sequence[str] | Ints | slice
@@ -33,7 +33,7 @@ def as_table(table: Any, what: str) -> Table:
         table = table.to_frame()
     if hasattr(table, "toarray"):
         table = table.toarray()
-    rows, columns = (_axis_names(table, axis) for axis in ("index", "columns"))
+    rows, columns = (axis_names(table, axis) for axis in ("index", "columns"))
     try:
         cells = np.ma.filled(table, np.nan) if np.ma.isMaskedArray(table) else np.asarray(table)
     except (ValueError, TypeError) as error:
@@ -60,7 +60,8 @@ def as_table(table: Any, what: str) -> Table:
     return Table(frozen(values), rows, columns)
 
 
-def _axis_names(table: Any, axis: str) -> Names | None:
+def axis_names(table: Any, axis: str) -> Names | None:
+    """The labels along a DataFrame's "index" or "columns", if they name anything."""
     labels = getattr(table, axis, None)
     if labels is None or callable(labels):
         return None
@@ -100,12 +101,27 @@ def position(names: Names, name: str | int, kind: str) -> int:
     return names.index(alike.pop())
 
 
+def is_mask(chosen: Any) -> bool:
+    """Whether `chosen` holds True or False for each thing, and not names or numbers."""
+    return np.ndim(chosen) == 1 and np.asarray(chosen).dtype.kind == "b"
+
+
+def marked(mask: Any, names: Names, parameter: str, kind: str) -> Ints:
+    """The places among `names` that a mask marks. One with labels is matched by name."""
+    mask = np.asarray(by_name(mask, names, parameter, kind))
+    if len(mask) != len(names):
+        raise invalid("The length of a mask", str(len(names)), len(mask))
+    return np.flatnonzero(mask)
+
+
 def as_blocks(blocks: Mapping[str, Columns] | None, names: Names, kind: str) -> dict[str, Ints]:
     """Named blocks as arrays of column numbers."""
     result = {}
     for block, columns in (blocks or {}).items():
         if isinstance(columns, slice):
             indices = np.arange(len(names))[columns]
+        elif is_mask(columns):
+            indices = marked(columns, names, str(block), kind)
         else:
             listed: Any = [columns] if isinstance(columns, str) else columns
             indices = np.array([position(names, one, kind) for one in listed], dtype=np.int64)

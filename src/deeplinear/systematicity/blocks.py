@@ -9,7 +9,7 @@ import numpy as np
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import Names, as_blocks
+from deeplinear.core.labels import Names, as_blocks, is_mask
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.io.cells.columns import ColumnFinder
@@ -37,7 +37,7 @@ def with_blocks(
     Args:
         data: Any dataset with named columns. One-hot inputs go by their items' names.
         inputs: For each block's name, its columns: text such as "A,B,FIRST:LAST", a list of names
-            or positions, a slice, or `...` for those in no other block.
+            or positions, a slice, a mask, or `...` for those in no other block.
         outputs: The same for the outputs.
 
     Returns:
@@ -149,7 +149,7 @@ def _extended(
         if name in rests:
             taken = np.concatenate([np.arange(0), *blocks.values()])
             columns = np.setdiff1d(np.arange(len(names)), taken)
-        elif isinstance(given[name], slice):
+        elif isinstance(given[name], slice) or is_mask(given[name]):
             columns = as_blocks({name: given[name]}, names, side)[name]
         else:
             try:
