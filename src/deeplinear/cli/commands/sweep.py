@@ -7,6 +7,7 @@ import typer
 
 from deeplinear.cli.options.output import Force
 from deeplinear.cli.printing.console import note, print_json, print_table, say
+from deeplinear.cli.printing.flags import use_keys, with_flags
 from deeplinear.errors import InputError
 
 _MOST_REASONS = 5
@@ -36,6 +37,7 @@ def sweep(
     """What happens across settings and seeds?"""
     from deeplinear.sweeping import runner
 
+    use_keys()
     # Unlike other commands' folders, this one is the same each time, so that a sweep resumes.
     out = out or Path("out") / f"sweep-{file.stem}".removesuffix("-sweep")
     try:
@@ -70,7 +72,8 @@ def _print(facts: dict[str, Any], reasons: Any) -> None:
     reused = f"; {facts['reused']:,} were stored from before" if facts["reused"] else ""
     say(f"Cells{over}: {facts['done']:,} done, {facts['failed']:,} failed{reused}.")
     if len(reasons):
-        shown = [(cells, reason) for reason, cells in reasons.iloc[:_MOST_REASONS].items()]
+        commonest = reasons.iloc[:_MOST_REASONS]
+        shown = [(cells, with_flags(reason)) for reason, cells in commonest.items()]
         print_table("Why cells failed", ["Cells", "Reason"], shown)
         if len(reasons) > len(shown):
             say(f"… and {len(reasons) - len(shown):,} more reasons, in the table.")

@@ -66,7 +66,7 @@ class Network(DeclaredNetwork, Learner):
             layers = starts.given_weights(self.initial_weights)
             widths = tuple(len(layer) for layer in layers[:-1])
             if self.hidden is not None and _each(self.hidden, len(widths), "hidden") != widths:
-                raise invalid("hidden", f"{widths}, as in initial_weights", self.hidden)
+                raise invalid("hidden", f"{widths}, as in the starting weights", self.hidden)
             self._set(initial_weights=layers, depth=len(layers), hidden=widths)
         _each(self.hidden, self.depth - 1, "hidden")
         _each(self.init_scale, self.depth, "init_scale")
