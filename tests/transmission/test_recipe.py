@@ -147,6 +147,7 @@ def test_a_plan_runs_with_a_channel_in_python_as_on_the_command_line(cli, exampl
     [
         ("--order sample-first", "--order"),
         ("--order sample-first --filter", "--order"),
+        ("--no-decode", "--no-decode"),
         ("--same-start", "--same-start"),
         ("--seed 3", "--seed"),
         ("--population 2", "--population"),

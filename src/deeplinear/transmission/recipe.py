@@ -187,6 +187,8 @@ class Recipe(DeclaredRecipe):
                 )
             given["epochs"] = max(1, round(given["time"] / given["rate"]))
         channel, notes = channel_from(given)
+        if not words and given.get("decode") is False:
+            notes.append("`decode=False` has no effect on a table, which is decoded only if asked.")
         talks = is_asked_for(DeclaredGroup, given, but=keys_of(DeclaredPopulation))
         if talks and learner is None and not given.keys() & GROUPS["network"].keys():
             learner = public_class(DeclaredSpeaker.public_name)()

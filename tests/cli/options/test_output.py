@@ -124,3 +124,10 @@ def test_a_second_sweep_keeps_the_table_that_it_does_not_extend(cli, monkeypatch
     assert pd.read_csv(f"here/earlier-1/{table}")["mix"].tolist() == [0, 0.1, 0.2]
     assert "Moved" not in sweep([0, 0.1], "--force").err
     assert pd.read_csv(f"here/{table}")["mix"].tolist() == [0, 0.1]
+
+
+@pytest.mark.parametrize(
+    ("out", "idle"), [([], True), (["--out", "a.csv"], True), (["--out", "a"], False)]
+)
+def test_a_format_that_no_figure_takes_says_so(cli, out, idle):
+    assert ("--format has no effect" in cli("modes", "toy", "--format", "svg", *out).err) == idle

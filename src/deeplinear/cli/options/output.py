@@ -95,15 +95,20 @@ class OutputOptions:
         Without --out they go, if wanted `unasked`, to a new folder named after `label`.
         """
         if self.out is None and (self.as_json or not unasked):
-            return []
-        if self.out is not None and self._file_type:
+            paths = []
+        elif self.out is not None and self._file_type:
             self.expect(*(name.rpartition(".")[2] for name in products))
             chosen = next(name for name in products if name.endswith(f".{self._file_type}"))
             paths = [write_file(self.out, products[chosen], force=self.force)]
         else:
             folder = ResultFolder(self.out or _new_folder(label), _notify, self.force)
             paths = folder.write(self._analysis(), products)
-        if not self.as_json:
+        kind = self.figure_format.lower()
+        if kind != OutputOptions.figure_format and f".{kind}" not in (
+            p.suffix.lower() for p in paths
+        ):
+            note([f"--format has no effect, since no .{kind} figure is written."])
+        if paths and not self.as_json:
             names = ", ".join(path.name for path in paths)
             say(f"\nWrote {paths[0]}" if len(paths) == 1 else f"\nWrote {paths[0].parent}: {names}")
         return paths
