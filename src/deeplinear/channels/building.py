@@ -45,14 +45,19 @@ def build_channel(
         >>> dl.channels.build_channel(decode=True, taught=12).steps
         (Decode(temperature=0.0), Sample(taught=12))
     """
-    for key in others.keys() - GROUPS["channel"].keys():
-        raise unknown_name("option of a channel", key, GROUPS["channel"])
     spoken = {"noise": noise, "decode": decode, "temperature": temperature, "mutate": mutate}
     chosen = {"filter": filter, "taught": taught, "sample": sample, "order": order}
-    channel, notes = channel_from(given_options({**spoken, "mix": mix, **chosen, **others}))
+    channel, notes = checked_channel({**spoken, "mix": mix, **chosen, **others})
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return channel
+
+
+def checked_channel(keywords: Mapping[str, Any]) -> tuple[Pipeline, list[str]]:
+    """`channel_from` for keywords as a user gave them."""
+    for key in keywords.keys() - GROUPS["channel"].keys():
+        raise unknown_name("option of a channel", key, GROUPS["channel"])
+    return channel_from(given_options(keywords))
 
 
 def channel_from(given: Mapping[str, Any]) -> tuple[Pipeline, list[str]]:

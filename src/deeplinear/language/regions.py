@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deeplinear.channels.building import build_channel
+from deeplinear.channels.building import checked_channel
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, invalid, positive_number, whole_number
@@ -20,8 +20,8 @@ from deeplinear.learners.untrained import UNTRAINED_WORDS, is_untrained
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.generators import random_language
 from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.options.learners import DeclaredRidge, DeclaredSpeaker
 
-REGIONS = ("collapsed", "holistic", "compositional", "untrained")
 DEFAULT_CHAINS = 6
 # The default times, as multiples of `word_time`.
 _MULTIPLES = np.geomspace(0.4, 3.5, 7)
@@ -38,10 +38,12 @@ class BottleneckMap:
             `distinct` words and `expressivity` (distinct words ÷ meanings), and whether the first
             learner was `untrained`: its words come from its starting weights.
         settings: The learner, the channel and the seed.
+        idle: Notes on the options that had no effect anywhere in the grid.
     """
 
     chains: pd.DataFrame
     settings: Mapping[str, Any]
+    idle: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         times, counts = (self.chains[column].nunique() for column in ("time", "taught"))
@@ -68,11 +70,12 @@ class BottleneckMap:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """A caution, if some of the grid is untrained."""
+        """The options that had no effect, and a caution if some of the grid is untrained."""
         times = self.table().query("region == 'untrained'")["time"]
         if times.empty:
-            return ()
+            return self.idle
         return (
+            *self.idle,
             f"Some cells, at times up to {times.max():g}, are untrained. {UNTRAINED_WORDS} "
             "Use longer `times`.",
         )
@@ -131,6 +134,11 @@ def bottlenecks(
                 "Give `meaning` at least two attributes."
             )
     learner = Network() if learner is None else learner
+    if isinstance(learner, DeclaredSpeaker | DeclaredRidge):
+        raise InputError(
+            f"The grid varies the epochs of training, and a {learner.public_name} has none. "
+            "Use a network, or vary the lessons in a sweep."
+        )
     rate = min(word_rate(data, learner) for data in starts) if rate is None else rate
     rate = positive_number("rate", rate)
     if times is None:
@@ -143,24 +151,29 @@ def bottlenecks(
     sizes = {min(whole_number("taught", one), most) for one in _listed(taught)}
     grid = [(e, m, c) for e in sorted(durations) for m in sorted(sizes) for c in range(count)]
 
-    rows, keywords = [], {"decode": True, **(channel or {})}
+    keywords = {"decode": True, **(channel or {})}
+    channels = {size: checked_channel({**keywords, "taught": size}) for size in sizes}
+    rows, notes = [], []
     with progress("The grid", len(grid), "Use fewer `chains`, `times` or `taught`.") as advance:
         for epochs, size, number in grid:
+            steps, channel_notes = channels[size]
             chain = iterate_words(
                 starts[number % len(starts)], learner, generations=generations, epochs=epochs,
                 rate=rate, records=1, seed=seed + number,
-                channel=build_channel(taught=size, **keywords), **options,
+                channel=steps, **options,
             )  # fmt: skip
             last = decode(chain[-1])
             found = float(structure(last)), distinct(last), distinct(last) / len(last)
             cell = chain.settings["time"], epochs, size, number
             rows.append((*cell, *found, is_untrained(chain[0])))
+            notes.append([*channel_notes, *chain.notes])
             advance(1)
     columns = ["time", "epochs", "taught", "chain", "structure", "distinct", "expressivity"]
     table = pd.DataFrame(rows, columns=[*columns, "untrained"])
     settings = {k: v for k, v in chain.settings.items() if k not in ("epochs", "time")}
     settings["channel"] = [step for step in settings["channel"] if not step.startswith("Sample")]
-    return BottleneckMap(table, settings | {"seed": seed})
+    idle = [one for one in notes[0] if "no effect" in one and all(one in each for each in notes)]
+    return BottleneckMap(table, settings | {"seed": seed}, tuple(idle))
 
 
 def _listed(values: Any) -> list[Any]:

@@ -130,3 +130,11 @@ def test_bottlenecks(cli, simulated_file):
 def test_bad_input_exits_2(cli, simulated_file, command, flags, message):
     result = cli(command, simulated_file, *flags)
     assert result.code == 2 and message in result.err and not Path("out").exists()
+
+
+def test_bottlenecks_names_the_options_that_have_no_effect(cli, tmp_path):
+    grid = ["bottlenecks", "--times", 15, "--taught", "14,27", "--chains", 1, "--generations", 2]
+    idle = cli(*grid, "--order", "sample-first", "--population", 2, "--parents", 2, "--json")
+    assert [note.split()[0] for note in idle.json()["notes"]] == ["--order", "--parents"]
+    (tmp_path / "s.json").write_text('{"parameters": {}}')
+    assert "a Speaker has none" in cli(*grid, "--speaker", "s.json").err

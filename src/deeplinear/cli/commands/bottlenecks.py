@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from deeplinear.cli.options.chain import ChainOptions, SpeechOptions
+from deeplinear.cli.options.chain import NetworkChainOptions, SpeechOptions
 from deeplinear.cli.options.groups import numbers
 from deeplinear.cli.options.learner import LearnerOptions, Seed
 from deeplinear.cli.options.lexicon import CodeOptions, LexiconOptions, word_flag
@@ -27,7 +27,7 @@ def bottlenecks(
     columns: LexiconOptions,
     coding: CodeOptions,
     speech: SpeechOptions,
-    chaining: ChainOptions,
+    chaining: NetworkChainOptions,
     learner: LearnerOptions,
     file: FileOptions,
     output: OutputOptions,

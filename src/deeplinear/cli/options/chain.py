@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from deeplinear.cli.options.declared import DeclaredFlags, with_keys
-from deeplinear.options.table import GROUPS
+from deeplinear.options.chains import DeclaredPopulation, DeclaredRecipe
+from deeplinear.options.table import GROUPS, keys_of
 
 Tolerance = Annotated[
     float | None,
@@ -19,6 +20,11 @@ Tolerance = Annotated[
 @with_keys(key for key in GROUPS["chain"] if key != "seed")
 class ChainOptions(DeclaredFlags):
     """Generations, and who teaches whom."""
+
+
+@with_keys(key for key in keys_of(DeclaredRecipe, DeclaredPopulation) if key != "seed")
+class NetworkChainOptions(DeclaredFlags):
+    """The same without the talking, for a command whose learners are networks."""
 
     def keywords(self) -> dict[str, Any]:
         """The arguments for `iterate`, but for the channel."""
