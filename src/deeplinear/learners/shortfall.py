@@ -8,6 +8,7 @@ from deeplinear.learners.defaults import awaited_modes
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.modular import ModularRun
 from deeplinear.learners.rules import RuleRun
+from deeplinear.learners.speakers.run import SpeakerRun
 
 # The share of a mode that counts as learned, and that of the targets' power which may be left.
 _ENOUGH, _MOST_LEFT = 0.75, 0.05
@@ -19,6 +20,9 @@ def shortfall_notes(run: Run) -> list[str]:
     The default epochs come from formulas that are exact only for descent on aligned data, or from
     a pilot run with other starting weights.
     """
+    if isinstance(run, SpeakerRun):
+        # It errs as people do, and has no epochs to fall short of.
+        return []
     if not isinstance(run, LinearRun):
         return _unfitted_notes(run)
     if isinstance(run, ModularRun):

@@ -297,3 +297,11 @@ def test_practice_makes_a_meaning_sure_and_leaves_the_others_alone():
     often = person.log_chances(word)
     assert np.delete(often, 2) == pytest.approx(np.delete(once, 2))
     assert np.exp(often[2]) > 0.9 > np.exp(once[2])
+
+
+def test_a_speaker_has_checks_and_bands_and_is_not_called_an_unfinished_network():
+    run = dl.learn(dl.lexicon.random_language().dataset(), dl.Speaker())
+    assert not any("network" in note for note in run.notes)
+    assert "not a speaker" in dl.check(run).refusals["theory"]
+    low, _, high = dl.bands(run, 2)
+    assert (high > low).any()

@@ -211,8 +211,9 @@ class Speaker(DeclaredSpeaker, Learner):
                 f"A speaker learns words, and {data.name!r} is no lexicon. "
                 "Read one with `meaning` and `signal`."
             )
-        if method not in (None, "auto"):
-            raise InputError("`method` has no effect on a speaker. Leave it out.")
+        # Checks and bands ask for "descent" to have a learner trained in its own way.
+        if method not in (None, "auto", "descent"):
+            raise NotApplicableError(f"The method {method!r} describes networks, not a speaker.")
         position_code(data)
         notes = self.salience_notes(list(coding_of(data).meanings.attributes))
         if data.origin.info["lexicon"]["holistic"] != 1:
