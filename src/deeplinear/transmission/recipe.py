@@ -117,7 +117,7 @@ class Recipe(DeclaredRecipe):
     @property
     def needs(self) -> list[str]:
         """The objects of the user's own that were left behind when the recipe was saved."""
-        return [absent.description for absent in recipe_format.absent_parts(self)]
+        return list(dict.fromkeys(one.description for one in recipe_format.absent_parts(self)))
 
     def place_of(self, generation: int, member: int) -> tuple[int, int]:
         """The generation and member whose random start this learner takes."""

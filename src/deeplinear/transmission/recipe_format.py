@@ -57,6 +57,8 @@ class _OwnNames:
     def of(self, part: Any) -> str:
         """The name of `part`, such as "Scale", or "Scale (2)" for the next of its class."""
         description = describe_own(part)
+        if isinstance(part, Absent):
+            return description
         namesakes = self._namesakes.setdefault(description, [])
         # A user's == may compare arrays, so only an informative repr shows two objects to be equal.
         identity = description if description == repr(part) else id(part)

@@ -103,10 +103,8 @@ class OutputOptions:
         else:
             folder = ResultFolder(self.out or _new_folder(label), _notify, self.force)
             paths = folder.write(self._analysis(), products)
-        kind = self.figure_format.lower()
-        if kind != OutputOptions.figure_format and f".{kind}" not in (
-            p.suffix.lower() for p in paths
-        ):
+        kind, written = self.figure_format.lower(), {path.suffix[1:].lower() for path in paths}
+        if kind != OutputOptions.figure_format and kind not in written:
             note([f"--format has no effect, since no .{kind} figure is written."])
         if paths and not self.as_json:
             names = ", ".join(path.name for path in paths)
