@@ -1,6 +1,6 @@
 """Tune a speaker until its chains end as people's do.
 
-The likeliest speaker hedges, and what it loses in each generation adds up along a chain. Five
+The likeliest speaker hedges, and what it loses in each generation adds up along a chain. Six
 dials make it more decided. Their effects on the chains are measured by simulation, and they are
 set where the chains fit best for the bits that this costs.
 """
@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import hadamard
 from scipy.optimize import minimize
 
 from deeplinear.arrays import Floats
@@ -21,11 +22,12 @@ from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.experiments import Experiment
 
-#: For each dial, the parameters that it moves. One turn multiplies each by the factor given.
+#: For each dial, the parameters that it moves. One turn is `Speaker.scaled` by these factors.
 DIALS = (
     # Meaning counts for more, and the more so for able people.
     {"focus": 3.0, "echo_focus": 3.0, "focus_spread": 2.0},
     {"echo_focus": 2.0},
+    {"salience": 1.6},
     {"lapse": 1 / 3},
     {"recall": 3.0},
     {"echo": 2.0},
@@ -36,7 +38,8 @@ FEWEST_CHAINS = 3
 _LAST_GENERATIONS = 3
 # A statistic that is one standard error off costs as much as this many bits a word.
 _PRICE = 0.25
-_MOST_TURNS = 2.0
+# The dials' effects are measured, and trusted, from no turn to twice this.
+_REACH = 0.75
 _CHAINS, _CORRECTIONS = 96, 2
 # Standard errors are at least these, in structure, words and transmission error.
 _FINEST = np.array([0.01, 0.2, 0.005])
@@ -77,13 +80,12 @@ class Tuner:
         """The best turns. From a tuning `near` them, one simulation and correction will do."""
         if near is not None:
             return Tuning(self._corrected(speaker, near, 1), near.effects)
-        rest = np.zeros(len(DIALS))
-        start = self._misses(speaker, 2)
-        effects = [
-            self._misses(turned(speaker, dial), 1)[0] - start[0] for dial in np.eye(len(rest))
-        ]
-        tuning = Tuning(rest, np.array(effects).T)
-        tuning = Tuning(self._best_turns(speaker, tuning, *start), tuning.effects)
+        # Turning all the dials at once, in a balanced design, lets every run measure each of them.
+        signs = hadamard(8)[:, 1 : len(DIALS) + 1]
+        misses = np.array([self._misses(turned(speaker, _REACH * (1 + row)), 1) for row in signs])
+        effects = misses[:, 0].T @ signs / (len(signs) * _REACH)
+        centre = Tuning(np.full(len(DIALS), _REACH), effects)
+        tuning = Tuning(self._best_turns(speaker, centre, *misses.mean(axis=0)), effects)
         for _ in range(_CORRECTIONS):
             tuning = Tuning(self._corrected(speaker, tuning, 2), tuning.effects)
         return tuning
@@ -123,6 +125,5 @@ class Tuner:
             expected = (misses + at.effects @ (turns - at.turns)) / errors
             return float(bits / answers.counts.sum() + _PRICE * expected @ expected)
 
-        bounds = [(-_MOST_TURNS, _MOST_TURNS)] * len(DIALS)
-        found = minimize(cost, at.turns, method="SLSQP", bounds=bounds, tol=2e-3)
+        found = minimize(cost, at.turns, method="SLSQP", bounds=[(0, 2 * _REACH)] * len(DIALS), tol=2e-3)
         return np.asarray(found.x)
