@@ -9,8 +9,10 @@ from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated import chains, depth
 from deeplinear.reproduction.semantic import coherence
 
-#: Proposition 1 is about the data alone, and has no figure.
-WITH_NETWORKS = [name for name in runner.studies() if name != "iterated-proposition1"]
+#: Proposition 1 is about the data alone. The study of communication has speakers, which
+#: test_languages.py breaks.
+WITHOUT_DESCENT = ("iterated-proposition1", "languages-communication")
+WITH_NETWORKS = [name for name in runner.studies() if name not in WITHOUT_DESCENT]
 
 
 @pytest.mark.usefixtures("frozen_learner")

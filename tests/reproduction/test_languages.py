@@ -37,3 +37,9 @@ def test_the_claims_of_2015_fail_for_speakers_who_take_no_care_to_be_understood(
     monkeypatch.setattr(languages, "_TALKING_LANGUAGES", 3)
     monkeypatch.setattr(languages, "Group", lambda **given: dl.Group(**given, clarity=0))
     assert not languages.communication().claims[1].holds
+
+
+def test_the_claims_of_2015_fail_for_speakers_who_never_learn_a_meaning(monkeypatch):
+    monkeypatch.setattr(languages, "_TALKING_LANGUAGES", 3)
+    monkeypatch.setattr(languages, "Speaker", lambda: dl.Speaker("blind"))
+    assert not languages.communication().claims[2].holds

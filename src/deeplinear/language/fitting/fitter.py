@@ -1,6 +1,8 @@
 """`fit`: the speaker that is most like an experiment's people."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -87,10 +89,10 @@ def fit(
 
     with progress("Fitting", len(MODELS) + 2 * tune, _ADVICE) as advance:
         # The exemplar speaker is quick to fit, and a good start for the others.
-        fitted = {"exemplar": study.likeliest("exemplar", None)}
+        fitted = {"exemplar": study.likeliest("exemplar")}
         for name in ("blind", *_NETWORKS):
             advance(1)
-            fitted[name] = study.likeliest(name, fitted["exemplar"][0])
+            fitted[name] = study.likeliest(name, fitted["exemplar"])
         advance(1)
         fitted = {name: fitted[name] for name in MODELS}
         likeliest = {name: speakers[0] for name, speakers in fitted.items()}
@@ -136,21 +138,25 @@ class _Study:
         self._answers.bits_in_turn(Speaker())
         self._folds = np.unique(fold_of).tolist()
 
-    def likeliest(self, model: str, like: Speaker | None) -> list[Speaker]:
-        """The speakers of greatest likelihood. The search starts near `like`."""
+    def likeliest(self, model: str, like: Sequence[Speaker] = ()) -> list[Speaker]:
+        """The speakers of greatest likelihood. Each search starts near its speaker in `like`.
+
+        No fold starts from the fit to all trials: a parameter that its own trials say little
+        about would then stay where the left-out ones had put it.
+        """
         space = Coordinates(model, list(self._trials[0].person.meanings.attributes))
 
-        def bits_of(answers: Answers) -> Callable[[Floats], Floats]:
-            return lambda point: answers.bits_in_turn(space.speaker(point))
+        def bits(answers: Answers, point: Floats) -> Floats:
+            return answers.bits_in_turn(space.speaker(point))
 
-        with progress("Fitting", 2 + len(self._folds)) as advance:
-            found = [minimise(bits_of(self._answers), space.start(like))]
-            advance(2)
-            for fold in self._folds:
-                outside = self._fold_of != fold
-                found.append(minimise(bits_of(self._answers.of(outside)), found[0].of(outside)))
+        found = []
+        with progress("Fitting", 1 + len(self._folds)) as advance:
+            # No trial is in the fold −1.
+            for fold, near in zip_longest([-1, *self._folds], like):
+                own = partial(bits, self._answers.of(self._fold_of != fold))
+                found.append(space.speaker(minimise(own, space.start(near))))
                 advance(1)
-        return [space.speaker(search.point) for search in found]
+        return found
 
     def tuned(self, speakers: Sequence[Speaker], rng: np.random.Generator) -> list[Speaker]:
         """Each of the `likeliest`, tuned to the chains that it was fitted to."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deeplinear.arrays import Bools, Floats
+from deeplinear.arrays import Floats
 from deeplinear.learners.speakers.speaker import NUMBERS, Speaker
 
 _IDLE = {
@@ -21,26 +21,6 @@ _NUDGE, _LONGEST_STEP, _MOST_STEPS, _MOST_HALVINGS = 1e-5, 1.5, 60, 10
 _NEGLIGIBLE = 1.0
 
 
-@dataclass(frozen=True, eq=False)
-class Search:
-    """Where a search starts or ends.
-
-    Attributes:
-        point: The coordinates.
-        curvature: An estimate of the second derivatives of the bits there, if there is one.
-        slopes: The first derivatives of each person's bits, shape (coordinates, people), if known.
-    """
-
-    point: Floats
-    curvature: Floats | None = None
-    slopes: Floats | None = None
-
-    def of(self, people: Bools) -> "Search":
-        """A start for the search on some of the people."""
-        assert self.curvature is not None and self.slopes is not None
-        return Search(self.point, self.curvature * people.mean(), self.slopes[:, people])
-
-
 @dataclass(frozen=True)
 class Coordinates:
     """The parameters that matter to one model, as logarithms of factors on their defaults."""
@@ -48,7 +28,7 @@ class Coordinates:
     model: str
     attributes: Sequence[str]
 
-    def start(self, like: Speaker | None = None) -> Search:
+    def start(self, like: Speaker | None = None) -> Floats:
         """The defaults, or the values of another speaker but for its training time."""
         point = np.zeros(len(self._names) + len(self._weighed))
         if like is not None:
@@ -56,7 +36,7 @@ class Coordinates:
             ratios = [getattr(like, name) / getattr(default, name) for name in self._names]
             point = np.log([*ratios, *(salience.get(name, 1.0) for name in self._weighed)])
             point[: len(ratios)][[name == "time" for name in self._names]] = 0.0
-        return Search(point)
+        return point
 
     def speaker(self, point: Floats) -> Speaker:
         """The speaker at `point`."""
@@ -74,8 +54,8 @@ class Coordinates:
         return self.attributes if self.model != "blind" and len(self.attributes) > 1 else ()
 
 
-def minimise(bits: Callable[[Floats], Floats], start: Search) -> Search:
-    """Minimise the sum of each person's `bits`, with the prior, by BFGS.
+def minimise(bits: Callable[[Floats], Floats], point: Floats) -> Floats:
+    """Minimise the sum of each person's `bits`, with the prior, by BFGS from `point`.
 
     The first curvature is the covariance of people's gradients, which is the information matrix.
     It saves most of the steps that a general optimiser would need.
@@ -85,13 +65,12 @@ def minimise(bits: Callable[[Floats], Floats], start: Search) -> Search:
         each = bits(point)
         return each, float(each.sum() + _STIFFNESS * point @ point / 2)
 
-    point, curvature, slopes = start.point, start.curvature, start.slopes
+    curvature = None
     each, total = cost(point)
     axes = np.eye(len(point))
     step = gradient = np.zeros(len(point))
-    for number in range(_MOST_STEPS):
-        if number or slopes is None:
-            slopes = np.array([bits(point + _NUDGE * axis) - each for axis in axes]) / _NUDGE
+    for _ in range(_MOST_STEPS):
+        slopes = np.array([bits(point + _NUDGE * axis) - each for axis in axes]) / _NUDGE
         before, gradient = gradient, slopes.sum(axis=1) + _STIFFNESS * point
         if curvature is None:
             centred = slopes - slopes.mean(axis=1, keepdims=True)
@@ -101,7 +80,7 @@ def minimise(bits: Callable[[Floats], Floats], start: Search) -> Search:
             curvature = curvature + np.outer(change, change) / (change @ step)
             curvature -= np.outer(bent, bent) / (step @ bent)
         step = -np.linalg.solve(curvature, gradient)
-        if -gradient @ step / 2 < _NEGLIGIBLE or number == _MOST_STEPS - 1:
+        if -gradient @ step / 2 < _NEGLIGIBLE:
             break
         step /= max(1.0, np.abs(step).max() / _LONGEST_STEP)
         for _ in range(_MOST_HALVINGS):
@@ -112,4 +91,4 @@ def minimise(bits: Callable[[Floats], Floats], start: Search) -> Search:
         else:
             break
         point, each, total = point + step, tried, lower
-    return Search(point, curvature, slopes)
+    return point

@@ -49,7 +49,7 @@ class Teaching:
         others = [one for one in pipeline.steps if not (one.each_parent or one.applies_at_start)]
         if pipeline.source is not None or others:
             raise InputError(
-                f"A replay cannot use {(others or [pipeline.source])[0]!r}. Its channel may change "
+                f"A replay cannot use {pipeline.source or others[0]!r}. Its channel may change "
                 "what a model says, or choose which words are taught."
             )
         production = tuple(one for one in pipeline.steps if one.each_parent and one != Decode())

@@ -140,8 +140,8 @@ def attribute_likeness(meanings: Meanings) -> Floats:
     """1 − the distance in each attribute, shape (meanings, meanings, attributes)."""
     if meanings.own_distances is not None:
         # A network needs inner products, so what no inputs could give is dropped.
-        values, vectors = np.linalg.eigh(1 - meanings.own_distances)
-        products = (vectors * np.maximum(values, 0)) @ vectors.T
+        variances, vectors = np.linalg.eigh(1 - meanings.own_distances)
+        products = (vectors * np.maximum(variances, 0)) @ vectors.T
         sizes = np.sqrt(products.diagonal())
         return np.stack([products / np.outer(sizes, sizes)] * len(meanings.attributes), axis=2)
     layers = []

@@ -37,6 +37,7 @@ class Person:
             weights.gains(speaker),
             (endings, speaker.noise, alphabet.signs),
         )
+        self._blind = speaker.model == "blind"
         self._places: dict[Word, int] = {}
         self._words, self._lengths = alphabet.write([], 0, longest)
         self._weights = np.zeros((2, len(lesson), 0))
@@ -56,16 +57,17 @@ class Person:
         """Learn that someone, perhaps this person, said `word` for the row `meaning`.
 
         For that meaning every hearing adds up, so practice makes it sure. Towards other meanings
-        all its words together count as one answer.
+        all its words together count as one answer. To a blind speaker all meanings are others.
         """
         place, column = self._place_of(word), self._columns[:, :, self._taught + meaning]
         before = self._heard.get(meaning, ())
         self._heard[meaning] = (*before, place)
         towards_others = column / (len(before) + 1)
-        towards_others[:, meaning] = 0.0
+        own = [] if self._blind else [meaning]
+        towards_others[:, own] = 0.0
         for earlier, count in Counter(before).items():
             self._weights[:, :, earlier] -= towards_others * count / len(before)
-        towards_others[:, meaning] = column[:, meaning]
+        towards_others[:, own] = column[:, own]
         self._weights[:, :, place] += towards_others
 
     def say(self, meaning: int, count: int, rng: np.random.Generator) -> list[Word]:

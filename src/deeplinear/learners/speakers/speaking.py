@@ -38,7 +38,7 @@ def answer_all(
     recalling, drawn_on = weights.word_weights(speaker, arrays, found, abilities, heard)
     endings, answers = weights.endings(speaker, arrays, longest), []
     for person, (lesson, order) in enumerate(zip(lessons, orders, strict=True)):
-        own = (one[person, : len(order), 0] for one in (recalling, drawn_on))
+        own = recalling[person, : len(order), 0], drawn_on[person, : len(order), 0]
         taught = arrays.known.shape[1]
         said = _draw(speaker, lesson, alphabet, taught, *own, endings[person], True, rng)
         words = [join(word, lesson.separator) for word in alphabet.read(said[np.argsort(order)])]
