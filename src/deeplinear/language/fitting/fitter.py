@@ -1,13 +1,12 @@
 """`fit`: the speaker that is most like an experiment's people."""
 
 from collections.abc import Sequence
-from functools import partial
-from itertools import zip_longest
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 
-from deeplinear.arrays import Floats, Ints
+from deeplinear.arrays import Ints
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of, whole_number
 from deeplinear.language.fitting.result import TUNED, SpeakerFit
@@ -18,7 +17,6 @@ from deeplinear.language.replay.lessons import Trial, chain_names, find_trials, 
 from deeplinear.language.replay.scoring import SPEAKER_CHAINS
 from deeplinear.language.replay.speakers import answers_of, simulated_answers, speaker_chains
 from deeplinear.language.replay.teaching import Teaching
-from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.speaker import MODELS, Speaker
 from deeplinear.lexicon.experiments import Experiment
 from deeplinear.transmission.randomness import stream
@@ -146,15 +144,17 @@ class _Study:
         """
         space = Coordinates(model, list(self._trials[0].person.meanings.attributes))
 
-        def bits(answers: Answers, point: Floats) -> Floats:
-            return answers.bits_in_turn(space.speaker(point))
+        def without(fold: int, near: Speaker | None) -> Speaker:
+            answers = self._answers.of(self._fold_of != fold)
+            point = minimise(lambda at: answers.bits_in_turn(space.speaker(at)), space.start(near))
+            return space.speaker(point)
 
-        found = []
-        with progress("Fitting", 1 + len(self._folds)) as advance:
-            # No trial is in the fold −1.
-            for fold, near in zip_longest([-1, *self._folds], like):
-                own = partial(bits, self._answers.of(self._fold_of != fold))
-                found.append(space.speaker(minimise(own, space.start(near))))
+        # No trial is in the fold −1.
+        folds, found = [-1, *self._folds], []
+        # The kernels and NumPy release the interpreter's lock, so two searches can run at once.
+        with progress("Fitting", len(folds)) as advance, ThreadPoolExecutor(2) as threads:
+            for speaker in threads.map(without, folds, like or [None] * len(folds)):
+                found.append(speaker)
                 advance(1)
         return found
 

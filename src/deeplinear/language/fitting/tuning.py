@@ -125,5 +125,7 @@ class Tuner:
             expected = (misses + at.effects @ (turns - at.turns)) / errors
             return float(bits / answers.counts.sum() + _PRICE * expected @ expected)
 
-        found = minimize(cost, at.turns, method="SLSQP", bounds=[(0, 2 * _REACH)] * len(DIALS), tol=2e-3)
+        found = minimize(
+            cost, at.turns, method="SLSQP", bounds=[(0, 2 * _REACH)] * len(DIALS), tol=2e-3
+        )
         return np.asarray(found.x)

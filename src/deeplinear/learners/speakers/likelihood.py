@@ -54,7 +54,7 @@ class Answers:
         self._answered = self._lengths[:, taught:] >= 0
         self.counts = self._answered.sum(axis=1)
         require_memory(
-            9 * (taught + size) * (self._lengths[:, taught:] + 1).sum(),
+            18 * (taught + size) * (self._lengths[:, taught:] + 1).sum(),
             f"Scoring {self.counts.sum():,} answers",
             "Use fewer chains.",
         )
