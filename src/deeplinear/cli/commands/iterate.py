@@ -93,9 +93,11 @@ def iterate(
         chain, agreement, output, "language.csv", band, keys["tolerance"], found | keys
     )
     if outcome is not None and by_dimensions:
-        # The first figure is the one that --out FILE.png gets, and bands are on the strengths.
-        more = outcome_products(chain, outcome, output)
-        products = products | more if bands else more | products
+        products |= outcome_products(chain, outcome, output)
+        # --out FILE gets the first product of its type, and bands are on the strengths.
+        if not bands:
+            leading = output.figure("dimensions")
+            products = {leading: products[leading]} | products
     keys["files"] = output.write(f"iterate-{data.name}", products)
     if output.as_json:
         keys |= planned_chain.verdict_keys(plan, chain) | planned_chain.band_keys(band)
