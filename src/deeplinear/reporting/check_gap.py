@@ -32,10 +32,11 @@ def explain_gap(agreement: Agreement[Any], tolerance: float | None = None) -> st
         + "."
     )
     generation, row = np.unravel_index(gaps.argmax(), gaps.shape)
-    label = mode_rows(data)["mode"][row]
+    label, count = mode_rows(data).iloc[row][["mode", "multiplicity"]]
+    named = f"mode {label}" if count == 1 else f"the tied group {label}"
     ends = f"generation {generation + first_generation(trained)}" if chained else "training"
     said.append(
-        f"The largest gap at a final epoch is that of mode {label}, which ends {ends} at "
+        f"The largest gap at a final epoch is that of {named}, which ends {ends} at "
         f"{expected[generation, row]:.3g} by the closed form and at {found[generation, row]:.3g} "
         "in this network."
     )

@@ -112,6 +112,7 @@ def _range_keys(ranges: "FateRanges | str") -> dict[str, Any]:
 
 
 def _print_survival(table: Any, modes: Any, chain: "Chain", ranges: "FateRanges | str") -> None:
+    from deeplinear.io.wording import counted
     from deeplinear.reporting import mode_tables
 
     contrasts = [
@@ -135,7 +136,8 @@ def _print_survival(table: Any, modes: Any, chain: "Chain", ranges: "FateRanges 
     headers["life"] = "Half-life"
     if any(contrasts):
         headers["contrast"] = "Items"
-    title = f"Strengths over {len(chain)} generations, from {mode_tables.source_of(chain)}"
+    span = counted(len(chain), "generation")
+    title = f"Strengths over {span}, from {mode_tables.source_of(chain)}"
     print_frame(title, shown, headers, results.MOST_ROWS)
     say(f"{mode_tables.fate_terms(table)} {mode_tables.half_life_terms(table)}")
     say(mode_tables.range_terms(ranges))
