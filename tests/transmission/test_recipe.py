@@ -69,7 +69,9 @@ def test_two_steps_of_ones_own_with_one_name_are_told_apart(tmp_path):
     chain = dl.iterate(DATA, channel=[half, triple, half], generations=2, **SHORT)
     path = dl.load(chain.save(tmp_path / "a.nc")).save(tmp_path / "b.nc")
     assert dl.load(path, own=[half]).recipe.needs == ["Scale (2)"]
-    assert_array_equal(dl.rerun(dl.load(path, own=[half, triple])).strengths, chain.strengths)
+    assert_array_equal(
+        dl.load(path, own=[half, triple]).recipe.run(DATA).strengths, chain.strengths
+    )
 
 
 @pytest.mark.parametrize(
