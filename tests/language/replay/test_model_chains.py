@@ -48,6 +48,8 @@ def test_the_channel_acts_on_the_chains_and_not_on_the_scores(short, model):
     chosen = dl.replay(short, channel=Filter() >> Sample(5), **model)
     assert {len(one) for one in lessons_of(plain.models)} == {12}
     assert all(len(one) == len(set(one)) <= 5 for one in lessons_of(chosen.models))
+    few = dl.replay(short, channel=dl.channels.Tokens(3), **model)
+    assert max(map(len, lessons_of(few.models))) <= 3
     noisy = dl.replay(short, channel=Mutate(0.9), **model)
     errors = [one.endings().at["Models", "transmission_error"] for one in (plain, noisy)]
     assert errors[1] > errors[0] + 0.15 and plain.errors == chosen.errors == noisy.errors

@@ -163,7 +163,9 @@ def curves_to_draw(result: Any, agreement: "Agreement[Any] | None") -> tuple[Any
 def settings_line(result: "Run | Chain") -> str:
     """The main settings, by their names on the command line."""
     shown = []
-    for key in _SHOWN_SETTINGS:
+    # A speaker has its own training time, so the schedule says nothing about it.
+    of_speaker = ("speaker", "generations", "population", "channel", "seed")
+    for key in of_speaker if "speaker" in result.settings else _SHOWN_SETTINGS:
         value = result.settings.get(key)
         if isinstance(value, list) and len(set(value)) == 1:
             value = value[0]

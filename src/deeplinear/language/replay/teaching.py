@@ -12,7 +12,7 @@ from deeplinear.channels.selection import Filter, Sample, first_distinct
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError
 from deeplinear.language.replay.lessons import Trial, lesson_for
-from deeplinear.learners.speakers.lessons import restricted
+from deeplinear.learners.speakers.lessons import lesson_in, restricted
 from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
@@ -106,11 +106,11 @@ class Teaching:
         whole = Lexicon(
             lesson.meanings, lesson.words, separator=lesson.separator, weights=person.weights
         ).dataset()
-        return restricted(lesson, _after(self.selection, whole, rng).answered)
+        return restricted(lesson, lesson_in(_after(self.selection, whole, rng)).answered)
 
     def heard(self, outputs: Dataset, lesson: Lexicon, rng: np.random.Generator) -> Lexicon:
         """The words of a model with these `outputs` for all meanings, after `production`."""
-        words = _after(self.production, outputs, rng).words
+        words = decode(_after(self.production, outputs, rng)).words
         return Lexicon(lesson.meanings, words, separator=lesson.separator, taught=lesson.answered)
 
     def _size(self, person: Lexicon) -> int:
@@ -118,11 +118,11 @@ class Teaching:
         return self.size or int(person.taught.sum())
 
 
-def _after(steps: Sequence[Step], data: Dataset, rng: np.random.Generator) -> Lexicon:
+def _after(steps: Sequence[Step], data: Dataset, rng: np.random.Generator) -> Dataset:
     original = data.origin
     for step in steps:
         data = step.apply(data, original, rng)
-    return decode(data)
+    return data
 
 
 def _expected_equal_pairs(trial: Trial) -> float:

@@ -8,8 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
+from deeplinear.core.dataset import Dataset
 from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError
+from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import Meanings
 from deeplinear.lexicon.symbols import Word
@@ -117,6 +119,13 @@ def restricted(lexicon: Lexicon, taught: Bools) -> Lexicon:
     """The lesson that holds the lexicon's words for the `taught` meanings alone."""
     words = [word if kept else None for word, kept in zip(lexicon.words, taught, strict=True)]
     return Lexicon(lexicon.meanings, words, separator=lexicon.separator, name=lexicon.name)
+
+
+def lesson_in(data: Dataset) -> Lexicon:
+    """The words that a dataset teaches. A row of weight 0 teaches none."""
+    taught = np.zeros(len(coding_of(data).meanings), dtype=bool)
+    taught[data.origin_rows] = data.weights > 0
+    return restricted(decode(data), taught)
 
 
 def pair_counts(words: Sequence[Word]) -> Floats:

@@ -10,12 +10,11 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError
-from deeplinear.learners.speakers.lessons import Alphabet, restricted
+from deeplinear.learners.speakers.lessons import Alphabet, lesson_in
 from deeplinear.learners.speakers.person import Person
 from deeplinear.learners.speakers.weights import ABILITIES
 from deeplinear.lexicon.codes import PositionCode
-from deeplinear.lexicon.decoding import coding_of, decode
-from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.symbols import Word
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ class SpeakerRun(Run):
         cls, speaker: "Speaker", data: Dataset, schedule: Schedule, rng: np.random.Generator
     ) -> "SpeakerRun":
         """The run of a new person, who is asked for the meanings in random order."""
-        code, lesson = position_code(data), _lesson_in(data)
+        code, lesson = position_code(data), lesson_in(data)
         person = Person(speaker, lesson, Alphabet(code.symbols), code.length, rng.choice(ABILITIES))
         asked, words = person.copy(), {}
         for meaning in rng.permutation(len(lesson)).tolist():
@@ -69,9 +68,3 @@ def position_code(data: Dataset) -> PositionCode:
             f"A speaker's words need not fit the {code.name} code. Use `code='position'`."
         )
     return code
-
-
-def _lesson_in(data: Dataset) -> Lexicon:
-    taught = np.zeros(len(coding_of(data).meanings), dtype=bool)
-    taught[data.origin_rows] = data.weights > 0
-    return restricted(decode(data), taught)

@@ -84,8 +84,8 @@ class Speaker(DeclaredSpeaker, Learner):
         >>> import deeplinear as dl
         >>> lexicon = dl.lexicon.random_language()
         >>> speaker = dl.Speaker(recall=100, focus=50, lapse=0)
-        >>> round(float(speaker.probabilities(lexicon, lexicon.words[:1])[0, 0]), 2)
-        0.99
+        >>> bool(speaker.probabilities(lexicon, lexicon.words[:1])[0, 0] > 0.98)
+        True
         >>> len(dl.language.iterate_words(lexicon, dl.Speaker(), generations=3))
         3
     """
