@@ -69,12 +69,24 @@ def test_a_shallow_network_has_no_units(toy):
         semantics.damage(dl.learn(toy, dl.Network(1)))
 
 
-def test_specific_features_go_first_on_leuven(published):
-    run = dl.learn(dl.read_table(published / "leuven" / "animal_exemplar_features_sum.csv"))
-    found = semantics.damage(run, amounts=[0.4, 0.6], trials=5)
-    light, heavy = (features(found, "kept", amount) for amount in (0.4, 0.6))
-    assert heavy["specific"] < 0.7 * heavy["general"]
-    assert light["specific"] >= light["general"]
-    assert (
-        features(found, "fidelity", 0.4)["specific"] < features(found, "fidelity", 0.4)["general"]
-    )
+@pytest.mark.parametrize(
+    ("amount", "kept", "fidelity"),
+    [(0.4, [0.84, 0.70], [0.74, 0.92]), (0.6, [0.16, 0.30], [0.60, 0.85])],
+)
+def test_specific_and_general_features_on_leuven(published, amount, kept, fidelity):
+    data = dl.read_table(published / "leuven" / "animal_exemplar_features_sum.csv")
+    found = semantics.damage(dl.learn(data), amounts=amount)
+    ends = ["specific", "general"]
+    assert_allclose(features(found, "kept")[ends], kept, atol=0.02)
+    assert_allclose(features(found, "fidelity")[ends], fidelity, atol=0.02)
+
+    # Independently: the balanced factors of the table, with a random subspace between them.
+    table, rng = data.targets, np.random.default_rng(1)
+    left, values, right = np.linalg.svd(table, full_matrices=False)
+    shares = []
+    for _ in range(150):
+        units = np.linalg.qr(rng.standard_normal((129, round(129 * (1 - amount)))))[0]
+        outputs = (left * values**0.5) @ units @ units.T @ (right.T * values**0.5).T
+        shares.append(np.sum((outputs >= table / 2) & (table > 0), 0) / np.sum(table > 0, 0))
+    groups = found.features.set_index("feature")["group"][list(data.output_names)].to_numpy()
+    assert_allclose([np.mean(shares, 0)[groups == end].mean() for end in ends], kept, atol=0.02)

@@ -9,7 +9,7 @@ from scipy.stats import rankdata, spearmanr
 
 import deeplinear as dl
 from deeplinear import semantics
-from deeplinear.semantics import correlation
+from deeplinear.semantics import correlation, item_ages
 
 CLASSES = ["bird", "fish", "insect", "mammal", "reptile"]
 
@@ -114,6 +114,17 @@ def test_frequency_is_held_constant(data):
     )
 
 
+def test_weighted_items_get_no_more_units_than_their_modes_need(monkeypatch):
+    rng, runs = np.random.default_rng(0), []
+    data = dl.Dataset(targets=rng.random((80, 400)) < 0.02, weights=rng.uniform(1, 3, 80))
+    monkeypatch.setattr(
+        item_ages, "learn", lambda *args, **more: runs.append(dl.learn(*args, **more)) or runs[-1]
+    )
+    semantics.score(data, pd.Series(rng.random(80), data.item_names), "acquisition", samples=20)
+    assert runs[0].settings["hidden"][0] <= 80 + 32
+    assert len(runs[0].data.output_names) <= 80
+
+
 @pytest.mark.parametrize("network", [dl.Network(1), dl.Network(3), dl.Network(hidden=4)])
 def test_any_network_is_scored(living, network):
     ratings = pd.Series([7, 6, 5, 2], ["robin", "canary", "eagle", "penguin"])
@@ -137,14 +148,36 @@ def test_leuven_similarity(leuven, published):
     assert_allclose(
         of(found.scores, "feature cosine"), [0.704, 0.710, 0.569, 0.720, 0.697], atol=6e-4
     )
-    assert of(found.overall, "model") > of(found.overall, "default model")
+    assert of(found.overall, "default model", "lead")[0] == pytest.approx(0.003, abs=1e-3)
     assert not found.unmatched
 
 
 def test_leuven_typicality(leuven, published):
     found = semantics.score(leuven, published / "leuven" / "typicality", "typicality", samples=20)
     assert_allclose(of(found.scores, "feature contrast"), [0.80, 0.59, 0.57, 0.63, 0.40], atol=6e-3)
-    assert of(found.overall, "model")[0] > 0.6
+    root = sqrtm(leuven.targets @ leuven.targets.T).real
+    hidden = pd.DataFrame(root, leuven.item_names, leuven.item_names)
+    wanted = [
+        spearmanr(hidden.loc[part["item"], part["item"]].mean(), part["people"])[0]
+        for _, part in found.predictions.groupby("source")
+    ]
+    assert_allclose(of(found.scores, "model"), wanted, atol=2e-3)
+    assert of(found.overall, "model")[0] == pytest.approx(0.624, abs=1e-3)
+
+
+def half_times(table, weights):
+    """By a plain loop: when each item's output is half grown, and when half its error is gone."""
+    rng, count = np.random.default_rng(0), len(table)
+    table = sqrtm(table @ table.T).real
+    first, second = rng.normal(0, 1e-4, (128, count)), rng.normal(0, 1e-4, (count, 128))
+    rate, sizes, shares = 0.2 / np.linalg.norm(table * weights, 2), np.sum(table**2, axis=0), []
+    for _ in range(600):
+        errors = table - second @ first
+        shares.append([1 - np.sum(errors * side, axis=0) / sizes for side in (table, errors)])
+        step = rate * errors * weights
+        first, second = first + second.T @ step, second + step @ first.T
+    rising = np.maximum.accumulate(shares).transpose(1, 2, 0)
+    return [[np.interp(0.5, item, range(600)) for item in measure] for measure in rising]
 
 
 def test_leuven_learning_times_add_nothing_to_frequency(leuven, published):
@@ -152,14 +185,17 @@ def test_leuven_learning_times_add_nothing_to_frequency(leuven, published):
     logs = pd.concat(pd.read_csv(path, index_col=0) for path in (folder / "frequency").iterdir())
     weights = logs.iloc[:, 0][list(leuven.item_names)].to_numpy()
     data = dl.Dataset(targets=leuven.targets, item_names=leuven.item_names, weights=weights)
-    found = semantics.score(data, folder / "acquisition", "acquisition", samples=200).overall
-    rows = found.set_index("predictor")
+    found = semantics.score(data, folder / "acquisition", "acquisition", samples=200)
+    rows = found.overall.set_index("predictor")
+    people = found.predictions.set_index("item")["people"][list(data.item_names)]
+    grown, error_gone = (spearmanr(t, people)[0] for t in half_times(data.targets, data.weights))
+    assert (grown, error_gone) == pytest.approx((0.54, 0.41), abs=0.015)
     assert rows["spearman"]["frequency"] == pytest.approx(-0.709, abs=6e-4)
     assert rows["spearman"]["unweighted"] == pytest.approx(-0.25, abs=0.005)
-    assert rows["spearman"]["model"] >= 0.41
+    assert rows["spearman"]["model"] == pytest.approx(grown, abs=0.015)
     assert rows["partial"]["model"] == pytest.approx(0, abs=0.05)
     assert rows["partial_low"]["model"] < 0 < rows["partial_high"]["model"]
-    assert rows["partial_low"]["unweighted at picked age"] > 0.3
+    assert rows["partial"]["unweighted at picked age"] == pytest.approx(0.53, abs=0.01)
 
 
 def test_osherson_induction(published):

@@ -12,7 +12,7 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.io.tables.judgements import Judgements
-from deeplinear.learners.defaults import default_pi0, default_rate
+from deeplinear.learners.defaults import default_pi0, default_rate, round_down
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures.stages import crossing_times
@@ -36,7 +36,7 @@ FALLING = ("frequency", "feature count", "distinctiveness")
 
 # Most items are half learned well before the modes that hold this share of the table are.
 _EARLY_SHARE = 0.8
-_FEWEST_UNITS = 32
+_SPARE_UNITS = 32
 
 
 @dataclass(frozen=True)
@@ -122,9 +122,17 @@ def _default_course(data: Dataset, seed: int) -> _Course:
         default_pi0(spectrum, 2),
         2,
     )
-    network = Network(hidden=max(_FEWEST_UNITS, 4 * (mode + 1)))
-    run = learn(data, network, epochs=math.ceil(float(time) / default_rate(data, 2)), seed=seed)
-    return _Course.of(run, data.targets)
+    # By then a mode of half that strength has barely begun, so weaker ones need no units.
+    values = spectrum.singular_values
+    network = Network(hidden=int(np.count_nonzero(values > values[mode] / 2)) + _SPARE_UNITS)
+    # An item's share depends only on inner products, which fewer columns can hold.
+    lesson = Dataset(targets=data.targets @ spectrum.output_vectors, weights=data.weights)
+    # The order of the items bears larger steps than curves for a figure do.
+    stable = theory.stable_rate(np.linalg.norm(lesson.targets, 2), data.weights.max(), 2)
+    rate = max(default_rate(data, 2), round_down(min(0.2 / values[0], 0.8 * float(stable)), 2))
+    epochs = math.ceil(float(time) / rate)
+    run = learn(lesson, network, epochs=epochs, rate=rate, records=1, seed=seed)
+    return _Course.of(run, lesson.targets)
 
 
 def _distance_to_nearest(table: Floats) -> Floats:

@@ -180,6 +180,13 @@ def test_a_conclusion_may_name_the_files_own_category(tmp_path):
     assert (part.category, len(part.rows["beasts"])) == ("Beasts general", 5)
 
 
+def test_a_conclusion_that_is_no_label_says_how_to_name_a_category(tmp_path):
+    rows = [f"{name},{end},{n}" for n, name in enumerate(NAMES) for end in ("yak", "mammals")]
+    found = read(tmp_path, "\n".join(["premises,conclusion,rating", *rows]), "induction")
+    assert list(found.unmatched) == ["mammals"]
+    assert "is written 'all'" in found.notes[-1]
+
+
 def test_a_name_or_category_in_several_spellings_is_one(tmp_path):
     shouted = RATINGS.assign(word=RATINGS["word"].str.upper(), category="Beast.", rating=7)
     text = pd.concat([RATINGS.assign(category="beast"), shouted]).to_csv(index=False)

@@ -128,7 +128,7 @@ def figure_product(draw: Callable[[Any], Any]) -> Callable[[Path], None]:
 def between(table: Any, low: str, high: str, form: str = ".2f") -> list[str]:
     """Two columns as intervals, to be printed."""
     return [
-        "–" if math.isnan(start) else f"{start:{form}} to {stop:{form}}"
+        "–" if math.isnan(start) else f"{start:z{form}} to {stop:z{form}}"
         for start, stop in zip(table[low], table[high], strict=True)
     ]
 

@@ -354,6 +354,11 @@ def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Readi
     if lacking.missing:
         reading.unmatched |= {name: lacking.nearest(name) for name in lacking.missing}
         reading.notes.append(f"Not in the table, so left out of {label}: {lacking.missing_text()}.")
+        if kind == "induction" and set(lacking.missing) - set(starts):
+            reading.notes.append(
+                "A conclusion about a whole category is written 'all', or is one of the table's "
+                "labels. Give the columns of labels to `categories`."
+            )
     if kind in ("typicality", "acquisition"):
         spelled[""] = ""
     cases, kept = [], []
