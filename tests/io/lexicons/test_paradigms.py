@@ -109,3 +109,16 @@ def test_frequencies_from_a_list_of_their_own(read):
 def test_bad_tables_are_named(read, text, options, cause):
     with pytest.raises(dl.InputError, match=cause):
         read(text, **options)
+
+
+def test_the_decimal_mark_and_missing_words_reach_a_joined_list(tmp_path):
+    (tmp_path / "verbs.csv").write_text("stem,form\ngo,went\nwalk,walked\nhop,hopped\n")
+    (tmp_path / "counts.tsv").write_text("word\tcount\ngo\t1,025\nwalk\t37\nhop\tunseen\n")
+    words = dl.read_paradigms(
+        tmp_path / "verbs.csv",
+        join=tmp_path / "counts.tsv",
+        weight="count",
+        decimal="point",
+        na=["unseen"],
+    )
+    assert words.weights.tolist() == [1025, 37, 0]

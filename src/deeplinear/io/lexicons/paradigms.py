@@ -81,7 +81,7 @@ def read_paradigms(
         raise InputError("`stem`, `form` and `meaning` must name different columns.")
     cells = _filled_rows(cells, columns, notes)
     stems, texts = (cells.column(column) for column in columns)
-    weights = _weights(cells, stems, weight, weighting, join, notes)
+    weights = _weights(cells, stems, weight, weighting, join, notes, file_options)
 
     variants = [_forms_in(*pair, separator) for pair in zip(stems, texts, strict=True)]
     sizes = np.array(list(map(len, variants)))
@@ -200,6 +200,7 @@ def _weights(
     weighting: Weighting,
     join: Any,
     notes: list[str],
+    file_options: dict[str, Any],
 ) -> Floats | None:
     if weight is None:
         if join is not None:
@@ -208,7 +209,8 @@ def _weights(
     if join is None:
         return weighting.read(cells, cells.index(weight))
     names = list(dict.fromkeys(stems))
-    stacks = join_files(join, names)
+    shared = {key: file_options[key] for key in ("na", "decimal") if key in file_options}
+    stacks = join_files(join, names, **shared)
     for joined in stacks:
         if str(weight) in joined.files[0]:
             notes += joined.notes
