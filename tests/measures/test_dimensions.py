@@ -156,6 +156,74 @@ def test_an_item_that_takes_on_its_category():
     assert str(outcome).endswith("1 item has taken on its category's features: penguin (bird).")
 
 
+ZOO = dl.Dataset(
+    targets=[[1, 1, 0, 1, 0], [1, 1, 0, 0, 0], [1, 0, 1, 0, 1], [1, 0, 1, 0, 0]],
+    item_names=["robin", "wren", "salmon", "trout"],
+    output_names=["lives", "flies", "swims", "sings", "leaps"],
+    categories={"kind": ["bird", "bird", "fish", "fish"]},
+)
+
+
+@pytest.mark.parametrize(
+    ("robin", "took_on"),
+    [
+        ([1, 1, 0, 0.1, 0], True),
+        # The average of the others, and a fish that flies a little.
+        ([1, 0.5, 0.5, 0, 0.2], False),
+        ([1, 0.3, 1, 0, 0.5], False),
+        # Noise that happens to leave it a little nearer to the wren than to itself.
+        ([1, 1, -3, -0.5, -3], False),
+    ],
+)
+def test_only_a_move_towards_its_own_category_is_taking_it_on(robin, took_on):
+    chain = dl.iterate(ZOO, Says([robin, *ZOO.targets[1:]]), generations=1)
+    assert dl.item_fates(chain)["took_on_category"].tolist() == [took_on, False, False, False]
+
+
+def test_only_a_feature_that_an_item_had_is_lost():
+    chain = dl.iterate(ZOO, Says([[3, 0, -2, 1, 1], *ZOO.targets[1:]]), generations=1)
+    assert dl.item_fates(chain).loc[0, ["gained", "lost"]].tolist() == [["leaps"], ["flies"]]
+
+
+def test_items_that_were_never_taught_have_not_drifted_and_name_no_dimension(zipf_things, tmp_path):
+    names = zipf_things.item_names
+    weights = [*zipf_things.weights[:-1], 0]
+    data = dl.Dataset(targets=zipf_things.targets, weights=weights, item_names=names)
+    chain = dl.iterate(data, channel=dl.systematicity.HoldOut([names[0]]), records=1)
+    outcome = Outcome.of(dl.load(chain.save(tmp_path / "run.nc")))
+    assert f"2 items have never been taught: {names[0]}, {names[-1]}." in str(outcome)
+    assert not {names[0], names[-1]} & set(outcome.drifted()["item"])
+    assert outcome.dimensions["opposite_items"][0] == []
+    taught = outcome.items[1:-1]
+    expected = spearmanr(taught["weight"], taught["error"]).statistic
+    assert outcome.items.attrs["correlation"] == pytest.approx(expected)
+
+
+def test_what_no_linear_map_can_fit_is_not_drift():
+    rng = np.random.default_rng(0)
+    inputs, targets = rng.normal(size=(20, 2)), rng.normal(size=(20, 3))
+    best = np.linalg.lstsq(inputs, targets)[0]
+    outcome = Outcome.of(dl.iterate(dl.Dataset(inputs, targets), Says(best), generations=2))
+    assert_allclose(outcome.items["unavoidable"], np.sum((inputs @ best - targets) ** 2, axis=1))
+    assert "No item has drifted. Of the items' error, 100% is no drift" in str(outcome)
+
+
+def test_a_small_dimension_that_is_learned_first_is_reported():
+    # The first input is large, so its mode is fast, although it explains less of the targets.
+    data = dl.Dataset([[10, 0], [0, 1]], [[0.3, 0], [0, 1]], weights=[1, 1])
+    chain = dl.iterate(data, dl.Network(pi0=1e-8), generations=1, epochs=1600, rate=0.005)
+    outcome = Outcome.of(chain)
+    assert_allclose(outcome.dimensions[["last", "retained"]], [[0.3, 0], [0, 1]], atol=0.01)
+    assert "1 smaller dimension (2) is kept whole" in str(outcome)
+
+
+@pytest.mark.parametrize("kept", [[1, 1, 0], [1, 0, 1]])
+def test_either_of_two_tied_dimensions_is_original(kept):
+    data = dl.Dataset(targets=np.diag([2.0, 1, 1]))
+    chain = dl.iterate(data, Says(data.targets * kept), generations=1)
+    assert_allclose(dl.dimensions(chain)["original"][:2], 1)
+
+
 @pytest.mark.parametrize("keep", [2, 3])
 def test_a_plan_in_dimensions_holds_for_19_of_20_seeds(zipf_things, keep):
     plan = dl.plan(zipf_things, keep=keep)
@@ -208,6 +276,7 @@ def test_dimensions_lead_the_terminal_the_files_and_the_page(cli, zipf_things, t
     assert len(pd.read_csv("o/item_fates.csv")) == len(pd.read_csv("o/dimensions.csv")) == 16
     page = (tmp_path / "o" / "report.html").read_text(encoding="utf-8")
     assert page.index("4 of 16 dimensions survive") < page.index("What is learned first")
+    assert "<h3>The items that drift most</h3>" in page
     keys = cli(*words, "--json").json()
     assert keys["surviving"] == 4
     assert {"dimension", "size", "first", "last", "fate"} <= set(keys["dimensions"][0])

@@ -52,6 +52,12 @@ def dimensions_of(data: Dataset) -> Dimensions:
     return _known[data]
 
 
+def fitted_along(data: Dataset, vectors: Floats) -> Floats:
+    """The best linear fit to each item's targets along some directions, shape (items, vectors)."""
+    best = data.frame.leave(data.moments.seen_by(vectors.T) / data.frame.variances)
+    return data.project(best.T)
+
+
 def learning_curves(data: Dataset) -> Spectrum:
     """A spectrum whose closed-form curves estimate when each dimension is learned.
 

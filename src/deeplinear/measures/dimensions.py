@@ -8,7 +8,7 @@ import pandas as pd
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.dimensions import dimensions_of, output_factors, shares_of
+from deeplinear.core.dimensions import dimensions_of, fitted_along, output_factors, shares_of
 from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError, invalid, whole_number
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 SURVIVES = 0.5
 # Below this share, a singular vector of the outputs is left over from the random start.
 _TRACE = 0.01
+_TIED = 1e-6
 
 
 def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
@@ -38,12 +39,17 @@ def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     Returns:
         Columns `dimension`, `size`, `first` and `last` (shares), `fate` ("survives", "lost" or
         "never learned"), `lost_in` (the generation from which it stays below a half), `original`,
-        and the lists `items`, `features`, `opposite_items` and `opposite_features`.
+        `retained`, and the lists `items`, `features`, `opposite_items` and `opposite_features`.
 
         The lists name a dimension by the last language's own singular vectors, or by the data's
         if that language has none of it left. Noise and sampling can make dimensions that the data
         never had, so `original` is the share of each that lies in the span of the data's leading
-        dimensions: as many as any generation held. `attrs["surviving"]` counts the survivors.
+        dimensions: as many as any generation held, and any others of the same size.
+        `attrs["surviving"]` counts the survivors.
+
+        Shares go by rank, so they overlook a small dimension that is learned before a larger one,
+        as when inputs differ in scale. `retained` is the last outputs' strength along the data's
+        own dimension, as a share of its size. It needs data with rows.
 
     Examples:
         >>> import numpy as np
@@ -73,7 +79,9 @@ def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     vectors, own = _naming_vectors(chain[-1], shares[-1])
     overlaps = np.cumsum((dimensions_of(data).output_vectors.T @ vectors) ** 2, axis=0)
     places, leading = np.arange(len(table)), int(held.sum(axis=1).max())
-    table["original"] = np.where(own, overlaps[np.maximum(places, leading - 1), places], np.nan)
+    spans = _ends_of_ties(dimensions_of(data).sizes)[np.maximum(places, leading - 1)]
+    table["original"] = np.where(own, overlaps[spans, places], np.nan)
+    table["retained"] = _retained(chain[-1])
     table = table.assign(**_ends(chain[-1], vectors, own, names))
     table.attrs = {"surviving": surviving, "first_generation": first_generation(chain)}
     return table
@@ -161,6 +169,21 @@ def _shares(chain: Chain) -> Floats:
     return np.array([shares_of(run) for run in chain])
 
 
+def _retained(last: Run) -> Floats:
+    """The regression of the outputs on the best fit, along each of the data's own dimensions."""
+    data = last.data.origin
+    own = dimensions_of(data)
+    if data.known_by != "rows":
+        return np.full(len(own.sizes), np.nan)
+    products = _spoken_along(last, own.output_vectors) * fitted_along(data, own.output_vectors)
+    return np.asarray(data.weights @ products / own.sizes**2)
+
+
+def _ends_of_ties(sizes: Floats) -> Ints:
+    """For each dimension, the last of its size. Which of those comes first is arbitrary."""
+    return np.searchsorted(-sizes, -sizes * (1 - _TIED), side="right") - 1
+
+
 def _naming_vectors(last: Run, shares: Floats) -> tuple[Floats, np.ndarray]:
     """A direction in the outputs for each dimension, and whether it is the language's own."""
     vectors = dimensions_of(last.data.origin).output_vectors.copy()
@@ -177,9 +200,10 @@ def _ends(last: Run, vectors: Floats, own: np.ndarray, count: int) -> dict[str, 
     sides = {"items": (vectors[:0], data.item_names), "features": (vectors, data.output_names)}
     if data.known_by == "rows":
         # Each item's place along the dimension, whatever its frequency.
-        best = data.frame.leave(data.moments.seen_by(vectors.T) / data.frame.variances)
-        loadings = data.project(best.T)
+        loadings = fitted_along(data, vectors)
         loadings[:, own] = _spoken_along(last, vectors[:, own])
+        # A silent item lies on either side by chance.
+        loadings[np.abs(loadings) < _TRACE * np.abs(loadings).max(axis=0)] = 0
         sides["items"] = loadings, data.item_names
     if not data.has_features:
         sides["features"] = vectors, ()

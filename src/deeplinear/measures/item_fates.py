@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Bools, Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.dimensions import fitted_along
 from deeplinear.core.run import Run
 from deeplinear.errors import whole_number
 from deeplinear.measures.stages import first_generation
@@ -39,17 +40,22 @@ def item_fates(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
 
         - `item` and `weight`: its name, and its share of the training data.
         - `error` and `first_error`: its error in the last generation, and in the first.
+        - `unavoidable`: the part of `error` that is no drift, since the inputs do not tell the
+          items apart. It is the error of the best linear fit, or `first_error` if that is less.
+        - `taught`: false for an item of weight 0, or one that is held out.
         - `relative_error`: `error` over ‖y‖², so that a silent learner has 1.
         - `volume`: ‖ŷ‖/‖y‖. The outputs of very rare items fade towards 0.
         - `most_like`: the item whose targets its outputs resemble most, if not its own. Likeness
           is the cosine, since a faded item is nearest to whichever item has the fewest features.
-        - `category`: its label, at the finest level at which it has company.
-        - `took_on_category`: whether its outputs are more like the mean of that company than
-          like its own targets.
-        - `gained` and `lost`: the features that rose or fell most, by over half their range.
+        - `took_on_category`: whether its outputs have moved towards the mean of the other members
+          of one of its categories, and are more like that than like its own targets, the mean of
+          any other category, or that of all other items.
+        - `category`: that category; or else its label at the finest level at which it has company.
+        - `gained` and `lost`: the features that rose or fell most within their range, by over half
+          of it.
 
-        Where the weights differ, `attrs` has the Spearman `correlation` of weight with error and
-        its `p`.
+        Where the weights differ, `attrs` has the Spearman `correlation` of weight with error over
+        the taught items, and its `p`.
 
     Examples:
         >>> import numpy as np
@@ -68,26 +74,30 @@ def item_fates(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     volumes = np.sqrt(_squares(outputs) / powers)
     # What a silent item resembles is decided by the starting weights.
     directions = _unit_rows(outputs) * ~(volumes < _SILENT)[:, None]
-    faithful = np.einsum("ij,ij->i", directions, _unit_rows(targets)) + _ROUNDING
-    labels, like_company = _category_likeness(data, directions)
-    names = names if data.has_features else 0
+    faithful = _cosines(directions, targets) + _ROUNDING
+    labels, took_on = _categories_taken_on(data, directions, faithful)
+    first_errors, taught = _squares(chain[0].outputs() - targets), _taught(chain)
+    gained, lost = _most_changed(data, outputs, names if data.has_features else 0)
     table = pd.DataFrame(
         {
             "item": data.item_names,
             "weight": data.weights,
             "error": errors,
-            "first_error": _squares(chain[0].outputs() - targets),
+            "first_error": first_errors,
+            "unavoidable": np.minimum.reduce([_fitting_errors(data), first_errors, errors]),
+            "taught": taught,
             "relative_error": errors / powers,
             "volume": volumes,
             "most_like": pd.Series(_more_alike(data, directions, faithful), dtype=object),
             "category": pd.Series(labels, dtype=object),
-            "took_on_category": like_company > faithful,
-            "gained": _most_changed(data, outputs - targets, names),
-            "lost": _most_changed(data, targets - outputs, names),
+            "took_on_category": took_on,
+            "gained": gained,
+            "lost": lost,
         }
     )
-    if np.ptp(data.weights) > 0 and np.ptp(errors) > 0 and len(table) > 2:
-        table.attrs = _spearman(table["weight"], table["error"])
+    met = table[taught]
+    if len(met) > 2 and met["weight"].nunique() > 1 and met["error"].nunique() > 1:
+        table.attrs = _spearman(met["weight"], met["error"])
     return table
 
 
@@ -153,25 +163,65 @@ def _more_alike(data: Dataset, directions: Floats, faithful: Floats) -> list[str
     return found
 
 
-def _category_likeness(data: Dataset, directions: Floats) -> tuple[list[str | None], Floats]:
-    """Each item's category, and the cosine of its direction with the other members' mean."""
-    labels: list[str | None] = [None] * len(directions)
-    cosines, targets = np.full(len(directions), -np.inf), data.targets
+def _taught(chain: Chain) -> Bools:
+    """Which items are open to learners. Missing one in a sample is the chain's own doing."""
+    met = np.zeros((len(chain), len(chain.data.item_names)), dtype=bool)
+    for row, run in zip(met, chain, strict=True):
+        row[run.data.origin_rows[run.data.weights > 0]] = True
+    # A saved run's lessons are not marked, but those of a hold-out alone are all alike.
+    held_out = "held_out" in chain[0].data.info or (met == met[0]).all()
+    return np.asarray(met.any(axis=0) if held_out else chain.data.weights > 0)
+
+
+def _fitting_errors(data: Dataset) -> Floats:
+    """Each item's error under the best linear map."""
+    if data.one_hot:
+        return np.zeros(len(data.item_names))
+    vectors = data.spectrum.output_vectors
+    return _squares(fitted_along(data, vectors) @ vectors.T - data.targets)
+
+
+def _categories_taken_on(
+    data: Dataset, directions: Floats, faithful: Floats
+) -> tuple[list[str | None], Bools]:
+    """Each item's `category`, and whether it `took_on_category`."""
+    targets, count = data.targets, len(directions)
+    labels = np.full(count, None, dtype=object)
+    finest, took_on = labels.copy(), np.zeros(count, dtype=bool)
+    if not data.categories:
+        return list(labels), took_on
+    # A language of one dimension makes every item an average one, which is no category's doing.
+    best = np.maximum(faithful, _cosines(directions, targets.sum(axis=0) - targets))
+    # A tie goes to the finer category.
     for level in sorted(data.categories.values(), key=lambda level: len(set(level))):
         for label, rows in pd.Series(level).groupby(list(level)).indices.items():
-            if label and 1 < len(rows) < len(directions):
-                company = _unit_rows(targets[rows].sum(axis=0) - targets[rows])
-                cosines[rows] = np.einsum("ij,ij->i", directions[rows], company)
-                for row in rows:
-                    labels[row] = str(label)
-    return labels, cosines
+            if not label or not 1 < len(rows) < count:
+                continue
+            total, towards = targets[rows].sum(axis=0), np.zeros(count, dtype=bool)
+            likeness, company = directions @ _unit_rows(total[None])[0], total - targets[rows]
+            likeness[rows] = _cosines(directions[rows], company)
+            towards[rows] = likeness[rows] > _cosines(_unit_rows(targets[rows]), company)
+            beats = (likeness > best - _ROUNDING) & (likeness > faithful)
+            best[beats], took_on[beats], labels[beats] = likeness[beats], towards[beats], str(label)
+            finest[rows] = str(label)
+    return np.where(took_on, labels, finest).tolist(), took_on
 
 
-def _most_changed(data: Dataset, rises: Floats, count: int) -> list[list[str]]:
-    ranges = np.maximum(data.targets.max(axis=0), 0) - np.minimum(data.targets.min(axis=0), 0)
-    changed = (rises > _CHANGED * ranges) & (ranges > 0)
-    lists = []
-    for row, columns in zip(rises, map(np.flatnonzero, changed), strict=True):
-        largest = columns[np.argsort(-row[columns], kind="stable")[:count]]
-        lists.append([data.output_names[column] for column in largest])
-    return lists
+def _cosines(directions: Floats, rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", directions, _unit_rows(rows)))
+
+
+def _most_changed(
+    data: Dataset, outputs: Floats, count: int
+) -> tuple[list[list[str]], list[list[str]]]:
+    """The features that each item has gained, and those that it has lost."""
+    low, high = np.minimum(data.targets.min(axis=0), 0), np.maximum(data.targets.max(axis=0), 0)
+    # An output that sinks below 0 has not lost a feature that the item never had.
+    rises = np.clip(outputs, low, high) - data.targets
+
+    def largest(row: Floats) -> list[str]:
+        columns = np.flatnonzero(row > _CHANGED * (high - low))
+        order = np.argsort(-row[columns], kind="stable")[:count]
+        return [data.output_names[column] for column in columns[order]]
+
+    return [largest(row) for row in rises], [largest(-row) for row in rises]

@@ -15,7 +15,9 @@ _LARGEST_TABLE = 2e7
 _NAMED, _CHANCE = 3, 0.05
 # Errors below this share of ‖y‖² are no drift worth a sentence.
 _UNCHANGED = 0.01
-_FADED = 0.5
+_FADED, _WHOLE = 0.5, (0.9, 1.1)
+# The share of the error that is worth a sentence, if the inputs make it unavoidable.
+_UNAVOIDABLE = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,21 @@ class Outcome:
         return [" ↔ ".join(cell_text(end[:2]) for end in pair if end) for pair in ends]
 
     def drifted(self) -> pd.DataFrame:
-        """The items whose outputs have changed, from the largest error down."""
+        """The taught items whose outputs have changed, from the largest avoidable error down."""
         assert self.items is not None
-        changed = self.items[~(self.items["relative_error"] < _UNCHANGED)]
-        return changed[changed["error"] > 0].sort_values("error", ascending=False, kind="stable")
+        items = self.items[self.items["taught"]]
+        drift = items["error"] - items["unavoidable"]
+        slight = drift / items["error"] * items["relative_error"] < _UNCHANGED
+        order = drift[~slight & (drift > 0)].sort_values(ascending=False, kind="stable").index
+        return items.loc[order]
 
     def __str__(self) -> str:
         verb = "survives" if self.surviving == 1 else "survive"
         said = [f"{self.surviving:,} of {counted(len(self.dimensions), 'dimension')} {verb}."]
+        said += self._out_of_turn()
         if self.items is not None:
             said += self._drift() if len(self.drifted()) else ["No item has drifted."]
+            said += self._not_drift()
         alive = self.dimensions[self.dimensions["fate"] == "survives"]
         if new := int(np.sum(alive["original"] < 0.5)):
             said.append(
@@ -58,6 +65,31 @@ class Outcome:
                 "largest dimensions, as a frequent item's own features or noise can."
             )
         return " ".join(said)
+
+    def _out_of_turn(self) -> list[str]:
+        """The dimensions that are kept whole, although by rank they do not survive."""
+        table = self.dimensions
+        whole = table[(table["fate"] != "survives") & table["retained"].between(*_WHOLE)]
+        if whole.empty:
+            return []
+        numbers = cell_text([str(number) for number in whole["dimension"][:_NAMED]])
+        return [
+            f"That counts by rank: {counted(len(whole), 'smaller dimension')} ({numbers}"
+            f"{', …' * (len(whole) > _NAMED)}) {'is' if len(whole) == 1 else 'are'} kept whole, "
+            "in place of larger ones."
+        ]
+
+    def _not_drift(self) -> list[str]:
+        """The errors that the chain is not to blame for."""
+        assert self.items is not None
+        taught = self.items[self.items["taught"]]
+        said = _some(self.items[~self.items["taught"]], "never been taught", None)
+        if (unavoidable := taught["unavoidable"].sum()) > _UNAVOIDABLE * taught["error"].sum():
+            said.append(
+                f"Of the items' error, {unavoidable / taught['error'].sum():.0%} is no drift: "
+                "the best linear fit to these inputs has it too."
+            )
+        return said
 
     def _drift(self) -> list[str]:
         assert self.items is not None
@@ -68,6 +100,8 @@ class Outcome:
             )
             who = who if found["p"] < _CHANCE else "Drift does not clearly depend on frequency"
             said.append(f"{who} (Spearman of weight with error: {found['correlation']:.2f}).")
+        # Where the inputs explain an item's error, they may explain its volume and likeness too.
+        drifted = drifted[drifted["unavoidable"] < drifted["error"] / 2]
         faded = drifted[drifted["volume"] < _FADED]
         said += _some(faded, "faded to under half strength", None)
         drifted = drifted.drop(faded.index)

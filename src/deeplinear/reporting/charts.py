@@ -49,7 +49,9 @@ def dynamics(
         caption = f"The share of each mode's full strength that each generation ends with.{cut}"
         numbers = np.array(shown) + first_generation(result)
         across = {"label": "Generation", "whole": True}
-        chart = line_chart("What survives", caption, across, "Share", numbers, shares, labels)
+        chart = line_chart(
+            "What survives, by mode", caption, across, "Share", numbers, shares, labels
+        )
         if ranges is not None:
             chart["caption"] += f" Shaded: {ranges.how_many}."
             if result.method == "theory":

@@ -59,7 +59,9 @@ def print_outcome(outcome: "Outcome", generations: int) -> None:
         headers["contrast"] = "Items"
     shown = table.assign(contrast=contrasts).round({"first": 3, "last": 3, "original": 2})
     most = min(int((table["fate"] != "never learned").sum()) + 2, _MOST_DIMENSIONS)
-    print_frame(f"Shares of the dimensions over {generations} generations", shown, headers, most)
+    print_frame(
+        f"Shares of the dimensions over {counted(generations, 'generation')}", shown, headers, most
+    )
     say(
         "A dimension survives if the last generation has half of it. Original: how much of it "
         "lies within the data's own leading dimensions."
