@@ -21,6 +21,14 @@ def test_every_method_starts_with_the_imbalance(method, imbalance, hidden):
         np.testing.assert_allclose(difference, imbalance * np.eye(hidden), atol=1e-15)
 
 
+def test_the_forecast_takes_only_an_imbalance_that_the_weakest_mode_bears():
+    data = dl.Dataset(targets=np.diag([20.0, 5, 1]))
+    with pytest.raises(dl.NotApplicableError, match="not small against the asymptote 1"):
+        dl.learn(data, dl.Network(imbalance=0.5), method="forecast")
+    run = dl.learn(data, dl.Network(imbalance=0.039), method="forecast")
+    np.testing.assert_allclose(run.strengths, dl.rerun(run, "descent").strengths, atol=0.04)
+
+
 @pytest.mark.parametrize("imbalance", [-3, 0.5])
 def test_the_closed_form_holds_on_any_aligned_data(imbalance):
     chain = dl.iterate(FAMILY, dl.Network(imbalance=imbalance), method="theory", generations=4)

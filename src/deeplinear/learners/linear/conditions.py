@@ -8,6 +8,7 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError
+from deeplinear.learners.defaults import awaited_modes
 from deeplinear.learners.linear.stability import rate_limit, require_stable
 from deeplinear.theory.riccati import BALANCED, measured_imbalance
 
@@ -63,9 +64,7 @@ def require_closed_form(
         _refuse(method, reason, "lower `init_scale`")
 
 
-def require_imbalanced_form(
-    method: str, data: Dataset, imbalance: float, pi0: float, spanning: bool
-) -> None:
+def require_imbalanced_form(method: str, data: Dataset, imbalance: float, spanning: bool) -> None:
     """The further conditions of "theory" and "forecast" for imbalanced layers.
 
     `spanning` says whether the larger layer reaches every mode from the start.
@@ -73,9 +72,10 @@ def require_imbalanced_form(
     if method == "theory" and not spanning:
         reason = "a random imbalanced layer of this width does not span the modes"
         _refuse(method, reason, "`start='aligned'`")
-    top = data.spectrum.asymptotes.max()
-    if method == "forecast" and pi0 + abs(imbalance) / 4 > _SMALL_START * top:
-        reason = f"the imbalance, {imbalance:.3g}, is not small against the asymptote {top:.3g}"
+    # The forecast starts every mode about |b|/4 too high, which tells most on the weakest.
+    ends = data.spectrum.asymptotes[awaited_modes(data.spectrum)]
+    if method == "forecast" and abs(imbalance) / 4 > _SMALL_START * (least := ends.min()):
+        reason = f"the imbalance, {imbalance:.3g}, is not small against the asymptote {least:.3g}"
         _refuse(method, reason, "`method='riccati'`")
 
 

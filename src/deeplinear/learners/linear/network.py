@@ -119,7 +119,7 @@ class Network(DeclaredNetwork, Learner):
         if network.imbalance:
             imbalance.require_width(data, network.widths[0], network.imbalance)
             conditions.require_imbalanced_form(
-                method, data, network.imbalance, network.pi0, network._spans_modes(data)
+                method, data, network.imbalance, network._spans_modes(data)
             )
         if method == "riccati":
             balanced = network.imbalance is not None or network.start == "aligned"
