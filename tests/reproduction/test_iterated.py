@@ -62,6 +62,8 @@ def test_a_broken_rule_fails(monkeypatch):
     monkeypatch.setitem(rules.RULES, "hebbian", (0.0, 0.0))
     claims = dl.reproduce("iterated-rules").claims
     assert [name.split(":")[0] for name in claims["name"][~claims["holds"]]] == ["hebbian"]
+    (gap,) = claims["measured"][claims["name"].str.contains("authors' divisor")]
+    assert gap == pytest.approx(0.0067, abs=5e-4)
 
 
 def test_the_list_follows_the_names(cli):

@@ -43,7 +43,7 @@ def strengths_and_norms() -> Findings:
     claims = [
         Claim.between(
             f"Deep: largest gap to the paper's Eq. 5, best and worst of {_SEEDS} chains",
-            0.02,
+            0.25,
             0.5,
             [min(misses), max(misses)],
             overstated="that Eq. 5, with one starting strength, is exact for random weights",

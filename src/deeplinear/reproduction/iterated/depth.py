@@ -65,8 +65,8 @@ def depth_is_needed() -> Findings:
         ),
         Claim.between(
             "The deep chain loses π2 too, much later: generation",
-            100,
-            _LONG,
+            500,
+            600,
             second,
             overstated="that the modes which a bottleneck lets through are kept for good",
         ),

@@ -1,10 +1,12 @@
 """The other learning rules, and the Bayesian chain beside chains of networks."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from deeplinear.arrays import Floats
+from deeplinear.core.run import LinearRun
 from deeplinear.datasets import compositional
 from deeplinear.learners.rules import RuleNetwork
 from deeplinear.plot.comparison import three_chains
@@ -51,15 +53,22 @@ def other_rules() -> Findings:
             Claim.close(name, expected, np.median(halves), min(10, round(0.035 * expected))),
             Claim.close(f"{rule}: final π1, π2, π3", ends, curves[rule][1][-1], 1e-3),
         ]
+        if rule == "anti-hebbian":
+            theirs = _with_authors_divisor(cast(LinearRun, run))
+            gap = np.abs(theirs - run.history[0]).max()
+            name = f"{rule} with the authors' divisor, 1 − ‖w‖²: largest gap to ours"
+            claims.append(Claim.close(name, 0, gap, 0.01))
+            curves["with 1 − ‖w‖²"] = run.times, by_group(data, theirs)
 
     def draw() -> list[Axes]:
         drawn = panels(None, 1, 3, (PAGE_WIDTH, 2.5), sharey=True)
         for group, panel in enumerate(drawn):
             for (rule, (times, strengths)), color in zip(
-                curves.items(), ("black", *COLORS), strict=False
+                curves.items(), ("black", *COLORS[:4], "black"), strict=True
             ):
                 label = rule.replace("hebbian", "Hebbian").replace("e-", "e ")
-                panel.semilogx(times, strengths[:, group], color=color, label=label, linewidth=1.0)
+                look: dict[str, Any] = {"color": color, "linestyle": "-" if rule in _RULES else ":"}
+                panel.semilogx(times, strengths[:, group], label=label, linewidth=1.0, **look)
             panel.set(xlabel="Time $u$ = rate × epochs", title=rf"$\pi_{group + 1}$")
             panel.xaxis.set_major_formatter("{x:g}")
         drawn[0].set_ylabel("Mode strength")
@@ -67,6 +76,24 @@ def other_rules() -> Findings:
         return lettered(drawn)
 
     return Findings(claims, draw)
+
+
+def _with_authors_divisor(run: LinearRun) -> Floats:
+    """The strengths of an anti-Hebbian run, had it divided by 1 − ‖w‖², which has a pole."""
+    data, rate, kappa = run.data, run.schedule.rate, run.settings["kappa"]
+    weighted = data.inputs * data.weights[:, None]
+    covariance, cross = data.inputs.T @ weighted, data.targets.T @ weighted
+    (first, second), modes, strengths = run.weights(0), data.spectrum, []
+    for steps in np.diff([0, *run.epochs]):
+        for _ in range(steps):
+            hebbian = first @ covariance / (1 - np.sum(first**2, axis=1, keepdims=True))
+            error = cross - second @ first @ covariance
+            change = second.T @ error + kappa * hebbian
+            first, second = first + rate * change, second + rate * error @ first.T
+        strengths.append(
+            modes.strengths(modes.output_vectors.T @ second, first @ modes.input_vectors)
+        )
+    return np.array(strengths)
 
 
 def bayesian() -> Findings:

@@ -49,7 +49,7 @@ def learning_curves() -> Findings:
         ),
         Claim.between(
             "Deep: largest gap to the closed form, best and worst network",
-            0.02,
+            0.15,
             0.5,
             [min(misses), max(misses)],
             overstated="that one starting strength gives the curves of small random weights",
