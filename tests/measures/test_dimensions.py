@@ -217,6 +217,21 @@ def test_a_small_dimension_that_is_learned_first_is_reported():
     assert "1 smaller dimension (2) is kept whole" in str(outcome)
 
 
+def test_dimensions_that_noise_fills_are_told_from_those_passed_on(living):
+    outcome = Outcome.of(dl.iterate(living, channel=dl.channels.Noise(1.0), records=1))
+    first = np.sum(outcome.dimensions["first"] >= 0.5)
+    assert 0 < first < outcome.surviving
+    assert f"had only {first} of them; {outcome.surviving - first} arose later" in str(outcome)
+
+
+@pytest.mark.parametrize("channel", [None, dl.channels.Noise(0.5)])
+def test_a_narrow_layer_promises_the_same_answer_only_without_noise(channel):
+    data = dl.Dataset(targets=np.tri(40), weights=1 / np.arange(1, 41))
+    chain = dl.iterate(data, generations=2, epochs=5, channel=channel, records=1)
+    assert chain.settings["hidden"] == [32]
+    assert any("the same answer" in note for note in chain.notes) == (channel is None)
+
+
 @pytest.mark.parametrize("kept", [[1, 1, 0], [1, 0, 1]])
 def test_either_of_two_tied_dimensions_is_original(kept):
     data = dl.Dataset(targets=np.diag([2.0, 1, 1]))

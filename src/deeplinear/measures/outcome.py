@@ -7,7 +7,7 @@ import pandas as pd
 
 from deeplinear.core.chain import Chain
 from deeplinear.io.wording import cell_text, counted
-from deeplinear.measures.dimensions import dimensions
+from deeplinear.measures.dimensions import SURVIVES, dimensions
 from deeplinear.measures.item_fates import item_fates
 
 # Cells in a table of outputs that is quick to write out, once for each generation.
@@ -54,7 +54,7 @@ class Outcome:
     def __str__(self) -> str:
         verb = "survives" if self.surviving == 1 else "survive"
         said = [f"{self.surviving:,} of {counted(len(self.dimensions), 'dimension')} {verb}."]
-        said += self._out_of_turn()
+        said += self._latecomers() + self._out_of_turn()
         if self.items is not None:
             said += self._drift() if len(self.drifted()) else ["No item has drifted."]
             said += self._not_drift()
@@ -65,6 +65,17 @@ class Outcome:
                 "largest dimensions, as a frequent item's own features or noise can."
             )
         return " ".join(said)
+
+    def _latecomers(self) -> list[str]:
+        """The survivors that the first learner did not have, and so did not pass on."""
+        table = self.dimensions
+        late = int(np.sum((table["fate"] == "survives") & (table["first"] < SURVIVES)))
+        if not late:
+            return []
+        return [
+            f"The first learner had only {self.surviving - late:,} of them; "
+            f"{late:,} arose later in the chain."
+        ]
 
     def _out_of_turn(self) -> list[str]:
         """The dimensions that are kept whole, although by rank they do not survive."""

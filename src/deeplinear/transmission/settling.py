@@ -29,7 +29,9 @@ def settle(
     if not _may_narrow(recipe, learner, data):
         return learner, schedule, notes + on_schedule
     given = cast(Network, recipe.learner)
-    network, on_width = narrowed(given, cast(Network, learner), data, schedule.time)
+    network, on_width = narrowed(
+        given, cast(Network, learner), data, schedule.time, faithful=recipe.channel.keeps_modes
+    )
     if not _all_left_open(recipe, method):
         return network, schedule, notes + on_schedule + on_width
 

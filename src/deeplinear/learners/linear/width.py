@@ -18,12 +18,13 @@ _MOST_SPARE = 40
 
 
 def narrowed(
-    given: Network, prepared: Network, data: Dataset, time: float
+    given: Network, prepared: Network, data: Dataset, time: float, *, faithful: bool
 ) -> tuple[Network, tuple[str, ...]]:
     """`prepared` with room to spare for the dimensions that it can begin to learn by `time`.
 
     It is left as it is if that would not halve its width, or if the width or anything that depends
     on it was `given`. Use it only where no closed form holds, since those need the full rank.
+    A channel that is not `faithful` to the outputs can add dimensions that no estimate foresees.
     """
     sized = (given.hidden, given.init_scale, given.imbalance)
     if sized != (None, None, None) or min(prepared.widths, default=0) < 2 * _FEWEST_UNITS:
@@ -38,7 +39,11 @@ def narrowed(
     if 2 * width > min(prepared.widths):
         return prepared, ()
     note = (
-        f"The network has {width} hidden units, since the bottleneck lets at most about {due} "
-        "dimensions through. More would give the same answer, more slowly."
+        f"The network has {width} hidden units, since the bottleneck lets at most about "
+        f"{max(due, 1)} of the data's dimensions through. "
     )
+    if faithful:
+        note += "More would give the same answer, more slowly."
+    else:
+        note += "The channel may add others. If many survive, raise `hidden`."
     return replace(prepared, hidden=width, init_scale=None).prepare(data)[0], (note,)
