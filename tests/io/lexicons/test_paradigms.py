@@ -102,6 +102,8 @@ def test_frequencies_from_a_list_of_their_own(read):
         ("stem,form,n\ngo,went,1\nsee,saw,-2\n", {"weight": "n"}, "line 3.*0 or more"),
         ("stem,form,n\ngo,went,1\nsee,saw,\n", {"weight": "n"}, "line 3.*no number"),
         ("stem,form,n\ngo,went,0\nsee,saw,0\n", {"weight": "n"}, "not all be 0"),
+        ("stem,form\ngo,went\nsee,#N/A\n", {}, "line 3.*formula that failed"),
+        ("stem,form,t\ngo,went,a\nsee,saw,#REF!\n", {"meaning": "t"}, "line 3.*formula"),
         ("stem,form\ngo,NA\nsee,NA\n", {}, "No row"),
         ("stem,form\ngo,went\nsee," + "ab" * 999, {}, "line 3.*too long"),
     ],
@@ -122,3 +124,8 @@ def test_the_decimal_mark_and_missing_words_reach_a_joined_list(tmp_path):
         na=["unseen"],
     )
     assert words.weights.tolist() == [1025, 37, 0]
+
+
+def test_marks_of_missing_values(read):
+    words = read("stem,form,t\ngo,went,a\nsee,saw,n/a\nbe,#N/A,a\n", meaning="t", na="#N/A")
+    assert len(words.stems) == 2 and "'n/a' in 't' may mark a missing value" in words.notes[-1]

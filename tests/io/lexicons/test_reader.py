@@ -205,3 +205,9 @@ def test_likely_slips_get_a_note(read, row, options, note):
 def test_an_empty_word_is_not_read_back_as_a_missing_answer(read):
     lexicon = dl.lexicon.Lexicon({"shape": "abc", "colour": "xyz"}, ["ka", "", None])
     assert read(lexicon.table().to_csv(index=False), dl.read_lexicon).words == ("ka", "", None)
+
+
+def test_a_failed_formula_is_no_chain_or_condition():
+    table = pd.DataFrame({"m": list("abab"), "word": list("wxyz"), "c": ["1", "1", "#N/A", "#N/A"]})
+    with pytest.raises(dl.InputError, match="'#N/A', which a spreadsheet writes"):
+        dl.read_experiment(table, meaning="m", signal="word", chain="c")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from deeplinear.core.matching import first_few, folded
+from deeplinear.errors import InputError
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.lexicons.columns import LexiconColumns, pattern_hint
 from deeplinear.io.lexicons.messages import odd_messages
@@ -20,6 +21,17 @@ MISSING_VALUE = re.compile(r"NA|<NA>|NULL|NaT|(?i:nan|n/a)")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 # Up to so many numbers may well be the labels of a designed attribute.
 _MOST_LABELS = 6
+
+
+def refuse_failed_formulas(cells: Cells, place: int) -> None:
+    """Refuse a column of names in which a spreadsheet's error would pass for one more name."""
+    levels, spellings = cells.levels(place)
+    for level, text in enumerate(spellings):
+        if FAILED_FORMULA.fullmatch(text) and text not in (cells.na or ()):
+            raise InputError(
+                f"{cells.where(levels.tolist().index(level), place)}, has {text!r}, which a "
+                "spreadsheet writes for a formula that failed. Correct the cell, or delete the row."
+            )
 
 
 def word_notes(lexicons: Sequence[Lexicon], na: Sequence[str] | None) -> list[str]:

@@ -13,6 +13,7 @@ from deeplinear.errors import InputError, unknown_name
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.numerals import is_dash
 from deeplinear.io.cells.reader import Cells, read_cells
+from deeplinear.io.lexicons.notes import MISSING_VALUE, refuse_failed_formulas
 from deeplinear.io.tables.joining import join_files
 from deeplinear.io.tables.roles import text_columns
 from deeplinear.io.tables.weights import Weighting
@@ -80,6 +81,8 @@ def read_paradigms(
     if len({*columns, *attributes}) < 2 + len(attributes):
         raise InputError("`stem`, `form` and `meaning` must name different columns.")
     cells = _filled_rows(cells, columns, notes)
+    for column in (*columns, *attributes):
+        refuse_failed_formulas(cells, column)
     stems, texts = (cells.column(column) for column in columns)
     weights = _weights(cells, stems, weight, weighting, join, notes, file_options)
 
@@ -91,6 +94,11 @@ def read_paradigms(
     meanings = {}
     for column in attributes:
         levels, spellings = cells.levels(column)
+        if gaps := list(filter(MISSING_VALUE.fullmatch, spellings)):
+            notes.append(
+                f"{first_few(gaps)} in {cells.header[column]!r} may mark a missing value, but is "
+                "read as a cell of the paradigm in its own right."
+            )
         name = "features" if column in cells.unnamed and len(attributes) == 1 else None
         meanings[name or cells.header[column]] = [spellings[level] for level in levels[rows]]
     return Paradigms(

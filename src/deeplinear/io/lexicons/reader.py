@@ -295,6 +295,9 @@ def _filled(cells: Cells, place: int) -> list[str]:
 
 
 def _groups(cells: Cells, columns: LexiconColumns) -> _Groups:
+    for place in (*columns.chain, columns.generation):
+        if place is not None:
+            noting.refuse_failed_formulas(cells, place)
     chains = [chain_labels(_filled(cells, place)) for place in columns.chain]
     numbers = None
     if columns.generation is not None:
