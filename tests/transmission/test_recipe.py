@@ -196,3 +196,8 @@ def test_an_error_names_the_parameter_or_the_flag(cli, call, flags, in_python, o
     assert in_python in str(raised.value)
     assert "--" not in str(raised.value)
     assert on_the_command_line in cli("iterate", "compositional", *flags.split()).err
+
+
+def test_the_decoding_that_words_get_unasked_is_not_called_idle():
+    chain = dl.language.iterate_words(dl.lexicon.random_language(), generations=1)
+    assert not any("no effect" in note for note in chain.notes)

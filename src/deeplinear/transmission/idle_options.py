@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Sample
 from deeplinear.core.run import Run
+from deeplinear.lexicon.choices import has_choices
+from deeplinear.lexicon.decoding import has_words
 
 if TYPE_CHECKING:
     from deeplinear.transmission.recipe import Recipe
@@ -15,14 +17,15 @@ def idle_options(recipe: "Recipe", first: Run) -> Iterator[str]:
     """A note for each such setting; `first` is the recipe's first learner."""
     channel, population = recipe.channel, recipe.population
     items = first.data.origin.item_count
-    if recipe.generations == 1:
-        for step in channel.steps:
-            if not step.applies_at_start:
-                yield f"{step!r} has no effect, since one generation passes nothing on."
-    if not population.renewed:
-        for step in channel.steps:
-            if not step.applies_at_start and step != Decode():
-                yield f"{step!r} has no effect, since a closed group has only its first lesson."
+    # Words and forms are decoded unasked.
+    unasked = [Decode()] if has_words(first.data) or has_choices(first.data) else []
+    for step in channel.steps:
+        if step.applies_at_start or step in unasked:
+            continue
+        if recipe.generations == 1:
+            yield f"{step!r} has no effect, since one generation passes nothing on."
+        elif not population.renewed:
+            yield f"{step!r} has no effect, since a closed group has only its first lesson."
     if items and (getattr(population, "choices", None) or 0) >= items:
         yield f"`choices` has no effect, since there are only {items:,} meanings."
     if recipe.same_start and recipe.generations == 1:
