@@ -2,6 +2,7 @@
 
 import html
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -126,3 +127,19 @@ def test_a_learner_may_have_any_of_the_hooks():
     run = dl.learn(dl.datasets.compositional(), Paced(0.1), epochs=7)
     assert (run.schedule.epochs, run.schedule.rate, run.notes) == (14, 0.5, ("Twice as long.",))
     assert dl.rerun(run).schedule == run.schedule
+
+
+class Scale(dl.channels.Step):
+    def __init__(self, factor):
+        self.factor = factor
+
+    def apply(self, lesson, original, rng):
+        return lesson.with_targets(self.factor * lesson.targets)
+
+
+def test_a_sweep_tells_steps_without_a_repr_apart():
+    grid = {"dataset": "toy", "channel": {"step": [Scale(0.5), Scale(1)]}}
+    with ThreadPoolExecutor(1) as executor:
+        table = dl.sweep(grid, executor=executor, workers=1)
+    assert table["step"].tolist() == ["Scale(factor=0.5)", "Scale(factor=1)"]
+    assert table["strength_1"][0] < table["strength_1"][1] / 10

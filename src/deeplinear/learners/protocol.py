@@ -19,7 +19,8 @@ Filled = tuple[int | None, float | None, int | None, tuple[str, ...]]
 class Learner(Protocol):
     """Anything with `fit`. The other members are hooks, with the defaults given here.
 
-    A learner need not inherit from this class: a hook that it lacks takes its default.
+    A learner need not inherit from this class: a hook that it lacks takes its default. To take
+    the `initial_weights` of `learn` and `iterate`, it must be a dataclass with such a field.
 
     Attributes:
         depth: The depth of the linear network whose default rate and epochs suit the learner.

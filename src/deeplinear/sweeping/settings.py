@@ -21,6 +21,11 @@ class Shipped:
 
     def __init__(self, part: Any) -> None:
         self._name = describe_own(part)
+        if self._name == type(part).__name__:
+            # With no repr of its own, only its attributes tell it from others of its class.
+            held = getattr(part, "__dict__", {}).items()
+            shown = [f"{k}={v!r}" for k, v in held if isinstance(v, int | float | str)]
+            self._name += f"({', '.join(shown)})" * bool(shown)
         self._pickle = pickle_with_code(part, getattr(part, "steps", [part]))
 
     def __repr__(self) -> str:

@@ -1,6 +1,6 @@
 """Work out what a recipe leaves open: the learner's settings, the schedule and the method."""
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
@@ -63,7 +63,7 @@ def why_simulate(recipe: "Recipe", data: Dataset) -> str | None:
 
 
 def _schedule(
-    recipe: "Recipe", seen: Dataset, learner: Learner, **chosen: float
+    recipe: "Recipe", seen: Dataset, learner: Learner, **chosen: Any
 ) -> tuple[Schedule, _Notes]:
     if isinstance(recipe.schedule, Schedule):
         return recipe.schedule, ()
