@@ -1,5 +1,6 @@
 """Scoring against people: the statistics, the choice of measure and age, and published figures."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -123,6 +124,19 @@ def test_weighted_items_get_no_more_units_than_their_modes_need(monkeypatch):
     semantics.score(data, pd.Series(rng.random(80), data.item_names), "acquisition", samples=20)
     assert runs[0].settings["hidden"][0] <= 80 + 32
     assert len(runs[0].data.output_names) <= 80
+
+
+def test_the_figures_ticks_stand_apart_and_its_legend_names_black(data):
+    ages = pd.Series(np.arange(32.0), data.item_names)
+    found = semantics.score(data, {"x": ages[:16], "y": ages[16:]}, "acquisition", samples=20)
+    found.predictions["model"] = np.geomspace(300, 3200, 32)
+    scatter, _, by_age = dl.plot.scores(found)
+    scatter.figure.draw_without_rendering()
+    low, high = scatter.get_xlim()
+    ticks = [t for t in scatter.get_xticklabels(which="both") if low < t.get_position()[0] < high]
+    assert [tick.get_text() for tick in ticks if tick.get_text()] == ["300", "1000", "3000"]
+    assert by_age.get_legend().get_texts()[-1].get_text() == "all together"
+    plt.close("all")
 
 
 @pytest.mark.parametrize("network", [dl.Network(1), dl.Network(3), dl.Network(hidden=4)])

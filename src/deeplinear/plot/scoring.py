@@ -7,6 +7,7 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from deeplinear.errors import invalid
 from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, lettered, panels, plain, styled
@@ -34,6 +35,8 @@ def scores(found: Scores, *, ax: Sequence[Axes] | None = None) -> list[Axes]:
     _intervals(drawn[1], found, colors)
     _ages(drawn[2], found, colors)
     if 1 < len(colors) <= len(COLORS):
+        together = "all together" if found.kind == "acquisition" else "mean"
+        drawn[2].plot([], [], "o-", color="black", label=together)
         drawn[2].legend(loc="upper left", bbox_to_anchor=(1.0, 1.02), handlelength=1.0)
     return lettered(drawn)
 
@@ -52,8 +55,17 @@ def _scatter(ax: Axes, found: Scores, colors: dict[str, str]) -> None:
     label = "Half learned: u" if found.kind == "acquisition" else "Model"
     ax.set(xlabel=label + (" (z within category)" if scaled else ""), ylabel="People")
     if found.kind == "acquisition" and table["model"].max() > 5 * table["model"].min() > 0:
-        ax.set_xscale("log")
+        _logarithmic(ax)
     ax.set_title(found.kind.capitalize())
+
+
+def _logarithmic(ax: Axes) -> None:
+    """Over a decade or so, Matplotlib labels the minor ticks too, and they run together."""
+    ax.set_xscale("log")
+    low, high = ax.get_xlim()
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 100 * low else (1,), numticks=5))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
 
 
 def _intervals(ax: Axes, found: Scores, colors: dict[str, str]) -> None:
@@ -85,5 +97,6 @@ def _ages(ax: Axes, found: Scores, colors: dict[str, str]) -> None:
     table = found.by_age[found.by_age["measure"] == measure]
     for title, own in table.groupby(titles(table), sort=False):
         ax.plot(own["epoch"], own["spearman"], color=colors[title], label=plain(title, 16))
-    ax.set(xlabel="Age (epochs)", ylabel=f"Spearman ρ ({measure})", xscale="log")
+    ax.set(xlabel="Age (epochs)", ylabel=f"Spearman ρ ({measure})")
+    _logarithmic(ax)
     ax.set_title("Across age")

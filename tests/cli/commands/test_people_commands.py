@@ -133,3 +133,9 @@ def test_similarities_alone_answer_for_items_and_not_for_features(cli, toy):
         ["induce", "--new-item", "x"],
     ):
         assert "needs the items' features" in cli(asked[0], *table, *asked[1:]).err
+
+
+def test_one_new_item_is_counted_in_the_singular(cli, examples):
+    cli("learn", examples / "living_things.csv", "--out", "run.nc")
+    taught = cli("learn", examples / "ostrich.csv", "--start-from", "run.nc", "--out", "later.nc")
+    assert "ostrich: 1 item, " in taught.out

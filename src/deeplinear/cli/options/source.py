@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from deeplinear.cli.options.reader import FileOptions, TableOptions
-from deeplinear.cli.printing.console import cell_text, note
+from deeplinear.cli.printing.console import note
+from deeplinear.io.wording import counted
 
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
@@ -64,10 +65,10 @@ class SourceOptions:
 def describe(data: "Dataset") -> str:
     """One line on the size of the data."""
     counts = {
-        "items": data.item_count,
-        "one-hot inputs" if data.one_hot else "inputs": data.input_count,
-        "features" if data.has_features else "coordinates": data.output_count,
-        "modes": data.modes_if_any.rank,
+        "item": data.item_count,
+        "one-hot input" if data.one_hot else "input": data.input_count,
+        "feature" if data.has_features else "coordinate": data.output_count,
+        "mode": data.modes_if_any.rank,
     }
-    sizes = ", ".join(f"{cell_text(count)} {kind}" for kind, count in counts.items() if count)
+    sizes = ", ".join(counted(count, kind) for kind, count in counts.items() if count)
     return f"{data.name}: {sizes}"
