@@ -178,3 +178,15 @@ def test_every_public_name_resolves():
     assert all(
         getattr(module, name) is not None for module in (dl, dl.plot) for name in module.__all__
     )
+
+
+def test_a_pattern_that_the_shell_has_expanded_joins_all_its_files(cli):
+    Path("a.csv").write_text("item,p,q\na,1,0\nb,1,1\nc,0,3\n")
+    for name, count in zip("abc", (1, 5, 2), strict=True):
+        Path(f"f{name}.csv").write_text(f"item,n\n{name},{count}\n")
+    expanded = cli(
+        "modes", "a.csv", "--join", "fa.csv", "fb.csv", "fc.csv", "--weight", "n", "--json"
+    )
+    quoted = cli("modes", "a.csv", "--join", "f?.csv", "--weight", "n", "--json")
+    assert expanded.json()["lambda"] == quoted.json()["lambda"]
+    assert quoted.json()["misalignment"] > 0.01

@@ -59,6 +59,21 @@ def _warn_of_wait(text: str) -> None:
     note([text])
 
 
+def _flag_each_file(arguments: list[str]) -> list[str]:
+    """Repeat --join or --against for the files that a shell made of a pattern such as *.csv.
+
+    Only once DATA is given, since a file after the flag's value could otherwise be DATA itself.
+    """
+    if len(arguments) < 2 or arguments[1].startswith("-"):
+        return arguments
+    spread: list[str] = []
+    for word in arguments:
+        if spread[-2:-1] in (["--join"], ["--against"]) and os.path.isfile(word):  # noqa: PTH113
+            spread.append(spread[-2])
+        spread.append(word)
+    return spread
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends with one message and exit status 2."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
@@ -73,7 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         group = build(asked)
         use_flags_of(group.commands[asked].params if asked else ())
-        group(arguments, prog_name="deeplinear", obj=arguments)
+        group(_flag_each_file(arguments), prog_name="deeplinear", obj=arguments)
     except (DeeplinearError, MemoryError) as error:
         from deeplinear.cli.printing.console import complain
 
