@@ -128,7 +128,7 @@ def _default_course(data: Dataset, seed: int) -> _Course:
     # An item's share depends only on inner products, which fewer columns can hold.
     lesson = Dataset(targets=data.targets @ spectrum.output_vectors, weights=data.weights)
     # The order of the items bears larger steps than curves for a figure do.
-    stable = theory.stable_rate(np.linalg.norm(lesson.targets, 2), data.weights.max(), 2)
+    stable = theory.stable_rate(float(np.linalg.norm(lesson.targets, 2)), data.weights.max(), 2)
     rate = max(default_rate(data, 2), round_down(min(0.2 / values[0], 0.8 * float(stable)), 2))
     epochs = math.ceil(float(time) / rate)
     run = learn(lesson, network, epochs=epochs, rate=rate, records=1, seed=seed)
