@@ -167,6 +167,17 @@ def test_own_distances_are_matched_by_name(tmp_path, form):
     assert language.structure(lexicon) == pytest.approx(expected)
 
 
+def test_encoding_and_decimal_reach_the_distances(tmp_path):
+    words, apart = tmp_path / "words.csv", tmp_path / "apart.csv"
+    words.write_text("форма,слово\nкруг,ка\nкуб,ми\nшар,ку\n", encoding="cp1251")
+    apart.write_text("\tкруг\tкуб\tшар\nкруг\t0\t1,500\t3\nкуб\t\t0\t2\nшар\t\t\t0\n", "cp1251")
+    options = {"meaning": "форма", "signal": "слово", "encoding": "cp1251", "distances": apart}
+    with pytest.raises(dl.InputError, match="decimal"):
+        dl.read_lexicon(words, **options)
+    found = dl.read_lexicon(words, **options, decimal="comma", delimiter="comma").meanings.distances
+    assert found[0, 1] / found[0, 2] == pytest.approx(0.5)
+
+
 def test_own_distances_are_saved_with_a_chain(tmp_path):
     lexicon = dl.read_lexicon(WORDS, **COLUMNS, distances=DISTANCES)
     language.iterate_words(lexicon, generations=1, records=1).save(tmp_path / "run.nc")

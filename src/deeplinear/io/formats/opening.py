@@ -70,9 +70,9 @@ def open_grid(
     return delimited.read_delimited(raw, name, encoding, delimiter)
 
 
-def without_reading_advice(message: str) -> str:
-    """A message about a second file, less any advice on options that apply to the table alone."""
-    return _READING_ADVICE.sub("", message)
+def without_reading_advice(message: str, shared: tuple[str, ...] = ()) -> str:
+    """A message about a second file, less advice on the table's options that are not `shared`."""
+    return _READING_ADVICE.sub(lambda found: found[0] if found[1] in shared else "", message)
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:

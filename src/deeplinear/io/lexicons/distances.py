@@ -1,7 +1,7 @@
 """Read a user's own table of distances between meanings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +11,12 @@ from deeplinear.arrays import Floats
 from deeplinear.core.matching import first_few, folded
 from deeplinear.errors import InputError
 from deeplinear.io.cells.reader import read_cells
+from deeplinear.io.formats.opening import without_reading_advice
 from deeplinear.lexicon.meanings import label_text
 
 _BETWEEN_VALUES = re.compile(r"(?<=\w)[\s_,;/|-]+(?=\w)")
+# These follow the computer that saved both files. The other options describe one file's layout.
+_SHARED_OPTIONS = ("encoding", "decimal")
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,10 @@ class DistanceTable:
         return self.values[np.ix_(places, places)]
 
 
-def read_distances(source: Any) -> DistanceTable:
+def read_distances(source: Any, file_options: Mapping[str, Any]) -> DistanceTable:
     """A file or DataFrame with the meanings' names above and to the left, in any order.
 
-    One triangle, and the diagonal, may be left blank.
+    One triangle, and the diagonal, may be left blank. `file_options` are the lexicons' own.
     """
     if isinstance(source, np.ndarray | list):
         raise InputError(
@@ -55,7 +58,11 @@ def read_distances(source: Any) -> DistanceTable:
             "meaning"
         )
         source = source.set_axis([label_text(label) for label in source.columns], axis=1)
-    cells = read_cells(source, header=True)
+    shared = {name: file_options.get(name) for name in _SHARED_OPTIONS}
+    try:
+        cells = read_cells(source, header=True, **shared)
+    except InputError as error:
+        raise InputError(without_reading_advice(str(error), _SHARED_OPTIONS)) from None
     rows, columns = list(map(_key, cells.column(0))), list(map(_key, cells.header[1:]))
     if sorted(rows) != sorted(columns) or len(set(rows)) < len(rows):
         odd = sorted(set(rows) ^ set(columns))

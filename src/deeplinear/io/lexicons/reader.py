@@ -84,7 +84,8 @@ def read_experiment(
         answers: Where a lexicon answers a meaning several times: "last" (in the file's order),
             "commonest", or "all" to measure them as variants.
         distances: A file or DataFrame of your own distances between meanings. Its rows and columns
-            are named by the meanings' values, as in "circle red".
+            are named by the meanings' values, as in "circle red". Of `file_options`, only
+            `encoding` and `decimal` apply to it.
         **file_options: `sheet`, `na`, `encoding`, `delimiter`, `decimal`, `header` and `skip`.
 
     Returns:
@@ -110,7 +111,7 @@ def read_experiment(
     # Rows that `where` leaves out, such as instructions, may hold anything.
     grid, kept = cells.grid, columns.kept
     cells = replace(cells, grid=replace(grid, codes=grid.codes[kept], lines=grid.lines[kept]))
-    table = None if distances is None else read_distances(distances)
+    table = None if distances is None else read_distances(distances, file_options)
     maker = _LexiconMaker(cells, columns, separator, rule, table)
     chains = {
         labels: {number: maker.lexicon(labels, number, rows) for number, rows in groups.items()}
