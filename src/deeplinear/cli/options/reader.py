@@ -79,9 +79,7 @@ class TableOptions:
     ] = None
     join: Annotated[
         list[str] | None,
-        _option(
-            "--join", "FILE", "Add a file's columns, by item name. Repeat, or quote a pattern."
-        ),
+        _option("--join", "FILE", "Add a file's columns, by item name. Repeat, or give a pattern."),
     ] = None
     matrix: Annotated[
         str | None,
