@@ -199,7 +199,6 @@ class Plan(Displayed):
         numbers = ("generations", "time_min", "time_max", "epochs", "rate", "tolerance")
         return {
             "keep": self.keep,
-            "unit": self.unit,
             "gap": self.gap,
             "feasible": self.feasible,
             **{name: getattr(self, name) for name in numbers},
@@ -214,6 +213,7 @@ class Plan(Displayed):
                 for remedy in self.remedies
             ],
             "notes": list(self.notes),
+            "unit": self.unit,
         }
 
     def table(self) -> pd.DataFrame:
