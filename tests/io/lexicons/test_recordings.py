@@ -83,6 +83,14 @@ def test_a_meaning_answered_several_times(rule, words):
     assert "up to 3 rows" in lexicon.notes[0] and "If 'round' tells" in lexicon.notes[0]
 
 
+def test_a_forgotten_condition_is_named_among_repeated_trials():
+    trials = frame(TRIALS).drop(columns="round")
+    both = pd.concat([trials.assign(group=name) for name in "AB"], ignore_index=True)
+    assert (
+        "If 'group' tells" in dl.read_lexicon(both, **COLUMNS, seen="seen", answers="last").notes[0]
+    )
+
+
 def test_trials_need_a_rule_and_a_rule_needs_trials():
     with pytest.raises(dl.InputError, match="`answers='last'`"):
         dl.read_experiment(frame(TRIALS), **COLUMNS)

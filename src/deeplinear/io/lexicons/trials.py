@@ -62,12 +62,16 @@ def trial_note(cells: Cells, columns: LexiconColumns, groups: Sequence[Trials], 
 
 
 def _telling_columns(cells: Cells, columns: LexiconColumns, trials: Trials) -> list[str]:
-    """Unused columns that tell a meaning's rows apart, and have many rows for each value."""
+    """Unused columns that tell a meaning's rows apart, and have many rows for each value.
+
+    With a row for each trial, a forgotten condition splits every meaning's rows, if not singly.
+    """
     count, names = sum(map(len, trials.values())), []
     for place, name in enumerate(cells.header):
         if place not in columns.used:
             levels = cells.levels(place)[0]
             each = [set(levels[rows].tolist()) for rows in trials.values()]
-            if len(set().union(*each)) <= count / 2 and sum(map(len, each)) == count:
+            splits = sum(map(len, each)) == count or min(map(len, each)) > 1
+            if splits and len(set().union(*each)) <= count / 2:
                 names.append(name)
     return names
