@@ -27,19 +27,25 @@ def test_the_claims_fail_without_a_bottleneck_or_filter(monkeypatch):
     assert not more_words.holds and not all(claim.holds for claim in claims[:3])
 
 
-def test_the_pattern_of_2015_as_far_as_the_speaker_shows_it():
+def test_the_pattern_of_2015_as_far_as_the_speaker_shows_it(cli, monkeypatch):
     found = languages.communication()
-    assert [claim.holds for claim in found.claims] == [True] * 6
+    verdicts = [claim.verdict for claim in found.claims]
+    assert verdicts == ["holds", "missed", *["holds"] * 5, "missed"]
     assert all(panel.get_xlabel() and panel.get_ylabel() for panel in found.draw())
+    # A miss is counted and named as one, but it is no fault of the installation.
+    monkeypatch.setitem(languages.STUDIES, "languages-communication", lambda: found)
+    printed = cli("reproduce", "languages-communication", "--out", "claims.csv").out
+    assert "6 of 8 claims hold" in printed and "does not reach" in printed
+    assert "fault" not in printed
 
 
 def test_the_claims_of_2015_fail_for_speakers_who_take_no_care_to_be_understood(monkeypatch):
     monkeypatch.setattr(languages, "_TALKING_LANGUAGES", 3)
     monkeypatch.setattr(languages, "Group", lambda **given: dl.Group(**given, clarity=0))
-    assert not languages.communication().claims[1].holds
+    assert not languages.communication().claims[2].holds
 
 
 def test_the_claims_of_2015_fail_for_speakers_who_never_learn_a_meaning(monkeypatch):
     monkeypatch.setattr(languages, "_TALKING_LANGUAGES", 3)
     monkeypatch.setattr(languages, "Speaker", lambda: dl.Speaker("blind"))
-    assert not languages.communication().claims[2].holds
+    assert not languages.communication().claims[3].holds

@@ -13,9 +13,11 @@ class Claim:
     """One row of the table. `expected` and `measured` are numbers, lists of numbers or text.
 
     Attributes:
-        holds: Whether the measurement is as expected. If not, the library is at fault.
+        holds: Whether the measurement is as expected. If not, the library is at fault, unless
+            the row is a `known_miss`.
         overstated: What the paper says, where that is too strong. The row then states what does
             hold, and its expected value leaves out what the paper's wording would give.
+        known_miss: Whether this is a paper's finding that our model is known not to reach.
     """
 
     name: str
@@ -23,11 +25,14 @@ class Claim:
     measured: Any
     holds: bool
     overstated: str = ""
+    known_miss: bool = False
 
     @property
     def verdict(self) -> str:
-        """One of "holds", "overstated" (it holds only in the row's weaker form) and "fails"."""
-        return "fails" if not self.holds else "overstated" if self.overstated else "holds"
+        """One of "holds", "overstated" (only the row's weaker form holds), "missed" and "fails"."""
+        if self.holds:
+            return "overstated" if self.overstated else "holds"
+        return "missed" if self.known_miss else "fails"
 
     @classmethod
     def close(cls, name: str, expected: ArrayLike, measured: ArrayLike, within: float) -> "Claim":

@@ -25,8 +25,8 @@ _LANGUAGES, _GENERATIONS = 48, 10
 # A change counts if it exceeds this many standard errors over the languages.
 _ERRORS = 3
 _TALKING_LANGUAGES, _TALKING_GENERATIONS = 16, 6
-# The bound between holistic and compositional languages in the map of bottlenecks.
-_COMPOSITIONAL = 0.3
+# The bounds in the map of bottlenecks: on structure, and on the words for 12 meanings.
+_COMPOSITIONAL, _DEGENERATE = 0.3, 3
 _AXIS_LABELS = {
     "structure": "Correlation of distances (r)",
     "distinct": "Number of words",
@@ -94,7 +94,8 @@ def kirby() -> Findings:
 def communication() -> Findings:
     """Learning alone loses words, talking alone keeps a holistic language, and both add structure.
 
-    People's languages become compositional under both pressures. The speaker's do not.
+    The paper's languages become degenerate under the first, and compositional under both. The
+    speaker's move that way and stop short, so those two rows are known misses.
     """
     groups = {
         "New learners alone": None,
@@ -108,16 +109,31 @@ def communication() -> Findings:
             advance(1)
     alone, closed, both = tables.values()
     words = [float(_ends(table, "distinct")[1].mean()) for table in (closed, both)]
-    holistic, structured = (float(_ends(table, "structure")[1].mean()) for table in (closed, both))
+    left = float(_ends(alone, "distinct")[1].mean())
+    holistic, structured = (_ends(table, "structure")[1] for table in (closed, both))
+    gains = structured - holistic
     claims = [
         _change("With new learners alone, the vocabulary", alone, "distinct", "shrinks"),
+        Claim(
+            "With new learners alone, languages become degenerate: words left of 12",
+            f"below {_DEGENERATE}", left, left < _DEGENERATE, known_miss=True,
+        ),
         Claim.between("Words left of 12, in a closed pair and in new pairs", 11, 12, words),
         _change("In a closed pair, success", closed, "success", "rises"),
-        Claim.between("A closed pair stays holistic: structure", -0.1, _COMPOSITIONAL, holistic),
-        _change("With new pairs that talk, structure", both, "structure", "rises"),
         Claim.between(
-            "The model misses the finding that new pairs become compositional: structure",
-            0, _COMPOSITIONAL, structured,
+            "A closed pair stays holistic: structure", -0.1, _COMPOSITIONAL, holistic.mean()
+        ),
+        _change("With new pairs that talk, structure", both, "structure", "rises"),
+        Claim(
+            "New pairs end with more structure than a closed pair",
+            f"by over {_ERRORS} standard errors",
+            [float(structured.mean()), float(holistic.mean())],
+            bool(gains.mean() > _ERRORS * gains.sem()),
+        ),
+        Claim(
+            "With new pairs that talk, languages become compositional: structure",
+            f"at least {_COMPOSITIONAL}", float(structured.mean()),
+            bool(structured.mean() >= _COMPOSITIONAL), known_miss=True,
         ),
     ]  # fmt: skip
     return Findings(claims, lambda: _figure(tables, list(_AXIS_LABELS)))

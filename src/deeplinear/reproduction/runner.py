@@ -25,8 +25,9 @@ class Reproduction:
 
     Attributes:
         claims: Columns `study`, `name`, `expected`, `measured`, `holds`, `verdict` and
-            `overstated`. The verdict is "holds", "fails", or "overstated" where the claim holds
-            only in a weaker form than the paper's; `overstated` then has the paper's.
+            `overstated`. The verdict is "holds", "fails", "missed" or "overstated". A paper's
+            finding is "missed" where our model is known not to reach it. A claim is "overstated"
+            where it holds only in a weaker form than the paper's, which `overstated` then has.
         findings: Each study's claims and figure, by the study's name.
         notes: Which studies were left out, and why.
     """
@@ -37,8 +38,8 @@ class Reproduction:
 
     @property
     def holds(self) -> bool:
-        """Whether every row is as expected. A paper's overstatement is no failure."""
-        return bool(self.claims["holds"].all())
+        """Whether no row fails. A paper's overstatement, or a model's known miss, is no failure."""
+        return bool((self.claims["verdict"] != "fails").all())
 
     @property
     def figures(self) -> list[str]:

@@ -21,7 +21,7 @@ def reproduce(
 ) -> None:
     """Do the papers' claims hold?
 
-    It exits with status 1 if a measurement is not as expected.
+    It exits with status 1 if a measurement is not as expected, and is no known miss.
     """
     from deeplinear.io.writing import write_csv
     from deeplinear.reproduction import runner
@@ -49,7 +49,7 @@ def reproduce(
 
 
 def _print_claims(claims: Any) -> None:
-    words = {"holds": "yes", "overstated": "roughly", "fails": "NO"}
+    words = {"holds": "yes", "overstated": "roughly", "missed": "missed", "fails": "NO"}
     shown = claims.map(cell_text).assign(holds=claims["verdict"].map(words))
     headers = {
         name: name.capitalize() for name in ("study", "name", "expected", "measured", "holds")
@@ -61,5 +61,7 @@ def _print_claims(claims: Any) -> None:
         print_frame("Where a paper's wording holds only roughly", rough, headers)
     weaker = f", {len(rough)} of them in a weaker form than the paper's" if len(rough) else ""
     say(f"\n{claims['holds'].sum()} of {len(claims)} claims hold{weaker}.")
-    if not claims["holds"].all():
+    if (claims["verdict"] == "missed").any():
+        say("A row marked missed is a paper's finding that deeplinear's model does not reach.")
+    if (claims["verdict"] == "fails").any():
         say("A row marked NO is a fault in this installation of deeplinear, not in a paper.")
