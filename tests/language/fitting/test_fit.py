@@ -6,7 +6,9 @@ import pytest
 from scipy import optimize, stats
 
 import deeplinear as dl
-from deeplinear.language.fitting import search, tuning
+from deeplinear.language.fitting import fitter, search
+from deeplinear.language.fitting.tuning import Effort
+from deeplinear.language.replay.lessons import find_trials, symbols_in
 from deeplinear.learners.speakers.lessons import Alphabet, restricted
 from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.speaking import answer_all
@@ -33,6 +35,13 @@ def small():
 @pytest.fixture(scope="module")
 def small_fit(small):
     return dl.language.fit(small, tune=False, folds=2)
+
+
+@pytest.fixture
+def few_chains(monkeypatch):
+    for name in ("THOROUGH", "ROUGH"):
+        monkeypatch.setattr(fitter, name, Effort(6, (6,)))
+    monkeypatch.setattr(fitter, "SPEAKER_CHAINS", 6)
 
 
 def test_known_parameters_are_recovered():
@@ -93,6 +102,21 @@ def test_a_chain_is_scored_by_parameters_that_it_did_not_shape():
     assert left_out > seen + 5 and "not tuned" in found.notes[0]
 
 
+def test_a_folds_tuning_owes_nothing_to_the_chains_left_out(small, few_chains):
+    def tuned(people):
+        trials, _ = find_trials(people, untaught=False)
+        fold_of = np.array([trial.chain[0] // 3 for trial in trials])
+        study = fitter._Study(people, trials, symbols_in(people), fold_of, np.random.default_rng(0))
+        return study.tuned([dl.Speaker("exemplar")] * 3, np.random.default_rng(0))
+
+    # Those chains are swapped for others with the same starts, and so the same alphabet.
+    copying = simulated_people(dl.Speaker(recall=1000, focus=50), 3, 2)
+    whole, without_them, with_them = tuned(replace(small, chains=small.chains | copying.chains))
+    before = tuned(small)
+    assert without_them == before[1]
+    assert whole != before[0] and with_them != before[2]
+
+
 def test_intervals_are_students_and_paired_by_chain(small_fit):
     for measure in ("bits", "bits_in_turn"):
         bits = small_fit.by_chain.pivot(index="chain", columns="speaker", values=measure)
@@ -118,8 +142,7 @@ def test_one_chain_and_one_person(small):
         dl.language.fit(small, model="wide")
 
 
-def test_the_command_writes_a_speaker_that_replay_takes(cli, small, monkeypatch):
-    monkeypatch.setattr(tuning, "_CHAINS", 12)
+def test_the_command_writes_a_speaker_that_replay_takes(cli, small, few_chains):
     small.table().to_csv("people.csv", index=False)
     attributes = ",".join(small.starts[0].meanings.attributes)
     flags = [
@@ -129,6 +152,7 @@ def test_the_command_writes_a_speaker_that_replay_takes(cli, small, monkeypatch)
     found = cli("fit", *flags, "--folds", 2, "--out", "speaker.json").json()
     assert dl.Speaker.load("speaker.json").parameters == found["parameters"]
     assert {row["speaker"]: row["bits"] for row in found["speakers"]}["tuned"] == found["bits"]
+    assert any("fitted and tuned to these people" in note for note in found["notes"])
     replayed = cli("replay", *flags, "--speaker", "speaker.json", "--repeats", 2).json()
     assert replayed["bits"] == dl.replay(small, dl.Speaker.load("speaker.json"), repeats=2).bits
     assert [row["of"] for row in replayed["endings"]] == ["People", "Models"]

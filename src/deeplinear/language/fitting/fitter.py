@@ -11,7 +11,7 @@ from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of, whole_number
 from deeplinear.language.fitting.result import TUNED, SpeakerFit
 from deeplinear.language.fitting.search import Coordinates, minimise
-from deeplinear.language.fitting.tuning import FEWEST_CHAINS, Tuner, turned
+from deeplinear.language.fitting.tuning import FEWEST_CHAINS, ROUGH, THOROUGH, Tuner
 from deeplinear.language.replay.kept_modes import kept_mode_table
 from deeplinear.language.replay.lessons import Trial, chain_names, find_trials, symbols_in
 from deeplinear.language.replay.scoring import SPEAKER_CHAINS
@@ -100,6 +100,10 @@ def fit(
             fitted[TUNED] = study.tuned(fitted[kept], stream(seed, 0, _TUNING))
             scores[TUNED], kept = study.held_out(fitted[TUNED][1:], names), TUNED
             advance(2)
+    notes.append(
+        f"The speaker was {'fitted and tuned' if tune else 'fitted'} to these people, so its "
+        "chains and kept modes are no test on new ones. Only the bits are cross-validated."
+    )
 
     speaker, teaching, rng = fitted[kept][0], Teaching.of(trials), stream(seed, 0, _CHAINS)
     repeats = -(-SPEAKER_CHAINS // names.nunique())
@@ -159,14 +163,14 @@ class _Study:
         return found
 
     def tuned(self, speakers: Sequence[Speaker], rng: np.random.Generator) -> list[Speaker]:
-        """Each of the `likeliest`, tuned to the chains that it was fitted to."""
-        whole = Tuner(self._people, self._trials, self._answers, rng).tune(speakers[0])
-        found = [turned(speakers[0], whole.turns)]
-        for fold, speaker in zip(self._folds, speakers[1:], strict=True):
+        """Each of the `likeliest`, tuned from scratch to the chains that it was fitted to."""
+        found = [Tuner(self._people, self._trials, self._answers, rng).tune(speakers[0], THOROUGH)]
+        streams = rng.spawn(len(self._folds))
+        for fold, speaker, draws in zip(self._folds, speakers[1:], streams, strict=True):
             outside = self._fold_of != fold
             trials = [trial for trial, kept in zip(self._trials, outside, strict=True) if kept]
-            tuner = Tuner(self._people, trials, self._answers.of(outside), rng)
-            found.append(turned(speaker, tuner.tune(speaker, whole).turns))
+            tuner = Tuner(self._people, trials, self._answers.of(outside), draws)
+            found.append(tuner.tune(speaker, ROUGH))
         return found
 
     def held_out(self, speakers: Sequence[Speaker], names: pd.Index) -> pd.DataFrame:

@@ -40,7 +40,6 @@ _LAST_GENERATIONS = 3
 _PRICE = 0.25
 # The dials' effects are measured, and trusted, from no turn to twice this.
 _REACH = 0.75
-_CHAINS, _CORRECTIONS = 96, 2
 # Standard errors are at least these, in structure, words and transmission error.
 _FINEST = np.array([0.01, 0.2, 0.005])
 
@@ -54,12 +53,16 @@ def turned(speaker: Speaker, turns: Floats) -> Speaker:
     return speaker.scaled(**factors)
 
 
-@dataclass(frozen=True, eq=False)
-class Tuning:
-    """How far the dials are turned, and what a turn of each adds to each statistic."""
+@dataclass(frozen=True)
+class Effort:
+    """The chains simulated for each run of the `design`, and for each of the `corrections`."""
 
-    turns: Floats
-    effects: Floats
+    design: int
+    corrections: tuple[int, ...]
+
+
+#: For the speaker that is kept, and for those that only score a fold.
+THOROUGH, ROUGH = Effort(96, (192, 192)), Effort(16, (96,))
 
 
 class Tuner:
@@ -76,27 +79,23 @@ class Tuner:
         self._teaching = Teaching.of(trials)
         self._count = len({trial.chain for trial in trials})
 
-    def tune(self, speaker: Speaker, near: Tuning | None = None) -> Tuning:
-        """The best turns. From a tuning `near` them, one simulation and correction will do."""
-        if near is not None:
-            return Tuning(self._corrected(speaker, near, 1), near.effects)
+    def tune(self, speaker: Speaker, effort: Effort) -> Speaker:
+        """The speaker with its dials at their best turns."""
         # Turning all the dials at once, in a balanced design, lets every run measure each of them.
         signs = hadamard(8)[:, 1 : len(DIALS) + 1]
-        misses = np.array([self._misses(turned(speaker, _REACH * (1 + row)), 1) for row in signs])
+        settings = [turned(speaker, _REACH * (1 + row)) for row in signs]
+        misses = np.array([self._misses(one, effort.design) for one in settings])
         effects = misses[:, 0].T @ signs / (len(signs) * _REACH)
-        centre = Tuning(np.full(len(DIALS), _REACH), effects)
-        tuning = Tuning(self._best_turns(speaker, centre, *misses.mean(axis=0)), effects)
-        for _ in range(_CORRECTIONS):
-            tuning = Tuning(self._corrected(speaker, tuning, 2), tuning.effects)
-        return tuning
+        centre = np.full(len(DIALS), _REACH)
+        turns = self._best_turns(speaker, centre, effects, *misses.mean(axis=0))
+        for chains in effort.corrections:
+            left = self._misses(turned(speaker, turns), chains)
+            turns = self._best_turns(speaker, turns, effects, *left)
+        return turned(speaker, turns)
 
-    def _corrected(self, speaker: Speaker, tuning: Tuning, effort: int) -> Floats:
-        misses = self._misses(turned(speaker, tuning.turns), effort)
-        return self._best_turns(speaker, tuning, *misses)
-
-    def _misses(self, speaker: Speaker, effort: int) -> tuple[Floats, Floats]:
+    def _misses(self, speaker: Speaker, chains: int) -> tuple[Floats, Floats]:
         """The models' means and standard deviations less the people's, and the standard errors."""
-        repeats = -(-effort * _CHAINS // self._count)
+        repeats = -(-chains // self._count)
         people = self._people
         models = speaker_chains(speaker, people, self._trials, self._teaching, repeats, self._rng)
         theirs, ours = (
@@ -116,16 +115,17 @@ class Tuner:
         # They are far from that, so the spreads are trusted no more than the means.
         return np.nan_to_num(misses), np.tile(errors, 2)
 
-    def _best_turns(self, speaker: Speaker, at: Tuning, misses: Floats, errors: Floats) -> Floats:
+    def _best_turns(
+        self, speaker: Speaker, at: Floats, effects: Floats, misses: Floats, errors: Floats
+    ) -> Floats:
+        """From the `misses` `at` some turns, and what a turn of each dial adds to them."""
         answers = self._answers
 
         def cost(turns: Floats) -> float:
             tuned = turned(speaker, turns)
             bits = (answers.bits_alone(tuned) + answers.bits_in_turn(tuned)).sum() / 2
-            expected = (misses + at.effects @ (turns - at.turns)) / errors
+            expected = (misses + effects @ (turns - at)) / errors
             return float(bits / answers.counts.sum() + _PRICE * expected @ expected)
 
-        found = minimize(
-            cost, at.turns, method="SLSQP", bounds=[(0, 2 * _REACH)] * len(DIALS), tol=2e-3
-        )
+        found = minimize(cost, at, method="SLSQP", bounds=[(0, 2 * _REACH)] * len(DIALS), tol=2e-3)
         return np.asarray(found.x)
