@@ -30,6 +30,7 @@ def test_beckners_models_are_taught_twelve_distinct_words(beckner):
     found = dl.replay(two, dl.Speaker(recall=2), repeats=3)
     assert {(len(one), len(set(one))) for one in lessons_of(found.models)} == {(12, 12)}
     assert found.settings["lessons"] == "distinct words" and len(found.models.chains) == 6
+    assert any("a speaker who does is replaced" in note for note in found.notes)
     networks = lessons_of(dl.replay(two, **QUICK).models)
     assert all(len(one) == len(set(one)) for one in networks)
     longer = dl.replay(two, dl.Speaker(), channel=Sample(15), repeats=1)
@@ -40,6 +41,14 @@ def test_distinct_lessons_are_no_rule_where_chance_would_give_them(holistic):
     person = Lexicon(holistic.meanings, holistic.words, taught=np.arange(27) < 12)
     trials, _ = find_trials(Experiment({(1,): {0: holistic, 1: person, 2: person}}))
     assert not Teaching.of(trials).distinct
+
+
+def test_peoples_variants_are_said_to_be_unlike_a_models_one_word():
+    parent = Lexicon({"a": "xy"}, ["ka", "mu"])
+    for variants, count in ((None, 0), ([["ka", "ki"], ["mu"]], 1)):
+        person = Lexicon(parent.meanings, parent.words, taught=[1, 0], variants=variants)
+        _, notes = find_trials(Experiment({(1,): {0: parent, 1: person}}))
+        assert sum("like with like" in note for note in notes) == count
 
 
 @pytest.mark.parametrize("model", [{"learner": dl.Speaker(), "repeats": 1}, QUICK])

@@ -78,6 +78,11 @@ def find_trials(experiment: Experiment, *, untaught: bool = True) -> tuple[list[
             "One model stands for all conditions, and its scores are taken over them all. "
             "Choose one condition with `where`."
         )
+    if any(trial.person.variants is not None for trial in trials):
+        notes.append(
+            "People's chains are measured with all their variants, but a model has one word for a "
+            "meaning. Use `answers='last'` to compare like with like."
+        )
     return trials, notes
 
 

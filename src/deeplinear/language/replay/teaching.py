@@ -74,6 +74,8 @@ class Teaching:
         notes = [
             "No person's lesson holds a word twice, so the models' lessons are drawn likewise."
         ]
+        if self.full:
+            notes[0] += " Nobody left too few words for one, so a speaker who does is replaced."
         if Filter() in self.selection:
             notes.append("`filter` has no effect, since the lessons hold distinct words already.")
         return notes
