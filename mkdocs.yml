@@ -46,6 +46,7 @@ nav:
       - scoring.md
   - Languages:
       - languages.md
+      - word-chains.md
       - speakers.md
       - inflection.md
       - channels.md
