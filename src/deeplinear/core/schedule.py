@@ -11,6 +11,9 @@ from deeplinear.errors import invalid, positive_number, whole_number
 from deeplinear.options.chains import MOST_EPOCHS as MOST_EPOCHS
 from deeplinear.options.declaring import Declared
 
+# The least room that a recorded epoch takes, with its measures and its place in the run file.
+_NUMBERS_A_RECORD = 200
+
 
 def whole_epochs(epochs: int) -> int:
     """`epochs`, checked to be a whole number from 1 to `MOST_EPOCHS`."""
@@ -52,7 +55,9 @@ class Schedule(Declared):
                 raise invalid("records", f"epochs from 0 to {epochs}", max(listed))
         else:
             count = min(whole_number("records", records), epochs + 1)
-            require_memory(16 * count, f"Recording {count:,} epochs", "Ask for fewer `records`.")
+            require_memory(
+                _NUMBERS_A_RECORD * count, f"Recording {count:,} epochs", "Ask for fewer `records`."
+            )
             listed = np.rint(np.linspace(epochs, 0, count)).astype(int).tolist()
         if batch_size is not None:
             batch_size = whole_number("batch_size", batch_size)

@@ -6,7 +6,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.kernels.compile import compiled
-from deeplinear.kernels.simd import LANES, multiply, transpose
+from deeplinear.kernels.simd import LANES, add_scaled, multiply, transpose
 
 
 def step_cost(inputs: int, hidden: int, outputs: int, contrast: float) -> int:
@@ -40,8 +40,7 @@ def follow_rule(
         "weighted": (max(outputs, hidden), inputs),
         "turned": (inputs, outputs),
         "square": (max(outputs, hidden),) * 2,
-        "change_first": first.shape,
-        "change_second": second.shape,
+        "change": second.shape,
     }
     sizes = [_padded(rows) * _padded(columns) for rows, columns in shapes.values()]
     offsets = np.cumsum([0, *sizes])
@@ -52,11 +51,12 @@ def follow_rule(
         memory[start : start + size].reshape(-1, _padded(columns))[:rows, :columns]
         for start, size, (rows, columns) in zip(offsets, sizes, shapes.values(), strict=False)
     ]
-    for view, values in zip(views, (first, second, variances, cross, power), strict=False):
+    given = first, second, -rate * variances, rate * cross, rate * power
+    for view, values in zip(views, given, strict=False):
         view[:] = values
     places = tuple(int(offset) for offset in offsets[:-1])
     widths = _padded(inputs), _padded(hidden), _padded(outputs), outputs + outputs % 2
-    _follow(memory, places, *widths, float(rate), float(contrast), float(hebbian), epochs)
+    _follow(memory, places, *widths, float(contrast), float(hebbian), epochs)
     return [views[0].copy(), views[1].copy()]
 
 
@@ -72,35 +72,32 @@ def _follow(
     hidden: int,
     outputs: int,
     rows: int,
-    rate: float,
     contrast: float,
     hebbian: float,
     epochs: int,
 ) -> None:
-    """The three sizes are padded. `rows` is the true number of outputs, made even."""
-    first, second, variances, cross, power, error, back, weighted, turned, square = places[:10]
-    change_first, change_second = places[10:]
+    """The three sizes are padded. `rows` is the true number of outputs, made even.
+
+    The covariances come multiplied by the rate, and the variances by minus the rate.
+    """
+    first, second, variances, cross, power, error, back, weighted, turned, square, change = places
     # Variables, where literals would have Numba compile `_product` once for each.
     one: Any = np.int64(1)
     fresh: Any = np.bool_(False)
     added = not fresh
     for _ in range(epochs):
-        # `error` holds W until it becomes E = Σyx − WΣx.
+        # `error` holds W until it becomes ηE = η(Σyx − WΣx).
         _product(memory, error, second, hidden, one, first, rows, hidden, inputs, fresh)
-        _scale_columns(memory, weighted, error, variances, rows, inputs)
         if contrast:
             transpose(memory, turned, error, outputs, inputs)
+            _scale_columns(memory, weighted, error, variances, rows, inputs)
             _product(memory, square, weighted, inputs, one, turned, rows, inputs, outputs, fresh)
-            _combine(memory, square, -contrast, contrast, power, rows * outputs)
-            _product(memory, change_second, square, outputs, one, second, rows, rows, hidden, fresh)
-        _combine(memory, error, 0.0, -1.0, weighted, rows * inputs)
-        _combine(memory, error, 1.0, 1.0, cross, rows * inputs)
+            _combine(memory, square, contrast, contrast, power, rows * outputs)
+            _product(memory, change, square, outputs, one, second, rows, rows, hidden, fresh)
+        add_scaled(memory, error, cross, variances, rows, inputs)
         transpose(memory, back, first, hidden, inputs)
-        keep = contrast != 0
-        _product(memory, change_second, error, inputs, one, back, rows, inputs, hidden, keep)
-        _product(memory, change_first, second, one, hidden, error, hidden, rows, inputs, fresh)
         if hebbian:
-            # `weighted` becomes H = W1Σx.
+            # `weighted` becomes −ηW1Σx.
             _scale_columns(memory, weighted, first, variances, hidden, inputs)
             if hebbian > 0:
                 _product(memory, square, weighted, inputs, one, back, hidden, inputs, hidden, fresh)
@@ -110,9 +107,11 @@ def _follow(
                 )
             else:
                 _shrink_rows(memory, weighted, first, hidden, inputs)
-            _combine(memory, change_first, 1.0, hebbian, weighted, hidden * inputs)
-        _combine(memory, first, 1.0, rate, change_first, hidden * inputs)
-        _combine(memory, second, 1.0, rate, change_second, rows * hidden)
+            _combine(memory, first, 1.0, -hebbian, weighted, hidden * inputs)
+        _product(memory, first, second, one, hidden, error, hidden, rows, inputs, added)
+        _product(memory, second, error, inputs, one, back, rows, inputs, hidden, added)
+        if contrast:
+            _combine(memory, second, 1.0, 1.0, change, rows * hidden)
 
 
 @compiled

@@ -9,7 +9,7 @@ import pandas as pd
 
 from deeplinear.channels.building import checked_channel
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import progress, require_time
 from deeplinear.errors import InputError, invalid, positive_number, whole_number
 from deeplinear.language.chains import as_dataset, iterate_words, word_rate, word_time
 from deeplinear.language.measures import distinct, structure
@@ -23,6 +23,8 @@ from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.options.learners import DeclaredRidge, DeclaredSpeaker
 
 DEFAULT_CHAINS = 6
+# No chain is quicker, so a count that could never end is refused before its languages are drawn.
+_LEAST_CHAIN_SECONDS = 0.005
 # The default times, as multiples of `word_time`.
 _MULTIPLES = np.geomspace(0.4, 3.5, 7)
 # A language stays holistic only if nearly all of it is taught.
@@ -121,6 +123,9 @@ def bottlenecks(
     """
     seed = whole_number("seed", seed, minimum=0)
     count = DEFAULT_CHAINS if chains is None else whole_number("chains", chains)
+    cells = 1 if times is not None else len(_MULTIPLES)
+    cells *= 1 if taught is not None else len(_SHARES_TAUGHT)
+    require_time("The grid", count * cells * _LEAST_CHAIN_SECONDS, "Use fewer `chains`.")
     if lexicons is None:
         lexicons = [random_language(seed=seed + chain) for chain in range(count)]
     starts = list(map(as_dataset, lexicons if isinstance(lexicons, Sequence) else [lexicons]))

@@ -133,7 +133,7 @@ def _train(
     """The epochs until `goal` (or `most`), whether the loss fell steadily, and the least loss."""
     state, epoch = trainer.advance(trainer.start, range(1)), 1
     allowed = _SMOOTH * max(state.loss, data.target_power / 2) if strict else math.inf
-    with progress("Pilot run", most) as advance:
+    with progress("The pilot run", most, "Give fewer `epochs`.") as advance:
         while epoch < most and state.loss > goal and state.rise < allowed:
             stride = min(max(epoch // 50, 5), most - epoch)
             state = trainer.advance(state, range(epoch, epoch + stride))

@@ -72,10 +72,12 @@ def _generations(
 ) -> tuple[tuple[Run, ...], ...]:
     count, seed = recipe.generations or 1, recipe.seed
     channel, population = recipe.channel, recipe.population
+    several = population.size > 1
     require_memory(
         count * population.size * with_hooks(learner).numbers_kept(data, schedule),
-        f"A chain of {count:,} generations",
-        "Use fewer `generations`, `records` or `hidden` units.",
+        f"A chain of {count:,} generations" + f" of {population.size:,} learners" * several,
+        "Use fewer `generations`, `records` or `hidden` units."
+        + " Use a smaller `population`." * several,
     )
     # Making a generator takes as long as a hundred steps, so a plain chain shares an unused one.
     random_channel = not channel.keeps_modes or population.parents is not None

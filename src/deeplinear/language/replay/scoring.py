@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from deeplinear.channels.pipeline import Channel
+from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.replay import speakers
 from deeplinear.language.replay.kept_modes import kept_mode_table
@@ -26,6 +27,8 @@ from deeplinear.lexicon.symbols import Word, join, paired_distances
 from deeplinear.transmission.randomness import stream
 
 _CODES = ("aligned", "position")
+# The least room that a lexicon and its measures take.
+_NUMBERS_A_LEXICON = 200
 #: Speakers are cheap and random, so they make enough chains for their mean to be steady.
 SPEAKER_CHAINS = 120
 # Streams of random numbers, after the two that the networks' weights take.
@@ -93,6 +96,11 @@ def replay(
     if repeats is None:
         repeats = -(-SPEAKER_CHAINS // max(len(chains), 1)) if isinstance(learner, Speaker) else 1
     repeats = whole_number("repeats", repeats)
+    require_memory(
+        _NUMBERS_A_LEXICON * repeats * len(trials),
+        f"Keeping {repeats:,} chains of models for each chain of people",
+        "Use fewer `repeats`.",
+    )
     teaching, rng = Teaching.of(trials, channel), stream(seed, 0, _CHANNEL)
     bits = {}
     if isinstance(learner, Speaker):

@@ -76,8 +76,9 @@ class Cost:
         frame, widths, outputs = self.data.frame, self.widths, self._outputs()
         if not widths:
             return float(len(frame.variances) * outputs)
-        most = widths[0] + self._rank()
-        inputs = sum(min(span.stop - span.start, most) for span in frame.eigenspaces)
+        inputs, most = len(frame.variances), widths[0] + self._rank()
+        if inputs > most:
+            inputs = sum(min(span.stop - span.start, most) for span in frame.eigenspaces)
         hidden = min(widths[0], inputs + outputs) if len(widths) == 1 else widths[-1]
         inner = 6 * inputs * sum(below * above for below, above in pairwise(widths))
         by_mapping = 6 * outputs * hidden * inputs

@@ -49,6 +49,10 @@ class Reduction:
             full[0] = full[0] + self._unseen
         return full
 
+    def factors(self, layers: list[Floats]) -> tuple[Floats, Floats]:
+        """Factors of a map that gives the taught items the outputs of two reduced layers."""
+        return _apply(self.output_basis, layers[1]), _apply(self.input_basis, layers[0].T).T
+
     def loss(self, layers: list[Floats]) -> float:
         """Half the mean squared error of reduced layers."""
         best, floor = self._best

@@ -102,6 +102,12 @@ class SimulatedRun(LinearRun):
             layers = self._solver[0].expand(self._reduced(epoch))
         return [frozen(layer.view()) for layer in layers]
 
+    def as_dataset(self) -> Dataset:
+        origin = self.data.origin
+        if len(self.start) != 2 or self.data.frame is not origin.frame or self.saved_end:
+            return super().as_dataset()
+        return origin.with_mapping(*self._solver[0].factors(self._reduced(self.schedule.epochs)))
+
     def output_sizes(self, epoch: int | None = None) -> Floats:
         epoch = self.schedule.epoch(epoch)
         saved = epoch == self.schedule.epochs and self.saved_end is not None
@@ -129,21 +135,29 @@ class SimulatedRun(LinearRun):
         return problem, Batches(inputs, targets, steps, batch_size, self.shuffle_seed, size)
 
     def _reduced(self, epoch: int) -> list[Floats]:
-        problem, stepper = self._solver
         if epoch in self._snapshots:
             return self._snapshots[epoch]
+        problem, stepper = self._solver
         known = {0: problem.start, **self._snapshots, **self._cursor}
         now = max(reached for reached in known if reached <= epoch)
         layers, chunk = known[now], stepper.chunk()
-        with progress("Training", epoch - now) as advance, np.errstate(all="ignore"):
-            for first in range(now, epoch, chunk):
-                epochs = range(first, min(first + chunk, epoch))
-                layers = stepper.advance(layers, epochs)
-                if not np.vdot(layers[-1], layers[-1]) + np.vdot(layers[0], layers[0]) < 1e150:
-                    raise divergence(self.data, len(layers), self.schedule.rate)
-                advance(len(epochs))
+        if epoch - now > chunk:
+            with progress("Training", epoch - now) as advance:
+                for first in range(now, epoch, chunk):
+                    epochs = range(first, min(first + chunk, epoch))
+                    layers = self._advanced(layers, epochs)
+                    advance(len(epochs))
+        elif epoch > now:
+            layers = self._advanced(layers, range(now, epoch))
         self._cursor.clear()
         self._cursor[epoch] = layers
+        return layers
+
+    def _advanced(self, layers: list[Floats], epochs: range) -> list[Floats]:
+        with np.errstate(all="ignore"):
+            layers = self._solver[1].advance(layers, epochs)
+            if not np.vdot(layers[-1], layers[-1]) + np.vdot(layers[0], layers[0]) < 1e150:
+                raise divergence(self.data, len(layers), self.schedule.rate)
         return layers
 
     def _overshoots(self, layers: list[Floats]) -> bool:
