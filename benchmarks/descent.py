@@ -1,12 +1,14 @@
 """The simulator against JAX and PyTorch: same weights, float64, same cores, final state only.
 
-    python benchmarks/descent.py [fig2] [mcrae] [family]
+    python benchmarks/descent.py [fig2] [mcrae] [family] [bits] [--scale N]
 
-PyTorch is left out unless it is installed.
+PyTorch is left out unless it is installed. --scale multiplies the generations of fig2, and runs
+only JAX beside it. bits times a closed-form chain of 2^1000 items, which has no peer.
 mcrae needs DEEPLINEAR_DATA. deeplinear's time includes building the Dataset, decomposing it and
 drawing the weights; the peers are handed their covariances and weights ready-made.
 """
 
+import argparse
 import importlib.util
 import os
 import statistics
@@ -84,19 +86,21 @@ def torch_chain(starts, data):
     return (layers[1].weight @ layers[0].weight).detach().numpy()
 
 
-def fig2():
+def fig2(scale):
     def ours():
         data, network = dl.datasets.compositional(), dl.Network(hidden=50, init_scale=2e-4)
+        schedule = {"epochs": 1250, "rate": 0.008, "records": 1}
         return dl.iterate(
-            data, network, generations=10, epochs=1250, rate=0.008, method="descent", records=1
+            data, network, generations=10 * (scale or 1), method="descent", **schedule
         )
 
     data, starts = dl.datasets.compositional(), [run.weights(0) for run in ours()]
     arrays = [*map(np.array, zip(*starts, strict=True)), data.input_covariance]
     arrays = jax.device_put([*arrays, data.cross_covariance])
     mine = timed(lambda: ours()[-1].mapping(), 51)
-    report("fig2", "JAX", mine, timed(lambda: jax_chain(*arrays).block_until_ready(), 21), 15)
-    if importlib.util.find_spec("torch"):
+    theirs = timed(lambda: jax_chain(*arrays).block_until_ready(), max(3, 21 // (scale or 1)))
+    report("fig2", "JAX", mine, theirs, 15)
+    if scale is None and importlib.util.find_spec("torch"):
         report("fig2", "PyTorch", mine, timed(lambda: torch_chain(starts, data), 3), 80)
 
 
@@ -128,9 +132,18 @@ def family():
     against_jax("family", lambda: dl.datasets.compositional(nx=10), 50, 1250, 125, 30)
 
 
+def bits():
+    seconds, _ = timed(lambda: dl.survival(dl.iterate(dl.datasets.compositional(nx=1000))), 3)
+    print(f"nx = 1000, a chain and its half-lives: {seconds:.2f} s")
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("works", nargs="*")
+    parser.add_argument("--scale", type=int)
+    options = parser.parse_args()
     blas = {(pool.get("architecture"), pool["num_threads"]) for pool in threadpool_info()}
     print(f"{os.cpu_count()} cores; BLAS {blas}; JAX {jax.__version__}; {LANES} numbers a vector")
-    works = {"fig2": fig2, "mcrae": mcrae, "family": family}
-    for name in sys.argv[1:] or works:
+    works = {"fig2": partial(fig2, options.scale), "mcrae": mcrae, "family": family, "bits": bits}
+    for name in options.works or works:
         works[name]()

@@ -12,6 +12,7 @@ from deeplinear.core.progress import (
     progress,
     progress_through,
 )
+from deeplinear.errors import InputError, TooLargeError
 
 
 @pytest.fixture
@@ -70,3 +71,31 @@ def test_a_known_cost_is_announced_on_stderr_without_a_terminal(capsys):
     announce_if_long("Solving", 7200, "Use less.")
     assert capsys.readouterr() == ("", "Note: Solving will take about 2 hours. Use less.\n")
     assert duration_text(1e11) == "3,200 years"
+
+
+def test_a_known_length_is_announced_once_before_the_work(clock):
+    with progress("Counting", 400, "Count less.", seconds=100) as advance:
+        assert clock.said == [(0, "Counting will take about 2 minutes. Count less.")]
+        for _ in range(400):
+            clock.now += 0.25
+            advance(1)
+    assert len(clock.said) == 1
+
+
+def test_a_job_of_days_is_refused_in_its_first_seconds_unless_allowed(clock, monkeypatch):
+    def endless(**keywords):
+        with progress("Counting", 1e6, "Count less.", **keywords) as advance:
+            for _ in range(10):
+                clock.now += 0.25
+                advance(1)
+
+    with pytest.raises(TooLargeError, match=r"would take about 3 days\. Count less\."):
+        endless()
+    assert clock.now == 1.5
+    endless(resumable=True)
+    monkeypatch.setenv("DEEPLINEAR_MOST_HOURS", "inf")
+    endless()
+    assert len(clock.said) == 2
+    monkeypatch.setenv("DEEPLINEAR_MOST_HOURS", "long")
+    with pytest.raises(InputError, match="a number of hours"):
+        endless()
