@@ -197,10 +197,13 @@ def progress(
 
 
 @contextmanager
-def progress_through(description: str, marks: Sequence[int]) -> Iterator[Iterator[int]]:
+def progress_through(
+    description: str, marks: Sequence[int], power: float = 1
+) -> Iterator[Iterator[int]]:
     """Yield rising `marks` to loop over, such as recorded epochs, which need not be evenly spaced.
 
-    A task opened inside the loop fills the way from the mark before to the current one.
+    A task opened inside the loop fills the way from the mark before to the current one. The work
+    of reaching a mark grows as that `power` of it.
     """
     last, start, stop = marks[-1] or 1, 0, 0
     with progress(description, 1):
@@ -209,7 +212,7 @@ def progress_through(description: str, marks: Sequence[int]) -> Iterator[Iterato
 
         def fill(part: float) -> None:
             if whole.report is not None:
-                whole.report((start + part * (stop - start)) / last)
+                whole.report(((start + part * (stop - start)) / last) ** power)
 
         def visit() -> Iterator[int]:
             nonlocal start, stop

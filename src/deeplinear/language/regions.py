@@ -9,7 +9,8 @@ import pandas as pd
 
 from deeplinear.channels.building import checked_channel
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress, require_time
+from deeplinear.core.memory import require_memory
+from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, invalid, positive_number, whole_number
 from deeplinear.language.chains import as_dataset, iterate_words, word_rate, word_time
 from deeplinear.language.measures import distinct, structure
@@ -23,8 +24,8 @@ from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.options.learners import DeclaredRidge, DeclaredSpeaker
 
 DEFAULT_CHAINS = 6
-# No chain is quicker, so a count that could never end is refused before its languages are drawn.
-_LEAST_CHAIN_SECONDS = 0.005
+# About the room that one chain's language and its rows of results take.
+_NUMBERS_A_CHAIN = 5000
 # The default times, as multiples of `word_time`.
 _MULTIPLES = np.geomspace(0.4, 3.5, 7)
 # A language stays holistic only if nearly all of it is taught.
@@ -123,11 +124,9 @@ def bottlenecks(
     """
     seed = whole_number("seed", seed, minimum=0)
     count = DEFAULT_CHAINS if chains is None else whole_number("chains", chains)
-    cells = 1 if times is not None else len(_MULTIPLES)
-    cells *= 1 if taught is not None else len(_SHARES_TAUGHT)
-    require_time("The grid", count * cells * _LEAST_CHAIN_SECONDS, "Use fewer `chains`.")
+    _require_room(count)
     if lexicons is None:
-        lexicons = [random_language(seed=seed + chain) for chain in range(count)]
+        lexicons = random_starts(count, seed)
     starts = list(map(as_dataset, lexicons if isinstance(lexicons, Sequence) else [lexicons]))
     if not starts:
         raise invalid("lexicons", "at least one lexicon", lexicons)
@@ -186,3 +185,13 @@ def _listed(values: Any) -> list[Any]:
     if not listed:
         raise invalid("Each of times and taught", "at least one number", values)
     return listed
+
+
+def random_starts(count: int, seed: int) -> list[Lexicon]:
+    """A random starting language for each of `count` chains."""
+    _require_room(count)
+    return [random_language(seed=seed + chain) for chain in range(count)]
+
+
+def _require_room(chains: int) -> None:
+    require_memory(_NUMBERS_A_CHAIN * chains, f"A grid of {chains:,} chains", "Use fewer `chains`.")

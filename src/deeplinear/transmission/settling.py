@@ -67,7 +67,8 @@ def _schedule(
 ) -> tuple[Schedule, _Notes]:
     if isinstance(recipe.schedule, Schedule):
         return recipe.schedule, ()
-    settings, chained = vars(recipe.schedule) | chosen, recipe.generations is not None
+    settings: dict[str, Any] = vars(recipe.schedule) | chosen
+    chained = recipe.generations is not None
     return make_schedule(seen, with_hooks(learner), bottleneck=chained, **settings)
 
 

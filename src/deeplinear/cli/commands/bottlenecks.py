@@ -47,7 +47,6 @@ def bottlenecks(
     """Which training times and lesson sizes make a language compositional?"""
     from deeplinear.io.writing import write_csv
     from deeplinear.language import regions
-    from deeplinear.lexicon.generators import random_language
 
     output.expect("csv", *FIGURE_FORMATS)
     if source is not None:
@@ -57,7 +56,7 @@ def bottlenecks(
         raise InputError("These flags describe a file. Name it: deeplinear bottlenecks FILE ….")
     else:
         count = regions.DEFAULT_CHAINS if chains is None else max(chains, 1)
-        name, starts = "random", [random_language(seed=seed + chain) for chain in range(count)]
+        name, starts = "random", regions.random_starts(count, seed)
     result = regions.bottlenecks(
         [start.dataset(**coding.keywords()) for start in starts],
         learner.learner(),

@@ -48,7 +48,9 @@ class SimulatedRun(LinearRun):
         )
         # Where the modes say little, a first learner is described by its dimensions over time.
         follows_dimensions = data is data.origin and not data.modes_if_any.aligned
-        with progress_through("Training", self.epochs) as epochs:
+        # The stiff solver's steps grow longer as it goes.
+        power = 0.4 if isinstance(self._solver[1], StiffFlow) else 1
+        with progress_through("Training", self.epochs, power) as epochs:
             for epoch in epochs:
                 layers = self._reduced(epoch)
                 if keep_all or epoch == schedule.epochs:
