@@ -58,7 +58,7 @@ def read_distances(source: Any, file_options: Mapping[str, Any]) -> DistanceTabl
             "meaning"
         )
         source = source.set_axis([label_text(label) for label in source.columns], axis=1)
-    shared = {name: file_options.get(name) for name in _SHARED_OPTIONS}
+    shared = {name: value for name, value in file_options.items() if name in _SHARED_OPTIONS}
     try:
         cells = read_cells(source, header=True, **shared)
     except InputError as error:
