@@ -40,7 +40,7 @@ class Dimensions:
     def map_strengths(self) -> Floats:
         """s, the singular values of the best linear map itself."""
         best = self.whitened_vectors * self.sizes / self.roots[:, None]
-        return np.linalg.svd(best, compute_uv=False)
+        return np.asarray(np.linalg.svd(best, compute_uv=False), dtype=float)
 
 
 def dimensions_of(data: Dataset) -> Dimensions:
@@ -93,5 +93,6 @@ def shares_of(run: Run, epoch: int | None = None) -> Floats:
     elif isinstance(run, LinearRun):
         own = run.output_sizes(epoch)[: len(sizes)]
     else:
-        own = np.linalg.svd(output_factors(run, epoch)[1], compute_uv=False)[: len(sizes)]
+        values = np.linalg.svd(output_factors(run, epoch)[1], compute_uv=False)
+        own = np.asarray(values[: len(sizes)], dtype=float)
     return np.asarray(np.pad(own, (0, len(sizes) - len(own))) / sizes)

@@ -32,7 +32,8 @@ def finding(outcome: Outcome) -> Finding:
 
 def charts(chain: Chain, outcome: Outcome) -> Iterator[Chart]:
     """The dimensions' shares by generation, and each item's error against its frequency."""
-    _, numbers, shares = share_history(chain)
+    _, generations, shares = share_history(chain)
+    numbers = generations.astype(float)
     count = min(int((outcome.dimensions["fate"] != "never learned").sum()) + 2, _MOST_LINES)
     labels = [f"dimension {number}" for number in outcome.dimensions["dimension"][:count]]
     caption = "The share of each dimension that each generation ends with."
