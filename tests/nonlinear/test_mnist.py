@@ -143,8 +143,8 @@ def test_the_experiment_holds_numbers_out_and_passes_outputs_on(folder, cli, tmp
 
 def test_too_large_a_step_is_named_as_the_cause(folder):
     notes = compositional_mnist(folder, architectures="dense", step=30, **TINY).notes
-    assert "silent" in notes[-1] and "--rate" not in " ".join(notes)
-    with pytest.raises(dl.DivergenceError, match=r"dense network .* Lower --step"):
+    assert "silent" in notes[-1] and "`rate`" not in " ".join(notes)
+    with pytest.raises(dl.DivergenceError, match=r"dense network .* Lower `step`"):
         compositional_mnist(folder, init_scale=1e15, **TINY)
 
 

@@ -5,12 +5,12 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from deeplinear.reproduction.semantic.category import birds_and_fish
 from numpy.testing import assert_allclose
 from scipy.sparse.linalg import eigsh
 
 import deeplinear as dl
 from deeplinear import datasets, semantics
+from deeplinear.reproduction.semantic.typicality import birds_and_fish
 from deeplinear.theory import block_coherence, block_recovery
 
 ANIMALS = birds_and_fish()

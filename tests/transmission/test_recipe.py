@@ -101,6 +101,14 @@ def test_a_recipe_is_frozen_and_replace_checks_it():
         dataclasses.replace(recipe, seed=-1)
 
 
+@pytest.mark.parametrize("start", [{}, {"pi0": 1e-4}, {"init_scale": 0.003}])
+def test_the_width_of_a_results_network_can_be_replaced(start):
+    recipe = dl.learn(DATA, dl.Network(hidden=9, **start), **SHORT).recipe
+    wider = dataclasses.replace(recipe, learner=dataclasses.replace(recipe.learner, hidden=20))
+    expected = dl.learn(DATA, dl.Network(hidden=20, **start), **SHORT)
+    assert_array_equal(wider.run(DATA).strengths, expected.strengths)
+
+
 def test_an_open_recipe_takes_the_defaults_of_learn_and_iterate():
     assert dl.Recipe().run(DATA).settings == dl.learn(DATA).settings
     assert dl.Recipe(generations=10).run(DATA).settings == dl.iterate(DATA).settings
@@ -156,6 +164,7 @@ def test_a_plan_runs_with_a_channel_in_python_as_on_the_command_line(cli, exampl
         ("--population 2 --parents 2 --hidden 8", "--parents"),
         ("--taught 8", "--taught"),
         ("--generations 1 --mix 0.5", "Mix(share=0.5)"),
+        ("--noise 0.5 --mix 1", "Noise(scale=0.5)"),
         ("--batch-size 8", "--batch-size"),
         ("--depth 1 --hidden 4", "--hidden"),
     ],

@@ -104,6 +104,8 @@ def script() -> None:
     then and at exit, would take a fifth of a short command's time.
     """
     gc.set_threshold(50_000)
+    # After each product OpenBLAS's threads spin for 2^26 cycles, which slows whatever follows.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     try:
         main()
     finally:

@@ -14,6 +14,7 @@ from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DivergenceError, InputError, invalid
 from deeplinear.kernels import small_rules
+from deeplinear.kernels.compile import INTERPRETED
 from deeplinear.kernels.rules import follow_rule
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.pacing import Pace
@@ -239,7 +240,9 @@ class RuleRun(LinearRun):
         by_rows = 4 * len(inputs) * sum(layer.size for layer in self.start)
         # Σy is written out even where the rule does not use it.
         largest = max(cost, width**3, targets.shape[1] ** 2)
-        if self.schedule.batch_size or cost > 3 * by_rows or largest > _SMALL_STEP:
+        if INTERPRETED or self.schedule.batch_size:
+            return None
+        if cost > 3 * by_rows or largest > _SMALL_STEP:
             return None
         variances, basis = np.linalg.eigh(inputs.T @ inputs)
         return basis, (variances, targets.T @ inputs @ basis, targets.T @ targets)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from deeplinear.channels.pipeline import Mix
 from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Sample
 from deeplinear.core.run import Run
@@ -26,6 +27,10 @@ def idle_options(recipe: "Recipe", first: Run) -> Iterator[str]:
             yield f"{step!r} has no effect, since one generation passes nothing on."
         elif not population.renewed:
             yield f"{step!r} has no effect, since a closed group has only its first lesson."
+    mixes = [place for place, step in enumerate(channel.steps) if step == Mix(1.0)]
+    for step in channel.steps[: max(mixes, default=0)]:
+        if not step.applies_at_start and step not in unasked:
+            yield f"{step!r} has no effect, since the targets are then replaced by the original's."
     if items and (getattr(population, "choices", None) or 0) >= items:
         yield f"`choices` has no effect, since there are only {items:,} meanings."
     if recipe.same_start and recipe.generations == 1:

@@ -12,6 +12,7 @@ from deeplinear.core.refitting import apart_from_held_out
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid
+from deeplinear.learners.defaults import default_width
 from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, with_hooks
@@ -21,7 +22,7 @@ from deeplinear.learners.waiting import training_advice
 from deeplinear.transmission.idle_options import idle_options
 from deeplinear.transmission.randomness import CHANNEL, MEETING, WEIGHTS, stream
 from deeplinear.transmission.recipe_format import is_built_in
-from deeplinear.transmission.settling import settle, why_simulate
+from deeplinear.transmission.settling import as_recorded, settle, why_simulate
 
 if TYPE_CHECKING:
     from deeplinear.transmission.recipe import Recipe
@@ -38,9 +39,9 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
     data, seen = apart_from_held_out(data, recipe.channel.withheld(data))
     learner, schedule, notes = settle(recipe, data, seen, method)
     notes += data.notes[said:]
-    # Preparing a user's learner a second time might change it, so the recipe keeps it as given.
-    kept = learner if is_built_in(learner) else recipe.learner
-    settled = replace(recipe, learner=kept, schedule=schedule, notes=())
+    settled = replace(
+        recipe, learner=as_recorded(learner, recipe.learner), schedule=schedule, notes=()
+    )
     if not chained:
         advice = partial(_why_long, settled, data, schedule)
         with progress("Training", 1, advice, _expected_seconds(settled, data, schedule)):
@@ -132,6 +133,8 @@ def _why_long(recipe: "Recipe", data: Dataset, schedule: Schedule) -> str:
     advice = training_advice(data, schedule, (recipe.generations or 1) * recipe.population.size)
     if not isinstance(recipe.learner, Network) or recipe.learner.method == "theory":
         return advice
+    if max(recipe.learner.widths, default=0) > default_width(data.origin.spectrum):
+        advice += " So would narrower `hidden` layers."
     try:
         recipe.learner.prepare(data, "theory", why_simulate(recipe, data))
     except NotApplicableError:

@@ -1,5 +1,6 @@
 """Work out what a recipe leaves open: the learner's settings, the schedule and the method."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 from deeplinear.core.dataset import Dataset
@@ -10,6 +11,7 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.shortcuts import flow_is_quicker, quicker_rate
 from deeplinear.learners.linear.width import narrowed
 from deeplinear.learners.protocol import Learner, prepare, with_hooks
+from deeplinear.transmission.recipe_format import is_built_in
 
 if TYPE_CHECKING:
     from deeplinear.transmission.recipe import Recipe
@@ -51,6 +53,19 @@ def settle(
             why = f"A rate of {rate:g}, in place of the usual {schedule.rate:g}, shortens the wait."
             schedule, on_schedule = quicker, (*said, why)
     return network, schedule, notes + on_schedule + on_width
+
+
+def as_recorded(prepared: Learner, given: Learner) -> Learner:
+    """The learner that a result's recipe holds."""
+    if not is_built_in(prepared):
+        # Preparing a user's learner a second time might change it.
+        return given
+    if isinstance(prepared, Network) and isinstance(given, Network) and prepared.init_scale:
+        # One of these follows from the other and the width, so it would clash with a new width.
+        if given.init_scale is None:
+            return replace(prepared, init_scale=None)
+        return replace(prepared, pi0=given.pi0)
+    return prepared
 
 
 def why_simulate(recipe: "Recipe", data: Dataset) -> str | None:

@@ -266,10 +266,10 @@ def test_nearly_collinear_inputs_do_not_slow_the_default_rate():
 
 def test_defaults_that_stop_short_say_so(examples):
     table = dl.read_table(examples / "living_things.csv").targets
-    assert "--center" not in " ".join(dl.learn(dl.Dataset(targets=table)).notes)
+    assert "`center`" not in " ".join(dl.learn(dl.Dataset(targets=table)).notes)
     assert "do not wait for mode 2" in dl.learn(dl.Dataset(targets=table + 1000)).notes[-1]
     stiff = unevenly_scaled(110)
-    assert "stops at 1,000,000 epochs" in dl.learn(stiff, records=1).notes[-1]
+    assert "stops at 1,000,000 epochs" in " ".join(dl.learn(stiff, records=1).notes)
 
 
 def test_a_width_at_depth_one_gets_a_note():
