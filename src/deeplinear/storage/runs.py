@@ -87,9 +87,11 @@ def load(path: str | os.PathLike[str], *, own: Iterable[Any] = ()) -> Run | Chai
         The run or chain, with its `recipe`.
 
     Examples:
+        >>> import tempfile
         >>> import deeplinear as dl
         >>> chain = dl.iterate(dl.datasets.compositional())
-        >>> dl.load(chain.save("run.nc")).recipe == chain.recipe
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     dl.load(chain.save(f"{folder}/run.nc")).recipe == chain.recipe
         True
     """
     import h5py

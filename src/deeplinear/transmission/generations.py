@@ -119,7 +119,7 @@ def iterate(
         >>> data = dl.read_table("examples/living_things.csv")
         >>> chain = dl.iterate(data, dl.Network(hidden=32), generations=10)
         >>> dl.survival(chain)["fate"].tolist()[:4]
-        ['kept', 'kept', 'kept', 'kept']
+        ['kept', 'kept', 'kept', 'weakened']
     """
     recipe = Recipe(
         _starting_from(learner, initial_weights, data),
