@@ -4,6 +4,8 @@ Gradient descent is the same in any units. These rules are not: γ multiplies th
 targets, and κ drives the first layer towards weights of size 1, however small the targets are.
 """
 
+import math
+
 import numpy as np
 
 from deeplinear.core.dataset import Dataset
@@ -39,7 +41,7 @@ def rule_pace(data: Dataset, gamma: float, kappa: float, pi0: float) -> Pace:
     growth = np.where(mean >= 0, spread, values**2 / spread)
     # One layer outgrows the other, and has further to go than √a.
     squared_size = np.maximum(ends, np.maximum(abs(gamma) * powers / variances, abs(kappa)))
-    speeds = growth * np.log(np.e + ends / pi0) / np.log(np.e + squared_size / pi0)
+    speeds = growth * np.log(math.e + ends / pi0) / np.log(math.e + squared_size / pi0)
 
     times = learning_times(speeds, speeds / ends, pi0, 2)
     if kappa < 0:
