@@ -36,7 +36,9 @@ class GuidedCommand(TyperCommand):
         parameters = without_switch_types(super().get_params(ctx))
         flags = {one.opts[0]: one for one in parameters if one.param_type_name == "option"}
         for flag, one in flags.items():
-            one.rich_help_panel = _USUAL if flag in usual else one.rich_help_panel or _OTHERS
+            # In older Typers --help is Click's own option, which has no panel.
+            own = getattr(one, "rich_help_panel", None) or _OTHERS
+            one.rich_help_panel = _USUAL if flag in usual else own
         arguments = [one for one in parameters if one.param_type_name != "option"]
         return [*arguments, *(flags.pop(flag) for flag in usual), *flags.values()]
 
