@@ -69,6 +69,9 @@ def test_a_broken_rule_fails(monkeypatch):
 def test_the_list_follows_the_names(cli):
     assert cli("reproduce", "iterated", "--list", "--json").json() == list(STUDIES)
     assert cli("reproduce", "nothing", "--list").code == 2
+    listed = dict(line.split(maxsplit=1) for line in cli("reproduce", "--list").out.splitlines())
+    assert listed["iterated-proposition1"].endswith("never raises λ1.")
+    assert all(summary.endswith(".") for summary in listed.values())
 
 
 def test_one_file_for_several_figures_says_which_it_holds(cli):

@@ -70,6 +70,11 @@ def studies(names: str | Sequence[str] = ()) -> dict[str, Study]:
     return chosen
 
 
+def summaries(names: str | Sequence[str] = ()) -> dict[str, str]:
+    """What each of those studies measures: the first line of its docstring."""
+    return {name: (one.__doc__ or "").partition("\n")[0] for name, one in studies(names).items()}
+
+
 def reproduce(
     names: str | Sequence[str] = (),
     *,

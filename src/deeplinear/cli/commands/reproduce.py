@@ -17,7 +17,7 @@ def reproduce(
             metavar="[NAME]...", help="Studies such as iterated-fig2, or groups such as semantic."
         ),
     ] = None,
-    only_list: Annotated[bool, typer.Option("--list", help="List the studies.")] = False,
+    only_list: Annotated[bool, typer.Option("--list", help="Say what each study measures.")] = False,
 ) -> None:
     """Do the papers' claims hold?
 
@@ -27,8 +27,10 @@ def reproduce(
     from deeplinear.reproduction import runner
 
     if only_list:
-        known = list(runner.studies(names or ()))
-        return print_json(known) if output.as_json else say("\n".join(known))
+        known = runner.summaries(names or ())
+        width = max(map(len, known))
+        lines = (f"{name:<{width}}  {summary}" for name, summary in known.items())
+        return print_json(list(known)) if output.as_json else say("\n".join(lines))
     result = runner.reproduce(names or ())
     note(result.notes)
     if output.as_json:
