@@ -31,36 +31,35 @@ nav:
   - Start:
       - getting-started.md
       - files.md
-      - generators.md
-      - methods.md
-      - report.md
-  - Iterated learning:
+      - output.md
+  - Feature norms:
+      - semantics.md
       - frequencies.md
+      - scoring.md
+  - Languages:
+      - languages.md
+      - speakers.md
+      - chains.md
+      - inflection.md
+  - Theory:
+      - reproduce.md
+      - methods.md
       - planning.md
       - model-collapse.md
       - systematicity.md
       - learners.md
-      - nonlinear.md
-  - Semantic development:
-      - semantics.md
-      - scoring.md
-  - Languages:
-      - languages.md
-      - word-chains.md
-      - speakers.md
-      - inflection.md
-      - channels.md
+      - generators.md
   - Scale:
       - sweeps.md
       - large-data.md
-  - The science:
-      - reproduce.md
-      - formulas.md
-      - semantic-formulas.md
+  - Evidence:
+      - findings.md
+      - limits.md
+      - benchmarks.md
       - published-data.md
   - Reference:
+      - formulas.md
+      - semantic-formulas.md
       - api.md
       - run-files.md
-      - benchmarks.md
-      - limits.md
       - architecture.md
