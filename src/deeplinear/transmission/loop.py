@@ -13,7 +13,6 @@ from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.defaults import default_width
-from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, with_hooks
 from deeplinear.learners.shortfall import shortfall_notes
@@ -44,7 +43,7 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
     )
     if not chained:
         advice = partial(_why_long, settled, data, schedule)
-        with progress("Training", 1, advice, _expected_seconds(settled, data, schedule)):
+        with progress("Training", 1, advice, _expected_seconds(settled, learner, data, schedule)):
             run = fit(learner, data, schedule, stream(recipe.seed, *recipe.place, WEIGHTS))
         notes = (*recipe.notes, *notes, *idle_options(recipe, run), *_cautions(recipe, run))
         return run.annotated(notes, seed=recipe.seed).made_by(settled, recipe.place)
@@ -85,7 +84,7 @@ def _generations(
     rng = stream(seed, 0, 0, CHANNEL)
     populations: list[tuple[Run, ...]] = []
     advice = partial(_why_long, recipe, data, schedule)
-    seconds = _expected_seconds(recipe, data, schedule)
+    seconds = _expected_seconds(recipe, learner, data, schedule)
     with progress("Training the chain", count * population.size, advice, seconds) as advance:
         for generation in range(count):
             runs = [] if population.renewed or not generation else list(populations[-1])
@@ -110,14 +109,16 @@ def _generations(
     return tuple(populations)
 
 
-def _expected_seconds(recipe: "Recipe", data: Dataset, schedule: Schedule) -> float | None:
+def _expected_seconds(
+    recipe: "Recipe", learner: Learner, data: Dataset, schedule: Schedule
+) -> float | None:
     """How long all the training will take, where the sizes tell."""
-    network = recipe.learner
-    if type(network) is not Network or network.method not in ("descent", "flow"):
+    estimate = with_hooks(learner).expected_seconds
+    if (first := estimate(data, schedule)) is None:
         return None
-    cost, plain = Cost(data.origin, network.widths, schedule), recipe.channel.keeps_modes
-    each = cost.chain_seconds(network.method, recipe.generations or 1, plain=plain)
-    return each * recipe.population.size
+    heirs = (recipe.generations or 1) - 1
+    later = estimate(data, schedule, recipe.channel.keeps_modes) if heirs else 0.0
+    return (first + heirs * (later or 0.0)) * recipe.population.size
 
 
 def _cautions(recipe: "Recipe", first: Run) -> list[str]:

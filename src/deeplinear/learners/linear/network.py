@@ -21,6 +21,7 @@ from deeplinear.errors import (
 from deeplinear.learners.defaults import default_pi0, default_width
 from deeplinear.learners.linear import conditions, imbalance, starts
 from deeplinear.learners.linear.closed_form import closed_form_of
+from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.riccati import RiccatiRun
 from deeplinear.learners.linear.simulation import SimulatedRun
@@ -198,6 +199,14 @@ class Network(DeclaredNetwork, Learner):
             return ForecastRun(data, schedule, description, notes, growing=growing)
         seed = int(rng.integers(2**52)) if schedule.batch_size else 0
         return SimulatedRun(data, schedule, description, start=layers, shuffle_seed=seed).train()
+
+    def expected_seconds(
+        self, data: Dataset, schedule: Schedule, later: bool = False
+    ) -> float | None:
+        """Only a simulation takes long."""
+        if self.method not in ("descent", "flow"):
+            return None
+        return Cost(data.origin, self.widths, schedule, later).seconds(self.method)
 
     def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
         """A simulation also keeps its weights, at several epochs if they are few."""
