@@ -39,7 +39,7 @@ from .learners.linear.network import Network as Network
 from .learners.modular import Modular as Modular
 from .learners.modular import Module as Module
 from .learners.protocol import Learner as Learner
-from .learners.rules import RuleNetwork as RuleNetwork
+from .learners.rules.network import RuleNetwork as RuleNetwork
 from .learners.sparse.online import OnlineNetwork as OnlineNetwork
 from .learners.sparse.ridge import Ridge as Ridge
 from .learners.speakers.speaker import Speaker as Speaker

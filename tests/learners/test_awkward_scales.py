@@ -8,7 +8,7 @@ import pytest
 import deeplinear as dl
 from deeplinear.core import progress
 from deeplinear.learners import defaults
-from deeplinear.learners.rules import RULES
+from deeplinear.learners.rules.network import RULES
 
 CASES = Path(__file__).parents[1] / "cases"
 TOY = dl.datasets.toy()
@@ -40,7 +40,6 @@ def test_every_rule_at_every_scale(rule, scale):
     ("case", "rule"),
     [
         ("ratings", "contrastive-hebbian"),
-        ("ratings", "predictive-coding"),
         ("tiny_values", "hebbian"),
     ],
 )

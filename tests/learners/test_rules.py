@@ -1,10 +1,13 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
+from scipy.integrate import solve_ivp
 
 import deeplinear as dl
 from deeplinear.datasets import compositional
 from deeplinear.kernels.batches import epoch_order
-from deeplinear.learners import rules
+from deeplinear.learners.rules import steppers
 
 RULES = {
     "contrastive-hebbian": (1, 0),
@@ -102,7 +105,7 @@ def test_the_defaults_learn_a_table_with_large_strengths(rule, examples):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_the_loop_for_large_tables_follows_the_rule_as_written(rule, monkeypatch):
-    monkeypatch.setattr(rules, "_SMALL_STEP", 0)
+    monkeypatch.setattr(steppers, "_SMALL_STEP", 0)
     data = random_table(30)
     run = dl.learn(data, dl.RuleNetwork(rule, dl.Network(2, 4, 0.2)), epochs=30, rate=0.03)
     layers = run.weights(0)
@@ -111,8 +114,61 @@ def test_the_loop_for_large_tables_follows_the_rule_as_written(rule, monkeypatch
     np.testing.assert_allclose(run.mapping(), layers[1] @ layers[0], atol=1e-12)
 
 
-def test_a_saved_chain_answers_at_any_epoch(tmp_path):
-    chain = dl.iterate(compositional(), dl.RuleNetwork("hebbian"), generations=2, records=2)
+def reducible_tables():
+    """Many items of one weight; and many features, with inputs that no item has."""
+    rng = np.random.default_rng(1)
+    many_items = dl.Dataset(targets=rng.normal(size=(25, 3)), weights=[1] * 20 + [2, 2, 3, 0, 0])
+    return many_items, dl.Dataset(rng.normal(size=(3, 12)), rng.normal(size=(3, 15)))
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("data", reducible_tables(), ids=["items", "features"])
+def test_the_reduced_problem_follows_the_rule_as_written(rule, data):
+    run = dl.learn(data, dl.RuleNetwork(rule, dl.Network(2, 4, 0.2)), epochs=40, rate=0.02)
+    layers = run.weights(0)
+    assert sum(w.size for w in run._solver[0].start) < 0.7 * sum(w.size for w in layers)
+    for _ in range(40):
+        layers = step(layers, data.inputs, data.targets, data.weights, 0.02, *RULES[rule])
+    for found, expected in zip(run.weights(), layers, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_flow_matches_an_integration_of_the_rule_as_written(rule):
+    data = dl.Dataset(targets=np.random.default_rng(0).integers(1, 8, (5, 3)))
+    learner = dl.RuleNetwork(rule, dl.Network(2, 4, 0.01))
+    run = dl.learn(data, learner, method="flow", epochs=1000, rate=0.08, records=21)
+
+    def layers(flat):
+        return [flat[:20].reshape(4, 5), flat[20:].reshape(3, 4)]
+
+    def velocity(_, flat):
+        stepped = step(layers(flat), data.inputs, data.targets, data.weights, 1, *RULES[rule])
+        return np.concatenate(stepped, axis=None) - flat
+
+    start, times = np.concatenate(run.weights(0), axis=None), 0.08 * np.array(run.epochs)
+    exact = solve_ivp(velocity, (0, times[-1]), start, "LSODA", times, rtol=1e-10, atol=1e-13).y.T
+    expected = [second @ first for first, second in map(layers, exact)]
+    assert np.abs(expected[-1] - data.targets.T).max() < 0.5
+    np.testing.assert_allclose([run.mapping(n) for n in run.epochs], expected, atol=1e-3)
+
+
+def test_a_slow_default_takes_the_flow_and_any_setting_keeps_the_steps():
+    data = dl.read_table(Path(__file__).parents[1] / "cases" / "ratings.csv")
+    learner = dl.RuleNetwork("predictive-coding")
+    run = dl.learn(data, learner, records=2)
+    assert run.method == "flow" and "`method='descent'`" in run.notes[-1]
+    assert run.recipe.learner.method == "flow"
+    np.testing.assert_allclose(run.final_strengths, data.spectrum.asymptotes, rtol=0.02)
+    assert dl.learn(data, learner, epochs=10).method == "descent"
+    with pytest.raises(dl.NotApplicableError, match="batches"):
+        dl.learn(data, learner, method="flow", batch_size=2)
+
+
+@pytest.mark.parametrize("method", ["descent", "flow"])
+def test_a_saved_chain_answers_at_any_epoch(tmp_path, method):
+    learner = dl.RuleNetwork("hebbian")
+    chain = dl.iterate(compositional(), learner, generations=2, records=2, method=method)
     loaded = dl.load(chain.save(tmp_path / "chain.nc"))
     assert loaded.settings["rule"] == "hebbian"
     for epoch in (111, None):

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 import deeplinear as dl
-from deeplinear.learners import rules
 from deeplinear.learners.linear import steppers
+from deeplinear.learners.rules.network import RULES
 from deeplinear.reproduction.iterated import STUDIES
 
 SIGNATURES = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
@@ -59,7 +59,7 @@ def test_a_learner_whose_steps_are_slightly_off_fails_and_is_still_drawn(
 
 
 def test_a_broken_rule_fails(monkeypatch):
-    monkeypatch.setitem(rules.RULES, "hebbian", (0.0, 0.0))
+    monkeypatch.setitem(RULES, "hebbian", (0.0, 0.0))
     claims = dl.reproduce("iterated-rules").claims
     assert [name.split(":")[0] for name in claims["name"][~claims["holds"]]] == ["hebbian"]
     (gap,) = claims["measured"][claims["name"].str.contains("authors' divisor")]

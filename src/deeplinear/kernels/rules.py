@@ -1,8 +1,8 @@
-"""Two-layer learning by rules other than gradient descent."""
+"""Two-layer learning in batches, by rules other than gradient descent."""
 
 import numpy as np
 
-from deeplinear.arrays import Floats, Ints
+from deeplinear.arrays import Floats
 from deeplinear.kernels.batches import epoch_order
 from deeplinear.kernels.compile import compiled
 
@@ -24,18 +24,13 @@ def follow_rule(
     """Change W1 (`first`) and W2 (`second`) in place; `contrast` is γ and `hebbian` κ.
 
     The rows are scaled so that inputsᵀ·inputs = Σx, targetsᵀ·inputs = Σyx and
-    targetsᵀ·targets = Σy. A `batch_size` of 0 is the full batch.
+    targetsᵀ·targets = Σy.
     """
-    size = batch_size or len(inputs)
-    x, y = inputs, targets
-    order: Ints = np.arange(len(inputs))
     for epoch in range(first_epoch, first_epoch + epochs):
-        if batch_size:
-            order = epoch_order(seed, epoch, len(inputs))
-        for start in range(0, len(inputs), size):
-            if batch_size:
-                x, y = inputs[order[start : start + size]], targets[order[start : start + size]]
-            _step(first, second, x, y, rate, contrast, hebbian)
+        order = epoch_order(seed, epoch, len(inputs))
+        for start in range(0, len(inputs), batch_size):
+            batch = order[start : start + batch_size]
+            _step(first, second, inputs[batch], targets[batch], rate, contrast, hebbian)
 
 
 @compiled

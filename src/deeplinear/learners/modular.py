@@ -13,11 +13,11 @@ from scipy.linalg import block_diag
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, loss_floor
-from deeplinear.core.schedule import Schedule
+from deeplinear.core.schedule import MOST_EPOCHS, Schedule
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.core.transforms import select
 from deeplinear.errors import DeeplinearError, InputError, invalid
-from deeplinear.learners.defaults import default_rate, development_time
+from deeplinear.learners.defaults import MOST_SIMULATED, default_rate, development_time
 from deeplinear.learners.linear.closed_form import closed_form_of
 from deeplinear.learners.linear.conditions import BATCHES
 from deeplinear.learners.linear.forecast import ForecastRun
@@ -167,9 +167,8 @@ class Modular(DeclaredModular, Learner):
         )
         assert learner.pi0 is not None
         simulated = any(network.method != "theory" for network in learner._networks)
-        pace = Pace(
-            spectrum, learner.depth, learner.pi0, min(rates), max(times), simulated=simulated
-        )
+        most = MOST_SIMULATED if simulated else MOST_EPOCHS
+        pace = Pace(spectrum, learner.depth, learner.pi0, min(rates), max(times), most_epochs=most)
         object.__setattr__(learner, "_pace", pace)
         return learner, tuple(notes)
 

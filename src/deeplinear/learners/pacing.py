@@ -30,7 +30,7 @@ class Pace:
         rate: The default rate.
         time: When the learner has every mode that `learn` waits for.
         largest_rate: A rate that is coarser but still stable, for runs that would be long.
-        simulated: Whether each epoch costs time.
+        most_epochs: Where the default stops short, to save a wait.
         cure: What would speed the learner up, if it is slow for a reason of its own.
     """
 
@@ -40,7 +40,7 @@ class Pace:
     rate: float
     time: float
     largest_rate: float = 0.0
-    simulated: bool = True
+    most_epochs: int = MOST_SIMULATED
     cure: str = ""
 
     def fill(
@@ -55,7 +55,7 @@ class Pace:
         if epochs is not None:
             return epochs, self.rate if rate is None else rate, batch_size, ()
         time = bottleneck_time(self.spectrum, self.pi0, self.depth)[0] if bottleneck else self.time
-        most = MOST_SIMULATED if self.simulated and rate is None else MOST_EPOCHS
+        most = self.most_epochs if rate is None else MOST_EPOCHS
         if rate is None:
             rate = max(self.rate, round_down(min(time / _QUICK, self.largest_rate or self.rate), 2))
         needed = time / positive_number("rate", rate)

@@ -5,9 +5,8 @@ import numpy as np
 from deeplinear.core.best_map import end_strengths
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.learners.defaults import awaited_modes
-from deeplinear.learners.linear.simulation import SimulatedRun
+from deeplinear.learners.linear.stepped_run import SteppedRun
 from deeplinear.learners.modular import ModularRun
-from deeplinear.learners.rules import RuleRun
 from deeplinear.learners.speakers.run import SpeakerRun
 
 # The share of a mode that counts as learned, and that of the targets' power which may be left.
@@ -28,7 +27,7 @@ def shortfall_notes(run: Run) -> list[str]:
     if isinstance(run, ModularRun):
         return [f"In a module: {note}" for part in run.parts for note in shortfall_notes(part)]
     data = run.data
-    if not isinstance(run, SimulatedRun | RuleRun) or data is not data.origin:
+    if not isinstance(run, SteppedRun) or data is not data.origin:
         return []
     if min(run.settings["hidden"], default=np.inf) < data.spectrum.rank:
         # No number of epochs would do, as the narrow layer's own note says.

@@ -14,7 +14,7 @@ from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.riccati import RiccatiRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.modular import ModularRun
-from deeplinear.learners.rules import RuleRun
+from deeplinear.learners.rules.run import RuleRun
 from deeplinear.storage.data import decode_data, encode_data
 from deeplinear.storage.pool import PoolReader, PoolWriter
 from deeplinear.storage.recordings import RecordedOutputs, RecordedWeights, record

@@ -19,7 +19,7 @@ from deeplinear.io.wording import counted
 from deeplinear.learners.defaults import default_pi0, default_rate, development_time, round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
-from deeplinear.learners.rules import RuleNetwork
+from deeplinear.learners.rules.network import RuleNetwork
 from deeplinear.options.chains import Training
 from deeplinear.transmission.randomness import WEIGHTS, stream
 from deeplinear.transmission.recipe import Recipe

@@ -11,6 +11,7 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.shortcuts import flow_is_quicker, quicker_rate
 from deeplinear.learners.linear.width import narrowed
 from deeplinear.learners.protocol import Learner, prepare, with_hooks
+from deeplinear.learners.rules.network import RuleNetwork
 from deeplinear.transmission.recipe_format import is_built_in
 
 if TYPE_CHECKING:
@@ -28,31 +29,37 @@ def settle(
     """
     learner, notes = prepare(recipe.learner, seen, method, why_simulate(recipe, data))
     schedule, on_schedule = _schedule(recipe, seen, learner)
-    if not _may_narrow(recipe, learner, data):
-        return learner, schedule, notes + on_schedule
-    given = cast(Network, recipe.learner)
-    network, on_width = narrowed(
-        given, cast(Network, learner), data, schedule.time, faithful=recipe.channel.keeps_modes
-    )
-    if not _all_left_open(recipe, method):
-        return network, schedule, notes + on_schedule + on_width
+    on_width: _Notes = ()
+    if narrowing := _may_narrow(recipe, learner, data):
+        given, faithful = cast(Network, recipe.learner), recipe.channel.keeps_modes
+        learner, on_width = narrowed(
+            given, cast(Network, learner), data, schedule.time, faithful=faithful
+        )
+    if not (narrowing or type(learner) is RuleNetwork) or not _all_left_open(recipe, method):
+        return learner, schedule, notes + on_schedule + on_width
 
-    if flow_is_quicker(network, data, schedule):
-        network = network.prepare(data, "flow")[0]
+    flowing = learner.prepare(seen, "flow")[0]
+    # A flow may go further than steps would by default.
+    further, said = _schedule(recipe, seen, flowing)
+    if flow_is_quicker(learner, flowing, data, further):
+        learner, schedule = flowing, further
         notes = tuple(note.replace("Method: descent", "Method: flow") for note in notes)
-        on_schedule += (
+        on_schedule = (
+            *said,
             f"The {schedule.epochs:,} steps of descent would follow nearly the same course as "
             "the flow, more slowly. Use `method='descent'` to take them.",
         )
-    elif not recipe.channel.steps and (
-        rate := quicker_rate(network, data, schedule, recipe.generations or 1)
+    elif (
+        isinstance(learner, Network)
+        and not recipe.channel.steps
+        and (rate := quicker_rate(learner, data, schedule, recipe.generations or 1))
     ):
-        quicker, said = _schedule(recipe, seen, network, rate=rate)
+        quicker, said = _schedule(recipe, seen, learner, rate=rate)
         # A given rate lifts the limit on the default epochs.
         if quicker.epochs < schedule.epochs:
             why = f"A rate of {rate:g}, in place of the usual {schedule.rate:g}, shortens the wait."
             schedule, on_schedule = quicker, (*said, why)
-    return network, schedule, notes + on_schedule + on_width
+    return learner, schedule, notes + on_schedule + on_width
 
 
 def as_recorded(prepared: Learner, given: Learner) -> Learner:
@@ -99,6 +106,7 @@ def _may_narrow(recipe: "Recipe", learner: Learner, data: Dataset) -> bool:
 
 def _all_left_open(recipe: "Recipe", method: str | None) -> bool:
     """Whether nothing was said of the method, the starting weights or the steps."""
-    network, schedule = cast(Network, recipe.learner), recipe.schedule
+    given, schedule = recipe.learner, recipe.schedule
+    network = given.network if isinstance(given, RuleNetwork) else cast(Network, given)
     steps = schedule.epochs, schedule.rate, schedule.batch_size
     return (method or network.method) == "auto" and not (network.particular or any(steps))

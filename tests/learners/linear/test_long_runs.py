@@ -8,7 +8,7 @@ from scipy.integrate import solve_ivp
 
 import deeplinear as dl
 from deeplinear.kernels import large_descent
-from deeplinear.learners.linear import cost, shortcuts, simulation
+from deeplinear.learners.linear import cost, shortcuts, simulation, stepped_run
 from deeplinear.learners.linear.stiff_solver import StiffSolver
 
 
@@ -96,7 +96,7 @@ def test_a_slow_chain_takes_longer_steps_to_the_same_shares(leuven_frequencies):
 
 @pytest.mark.parametrize("depth", [1, 2, 3])
 def test_dimensions_are_measured_in_the_one_training(zipf_things, monkeypatch, depth):
-    monkeypatch.setattr(simulation, "_SNAPSHOT_BUDGET", 0)
+    monkeypatch.setattr(stepped_run, "_SNAPSHOT_BUDGET", 0)
     network = dl.Network(depth, hidden=8, init_scale=0.05)
     run = dl.learn(zipf_things, network, epochs=300, rate=0.05, records=4)
     roots = np.sqrt(zipf_things.weights)[:, None]

@@ -17,7 +17,9 @@ def reproduce(
             metavar="[NAME]...", help="Studies such as iterated-fig2, or groups such as semantic."
         ),
     ] = None,
-    only_list: Annotated[bool, typer.Option("--list", help="Say what each study measures.")] = False,
+    only_list: Annotated[
+        bool, typer.Option("--list", help="Say what each study measures.")
+    ] = False,
 ) -> None:
     """Do the papers' claims hold?
 

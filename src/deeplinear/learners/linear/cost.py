@@ -53,7 +53,7 @@ class Cost:
         data, depth = self.data, len(self.widths) + 1
         stiffness = 2 * self.schedule.time / rate_limit(data, depth) if data.has_modes else 0.0
         each = _PER_EVALUATION + 1.3 * self._step_operations() / _PRODUCTS
-        return each * (1000 + 2 * stiffness), each * (1000 + 45 * math.sqrt(stiffness))
+        return each * (1000 + 2 * stiffness), each * stiff_evaluations(stiffness)
 
     def _epoch_seconds(self) -> float:
         if self.schedule.batch_size is not None:
@@ -76,12 +76,22 @@ class Cost:
         frame, widths, outputs = self.data.frame, self.widths, self._outputs()
         if not widths:
             return float(len(frame.variances) * outputs)
-        inputs, most = len(frame.variances), widths[0] + self._rank()
-        if inputs > most:
-            inputs = sum(min(span.stop - span.start, most) for span in frame.eigenspaces)
+        inputs = reduced_inputs(self.data, widths[0] + self._rank())
         hidden = min(widths[0], inputs + outputs) if len(widths) == 1 else widths[-1]
         inner = 6 * inputs * sum(below * above for below, above in pairwise(widths))
         by_mapping = 6 * outputs * hidden * inputs
         if self.data.modes_if_any.aligned and self._rank() > 2 * hidden:
             return float(inner + min(by_mapping, 3 * hidden**2 * (inputs + outputs)))
         return float(inner + by_mapping)
+
+
+def stiff_evaluations(stiffness: float) -> float:
+    """How often the stiff solver evaluates a flow whose curvature × time is `stiffness`."""
+    return 1000 + 45 * math.sqrt(stiffness)
+
+
+def reduced_inputs(data: Dataset, most: int) -> int:
+    """How many inputs are left if each eigenspace of Σx keeps at `most` so many."""
+    if (count := len(data.frame.variances)) <= most:
+        return count
+    return sum(min(span.stop - span.start, most) for span in data.frame.eigenspaces)

@@ -6,6 +6,7 @@ from deeplinear.learners.defaults import round_down
 from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.stability import rate_limit
+from deeplinear.learners.protocol import Learner
 
 # Descent at the usual rate stays unless it is this slow, and the other way so much faster.
 _SLOW_SECONDS, _LEAST_GAIN = 2.0, 1.25
@@ -25,7 +26,7 @@ def quicker_rate(
     return round_down(rate, 2) if rate > _LEAST_GAIN * schedule.rate else None
 
 
-def flow_is_quicker(prepared: Network, data: Dataset, schedule: Schedule) -> bool:
+def flow_is_quicker(stepped: Learner, flowing: Learner, data: Dataset, schedule: Schedule) -> bool:
     """Whether the flow, which steps of a default rate follow closely, would save a wait."""
-    cost = Cost(data, prepared.widths, schedule)
-    return cost.seconds("descent") > max(_SLOW_SECONDS, _LEAST_GAIN * cost.seconds("flow"))
+    steps, flow = (learner.expected_seconds(data, schedule) or 0 for learner in (stepped, flowing))
+    return steps > max(_SLOW_SECONDS, _LEAST_GAIN * flow)

@@ -1,7 +1,7 @@
 """Ways to carry reduced layers from one epoch to a later one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -76,23 +76,34 @@ class Batches:
         return max(1, int(_CHUNK / (60 * len(self.inputs) * max(self.weight_count, 1000))))
 
 
-@dataclass(frozen=True)
 class Flow:
-    """The limit of small steps, by an adaptive Runge–Kutta method of order 8."""
+    """The limit of small steps, by an adaptive Runge–Kutta method of order 8.
 
-    problem: Reduction
-    rate: float
+    Args:
+        velocity: Each layer's change in a unit of time, given the layers.
+        start: The layers at epoch 0.
+        chunk: How many epochs of descent take a fraction of a second.
+    """
+
+    def __init__(
+        self,
+        velocity: Callable[[list[Floats]], list[Floats]],
+        start: list[Floats],
+        rate: float,
+        chunk: int,
+    ) -> None:
+        self._velocity, self._start, self._rate, self._chunk = velocity, start, rate, chunk
 
     def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
         from scipy.integrate import DOP853
 
         # Errors must stay small against the starting weights, which set when each mode rises.
-        size = max(np.abs(layer).max() for layer in self.problem.start) or 1.0
+        size = max(np.abs(layer).max() for layer in self._start) or 1.0
         solver = DOP853(
-            lambda _, flat: _velocity(self.problem, flat),
+            lambda _, flat: self._flat_velocity(flat),
             0.0,
             _joined(layers),
-            self.rate * len(epochs),
+            self._rate * len(epochs),
             rtol=1e-10,
             atol=1e-10 * size,
         )
@@ -100,45 +111,37 @@ class Flow:
             message = solver.step()
         if solver.status == "failed":
             raise DivergenceError(f"The flow could not be followed: {message} Lower `init_scale`.")
-        return _split(self.problem, solver.y)
+        return self._split(solver.y)
 
     def chunk(self) -> int:
-        return FullBatch(self.problem, self.rate).chunk()
+        return self._chunk
+
+    def _flat_velocity(self, flat: Floats) -> Floats:
+        return _joined(self._velocity(self._split(flat)))
+
+    def _split(self, flat: Floats) -> list[Floats]:
+        layers, start = [], 0
+        for layer in self._start:
+            layers.append(flat[start : start + layer.size].reshape(layer.shape))
+            start += layer.size
+        return layers
 
 
-class StiffFlow:
+class StiffFlow(Flow):
     """The same limit, where the strong modes' curvature would hold `Flow` to short steps."""
 
-    def __init__(self, problem: Reduction, rate: float) -> None:
-        self._problem, self._rate = problem, rate
-        self._solver: StiffSolver | None = None
-        self._latest: list[Floats] = []
-        self._first_epoch = 0
+    _solver: StiffSolver | None = None
+    _latest: list[Floats] | None = None
+    _first_epoch = 0
 
     def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
         # A solver builds on its last steps, so it goes on from its own answer where it can.
         if self._solver is None or layers is not self._latest:
-            self._solver = StiffSolver(partial(_velocity, self._problem), _joined(layers))
+            self._solver = StiffSolver(self._flat_velocity, _joined(layers))
             self._first_epoch = epochs.start
-        flat = self._solver.at(self._rate * (epochs.stop - self._first_epoch))
-        self._latest = _split(self._problem, flat)
+        self._latest = self._split(self._solver.at(self._rate * (epochs.stop - self._first_epoch)))
         return self._latest
-
-    def chunk(self) -> int:
-        return FullBatch(self._problem, self._rate).chunk()
-
-
-def _velocity(problem: Reduction, flat: Floats) -> Floats:
-    return _joined(large_descent.downhill(_split(problem, flat), problem.cross, problem.variances))
 
 
 def _joined(layers: list[Floats]) -> Floats:
-    return np.concatenate([layer.ravel() for layer in layers])
-
-
-def _split(problem: Reduction, flat: Floats) -> list[Floats]:
-    layers, start = [], 0
-    for layer in problem.start:
-        layers.append(flat[start : start + layer.size].reshape(layer.shape))
-        start += layer.size
-    return layers
+    return np.concatenate(layers, axis=None)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from deeplinear.arrays import Floats
 from deeplinear.core.run import LinearRun
 from deeplinear.datasets import compositional
-from deeplinear.learners.rules import RuleNetwork
+from deeplinear.learners.rules.network import RuleNetwork
 from deeplinear.plot.comparison import three_chains
 from deeplinear.plot.style import COLORS, PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings

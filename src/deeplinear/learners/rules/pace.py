@@ -26,10 +26,12 @@ _CAREFUL, _BOLD_GROWTH, _BOLD_DAMPING = 0.1, 0.25, 0.8
 _CREEP = 8
 # Outside this range of the top asymptote, a rule is far slower than it is in other units.
 _NATURAL = (1, 20)
+# The flow's cost grows as the root of the epochs, and up to here it is a matter of seconds.
+_MOST_FLOWED = 10_000_000
 
 
-def rule_pace(data: Dataset, gamma: float, kappa: float, pi0: float) -> Pace:
-    """The pace of the rule (γ, κ) on `data`, from the starting strength `pi0`."""
+def rule_pace(data: Dataset, gamma: float, kappa: float, pi0: float, *, flow: bool) -> Pace:
+    """The pace of the rule (γ, κ) on `data` from the strength `pi0`, by steps or by `flow`."""
     modes = data.spectrum
     values, variances, ends = modes.singular_values, modes.input_variances, modes.asymptotes
     targets = data.targets * np.sqrt(data.weights)[:, None]
@@ -64,7 +66,8 @@ def rule_pace(data: Dataset, gamma: float, kappa: float, pi0: float) -> Pace:
     bold = _BOLD_GROWTH if gamma > 0 else _BOLD_DAMPING
     rate, largest = (round_down(1 / (delay + stiffness / step), 2) for step in (_CAREFUL, bold))
     spectrum, cure = Spectrum.of_values(speeds, speeds / ends), _cure(ends.max(), gamma, kappa)
-    return Pace(spectrum, 2, pi0, rate, time, largest_rate=largest, cure=cure)
+    most = _MOST_FLOWED if flow else MOST_SIMULATED
+    return Pace(spectrum, 2, pi0, rate, time, largest_rate=largest, most_epochs=most, cure=cure)
 
 
 def _cure(top: float, gamma: float, kappa: float) -> str:

@@ -1,0 +1,1 @@
+"""Two-layer linear networks that learn by rules other than gradient descent."""
