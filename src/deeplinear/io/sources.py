@@ -14,9 +14,7 @@ from deeplinear.errors import InputError, TooLargeError, unknown_name, whole_num
 
 # One letter before the colon is a Windows drive.
 _GENERATOR = re.compile(r"([A-Za-z][\w-]+)(?::(.*))?", re.DOTALL)
-_FOR_ITEM_ROWS = {
-    "columns", "drop", "inputs", "repeats", "item_names", "feature_names", "input_names",
-}  # fmt: skip
+_FOR_ITEM_ROWS = {"columns", "drop", "inputs", "item_names", "feature_names", "input_names"}
 
 
 def read_data(source: str | os.PathLike[str], *, top: int | None = None, **options: Any) -> Dataset:

@@ -137,3 +137,106 @@ def test_labels_that_look_the_same_are_one_and_near_ones_are_noted():
         ):
             assert len(set(data.categories["kind"])) == count
             assert ("kept apart" in " ".join(data.notes)) == (count == 3)
+
+
+def notes_of(table, **options):
+    return " ".join(dl.read_data(table, **options).notes)
+
+
+BY_PART_OF_SPEECH = pd.DataFrame(
+    [
+        ("robin", "noun", 90), ("Robin", "name", 10), ("OTTER", "noun", 4), ("Otter", "noun", 4),
+        ("big dog", "noun", 1), ("big dog", "verb", 3), ("big dog", "verb", 3),
+    ],
+    columns=["word", "pos", "n"],
+)  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("table", "options"), [("wide.csv", {}), ("long.csv", LONG), ("long.csv", {**LONG, "top": 2})]
+)
+def test_a_word_that_is_listed_twice_is_refused_with_a_cure_that_works(table, options):
+    options = {**options, "join": BY_PART_OF_SPEECH, "weight": "n"}
+    with pytest.raises(dl.InputError, match=r"'big dog' has different.*`repeats='sum'`"):
+        dl.read_data(table, **options)
+    data = dl.read_data(table, repeats="sum", **options)
+    assert data.weights * 112 == pytest.approx([100, 8, 4])
+    assert "have their sum: 'robin', 'otter', 'big dog'" in " ".join(data.notes)
+
+
+@pytest.mark.parametrize(("repeats", "counts"), [("sum", [100, 8, 4]), ("mean", [50, 4, 2])])
+def test_rows_are_merged_as_frequencies_and_not_as_logarithms(repeats, counts):
+    logs = BY_PART_OF_SPEECH.assign(n=np.log2(BY_PART_OF_SPEECH["n"]) + 1)
+    data = dl.read_table(
+        "wide.csv", join=logs, weight="n", weight_log=2, weight_power=0.5, repeats=repeats
+    )
+    assert data.weights == pytest.approx(np.sqrt(counts) / np.sqrt(counts).sum())
+
+
+def test_rows_in_another_case_are_not_passed_over_in_silence():
+    options = {"join": BY_PART_OF_SPEECH[:5], "weight": "n"}
+    passed = "not used: 'Robin', 'OTTER', 'Otter'. To count them too, give `repeats='sum'`"
+    assert passed in notes_of("wide.csv", missing="mean", **options)
+    with pytest.raises(dl.InputError, match=passed):
+        dl.read_table("wide.csv", **options)
+
+
+def test_a_folder_stands_for_its_files():
+    Path("lists").mkdir()
+    for name in ("freq-birds.csv", "freq-beasts.csv"):
+        Path(name).rename(f"lists/{name}")
+    Path("lists/~$open.xlsx").write_bytes(b"\0\1")
+    data = dl.read_table("wide.csv", join="lists", weight="n")
+    assert data.weights * 111 == pytest.approx([100, 10, 1])
+
+
+def in_each_layout(heading, cells):
+    """Arguments for `read_data` with a further column: in a wide or long table, or joined."""
+    wide, long = (pd.read_csv(name).assign(**{heading: cells}) for name in ("wide.csv", "long.csv"))
+    wide.to_csv("wider.csv", index=False)
+    long.to_csv("longer.csv", index=False)
+    joined = {"join": wide[["animal", heading]]}
+    return [("wider.csv", {}), ("longer.csv", LONG), ("wide.csv", joined)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cure"),
+    [
+        ("log(lemmaFreq)", {"weight_log": 10}),
+        ("Lg10WF", {"weight_log": 10}),
+        ("Zipf-value", {"weight_log": 10}),
+        ("freq_rank", {"weight_power": -1}),
+        ("logins", None),
+        ("frankness", None),
+    ],
+)
+def test_logarithms_and_ranks_that_are_taken_for_frequencies_get_a_note(heading, cure):
+    for table, options in in_each_layout(heading, [3, 1, 2]):
+        said = notes_of(table, weight=heading, **options)
+        assert ("looks like" in said) == bool(cure)
+        for name, value in (cure or {}).items():
+            assert f"`{name}={value}`" in said
+            assert "looks like" not in notes_of(table, weight=heading, **options, **cure)
+
+
+def test_items_that_weigh_nothing_are_named():
+    for table, options in in_each_layout("n", [3, 0, 2]):
+        assert "never taught: 'otter'." in notes_of(table, weight="n", **options)
+
+
+def test_words_for_a_gap_are_not_labels_in_silence():
+    for table, options in in_each_layout("kind", ["bird", "#N/A", "NA"]):
+        data = dl.read_data(table, categories="kind", **options)
+        assert data.categories["kind"] == ("bird", "", "NA")
+        assert "items with '#N/A' have no label" in " ".join(data.notes)
+        assert "'NA' counts as a label" in " ".join(data.notes)
+        data = dl.read_data(table, categories="kind", na="NA", **options)
+        assert data.categories["kind"] == ("bird", "", "")
+
+
+def test_a_wrong_column_leads_to_the_joined_ones():
+    with pytest.raises(dl.InputError, match="The joined columns are 'name', 'kind', 'size'"):
+        dl.read_table("wide.csv", join="labels.csv", weight="frequency")
+    for part in ("weight", "categories"):
+        with pytest.raises(dl.InputError, match="Give the file to `join`"):
+            dl.read_table("wide.csv", **{part: "labels.csv"})

@@ -79,7 +79,7 @@ class TableOptions:
     ] = None
     join: Annotated[
         list[str] | None,
-        _option("--join", "FILE", "Add a file's columns, by item name. Repeat, or give a pattern."),
+        _option("--join", "FILE", "Add a file's columns, by item name. Also a folder or pattern."),
     ] = None
     matrix: Annotated[
         str | None,

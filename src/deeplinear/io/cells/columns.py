@@ -1,5 +1,6 @@
 """Find the columns that a user names."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -11,6 +12,7 @@ Column = str | int
 Selection = Column | Iterable[Column]
 
 _RANGE_SIGN = re.compile(r":|\.\.|-|–")
+_FILE_NAME = re.compile(r"\.(csv|tsv|txt|xlsx?)$", re.IGNORECASE)
 
 
 class ColumnFinder:
@@ -84,6 +86,11 @@ class ColumnFinder:
         return []
 
     def _unknown(self, name: str) -> InputError:
+        if os.path.isfile(name) or _FILE_NAME.search(name):  # noqa: PTH113 (Path raises if long)
+            return InputError(
+                f"There is no column {name!r}: that names a file, where a column's heading is "
+                "needed. Give the file to `join`, and then name one of its columns."
+            )
         if len(self.unnamed) == len(self.header):
             return InputError(
                 f"There is no column {name!r}. The table has no header, so its columns go by "

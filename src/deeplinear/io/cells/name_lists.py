@@ -9,12 +9,14 @@ from pathlib import Path
 
 from deeplinear.core.matching import first_few, folded
 from deeplinear.errors import InputError
+from deeplinear.io.cells.numerals import GAP, interpret
 from deeplinear.io.formats.decoding import decode
 from deeplinear.io.formats.opening import read_bytes, without_reading_advice
 
 NameList = str | os.PathLike[str] | Sequence[str] | Sequence[os.PathLike[str]]
 
 _NUMBERED = re.compile(r"(\d{1,9})(?:[.):]?\s+|[,;]\s*)(.+)")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL)!)")
 
 
 def read_names(
@@ -58,12 +60,28 @@ def appearance(name: str) -> str:
     return unicodedata.normalize("NFC", name).replace("\u00a0", " ")
 
 
-def as_labels(texts: Iterable[str], heading: str, notes: list[str]) -> tuple[str, ...]:
-    """A column of labels with one spelling for those that look the same, and a note on slips."""
+def as_labels(
+    texts: Iterable[str], heading: str, notes: list[str], na: Sequence[str] | None = None
+) -> tuple[str, ...]:
+    """A column of labels with one spelling for those that look the same, and a note on slips.
+
+    A spreadsheet's error, or one of the words `na`, is a blank. Other words for a gap stay labels,
+    since NA may be North America.
+    """
     spellings: dict[str, str] = {}
-    labels = tuple(spellings.setdefault(appearance(text), text) for text in texts)
-    notes += note_near_repeats(list(spellings.values()), heading)
-    return labels
+    labels = [spellings.setdefault(appearance(text), text) for text in texts]
+    marks = {word.casefold() for word in na or ()}
+    gaps = [t for t in spellings.values() if t.casefold() in marks or _SPREADSHEET_ERROR.match(t)]
+    kept = [text for text in spellings.values() if text not in gaps]
+    if gaps:
+        notes.append(f"In {heading!r}, items with {first_few(gaps)} have no label.")
+    if doubtful := [text for text in kept if interpret(text)[0] == GAP]:
+        notes.append(
+            f"In {heading!r}, {first_few(doubtful)} counts as a label like any other. "
+            "If it marks a missing one, name it with `na`."
+        )
+    notes += note_near_repeats(kept, heading)
+    return tuple("" if label in gaps else label for label in labels)
 
 
 def note_near_repeats(names: Sequence[str], heading: str) -> list[str]:

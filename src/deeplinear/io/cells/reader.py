@@ -112,7 +112,7 @@ class Cells:
     def categories(self, columns: Sequence[int], notes: list[str]) -> dict[str, tuple[str, ...]]:
         """Columns of labels, by their headings."""
         headed = {self.header[column]: self.column(column) for column in columns}
-        return {heading: as_labels(texts, heading, notes) for heading, texts in headed.items()}
+        return {name: as_labels(texts, name, notes, self.na) for name, texts in headed.items()}
 
     def only(self, rows: Bools) -> "Cells":
         """The same table with only the marked rows."""

@@ -32,6 +32,11 @@ def matching_paths(pattern: str | os.PathLike[str]) -> list[Path]:
     return _in_natural_order(map(Path, found))
 
 
+def files_in(folder: Path) -> list[Path]:
+    """The files of a folder, but for hidden ones and those that mark a workbook as open."""
+    return sorted(path for path in folder.glob("[!.~]*") if path.is_file())
+
+
 def parquet_files(folder: Path) -> list[Path]:
     """The Parquet files at any depth of a folder, in natural order."""
     # As for Arrow and Spark, such names mark logs, checkpoints and unfinished parts.

@@ -215,7 +215,7 @@ def _weights(
             raise InputError("`join` has no effect alone. Name its frequencies with `weight`.")
         return None
     if join is None:
-        return weighting.read(cells, cells.index(weight))
+        return weighting.read(cells, cells.index(weight), notes)
     names = list(dict.fromkeys(stems))
     shared = {key: file_options[key] for key in ("na", "decimal") if key in file_options}
     stacks = join_files(join, names, **shared)
@@ -223,7 +223,9 @@ def _weights(
         if str(weight) in joined.files[0]:
             notes += joined.notes
             where = partial(joined.where, column=str(weight))
-            found = weighting.weights(joined.numbers(str(weight)), where)
+            values = joined.numbers(str(weight))
+            notes += weighting.doubts(str(weight), values)
+            found = weighting.weights(values, where)
             if lacking := int(np.isnan(found).sum()):
                 notes.append(f"Stems without a frequency ({lacking:,}) are never heard.")
             of_stem = dict(zip(names, np.nan_to_num(found).tolist(), strict=True))

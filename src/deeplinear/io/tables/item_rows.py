@@ -26,7 +26,7 @@ from deeplinear.io.cells.reader import Cells
 from deeplinear.io.formats.grid import SMALLER
 from deeplinear.io.tables import roles
 from deeplinear.io.tables.gaps import MeanFill, fill_missing, note_empty_items, read_with_gaps
-from deeplinear.io.tables.weights import Weighting
+from deeplinear.io.tables.weights import Weighting, note_unheard
 
 _TEXT_CURE = "If the column is no feature, give it to `drop`, `categories` or `item`."
 
@@ -170,7 +170,7 @@ def wide_dataset(
         targets,
         inputs,
         names,
-        None if parts.weight is None else weighting.read(cells, parts.weight),
+        None if parts.weight is None else weighting.read(cells, parts.weight, notes),
         cells.categories(parts.categories, notes),
         fills,
     )
@@ -187,8 +187,9 @@ def wide_dataset(
         )
     elif twice := repeated(rows.names):
         notes.append(f"Repeated items were kept as rows of their own: {first_few(twice)}.")
+    items = as_names(rows.names, len(rows.targets), "item_names", "item")
+    notes += note_unheard(items, rows.weights)
     if rows.inputs is None and rows.targets.any():
-        items = as_names(rows.names, len(rows.targets), "item_names", "item")
         notes += note_empty_items(items, np.count_nonzero(rows.targets, axis=1) == 0)
     data = Dataset(
         rows.inputs,

@@ -11,11 +11,11 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.matching import Names, first_few
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import ColumnFinder
-from deeplinear.io.cells.name_lists import as_labels, told_apart
+from deeplinear.io.cells.name_lists import told_apart
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.tables.gaps import MeanFill, fill_missing
 from deeplinear.io.tables.joining import Joined, Stack, read_stacks
-from deeplinear.io.tables.weights import Weighting
+from deeplinear.io.tables.weights import Weighting, note_unheard
 
 #: A column of a joined file: which stack holds it, and its name there.
 Place = tuple[int, str]
@@ -28,9 +28,11 @@ class Requested:
     stacks: Sequence[Stack] = ()
     parts: Mapping[str, list[Place]] = field(default_factory=dict)
 
-    def for_items(self, names: Names, missing: str | None, notes: list[str]) -> "JoinedColumns":
+    def for_items(
+        self, names: Names, missing: str | None, repeats: str, notes: list[str]
+    ) -> "JoinedColumns":
         """Line the files up with the items, and note how that went."""
-        joined = [Joined.of(files, names) for files in self.stacks]
+        joined = [Joined.of(files, names, repeats) for files in self.stacks]
         used = {stack for places in self.parts.values() for stack, _ in places}
         for number, one in enumerate(joined):
             notes += one.notes
@@ -64,10 +66,16 @@ def divide_columns(cells: Cells, join: Any, **selections: Any) -> tuple[dict[str
     parts: dict[str, list[Place]] = {}
     for part, selection in selections.items():
         one = part == "weight"
-        if one and isinstance(selection, str):
-            found = finder.matches(selection) or [finder.one(selection)]
-        else:
-            found = finder.several(selection)
+        try:
+            if one and isinstance(selection, str):
+                found = finder.matches(selection) or [finder.one(selection)]
+            else:
+                found = finder.several(selection)
+        except InputError as error:
+            # Among hundreds of features, the nearest names are seldom the joined file's.
+            raise InputError(
+                f"{error} The joined columns are {first_few(header[count:], 8)}."
+            ) from None
         names = [header[column].casefold() for column in found]
         for column, name in zip(found, names, strict=True):
             if column >= count and (names.count(name) > 1 or (one and found[1:])):
@@ -100,8 +108,11 @@ class JoinedColumns:
         if not self.parts.get("weight"):
             return None
         joined, column = self.parts["weight"][0]
-        weights = weighting.weights(joined.numbers(column), lambda row: joined.where(row, column))
+        values = joined.numbers(column, weighting.base)
+        weights = weighting.weights(values, lambda row: joined.where(row, column))
         self._require_values(joined, column, weights)
+        self.notes.extend(weighting.doubts(column, values))
+        self.notes.extend(note_unheard(joined.match.wanted, weights))
         if (gaps := np.isnan(weights)).any():
             weights[gaps] = weights[~gaps].mean() if self.missing == "mean" else 0.0
             filler = "the mean weight" if self.missing == "mean" else "a weight of 0"
@@ -111,7 +122,7 @@ class JoinedColumns:
     def categories(self) -> dict[str, Names]:
         """Each joined column of labels. An item that the file lacks has a blank."""
         return {
-            column: as_labels(joined.labels(column), column, self.notes)
+            column: joined.labels(column, self.notes)
             for joined, column in self.parts.get("categories", ())
         }
 
@@ -128,7 +139,7 @@ class JoinedColumns:
                 inputs.append(self._numbers(joined, column, "inputs", len(ins), fills))
                 ins.append(column)
                 continue
-            labels = np.array(as_labels(joined.labels(column), column, self.notes))
+            labels = np.array(joined.labels(column, self.notes))
             self._require_values(joined, column, np.where(labels == "", np.nan, 0.0))
             levels = [level for level in dict.fromkeys(labels.tolist()) if level]
             inputs.append(labels[:, None] == np.array(levels))
@@ -165,6 +176,7 @@ class JoinedColumns:
                 f"{joined.source} has no {column!r} for {gaps.sum():,} of the {len(gaps):,} "
                 f"items: {names}. Correct the names, add the rows, or `join` a further file with "
                 "the same columns. To go on without, give `missing='mean'` or `missing='zero'`."
+                + "".join(f" {note}" for note in joined.note_other_spellings())
             )
 
 

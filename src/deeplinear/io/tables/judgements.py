@@ -15,6 +15,7 @@ from deeplinear.core.matching import first_few, folded, match_names
 from deeplinear.errors import InputError, invalid
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.reader import Cells, read_cells
+from deeplinear.io.formats.folders import files_in
 from deeplinear.io.formats.opening import without_reading_advice
 from deeplinear.io.tables.joining import expand_patterns
 from deeplinear.io.tables.pairwise import has_matrix_shape, read_matrix
@@ -156,10 +157,8 @@ def _labelled(sources: Any) -> list[tuple[str, Any]]:
             if not isinstance(source, str | os.PathLike):
                 found.append((f"table {number}", source))
                 continue
-            folder = Path(source)
-            inside = sorted(folder.glob("[!.]*")) if os.path.isdir(folder) else []  # noqa: PTH112
-            files = [str(path) for path in inside if path.is_file()]
-            found += [(path, path) for path in files or [str(source)]]
+            files = files_in(Path(source)) if os.path.isdir(source) else []  # noqa: PTH112
+            found += [(str(path), str(path)) for path in files or [source]]
     if not found:
         raise invalid("against", "at least one file or DataFrame", sources)
     return list(dict(found).items())

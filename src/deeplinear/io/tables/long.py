@@ -14,7 +14,7 @@ from deeplinear.core.memory import require_memory
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.headers import heads_items
-from deeplinear.io.cells.name_lists import note_near_repeats
+from deeplinear.io.cells.name_lists import as_labels, note_near_repeats
 from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.tables.gaps import (
     MeanFill,
@@ -23,9 +23,10 @@ from deeplinear.io.tables.gaps import (
     with_means_of_seen_items,
 )
 from deeplinear.io.tables.joined_columns import divide_columns
+from deeplinear.io.tables.joining import REPEATS
 from deeplinear.io.tables.roles import text_columns
 from deeplinear.io.tables.similarities import note_if_pairwise
-from deeplinear.io.tables.weights import Weighting
+from deeplinear.io.tables.weights import Weighting, note_unheard
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,7 @@ def read_long(
     categories: Selection = (),
     join: Any = None,
     missing: str | None = None,
+    repeats: str = "keep",
     matrix: str | None = None,
     **file_options: Any,
 ) -> LongTable:
@@ -95,6 +97,7 @@ def read_long(
         categories: Columns that label each item.
         join: Files that hold `weight` or `categories`, as in `read_table`.
         missing: "zero", or "mean" (of the feature's other amounts), for missing amounts.
+        repeats: "sum" or "mean" merges an item's several rows in a joined file.
         matrix: "features" omits the note on a table that has the same names on both sides.
         **file_options: Passed to `read_cells`.
     """
@@ -103,6 +106,12 @@ def read_long(
     weighting = Weighting.of(weight, weight_log, weight_power)
     if missing is not None:
         missing = one_of("missing", missing.strip().lower(), ("zero", "mean"))
+    repeats = one_of("repeats", str(repeats).strip().lower(), REPEATS)
+    if repeats != "keep" and join is None:
+        raise InputError(
+            "`repeats` is for tables with a row for each item, and for joined files. With "
+            "`feature`, the amounts of a repeated pair are summed; leave it out."
+        )
     cells = read_cells(source, **file_options)
     notes = list(cells.notes)
     own, requested = divide_columns(cells, join, weight=weight, categories=categories)
@@ -135,21 +144,22 @@ def read_long(
             parts = map(summed, (np.where(gaps, 0, amounts), ~gaps, gaps))
             fills.append(MeanFill("targets", range(len(feature_names)), *parts))
     table = summed(amounts)
-    if repeats := len(cells) - table.nnz:
+    if again := len(cells) - table.nnz:
         fate = "Each pair counts once" if value is None else "Their values were summed"
-        notes.append(f"Rows that repeat an earlier pair of item and feature: {repeats:,}. {fate}.")
+        notes.append(f"Rows that repeat an earlier pair of item and feature: {again:,}. {fate}.")
     if value is None:
         table.data[:] = 1
     table.eliminate_zeros()
     notes += note_empty_items(item_names, np.diff(table.indptr) == 0)
     first = np.unique(rows, return_index=True)[1]
-    joined = requested.for_items(item_names, missing, notes)
+    joined = requested.for_items(item_names, missing, repeats, notes)
     weights, levels = joined.weights(weighting), {}
     if weight is not None:
-        weights = _of_each_item(cells, weight, weighting.read(cells, weight), rows, first)
+        weights = _of_each_item(cells, weight, weighting.read(cells, weight, notes), rows, first)
+        notes += note_unheard(item_names, weights)
     for column in labels:
         places, names = cells.levels(column)
-        notes += note_near_repeats(names, cells.header[column])
+        names = as_labels(names, cells.header[column], notes, cells.na)
         places = _of_each_item(cells, column, places, rows, first)
         levels[cells.header[column]] = tuple(names[place] for place in places)
     levels |= joined.categories()

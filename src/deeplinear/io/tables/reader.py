@@ -12,6 +12,7 @@ from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.tables.gaps import MeanFill, with_means_of_seen_items
 from deeplinear.io.tables.item_rows import Parts, assign_parts, wide_dataset
 from deeplinear.io.tables.joined_columns import divide_columns
+from deeplinear.io.tables.joining import REPEATS
 from deeplinear.io.tables.long import LongTable, read_long
 from deeplinear.io.tables.pairwise import read_pairs
 from deeplinear.io.tables.similarities import (
@@ -20,7 +21,7 @@ from deeplinear.io.tables.similarities import (
     note_if_symmetric,
     similarity_dataset,
 )
-from deeplinear.io.tables.weights import Weighting
+from deeplinear.io.tables.weights import Weighting, note_unheard
 
 __all__ = ["LongTable", "read_long", "read_table"]
 
@@ -77,9 +78,9 @@ def read_table(
         weight_power: Raise the frequencies to this power: 0.5 flattens them, −1 turns ranks into
             Zipf's law.
         categories: Columns of labels, which are not features.
-        join: Further files, patterns or DataFrames, whose rows are matched to the items by name.
-            `weight`, `categories`, `inputs` and `columns` may name their columns. Files with the
-            same columns are stacked.
+        join: Further files, folders, patterns or DataFrames, whose rows are matched to the items by
+            name. `weight`, `categories`, `inputs` and `columns` may name their columns. Files with
+            the same columns are stacked.
         matrix: "features" (the default), or "similarity" or "distance" for a square matrix or a
             list of pairs. Similarities K are taken as inner products, so λ = √(K's eigenvalues)/P
             for P items. Distances D give K = −½·J·(D∘D)·J, with J the centring matrix.
@@ -88,6 +89,7 @@ def read_table(
         value: In a long table, the amounts, summed over repeated pairs. Without it, presence.
         missing: Fill missing cells with "zero" or their feature's "mean". Else they are errors.
         repeats: "keep", "sum" or "mean": what to do with rows of the same name and inputs.
+            "sum" and "mean" also merge an item's several rows in a joined file.
         center: Subtract the mean from each input and each target.
         whiten: Whiten the inputs.
         transpose: The file has a column for each item.
@@ -131,13 +133,13 @@ def read_table(
     }
     if missing is not None:
         missing = one_of("missing", str(missing).strip().lower(), ("zero", "mean"))
-    repeats = one_of("repeats", str(repeats).strip().lower(), ("keep", "sum", "mean"))
+    repeats = one_of("repeats", str(repeats).strip().lower(), REPEATS)
     if matrix is not None:
         matrix = one_of("matrix", str(matrix).strip().lower(), MATRICES)
     weighting = Weighting.of(weight, weight_log, weight_power)
     for_item_rows = {
         "inputs": inputs,
-        "repeats": None if repeats == "keep" else repeats,
+        "repeats": None if repeats == "keep" or join is not None else repeats,
         "feature_names": feature_names,
         "input_names": input_names,
     }
@@ -163,6 +165,7 @@ def read_table(
             categories=categories,
             join=join,
             missing=missing,
+            repeats=repeats,
             matrix=matrix,
             **file_options,
         )
@@ -205,7 +208,8 @@ def read_table(
         if matrix is None and data.one_hot:
             data = data.annotated(notes=doubts or note_if_symmetric(data.targets, cells.source))
     if requested.stacks:
-        data = requested.for_items(data.item_names, missing, []).added_to(data, weighting, fills)
+        joined = requested.for_items(data.item_names, missing, repeats, [])
+        data = joined.added_to(data, weighting, fills)
     return _transformed(with_means_of_seen_items(data, fills), center, whiten)
 
 
@@ -256,14 +260,15 @@ def _of_pairs(
     if item_names is not None:
         names = read_names(item_names, len(pairs.values), "item_names", "items", notes)
     categories = cells.categories(labels, notes)
+    weights = weighting.read(cells, weight[0], notes) if weight else None
     data = similarity_dataset(pairs.values, names, kind, missing, cells.source, notes)
     return Dataset(
         targets=data.targets,
         item_names=data.item_names,
         output_names=data.output_names,
-        weights=weighting.read(cells, weight[0]) if weight else None,
+        weights=weights,
         categories=categories,
         name=cells.name,
-        notes=data.notes,
+        notes=[*data.notes, *note_unheard(data.item_names, weights)],
         info=data.info,
     )

@@ -1,7 +1,8 @@
 """Turn a column of frequencies, or of their logarithms, into items' weights."""
 
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -10,8 +11,15 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.labels import LARGEST_ENTRY
+from deeplinear.core.matching import first_few, folded
 from deeplinear.errors import InputError, invalid
 from deeplinear.io.cells.reader import Cells
+
+# As in log(freq), Lg10WF, WordLogFreq and Zipf-value, but not in logins or catalog.
+_LOGARITHMS = re.compile(r"(?<![a-z])(log(?![aeiou])|ln|lg)|log.?freq|zipf")
+_RANKS = re.compile(r"(?<![a-z])ranks?(?![a-z])|freqrank")
+# No corpus has e^30 words.
+_LARGEST_LOGARITHM = 30
 
 
 @dataclass(frozen=True)
@@ -36,9 +44,29 @@ class Weighting:
             raise invalid("weight_power", "a finite number", weight_power)
         return cls(base, 1.0 if power is None else power)
 
-    def read(self, cells: Cells, column: int) -> Floats:
+    def read(self, cells: Cells, column: int, notes: list[str]) -> Floats:
         """The weights in a column that has no gaps."""
-        return self.weights(cells.numbers(column), lambda row: cells.where(row, column))
+        values = cells.numbers(column)
+        notes += self.doubts(cells.header[column], values)
+        return self.weights(values, lambda row: cells.where(row, column))
+
+    def doubts(self, heading: str, values: Floats) -> list[str]:
+        """A note if a column that is taken for frequencies is headed as something else."""
+        if self.base is not None or self.power <= 0:
+            return []
+        largest = np.nanmax(values, initial=0)
+        if _LOGARITHMS.search(folded(heading)) and 1 < largest < _LARGEST_LOGARITHM:
+            return [
+                f"{heading!r} looks like logarithms, and is used as it stands, so the items differ "
+                "far less than their frequencies do. To weight by frequency, give the base, as in "
+                "`weight_log=10`."
+            ]
+        if _RANKS.search(folded(heading)):
+            return [
+                f"{heading!r} looks like ranks, and is used as it stands, so rank 1 weighs least. "
+                "For Zipf's law, give `weight_power=-1`."
+            ]
+        return []
 
     def weights(self, values: Floats, where: Callable[[int], str]) -> Floats:
         """The weights of a column's `values`. NaN stays NaN; `where` names a row's cell."""
@@ -68,6 +96,13 @@ class Weighting:
         if not (weights > 0).any():
             refuse(weights == 0, "The values of `weight` must not all be 0.")
         return weights
+
+
+def note_unheard(names: Sequence[str], weights: Floats | None) -> list[str]:
+    """A note on the items whose weight is 0, as a word that a corpus lacks often has."""
+    if weights is None or not len(rows := np.flatnonzero(weights == 0)):
+        return []
+    return [f"Items with a weight of 0 are never taught: {first_few([names[r] for r in rows])}."]
 
 
 def _as_number(given: Any) -> float | None:
