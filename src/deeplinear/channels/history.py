@@ -68,4 +68,6 @@ class _Lesson(Dataset):
 def _same_items(one: Dataset, other: Dataset) -> bool:
     if one.contents.inputs is other.contents.inputs:
         return True
-    return np.array_equal(one.weights, other.weights) and np.array_equal(one.inputs, other.inputs)
+    if not np.array_equal(one.weights, other.weights):
+        return False
+    return not (one.held_inputs != other.held_inputs).sum()

@@ -23,7 +23,14 @@ from deeplinear.core.labels import Columns, Names, as_table, is_mask, marked, po
 from deeplinear.core.matching import by_name
 from deeplinear.core.memory import require_memory
 from deeplinear.core.moments import Moments
-from deeplinear.core.sparse import Sparse, SparseInputs, as_sparse, is_sparse, written_out
+from deeplinear.core.sparse import (
+    Sparse,
+    SparseInputs,
+    as_sparse,
+    inputs_of,
+    is_sparse,
+    written_out,
+)
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
 
@@ -231,11 +238,11 @@ class Dataset(Displayed):
     def one_hot(self) -> bool:
         """Whether each item has an input of its own and no other."""
         inputs = self.contents.inputs
-        return inputs is not None and not self.sparse and inputs.given_rows is None
+        return inputs is not None and inputs.held is None
 
     @property
     def sparse(self) -> bool:
-        """Whether the inputs are held as a sparse matrix."""
+        """Whether the inputs are held as a sparse matrix, as those of a large lexicon are."""
         return isinstance(self.contents.inputs, SparseInputs)
 
     @property
@@ -254,6 +261,11 @@ class Dataset(Displayed):
     def inputs(self) -> Floats:
         """Shape (items, inputs)."""
         return self._rows.rows
+
+    @property
+    def held_inputs(self) -> "Floats | Sparse":
+        """`sparse_inputs` if the data are `sparse`, and otherwise `inputs`."""
+        return self.sparse_inputs if self.sparse else self.inputs
 
     @property
     def weights(self) -> Floats:
@@ -464,13 +476,9 @@ class Dataset(Displayed):
                 return matrix
             return matrix[rows] if is_sparse(matrix) else frozen(matrix[rows])
 
-        if not self.sparse:
-            inputs = self._rows.given_rows if rows is None else part(self.inputs)
-            return {"inputs": Inputs(inputs, weights), "targets": part(self.targets)}
-        return {
-            "inputs": SparseInputs(part(self.sparse_inputs), weights),
-            "targets": part(self.sparse_targets),
-        }
+        inputs = self._rows.held if rows is None else part(self.held_inputs)
+        targets = self.contents.targets if is_sparse(self.contents.targets) else self.targets
+        return {"inputs": inputs_of(inputs, weights), "targets": part(targets)}
 
     def _descendant(self, **changes: Any) -> "Dataset":
         stale = ("targets", "mapping", "moments", "spectrum", "refit")

@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from deeplinear.arrays import Floats, equal_stretches, frozen
 from deeplinear.core.memory import require_memory
+
+if TYPE_CHECKING:
+    from scipy.sparse.linalg import LinearOperator
+
+#: Orthonormal columns. Those of large sparse inputs are an operator, which can only be multiplied.
+Basis: TypeAlias = "Floats | LinearOperator"
 
 #: Values this close are equal up to rounding, so treating them as equal changes no result.
 ROUNDING = 1e-13
@@ -24,7 +30,7 @@ class Frame:
         variances: d, shape (rank,).
     """
 
-    vectors: Floats | None
+    vectors: "Basis | None"
     variances: Floats
 
     @classmethod
@@ -65,14 +71,19 @@ class Inputs:
         require_memory(count**2, f"Writing out {count:,} one-hot items", "Use fewer items.")
         return frozen(np.eye(count))
 
+    @property
+    def held(self) -> Any:
+        """The rows as they are held: an array, a sparse matrix, or None for one-hot items."""
+        return self.given_rows
+
     def times(self, matrix: Floats) -> Floats:
         """`rows @ matrix`."""
-        return matrix if self.given_rows is None else np.asarray(self._factor @ matrix)
+        return matrix if self.held is None else np.asarray(self._factor @ matrix)
 
     def summed(self, values: Floats) -> Floats:
         """The weighted sum over items of value·inputᵀ, shape (columns of `values`, inputs)."""
         weighted = values.T * self.weights
-        return weighted if self.given_rows is None else np.asarray(weighted @ self._factor)
+        return weighted if self.held is None else np.asarray(weighted @ self._factor)
 
     @cached_property
     def _factor(self) -> Any:
@@ -92,32 +103,16 @@ class Inputs:
         return self._frame
 
     def _decompose(self) -> Frame:
-        if self.given_rows is None:
+        if self.held is None:
             seen = self.weights > 0
             return Frame(None if seen.all() else self.rows[:, seen], self.weights[seen])
-        rows = self.given_rows
+        rows = self._factor
+        if not isinstance(rows, np.ndarray):
+            from deeplinear.core.eigenvectors import decompose_sparse
+
+            return Frame(*decompose_sparse(rows, self.weights))
         require_memory(4 * rows.size, "Decomposing the inputs", "Use fewer items or inputs.")
-        if self._factor is not rows and (frame := self._with_own_inputs()) is not None:
-            return frame
         # The SVD of the rows keeps small variances that squaring into Σx would round away.
         _, roots, vectors = np.linalg.svd(rows * np.sqrt(self.weights)[:, None], False)
         kept = roots > max(rows.shape) * np.finfo(float).eps * roots[0]
         return Frame(np.ascontiguousarray(vectors[kept].T), roots[kept] ** 2)
-
-    def _with_own_inputs(self) -> Frame | None:
-        """The frame if, as in a lexicon, each item has an equal input of its own and few others.
-
-        The weighted rows are then X = [A, c·I], and XXᵀ = AAᵀ + c²·I needs only the SVD of A.
-        """
-        seen = np.flatnonzero(self.weights)
-        rows = self._factor[seen].multiply(np.sqrt(self.weights[seen])[:, None]).tocsc()
-        users = np.diff(rows.indptr)
-        own, shared = rows[:, users == 1].power(2).sum(axis=1), rows[:, users > 1]
-        if np.ptp(own) > 0 or 2 * shared.shape[1] > len(seen):
-            return None
-        left, roots, _ = np.linalg.svd(shared.toarray())
-        variances = own + np.pad(roots**2, (0, len(seen) - len(roots)))
-        # Dividing by a far smaller root would magnify the rounding of the SVD.
-        if own[0] <= 1e-6 * variances[0]:
-            return None
-        return Frame(rows.T @ (left / np.sqrt(variances)), variances)

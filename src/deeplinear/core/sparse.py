@@ -28,13 +28,28 @@ class SparseInputs(Inputs):
 
     @cached_property
     def given_rows(self) -> Floats:  # type: ignore[override]
-        return written_out(self.matrix, "inputs")
+        count, width = self.matrix.shape
+        # Whatever needs them in full goes on to make a copy or two.
+        require_memory(
+            3 * count * width,
+            f"Writing out the {width:,} sparse inputs of {count:,} items",
+            "A linear network that is trained on the full batch does without that. "
+            "For a lexicon, `holistic=0` leaves out the input that each meaning has to itself.",
+        )
+        return frozen(np.asarray(self.matrix.toarray()))
 
-    def times(self, matrix: Floats) -> Floats:
-        return np.asarray(self.matrix @ matrix)
+    @property
+    def held(self) -> Sparse:
+        return self.matrix
 
-    def summed(self, values: Floats) -> Floats:
-        return np.asarray((values.T * self.weights) @ self.matrix)
+    @cached_property
+    def _factor(self) -> Sparse:
+        return self.matrix
+
+
+def inputs_of(rows: "Floats | Sparse | None", weights: Floats) -> Inputs:
+    """`Inputs` that hold `rows` in the form in which they come."""
+    return SparseInputs(rows, weights) if is_sparse(rows) else Inputs(rows, weights)
 
 
 def is_sparse(table: Any) -> bool:

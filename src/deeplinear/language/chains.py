@@ -13,6 +13,7 @@ from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Sample
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.sparse import inputs_of
 from deeplinear.errors import invalid
 from deeplinear.learners.defaults import default_pi0, round_down
 from deeplinear.learners.linear.network import Network
@@ -99,7 +100,7 @@ def as_dataset(lexicon: Lexicon | Dataset) -> Dataset:
 
 def word_rate(data: Dataset, learner: Learner) -> float:
     """60% of the stable rate for one meaning taught alone, which is the sharpest lesson."""
-    variance = float(np.max(np.sum(data.inputs**2, axis=1)))
+    variance = float((data.held_inputs**2).sum(axis=1).max())
     asymptote = math.sqrt(np.max(np.sum(data.targets**2, axis=1)) / variance)
     stable = theory.stable_rate(asymptote, variance, with_hooks(learner).depth)
     return round_down(min(_LARGEST_RATE, 0.6 * stable, _prepared(learner, data).largest_rate), 2)
@@ -108,7 +109,8 @@ def word_rate(data: Dataset, learner: Learner) -> float:
 def word_time(data: Dataset, learner: Learner) -> float:
     """The time at which the last mode that the attributes can carry is half learned."""
     modes, depth, pi0 = data.spectrum, with_hooks(learner).depth, _prepared(learner, data).pi0
-    carried = np.linalg.matrix_rank(data.inputs[:, data.input_columns("compositional")])
+    attributes = data.held_inputs[:, data.input_columns("compositional")]
+    carried = len(inputs_of(attributes, np.ones(len(data.weights))).frame.variances)
     values = modes.singular_values[:carried]
     count = np.count_nonzero(values >= _WEAKEST_AWAITED * values[0])
     values, variances = values[:count], modes.input_variances[:count]

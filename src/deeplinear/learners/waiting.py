@@ -5,6 +5,7 @@ import numpy as np
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
 from deeplinear.io.wording import counted
+from deeplinear.lexicon.decoding import has_words
 
 # A column this many times the usual size takes a mode to itself, far above the others.
 _OUT_OF_SCALE = 20
@@ -13,7 +14,8 @@ _UNEVEN_WEIGHTS = 100
 
 def scale_advice(data: Dataset) -> str:
     """Name the column whose units force a small rate, and the cure; empty if there is none."""
-    if data.known_by != "rows":
+    # A lexicon's columns have no units; they differ only in how many meanings use them.
+    if data.known_by != "rows" or has_words(data):
         return ""
     sides = [("column", data.targets, data.output_names)]
     if not data.one_hot:
@@ -35,7 +37,7 @@ def scale_advice(data: Dataset) -> str:
 
 def training_advice(data: Dataset, schedule: Schedule, learners: int = 1) -> str:
     """What makes `learners` runs of this schedule long, and what would shorten them."""
-    if data.sparse:
+    if data.sparse and not has_words(data):
         # Measuring the columns would write them out, and the cures are for tables of features.
         return ""
     each = f" for each of {learners:,} learners" * (learners > 1)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,9 @@ from deeplinear.lexicon.symbols import Word, join, split
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# From so many meanings the inputs are held as a sparse matrix. Fewer are quicker written out.
+_SPARSE_FROM = 500
 
 
 class Lexicon:
@@ -138,6 +142,7 @@ class Lexicon:
 
         The input block "compositional" has a one-hot for each attribute, and the block "holistic"
         is r·I over the meanings. A meaning without a word has weight 0, so it is never taught.
+        From 500 meanings the inputs are held as a sparse matrix.
 
         Args:
             code: "position", "aligned", or a `Code` of your own.
@@ -151,16 +156,17 @@ class Lexicon:
             raise InputError(f"{self.name} has no words. Check the column of words (`signal`).")
         fitted = fitted_code(code, spoken)
         outputs = fitted.output_names()
-        require_memory(3 * count * (count + len(outputs)), f"{count:,} meanings", "Use fewer.")
+        require_memory(3 * count * len(outputs), f"{count:,} meanings", "Use fewer.")
         targets = np.zeros((count, len(outputs)))
         targets[answered] = fitted.encode(spoken)
-        labels, columns = zip(*self.meanings.inputs().values(), strict=True)
+        sparse = count >= _SPARSE_FROM
+        labels, columns = zip(*self.meanings.inputs(sparse=sparse).values(), strict=True)
         names = [name for block in labels for name in block]
         blocks = {"compositional": slice(len(names))}
         if holistic != 0:
             blocks["holistic"] = slice(len(names), None)
             names += self.meanings.names
-            columns += (positive_number("holistic (if not 0)", holistic) * np.eye(count),)
+            positive_number("holistic (if not 0)", holistic)
         notes = list(self.notes)
         if not answered.all():
             notes.append(
@@ -179,8 +185,8 @@ class Lexicon:
         if self.meanings.own_distances is not None:
             description["distances"] = self.meanings.own_distances.tolist()
             notes.append("`distances` enters the measures only; the network sees the attributes.")
-        return Dataset(
-            np.hstack(columns),
+        data = Dataset(
+            _joined(columns, float(holistic), sparse),
             targets,
             item_names=self.meanings.names,
             input_names=names,
@@ -191,7 +197,21 @@ class Lexicon:
             name=self.name,
             notes=notes,
             info={"lexicon": description},
+            sparse=sparse,
         )
+        # Sparse targets would mean that only the outputs which they store are passed on.
+        return Dataset.of(replace(data.contents, targets=frozen(targets))) if sparse else data
+
+
+def _joined(columns: Sequence[Any], holistic: float, sparse: bool) -> Any:
+    """The attributes' blocks side by side, and then r·I unless r is 0."""
+    count = columns[0].shape[0]
+    if not sparse:
+        return np.hstack([*columns, holistic * np.eye(count, count if holistic else 0)])
+    from scipy.sparse import csr_array, eye_array, hstack
+
+    own = [holistic * eye_array(count)] if holistic else []
+    return hstack([csr_array(block) for block in (*columns, *own)])
 
 
 def _symbols(word: object, separator: str | None) -> Word | None:

@@ -179,11 +179,12 @@ class Meanings:
         places = {row: place for place, row in enumerate(self.rows)}
         return [places.get(row) for row in rows]
 
-    def inputs(self) -> dict[str, tuple[list[str], Floats]]:
+    def inputs(self, *, sparse: bool = False) -> dict[str, tuple[list[str], Any]]:
         """For each attribute, the names of its input columns and their values.
 
         A category is one-hot. A numeric value at the share t of its range is (1 − t, t), and a
-        circular one is its cosine and sine, so that near values have near inputs.
+        circular one is its cosine and sine, so that near values have near inputs. If `sparse`,
+        each category's values come as a SciPy matrix.
         """
         blocks = {}
         for (name, values), levels in zip(self.attributes.items(), self.levels.T, strict=True):
@@ -194,8 +195,7 @@ class Meanings:
                 places = self._places[name]
                 labels, block = ["low", "high"], np.column_stack([1 - places, places])
             else:
-                labels = list(dict.fromkeys(values))
-                block = (levels[:, None] == np.arange(len(labels))).astype(float)
+                labels, block = list(dict.fromkeys(values)), _one_hot(levels, sparse)
             blocks[name] = [f"{name}={label}" for label in labels], block
         return blocks
 
@@ -224,6 +224,14 @@ class Meanings:
             if not finite:
                 raise invalid(f"Each value of the numeric or circular {name!r}", "a number", value)
         return np.array(self.attributes[name], dtype=float)
+
+
+def _one_hot(levels: Ints, sparse: bool) -> Any:
+    if not sparse:
+        return (levels[:, None] == np.arange(levels.max() + 1)).astype(float)
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(levels)), (np.arange(len(levels)), levels)))
 
 
 def label_text(label: object) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from deeplinear.core.dataset import Contents, Dataset
-from deeplinear.core.inputs import Frame, Inputs
+from deeplinear.core.inputs import Frame
 from deeplinear.core.moments import Moments
-from deeplinear.core.sparse import SparseInputs, is_sparse
+from deeplinear.core.sparse import inputs_of, is_sparse
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.storage.pool import PoolReader, PoolWriter
 
@@ -26,8 +26,7 @@ def encode_data(data: Dataset, pool: PoolWriter, with_modes: bool) -> dict[str, 
         if getattr(known, key) is not getattr(first, key)
     }
     if known.inputs is not None and known.inputs is not first.inputs:
-        rows = data.sparse_inputs if data.sparse else known.inputs.given_rows
-        entry["inputs"] = [_add_rows(pool, rows), pool.add(known.inputs.weights)]
+        entry["inputs"] = [_add_rows(pool, known.inputs.held), pool.add(known.inputs.weights)]
     if known.frame is not None and known.frame is not first.frame:
         entry["frame"] = [pool.add(known.frame.vectors), pool.add(known.frame.variances)]
     if known.mapping is not None:
@@ -60,7 +59,7 @@ def decode_data(entry: dict[str, Any], pool: PoolReader, origin: Dataset | None)
         known["categories"] = {level: tuple(names) for level, names in entry["categories"].items()}
     if "inputs" in entry:
         rows, weights = (_get_rows(pool, place) for place in entry["inputs"])
-        known["inputs"] = (SparseInputs if is_sparse(rows) else Inputs)(rows, weights)
+        known["inputs"] = inputs_of(rows, weights)
     if "frame" in entry:
         known["frame"] = Frame(*map(pool.get, entry["frame"]))
     known |= {"mapping": None, "moments": None, "spectrum": None, "origin_rows": None}

@@ -17,7 +17,7 @@ import numpy as np
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import Inputs
-from deeplinear.core.sparse import SparseInputs, is_sparse
+from deeplinear.core.sparse import is_sparse
 from deeplinear.datasets import GENERATORS
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io import sources
@@ -194,10 +194,8 @@ def digest(data: Dataset) -> str:
             add(dataclasses.replace(value.contents, notes=(), name=""))
         elif is_sparse(value):
             add([value.shape, value.data, value.indices, value.indptr])
-        elif isinstance(value, SparseInputs):
-            add([value.matrix, value.weights])
         elif isinstance(value, Inputs):
-            add([value.given_rows, value.weights])
+            add([value.held, value.weights])
         elif dataclasses.is_dataclass(value):
             add([getattr(value, field.name) for field in dataclasses.fields(value)])
         elif isinstance(value, Mapping):

@@ -12,7 +12,8 @@ from scipy.linalg import lapack
 
 from deeplinear.arrays import Floats, product, product_singular_values
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.inputs import ROUNDING, Frame
+from deeplinear.core.inputs import ROUNDING, Basis, Frame
+from deeplinear.core.memory import require_memory
 from deeplinear.core.run import loss_floor
 from deeplinear.kernels.large_descent import written_out
 
@@ -34,7 +35,7 @@ class Reduction:
     start: list[Floats]
     cross: Floats
     variances: Floats
-    input_basis: Floats | None
+    input_basis: "Basis | None"
     output_basis: Floats | None
     hidden_basis: Floats | None = None
 
@@ -119,6 +120,12 @@ def reduce(data: Dataset, layers: list[Floats]) -> Reduction:
 def reduce_items(data: Dataset, layers: list[Floats]) -> tuple[Reduction, Floats, Floats]:
     """The same for training item by item; also gives the items' reduced inputs and targets."""
     data.require_rows("Training in batches")
+    if data.sparse:
+        require_memory(
+            7 * len(data.item_names) * len(data.input_names),
+            f"Training in batches on {len(data.input_names):,} inputs",
+            "Leave out `batch_size`. For a lexicon, `holistic=0` leaves far fewer inputs.",
+        )
     frame, start = data.frame, list(layers)
     start[0] = frame.enter(start[0])
     basis, targets = None, data.targets
@@ -165,7 +172,9 @@ def _on_modes(data: Dataset, layers: list[Floats]) -> Reduction:
     if len(modes) < len(frame.variances):
         rest = frame.enter(layers[0] - first @ inputs.T)
         basis, rest_variances, rest = _within_eigenspaces(frame, rest)
-        input_bases.append(np.eye(len(inputs)) if basis is None else basis)
+        if not isinstance(basis, np.ndarray):
+            basis = _apply(basis, np.eye(len(rest_variances)))
+        input_bases.append(basis)
         variances.append(rest_variances)
         firsts.append(rest)
     if len(modes) < len(outputs):
@@ -200,7 +209,7 @@ def _shared_span(first: Floats, second: Floats) -> tuple[Floats | None, Floats, 
     return basis, coordinates[:, :split], coordinates[:, split:]
 
 
-def _within_eigenspaces(frame: Frame, rows: Floats) -> tuple[Floats | None, Floats, Floats]:
+def _within_eigenspaces(frame: Frame, rows: Floats) -> tuple["Basis | None", Floats, Floats]:
     """A basis for `rows` that keeps Σx diagonal, its variances, and the rows' coordinates."""
     if len(frame.variances) <= len(rows):
         return frame.vectors, frame.variances, rows
@@ -211,8 +220,13 @@ def _within_eigenspaces(frame: Frame, rows: Floats) -> tuple[Floats | None, Floa
         from scipy.linalg import block_diag
 
         basis = block_diag(*(np.eye(s.stop - s.start) if t is None else t for s, t in turns))
-    else:
+    elif isinstance(frame.vectors, np.ndarray):
         basis = _turned(frame.vectors, turns)
+    else:
+        from deeplinear.core.eigenvectors import BlockDiagonal
+
+        blocks = [s.stop - s.start if turn is None else turn for s, turn in turns]
+        basis = frame.vectors @ BlockDiagonal(blocks)
     return basis, frame.variances[_kept(turns)], _turned(rows, turns)
 
 
@@ -251,9 +265,9 @@ def _qr(matrix: Floats) -> tuple[Floats, Floats]:
     return basis, basis.T @ matrix
 
 
-def _apply(basis: Floats | None, matrix: Floats) -> Floats:
+def _apply(basis: "Basis | None", matrix: Floats) -> Floats:
     return matrix if basis is None else basis @ matrix
 
 
-def _coordinates(basis: Floats | None, matrix: Floats) -> Floats:
+def _coordinates(basis: "Basis | None", matrix: Floats) -> Floats:
     return matrix if basis is None else basis.T @ matrix

@@ -7,14 +7,14 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
-from deeplinear.core.sparse import with_entries
+from deeplinear.core.sparse import is_sparse, with_entries
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SparseRun(LinearRun):
     """A run that keeps its last outputs, and trains again when asked for its weights.
 
-    A chain of such runs is small. On sparse data it passes on only the outputs for which the
+    A chain of such runs is small. With sparse targets it passes on only the outputs for which the
     original stores a target, be that 0.
     """
 
@@ -25,7 +25,7 @@ class SparseRun(LinearRun):
 
     def as_dataset(self) -> Dataset:
         origin = self.data.origin
-        if not origin.sparse:
+        if not is_sparse(origin.contents.targets):
             return super().as_dataset()
         return origin.with_targets(with_entries(origin.sparse_targets, self.stored_outputs))
 
