@@ -168,7 +168,8 @@ def progress(
         resumable: Whether it keeps its results as it goes, so that no length is too long.
     """
     if seconds is not None:
-        require_time(description, seconds, advice)
+        if not resumable:
+            require_time(description, seconds, advice)
         if _enclosing.get() is None:
             announce_if_long(description, seconds, advice)
     bar, estimate = _Bar(description), _Estimate(description, seconds or 0.0, resumable)

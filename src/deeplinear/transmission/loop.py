@@ -43,7 +43,7 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
     )
     if not chained:
         advice = partial(_why_long, settled, data, schedule)
-        with progress("Training", 1, advice, _expected_seconds(settled, learner, data, schedule)):
+        with progress("Training", 1, advice, expected_seconds(settled, learner, data, schedule)):
             run = fit(learner, data, schedule, stream(recipe.seed, *recipe.place, WEIGHTS))
         notes = (*recipe.notes, *notes, *idle_options(recipe, run), *_cautions(recipe, run))
         return run.annotated(notes, seed=recipe.seed).made_by(settled, recipe.place)
@@ -84,7 +84,7 @@ def _generations(
     rng = stream(seed, 0, 0, CHANNEL)
     populations: list[tuple[Run, ...]] = []
     advice = partial(_why_long, recipe, data, schedule)
-    seconds = _expected_seconds(recipe, learner, data, schedule)
+    seconds = expected_seconds(recipe, learner, data, schedule)
     with progress("Training the chain", count * population.size, advice, seconds) as advance:
         for generation in range(count):
             runs = [] if population.renewed or not generation else list(populations[-1])
@@ -109,7 +109,7 @@ def _generations(
     return tuple(populations)
 
 
-def _expected_seconds(
+def expected_seconds(
     recipe: "Recipe", learner: Learner, data: Dataset, schedule: Schedule
 ) -> float | None:
     """How long all the training will take, where the sizes tell."""
