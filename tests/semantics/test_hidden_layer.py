@@ -283,3 +283,18 @@ def test_the_figure_of_many_items_draws_some_and_says_so():
     ax = dl.plot.trajectories(dl.learn(dl.Dataset(targets=table)), groups=["a", "b"] * 375)
     assert ax.get_title("left") == "150 of the 750 items"
     assert len(ax.lines) == 151
+
+
+@pytest.mark.parametrize("steps", [3, 300])
+def test_the_search_takes_the_steps_of_scikit_learn(steps):
+    from sklearn.manifold import smacof
+
+    from deeplinear.semantics.hidden import _least_stress
+
+    rng = np.random.default_rng(0)
+    points, start = rng.normal(size=(30, 4)), rng.normal(size=(30, 2))
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    expected = smacof(distances, init=start, n_init=1, max_iter=steps, eps=1e-7)
+    plane, stress = _least_stress(distances, start, steps)
+    np.testing.assert_allclose(plane, expected[0], atol=1e-9)
+    assert stress == pytest.approx(expected[1])

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 # Stress costs the square of the points, so any beyond these are placed among them afterwards.
 _MOST_LANDMARKS = 500
 _MOST_POINTS, _FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS = 2000, 10, 40
+# The search stops once a step gains less than this share of the squared distances.
+_SETTLED = 1e-7
 
 
 def activity(run: Run, epoch: int | None = None, layer: int = 1) -> Floats:
@@ -139,8 +141,6 @@ def squared_distances(rows: Floats, others: Floats | None = None) -> Floats:
 
 
 def _embedded(snapshots: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
-    from sklearn.manifold import smacof
-
     points, last = (
         snapshots.reshape(-1, snapshots.shape[2]),
         snapshots[-1] - snapshots[-1].mean(axis=0),
@@ -161,9 +161,9 @@ def _embedded(snapshots: Floats, rng: np.random.Generator) -> tuple[Floats, floa
         # A little of a view of all the points keeps apart those that the last one does not.
         jitter = centred @ (centred.T @ rng.standard_normal((len(marks), 2))) / len(marks)
         start = centred @ (last.T @ view) + 1e-3 * jitter
-        fits.append(smacof(distances, init=start / start.std(), n_init=1, max_iter=25, eps=1e-7))
+        fits.append(_least_stress(distances, start / start.std(), 25))
     best = min(fits, key=lambda fit: round(fit[1], 6))[0]
-    plane = smacof(distances, init=best, n_init=1, max_iter=150, eps=1e-7)[0]
+    plane = _least_stress(distances, best, 150)[0]
     stress = np.linalg.norm(np.sqrt(squared_distances(plane)) - distances)
     plane = plane * scale
     if len(marks) < len(points):
@@ -175,16 +175,37 @@ def _embedded(snapshots: Floats, rng: np.random.Generator) -> tuple[Floats, floa
     return plane * signs, float(stress / np.linalg.norm(distances))
 
 
+def _least_stress(distances: Floats, plane: Floats, most_steps: int) -> tuple[Floats, float]:
+    """The SMACOF search from `plane`, and its stress.
+
+    It takes scikit-learn's steps, whose import alone would take longer than the search.
+    """
+    from scipy.spatial.distance import cdist
+
+    apart, stress = cdist(plane, plane), np.inf
+    for _ in range(most_steps):
+        plane = _pushed(plane, plane, apart, distances)
+        apart, before = cdist(plane, plane), stress
+        misses = apart - distances
+        stress = float(np.vdot(misses, misses)) / 2
+        if before - stress < _SETTLED * np.vdot(apart, apart) / 2:
+            break
+    return plane, stress
+
+
 def _placed(points: Floats, landmarks: Floats, plane: Floats) -> Floats:
-    """The least-stress places of `points` among landmarks that stay put (Guttman's iteration)."""
+    """The least-stress places of `points` among landmarks that stay put."""
     from scipy.spatial.distance import cdist
 
     distances = np.sqrt(squared_distances(points, landmarks))
     spots = plane[distances.argmin(axis=1)]
     for _ in range(30):
-        apart = cdist(spots, plane)
-        apart[apart == 0] = np.inf
-        pulls = distances / apart
-        pushes = spots * pulls.sum(axis=1, keepdims=True) - pulls @ plane
-        spots = plane.mean(axis=0) + pushes / len(plane)
+        spots = plane.mean(axis=0) + _pushed(spots, plane, cdist(spots, plane), distances)
     return np.asarray(spots)
+
+
+def _pushed(spots: Floats, plane: Floats, apart: Floats, distances: Floats) -> Floats:
+    """Guttman's step: the mean of the offsets from `plane`, each stretched to its true distance."""
+    stretches = np.divide(distances, apart, out=np.zeros_like(apart), where=apart > 0)
+    pushes = spots * stretches.sum(axis=1, keepdims=True) - stretches @ plane
+    return np.asarray(pushes / len(plane))
