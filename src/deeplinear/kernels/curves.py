@@ -100,23 +100,11 @@ def strengths(
 
 
 @compiled
-def times_to_reach(
-    goals: Floats, asymptotes: Floats, variances: Floats, starts: Floats, depth: int
-) -> Floats:
-    """When π first is at least its goal: 0 if it starts there, infinite if it never gets there."""
+def durations(starts: Floats, goals: Floats, depth: int) -> Floats:
+    """F(goal) − F(start), for values of z below 1."""
     result = np.empty(len(goals))
     for i in range(len(goals)):
-        goal, asymptote, start = goals[i], asymptotes[i], starts[i]
-        if goal <= start or goal >= asymptote:
-            result[i] = 0.0 if goal <= start else np.inf
-            continue
-        duration = math.log((asymptote - start) / (asymptote - goal))
-        if depth == 2:
-            duration += math.log(goal / start)
-        elif depth > 2:
-            duration = _clock(math.log(goal / asymptote), depth)
-            duration -= _clock(math.log(start / asymptote), depth)
-        result[i] = duration / (depth * variances[i] * asymptote ** (2 - 2 / depth))
+        result[i] = _clock(math.log(goals[i]), depth) - _clock(math.log(starts[i]), depth)
     return result
 
 

@@ -9,12 +9,6 @@ from deeplinear.kernels.compile import compiled
 from deeplinear.kernels.simd import LANES, add_scaled, multiply, transpose
 
 
-def step_cost(inputs: int, hidden: int, outputs: int, contrast: float) -> int:
-    """About how many multiplications an epoch takes."""
-    further = outputs**2 * (inputs + hidden) if contrast else 2 * inputs * hidden**2
-    return 3 * inputs * hidden * outputs + further
-
-
 def follow_rule(
     layers: list[Floats],
     moments: tuple[Floats, Floats, Floats],

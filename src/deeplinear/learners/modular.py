@@ -8,7 +8,6 @@ from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
@@ -306,6 +305,8 @@ class ModularRun(LinearRun):
 
     def _joined(self, stacks: Sequence[Sequence[Floats]]) -> list[Floats]:
         """The modules' layers, of one depth, side by side over all the inputs and outputs."""
+        from scipy.linalg import block_diag
+
         layers = [block_diag(*alike) for alike in zip(*stacks, strict=True)]
         wiring = self._wiring
         layers[0] = np.vstack(

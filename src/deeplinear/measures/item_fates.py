@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc
 
 from deeplinear.arrays import Bools, Floats
 from deeplinear.core.chain import Chain
@@ -136,6 +135,8 @@ def _with_rows(result: Run | Chain) -> Chain:
 
 def _spearman(first: pd.Series, second: pd.Series) -> dict[str, float]:
     """As `scipy.stats.spearmanr`, whose import takes longer than most chains."""
+    from scipy.special import betainc
+
     correlation = float(np.corrcoef(first.rank(), second.rank())[0, 1])
     p = betainc((len(first) - 2) / 2, 0.5, max(1 - correlation**2, 0.0))
     return {"correlation": correlation, "p": float(p)}

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from deeplinear import kernels
 from deeplinear.arrays import Floats
 from deeplinear.errors import invalid, share, whole_number
-from deeplinear.kernels import curves
 from deeplinear.theory.imbalance import imbalanced_strength
 from deeplinear.theory.learning import strength
 
@@ -109,7 +109,7 @@ def half_life(
     if not accumulate and not imbalance:
         variances = np.broadcast_to(np.asarray(input_variances, dtype=float), first.shape)
         modes = first.flatten(), variances.flatten()
-        lives = curves.half_lives(float(time), *modes, float(pi0), depth, float(mix))
+        lives = kernels.curves.half_lives(float(time), *modes, float(pi0), depth, float(mix))
         return lives.reshape(first.shape)
 
     lives, passed = np.full(first.shape, np.inf), first

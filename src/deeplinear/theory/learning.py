@@ -6,14 +6,13 @@ Klein, Rosman and Saxe.
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from deeplinear import kernels
 from deeplinear.arrays import Floats
 from deeplinear.errors import invalid, positive_number, whole_number
-from deeplinear.kernels import curves
 
 
 def strength(
@@ -47,7 +46,10 @@ def strength(
     """
     if not np.all(np.asarray(time) >= 0):
         raise invalid("time", "0 or more", time)
-    return _by_mode(curves.strengths, time, singular_values, input_variances, pi0, depth)
+    arrays = _by_mode(time, singular_values, input_variances, pi0)
+    times, ends, variances, starts = (array.flatten() for array in arrays)
+    found = kernels.curves.strengths(times, ends, variances, starts, whole_number("depth", depth))
+    return found.reshape(arrays[0].shape)
 
 
 def time_to_reach(
@@ -71,7 +73,19 @@ def time_to_reach(
     Returns:
         The times u. They are 0 where π0 is at the goal already, and infinite where π never is.
     """
-    return _by_mode(curves.times_to_reach, goal, singular_values, input_variances, pi0, depth)
+    depth = whole_number("depth", depth)
+    goals, ends, variances, starts = _by_mode(goal, singular_values, input_variances, pi0)
+    times = np.where(goals <= starts, 0.0, np.inf)
+    reached = ~((goals <= starts) | (goals >= ends))
+    goals, ends, variances, starts = (array[reached] for array in (goals, ends, variances, starts))
+    with np.errstate(all="ignore"):
+        if depth > 2:
+            durations = kernels.curves.durations(starts / ends, goals / ends, depth)
+        else:
+            durations = np.log((ends - starts) / (ends - goals))
+            durations += np.log(goals / starts) if depth == 2 else 0.0
+        times[reached] = durations / (depth * variances * ends ** (2 - 2 / depth))
+    return times
 
 
 def escaping_time(
@@ -237,14 +251,8 @@ def checked_modes(
 
 
 def _by_mode(
-    kernel: Callable[[Floats, Floats, Floats, Floats, int], Floats],
-    first: ArrayLike,
-    singular_values: ArrayLike,
-    input_variances: ArrayLike,
-    pi0: ArrayLike,
-    depth: int,
-) -> Floats:
+    first: ArrayLike, singular_values: ArrayLike, input_variances: ArrayLike, pi0: ArrayLike
+) -> tuple[Floats, ...]:
+    """`first`, a, δ and π0 in one shape."""
     values, variances, starts = checked_modes(singular_values, input_variances, pi0)
-    arrays = np.broadcast_arrays(np.asarray(first, float), values / variances, variances, starts)
-    a, b, c, d = (array.flatten() for array in arrays)
-    return kernel(a, b, c, d, whole_number("depth", depth)).reshape(arrays[0].shape)
+    return np.broadcast_arrays(np.asarray(first, float), values / variances, variances, starts)

@@ -10,12 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
-from deeplinear import theory
+from deeplinear import kernels, theory
 from deeplinear.arrays import Floats
 from deeplinear.core.progress import progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.spectrum import Spectrum
-from deeplinear.kernels.curves import forecast_steps
 from deeplinear.learners.linear.forecast import forecast_core
 
 #: From a lesson's output and input vectors (as columns), to R in the growing part C = QR.
@@ -151,7 +150,7 @@ class Ensemble:
         """Each network's M at the last epoch."""
         starts = np.diagonal(triangles, axis1=1, axis2=2).ravel() ** 2
         state = np.array([starts, np.ones_like(starts), np.zeros_like(starts)])
-        _, memory, learned = forecast_steps(
+        _, memory, learned = kernels.curves.forecast_steps(
             values.flatten(), variances.flatten(), state, self.schedule.rate, self.schedule.epochs
         ).reshape(3, *values.shape)
         inverse = np.linalg.inv(triangles)

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from deeplinear import kernels
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError
-from deeplinear.kernels.curves import forecast_steps
 
 # Steps of one mode between returns to Python, which answers Ctrl-C and moves the progress bar.
 _CHUNK = 50_000_000
@@ -91,7 +91,7 @@ class ForecastRun(LinearRun):
         with progress("Forecasting", epoch - now) as advance:
             for first in range(now, epoch, chunk):
                 count = min(chunk, epoch - first)
-                state = forecast_steps(
+                state = kernels.curves.forecast_steps(
                     modes.singular_values, modes.input_variances, state, schedule.rate, count
                 )
                 advance(count)

@@ -6,9 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
+from deeplinear import kernels
 from deeplinear.arrays import Floats
 from deeplinear.errors import DivergenceError
-from deeplinear.kernels import batches, large_descent, narrow_descent, small_descent
+from deeplinear.kernels import large_descent
 from deeplinear.learners.linear.reduction import Reduction
 from deeplinear.learners.linear.stiff_solver import StiffSolver
 
@@ -43,10 +44,10 @@ class FullBatch:
             return [large_descent.descend_shallow(layers[0], cross, variances, self.rate, count)]
         by_mapping, by_grams = large_descent.step_costs(layers, cross)
         if len(layers) == 2 and cross.ndim == 1 and by_grams < min(_SMALL_STEP, by_mapping):
-            return narrow_descent.descend(layers, cross, variances, self.rate, count)
+            return kernels.narrow_descent.descend(layers, cross, variances, self.rate, count)
         if by_mapping < min(_SMALL_STEP, 2 * by_grams):
             cross = large_descent.written_out(cross, len(layers[-1]), len(variances))
-            return small_descent.descend(layers, cross, variances, self.rate, count)
+            return kernels.small_descent.descend(layers, cross, variances, self.rate, count)
         return large_descent.descend(layers, cross, variances, self.rate, count)
 
     def chunk(self) -> int:
@@ -68,7 +69,7 @@ class Batches:
     weight_count: int
 
     def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
-        return batches.descend(
+        return kernels.batches.descend(
             layers, self.inputs, self.targets, self.steps, self.batch_size, self.seed, epochs
         )
 

@@ -38,7 +38,7 @@ class RuleReduction:
         frame, (first, second) = data.frame, layers
         roots = data.targets.T * np.sqrt(data.weights)
         if roots.shape[1] > len(roots):
-            roots = np.linalg.qr(roots.T, mode="r").T
+            roots = np.asarray(np.linalg.qr(roots.T, mode="r")).T
         output_basis, roots, second = _shared_span(roots, second)
         cross = data.moments.cross if output_basis is None else output_basis.T @ data.moments.cross
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from deeplinear import kernels
 from deeplinear.arrays import Floats
-from deeplinear.kernels import rules, small_rules
-from deeplinear.kernels.compile import INTERPRETED
+from deeplinear.learners.rules.cost import step_multiplications
 from deeplinear.learners.rules.reduction import RuleReduction
 
 # Multiplications between returns to Python, which answers Ctrl-C and moves the progress bar.
@@ -40,10 +40,10 @@ class FullBatch:
         return [lower, upper]
 
     def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
-        if self._multiplications < _SMALL_STEP and not INTERPRETED:
+        if self._multiplications < _SMALL_STEP and not kernels.compile.INTERPRETED:
             moments = self.problem.variances, self.problem.cross, self.problem.power
             rule = self.rate, self.gamma, self.kappa
-            return small_rules.follow_rule(layers, moments, *rule, len(epochs))
+            return kernels.small_rules.follow_rule(layers, moments, *rule, len(epochs))
         for _ in epochs:
             changes = zip(layers, self.velocity(layers), strict=True)
             layers = [layer + self.rate * change for layer, change in changes]
@@ -55,7 +55,7 @@ class FullBatch:
     @property
     def _multiplications(self) -> int:
         (hidden, inputs), outputs = self.problem.start[0].shape, len(self.problem.cross)
-        return small_rules.step_cost(inputs, hidden, outputs, self.gamma)
+        return step_multiplications(inputs, hidden, outputs, self.gamma)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Batches:
     def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
         first, second = (np.array(layer, order="C") for layer in layers)
         rule, order = (self.rate, self.gamma, self.kappa), (self.batch_size, self.seed)
-        rules.follow_rule(
+        kernels.rules.follow_rule(
             first, second, self.inputs, self.targets, *rule, *order, epochs.start, len(epochs)
         )
         return [first, second]

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 
+from deeplinear import kernels
 from deeplinear.arrays import Bools, Floats
 from deeplinear.core.memory import require_memory
-from deeplinear.kernels import spelling
 from deeplinear.learners.speakers import weights
 from deeplinear.learners.speakers.lessons import Alphabet, Lessons
 from deeplinear.lexicon.lexicons import Lexicon
@@ -88,7 +88,7 @@ class Answers:
         votes = self._cached(
             "votes",
             [getattr(speaker, name) for name in weights.GAINS],
-            lambda: spelling.count_all_votes(words, lengths, taught, gains),
+            lambda: kernels.spelling.count_all_votes(words, lengths, taught, gains),
         )
         drawn_on, recalled, total = self._cached(
             "weights",
@@ -96,7 +96,7 @@ class Answers:
             lambda: self._weights(speaker, in_turn),
         )
         endings = weights.endings(speaker, lessons, words.shape[2])
-        spelled = spelling.all_log_spelling_chances(
+        spelled = kernels.spelling.all_log_spelling_chances(
             votes, lengths, drawn_on, endings, speaker.noise, self._signs
         )
         return np.asarray((np.logaddexp(recalled, spelled) - total) * self._answered[..., None])

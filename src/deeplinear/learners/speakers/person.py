@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from deeplinear import kernels
 from deeplinear.arrays import Floats
-from deeplinear.kernels import spelling
 from deeplinear.learners.speakers import weights
 from deeplinear.learners.speakers.lessons import Alphabet, Lessons
 from deeplinear.lexicon.lexicons import Lexicon
@@ -75,7 +75,7 @@ class Person:
         said, lengths = self._alphabet.write([], count, self._longest)
         words = np.concatenate([self._words, said])
         recalling, drawn_on = np.repeat(self._weights[:, meaning, None], count, axis=1)
-        spelling.draw_answers(
+        kernels.spelling.draw_answers(
             words, np.concatenate([self._lengths, lengths]), recalling, drawn_on, self._gains,
             *self._choosing, rng.random(said.shape), False,
         )  # fmt: skip
@@ -85,8 +85,10 @@ class Person:
         """ln P(`word` | meaning) for every meaning."""
         recalling, drawn_on = self._weights
         numbers = self._alphabet.write([word], 1, self._longest)[0][0]
-        votes = spelling.count_votes(numbers, len(word), self._words, self._lengths, self._gains)
-        logs = spelling.log_spelling_chances(votes, drawn_on, *self._choosing)
+        votes = kernels.spelling.count_votes(
+            numbers, len(word), self._words, self._lengths, self._gains
+        )
+        logs = kernels.spelling.log_spelling_chances(votes, drawn_on, *self._choosing)
         if word in self._places:
             with np.errstate(divide="ignore"):
                 logs = np.logaddexp(logs, np.log(recalling[:, self._places[word]]))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from deeplinear import kernels
 from deeplinear.arrays import Floats, Ints
-from deeplinear.kernels import spelling
 from deeplinear.learners.speakers import weights
 from deeplinear.learners.speakers.lessons import Alphabet, Lessons
 from deeplinear.lexicon.lexicons import Lexicon
@@ -79,7 +79,7 @@ def _draw(
 ) -> Ints:
     words, lengths = alphabet.write(lesson.spoken, taught + len(drawn_on), len(endings) - 1)
     uniforms = rng.random((len(drawn_on), len(endings)))
-    spelling.draw_answers(
+    kernels.spelling.draw_answers(
         words, lengths, recalling, drawn_on, weights.gains(speaker), endings, speaker.noise,
         alphabet.signs, uniforms, remembered,
     )  # fmt: skip
