@@ -11,6 +11,7 @@ from sklearn.metrics import mutual_info_score
 
 import deeplinear as dl
 from deeplinear import language
+from deeplinear.errors import TooLargeError
 from deeplinear.lexicon import Lexicon
 
 TWO_BY_TWO = {"shape": "sscc", "colour": "rbrb"}
@@ -124,6 +125,33 @@ def test_many_blocks_of_pairs_equal_scipy_on_whole_tables(numeric):
     found = language.measure(lexicon, measures=list(expected)).iloc[0]
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-12)
     assert language.mantel(lexicon).z == pytest.approx(language.mantel(lexicon, 4000).z, abs=0.1)
+
+
+@pytest.mark.parametrize("vocabulary", [5, 160])
+def test_counting_kinds_of_pairs_equals_summing_their_distances(vocabulary, monkeypatch):
+    made = dl.lexicon.random_language((5, 4, 8), lengths=(1, 2, 4))
+    words = [None if row % 17 == 0 else made.words[row % vocabulary] for row in range(160)]
+    names = ["structure", "raw_structure", "mantel_z", "topsim", "padded_topsim"]
+    summed = language.measure(Lexicon(made.meanings, words), measures=names).iloc[0]
+    monkeypatch.setattr("deeplinear.language.pairs._MANY", 0)
+    counted = language.measure(Lexicon(made.meanings, words), measures=names).iloc[0]
+    assert list(counted[names]) == pytest.approx(list(summed[names]), abs=1e-10)
+    both = list(itertools.combinations(filter(None, words), 2))
+    apart = pdist(
+        np.array(made.meanings.rows, dtype=int)[[w is not None for w in words]], "hamming"
+    )
+    forms = [2 * edit(v, w) / (len(v) + len(w)) for v, w in both]
+    assert counted["topsim"] == pytest.approx(stats.spearmanr(apart, forms)[0], abs=1e-12)
+    alone = language.structure(Lexicon({"concept": range(160)}, words))
+    assert alone.reason == "all meanings are equally far apart (one attribute)"
+
+
+def test_endless_measuring_is_refused_before_any_pair_is_compared(monkeypatch):
+    lexicon = dl.lexicon.random_language((11, 10, 10), syllables=20)
+    monkeypatch.setattr("deeplinear.language.pairs._PER_COUNT", 1.0)
+    with pytest.raises(TooLargeError, match=r"Measuring would take .* 1,100 meanings.*`measures`"):
+        language.measure(lexicon)
+    assert language.measure(lexicon, measures="distinct")["distinct"][0] == 1100
 
 
 def test_a_large_lexicon_has_z_and_says_how_to_get_p():

@@ -5,7 +5,9 @@ No table of all pairs is held, so memory grows with the number of meanings and n
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from rapidfuzz import process
@@ -16,6 +18,7 @@ from deeplinear.core.memory import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.lexicon.codes import alphabet
 from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.meanings import numbered
 
 #: What an edit distance is divided by: the longer word's length, the mean length, or nothing.
 Scale = Literal["longer", "mean", "raw"]
@@ -24,6 +27,9 @@ _BLOCK_ROWS = 64
 _LARGEST_TABLE = 2**18
 # With fewer meanings than this, their pairs are not what makes a job long.
 _MANY = 1000
+# Measured seconds for a pair: to count it, to compare its words, and for all its work where
+# it cannot be counted.
+_PER_COUNT, _PER_WORDS, _PER_DISTANCES = 8e-9, 1.8e-8, 1.3e-7
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,35 @@ class Tally(NamedTuple):
     counts: Ints
 
 
+class _Kinds(NamedTuple):
+    """How many pairs have each two lengths, number of edits and number of differing attributes."""
+
+    lengths: Ints
+    other_lengths: Ints
+    edits: Ints
+    differing: Ints
+    counts: Ints
+
+
+# What was counted for a lexicon's `moments` serves for its `tally` too.
+_counted: WeakKeyDictionary[Lexicon, _Kinds] = WeakKeyDictionary()
+
+
+def pair_seconds(lexicon: Lexicon) -> float:
+    """About how long the `moments` and the `tally` of a lexicon take together."""
+    pairs = len(lexicon.spoken) ** 2 / 2
+    if lexicon.variants is not None or not lexicon.meanings.categorical:
+        return _PER_DISTANCES * pairs
+    compared = min(pairs, len(lexicon.spoken) * len(set(lexicon.spoken)))
+    return _PER_COUNT * pairs + _PER_WORDS * compared
+
+
+def pair_advice(size: int) -> str:
+    """Why measuring so many meanings is long, and the cure; empty if they are few."""
+    said = f"It compares all pairs of {size:,} meanings. Choose fewer `measures`."
+    return said if size > _MANY else ""
+
+
 class Pairs:
     """The pairs among a lexicon's answered meanings.
 
@@ -68,6 +103,7 @@ class Pairs:
 
     def __init__(self, lexicon: Lexicon, scale: Scale, *, padded: bool = False) -> None:
         self._meanings, self._rows = lexicon.meanings, np.flatnonzero(lexicon.answered)
+        self._lexicon, self._padded = lexicon, padded
         self._scale, usage = scale, lexicon.usage
         words = [word for variants in usage for word in variants]
         self._shares = np.array([share for variants in usage for share in variants.values()])
@@ -88,7 +124,8 @@ class Pairs:
         meanings = self._meanings.between(self._rows[start:stop], self._rows[start:])
         first, last = self._starts[start], self._starts[stop]
         lengths = self._lengths[first:]
-        forms = self._scaled(self._edits(first, last), lengths[: last - first, None], lengths)
+        edits = _edits(self._texts[first:last], self._texts[first:])
+        forms = self._scaled(edits, lengths[: last - first, None], lengths)
         if len(self._texts) > len(self):
             shares, starts = self._shares[first:], self._starts[start:-1] - first
             forms = np.add.reduceat(forms * shares[: last - first, None], starts[: stop - start])
@@ -97,11 +134,13 @@ class Pairs:
         return meanings, forms
 
     def moments(self) -> Moments:
-        """Sums over all pairs, in one pass. It needs two meanings."""
+        """Sums over all pairs. It needs two meanings."""
         size = len(self)
+        if size > _MANY and self._table_shape is not None:
+            return self._moments_by_counting()
         row_sums, products = np.zeros((2, size)), np.zeros((2, 2))
         origins = None
-        for start, stop in self._spans():
+        for start, stop in _spans(size):
             both = np.stack(self.block(start, stop))
             # Measured from one pair's distances, distances that are all equal give exactly 0.
             origins = both[:, :1, 1:2].copy() if origins is None else origins
@@ -120,13 +159,11 @@ class Pairs:
 
     def tally(self) -> Tally:
         """The table of counts, which is all that a rank correlation needs."""
-        sizes = np.unique(self._lengths)
-        shape = (len(sizes), len(sizes), int(sizes[-1]) + 1, len(self._meanings.attributes) + 1)
-        plain = self._meanings.categorical and len(self._texts) == len(self)
-        if plain and np.prod(shape) <= _LARGEST_TABLE:
-            return self._counted(sizes, shape)
+        if self._table_shape is not None:
+            known = None if self._padded else _counted.get(self._lexicon)
+            return self._as_tally(known or self._kinds())
         parts: list[Tally] = []
-        for start, stop in self._spans():
+        for start, stop in _spans(len(self)):
             meanings, forms = self.block(start, stop)
             above = np.triu(np.ones(forms.shape, dtype=bool), 1)
             parts.append(_tallied(meanings[above], forms[above]))
@@ -137,39 +174,70 @@ class Pairs:
                 require_memory(12 * entries, what, "Leave topsim out of `measures`.")
         return Tally(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _counted(self, sizes: Ints, shape: tuple[int, ...]) -> Tally:
-        """Count by the two lengths, the edits and the attributes that differ, without sorting."""
+    @cached_property
+    def _table_shape(self) -> tuple[int, ...] | None:
+        """That of a table of all `_Kinds`; None if the pairs do not fall into few enough."""
+        if not self._meanings.categorical or len(self._texts) > len(self):
+            return None
+        sizes = np.unique(self._lengths)
+        shape = (len(sizes), len(sizes), int(sizes[-1]) + 1, len(self._meanings.attributes) + 1)
+        return shape if np.prod(shape) <= _LARGEST_TABLE else None
+
+    def _kinds(self, form_sums: Floats | None = None) -> _Kinds:
+        """Count the pairs. Each word's distances to the others are added to any `form_sums`."""
+        sizes, shape = np.unique(self._lengths), self._table_shape
+        assert shape is not None
         cells = int(np.prod(shape))
         by_column = np.searchsorted(sizes, self._lengths).astype(np.int32) * (shape[2] * shape[3])
         by_row, counts = by_column * shape[1], np.zeros(cells + 1, dtype=np.int64)
-        for start, stop in self._spans():
-            keys = self._edits(start, stop)
+        words = numbered(self._texts)
+        _, firsts, uses = np.unique(words, return_index=True, return_counts=True)
+        # A chain's later lexicons have few words, which are compared once and then looked up.
+        few, vocabulary = 4 * len(firsts) < len(self), [self._texts[first] for first in firsts]
+        for start, stop in _spans(len(self)):
+            rows, columns = slice(start, stop), firsts if few else np.s_[start:]
+            keys = _edits(self._texts[rows], vocabulary if few else self._texts[start:])
+            if form_sums is not None:
+                forms = self._scaled(keys, self._lengths[rows, None], self._lengths[columns])
+                if few:
+                    form_sums[rows] += forms @ uses
+                else:
+                    form_sums[rows] += forms.sum(axis=1)
+                    form_sums[stop:] += forms[:, stop - start :].sum(axis=0)
             keys *= shape[3]
-            keys += self._meanings.differing(self._rows[start:stop], self._rows[start:])
-            keys += by_row[start:stop, None]
-            keys += by_column[start:]
+            keys += by_row[rows, None]
+            keys += by_column[columns]
+            if few:
+                keys = keys.take(words[start:], axis=1)
+            keys += self._meanings.differing(self._rows[rows], self._rows[start:])
             # The spare last cell takes each meaning with itself, and each pair's second visit.
             keys[:, : stop - start][np.tri(stop - start, dtype=bool)] = cells
             counts += np.bincount(keys.ravel(), minlength=cells + 1)
         filled = np.flatnonzero(counts[:cells])
         first, second, edits, differing = np.unravel_index(filled, shape)
-        forms = self._scaled(edits, sizes[first], sizes[second])
-        return Tally(differing / (shape[3] - 1), forms, counts[filled])
+        return _Kinds(sizes[first], sizes[second], edits, differing, counts[filled])
 
-    def _spans(self) -> Iterator[tuple[int, int]]:
-        size = len(self)
-        advice = f"It compares all pairs of {size:,} meanings. Choose fewer `measures`."
-        with progress("Comparing words", size * size, advice if size > _MANY else "") as advance:
-            for start in range(0, size, _BLOCK_ROWS):
-                stop = min(start + _BLOCK_ROWS, size)
-                yield start, stop
-                advance((size - start) ** 2 - (size - stop) ** 2)
+    def _as_tally(self, kinds: _Kinds) -> Tally:
+        forms = self._scaled(kinds.edits, kinds.lengths, kinds.other_lengths)
+        return Tally(kinds.differing / len(self._meanings.attributes), forms, kinds.counts)
 
-    def _edits(self, first: int, last: int) -> Ints:
-        texts = self._texts[first:]
-        scorer = Levenshtein.distance
-        edits: Ints = process.cdist(texts[: last - first], texts, scorer=scorer, dtype=np.int32)
-        return edits
+    def _moments_by_counting(self) -> Moments:
+        form_sums = np.zeros(len(self))
+        kinds = self._kinds(form_sums)
+        if not self._padded:
+            _counted[self._lexicon] = kinds
+        *distances, counts = self._as_tally(kinds)
+        # Measured from one pair's distances, distances that are all equal give exactly 0.
+        both = np.array([values - values[0] for values in distances])
+        both -= (both @ counts / counts.sum())[:, None]
+        products = 2 * (both * counts) @ both.T
+        # A meaning differs in an attribute from all but those that have its value.
+        alike = [np.bincount(levels)[levels] for levels in self._meanings.levels[self._rows].T]
+        row_sums = len(self) - np.mean(alike, axis=0), form_sums
+        meanings, forms = (
+            Spread(float(products[k, k]), len(self) * float(np.var(row_sums[k]))) for k in range(2)
+        )
+        return Moments(meanings, forms, float(products[0, 1]))
 
     def _scaled(self, edits: Ints, lengths: Ints, others: Ints) -> Floats:
         if self._scale == "raw":
@@ -177,6 +245,20 @@ class Pairs:
         if self._scale == "longer":
             return np.asarray(edits / np.maximum(np.maximum(lengths, 1.0), others))
         return np.asarray(2 * edits / np.maximum(lengths + others, 1))
+
+
+def _spans(size: int) -> Iterator[tuple[int, int]]:
+    """Blocks of rows, each to be compared with itself and all later rows."""
+    with progress("Comparing words", size * size, pair_advice(size)) as advance:
+        for start in range(0, size, _BLOCK_ROWS):
+            stop = min(start + _BLOCK_ROWS, size)
+            yield start, stop
+            advance((size - start) ** 2 - (size - stop) ** 2)
+
+
+def _edits(texts: list[str], others: list[str]) -> Ints:
+    edits: Ints = process.cdist(texts, others, scorer=Levenshtein.distance, dtype=np.int32)
+    return edits
 
 
 def _tallied(meanings: Floats, forms: Floats) -> Tally:

@@ -74,11 +74,17 @@ def loss_chart(result: Run | Chain, prediction: Run | Chain | None = None) -> Ch
     return line_chart("Loss", caption, axis, "Loss", positions, losses, [""])
 
 
-def word_measures(result: Run | Chain) -> pd.DataFrame:
-    """`generation` and the headline measures of the starting lexicon and of some generations."""
+def word_measures(result: Run | Chain, known: pd.DataFrame | None = None) -> pd.DataFrame:
+    """`generation` and the headline measures of the starting lexicon and of some generations.
+
+    They are taken from `known`, the table of `language.measure` on a single chain, if given.
+    """
     runs = Chain.of(result)
     chosen = [one for one in catalogue.word_measures() if one.headline]
     shown = [0, *(n + 1 for n in spread_generations(len(runs), _MOST_LEXICONS))]
+    if known is not None:
+        names = [one.name for one in chosen if one.name in known]
+        return known.iloc[shown][["generation", *names]].reset_index(drop=True)
     needed = {*shown, *(n - 1 for n in shown[1:])}
     lexicons = {n: decode(runs[n - 1] if n else result.data.origin) for n in needed}
     cases = {n: catalogue.Case(lexicons[n], [lexicons[n - 1]] if n else []) for n in shown}

@@ -140,7 +140,7 @@ def _about_modes(
         said.append(findings.other_networks(result, history, ranges))
     figures = [*charts.dynamics(result, prediction, shaded)]
     if has_words(data):
-        measures = charts.word_measures(result)
+        measures = charts.word_measures(result, found.get("word_measures"))
         said.insert(0, findings.word_change(result, measures))
         figures = [*charts.word_charts(measures), *figures]
     else:

@@ -110,7 +110,8 @@ def products(
 ) -> dict[str, Callable[[Path], Any]]:
     """The run file, the figure, the page, and the final outputs as a CSV file named `table`.
 
-    The page and figure take `modes`, `survival`, `ranges` and `illusions` from `found`, if there.
+    The page and figure take `modes`, `survival`, `ranges`, `illusions` and `word_measures` from
+    `found`, if there.
     """
     result = _with_command(result, output, tolerance, agreement)
 

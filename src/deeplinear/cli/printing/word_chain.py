@@ -74,7 +74,9 @@ def iterate_lexicon(data: "Dataset", recipe: "Recipe", output: OutputOptions, ch
         "measures.csv": lambda path: write_csv(measures, path),
         output.figure("measures"): figure,
     }
-    files |= results.products(chain, agreement, output, "outputs.csv")
+    # The page follows the first learner, whose words a population measures against all parents.
+    found = {"word_measures": measures} if len(experiment.chains) == 1 else {}
+    files |= results.products(chain, agreement, output, "outputs.csv", found=found)
     written = output.write(f"iterate-{data.name}", files)
     if output.as_json:
         keys = {"words": experiment.table(), "measures": measures, "files": written}
