@@ -47,3 +47,30 @@ def test_no_help_imports_the_numerical_libraries():
         "print(sorted({'numpy', 'pandas', 'pydantic'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_missing_argument_is_explained_with_an_example(cli, name):
+    required = [one for one in build(name).commands[name].params if one.required]
+    shown = cli(name) if required else cli(name, "--no-such-flag")
+    assert shown.code == 2 and shown.err.startswith("Error: ") and shown.err.count("\n") == 1
+    assert (COMMANDS[name].examples[0] if required else f"{name} --help") in shown.err
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        ("score toy --against a.csv", "needs --kind: similarity, typicality, acquisition or"),
+        ("score toy --kind similarity", "needs --against: people's judgements"),
+        ("induce toy oak rose", "Put commas between several names"),
+        ("modes toy --wieght n", "--weight"),
+        ("modes toy --show many", "'--show'"),
+        ("modes toy --show", "'--show' requires"),
+        ("norms.csv", "lists the commands"),
+        ("--json", "lists the commands"),
+    ],
+)
+def test_a_line_that_cannot_be_parsed_gets_one_message(cli, line, cure):
+    shown = cli(*line.split())
+    assert shown.code == 2 and shown.err.startswith("Error: ") and shown.err.count("\n") == 1
+    assert cure in shown.err

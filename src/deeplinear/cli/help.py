@@ -1,11 +1,13 @@
 """A command's help: its question, two examples and its usual flags, and then the rest."""
 
 import textwrap
+from contextlib import nullcontext
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
 from deeplinear.cli.catalogue import COMMANDS
+from deeplinear.cli.usage_errors import as_input_errors
 
 # Narrower than a terminal, since a line that Rich folds could not be pasted.
 _WIDTH = 74
@@ -29,7 +31,11 @@ def opening(name: str, docstring: str | None) -> str:
 
 
 class GuidedCommand(TyperCommand):
-    """Lists the usual flags first, and gives a switch no type."""
+    """Lists the usual flags first, gives a switch no type, and words its own errors."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with as_input_errors(self.name):
+            return super().parse_args(ctx, args)
 
     def get_params(self, ctx: Any) -> list[Any]:
         usual = [f"--{flag}" for flag in COMMANDS[str(self.name)].usual.split()]
@@ -44,7 +50,16 @@ class GuidedCommand(TyperCommand):
 
 
 class GuidedGroup(TyperGroup):
-    """Gives a switch no type."""
+    """Gives a switch no type, and words its own errors."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # With no arguments, the parser's complaint is the help itself.
+        with as_input_errors(None) if args else nullcontext():
+            return super().parse_args(ctx, args)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        with as_input_errors(None):
+            return super().resolve_command(ctx, args)
 
     def get_params(self, ctx: Any) -> list[Any]:
         return without_switch_types(super().get_params(ctx))
