@@ -218,3 +218,19 @@ def test_osherson_induction(published):
     assert of(found.scores, "model", "category") == ["specific", "general"]
     assert of(found.scores, "model", "n") == [36, 45]
     assert_allclose(of(found.scores, "model", "pearson"), [0.78, 0.71], atol=0.006)
+
+
+def test_the_verdict_goes_by_the_intervals_and_leaves_out_other_models():
+    rows = [
+        ("model", 0.5, np.nan, np.nan, np.nan),
+        ("default model", 0.4, 0.1, 0.05, 0.2),
+        ("a", 0.2, 0.3, 0.1, 0.5),
+        ("b", 0.4, 0.1, -0.1, 0.3),
+        ("c", 0.6, -0.1, -0.3, 0.1),
+        ("d", -0.8, -0.3, -0.5, -0.1),
+    ]
+    table = pd.DataFrame(rows, columns=["predictor", "spearman", "lead", "lead_low", "lead_high"])
+    assert semantics.Scores("acquisition", table, table[:0], table, table, {}, ()).verdict == (
+        "The model's ρ with people is 0.50. It beats a (0.20). "
+        "It cannot be told from b (0.40) and c (0.60). It loses to d (-0.80)."
+    )

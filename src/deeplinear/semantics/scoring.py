@@ -59,6 +59,24 @@ class Scores:
     unmatched: dict[str, str | None]
     notes: tuple[str, ...]
 
+    @property
+    def verdict(self) -> str:
+        """Which baselines the model beats over all categories, by the interval of its lead."""
+        table = (self.overall if len(self.overall) else self.scores).set_index("predictor")
+        if np.isnan(own := table["spearman"]["model"]):
+            return "The model's predictions do not vary, so it cannot be set against the baselines."
+        baselines = table[~table.index.str.contains("model|unweighted")].dropna(subset="lead")
+        ahead, behind = baselines["lead_low"] > 0, baselines["lead_high"] < 0
+        outcomes = {"beats": ahead, "cannot be told from": ~ahead & ~behind, "loses to": behind}
+        said = []
+        for outcome, chosen in outcomes.items():
+            named = [f"{name} ({rho:z.2f})" for name, rho in baselines["spearman"][chosen].items()]
+            if named:
+                listed = " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
+                said.append(f"It {outcome} {listed}.")
+        scope = "Over all categories, the" if len(self.overall) else "The"
+        return " ".join([f"{scope} model's ρ with people is {own:z.2f}.", *said])
+
 
 def score(
     source: Dataset | Run,

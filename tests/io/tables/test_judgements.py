@@ -192,3 +192,12 @@ def test_a_name_or_category_in_several_spellings_is_one(tmp_path):
     text = pd.concat([RATINGS.assign(category="beast"), shouted]).to_csv(index=False)
     (part,) = read(tmp_path, text, "typicality").parts
     assert part.values.tolist() == ((RATINGS["rating"] + 7) / 2).tolist()
+
+
+def test_files_about_other_items_are_left_out_but_faulty_ones_are_not():
+    foreign = RATINGS.assign(word=list("vwxyz"))
+    reading = read_judgements({"ours": RATINGS, "fish": foreign}, "typicality", DATA)
+    assert [part.source for part in reading.parts] == ["ours"] and not reading.unmatched
+    assert "none of the table's items were left out: 'fish'" in reading.notes[-1]
+    with pytest.raises(dl.InputError, match="all its ratings are equal"):
+        read_judgements({"ours": RATINGS, "flat": RATINGS.assign(rating=1)}, "typicality", DATA)

@@ -88,9 +88,8 @@ def score(
     if output.as_json:
         del tables["predictions"]
         unmatched = {"unmatched": list(found.unmatched), "nearest": found.unmatched}
-        print_json(
-            {"kind": found.kind, **tables, **unmatched, "notes": found.notes, "files": files}
-        )
+        keys = {"kind": found.kind, "verdict": found.verdict, **tables, **unmatched}
+        print_json({**keys, "notes": found.notes, "files": files})
 
 
 def _print(found: "Scores") -> None:
@@ -112,6 +111,7 @@ def _print(found: "Scores") -> None:
         say("The baselines should be negative, so the lead counts them with their sign turned.")
     if "default model" in set(found.scores["predictor"]):
         say("Each category's measure and age were picked on the other categories.")
+    say(f"\n{found.verdict}")
 
 
 def _print_table(title: str, table: Any) -> None:

@@ -109,41 +109,69 @@ def read_judgements(
 ) -> Reading:
     """Read files of one kind of judgement. `semantics.score` describes the arguments."""
     reading = Reading()
+    foreign: dict[str, InputError] = {}
     for label, source in _labelled(sources):
         cells = _read(source, file_options, reading.notes)
-        headed = kind != "induction" and _found(cells.header, data) > 2
-        chosen = rating is not None or names is not None or by is not None
-        if headed and chosen:
-            reading.notes.append(
-                f"{label} has a column for each item, so `rating`, `names` and `by` have no "
-                "effect on it."
-            )
-        square = not chosen and has_matrix_shape(cells, list(range(len(cells.header))))
-        if kind == "similarity" and (headed or square):
-            rated = _of_matrix(cells, data, headed, reading.notes)
-        elif not headed:
-            rated = _listed(cells, kind, data, rating, names, by, reading.notes)
-        elif _found(cells.column(0), data) > 2:
-            raise InputError(
-                f"{label} names items along both sides, as similarities do. "
-                "Use `kind='similarity'`."
-            )
-        else:
-            rated = _of_raters(cells)
-        if rated.distances and reverse is None:
-            reading.notes.append(
-                f"{label} is read as distances, so its order is reversed. If larger numbers mean "
-                "more alike, give `reverse=False`."
-            )
-        sign = -1 if (rated.distances if reverse is None else reverse) else 1
-        parts = list(_parts(label, kind, _matched(label, rated, kind, data, reading), data, sign))
-        reading.parts += _scorable(label, parts, reading.notes)
-        if any(part.general for part in parts):
-            counts = {
-                len(part.rows[end]) for part in parts if part.general for _, end in part.cases
-            }
-            sizes = " or ".join(map(str, sorted(counts)))
-            reading.notes.append(f"A general conclusion in {label} stands for {sizes} items.")
+        try:
+            own = _read_file(label, cells, kind, data, rating, names, by, reverse)
+        except InputError as error:
+            # A folder may hold ratings of categories that the table does not cover.
+            if any(_found(texts, data) for texts in (cells.header, *zip(*cells.rows, strict=True))):
+                raise
+            foreign[label] = error
+            continue
+        reading.parts += own.parts
+        reading.unmatched |= own.unmatched
+        reading.notes += own.notes
+    if not reading.parts:
+        raise next(iter(foreign.values()))
+    if foreign:
+        files = first_few([Path(label).name for label in foreign])
+        reading.notes.append(f"Files that name none of the table's items were left out: {files}.")
+    return reading
+
+
+def _read_file(
+    label: str,
+    cells: Cells,
+    kind: str,
+    data: Dataset,
+    rating: Selection | None,
+    names: Selection | None,
+    by: Column | None,
+    reverse: bool | None,
+) -> Reading:
+    reading = Reading()
+    headed = kind != "induction" and _found(cells.header, data) > 2
+    chosen = rating is not None or names is not None or by is not None
+    if headed and chosen:
+        reading.notes.append(
+            f"{label} has a column for each item, so `rating`, `names` and `by` have no "
+            "effect on it."
+        )
+    square = not chosen and has_matrix_shape(cells, list(range(len(cells.header))))
+    if kind == "similarity" and (headed or square):
+        rated = _of_matrix(cells, data, headed, reading.notes)
+    elif not headed:
+        rated = _listed(cells, kind, data, rating, names, by, reading.notes)
+    elif _found(cells.column(0), data) > 2:
+        raise InputError(
+            f"{label} names items along both sides, as similarities do. Use `kind='similarity'`."
+        )
+    else:
+        rated = _of_raters(cells)
+    if rated.distances and reverse is None:
+        reading.notes.append(
+            f"{label} is read as distances, so its order is reversed. If larger numbers mean "
+            "more alike, give `reverse=False`."
+        )
+    sign = -1 if (rated.distances if reverse is None else reverse) else 1
+    parts = list(_parts(label, kind, _matched(label, rated, kind, data, reading), data, sign))
+    reading.parts += _scorable(label, parts, reading.notes)
+    if any(part.general for part in parts):
+        counts = {len(part.rows[end]) for part in parts if part.general for _, end in part.cases}
+        sizes = " or ".join(map(str, sorted(counts)))
+        reading.notes.append(f"A general conclusion in {label} stands for {sizes} items.")
     return reading
 
 
