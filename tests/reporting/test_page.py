@@ -70,7 +70,8 @@ def test_the_half_life_is_explained_and_names_its_generation(page, living):
 
 def test_a_mode_that_grew_is_not_called_weakened(page, living):
     chain = dl.iterate(living, channel=dl.channels.Decode(1.0), records=1)
-    assert re.search(r"Mode 1 \([^)]*\) is strengthened, at 1\d\d%", part(page(chain), "findings"))
+    said = part(page(chain, tolerance=0.1), "findings")
+    assert re.search(r"Mode 1 \([^)]*\) is strengthened, at 1\d\d%", said)
 
 
 def test_figures_say_how_many_modes_they_leave_out(page):
@@ -281,3 +282,13 @@ def test_the_command_on_the_page_keeps_the_tolerance_of_report(cli, tmp_path):
     assert cli("report", "run", "--tolerance", 0.25).code == 0
     shown = part(tmp_path / "run" / "report.html", "repeat")
     assert shown.endswith("deeplinear report run.nc --tolerance 0.25")
+
+
+@pytest.mark.parametrize("tolerance", [None, 0.1])
+def test_fates_by_mode_stand_under_those_by_dimension_only_if_asked_for(tmp_path, tolerance):
+    data = dl.Dataset(targets=dl.datasets.toy().targets, weights=[8, 4, 2, 1])
+    path = dl.report(dl.iterate(data, generations=2), tmp_path / "page.html", tolerance=tolerance)
+    said = part(path, "findings")
+    assert "dimensions survive" in said
+    assert ("What is lost, and when" in said) == (tolerance is not None)
+    assert "A mode is kept, at full strength" in path.read_text("utf-8")

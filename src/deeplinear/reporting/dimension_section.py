@@ -25,7 +25,7 @@ def finding(outcome: Outcome) -> Finding:
     terms = (
         "The dimensions are the singular vectors of the table, with each item weighted by its "
         "frequency. One survives if the last generation has at least half of it. Here a network "
-        "does not keep to the modes, so the fates by mode below say less."
+        "does not keep to the modes, so the fates in the table of modes say less."
     )
     return Finding("What survives", " ".join(said), terms)
 

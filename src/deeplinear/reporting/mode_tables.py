@@ -54,15 +54,16 @@ def contrasts(modes: pd.DataFrame, side: str = "items") -> list[str]:
     return texts
 
 
-def history_table(history: pd.DataFrame, most: int = 12) -> Table:
-    """The result of `mode_history`, for display."""
+def history_table(history: pd.DataFrame, most: int = 12, *, with_terms: bool = False) -> Table:
+    """The result of `mode_history`, for display; `with_terms` also says what the fates mean."""
     headers = {key: text for key, text in _HEADERS.items() if key in history}
     shown = history.round({"half_epoch": 0})
     if "fate" not in history:
         return Table.of("Modes", shown, headers, most)
     shown["half_life"] = half_life_texts(history)
     table = Table.of("Modes", shown, headers, most)
-    return replace(table, footnote=half_life_terms(history))
+    terms = [fate_terms(history)] if with_terms else []
+    return replace(table, footnote=" ".join([*terms, half_life_terms(history)]))
 
 
 def fate_texts(fates: pd.DataFrame) -> list[str]:

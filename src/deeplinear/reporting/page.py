@@ -86,13 +86,16 @@ def _page(
     all_epochs: bool,
 ) -> str:
     data, history = result.data.origin, None
+    by_dimension = isinstance(result, Chain) and leaves_the_modes(result) and not has_words(data)
+    # Fates by mode would seem to contradict those by dimension, so they have to be asked for.
+    with_fates = not by_dimension or tolerance is not None
     if data.has_modes:
         history = mode_history(result, tolerance, found.get("survival"))
-        said, figures = _about_modes(result, history, found)
+        said, figures = _about_modes(result, history, found, with_fates)
     else:
         said, figures = [findings.fit_without_modes(result)], [charts.loss_chart(result)]
     tables = []
-    if isinstance(result, Chain) and leaves_the_modes(result) and not has_words(data):
+    if isinstance(result, Chain) and by_dimension:
         outcome = found["outcome"] if "outcome" in found else Outcome.of(result)
         said.insert(0, dimension_section.finding(outcome))
         figures = [*dimension_section.charts(result, outcome), *figures]
@@ -110,7 +113,7 @@ def _page(
         summary=size_text(data),
         findings=said,
         charts=figures,
-        modes=None if history is None else history_table(history),
+        modes=None if history is None else history_table(history, with_terms=not with_fates),
         tables=tables,
         explorer=payload,
         limits=limits,
@@ -123,7 +126,7 @@ def _page(
 
 
 def _about_modes(
-    result: Run | Chain, history: pd.DataFrame, found: Mapping[str, Any]
+    result: Run | Chain, history: pd.DataFrame, found: Mapping[str, Any], with_fates: bool
 ) -> tuple[list[findings.Finding], list[charts.Chart]]:
     """The findings and the figures. It adds the modes' ends and ranges to `history`."""
     data = result.data.origin
@@ -131,13 +134,14 @@ def _about_modes(
     history["contrast"] = contrasts(named, "items" if data.known_by == "rows" else "features")
     verdict, prediction = findings.closed_form(result)
     said, shaded = [findings.learning(result, history)], None
-    if isinstance(result, Chain):
+    if isinstance(result, Chain) and with_fates:
         said.append(findings.loss_of_modes(result, history))
     if isinstance(result, Chain) and not has_words(data):
         ranges = found.get("ranges") or ranges_or_reason(result, history.attrs["tolerance"])
         if isinstance(ranges, FateRanges):
             history["range"], shaded = ranges.table["range"], ranges
-        said.append(findings.other_networks(result, history, ranges))
+        if with_fates:
+            said.append(findings.other_networks(result, history, ranges))
     figures = [*charts.dynamics(result, prediction, shaded)]
     if has_words(data):
         measures = charts.word_measures(result, found.get("word_measures"))
