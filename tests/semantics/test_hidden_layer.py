@@ -1,5 +1,6 @@
 """Hidden representations, splits, induction and representational similarity."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -298,3 +299,10 @@ def test_the_search_takes_the_steps_of_scikit_learn(steps):
     plane, stress = _least_stress(distances, start, steps)
     np.testing.assert_allclose(plane, expected[0], atol=1e-9)
     assert stress == pytest.approx(expected[1])
+
+
+def test_a_few_dozen_paths_are_all_named(published):
+    run = dl.learn(dl.read_table(published / "kemp" / "animals.mat"))
+    ax = dl.plot.trajectories(run)
+    assert sorted(text.get_text() for text in ax.texts) == sorted(run.data.item_names)
+    plt.close(ax.figure)

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 
 from deeplinear import semantics
 from deeplinear.core.run import Run
@@ -16,9 +19,12 @@ from deeplinear.plot.style import COLORS, GREY, axes, lettered, panels, plain, s
 from deeplinear.semantics.lesions import GROUPS
 from deeplinear.semantics.naming import places
 
-_MOST_NAMES, _MOST_SHARES = 24, 5
+_MOST_NAMES, _DIRECTIONS, _MOST_SHARES = 48, 24, 5
 # More paths than the first are a blur, and slow to place, so only the second are then drawn.
 _MOST_PATHS, _SAMPLED_PATHS = 600, 150
+# Where a name may stand, in radians from straight outward, and the line to one that stands off.
+_TURNS = (0, 0.9, -0.9, 1.7, -1.7, np.pi)
+_LEADER = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "shrinkA": 0, "shrinkB": 2}
 
 
 @styled
@@ -36,7 +42,7 @@ def trajectories(
             150 are drawn, spread evenly by name.
         groups: A label for each item; items with one label share a colour. For a run, the finest
             of its category levels that has no more labels than there are colours.
-        names: Write the items' names; of more than 24, those furthest out in each direction.
+        names: Write the items' names; of more than 48, those furthest out in each direction.
         ax: Where to draw.
 
     Returns:
@@ -59,7 +65,7 @@ def trajectories(
         raise invalid("groups", f"a list with a label for each of the {len(items)} items", groups)
     ax, values = axes(ax, (4.4, 4.0)), paths.to_numpy()
     colors = dict(zip(dict.fromkeys(groups), COLORS * len(items), strict=False))
-    many = len(items) > 2 * _MOST_NAMES
+    many = len(items) > _MOST_NAMES
     look: dict[str, Any] = {"linewidth": 0.4, "alpha": 0.5, "markersize": 1.5} if many else {}
     for number, group in enumerate(groups):
         color = GREY if many and len(colors) > len(COLORS) else colors[group]
@@ -96,24 +102,31 @@ def _name_ends(ax: Axes, ends: np.ndarray, items: Sequence[str]) -> None:
     angles, radii = np.arctan2(outward[:, 1], outward[:, 0]), np.hypot(*outward.T)
     shown = np.argsort(-radii)
     if len(items) > _MOST_NAMES:
-        sectors = np.floor(angles[shown] / (2 * np.pi) * _MOST_NAMES)
+        sectors = np.floor(angles[shown] / (2 * np.pi) * _DIRECTIONS)
         shown = shown[np.unique(sectors, return_index=True)[1]]
     ax.figure.get_figure(root=True).draw_without_rendering()
     taken: list[Any] = []
+    # A name beside another item's dot seems to be that item's. In a crowd none could avoid that.
+    centres = ax.transData.transform(ends if len(items) <= _MOST_NAMES else ends[:0])
+    dots = [Bbox([centre, centre]).padded(3 * ax.figure.dpi / 72) for centre in centres]
     for number in shown:
-        for turn in (0, 0.9, -0.9, 1.7, -1.7, np.pi, 0):
+        others = [dot for place, dot in enumerate(dots) if place != number]
+        for avoided, distance, turn in product((others, []), (4, 11), _TURNS):
             x, y = np.cos(angles[number] + turn), np.sin(angles[number] + turn)
             text = ax.annotate(
                 plain(items[number], 18),
                 tuple(ends[number]),
-                (4 * x, 4 * y),
+                (distance * x, distance * y),
                 textcoords="offset points",
                 ha="left" if x > 0.6 else "right" if x < -0.6 else "center",
                 va="bottom" if y > 0.4 else "top" if y < -0.4 else "center",
                 fontsize=7,
+                arrowprops=_LEADER if distance > 4 else None,
             )
             text.set_in_layout(False)
-            if not (box := text.get_window_extent()).count_overlaps(taken):
+            # This places the text, but the extent that it gives takes in the line too.
+            text.get_window_extent()
+            if not (box := Text.get_window_extent(text)).count_overlaps([*taken, *avoided]):
                 taken.append(box)
                 break
             text.remove()
