@@ -255,3 +255,22 @@ def test_identical_items_have_no_basic_level():
     found = semantics.levels(dl.Dataset(targets=np.full((6, 2), 0.3), categories={"k": "aabbcc"}))
     assert found["strength"].tolist() == [0, 0]
     assert not found["basic"].any()
+
+
+def test_a_feature_stands_for_the_items_that_have_it():
+    data = dl.Dataset(
+        targets=[[20, 9, 0, 0], [5, 0, 1, 0], [0, 0, 7, 0]],
+        item_names=["robin", "emu", "cow"],
+        output_names=["a_bird", "flies", "is_large", "a_fish"],
+    )
+    listed = semantics.typicality(data, ["robin", "emu"])
+    pd.testing.assert_frame_equal(semantics.typicality(data, "a bird").items, listed.items)
+    with pytest.raises(dl.InputError, match=r"such as 'a_bird'\. .*`categories`"):
+        semantics.typicality(data, "bird")
+    with pytest.raises(dl.InputError, match="No item has"):
+        semantics.typicality(data, "a_fish")
+
+
+def test_an_item_that_hardly_lies_on_a_mode_is_not_named_as_its_end():
+    data = dl.Dataset(targets=[[1], [0.9], [0.01], [-1]], item_names=["a", "b", "c", "d"])
+    assert dl.modes(data).loc[0, ["items", "opposite_items"]].tolist() == [["a", "b"], ["d"]]

@@ -163,6 +163,7 @@ def _ends(loadings: Floats, names: Sequence[str], count: int) -> tuple[list[str]
     ends = []
     for side in (along, -along):
         least = np.partition(side, -count)[-count] if count < len(side) else -np.inf
-        leading = np.flatnonzero((side >= least) & (side > 0))
+        # What lies a tenth as far out as the first is at no end, however few are further.
+        leading = np.flatnonzero((side >= least) & (side > max(side.max() / 10, 0)))
         ends.append([names[i] for i in leading[np.argsort(-side[leading], kind="stable")[:count]]])
     return ends[0], ends[1]

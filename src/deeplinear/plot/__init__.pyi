@@ -32,3 +32,4 @@ from .sweeps import sweep_lines as sweep_lines
 from .sweeps import sweep_map as sweep_map
 from .tables import heat_map as heat_map
 from .tables import singular_values as singular_values
+from .typical_items import typicality as typicality

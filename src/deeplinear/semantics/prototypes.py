@@ -1,5 +1,6 @@
 """Typicality and prototypes, by mode and for a category that the user names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.matching import first_few, folded, match_names
 from deeplinear.core.run import Run
 from deeplinear.datasets.making import as_list
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name, whole_number
@@ -93,8 +95,8 @@ def typicality(
 
     Args:
         source: A table, or a run, whose outputs then stand for the table.
-        category: One of the data's category labels ("bird", or "kind=bird" to name the level),
-            or a list of items and labels.
+        category: One of the data's category labels ("bird", or "kind=bird" to name the level);
+            a feature ("a_bird"), for the items that have it above 0; or a list of items and these.
         against: The contrast set, given in the same way; all other items by default.
         epoch: The age of the run; its last by default.
 
@@ -201,7 +203,7 @@ def known_table(source: Dataset | Run, epoch: int | None, what: str) -> tuple[Da
 
 
 def members_of(data: Dataset, category: Named) -> Ints:
-    """The rows that labels or items' names stand for. In a list, an item's name comes first."""
+    """The rows that labels, items or features stand for. In a list, an item's name comes first."""
     if not isinstance(category, str):
         parts = [
             places(data.item_names, name, "item")
@@ -225,8 +227,23 @@ def members_of(data: Dataset, category: Named) -> Ints:
             return found.popitem()[1]
         if any(text(category) == text(name) for name in data.item_names):
             return places(data.item_names, category, "item")
-    labels = sorted(label for _, label in known if label)
-    raise unknown_name("category or item", category, [*labels, *data.item_names])
+    features = data.output_names if data.has_features else ()
+    if (feature := match_names([category], features).places[0]) < 0:
+        raise _unknown_category(data, category, features)
+    if not len(rows := np.flatnonzero(data.targets[:, feature] > 0)):
+        raise InputError(f"No item has the feature {category!r}, so it makes no category.")
+    return rows
+
+
+def _unknown_category(data: Dataset, category: str, features: Sequence[str]) -> InputError:
+    labels = sorted({label for level in data.categories.values() for label in level if label})
+    said = [str(unknown_name("category or item", category, [*labels, *data.item_names]))]
+    word = re.compile(rf"(?<![^\W_]){re.escape(folded(category))}s?(?![^\W_])")
+    if alike := sorted((name for name in features if word.search(folded(name))), key=len):
+        said.append(f"A feature stands for the items that have it, such as {first_few(alike, 3)}.")
+    if not labels:
+        said.append("The table has no labels; list the members, or name a column as `categories`.")
+    return InputError(" ".join(said))
 
 
 def contrast_of(data: Dataset, category: Named, against: Named | None) -> Floats:

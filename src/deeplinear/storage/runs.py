@@ -119,6 +119,11 @@ def load(path: str | os.PathLike[str], *, own: Iterable[Any] = ()) -> Run | Chai
     except PermissionError as error:
         raise InputError(f"Cannot read {path}: permission denied.") from error
     except (OSError, KeyError, ValueError, TypeError, RuntimeError, MemoryError) as error:
+        if path.suffix.lower() != ".nc" and not h5py.is_hdf5(path):
+            raise InputError(
+                f"{path} is not a deeplinear run file. Give the run.nc that `deeplinear learn` or "
+                "`deeplinear iterate` writes."
+            ) from error
         raise InputError(
             f"{path} is damaged, or is not a deeplinear run file. "
             "Restore it from a copy, or repeat the run."

@@ -49,6 +49,11 @@ def continued(
     if learner.depth not in (Network.depth, len(layers)):
         raise invalid("depth", f"{len(layers)}, as in the earlier run", learner.depth)
     lesson, notes = _lesson(data, run)
+    if learner.depth != len(layers):
+        # The default depth cannot be told from one that was asked for.
+        notes.append(
+            f"The network keeps the earlier run's depth of {len(layers)}, whatever `depth` says."
+        )
     layers = _widened(layers, run, lesson, stream(recipe.seed, 0, 0, WEIGHTS))
     learner, schedule = replace(learner, initial_weights=layers), recipe.schedule
     if isinstance(schedule, Training):

@@ -135,3 +135,34 @@ def test_labels_that_make_no_category_get_a_note(cli):
     Path("pets.csv").write_text("name,kind,barks,purrs\ndog,pet,1,0\ncat,pet,0,1\n")
     assert "No label sets" in cli("learn", "pets.csv", "--categories", "kind", "--json").err
     assert "left out" not in cli("learn", "pets.csv", "--drop", "kind", "--json").err
+
+
+def test_a_folder_of_results_stands_for_its_run(cli, labelled):
+    cli("learn", *labelled, "--out", "run")
+    for command, name in (("typicality", "bird"), ("induce", "canary")):
+        assert cli(command, "run", name).out == cli(command, "run/run.nc", name).out != ""
+    assert cli("induce", "run", "canary", "--out", "run").code == 0
+    assert Path("run/run.nc").exists()
+    assert "named as a saved run" in cli("modes", "run/run.nc").err
+    wrong = cli("report", "run/outputs.csv").err
+    assert "Give the run.nc" in wrong and "damaged" not in wrong
+
+
+def test_premises_may_stand_between_semicolons_as_in_a_file_of_arguments(cli):
+    assert cli("induce", "toy", "oak;rose=0", "--json").json()["stated"] == {"oak": 1, "rose": 0}
+
+
+def test_typicality_draws_its_figure(cli, labelled):
+    assert cli("typicality", *labelled, "bird", "--bootstrap", 20, "--out", "bird.svg").code == 0
+    drawn = Path("bird.svg").read_text("utf-8")
+    assert drawn.index(">robin<") < drawn.index(">penguin<") and "95% interval" in drawn
+
+
+@pytest.mark.parametrize("depth", [2, 3])
+def test_a_depth_that_gives_way_to_the_earlier_runs_gets_a_note(cli, depth):
+    dl.learn(dl.datasets.toy(), dl.Network(depth=3)).save("deep.nc")
+    shown = cli(
+        "learn", "toy", "--start-from", "deep.nc", "--depth", depth, "--epochs", 5, "--json"
+    )
+    assert shown.json()["settings"]["depth"] == 3
+    assert ("depth of 3, whatever --depth says" in shown.err) == (depth == 2)

@@ -46,7 +46,7 @@ def induce(
     if (items is None) == (new_item is None):
         raise InputError(
             "Name the item that has the new property after DATA, or the features of a new item "
-            "with --new-item; not both."
+            "with --new-item" + ("." if items is None else "; not both.")
         )
     run = sections.run_of(source, reader, learner, training)
     data = run.data.origin

@@ -18,7 +18,8 @@ _NEAR_TIE = 0.05
 Category = Annotated[
     str | None,
     typer.Argument(
-        help="A label from --categories, or the members between commas.", show_default=False
+        help="A label from --categories, a feature, or the members between commas.",
+        show_default=False,
     ),
 ]
 
@@ -48,8 +49,8 @@ def typicality(
     show = whole_number("--show", show)
     if category is None and mode is None:
         raise InputError(
-            "Name a category after DATA: a label from --categories, or its members between "
-            "commas. For a table of one category, give --mode 1."
+            "Name a category after DATA: a label from --categories, a feature, or its members "
+            "between commas. For a table of one category, give --mode 1."
         )
     if against is not None and mode is not None:
         raise InputError("A mode has no contrast set. Give only one of --against and --mode.")
@@ -64,6 +65,7 @@ def typicality(
     run = sections.run_of(source, reader, learner, training) if asks_learner else None
     data = reader.read(source) if run is None else run.data.origin
     known = [*data.item_names, *(label for level in data.categories.values() for label in level)]
+    known += data.output_names
 
     def named(text: str | None) -> Any:
         names = None if text is None else sections.names_in(text, known)
@@ -124,6 +126,9 @@ def typicality(
         products["prototype.csv"] = prototype.copy
     else:
         note(["The prototype is left out: it needs features, and this table gives pairs of items."])
-    files = output.write("", {name: csv_product(t) for name, t in products.items()}, unasked=False)
+    title = found.name if mode is None else f"Mode {along.mode}"
+    figure = sections.figure_product(lambda plot: plot.typicality(items, title=title))
+    written = {name: csv_product(table) for name, table in products.items()}
+    files = output.write("", {**written, output.figure("typicality"): figure}, unasked=False)
     if output.as_json:
         print_json({**keys, "items": items, "prototype": prototype, "files": files})

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import math
+import os
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
@@ -13,8 +14,9 @@ import typer
 from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
 from deeplinear.cli.options.source import SourceOptions
 from deeplinear.cli.printing.console import cell_text, note, print_frame, print_table, say
-from deeplinear.cli.printing.results import MOST_ROWS
+from deeplinear.cli.printing.results import MOST_ROWS, RUN_FILE
 from deeplinear.errors import InputError, NotApplicableError
+from deeplinear.io.files_read import note_read
 
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
@@ -33,8 +35,13 @@ Show = Annotated[int, typer.Option(help="How many rows of each table to print.")
 
 
 def is_saved(source: str) -> bool:
-    """Whether DATA is a run file."""
-    return source.lower().endswith(".nc")
+    """Whether DATA is a run file, or a folder of results that holds one."""
+    return source.lower().endswith(".nc") or _run_file(source) != source
+
+
+def _run_file(source: str) -> str:
+    inside = os.path.join(os.path.expanduser(source), RUN_FILE)  # noqa: PTH111, PTH118
+    return inside if os.path.isfile(inside) else source  # noqa: PTH113 (Path raises on long names)
 
 
 def run_of(
@@ -53,11 +60,12 @@ def run_of(
 
 
 def saved_run(path: str) -> "Run":
-    """The run in a file; of a chain, the last generation."""
+    """The run in a file or folder; of a chain, the last generation."""
     from deeplinear.core.chain import Chain
     from deeplinear.storage.runs import load
 
-    saved = load(path)
+    saved = load(_run_file(path))
+    note_read(Path(_run_file(path)).expanduser())
     if isinstance(saved, Chain):
         note([f"This is generation {len(saved) - 1}, the last of the chain."])
         return saved[-1]
@@ -95,11 +103,17 @@ def given(*groups: Any) -> list[str]:
 
 
 def names_in(text: str, known: Any) -> list[str]:
-    """The names between commas, unless the whole text is one of those `known`."""
+    """The names between commas or semicolons, unless those belong to a name that is `known`."""
     from deeplinear.cli.options.groups import listed
 
-    whole = text.strip().casefold() in {name.casefold() for name in known}
-    return [text] if whole else listed(text) or [text]
+    names = {name.casefold() for name in known}
+    if text.strip().casefold() in names:
+        return [text]
+    found = []
+    for part in listed(text):
+        whole = names & {part.casefold(), part.rpartition("=")[0].strip().casefold()}
+        found += [part] if whole else listed(part.replace(";", ","))
+    return found or [text]
 
 
 def category_tables(run: "Run") -> dict[str, Any]:

@@ -296,7 +296,10 @@ def _merge_repeats(rows: Rows, how: str, notes: list[str]) -> Rows:
         )
         for fill in rows.fills
     ]
-    notes.append(f"The {len(groups):,} rows became {len(first):,} items, each its rows' {how}.")
+    if len(first) < len(groups):
+        notes.append(f"The {len(groups):,} rows became {len(first):,} items, each its rows' {how}.")
+    else:
+        notes.append("No item has several rows in the table itself, so none are merged there.")
     return Rows(
         merged(rows.targets, how),
         None if rows.inputs is None else rows.inputs[first],
