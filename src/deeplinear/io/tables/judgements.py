@@ -186,7 +186,7 @@ def _labelled(sources: Any) -> list[tuple[str, Any]]:
                 found.append((f"table {number}", source))
                 continue
             files = files_in(Path(source)) if os.path.isdir(source) else []  # noqa: PTH112
-            found += [(str(path), str(path)) for path in files or [source]]
+            found += [(name, name) for name in list(map(str, files)) or [str(source)]]
     if not found:
         raise invalid("against", "at least one file or DataFrame", sources)
     return list(dict(found).items())

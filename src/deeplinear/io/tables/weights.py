@@ -100,7 +100,7 @@ class Weighting:
 
 def note_unheard(names: Sequence[str], weights: Floats | None) -> list[str]:
     """A note on the items whose weight is 0, as a word that a corpus lacks often has."""
-    if weights is None or not len(rows := np.flatnonzero(weights == 0)):
+    if weights is None or not (rows := np.flatnonzero(weights == 0).tolist()):
         return []
     return [f"Items with a weight of 0 are never taught: {first_few([names[r] for r in rows])}."]
 
