@@ -253,13 +253,12 @@ def test_a_plan_in_dimensions_holds_for_19_of_20_seeds(zipf_things, keep):
     assert met >= 19
 
 
-def test_a_slow_plan_warns_and_needs_far_fewer_trials(zipf_things, monkeypatch):
-    trials, run, warnings = [], Trials._run, []
+def test_a_slow_plan_needs_far_fewer_trials(zipf_things, monkeypatch):
+    trials, run = [], Trials._run
     monkeypatch.setattr(Trials, "_run", lambda *given: trials.append(1) or run(*given))
     monkeypatch.setattr(planner, "seconds_for_a_learner", lambda request: 1.0)
-    monkeypatch.setattr(planner, "announce_if_long", lambda *given: warnings.append(given))
     plan = dl.plan(zipf_things, keep=2)
-    assert len(trials) < 150 and len(warnings) == 1
+    assert len(trials) < 150
     assert any("no larger share was tried" in note for note in plan.notes)
     chains = (dl.iterate(zipf_things, plan=plan, seed=seed, records=1) for seed in range(20))
     assert sum(plan.check(chain).met for chain in chains) >= 19

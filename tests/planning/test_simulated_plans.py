@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import deeplinear as dl
+from deeplinear.planning import planner
 from deeplinear.planning.goal import Goal
 
 EXAMPLE = dl.datasets.compositional()
@@ -133,3 +134,14 @@ def test_no_closed_form_is_used_on_misaligned_data(living_things):
         dl.plan(data, keep=1, method="theory")
     with pytest.raises(dl.NotApplicableError, match="misaligned"):
         dl.planning.least_mix(data)
+
+
+def test_a_plan_narrows_the_layer_as_a_chain_does():
+    rng = np.random.default_rng(0)
+    targets = np.linalg.qr(rng.normal(size=(40, 40)))[0] * np.r_[20, np.linspace(1, 0.5, 39)]
+    data = dl.Dataset(targets=targets, weights=1 + np.arange(40) % 2)
+    request, notes = planner.posed(data, None, keep=1)
+    assert request.network.widths == (32,)
+    assert any("32 hidden units, since the bottleneck" in note for note in notes)
+    # The scale was chosen for the usual width, since π0 depends on both.
+    assert planner.posed(data, dl.Network(init_scale=1e-4), keep=1)[0].network.widths == (80,)

@@ -9,7 +9,7 @@ import pandas as pd
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.learners.linear.network import Network
-from deeplinear.planning.planner import checked, plan, widest_gaps
+from deeplinear.planning.planner import answered, checked, posed, taught_items, widest_gaps
 from deeplinear.planning.result import Plan, tabulate
 
 _CUTS = 5
@@ -59,8 +59,8 @@ def plans_by_cut(
 ) -> list[Plan]:
     """The plans behind `best_cuts`."""
     data, learner = checked(data, learner)
-    keeps = widest_gaps(data)[: whole_number("count", count)]
-    plans = [plan(data, learner, keep=keep, **options) for keep in keeps]
+    keeps = widest_gaps(taught_items(data, options.get("channel")))[: whole_number("count", count)]
+    plans = answered([posed(data, learner, keep=keep, **options) for keep in keeps])
     return sorted(plans, key=lambda made: not made.feasible)
 
 
@@ -74,4 +74,10 @@ def plans_by_depth(
     if not isinstance(depths, Iterable) or not (listed := list(depths)):
         raise invalid("depths", "a list of depths, such as [1, 2, 3]", depths)
     networks = [replace(learner, depth=depth) for depth in listed]
-    return [plan(data, network, **options) for network in networks]
+    problems = [posed(data, network, **options) for network in networks]
+    if learner.pi0 is None and len({request.pi0 for request, _ in problems}) > 1:
+        problems[0][1].append(
+            "The starting strength differs by depth, and it bears on the plans as much as depth "
+            "does. Give `pi0` to compare like with like."
+        )
+    return answered(problems)

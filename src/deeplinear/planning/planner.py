@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
 from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import announce_if_long, no_progress
-from deeplinear.core.refitting import refitted
+from deeplinear.core.refitting import apart_from_held_out
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import (
     InputError,
@@ -19,28 +19,32 @@ from deeplinear.errors import (
     share,
     whole_number,
 )
-from deeplinear.learners.linear.conditions import BATCHES, CHANNEL, require_schedule
+from deeplinear.learners.linear.conditions import require_schedule
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.stability import require_stable
+from deeplinear.learners.linear.width import narrowed
+from deeplinear.options.chains import Training
 from deeplinear.planning import obstacles
 from deeplinear.planning.dimension_goal import AIMS, REMOVED, DimensionGoal, goal_for
 from deeplinear.planning.exact import solve_exactly
 from deeplinear.planning.goal import cuts
 from deeplinear.planning.request import SHORT_CHAIN, Request, Solution
 from deeplinear.planning.result import Plan
-from deeplinear.planning.search import seconds_for_a_learner, solve_by_simulation
+from deeplinear.planning.search import seconds_for_a_learner, solve_by_simulation, usual_time
+from deeplinear.planning.trials import Spend
+from deeplinear.planning.waiting import planning_progress
 from deeplinear.transmission.loop import as_origin
 from deeplinear.transmission.recipe import Recipe
+from deeplinear.transmission.settling import why_simulate
 
 __all__ = ["Plan", "plan"]
 
-_MOST_GENERATIONS = 100_000
-# Beyond this rank, trials on misaligned data with a layer as wide as the rank take many minutes.
-_LARGEST_FULL_WIDTH = 64
+_USUAL_LIMIT, _MOST_GENERATIONS = 100, 100_000
 # With a learner of more seconds than this, a fine search for every aim would take many minutes.
 _SLOW_LEARNER = 0.05
-# About how many learners a rough search trains.
-_LEARNERS_IN_A_SEARCH = 300
+
+#: A request, and notes on the choices that were made for it.
+Posed = tuple[Request, list[str]]
 
 
 def plan(
@@ -50,7 +54,7 @@ def plan(
     keep: int | None = None,
     tolerance: float | None = None,
     generations: int | None = None,
-    max_generations: int = 100,
+    max_generations: int = _USUAL_LIMIT,
     rate: float | None = None,
     method: str | None = None,
     mix: float = 0.0,
@@ -83,10 +87,15 @@ def plan(
         same_start: Plan for `iterate(same_start=True)`.
         batch_size: Plan for training in batches of this size.
         channel: The channel that the chain will have. If it changes the modes, the plan is made
-            for simulated networks, as the chain's must be. Of its steps only `Mix` is allowed for.
+            for simulated networks, as the chain's must be. Of its steps only `Mix` and `HoldOut`
+            are allowed for. The plan then counts the modes of the taught items alone.
 
     Returns:
-        A `Plan`. If none exists it is not `feasible`, and has a `reason` and `remedies`.
+        A `Plan`. If none exists it is not `feasible`, and has a `reason` and `remedies`. The usual
+        causes, with their cures: K splits a tied group (cut at either end of it); λ falls too
+        little at the cut (a smaller start, or more generations); the network is shallow, or
+        narrower than K; the start is not below ρ; mixing brings the other modes back (a smaller
+        share); the data are misaligned (flatter frequencies, or whitening).
 
     Examples:
         >>> import deeplinear as dl
@@ -95,11 +104,51 @@ def plan(
         >>> plan.check(dl.iterate(data, plan=plan)).met
         True
     """
-    data, learner = checked(data, learner)
-    pipeline = as_pipeline(channel)
-    if (unseen := pipeline.withheld(data)) is not None:
-        data = refitted(data, unseen)
-    notes = []
+    problem = posed(
+        data,
+        learner,
+        keep=keep,
+        tolerance=tolerance,
+        generations=generations,
+        max_generations=max_generations,
+        rate=rate,
+        method=method,
+        mix=mix,
+        same_start=same_start,
+        batch_size=batch_size,
+        channel=channel,
+    )
+    return answered([problem])[0]
+
+
+def answered(problems: Sequence[Posed]) -> list[Plan]:
+    """A plan for each problem, with one warning if together they will take long."""
+    with planning_progress([request for request, _ in problems]) as spend:
+        return [_answer(request, notes, spend) for request, notes in problems]
+
+
+def posed(
+    data: Dataset,
+    learner: Network | None,
+    *,
+    keep: int | None = None,
+    tolerance: float | None = None,
+    generations: int | None = None,
+    max_generations: int = _USUAL_LIMIT,
+    rate: float | None = None,
+    method: str | None = None,
+    mix: float = 0.0,
+    same_start: bool = False,
+    batch_size: int | None = None,
+    channel: Channel | Sequence[Channel] | None = None,
+) -> Posed:
+    """Check the arguments of `plan`, and work out what they leave open. It trains nothing."""
+    whole, learner = checked(data, learner)
+    pipeline, notes = as_pipeline(channel), []
+    holding_out = tuple(step for step in pipeline.steps if step.withheld(whole) is not None)
+    data = taught_items(whole, pipeline)
+    if holding_out:
+        notes.append("The plan is made without the held-out items, and counts what the rest teach.")
     if keep is None:
         keep = widest_gaps(data)[0]
         notes.append(f"The widest gap in λ comes after mode {keep}.")
@@ -108,15 +157,11 @@ def plan(
         batch_size = whole_number("batch_size", batch_size)
     if pipeline.mix and mix not in (0, pipeline.mix):
         raise InputError("The channel mixes already. Leave out `mix`.")
-    reason = CHANNEL if not pipeline.keeps_modes else BATCHES if batch_size else None
+    reason = why_simulate(Recipe(schedule=Training(batch_size=batch_size), channel=pipeline), data)
     chose_method = (method or learner.method) == "auto"
     prepared, choices = learner.prepare(data, method, reason)
     learner = replace(learner, method=prepared.method)
     notes += choices
-    large = not data.spectrum.aligned and data.spectrum.rank > _LARGEST_FULL_WIDTH
-    if large and learner.hidden is None and learner.depth > 1:
-        learner = replace(learner, hidden=min(max(32, 4 * goal.keep), min(prepared.widths)))
-        notes.append(f"The network has {learner.hidden} hidden units, so that trials are quick.")
     fixed = (learner.pi0, learner.init_scale, learner.initial_weights)
     request = Request(
         goal,
@@ -130,7 +175,13 @@ def plan(
         same_start,
         batch_size,
         chose_method,
+        holding_out=holding_out,
     )
+    if not data.spectrum.aligned and request.simulated:
+        narrow, said = narrowed(learner, prepared, data, usual_time(request), faithful=True)
+        if said:
+            request = replace(request, learner=replace(learner, hidden=narrow.widths[0]))
+            notes += said
     require_stable(data, learner.depth, request.step)
     notes += require_schedule(
         learner.method, data, learner.depth, Schedule(1, request.step, 1, batch_size)
@@ -141,13 +192,15 @@ def plan(
             f"modes of Σyx. So the plan aims at the best map of rank {goal.keep}, and is judged "
             "on that map's modes. The strengths that a run lists are still those on Σyx's."
         )
-    if isinstance(goal, DimensionGoal) and (cost := seconds_for_a_learner(request)) > _SLOW_LEARNER:
-        request = replace(request, rough=True)
-        announce_if_long("Planning", _LEARNERS_IN_A_SEARCH * cost, "It runs many trial chains.")
-        # Its steps differ too much in length for a second estimate to be better.
-        with no_progress():
-            return _answer(request, notes)
-    return _answer(request, notes)
+    rough = isinstance(goal, DimensionGoal) and seconds_for_a_learner(request) > _SLOW_LEARNER
+    return replace(request, rough=rough), notes
+
+
+def taught_items(data: Dataset, channel: Channel | Sequence[Channel] | None) -> Dataset:
+    """`data` with no trace of any items that `channel` holds out."""
+    if (unseen := as_pipeline(channel).withheld(data)) is None:
+        return data
+    return apart_from_held_out(data, unseen)[1]
 
 
 def plan_for(data: Dataset, recipe: Recipe, **goal: Any) -> Plan:
@@ -191,10 +244,11 @@ def widest_gaps(data: Dataset) -> list[int]:
     return [counts[index] for index in np.argsort(-gaps, kind="stable")] or counts
 
 
-def _answer(request: Request, notes: list[str]) -> Plan:
-    found = _solve(request)
+def _answer(request: Request, notes: list[str], spend: Spend) -> Plan:
+    solve = partial(_solve, spend=spend)
+    found = solve(request)
     if found is None:
-        reason, remedies = obstacles.reason(request), obstacles.remedies(request, _solve)
+        reason, remedies = obstacles.reason(request), obstacles.remedies(request, solve)
         return Plan(request, reason=reason, remedies=remedies, notes=tuple(notes))
     if found.request.pi0 != request.pi0:
         scales = found.request.learner.scales
@@ -212,22 +266,23 @@ def _answer(request: Request, notes: list[str]) -> Plan:
     )
 
 
-def _solve(request: Request) -> Solution | None:
+def _solve(request: Request, spend: Spend) -> Solution | None:
     if obstacles.ruled_out(request):
         return None
     if isinstance(request.goal, DimensionGoal):
-        return _solve_in_dimensions(request, request.goal)
-    return solve_by_simulation(request) if request.simulated else solve_exactly(request)
+        return _solve_in_dimensions(request, request.goal, spend)
+    return solve_by_simulation(request, spend) if request.simulated else solve_exactly(request)
 
 
-def _solve_in_dimensions(request: Request, goal: DimensionGoal) -> Solution | None:
+def _solve_in_dimensions(request: Request, goal: DimensionGoal, spend: Spend) -> Solution | None:
     """A short chain that keeps as much as any can; failing that, any in which they survive."""
     for aim in AIMS[-1:] if request.rough else AIMS:
         modest = aim == AIMS[-1]
         longest = request.max_generations if modest else min(request.max_generations, SHORT_CHAIN)
         aimed = replace(request, goal=replace(goal, aim=aim), max_generations=longest)
         # A lower start multiplies the search, so it is kept for when nothing else works.
-        if found := solve_by_simulation(replace(aimed, may_lower=request.may_lower and modest)):
+        aimed = replace(aimed, may_lower=request.may_lower and modest)
+        if found := solve_by_simulation(aimed, spend):
             note = (
                 f"The data are misaligned, so the plan counts dimensions. It keeps at least "
                 f"{aim:.0%} of each, and under {REMOVED:.0%} of the next."

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from deeplinear import theory
+from deeplinear.channels.pipeline import Step
 from deeplinear.errors import NotApplicableError
 from deeplinear.learners.defaults import default_rate
 from deeplinear.learners.linear.conditions import BATCHES
@@ -24,6 +25,7 @@ class Request:
         may_lower: Whether the plan may choose a smaller start than the learner's.
         chose_method: Whether the user left the method open.
         rough: Whether trials are so slow that the edges of a window are found only to 2%.
+        holding_out: The chain's steps that hold items out. The goal's data give those no weight.
     """
 
     goal: Goal
@@ -38,6 +40,7 @@ class Request:
     batch_size: int | None
     chose_method: bool = False
     rough: bool = False
+    holding_out: tuple[Step, ...] = ()
 
     @cached_property
     def network(self) -> Network:

@@ -12,10 +12,12 @@ from deeplinear.channels.pipeline import Mix, Pipeline, as_pipeline
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.display import Displayed
+from deeplinear.core.refitting import apart_from_held_out
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.network import Network
 from deeplinear.options.chains import Training
 from deeplinear.planning.goal import Verdict
+from deeplinear.planning.remeasuring import measured_on
 from deeplinear.planning.request import Request
 from deeplinear.transmission.recipe import Recipe
 from deeplinear.transmission.recipe_format import describe_own
@@ -79,7 +81,7 @@ class Plan(Displayed):
 
     @property
     def data(self) -> Dataset:
-        """The data that the plan is for."""
+        """The data that the plan is for. Any held-out items have a weight of 0 there."""
         return self._request.goal.data
 
     @property
@@ -112,7 +114,7 @@ class Plan(Displayed):
         """The arguments with which `iterate` carries out the plan.
 
         They are `learner`, `generations`, `epochs`, `rate`, `batch_size`, `same_start`, and a
-        `channel` that is the plan's `Mix` or None.
+        `channel` that has the plan's `Mix` and `HoldOut`, or is None.
 
         Raises:
             NotApplicableError: If there is no plan.
@@ -120,10 +122,13 @@ class Plan(Displayed):
         if not self.feasible:
             raise NotApplicableError(str(self))
         names, request = ("learner", "generations", "epochs", "rate"), self._request
+        channel: Mix | Pipeline | None = Mix(request.mix) if request.mix else None
+        if request.holding_out:
+            channel = as_pipeline([as_pipeline(channel), *request.holding_out])
         return {name: getattr(self, name) for name in names} | {
             "batch_size": request.batch_size,
             "same_start": request.same_start,
-            "channel": Mix(request.mix) if request.mix else None,
+            "channel": channel,
         }
 
     @property
@@ -155,7 +160,11 @@ class Plan(Displayed):
         open_method = self._request.chose_method and self.learner.method == "theory"
         if must_simulate and open_method and not own_learner:
             learner = replace(self.learner, method="auto")
-        ignored = [describe_own(step) for step in channel.steps if not isinstance(step, Mix)]
+        ignored = [
+            describe_own(step)
+            for step in channel.steps
+            if not isinstance(step, Mix) and step not in self._request.holding_out
+        ]
         ignored += [describe_own(channel.source)] if channel.source else []
         if given.population.size > 1:
             ignored.append(f"a population of {given.population.size:,}")
@@ -176,10 +185,17 @@ class Plan(Displayed):
 
     def check(self, chain: Chain) -> Verdict:
         """Whether a chain on the plan's data ends with the kept modes and no others."""
-        goal = self._request.goal
-        if not isinstance(chain, Chain) or not _same_modes(chain.data.origin, self.data):
+        if not isinstance(chain, Chain):
             raise invalid("chain", f"a Chain on {self.data.name!r}", chain)
-        verdicts = [goal.verdict(run) for run in chain.populations[-1]]
+        data, runs = chain.data.origin, chain.populations[-1]
+        if self._request.holding_out and not _same_modes(data, self.data):
+            # The chain is measured on all the items, and the goal on the taught ones.
+            unseen = as_pipeline(self._request.holding_out).withheld(data)
+            data = apart_from_held_out(data, unseen)[1]
+            runs = tuple(measured_on(self.data, run) for run in runs)
+        if not _same_modes(data, self.data):
+            raise invalid("chain", f"a Chain on {self.data.name!r}", chain)
+        verdicts = [self._request.goal.verdict(run) for run in runs]
         return max(verdicts, key=lambda one: (not one.met, max(one.shortfall, one.leftover)))
 
     def windows(self, generations: Iterable[int] = range(1, 11)) -> pd.DataFrame:
@@ -236,6 +252,9 @@ class Plan(Displayed):
                 f" A plan exists with: {cures}." if cures else ""
             )
         until = f"to {self.time_max:.6g}" if math.isfinite(self.time_max) else "on"
+        window = f"The window of u = rate × epochs is from {self.time_min:.6g} {until}."
+        if self.time_min == self.time_max:
+            window = "One epoch more or fewer may miss it."
         confirmed = (
             f" Trial chains met it from {self.seeds_confirmed} of {self.seeds_confirmed} new seeds."
             if self.seeds_confirmed > 1
@@ -243,8 +262,7 @@ class Plan(Displayed):
         )
         return (
             f"To keep {modes} alone: {_count(self.generations)} of {_number(self.epochs)} epochs "
-            f"at rate {self.rate:g}. The window of u = rate × epochs is from {self.time_min:.6g} "
-            f"{until}.{confirmed}"
+            f"at rate {self.rate:g}. {window}{confirmed}"
         )
 
 

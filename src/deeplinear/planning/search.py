@@ -5,19 +5,21 @@ from collections.abc import Iterator
 
 from deeplinear import theory
 from deeplinear.core.dimensions import learning_curves
-from deeplinear.core.progress import progress
 from deeplinear.errors import TooLargeError
 from deeplinear.learners.defaults import bottleneck_time, round_down
 from deeplinear.planning.request import SHORT_CHAIN, Request, Solution, middle
-from deeplinear.planning.trials import Outcome, Trials
+from deeplinear.planning.trials import Outcome, Spend, Trials
 
 # Far from any seed that a user would type, so that a user's run is a fresh test of the plan.
 _SEARCH_SEED, _CONFIRMING_SEED = 2**48, 2**49
 _MOST_SEEDS, _FEWEST_SEEDS = 40, 5
 # Estimated seconds: for each of the search and the confirmation, and for one chain at the most.
 _ALLOWANCE, _LONGEST_CHAIN = 15.0, 20.0
-# Estimated seconds of failed trials after which the search gives up.
-_PATIENCE = 120.0
+#: Estimated seconds of failed trials after which the search gives up.
+PATIENCE = 120.0
+# About how many learners a rough search trains, and a fine one for each seed that it searches.
+_ROUGH_LEARNERS, _LEARNERS_A_SEED = 300, 20
+_USUAL_GENERATIONS = 3
 _SPARE_GENERATIONS = 4
 # By how many powers of ten the weights are lowered. Past the last, rounding outweighs the start.
 _LOWERINGS = (1, 2, 4, 6, 8, 10, 12, 14, 16)
@@ -25,7 +27,7 @@ _LOWERINGS = (1, 2, 4, 6, 8, 10, 12, 14, 16)
 _DEEP_LOWERINGS = (1, 2, 3)
 
 
-def solve_by_simulation(request: Request) -> Solution | None:
+def solve_by_simulation(request: Request, spend: Spend) -> Solution | None:
     """The first plan that holds across seeds: a short chain from any start, or else a long one."""
     starts = [request, *_lower_starts(request)] if request.may_lower else [request]
     lengths = [request.generations] if request.generations else list(_lengths(request))
@@ -33,25 +35,46 @@ def solve_by_simulation(request: Request) -> Solution | None:
     candidates.sort(key=lambda candidate: candidate[1] > SHORT_CHAIN)
     # For each start, the least length that its trials so far leave open.
     needed, spent = dict.fromkeys(starts, 1.0), 0.0
-    with progress("Planning", len(candidates)) as advance:
-        for start, count in candidates:
-            advance(1)
-            if spent > _PATIENCE or count < needed[start] or not _may_work(start, count):
-                continue
-            trials = Trials(start, count)
-            estimate, smaller = _estimate(trials), trials.on_leading_modes()
-            if (cost := smaller.seconds(estimate)) > _LONGEST_CHAIN:
-                if not spent:
-                    raise _too_slow(cost)
-                continue
-            needed[start] = smaller.generations_needed(_SEARCH_SEED, estimate, lengths[-1])
-            if needed[start] <= count and (solution := _search(trials, smaller, estimate)):
-                return solution
-            spent += smaller.spent()
-            if count >= 2 * needed[start] + _SPARE_GENERATIONS:
-                # The others are long gone by now, so something else is in the way.
-                needed[start] = math.inf
+    for start, count in candidates:
+        if spent > PATIENCE or count < needed[start] or not _may_work(start, count):
+            continue
+        trials = Trials(start, count, spend)
+        estimate, smaller = _estimate(trials), trials.on_leading_modes()
+        if (cost := smaller.seconds(estimate)) > _LONGEST_CHAIN:
+            if not spent:
+                raise _too_slow(cost)
+            continue
+        needed[start] = smaller.generations_needed(_SEARCH_SEED, estimate, lengths[-1])
+        if needed[start] <= count and (solution := _search(trials, smaller, estimate)):
+            return solution
+        spent += smaller.spent()
+        if count >= 2 * needed[start] + _SPARE_GENERATIONS:
+            # The others are long gone by now, so something else is in the way.
+            needed[start] = math.inf
     return None
+
+
+def expected_seconds(request: Request) -> float:
+    """About how long the search takes if a short chain meets the goal; 0 if there is no search."""
+    if not request.simulated or request.goal.split_group is not None:
+        return 0.0
+    trials = Trials(request, request.generations or _USUAL_GENERATIONS)
+    epochs = _estimate(trials)
+    chain = trials.on_leading_modes().seconds(epochs)
+    learner = chain / trials.generations
+    if learner > _LONGEST_CHAIN:
+        # The search refuses at once.
+        return 0.0
+    if request.rough:
+        return _ROUGH_LEARNERS * learner
+    search = _LEARNERS_A_SEED * max(_seed_count(request, 3 * chain), _FEWEST_SEEDS) * learner
+    whole = trials.seconds(epochs)
+    return search + min(_ALLOWANCE, _seed_count(request, whole) * whole)
+
+
+def usual_time(request: Request) -> float:
+    """Roughly the least training time that keeps the kept modes in one learner."""
+    return _estimate(Trials(request, 1)) * request.step
 
 
 def seconds_for_a_learner(request: Request) -> float:

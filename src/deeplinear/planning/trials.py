@@ -11,6 +11,7 @@ import numpy as np
 
 from deeplinear.channels.pipeline import Mix, as_pipeline
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import no_progress
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.planning.goal import Goal
@@ -30,6 +31,9 @@ _STALLED = 1e-3
 # The first step in looking for an edge, and how finely it is found, as one part in so many.
 _FINE, _ROUGH = (50, 1000), (12, 50)
 
+#: Told the estimated seconds of each learner that a trial trains.
+Spend = Callable[[float], None]
+
 
 class Outcome(Enum):
     """How one chain ends. With more epochs it moves down this list."""
@@ -45,6 +49,7 @@ class Trials:
 
     request: Request
     generations: int
+    spend: Spend = lambda seconds: None
     _known: dict[tuple[int, int], Outcome] = field(default_factory=dict, init=False)
 
     def outcome(self, seed: int, epochs: int) -> Outcome:
@@ -139,7 +144,7 @@ class Trials:
             network = replace(network, hidden=[min(width, count) for width in network.widths])
         smaller = Goal.of(data, goal.keep, goal.tolerance)
         request = replace(request, goal=smaller, learner=network, rate=request.step)
-        return Trials(request, self.generations)
+        return Trials(request, self.generations, self.spend)
 
     def _run(self, seed: int, epochs: int) -> Outcome:
         goal = self.request.goal
@@ -154,9 +159,12 @@ class Trials:
         request, goal = self.request, self.request.goal
         schedule = Schedule(epochs, request.step, 1, request.batch_size)
         channel, lesson = as_pipeline(Mix(request.mix)), goal.data
+        cost = self.seconds(epochs) / self.generations
         for generation in itertools.count():
             rng = stream(seed, 0 if request.same_start else generation, 0)
-            run = request.network.fit(lesson, schedule, rng)
+            with no_progress():
+                run = request.network.fit(lesson, schedule, rng)
+            self.spend(cost)
             yield run
             lesson = channel([run], goal.data, rng)
 

@@ -32,8 +32,8 @@ def plan_window(plan: Plan, *, ax: Axes | None = None) -> Axes:
     ax = axes(ax, (5.6, 3.0))
     if len(table):
         low, high = table["time_min"], table["time_max"].replace(np.inf, np.nan)
-        ax.plot(lengths, high, color=COLORS[1], label="the others go below this")
-        ax.plot(lengths, low, color=COLORS[0], label="the kept modes stay above this")
+        ax.plot(lengths, high, color=COLORS[1], label="longest that removes the others")
+        ax.plot(lengths, low, color=COLORS[0], label="shortest that keeps the strongest")
         shade: dict[str, Any] = {"color": COLORS[2], "alpha": 0.2, "linewidth": 0}
         shade["label"] = "window (theory)"
         if (low < high).any():
@@ -46,7 +46,8 @@ def plan_window(plan: Plan, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Generations", ylabel="Training time u = rate × epochs", xlim=(0.5, count + 0.5))
     outcome = f"Keeping {plan.keep:,}" if plan.feasible else f"No plan keeps {plan.keep:,}"
-    ax.set_title(f"{outcome} of the {plan.unit}s of {plain(plan.data.name, 44)}")
+    name = plain(plan.data.name, 44)
+    ax.set_title(f"{outcome} of the {plan.unit}s of {name}, at depth {plan.learner.depth}")
     if ax.lines:
         ax.legend(loc="upper left", bbox_to_anchor=(1.0, 1.02))
     return ax

@@ -81,7 +81,7 @@ def test_bad_flags(cli, flags, named):
     ("flags", "named", "method"),
     [
         (("--noise", 0.01), "Noise", "descent"),
-        (("--hold-out", "000"), "HoldOut", "descent"),
+        (("--hold-out", "000"), None, "descent"),
         (("--population", 3), "a population of 3", "theory"),
         (("--mix", 0.1), None, "theory"),
     ],

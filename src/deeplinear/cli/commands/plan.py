@@ -64,8 +64,10 @@ def plan(
     seed: Annotated[int, typer.Option(hidden=True, help="Plans hold for any seed.")] = 0,
 ) -> None:
     """How long, and how many generations?"""
+    from deeplinear.io.writing import FIGURE_FORMATS
     from deeplinear.planning import comparisons, planner
 
+    output.expect("csv", *(FIGURE_FORMATS if least_mix is None else ()))
     if least_mix is None and epochs is not None:
         raise InputError("A plan chooses the epochs. Leave out --epochs, or ask for --least-mix.")
     if least_mix is not None:
@@ -161,6 +163,9 @@ def _print_comparison(plans: "list[Plan]", table: Any, compared: str) -> None:
         if not made.feasible:
             depth = f"At depth {made.learner.depth}: " if by_depth else ""
             say(f"\n{depth}{with_flags(str(made))}")
+    if any(made.feasible for made in plans):
+        row = "--depth L --keep K" if by_depth else "--keep K"
+        say(f"\nTo run a row's plan, give `deeplinear iterate` the same data, settings and {row}.")
 
 
 def _least_mix(
