@@ -17,6 +17,7 @@ from deeplinear.errors import invalid, one_of, whole_number
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Filled as Filled
 from deeplinear.learners.protocol import Learner, require_descent
+from deeplinear.nonlinear.cost import Cost
 from deeplinear.nonlinear.extra import require_extra
 from deeplinear.nonlinear.pilot import pilot_epochs, pilot_schedule
 from deeplinear.nonlinear.run import NonlinearRun
@@ -31,9 +32,14 @@ if TYPE_CHECKING:
 class NonlinearLearner(Declared, Learner, ABC):
     """Trains an Equinox model on half the squared error, as `descent` trains a linear network.
 
+    If the rate or the epochs are left open, a pilot run finds them, always from the same seed. It
+    gives up after 20 to 60 times the linear network's epochs. Training that diverges raises
+    `DivergenceError`, and steps that only overshoot get a note.
+
     Args:
         optimizer: A function from the step size to an Optax optimizer, such as `optax.adam`.
-            By default, plain gradient descent.
+            By default, plain gradient descent. The step size is the rate, or rate × b/P for
+            batches of b of the P items.
         precision: "float64" or "float32". JAX's global setting is left as it is.
         on_record: Called with the run and the epoch at each recorded epoch, during training.
     """
@@ -80,7 +86,9 @@ class NonlinearLearner(Declared, Learner, ABC):
         goal = learn(data, guide, epochs=epochs, rate=rate, records=1).loss[-1]
         model = learner.starting_model(data, np.random.default_rng(0))
         trainer = self._trainer(model, data, None, 0, rate)
-        return rate * pilot_epochs(trainer, data, epochs, float(goal))
+        return rate * pilot_epochs(
+            trainer, data, epochs, float(goal), learner._epoch_seconds(data, None)
+        )
 
     def prepare(
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None
@@ -109,10 +117,18 @@ class NonlinearLearner(Declared, Learner, ABC):
             model = self.starting_model(data, np.random.default_rng(seed))
             return self._trainer(model, data, batch_size, 0, step)
 
+        pace = self._epoch_seconds(data, batch_size)
         epochs, rate, notes = pilot_schedule(
-            trainer, data, (self.depth, self.pi0), bottleneck, epochs, rate
+            trainer, data, (self.depth, self.pi0), bottleneck, epochs, rate, pace
         )
         return epochs, rate, batch_size, tuple(notes)
+
+    def expected_seconds(
+        self, data: Dataset, schedule: Schedule, later: bool = False
+    ) -> float | None:
+        """Known on a CPU only. Every generation costs the same."""
+        cost = self._cost(data)
+        return None if cost is None else cost.seconds(schedule)
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> NonlinearRun:
         """Train a fresh network on `data`."""
@@ -135,6 +151,25 @@ class NonlinearLearner(Declared, Learner, ABC):
         model = learner.starting_model(data, np.random.default_rng(0))
         trainer = learner._trainer(model, data, None, 0, 1.0)
         return partial(trainer.evaluate, trainer.state_with(weights))
+
+    def _cost(self, data: Dataset) -> Cost | None:
+        from deeplinear.nonlinear.engine import on_cpu, weight_count
+
+        if not on_cpu():
+            return None
+        model = self.starting_model(data, np.random.default_rng(0))
+        weights = weight_count(model)
+        multiplications = weights + self._further_multiplications(model)
+        return Cost(len(data.weights), weights, multiplications, self.precision)
+
+    def _further_multiplications(self, model: Any) -> float:
+        """Those of a forward pass beyond one for each weight."""
+        return 0.0
+
+    def _epoch_seconds(self, data: Dataset, batch_size: int | None) -> float:
+        """0 where it is unknown."""
+        cost = self._cost(data)
+        return 0.0 if cost is None else cost.epoch_seconds(batch_size)
 
     def _trainer(
         self, model: Any, data: Dataset, batch_size: int | None, seed: int, rate: float

@@ -25,6 +25,10 @@ class MLP(DeclaredMLP, NonlinearLearner):
     With the same start and seed it starts from the same weights as `Network` and sees the same
     batches, so with the identity for f it is that network's `descent`.
 
+    On a lexicon the default rate is the linear network's for words, and at most 4/n for a layer of
+    n logistic units. The default epochs are the linear network's, rescaled by how long a pilot
+    takes to reach the same loss. For XOR, give tanh units `bias=True` and `init_scale=1`.
+
     Args:
         depth: L, the number of weight matrices.
         hidden: The width of every hidden layer, or of each.

@@ -1,7 +1,7 @@
 """Compositional MNIST: dense against split networks, over generations, with numbers held out."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -11,8 +11,10 @@ import pandas as pd
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.memory import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
+from deeplinear.core.schedule import Schedule
 from deeplinear.errors import (
     DivergenceError,
     invalid,
@@ -22,6 +24,7 @@ from deeplinear.errors import (
     unknown_name,
     whole_number,
 )
+from deeplinear.io.wording import counted
 from deeplinear.nonlinear.convnet import ARCHITECTURES, ConvNet
 from deeplinear.nonlinear.digits import NUMBERS, PLACES, read_digits, three_digit_numbers
 from deeplinear.nonlinear.extra import require_extra
@@ -130,6 +133,9 @@ def compositional_mnist(
     networks = {name: ConvNet(name, chosen.channels, chosen.init_scale) for name in names}
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
     require_extra("Compositional MNIST")
+    for name in ("images", "test_images"):
+        count = getattr(chosen, name)
+        require_memory(count * NUMBERS, f"Labelling {count:,} images", f"Use fewer `{name}`.")
     training_digits, test_digits = read_digits(source)
 
     held_out, taught = np.split(rng.permutation(NUMBERS), [round(chosen.held_out * NUMBERS)])
@@ -143,7 +149,9 @@ def compositional_mnist(
         )
     }
     rows, chains = [], {}
-    with progress("Compositional MNIST", len(networks)) as advance:
+    seconds = _expected_seconds(networks.values(), sets["training"], chosen)
+    advice = _why_long(len(networks), chosen)
+    with progress("Compositional MNIST", len(networks), advice, seconds) as advance:
         for name, network in networks.items():
             try:
                 chains[name], scores = _scored_chain(network, sets, chosen, seed)
@@ -165,6 +173,24 @@ def compositional_mnist(
     scores = pd.DataFrame(rows, columns=list(_COLUMNS))
     notes = _notes(scores, chains, chosen)
     return MnistResult(scores, chains, tuple(sorted(held_out.tolist())), settings, notes)
+
+
+def _expected_seconds(networks: Iterable[ConvNet], data: Dataset, setting: Setting) -> float:
+    schedule = Schedule(setting.epochs, setting.step, _RECORDS, _BATCH_SIZE)
+    each = (network.expected_seconds(data, schedule) or 0.0 for network in networks)
+    return setting.generations * sum(each)
+
+
+def _why_long(architectures: int, setting: Setting) -> str:
+    networks = counted(architectures * setting.generations, "network")
+    epochs = counted(setting.epochs, "epoch")
+    said = [
+        f"It trains {networks} for {epochs} on {setting.images:,} images.",
+        "Fewer `generations`, `epochs` or `images` would shorten it.",
+    ]
+    if setting.shrink < SETTINGS["reduced"].shrink:
+        said.append("Smaller images are far faster: use `setting='reduced'`, or a larger `shrink`.")
+    return " ".join(said)
 
 
 def _scored_chain(
