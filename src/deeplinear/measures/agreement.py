@@ -8,9 +8,14 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.core.chain import Chain
+from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import NotApplicableError, without_cure
+from deeplinear.learners.protocol import prepare
+from deeplinear.learners.waiting import training_advice
 from deeplinear.measures.stages import end_strengths
+from deeplinear.transmission.loop import expected_seconds
+from deeplinear.transmission.recipe_format import is_built_in
 
 Result = TypeVar("Result", Run, Chain)
 
@@ -57,7 +62,7 @@ def check(result: Result) -> Agreement[Result]:
             f"{result.data.name!r} is known only by its spectrum, so no network can be trained on "
             "it. Leave out `check`, or use data small enough to write down."
         )
-    simulation = rerun(result, "descent") if result.method in _PREDICTIONS else result
+    simulation = _simulated(result) if result.method in _PREDICTIONS else result
     simulated, top = simulation.strengths.to_numpy(), end_strengths(result.data.origin).max()
     predictions, refusals, rows = {}, {}, []
     balanced = result.method == "riccati" or "imbalance" in result.settings
@@ -74,6 +79,30 @@ def check(result: Result) -> Agreement[Result]:
         rows.append((method, worst, worst / top, final, final / top))
     columns = ["method", "gap", "relative_gap", "final_gap", "relative_final_gap"]
     return Agreement(simulation, predictions, refusals, pd.DataFrame(rows, columns=columns))
+
+
+def _simulated(result: Result) -> Result:
+    def advice() -> str:
+        cause = training_advice(result.data, result.schedule, len(learners_of(result)))
+        return f"It trains real networks. {cause} Or leave out `check`."
+
+    with progress("The check", 1, advice, descent_seconds(result)):
+        return rerun(result, "descent")
+
+
+def learners_of(result: Result) -> list[Run]:
+    """Every learner of a run or chain."""
+    return [run for population in Chain.of(result).populations for run in population]
+
+
+def descent_seconds(result: Result) -> float:
+    """About how long `rerun` takes to train by descent; 0 where the sizes do not tell."""
+    recipe = result.recipe
+    if recipe.needs or not is_built_in(recipe.learner):
+        # Preparing a user's learner a second time might change it.
+        return 0.0
+    learner, _ = prepare(recipe.learner, result.data, "descent", None)
+    return expected_seconds(recipe, learner, result.data, result.schedule) or 0.0
 
 
 def rerun(result: Result, method: str | None = None, seed: int | None = None) -> Result:

@@ -8,10 +8,13 @@ from deeplinear.core.memory import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import NotApplicableError, one_of, share, whole_number
 from deeplinear.learners.linear.network import Network
-from deeplinear.measures.agreement import Result, rerun
+from deeplinear.measures.agreement import Result, descent_seconds, learners_of, rerun
 
 if TYPE_CHECKING:
     import xarray as xr
+
+# Measured: the seconds that one recorded epoch costs, and what a forecast adds for each mode cubed.
+_PER_RECORD, _PER_CUBED_MODE = 4e-4, 4e-10
 
 
 def bands(
@@ -44,13 +47,36 @@ def bands(
     if method == "auto" and result.schedule.batch_size is not None:
         method = "descent"
     first, draws = result.recipe.seed + 1, np.empty((seeds, *own.shape))
-    with progress("Bands", seeds) as advance:
+    if method == "auto":
+        method = "forecast" if _can_forecast(result, first) else "descent"
+    each = _seconds_a_seed(result, method)
+    advice = (
+        f"Each of the {seeds:,} seeds repeats the whole run, by {method}. "
+        "Fewer `seeds`, `epochs` or `records` would shorten it."
+    )
+    with progress("Finding the bands", seeds, advice, seeds * each) as advance:
         for draw in range(seeds):
-            method, draws[draw] = _strengths(result, method, first + draw)
+            draws[draw] = rerun(result, method, first + draw).strengths
             advance(1)
     levels = np.round([(1 - coverage) / 2, 0.5, (1 + coverage) / 2], 12)
     edges = own.expand_dims(quantile=levels).copy(data=np.quantile(draws, levels, axis=0))
     return edges.assign_attrs(method=method, seeds=seeds, coverage=coverage)
+
+
+def _can_forecast(result: Result, seed: int) -> bool:
+    """Some conditions show only in trying. With the final strengths alone, that is quick."""
+    try:
+        _ = rerun(result, "forecast", seed).final_strengths
+    except NotApplicableError:
+        return False
+    return True
+
+
+def _seconds_a_seed(result: Result, method: str) -> float:
+    records = len(learners_of(result)) * len(result.schedule.records)
+    if method == "forecast":
+        return records * (_PER_RECORD + _PER_CUBED_MODE * len(result.data.spectrum) ** 3)
+    return records * _PER_RECORD + descent_seconds(result)
 
 
 def _require_randomness(result: Result) -> None:
@@ -66,12 +92,3 @@ def _require_randomness(result: Result) -> None:
             "Every seed gives the same strengths from the aligned start, so there is no band. "
             "Use `start='random'`."
         )
-
-
-def _strengths(result: Result, method: str, seed: int) -> tuple[str, "xr.DataArray"]:
-    if method == "auto":
-        try:
-            return _strengths(result, "forecast", seed)
-        except NotApplicableError:
-            method = "descent"
-    return method, rerun(result, method, seed).strengths

@@ -2,14 +2,22 @@
 
 import importlib
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from deeplinear.core.progress import no_progress, progress
-from deeplinear.errors import DeeplinearError, MissingExtraError, one_of, unknown_name
+from deeplinear.errors import (
+    DeeplinearError,
+    InputError,
+    MissingExtraError,
+    nearest_names,
+    one_of,
+    unknown_name,
+)
 from deeplinear.io.writing import FIGURE_FORMATS
 from deeplinear.plot.style import save, styled
 from deeplinear.reproduction.claims import Claim, Findings, Study
@@ -17,6 +25,17 @@ from deeplinear.reproduction.claims import Claim, Findings, Study
 #: Modules of this package, each with a dictionary `STUDIES`.
 _COLLECTIONS = ("iterated", "beyond", "nonlinear", "semantic", "languages")
 _COLUMNS = ("study", "name", "expected", "measured", "holds", "verdict", "overstated")
+# The seconds of one core that the slow studies take, and about what each of the others does.
+_SECONDS = {
+    "semantic-fig7": 24,
+    "languages-communication": 14,
+    "semantic-fig2": 12,
+    "languages-kirby": 6,
+    "iterated-fig2": 5,
+    "beyond-accumulation": 5,
+    "iterated-depth": 3,
+}
+_USUAL_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -65,9 +84,19 @@ def studies(names: str | Sequence[str] = ()) -> dict[str, Study]:
     for name in names:
         matches = {key: found[key] for key in found if f"{key}-".startswith(f"{name}-".lower())}
         if not matches:
-            raise unknown_name("study", name, found)
+            raise _unknown_study(name, found)
         chosen |= matches
     return chosen
+
+
+def _unknown_study(name: str, known: Collection[str]) -> InputError:
+    """Both papers have a Fig 2, so a name without its group is answered with all that it fits."""
+    groups = list(dict.fromkeys(key.partition("-")[0] for key in known))
+    part = re.sub(r"\W", "", name.lower())
+    fitting = [key for key in known if key.partition("-")[2].replace("-", "") == part]
+    hint = f"Give its group too: {' or '.join(map(repr, fitting))}" if fitting else ""
+    hint = hint or nearest_names(name, [*groups, *known]) or f"The groups are {', '.join(groups)}"
+    return InputError(f"There is no study {name!r}. {hint}. `list` shows them all.")
 
 
 def summaries(names: str | Sequence[str] = ()) -> dict[str, str]:
@@ -100,7 +129,13 @@ def reproduce(
     """
     one_of("figure_format", figure_format, FIGURE_FORMATS)
     chosen, findings, notes = studies(names), {}, []
-    with progress("Reproducing", len(chosen)) as advance:
+    seconds = {name: _SECONDS.get(name, _USUAL_SECONDS) for name in chosen}
+    total, slowest = sum(seconds.values()), max(seconds, key=seconds.__getitem__)
+    advice = (
+        f"It runs {len(chosen)} studies, of which {slowest} is the slowest. "
+        "Name only those that you need, or one group."
+    )
+    with progress("Reproducing", total, advice, total) as advance:
         for name, study in chosen.items():
             try:
                 # A study's own steps are too uneven to say how long the whole will take.
@@ -113,7 +148,7 @@ def reproduce(
             except (DeeplinearError, ArithmeticError, LookupError, ValueError) as error:
                 # A study takes no input, so a learner misbehaves. That must not hide the others.
                 findings[name] = Findings([Claim("It runs", "no error", str(error), False)])
-            advance(1)
+            advance(seconds[name])
     rows = [
         (name, one.name, one.expected, one.measured, bool(one.holds), one.verdict, one.overstated)
         for name, found in findings.items()

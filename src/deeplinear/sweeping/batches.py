@@ -1,7 +1,6 @@
 """The work of a worker: run a batch of cells, whatever the engine."""
 
 import functools
-import pickle
 import threading
 import time
 from collections import OrderedDict
@@ -121,6 +120,6 @@ def _dataset(recipe: DataRecipe, pickles: Mapping[str, bytes]) -> Dataset:
     if key not in held:
         while len(held) >= _DATASETS_KEPT:
             held.popitem(last=False)
-        held[key] = pickle.loads(pickles[recipe.digest]) if recipe.digest else recipe.generate()
+        held[key] = recipe.dataset(pickles)
     held.move_to_end(key)
     return held[key]

@@ -6,6 +6,7 @@ import glob
 import hashlib
 import inspect
 import os
+import pickle
 import types
 import typing
 from collections.abc import Collection, Mapping
@@ -86,8 +87,11 @@ class DataRecipe:
     arguments: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     digest: str | None = None
 
-    def generate(self) -> Dataset:
-        """Run the generator."""
+    def dataset(self, pickles: Mapping[str, bytes]) -> Dataset:
+        """Run the generator, or take the dataset from the `pickles` by its digest."""
+        if self.digest:
+            held: Dataset = pickle.loads(pickles[self.digest])
+            return held
         assert self.generator is not None
         arguments = dict(self.arguments)
         if self.generator == _LANGUAGE:

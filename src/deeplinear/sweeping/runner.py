@@ -6,7 +6,7 @@ import os
 import pickle
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +16,18 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.sources import with_edges_read
+from deeplinear.io.wording import counted
 from deeplinear.io.writing import FIGURE_FORMATS
 from deeplinear.sweeping import data as datasets
 from deeplinear.sweeping.batches import Cell, Result, one_blas_thread
 from deeplinear.sweeping.data import CELL_SEED, DataRecipe
 from deeplinear.sweeping.dispatch import Dispatcher
-from deeplinear.sweeping.engines import engine, require_one_engine
+from deeplinear.sweeping.engines import Engine, engine, require_one_engine
 from deeplinear.sweeping.files import SweepFiles
 from deeplinear.sweeping.grid import Grid, Point, make_grid
 from deeplinear.sweeping.journal import Journal
 from deeplinear.sweeping.table import tidy
+from deeplinear.sweeping.waiting import serial_seconds, why_long
 from deeplinear.version import __version__
 
 
@@ -86,7 +88,7 @@ def sweep(
             # For an executor whose threads share this process.
             one_blas_thread(),
             engine(workers, executor, scheduler, len(missing)) as where,
-            progress(f"Running {len(missing):,} cells", len(missing), resumable=True) as advance,
+            _progress(missing, pickles, where, stored=journal is not None) as advance,
             closing(
                 Dispatcher(missing, checked.measuring, pickles, where, notify).results()
             ) as run,
@@ -112,6 +114,20 @@ def sweep(
     if place is not None:
         table.attrs["files"] = place.write(table, {cell.key for cell in cells}, notify, force)
     return table
+
+
+def _progress(
+    cells: list[Cell], pickles: Mapping[str, bytes], where: Engine, *, stored: bool
+) -> AbstractContextManager[Callable[[float], None]]:
+    # A cluster may have no workers yet.
+    workers = min(max(where.capacity(), 1), len(cells))
+    return progress(
+        f"Running {counted(len(cells), 'cell')}",
+        len(cells),
+        why_long(len(cells), workers, stored),
+        serial_seconds(cells, pickles) / workers,
+        resumable=True,
+    )
 
 
 def _cells(grid: Grid, notify: Callable[[str], None]) -> tuple[list[Cell], dict[str, bytes]]:

@@ -12,7 +12,7 @@ from deeplinear.errors import InputError, invalid
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.options.table import GROUPS, OPTIONS
 from deeplinear.sweeping.values import Check, of_type
-from deeplinear.transmission.recipe import Recipe
+from deeplinear.transmission.recipe import DEFAULT_GENERATIONS, Recipe
 from deeplinear.transmission.recipe_format import describe_own
 
 
@@ -82,6 +82,11 @@ def require_consistent(settings: Mapping[str, Any]) -> None:
 
 def run_chain(data: Dataset, settings: Mapping[str, Any]) -> Chain:
     """The chain of one cell: what the command `iterate` gives for the same options."""
+    return recipe_of(data, settings).run_chain(data)
+
+
+def recipe_of(data: Dataset, settings: Mapping[str, Any]) -> Recipe:
+    """The recipe that a cell's settings describe."""
     options = {k: v.unpacked() if isinstance(v, Shipped) else v for k, v in settings.items()}
     steps, notes = [options.pop("step")] if "step" in options else [], []
     if "speaker" in options:
@@ -96,4 +101,4 @@ def run_chain(data: Dataset, settings: Mapping[str, Any]) -> Chain:
         from deeplinear.language.chains import with_word_defaults
 
         recipe = with_word_defaults(recipe, data)
-    return recipe.run_chain(data)
+    return replace(recipe, generations=recipe.generations or DEFAULT_GENERATIONS)

@@ -25,7 +25,7 @@ def reproduce(
 
     It exits with status 1 if a measurement is not as expected, and is no known miss.
     """
-    from deeplinear.io.writing import write_csv
+    from deeplinear.io.writing import FIGURE_FORMATS, write_csv
     from deeplinear.reproduction import runner
 
     if only_list:
@@ -33,6 +33,7 @@ def reproduce(
         width = max(map(len, known))
         lines = (f"{name:<{width}}  {summary}" for name, summary in known.items())
         return print_json(list(known)) if output.as_json else say("\n".join(lines))
+    output.expect("csv", *FIGURE_FORMATS)
     result = runner.reproduce(names or ())
     note(result.notes)
     if output.as_json:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from deeplinear.cli.printing.console import note, say
+from deeplinear.cli.printing.flags import call_flag
 from deeplinear.errors import InputError, whole_number
 
 if TYPE_CHECKING:
@@ -85,6 +86,7 @@ def find_bands(result: Any, seeds: int | None) -> "xr.DataArray | None":
         return None
     from deeplinear.measures.bands import bands
 
+    call_flag("seeds", "--bands")
     return bands(result, whole_number("--bands", seeds, minimum=2))
 
 

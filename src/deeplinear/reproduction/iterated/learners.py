@@ -36,7 +36,11 @@ _SAMPLED = 2000
 
 
 def other_rules() -> Findings:
-    """The other rules learn in the same stages as descent, at other speeds."""
+    """The other rules learn in the same stages as descent, at other speeds.
+
+    They run at the authors' strength. Their anti-Hebbian rule divides by 1 − ‖w‖², and ours by
+    1 + ‖w‖², which has no pole. The two hardly differ, since no unit's ‖w‖² gets much above 0.1.
+    """
     data, claims, curves = compositional(3, 1, 3, 1, 1), [], {}
     half = data.spectrum.asymptotes[0] / 2
     for rule, (strength, rate, expected, ends) in _RULES.items():
