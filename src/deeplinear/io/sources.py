@@ -166,7 +166,11 @@ def _generator_arguments(name: str, text: str) -> dict[str, Any]:
                 raise InputError(f"The {name} parameter {key!r} is given twice. Keep one.")
             values[key] = []
         elif not values:
-            raise InputError(f"Write the parameters of {name} as key=value; got {part!r}.")
+            keys = ", ".join(signature.parameters)
+            raise InputError(
+                f"Write the parameters of {name} as key=value; got {part!r}. "
+                + (f"Its keys are {keys}." if keys else "It takes none.")
+            )
         values[key].append(part.strip() if key == "edges" else _typed_value(part.strip()))
     if "edges" in values:
         # A path is one value, commas and all.

@@ -133,6 +133,7 @@ def report_systematicity(
         keys["held_out"] = errors = held_out_error(result)
         if not as_json:
             _print_errors(errors)
+            _print_rank_caution(keys.get("systematicity"), items - errors["items"].min())
     return keys
 
 
@@ -190,6 +191,14 @@ def _print_errors(errors: Any) -> None:
         + ", ".join(f"{n} {cell_text(e)}" for n, e in silent)
         + "."
     )
+
+
+def _print_rank_caution(judged: dict[str, Any] | None, taught: int) -> None:
+    if judged is not None and taught < judged["data"]["rank"]:
+        say(
+            f"With {taught:,} items taught, a linear network learns a rank of {taught:,} at most. "
+            "That alone lowers the RCR, so compare it with generation 0's, and not with the data's."
+        )
 
 
 def _print_by_generation(title: str, generations: Any, labels: Any, values: Any) -> None:
