@@ -8,6 +8,8 @@ import numpy as np
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
+from deeplinear.lexicon.decoding import coding_of
+from deeplinear.lexicon.symbols import join
 from deeplinear.reporting.terms import Table
 from deeplinear.storage.recordings import RecordedOutputs, RecordedWeights
 
@@ -59,6 +61,17 @@ class Block:
         if isinstance(run, LinearRun):
             return self.factors(*run.factors(epoch))
         return self.of_table(run.outputs(epoch))
+
+    def outputs_and_words(self, run: Run, epoch: int | None = None) -> tuple[Table, list[str]]:
+        """`outputs`, and a lexicon's words for these rows alone."""
+        if isinstance(run, LinearRun):
+            left, right = run.factors(epoch)
+            part, rows = self.factors(left, right), self.data.project(right.T)[self.rows] @ left.T
+        else:
+            rows = run.outputs(epoch)[self.rows]
+            part = rows[:, self.columns]
+        coding = coding_of(self.data)
+        return part, [join(word, coding.separator) for word in coding.code.decode(rows)]
 
 
 def target_block(data: Dataset, rows: Places, columns: Places) -> Floats:

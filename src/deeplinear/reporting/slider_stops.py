@@ -130,16 +130,18 @@ def _simulated(runs: Sequence[Run], block: Block, terms: Terms, all_epochs: bool
 
 
 def _generation(run: Run, epochs: list[int], block: Block, terms: Terms) -> dict[str, Any]:
-    frames, lexicons = [], []
+    frames, words = [], []
     for epoch in ages.visiting(epochs, "Writing the page"):
-        frames.append(terms.add_table(block.outputs(run, epoch)))
         if has_words(block.data):
-            lexicons.append(decode(run, epoch))
+            outputs, said = block.outputs_and_words(run, epoch)
+            words.append(said)
+        else:
+            outputs = block.outputs(run, epoch)
+        frames.append(terms.add_table(outputs))
     entry = {"epochs": epochs, "frames": frames, "limit": terms.add_table(_limit(run, block))}
-    if lexicons:
-        words = [lexicon.words for lexicon in lexicons]
-        entry["words"] = [[said[row] for row in block.rows] for said in words]
-        entry["taught"] = np.asarray(lexicons[-1].taught)[block.rows].astype(int).tolist()
+    if words:
+        taught = run.data.origin_rows[run.data.weights > 0]
+        entry |= {"words": words, "taught": np.isin(block.rows, taught).astype(int).tolist()}
     return entry
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
 from deeplinear.arrays import Floats, product, product_singular_values
 from deeplinear.core.dataset import Dataset
@@ -261,6 +260,8 @@ def _qr(matrix: Floats) -> tuple[Floats, Floats]:
     if matrix.size > 4096 or len(matrix) < matrix.shape[1]:
         basis, triangle = np.linalg.qr(matrix)
         return basis, triangle
+    from scipy.linalg import lapack
+
     basis = lapack.dorgqr(*lapack.dgeqrf(matrix)[:2])[0]
     return basis, basis.T @ matrix
 
