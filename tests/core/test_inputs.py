@@ -69,11 +69,11 @@ def test_large_arrays_of_mostly_zeros_equal_the_plain_products():
 
 
 def test_what_must_be_quadratic_is_refused_from_its_sizes():
-    count, rng = 200_000, np.random.default_rng(0)
+    count, rng = 100_000, np.random.default_rng(0)
     rows = hstack([csr_array(np.ones((count, 1))), eye_array(count)], "csr")
     inputs = SparseInputs(rows, shares_of("equal", count, rng))
     np.testing.assert_allclose(inputs.frame.variances[[0, -1]], [1 + 1 / count, 1 / count])
     with pytest.raises(TooLargeError, match=r"Writing out .* `holistic=0`"):
         _ = inputs.rows
-    with pytest.raises(TooLargeError, match=r"200,000 different weights .* `holistic=0`"):
+    with pytest.raises(TooLargeError, match=r"100,000 different weights .* `holistic=0`"):
         _ = SparseInputs(rows, shares_of("uneven", count, rng)).frame

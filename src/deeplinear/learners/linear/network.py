@@ -215,6 +215,9 @@ class Network(DeclaredNetwork, Learner):
             return numbers
         sizes = [len(data.input_names), *self.widths, len(data.output_names)]
         weights = float(np.dot(np.array(sizes[1:], dtype=float), sizes[:-1]))
+        if data.sparse:
+            # With an input for each item, a lesson's targets, Σyx and span outweigh the weights.
+            numbers += 3 * len(data.item_names) * len(data.output_names)
         return numbers + 5 * weights + min(1e6, weights * len(schedule.records))
 
     def description(self) -> dict[str, Any]:

@@ -111,6 +111,9 @@ def reduce(data: Dataset, layers: list[Floats]) -> Reduction:
     rank_bound = min(len(layers[-1]), len(data.frame.variances))
     if parents is not None:
         rank_bound = min(rank_bound, len(parents[1]))
+    if rank_bound > width and isinstance(targets := data.contents.targets, np.ndarray):
+        # Most of a lexicon's outputs are never on, and knowing that can spare each lesson's SVD.
+        rank_bound = min(rank_bound, int(np.count_nonzero(targets.any(axis=0))))
     if rank_bound > width and data.spectrum.misalignment < ROUNDING and len(data.spectrum) > width:
         return _fewer_units(_on_modes(data, layers))
     return _fewer_units(_on_spans(data, layers))
