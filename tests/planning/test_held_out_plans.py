@@ -1,5 +1,7 @@
 """A plan for a chain that holds items out knows nothing of them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -33,3 +35,8 @@ def test_a_chain_that_keeps_too_much_or_is_on_other_data_does_not_pass(plan):
     assert (verdict.met, verdict.leftover) == (False, pytest.approx(1.0, abs=0.01))
     with pytest.raises(dl.InputError, match="a Chain on"):
         plan.check(dl.iterate(dl.Dataset(targets=2 * TARGETS), records=1))
+
+
+def test_a_window_of_one_epoch_is_not_worded_as_a_range(plan):
+    assert "One epoch more or fewer" in str(replace(plan, time_max=plan.time_min))
+    assert "is from" in str(plan)

@@ -1,5 +1,6 @@
 """Compositional MNIST: dense against split networks, over generations, with numbers held out."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -26,7 +27,7 @@ from deeplinear.errors import (
 )
 from deeplinear.io.wording import counted
 from deeplinear.nonlinear.convnet import ARCHITECTURES, ConvNet
-from deeplinear.nonlinear.digits import NUMBERS, PLACES, read_digits, three_digit_numbers
+from deeplinear.nonlinear.digits import NUMBERS, PLACES, Digits, read_digits, three_digit_numbers
 from deeplinear.nonlinear.extra import require_extra
 from deeplinear.transmission.generations import iterate
 
@@ -140,18 +141,19 @@ def compositional_mnist(
 
     held_out, taught = np.split(rng.permutation(NUMBERS), [round(chosen.held_out * NUMBERS)])
     taught = taught[: chosen.images]
-    sets = {
-        name: three_digit_numbers(digits, np.resize(numbers, count), rng, chosen.shrink)
-        for name, digits, numbers, count in (
-            ("training", training_digits, taught, chosen.images),
-            ("new handwriting", test_digits, taught, chosen.test_images),
-            ("held-out numbers", test_digits, held_out, chosen.test_images),
-        )
-    }
+    sources = (
+        ("training", training_digits, taught, chosen.images),
+        ("new handwriting", test_digits, taught, chosen.test_images),
+        ("held-out numbers", test_digits, held_out, chosen.test_images),
+    )
     rows, chains = [], {}
-    seconds = _expected_seconds(networks.values(), sets["training"], chosen)
+    seconds = _expected_seconds(networks.values(), training_digits, chosen)
     advice = _why_long(len(networks), chosen)
     with progress("Compositional MNIST", len(networks), advice, seconds) as advance:
+        sets = {
+            name: three_digit_numbers(digits, np.resize(numbers, count), rng, chosen.shrink)
+            for name, digits, numbers, count in sources
+        }
         for name, network in networks.items():
             try:
                 chains[name], scores = _scored_chain(network, sets, chosen, seed)
@@ -175,9 +177,13 @@ def compositional_mnist(
     return MnistResult(scores, chains, tuple(sorted(held_out.tolist())), settings, notes)
 
 
-def _expected_seconds(networks: Iterable[ConvNet], data: Dataset, setting: Setting) -> float:
-    schedule = Schedule(setting.epochs, setting.step, _RECORDS, _BATCH_SIZE)
-    each = (network.expected_seconds(data, schedule) or 0.0 for network in networks)
+def _expected_seconds(networks: Iterable[ConvNet], digits: Digits, setting: Setting) -> float:
+    """From one batch of images, since making them all would delay the warning."""
+    numbers = np.arange(_BATCH_SIZE)
+    batch = three_digit_numbers(digits, numbers, np.random.default_rng(0), setting.shrink)
+    steps = setting.epochs * math.ceil(setting.images / _BATCH_SIZE)
+    schedule = Schedule(steps, setting.step, _RECORDS)
+    each = (network.expected_seconds(batch, schedule) or 0.0 for network in networks)
     return setting.generations * sum(each)
 
 
