@@ -133,7 +133,7 @@ def test_counting_kinds_of_pairs_equals_summing_their_distances(vocabulary, monk
     words = [None if row % 17 == 0 else made.words[row % vocabulary] for row in range(160)]
     names = ["structure", "raw_structure", "mantel_z", "topsim", "padded_topsim"]
     summed = language.measure(Lexicon(made.meanings, words), measures=names).iloc[0]
-    monkeypatch.setattr("deeplinear.language.pairs._MANY", 0)
+    monkeypatch.setattr("deeplinear.language.pairs.MANY_MEANINGS", 0)
     counted = language.measure(Lexicon(made.meanings, words), measures=names).iloc[0]
     assert list(counted[names]) == pytest.approx(list(summed[names]), abs=1e-10)
     both = list(itertools.combinations(filter(None, words), 2))

@@ -16,6 +16,7 @@ from deeplinear.lexicon.lexicons import Lexicon
 _BLOCK = 2**18
 # The latter is some hours of one core.
 _MOST_PERMUTATIONS, _MOST_PERMUTED_PAIRS = 10**8, 2e12
+_SECONDS_A_PERMUTED_PAIR = 11e-9
 
 
 def checked_permutations(permutations: int | None, lexicons: Iterable[Lexicon] = ()) -> int | None:
@@ -67,6 +68,11 @@ def permutation_spread(moments: Moments, size: int) -> float:
     return math.sqrt(variance) if variance * size**2 > 1e-9 else 0.0
 
 
+def permutation_seconds(size: int, count: int) -> float:
+    """About how long `permuted` takes for `count` permutations of `size` words."""
+    return _SECONDS_A_PERMUTED_PAIR * count * size**2 / 2
+
+
 def permuted(pairs: Pairs, count: int, rng: np.random.Generator) -> Floats:
     """The correlations under `count` random assignments of the words."""
     size = len(pairs)
@@ -77,7 +83,8 @@ def permuted(pairs: Pairs, count: int, rng: np.random.Generator) -> Floats:
     # A permutation changes neither mean nor spread, so each correlation is one dot product.
     forms = (forms - forms.mean()) / (forms.std() * distances[rows, columns].std() * len(forms))
     parts, step = [], max(1, _BLOCK // len(forms))
-    with progress("Permuting", count, "Use fewer `permutations`.") as advance:
+    seconds = permutation_seconds(size, count)
+    with progress("Permuting", count, "Use fewer `permutations`.", seconds) as advance:
         for done in range(0, count, step):
             orders = rng.permuted(np.tile(np.arange(size), (min(step, count - done), 1)), axis=1)
             parts.append(distances.take((orders * size)[:, rows] + orders[:, columns]) @ forms)

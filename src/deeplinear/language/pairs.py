@@ -25,8 +25,8 @@ Scale = Literal["longer", "mean", "raw"]
 
 _BLOCK_ROWS = 64
 _LARGEST_TABLE = 2**18
-# With fewer meanings than this, their pairs are not what makes a job long.
-_MANY = 1000
+#: With fewer meanings than this, their pairs are not what makes a job long.
+MANY_MEANINGS = 1000
 # Measured seconds for a pair: to count it, to compare its words, and for all its work where
 # it cannot be counted.
 _PER_COUNT, _PER_WORDS, _PER_DISTANCES = 8e-9, 1.8e-8, 1.3e-7
@@ -84,12 +84,6 @@ def pair_seconds(lexicon: Lexicon) -> float:
     return _PER_COUNT * pairs + _PER_WORDS * compared
 
 
-def pair_advice(size: int) -> str:
-    """Why measuring so many meanings is long, and the cure; empty if they are few."""
-    said = f"It compares all pairs of {size:,} meanings. Choose fewer `measures`."
-    return said if size > _MANY else ""
-
-
 class Pairs:
     """The pairs among a lexicon's answered meanings.
 
@@ -136,11 +130,11 @@ class Pairs:
     def moments(self) -> Moments:
         """Sums over all pairs. It needs two meanings."""
         size = len(self)
-        if size > _MANY and self._table_shape is not None:
+        if size > MANY_MEANINGS and self._table_shape is not None:
             return self._moments_by_counting()
         row_sums, products = np.zeros((2, size)), np.zeros((2, 2))
         origins = None
-        for start, stop in _spans(size):
+        for start, stop in _spans(self._lexicon):
             both = np.stack(self.block(start, stop))
             # Measured from one pair's distances, distances that are all equal give exactly 0.
             origins = both[:, :1, 1:2].copy() if origins is None else origins
@@ -163,7 +157,7 @@ class Pairs:
             known = None if self._padded else _counted.get(self._lexicon)
             return self._as_tally(known or self._kinds())
         parts: list[Tally] = []
-        for start, stop in _spans(len(self)):
+        for start, stop in _spans(self._lexicon):
             meanings, forms = self.block(start, stop)
             above = np.triu(np.ones(forms.shape, dtype=bool), 1)
             parts.append(_tallied(meanings[above], forms[above]))
@@ -194,7 +188,7 @@ class Pairs:
         _, firsts, uses = np.unique(words, return_index=True, return_counts=True)
         # A chain's later lexicons have few words, which are compared once and then looked up.
         few, vocabulary = 4 * len(firsts) < len(self), [self._texts[first] for first in firsts]
-        for start, stop in _spans(len(self)):
+        for start, stop in _spans(self._lexicon):
             rows, columns = slice(start, stop), firsts if few else np.s_[start:]
             keys = _edits(self._texts[rows], vocabulary if few else self._texts[start:])
             if form_sums is not None:
@@ -247,9 +241,11 @@ class Pairs:
         return np.asarray(2 * edits / np.maximum(lengths + others, 1))
 
 
-def _spans(size: int) -> Iterator[tuple[int, int]]:
+def _spans(lexicon: Lexicon) -> Iterator[tuple[int, int]]:
     """Blocks of rows, each to be compared with itself and all later rows."""
-    with progress("Comparing words", size * size, pair_advice(size)) as advance:
+    size = len(lexicon.spoken)
+    advice = f"It compares all pairs of {size:,} meanings." * (size > MANY_MEANINGS)
+    with progress("Comparing words", size * size, advice, pair_seconds(lexicon)) as advance:
         for start in range(0, size, _BLOCK_ROWS):
             stop = min(start + _BLOCK_ROWS, size)
             yield start, stop

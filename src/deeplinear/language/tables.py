@@ -22,14 +22,13 @@ from deeplinear.language.catalogue import (
 )
 from deeplinear.language.correlations import checked_permutations
 from deeplinear.language.measures import Undefined
-from deeplinear.language.pairs import pair_advice, pair_seconds
+from deeplinear.language.waiting import measuring_time
 from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
 
 _Entry = tuple[dict[str, Label], Lexicon, Sequence[Lexicon]]
-_PAIRWISE = ("structure", "raw_structure", "mantel_z", "mantel_p", "topsim", "padded_topsim")
 
 
 def as_experiment(result: Chain | Run) -> Experiment:
@@ -116,13 +115,12 @@ def measure(
     agreements = None
     if isinstance(source, Chain) and len(source.populations[0]) > 1:
         agreements = np.append(np.nan, population_agreement(source))
-    permutations = checked_permutations(permutations, (one for _, one, _ in experiment))
+    lexicons = [one for _, one, _ in experiment]
+    permutations = checked_permutations(permutations, lexicons)
     chosen, rows = word_measures(measures), []
-    advice, seconds = _pairwise_cost(experiment, chosen)
-    if advice:
-        advice += " Use fewer `permutations`." * bool(permutations)
-        advice += " Fewer `generations` would shorten it." * isinstance(source, Chain)
-    with progress("Measuring", len(experiment), advice, seconds) as advance:
+    seconds, advice = measuring_time(lexicons, [one.name for one in chosen], permutations)
+    advice += " Fewer `generations` would shorten it." * isinstance(source, Chain)
+    with progress("Measuring", len(lexicons), advice, seconds) as advance:
         for labels, lexicon, parents in _entries(experiment, pooled=agreements is not None):
             success = _success(source, labels)
             # A group that talks learns from its first member alone.
@@ -172,17 +170,6 @@ def undefined_counts(table: pd.DataFrame) -> Counter[str]:
     """
     parts = (part for text in table.get("undefined", ()) for part in text.split("; "))
     return Counter(part for part in parts if part and not part.endswith(NO_PARENT))
-
-
-def _pairwise_cost(
-    experiment: Experiment, chosen: Sequence[WordMeasure]
-) -> tuple[str, float | None]:
-    """The advice and the time for `progress`, where the pairs of meanings make most of the work."""
-    lexicons = [lexicon for _, lexicon, _ in experiment]
-    advice = pair_advice(max(map(len, lexicons), default=0))
-    if not advice or not any(one.name in _PAIRWISE for one in chosen):
-        return "", None
-    return advice, sum(map(pair_seconds, lexicons))
 
 
 def _entries(experiment: Experiment, pooled: bool) -> Iterator[_Entry]:

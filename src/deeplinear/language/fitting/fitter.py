@@ -10,12 +10,17 @@ from deeplinear.arrays import Ints
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of, whole_number
 from deeplinear.language.fitting.result import TUNED, SpeakerFit
-from deeplinear.language.fitting.search import Coordinates, minimise
+from deeplinear.language.fitting.search import SCORINGS, Coordinates, minimise
 from deeplinear.language.fitting.tuning import FEWEST_CHAINS, ROUGH, THOROUGH, Tuner
 from deeplinear.language.replay.kept_modes import kept_mode_table
 from deeplinear.language.replay.lessons import Trial, chain_names, find_trials, symbols_in
 from deeplinear.language.replay.scoring import SPEAKER_CHAINS
-from deeplinear.language.replay.speakers import answers_of, simulated_answers, speaker_chains
+from deeplinear.language.replay.speakers import (
+    answers_of,
+    simulated_answers,
+    speaker_chains,
+    speaker_cost,
+)
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.speakers.speaker import MODELS, Speaker
 from deeplinear.lexicon.experiments import Experiment
@@ -23,7 +28,8 @@ from deeplinear.transmission.randomness import stream
 
 _NETWORKS = ("shallow", "deep")
 _ORDERS, _TUNING, _CHAINS = range(3)
-_ADVICE = "Use fewer `folds`."
+# Measured: a speaker's kept modes take as long as simulating each person so many times.
+_KEPT_MODES = 4
 
 
 def fit(
@@ -76,7 +82,6 @@ def fit(
     units = pd.factorize(names)[0] if names.nunique() > 1 else np.arange(len(trials))
     count, rng = int(units.max()) + 1, stream(seed, 0, _ORDERS)
     fold_of = (rng.permutation(count) % folds)[units]
-    study = _Study(people, trials, symbols, fold_of, rng)
     fewest = min(len(set(names[fold_of != fold])) for fold in set(fold_of))
     if tune and fewest < FEWEST_CHAINS:
         tune = False
@@ -85,7 +90,9 @@ def fit(
             "those that are left out."
         )
 
-    with progress("Fitting", len(MODELS) + 2 * tune, _ADVICE) as advance:
+    seconds, advice = _fitting_time(trials, min(folds, count), tune=tune)
+    with progress("Fitting", len(MODELS) + 2 * tune, advice, seconds) as advance:
+        study = _Study(people, trials, symbols, fold_of, rng)
         # The exemplar speaker is quick to fit, and a good start for the others.
         fitted = {"exemplar": study.likeliest("exemplar")}
         for name in ("blind", *_NETWORKS):
@@ -100,19 +107,22 @@ def fit(
             fitted[TUNED] = study.tuned(fitted[kept], stream(seed, 0, _TUNING))
             scores[TUNED], kept = study.held_out(fitted[TUNED][1:], names), TUNED
             advance(2)
+        speaker, teaching, rng = fitted[kept][0], Teaching.of(trials), stream(seed, 0, _CHAINS)
+        repeats = -(-SPEAKER_CHAINS // names.nunique())
+        rounds = {
+            name: simulated_answers(one[0], trials, symbols, rng) for name, one in fitted.items()
+        }
+        models = speaker_chains(speaker, people, trials, teaching, repeats, rng)
     notes.append(
         f"The speaker was {'fitted and tuned' if tune else 'fitted'} to these people, so its "
         "chains and kept modes are no test on new ones. Only the bits are cross-validated."
     )
 
-    speaker, teaching, rng = fitted[kept][0], Teaching.of(trials), stream(seed, 0, _CHAINS)
-    repeats = -(-SPEAKER_CHAINS // names.nunique())
-    rounds = {name: simulated_answers(one[0], trials, symbols, rng) for name, one in fitted.items()}
     by_chain = pd.concat(scores, names=["speaker"])
     by_chain[["bits", "bits_in_turn"]] /= by_chain[["answers"]].to_numpy()
     return SpeakerFit(
         people=people,
-        models=speaker_chains(speaker, people, trials, teaching, repeats, rng),
+        models=models,
         kept_modes=kept_mode_table(trials, rounds),
         speaker=speaker,
         name=kept,
@@ -121,6 +131,23 @@ def fit(
         settings={"folds": min(folds, count), **teaching.description(), "seed": seed},
         notes=(*notes, *teaching.notes),
     )
+
+
+def _fitting_time(trials: Sequence[Trial], folds: int, *, tune: bool) -> tuple[float, str]:
+    """About how many seconds a fit takes, and what would shorten it."""
+    cost, chains = speaker_cost(trials), len({trial.chain for trial in trials})
+    share = 1 - 1 / folds
+    searching = len(MODELS) * SCORINGS * (cost.scoring() + folds * cost.scoring(share))
+    reporting = (SPEAKER_CHAINS / chains + _KEPT_MODES * len(MODELS)) * cost.speaking
+    tuning = THOROUGH.seconds(cost, chains) + folds * ROUGH.seconds(cost, chains, share)
+    seconds = searching + reporting + tune * tuning
+    answers = sum(len(trial.person.spoken) for trial in trials)
+    advice = [f"Four speakers are each fitted {folds + 1} times, to up to {answers:,} answers."]
+    if tune:
+        advice.append(f"With `tune=False` it takes about {tuning / seconds:.0%} less.")
+    if folds > 2:
+        advice.append("Fewer `folds` would shorten it.")
+    return seconds, " ".join([*advice, "If there are conditions, choose one with `where`."])
 
 
 class _Study:
@@ -136,7 +163,7 @@ class _Study:
     ) -> None:
         self._people, self._trials, self._fold_of = people, trials, fold_of
         self._answers = answers_of(trials, symbols, rng)
-        # Compile the kernels here, where that does not count in the estimate of the time left.
+        # Compile the kernels once, before two threads need them.
         self._answers.bits_in_turn(Speaker())
         self._folds = np.unique(fold_of).tolist()
 

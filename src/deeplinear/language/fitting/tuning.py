@@ -18,6 +18,7 @@ from deeplinear.language.replay.endings import ends_of, last_measures
 from deeplinear.language.replay.lessons import Trial
 from deeplinear.language.replay.speakers import speaker_chains
 from deeplinear.language.replay.teaching import Teaching
+from deeplinear.learners.speakers.cost import SpeakerCost
 from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.experiments import Experiment
@@ -42,6 +43,9 @@ _PRICE = 0.25
 _REACH = 0.75
 # Standard errors are at least these, in structure, words and transmission error.
 _FINEST = np.array([0.01, 0.2, 0.005])
+_DESIGN_RUNS = 8
+# Measured: about how often one search for the best turns scores the answers.
+_SCORINGS = 80
 
 
 def turned(speaker: Speaker, turns: Floats) -> Speaker:
@@ -59,6 +63,12 @@ class Effort:
 
     design: int
     corrections: tuple[int, ...]
+
+    def seconds(self, cost: SpeakerCost, chains: int, share: float = 1.0) -> float:
+        """About how long it takes to tune to a `share` of people who form so many `chains`."""
+        runs = [*[self.design] * _DESIGN_RUNS, *self.corrections]
+        simulated = sum(max(count / chains, share) for count in runs) * cost.speaking
+        return simulated + (1 + len(self.corrections)) * _SCORINGS * cost.scoring(share)
 
 
 #: For the speaker that is kept, and for those that only score a fold.
@@ -82,7 +92,7 @@ class Tuner:
     def tune(self, speaker: Speaker, effort: Effort) -> Speaker:
         """The speaker with its dials at their best turns."""
         # Turning all the dials at once, in a balanced design, lets every run measure each of them.
-        signs = hadamard(8)[:, 1 : len(DIALS) + 1]
+        signs = hadamard(_DESIGN_RUNS)[:, 1 : len(DIALS) + 1]
         settings = [turned(speaker, _REACH * (1 + row)) for row in signs]
         misses = np.array([self._misses(one, effort.design) for one in settings])
         effects = misses[:, 0].T @ signs / (len(signs) * _REACH)

@@ -8,23 +8,26 @@ import numpy as np
 from deeplinear.channels.pipeline import Channel, Pipeline, as_pipeline
 from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Tokens
+from deeplinear.core.dataset import Dataset
 from deeplinear.core.memory import require_memory
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import announce_if_long, progress
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.inflection.coding import RuleCoding
-from deeplinear.language.inflection.regularity import Regularity
+from deeplinear.language.inflection.regularity import FOLDS, Regularity
 from deeplinear.language.inflection.result import Inflection
-from deeplinear.learners.protocol import Learner
+from deeplinear.learners.protocol import Learner, with_hooks
 from deeplinear.learners.sparse.online import OnlineNetwork
 from deeplinear.learners.sparse.ridge import Ridge
 from deeplinear.lexicon.paradigms import Paradigms
 from deeplinear.options.chains import Training
 from deeplinear.transmission.population import Population
 from deeplinear.transmission.recipe import Recipe
+from deeplinear.transmission.settling import settle
 
 # Of equally frequent forms, one in 150 goes unheard at five tokens each, and hardly any at ten.
 _TOKENS_PER_FORM = {"weighted": 10, "equal": 5}
-_ADVICE = "Use fewer `chains` or `generations`, or a smaller table."
+# Measured: seconds for each row of the table, in finding the rules and in one generation's channel.
+_CODING_A_ROW, _CHANNEL_A_ROW = 1.5e-4, 2e-6
 
 
 def inflect(
@@ -97,10 +100,15 @@ def inflect(
         f"Keeping {chains:,} chains of {generations:,} generations",
         "Use fewer `chains`. Use fewer `generations`.",
     )
+    size = f"The table has {len(words):,} forms. A part of it would be quicker."
+    announce_if_long("Finding the rules", _CODING_A_ROW * len(words), size)
     coding = RuleCoding(words, new_stems)
     choices = np.zeros((chains, generations, len(coding.items)), dtype=np.int64)
-    regularity, recipes, notes = Regularity.of(coding), [], list[str]()
-    with progress("Running the chains", chains, _ADVICE) as advance:
+    recipes, notes = [], list[str]()
+    seconds, advice = _chains_time(recipe, coding.data, hearing.count, chains)
+    with progress("Running the chains", 1 + chains, advice, seconds) as advance:
+        regularity = Regularity.of(coding)
+        advance(1)
         for number, own in enumerate(np.random.SeedSequence(seed).generate_state(chains).tolist()):
             chain = replace(recipe, seed=own).run_chain(coding.data)
             choices[number] = [coding.answers(run.as_dataset())[0] for run in chain]
@@ -130,6 +138,21 @@ def inflection_learner(
             "describe one that learns token by token. Leave it out."
         )
     return OnlineNetwork(depth, hidden, init_scale)
+
+
+def _chains_time(recipe: Recipe, data: Dataset, tokens: int, chains: int) -> tuple[float, str]:
+    """About how many seconds the chains and the held-out stems take, and why."""
+    learner, schedule, _ = settle(recipe, data, data, None)
+    training = with_hooks(learner).expected_seconds(data.annotated(tokens=tokens), schedule) or 0.0
+    learners = chains * (recipe.generations or 1) * recipe.population.size
+    holding_out = FOLDS * Ridge().expected_seconds(data, schedule)
+    advice = (
+        f"{learners:,} learners each hear {tokens:,} tokens of {data.item_count:,} forms. "
+        "Use fewer `chains` or `generations`."
+    )
+    if isinstance(learner, OnlineNetwork):
+        advice += " Fewer `tokens` or `epochs` would also shorten it."
+    return holding_out + learners * (training + _CHANNEL_A_ROW * data.item_count), advice
 
 
 def _channel(channel: Channel | Sequence[Channel] | None, hearing: Tokens) -> Pipeline:

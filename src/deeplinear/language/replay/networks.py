@@ -1,14 +1,13 @@
 """A network in the place of each person, with its settings chosen on the other chains."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deeplinear.core.progress import progress
-from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid
 from deeplinear.language.replay.lessons import Trial
 from deeplinear.language.replay.model_chains import Generation, Seat
@@ -36,11 +35,7 @@ class _Setting:
 
 
 class Networks:
-    """Networks taught each trial's lesson under every setting. The arguments are `replay`'s.
-
-    Attributes:
-        predictions: Those of the settings that did best on the other chains.
-    """
+    """Networks taught each trial's lesson under every setting. The arguments are `replay`'s."""
 
     def __init__(
         self,
@@ -59,12 +54,36 @@ class Networks:
         self._codes = {one if isinstance(one, str) else one.name: one for one in listed}
         if not self._codes:
             raise invalid("code", "at least one code", code)
-        self._holistic, self._seed = holistic, seed
+        self._trials, self._names, self._holistic, self._seed = trials, names, holistic, seed
         first: dict[tuple[Label, ...], Lexicon] = {}
         for trial in trials:
             first.setdefault(trial.chain, trial.lesson)
         openings = [lesson.dataset("position", holistic) for lesson in first.values()]
         self._pupils = make_pupils(openings, learner, epochs, rate, batch_size)
+        self._opening = openings[0]
+        self._settings: dict[tuple[Label, ...], _Setting] = {}
+
+    def expected_time(self, repeats: int) -> tuple[float, str]:
+        """About how many seconds `predict` and the chains of models take, and why."""
+        lesson, model = self._opening, self._pupils["model"]
+        epochs, people = model.schedule.records, len(self._trials)
+        each = sum(pupil.seconds(lesson) for pupil in self._pupils.values())
+        predicting = people * len(self._codes) * each
+        chains = people * repeats * model.stopping_at(epochs[len(epochs) // 2]).seconds(lesson)
+        if chains > predicting:
+            advice = f"The chains hold {people * repeats:,} networks. Use fewer `repeats`."
+        else:
+            advice = (
+                f"A network stands in for each of {people:,} people, and trains for "
+                f"{max(epochs):,} epochs. Give fewer `epochs`."
+                + " Choose one `code`."
+                * (len(self._codes) > 1)
+            )
+        return predicting + chains, advice
+
+    def predict(self) -> Predictions:
+        """Choose each chain's settings on the other chains, and give their predictions."""
+        trials, names = self._trials, self._names
         words, description = self._words(trials)
         guesses = {
             setting: [
@@ -83,7 +102,7 @@ class Networks:
         best = [choices["model"][name] for name in names]
         self._settings = {trial.chain: setting for trial, setting in zip(trials, best, strict=True)}
         schedule = self._pupils["model"].schedule
-        self.predictions = Predictions(
+        return Predictions(
             pd.DataFrame(
                 {g: {c: table.at[c, s] for c, s in chosen.items()} for g, chosen in choices.items()}
             ),
@@ -95,11 +114,11 @@ class Networks:
             [[words[setting][number] for number, setting in enumerate(best)]],
             description
             | {"codes": list(self._codes), "epochs": list(schedule.records), "rate": schedule.rate}
-            | {"holistic": holistic, "batch_size": batch_size},
+            | {"holistic": self._holistic, "batch_size": schedule.batch_size},
         )
 
     def generation(self, teaching: Teaching, rng: np.random.Generator) -> Generation:
-        """Generations of networks, each with its chain's settings. `rng` is the channel's."""
+        """Generations of networks, with `predict`'s settings. `rng` is the channel's."""
         numbers = {chain: number for number, chain in enumerate(self._settings)}
         streams: dict[int, np.random.Generator] = {}
 
@@ -108,9 +127,8 @@ class Networks:
             if number not in streams:
                 streams[number] = stream(self._seed, number, _CHAINS)
             setting, pupil = self._settings[seat.chain], self._pupils["model"]
-            schedule = Schedule(setting.epochs, pupil.schedule.rate, 1, pupil.schedule.batch_size)
             lesson = seat.lesson.dataset(self._codes[setting.code], self._holistic)
-            run = replace(pupil, schedule=schedule).taught(lesson, streams[number])
+            run = pupil.stopping_at(setting.epochs).taught(lesson, streams[number])
             if teaching.production:
                 return teaching.heard(run.as_dataset(), seat.lesson, rng)
             return decode(run)

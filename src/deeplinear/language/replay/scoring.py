@@ -6,6 +6,7 @@ import pandas as pd
 
 from deeplinear.channels.pipeline import Channel
 from deeplinear.core.memory import require_memory
+from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.replay import speakers
 from deeplinear.language.replay.kept_modes import kept_mode_table
@@ -102,7 +103,7 @@ def replay(
         "Use fewer `repeats`.",
     )
     teaching, rng = Teaching.of(trials, channel), stream(seed, 0, _CHANNEL)
-    bits = {}
+    bits: dict[str, float] = {}
     if isinstance(learner, Speaker):
         _refuse_for_speaker(
             epochs=epochs is not None, rate=rate is not None, code=code != _CODES,
@@ -110,23 +111,25 @@ def replay(
         )  # fmt: skip
         symbols = symbols_in(experiment)
         notes += learner.salience_notes(list(trials[0].person.meanings.attributes))
-        answers = speakers.answers_of(trials, symbols, stream(seed, 0, _ORDERS))
-        totals = {
-            "bits": answers.bits_alone(learner),
-            "bits_in_turn": answers.bits_in_turn(learner),
-        }
-        bits = {name: float(each.sum() / answers.counts.sum()) for name, each in totals.items()}
-        found = speakers.speaker_predictions(
-            learner, trials, names, symbols, stream(seed, 0, _DRAWS)
-        )
-        models = speakers.speaker_chains(learner, people, trials, teaching, repeats, rng)
+        seconds, advice = speakers.replaying_time(trials, repeats)
+        with progress("Replaying", 2, advice, seconds) as advance:
+            bits = speakers.mean_bits(learner, trials, symbols, stream(seed, 0, _ORDERS))
+            found = speakers.speaker_predictions(
+                learner, trials, names, symbols, stream(seed, 0, _DRAWS)
+            )
+            advance(1)
+            models = speakers.speaker_chains(learner, people, trials, teaching, repeats, rng)
     else:
         networks = Networks(
             trials, names, learner, epochs=epochs, rate=rate, code=code, holistic=holistic,
             batch_size=batch_size, seed=seed,
         )  # fmt: skip
-        found, generation = networks.predictions, networks.generation(teaching, rng)
-        models = model_chains(people, chains, generation, teaching, repeats, rng)
+        seconds, advice = networks.expected_time(repeats)
+        with progress("Replaying", 2, advice, seconds) as advance:
+            found = networks.predict()
+            advance(1)
+            generation = networks.generation(teaching, rng)
+            models = model_chains(people, chains, generation, teaching, repeats, rng)
     if names.nunique() == 1:
         notes.append("With one chain there are no intervals.")
         if len(found.chosen):

@@ -12,6 +12,7 @@ from deeplinear.language.replay.lessons import Trial, symbols_in
 from deeplinear.language.replay.model_chains import model_chains, speaker_generation
 from deeplinear.language.replay.predictions import Predictions
 from deeplinear.language.replay.teaching import Teaching
+from deeplinear.learners.speakers.cost import SpeakerCost
 from deeplinear.learners.speakers.lessons import Alphabet
 from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.speaker import Speaker
@@ -23,6 +24,22 @@ from deeplinear.lexicon.symbols import Word, normalised_distances, paired_distan
 _DRAWS = 20
 # So many simulated people have each person's lesson, for the share of the modes kept.
 _ROUNDS = 4
+# Measured: `speaker_predictions` takes as long as simulating each person so many times.
+_PREDICTING = 11
+
+
+def speaker_cost(trials: Sequence[Trial]) -> SpeakerCost:
+    """The cost of a speaker in the place of each trial's person."""
+    return SpeakerCost.of((trial.lesson, trial.person) for trial in trials)
+
+
+def replaying_time(trials: Sequence[Trial], repeats: int) -> tuple[float, str]:
+    """About how many seconds a speaker's predictions and `repeats` chains take, and why."""
+    if repeats > _PREDICTING:
+        advice = f"The chains hold {repeats * len(trials):,} speakers. Use fewer `repeats`."
+    else:
+        advice = f"A speaker stands in for {len(trials):,} people. Choose fewer with `where`."
+    return (_PREDICTING + repeats) * speaker_cost(trials).speaking, advice
 
 
 def answers_of(
@@ -31,6 +48,15 @@ def answers_of(
     """The trials' lessons and answers, ready to be scored in bits."""
     lessons, people = [one.lesson for one in trials], [one.person for one in trials]
     return Answers(lessons, people, Alphabet(symbols), rng)
+
+
+def mean_bits(
+    speaker: Speaker, trials: Sequence[Trial], symbols: Sequence[str], rng: np.random.Generator
+) -> dict[str, float]:
+    """The `bits` and `bits_in_turn` that one of people's answers costs on average."""
+    answers = answers_of(trials, symbols, rng)
+    totals = {"bits": answers.bits_alone(speaker), "bits_in_turn": answers.bits_in_turn(speaker)}
+    return {name: float(each.sum() / answers.counts.sum()) for name, each in totals.items()}
 
 
 def simulated_answers(

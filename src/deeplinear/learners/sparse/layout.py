@@ -44,6 +44,11 @@ class Layout:
             spans[head.items] = head.span
         return spans
 
+    @cached_property
+    def typical_item(self) -> tuple[float, float]:
+        """An item's mean number of inputs that are not 0, and of outputs in its head."""
+        return self.inputs.nnz / self.inputs.shape[0], float(np.ptp(self.spans, axis=1).mean())
+
     def deep_rows(self, width: int) -> "Compressed":
         """The inputs of a first layer that is stored as inputs × `width`."""
         bounds, columns, values = compressed(self.inputs)
@@ -112,13 +117,17 @@ def compressed(matrix: Sparse) -> "Compressed":
     return bounds, columns, matrix.data
 
 
+def token_count(data: Dataset) -> int:
+    """How many tokens `data` stands for: those that a channel drew, or one of each item."""
+    return int(data.info.get("tokens") or np.count_nonzero(data.weights))
+
+
 def taught(data: Dataset) -> tuple[Floats, "Compressed"]:
     """For each original item, how many tokens of it `data` holds, and its targets there."""
     inputs, rows = layout_of(data).inputs, data.origin_rows
     if data.sparse_inputs is not inputs and (data.sparse_inputs != inputs[rows]).nnz:
         raise NotApplicableError("This learner needs a channel that keeps the items' inputs.")
-    tokens = data.info.get("tokens") or np.count_nonzero(data.weights)
-    counts = np.bincount(rows, tokens * data.weights, minlength=inputs.shape[0])
+    counts = np.bincount(rows, token_count(data) * data.weights, minlength=inputs.shape[0])
     targets = data.sparse_targets
     if data.contents.origin_rows is not None:
         # An item that is not taught has no tokens, so any row will do for it.

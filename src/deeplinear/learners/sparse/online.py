@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from deeplinear.errors import DivergenceError, InputError
 from deeplinear.kernels import sparse as kernels
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.protocol import Filled, Learner
-from deeplinear.learners.sparse.layout import compressed, layout_of, taught
+from deeplinear.learners.sparse.layout import compressed, layout_of, taught, token_count
 from deeplinear.learners.sparse.run import SparseRun, numbers_in_run
 from deeplinear.options.learners import DeclaredOnlineNetwork
 
@@ -27,6 +28,8 @@ _HIDDEN = 64
 # The typical weight of the whole map at the start, at any depth.
 _STARTING_MAP = 0.007
 _CHUNK = 2**20
+# Measured: seconds for each token, and for each weight that it touches.
+_PER_TOKEN, _PER_WEIGHT = 3e-7, 7e-10
 
 
 @dataclass(frozen=True)
@@ -78,13 +81,20 @@ class OnlineNetwork(DeclaredOnlineNetwork, Learner):
         """Only the end, since any other epoch means training again."""
         return 1
 
+    def expected_seconds(self, data: Dataset, schedule: Schedule, later: bool = False) -> float:
+        """The time follows the tokens heard in all epochs."""
+        inputs, outputs = layout_of(data).typical_item
+        sizes = [inputs, *self._widths, outputs]
+        weights = sum(below * above for below, above in pairwise(sizes))
+        return schedule.epochs * token_count(data) * (_PER_TOKEN + _PER_WEIGHT * weights)
+
     def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
         """About how many numbers one of its runs holds."""
         return numbers_in_run(data, schedule)
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "OnlineRun":
         """A fresh network for `data`, which trains when first needed."""
-        widths = [self.hidden or _HIDDEN] * (self.depth - 1)
+        widths = self._widths
         scale = (_STARTING_MAP / math.sqrt(math.prod(widths))) ** (1 / self.depth)
         description = {
             "learner": "online",
@@ -94,6 +104,10 @@ class OnlineNetwork(DeclaredOnlineNetwork, Learner):
             "init_scale": self.init_scale or scale,
         }
         return OnlineRun(data, schedule, description, own_seed=int(rng.integers(2**52)))
+
+    @property
+    def _widths(self) -> list[int]:
+        return [self.hidden or _HIDDEN] * (self.depth - 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
