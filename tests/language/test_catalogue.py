@@ -28,7 +28,9 @@ def test_added_measures_reach_tables_figures_and_the_page(own_measures, holistic
     assert table["length"].tolist() == pytest.approx(lengths.tolist())
     assert table["growth"].tolist() == pytest.approx(lengths.diff().tolist(), nan_ok=True)
     assert "growth: there is no parent" in table["undefined"][0]
-    assert "Letters a word" in [ax.get_title("left") for ax in dl.plot.language_measures(table)]
+    titles = [ax.get_title("left") for ax in dl.plot.language_measures(table)]
+    assert any(title.endswith("  Letters a word") for title in titles)
+    assert titles[1].startswith(r"$\bf{B}$")
     dl.report(chain, tmp_path / "page.html")
     assert "Letters a word" in (tmp_path / "page.html").read_text()
 

@@ -29,7 +29,7 @@ def language_measures(
     *,
     ax: Sequence[Axes] | None = None,
 ) -> list[Axes]:
-    """A panel for each measure: thin lines for chains and a thick one for their mean.
+    """A lettered panel for each measure: thin lines for chains and a thick one for their mean.
 
     Each condition (the reader's `by`) has a mean of its own. Without generations, each lexicon is
     a point.
@@ -63,7 +63,7 @@ def language_measures(
         _finish(panel, one)
     if len(groups) > 1:
         _legend(drawn, own_figure=ax is None)
-    return drawn
+    return lettered(drawn) if ax is None and len(drawn) > 1 else drawn
 
 
 @styled
@@ -199,7 +199,7 @@ def _points(ax: Axes, table: pd.DataFrame, name: str, color: str, label: str) ->
     keys = table.attrs["chain_columns"]
     ax.plot(range(len(table)), table[name], "o", color=color, label=label, clip_on=False)
     _name_ticks(ax, [chain_name(tuple(row)) for row in table[keys].to_numpy().tolist()])
-    ax.set(xlabel=plain(", ".join(keys)), xlim=(-0.6, len(table) - 0.4))
+    ax.set(xlabel=",\n".join(plain(key, 20) for key in keys), xlim=(-0.6, len(table) - 0.4))
 
 
 def _name_ticks(ax: Axes, names: Sequence[object]) -> None:

@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize
 
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, panels, styled
+from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, lettered, panels, styled
 
 if TYPE_CHECKING:
     from deeplinear.language.regions import BottleneckMap
@@ -29,7 +29,7 @@ def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None)
     Hatching marks where every chain ended with one word, so that structure is undefined.
 
     Args:
-        result: From `language.bottleneck_map`.
+        result: From `language.bottlenecks`.
         ax: Three axes to draw in; by default a new figure.
 
     Returns:
@@ -43,7 +43,7 @@ def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None)
     table["region"] = table["region"].map({name: n for n, name in enumerate(regions)})
     styles = {
         "structure": ("Structure", colormaps["viridis"], (0, 1)),
-        "expressivity": ("Expressivity (words ÷ meanings)", colormaps["magma"], (0, 1)),
+        "expressivity": ("Expressivity", colormaps["magma"], (0, 1)),
         "region": ("Region", ListedColormap(list(regions.values())), (-0.5, len(regions) - 0.5)),
     }
     for panel, (name, (title, colors, ends)) in zip(drawn, styles.items(), strict=True):
@@ -61,4 +61,4 @@ def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None)
     bar.set_ticks(range(len(regions)), labels=labels)
     bar.ax.tick_params(length=0)
     drawn[0].set_ylabel("Meanings taught")
-    return drawn
+    return lettered(drawn) if ax is None else drawn

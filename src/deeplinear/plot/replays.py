@@ -113,7 +113,8 @@ def kept_modes(result: "ChainsCompared", *, ax: Axes | None = None) -> Axes:
     Returns:
         The axes.
     """
-    table, colors = result.kept_modes.query(f"mode <= {_MOST_MODES}"), iter(COLORS)
+    # The first colour is the people's in `replay_chains`, and the second the models'.
+    table, colors = result.kept_modes.query(f"mode <= {_MOST_MODES}"), iter(COLORS[1:])
     ax = axes(ax)
     for name, rows in table.groupby("of", sort=False):
         if name == "people":

@@ -17,7 +17,6 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.generators import random_language
 from deeplinear.plot.languages import language_measures
-from deeplinear.plot.style import lettered
 from deeplinear.reproduction.claims import Claim, Findings, Study
 from deeplinear.transmission.communication import Group
 
@@ -143,7 +142,7 @@ def _figure(tables: Mapping[str, pd.DataFrame], measures: list[str]) -> list[Axe
     drawn = language_measures(tables, measures)
     for panel, name in zip(drawn, measures, strict=True):
         panel.set_ylabel(_AXIS_LABELS[name])
-    return lettered(drawn)
+    return drawn
 
 
 def _ends(table: pd.DataFrame, name: str) -> tuple[pd.Series, pd.Series]:
