@@ -31,7 +31,34 @@ def test_language_on_a_wide_file(cli, beckner_file):
     rows = cli("language", beckner_file, *flags, "--chain", "DiffusionChain", "--json").json()
     assert len(rows) == 132
     assert (rows[21]["DiffusionChain"], rows[21]["generation"], rows[21]["distinct"]) == (2, 10, 22)
-    assert "perhaps 'DiffusionChain'" in cli("language", beckner_file, *flags).err
+    forgotten = cli("language", beckner_file, *flags).err
+    assert "--chain DiffusionChain" in forgotten and "--teacher" not in forgotten
+    quick = ["--chain", "DiffusionChain", "--measures", "distinct", "--out", "words.csv"]
+    shown = cli("language", beckner_file, *flags, *quick).out
+    assert "132 lexicons" in shown and "16.9" in shown and len(shown.splitlines()) < 25
+
+
+@pytest.mark.parametrize("command", ["language", "compare", "fit", "replay", "bottlenecks"])
+def test_without_flags_the_columns_are_listed(cli, command):
+    Path("wide.csv").write_text("shape,W0,S1,W1,S2,W2\ndot,ka,1,ka,0,ko\nbox,lu,0,lo,1,lo\n")
+    said = " ".join(cli(command, "wide.csv").err.split())
+    assert "wide.csv has the columns 'shape', 'W0' to 'W2', 'S1', 'S2'." in said
+    assert "--meaning" in said and "--signal" in said and "'W{generation}'" in said
+    assert ("--seen" in said) == (command in ("fit", "replay"))
+
+
+def test_only_the_missing_columns_are_asked_for(cli):
+    Path("text.csv").write_text("shape,word\ndot,ka\nbox,lu\n")
+    said = cli("iterate", "text.csv", "--signal", "word").err
+    assert "'shape', 'word'" in said and "--meaning" in said and "--signal" not in said
+    said = cli("inflect", "text.csv").err
+    assert "--stem" in said and "--form" in said
+
+
+def test_an_error_without_generations_says_what_it_needs(cli):
+    Path("one.csv").write_text("shape,colour,motion,word\na,b,c,na\na,d,c,nu\n")
+    flags = ["--measures", "distinct,transmission_error", "--json"]
+    assert "needs --generation" in cli("language", "one.csv", *WORDS, *flags).err
 
 
 def test_undefined_measures_are_explained(cli):

@@ -129,3 +129,9 @@ def test_the_decimal_mark_and_missing_words_reach_a_joined_list(tmp_path):
 def test_marks_of_missing_values(read):
     words = read("stem,form,t\ngo,went,a\nsee,saw,n/a\nbe,#N/A,a\n", meaning="t", na="#N/A")
     assert len(words.stems) == 2 and "'n/a' in 't' may mark a missing value" in words.notes[-1]
+
+
+def test_an_unused_column_of_frequencies_is_pointed_out(examples):
+    notes = dl.read_paradigms(examples / "verbs.csv", form="past").notes
+    assert any("`weight='frequency'`" in note for note in notes)
+    assert not dl.read_paradigms(examples / "verbs.csv", form="past", weight="frequency").notes

@@ -100,8 +100,8 @@ def test_weights_and_decimal_commas(read):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (LONG, {}, r"line 4, answers the meaning 'dot red' a second time.*`by`"),
-        (LONG, {"generation": "gen"}, "perhaps 'chain'"),
+        (LONG, {}, r"line 4, answers the meaning 'dot red' a second time.*`by="),
+        (LONG, {"generation": "gen"}, "column 'chain' tells such rows apart.*`chain='chain'`"),
         (LONG, {"signal": "wrd"}, "Nearest: 'word'"),
         (LONG, {"meaning": "shape,word"}, "two parts"),
         (LONG, {"meaning": []}, "`meaning="),
@@ -211,3 +211,40 @@ def test_a_failed_formula_is_no_chain_or_condition():
     table = pd.DataFrame({"m": list("abab"), "word": list("wxyz"), "c": ["1", "1", "#N/A", "#N/A"]})
     with pytest.raises(dl.InputError, match="'#N/A', which a spreadsheet writes"):
         dl.read_experiment(table, meaning="m", signal="word", chain="c")
+
+
+def test_a_forgotten_column_is_named_with_the_parts_it_may_play(read):
+    rows = [
+        f"{gen},{half},{who},{shape},red,ka"
+        for gen in (0, 1)
+        for shape in ("dot", "box", "bar")
+        for half, who in ("xA", "xB", "yC")
+    ]
+    with pytest.raises(dl.InputError) as caught:
+        read("\n".join(["gen,half,who,shape,colour,word", *rows]), generation="gen")
+    said = str(caught.value)
+    assert "'who' tells such rows apart" in said and "`teacher='who=A'`" in said
+    assert "half" not in said and "`generation=" not in said
+
+
+def test_chains_that_are_given_as_conditions(read):
+    text = LONG.replace("chain", "line")
+    assert "`chain='line'`" in " ".join(read(text, by="line", generation="gen").notes)
+
+
+@pytest.mark.parametrize(
+    ("words", "doubted"), [("0 1", True), ("Yes no", True), ("no ka", False), ("ka ka", False)]
+)
+def test_a_column_of_marks_is_doubted_as_words(read, words, doubted):
+    text = "shape,colour,word\ndot,red,{}\ndot,blue,{}\n".format(*words.split())
+    assert any("`signal`" in note for note in read(text).notes) == doubted
+
+
+@pytest.mark.parametrize(
+    ("angle", "period", "doubted"),
+    [(270, 360, False), (4.71, 6.28, False), (270, 6.28, True), (4.71, 360, True)],
+)
+def test_a_period_in_other_units_is_doubted(read, angle, period, doubted):
+    text = f"shape,colour,word\n0,red,ka\n{angle},red,lu\n"
+    notes = read(text, circular={"shape": period}).notes
+    assert any("`circular`" in note for note in notes) == doubted

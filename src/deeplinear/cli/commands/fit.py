@@ -12,7 +12,6 @@ from deeplinear.cli.options.reader import FileOptions
 from deeplinear.cli.printing import people
 from deeplinear.cli.printing.console import note, print_json, print_table, say
 from deeplinear.cli.printing.words import fixed
-from deeplinear.errors import InputError
 from deeplinear.io.writing import FIGURE_FORMATS
 
 if TYPE_CHECKING:
@@ -48,8 +47,6 @@ def fit(
     from deeplinear.language.fitting import fitter
 
     output.expect("json", "csv", *FIGURE_FORMATS)
-    if seen is None:
-        raise InputError("Name the column that marks the taught meanings with --seen.")
     experiment = columns.experiment(source, file, seen=seen)
     result = fitter.fit(experiment, model=model, tune=tune, folds=folds, seed=seed)
     note(result.notes)

@@ -15,7 +15,6 @@ from deeplinear.cli.printing import people
 from deeplinear.cli.printing.console import note, print_json, print_table, say
 from deeplinear.cli.printing.people import span
 from deeplinear.cli.printing.words import fixed, print_settings
-from deeplinear.errors import InputError
 from deeplinear.io.writing import FIGURE_FORMATS
 from deeplinear.options.table import GROUPS
 
@@ -61,8 +60,6 @@ def replay(
     from deeplinear.language.replay import scoring
 
     output.expect("csv", *FIGURE_FORMATS)
-    if seen is None:
-        raise InputError("Name the column that marks the taught meanings with --seen.")
     experiment = columns.experiment(source, file, seen=seen)
     keywords = coding.keywords()
     if coding.code is not None:

@@ -8,11 +8,12 @@ import typer
 
 from deeplinear.cli.options.reader import FileOptions
 from deeplinear.cli.printing.console import note
-from deeplinear.errors import InputError
 
 if TYPE_CHECKING:
     from deeplinear.lexicon.experiments import Experiment
     from deeplinear.lexicon.lexicons import Lexicon
+
+_NEEDED = ("meaning", "signal", "seen")
 
 ExperimentFile = Annotated[
     Path,
@@ -79,7 +80,7 @@ class LexiconOptions:
         """Read all the lexicons, and print the reader's notes."""
         from deeplinear.io.lexicons.reader import read_experiment
 
-        experiment = read_experiment(source, **self._keywords() | file.keywords() | more)
+        experiment = read_experiment(source, **self._keywords(source, file, more))
         note(experiment.notes)
         return experiment
 
@@ -87,15 +88,17 @@ class LexiconOptions:
         """Read one lexicon."""
         from deeplinear.io.lexicons.reader import read_lexicon
 
-        return read_lexicon(source, **self._keywords(), **file.keywords(), **more)
+        return read_lexicon(source, **self._keywords(source, file, more))
 
-    def _keywords(self) -> dict[str, Any]:
-        if not self.meaning or self.signal is None:
-            raise InputError(
-                "A lexicon needs the columns of its meanings and of its words, as in "
-                "--meaning shape,colour --signal word."
-            )
-        return vars(self) | {"separator": " " if self.separator == "space" else self.separator}
+    def _keywords(self, source: Any, file: FileOptions, more: dict[str, Any]) -> dict[str, Any]:
+        """The reader's arguments. A command that passes `seen` among `more` needs it."""
+        from deeplinear.io.lexicons.reader import unnamed_columns
+
+        separator = " " if self.separator == "space" else self.separator
+        given = vars(self) | {"separator": separator} | file.keywords() | more
+        if missing := [name for name in _NEEDED if name in given and given[name] in (None, [])]:
+            raise unnamed_columns(source, missing, **file.keywords())
+        return given
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,6 @@ def measure_cell(measure: "WordMeasure", value: float) -> float | str:
 def print_measures(title: str, table: Any) -> None:
     """A table from `language.measure`, or its means, and why any cell is empty."""
     from deeplinear.language.catalogue import word_measures
-    from deeplinear.language.tables import undefined_counts
 
     labels = list(table.columns[: table.columns.get_loc("answered")])
     known = {one.name: one for one in word_measures()}
@@ -51,6 +50,13 @@ def print_measures(title: str, table: Any) -> None:
         headers.append(one.header)
         cells.append([measure_cell(one, value) for value in table[one.name].tolist()])
     print_table(title, headers, zip(*cells, strict=True))
+    print_undefined(table)
+
+
+def print_undefined(table: Any) -> None:
+    """Which measures in a table from `language.measure` do not exist, and why."""
+    from deeplinear.language.tables import undefined_counts
+
     for why, count in undefined_counts(table).items():
         say(with_flags(f"Undefined in {count:,} of {len(table):,}: {why}."))
 

@@ -16,6 +16,15 @@ from deeplinear.lexicon.experiments import START_NAMES, Label
 
 PLACEHOLDER = "{generation}"
 _GENERATION = ("generation", "gen")
+_MOST_LISTED = 24
+# What to say when a column that must be named is not.
+_REQUESTS = {
+    "meaning": "Name those that make up a meaning with `meaning`, parted by commas.",
+    "signal": "Name the one that holds the words with `signal`.",
+    "seen": "Name the one that marks the taught meanings with `seen`.",
+    "stem": "Name the one that holds the stems with `stem`.",
+    "form": "Name the one that holds the forms with `form`.",
+}
 
 #: A value for each of some columns, as a dictionary or as texts such as "chain=3,generation=0".
 Assignments = Mapping[str, object] | str | Sequence[str]
@@ -189,6 +198,36 @@ def pattern_hint(cells: Cells, name: str) -> str:
     return f"For a column per generation, write '{stems[0]}{PLACEHOLDER}'."
 
 
+def columns_needed(cells: Cells, parameters: Sequence[str]) -> InputError:
+    """The error for `parameters` that name no column. It lists the columns to choose from."""
+    said = [_column_list(cells), *(_REQUESTS[name] for name in parameters)]
+    patterns = [stem + PLACEHOLDER for stem in _series(cells)]
+    if patterns and not {"signal", "seen"}.isdisjoint(parameters):
+        said.append(f"For a column per generation, give a pattern: {first_few(patterns)}.")
+    return InputError(" ".join(said))
+
+
+def _series(cells: Cells) -> dict[str, list[str]]:
+    """Names that differ only in a last number, such as Form.0 and Form.1, by what they share."""
+    series: dict[str, list[str]] = {}
+    for place, name in enumerate(cells.header):
+        if place not in cells.unnamed and (match := re.fullmatch(r"(.*\D)\d+", name)):
+            series.setdefault(match[1], []).append(name)
+    return {stem: names for stem, names in series.items() if len(names) > 1}
+
+
+def _column_list(cells: Cells) -> str:
+    """A sentence on the file's columns, in which a long series takes the room of one."""
+    texts = {name: first_few([name]) for name in cells.header}
+    for first, *others in _series(cells).values():
+        if len(others) > 1:
+            texts[first] += f" to {texts[others[-1]]}"
+            texts = {name: text for name, text in texts.items() if name not in others}
+    listed = list(texts.values())
+    more = " and more" * (len(listed) > _MOST_LISTED)
+    return f"{cells.source} has the columns {', '.join(listed[:_MOST_LISTED])}{more}."
+
+
 def _periods(cells: Cells, circular: Assignments | None) -> dict[int, float]:
     periods = {}
     for name, period in assignments("circular", circular, "Angle=360 (COL=PERIOD)").items():
@@ -230,9 +269,7 @@ def _by_generation(cells: Cells, name: Column) -> dict[Label | None, int]:
             if len(set(labels)) < len(labels):
                 raise InputError(f"Two columns fit {name!r} for one generation. Rename one.")
             return dict(zip(labels, places, strict=True))
-    raise InputError(
-        f"No column fits the pattern {name!r}. {cells.source} has {first_few(cells.header, 8)}."
-    )
+    raise InputError(f"No column fits the pattern {name!r}. {_column_list(cells)}")
 
 
 def _rows_with(cells: Cells, name: str, value: str, among: Bools) -> Bools:

@@ -18,9 +18,12 @@ _LIKE_GAPS = ("N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "None", "?", "-", "â€
 FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|[A-Z]+(/0)?!)")
 # What programs write for a missing value. "none", "null" and "-" are likely values of an attribute.
 MISSING_VALUE = re.compile(r"NA|<NA>|NULL|NaT|(?i:nan|n/a)")
+_MARKS = {"yes", "no", "true", "false"}
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 # Up to so many numbers may well be the labels of a designed attribute.
 _MOST_LABELS = 6
+# Values that span under this share of their period, as radians do of 360, are hardly on a circle.
+_LEAST_ARC = 0.02
 
 
 def refuse_failed_formulas(cells: Cells, place: int) -> None:
@@ -60,6 +63,10 @@ def word_notes(lexicons: Sequence[Lexicon], na: Sequence[str] | None) -> list[st
         )
     if separator is not None and max(map(len, spoken)) < 2:
         notes.append(f"No word has {separator!r} in it, so each is one symbol. Check `separator`.")
+    if separator is None and (max(map(len, spoken)) < 2 or set(map(folded, words)) <= _MARKS):
+        notes.append(
+            f"The words are only {first_few(sorted(words))}. Check the column in `signal`."
+        )
     return notes
 
 
@@ -106,6 +113,20 @@ def layout_notes(cells: Cells, columns: LexiconColumns, *, own_distances: bool) 
     return notes
 
 
+def period_notes(cells: Cells, columns: LexiconColumns) -> list[str]:
+    """A note for each circular attribute whose period and values seem to differ in units."""
+    notes = []
+    for place, period in columns.circular.items():
+        values = cells.numbers(place)
+        low, high = float(values.min()), float(values.max())
+        if high - low > 2 * period or 0 < high - low < _LEAST_ARC * period:
+            notes.append(
+                f"{cells.header[place]!r} runs from {low:g} to {high:g}, but its period is given "
+                f"as {period:g}. Check that `circular` is in the column's units."
+            )
+    return notes
+
+
 def parent_notes(experiment: Experiment) -> list[str]:
     """Notes on who was taken as the parent, where a generation may have several speakers."""
     if experiment.teacher is not None:
@@ -124,9 +145,11 @@ def parent_notes(experiment: Experiment) -> list[str]:
         shared = column in experiment.by_columns and len(others) < len(experiment.chains)
         if shared and not folded(column).startswith("cond"):
             first = next(iter(experiment.chains))[place]
+            unchained = set(experiment.chain_columns) <= set(experiment.by_columns)
             return [
                 f"Each lexicon's parent is taken to be the one before it with the same {column!r}. "
-                f"If these are partners, and one taught the next generation, say which, as in "
+                + f"If these are chains, give `chain='{column}'` to get their means. " * unchained
+                + "If these are partners, and one taught the next generation, say which, as in "
                 f"`teacher='{column}={first}'`."
             ]
     return []

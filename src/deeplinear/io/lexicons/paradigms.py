@@ -13,6 +13,7 @@ from deeplinear.errors import InputError, unknown_name
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.numerals import is_dash
 from deeplinear.io.cells.reader import Cells, read_cells
+from deeplinear.io.lexicons.columns import columns_needed
 from deeplinear.io.lexicons.notes import MISSING_VALUE, refuse_failed_formulas
 from deeplinear.io.tables.joining import join_files
 from deeplinear.io.tables.roles import text_columns
@@ -21,6 +22,7 @@ from deeplinear.io.wording import counted
 from deeplinear.lexicon.paradigms import LONGEST_WORD, Paradigms
 
 _STEM_HEADINGS, _FORM_HEADINGS = ("stem", "lemma"), ("form",)
+_LIKE_FREQUENCY = re.compile(r"freq|million|^(count|token|weight)s?$", re.IGNORECASE)
 _BETWEEN_FORMS = re.compile(r"\s*/\s*|,\s+")
 
 
@@ -73,10 +75,7 @@ def read_paradigms(
             f"Read as in UniMorph: stems in column {stem + 1}, forms in column {form + 1} and "
             f"features in column {features + 1}."
         )
-    columns = [
-        _column(cells, "stem", stem, _STEM_HEADINGS),
-        _column(cells, "form", form, _FORM_HEADINGS),
-    ]
+    columns = _word_columns(cells, stem, form)
     attributes = cells.indices(meaning)
     if len({*columns, *attributes}) < 2 + len(attributes):
         raise InputError("`stem`, `form` and `meaning` must name different columns.")
@@ -161,16 +160,16 @@ def _features_column(cells: Cells) -> int | None:
     return 2 if len(cells.header) == 3 and text_columns(cells, [2]) else None
 
 
-def _column(cells: Cells, parameter: str, given: Column | None, usual: tuple[str, ...]) -> int:
-    if given is not None:
-        return cells.index(given)
-    for name in usual:
-        if name in cells:
-            return cells.index(name)
-    raise InputError(
-        f"{cells.source} has the columns {first_few(cells.header, 8)}. "
-        f"Name the one that holds the {parameter}s with `{parameter}`."
-    )
+def _word_columns(cells: Cells, stem: Column | None, form: Column | None) -> list[int]:
+    """The columns of stems and of forms: those given, or else those with the usual headings."""
+    places = {}
+    for parameter, given, usual in (("stem", stem, _STEM_HEADINGS), ("form", form, _FORM_HEADINGS)):
+        name = next((one for one in usual if one in cells), None) if given is None else given
+        if name is not None:
+            places[parameter] = cells.index(name)
+    if missing := [parameter for parameter in ("stem", "form") if parameter not in places]:
+        raise columns_needed(cells, missing)
+    return list(places.values())
 
 
 def _filled_rows(cells: Cells, columns: list[int], notes: list[str]) -> Cells:
@@ -213,6 +212,11 @@ def _weights(
     if weight is None:
         if join is not None:
             raise InputError("`join` has no effect alone. Name its frequencies with `weight`.")
+        if unused := next(filter(_LIKE_FREQUENCY.search, cells.header), None):
+            notes.append(
+                f"All forms count as equally frequent. To use the column {unused!r}, give "
+                f"`weight='{unused}'`."
+            )
         return None
     if join is None:
         return weighting.read(cells, cells.index(weight), notes)

@@ -2,7 +2,7 @@
 
 import copy
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from deeplinear.io.lexicons.columns import (
     Assignments,
     LexiconColumns,
     chain_labels,
+    columns_needed,
     composed,
     find_columns,
     generation_label,
@@ -131,6 +132,7 @@ def read_experiment(
     notes = (
         *cells.notes,
         *noting.layout_notes(cells, columns, own_distances=table is not None),
+        *noting.period_notes(cells, columns),
         *noting.spelling_notes(cells, columns),
         *stem_hint(cells, columns),
         *noting.parent_notes(experiment),
@@ -176,6 +178,11 @@ def read_lexicon(source: Any, *, meaning: Selection, signal: Column, **options: 
     lexicon = copy.copy(first)
     lexicon.name, lexicon.notes = experiment.name, tuple(notes)
     return lexicon
+
+
+def unnamed_columns(source: Any, parameters: Sequence[str], **file_options: Any) -> InputError:
+    """The error for `parameters` of `read_experiment` that are missing, with the file's columns."""
+    return columns_needed(_with_header(source, "signal", file_options), parameters)
 
 
 class _LexiconMaker:
