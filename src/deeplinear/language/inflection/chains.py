@@ -147,12 +147,12 @@ def _chains_time(recipe: Recipe, data: Dataset, tokens: int, chains: int) -> tup
     learners = chains * (recipe.generations or 1) * recipe.population.size
     holding_out = FOLDS * Ridge().expected_seconds(data, schedule)
     advice = (
-        f"{learners:,} learners each hear {tokens:,} tokens of {data.item_count:,} forms. "
+        f"{learners:,} learners each hear {tokens:,} tokens of {len(data.weights):,} forms. "
         "Use fewer `chains` or `generations`."
     )
     if isinstance(learner, OnlineNetwork):
         advice += " Fewer `tokens` or `epochs` would also shorten it."
-    return holding_out + learners * (training + _CHANNEL_A_ROW * data.item_count), advice
+    return holding_out + learners * (training + _CHANNEL_A_ROW * len(data.weights)), advice
 
 
 def _channel(channel: Channel | Sequence[Channel] | None, hearing: Tokens) -> Pipeline:

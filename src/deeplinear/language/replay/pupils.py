@@ -52,7 +52,7 @@ class Pupil:
         learner = with_hooks(prepare(self.learner, lesson, None, _SIMULATE)[0])
         each_word = _CODING + _DECODING * len(self.schedule.records)
         training = learner.expected_seconds(lesson, self.schedule) or 0.0
-        return _PER_RUN + each_word * lesson.origin.item_count + training
+        return _PER_RUN + each_word * len(lesson.origin.weights) + training
 
     def stopping_at(self, epochs: int) -> "Pupil":
         """The same learner, trained for `epochs` and tested only then."""

@@ -66,7 +66,7 @@ class Ridge(DeclaredRidge, Learner):
     def expected_seconds(self, data: Dataset, schedule: Schedule, later: bool = False) -> float:
         """The time follows the items, and hardly their tokens."""
         inputs, outputs = layout_of(data).typical_item
-        return _PER_RUN + _PER_WEIGHT * data.item_count * inputs * outputs
+        return _PER_RUN + _PER_WEIGHT * len(data.weights) * inputs * outputs
 
     def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
         """About how many numbers one of its runs holds."""
