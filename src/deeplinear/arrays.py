@@ -11,6 +11,9 @@ Bools = NDArray[np.bool_]
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
+#: From this many entries on, a whole SVD takes longer than loading an iterative solver.
+LARGE_MATRIX = 500_000
+
 
 def frozen(array: _Array) -> _Array:
     """Make `array` read-only, so that cached results cannot go stale."""
@@ -33,6 +36,21 @@ def product(layers: list[Floats]) -> Floats:
     for layer in layers[1:]:
         result = layer @ result
     return result
+
+
+def svd_seconds(rows: int, columns: int) -> float:
+    """About how long the thin SVD of such a matrix takes on a laptop."""
+    return 6e-10 * min(rows, columns) ** 2 * max(rows, columns)
+
+
+def largest_singular_value(matrix: Floats) -> float:
+    """The spectral norm. For a large matrix it comes from Lanczos's method, not a whole SVD."""
+    if matrix.size < LARGE_MATRIX or min(matrix.shape) < 3 or not matrix.any():
+        return float(np.linalg.norm(matrix, 2))
+    from scipy.sparse.linalg import svds
+
+    start = np.random.default_rng(0).standard_normal(min(matrix.shape))
+    return float(svds(matrix, 1, v0=start, return_singular_vectors=False)[0])
 
 
 def product_singular_values(left: Floats, right: Floats) -> Floats:

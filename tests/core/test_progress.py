@@ -82,6 +82,22 @@ def test_a_known_length_is_announced_once_before_the_work(clock):
     assert len(clock.said) == 1
 
 
+def test_an_estimate_that_proves_far_too_short_is_corrected(clock):
+    with progress("Counting", 1200, "Count less.", seconds=40) as advance:
+        for _ in range(1200):
+            clock.now += 0.25
+            advance(1)
+    assert clock.said[1:] == [(40.5, "Counting will take about 5 minutes. Count less.")]
+
+
+def test_compiling_does_not_overrule_the_sizes(clock):
+    with progress("Counting", 100, seconds=1) as advance:
+        for step in [20] + [0.01] * 99:
+            clock.now += step
+            advance(1)
+    assert not clock.said
+
+
 def test_a_job_of_days_is_refused_in_its_first_seconds_unless_allowed(clock, monkeypatch):
     def endless(**keywords):
         with progress("Counting", 1e6, "Count less.", **keywords) as advance:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from deeplinear.arrays import Floats, equal_stretches
+from deeplinear.arrays import Floats, equal_stretches, svd_seconds
 from deeplinear.core.inputs import ROUNDING
 from deeplinear.core.labels import Names
 from deeplinear.core.memory import require_memory
 from deeplinear.core.moments import Moments
+from deeplinear.core.progress import progress
 from deeplinear.core.spectrum import TIE, Spectrum
 
 # Naming a basis costs a Python step for each mode, and nobody reads a larger group mode by mode.
@@ -45,13 +46,13 @@ def decompose(moments: Moments, output_names: Names) -> Spectrum:
 
 
 def _singular_triplets(moments: Moments) -> tuple[Floats, Floats, Floats]:
-    require_memory(
-        5 * moments.left.size,
-        "Finding all the modes",
-        "Ask for the strongest ones only (`top`), or use a smaller table.",
-    )
+    cure = "Ask for the strongest ones only (`top`), or use a smaller table."
+    require_memory(5 * moments.left.size, "Finding all the modes", cure)
     if moments.right is None:
-        outputs, values, inputs = _svd(moments.left)
+        # Inputs of unequal variance are decomposed again, for their dimensions and their rate.
+        seconds = svd_seconds(*moments.left.shape) * (2.5 if np.ptp(moments.frame.variances) else 1)
+        with progress("Finding all the modes", 1, cure, seconds):
+            outputs, values, inputs = _svd(moments.left)
     else:
         basis, triangle = np.linalg.qr(moments.left)
         rotation, values, inputs = np.linalg.svd(triangle @ moments.right, full_matrices=False)

@@ -5,12 +5,12 @@ the first few dimensions. On aligned data the dimensions are the modes.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from deeplinear.arrays import Floats
+from deeplinear.core.best_map import best_map_axes
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import Spectrum
@@ -36,12 +36,6 @@ class Dimensions:
     whitened_vectors: Floats
     roots: Floats
 
-    @cached_property
-    def map_strengths(self) -> Floats:
-        """s, the singular values of the best linear map itself."""
-        best = self.whitened_vectors * self.sizes / self.roots[:, None]
-        return np.asarray(np.linalg.svd(best, compute_uv=False), dtype=float)
-
 
 def dimensions_of(data: Dataset) -> Dimensions:
     """The dimensions of data that are known by their rows or covariances; one for each mode."""
@@ -61,13 +55,13 @@ def fitted_along(data: Dataset, vectors: Floats) -> Floats:
 def learning_curves(data: Dataset) -> Spectrum:
     """A spectrum whose closed-form curves estimate when each dimension is learned.
 
-    Dimension k grows at the speed λ_k of mode k, and must grow to s_k. That is exact only where
-    the data are aligned.
+    Dimension k grows at the speed λ_k of mode k, and must grow to the k-th singular value of the
+    best linear map. That is exact only where the data are aligned.
     """
     if data.spectrum.aligned:
         return data.spectrum
     speeds = data.spectrum.singular_values
-    return Spectrum(speeds, speeds / dimensions_of(data).map_strengths)
+    return Spectrum(speeds, speeds / best_map_axes(data)[0])
 
 
 def output_factors(run: Run, epoch: int | None = None) -> tuple[Floats, Floats]:

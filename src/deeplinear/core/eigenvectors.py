@@ -15,15 +15,12 @@ from scipy.linalg import lapack
 from scipy.sparse import csr_array, diags_array, eye_array, vstack
 from scipy.sparse.linalg import LinearOperator
 
-from deeplinear.arrays import Bools, Floats, Ints, equal_stretches
+from deeplinear.arrays import Bools, Floats, Ints, equal_stretches, svd_seconds
 from deeplinear.core.memory import require_memory
 from deeplinear.core.progress import progress
 
 if TYPE_CHECKING:
     from deeplinear.core.sparse import Sparse
-
-# Measured: an SVD of m rows and n columns takes about m²·n times this.
-_SVD_SECONDS = 6e-10
 
 
 class _Operator(LinearOperator):  # type: ignore[misc]
@@ -129,7 +126,7 @@ def decompose_sparse(rows: "Sparse", weights: Floats) -> tuple[LinearOperator, F
 
     what, cure = _task_and_cure(weights, height > width)
     require_memory(3 * count * width + 9 * height * (height + width), what, cure)
-    with progress(what, 1, cure, _SVD_SECONDS * height**2 * (height + width)):
+    with progress(what, 1, cure, svd_seconds(height, height + width)):
         reflections, blocks = [], []
         for group in groups:
             block = shared[group].toarray()

@@ -96,30 +96,32 @@ def duration_text(seconds: float) -> str:
 
 
 class _Estimate:
-    """Warns once, when several stretches in a row are slow enough to make the job long.
+    """Warns when several stretches in a row are slow enough to make the job long.
 
-    One or two are not enough: they may have been spent in importing and compiling.
+    One or two are not enough: they may have been spent in importing and compiling. It warns again
+    only if the job proves far longer than was said.
     """
 
     def __init__(self, description: str, expected: float, resumable: bool) -> None:
         self._description, self._expected, self._resumable = description, expected, resumable
         self._started = self._since = time.monotonic()
-        self._share, self._warned = 0.0, expected > LONG_SECONDS
+        self._share = 0.0
         self._paces: deque[float] = deque(maxlen=_STRETCHES)
 
     def update(self, share: float) -> None:
         now = time.monotonic()
-        if self._warned or share <= self._share or now - self._since < _STRETCH_SECONDS:
+        if share <= self._share or now - self._since < _STRETCH_SECONDS:
             return
         self._paces.append((now - self._since) / (share - self._share))
         self._since, self._share = now, share
         spent, left = now - self._started, (1 - share) * min(self._paces)
         # A task of few, long steps cannot wait for all the stretches.
-        sure = len(self._paces) == _STRETCHES or spent > LONG_SECONDS / 2
-        # Early steps can be the slowest, so they do not overrule the sizes until those are wrong.
-        sure = sure and spent > self._expected
-        if sure and spent + left > LONG_SECONDS and left > LONG_SECONDS / 3:
-            self._warned = True
+        few = spent > LONG_SECONDS / 2 and len(self._paces) > (self._expected > 0)
+        # Early steps can be the slowest, so they do not overrule an estimate until it has run out.
+        sure = (len(self._paces) == _STRETCHES or few) and spent > self._expected
+        notable = 2 * self._expected if self._expected > LONG_SECONDS else LONG_SECONDS
+        if sure and spent + left > notable and left > LONG_SECONDS / 3:
+            self._expected = spent + left
             if not self._resumable:
                 require_time(self._description, left)
             announce_if_long(self._description, spent + left)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from deeplinear import theory
-from deeplinear.arrays import Floats
+from deeplinear.arrays import LARGE_MATRIX, Floats, largest_singular_value
+from deeplinear.core.best_map import best_map, best_map_axes
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import MOST_EPOCHS, Schedule, whole_epochs
 from deeplinear.core.spectrum import Spectrum
@@ -65,13 +66,22 @@ def stable_rate(data: Dataset, depth: int = 2) -> float:
         gains = np.sum(strengths.max() ** powers[::-1] * strengths**powers, axis=0)
         unlearned = largest_variance(data) * strengths.max() ** powers[-1, 0]
         return float(2 / max(np.max(gains * variances), unlearned))
-    variances = data.frame.variances
-    best = data.moments.seen_by(spectrum.output_vectors.T) / variances
-    _, strengths, vectors = np.linalg.svd(best, full_matrices=False)
+    variances, (strengths, vectors) = data.frame.variances, best_map_axes(data)
     gains = np.sum(strengths[0] ** powers[-2::-1] * strengths ** powers[1:], axis=0)
-    scaled = vectors * np.sqrt(variances)
-    curvature = scaled.T * gains @ scaled + np.diag(variances * strengths[0] ** powers[-1, 0])
-    return float(2 / np.linalg.eigvalsh(curvature)[-1])
+    rows = np.sqrt(gains)[:, None] * vectors * np.sqrt(variances)
+    return 2 / _largest_eigenvalue(rows, variances * strengths[0] ** powers[-1, 0])
+
+
+def _largest_eigenvalue(rows: Floats, diagonal: Floats) -> float:
+    """Of `rows`ᵀ·`rows` + diag(`diagonal`), which is written out only if it is small."""
+    size = len(diagonal)
+    if size**2 < LARGE_MATRIX:
+        return float(np.linalg.eigvalsh(rows.T @ rows + np.diag(diagonal))[-1])
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    times = LinearOperator((size, size), lambda v: rows.T @ (rows @ v) + diagonal * v, dtype=float)
+    start = np.random.default_rng(0).standard_normal(size)
+    return float(eigsh(times, 1, v0=start, return_eigenvectors=False)[0])
 
 
 def default_rate(data: Dataset, depth: int = 2, time: float | None = None) -> float:
@@ -97,11 +107,10 @@ def _reach(data: Dataset, depth: int, strength: float, time: float) -> float:
     A deep map of norm s learns no faster than a shallow one sped up by L·s^(2−2/L). The best map
     itself is no guide: along nearly collinear inputs it is huge, and never reached.
     """
-    variances = data.frame.variances
-    best = data.moments.seen_by(data.spectrum.output_vectors.T) / variances
+    variances, best = data.frame.variances, best_map(data)
     while True:
         speed = depth * strength ** (2 - 2 / depth)
-        reached = float(np.linalg.norm(best * np.expm1(-speed * variances * time), 2))
+        reached = largest_singular_value(best * np.expm1(-speed * variances * time))
         if not reached > 1.1 * strength:
             return max(reached, strength)
         strength = reached

@@ -7,7 +7,10 @@ from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
 
 import deeplinear as dl
+from deeplinear import arrays
+from deeplinear.core import best_map, decomposition
 from deeplinear.kernels import large_descent
+from deeplinear.learners import defaults
 from deeplinear.learners.linear import cost, shortcuts, simulation, stepped_run
 from deeplinear.learners.linear.stiff_solver import StiffSolver
 
@@ -105,3 +108,23 @@ def test_dimensions_are_measured_in_the_one_training(zipf_things, monkeypatch, d
     stages = dl.dimension_stages(run)
     found = dl.dimension_shares(run) * stages["size"].to_numpy()
     assert_allclose(found, np.array(sizes)[:, : len(stages)], atol=1e-12)
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3])
+def test_the_defaults_of_a_large_table_are_those_of_whole_decompositions(depth, monkeypatch):
+    def found():
+        targets = np.random.default_rng(0).random((60, 25)) < 0.3
+        data = dl.Dataset(targets=targets, weights=1 / np.arange(1, 61))
+        rates = dl.stable_rate(data, depth), defaults._reach(data, depth, 1.0, 50.0)
+        return [*rates, *dl.modes(data)["half_time"]]
+
+    whole = found()
+    for module in (arrays, best_map, defaults):
+        monkeypatch.setattr(module, "LARGE_MATRIX", 0)
+    assert found() == pytest.approx(whole, rel=1e-9)
+
+
+def test_a_long_decomposition_says_so_first(monkeypatch):
+    monkeypatch.setattr(decomposition, "svd_seconds", lambda rows, columns: 1e9)
+    with pytest.raises(dl.TooLargeError, match=r"Finding all the modes would take.*`top`"):
+        dl.modes(dl.Dataset(targets=np.eye(3)))

@@ -11,8 +11,8 @@ from deeplinear.learners.linear.stability import rate_limit
 
 # Measured: operations a second in products of matrices, and in the loop over a batch's items.
 _PRODUCTS, _ITEM_LOOP = 3.5e10, 4e9
-# Seconds around one compiled step, one evaluation of a flow, and the setting up of one learner.
-_PER_STEP, _PER_EVALUATION, _PER_LEARNER = 5e-8, 6e-5, 4e-4
+# Seconds around one compiled step, evaluation of a flow, recorded epoch, and learner.
+_PER_STEP, _PER_EVALUATION, _PER_RECORD, _PER_LEARNER = 5e-8, 6e-5, 1e-4, 4e-4
 # The stiff solver is the less exact, so it is taken only where the other would be this slow.
 _SLOW_FLOW_SECONDS = 4.0
 
@@ -36,6 +36,15 @@ class Cost:
             explicit, implicit = self._flow_seconds()
             return _PER_LEARNER + (implicit if self.stiff else explicit)
         return _PER_LEARNER + self.schedule.epochs * self._epoch_seconds()
+
+    def measuring_seconds(self) -> float:
+        """The time to find the loss and every mode's strength at the recorded epochs."""
+        inputs, outputs = len(self.data.frame.variances), self._outputs()
+        width = self.widths[-1] if self.widths else outputs
+        operations = (
+            2 * width * (len(self.data.modes_if_any) * (inputs + outputs) + inputs * outputs)
+        )
+        return len(self.schedule.records) * (_PER_RECORD + operations / _PRODUCTS)
 
     def chain_seconds(self, method: str, generations: int, *, plain: bool) -> float:
         """The time of so many networks in turn. In a `plain` chain each learns its parent's map."""

@@ -206,7 +206,8 @@ class Network(DeclaredNetwork, Learner):
         """Only a simulation takes long."""
         if self.method not in ("descent", "flow"):
             return None
-        return Cost(data.origin, self.widths, schedule, later).seconds(self.method)
+        cost = Cost(data.origin, self.widths, schedule, later)
+        return cost.seconds(self.method) + cost.measuring_seconds()
 
     def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
         """A simulation also keeps its weights, at several epochs if they are few."""

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from deeplinear.arrays import largest_singular_value
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.learners.defaults import (
@@ -62,7 +63,7 @@ def rule_pace(data: Dataset, gamma: float, kappa: float, pi0: float, *, flow: bo
         # W2 never stops growing: its squared size nears a·(1 + 2√(δ|κ|u)), and sharpens the loss.
         drift = 1 + 2 * np.sqrt(variances * -kappa * min(time, MOST_SIMULATED / delay))
         delay = max(delay, float(np.max(values * drift)))
-    stiffness = abs(gamma) * np.linalg.norm(targets, 2) ** 2 if gamma else 0.0
+    stiffness = abs(gamma) * largest_singular_value(targets) ** 2 if gamma else 0.0
     bold = _BOLD_GROWTH if gamma > 0 else _BOLD_DAMPING
     rate, largest = (round_down(1 / (delay + stiffness / step), 2) for step in (_CAREFUL, bold))
     spectrum, cure = Spectrum.of_values(speeds, speeds / ends), _cure(ends.max(), gamma, kappa)
