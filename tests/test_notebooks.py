@@ -19,4 +19,6 @@ def test_the_notebook_runs_and_draws(path, tmp_path, monkeypatch):
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": folder}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert sum("image/png" in output.get("data", ()) for output in outputs) >= 2
-    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    said = "".join(output.text for output in outputs if output.get("name") == "stderr")
+    # Whether a wait is announced can depend on the machine's load.
+    assert [line for line in said.splitlines() if " will take about " not in line] == []

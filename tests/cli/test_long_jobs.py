@@ -95,6 +95,13 @@ def test_a_job_that_cannot_end_is_refused(said, arguments, flag):
     assert flag in said(*arguments, code=2).rpartition("Error:")[2]
 
 
+def test_the_full_setting_of_mnist_is_announced_and_not_refused(said, monkeypatch):
+    monkeypatch.setattr(ConvNet, "expected_seconds", lambda *_, **__: 1e6)
+    words = (*SMALL_MNIST, "--setting", "full")
+    assert "Compositional MNIST will take about" in said(*words)
+    assert "would take about" in said(*words, "--epochs", 10**6, code=2)
+
+
 def test_bands_count_every_seed(cli, monkeypatch):
     monkeypatch.setattr(SimulatedRun, "train", stop)
     # The closed form gives the run itself, so the first training is that of the bands.

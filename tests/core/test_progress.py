@@ -108,7 +108,7 @@ def test_a_job_of_days_is_refused_in_its_first_seconds_unless_allowed(clock, mon
     with pytest.raises(TooLargeError, match=r"would take about 3 days\. Count less\."):
         endless()
     assert clock.now == 1.5
-    endless(resumable=True)
+    endless(unlimited=True)
     monkeypatch.setenv("DEEPLINEAR_MOST_HOURS", "inf")
     endless()
     assert len(clock.said) == 2

@@ -136,12 +136,11 @@ def test_no_closed_form_is_used_on_misaligned_data(living_things):
         dl.planning.least_mix(data)
 
 
-def test_a_plan_narrows_the_layer_as_a_chain_does():
+@pytest.mark.parametrize("learner", [None, dl.Network(init_scale=1e-4)])
+def test_trials_on_a_large_weighted_table_get_a_narrow_layer(learner):
     rng = np.random.default_rng(0)
-    targets = np.linalg.qr(rng.normal(size=(40, 40)))[0] * np.r_[20, np.linspace(1, 0.5, 39)]
-    data = dl.Dataset(targets=targets, weights=1 + np.arange(40) % 2)
-    request, notes = planner.posed(data, None, keep=1)
+    targets = np.linalg.qr(rng.normal(size=(70, 70)))[0] * np.r_[20, np.linspace(1, 0.5, 69)]
+    data = dl.Dataset(targets=targets, weights=1 + np.arange(70) % 2)
+    request, notes = planner.posed(data, learner, keep=1)
     assert request.network.widths == (32,)
-    assert any("32 hidden units, since the bottleneck" in note for note in notes)
-    # The scale was chosen for the usual width, since π0 depends on both.
-    assert planner.posed(data, dl.Network(init_scale=1e-4), keep=1)[0].network.widths == (80,)
+    assert any("32 hidden units" in note for note in notes)

@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from deeplinear.errors import TooLargeError, invalid
@@ -43,6 +43,7 @@ class _Enclosing:
 
     report: Callable[[float], None] | None
     advice: Advice = ""
+    unlimited: bool = False
 
 
 _enclosing: ContextVar[_Enclosing | None] = ContextVar("enclosing", default=None)
@@ -68,7 +69,8 @@ def announce_if_long(description: str, seconds: float, advice: Advice = "") -> N
 
 def require_time(description: str, seconds: float, advice: Advice = "") -> None:
     """Raise `TooLargeError` if a job that is expected to take `seconds` is too long to wait for."""
-    if seconds <= LONG_SECONDS:
+    enclosing = _enclosing.get()
+    if seconds <= LONG_SECONDS or (enclosing and enclosing.unlimited):
         return
     given = os.environ.get(_HOURS_VARIABLE) or _MOST_HOURS
     try:
@@ -102,8 +104,8 @@ class _Estimate:
     only if the job proves far longer than was said.
     """
 
-    def __init__(self, description: str, expected: float, resumable: bool) -> None:
-        self._description, self._expected, self._resumable = description, expected, resumable
+    def __init__(self, description: str, expected: float, unlimited: bool) -> None:
+        self._description, self._expected, self._unlimited = description, expected, unlimited
         self._started = self._since = time.monotonic()
         self._share = 0.0
         self._paces: deque[float] = deque(maxlen=_STRETCHES)
@@ -122,7 +124,7 @@ class _Estimate:
         notable = 2 * self._expected if self._expected > LONG_SECONDS else LONG_SECONDS
         if sure and spent + left > notable and left > LONG_SECONDS / 3:
             self._expected = spent + left
-            if not self._resumable:
+            if not self._unlimited:
                 require_time(self._description, left)
             announce_if_long(self._description, spent + left)
 
@@ -158,7 +160,7 @@ def progress(
     advice: Advice = "",
     seconds: float | None = None,
     *,
-    resumable: bool = False,
+    unlimited: bool = False,
 ) -> Iterator[Callable[[float], None]]:
     """Yield `advance(units)`. A task opened inside another fills one unit of the outer one.
 
@@ -167,14 +169,15 @@ def progress(
         total: The number of units, which should all take about as long.
         advice: What to say if the task proves long: its cause, and the option that shortens it.
         seconds: How long it will take, if its sizes tell. The warning then comes before the work.
-        resumable: Whether it keeps its results as it goes, so that no length is too long.
+        unlimited: Whether no length is too long, for it or its parts: it keeps its results as it
+            goes, or the user asked for it by a name that means days.
     """
     if seconds is not None:
-        if not resumable:
+        if not unlimited:
             require_time(description, seconds, advice)
         if _enclosing.get() is None:
             announce_if_long(description, seconds, advice)
-    bar, estimate = _Bar(description), _Estimate(description, seconds or 0.0, resumable)
+    bar, estimate = _Bar(description), _Estimate(description, seconds or 0.0, unlimited)
 
     def show(share: float) -> None:
         estimate.update(share)
@@ -191,7 +194,8 @@ def progress(
         done += units
         fill(0.0)
 
-    token = _enclosing.set(_Enclosing(outer.report and fill, outer.advice or advice))
+    inner = _Enclosing(outer.report and fill, outer.advice or advice, outer.unlimited or unlimited)
+    token = _enclosing.set(inner)
     try:
         yield advance
     finally:
@@ -225,7 +229,7 @@ def progress_through(
                 fill(1.0)
 
         # Leaving `progress` undoes this too.
-        _enclosing.set(_Enclosing(whole.report and fill, whole.advice))
+        _enclosing.set(replace(whole, report=whole.report and fill))
         yield visit()
 
 

@@ -149,7 +149,11 @@ def compositional_mnist(
     rows, chains = [], {}
     seconds = _expected_seconds(networks.values(), training_digits, chosen)
     advice = _why_long(len(networks), chosen)
-    with progress("Compositional MNIST", len(networks), advice, seconds) as advance:
+    # The full setting is known to take days, so it is refused only if it is made larger still.
+    asked = setting == "full" and _images_seen(chosen) <= _images_seen(SETTINGS["full"])
+    with progress(
+        "Compositional MNIST", len(networks), advice, seconds, unlimited=asked
+    ) as advance:
         sets = {
             name: three_digit_numbers(digits, np.resize(numbers, count), rng, chosen.shrink)
             for name, digits, numbers, count in sources
@@ -175,6 +179,10 @@ def compositional_mnist(
     scores = pd.DataFrame(rows, columns=list(_COLUMNS))
     notes = _notes(scores, chains, chosen)
     return MnistResult(scores, chains, tuple(sorted(held_out.tolist())), settings, notes)
+
+
+def _images_seen(setting: Setting) -> int:
+    return setting.generations * setting.epochs * setting.images
 
 
 def _expected_seconds(networks: Iterable[ConvNet], digits: Digits, setting: Setting) -> float:

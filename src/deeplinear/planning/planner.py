@@ -22,7 +22,7 @@ from deeplinear.errors import (
 from deeplinear.learners.linear.conditions import require_schedule
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.stability import require_stable
-from deeplinear.learners.linear.width import narrowed
+from deeplinear.learners.linear.width import units_for
 from deeplinear.options.chains import Training
 from deeplinear.planning import obstacles
 from deeplinear.planning.dimension_goal import AIMS, REMOVED, DimensionGoal, goal_for
@@ -30,7 +30,7 @@ from deeplinear.planning.exact import solve_exactly
 from deeplinear.planning.goal import cuts
 from deeplinear.planning.request import SHORT_CHAIN, Request, Solution
 from deeplinear.planning.result import Plan
-from deeplinear.planning.search import seconds_for_a_learner, solve_by_simulation, usual_time
+from deeplinear.planning.search import seconds_for_a_learner, solve_by_simulation
 from deeplinear.planning.trials import Spend
 from deeplinear.planning.waiting import planning_progress
 from deeplinear.transmission.loop import as_origin
@@ -40,6 +40,8 @@ from deeplinear.transmission.settling import why_simulate
 __all__ = ["Plan", "plan"]
 
 _USUAL_LIMIT, _MOST_GENERATIONS = 100, 100_000
+# Beyond this rank, trials on misaligned data with a layer as wide as the rank take many minutes.
+_LARGEST_FULL_WIDTH = 64
 # With a learner of more seconds than this, a fine search for every aim would take many minutes.
 _SLOW_LEARNER = 0.05
 
@@ -162,6 +164,10 @@ def posed(
     prepared, choices = learner.prepare(data, method, reason)
     learner = replace(learner, method=prepared.method)
     notes += choices
+    large = not data.spectrum.aligned and data.spectrum.rank > _LARGEST_FULL_WIDTH
+    if large and learner.hidden is None and learner.depth > 1:
+        learner = replace(learner, hidden=min(units_for(goal.keep), *prepared.widths))
+        notes.append(f"The network has {learner.hidden} hidden units, so that trials are quick.")
     fixed = (learner.pi0, learner.init_scale, learner.initial_weights)
     request = Request(
         goal,
@@ -177,11 +183,6 @@ def posed(
         chose_method,
         holding_out=holding_out,
     )
-    if not data.spectrum.aligned and request.simulated:
-        narrow, said = narrowed(learner, prepared, data, usual_time(request), faithful=True)
-        if said:
-            request = replace(request, learner=replace(learner, hidden=narrow.widths[0]))
-            notes += said
     require_stable(data, learner.depth, request.step)
     notes += require_schedule(
         learner.method, data, learner.depth, Schedule(1, request.step, 1, batch_size)

@@ -72,11 +72,6 @@ def expected_seconds(request: Request) -> float:
     return search + min(_ALLOWANCE, _seed_count(request, whole) * whole)
 
 
-def usual_time(request: Request) -> float:
-    """Roughly the least training time that keeps the kept modes in one learner."""
-    return _estimate(Trials(request, 1)) * request.step
-
-
 def seconds_for_a_learner(request: Request) -> float:
     """The rough cost of one generation of a trial."""
     trials = Trials(request, 1)

@@ -126,7 +126,7 @@ def _progress(
         len(cells),
         why_long(len(cells), workers, stored),
         serial_seconds(cells, pickles) / workers,
-        resumable=True,
+        unlimited=True,
     )
 
 

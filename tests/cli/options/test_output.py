@@ -81,6 +81,7 @@ def test_another_commands_results_are_not_mixed_in(cli, mine, force):
     aside = set() if force else {"earlier-1"}
     assert {p.name for p in Path("here").glob("[!.]*")} == {
         "typicality.csv",
+        "typicality.png",
         "prototype.csv",
         *aside,
     }

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import deeplinear as dl
+from deeplinear.kernels import curves
 from deeplinear.learners.defaults import default_rate
 from deeplinear.learners.linear import forecast
 
@@ -279,9 +280,9 @@ def test_a_width_at_depth_one_gets_a_note():
 def test_the_forecast_passes_through_its_records_once_and_in_short_calls(monkeypatch):
     settings = {"epochs": 1250, "rate": 0.008, "method": "forecast"}
     halfway = dl.learn(EXAMPLE, FIG2, **settings).measured(625)[0]
-    steps, calls = forecast.forecast_steps, []
+    steps, calls = curves.forecast_steps, []
     monkeypatch.setattr(forecast, "_CHUNK", 80)
-    monkeypatch.setattr(forecast, "forecast_steps", lambda *a: calls.append(a[-1]) or steps(*a))
+    monkeypatch.setattr(curves, "forecast_steps", lambda *a: calls.append(a[-1]) or steps(*a))
     assert_allclose(dl.learn(EXAMPLE, FIG2, **settings).strengths.sel(epoch=625), halfway, 1e-14)
     assert (sum(calls), max(calls)) == (1250, 10)
 

@@ -17,6 +17,11 @@ _UNITS_EACH, _FEWEST_UNITS = 4, 32
 _MOST_SPARE = 40
 
 
+def units_for(dimensions: int) -> int:
+    """A width in which so many dimensions are learned as they are in a far wider layer."""
+    return max(_FEWEST_UNITS, min(_UNITS_EACH * dimensions, dimensions + _MOST_SPARE))
+
+
 def narrowed(
     given: Network, prepared: Network, data: Dataset, time: float, *, faithful: bool
 ) -> tuple[Network, tuple[str, ...]]:
@@ -35,7 +40,7 @@ def narrowed(
         curves.singular_values, curves.input_variances, prepared.pi0, prepared.depth
     )
     due = int(np.count_nonzero(halves <= _LATER * time))
-    width = max(_FEWEST_UNITS, min(_UNITS_EACH * due, due + _MOST_SPARE))
+    width = units_for(due)
     if 2 * width > min(prepared.widths):
         return prepared, ()
     note = (
