@@ -82,6 +82,14 @@ def test_a_known_length_is_announced_once_before_the_work(clock):
     assert len(clock.said) == 1
 
 
+@pytest.mark.parametrize(
+    ("seconds", "said"), [(14, []), (18, ["Counting will take about 20 seconds."])]
+)
+def test_an_estimate_is_announced_if_twice_as_much_would_be_long(clock, seconds, said):
+    with progress("Counting", 1, seconds=seconds):
+        assert [text for _, text in clock.said] == said
+
+
 def test_an_estimate_that_proves_far_too_short_is_corrected(clock):
     with progress("Counting", 1200, "Count less.", seconds=40) as advance:
         for _ in range(1200):

@@ -25,6 +25,8 @@ Advice = str | Callable[[], str]
 
 #: A job that will take more seconds than this says so.
 LONG_SECONDS = 30.0
+# An estimate from sizes can be half the truth, and a command has further stages.
+_LONG_ESTIMATE = LONG_SECONDS / 2
 # A job that would take more hours than this is refused, unless the variable allows more.
 _MOST_HOURS, _HOURS_VARIABLE = 24, "DEEPLINEAR_MOST_HOURS"
 _PATIENCE_SECONDS = 1.0
@@ -60,8 +62,12 @@ def announce_if_long(description: str, seconds: float, advice: Advice = "") -> N
 
     `progress` does this by itself. Call it directly for work that cannot report its progress.
     """
-    enclosing = _enclosing.get() or _Enclosing(lambda share: None)
-    if seconds <= LONG_SECONDS or enclosing.report is None:
+    if seconds > LONG_SECONDS:
+        _announce(description, seconds, advice)
+
+
+def _announce(description: str, seconds: float, advice: Advice) -> None:
+    if (enclosing := _enclosing.get()) and enclosing.report is None:
         return
     cure = _cure(advice)
     _announcer.get()(f"{description} will take about {duration_text(seconds)}. {cure}".strip())
@@ -121,7 +127,7 @@ class _Estimate:
         few = spent > LONG_SECONDS / 2 and len(self._paces) > (self._expected > 0)
         # Early steps can be the slowest, so they do not overrule an estimate until it has run out.
         sure = (len(self._paces) == _STRETCHES or few) and spent > self._expected
-        notable = 2 * self._expected if self._expected > LONG_SECONDS else LONG_SECONDS
+        notable = max(2 * self._expected, LONG_SECONDS)
         if sure and spent + left > notable and left > LONG_SECONDS / 3:
             self._expected = spent + left
             if not self._unlimited:
@@ -175,8 +181,8 @@ def progress(
     if seconds is not None:
         if not unlimited:
             require_time(description, seconds, advice)
-        if _enclosing.get() is None:
-            announce_if_long(description, seconds, advice)
+        if _enclosing.get() is None and seconds > _LONG_ESTIMATE:
+            _announce(description, seconds, advice)
     bar, estimate = _Bar(description), _Estimate(description, seconds or 0.0, unlimited)
 
     def show(share: float) -> None:
