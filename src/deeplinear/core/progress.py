@@ -211,7 +211,7 @@ def progress(
 
 @contextmanager
 def progress_through(
-    description: str, marks: Sequence[int], power: float = 1
+    description: str, marks: Sequence[int], power: float = 1, advice: Advice = ""
 ) -> Iterator[Iterator[int]]:
     """Yield rising `marks` to loop over, such as recorded epochs, which need not be evenly spaced.
 
@@ -219,7 +219,7 @@ def progress_through(
     of reaching a mark grows as that `power` of it.
     """
     last, start, stop = marks[-1] or 1, 0, 0
-    with progress(description, 1):
+    with progress(description, 1, advice):
         whole = _enclosing.get()
         assert whole is not None
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, cast
 
 import numpy as np
 
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import progress_through
 from deeplinear.core.run import Run
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.lexicon.decoding import decode, has_words
@@ -116,8 +117,10 @@ def _simulated(runs: Sequence[Run], block: Block, terms: Terms, all_epochs: bool
     shown = spread_generations(len(runs), generation_count)
     epochs, generations = ages.spread(_epochs(runs[0]), epoch_count), []
     advice = "Leave out `all_epochs`." * all_epochs
-    with progress("Writing the page", len(shown), advice) as advance:
-        for place, index in enumerate(shown):
+    # The generations whose middle epochs are shown take nearly all the time.
+    frames = [len(epochs) if place < replays else 1 for place in range(len(shown))]
+    with progress_through("Writing the page", list(accumulate(frames)), advice=advice) as marks:
+        for place, (_, index) in enumerate(zip(marks, shown, strict=True)):
             # Where the estimate of the ranks was too low, the last generations get their ends.
             whole = place < replays and terms.size < _MOST_NUMBERS
             own = epochs if whole else [0, epochs[-1]] if epochs[0] == 0 else epochs[-1:]
@@ -125,7 +128,6 @@ def _simulated(runs: Sequence[Run], block: Block, terms: Terms, all_epochs: bool
             if has_words(block.data):
                 said = decode(runs[index - 1] if index else block.data).words
                 generations[-1]["parentWords"] = [said[row] for row in block.rows]
-            advance(1)
     return Frames(block, terms, generations)
 
 

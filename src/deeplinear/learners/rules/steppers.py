@@ -27,16 +27,18 @@ class FullBatch:
     def velocity(self, layers: list[Floats]) -> list[Floats]:
         """Each layer's change in one epoch, over the rate."""
         (first, second), problem = layers, self.problem
-        correlation = first * problem.variances
-        fitted = second @ correlation
+        mapping = second @ first
+        fitted = mapping * problem.variances
         error = problem.cross - fitted
         lower, upper = second.T @ error, error @ first.T
         if self.gamma:
-            upper += self.gamma * (problem.power @ second - fitted @ ((second @ first).T @ second))
-        if self.kappa > 0:
-            lower += self.kappa * (correlation - correlation @ first.T @ first)
-        elif self.kappa < 0:
-            lower += self.kappa * correlation / (1 + np.sum(first**2, axis=1, keepdims=True))
+            upper += self.gamma * ((problem.power - fitted @ mapping.T) @ second)
+        if self.kappa:
+            hebbian = self.kappa * problem.variances * first
+            if self.kappa > 0:
+                lower += hebbian - hebbian @ first.T @ first
+            else:
+                lower += hebbian / (1 + np.sum(first**2, axis=1, keepdims=True))
         return [lower, upper]
 
     def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
