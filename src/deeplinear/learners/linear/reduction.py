@@ -11,10 +11,20 @@ import numpy as np
 
 from deeplinear.arrays import Floats, product, product_singular_values
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.inputs import ROUNDING, Basis, Frame
+from deeplinear.core.inputs import ROUNDING, Basis
 from deeplinear.core.memory import require_memory
 from deeplinear.core.run import loss_floor
 from deeplinear.kernels.large_descent import written_out
+from deeplinear.learners.linear.spans import (
+    from_basis,
+    in_basis,
+    kept_columns,
+    shared_span,
+    stretch_turns,
+    thin_qr,
+    turned,
+    within_eigenspaces,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +51,8 @@ class Reduction:
     def expand(self, layers: list[Floats]) -> list[Floats]:
         """Reduced layers as the full network's weights."""
         full = list(layers)
-        full[-1] = _apply(self.output_basis, full[-1])
-        full[0] = _apply(self.input_basis, full[0].T).T
+        full[-1] = from_basis(self.output_basis, full[-1])
+        full[0] = from_basis(self.input_basis, full[0].T).T
         if self.hidden_basis is not None:
             full = [self.hidden_basis @ full[0], full[1] @ self.hidden_basis.T]
         if self._unseen is not None:
@@ -51,7 +61,7 @@ class Reduction:
 
     def factors(self, layers: list[Floats]) -> tuple[Floats, Floats]:
         """Factors of a map that gives the taught items the outputs of two reduced layers."""
-        return _apply(self.output_basis, layers[1]), _apply(self.input_basis, layers[0].T).T
+        return from_basis(self.output_basis, layers[1]), from_basis(self.input_basis, layers[0].T).T
 
     def loss(self, layers: list[Floats]) -> float:
         """Half the mean squared error of reduced layers."""
@@ -91,11 +101,11 @@ class Reduction:
     @cached_property
     def _modes(self) -> tuple[Floats, Floats, Floats | float]:
         modes = self.data.origin.spectrum
-        outputs = _coordinates(self.output_basis, modes.output_vectors).T
-        inputs = _coordinates(self.input_basis, modes.input_vectors)
+        outputs = in_basis(self.output_basis, modes.output_vectors).T
+        inputs = in_basis(self.input_basis, modes.input_vectors)
         if self._unseen is None:
             return outputs, inputs, 0.0
-        return outputs, inputs, _coordinates(self.hidden_basis, self._unseen @ modes.input_vectors)
+        return outputs, inputs, in_basis(self.hidden_basis, self._unseen @ modes.input_vectors)
 
 
 def reduce(data: Dataset, layers: list[Floats]) -> Reduction:
@@ -132,7 +142,7 @@ def reduce_items(data: Dataset, layers: list[Floats]) -> tuple[Reduction, Floats
     start[0] = frame.enter(start[0])
     basis, targets = None, data.targets
     if len(layers) > 1:
-        basis, columns, start[-1] = _shared_span(targets.T, start[-1])
+        basis, columns, start[-1] = shared_span(targets.T, start[-1])
         targets = columns.T
     inputs = frame.enter(data.inputs)
     cross = targets.T * data.weights @ inputs
@@ -143,16 +153,16 @@ def reduce_items(data: Dataset, layers: list[Floats]) -> tuple[Reduction, Floats
 def _on_spans(data: Dataset, layers: list[Floats]) -> Reduction:
     """For any data: keep the spans of Σyx and of the starting weights."""
     moments, frame = data.moments, data.frame
-    output_basis, left, last = _shared_span(moments.left, layers[-1])
+    output_basis, left, last = shared_span(moments.left, layers[-1])
     first = frame.enter(layers[0])
     if moments.right is None:
         # Outputs that are never on, as most of a lexicon's are, add nothing to the span.
         used = left.any(axis=1)
-        input_basis, variances, rows = _within_eigenspaces(frame, np.vstack([first, left[used]]))
+        input_basis, variances, rows = within_eigenspaces(frame, np.vstack([first, left[used]]))
         cross = np.zeros((len(left), len(variances)))
         cross[used] = rows[len(first) :]
     else:
-        input_basis, variances, rows = _within_eigenspaces(frame, np.vstack([first, moments.right]))
+        input_basis, variances, rows = within_eigenspaces(frame, np.vstack([first, moments.right]))
         cross = left @ rows[len(first) :]
     start = [rows[: len(first)], *layers[1:-1], last]
     return Reduction(data, layers, start, cross, variances, input_basis, output_basis)
@@ -164,23 +174,23 @@ def _on_modes(data: Dataset, layers: list[Floats]) -> Reduction:
     outputs, inputs = modes.output_vectors, modes.input_vectors
     first, last = layers[0] @ inputs, layers[-1].T @ outputs
     stacked = np.vstack([first, last])
-    turns = _turns(stacked, modes.stretches(ROUNDING))
-    kept = _kept(turns)
-    coordinates = _turned(stacked, turns)
+    turns = stretch_turns(stacked, modes.stretches(ROUNDING))
+    kept = kept_columns(turns)
+    coordinates = turned(stacked, turns)
     firsts, lasts = [coordinates[: len(first)]], [coordinates[len(first) :]]
-    input_bases, output_bases = [_turned(inputs, turns)], [_turned(outputs, turns)]
+    input_bases, output_bases = [turned(inputs, turns)], [turned(outputs, turns)]
     variances = [modes.input_variances[kept]]
 
     if len(modes) < len(frame.variances):
         rest = frame.enter(layers[0] - first @ inputs.T)
-        basis, rest_variances, rest = _within_eigenspaces(frame, rest)
+        basis, rest_variances, rest = within_eigenspaces(frame, rest)
         if not isinstance(basis, np.ndarray):
-            basis = _apply(basis, np.eye(len(rest_variances)))
+            basis = from_basis(basis, np.eye(len(rest_variances)))
         input_bases.append(basis)
         variances.append(rest_variances)
         firsts.append(rest)
     if len(modes) < len(outputs):
-        basis, rest = _qr(layers[-1] - outputs @ last.T)
+        basis, rest = thin_qr(layers[-1] - outputs @ last.T)
         output_bases.append(basis)
         lasts.append(rest.T)
     return Reduction(
@@ -198,80 +208,5 @@ def _fewer_units(problem: Reduction) -> Reduction:
     """At depth 2, hidden units beyond the number of inputs and outputs add nothing."""
     if len(problem.start) != 2:
         return problem
-    basis, first, second = _shared_span(problem.start[0], problem.start[1].T)
+    basis, first, second = shared_span(problem.start[0], problem.start[1].T)
     return replace(problem, start=[first, second.T], hidden_basis=basis)
-
-
-def _shared_span(first: Floats, second: Floats) -> tuple[Floats | None, Floats, Floats]:
-    """A basis for the columns of both matrices, and each one's coordinates in it."""
-    split = first.shape[1]
-    if len(first) <= split + second.shape[1]:
-        return None, first, second
-    basis, coordinates = _qr(np.concatenate([first, second], axis=1))
-    return basis, coordinates[:, :split], coordinates[:, split:]
-
-
-def _within_eigenspaces(frame: Frame, rows: Floats) -> tuple["Basis | None", Floats, Floats]:
-    """A basis for `rows` that keeps Σx diagonal, its variances, and the rows' coordinates."""
-    if len(frame.variances) <= len(rows):
-        return frame.vectors, frame.variances, rows
-    turns = _turns(rows, frame.eigenspaces)
-    if all(turn is None for _, turn in turns):
-        return frame.vectors, frame.variances, rows
-    if frame.vectors is None:
-        from scipy.linalg import block_diag
-
-        basis = block_diag(*(np.eye(s.stop - s.start) if t is None else t for s, t in turns))
-    elif isinstance(frame.vectors, np.ndarray):
-        basis = _turned(frame.vectors, turns)
-    else:
-        from deeplinear.core.eigenvectors import BlockDiagonal
-
-        blocks = [s.stop - s.start if turn is None else turn for s, turn in turns]
-        basis = frame.vectors @ BlockDiagonal(blocks)
-    return basis, frame.variances[_kept(turns)], _turned(rows, turns)
-
-
-_Turns = list[tuple[slice, Floats | None]]
-
-
-def _turns(rows: Floats, stretches: list[slice]) -> _Turns:
-    """For each stretch of columns longer than there are rows, a basis for the rows within it."""
-    turns: _Turns = []
-    for stretch in stretches:
-        if stretch.stop - stretch.start > len(rows):
-            turns.append((stretch, _qr(rows[:, stretch].T)[0]))
-        elif turns and turns[-1][1] is None:
-            turns[-1] = (slice(turns[-1][0].start, stretch.stop), None)
-        else:
-            turns.append((stretch, None))
-    return turns
-
-
-def _turned(matrix: Floats, turns: _Turns) -> Floats:
-    return np.hstack([matrix[:, s] if turn is None else matrix[:, s] @ turn for s, turn in turns])
-
-
-def _kept(turns: _Turns) -> np.ndarray:
-    """For each turned column, an original column of the same stretch."""
-    ends = [(s.start, s.stop if turn is None else s.start + turn.shape[1]) for s, turn in turns]
-    return np.concatenate([np.arange(*pair) for pair in ends])
-
-
-def _qr(matrix: Floats) -> tuple[Floats, Floats]:
-    """A thin QR. NumPy's wrapper takes longer than the factorisation of a small matrix."""
-    if matrix.size > 4096 or len(matrix) < matrix.shape[1]:
-        basis, triangle = np.linalg.qr(matrix)
-        return basis, triangle
-    from scipy.linalg import lapack
-
-    basis = lapack.dorgqr(*lapack.dgeqrf(matrix)[:2])[0]
-    return basis, basis.T @ matrix
-
-
-def _apply(basis: "Basis | None", matrix: Floats) -> Floats:
-    return matrix if basis is None else basis @ matrix
-
-
-def _coordinates(basis: "Basis | None", matrix: Floats) -> Floats:
-    return matrix if basis is None else basis.T @ matrix

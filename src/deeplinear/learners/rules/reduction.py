@@ -12,7 +12,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.learners.linear.reduction import _apply, _shared_span, _within_eigenspaces
+from deeplinear.learners.linear.spans import from_basis, shared_span, within_eigenspaces
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +39,11 @@ class RuleReduction:
         roots = data.targets.T * np.sqrt(data.weights)
         if roots.shape[1] > len(roots):
             roots = np.asarray(np.linalg.qr(roots.T, mode="r")).T
-        output_basis, roots, second = _shared_span(roots, second)
+        output_basis, roots, second = shared_span(roots, second)
         cross = data.moments.cross if output_basis is None else output_basis.T @ data.moments.cross
 
         seen = frame.enter(first)
-        input_basis, variances, rows = _within_eigenspaces(frame, np.vstack([seen, cross]))
+        input_basis, variances, rows = within_eigenspaces(frame, np.vstack([seen, cross]))
         unseen_basis, unseen = np.zeros((first.shape[1], 0)), np.zeros((0, len(first)))
         if len(frame.variances) < first.shape[1]:
             unseen_basis, unseen = np.linalg.qr((first - frame.leave(seen)).T)
@@ -60,5 +60,5 @@ class RuleReduction:
     def expand(self, layers: list[Floats]) -> list[Floats]:
         """Reduced layers as the full network's weights."""
         seen, unseen = np.split(layers[0].T, [len(self.variances) - self.unseen_basis.shape[1]])
-        first = _apply(self.input_basis, seen) + self.unseen_basis @ unseen
-        return [first.T, _apply(self.output_basis, layers[1])]
+        first = from_basis(self.input_basis, seen) + self.unseen_basis @ unseen
+        return [first.T, from_basis(self.output_basis, layers[1])]
