@@ -97,8 +97,17 @@ def fig2(scale):
     data, starts = dl.datasets.compositional(), [run.weights(0) for run in ours()]
     arrays = [*map(np.array, zip(*starts, strict=True)), data.input_covariance]
     arrays = jax.device_put([*arrays, data.cross_covariance])
-    mine = timed(lambda: ours()[-1].mapping(), 51)
-    theirs = timed(lambda: jax_chain(*arrays).block_until_ready(), max(3, 21 // (scale or 1)))
+    # They take turns, since a shared machine's speed drifts from second to second.
+    turns = [
+        (
+            timed(lambda: ours()[-1].mapping(), 5),
+            timed(lambda: jax_chain(*arrays).block_until_ready(), 1),
+        )
+        for _ in range(max(3, 21 // (scale or 1)))
+    ]
+    mine, theirs = (
+        (statistics.median(t for t, _ in side), side[0][1]) for side in zip(*turns, strict=True)
+    )
     report("fig2", "JAX", mine, theirs, 15)
     if scale is None and importlib.util.find_spec("torch"):
         report("fig2", "PyTorch", mine, timed(lambda: torch_chain(starts, data), 3), 80)

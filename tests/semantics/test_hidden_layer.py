@@ -306,3 +306,14 @@ def test_a_few_dozen_paths_are_all_named(published):
     ax = dl.plot.trajectories(run)
     assert sorted(text.get_text() for text in ax.texts) == sorted(run.data.item_names)
     plt.close(ax.figure)
+
+
+def test_distances_in_blocks_are_scipys_and_exactly_symmetric():
+    from scipy.spatial.distance import cdist
+
+    from deeplinear.semantics.hidden import squared_distances
+
+    points = np.random.default_rng(0).normal(size=(301, 7))[[*range(300), 0]]
+    found = squared_distances(points)
+    np.testing.assert_allclose(found, cdist(points, points, "sqeuclidean"), atol=1e-12)
+    assert (found == found.T).all() and found[0, -1] == 0

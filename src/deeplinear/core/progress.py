@@ -218,6 +218,10 @@ def progress_through(
     A task opened inside the loop fills the way from the mark before to the current one. The work
     of reaching a mark grows as that `power` of it.
     """
+    if len(marks) == 1 and _enclosing.get() is not None:
+        # It fills the enclosing step as it stands, and a fast chain makes thousands of these.
+        yield iter(marks)
+        return
     last, start, stop = marks[-1] or 1, 0, 0
     with progress(description, 1, advice):
         whole = _enclosing.get()

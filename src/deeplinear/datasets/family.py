@@ -94,7 +94,7 @@ def _written_out(known: Contents, nx: int, ny: int, kx: int, ky: int, r: float) 
     bits = np.where(numbers[:, None] & singles, 1.0, -1.0)
     walsh = bits / math.sqrt(items)
     if kx:
-        others = np.setdiff1d(numbers, singles)
+        others = np.delete(numbers, singles)
         signs = 1 - 2.0 * (np.bitwise_count(numbers[:, None] & others) % 2)
         walsh = np.hstack([walsh, signs / math.sqrt(items)])
 

@@ -37,7 +37,8 @@ def downhill(layers: list[Floats], cross: Floats, variances: Floats) -> list[Flo
 
     by_mapping, by_grams = step_costs(layers, cross)
     if cross.ndim == 2 and by_mapping <= by_grams:
-        error = cross - last @ (below * variances)
+        error = last @ (below * -variances)
+        error += cross
         changes, back = [error @ below.T], last.T @ error
     else:
         scaled = below * np.sqrt(variances)

@@ -202,7 +202,8 @@ def save_dissimilarities(matrices: "xr.DataArray", path: str | os.PathLike[str])
     count, items, _ = matrices.shape
     names = np.array(matrices["item"].to_numpy(), dtype=h5py.string_dtype())
     with atomic(path) as temporary, h5py.File(temporary, "w", libver="v108") as file:
-        file["dissimilarities"] = matrices.to_numpy()[:, ~np.tri(items, dtype=bool)]
+        pairs = ~np.tri(items, dtype=bool)
+        file["dissimilarities"] = [matrix[pairs] for matrix in matrices.to_numpy()]
         file.attrs["dissimilarity_measure"] = matrices.attrs["metric"]
         file.create_group("descriptors").attrs["of"] = matrices.attrs["of"]
         file["rdm_descriptors/index"] = np.arange(count)
@@ -231,8 +232,7 @@ def _distances(patterns: Floats, metric: str) -> Floats:
         squares[(silent | silent.T) & ~np.eye(len(squares), dtype=bool)] = np.nan
     else:
         squares = squared_distances(patterns)
-    squares = (squares + squares.T) / 2
-    return np.sqrt(squares) if metric == "euclidean" else squares
+    return np.sqrt(squares, out=squares) if metric == "euclidean" else squares
 
 
 def _difference(first: Floats, second: Floats) -> float:

@@ -21,6 +21,7 @@ _MOST_LANDMARKS = 500
 _MOST_POINTS, _FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS = 2000, 10, 40
 # The search stops once a step gains less than this share of the squared distances.
 _SETTLED = 1e-7
+_CACHED_NUMBERS = 16_000
 
 
 def activity(run: Run, epoch: int | None = None, layer: int = 1) -> Floats:
@@ -128,15 +129,22 @@ def as_activity(
 
 
 def squared_distances(rows: Floats, others: Floats | None = None) -> Floats:
-    """Squared Euclidean distances from each of `rows` to each of `others`, or to each other."""
+    """Squared Euclidean distances from each of `rows` to each of `others`, or to each other.
+
+    The latter are exactly symmetric, since NumPy mirrors a product with its own transpose.
+    """
     centre = rows.mean(axis=0)
     rows = rows - centre
     others = rows if others is None else others - centre
-    sizes = np.sum(rows**2, axis=1)[:, None] + np.sum(others**2, axis=1)
-    squares: Floats = (-2 * rows) @ others.T
-    squares += sizes
-    sizes *= 1e-13
-    squares[squares <= sizes] = 0
+    own, theirs = np.sum(rows**2, axis=1), np.sum(others**2, axis=1)
+    squares: Floats = rows @ others.T
+    # A few rows at a time stay in the processor's cache through all the passes.
+    step = max(1, _CACHED_NUMBERS // len(others))
+    for start in range(0, len(rows), step):
+        block, sizes = squares[start : start + step], own[start : start + step, None] + theirs
+        block *= -2
+        block += sizes
+        np.putmask(block, block <= 1e-13 * sizes, 0)
     return squares
 
 
@@ -149,7 +157,7 @@ def _embedded(snapshots: Floats, rng: np.random.Generator) -> tuple[Floats, floa
     squares = squared_distances(points[marks])
     if not (scale := np.sqrt(squares.mean())):
         return np.zeros((len(points), 2)), 0.0
-    distances = np.sqrt(squares + squares.T) / (np.sqrt(2) * scale)
+    distances = np.sqrt(squares) / scale
     centred = points[marks] - points[marks].mean(axis=0)
     fits = []
     for steps in (0, 1, 2, 4, 12):
@@ -206,6 +214,6 @@ def _placed(points: Floats, landmarks: Floats, plane: Floats) -> Floats:
 
 def _pushed(spots: Floats, plane: Floats, apart: Floats, distances: Floats) -> Floats:
     """Guttman's step: the mean of the offsets from `plane`, each stretched to its true distance."""
-    stretches = np.divide(distances, apart, out=np.zeros_like(apart), where=apart > 0)
+    stretches = distances / np.where(apart > 0, apart, np.inf)
     pushes = spots * stretches.sum(axis=1, keepdims=True) - stretches @ plane
     return np.asarray(pushes / len(plane))

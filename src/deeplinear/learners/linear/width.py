@@ -11,6 +11,8 @@ from deeplinear.learners.linear.network import Network
 
 # The learning times are estimates, so dimensions that are due somewhat later get room too.
 _LATER = 1.5
+# Those that really come in time are due by about this share of it.
+_IN_TIME = 1.15
 # The spread of the starting strengths grows as the layer narrows, and is modest from 32 units.
 _UNITS_EACH, _FEWEST_UNITS = 4, 32
 # A dimension starts from the units that earlier ones leave free, so this many to spare will do.
@@ -40,7 +42,9 @@ def narrowed(
         curves.singular_values, curves.input_variances, prepared.pi0, prepared.depth
     )
     due = int(np.count_nonzero(halves <= _LATER * time))
-    width = units_for(due)
+    # The units to spare leave room for those too, so they are counted from the earlier ones.
+    in_time = int(np.count_nonzero(halves <= _IN_TIME * time))
+    width = min(units_for(due), max(due, in_time + _MOST_SPARE))
     if 2 * width > min(prepared.widths):
         return prepared, ()
     note = (
