@@ -146,7 +146,7 @@ def notes_of(table, **options):
 BY_PART_OF_SPEECH = pd.DataFrame(
     [
         ("robin", "noun", 90), ("Robin", "name", 10), ("OTTER", "noun", 4), ("Otter", "noun", 4),
-        ("big dog", "noun", 1), ("big dog", "verb", 3), ("big dog", "verb", 3),
+        ("big dog", "noun", 1), ("big dog", "verb", 3),
     ],
     columns=["word", "pos", "n"],
 )  # fmt: skip
@@ -240,3 +240,21 @@ def test_a_wrong_column_leads_to_the_joined_ones():
     for part in ("weight", "categories"):
         with pytest.raises(dl.InputError, match="Give the file to `join`"):
             dl.read_table("wide.csv", **{part: "labels.csv"})
+
+
+@pytest.mark.parametrize(("repeats", "ratios"), [("mean", [5.5, 2.5, 1]), ("sum", [22, 10, 1])])
+def test_equal_rows_count_each_time(repeats, ratios):
+    table = pd.DataFrame({"item": ["dog", "cat", "eel"], "a": [1, 0, 1], "b": [0, 1, 1]})
+    rated = pd.DataFrame(
+        {"word": ["dog"] * 4 + ["cat"] * 4 + ["eel"], "n": [7, 7, 7, 1, 1, 1, 1, 7, 1]}
+    )
+    weights = dl.read_table(table, join=rated, weight="n", repeats=repeats).weights
+    assert (weights / weights[-1]).tolist() == pytest.approx(ratios)
+
+
+def test_a_folders_readme_is_not_joined():
+    Path("corpus").mkdir()
+    Path("corpus/counts.csv").write_text("word,n\ndog,3\ncat,1\n")
+    Path("corpus/README.txt").write_text("Counts from a corpus.\nPlease cite it.\n")
+    table = pd.DataFrame({"item": ["dog", "cat"], "a": [1, 0], "b": [0, 1]})
+    assert dl.read_table(table, join="corpus", weight="n").weights.tolist() == [0.75, 0.25]

@@ -159,18 +159,12 @@ class Joined:
 
     @cached_property
     def _rows(self) -> dict[str, list[int]]:
-        """Each name's rows, counted through `_used`. A mere copy of a row does not count."""
+        """Each name's rows, counted through `_used`."""
         unused = set(self.match.unused)
-        names = [name for name in self.match.offered if name not in unused]
-        contents = [
-            content
-            for cells in self._used
-            for content in zip(*map(cells.column, _in_order_of_headings(cells)), strict=True)
-        ]
-        rows: dict[str, dict[Names, int]] = {}
-        for row, (name, content) in enumerate(zip(names, contents, strict=True)):
-            rows.setdefault(name, {}).setdefault(content, row)
-        return {name: list(own.values()) for name, own in rows.items()}
+        rows: dict[str, list[int]] = {}
+        for row, name in enumerate(name for name in self.match.offered if name not in unused):
+            rows.setdefault(name, []).append(row)
+        return rows
 
     def _for_items(self, known: dict[str, Any], gap: Any) -> list[Any]:
         offered = self.match.offered
@@ -183,11 +177,6 @@ def _other_spellings(names: Iterable[str], item_names: Sequence[str]) -> dict[st
     match = match_names(dict.fromkeys(name for name in names if name not in items), item_names)
     found = zip(match.wanted, match.places, strict=True)
     return {name: item_names[place] for name, place in found if place >= 0}
-
-
-def _in_order_of_headings(cells: Cells) -> list[int]:
-    """The columns in an order that all the files of a stack share."""
-    return sorted(range(len(cells.header)), key=lambda column: folded(cells.header[column]))
 
 
 def _merged(values: list[float], repeats: str, base: float | None) -> float:
@@ -219,10 +208,14 @@ def read_stacks(sources: Any, **file_options: Any) -> list[Stack]:
 
 
 def _tables_in(source: Any) -> list[Any]:
-    """The files of a folder, unless they are the parts of one Parquet table."""
+    """The files of a folder, unless they are the parts of one Parquet table. Prose is no table."""
     if isinstance(source, Path) and source.is_dir() and not parquet_files(source):
-        return files_in(source) or [source]
+        return [file for file in files_in(source) if not _is_prose(file)] or [source]
     return [source]
+
+
+def _is_prose(file: Path) -> bool:
+    return file.suffix.lower() == ".md" or file.stem.upper() in ("README", "LICENSE", "LICENCE")
 
 
 def join_files(sources: Any, item_names: Sequence[str], **file_options: Any) -> list[Joined]:
