@@ -36,7 +36,7 @@ def test_a_long_job_says_so_once_in_its_first_seconds(clock):
     assert clock.said == [(1.5, "Counting will take about 10 minutes. Count less.")]
 
 
-@pytest.mark.parametrize("seconds", [[0.25] * 100, [8] + [0.01] * 999, [2, 8] + [0.01] * 999])
+@pytest.mark.parametrize("seconds", [[0.25] * 100, [20] + [0.01] * 999, [2, 8] + [0.01] * 999])
 def test_a_short_job_is_silent_even_if_it_begins_by_compiling(clock, seconds):
     work(clock, seconds)
     assert not clock.said

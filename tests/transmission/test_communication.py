@@ -1,10 +1,12 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import stats
 
 import deeplinear as dl
+from deeplinear.core import progress
 from deeplinear.learners.speakers.lessons import Alphabet
 from deeplinear.learners.speakers.person import Person
 from deeplinear.lexicon import Lexicon
@@ -133,3 +135,12 @@ def test_a_lesson_of_distinct_words_favours_the_common_ones():
     one, three = (kept_shares(dl.channels.Sample(size, distinct=True)) for size in (1, 3))
     assert one == pytest.approx([1 / 4] * 4, abs=0.04)
     assert three == pytest.approx([1 / 3] * 3 + [1], abs=0.04) and three.sum() == pytest.approx(2)
+
+
+def test_endless_talk_is_refused_within_its_first_turns(monkeypatch):
+    ticks = iter(range(10**6))
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    group = dl.Group(rounds=10**5)
+    with pytest.raises(dl.TooLargeError, match="Fewer `rounds`"):
+        dl.language.iterate_words(dl.lexicon.random_language(), dl.Speaker(), population=group)
+    assert next(ticks) < 100

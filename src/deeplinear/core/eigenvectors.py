@@ -126,7 +126,8 @@ def decompose_sparse(rows: "Sparse", weights: Floats) -> tuple[LinearOperator, F
 
     what, cure = _task_and_cure(weights, height > width)
     require_memory(3 * count * width + 9 * height * (height + width), what, cure)
-    with progress(what, 1, cure, svd_seconds(height, height + width)):
+    # Every later stage then works with this many dense vectors, which takes as long again.
+    with progress(what, 1, cure, 2 * svd_seconds(height, height + width)):
         reflections, blocks = [], []
         for group in groups:
             block = shared[group].toarray()

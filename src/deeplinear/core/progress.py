@@ -32,6 +32,8 @@ _MOST_HOURS, _HOURS_VARIABLE = 24, "DEEPLINEAR_MOST_HOURS"
 _PATIENCE_SECONDS = 1.0
 # The pace is taken from the fastest of so many stretches, of at least so many seconds.
 _STRETCHES, _STRETCH_SECONDS = 3, 0.5
+# Without an estimate, one stretch that does this share of the work is believed.
+_LARGE_STEP = 0.05
 
 
 def _print_note(text: str) -> None:
@@ -124,7 +126,8 @@ class _Estimate:
         self._since, self._share = now, share
         spent, left = now - self._started, (1 - share) * min(self._paces)
         # A task of few, long steps cannot wait for all the stretches.
-        few = spent > LONG_SECONDS / 2 and len(self._paces) > (self._expected > 0)
+        alone = not self._expected and share >= _LARGE_STEP
+        few = spent > LONG_SECONDS / 2 and (len(self._paces) > 1 or alone)
         # Early steps can be the slowest, so they do not overrule an estimate until it has run out.
         sure = (len(self._paces) == _STRETCHES or few) and spent > self._expected
         notable = max(2 * self._expected, LONG_SECONDS)

@@ -8,6 +8,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.channels.selection import draw_context
+from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.speakers.person import Person
@@ -73,17 +74,21 @@ class Group(DeclaredGroup, Population):
         people = [run.person.copy() for run in members]
         words = [list(run.words) for run in members]
         count, understood = len(words[0]), np.zeros(self.size)
-        for _ in range(self.rounds):
-            for topics in zip(*(rng.permutation(count).tolist() for _ in people), strict=True):
-                for member, meaning in enumerate(topics):
-                    partner = people[(member + rng.integers(1, self.size)) % self.size]
-                    word = words[member][meaning] = speak(
-                        people[member], meaning, self.clarity, rng
-                    )
-                    context = draw_context(meaning, count, self.choices, rng)
-                    understood[member] += listen(partner, word, context, rng) == meaning
-                    people[member].hear(meaning, word)
-                    partner.hear(meaning, word)
+        turns = (
+            turn
+            for _ in range(self.rounds)
+            for topics in zip(*(rng.permutation(count).tolist() for _ in people), strict=True)
+            for turn in enumerate(topics)
+        )
+        with progress("Talking", self.rounds * count * self.size) as advance:
+            for member, meaning in turns:
+                partner = people[(member + rng.integers(1, self.size)) % self.size]
+                word = words[member][meaning] = speak(people[member], meaning, self.clarity, rng)
+                context = draw_context(meaning, count, self.choices, rng)
+                understood[member] += listen(partner, word, context, rng) == meaning
+                people[member].hear(meaning, word)
+                partner.hear(meaning, word)
+                advance(1)
         successes = (understood / (self.rounds * count)).tolist()
         return [
             replace(run, person=person, words=tuple(said)).annotated(success=success)

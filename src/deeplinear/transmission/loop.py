@@ -85,7 +85,9 @@ def _generations(
     populations: list[tuple[Run, ...]] = []
     advice = partial(_why_long, recipe, data, schedule)
     seconds = expected_seconds(recipe, learner, data, schedule)
-    with progress("Training the chain", count * population.size, advice, seconds) as advance:
+    # Where the learners meet, that takes nearly all the time.
+    units = count if population.shares_lesson else count * population.size
+    with progress("Training the chain", units, advice, seconds) as advance:
         for generation in range(count):
             runs = [] if population.renewed or not generation else list(populations[-1])
             for member in range(len(runs), population.size):
@@ -100,11 +102,12 @@ def _generations(
                 place = recipe.place_of(generation, member)
                 run = fit(learner, lesson, schedule, stream(seed, *place, WEIGHTS))
                 runs.append(run.annotated(seed=seed).made_by(recipe, place))
-                advance(1)
+                advance(0 if population.shares_lesson else 1)
             if population.shares_lesson:
                 met = population.meet(runs, stream(seed, generation, 0, MEETING))
                 places = (recipe.place_of(generation, member) for member in range(len(met)))
                 runs = [run.made_by(recipe, place) for run, place in zip(met, places, strict=True)]
+                advance(1)
             populations.append(tuple(runs))
     return tuple(populations)
 
@@ -131,6 +134,11 @@ def _cautions(recipe: "Recipe", first: Run) -> list[str]:
 
 def _why_long(recipe: "Recipe", data: Dataset, schedule: Schedule) -> str:
     """The cause of a long wait, and the options that would shorten it."""
+    if recipe.population.shares_lesson:
+        return (
+            f"Each speaker weighs every word against all {data.item_count:,} meanings. Fewer "
+            "`rounds` or `generations` would shorten it. So would `clarity=0`."
+        )
     advice = training_advice(data, schedule, (recipe.generations or 1) * recipe.population.size)
     if not isinstance(recipe.learner, Network) or recipe.learner.method == "theory":
         return advice

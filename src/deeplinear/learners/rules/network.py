@@ -8,11 +8,11 @@ import numpy as np
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
-from deeplinear.errors import InputError, invalid
+from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.linear.conditions import require_schedule
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.pacing import Pace
-from deeplinear.learners.protocol import Filled, Learner, require_descent
+from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.learners.rules.cost import rule_seconds
 from deeplinear.learners.rules.pace import rule_pace
 from deeplinear.learners.rules.run import RuleRun
@@ -95,9 +95,11 @@ class RuleNetwork(DeclaredRuleNetwork, Learner):
     ) -> tuple["RuleNetwork", tuple[str, ...]]:
         """The learner with every setting worked out for `data`, and notes on the choices."""
         what, method = f"The {self.rule} rule", method or self.method
-        if method != "flow":
-            require_descent(what, method)
-            method = "descent"
+        if method not in ("auto", "descent", "flow"):
+            raise NotApplicableError(
+                f"{what} cannot be solved by {method!r}. Use `method='descent'` or `method='flow'`."
+            )
+        method = "descent" if method == "auto" else method
         data.require_rows(what)
         # The network's own notes describe gradient descent.
         learner = RuleNetwork(self.rule, self.network.prepare(data, method)[0], self.strength)
