@@ -45,6 +45,8 @@ def cli(capsys, tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "200")
+    # Whether a line of progress appears depends on the machine's load.
+    monkeypatch.setattr("deeplinear.core.progress._LINE_AFTER", 1e6)
 
     def run(*arguments):
         capsys.readouterr()
@@ -58,4 +60,5 @@ def cli(capsys, tmp_path, monkeypatch):
             json=lambda: json.loads(out, parse_constant=pytest.fail),
         )
 
+    run.printed = capsys.readouterr
     return run

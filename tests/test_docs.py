@@ -25,9 +25,11 @@ def blocks(page):
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if blocks(page)]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_the_page_runs(page, cli, tmp_path, request):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+RELEASED = sorted(ROOT.glob("tests/release/manual/*.md"))
+
+
+def run(page, cli, request):
+    shutil.copytree(ROOT / "examples", "examples")
     variables = {"__name__": "__main__"}
     for comment, language, code in blocks(page):
         if comment == "needs published data" and not Path("data").exists():
@@ -41,3 +43,17 @@ def test_the_page_runs(page, cli, tmp_path, request):
                 assert words[0] == "deeplinear", f"mark this block as not run: {line}"
                 result = cli(*words[1:])
                 assert result.code == 0, f"{line}\n{result.err}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_page_runs(page, cli, request):
+    run(page, cli, request)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", RELEASED, ids=lambda page: page.stem)
+def test_the_released_page_still_runs(page, cli, request):
+    today = ROOT / ("." if page.name == "README.md" else "docs") / page.name
+    if not (today.exists() and blocks(today)[: len(blocks(page))] == blocks(page)):
+        run(page, cli, request)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from deeplinear.cli.app import build
-from deeplinear.cli.printing.flags import use_flags_of, with_flags
-from deeplinear.sweeping import engines
+from deeplinear.cli.terminal import use_flags_of, with_flags
+from deeplinear.sweeps import engines
 
 
 @pytest.mark.parametrize(

@@ -5,16 +5,13 @@ import sys
 import pytest
 
 from deeplinear.cli.app import build
-from deeplinear.cli.catalogue import COMMANDS, FIELDS
+from deeplinear.cli.command import COMMANDS, FIELDS
 
 
 def test_the_commands_are_grouped_by_field(cli):
     shown = cli("--help").out
-    places = [
-        shown.index(text)
-        for field, names in FIELDS.items()
-        for text in (field, f"│ {next(iter(names))} ")
-    ]
+    first = {entry.field: name for name, entry in reversed(COMMANDS.items())}
+    places = [shown.index(text) for field in FIELDS for text in (field, f"│ {first[field]} ")]
     assert places == sorted(places)
     assert "bool" not in shown
 
@@ -25,8 +22,19 @@ def test_help_opens_with_two_examples_and_the_usual_flags(cli, name):
     opening, usual, *_ = shown.replace("╭─ Arguments", "").split("╭─")
     assert opening.count(f"\n deeplinear {name} ") == 2
     assert usual.startswith(" Usual flags")
-    assert all(f"--{flag} " in usual for flag in COMMANDS[name].usual.split())
+    assert all(f"--{flag} " in usual for flag in COMMANDS[name].usual)
     assert "<bool>" not in shown
+
+
+@pytest.mark.parametrize("name", [None, *COMMANDS])
+def test_help_fits_a_screen_and_the_rest_is_under_help_all(cli, monkeypatch, name):
+    monkeypatch.setenv("COLUMNS", "100")
+    words = [name] if name else []
+    short, whole = (cli(*words, flag).out for flag in ("--help", "--help-all"))
+    assert len(short.splitlines()) <= 50 and max(map(len, short.splitlines())) <= 100
+    if name:
+        flags = [one.opts[0] for one in build(name).commands[name].params if "--" in one.opts[0]]
+        assert [flag for flag in flags if f"{flag} " not in whole] == []
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, eye_array, hstack
 from deeplinear.core.inputs import Inputs
 from deeplinear.core.sparse import SparseInputs
 from deeplinear.errors import TooLargeError
-from deeplinear.lexicon.generators import all_meanings
+from deeplinear.lexicon.lexicons import all_meanings
 
 
 def shares_of(kind, count, rng):

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from deeplinear.core import cgroups, memory
+from deeplinear.core import machine
 from deeplinear.errors import TooLargeError
-from deeplinear.sweeping import engines
+from deeplinear.sweeps import engines
 
 SLURM_2 = {
     "slurm/job/memory.max": "900000000",
@@ -34,8 +34,8 @@ CONTAINER = {"memory.max": "700000000", "cpu.max": "50000 100000"}
 
 @pytest.fixture
 def join(tmp_path, monkeypatch):
-    monkeypatch.setattr(cgroups, "_ROOT", tmp_path)
-    monkeypatch.setattr(cgroups, "_MEMBERSHIPS", tmp_path / "memberships")
+    monkeypatch.setattr(machine, "_ROOT", tmp_path)
+    monkeypatch.setattr(machine, "_MEMBERSHIPS", tmp_path / "memberships")
 
     def join(memberships, files):
         for name, text in (files | {"memberships": memberships}).items():
@@ -56,19 +56,19 @@ def join(tmp_path, monkeypatch):
 )
 def test_the_tightest_limit_above_the_process_counts(join, memberships, files):
     join(memberships, files)
-    assert (cgroups.memory_left(), cgroups.core_limit(), engines._cores()) == (7e8, 0.5, 1)
+    assert (machine.memory_left(), machine.core_limit(), engines._cores()) == (7e8, 0.5, 1)
     with pytest.raises(TooLargeError, match=r"0\.7 GB is free"):
-        memory.require_memory(1e8, "It", "")
+        machine.require_memory(1e8, "It", "")
 
 
 def test_without_cgroups_there_is_no_limit(join):
-    assert cgroups.memory_left() == cgroups.core_limit() == math.inf
+    assert machine.memory_left() == machine.core_limit() == math.inf
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces ulimit -v")
 def test_ulimit_counts_less_what_is_in_use():
     script = (
         "import resource; resource.setrlimit(resource.RLIMIT_AS, (300_000_000,) * 2)\n"
-        "from deeplinear.core.memory import available_memory; print(available_memory())"
+        "from deeplinear.core.machine import available_memory; print(available_memory())"
     )
     assert 1e8 < float(subprocess.check_output([sys.executable, "-c", script])) < 2.95e8

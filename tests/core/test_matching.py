@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 import deeplinear as dl
-from deeplinear.core.matching import match_names
+from deeplinear.core.labels import match_names
 from deeplinear.semantics import project_feature, project_item
 
 ITEMS = ["robin", "otter", "big dog"]

@@ -1,117 +1,108 @@
-"""The warning of a long job, on a clock that the tests move."""
+"""Progress and the refusal of endless work, on a clock that the tests move."""
 
+import io
+import time
 from types import SimpleNamespace
 
 import pytest
 
 from deeplinear.core import progress as module
-from deeplinear.core.progress import (
-    announce_if_long,
-    duration_text,
-    no_progress,
-    progress,
-    progress_through,
-)
+from deeplinear.core.progress import duration_text, no_progress, progress, progress_through
 from deeplinear.errors import InputError, TooLargeError
 
 
 @pytest.fixture
 def clock(monkeypatch):
-    clock = SimpleNamespace(now=0.0, said=[])
+    clock = SimpleNamespace(now=0.0)
     monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    token = module._announcer.set(lambda text: clock.said.append((clock.now, text)))
-    yield clock
-    module._announcer.reset(token)
+    return clock
 
 
-def work(clock, seconds, advice=""):
-    with progress("Counting", len(seconds), advice) as advance:
-        for step in seconds:
-            clock.now += step
-            advance(1)
+@pytest.fixture
+def first_line(monkeypatch):
+    """Waits for the next line on a piped stderr that comes after the call."""
+    monkeypatch.setattr(module, "_LINE_AFTER", 0.001)
+    monkeypatch.setattr(module, "_LINE_EVERY", 0.001)
+    monkeypatch.setattr(module, "sys", SimpleNamespace(stderr=(stream := io.StringIO())))
+
+    def wait():
+        # One line may have been half made already.
+        wanted = stream.getvalue().count("\n") + 2
+        for _ in range(10_000):
+            if stream.getvalue().count("\n") >= wanted:
+                return stream.getvalue().splitlines()[wanted - 1]
+            time.sleep(0.001)
+        pytest.fail("no line came")
+
+    wait.stream = stream
+    return wait
 
 
-def test_a_long_job_says_so_once_in_its_first_seconds(clock):
-    work(clock, [0.25] * 2400, lambda: "Count less.")
-    assert clock.said == [(1.5, "Counting will take about 10 minutes. Count less.")]
+def steps(clock, advance, seconds):
+    for step in seconds:
+        clock.now += step
+        advance(1)
 
 
-@pytest.mark.parametrize("seconds", [[0.25] * 100, [20] + [0.01] * 999, [2, 8] + [0.01] * 999])
-def test_a_short_job_is_silent_even_if_it_begins_by_compiling(clock, seconds):
-    work(clock, seconds)
-    assert not clock.said
+def test_a_pipe_gets_the_time_left_and_the_advice_once(clock, first_line):
+    with progress("Counting", 2400, lambda: "Count less.") as advance:
+        steps(clock, advance, [0.25] * 600)
+        assert first_line().startswith("Counting: 25% done, about 8 minutes left.")
+        first_line()
+    assert first_line.stream.getvalue().count("Count less.") == 1
 
 
-def test_short_parts_add_up_under_the_advice_of_the_whole(clock):
-    with progress("The chain", 20, "Use fewer.") as advance:
-        for _ in range(20):
-            work(clock, [0.25] * 12, "Count less.")
-            advance(1)
-    assert clock.said == [(1.5, "The chain will take about 60 seconds. Use fewer.")]
+def test_compiling_does_not_count_towards_the_time_left(clock, first_line):
+    with progress("Counting", 100) as advance:
+        steps(clock, advance, [20] + [0.5] * 9)
+        assert first_line().startswith("Counting: 10% done, about 45 seconds left.")
 
 
-def test_uneven_marks_count_by_their_distance(clock):
-    reached = 0
-    with progress_through("Training", [n**2 for n in range(41)]) as marks:
+def test_one_long_step_says_how_long_it_has_taken(clock, first_line):
+    with progress("Solving", 1):
+        clock.now += 40
+        assert first_line() == "Solving: 40 seconds so far."
+
+
+def test_parts_fill_the_steps_of_the_whole(clock, first_line):
+    with progress("The chain", 20), progress("Training", 12) as advance:
+        steps(clock, advance, [0.5] * 12)
+        assert first_line().startswith("The chain: 5% done, about 2 minutes left.")
+
+
+def test_uneven_marks_count_by_their_distance(clock, first_line):
+    with progress_through("Training", [0, 10, 100]) as marks:
         for mark in marks:
-            work(clock, [0.25] * (mark - reached))
-            reached = mark
-    assert clock.said == [(1.5, "Training will take about 7 minutes.")]
+            if mark == 100:
+                assert first_line().startswith("Training: 10% done, about 3 minutes left.")
+            clock.now += 2 * mark
 
 
-def test_a_worker_is_silent(clock):
-    with no_progress():
-        work(clock, [1] * 100)
-        announce_if_long("Solving", 1e6)
-    assert not clock.said
+def test_a_terminal_gets_a_bar(clock, monkeypatch):
+    terminal = type("Terminal", (io.StringIO,), {"isatty": lambda self: True})()
+    monkeypatch.setattr("sys.stderr", terminal)
+    monkeypatch.setattr(module, "_BAR_AFTER", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress("Counting [b]", 100) as advance:
+        steps(clock, advance, [1] * 50)
+        deadline = time.monotonic() + 10
+        while "left" not in terminal.getvalue() and time.monotonic() < deadline:
+            time.sleep(0.01)
+    assert "Counting [b]" in terminal.getvalue()
+    assert "50% done, about 50 seconds left" in terminal.getvalue()
 
 
-def test_a_known_cost_is_announced_on_stderr_without_a_terminal(capsys):
-    announce_if_long("Solving", 29, "Never said.")
-    announce_if_long("Solving", 7200, "Use less.")
-    assert capsys.readouterr() == ("", "Note: Solving will take about 2 hours. Use less.\n")
-    assert duration_text(1e11) == "3,200 years"
-
-
-def test_a_known_length_is_announced_once_before_the_work(clock):
-    with progress("Counting", 400, "Count less.", seconds=100) as advance:
-        assert clock.said == [(0, "Counting will take about 2 minutes. Count less.")]
-        for _ in range(400):
-            clock.now += 0.25
-            advance(1)
-    assert len(clock.said) == 1
-
-
-@pytest.mark.parametrize(
-    ("seconds", "said"), [(14, []), (18, ["Counting will take about 20 seconds."])]
-)
-def test_an_estimate_is_announced_if_twice_as_much_would_be_long(clock, seconds, said):
-    with progress("Counting", 1, seconds=seconds):
-        assert [text for _, text in clock.said] == said
-
-
-def test_an_estimate_that_proves_far_too_short_is_corrected(clock):
-    with progress("Counting", 1200, "Count less.", seconds=40) as advance:
-        for _ in range(1200):
-            clock.now += 0.25
-            advance(1)
-    assert clock.said[1:] == [(40.5, "Counting will take about 5 minutes. Count less.")]
-
-
-def test_compiling_does_not_overrule_the_sizes(clock):
-    with progress("Counting", 100, seconds=1) as advance:
-        for step in [20] + [0.01] * 99:
-            clock.now += step
-            advance(1)
-    assert not clock.said
+def test_a_worker_is_silent_but_still_refuses(clock, first_line):
+    with no_progress(), pytest.raises(TooLargeError), progress("Counting", 1e6) as advance:
+        time.sleep(0.02)
+        steps(clock, advance, [1] * 10)
+    assert not first_line.stream.getvalue()
 
 
 def test_a_job_of_days_is_refused_in_its_first_seconds_unless_allowed(clock, monkeypatch):
     def endless(**keywords):
         with progress("Counting", 1e6, "Count less.", **keywords) as advance:
-            for _ in range(10):
-                clock.now += 0.25
-                advance(1)
+            steps(clock, advance, [0.25] * 10)
 
     with pytest.raises(TooLargeError, match=r"would take about 3 days\. Count less\."):
         endless()
@@ -119,7 +110,7 @@ def test_a_job_of_days_is_refused_in_its_first_seconds_unless_allowed(clock, mon
     endless(unlimited=True)
     monkeypatch.setenv("DEEPLINEAR_MOST_HOURS", "inf")
     endless()
-    assert len(clock.said) == 2
     monkeypatch.setenv("DEEPLINEAR_MOST_HOURS", "long")
     with pytest.raises(InputError, match="a number of hours"):
         endless()
+    assert duration_text(1e11) == "3,200 years"

@@ -146,11 +146,14 @@ def test_counting_kinds_of_pairs_equals_summing_their_distances(vocabulary, monk
     assert alone.reason == "all meanings are equally far apart (one attribute)"
 
 
-def test_endless_measuring_is_refused_before_any_pair_is_compared(monkeypatch):
+def test_endless_measuring_is_refused(monkeypatch):
     lexicon = dl.lexicon.random_language((11, 10, 10), syllables=20)
-    monkeypatch.setattr("deeplinear.language.pairs._PER_COUNT", 1.0)
+    monkeypatch.setattr("deeplinear.core.progress._STRETCH_SECONDS", 0)
+    monkeypatch.setattr("deeplinear.core.progress._STRETCHES", 1)
+    monkeypatch.setenv("DEEPLINEAR_MOST_HOURS", "1e-12")
     with pytest.raises(TooLargeError, match=r"Measuring would take .* 1,100 meanings.*`measures`"):
         language.measure(lexicon)
+    monkeypatch.undo()
     assert language.measure(lexicon, measures="distinct")["distinct"][0] == 1100
 
 

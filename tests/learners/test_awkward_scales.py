@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import deeplinear as dl
-from deeplinear.core import progress
 from deeplinear.learners import defaults
 from deeplinear.learners.rules.network import RULES
 
@@ -72,21 +71,3 @@ def test_a_run_that_falls_short_of_the_default_says_so(monkeypatch):
     assert f"mode {first + 1} has only {shares(run)[first]:.0%}" in " ".join(run.notes)
     given = dl.learn(TOY, method="descent", epochs=run.schedule.epochs)
     assert "has only" not in " ".join(given.notes)
-
-
-def test_a_long_chain_first_says_how_long_and_why(cli, monkeypatch):
-    from deeplinear.cli import app
-
-    warn = app._warn_of_wait
-
-    def warn_and_stop(text):
-        warn(text)
-        raise dl.InputError("Stopped.")
-
-    monkeypatch.setattr(app, "_warn_of_wait", warn_and_stop)
-    monkeypatch.setattr(progress, "_STRETCH_SECONDS", 0.01)
-    result = cli("iterate", CASES / "one_large_column.csv", "--hidden", 32)
-    progress.announce_with(progress._print_note)
-    assert not result.out
-    for part in ("will take about", "column 'mass'", "--drop", "--epochs", "--method theory"):
-        assert part in result.err

@@ -7,7 +7,7 @@ from scipy.integrate import solve_ivp
 import deeplinear as dl
 from deeplinear.datasets import compositional
 from deeplinear.kernels.batches import epoch_order
-from deeplinear.learners.rules import steppers
+from deeplinear.learners.rules import training
 
 RULES = {
     "contrastive-hebbian": (1, 0),
@@ -105,7 +105,7 @@ def test_the_defaults_learn_a_table_with_large_strengths(rule, examples):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_the_loop_for_large_tables_follows_the_rule_as_written(rule, monkeypatch):
-    monkeypatch.setattr(steppers, "_SMALL_STEP", 0)
+    monkeypatch.setattr(training, "_SMALL_STEP", 0)
     data = random_table(30)
     run = dl.learn(data, dl.RuleNetwork(rule, dl.Network(2, 4, 0.2)), epochs=30, rate=0.03)
     layers = run.weights(0)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import deeplinear as dl
-from deeplinear.learners.untrained import is_untrained
+from deeplinear.learners.cautions import is_untrained
 
 LEXICON = Path(__file__).parents[1] / "cases" / "random_lexicon.csv"
 COLUMNS = ["--meaning", "shape,colour,motion", "--signal", "word"]

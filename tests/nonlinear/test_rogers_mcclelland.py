@@ -3,6 +3,7 @@ import pytest
 from scipy.special import expit
 
 import deeplinear as dl
+from deeplinear.chains.randomness import stream
 from deeplinear.kernels.batches import epoch_order
 from deeplinear.nonlinear import (
     RogersMcClelland,
@@ -10,7 +11,6 @@ from deeplinear.nonlinear import (
     item_relation_data,
     item_representations,
 )
-from deeplinear.transmission.randomness import stream
 
 DATA = item_relation_data()
 

@@ -101,3 +101,13 @@ def saved_chain(name):
     status, _ = run("iterate", *_words(CHAINS[name]), "--generations=3", "--json", "--out=run.nc")
     assert status == 0, name
     return dl.load("run.nc").final_strengths
+
+
+def key_paths(value, prefix=""):
+    """The keys of JSON at every depth, such as "modes[].lambda"."""
+    if isinstance(value, list):
+        return {path for part in value for path in key_paths(part, f"{prefix}[]")}
+    if not isinstance(value, dict):
+        return set()
+    paths = {f"{prefix}.{key}".removeprefix("."): part for key, part in value.items()}
+    return set(paths).union(*(key_paths(part, path) for path, part in paths.items()))

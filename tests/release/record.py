@@ -13,9 +13,7 @@ import re
 import tempfile
 
 import numpy as np
-from release import commands, interface, results
-
-import deeplinear as dl
+from release import commands, results
 
 # Accepted, but left out of the help.
 _HIDDEN_FLAGS = {"plan": ["--seed"]}
@@ -63,9 +61,8 @@ def record():
     os.environ["COLUMNS"] = "250"
     names = sorted({line.split()[0] for line in commands.JOBS.values()})
     printed = {job: in_empty_folder(commands.printed_json, job) for job in commands.JOBS}
-    write("names", interface.public_names(dl))
     write("flags", {command: flags(command) for command in names})
-    write("json_keys", {job: sorted(interface.key_paths(value)) for job, value in printed.items()})
+    write("json_keys", {job: sorted(commands.key_paths(value)) for job, value in printed.items()})
     write("sweep_columns", results.sweep_columns())
     write("chains", {n: plain(in_empty_folder(commands.saved_chain, n)) for n in commands.CHAINS})
     write(

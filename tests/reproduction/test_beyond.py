@@ -1,7 +1,7 @@
 import pytest
 
 import deeplinear as dl
-from deeplinear.channels.history import History
+from deeplinear.channels.pipeline import History
 
 
 @pytest.mark.parametrize("name", ["beyond-imbalance", "beyond-accumulation"])

@@ -8,8 +8,8 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.channels.pipeline import Step
 from deeplinear.core.dataset import Dataset
-from deeplinear.lexicon.choices import chosen, has_choices
 from deeplinear.lexicon.decoding import coding_of, has_words
+from deeplinear.lexicon.paradigms import chosen, has_choices
 from deeplinear.options.steps import DeclaredDecode, DeclaredMutate, DeclaredNoise
 
 

@@ -10,7 +10,7 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.channels.pipeline import Step
 from deeplinear.channels.production import nearest_values
 from deeplinear.core.dataset import Dataset, item_weights
-from deeplinear.core.matching import are_placeholders, by_name, labels_of
+from deeplinear.core.labels import are_placeholders, by_name, labels_of
 from deeplinear.errors import InputError
 from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.lexicon.meanings import numbered

@@ -2,22 +2,27 @@
 
 import gc
 import importlib
+import inspect
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
 
-from deeplinear.cli.catalogue import COMMANDS, FIELDS
+from deeplinear.cli.command import COMMANDS, FIELDS, call_with_flags, flags_of
 from deeplinear.cli.help import GuidedCommand, GuidedGroup, opening
-from deeplinear.cli.options.groups import with_groups
-from deeplinear.cli.printing.flags import use_flags_of
-from deeplinear.cli.printing.spelling import SPELL_OUT
-from deeplinear.core.progress import announce_with
+from deeplinear.cli.output import Output
+from deeplinear.cli.terminal import SPELL_OUT, say_aside, take_notes, use_flags_of, with_flags
+from deeplinear.core.progress import reword_advice_with
 from deeplinear.errors import DeeplinearError
-from deeplinear.io.files_read import forget_files_read
+from deeplinear.results.notes import cautions
+from deeplinear.results.writing import forget_files_read
 from deeplinear.version import __version__
+
+# Importing a module lists its commands. Within a field, the help keeps this order.
+for _module in "runs semantics plan inflect experiments speakers theory sweep".split():  # noqa: SIM905
+    importlib.import_module(f"deeplinear.cli.commands.{_module}")
 
 
 def _show_version(asked: bool) -> None:
@@ -41,22 +46,29 @@ def build(asked: str | None) -> Any:
         cls=GuidedGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
     app.callback()(_root)
-    for field, commands in FIELDS.items():
-        for name, entry in commands.items():
-            if name == asked:
-                module = importlib.import_module(f"deeplinear.cli.commands.{name}")
-                command = getattr(module, name)
-                text = opening(name, command.__doc__)
-                app.command(name, cls=GuidedCommand, help=text)(with_groups(command))
-            else:
-                app.command(name, help=entry.question, rich_help_panel=field)(lambda: None)
+    for name, entry in sorted(COMMANDS.items(), key=lambda pair: FIELDS.index(pair[1].field)):
+        if name == asked:
+            app.command(name, cls=GuidedCommand, help=opening(name))(_for_typer(entry.function))
+        else:
+            app.command(name, help=entry.question, rich_help_panel=entry.field)(lambda: None)
     return typer.main.get_command(app)
 
 
-def _warn_of_wait(text: str) -> None:
-    from deeplinear.cli.printing.console import note
+def _for_typer(function: Callable[..., Any]) -> Callable[..., None]:
+    """A function of flags alone, which runs the command and shows its result."""
+    shows_itself = inspect.signature(function).return_annotation is None
+    flags = [*flags_of(function), *(() if shows_itself else flags_of(Output))]
 
-    note([text])
+    def run(**values: Any) -> None:
+        if shows_itself:
+            call_with_flags(function, values)
+        else:
+            output = call_with_flags(Output, values)
+            output.show(call_with_flags(function, values))
+
+    run.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flags}
+    return run
 
 
 def _flag_each_file(arguments: list[str]) -> list[str]:
@@ -83,18 +95,26 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors=SPELL_OUT)
     forget_files_read()
-    announce_with(_warn_of_wait)
+    reword_advice_with(with_flags)
     asked = next((word for word in arguments if word in COMMANDS), None)
     try:
         group = build(asked)
         use_flags_of(group.commands[asked].params if asked else ())
         group(_flag_each_file(arguments), prog_name="deeplinear", obj=arguments)
     except (DeeplinearError, MemoryError) as error:
-        from deeplinear.cli.printing.console import complain
-
         known = isinstance(error, DeeplinearError)
-        complain(str(error) if known else "The job ran out of memory. Use less data. Try `top`.")
+        cause = str(error) if known else "The job ran out of memory. Use less data. Try `top`."
+        _print_notes()
+        say_aside(f"Error: {with_flags(cause)}")
         raise SystemExit(2) from None
+    finally:
+        _print_notes()
+
+
+def _print_notes() -> None:
+    """Those of a command that ended before it had a result. They may explain why."""
+    for text in cautions(take_notes()):
+        say_aside(f"Note: {with_flags(text)}")
 
 
 def script() -> None:

@@ -1,22 +1,27 @@
-"""A command's help: its question, two examples and its usual flags, and then the rest."""
+"""A command's help, and the message for a command line that cannot be parsed."""
 
 import textwrap
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
+import typer
 from typer.core import TyperCommand, TyperGroup
 
-from deeplinear.cli.catalogue import COMMANDS
-from deeplinear.cli.usage_errors import as_input_errors
+from deeplinear.cli.command import COMMANDS
+from deeplinear.errors import InputError
 
 # Narrower than a terminal, since a line that Rich folds could not be pasted.
 _WIDTH = 74
 _USUAL, _OTHERS = "Usual flags", "Other flags"
+_ALWAYS_USUAL = ("out", "details", "json", "help-all")
+# Typer exports no name for it, and takes it from Click or from its own copy, by version.
+_UsageError: Any = typer.BadParameter.__base__
 
 
-def opening(name: str, docstring: str | None) -> str:
-    """The text above the flags. The paragraphs after a docstring's first are kept."""
-    entry = COMMANDS[name]
+def opening(name: str) -> str:
+    """The text above the flags: the question, the examples, and the rest of the docstring."""
+    question, *details = COMMANDS[name].paragraphs
     examples = [
         " \\\n".join(
             textwrap.wrap(
@@ -24,29 +29,34 @@ def opening(name: str, docstring: str | None) -> str:
                 break_long_words=False, break_on_hyphens=False,
             )
         )
-        for example in entry.examples
+        for example in COMMANDS[name].examples
     ]  # fmt: skip
-    details = [" ".join(part.split()) for part in (docstring or "").split("\n\n")[1:]]
-    return "\n\n".join([entry.question, *examples, *details])
+    return "\n\n".join([question, *examples, *details])
 
 
 class GuidedCommand(TyperCommand):
-    """Lists the usual flags first, gives a switch no type, and words its own errors."""
+    """Shows the usual flags under --help and all under --help-all, and words its own errors."""
+
+    _shows_all = False
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        with as_input_errors(self.name):
-            return super().parse_args(ctx, args)
+        self._shows_all = "--help-all" in args
+        with _as_input_errors(self.name):
+            return super().parse_args(ctx, ["--help"] if self._shows_all else args)
 
     def get_params(self, ctx: Any) -> list[Any]:
-        usual = [f"--{flag}" for flag in COMMANDS[str(self.name)].usual.split()]
-        parameters = without_switch_types(super().get_params(ctx))
-        flags = {one.opts[0]: one for one in parameters if one.param_type_name == "option"}
-        for flag, one in flags.items():
+        parameters = _without_switch_types(super().get_params(ctx))
+        flags = {one.opts[0][2:]: one for one in parameters if one.param_type_name == "option"}
+        usual = [
+            name for name in (*COMMANDS[str(self.name)].usual, *_ALWAYS_USUAL) if name in flags
+        ]
+        for name, one in flags.items():
             # In older Typers --help is Click's own option, which has no panel.
             own = getattr(one, "rich_help_panel", None) or _OTHERS
-            one.rich_help_panel = _USUAL if flag in usual else own
+            one.rich_help_panel = _USUAL if name in usual else own
+            one.hidden = name not in usual and not self._shows_all
         arguments = [one for one in parameters if one.param_type_name != "option"]
-        return [*arguments, *(flags.pop(flag) for flag in usual), *flags.values()]
+        return [*arguments, *(flags.pop(name) for name in usual), *flags.values()]
 
 
 class GuidedGroup(TyperGroup):
@@ -54,20 +64,51 @@ class GuidedGroup(TyperGroup):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         # With no arguments, the parser's complaint is the help itself.
-        with as_input_errors(None) if args else nullcontext():
-            return super().parse_args(ctx, args)
+        with _as_input_errors(None) if args else nullcontext():
+            return super().parse_args(ctx, ["--help"] if args == ["--help-all"] else args)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        with as_input_errors(None):
+        with _as_input_errors(None):
             return super().resolve_command(ctx, args)
 
     def get_params(self, ctx: Any) -> list[Any]:
-        return without_switch_types(super().get_params(ctx))
+        return _without_switch_types(super().get_params(ctx))
 
 
-def without_switch_types(parameters: list[Any]) -> list[Any]:
+def _without_switch_types(parameters: list[Any]) -> list[Any]:
     """`parameters`, changed so that the help does not show a switch as taking a <bool>."""
     for parameter in parameters:
         if getattr(parameter, "is_flag", False):
             parameter.metavar = " "
     return parameters
+
+
+@contextmanager
+def _as_input_errors(command: str | None) -> Iterator[None]:
+    """Turn the parser's complaints about a `command`, or about the choice of one, into ours."""
+    try:
+        yield
+    except _UsageError as error:
+        raise InputError(_message(error, command)) from None
+
+
+def _message(error: Any, command: str | None) -> str:
+    cause = " ".join(error.format_message().split())
+    cause += "" if cause.endswith((".", "?")) else "."
+    if command is None:
+        return f"{cause} `deeplinear --help` lists the commands."
+    if type(error).__name__ == "MissingParameter":
+        example = f"For example: deeplinear {command} {COMMANDS[command].examples[0]}"
+        return f"{_what_is_missing(error.param, command)} {example}"
+    if "unexpected extra argument" in cause:
+        cause += " Put commas between several names, and quotes around a name that has spaces."
+    return f"{cause} See `deeplinear {command} --help-all`."
+
+
+def _what_is_missing(parameter: Any, command: str) -> str:
+    is_flag = parameter.param_type_name == "option"
+    name = parameter.opts[0] if is_flag else parameter.metavar or parameter.name.upper()
+    text = parameter.help or ""
+    return f"`deeplinear {command}` needs {name}" + (
+        f": {text[0].lower()}{text[1:]}" if text else "."
+    )

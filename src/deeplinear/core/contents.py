@@ -7,10 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
-from deeplinear.core.inputs import Frame, Inputs
-from deeplinear.core.labels import Columns, Names, as_blocks, as_names, as_table, axis_names
-from deeplinear.core.matching import are_placeholders, by_name, labels_of
-from deeplinear.core.moments import Moments
+from deeplinear.core.inputs import Frame, Inputs, Moments
+from deeplinear.core.labels import (
+    Columns,
+    Names,
+    are_placeholders,
+    as_blocks,
+    as_names,
+    as_table,
+    axis_names,
+    by_name,
+    labels_of,
+)
 from deeplinear.core.sparse import Sparse, SparseInputs, as_sparse
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, invalid

@@ -16,13 +16,10 @@ from deeplinear.core.contents import (
     in_items_order,
     item_weights,
 )
-from deeplinear.core.decomposition import decompose
 from deeplinear.core.display import Displayed
-from deeplinear.core.inputs import Frame, Inputs
-from deeplinear.core.labels import Columns, Names, as_table, is_mask, marked, position
-from deeplinear.core.matching import by_name
-from deeplinear.core.memory import require_memory
-from deeplinear.core.moments import Moments
+from deeplinear.core.inputs import Frame, Inputs, Moments
+from deeplinear.core.labels import Columns, Names, as_table, by_name, is_mask, marked, position
+from deeplinear.core.machine import require_memory
 from deeplinear.core.sparse import (
     Sparse,
     SparseInputs,
@@ -31,7 +28,7 @@ from deeplinear.core.sparse import (
     is_sparse,
     written_out,
 )
-from deeplinear.core.spectrum import Spectrum
+from deeplinear.core.spectrum import Spectrum, decompose
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
 
 __all__ = ["Contents", "Dataset", "item_weights"]

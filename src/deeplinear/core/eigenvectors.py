@@ -16,7 +16,7 @@ from scipy.sparse import csr_array, diags_array, eye_array, vstack
 from scipy.sparse.linalg import LinearOperator
 
 from deeplinear.arrays import Bools, Floats, Ints, equal_stretches, svd_seconds
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 
 if TYPE_CHECKING:

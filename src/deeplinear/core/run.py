@@ -15,9 +15,8 @@ import numpy as np
 from deeplinear.arrays import Floats, frozen, product, product_singular_values
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.display import Displayed
-from deeplinear.core.labels import as_table
-from deeplinear.core.matching import by_name
-from deeplinear.core.memory import require_memory
+from deeplinear.core.labels import as_table, by_name
+from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid, whole_number
@@ -26,7 +25,7 @@ from deeplinear.version import __version__
 if TYPE_CHECKING:
     import xarray as xr
 
-    from deeplinear.transmission.recipe import Recipe
+    from deeplinear.chains.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +66,7 @@ class Run(Displayed, ABC):
     def recipe(self) -> "Recipe":
         """What made the run: `run.recipe.run(run.data)` gives the same numbers."""
         if self._maker is None:
-            from deeplinear.storage.settings_recipes import recipe_from_settings
+            from deeplinear.chains.run_files.settings_recipes import recipe_from_settings
 
             return recipe_from_settings(self)
         recipe, place = self._maker
@@ -161,7 +160,7 @@ class Run(Displayed, ABC):
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run as netCDF; `deeplinear.load` reads it back."""
-        from deeplinear.storage.runs import save
+        from deeplinear.chains.run_files.files import save
 
         return save(self, path)
 

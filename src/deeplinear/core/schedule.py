@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import invalid, positive_number, whole_number
 from deeplinear.options.chains import MOST_EPOCHS as MOST_EPOCHS
 from deeplinear.options.declaring import Declared

@@ -8,7 +8,7 @@ import numpy as np
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.inputs import Inputs
 from deeplinear.core.labels import LARGEST_ENTRY
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
 
 if TYPE_CHECKING:

@@ -14,8 +14,7 @@ from deeplinear.datasets.forms import (
     ring,
     tree,
 )
-from deeplinear.datasets.noisy import planted
-from deeplinear.datasets.synthetic import from_spectrum
+from deeplinear.datasets.planted import from_spectrum, planted
 from deeplinear.datasets.trees import diffusion, hierarchy, toy
 
 GENERATORS: dict[str, Callable[..., Dataset]] = {

@@ -8,7 +8,7 @@ import numpy as np
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Contents, Dataset
 from deeplinear.core.inputs import Frame, Inputs
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import invalid, positive_number, whole_number
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, invalid, whole_number
 
 #: (one end, the other end), or with a number for the edge as well.

@@ -8,4 +8,3 @@ from . import small_descent as small_descent
 from . import small_rules as small_rules
 from . import sparse as sparse
 from . import spelling as spelling
-from . import windows as windows

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from deeplinear import theory
+from deeplinear.chains.generations import iterate
+from deeplinear.chains.recipe import Recipe
 from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Sample
@@ -22,8 +24,6 @@ from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.options.chains import Training
-from deeplinear.transmission.generations import iterate
-from deeplinear.transmission.recipe import Recipe
 
 _LARGEST_RATE = 0.1
 # A mode weaker than this share of λ1 is an accident of the words, and is not waited for.

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats
-from deeplinear.core.matching import first_few
+from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io.cells.columns import ColumnFinder
 from deeplinear.language import statistics

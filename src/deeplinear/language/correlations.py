@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.pairs import Moments, Pairs, Spread, Tally

@@ -13,7 +13,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import whole_number
 from deeplinear.language import correlations
 from deeplinear.language.pairs import Moments, Pairs

@@ -14,7 +14,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.lexicon.codes import alphabet
 from deeplinear.lexicon.lexicons import Lexicon

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear.chains.population import Population
+from deeplinear.chains.recipe import DEFAULT_GENERATIONS
 from deeplinear.channels.building import checked_channel
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, invalid, positive_number, whole_number
@@ -21,16 +23,13 @@ from deeplinear.language.chains import (
     word_time,
 )
 from deeplinear.language.measures import distinct, structure
+from deeplinear.learners.cautions import UNTRAINED_WORDS, is_untrained
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
-from deeplinear.learners.untrained import UNTRAINED_WORDS, is_untrained
 from deeplinear.lexicon.decoding import coding_of, decode
-from deeplinear.lexicon.generators import random_language
-from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.lexicons import Lexicon, random_language
 from deeplinear.options.learners import DeclaredRidge, DeclaredSpeaker
-from deeplinear.transmission.population import Population
-from deeplinear.transmission.recipe import DEFAULT_GENERATIONS
 
 DEFAULT_CHAINS = 6
 # About the room that one chain's language and its rows of results take.

@@ -2,18 +2,65 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
 from deeplinear import theory
 from deeplinear.arrays import LARGE_MATRIX, Floats, largest_singular_value
-from deeplinear.core.best_map import best_map, best_map_axes
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.dimensions import best_map, best_map_axes
 from deeplinear.core.schedule import MOST_EPOCHS, Schedule, whole_epochs
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, positive_number, whole_number
-from deeplinear.learners.protocol import Learner
-from deeplinear.learners.waiting import scale_advice
+from deeplinear.learners.protocol import Filled, Learner
+from deeplinear.lexicon.decoding import has_words
+from deeplinear.results.wording import counted
+
+# A column this many times the usual size takes a mode to itself, far above the others.
+_OUT_OF_SCALE = 20
+_UNEVEN_WEIGHTS = 100
+
+
+def scale_advice(data: Dataset) -> str:
+    """Name the column whose units force a small rate, and the cure; empty if there is none."""
+    # A lexicon's columns have no units; they differ only in how many meanings use them.
+    if data.known_by != "rows" or has_words(data):
+        return ""
+    sides = [("column", data.targets, data.output_names)]
+    if not data.one_hot:
+        sides.append(("input", data.inputs, data.input_names))
+    found = []
+    for noun, rows, names in sides:
+        sizes = np.sqrt(np.einsum("i,ij,ij->j", data.weights, rows, rows))
+        if len(others := np.sort(sizes[sizes > 0])[:-1]):
+            found.append((sizes.max() / np.median(others), noun, names[int(sizes.argmax())]))
+    if not found or max(found)[0] < _OUT_OF_SCALE:
+        return ""
+    ratio, noun, name = max(found)
+    cure = "Use `whiten=True`." if noun == "input" else "Or leave it out with `drop`."
+    return (
+        f"The {noun} {name!r} is {float(f'{ratio:.2g}'):,.0f} times the size of a typical one, so "
+        f"the rate must be small and the other modes come slowly. Rescale it. {cure}"
+    )
+
+
+def training_advice(data: Dataset, schedule: Schedule, learners: int = 1) -> str:
+    """What makes `learners` runs of this schedule long, and what would shorten them."""
+    if data.sparse and not has_words(data):
+        # Measuring the columns would write them out, and the cures are for tables of features.
+        return ""
+    each = f" for each of {learners:,} learners" * (learners > 1)
+    said = [f"It needs {counted(schedule.epochs, 'epoch')}{each}.", scale_advice(data)]
+    if not said[1] and data.known_by == "rows":
+        taught = data.weights[data.weights > 0]
+        if (spread := taught.max() / taught.min()) > _UNEVEN_WEIGHTS:
+            said.append(f"The items' weights differ {spread:,.0f}-fold, so rare ones come slowly.")
+    if schedule.batch_size is not None:
+        said.append("A larger `batch_size` is faster.")
+    options = "`epochs` or `generations`" if learners > 1 else "`epochs`"
+    return " ".join(filter(None, [*said, f"Fewer {options} would shorten it."]))
+
 
 # A default bottleneck stops after about five modes.
 _FEWEST_KEPT, _MOST_KEPT = 3, 7
@@ -269,3 +316,64 @@ def largest_variance(data: Dataset) -> float:
     """The largest eigenvalue of Σx that is known."""
     known = data.spectrum.input_variances if data.known_by == "spectrum" else data.frame.variances
     return float(known.max())
+
+
+# Up to this many epochs there is no wait, and so no reason for larger steps.
+_QUICK = 50_000
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How long a learner takes.
+
+    Attributes:
+        spectrum: Modes that a plain network of this `depth` and `pi0` learns at the same times.
+        rate: The default rate.
+        time: When the learner has every mode that `learn` waits for.
+        largest_rate: A rate that is coarser but still stable, for runs that would be long.
+        most_epochs: Where the default stops short, to save a wait.
+        cure: What would speed the learner up, if it is slow for a reason of its own.
+    """
+
+    spectrum: Spectrum
+    depth: int
+    pi0: float
+    rate: float
+    time: float
+    largest_rate: float = 0.0
+    most_epochs: int = MOST_SIMULATED
+    cure: str = ""
+
+    def fill(
+        self,
+        data: Dataset,
+        bottleneck: bool,
+        epochs: int | None,
+        rate: float | None,
+        batch_size: int | None,
+    ) -> Filled:
+        """The schedule, with what is None worked out."""
+        if epochs is not None:
+            return epochs, self.rate if rate is None else rate, batch_size, ()
+        time = bottleneck_time(self.spectrum, self.pi0, self.depth)[0] if bottleneck else self.time
+        most = self.most_epochs if rate is None else MOST_EPOCHS
+        if rate is None:
+            rate = max(self.rate, round_down(min(time / _QUICK, self.largest_rate or self.rate), 2))
+        needed = time / positive_number("rate", rate)
+        if needed > most:
+            epochs = self._worthwhile_epochs(rate, most)
+            said = (
+                f"The default stops short, at {epochs:,} of the {needed:.1e} epochs needed.",
+                scale_advice(data) or self.cure,
+            )
+            return epochs, rate, batch_size, (" ".join(said).strip(),)
+        epochs = math.ceil(needed)
+        # The plain network's note would number the modes in an order that no table shows.
+        note = f"The default bottleneck of {epochs:,} epochs suits this learner's own pace."
+        return epochs, rate, batch_size, (note,) if bottleneck else tuple(unawaited_notes(data))
+
+    def _worthwhile_epochs(self, rate: float, most: int) -> int:
+        """Enough for the last mode that can be learned in `most` epochs; more would add nothing."""
+        values, variances = self.spectrum.singular_values, self.spectrum.input_variances
+        epochs = learning_times(values, variances, self.pi0, self.depth) / rate
+        return math.ceil(float(epochs[epochs <= most].max(initial=_QUICK)))

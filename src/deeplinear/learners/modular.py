@@ -16,18 +16,15 @@ from deeplinear.core.schedule import MOST_EPOCHS, Schedule
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.core.transforms import select
 from deeplinear.errors import DeeplinearError, InputError, invalid
-from deeplinear.learners.defaults import MOST_SIMULATED, default_rate, development_time
-from deeplinear.learners.linear.closed_form import closed_form_of
+from deeplinear.learners.defaults import MOST_SIMULATED, Pace, default_rate, development_time
+from deeplinear.learners.linear.closed_form import RiccatiRun, closed_form_of
 from deeplinear.learners.linear.conditions import BATCHES
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.linear.riccati import RiccatiRun
 from deeplinear.learners.linear.simulation import SimulatedRun
-from deeplinear.learners.pacing import Pace
 from deeplinear.learners.protocol import Filled, Learner
-from deeplinear.options.blocks import block_pair
 from deeplinear.options.declaring import Declared
-from deeplinear.options.learners import DeclaredModular
+from deeplinear.options.learners import DeclaredModular, block_pair
 
 Blocks = str | Sequence[str] | None
 

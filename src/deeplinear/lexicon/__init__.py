@@ -1,11 +1,9 @@
 """Lexicons: words to vectors and back."""
 
-from deeplinear.lexicon.alignment import AlignedCode
-from deeplinear.lexicon.codes import Code, PositionCode
+from deeplinear.lexicon.codes import AlignedCode, Code, PositionCode
 from deeplinear.lexicon.decoding import decode, has_words
 from deeplinear.lexicon.experiments import Experiment
-from deeplinear.lexicon.generators import random_language
-from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.lexicons import Lexicon, random_language
 from deeplinear.lexicon.meanings import Meanings
 
 __all__ = [

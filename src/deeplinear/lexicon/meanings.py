@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deeplinear.arrays import Floats, Ints, frozen
-from deeplinear.core.matching import by_name
-from deeplinear.core.memory import require_memory
+from deeplinear.core.labels import by_name
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, invalid, positive_number, unknown_name
 
 

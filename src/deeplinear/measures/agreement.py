@@ -7,15 +7,15 @@ from typing import Generic, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from deeplinear.chains.loop import expected_seconds
+from deeplinear.chains.recipe_format import is_built_in
 from deeplinear.core.chain import Chain
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import NotApplicableError, without_cure
+from deeplinear.learners.defaults import training_advice
 from deeplinear.learners.protocol import prepare
-from deeplinear.learners.waiting import training_advice
 from deeplinear.measures.stages import end_strengths
-from deeplinear.transmission.loop import expected_seconds
-from deeplinear.transmission.recipe_format import is_built_in
 
 Result = TypeVar("Result", Run, Chain)
 

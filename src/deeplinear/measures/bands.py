@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import NotApplicableError, one_of, share, whole_number
 from deeplinear.learners.linear.network import Network

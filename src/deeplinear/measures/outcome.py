@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.core.chain import Chain
-from deeplinear.io.wording import cell_text, counted
 from deeplinear.measures.dimensions import SURVIVES, dimensions
 from deeplinear.measures.item_fates import item_fates
+from deeplinear.results.wording import cell_text, counted
 
 # Cells in a table of outputs that is quick to write out, once for each generation.
 _LARGEST_TABLE = 2e7

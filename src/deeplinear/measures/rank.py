@@ -10,8 +10,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.inputs import Inputs
-from deeplinear.core.labels import as_table
-from deeplinear.core.matching import by_name, labels_of
+from deeplinear.core.labels import as_table, by_name, labels_of
 from deeplinear.errors import InputError, positive_number
 
 # Without a tolerance, what is smaller than this share of the data's size counts as rounding.

@@ -7,9 +7,9 @@ import pandas as pd
 
 from deeplinear import theory
 from deeplinear.arrays import Floats
-from deeplinear.core.best_map import end_strengths as end_strengths
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.dimensions import end_strengths as end_strengths
 from deeplinear.core.dimensions import learning_curves
 from deeplinear.core.run import Run
 from deeplinear.errors import whole_number

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, one_of, positive_number, whole_number
 from deeplinear.nonlinear.learner import NonlinearLearner
 

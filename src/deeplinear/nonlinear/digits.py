@@ -13,10 +13,10 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, invalid
-from deeplinear.io.files_read import note_read
 from deeplinear.nonlinear.extra import require_extra
+from deeplinear.results.writing import note_read
 
 SIDE, PLACES = 28, 3
 NUMBERS = 10**PLACES

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
@@ -22,7 +23,6 @@ from deeplinear.nonlinear.extra import require_extra
 from deeplinear.nonlinear.pilot import pilot_epochs, pilot_schedule
 from deeplinear.nonlinear.run import NonlinearRun
 from deeplinear.options.declaring import UNRECORDED, Declared
-from deeplinear.transmission.generations import learn
 
 if TYPE_CHECKING:
     from deeplinear.nonlinear.engine import Trainer

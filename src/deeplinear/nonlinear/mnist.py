@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import iterate
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
@@ -25,11 +26,10 @@ from deeplinear.errors import (
     unknown_name,
     whole_number,
 )
-from deeplinear.io.wording import counted
 from deeplinear.nonlinear.convnet import ARCHITECTURES, ConvNet
 from deeplinear.nonlinear.digits import NUMBERS, PLACES, Digits, read_digits, three_digit_numbers
 from deeplinear.nonlinear.extra import require_extra
-from deeplinear.transmission.generations import iterate
+from deeplinear.results.wording import counted
 
 _BATCH_SIZE, _RECORDS = 16, 5
 # A network whose output power has fallen to this share of its untrained power has died.

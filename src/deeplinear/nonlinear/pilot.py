@@ -11,7 +11,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.errors import DivergenceError, positive_number, whole_number
 from deeplinear.learners import defaults
-from deeplinear.learners.waiting import scale_advice
+from deeplinear.learners.defaults import scale_advice
 from deeplinear.nonlinear.guide import guide_for
 
 if TYPE_CHECKING:

@@ -7,10 +7,13 @@ from typing import Any, cast
 
 import numpy as np
 
+from deeplinear.chains.loop import as_origin
+from deeplinear.chains.recipe import Recipe
+from deeplinear.chains.settling import why_simulate
 from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.refitting import apart_from_held_out
 from deeplinear.core.schedule import Schedule
+from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import (
     InputError,
     NotApplicableError,
@@ -21,8 +24,8 @@ from deeplinear.errors import (
 )
 from deeplinear.learners.linear.conditions import require_schedule
 from deeplinear.learners.linear.network import Network
+from deeplinear.learners.linear.shortcuts import units_for
 from deeplinear.learners.linear.stability import require_stable
-from deeplinear.learners.linear.width import units_for
 from deeplinear.options.chains import Training
 from deeplinear.planning import obstacles
 from deeplinear.planning.dimension_goal import AIMS, REMOVED, DimensionGoal, goal_for
@@ -33,9 +36,6 @@ from deeplinear.planning.result import Plan
 from deeplinear.planning.search import seconds_for_a_learner, solve_by_simulation
 from deeplinear.planning.trials import Spend
 from deeplinear.planning.waiting import planning_progress
-from deeplinear.transmission.loop import as_origin
-from deeplinear.transmission.recipe import Recipe
-from deeplinear.transmission.settling import why_simulate
 
 __all__ = ["Plan", "plan"]
 

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear.chains.recipe import Recipe
+from deeplinear.chains.recipe_format import describe_own
 from deeplinear.channels.pipeline import Mix, Pipeline, as_pipeline
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.display import Displayed
-from deeplinear.core.refitting import apart_from_held_out
+from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.network import Network
 from deeplinear.options.chains import Training
 from deeplinear.planning.goal import Verdict
 from deeplinear.planning.remeasuring import measured_on
 from deeplinear.planning.request import Request
-from deeplinear.transmission.recipe import Recipe
-from deeplinear.transmission.recipe_format import describe_own
 
 _COUNTS = ("keep", "generations", "epochs", "seeds_confirmed")
 

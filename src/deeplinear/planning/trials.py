@@ -9,6 +9,7 @@ from statistics import median
 
 import numpy as np
 
+from deeplinear.chains.randomness import stream
 from deeplinear.channels.pipeline import Mix, as_pipeline
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import no_progress
@@ -16,7 +17,6 @@ from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.planning.goal import Goal
 from deeplinear.planning.request import Request
-from deeplinear.transmission.randomness import stream
 
 # The seeds whose own windows are found in full, to learn what is typical.
 _TYPICAL_SEEDS = 5

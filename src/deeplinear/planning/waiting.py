@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from deeplinear.core.progress import LONG_SECONDS, announce_if_long, progress
+from deeplinear.core.progress import progress
 from deeplinear.planning.request import Request
-from deeplinear.planning.search import PATIENCE, expected_seconds
+from deeplinear.planning.search import expected_seconds
 from deeplinear.planning.trials import Spend
 
 
@@ -17,18 +17,8 @@ def planning_progress(requests: Sequence[Request]) -> Iterator[Spend]:
     outlasts that estimate says so before the wait becomes long.
     """
     expected = sum(map(expected_seconds, requests))
-    advice, spent = _advice(requests), 0.0
-    overdue = max(expected, LONG_SECONDS / 2)
-    with progress("Planning", expected, advice, expected) as advance:
-
-        def spend(seconds: float) -> None:
-            nonlocal spent
-            if expected <= LONG_SECONDS and spent <= overdue < spent + seconds:
-                announce_if_long("If its trials keep failing, planning", PATIENCE)
-            spent += seconds
-            advance(seconds)
-
-        yield spend
+    with progress("Planning", expected, _advice(requests)) as advance:
+        yield advance
 
 
 def _advice(requests: Sequence[Request]) -> str:

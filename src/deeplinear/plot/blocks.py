@@ -9,8 +9,9 @@ from matplotlib.lines import Line2D
 from deeplinear import systematicity
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
-from deeplinear.plot.style import COLORS, PAGE_WIDTH, axes, plain, styled
+from deeplinear.plot.style import PAGE_WIDTH, axes, plain
 from deeplinear.plot.timeline import MOST_GENERATIONS, layers, time_axis
+from deeplinear.results.drawing import COLORS, styled
 
 # The first three colours stand for the leading modes in the figures that this one sits beside.
 _COLORS = (COLORS[6], COLORS[5], COLORS[4], COLORS[7], COLORS[3], COLORS[8], *COLORS[:3])

@@ -6,11 +6,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from deeplinear.chains.bayesian import BayesianChain
 from deeplinear.core.chain import Chain
 from deeplinear.errors import whole_number
 from deeplinear.plot.dynamics import final_strengths
-from deeplinear.plot.style import COLORS, PAGE_WIDTH, axes, panels, styled
-from deeplinear.transmission.bayesian import BayesianChain
+from deeplinear.plot.style import PAGE_WIDTH, axes, panels
+from deeplinear.results.drawing import COLORS, styled
 
 _COLORS = (COLORS[6], COLORS[4], COLORS[7], COLORS[5])
 

@@ -15,7 +15,8 @@ from matplotlib.transforms import Bbox
 from deeplinear import semantics
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid
-from deeplinear.plot.style import COLORS, GREY, axes, lettered, panels, plain, styled
+from deeplinear.plot.style import GREY, axes, lettered, panels, plain
+from deeplinear.results.drawing import COLORS, styled
 from deeplinear.semantics.lesions import GROUPS
 from deeplinear.semantics.naming import places
 

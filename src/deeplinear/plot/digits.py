@@ -8,7 +8,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.errors import one_of
-from deeplinear.plot.style import COLORS, PAGE_WIDTH, panels, styled
+from deeplinear.plot.style import PAGE_WIDTH, panels
+from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
     from deeplinear.nonlinear.mnist import MnistResult

@@ -17,8 +17,9 @@ from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
 from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.stages import by_curve, crossing_times, end_strengths, first_generation
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, panels, plain, styled
+from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, panels, plain
 from deeplinear.plot.timeline import MOST_GENERATIONS, OVER, layers, time_axis
+from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -14,7 +14,8 @@ from deeplinear.measures import item_fates
 from deeplinear.measures.dimensions import SURVIVES, share_history
 from deeplinear.measures.outcome import can_follow_items
 from deeplinear.measures.stages import first_generation
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, lettered, panels, plain, styled
+from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels, plain
+from deeplinear.results.drawing import COLORS, styled
 
 _MOST_GREY_LINES, _MOST_GENERATIONS, _NAMED_ITEMS = 30, 4, 5
 # A dimension that never reaches this share would only thicken the axis.

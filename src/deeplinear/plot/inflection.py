@@ -11,7 +11,8 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from deeplinear.language.inflection.half_lives import LIEBERMAN_EXPONENT
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, lettered, panels, plain, styled
+from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels, plain
+from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
     import pandas as pd

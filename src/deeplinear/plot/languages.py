@@ -12,7 +12,8 @@ from deeplinear.arrays import Floats
 from deeplinear.errors import InputError, unknown_name, whole_number
 from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.lexicon.experiments import Label, chain_name, natural_order
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, lettered, panels, plain, styled
+from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels, plain
+from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
     from deeplinear.language.comparison import Comparison

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.planning.result import Plan
-from deeplinear.plot.style import COLORS, axes, plain, styled
+from deeplinear.plot.style import axes, plain
+from deeplinear.results.drawing import COLORS, styled
 
 _FEWEST_GENERATIONS, _MOST_GENERATIONS = 10, 200
 _GENERATIONS_WITHOUT_PLAN = 30

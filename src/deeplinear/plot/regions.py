@@ -8,7 +8,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize
 
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, lettered, panels, styled
+from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
+from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
     from deeplinear.language.regions import BottleneckMap

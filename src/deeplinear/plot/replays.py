@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from deeplinear.language.tables import measure
 from deeplinear.plot.languages import language_measures
-from deeplinear.plot.style import COLORS, GREY, axes, plain, styled
+from deeplinear.plot.style import GREY, axes, plain
+from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
     from deeplinear.language.fitting.result import SpeakerFit

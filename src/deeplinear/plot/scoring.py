@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from deeplinear.errors import invalid
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, lettered, panels, plain, styled
+from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels, plain
+from deeplinear.results.drawing import COLORS, styled
 from deeplinear.semantics.scoring import Scores, titles
 
 _MANY_POINTS = 400

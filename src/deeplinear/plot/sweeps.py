@@ -14,7 +14,8 @@ from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.errors import InputError, NotApplicableError, unknown_name
-from deeplinear.plot.style import COLORS, PAGE_WIDTH, axes, panels, plain, styled
+from deeplinear.plot.style import PAGE_WIDTH, axes, panels, plain
+from deeplinear.results.drawing import COLORS, styled
 
 _SEEDS = ("seed", "dataset_seed")
 _MOST_PANELS, _MOST_TICKS, _MOST_MARKERS, _MOST_LEGEND = 12, 12, 30, 12

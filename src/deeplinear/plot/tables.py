@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.plot.style import axes, plain, styled
+from deeplinear.plot.style import axes, plain
+from deeplinear.results.drawing import styled
 
 _MOST_LABELS = 40
 

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from deeplinear.errors import invalid
-from deeplinear.plot.style import COLORS, GREY, axes, plain, styled
+from deeplinear.plot.style import GREY, axes, plain
+from deeplinear.results.drawing import COLORS, styled
 
 _MOST_ROWS, _NEAREST_OTHERS = 40, 5
 

@@ -10,13 +10,13 @@ from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
-from deeplinear.io.wording import counted
 from deeplinear.lexicon.codes import PositionCode
 from deeplinear.lexicon.decoding import coding_of, decode, has_words
 from deeplinear.measures.stages import first_generation
 from deeplinear.reporting.selection import LEADING_MODES, Block, target_block
 from deeplinear.reporting.slider_stops import Frames, collect
 from deeplinear.reporting.terms import packed, quantised
+from deeplinear.results.wording import counted
 from deeplinear.semantics.illusory import illusion_tolerance
 from deeplinear.semantics.inheritance import fit_is_truth
 

@@ -9,15 +9,15 @@ import pandas as pd
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import DeeplinearError, without_cure
-from deeplinear.io.wording import cell_text, counted
+from deeplinear.learners.cautions import UNTRAINED_WORDS, is_untrained
 from deeplinear.learners.linear.closed_form import TheoryRun
-from deeplinear.learners.untrained import UNTRAINED_WORDS, is_untrained
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.outputs import fit_table
 from deeplinear.measures.stages import end_strengths
 from deeplinear.reporting.mode_tables import fate_terms, fate_texts, range_terms, source_of
 from deeplinear.reporting.selection import replay_cost
+from deeplinear.results.wording import cell_text, counted
 from deeplinear.semantics.illusory import illusions
 from deeplinear.semantics.inheritance import inherited_illusions
 

@@ -6,11 +6,11 @@ import pandas as pd
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
-from deeplinear.io.wording import cell_text
 from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.stages import stages
 from deeplinear.measures.survival import survival
 from deeplinear.reporting.templates import Table
+from deeplinear.results.wording import cell_text
 
 #: How many items or features name each end of a mode.
 NAMES_AT_AN_END = 2

@@ -12,11 +12,11 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import invalid
-from deeplinear.io.wording import cell_text, counted
 from deeplinear.planning.result import Plan
 from deeplinear.reporting.mode_tables import history_table, mode_history
 from deeplinear.reporting.selection import target_block
 from deeplinear.reporting.templates import Table, render, settings_text, size_text
+from deeplinear.results.wording import cell_text, counted
 
 _ROWS, _COLUMNS = 10, 12
 
@@ -98,7 +98,8 @@ def _overview_image(result: Run | Chain) -> str:
     from matplotlib.figure import Figure
 
     from deeplinear.plot.dynamics import overview
-    from deeplinear.plot.style import PAGE_WIDTH, styled
+    from deeplinear.plot.style import PAGE_WIDTH
+    from deeplinear.results.drawing import styled
 
     @styled
     def draw(file: io.BytesIO) -> None:

@@ -10,8 +10,6 @@ import pandas as pd
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, positive_number
-from deeplinear.io.wording import counted
-from deeplinear.io.writing import atomic
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures.dimensions import leaves_the_modes
 from deeplinear.measures.fate_ranges import FateRanges, ranges_or_reason
@@ -22,6 +20,8 @@ from deeplinear.reporting.explorer import explorer
 from deeplinear.reporting.mode_tables import NAMES_AT_AN_END, contrasts, history_table, mode_history
 from deeplinear.reporting.repetition import repeat_text
 from deeplinear.reporting.templates import render, settings_text, size_text
+from deeplinear.results.wording import counted
+from deeplinear.results.writing import atomic
 
 
 def report(

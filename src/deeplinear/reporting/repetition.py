@@ -5,6 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from deeplinear.chains.recipe_format import (
+    describe_own,
+    elements,
+    is_built_in,
+    recorded_fields,
+)
 from deeplinear.channels.pipeline import Pipeline, Step
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
@@ -12,12 +18,6 @@ from deeplinear.core.schedule import Schedule
 from deeplinear.learners.defaults import default_records
 from deeplinear.learners.protocol import with_hooks
 from deeplinear.options.chains import Training
-from deeplinear.transmission.recipe_format import (
-    describe_own,
-    elements,
-    is_built_in,
-    recorded_fields,
-)
 
 _LINE = 88
 

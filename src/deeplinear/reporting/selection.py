@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
+from deeplinear.chains.run_files.recordings import RecordedOutputs, RecordedWeights
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.symbols import join
 from deeplinear.reporting.terms import Table
-from deeplinear.storage.recordings import RecordedOutputs, RecordedWeights
 
 #: How many of the strongest modes order the table and can be the axes of the items' map.
 LEADING_MODES = 12

@@ -9,7 +9,7 @@ import jinja2
 import pandas as pd
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.io.wording import cell_text, counted
+from deeplinear.results.wording import cell_text, counted
 
 # These are kept among the settings, but the page says them elsewhere.
 _NOT_CHOICES = ("command", "keeps_modes", "simulation_gap", "simulation_gap_cause")

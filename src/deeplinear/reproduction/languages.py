@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 from matplotlib.axes import Axes
 
+from deeplinear.chains.population import Group
 from deeplinear.channels.building import build_channel
 from deeplinear.core.chain import Chain
 from deeplinear.core.progress import progress
@@ -15,10 +16,9 @@ from deeplinear.language.chains import iterate_words
 from deeplinear.language.tables import measure
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.speakers.speaker import Speaker
-from deeplinear.lexicon.generators import random_language
+from deeplinear.lexicon.lexicons import random_language
 from deeplinear.plot.languages import language_measures
 from deeplinear.reproduction.claims import Claim, Findings, Study
-from deeplinear.transmission.communication import Group
 
 _LANGUAGES, _GENERATIONS = 48, 10
 # A change counts if it exceeds this many standard errors over the languages.

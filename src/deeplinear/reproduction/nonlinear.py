@@ -6,12 +6,12 @@ import numpy as np
 import xarray as xr
 
 from deeplinear import nonlinear, plot, semantics
+from deeplinear.chains.generations import learn
 from deeplinear.plot.style import PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings, Study
 from deeplinear.reproduction.semantic import hierarchy
 from deeplinear.reproduction.semantic.training import SEEDS
 from deeplinear.semantics.hidden import squared_distances
-from deeplinear.transmission.generations import learn
 
 
 def differentiation() -> Findings:

@@ -18,9 +18,10 @@ from deeplinear.errors import (
     one_of,
     unknown_name,
 )
-from deeplinear.io.writing import FIGURE_FORMATS
-from deeplinear.plot.style import save, styled
+from deeplinear.plot.style import save
 from deeplinear.reproduction.claims import Claim, Findings, Study
+from deeplinear.results.drawing import styled
+from deeplinear.results.writing import FIGURE_FORMATS
 
 #: Modules of this package, each with a dictionary `STUDIES`.
 _COLLECTIONS = ("iterated", "beyond", "nonlinear", "semantic", "languages")

@@ -12,9 +12,8 @@ from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import TIE
 from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid
-from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, TheoryRun
+from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, RiccatiRun, TheoryRun
 from deeplinear.learners.linear.forecast import ForecastRun
-from deeplinear.learners.linear.riccati import RiccatiRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 
 Epochs = int | Iterable[int] | None

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.spectrum import TIE
@@ -14,7 +15,6 @@ from deeplinear.semantics.ages import require_run
 from deeplinear.semantics.naming import ranked
 from deeplinear.semantics.prototypes import alignments, unit_contrast
 from deeplinear.semantics.timing import times_to_learn
-from deeplinear.transmission.generations import learn
 
 
 def categories(source: Dataset | Run) -> pd.DataFrame:

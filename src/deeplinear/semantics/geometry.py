@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError, invalid, one_of, whole_number
-from deeplinear.io.writing import atomic
 from deeplinear.measures.agreement import rerun
+from deeplinear.results.writing import atomic
 from deeplinear.semantics.ages import Epochs, chosen_epochs, require_run, visiting
 from deeplinear.semantics.hidden import activity, squared_distances
 

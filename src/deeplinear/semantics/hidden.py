@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.run import Run
 from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid, whole_number

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.run import Run
 from deeplinear.errors import positive_number, whole_number
 from deeplinear.learners.linear.closed_form import TheoryRun

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats, product
-from deeplinear.core.labels import as_table
-from deeplinear.core.matching import as_pandas, labels_of
+from deeplinear.core.labels import as_pandas, as_table, labels_of
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.closed_form import TheoryRun

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.chain import Chain
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import invalid, whole_number
 from deeplinear.lexicon.decoding import has_words

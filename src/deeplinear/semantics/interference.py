@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from deeplinear.core.matching import first_few
+from deeplinear.chains.continuation import places_among
+from deeplinear.core.labels import first_few
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError
 from deeplinear.semantics.ages import require_run
 from deeplinear.semantics.naming import ranked
-from deeplinear.transmission.continuation import places_among
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from deeplinear import theory
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.io.tables.judgements import Judgements
@@ -29,7 +30,6 @@ from deeplinear.semantics.predictions import (
     scored_ages,
 )
 from deeplinear.semantics.timing import acquisition_times
-from deeplinear.transmission.generations import learn
 
 #: The baselines, which should fall as the age of acquisition rises.
 FALLING = ("frequency", "feature count", "distinctiveness")

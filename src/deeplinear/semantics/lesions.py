@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats, product
+from deeplinear.chains.run_files.recordings import RecordedOutputs
 from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.datasets.making import as_list
@@ -23,7 +24,6 @@ from deeplinear.nonlinear.learner import NonlinearLearner
 from deeplinear.nonlinear.run import NonlinearRun
 from deeplinear.semantics.ages import require_run
 from deeplinear.semantics.naming import ranked
-from deeplinear.storage.recordings import RecordedOutputs
 
 #: The usual amounts: shares of the units, or noise in units of a layer's root mean square weight.
 AMOUNTS = {"units": (0.2, 0.4, 0.6, 0.8), "noise": (0.25, 0.5, 1.0, 2.0)}

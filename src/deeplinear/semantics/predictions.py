@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats, Ints
+from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import NotApplicableError, one_of
@@ -16,7 +17,6 @@ from deeplinear.semantics.ages import chosen_epochs, visiting
 from deeplinear.semantics.correlation import spearman
 from deeplinear.semantics.hidden import activity
 from deeplinear.semantics.predictors import BASELINES, MEASURES, Cases
-from deeplinear.transmission.generations import learn
 
 #: In place of an epoch: the items' inner products, averaged over development.
 ALL_AGES = "all"

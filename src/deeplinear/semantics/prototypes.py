@@ -9,7 +9,7 @@ import pandas as pd
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.matching import first_few, folded, match_names
+from deeplinear.core.labels import first_few, folded, match_names
 from deeplinear.core.run import Run
 from deeplinear.datasets.making import as_list
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name, whole_number

@@ -13,7 +13,7 @@ import pandas as pd
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, one_of, whole_number
 from deeplinear.io.cells.columns import Column, Selection

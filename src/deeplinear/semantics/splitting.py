@@ -10,7 +10,7 @@ import pandas as pd
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.run import Run
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.measures.stages import crossing_times

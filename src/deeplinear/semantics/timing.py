@@ -7,6 +7,7 @@ import pandas as pd
 
 from deeplinear import theory
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid, positive_number
@@ -15,7 +16,6 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.measures.stages import by_curve, crossing_times, mode_rows
 from deeplinear.semantics import ages
 from deeplinear.semantics.naming import ranked
-from deeplinear.transmission.generations import learn
 
 _MARKS = np.array([0.1, 0.5, 0.9])
 

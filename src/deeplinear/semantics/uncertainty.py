@@ -9,7 +9,7 @@ import pandas as pd
 from deeplinear import theory
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.io.tables.raters import Raters

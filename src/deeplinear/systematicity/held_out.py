@@ -12,8 +12,8 @@ from deeplinear.arrays import Bools
 from deeplinear.channels.pipeline import Step
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.refitting import refitted
 from deeplinear.core.run import Run
+from deeplinear.core.transforms import refitted
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
 from deeplinear.options.declaring import Declared
 from deeplinear.systematicity.subjects import ALL

@@ -10,7 +10,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import positive_number
-from deeplinear.learners.untrained import is_untrained
+from deeplinear.learners.cautions import is_untrained
 from deeplinear.measures.rank import Ratio
 from deeplinear.measures.survival import survival
 from deeplinear.systematicity.evidence import Evidence, Examiner

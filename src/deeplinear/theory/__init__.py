@@ -1,7 +1,7 @@
 """Formulas on plain arrays. Those for single modes need aligned data, and broadcast."""
 
 from deeplinear.theory.bottleneck import least_generations, window
-from deeplinear.theory.generations import chain_strengths, half_life, noise_growth
+from deeplinear.theory.generations import chain_strengths, half_life, least_mix, noise_growth
 from deeplinear.theory.imbalance import imbalanced_strength, imbalanced_time_to_reach
 from deeplinear.theory.learning import (
     best_depth,
@@ -14,7 +14,6 @@ from deeplinear.theory.learning import (
     strength,
     time_to_reach,
 )
-from deeplinear.theory.mixing import least_mix
 from deeplinear.theory.riccati import riccati_weights
 from deeplinear.theory.structure import (
     block_coherence,

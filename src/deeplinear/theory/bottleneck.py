@@ -58,8 +58,8 @@ def window(
     )
     kept, others, setting = _split(keep, singular_values, input_variances, pi0, depth, mix)
     return (
-        kernels.windows.time_to_keep(count, tolerance, *kept, setting),
-        kernels.windows.time_to_remove(count, tolerance, *others, setting),
+        kernels.curves.time_to_keep(count, tolerance, *kept, setting),
+        kernels.curves.time_to_remove(count, tolerance, *others, setting),
     )
 
 
@@ -100,10 +100,10 @@ def least_generations(
         return None
     count = 1
     while count <= limit:
-        time = kernels.windows.time_to_keep(count, tolerance, *kept, setting)
+        time = kernels.curves.time_to_keep(count, tolerance, *kept, setting)
         if math.isinf(time):
             break
-        needed = kernels.windows.generations_to_remove(time, tolerance, *others, setting, limit)
+        needed = kernels.curves.generations_to_remove(time, tolerance, *others, setting, limit)
         if needed <= count:
             return count
         # A longer chain needs at least this time, so none shorter than `needed` can do.
@@ -118,7 +118,7 @@ def _split(
     pi0: float,
     depth: int,
     mix: float,
-) -> tuple[_Modes, _Modes, "kernels.windows.Setting"]:
+) -> tuple[_Modes, _Modes, "kernels.curves.Setting"]:
     pi0 = positive_number("pi0", pi0)
     shape = strength(0.0, singular_values, input_variances, pi0, depth).shape
     values, variances = (

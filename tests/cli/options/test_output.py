@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from deeplinear.sweeping import engines
-from deeplinear.transmission import generations
+from deeplinear.chains import generations
+from deeplinear.sweeps import engines
 
 TABLE = "item,a,b,c\nx,1,0,1\ny,1,1,0\nz,0,1,1\n"
 QUICK = ["--generations", 2, "--records", 3]

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from deeplinear.cli.printing.console import print_table, say
+from deeplinear.cli.printing.console import print_table
+from deeplinear.cli.terminal import say
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "cp437", "ascii"])

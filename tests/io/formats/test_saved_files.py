@@ -23,7 +23,7 @@ from deeplinear.io.formats import delimited
 from deeplinear.io.formats import opening as formats
 from deeplinear.io.formats.decoding import decode
 from deeplinear.io.tables.reader import read_table
-from deeplinear.io.writing import write_csv
+from deeplinear.results.writing import write_csv
 
 ITEMS, FEATURES = ("émeu", "big dog", "bat"), ("flies", "size", "has fur")
 VALUES = [[0, 2.5, 0], [0, 1.25, 1], [1, 0.125, 1]]

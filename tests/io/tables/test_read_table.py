@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from deeplinear.cli.options.groups import with_groups
-from deeplinear.cli.options.reader import FileOptions, TableOptions
-from deeplinear.core import memory
+from deeplinear.cli.app import _for_typer
+from deeplinear.cli.flags.reading import FileOptions, TableOptions
+from deeplinear.core import machine
 from deeplinear.errors import InputError, TooLargeError
 from deeplinear.io.cells.reader import read_cells
 from deeplinear.io.tables.reader import read_long, read_table
@@ -142,7 +142,7 @@ def test_a_long_table_sums_its_pairs(saved, triples):
 
 
 def test_a_long_table_is_not_made_dense_past_the_memory(saved, monkeypatch):
-    monkeypatch.setattr(memory, "available_memory", lambda: 1e8)
+    monkeypatch.setattr(machine, "available_memory", lambda: 1e8)
     path = saved("item,feature/" + "/".join(f"i{n},f{n}" for n in range(5000)))
     assert read_long(path, feature="feature").matrix.nnz == 5000
     with pytest.raises(TooLargeError, match="5,000 items"):
@@ -168,11 +168,10 @@ def test_cells_of_a_lexicon(saved):
 def test_flags_give_only_the_keywords_that_were_set():
     app, seen = typer.Typer(), []
 
-    @app.command()
-    @with_groups
-    def command(file: FileOptions, table: TableOptions):
+    def command(file: FileOptions, table: TableOptions) -> None:
         seen.append(file.keywords() | table.keywords())
 
+    app.command()(_for_typer(command))
     for arguments in ("", "--no-header --no-item --drop a,b --drop c"):
         assert CliRunner().invoke(app, arguments).exit_code == 0
     assert seen == [{}, {"header": False, "item": False, "drop": ["a,b", "c"]}]

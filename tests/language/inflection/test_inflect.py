@@ -9,7 +9,7 @@ from matplotlib import font_manager
 import deeplinear as dl
 from deeplinear.core import sparse
 from deeplinear.language.inflection.development import Overregularisation
-from deeplinear.learners.waiting import training_advice
+from deeplinear.learners.defaults import training_advice
 
 SMALL = {"generations": 8, "chains": 3}
 

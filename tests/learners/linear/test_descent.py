@@ -15,7 +15,7 @@ from scipy.integrate import solve_ivp
 import deeplinear as dl
 from deeplinear.kernels import large_descent, narrow_descent, small_descent
 from deeplinear.kernels.batches import epoch_order
-from deeplinear.learners.linear import stepped_run
+from deeplinear.learners.linear import simulation
 from deeplinear.learners.linear.reduction import reduce
 
 KINDS = ["one-hot", "weighted one-hot", "misaligned", "duplicates", "white", "tied", "low rank"]
@@ -139,7 +139,7 @@ def test_the_familys_large_tied_group_shrinks_exactly(parameters, depth):
 
 
 def test_epochs_that_were_not_kept_are_rebuilt(monkeypatch):
-    monkeypatch.setattr(stepped_run, "_SNAPSHOT_BUDGET", 0)
+    monkeypatch.setattr(simulation, "_SNAPSHOT_BUDGET", 0)
     data = dl.datasets.compositional()
     run = dl.learn(data, dl.Network(hidden=9, init_scale=0.01), epochs=200, rate=0.02, records=5)
     for epoch in (150, 37, 38):

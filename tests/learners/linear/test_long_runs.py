@@ -8,11 +8,11 @@ from scipy.integrate import solve_ivp
 
 import deeplinear as dl
 from deeplinear import arrays
-from deeplinear.core import best_map, decomposition
+from deeplinear.core import dimensions
 from deeplinear.kernels import large_descent
 from deeplinear.learners import defaults
-from deeplinear.learners.linear import cost, shortcuts, simulation, stepped_run
-from deeplinear.learners.linear.stiff_solver import StiffSolver
+from deeplinear.learners.linear import cost, shortcuts, simulation
+from deeplinear.learners.linear.steppers import StiffSolver
 
 
 @pytest.fixture
@@ -99,7 +99,7 @@ def test_a_slow_chain_takes_longer_steps_to_the_same_shares(leuven_frequencies):
 
 @pytest.mark.parametrize("depth", [1, 2, 3])
 def test_dimensions_are_measured_in_the_one_training(zipf_things, monkeypatch, depth):
-    monkeypatch.setattr(stepped_run, "_SNAPSHOT_BUDGET", 0)
+    monkeypatch.setattr(simulation, "_SNAPSHOT_BUDGET", 0)
     network = dl.Network(depth, hidden=8, init_scale=0.05)
     run = dl.learn(zipf_things, network, epochs=300, rate=0.05, records=4)
     roots = np.sqrt(zipf_things.weights)[:, None]
@@ -119,12 +119,6 @@ def test_the_defaults_of_a_large_table_are_those_of_whole_decompositions(depth, 
         return [*rates, *dl.modes(data)["half_time"]]
 
     whole = found()
-    for module in (arrays, best_map, defaults):
+    for module in (arrays, dimensions, defaults):
         monkeypatch.setattr(module, "LARGE_MATRIX", 0)
     assert found() == pytest.approx(whole, rel=1e-9)
-
-
-def test_a_long_decomposition_says_so_first(monkeypatch):
-    monkeypatch.setattr(decomposition, "svd_seconds", lambda rows, columns: 1e9)
-    with pytest.raises(dl.TooLargeError, match=r"Finding all the modes would take.*`top`"):
-        dl.modes(dl.Dataset(targets=np.eye(3)))

@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deeplinear.cli.options.groups import listed
-from deeplinear.cli.options.learner import Seed
-from deeplinear.cli.options.lexicon import word_flag
-from deeplinear.cli.options.output import OutputOptions, csv_product
-from deeplinear.cli.options.reader import FileOptions
+from deeplinear.cli.command import CHAINS, command
+from deeplinear.cli.flags.declaring import listed
+from deeplinear.cli.flags.reading import FileOptions
+from deeplinear.cli.flags.recipe import Seed
+from deeplinear.cli.flags.words import word_flag
 from deeplinear.cli.printing import inflection as printing
-from deeplinear.cli.printing.console import note, print_json
+from deeplinear.cli.printing.console import print_json
+from deeplinear.cli.printing.output import OutputOptions, csv_product
+from deeplinear.cli.terminal import note
 from deeplinear.errors import NotApplicableError
-from deeplinear.io.writing import FIGURE_FORMATS
+from deeplinear.results.writing import FIGURE_FORMATS
 
 if TYPE_CHECKING:
     from deeplinear.language.inflection.development import Overregularisation
@@ -74,6 +76,14 @@ class SpeakerOptions:
     rate: Annotated[float | None, _flag("The learner", "The step for each token.")] = None
 
 
+@command(
+    CHAINS,
+    [
+        "examples/verbs.csv --stem stem --form past --weight frequency",
+        "examples/verbs.csv --stem stem --form past --weight frequency --wug blick,spling",
+    ],
+    usual="stem form weight meaning tokens generations chains wug",
+)
 def inflect(
     source: Annotated[
         Path, typer.Argument(metavar="FILE", help="A table of stems and forms.", show_default=False)
@@ -120,7 +130,7 @@ def inflect(
     note(notes)
     if not output.as_json:
         printing.print_inflection(result, growth)
-    files = output.write(f"inflect-{words.name}", _products(result, growth, output))
+    files = output.write(f"inflect-{words.name}", _inflect_products(result, growth, output))
     if output.as_json:
         print_json(
             {
@@ -138,7 +148,7 @@ def inflect(
         )
 
 
-def _products(
+def _inflect_products(
     result: "Inflection", growth: "Overregularisation | None", output: OutputOptions
 ) -> dict[str, Any]:
     def figure(name: str, drawn: Any) -> Any:

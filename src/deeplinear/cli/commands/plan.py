@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deeplinear.cli.options.chain import Tolerance
-from deeplinear.cli.options.declared import flag_for
-from deeplinear.cli.options.groups import numbers
-from deeplinear.cli.options.learner import NetworkOptions
-from deeplinear.cli.options.output import OutputOptions
-from deeplinear.cli.options.planning import PlanOptions, planning_flag
-from deeplinear.cli.options.source import Data, SourceOptions, describe
-from deeplinear.cli.printing.console import cell_text, note, print_frame, print_json, say
-from deeplinear.cli.printing.flags import with_flags
+from deeplinear.cli.command import CHAINS, THINGS, WEIGHTED, command
+from deeplinear.cli.flags.declaring import numbers
+from deeplinear.cli.flags.planning import PlanOptions, planning_flag
+from deeplinear.cli.flags.reading import Data, SourceOptions, describe
+from deeplinear.cli.flags.recipe import NetworkOptions, Tolerance, flag_for
+from deeplinear.cli.printing.console import print_frame, print_json
+from deeplinear.cli.printing.output import OutputOptions
+from deeplinear.cli.terminal import note, say, with_flags
 from deeplinear.errors import InputError
 from deeplinear.options.table import options_in
+from deeplinear.results.wording import cell_text
 
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
@@ -46,6 +46,12 @@ class Constraints:
     batch_size: BatchSize = None
 
 
+@command(
+    CHAINS,
+    [THINGS, f"{WEIGHTED} --keep 2"],
+    usual="keep hidden generations join weight",
+    folder=False,
+)
 def plan(
     source: Data,
     goal: PlanOptions,
@@ -63,9 +69,9 @@ def plan(
     epochs: Annotated[int | None, planning_flag("The bottleneck, for --least-mix.")] = None,
     seed: Annotated[int, typer.Option(hidden=True, help="Plans hold for any seed.")] = 0,
 ) -> None:
-    """How long, and how many generations?"""
-    from deeplinear.io.writing import FIGURE_FORMATS
+    """How long should each learner train, and for how many generations?"""
     from deeplinear.planning import comparisons, planner
+    from deeplinear.results.writing import FIGURE_FORMATS
 
     output.expect("csv", *(FIGURE_FORMATS if least_mix is None else ()))
     if least_mix is None and epochs is not None:
@@ -209,6 +215,6 @@ def _share(share: float) -> str:
 
 
 def _csv(table: Any) -> Callable[[Path], Any]:
-    from deeplinear.io.writing import write_csv
+    from deeplinear.results.writing import write_csv
 
     return lambda path: write_csv(table, path)

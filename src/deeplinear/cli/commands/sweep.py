@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from deeplinear.cli.options.output import Force
-from deeplinear.cli.printing.console import note, print_json, print_table, say
-from deeplinear.cli.printing.flags import use_keys, with_flags
+from deeplinear.cli.command import THEORY, command
+from deeplinear.cli.printing.console import print_json, print_table
+from deeplinear.cli.printing.output import Force
+from deeplinear.cli.terminal import note, say, use_keys, with_flags
 from deeplinear.errors import InputError
 
 _MOST_REASONS = 5
@@ -21,6 +22,12 @@ def _output(text: str, *names: str) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="Output")
 
 
+@command(
+    THEORY,
+    ["examples/sweep.toml", "examples/sweep.toml --workers 2 --out results"],
+    usual="workers",
+    writes=["parquet"],
+)
 def sweep(
     file: Annotated[
         Path, typer.Argument(metavar="FILE.toml", help="The grid, as in examples/sweep.toml.")
@@ -35,7 +42,7 @@ def sweep(
     force: Force = False,
 ) -> None:
     """What happens across settings and seeds?"""
-    from deeplinear.sweeping import runner
+    from deeplinear.sweeps import runner
 
     use_keys()
     # Unlike other commands' folders, this one is the same each time, so that a sweep resumes.
@@ -62,12 +69,12 @@ def sweep(
             {"figure": None, **files, **{key: facts[key] for key in keys}, "reasons": counted}
         )
     else:
-        _print(facts, reasons)
+        _sweep_print(facts, reasons)
     if not facts["done"]:
         raise InputError(f"Every cell failed. The commonest reason: {reasons.index[0]}")
 
 
-def _print(facts: dict[str, Any], reasons: Any) -> None:
+def _sweep_print(facts: dict[str, Any], reasons: Any) -> None:
     over = f" over {', '.join(facts['axes'])}" if facts["axes"] else ""
     reused = f"; {facts['reused']:,} were stored from before" if facts["reused"] else ""
     say(f"Cells{over}: {facts['done']:,} done, {facts['failed']:,} failed{reused}.")

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from deeplinear.cli.printing.console import print_table, say
+from deeplinear.cli.printing.console import print_table
 from deeplinear.cli.printing.words import fixed, p_text
+from deeplinear.cli.terminal import say
 
 if TYPE_CHECKING:
     from deeplinear.language.catalogue import WordMeasure

@@ -1,39 +1,18 @@
 """Printing. Users' text is never read as markup, and cannot send codes to the terminal."""
 
-import errno
 import json
-import os
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-from deeplinear.cli.printing.flags import with_flags
-from deeplinear.cli.printing.spelling import SPELL_OUT
-from deeplinear.io.strict_json import to_plain
-from deeplinear.io.wording import cell_text as cell_text
+from deeplinear.cli.terminal import _send, say, spelled, with_flags
+from deeplinear.results.text import harmless
+from deeplinear.results.wording import cell_text as cell_text
+from deeplinear.results.wording import to_plain
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # Wide enough that a table sent to a file or pipe does not fold its names.
 _FILE_WIDTH = 160
-
-
-def say(text: str = "") -> None:
-    """A line of results, on stdout."""
-    _send(_safe(text), sys.stdout)
-
-
-def note(notes: Iterable[str]) -> None:
-    """Notes for the user, on stderr, each once."""
-    for text in dict.fromkeys(notes):
-        _send(f"Note: {_safe(with_flags(text))}", sys.stderr)
-
-
-def complain(text: str) -> None:
-    """The one message about bad input, on stderr."""
-    _send(f"Error: {_safe(with_flags(text))}", sys.stderr)
 
 
 def print_json(value: Any) -> None:
@@ -79,20 +58,5 @@ def print_frame(
         say(f"… and {len(frame) - len(shown):,} more rows; --json has them all.")
 
 
-def _send(text: str, stream: TextIO) -> None:
-    """Print a line. A closed pipe, as after `| head`, must not cost the command its files."""
-    try:
-        print(text, file=stream, flush=True)
-    except OSError as error:
-        # Windows reports a closed pipe as an invalid argument.
-        if error.errno not in (errno.EPIPE, errno.EINVAL):
-            raise
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), stream.fileno())
-
-
 def _safe(text: str) -> str:
-    # Symbols are spelled out before a table is laid out, so that its columns stay in line.
-    encoding = sys.stdout.encoding or "utf-8"
-    text = text.encode(encoding, SPELL_OUT).decode(encoding)
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+    return harmless(spelled(text))

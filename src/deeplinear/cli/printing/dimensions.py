@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from deeplinear.cli.options.output import OutputOptions, csv_product
-from deeplinear.cli.printing.console import print_frame, say
+from deeplinear.cli.printing.console import print_frame
+from deeplinear.cli.printing.output import OutputOptions, csv_product
 from deeplinear.cli.printing.semantics import figure_product
-from deeplinear.io.wording import counted
+from deeplinear.cli.terminal import say
+from deeplinear.results.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,7 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from deeplinear.cli.printing.console import cell_text, print_frame, say
+from deeplinear.cli.printing.console import print_frame
+from deeplinear.cli.terminal import say
+from deeplinear.results.wording import cell_text
 
 if TYPE_CHECKING:
     from deeplinear.core.chain import Chain

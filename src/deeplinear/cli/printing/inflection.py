@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from deeplinear.cli.printing.console import print_frame, print_table, say
-from deeplinear.io.wording import counted
+from deeplinear.cli.printing.console import print_frame, print_table
+from deeplinear.cli.terminal import say
+from deeplinear.results.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from deeplinear.cli.options.output import OutputOptions
-from deeplinear.cli.printing.console import print_table, say
+from deeplinear.cli.printing.console import print_table
+from deeplinear.cli.printing.output import OutputOptions
 from deeplinear.cli.printing.words import fixed
+from deeplinear.cli.terminal import say
 
 if TYPE_CHECKING:
     from deeplinear.language.replay.result import ChainsCompared
@@ -56,7 +57,7 @@ def comparison_keys(result: "ChainsCompared") -> dict[str, Any]:
 
 def comparison_products(result: "ChainsCompared", output: OutputOptions) -> dict[str, Any]:
     """The same, as files."""
-    from deeplinear.io.writing import write_csv
+    from deeplinear.results.writing import write_csv
 
     return {
         "endings.csv": lambda path: write_csv(result.ending_intervals(), path),

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deeplinear.cli.options.output import OutputOptions
-from deeplinear.cli.options.source import describe
-from deeplinear.cli.printing.console import cell_text, print_frame, say
-from deeplinear.cli.printing.flags import with_flags
+from deeplinear.cli.flags.reading import describe
+from deeplinear.cli.printing.console import print_frame
+from deeplinear.cli.printing.output import OutputOptions
+from deeplinear.cli.terminal import say, with_flags
 from deeplinear.errors import NotApplicableError
+from deeplinear.results.wording import cell_text
 
 if TYPE_CHECKING:
     from deeplinear.core.chain import Chain
@@ -130,8 +131,8 @@ def products(
         plot.save(plot.overview(under, theory=over, bands=bands, ranges=ranges), path)
 
     def outputs(path: Path) -> None:
-        from deeplinear.io.writing import write_csv
         from deeplinear.measures.outputs import output_table
+        from deeplinear.results.writing import write_csv
 
         write_csv(output_table(result), path, index=True)
 

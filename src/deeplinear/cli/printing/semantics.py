@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deeplinear.cli.options.learner import LearnerOptions, TrainingOptions
-from deeplinear.cli.options.source import SourceOptions
-from deeplinear.cli.printing.console import cell_text, note, print_frame, print_table, say
+from deeplinear.cli.flags.reading import SourceOptions
+from deeplinear.cli.flags.recipe import LearnerOptions, TrainingOptions
+from deeplinear.cli.printing.console import print_frame, print_table
 from deeplinear.cli.printing.results import MOST_ROWS, RUN_FILE
+from deeplinear.cli.terminal import note, say
 from deeplinear.errors import InputError, NotApplicableError
-from deeplinear.io.files_read import note_read
+from deeplinear.results.wording import cell_text
+from deeplinear.results.writing import note_read
 
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
@@ -48,7 +50,7 @@ def run_of(
     source: str, reader: SourceOptions, learner: LearnerOptions, training: TrainingOptions
 ) -> "Run":
     """A saved run (of a chain, the last generation), or a new one on DATA. Prints its notes."""
-    from deeplinear.transmission.generations import learn
+    from deeplinear.chains.generations import learn
 
     if not is_saved(source):
         run = learn(reader.read(source), learner.learner(), **training.keywords())
@@ -61,8 +63,8 @@ def run_of(
 
 def saved_run(path: str) -> "Run":
     """The run in a file or folder; of a chain, the last generation."""
+    from deeplinear.chains.run_files.files import load
     from deeplinear.core.chain import Chain
-    from deeplinear.storage.runs import load
 
     saved = load(_run_file(path))
     note_read(Path(_run_file(path)).expanduser())
@@ -104,7 +106,7 @@ def given(*groups: Any) -> list[str]:
 
 def names_in(text: str, known: Any) -> list[str]:
     """The names between commas or semicolons, unless those belong to a name that is `known`."""
-    from deeplinear.cli.options.groups import listed
+    from deeplinear.cli.flags.declaring import listed
 
     names = {name.casefold() for name in known}
     if text.strip().casefold() in names:

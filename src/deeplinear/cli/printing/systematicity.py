@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deeplinear.cli.printing.console import cell_text, note, print_table, say
+from deeplinear.cli.printing.console import print_table
+from deeplinear.cli.terminal import note, say
 from deeplinear.errors import InputError, invalid
-from deeplinear.options.blocks import block_pair
+from deeplinear.options.learners import block_pair
+from deeplinear.results.wording import cell_text
 
 if TYPE_CHECKING:
     from deeplinear.core.chain import Chain

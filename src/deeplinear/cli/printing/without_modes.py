@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from deeplinear.cli.options.output import OutputOptions
 from deeplinear.cli.printing import results
-from deeplinear.cli.printing.console import print_frame, print_json, say
+from deeplinear.cli.printing.console import print_frame, print_json
+from deeplinear.cli.printing.output import OutputOptions
+from deeplinear.cli.terminal import say
 
 if TYPE_CHECKING:
     from deeplinear.core.chain import Chain

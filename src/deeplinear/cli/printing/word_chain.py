@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from deeplinear.cli.options.lexicon import CodeOptions, LexiconOptions
-from deeplinear.cli.options.output import OutputOptions
-from deeplinear.cli.options.source import SourceOptions
+from deeplinear.cli.flags.reading import SourceOptions
+from deeplinear.cli.flags.words import CodeOptions, LexiconOptions
 from deeplinear.cli.printing import results
-from deeplinear.cli.printing.console import note, print_json
+from deeplinear.cli.printing.console import print_json
+from deeplinear.cli.printing.output import OutputOptions
 from deeplinear.cli.printing.words import print_measures, print_words
+from deeplinear.cli.terminal import note
 from deeplinear.errors import InputError
 
 if TYPE_CHECKING:
+    from deeplinear.chains.recipe import Recipe
     from deeplinear.core.dataset import Dataset
-    from deeplinear.transmission.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ class WordOptions:
 def iterate_lexicon(data: "Dataset", recipe: "Recipe", output: OutputOptions, check: bool) -> None:
     """Run a chain on a lexicon's dataset; print and write its words and their measures."""
     from deeplinear import language
-    from deeplinear.io.writing import write_csv
     from deeplinear.language.chains import with_word_defaults
+    from deeplinear.results.writing import write_csv
 
     chain = with_word_defaults(recipe, data).run_chain(data)
     note(chain.notes)

@@ -5,8 +5,8 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from deeplinear.cli.printing import results
-from deeplinear.cli.printing.console import print_table, say
-from deeplinear.cli.printing.flags import with_flags
+from deeplinear.cli.printing.console import print_table
+from deeplinear.cli.terminal import say, with_flags
 
 if TYPE_CHECKING:
     from deeplinear.core.chain import Chain

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from deeplinear.core.matching import folded
+from deeplinear.core.labels import folded
 from deeplinear.errors import InputError, invalid, unknown_name
 
 Column = str | int

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
-from deeplinear.core.matching import folded
+from deeplinear.core.labels import folded
 from deeplinear.errors import InputError
 from deeplinear.io.cells.numerals import DOUBTFUL, FLAG, GAP, MARK, NUMBER, WORD
 from deeplinear.io.formats.grid import Codes, Grid, Pool

@@ -7,7 +7,7 @@ from itertools import dropwhile
 import numpy as np
 
 from deeplinear.arrays import Bools, Ints
-from deeplinear.core.matching import first_few, folded
+from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError
 from deeplinear.io.cells.headers import count_titles, has_header, heads_items, is_comment
 from deeplinear.io.cells.numerals import FLAG, NUMBER, WORD

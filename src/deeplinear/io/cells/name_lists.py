@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from deeplinear.core.matching import first_few, folded
+from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError
 from deeplinear.io.cells.numerals import GAP, interpret
 from deeplinear.io.formats.decoding import decode

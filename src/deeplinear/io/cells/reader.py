@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
-from deeplinear.core.matching import first_few
+from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.io.cells.columns import Column, ColumnFinder, Selection
 from deeplinear.io.cells.layout import lay_out

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from deeplinear.core.matching import first_few
+from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError, MissingExtraError
 from deeplinear.io.formats.dataframes import read_frame
 from deeplinear.io.formats.grid import Grid

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from deeplinear.errors import InputError, TooLargeError, invalid
-from deeplinear.io.files_read import note_read
 from deeplinear.io.formats import dataframes as frames
 from deeplinear.io.formats import delimited, extras, matrices, spreadsheets
 from deeplinear.io.formats.folders import as_shards, not_found, parquet_files
 from deeplinear.io.formats.grid import SMALLER, Grid
+from deeplinear.results.writing import note_read
 
 MOST_BYTES = 500_000_000
 

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from deeplinear.core.matching import folded
+from deeplinear.core.labels import folded
 from deeplinear.errors import InputError, TooLargeError, unknown_name
 from deeplinear.io.formats.grid import MOST_CELLS, Codes, Grid, PoolBuilder, require_room
 

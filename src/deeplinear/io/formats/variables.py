@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from deeplinear.core.matching import by_name
+from deeplinear.core.labels import by_name
 from deeplinear.errors import InputError, unknown_name
 from deeplinear.io.formats.dataframes import read_frame
 from deeplinear.io.formats.grid import Grid, PoolBuilder, require_room

@@ -8,7 +8,7 @@ from unicodedata import normalize
 import numpy as np
 
 from deeplinear.arrays import Bools
-from deeplinear.core.matching import first_few, folded
+from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.reader import Cells

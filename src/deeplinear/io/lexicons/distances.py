@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.matching import first_few, folded
+from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError
 from deeplinear.io.cells.reader import read_cells
 from deeplinear.io.formats.opening import without_reading_advice

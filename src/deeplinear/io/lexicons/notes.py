@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from deeplinear.core.matching import first_few, folded
+from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.lexicons.columns import LexiconColumns, pattern_hint

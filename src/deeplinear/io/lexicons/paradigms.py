@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.matching import first_few
+from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError, unknown_name
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.numerals import is_dash
@@ -18,8 +18,8 @@ from deeplinear.io.lexicons.notes import MISSING_VALUE, refuse_failed_formulas
 from deeplinear.io.tables.joining import join_files
 from deeplinear.io.tables.roles import text_columns
 from deeplinear.io.tables.weights import Weighting
-from deeplinear.io.wording import counted
 from deeplinear.lexicon.paradigms import LONGEST_WORD, Paradigms
+from deeplinear.results.wording import counted
 
 _STEM_HEADINGS, _FORM_HEADINGS = ("stem", "lemma"), ("form",)
 _LIKE_FREQUENCY = re.compile(r"freq|million|^(count|token|weight)s?$", re.IGNORECASE)

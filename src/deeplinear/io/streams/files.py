@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from deeplinear.core.matching import by_name, first_few, labels_of
+from deeplinear.core.labels import by_name, first_few, labels_of
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Selection
-from deeplinear.io.files_read import note_read
 from deeplinear.io.formats.folders import Shard, as_shards, matching_paths, not_found, parquet_files
 from deeplinear.io.streams.arrays import ArrayStream, NpyStream, Shards, Stream
+from deeplinear.results.writing import note_read
 
 _SUFFIXES = (".npy", ".parquet", ".pq")
 

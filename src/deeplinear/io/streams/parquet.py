@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from deeplinear.core.matching import first_few
+from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import ColumnFinder, Selection
 from deeplinear.io.formats.folders import Shard

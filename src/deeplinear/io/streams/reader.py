@@ -12,7 +12,7 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import Frame
 from deeplinear.core.labels import LARGEST_ENTRY
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.columns import Selection

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.io.streams.arrays import Chunk
 
 

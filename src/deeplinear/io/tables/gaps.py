@@ -9,9 +9,8 @@ import numpy as np
 
 from deeplinear.arrays import Bools, Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.matching import first_few
-from deeplinear.core.refitting import fitted
-from deeplinear.core.transforms import with_rows
+from deeplinear.core.labels import first_few
+from deeplinear.core.transforms import fitted, with_rows
 from deeplinear.errors import InputError
 from deeplinear.io.cells.reader import Cells
 

@@ -8,9 +8,8 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import as_names
-from deeplinear.core.matching import first_few
-from deeplinear.core.memory import require_memory
+from deeplinear.core.labels import as_names, first_few
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.layout import is_summary

@@ -8,7 +8,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.matching import Names, first_few
+from deeplinear.core.labels import Names, first_few
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import ColumnFinder
 from deeplinear.io.cells.name_lists import told_apart

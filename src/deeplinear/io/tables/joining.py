@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.matching import Match, Names, first_few, folded, match_names
+from deeplinear.core.labels import Match, Names, first_few, folded, match_names
 from deeplinear.errors import InputError
 from deeplinear.io.cells.name_lists import as_labels
 from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.formats.folders import files_in, matching_paths, parquet_files
 from deeplinear.io.formats.opening import without_reading_advice
 from deeplinear.io.tables.roles import text_columns
-from deeplinear.io.wording import counted
+from deeplinear.results.wording import counted
 
 #: Files with the same columns, one below the other.
 Stack = tuple[Cells, ...]

@@ -11,7 +11,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.matching import first_few, folded, match_names
+from deeplinear.core.labels import first_few, folded, match_names
 from deeplinear.errors import InputError, invalid
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.reader import Cells, read_cells

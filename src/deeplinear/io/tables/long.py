@@ -8,9 +8,8 @@ import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import Names
-from deeplinear.core.matching import first_few
-from deeplinear.core.memory import require_memory
+from deeplinear.core.labels import Names, first_few
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.headers import heads_items

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.matching import Names, first_few, folded, match_names
-from deeplinear.core.memory import require_memory
+from deeplinear.core.labels import Names, first_few, folded, match_names
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
 from deeplinear.io.cells.name_lists import appearance, note_near_repeats, repeated
 from deeplinear.io.cells.reader import Cells

@@ -7,7 +7,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.matching import Names, match_names
+from deeplinear.core.labels import Names, match_names
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Column
 from deeplinear.io.cells.reader import Cells, read_cells

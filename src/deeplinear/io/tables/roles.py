@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from deeplinear.core.matching import first_few, folded
+from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError
 from deeplinear.io.cells.headers import PADDED_NUMBER, heads_items
 from deeplinear.io.cells.numerals import FLAG, GAP, NUMBER, WORD

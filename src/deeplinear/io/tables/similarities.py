@@ -11,11 +11,10 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import as_names
-from deeplinear.core.matching import Names, first_few, match_names
-from deeplinear.core.memory import require_memory
+from deeplinear.core.labels import Names, as_names, first_few, match_names
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
-from deeplinear.io.wording import counted
+from deeplinear.results.wording import counted
 
 MATRICES = ("features", "similarity", "distance")
 

@@ -15,15 +15,14 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 from deeplinear.arrays import Bools, Floats, frozen
 from deeplinear.core.contents import Refit
 from deeplinear.core.dataset import Contents, Dataset, item_weights
-from deeplinear.core.inputs import ROUNDING, Inputs
+from deeplinear.core.inputs import ROUNDING, Inputs, Moments
 from deeplinear.core.labels import LARGEST_ENTRY, as_names
-from deeplinear.core.memory import require_memory
-from deeplinear.core.moments import Moments
-from deeplinear.core.refitting import fitted
+from deeplinear.core.machine import require_memory
 from deeplinear.core.spectrum import TIE
+from deeplinear.core.transforms import fitted
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
-from deeplinear.io.files_read import note_read
 from deeplinear.io.tables.long import LongTable
+from deeplinear.results.writing import note_read
 
 # Up to this size a dense eigensolver is quick, and needs no check for repeated values.
 _SMALL_SIDE = 1000

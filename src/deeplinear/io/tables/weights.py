@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.labels import LARGEST_ENTRY
-from deeplinear.core.matching import first_few, folded
+from deeplinear.core.labels import LARGEST_ENTRY, first_few, folded
 from deeplinear.errors import InputError, invalid
 from deeplinear.io.cells.reader import Cells
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Ints
+from deeplinear.chains.randomness import stream
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of, whole_number
 from deeplinear.language.fitting.result import TUNED, SpeakerFit
@@ -24,7 +25,6 @@ from deeplinear.language.replay.speakers import (
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.speakers.speaker import MODELS, Speaker
 from deeplinear.lexicon.experiments import Experiment
-from deeplinear.transmission.randomness import stream
 
 _NETWORKS = ("shallow", "deep")
 _ORDERS, _TUNING, _CHAINS = range(3)

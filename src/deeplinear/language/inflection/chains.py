@@ -5,12 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from deeplinear.chains.population import Population
+from deeplinear.chains.recipe import Recipe
+from deeplinear.chains.settling import settle
 from deeplinear.channels.pipeline import Channel, Pipeline, as_pipeline
 from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Tokens
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
-from deeplinear.core.progress import announce_if_long, progress
+from deeplinear.core.machine import require_memory
+from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.inflection.coding import RuleCoding
 from deeplinear.language.inflection.regularity import FOLDS, Regularity
@@ -20,9 +23,6 @@ from deeplinear.learners.sparse.online import OnlineNetwork
 from deeplinear.learners.sparse.ridge import Ridge
 from deeplinear.lexicon.paradigms import Paradigms
 from deeplinear.options.chains import Training
-from deeplinear.transmission.population import Population
-from deeplinear.transmission.recipe import Recipe
-from deeplinear.transmission.settling import settle
 
 # Of equally frequent forms, one in 150 goes unheard at five tokens each, and hardly any at ten.
 _TOKENS_PER_FORM = {"weighted": 10, "equal": 5}
@@ -100,8 +100,6 @@ def inflect(
         f"Keeping {chains:,} chains of {generations:,} generations",
         "Use fewer `chains`. Use fewer `generations`.",
     )
-    size = f"The table has {len(words):,} forms. A part of it would be quicker."
-    announce_if_long("Finding the rules", _CODING_A_ROW * len(words), size)
     coding = RuleCoding(words, new_stems)
     choices = np.zeros((chains, generations, len(coding.items)), dtype=np.int64)
     recipes, notes = [], list[str]()

@@ -13,8 +13,7 @@ from deeplinear.errors import invalid
 from deeplinear.language.inflection.cues import Cues
 from deeplinear.language.inflection.rules import Rule, choose_rules
 from deeplinear.learners.sparse.layout import HEAD
-from deeplinear.lexicon.choices import largest_entries, open_outputs
-from deeplinear.lexicon.paradigms import Paradigms
+from deeplinear.lexicon.paradigms import Paradigms, largest_entries, open_outputs
 from deeplinear.lexicon.symbols import Word
 
 Cell = tuple[str, ...]

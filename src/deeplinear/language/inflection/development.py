@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Ints
+from deeplinear.chains.generations import learn
 from deeplinear.core.progress import progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid, whole_number
@@ -17,7 +18,6 @@ from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.language.inflection.result import Inflection
 from deeplinear.learners.sparse.online import OnlineNetwork, OnlineRun
 from deeplinear.lexicon.paradigms import Paradigms
-from deeplinear.transmission.generations import learn
 
 STATES = ("silent", "right", "regularised", "other")
 SILENT, RIGHT, REGULARISED, OTHER = range(len(STATES))

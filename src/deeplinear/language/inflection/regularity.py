@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from deeplinear.arrays import Bools, Ints
+from deeplinear.chains.generations import learn
 from deeplinear.core.progress import progress
 from deeplinear.language.inflection.coding import RuleCoding
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.sparse.ridge import Ridge
-from deeplinear.lexicon.choices import largest_entries, open_outputs
-from deeplinear.transmission.generations import learn
+from deeplinear.lexicon.paradigms import largest_entries, open_outputs
 
 FOLDS = 20
 # A cell's main rules are its commonest, as far as they are needed for this share of regular forms.

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Bools, Floats, Ints
+from deeplinear.chains.recipe import Recipe
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.matching import first_few
+from deeplinear.core.labels import first_few
 from deeplinear.errors import NotApplicableError
 from deeplinear.language.inflection.coding import RuleCoding, cell_name
 from deeplinear.language.inflection.half_lives import PowerLaw, fit_power_law, half_lives
 from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.lexicon.symbols import Word
-from deeplinear.transmission.recipe import Recipe
 
 # With more of its forms in doublets than this, a table has cells that were not told apart.
 _MOST_RIVALS = 0.5

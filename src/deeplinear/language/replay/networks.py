@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear.chains.randomness import stream
 from deeplinear.core.progress import progress
 from deeplinear.errors import invalid
 from deeplinear.language.replay.lessons import Trial
@@ -20,7 +21,6 @@ from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.experiments import Label
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.symbols import Word, paired_distances
-from deeplinear.transmission.randomness import stream
 
 CodeChoice = str | type[Code]
 

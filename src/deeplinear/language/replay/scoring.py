@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from deeplinear.chains.randomness import stream
 from deeplinear.channels.pipeline import Channel
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.replay import speakers
@@ -25,7 +26,6 @@ from deeplinear.learners.protocol import Learner
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.experiments import Experiment
 from deeplinear.lexicon.symbols import Word, join, paired_distances
-from deeplinear.transmission.randomness import stream
 
 _CODES = ("aligned", "position")
 # The least room that a lexicon and its measures take.

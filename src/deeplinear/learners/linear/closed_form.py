@@ -1,4 +1,4 @@
-"""`theory`: every mode follows the scalar curve from one starting strength."""
+"""Runs that train no network: `theory`, one scalar curve for each mode, and `riccati`."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -9,12 +9,13 @@ from typing import Any, Self
 import numpy as np
 
 from deeplinear import theory
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, loss_floor
 from deeplinear.core.schedule import Schedule
 from deeplinear.learners.linear.imbalance import imbalanced_weights
 from deeplinear.learners.linear.starts import balanced_weights
+from deeplinear.theory.riccati import RiccatiFlow
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,3 +130,52 @@ class ImbalancedTheoryRun(_ScalarCurves):
 def closed_form_of(description: Mapping[str, Any]) -> type[TheoryRun | ImbalancedTheoryRun]:
     """The kind of run that `theory` gives for the network so described."""
     return ImbalancedTheoryRun if description.get("imbalance") else TheoryRun
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RiccatiRun(LinearRun):
+    """The map and the hidden similarities are exact. The weights are, up to a rotation."""
+
+    start: list[Floats]
+
+    def solved(self) -> Self:
+        """Work out the last epoch now, so that too long a time is refused at once."""
+        self.factors()
+        return self
+
+    def state(self) -> dict[str, Floats]:
+        """The arrays that `restore` needs."""
+        return {"start_1": self.start[0], "start_2": self.start[1]}
+
+    @classmethod
+    def restore(
+        cls,
+        data: Dataset,
+        schedule: Schedule,
+        description: Mapping[str, Any],
+        state: Mapping[str, Floats],
+    ) -> Self:
+        """Rebuild a saved run."""
+        return cls(data, schedule, description, start=[state["start_1"], state["start_2"]])
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        layers = self.start if epoch == 0 else self._flow.weights(self._at(epoch))
+        return [frozen(layer.view()) for layer in layers]
+
+    def factors(self, epoch: int | None = None) -> tuple[Floats, Floats]:
+        return self._flow.factors(self._at(epoch))
+
+    def _at(self, epoch: int | None) -> Floats:
+        if (epoch := self.schedule.epoch(epoch)) == self.schedule.epochs:
+            return self._end
+        return self._flow.state_at(self.schedule.rate * epoch)
+
+    @cached_property
+    def _end(self) -> Floats:
+        return self._flow.state_at(self.schedule.time)
+
+    @cached_property
+    def _flow(self) -> RiccatiFlow:
+        modes, variance = self.data.spectrum, float(self.data.frame.variances.mean())
+        task = modes.output_vectors, modes.singular_values, modes.input_vectors
+        return RiccatiFlow.of(*task, variance, self.start)

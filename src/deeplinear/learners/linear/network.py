@@ -9,7 +9,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import (
@@ -20,10 +20,9 @@ from deeplinear.errors import (
 )
 from deeplinear.learners.defaults import default_pi0, default_width
 from deeplinear.learners.linear import conditions, imbalance, starts
-from deeplinear.learners.linear.closed_form import closed_form_of
+from deeplinear.learners.linear.closed_form import RiccatiRun, closed_form_of
 from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.forecast import ForecastRun
-from deeplinear.learners.linear.riccati import RiccatiRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.options.learners import DeclaredNetwork, Method

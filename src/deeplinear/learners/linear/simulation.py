@@ -1,20 +1,150 @@
 """`descent` and `flow`: really train the network, in the reduced space."""
 
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress, progress_through
+from deeplinear.core.run import LinearRun
+from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DivergenceError
 from deeplinear.kernels.large_descent import downhill
 from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.reduction import Reduction, reduce, reduce_items
 from deeplinear.learners.linear.stability import divergence, require_stable
-from deeplinear.learners.linear.stepped_run import SteppedRun
 from deeplinear.learners.linear.steppers import Batches, Flow, FullBatch, Stepper, StiffFlow
+
+# How many numbers a run may spend on keeping the weights of its recorded epochs. The first
+# generation is the one that analyses go through, so it may spend more if it is slow to train.
+_SNAPSHOT_BUDGET, _SLOW_SNAPSHOT_BUDGET, _SLOW_SECONDS = 1e6, 1e7, 0.25
+
+
+class Reduced(Protocol):
+    """Smaller layers that stand for a network's."""
+
+    @property
+    def start(self) -> list[Floats]:
+        """The starting layers in reduced coordinates."""
+        ...
+
+    def expand(self, layers: list[Floats]) -> list[Floats]:
+        """Reduced layers as the full network's weights."""
+        ...
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SteppedRun(LinearRun):
+    """A trained network. The weights of any epoch are rebuilt from the nearest one kept."""
+
+    start: list[Floats]
+    shuffle_seed: int = 0
+    saved_end: list[Floats] | None = None
+    _snapshots: dict[int, list[Floats]] = field(default_factory=dict)
+    # The latest epoch asked for, so that stepping through the records costs one pass.
+    _cursor: dict[int, list[Floats]] = field(default_factory=dict)
+
+    @property
+    @abstractmethod
+    def training_seconds(self) -> float:
+        """About how long the whole schedule takes."""
+
+    @property
+    @abstractmethod
+    def _solver(self) -> tuple[Reduced, Stepper]: ...
+
+    @abstractmethod
+    def _divergence(self) -> DivergenceError: ...
+
+    @property
+    def slow_to_train(self) -> bool:
+        """Whether a look at an epoch that was not kept is worth avoiding."""
+        return self.training_seconds > _SLOW_SECONDS
+
+    def state(self) -> dict[str, Floats]:
+        """The arrays that `restore` needs."""
+        arrays = {"shuffle_seed": np.array([self.shuffle_seed], dtype=float)}
+        for number, (first, last) in enumerate(zip(self.start, self.weights(), strict=True), 1):
+            arrays |= {f"start_{number}": first, f"end_{number}": last}
+        return arrays
+
+    @classmethod
+    def restore(
+        cls,
+        data: Dataset,
+        schedule: Schedule,
+        description: Mapping[str, Any],
+        state: Mapping[str, Floats],
+    ) -> Self:
+        """Rebuild a saved run."""
+        numbers = range(1, description["depth"] + 1)
+        return cls(
+            data,
+            schedule,
+            description,
+            start=[state[f"start_{number}"] for number in numbers],
+            shuffle_seed=int(state["shuffle_seed"][0]),
+            saved_end=[state[f"end_{number}"] for number in numbers],
+        )
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        epoch = self.schedule.epoch(epoch)
+        if epoch == 0:
+            layers = self.start
+        elif epoch == self.schedule.epochs and self.saved_end is not None:
+            layers = self.saved_end
+        else:
+            layers = self._solver[0].expand(self._reduced(epoch))
+        return [frozen(layer.view()) for layer in layers]
+
+    def _passing_epochs(self) -> Iterator[int]:
+        """Run the schedule. Yield each recorded epoch that is not kept, while it is at hand."""
+        problem, stepper = self._solver
+        numbers = sum(layer.size for layer in problem.start) * len(self.epochs)
+        first = self.data is self.data.origin
+        keep_all = numbers <= _SNAPSHOT_BUDGET or (
+            numbers <= _SLOW_SNAPSHOT_BUDGET and first and self.slow_to_train
+        )
+        # The stiff solver's steps grow longer as it goes.
+        power = 0.4 if isinstance(stepper, StiffFlow) else 1
+        with progress_through("Training", self.epochs, power) as epochs:
+            for epoch in epochs:
+                layers = self._reduced(epoch)
+                if keep_all or epoch == self.schedule.epochs:
+                    self._snapshots[epoch] = layers
+                else:
+                    yield epoch
+
+    def _reduced(self, epoch: int) -> list[Floats]:
+        if epoch in self._snapshots:
+            return self._snapshots[epoch]
+        problem, stepper = self._solver
+        known = {0: problem.start, **self._snapshots, **self._cursor}
+        now = max(reached for reached in known if reached <= epoch)
+        layers, chunk = known[now], stepper.chunk()
+        if epoch - now > chunk:
+            with progress("Training", epoch - now) as advance:
+                for first in range(now, epoch, chunk):
+                    epochs = range(first, min(first + chunk, epoch))
+                    layers = self._advanced(layers, epochs)
+                    advance(len(epochs))
+        elif epoch > now:
+            layers = self._advanced(layers, range(now, epoch))
+        self._cursor.clear()
+        self._cursor[epoch] = layers
+        return layers
+
+    def _advanced(self, layers: list[Floats], epochs: range) -> list[Floats]:
+        with np.errstate(all="ignore"):
+            layers = self._solver[1].advance(layers, epochs)
+            if not np.vdot(layers[-1], layers[-1]) + np.vdot(layers[0], layers[0]) < 1e150:
+                raise self._divergence()
+        return layers
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -9,8 +9,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, product
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import as_table
-from deeplinear.core.matching import Names, are_placeholders, by_name, labels_of
+from deeplinear.core.labels import Names, are_placeholders, as_table, by_name, labels_of
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, invalid
 

@@ -1,5 +1,12 @@
-"""Ways to carry reduced layers from one epoch to a later one."""
+"""Ways to carry reduced layers from one epoch to a later one.
 
+Once the strong modes are learned, their curvature ρ holds an explicit solver to steps of about 1/ρ,
+though only weak modes still move. Backward differentiation formulas (BDF) have no such limit, but
+each step h is an equation to solve. A gradient flow's Jacobian is symmetric, so Chebyshev's
+iteration solves it in about 2·√(hρ) evaluations of the gradient.
+"""
+
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -11,7 +18,115 @@ from deeplinear.arrays import Floats
 from deeplinear.errors import DivergenceError
 from deeplinear.kernels import large_descent
 from deeplinear.learners.linear.reduction import Reduction
-from deeplinear.learners.linear.stiff_solver import StiffSolver
+
+_ORDER = 5
+# A step's error may be this share of the distance moved. On a plateau that distance is the next
+# mode's growth, so the time at which it rises stays right however small it still is.
+_TOLERANCE = 1e-5
+# Where almost nothing moves, it may be this share of the state.
+_FLOOR = 1e-11
+# Extrapolating six points multiplies their errors by up to 63, which the iteration must undo.
+_CONTRACTION = 0.01
+# Growing directions take the equation's eigenvalues below 1, but not far in an accurate step.
+_LOWEST_EIGENVALUE = 0.85
+_MOST_STIFFNESS = 1e6
+
+
+class StiffSolver:
+    """Solves y′ = `velocity`(y) from `start` at time 0, for minus a gradient as the velocity."""
+
+    def __init__(self, velocity: Callable[[Floats], Floats], start: Floats) -> None:
+        self._velocity = velocity
+        # The latest steps, newest first.
+        self._times, self._states = np.zeros(1), start[None]
+        self._stiffest = np.random.default_rng(0).standard_normal(len(start))
+        self._curvature = self._measure_curvature(start, rounds=20)
+        self._step = _TOLERANCE / self._curvature
+        self._steps_alike = 0
+
+    def at(self, time: float) -> Floats:
+        """The state at `time`, which may not be earlier than the last one asked for."""
+        while self._times[0] < time:
+            self._try_step()
+        return _interpolation(self._times, time) @ self._states
+
+    def _try_step(self) -> None:
+        time = self._times[0] + self._step
+        if time == self._times[0] or not math.isfinite(self._curvature):
+            raise DivergenceError("The flow could not be followed. Lower `init_scale`.")
+        guess = _interpolation(self._times, time) @ self._states
+        state = self._solve(time, guess)
+        if len(self._times) == 1:
+            # Nothing can be extrapolated yet, and the first step is too short to be wrong.
+            error = 0.0
+        else:
+            allowed = _TOLERANCE * _norm(state - self._states[0]) + _FLOOR * _norm(guess)
+            error = _norm(state - guess) * self._step / (time - self._times[-1]) / (allowed or 1.0)
+        if not error <= 1:
+            if math.isfinite(error):
+                # If the curvature was sharper than thought, the error points that way.
+                self._stiffest = state - guess
+                self._curvature = max(self._curvature, self._measure_curvature(guess, rounds=5))
+            self._resize(max(0.2, 0.8 * error ** (-1 / _ORDER)))
+            return
+        self._times = np.concatenate([[time], self._times[:_ORDER]])
+        self._states = np.concatenate([state[None], self._states[:_ORDER]])
+        self._steps_alike += 1
+        # The formulas stay stable only if the step is seldom changed.
+        if self._steps_alike > _ORDER:
+            self._curvature = self._measure_curvature(state, rounds=2)
+            self._resize(min(3.0, 0.8 * max(error, 1e-10) ** (-1 / _ORDER)))
+
+    def _resize(self, factor: float) -> None:
+        self._step = min(self._step * factor, _MOST_STIFFNESS / self._curvature)
+        self._steps_alike = 0
+
+    def _solve(self, time: float, guess: Floats) -> Floats:
+        """The y at which the polynomial through it and the latest states has the slope v(y)."""
+        times = self._times[:_ORDER]
+        gain = 1 / np.sum(1 / (time - times))
+        known = (gain * _interpolation(times, time) / (time - times)) @ self._states[:_ORDER]
+        # y = known + gain·v(y), whose Jacobian has its eigenvalues within `radius` of `centre`.
+        highest = 1 + 1.15 * gain * self._curvature
+        centre, radius = (highest + _LOWEST_EIGENVALUE) / 2, (highest - _LOWEST_EIGENVALUE) / 2
+        rounds = math.ceil(math.acosh(1 / _CONTRACTION) / math.acosh(centre / radius))
+        state, move, ratio = guess.copy(), np.zeros_like(guess), radius / centre
+        momentum, pace = 0.0, 1 / centre
+        for _ in range(rounds):
+            residual = gain * self._velocity(state)
+            residual += known
+            residual -= state
+            residual *= pace
+            move *= momentum
+            move += residual
+            state += move
+            before, ratio = ratio, 1 / (2 * centre / radius - ratio)
+            momentum, pace = ratio * before, 2 * ratio / radius
+        return state
+
+    def _measure_curvature(self, state: Floats, rounds: int) -> float:
+        """The Jacobian's largest eigenvalue in size, by the power method from the last answer."""
+        here, nudge = self._velocity(state), 1e-7 * (_norm(state) or 1.0)
+        for _ in range(rounds):
+            nudged = state + nudge / _norm(self._stiffest) * self._stiffest
+            if not (change := self._velocity(nudged) - here).any():
+                return 1.0
+            self._stiffest = change
+        return _norm(self._stiffest) / nudge
+
+
+def _interpolation(times: Floats, time: float) -> Floats:
+    """The weights of the values at `times` in the value of their polynomial at `time`."""
+    apart = times[:, None] - times
+    np.fill_diagonal(apart, 1.0)
+    factors = (time - times) / apart
+    np.fill_diagonal(factors, 1.0)
+    return np.asarray(factors.prod(axis=1))
+
+
+def _norm(vector: Floats) -> float:
+    return math.sqrt(vector @ vector)
+
 
 # Above this much arithmetic in a step, BLAS's blocking and threads beat the compiled loop.
 _SMALL_STEP = 2e7

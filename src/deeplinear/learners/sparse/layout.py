@@ -9,7 +9,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.sparse import Sparse
 from deeplinear.errors import InputError, NotApplicableError
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.sparse import with_entries
 from deeplinear.errors import DivergenceError, InputError

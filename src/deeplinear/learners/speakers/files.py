@@ -9,7 +9,7 @@ from typing import Any
 from deeplinear.errors import InputError, unknown_name
 from deeplinear.io.formats.decoding import decode
 from deeplinear.io.formats.opening import read_bytes
-from deeplinear.io.writing import atomic
+from deeplinear.results.writing import atomic
 
 _FORMAT = "deeplinear speaker 1"
 

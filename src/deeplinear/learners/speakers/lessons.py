@@ -9,7 +9,7 @@ import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.lexicons import Lexicon

@@ -9,7 +9,7 @@ import numpy as np
 
 from deeplinear import kernels
 from deeplinear.arrays import Bools, Floats
-from deeplinear.core.memory import require_memory
+from deeplinear.core.machine import require_memory
 from deeplinear.learners.speakers import weights
 from deeplinear.learners.speakers.lessons import Alphabet, Lessons
 from deeplinear.lexicon.lexicons import Lexicon

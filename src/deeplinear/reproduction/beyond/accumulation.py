@@ -7,14 +7,15 @@ from matplotlib.axes import Axes
 
 from deeplinear import theory
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import iterate
 from deeplinear.channels import Accumulate, Mix, Noise, build_channel
 from deeplinear.core.dataset import Dataset
 from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
-from deeplinear.plot.style import COLORS, PAGE_WIDTH, lettered, panels
+from deeplinear.plot.style import PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import aligned, fig2_chain
-from deeplinear.transmission.generations import iterate
+from deeplinear.results.drawing import COLORS
 
 _MIX = 0.5
 _CHANNELS: dict[str, dict[str, Any]] = {

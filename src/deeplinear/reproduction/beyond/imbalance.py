@@ -4,12 +4,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from deeplinear import datasets, theory
+from deeplinear.chains.generations import iterate
 from deeplinear.core.chain import Chain
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures.agreement import rerun
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, lettered, panels
+from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.transmission.generations import iterate
+from deeplinear.results.drawing import COLORS
 
 _VALUES = (1.0, 0.5)
 #: Each learner stops when the first one has this share of the strong mode.

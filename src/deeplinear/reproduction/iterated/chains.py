@@ -6,13 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import learn
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.datasets import compositional
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.measures.agreement import rerun
 from deeplinear.plot import blocks, dynamics
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, axes, lettered, panels
+from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (
     DEEP,
@@ -23,8 +24,8 @@ from deeplinear.reproduction.iterated.example import (
     by_group,
     fig2_chain,
 )
+from deeplinear.results.drawing import COLORS
 from deeplinear.systematicity import block_norms
-from deeplinear.transmission.generations import learn
 
 _SEEDS = 5
 _BLOCKS = [rf"$X_\{x} \to Y_\{y}$" for x in ("Omega", "Gamma") for y in ("Omega", "Gamma")]

@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from deeplinear import theory
+from deeplinear.chains.generations import learn
 from deeplinear.core.run import Run
 from deeplinear.datasets import compositional
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, lettered, panels
+from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (
     DEEP,
@@ -20,7 +21,7 @@ from deeplinear.reproduction.iterated.example import (
     fig2_chain,
     miss,
 )
-from deeplinear.transmission.generations import learn
+from deeplinear.results.drawing import COLORS
 
 #: Enough generations for the shallow chain to end, and for the deep one to lose π2.
 _LONG = 700

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import iterate
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
-from deeplinear.transmission.generations import iterate
 
 #: The paper's ρ.
 TOLERANCE = 0.005

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from deeplinear.chains.generations import iterate, learn
 from deeplinear.datasets import compositional, toy
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (
@@ -13,7 +14,6 @@ from deeplinear.reproduction.iterated.example import (
     fig2_chain,
     miss,
 )
-from deeplinear.transmission.generations import iterate, learn
 
 
 def forgetting_speeds_up() -> Findings:

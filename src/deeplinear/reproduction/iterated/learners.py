@@ -6,11 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from deeplinear.arrays import Floats
+from deeplinear.chains.bayesian import LEARNERS, BayesianChain
+from deeplinear.chains.generations import learn
 from deeplinear.core.run import LinearRun
 from deeplinear.datasets import compositional
 from deeplinear.learners.rules.network import RuleNetwork
 from deeplinear.plot.comparison import three_chains
-from deeplinear.plot.style import COLORS, PAGE_WIDTH, lettered, panels
+from deeplinear.plot.style import PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (
     DEEP,
@@ -18,8 +20,7 @@ from deeplinear.reproduction.iterated.example import (
     by_group,
     fig2_chain,
 )
-from deeplinear.transmission.bayesian import LEARNERS, BayesianChain
-from deeplinear.transmission.generations import learn
+from deeplinear.results.drawing import COLORS
 
 _EXACT = [0.9045, 0.3015, 0.5774]
 #: The authors' γ = ±1 multiplies YYᵀ, and ours YYᵀ/P. These data have P = 8 items.

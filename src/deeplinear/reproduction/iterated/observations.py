@@ -7,11 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.modular import Modular, Module
-from deeplinear.plot.style import COLORS, axes
+from deeplinear.plot.style import axes
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (
     DEEP,
@@ -21,9 +22,9 @@ from deeplinear.reproduction.iterated.example import (
     by_group,
     fig2_chain,
 )
+from deeplinear.results.drawing import COLORS
 from deeplinear.systematicity import block_norms, held_out_error, verdicts
 from deeplinear.theory.family import Family
-from deeplinear.transmission.generations import learn
 
 _MEMBERS = 20
 

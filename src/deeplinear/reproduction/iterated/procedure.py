@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from deeplinear.chains.generations import iterate
 from deeplinear.core.chain import Chain
-from deeplinear.plot.style import COLORS, GREY, lettered
+from deeplinear.plot.style import GREY, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.drawing import draw_factors, stacked
 from deeplinear.reproduction.iterated.example import (
@@ -17,7 +18,7 @@ from deeplinear.reproduction.iterated.example import (
     by_group,
     small_example,
 )
-from deeplinear.transmission.generations import iterate
+from deeplinear.results.drawing import COLORS
 
 _LAYERS = (4, 3, 4)
 _ARROW: dict[str, Any] = {"arrowstyle": "-|>", "color": "black", "linewidth": 0.8}

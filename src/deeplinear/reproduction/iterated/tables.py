@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import iterate, learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.measures.rank import rank_cardinality_ratio
@@ -21,7 +22,6 @@ from deeplinear.reproduction.iterated.example import (
     small_example,
 )
 from deeplinear.systematicity import by_generation
-from deeplinear.transmission.generations import iterate, learn
 
 
 def dataset() -> Findings:

@@ -10,15 +10,16 @@ from scipy.linalg import qr
 
 from deeplinear import datasets, semantics
 from deeplinear.arrays import Floats, Ints
+from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.learners.linear.network import Network
-from deeplinear.plot.style import COLORS, GREY, lettered
+from deeplinear.plot.style import GREY, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.drawing import mosaic
+from deeplinear.results.drawing import COLORS
 from deeplinear.semantics.detection import leading_modes
 from deeplinear.theory.structure import block_recovery
-from deeplinear.transmission.generations import learn
 
 #: The paper's table, for its two examples.
 _ITEMS, _FEATURES = 1000, 1600

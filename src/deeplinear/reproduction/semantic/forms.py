@@ -9,12 +9,12 @@ import numpy as np
 
 from deeplinear import datasets, plot, semantics
 from deeplinear.arrays import Floats
+from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.learners.linear.network import Network
 from deeplinear.plot.style import PAGE_WIDTH, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.drawing import draw_graph, mosaic, tree_places
-from deeplinear.transmission.generations import learn
 
 # 1/σ² at the generators' default σ; their default edge weight is 1.
 _LEAK = 0.25

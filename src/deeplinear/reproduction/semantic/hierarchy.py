@@ -7,16 +7,17 @@ import numpy as np
 import xarray as xr
 
 from deeplinear import datasets, plot, semantics
+from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.datasets.trees import Tree
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures.agreement import rerun
-from deeplinear.plot.style import COLORS, GREY, lettered
+from deeplinear.plot.style import GREY, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.drawing import draw_graph, mosaic, tree_places
 from deeplinear.reproduction.semantic.training import SEEDS, trained
+from deeplinear.results.drawing import COLORS
 from deeplinear.theory.structure import diffusion_similarities, level_eigenvalues
-from deeplinear.transmission.generations import learn
 
 ITEMS = ("pine", "oak", "rose", "daisy", "robin", "canary", "sunfish", "salmon")
 KINDS = ("tree", "tree", "flower", "flower", "bird", "bird", "fish", "fish")

@@ -6,14 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from deeplinear import datasets, plot, semantics
+from deeplinear.chains.generations import learn
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures.agreement import rerun
-from deeplinear.plot.style import COLORS, GREY, PAGE_WIDTH, lettered, panels
+from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.drawing import mosaic
 from deeplinear.reproduction.semantic.training import RATE, SEEDS, trained
-from deeplinear.transmission.generations import learn
+from deeplinear.results.drawing import COLORS
 
 _SMALL, _LARGE = 0.001, 1.0
 #: Times before learning, after the first mode, after the second, and at the end.

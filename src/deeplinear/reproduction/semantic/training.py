@@ -1,9 +1,9 @@
 """The network of the semantic studies: small random weights, as the paper states."""
 
+from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.learners.linear.network import Network
-from deeplinear.transmission.generations import learn
 
 RATE = 0.01
 #: How many networks a claim is tested on. Figures show the first.

@@ -7,10 +7,11 @@ import pandas as pd
 
 from deeplinear import plot, semantics
 from deeplinear.core.dataset import Dataset
-from deeplinear.plot.style import COLORS, lettered
+from deeplinear.plot.style import lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.drawing import mosaic
 from deeplinear.reproduction.semantic.training import trained
+from deeplinear.results.drawing import COLORS
 
 
 def birds_and_fish() -> Dataset:

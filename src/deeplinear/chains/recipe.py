@@ -1,0 +1,205 @@
+"""A recipe: everything that makes a run or a chain, but for the data."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, cast
+
+from deeplinear.chains import recipe_format
+from deeplinear.chains.loop import carry_out
+from deeplinear.chains.population import Population
+from deeplinear.channels.building import channel_from
+from deeplinear.channels.pipeline import Pipeline, as_pipeline
+from deeplinear.core.chain import Chain
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import Run
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import InputError, NotApplicableError, invalid
+from deeplinear.learners.building import learner_from
+from deeplinear.learners.linear.network import Network
+from deeplinear.learners.protocol import Learner
+from deeplinear.options.chains import DeclaredGroup, DeclaredPopulation, DeclaredRecipe, Training
+from deeplinear.options.declaring import UNRECORDED
+from deeplinear.options.learners import DeclaredSpeaker
+from deeplinear.options.table import (
+    GROUPS,
+    build,
+    given_options,
+    is_asked_for,
+    keys_of,
+    public_class,
+)
+
+DEFAULT_GENERATIONS = 10
+
+
+@dataclass(frozen=True)
+class Recipe(DeclaredRecipe):
+    """Everything that makes a run or a chain, but for the data. Immutable.
+
+    Every run and chain has its own as `.recipe`, with all defaults worked out.
+
+    Args:
+        learner: A `Network` (the default), or any other `Learner`.
+        schedule: A `Schedule`, or a `Training` whose open settings follow from the data.
+        channel: What passes between generations, as in `iterate`. It is kept as a `Pipeline`.
+        population: A `Population`, or the number of learners in each generation.
+        generations: How many learners in turn. With None there is one learner, and no chain.
+        same_start: Reuse the first generation's random weights, in place of new ones.
+        seed: Each generation and channel draws from a stream of its own, made from this.
+        place: The generation and member whose random start a single learner takes. It lets one
+            learner of a chain be repeated by itself.
+        notes: Remarks for the result's notes. They are no part of the recipe's identity.
+
+    Examples:
+        >>> import dataclasses
+        >>> import deeplinear as dl
+        >>> data = dl.datasets.compositional()
+        >>> chain = dl.iterate(data, dl.Network(hidden=16), generations=3)
+        >>> again = dl.Recipe.from_dict(chain.recipe.to_dict()).run(data)
+        >>> bool((again.final_strengths == chain.final_strengths).all())
+        True
+        >>> len(dataclasses.replace(chain.recipe, seed=1, generations=5).run(data))
+        5
+    """
+
+    learner: Learner = field(default_factory=Network)
+    schedule: Schedule | Training = field(default_factory=Training)
+    channel: Pipeline = field(default_factory=Pipeline)
+    population: Population = field(default_factory=Population)
+    place: tuple[int, int] = field(default=(0, 0), kw_only=True)
+    notes: tuple[str, ...] = field(
+        default=(), kw_only=True, repr=False, compare=False, metadata=UNRECORDED
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not hasattr(self.learner, "fit"):
+            allowed = "a Network, or an object with fit(data, schedule, rng)"
+            raise invalid("learner", allowed, self.learner)
+        if not isinstance(self.schedule, Schedule | Training):
+            raise invalid("schedule", "a Schedule or a Training", self.schedule)
+        object.__setattr__(self, "channel", as_pipeline(self.channel))
+        object.__setattr__(self, "place", tuple(self.place))
+        if not isinstance(self.population, Population):
+            object.__setattr__(self, "population", Population(self.population))
+
+    def run(self, data: Dataset, *, method: str | None = None) -> Run | Chain:
+        """Carry the recipe out.
+
+        Args:
+            data: What the first learner is taught.
+            method: How to solve the learner, in place of its own method.
+
+        Returns:
+            A `Chain` if the recipe has `generations`, else a `Run`.
+
+        Raises:
+            NotApplicableError: If the recipe was saved, and `needs` objects of the user's own.
+        """
+        if self.needs:
+            raise NotApplicableError(
+                f"This recipe needs {' and '.join(self.needs)}, which a file cannot hold. "
+                "In Python, pass them to deeplinear.load or Recipe.from_dict as own=[…], or put "
+                "them in with dataclasses.replace."
+            )
+        chain_only = self.channel != Pipeline() or self.population.size > 1 or self.same_start
+        if self.generations is None and chain_only:
+            raise InputError(
+                "A channel, a population and `same_start` are for chains. Give `generations`."
+            )
+        return carry_out(self, data, method)
+
+    def run_chain(self, data: Dataset, *, method: str | None = None) -> Chain:
+        """`run`, for ten generations if the recipe does not say how many."""
+        recipe = self if self.generations else replace(self, generations=DEFAULT_GENERATIONS)
+        return cast(Chain, recipe.run(data, method=method))
+
+    @property
+    def needs(self) -> list[str]:
+        """The objects of the user's own that were left behind when the recipe was saved."""
+        return list(dict.fromkeys(one.description for one in recipe_format.absent_parts(self)))
+
+    def place_of(self, generation: int, member: int) -> tuple[int, int]:
+        """The generation and member whose random start this learner takes."""
+        if self.generations is None:
+            return self.place
+        return (0 if self.same_start else generation, member)
+
+    def of_one_learner(self, place: tuple[int, int]) -> "Recipe":
+        """The recipe of the learner that takes the random start of `place`, given its lesson."""
+        if self.population.shares_lesson:
+            raise NotApplicableError(
+                "One member of a group that talks cannot be run alone. Use the chain's recipe."
+            )
+        return Recipe(self.learner, self.schedule, seed=self.seed, place=place)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The recipe as plain JSON. An object of your own is named there, but not held."""
+        return cast(dict[str, Any], recipe_format.encode(self))
+
+    @classmethod
+    def from_dict(cls, entries: Mapping[str, Any], *, own: Iterable[Any] = ()) -> "Recipe":
+        """The inverse of `to_dict`.
+
+        Args:
+            entries: What `to_dict` gave.
+            own: The learners, steps and functions of your own that the recipe names.
+
+        Returns:
+            The recipe. If an object of your own is lacking, it `needs` that, and refuses to run.
+        """
+        if not isinstance(entries, Mapping) or entries.get("kind", "Recipe") != "Recipe":
+            raise invalid("entries", "a dictionary from Recipe.to_dict", entries)
+        return cast(Recipe, recipe_format.decode({"kind": "Recipe", **entries}, own=list(own)))
+
+    @classmethod
+    def from_options(
+        cls,
+        *,
+        words: bool = False,
+        learner: Learner | None = None,
+        steps: Sequence[Any] = (),
+        **options: Any,
+    ) -> Self:
+        """The recipe that the command line makes of its flags, and a sweep of its keys.
+
+        Args:
+            words: Whether the data are a lexicon, whose outputs are decoded unless `decode=False`.
+            learner: A learner of your own, in place of the network's options.
+            steps: Steps of your own, which follow those that the options ask for.
+            **options: By their names as flags, with _ for -.
+
+        Returns:
+            The recipe. Its `notes` name the options that have no effect.
+
+        Examples:
+            >>> import deeplinear as dl
+            >>> dl.Recipe.from_options(hidden=32, mix=0.1, generations=5).channel.steps
+            (Mix(share=0.1),)
+        """
+        given = given_options(options, as_text=True)
+        if words:
+            given.setdefault("decode", True)
+        if "time" in given:
+            if "epochs" in given or "rate" not in given:
+                raise InputError(
+                    "`time` is rate × epochs. Give it with `rate`, and without `epochs`."
+                )
+            given["epochs"] = max(1, round(given["time"] / given["rate"]))
+        channel, notes = channel_from(given)
+        if not words and given.get("decode") is False:
+            notes.append("`decode=False` has no effect on a table, which is decoded only if asked.")
+        talks = is_asked_for(DeclaredGroup, given, but=keys_of(DeclaredPopulation))
+        if talks and learner is None and not given.keys() & GROUPS["network"].keys():
+            learner = public_class(DeclaredSpeaker.public_name)()
+            notes.append(
+                "Talking takes a speaker, so the default one is used. `speaker` gives another."
+            )
+        return cls(
+            learner_from(given, learner),
+            build(Training, given),
+            as_pipeline([channel, as_pipeline(steps)]),
+            build(DeclaredGroup if talks else DeclaredPopulation, given),
+            notes=tuple(notes),
+            **{key: given[key] for key in keys_of(DeclaredRecipe) if key in given},
+        )

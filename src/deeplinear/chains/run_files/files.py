@@ -1,0 +1,247 @@
+"""Save and load runs and chains, as a JSON manifest whose arrays lie in a pool."""
+
+import hashlib
+import io
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deeplinear.chains import recipe_format
+from deeplinear.chains.run_files.arrays import PoolReader, PoolWriter, decode_data, encode_data
+from deeplinear.chains.run_files.recordings import RecordedOutputs, RecordedWeights, record
+from deeplinear.core.chain import Chain
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.machine import require_memory
+from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import DeeplinearError, InputError
+from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, RiccatiRun, TheoryRun
+from deeplinear.learners.linear.forecast import ForecastRun
+from deeplinear.learners.linear.simulation import SimulatedRun
+from deeplinear.learners.modular import ModularRun
+from deeplinear.learners.rules.training import RuleRun
+from deeplinear.results.wording import to_plain
+from deeplinear.results.writing import atomic
+
+_REBUILT: dict[str, Any] = {
+    "theory": TheoryRun,
+    "imbalanced theory": ImbalancedTheoryRun,
+    "forecast": ForecastRun,
+    "riccati": RiccatiRun,
+    "simulated": SimulatedRun,
+    "modular": ModularRun,
+    "rule": RuleRun,
+}
+_NEED_MODES = ("theory", "imbalanced theory", "forecast", "riccati")
+_RECORDED: dict[str, Any] = {"weights": RecordedWeights, "outputs": RecordedOutputs}
+
+
+def encode(result: Run | Chain, pool: PoolWriter) -> dict[str, Any]:
+    """The manifest of `result`."""
+    populations = Chain.of(result).populations
+    parents: list[Run | None] = [None, *(runs[0] for runs in populations)]
+    schedule = result.schedule
+    return {
+        "chain": isinstance(result, Chain),
+        "description": result.description,
+        "notes": result.notes,
+        "schedule": [schedule.epochs, schedule.rate, schedule.records, schedule.batch_size],
+        "recipe": recipe_format.encode(result.recipe, pool.add),
+        "data": encode_data(result.data.origin, pool, with_modes=True),
+        "runs": [
+            [_encode_run(run, parent, pool) for run in runs]
+            for runs, parent in zip(populations, parents, strict=False)
+        ],
+    }
+
+
+def decode(manifest: dict[str, Any], pool: PoolReader, own: Sequence[Any] = ()) -> Run | Chain:
+    """The inverse of `encode`. The user's `own` objects complete the recipe."""
+    recipe = None
+    if "recipe" in manifest:
+        recipe = recipe_format.decode(manifest["recipe"], own, pool.get)
+    origin, schedule = decode_data(manifest["data"], pool, None), Schedule(*manifest["schedule"])
+    populations: list[tuple[Run, ...]] = []
+    for entries in manifest["runs"]:
+        runs = []
+        for entry in entries:
+            if entry["data"] == "original":
+                data = origin
+            elif entry["data"] == "inherited":
+                data = populations[-1][0].as_dataset()
+            else:
+                data = decode_data(entry["data"], pool, origin)
+            runs.append(_decode_run(entry, data, schedule, pool))
+        populations.append(tuple(runs))
+    chain = Chain(tuple(populations), manifest["description"], tuple(manifest["notes"]))
+    result = chain if manifest["chain"] else chain[0]
+    if recipe is None:
+        # Format 1 has only the flat settings.
+        recipe = recipe_format.decode(recipe_format.encode(result.recipe), own)
+    for generation, learners in enumerate(populations):
+        for member, run in enumerate(learners):
+            run.made_by(recipe, recipe.place_of(generation, member))
+    return result
+
+
+def _encode_run(run: Any, parent: Run | None, pool: PoolWriter) -> dict[str, Any]:
+    kind = next((name for name, known in _REBUILT.items() if type(run) is known), None)
+    state = run.state() if kind else record(run)
+    data: Any
+    if run.data is run.data.origin:
+        data = "original"
+    elif kind == "simulated" and _inherited(run.data, parent):
+        data = "inherited"
+    else:
+        data = encode_data(run.data, pool, with_modes=kind in _NEED_MODES)
+    return {
+        "kind": kind or ("weights" if isinstance(run, LinearRun) else "outputs"),
+        "description": {"version": run.settings["version"], **run.description},
+        "notes": run.notes,
+        "data": data,
+        "state": {name: pool.add(array) for name, array in state.items()},
+        "history": [pool.add(array) for array in run.history],
+    }
+
+
+def _inherited(data: Dataset, parent: Run | None) -> bool:
+    """Whether `data` is the parent's final map, which the file already holds."""
+    mapping = data.contents.mapping
+    if mapping is None or type(parent) is not SimulatedRun:
+        return False
+    return all(map(np.array_equal, mapping, parent.factors()))
+
+
+def _decode_run(entry: dict[str, Any], data: Dataset, schedule: Schedule, pool: PoolReader) -> Run:
+    state = {name: pool.get(place) for name, place in entry["state"].items()}
+    kind, shared = entry["kind"], (data, schedule, entry["description"])
+    run: Run = (
+        _REBUILT[kind].restore(*shared, state)
+        if kind in _REBUILT
+        else _RECORDED[kind](*shared, arrays=state)
+    )
+    run.remember(*map(pool.get, entry["history"]))
+    return run.annotated(entry["notes"])
+
+
+FORMAT_VERSION = 2
+
+
+def save(result: Run | Chain, path: str | os.PathLike[str]) -> Path:
+    """Write a run or chain as netCDF, whole or not at all. The file holds no code.
+
+    Args:
+        result: Any run or chain.
+        path: The file, which usually ends in .nc.
+
+    Returns:
+        The path.
+    """
+    import h5netcdf
+
+    modes, pool = result.data.origin.modes_if_any, PoolWriter()
+    manifest = np.frombuffer(json.dumps(to_plain(encode(result, pool))).encode(), np.uint8)
+    numbers = pool.numbers()
+    runs = list(Chain.of(result))
+    strengths, loss = (np.array([run.history[part] for run in runs]) for part in (0, 1))
+    variables: dict[str, tuple[tuple[str, ...], np.ndarray]] = {}
+    steps: tuple[str, ...] = ("epoch",)
+    if isinstance(result, Chain):
+        steps = ("generation", "epoch")
+        variables["generation"] = ("generation",), np.arange(len(runs))
+    else:
+        strengths, loss = strengths[0], loss[0]
+    variables |= {
+        "epoch": (("epoch",), np.array(runs[0].epochs)),
+        "mode": (("mode",), np.arange(1, len(modes) + 1)),
+        "time": (("epoch",), runs[0].times),
+        "strengths": ((*steps, "mode"), strengths),
+        "loss": (steps, loss),
+        "singular_values": (("mode",), modes.singular_values),
+        "input_variances": (("mode",), modes.input_variances),
+        "manifest": (("byte",), manifest),
+        "numbers": (("number",), numbers),
+        "checksum": (("checksum_byte",), _checksum(manifest, numbers)),
+    }
+    # HDF5 turns a full disk into errors of many kinds, so it writes to memory. Going through
+    # xarray would import Dask, if that is installed, and take longer than the rest.
+    with h5netcdf.File(contents := io.BytesIO(), "w") as file:
+        file.attrs["format_version"] = FORMAT_VERSION
+        file.attrs["settings"] = json.dumps(to_plain(result.settings))
+        for name, (dimensions, values) in variables.items():
+            for dimension, size in zip(dimensions, values.shape, strict=True):
+                if dimension not in file.dimensions:
+                    file.dimensions[dimension] = size
+            file.create_variable(name, dimensions, data=values)
+        for name in ("strengths", "loss"):
+            file[name].attrs["coordinates"] = "time"
+    with atomic(path) as temporary:
+        temporary.write_bytes(contents.getvalue())
+    return Path(path)
+
+
+def load(path: str | os.PathLike[str], *, own: Iterable[Any] = ()) -> Run | Chain:
+    """Read what `save` wrote. Every analysis works on the result as it did on the original.
+
+    Args:
+        path: A run file of any format version.
+        own: The learners, steps and functions of your own that made the result. A file only names
+            them, so without them the result cannot be run again.
+
+    Returns:
+        The run or chain, with its `recipe`.
+
+    Examples:
+        >>> import tempfile
+        >>> import deeplinear as dl
+        >>> chain = dl.iterate(dl.datasets.compositional())
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     dl.load(chain.save(f"{folder}/run.nc")).recipe == chain.recipe
+        True
+    """
+    import h5py
+
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the run file in it, such as {path / 'run.nc'}.")
+    if not path.is_file():
+        raise InputError(f"There is no run file {str(path)!r}. Check the path.")
+    require_memory(path.stat().st_size / 8, f"Opening {path}", "Use a machine with more memory.")
+    try:
+        # h5py leaves netCDF's dimension links unread; HDF5 can loop for ever on damaged ones.
+        with h5py.File(path, "r", locking=False) as file:
+            version = int(np.ravel(file.attrs["format_version"])[0])
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has format version {version}, and this deeplinear reads up to "
+                    f"{FORMAT_VERSION}. Upgrade deeplinear."
+                )
+            manifest, numbers = file["manifest"][...], file["numbers"][...]
+            if not np.array_equal(file["checksum"][...], _checksum(manifest, numbers)):
+                raise ValueError("the checksum does not match")
+    except DeeplinearError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"Cannot read {path}: permission denied.") from error
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError, MemoryError) as error:
+        if path.suffix.lower() != ".nc" and not h5py.is_hdf5(path):
+            raise InputError(
+                f"{path} is not a deeplinear run file. Give the run.nc that `deeplinear learn` or "
+                "`deeplinear iterate` writes."
+            ) from error
+        raise InputError(
+            f"{path} is damaged, or is not a deeplinear run file. "
+            "Restore it from a copy, or repeat the run."
+        ) from error
+    pool = PoolReader(numbers.astype(float, copy=False))
+    return decode(json.loads(manifest.tobytes()), pool, list(own))
+
+
+def _checksum(manifest: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    digest = hashlib.sha256(manifest.data)
+    digest.update(numbers.astype("<f8", copy=False).data)
+    return np.frombuffer(digest.digest(), np.uint8)

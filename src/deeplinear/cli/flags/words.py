@@ -1,0 +1,143 @@
+"""The flags that say which columns hold a lexicon, and how its words are coded."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from deeplinear.cli.flags.reading import FileOptions
+from deeplinear.cli.terminal import note
+
+if TYPE_CHECKING:
+    from deeplinear.lexicon.experiments import Experiment
+    from deeplinear.lexicon.lexicons import Lexicon
+
+_NEEDED = ("meaning", "signal", "seen")
+
+ExperimentFile = Annotated[
+    Path,
+    typer.Argument(metavar="FILE", help="A table of meanings and words.", show_default=False),
+]
+
+
+def word_flag(flag: str, metavar: str | None, text: str) -> Any:
+    """A flag in the panel about words."""
+    return typer.Option(
+        flag, metavar=metavar, help=text, show_default=False, rich_help_panel="Words"
+    )
+
+
+@dataclass(frozen=True)
+class LexiconOptions:
+    """The columns of a lexicon or an experiment."""
+
+    meaning: Annotated[
+        list[str] | None, word_flag("--meaning", "COLS", "The attributes that make up a meaning.")
+    ] = None
+    signal: Annotated[
+        str | None,
+        word_flag("--signal", "COL", "The words, or a pattern like 'Form.{generation}'."),
+    ] = None
+    chain: Annotated[str | None, word_flag("--chain", "COL", "The column of chains.")] = None
+    generation: Annotated[
+        str | None, word_flag("--generation", "COL", "In a long table, the column of generations.")
+    ] = None
+    by: Annotated[
+        list[str] | None,
+        word_flag("--by", "COLS", "Columns of conditions or speakers; never pooled."),
+    ] = None
+    where: Annotated[
+        list[str] | None,
+        word_flag("--where", "COL=VALUE", "Keep only these rows; may be repeated."),
+    ] = None
+    numeric: Annotated[
+        list[str] | None, word_flag("--numeric", "COLS", "Attributes that lie on a line.")
+    ] = None
+    circular: Annotated[
+        list[str] | None, word_flag("--circular", "COL=PERIOD", "An attribute on a circle.")
+    ] = None
+    separator: Annotated[
+        str | None, word_flag("--separator", "SIGN", "What parts a word's symbols, if not letters.")
+    ] = None
+    teacher: Annotated[
+        str | None, word_flag("--teacher", "COL=VALUE", "In pairs, whose words are passed on.")
+    ] = None
+    answers: Annotated[
+        str | None,
+        word_flag("--answers", "last|commonest|all", "Which of a meaning's several answers count."),
+    ] = None
+    distances: Annotated[
+        Path | None, word_flag("--distances", "FILE", "Your own distances between meanings.")
+    ] = None
+
+    @property
+    def given(self) -> bool:
+        """Whether any of these flags is set."""
+        return any(value not in (None, []) for value in vars(self).values())
+
+    def experiment(self, source: Any, file: FileOptions, **more: Any) -> "Experiment":
+        """Read all the lexicons, and print the reader's notes."""
+        from deeplinear.io.lexicons.reader import read_experiment
+
+        experiment = read_experiment(source, **self._keywords(source, file, more))
+        note(experiment.notes)
+        return experiment
+
+    def lexicon(self, source: Any, file: FileOptions, **more: Any) -> "Lexicon":
+        """Read one lexicon."""
+        from deeplinear.io.lexicons.reader import read_lexicon
+
+        return read_lexicon(source, **self._keywords(source, file, more))
+
+    def _keywords(self, source: Any, file: FileOptions, more: dict[str, Any]) -> dict[str, Any]:
+        """The reader's arguments. A command that passes `seen` among `more` needs it."""
+        from deeplinear.io.lexicons.reader import unnamed_columns
+
+        separator = " " if self.separator == "space" else self.separator
+        given = vars(self) | {"separator": separator} | file.keywords() | more
+        if missing := [name for name in _NEEDED if name in given and given[name] in (None, [])]:
+            raise unnamed_columns(source, missing, **file.keywords())
+        return given
+
+
+@dataclass(frozen=True)
+class MeasureOptions:
+    """Which measures of words are computed, and how."""
+
+    measures: Annotated[
+        list[str] | None,
+        word_flag("--measures", "NAMES", "Such as structure,topsim; or usual, or all."),
+    ] = None
+    permutations: Annotated[
+        int | None,
+        word_flag(
+            "--permutations", "N", "For each Mantel test; 0 for none. By default z is exact."
+        ),
+    ] = None
+    seed: Annotated[int, word_flag("--seed", "N", "The seed of the permutations.")] = 0
+
+    def keywords(self) -> dict[str, Any]:
+        """The arguments of `language.measure`. Names are checked before any file is read."""
+        from deeplinear.language.catalogue import word_measures
+
+        names = {one.name for one in word_measures(self.measures or None)}
+        if self.permutations is not None and not names & {"mantel_z", "mantel_p"}:
+            note(["--permutations has no effect without mantel_z or mantel_p in --measures."])
+        return vars(self) | {"measures": self.measures or None}
+
+
+@dataclass(frozen=True)
+class CodeOptions:
+    """How a lexicon becomes inputs and targets."""
+
+    code: Annotated[
+        str | None, word_flag("--code", "NAME", "How words become outputs: position or aligned.")
+    ] = None
+    holistic: Annotated[
+        float | None, word_flag("--holistic", "R", "Each meaning's own input: 1, or 0 for none.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """What the user set, for `Lexicon.dataset`."""
+        return {name: value for name, value in vars(self).items() if value is not None}

@@ -1,1 +1,0 @@
-"""Sets of flags that commands share."""

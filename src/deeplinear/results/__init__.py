@@ -1,0 +1,1 @@
+"""A `Result`, and the renderers that show any of them. They know nothing of modes or words."""

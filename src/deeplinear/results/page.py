@@ -1,0 +1,51 @@
+"""A result as HTML: one self-contained page, or a fragment for a notebook. All text is escaped."""
+
+import base64
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from deeplinear.results.notes import cautions
+from deeplinear.results.parts import Figure
+from deeplinear.results.wording import settings_text
+
+if TYPE_CHECKING:
+    import jinja2
+
+    from deeplinear.results.result import Result
+
+_PAGE_ROWS, _NOTEBOOK_ROWS = 1000, 10
+
+
+def page_html(result: "Result") -> str:
+    """A page that opens from disk, and loads nothing from the network."""
+    return render("page.html", result=result, most_rows=_PAGE_ROWS)
+
+
+def notebook_html(result: "Result") -> str:
+    """The answer, the first figure and the leading tables, with no script."""
+    return render("notebook.html", result=result, most_rows=_NOTEBOOK_ROWS)
+
+
+def render(template: str, package: str = __package__, **values: Any) -> str:
+    """Fill a template from the `assets` folder of a `package`."""
+    return _environment(package).get_template(template).render(values)
+
+
+def _address(figure: Figure) -> str:
+    return "data:image/png;base64," + base64.b64encode(figure.image()).decode()
+
+
+@cache
+def _environment(package: str) -> "jinja2.Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(package, "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "separators": (",", ":")}
+    environment.filters |= {"address": _address, "cautions": cautions, "texts": settings_text}
+    return environment

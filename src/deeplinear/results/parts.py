@@ -1,0 +1,126 @@
+"""The parts of a result: tables, figures and interactive sections. Each is made when first used."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from deeplinear.results.wording import MISSING, cell_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Column:
+    """How a column of a table is shown.
+
+    Attributes:
+        heading: A word or two, in place of the column's key.
+        meaning: A sentence that explains the column to a stranger.
+        text: Turns a value that is present into what a person reads.
+    """
+
+    heading: str
+    meaning: str
+    text: Callable[[Any], str] = cell_text
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The first rows of a table as text. `numeric` columns are set to the right."""
+
+    columns: list[Column]
+    numeric: list[bool]
+    rows: list[list[str]]
+    left_out: int
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A DataFrame with what a person needs to read it.
+
+    Its name in a result is its key in the JSON, and the stem of its CSV file. Those hold every
+    column; the terminal and the page show the `columns`.
+
+    Attributes:
+        title: What the rows are.
+        source: The DataFrame, or a function that makes it.
+        columns: The columns to show, by their keys. One that is absent or empty is left out.
+        footnote: What else it takes to read the table.
+        leads: Whether the terminal prints its first rows under the answer, as far as they fit.
+        file: The CSV file's name, if not the table's.
+        in_json: Whether the JSON has its rows under its name.
+    """
+
+    title: str
+    source: "pd.DataFrame | Callable[[], pd.DataFrame]"
+    columns: Mapping[str, Column]
+    footnote: str = ""
+    leads: bool = False
+    file: str | None = None
+    in_json: bool = True
+
+    @cached_property
+    def frame(self) -> "pd.DataFrame":
+        """All the rows and columns."""
+        return self.source() if callable(self.source) else self.source
+
+    def cells(self, most: int) -> Cells:
+        """The first `most` rows, as every renderer shows them."""
+        frame, texts = self.frame, {}
+        for key in filter(frame.columns.__contains__, self.columns):
+            values = frame[key].iloc[:most]
+            cells = [
+                MISSING if absent else self.columns[key].text(value)
+                for value, absent in zip(values, values.isna(), strict=True)
+            ]
+            if set(cells) - {"", MISSING}:
+                texts[key] = cells
+        return Cells(
+            [self.columns[key] for key in texts],
+            [frame[key].dtype.kind in "iuf" for key in texts],
+            [list(row) for row in zip(*texts.values(), strict=True)],
+            max(len(frame) - most, 0),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A Matplotlib figure, which is drawn only when it is asked for.
+
+    Attributes:
+        title: What it shows.
+        caption: How to read it.
+        draw: Draws it afresh, and returns its axes.
+        on_page: Whether the page shows it. A `Section` may draw the same thing better.
+    """
+
+    title: str
+    caption: str
+    draw: Callable[[], Any]
+    on_page: bool = True
+    _images: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
+
+    def image(self, kind: str = "png") -> bytes:
+        """The figure as a PNG, PDF or SVG file."""
+        from deeplinear.results.drawing import image, styled
+
+        if kind not in self._images:
+            self._images[kind] = image(styled(self.draw)(), kind)
+        return self._images[kind]
+
+
+@dataclass(frozen=True)
+class Section:
+    """An interactive part of the page, such as the explorer.
+
+    Attributes:
+        title: Its heading.
+        html: Makes its HTML and scripts, in which users' text must be escaped already.
+        leads: Whether it stands right under the answer, and not after the tables.
+    """
+
+    title: str
+    html: Callable[[], str]
+    leads: bool = False

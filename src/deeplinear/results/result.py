@@ -1,0 +1,144 @@
+"""`Result`: what every analysis returns."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from deeplinear.results import folder, page, text
+from deeplinear.results.notes import reworded
+from deeplinear.results.parts import Figure, Section, Table
+from deeplinear.results.wording import to_plain
+
+_NONE: Mapping[str, Any] = MappingProxyType({})
+
+
+class Result:
+    """An answer in a few sentences, with the tables, figures and notes behind it.
+
+    The terminal, the JSON, the folder, the page and a notebook all show this one object. Make one
+    with keywords, or subclass it and give the same names as fields or cached properties.
+
+    Attributes:
+        title: The page's heading.
+        answer: A few plain sentences. Each entry is printed as a paragraph.
+        name: The data's name, after which a command names its folder.
+        tables: By name.
+        figures: By name, which is the stem of the figure's file.
+        notes: Cautions, and `Detail`s about the choices that were made for the user.
+        settings: The settings that were used, by their parameters' names.
+        values: Further keys of the JSON.
+        files: Further files of the folder: for each name, a function that writes it at a path.
+        sections: Interactive parts of the page.
+        repeat: The command or the Python that makes the result again.
+        json_table: If the JSON is a plain list of rows, the name of their table.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> result = dl.Result("Legs", ["Dogs have 4 legs."], values={"legs": 4})
+        >>> print(result)
+        Dogs have 4 legs.
+        >>> result.to_json()
+        {'summary': 'Dogs have 4 legs.', 'legs': 4, 'notes': []}
+    """
+
+    title: str
+    answer: Sequence[str]
+    name: str
+    notes: Sequence[str]
+    tables: Mapping[str, Table] = _NONE
+    figures: Mapping[str, Figure] = _NONE
+    values: Mapping[str, Any] = _NONE
+    files: Mapping[str, Callable[[Path], Any]] = _NONE
+    settings: Mapping[str, Any] = _NONE
+    sections: Sequence[Section] = ()
+    repeat: str = ""
+    json_table: str | None = None
+
+    def __init__(
+        self,
+        title: str,
+        answer: Sequence[str],
+        *,
+        name: str = "",
+        tables: Mapping[str, Table] = _NONE,
+        figures: Mapping[str, Figure] = _NONE,
+        notes: Sequence[str] = (),
+        settings: Mapping[str, Any] = _NONE,
+        values: Mapping[str, Any] = _NONE,
+        files: Mapping[str, Callable[[Path], Any]] = _NONE,
+        sections: Sequence[Section] = (),
+        repeat: str = "",
+        json_table: str | None = None,
+    ) -> None:
+        self.title, self.name = title, name
+        self.answer = [answer] if isinstance(answer, str) else answer
+        self.tables, self.figures, self.notes = tables, figures, notes
+        self.settings, self.values, self.files = settings, values, files
+        self.sections, self.repeat, self.json_table = sections, repeat, json_table
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.title}>"
+
+    def _repr_html_(self) -> str:
+        return page.notebook_html(self)
+
+    def text(self, *, details: bool = False) -> str:
+        """The answer, its leading table and its cautions; with `details`, every table and note."""
+        notes = text.note_lines(self.notes, details=details)
+        return "\n".join([*text.lines(self, details=details, beside=notes), *notes])
+
+    def to_json(self) -> Any:
+        """Plain values for strict JSON: `summary`, the `values`, the tables' rows and `notes`."""
+        if self.json_table is not None:
+            return to_plain(self.tables[self.json_table].frame)
+        rows = {name: table.frame for name, table in self.tables.items() if table.in_json}
+        notes = list(dict.fromkeys(self.notes))
+        return to_plain({"summary": " ".join(self.answer), **self.values, **rows, "notes": notes})
+
+    def write(
+        self, path: str | os.PathLike[str], *, figure_format: str = "png", force: bool = False
+    ) -> list[Path]:
+        """Write the page, tables and figures into a folder, or one of them as a file.
+
+        Args:
+            path: A folder. A name such as `fig.pdf` gets the first product of that type.
+            figure_format: "png", "pdf" or "svg", for the figures in a folder.
+            force: Delete earlier results in the folder, in place of moving them aside.
+
+        Returns:
+            The files that were written.
+        """
+        return folder.write(self, Path(path).expanduser(), figure_format, force=force)
+
+
+def in_other_words(
+    result: Result, reword: Callable[[str], str], notes: Sequence[str] = (), repeat: str = ""
+) -> Result:
+    """`result` with its sentences reworded, further `notes` first, and a way to `repeat` it."""
+
+    def table(one: Table) -> Table:
+        columns = {key: replace(c, meaning=reword(c.meaning)) for key, c in one.columns.items()}
+        return replace(
+            one, source=lambda: one.frame, columns=columns, footnote=reword(one.footnote)
+        )
+
+    return Result(
+        result.title,
+        [reword(sentences) for sentences in result.answer],
+        name=result.name,
+        tables={name: table(one) for name, one in result.tables.items()},
+        figures={key: replace(f, caption=reword(f.caption)) for key, f in result.figures.items()},
+        notes=[reworded(note, reword(note)) for note in (*notes, *result.notes)],
+        settings=result.settings,
+        values=result.values,
+        files=result.files,
+        sections=result.sections,
+        repeat=repeat or result.repeat,
+        json_table=result.json_table,
+    )

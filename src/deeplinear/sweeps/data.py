@@ -1,0 +1,227 @@
+"""A cell's dataset. Files are read once, by the driver; generators run where the cell runs."""
+
+import collections.abc
+import dataclasses
+import glob
+import hashlib
+import inspect
+import os
+import pickle
+import types
+import typing
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.inputs import Inputs
+from deeplinear.core.sparse import is_sparse
+from deeplinear.datasets import GENERATORS
+from deeplinear.errors import InputError, invalid, unknown_name
+from deeplinear.io import sources
+from deeplinear.lexicon.lexicons import random_language
+from deeplinear.sweeps.values import (
+    Check,
+    anything,
+    count,
+    flag,
+    name_or_place,
+    number,
+    one_or_list,
+    spelling,
+    text,
+)
+
+#: As a generator's `seed`, gives every cell data of its own.
+CELL_SEED = "cell"
+_LANGUAGE = "random_language"
+_CODING = ("code", "holistic")
+_TRANSFORMS = ("center", "whiten", "top")
+_FILE = ("sheet", "na", "encoding", "delimiter", "decimal", "header", "skip")
+_LISTS = {
+    "columns", "drop", "inputs", "categories", "na", "item_names", "feature_names", "input_names",
+    "meaning", "chain", "by", "numeric", "join",
+}  # fmt: skip
+_PATHS = ("targets", "weight", "distances", "item_names", "feature_names", "input_names")
+_CHECKS: dict[str, Check] = {
+    **dict.fromkeys(("center", "whiten", "transpose", "header", "classes"), flag),
+    **dict.fromkeys(("top", "skip"), count),
+    **dict.fromkeys(
+        ("encoding", "delimiter", "decimal", "variable", "separator", "code", "matrix"), text
+    ),
+    **dict.fromkeys(("item", "feature", "value", "weight", "sheet"), name_or_place),
+    **dict.fromkeys(("signal", "generation", "seen"), name_or_place),
+    **dict.fromkeys(_LISTS - {"na"} | {"targets"}, one_or_list(name_or_place)),
+    **dict.fromkeys(("item_names", "feature_names", "input_names", "join"), one_or_list(text)),
+    **dict.fromkeys(("holistic", "weight_power"), number),
+}
+
+
+@dataclass(frozen=True)
+class DataKeys:
+    """The keys that go with one source.
+
+    Attributes:
+        generator: Its name, unless the source is a file or a Dataset.
+        given: Arguments that the source itself spells out, as in "compositional:nx=4".
+        checks: Every key, with its check.
+        lists: The keys whose one value is a list.
+        required: The keys that have no default.
+    """
+
+    generator: str | None
+    given: dict[str, Any]
+    checks: dict[str, Check]
+    lists: Collection[str] = ()
+    required: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class DataRecipe:
+    """A generator with its arguments, or the `digest` of a dataset that the driver holds."""
+
+    generator: str | None = None
+    arguments: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    digest: str | None = None
+
+    def dataset(self, pickles: Mapping[str, bytes]) -> Dataset:
+        """Run the generator, or take the dataset from the `pickles` by its digest."""
+        if self.digest:
+            held: Dataset = pickle.loads(pickles[self.digest])
+            return held
+        assert self.generator is not None
+        arguments = dict(self.arguments)
+        if self.generator == _LANGUAGE:
+            coding = _taken(arguments, _CODING)
+            return random_language(**arguments).dataset(**coding)
+        options = _taken(arguments, _TRANSFORMS)
+        return sources.generate(self.generator, arguments, **options)
+
+
+def data_keys(source: Any, keys: Collection[str], folder: Path) -> DataKeys:
+    """What `source` accepts. The other `keys` of its table tell a lexicon from a table."""
+    if isinstance(source, Dataset):
+        return DataKeys(None, {}, {})
+    if not isinstance(source, str | os.PathLike) or not str(source).strip():
+        raise invalid("source", "a file, a generator or a Dataset", source)
+    path = os.path.expanduser(located(source, folder))  # noqa: PTH111 (Path raises on an unknown ~user)
+    if not os.path.isfile(path):  # noqa: PTH113
+        if spelling(source) == _LANGUAGE:
+            return _generator_keys(_LANGUAGE, {}, random_language, _CODING)
+        name, colon, arguments = str(source).partition(":")
+        if spelling(name) in GENERATORS:
+            parsed = sources.parse_generator(spelling(name) + colon + arguments)
+            if parsed is not None:
+                return _generator_keys(*parsed, GENERATORS[parsed[0]], _TRANSFORMS)
+        if not _exists(path):
+            place = Path(source).parent
+            files = [str(place / file.name) for file in (folder / place).glob("*")]
+            raise unknown_name("file or generator", str(source), [*GENERATORS, _LANGUAGE, *files])
+    if {"meaning", "signal"} & set(keys):
+        from deeplinear.io.lexicons.reader import read_experiment
+
+        names = [*list(inspect.signature(read_experiment).parameters)[1:-1], *_FILE, *_CODING]
+    else:
+        names = [*sources.file_options(False), *sources.file_options(True), "top"]
+        # Listed so that a slip in either is offered the right spelling.
+        names += ["meaning", "signal"]
+    return DataKeys(None, {}, {name: _CHECKS.get(name, anything) for name in names}, _LISTS)
+
+
+def _generator_keys(name: str, given: dict[str, Any], make: Any, more: tuple[str, ...]) -> DataKeys:
+    checks, lists = {key: _CHECKS.get(key, anything) for key in more}, set()
+    parameters = inspect.signature(make, eval_str=True).parameters
+    for key, parameter in parameters.items():
+        hint = parameter.annotation
+        union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+        kinds = {
+            typing.get_origin(one) or one for one in (typing.get_args(hint) if union else [hint])
+        }
+        kinds.discard(type(None))
+        numeric = kinds <= {int, float}
+        checks[key] = number if numeric else flag if kinds == {bool} else anything
+        if kinds <= {collections.abc.Sequence, collections.abc.Mapping, list, tuple}:
+            lists.add(key)
+    if "seed" in checks:
+        checks["seed"] = lambda key, value: value if value == CELL_SEED else count(key, value)
+    required = [key for key, one in parameters.items() if one.default is one.empty]
+    return DataKeys(name, given, checks, lists, required)
+
+
+def located(path: Any, folder: Path) -> Any:
+    """A path as seen from the sweep's `folder`, if something is there; else as it was given."""
+    if isinstance(path, str | os.PathLike) and os.fspath(path):
+        for name in (os.fspath(path), os.fspath(path).replace("\\", "/")):
+            beside = os.path.join(folder, name)  # noqa: PTH118 (Path would drop a leading ./)
+            if _exists(beside):
+                return beside
+    return path
+
+
+def read(source: Any, options: Mapping[str, Any], folder: Path) -> Dataset:
+    """The dataset in a file: a lexicon if `options` name its columns, else a table."""
+    if isinstance(source, Dataset):
+        return source
+    options = {
+        key: located(value, folder) if key in _PATHS and _has_suffix(value) else value
+        for key, value in options.items()
+    }
+    if "join" in options:
+        files = options["join"] if isinstance(options["join"], list | tuple) else [options["join"]]
+        options["join"] = [located(file, folder) for file in files]
+    if not {"meaning", "signal"} & set(options):
+        return sources.read_data(located(source, folder), **options)
+    if not {"meaning", "signal"} <= set(options):
+        raise InputError(
+            'A lexicon needs both its columns, as in meaning = ["shape", "colour"] and '
+            'signal = "word".'
+        )
+    from deeplinear.io.lexicons.reader import read_lexicon
+
+    coding = _taken(options, _CODING)
+    return read_lexicon(Path(located(source, folder)), **options).dataset(**coding)
+
+
+def digest(data: Dataset) -> str:
+    """A hash of all that was read, so that it changes with any file or option that matters."""
+    hashed = hashlib.sha256()
+
+    def add(value: Any) -> None:
+        if isinstance(value, np.ndarray):
+            hashed.update(f"{value.dtype}{value.shape}".encode())
+            hashed.update(np.ascontiguousarray(value).data)
+        elif isinstance(value, Dataset):
+            # Notes and the title change no result.
+            add(dataclasses.replace(value.contents, notes=(), name=""))
+        elif is_sparse(value):
+            add([value.shape, value.data, value.indices, value.indptr])
+        elif isinstance(value, Inputs):
+            add([value.held, value.weights])
+        elif dataclasses.is_dataclass(value):
+            add([getattr(value, field.name) for field in dataclasses.fields(value)])
+        elif isinstance(value, Mapping):
+            add(list(value.items()))
+        elif isinstance(value, list | tuple):
+            hashed.update(f"[{len(value)}".encode())
+            for one in value:
+                add(one)
+        else:
+            hashed.update(f"{value!r},".encode())
+
+    add(data)
+    return hashed.hexdigest()
+
+
+def _exists(pattern: str) -> bool:
+    return os.path.exists(pattern) or bool(glob.glob(pattern))  # noqa: PTH110, PTH207
+
+
+def _has_suffix(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike) and ("." in str(value) or "/" in str(value))
+
+
+def _taken(options: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: options.pop(key) for key in keys if key in options}

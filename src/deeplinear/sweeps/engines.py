@@ -1,0 +1,131 @@
+"""Where cells run: local processes, the user's executor, or a Dask cluster."""
+
+import logging
+import math
+import os
+import pkgutil
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from deeplinear.core import machine
+from deeplinear.errors import InputError, MissingExtraError, invalid, whole_number
+from deeplinear.sweeps.local_workers import LocalWorkers
+from deeplinear.version import __version__
+
+_CONNECT_SECONDS = 10
+# It is fetched by a function of the standard library, which a process without deeplinear has.
+_VERSION = "deeplinear.version:__version__"
+
+
+@dataclass(frozen=True)
+class Engine:
+    """An executor, and a function that says how many calls it can run at once just now."""
+
+    executor: Any
+    capacity: Callable[[], int]
+
+
+def require_one_engine(workers: int | None, executor: Any, scheduler: str | None) -> None:
+    """Refuse arguments of `sweep` that do not go together."""
+    if workers is not None:
+        whole_number("workers", workers)
+    if scheduler is not None and (workers is not None or executor is not None):
+        other = "`workers`" if executor is None else "`executor`"
+        raise InputError(
+            f"With `scheduler` the cluster's workers run the cells. Leave out {other}."
+        )
+    if executor is not None and not hasattr(executor, "submit"):
+        raise invalid("executor", "a concurrent.futures.Executor, or a Dask Client", executor)
+
+
+@contextmanager
+def engine(
+    workers: int | None, executor: Executor | None, scheduler: str | None, cells: int
+) -> Iterator[Engine]:
+    """The engine that the arguments of `sweep` ask for. What is started here is ended here."""
+    if scheduler is not None:
+        with _client(scheduler) as client:
+            yield _on_dask(client)
+    elif hasattr(executor, "get_executor"):
+        yield _on_dask(executor)
+    elif executor is not None:
+        count = int(workers or getattr(executor, "_max_workers", None) or _cores())
+        yield Engine(executor, lambda: count)
+    else:
+        count = min(int(workers or _cores()), cells)
+        with LocalWorkers(count) as local:
+            yield Engine(local, lambda: count)
+
+
+def _cores() -> int:
+    """Those that this process may use, which a container or a job's allocation may limit."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, machine.core_limit()))
+
+
+def _on_dask(client: Any) -> Engine:
+    """Dask reports no error for a call that cannot be unpickled, so each process is asked first."""
+    try:
+        found = client.run_on_scheduler(pkgutil.resolve_name, _VERSION)
+    except ImportError as error:
+        found = error
+    _require_version("scheduler", found)
+    checked: set[str] = set()
+
+    def capacity() -> int:
+        threads = client.nthreads()
+        # On a cluster with a queue, workers join at any time.
+        if new := list(threads.keys() - checked):
+            answers = client.run(pkgutil.resolve_name, _VERSION, workers=new, on_error="return")
+            for address, found in answers.items():
+                # Any other error comes from a worker that has just gone.
+                if isinstance(found, str | ImportError):
+                    _require_version(f"worker at {address}", found)
+                    checked.add(address)
+        return sum(count for address, count in threads.items() if address in checked)
+
+    # Hashing the arguments of a pure call would take longer than most cells.
+    return Engine(client.get_executor(pure=False), capacity)
+
+
+def _require_version(process: str, found: str | ImportError) -> None:
+    if found != __version__:
+        has = f"has deeplinear {found}" if isinstance(found, str) else "cannot import deeplinear"
+        raise InputError(
+            f"The Dask {process} {has}. Install deeplinear {__version__} for the scheduler and "
+            "every worker, and start them again."
+        )
+
+
+@contextmanager
+def _client(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise MissingExtraError.of("cluster", "`scheduler`") from None
+    if not isinstance(address, str) or not address.rpartition(":")[2].rstrip("/").isdecimal():
+        raise invalid("scheduler", "an address with a port, such as tcp://HOST:8786", address)
+    # Dask logs a traceback for each broken connection; the sweep says so in one line.
+    loggers = map(logging.getLogger, ("distributed", "distributed.client"))
+    levels = {logger: logger.level for logger in loggers}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL + 1)
+    try:
+        try:
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {address} ({error}). Check the address and "
+                "that `dask scheduler` is running, or leave out `scheduler`."
+            ) from None
+        try:
+            yield client
+        finally:
+            with suppress(OSError, RuntimeError):
+                client.close()
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)

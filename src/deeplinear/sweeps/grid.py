@@ -1,0 +1,302 @@
+"""Expand a sweep's description into cells, refusing whatever is misspelt."""
+
+import dataclasses
+import difflib
+import itertools
+import math
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.machine import require_memory
+from deeplinear.errors import InputError, invalid, unknown_name, whole_number
+from deeplinear.sweeps.data import DataKeys, data_keys, located
+from deeplinear.sweeps.grid_file import read_grid
+from deeplinear.sweeps.measuring import Measuring
+from deeplinear.sweeps.settings import KEYS, WORKED_OUT, require_consistent
+from deeplinear.sweeps.values import (
+    MOST_CELLS,
+    Check,
+    anything,
+    count,
+    keyed,
+    listed,
+    number,
+    spelling,
+)
+
+SECTIONS = ("dataset", *KEYS)
+_TABLE = tuple(field.name for field in dataclasses.fields(Measuring))
+_FIGURE = ("measure", "x", "y", "by")
+_HOMES = {
+    **{key: f"in [{name}]" for name, keys in KEYS.items() for key in keys},
+    **dict.fromkeys(_TABLE, "in [table]"),
+    **dict.fromkeys(_FIGURE, "in [figure]"),
+    **dict.fromkeys(("seed", "seeds"), "at the top, above the first [table] heading"),
+    "source": "in [dataset]",
+}
+# Tables of their own within [dataset], each of whose entries can be swept.
+_NESTED = ("where", "circular")
+
+
+@dataclass(frozen=True)
+class Point:
+    """One combination of a section's values.
+
+    Attributes:
+        settings: The keys that are set.
+        columns: The same as the table shows them.
+        generator: For the dataset, the generator's name, if it has one.
+    """
+
+    settings: dict[str, Any]
+    columns: dict[str, Any]
+    generator: str | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A checked sweep. Its cells are every combination of a point from each section and a seed.
+
+    Attributes:
+        axes: The columns that vary, but for the seed.
+        folder: Where relative paths start.
+    """
+
+    points: dict[str, list[Point]]
+    seeds: list[int]
+    axes: list[str]
+    measuring: Measuring
+    figure: dict[str, str]
+    folder: Path
+
+    def __len__(self) -> int:
+        return math.prod(map(len, self.points.values())) * len(self.seeds)
+
+    def cells(self) -> Iterator[tuple[tuple[Point, ...], int]]:
+        """Each cell's points, the dataset's first, and its seed."""
+        return itertools.product(itertools.product(*self.points.values()), self.seeds)
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that hold settings."""
+        points = itertools.chain(*self.points.values())
+        given = dict.fromkeys(name for point in points for name in point.columns)
+        return list(dict.fromkeys([*given, "seed", *WORKED_OUT, "solved_by"]))
+
+
+def make_grid(description: Mapping[str, Any] | str | os.PathLike[str]) -> Grid:
+    """The grid of a TOML file, or of a dictionary with the same layout."""
+    folder = Path()
+    if isinstance(description, str | os.PathLike):
+        folder, description = Path(description).expanduser().parent, read_grid(description)
+    top = keyed(description, "the sweep", (*SECTIONS, "seed", "seeds", "table", "figure"), _HOMES)
+    if "dataset" not in top:
+        raise InputError('A sweep needs a [dataset] table with a source, such as "compositional".')
+    points, axes = {}, []
+    for name in SECTIONS:
+        points[name], varied = _section(name, top.get(name, {}), folder)
+        axes += varied
+    grid = Grid(
+        points,
+        _seeds(top),
+        axes,
+        Measuring.checked(keyed(top.get("table", {}), "[table]", _TABLE, _HOMES)),
+        keyed(top.get("figure", {}), "[figure]", _FIGURE, _HOMES),
+        folder,
+    )
+    _require_room(len(grid))
+    return dataclasses.replace(grid, figure=_checked_figure(grid))
+
+
+def _seeds(top: Mapping[str, Any]) -> list[int]:
+    if "seed" in top and "seeds" in top:
+        raise InputError("Give seeds (how many) or seed (which), not both.")
+    given = top.get("seeds", top.get("seed", 0))
+    if "seeds" in top and isinstance(given, int | float | str):
+        given = range(whole_number("seeds", number("seeds", given)))
+    return listed("seed", given, count)
+
+
+def _section(name: str, given: Any, folder: Path) -> tuple[list[Point], list[str]]:
+    """A section's points and its axes. A list of tables gives alternatives, which are one axis."""
+    tables = list(given) if isinstance(given, list | tuple) else [given]
+    if not tables:
+        raise InputError(f"{name} is an empty list, so there would be no cells. Give it a table.")
+    if name == "dataset":
+        if not any(isinstance(table, Mapping) for table in tables):
+            tables = [tables]
+        tables = [table if isinstance(table, Mapping) else {"source": table} for table in tables]
+    groups, titles = [], []
+    axes: dict[str, None] = {}
+    for table in tables:
+        if not isinstance(table, Mapping):
+            raise invalid(name, f"a table, headed [{name}]", table)
+        titles.append(next((str(table[key]) for key in table if spelling(key) == "name"), None))
+        table = {key: value for key, value in table.items() if spelling(key) != "name"}
+        if name == "dataset":
+            group = _dataset_points(table, folder)
+        else:
+            values = _values(keyed(table, f"[{name}]", KEYS[name], _HOMES), KEYS[name], ())
+            require_consistent(values)
+            speakers = {path: _speaker(path, folder) for path in values.get("speaker", ()) if path}
+            group = [Point(_set(settings), settings) for settings in _combinations(values)]
+            for point in group:
+                if "speaker" in point.settings:
+                    point.settings["speaker"] = speakers[point.settings["speaker"]]
+        groups.append(group)
+        axes |= dict.fromkeys(_varying([point.columns for point in group]))
+    if len(groups) == 1:
+        return groups[0], list(axes)
+    labels = _labels([group[0].columns for group in groups], titles, list(axes), name)
+    return [
+        dataclasses.replace(point, columns={name: label, **point.columns})
+        for group, label in zip(groups, labels, strict=True)
+        for point in group
+    ], [name, *axes]
+
+
+def _speaker(path: str, folder: Path) -> Any:
+    """The speaker itself, so that workers need no file, and a changed one makes new cells."""
+    from deeplinear.learners.speakers.speaker import Speaker
+
+    return dataclasses.replace(Speaker.load(located(path, folder)), file=None)
+
+
+def _dataset_points(table: Mapping[str, Any], folder: Path) -> list[Point]:
+    keys = [spelling(key) for key in table]
+    if "source" not in keys:
+        slips = difflib.get_close_matches("source", keys, 1)
+        slips += [key for key in keys if key in ("file", "path", "data", "generator")]
+        instead = f", in place of {slips[0]!r}" if slips else ""
+        raise InputError(f"[dataset] needs the key 'source' (a file or a generator){instead}.")
+    sources = list(table.values())[keys.index("source")]
+    sources = list(sources) if isinstance(sources, list | tuple) else [sources]
+    if not any(isinstance(source, Dataset) for source in sources):
+        sources = listed("source", sources, anything)
+    points, shown = [], set()
+    for source in sources:
+        known = data_keys(source, keys, folder)
+        label = source.name if isinstance(source, Dataset) else os.fspath(source)
+        if label in shown:
+            raise InputError(f"Two sources are called {label!r}. Give each Dataset its own name.")
+        shown.add(label)
+        given = keyed(table, f"[dataset] for {label!r}", ["source", *known.checks], _HOMES)
+        del given["source"]
+        for settings in _combinations(_dataset_values(given, known)):
+            columns = {"source": label} | {_column(key): one for key, one in settings.items()}
+            arguments = known.given | _nested(_set(settings))
+            points.append(Point({"source": source, **arguments}, columns, known.generator))
+    return points
+
+
+def _dataset_values(given: dict[str, Any], known: DataKeys) -> dict[str, list[Any]]:
+    if twice := set(given) & set(known.given):
+        raise InputError(f"{twice.pop()} is given both in source and as a key. Keep one.")
+    if absent := [key for key in known.required if key not in given | known.given]:
+        raise InputError(
+            f"The generator {known.generator} needs the key {absent[0]!r} in [dataset]."
+        )
+    checks, lists = dict(known.checks), set(known.lists)
+    for key in set(_NESTED) & set(given):
+        if not isinstance(given[key], Mapping):
+            raise invalid(key, "a table of columns, such as {Angle = 360}", given[key])
+    for key in [key for key in given if key in _NESTED]:
+        for column, value in given.pop(key).items():
+            given[f"{key}.{column}"] = value
+            checks[f"{key}.{column}"] = number if key == "circular" else anything
+    # Several files of targets are alternatives; several columns are one table of targets.
+    if not any(kind in str(given.get("targets")) for kind in (".npy", ".parquet")):
+        lists.add("targets")
+    # Likewise a list of pairs is one graph.
+    if isinstance(edges := given.get("edges"), list) and not all(type(e) is str for e in edges):
+        given["edges"] = [edges]
+    return _values(given, checks, lists)
+
+
+def _values(given: dict[str, Any], checks: Mapping[str, Check], lists: Any) -> dict[str, list[Any]]:
+    return {
+        # Modules are lists within lists already, so only alternatives can vary them.
+        key: listed(key, [value] if key == "modules" else value, checks[key], key in lists)
+        for key, value in given.items()
+    }
+
+
+def _combinations(values: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    _require_room(math.prod(map(len, values.values())))
+    return [dict(zip(values, one, strict=True)) for one in itertools.product(*values.values())]
+
+
+def _set(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+def _nested(settings: dict[str, Any]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for key, value in settings.items():
+        outer, dot, inner = key.partition(".")
+        result[outer] = result.get(outer, {}) | {inner: value} if dot else value
+    return result
+
+
+def _column(key: str) -> str:
+    """A dataset's key as a column, told apart from a setting or measure of the same name."""
+    taken = (key in _HOMES and key not in _FIGURE) or key in ("generation", "cell", "dataset")
+    return f"dataset_{key}" if taken or key in Measuring().names() else key
+
+
+def _varying(rows: list[dict[str, Any]]) -> list[str]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return [name for name in names if any(row.get(name) != rows[0].get(name) for row in rows)]
+
+
+def _labels(
+    firsts: list[dict[str, Any]], titles: list[str | None], axes: list[str], section: str
+) -> list[str]:
+    """Each alternative's `name`, or else the settings that set it apart."""
+    telling = [name for name in _varying(firsts) if name not in axes]
+    if "source" in telling and len({first["source"] for first in firsts}) == len(firsts):
+        telling = ["source"]
+    labels = []
+    for title, first in zip(titles, firsts, strict=True):
+        parts = [f"{n} {first[n]}".removeprefix("source ") for n in telling if n in first]
+        labels.append(title or ", ".join(parts) or "default")
+    return [
+        label if labels.count(label) == 1 else f"{section} {place}"
+        for place, label in enumerate(labels, 1)
+    ]
+
+
+def _checked_figure(grid: Grid) -> dict[str, str]:
+    if "y" in grid.figure and "by" in grid.figure:
+        raise InputError("[figure] takes y for a heat map, or by for lines, not both.")
+    words = any(
+        "signal" in point.settings
+        or point.generator == "random_language"
+        or "lexicon" in getattr(point.settings["source"], "info", ())
+        for point in grid.points["dataset"]
+    )
+    settings, figure = [*grid.columns, "generation"], {}
+    for key, given in grid.figure.items():
+        known = grid.measuring.names(words) if key == "measure" else settings
+        if spelling(given) not in (spelt := {spelling(name): name for name in known}):
+            kind = "measure" if key == "measure" else "setting"
+            raise InputError(f"[figure], {key}: {unknown_name(kind, given, known)}")
+        figure[key] = spelt[spelling(given)]
+    if len(set(figure.values())) < len(figure):
+        raise InputError("[figure] names one setting twice. Give x and y (or by) different ones.")
+    if "generation" in figure.values() and grid.measuring.rows == "cells":
+        raise InputError('A figure by generation needs rows = "generations" in [table].')
+    return figure
+
+
+def _require_room(cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise InputError(
+            f"The grid has at least {cells:,} cells, and the limit is {MOST_CELLS:,}. "
+            "Use fewer values or seeds."
+        )
+    require_memory(700.0 * cells, f"A table of {cells:,} cells", "Use fewer values or seeds.")
