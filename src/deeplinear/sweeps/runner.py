@@ -22,12 +22,11 @@ from deeplinear.sweeps import data as datasets
 from deeplinear.sweeps.batches import Cell, Result, one_blas_thread
 from deeplinear.sweeps.data import CELL_SEED, DataRecipe
 from deeplinear.sweeps.dispatch import Dispatcher
-from deeplinear.sweeps.engines import Engine, engine, require_one_engine
+from deeplinear.sweeps.engines import engine, require_one_engine
 from deeplinear.sweeps.files import SweepFiles
 from deeplinear.sweeps.grid import Grid, Point, make_grid
 from deeplinear.sweeps.journal import Journal
 from deeplinear.sweeps.table import tidy
-from deeplinear.sweeps.waiting import serial_seconds, why_long
 from deeplinear.version import __version__
 
 
@@ -88,7 +87,7 @@ def sweep(
             # For an executor whose threads share this process.
             one_blas_thread(),
             engine(workers, executor, scheduler, len(missing)) as where,
-            _progress(missing, pickles, where, stored=journal is not None) as advance,
+            _progress(len(missing), journal is not None) as advance,
             closing(
                 Dispatcher(missing, checked.measuring, pickles, where, notify).results()
             ) as run,
@@ -116,18 +115,13 @@ def sweep(
     return table
 
 
-def _progress(
-    cells: list[Cell], pickles: Mapping[str, bytes], where: Engine, *, stored: bool
-) -> AbstractContextManager[Callable[[float], None]]:
-    # A cluster may have no workers yet.
-    workers = min(max(where.capacity(), 1), len(cells))
-    return progress(
-        f"Running {counted(len(cells), 'cell')}",
-        len(cells),
-        why_long(len(cells), workers, stored),
-        serial_seconds(cells, pickles) / workers,
-        unlimited=True,
+def _progress(count: int, stored: bool) -> AbstractContextManager[Callable[[float], None]]:
+    advice = (
+        "Each cell is a whole chain. Fewer seeds, values, `epochs` or `generations` would shorten "
+        "it. So would more `workers`, or a `scheduler`."
     )
+    advice += " If it is stopped, it resumes where it was." * stored
+    return progress(f"Running {counted(count, 'cell')}", count, advice, unlimited=True)
 
 
 def _cells(grid: Grid, notify: Callable[[str], None]) -> tuple[list[Cell], dict[str, bytes]]:

@@ -7,18 +7,16 @@ import numpy as np
 
 from deeplinear.chains.population import Population
 from deeplinear.chains.recipe import Recipe
-from deeplinear.chains.settling import settle
 from deeplinear.channels.pipeline import Channel, Pipeline, as_pipeline
 from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Tokens
-from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.inflection.coding import RuleCoding
-from deeplinear.language.inflection.regularity import FOLDS, Regularity
+from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.language.inflection.result import Inflection
-from deeplinear.learners.protocol import Learner, with_hooks
+from deeplinear.learners.protocol import Learner
 from deeplinear.learners.sparse.online import OnlineNetwork
 from deeplinear.learners.sparse.ridge import Ridge
 from deeplinear.lexicon.paradigms import Paradigms
@@ -26,8 +24,6 @@ from deeplinear.options.chains import Training
 
 # Of equally frequent forms, one in 150 goes unheard at five tokens each, and hardly any at ten.
 _TOKENS_PER_FORM = {"weighted": 10, "equal": 5}
-# Measured: seconds for each row of the table, in finding the rules and in one generation's channel.
-_CODING_A_ROW, _CHANNEL_A_ROW = 1.5e-4, 2e-6
 
 
 def inflect(
@@ -103,8 +99,8 @@ def inflect(
     coding = RuleCoding(words, new_stems)
     choices = np.zeros((chains, generations, len(coding.items)), dtype=np.int64)
     recipes, notes = [], list[str]()
-    seconds, advice = _chains_time(recipe, coding.data, hearing.count, chains)
-    with progress("Running the chains", 1 + chains, advice, seconds) as advance:
+    advice = _why_long(recipe, len(words), hearing.count, chains)
+    with progress("Running the chains", 1 + chains, advice) as advance:
         regularity = Regularity.of(coding)
         advance(1)
         for number, own in enumerate(np.random.SeedSequence(seed).generate_state(chains).tolist()):
@@ -138,19 +134,12 @@ def inflection_learner(
     return OnlineNetwork(depth, hidden, init_scale)
 
 
-def _chains_time(recipe: Recipe, data: Dataset, tokens: int, chains: int) -> tuple[float, str]:
-    """About how many seconds the chains and the held-out stems take, and why."""
-    learner, schedule, _ = settle(recipe, data, data, None)
-    training = with_hooks(learner).expected_seconds(data.annotated(tokens=tokens), schedule) or 0.0
+def _why_long(recipe: Recipe, forms: int, tokens: int, chains: int) -> str:
     learners = chains * (recipe.generations or 1) * recipe.population.size
-    holding_out = FOLDS * Ridge().expected_seconds(data, schedule)
-    advice = (
-        f"{learners:,} learners each hear {tokens:,} tokens of {len(data.weights):,} forms. "
-        "Use fewer `chains` or `generations`."
+    return (
+        f"{learners:,} learners each hear {tokens:,} tokens of {forms:,} forms. Use fewer `chains` "
+        "or `generations`." + " Use fewer `epochs`." * (recipe.schedule.epochs is not None)
     )
-    if isinstance(learner, OnlineNetwork):
-        advice += " Fewer `tokens` or `epochs` would also shorten it."
-    return holding_out + learners * (training + _CHANNEL_A_ROW * len(data.weights)), advice
 
 
 def _channel(channel: Channel | Sequence[Channel] | None, hearing: Tokens) -> Pipeline:

@@ -11,7 +11,6 @@ import pandas as pd
 from deeplinear.arrays import Ints
 from deeplinear.chains.generations import learn
 from deeplinear.core.progress import progress
-from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid, whole_number
 from deeplinear.language.inflection.coding import RuleCoding, cell_name
 from deeplinear.language.inflection.regularity import Regularity
@@ -27,8 +26,6 @@ COURSES = ("u_shaped", "regularised_first", "never_regularised", "not_learned")
 _WEAKEST_ANSWER = 0.25
 _TOKENS_PER_FORM, _FEWEST_TOKENS, _MOST_TOKENS = 100, 100_000, 1_000_000
 _RECORDS = 100
-# Measured: seconds to test a learner on one form.
-_PER_TEST = 2e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,11 +156,9 @@ def overregularisation(
     data, items = coding.data.annotated(tokens=1), coding.item_of[rows]
 
     states, said = [], []
-    tests, life = len(learners) * len(records), Schedule(tokens, 1.0, 1)
-    seconds = _PER_TEST * tests * len(words)
-    seconds += sum(learner.expected_seconds(data, life) for learner in learners)
+    tests = len(learners) * len(records)
     advice = f"Each hears {tokens:,} tokens, and is tested on {len(words):,} forms."
-    with progress("Following single learners", tests, advice, seconds) as advance:
+    with progress("Following single learners", tests, advice) as advance:
         for learner in learners:
             run = learn(data, learner, epochs=tokens, rate=rate, records=records, seed=seed)
             answers = []

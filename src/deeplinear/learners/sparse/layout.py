@@ -44,11 +44,6 @@ class Layout:
             spans[head.items] = head.span
         return spans
 
-    @cached_property
-    def typical_item(self) -> tuple[float, float]:
-        """An item's mean number of inputs that are not 0, and of outputs in its head."""
-        return self.inputs.nnz / self.inputs.shape[0], float(np.ptp(self.spans, axis=1).mean())
-
     def deep_rows(self, width: int) -> "Compressed":
         """The inputs of a first layer that is stored as inputs × `width`."""
         bounds, columns, values = compressed(self.inputs)

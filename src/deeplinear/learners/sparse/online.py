@@ -4,20 +4,20 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
+from deeplinear.core.progress import progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.sparse import with_entries
 from deeplinear.errors import DivergenceError, InputError
 from deeplinear.kernels import sparse as kernels
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.protocol import Filled, Learner
-from deeplinear.learners.sparse.layout import compressed, layout_of, taught, token_count
+from deeplinear.learners.sparse.layout import compressed, layout_of, taught
 from deeplinear.learners.sparse.run import SparseRun, numbers_in_run
 from deeplinear.options.learners import DeclaredOnlineNetwork
 
@@ -28,8 +28,7 @@ _HIDDEN = 64
 # The typical weight of the whole map at the start, at any depth.
 _STARTING_MAP = 0.007
 _CHUNK = 2**20
-# Measured: seconds for each token, and for each weight that it touches.
-_PER_TOKEN, _PER_WEIGHT = 3e-7, 7e-10
+_ADVICE = "Use fewer `epochs` or `tokens`."
 
 
 @dataclass(frozen=True)
@@ -81,13 +80,6 @@ class OnlineNetwork(DeclaredOnlineNetwork, Learner):
         """Only the end, since any other epoch means training again."""
         return 1
 
-    def expected_seconds(self, data: Dataset, schedule: Schedule, later: bool = False) -> float:
-        """The time follows the tokens heard in all epochs."""
-        inputs, outputs = layout_of(data).typical_item
-        sizes = [inputs, *self._widths, outputs]
-        weights = sum(below * above for below, above in pairwise(sizes))
-        return schedule.epochs * token_count(data) * (_PER_TOKEN + _PER_WEIGHT * weights)
-
     def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
         """About how many numbers one of its runs holds."""
         return numbers_in_run(data, schedule)
@@ -138,8 +130,10 @@ class OnlineRun(SparseRun):
         )
         done = 0
         for stop in stops:
-            for tokens in _tokens(counts, stop - done, rng):
-                network.hear(tokens, targets, self.schedule.rate)
+            with progress("Training", (stop - done) * round(counts.sum()), _ADVICE) as advance:
+                for tokens in _tokens(counts, stop - done, rng):
+                    network.hear(tokens, targets, self.schedule.rate)
+                    advance(len(tokens))
             if not np.abs(network.first).max() < 1e6:
                 raise DivergenceError(
                     f"Learning diverged at a step of {self.schedule.rate:g} for each token. "

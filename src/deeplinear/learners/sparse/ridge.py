@@ -16,8 +16,6 @@ from deeplinear.learners.sparse.run import SparseRun, numbers_in_run
 from deeplinear.options.learners import DeclaredRidge
 
 _MOST_SWEEPS = 5000
-# Measured: seconds around a solution, and for each weight that an item touches, over all sweeps.
-_PER_RUN, _PER_WEIGHT = 1e-3, 14e-9
 
 
 @dataclass(frozen=True)
@@ -62,11 +60,6 @@ class Ridge(DeclaredRidge, Learner):
     def default_records(self, data: Dataset, epochs: int, rate: float) -> int:
         """Only the end."""
         return 1
-
-    def expected_seconds(self, data: Dataset, schedule: Schedule, later: bool = False) -> float:
-        """The time follows the items, and hardly their tokens."""
-        inputs, outputs = layout_of(data).typical_item
-        return _PER_RUN + _PER_WEIGHT * len(data.weights) * inputs * outputs
 
     def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
         """About how many numbers one of its runs holds."""
