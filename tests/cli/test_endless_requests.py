@@ -46,9 +46,7 @@ def test_a_huge_count_is_refused_by_its_flag(cli, arguments, flag):
     assert flag in result.err.rpartition("Error:")[2]
 
 
-@pytest.mark.parametrize(
-    "job", ["replay", "bottlenecks", pytest.param("inflect", marks=pytest.mark.xfail(run=False))]
-)
+@pytest.mark.parametrize("job", ["replay", "bottlenecks", "inflect"])
 def test_an_endless_job_on_words_is_refused(job, simulated):
     verbs = dl.read_paradigms(VERBS[0], stem="stem", form="past")
     with pytest.raises(dl.TooLargeError, match="would take about"):
