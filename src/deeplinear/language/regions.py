@@ -1,24 +1,20 @@
 """Both bottlenecks at once: what a language becomes, over training time × meanings taught."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from deeplinear.chains.population import Population
-from deeplinear.chains.recipe import DEFAULT_GENERATIONS
 from deeplinear.channels.building import checked_channel
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
-from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, invalid, positive_number, whole_number
 from deeplinear.language.chains import (
     as_dataset,
     iterate_words,
-    prepared_for_words,
     word_rate,
     word_time,
 )
@@ -38,8 +34,6 @@ _NUMBERS_A_CHAIN = 5000
 _MULTIPLES = np.geomspace(0.4, 3.5, 7)
 # A language stays holistic only if nearly all of it is taught.
 _SHARES_TAUGHT = np.array([0.15, 0.3, 0.5, 0.75, 0.95, 1.0])
-# Measured: the seconds around one learner, in making its lesson and decoding its words.
-_PER_LEARNER = 3.5e-3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,14 +162,11 @@ def bottlenecks(
     keywords = {"decode": True, **(channel or {})}
     channels = {size: checked_channel({**keywords, "taught": size}) for size in sizes}
     rows, notes = [], []
-    learners = count * _learners_in_chain(generations, options.get("population"))
-    schedules = [Schedule(epochs, rate, 1, options.get("batch_size")) for epochs in durations]
-    seconds = learners * _grid_seconds(starts[0], learner, schedules, [m / most for m in sizes])
     advice = (
-        f"It trains {learners * len(durations) * len(sizes):,} networks, for up to "
-        f"{max(durations):,} epochs. Use fewer `chains`, `generations`, `times` or `taught`."
+        f"It runs {len(grid):,} chains of networks, which train for up to {max(durations):,} "
+        "epochs. Use fewer `chains`, `generations`, `times` or `taught`."
     )
-    with progress("The grid", len(grid), advice, seconds) as advance:
+    with progress("The grid", len(grid), advice) as advance:
         for epochs, size, number in grid:
             steps, channel_notes = channels[size]
             chain = iterate_words(
@@ -195,21 +186,6 @@ def bottlenecks(
     settings["channel"] = [step for step in settings["channel"] if not step.startswith("Sample")]
     idle = [one for one in notes[0] if "no effect" in one and all(one in each for each in notes)]
     return BottleneckMap(table, settings | {"seed": seed}, tuple(idle))
-
-
-def _learners_in_chain(generations: int | None, population: Population | int | None) -> int:
-    size = population.size if isinstance(population, Population) else population or 1
-    count = DEFAULT_GENERATIONS if generations is None else generations
-    return whole_number("generations", count) * whole_number("population", size)
-
-
-def _grid_seconds(
-    data: Dataset, learner: Learner, schedules: Collection[Schedule], shares: Collection[float]
-) -> float:
-    """About how long one learner in each cell takes. Training grows with the share taught."""
-    estimate = prepared_for_words(learner, data).expected_seconds
-    whole = [estimate(data, schedule) or 0.0 for schedule in schedules]
-    return sum(_PER_LEARNER + share * seconds for seconds in whole for share in shares)
 
 
 def _listed(values: Any) -> list[Any]:

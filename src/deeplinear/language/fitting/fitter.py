@@ -11,7 +11,7 @@ from deeplinear.chains.randomness import stream
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of, whole_number
 from deeplinear.language.fitting.result import TUNED, SpeakerFit
-from deeplinear.language.fitting.search import SCORINGS, Coordinates, minimise
+from deeplinear.language.fitting.search import Coordinates, minimise
 from deeplinear.language.fitting.tuning import FEWEST_CHAINS, ROUGH, THOROUGH, Tuner
 from deeplinear.language.replay.kept_modes import kept_mode_table
 from deeplinear.language.replay.lessons import Trial, chain_names, find_trials, symbols_in
@@ -20,7 +20,6 @@ from deeplinear.language.replay.speakers import (
     answers_of,
     simulated_answers,
     speaker_chains,
-    speaker_cost,
 )
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.speakers.speaker import MODELS, Speaker
@@ -28,8 +27,6 @@ from deeplinear.lexicon.experiments import Experiment
 
 _NETWORKS = ("shallow", "deep")
 _ORDERS, _TUNING, _CHAINS = range(3)
-# Measured: a speaker's kept modes take as long as simulating each person so many times.
-_KEPT_MODES = 4
 
 
 def fit(
@@ -90,8 +87,8 @@ def fit(
             "those that are left out."
         )
 
-    seconds, advice = _fitting_time(trials, min(folds, count), tune=tune)
-    with progress("Fitting", len(MODELS) + 2 * tune, advice, seconds) as advance:
+    advice = "Fewer `folds` would shorten it, or one condition chosen with `where`."
+    with progress("Fitting", len(MODELS) + 2 * tune, advice) as advance:
         study = _Study(people, trials, symbols, fold_of, rng)
         # The exemplar speaker is quick to fit, and a good start for the others.
         fitted = {"exemplar": study.likeliest("exemplar")}
@@ -131,23 +128,6 @@ def fit(
         settings={"folds": min(folds, count), **teaching.description(), "seed": seed},
         notes=(*notes, *teaching.notes),
     )
-
-
-def _fitting_time(trials: Sequence[Trial], folds: int, *, tune: bool) -> tuple[float, str]:
-    """About how many seconds a fit takes, and what would shorten it."""
-    cost, chains = speaker_cost(trials), len({trial.chain for trial in trials})
-    share = 1 - 1 / folds
-    searching = len(MODELS) * SCORINGS * (cost.scoring() + folds * cost.scoring(share))
-    reporting = (SPEAKER_CHAINS / chains + _KEPT_MODES * len(MODELS)) * cost.speaking
-    tuning = THOROUGH.seconds(cost, chains) + folds * ROUGH.seconds(cost, chains, share)
-    seconds = searching + reporting + tune * tuning
-    answers = sum(len(trial.person.spoken) for trial in trials)
-    advice = [f"Four speakers are each fitted {folds + 1} times, to up to {answers:,} answers."]
-    if tune:
-        advice.append(f"With `tune=False` it takes about {tuning / seconds:.0%} less.")
-    if folds > 2:
-        advice.append("Fewer `folds` would shorten it.")
-    return seconds, " ".join([*advice, "If there are conditions, choose one with `where`."])
 
 
 class _Study:

@@ -19,8 +19,6 @@ _STIFFNESS = 1 / (_PRIOR_WIDTH**2 * math.log(2))
 _NUDGE, _LONGEST_STEP, _MOST_STEPS, _MOST_HALVINGS = 1e-5, 1.5, 60, 10
 # The search ends when a step would save fewer bits than this over all answers together.
 _NEGLIGIBLE = 1.0
-#: Measured: about how often `minimise` scores the answers.
-SCORINGS = 200
 
 
 @dataclass(frozen=True)

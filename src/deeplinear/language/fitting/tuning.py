@@ -18,7 +18,6 @@ from deeplinear.language.replay.endings import ends_of, last_measures
 from deeplinear.language.replay.lessons import Trial
 from deeplinear.language.replay.speakers import speaker_chains
 from deeplinear.language.replay.teaching import Teaching
-from deeplinear.learners.speakers.cost import SpeakerCost
 from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.experiments import Experiment
@@ -44,8 +43,6 @@ _REACH = 0.75
 # Standard errors are at least these, in structure, words and transmission error.
 _FINEST = np.array([0.01, 0.2, 0.005])
 _DESIGN_RUNS = 8
-# Measured: about how often one search for the best turns scores the answers.
-_SCORINGS = 80
 
 
 def turned(speaker: Speaker, turns: Floats) -> Speaker:
@@ -63,12 +60,6 @@ class Effort:
 
     design: int
     corrections: tuple[int, ...]
-
-    def seconds(self, cost: SpeakerCost, chains: int, share: float = 1.0) -> float:
-        """About how long it takes to tune to a `share` of people who form so many `chains`."""
-        runs = [*[self.design] * _DESIGN_RUNS, *self.corrections]
-        simulated = sum(max(count / chains, share) for count in runs) * cost.speaking
-        return simulated + (1 + len(self.corrections)) * _SCORINGS * cost.scoring(share)
 
 
 #: For the speaker that is kept, and for those that only score a fold.

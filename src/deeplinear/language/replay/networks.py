@@ -60,26 +60,7 @@ class Networks:
             first.setdefault(trial.chain, trial.lesson)
         openings = [lesson.dataset("position", holistic) for lesson in first.values()]
         self._pupils = make_pupils(openings, learner, epochs, rate, batch_size)
-        self._opening = openings[0]
         self._settings: dict[tuple[Label, ...], _Setting] = {}
-
-    def expected_time(self, repeats: int) -> tuple[float, str]:
-        """About how many seconds `predict` and the chains of models take, and why."""
-        lesson, model = self._opening, self._pupils["model"]
-        epochs, people = model.schedule.records, len(self._trials)
-        each = sum(pupil.seconds(lesson) for pupil in self._pupils.values())
-        predicting = people * len(self._codes) * each
-        chains = people * repeats * model.stopping_at(epochs[len(epochs) // 2]).seconds(lesson)
-        if chains > predicting:
-            advice = f"The chains hold {people * repeats:,} networks. Use fewer `repeats`."
-        else:
-            advice = (
-                f"A network stands in for each of {people:,} people, and trains for "
-                f"{max(epochs):,} epochs. Give fewer `epochs`."
-                + " Choose one `code`."
-                * (len(self._codes) > 1)
-            )
-        return predicting + chains, advice
 
     def predict(self) -> Predictions:
         """Choose each chain's settings on the other chains, and give their predictions."""

@@ -13,7 +13,7 @@ from deeplinear.errors import positive_number, whole_number
 from deeplinear.language.chains import word_rate, word_time
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.protocol import Learner, fit, prepare, with_hooks
+from deeplinear.learners.protocol import Learner, fit, prepare
 
 # Candidate training times: for the model as multiples of `word_time`, and for the
 # shallow network as times u. Where nothing can be chosen, the middle one is taken.
@@ -22,8 +22,6 @@ _SHALLOW_TIMES = (1.0, 3.0, 10.0, 30.0, 100.0)
 # `word_rate` is at most 60% of the stable rate, so this multiple of it is still stable.
 _HEADROOM = 1.5
 _SIMULATE = "the words are decoded"
-# Measured: seconds to set up a run, to code a meaning's word, and to decode it at one record.
-_PER_RUN, _CODING, _DECODING = 2e-3, 1.5e-4, 1e-5
 
 
 @dataclass(frozen=True)
@@ -46,13 +44,6 @@ class Pupil:
         records = [parts * epoch for epoch in usual.records]
         schedule = Schedule(parts * usual.epochs, usual.rate / parts, records, usual.batch_size)
         return fit(prepare(self.learner, lesson, None, _SIMULATE)[0], lesson, schedule, rng)
-
-    def seconds(self, lesson: Dataset) -> float:
-        """About how long it takes to learn `lesson`, and to say its words at each record."""
-        learner = with_hooks(prepare(self.learner, lesson, None, _SIMULATE)[0])
-        each_word = _CODING + _DECODING * len(self.schedule.records)
-        training = learner.expected_seconds(lesson, self.schedule) or 0.0
-        return _PER_RUN + each_word * len(lesson.origin.weights) + training
 
     def stopping_at(self, epochs: int) -> "Pupil":
         """The same learner, trained for `epochs` and tested only then."""

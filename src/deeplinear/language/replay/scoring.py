@@ -111,8 +111,7 @@ def replay(
         )  # fmt: skip
         symbols = symbols_in(experiment)
         notes += learner.salience_notes(list(trials[0].person.meanings.attributes))
-        seconds, advice = speakers.replaying_time(trials, repeats)
-        with progress("Replaying", 2, advice, seconds) as advance:
+        with progress("Replaying", 2, "Use fewer `repeats`.") as advance:
             bits = speakers.mean_bits(learner, trials, symbols, stream(seed, 0, _ORDERS))
             found = speakers.speaker_predictions(
                 learner, trials, names, symbols, stream(seed, 0, _DRAWS)
@@ -124,8 +123,7 @@ def replay(
             trials, names, learner, epochs=epochs, rate=rate, code=code, holistic=holistic,
             batch_size=batch_size, seed=seed,
         )  # fmt: skip
-        seconds, advice = networks.expected_time(repeats)
-        with progress("Replaying", 2, advice, seconds) as advance:
+        with progress("Replaying", 2, "Use fewer `epochs` or `repeats`, or one `code`.") as advance:
             found = networks.predict()
             advance(1)
             generation = networks.generation(teaching, rng)

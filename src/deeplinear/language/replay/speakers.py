@@ -12,7 +12,6 @@ from deeplinear.language.replay.lessons import Trial, symbols_in
 from deeplinear.language.replay.model_chains import model_chains, speaker_generation
 from deeplinear.language.replay.predictions import Predictions
 from deeplinear.language.replay.teaching import Teaching
-from deeplinear.learners.speakers.cost import SpeakerCost
 from deeplinear.learners.speakers.lessons import Alphabet
 from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.speaker import Speaker
@@ -24,22 +23,6 @@ from deeplinear.lexicon.symbols import Word, normalised_distances, paired_distan
 _DRAWS = 20
 # So many simulated people have each person's lesson, for the share of the modes kept.
 _ROUNDS = 4
-# Measured: `speaker_predictions` takes as long as simulating each person so many times.
-_PREDICTING = 11
-
-
-def speaker_cost(trials: Sequence[Trial]) -> SpeakerCost:
-    """The cost of a speaker in the place of each trial's person."""
-    return SpeakerCost.of((trial.lesson, trial.person) for trial in trials)
-
-
-def replaying_time(trials: Sequence[Trial], repeats: int) -> tuple[float, str]:
-    """About how many seconds a speaker's predictions and `repeats` chains take, and why."""
-    if repeats > _PREDICTING:
-        advice = f"The chains hold {repeats * len(trials):,} speakers. Use fewer `repeats`."
-    else:
-        advice = f"A speaker stands in for {len(trials):,} people. Choose fewer with `where`."
-    return (_PREDICTING + repeats) * speaker_cost(trials).speaking, advice
 
 
 def answers_of(
