@@ -256,7 +256,7 @@ def test_a_plan_in_dimensions_holds_for_19_of_20_seeds(zipf_things, keep):
 def test_a_slow_plan_needs_far_fewer_trials(zipf_things, monkeypatch):
     trials, run = [], Trials._run
     monkeypatch.setattr(Trials, "_run", lambda *given: trials.append(1) or run(*given))
-    monkeypatch.setattr(planner, "seconds_for_a_learner", lambda request: 1.0)
+    monkeypatch.setattr(planner, "operations_of_a_learner", lambda request: 1e10)
     plan = dl.plan(zipf_things, keep=2)
     assert len(trials) < 150
     assert any("no larger share was tried" in note for note in plan.notes)

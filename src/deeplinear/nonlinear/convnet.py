@@ -14,8 +14,6 @@ from deeplinear.nonlinear.learner import NonlinearLearner
 ARCHITECTURES = ("dense", "split")
 # For images 28 pixels high; they shrink with the image.
 _KERNELS, _HEIGHT = ((9, 27), (7, 21), (5, 15)), 28
-# Measured: a convolution's multiplications take this many times as long as a matrix product's.
-_SLOWER = 3
 
 
 @dataclass(frozen=True)
@@ -79,16 +77,6 @@ class ConvNet(NonlinearLearner):
     def description(self) -> dict[str, Any]:
         names = ("architecture", "channels", "init_scale", "readout_scale")
         return {"learner": "convnet", **{name: getattr(self, name) for name in names}}
-
-    def _further_multiplications(self, model: Any) -> float:
-        """A kernel is used once at every position that it fits."""
-        count = 0.0
-        for tower in model.kernels:
-            positions = np.array(model.image)
-            for kernel in tower:
-                positions = positions - kernel.shape[:2] + 1
-                count += float(positions.prod()) * kernel.size
-        return _SLOWER * count
 
     def _outputs(self, data: Dataset) -> list[int]:
         """How many outputs each tower has."""

@@ -1,8 +1,7 @@
 """Compositional MNIST: dense against split networks, over generations, with numbers held out."""
 
-import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -16,7 +15,6 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
-from deeplinear.core.schedule import Schedule
 from deeplinear.errors import (
     DivergenceError,
     invalid,
@@ -27,7 +25,7 @@ from deeplinear.errors import (
     whole_number,
 )
 from deeplinear.nonlinear.convnet import ARCHITECTURES, ConvNet
-from deeplinear.nonlinear.digits import NUMBERS, PLACES, Digits, read_digits, three_digit_numbers
+from deeplinear.nonlinear.digits import NUMBERS, PLACES, read_digits, three_digit_numbers
 from deeplinear.nonlinear.extra import require_extra
 from deeplinear.results.wording import counted
 
@@ -147,13 +145,10 @@ def compositional_mnist(
         ("held-out numbers", test_digits, held_out, chosen.test_images),
     )
     rows, chains = [], {}
-    seconds = _expected_seconds(networks.values(), training_digits, chosen)
     advice = _why_long(len(networks), chosen)
     # The full setting is known to take days, so it is refused only if it is made larger still.
     asked = setting == "full" and _images_seen(chosen) <= _images_seen(SETTINGS["full"])
-    with progress(
-        "Compositional MNIST", len(networks), advice, seconds, unlimited=asked
-    ) as advance:
+    with progress("Compositional MNIST", len(networks), advice, unlimited=asked) as advance:
         sets = {
             name: three_digit_numbers(digits, np.resize(numbers, count), rng, chosen.shrink)
             for name, digits, numbers, count in sources
@@ -183,16 +178,6 @@ def compositional_mnist(
 
 def _images_seen(setting: Setting) -> int:
     return setting.generations * setting.epochs * setting.images
-
-
-def _expected_seconds(networks: Iterable[ConvNet], digits: Digits, setting: Setting) -> float:
-    """From one batch of images, since making them all would delay the warning."""
-    numbers = np.arange(_BATCH_SIZE)
-    batch = three_digit_numbers(digits, numbers, np.random.default_rng(0), setting.shrink)
-    steps = setting.epochs * math.ceil(setting.images / _BATCH_SIZE)
-    schedule = Schedule(steps, setting.step, _RECORDS)
-    each = (network.expected_seconds(batch, schedule) or 0.0 for network in networks)
-    return setting.generations * sum(each)
 
 
 def _why_long(architectures: int, setting: Setting) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -12,6 +11,7 @@ from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.settling import why_simulate
 from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.progress import progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import (
@@ -33,17 +33,15 @@ from deeplinear.planning.exact import solve_exactly
 from deeplinear.planning.goal import cuts
 from deeplinear.planning.request import SHORT_CHAIN, Request, Solution
 from deeplinear.planning.result import Plan
-from deeplinear.planning.search import seconds_for_a_learner, solve_by_simulation
-from deeplinear.planning.trials import Spend
-from deeplinear.planning.waiting import planning_progress
+from deeplinear.planning.search import operations_of_a_learner, solve_by_simulation
 
 __all__ = ["Plan", "plan"]
 
 _USUAL_LIMIT, _MOST_GENERATIONS = 100, 100_000
 # Beyond this rank, trials on misaligned data with a layer as wide as the rank take many minutes.
 _LARGEST_FULL_WIDTH = 64
-# With a learner of more seconds than this, a fine search for every aim would take many minutes.
-_SLOW_LEARNER = 0.05
+# With a learner of more multiplications than this, a fine search for every aim is too slow.
+_SLOW_LEARNER = 2.5e8
 
 #: A request, and notes on the choices that were made for it.
 Posed = tuple[Request, list[str]]
@@ -124,9 +122,14 @@ def plan(
 
 
 def answered(problems: Sequence[Posed]) -> list[Plan]:
-    """A plan for each problem, with one warning if together they will take long."""
-    with planning_progress([request for request, _ in problems]) as spend:
-        return [_answer(request, notes, spend) for request, notes in problems]
+    """A plan for each problem."""
+    plans = []
+    advice = "It trains chains from dozens of seeds. Give `keep`, to plan for one cut alone."
+    with progress("Planning", len(problems), advice) as advance:
+        for request, notes in problems:
+            plans.append(_answer(request, notes))
+            advance(1)
+    return plans
 
 
 def posed(
@@ -193,7 +196,7 @@ def posed(
             f"modes of Σyx. So the plan aims at the best map of rank {goal.keep}, and is judged "
             "on that map's modes. The strengths that a run lists are still those on Σyx's."
         )
-    rough = isinstance(goal, DimensionGoal) and seconds_for_a_learner(request) > _SLOW_LEARNER
+    rough = isinstance(goal, DimensionGoal) and operations_of_a_learner(request) > _SLOW_LEARNER
     return replace(request, rough=rough), notes
 
 
@@ -245,11 +248,10 @@ def widest_gaps(data: Dataset) -> list[int]:
     return [counts[index] for index in np.argsort(-gaps, kind="stable")] or counts
 
 
-def _answer(request: Request, notes: list[str], spend: Spend) -> Plan:
-    solve = partial(_solve, spend=spend)
-    found = solve(request)
+def _answer(request: Request, notes: list[str]) -> Plan:
+    found = _solve(request)
     if found is None:
-        reason, remedies = obstacles.reason(request), obstacles.remedies(request, solve)
+        reason, remedies = obstacles.reason(request), obstacles.remedies(request, _solve)
         return Plan(request, reason=reason, remedies=remedies, notes=tuple(notes))
     if found.request.pi0 != request.pi0:
         scales = found.request.learner.scales
@@ -267,15 +269,15 @@ def _answer(request: Request, notes: list[str], spend: Spend) -> Plan:
     )
 
 
-def _solve(request: Request, spend: Spend) -> Solution | None:
+def _solve(request: Request) -> Solution | None:
     if obstacles.ruled_out(request):
         return None
     if isinstance(request.goal, DimensionGoal):
-        return _solve_in_dimensions(request, request.goal, spend)
-    return solve_by_simulation(request, spend) if request.simulated else solve_exactly(request)
+        return _solve_in_dimensions(request, request.goal)
+    return solve_by_simulation(request) if request.simulated else solve_exactly(request)
 
 
-def _solve_in_dimensions(request: Request, goal: DimensionGoal, spend: Spend) -> Solution | None:
+def _solve_in_dimensions(request: Request, goal: DimensionGoal) -> Solution | None:
     """A short chain that keeps as much as any can; failing that, any in which they survive."""
     for aim in AIMS[-1:] if request.rough else AIMS:
         modest = aim == AIMS[-1]
@@ -283,7 +285,7 @@ def _solve_in_dimensions(request: Request, goal: DimensionGoal, spend: Spend) ->
         aimed = replace(request, goal=replace(goal, aim=aim), max_generations=longest)
         # A lower start multiplies the search, so it is kept for when nothing else works.
         aimed = replace(aimed, may_lower=request.may_lower and modest)
-        if found := solve_by_simulation(aimed, spend):
+        if found := solve_by_simulation(aimed):
             note = (
                 f"The data are misaligned, so the plan counts dimensions. It keeps at least "
                 f"{aim:.0%} of each, and under {REMOVED:.0%} of the next."

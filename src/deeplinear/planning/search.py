@@ -8,18 +8,15 @@ from deeplinear.core.dimensions import learning_curves
 from deeplinear.errors import TooLargeError
 from deeplinear.learners.defaults import bottleneck_time, round_down
 from deeplinear.planning.request import SHORT_CHAIN, Request, Solution, middle
-from deeplinear.planning.trials import Outcome, Spend, Trials
+from deeplinear.planning.trials import Outcome, Trials
 
 # Far from any seed that a user would type, so that a user's run is a fresh test of the plan.
 _SEARCH_SEED, _CONFIRMING_SEED = 2**48, 2**49
 _MOST_SEEDS, _FEWEST_SEEDS = 40, 5
-# Estimated seconds: for each of the search and the confirmation, and for one chain at the most.
-_ALLOWANCE, _LONGEST_CHAIN = 15.0, 20.0
-#: Estimated seconds of failed trials after which the search gives up.
-PATIENCE = 120.0
-# About how many learners a rough search trains, and a fine one for each seed that it searches.
-_ROUGH_LEARNERS, _LEARNERS_A_SEED = 300, 20
-_USUAL_GENERATIONS = 3
+# Multiplications: for each of the search and the confirmation, and for one chain at the most.
+_ALLOWANCE, _LONGEST_CHAIN = 7.5e10, 1e11
+#: The multiplications of failed trials after which the search gives up.
+PATIENCE = 6e11
 _SPARE_GENERATIONS = 4
 # By how many powers of ten the weights are lowered. Past the last, rounding outweighs the start.
 _LOWERINGS = (1, 2, 4, 6, 8, 10, 12, 14, 16)
@@ -27,7 +24,7 @@ _LOWERINGS = (1, 2, 4, 6, 8, 10, 12, 14, 16)
 _DEEP_LOWERINGS = (1, 2, 3)
 
 
-def solve_by_simulation(request: Request, spend: Spend) -> Solution | None:
+def solve_by_simulation(request: Request) -> Solution | None:
     """The first plan that holds across seeds: a short chain from any start, or else a long one."""
     starts = [request, *_lower_starts(request)] if request.may_lower else [request]
     lengths = [request.generations] if request.generations else list(_lengths(request))
@@ -38,9 +35,9 @@ def solve_by_simulation(request: Request, spend: Spend) -> Solution | None:
     for start, count in candidates:
         if spent > PATIENCE or count < needed[start] or not _may_work(start, count):
             continue
-        trials = Trials(start, count, spend)
+        trials = Trials(start, count)
         estimate, smaller = _estimate(trials), trials.on_leading_modes()
-        if (cost := smaller.seconds(estimate)) > _LONGEST_CHAIN:
+        if (cost := smaller.operations(estimate)) > _LONGEST_CHAIN:
             if not spent:
                 raise _too_slow(cost)
             continue
@@ -54,35 +51,17 @@ def solve_by_simulation(request: Request, spend: Spend) -> Solution | None:
     return None
 
 
-def expected_seconds(request: Request) -> float:
-    """About how long the search takes if a short chain meets the goal; 0 if there is no search."""
-    if not request.simulated or request.goal.split_group is not None:
-        return 0.0
-    trials = Trials(request, request.generations or _USUAL_GENERATIONS)
-    epochs = _estimate(trials)
-    chain = trials.on_leading_modes().seconds(epochs)
-    learner = chain / trials.generations
-    if learner > _LONGEST_CHAIN:
-        # The search refuses at once.
-        return 0.0
-    if request.rough:
-        return _ROUGH_LEARNERS * learner
-    search = _LEARNERS_A_SEED * max(_seed_count(request, 3 * chain), _FEWEST_SEEDS) * learner
-    whole = trials.seconds(epochs)
-    return search + min(_ALLOWANCE, _seed_count(request, whole) * whole)
-
-
-def seconds_for_a_learner(request: Request) -> float:
+def operations_of_a_learner(request: Request) -> float:
     """The rough cost of one generation of a trial."""
     trials = Trials(request, 1)
-    return trials.seconds(_estimate(trials))
+    return trials.operations(_estimate(trials))
 
 
-def _too_slow(seconds: float) -> TooLargeError:
+def _too_slow(operations: float) -> TooLargeError:
     return TooLargeError(
-        f"Planning for this network needs dozens of trial chains of about {seconds:,.0f} seconds "
-        "each. Use fewer `hidden` units, a larger `pi0` or less data; or plan by the closed form "
-        "(`method='theory'`, with `whiten` if need be)."
+        f"Planning for this network needs dozens of trial chains of {operations:.0e} "
+        "multiplications each. Use fewer `hidden` units, a larger `pi0` or less data; or plan by "
+        "the closed form (`method='theory'`, with `whiten` if need be)."
     )
 
 
@@ -132,18 +111,18 @@ def _estimate(trials: Trials) -> int:
 
 def _search(trials: Trials, smaller: Trials, estimate: int) -> Solution | None:
     request, rate = trials.request, trials.request.step
-    searched = _seed_count(request, 3 * smaller.seconds(estimate))
+    searched = _seed_count(request, 3 * smaller.operations(estimate))
     window = smaller.window(range(_SEARCH_SEED, _SEARCH_SEED + searched), estimate)
     if window is None:
         return None
     epochs, notes = round(middle(*window)), []
-    if _FEWEST_SEEDS * trials.seconds(epochs) > _ALLOWANCE and smaller is not trials:
+    if _FEWEST_SEEDS * trials.operations(epochs) > _ALLOWANCE and smaller is not trials:
         trials = smaller
         notes.append(
             f"The trial networks were trained on the {len(smaller.request.goal.modes)} strongest "
             "modes alone, because training on all of them is slow."
         )
-    tried = _seed_count(request, trials.seconds(epochs))
+    tried = _seed_count(request, trials.operations(epochs))
     for seed in range(_CONFIRMING_SEED, _CONFIRMING_SEED + tried):
         if trials.outcome(seed, epochs) is not Outcome.MET:
             return None
@@ -156,10 +135,10 @@ def _search(trials: Trials, smaller: Trials, estimate: int) -> Solution | None:
     return Solution(request, trials.generations, *times, epochs, rate, tried, tuple(notes))
 
 
-def _seed_count(request: Request, seconds_each: float) -> int:
+def _seed_count(request: Request, operations: float) -> int:
     """One where the seed changes nothing; else as many as the allowance affords."""
     start, aligned = request.network.start, request.goal.data.spectrum.aligned
     if start != "random" and aligned and not request.batch_size:
         return 1
     most = _MOST_SEEDS // 2 if request.rough else _MOST_SEEDS
-    return max(_FEWEST_SEEDS, min(most, int(_ALLOWANCE / seconds_each)))
+    return max(_FEWEST_SEEDS, min(most, int(_ALLOWANCE / operations)))

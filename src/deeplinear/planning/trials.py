@@ -31,9 +31,6 @@ _STALLED = 1e-3
 # The first step in looking for an edge, and how finely it is found, as one part in so many.
 _FINE, _ROUGH = (50, 1000), (12, 50)
 
-#: Told the estimated seconds of each learner that a trial trains.
-Spend = Callable[[float], None]
-
 
 class Outcome(Enum):
     """How one chain ends. With more epochs it moves down this list."""
@@ -49,7 +46,6 @@ class Trials:
 
     request: Request
     generations: int
-    spend: Spend = lambda seconds: None
     _known: dict[tuple[int, int], Outcome] = field(default_factory=dict, init=False)
 
     def outcome(self, seed: int, epochs: int) -> Outcome:
@@ -107,8 +103,8 @@ class Trials:
             before = surplus
         return limit + 1
 
-    def seconds(self, epochs: int) -> float:
-        """A rough cost of one chain. It depends on sizes alone, so that plans are repeatable."""
+    def operations(self, epochs: int) -> float:
+        """About how many multiplications one chain takes. Unlike a timing, it is repeatable."""
         data, network = self.request.goal.data, self.request.network
         rank, width = len(data.spectrum), max(network.widths, default=1)
         inputs, outputs = len(data.frame.variances), min(len(data.output_names), rank + width)
@@ -120,12 +116,12 @@ class Trials:
         if self.request.batch_size:
             work = 5 * len(data.item_names) * width * (inputs + outputs + inner)
         steps = {"forecast": 10, "flow": 2 * epochs}.get(network.method, epochs)
-        overhead = 0.05 if network.method == "flow" else 0.001
-        return self.generations * (overhead + steps * (5e-7 + 2e-10 * work))
+        overhead = 2.5e8 if network.method == "flow" else 5e6
+        return self.generations * (overhead + steps * (2500 + work))
 
     def spent(self) -> float:
-        """The rough cost of the chains run so far."""
-        return sum(self.seconds(epochs) for _, epochs in self._known)
+        """The operations of the chains run so far."""
+        return sum(self.operations(epochs) for _, epochs in self._known)
 
     def on_leading_modes(self) -> "Trials":
         """The same trials on aligned data cut down to the modes that can decide them."""
@@ -144,7 +140,7 @@ class Trials:
             network = replace(network, hidden=[min(width, count) for width in network.widths])
         smaller = Goal.of(data, goal.keep, goal.tolerance)
         request = replace(request, goal=smaller, learner=network, rate=request.step)
-        return Trials(request, self.generations, self.spend)
+        return Trials(request, self.generations)
 
     def _run(self, seed: int, epochs: int) -> Outcome:
         goal = self.request.goal
@@ -159,12 +155,10 @@ class Trials:
         request, goal = self.request, self.request.goal
         schedule = Schedule(epochs, request.step, 1, request.batch_size)
         channel, lesson = as_pipeline(Mix(request.mix)), goal.data
-        cost = self.seconds(epochs) / self.generations
         for generation in itertools.count():
             rng = stream(seed, 0 if request.same_start else generation, 0)
             with no_progress():
                 run = request.network.fit(lesson, schedule, rng)
-            self.spend(cost)
             yield run
             lesson = channel([run], goal.data, rng)
 

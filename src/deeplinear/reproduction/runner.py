@@ -26,17 +26,6 @@ from deeplinear.results.writing import FIGURE_FORMATS
 #: Modules of this package, each with a dictionary `STUDIES`.
 _COLLECTIONS = ("iterated", "beyond", "nonlinear", "semantic", "languages")
 _COLUMNS = ("study", "name", "expected", "measured", "holds", "verdict", "overstated")
-# The seconds of one core that the slow studies take, and about what each of the others does.
-_SECONDS = {
-    "semantic-fig7": 24,
-    "languages-communication": 14,
-    "semantic-fig2": 12,
-    "languages-kirby": 6,
-    "iterated-fig2": 5,
-    "beyond-accumulation": 5,
-    "iterated-depth": 3,
-}
-_USUAL_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -130,13 +119,7 @@ def reproduce(
     """
     one_of("figure_format", figure_format, FIGURE_FORMATS)
     chosen, findings, notes = studies(names), {}, []
-    seconds = {name: _SECONDS.get(name, _USUAL_SECONDS) for name in chosen}
-    total, slowest = sum(seconds.values()), max(seconds, key=seconds.__getitem__)
-    advice = (
-        f"It runs {len(chosen)} studies, of which {slowest} is the slowest. "
-        "Name only those that you need, or one group."
-    )
-    with progress("Reproducing", total, advice, total) as advance:
+    with progress("Reproducing", len(chosen), "Name only the studies that you need.") as advance:
         for name, study in chosen.items():
             try:
                 # A study's own steps are too uneven to say how long the whole will take.
@@ -149,7 +132,7 @@ def reproduce(
             except (DeeplinearError, ArithmeticError, LookupError, ValueError) as error:
                 # A study takes no input, so a learner misbehaves. That must not hide the others.
                 findings[name] = Findings([Claim("It runs", "no error", str(error), False)])
-            advance(seconds[name])
+            advance(1)
     rows = [
         (name, one.name, one.expected, one.measured, bool(one.holds), one.verdict, one.overstated)
         for name, found in findings.items()
