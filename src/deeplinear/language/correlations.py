@@ -1,7 +1,6 @@
 """Correlations between the distances of meanings and of words, and how they vary by chance."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,26 +9,22 @@ from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.pairs import Moments, Pairs, Spread, Tally
-from deeplinear.lexicon.lexicons import Lexicon
 
 # Permuted distances held at a time.
 _BLOCK = 2**18
-# The latter is some hours of one core.
-_MOST_PERMUTATIONS, _MOST_PERMUTED_PAIRS = 10**8, 2e12
-_SECONDS_A_PERMUTED_PAIR = 11e-9
+# Each one's correlation is held.
+_MOST_PERMUTATIONS = 10**8
 
 
-def checked_permutations(permutations: int | None, lexicons: Iterable[Lexicon] = ()) -> int | None:
-    """`permutations`, or an error if so many of each of the `lexicons` would not come to an end."""
+def checked_permutations(permutations: int | None) -> int | None:
+    """`permutations`, or an error if it is no count, or past the limit."""
     if permutations is None:
         return None
     count = whole_number("permutations", permutations, minimum=0)
-    pairs = sum(len(lexicon.spoken) ** 2 / 2 for lexicon in lexicons)
-    most = min(_MOST_PERMUTATIONS, int(_MOST_PERMUTED_PAIRS / max(pairs, 1)))
-    if count > most:
+    if count > _MOST_PERMUTATIONS:
         raise InputError(
-            f"{count:,} permutations would take too long; here the limit is {most:,}. Lower "
-            "`permutations`, or leave it out: z is then exact, and takes none."
+            f"{count:,} permutations would take too long; the limit is {_MOST_PERMUTATIONS:,}. "
+            "Lower `permutations`, or leave it out: z is then exact, and takes none."
         )
     return count
 
@@ -68,11 +63,6 @@ def permutation_spread(moments: Moments, size: int) -> float:
     return math.sqrt(variance) if variance * size**2 > 1e-9 else 0.0
 
 
-def permutation_seconds(size: int, count: int) -> float:
-    """About how long `permuted` takes for `count` permutations of `size` words."""
-    return _SECONDS_A_PERMUTED_PAIR * count * size**2 / 2
-
-
 def permuted(pairs: Pairs, count: int, rng: np.random.Generator) -> Floats:
     """The correlations under `count` random assignments of the words."""
     size = len(pairs)
@@ -83,8 +73,7 @@ def permuted(pairs: Pairs, count: int, rng: np.random.Generator) -> Floats:
     # A permutation changes neither mean nor spread, so each correlation is one dot product.
     forms = (forms - forms.mean()) / (forms.std() * distances[rows, columns].std() * len(forms))
     parts, step = [], max(1, _BLOCK // len(forms))
-    seconds = permutation_seconds(size, count)
-    with progress("Permuting", count, "Use fewer `permutations`.", seconds) as advance:
+    with progress("Permuting", count, "Use fewer `permutations`.") as advance:
         for done in range(0, count, step):
             orders = rng.permuted(np.tile(np.arange(size), (min(step, count - done), 1)), axis=1)
             parts.append(distances.take((orders * size)[:, rows] + orders[:, columns]) @ forms)

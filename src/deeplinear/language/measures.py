@@ -116,7 +116,7 @@ def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> 
         >>> dl.language.mantel(dl.lexicon.random_language(seed=1)).p > 0.05
         True
     """
-    count = correlations.checked_permutations(permutations, [lexicon])
+    count = correlations.checked_permutations(permutations)
     seed = whole_number("seed", seed, minimum=0)
     moments, size = _moments(lexicon, True), len(lexicon.spoken)
     if isinstance(moments, Undefined):

@@ -25,11 +25,8 @@ Scale = Literal["longer", "mean", "raw"]
 
 _BLOCK_ROWS = 64
 _LARGEST_TABLE = 2**18
-#: With fewer meanings than this, their pairs are not what makes a job long.
+#: Beyond so many meanings, it is their pairs that make a job long.
 MANY_MEANINGS = 1000
-# Measured seconds for a pair: to count it, to compare its words, and for all its work where
-# it cannot be counted.
-_PER_COUNT, _PER_WORDS, _PER_DISTANCES = 8e-9, 1.8e-8, 1.3e-7
 
 
 @dataclass(frozen=True)
@@ -73,15 +70,6 @@ class _Kinds(NamedTuple):
 
 # What was counted for a lexicon's `moments` serves for its `tally` too.
 _counted: WeakKeyDictionary[Lexicon, _Kinds] = WeakKeyDictionary()
-
-
-def pair_seconds(lexicon: Lexicon) -> float:
-    """About how long the `moments` and the `tally` of a lexicon take together."""
-    pairs = len(lexicon.spoken) ** 2 / 2
-    if lexicon.variants is not None or not lexicon.meanings.categorical:
-        return _PER_DISTANCES * pairs
-    compared = min(pairs, len(lexicon.spoken) * len(set(lexicon.spoken)))
-    return _PER_COUNT * pairs + _PER_WORDS * compared
 
 
 class Pairs:
@@ -245,7 +233,7 @@ def _spans(lexicon: Lexicon) -> Iterator[tuple[int, int]]:
     """Blocks of rows, each to be compared with itself and all later rows."""
     size = len(lexicon.spoken)
     advice = f"It compares all pairs of {size:,} meanings." * (size > MANY_MEANINGS)
-    with progress("Comparing words", size * size, advice, pair_seconds(lexicon)) as advance:
+    with progress("Comparing words", size * size, advice) as advance:
         for start in range(0, size, _BLOCK_ROWS):
             stop = min(start + _BLOCK_ROWS, size)
             yield start, stop

@@ -22,7 +22,7 @@ from deeplinear.language.catalogue import (
 )
 from deeplinear.language.correlations import checked_permutations
 from deeplinear.language.measures import Undefined
-from deeplinear.language.waiting import measuring_time
+from deeplinear.language.pairs import MANY_MEANINGS
 from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
 from deeplinear.lexicon.lexicons import Lexicon
@@ -115,12 +115,8 @@ def measure(
     agreements = None
     if isinstance(source, Chain) and len(source.populations[0]) > 1:
         agreements = np.append(np.nan, population_agreement(source))
-    lexicons = [one for _, one, _ in experiment]
-    permutations = checked_permutations(permutations, lexicons)
-    chosen, rows = word_measures(measures), []
-    seconds, advice = measuring_time(lexicons, [one.name for one in chosen], permutations)
-    advice += " Fewer `generations` would shorten it." * isinstance(source, Chain)
-    with progress("Measuring", len(lexicons), advice, seconds) as advance:
+    permutations, chosen, rows = checked_permutations(permutations), word_measures(measures), []
+    with progress("Measuring", len(experiment), _advice(experiment, permutations)) as advance:
         for labels, lexicon, parents in _entries(experiment, pooled=agreements is not None):
             success = _success(source, labels)
             # A group that talks learns from its first member alone.
@@ -170,6 +166,17 @@ def undefined_counts(table: pd.DataFrame) -> Counter[str]:
     """
     parts = (part for text in table.get("undefined", ()) for part in text.split("; "))
     return Counter(part for part in parts if part and not part.endswith(NO_PARENT))
+
+
+def _advice(experiment: Experiment, permutations: int | None) -> str:
+    if permutations:
+        return f"Each Mantel test takes {permutations:,} permutations. Use fewer `permutations`."
+    if (size := max(map(len, experiment.starts), default=0)) > MANY_MEANINGS:
+        return (
+            f"Structure, its test and topsim compare all pairs of {size:,} meanings. Choose "
+            "`measures` without those. Or take fewer meanings with `where`."
+        )
+    return f"There are {len(experiment):,} lexicons. Choose fewer `measures`."
 
 
 def _entries(experiment: Experiment, pooled: bool) -> Iterator[_Entry]:
