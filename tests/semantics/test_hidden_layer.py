@@ -290,7 +290,7 @@ def test_the_figure_of_many_items_draws_some_and_says_so():
 def test_the_search_takes_the_steps_of_scikit_learn(steps):
     from sklearn.manifold import smacof
 
-    from deeplinear.semantics.hidden import _least_stress
+    from deeplinear.measures.hidden import _least_stress
 
     rng = np.random.default_rng(0)
     points, start = rng.normal(size=(30, 4)), rng.normal(size=(30, 2))
@@ -311,7 +311,7 @@ def test_a_few_dozen_paths_are_all_named(published):
 def test_distances_in_blocks_are_scipys_and_exactly_symmetric():
     from scipy.spatial.distance import cdist
 
-    from deeplinear.semantics.hidden import squared_distances
+    from deeplinear.measures.hidden import squared_distances
 
     points = np.random.default_rng(0).normal(size=(301, 7))[[*range(300), 0]]
     found = squared_distances(points)

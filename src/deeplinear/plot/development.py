@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,15 @@ from matplotlib.axes import Axes
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from deeplinear import semantics
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid
+from deeplinear.measures import hidden
+from deeplinear.measures.naming import places
 from deeplinear.plot.style import GREY, axes, lettered, panels, plain
 from deeplinear.results.drawing import COLORS, styled
-from deeplinear.semantics.lesions import GROUPS
-from deeplinear.semantics.naming import places
+
+if TYPE_CHECKING:
+    from deeplinear.semantics import Damage
 
 _MOST_NAMES, _DIRECTIONS, _MOST_SHARES = 48, 24, 5
 # More paths than the first are a blur, and slow to place, so only the second are then drawn.
@@ -58,7 +60,7 @@ def trajectories(
     if isinstance(source, Run) and count > _MOST_PATHS:
         paths, groups = _some_paths(source, groups)
     else:
-        paths = source if "axis" in getattr(source, "dims", ()) else semantics.trajectories(source)
+        paths = source if "axis" in getattr(source, "dims", ()) else hidden.trajectories(source)
     assert isinstance(paths, xr.DataArray)
     items = [str(name) for name in paths["item"].to_numpy()]
     groups = items if groups is None else groups
@@ -94,7 +96,7 @@ def _some_paths(
     if groups is not None and len(groups) == len(names):
         labels = list(groups)
         groups = [labels[row] for row in places(names, shown, "item")]
-    return semantics.trajectories(run, items=shown), groups
+    return hidden.trajectories(run, items=shown), groups
 
 
 def _name_ends(ax: Axes, ends: np.ndarray, items: Sequence[str]) -> None:
@@ -187,7 +189,7 @@ def projection(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 
 @styled
-def damage(found: semantics.Damage, *, ax: Sequence[Axes] | None = None) -> list[Axes]:
+def damage(found: "Damage", *, ax: Sequence[Axes] | None = None) -> list[Axes]:
     """What damage leaves of specific, middling and general features.
 
     Args:
@@ -197,7 +199,7 @@ def damage(found: semantics.Damage, *, ax: Sequence[Axes] | None = None) -> list
     Returns:
         The axes of fidelity, and of the facts kept.
     """
-    if not isinstance(found, semantics.Damage):
+    if not hasattr(found, "rotated"):
         raise invalid("found", "the result of semantics.damage", type(found).__name__)
     drawn = panels(ax, 1, 2, (5.6, 2.6), sharey=True)
     table = found.summary[found.summary["of"] == "feature"]
@@ -205,7 +207,7 @@ def damage(found: semantics.Damage, *, ax: Sequence[Axes] | None = None) -> list
     titles = {"fidelity": "Cosine with the intact outputs", "kept": "Share of facts kept"}
     for panel, (measure, title) in zip(drawn, titles.items(), strict=True):
         for group, own in table.groupby("group", sort=False):
-            color = COLORS[GROUPS.index(group)]
+            color = COLORS[found.groups.index(group)]
             panel.plot(own["amount"], own[measure], "o-", color=color, label=f"{group} features")
         panel.set(xlabel=amount, ylim=(0, 1.03), title=title)
     drawn[0].legend(loc="lower left")

@@ -11,10 +11,10 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.language import catalogue
 from deeplinear.lexicon.decoding import decode
+from deeplinear.measures.ages import spread
 from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.stages import by_curve, end_strengths, first_generation
 from deeplinear.reporting.selection import spread_generations
-from deeplinear.semantics.ages import spread
 
 Chart = dict[str, Any]
 

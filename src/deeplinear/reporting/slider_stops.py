@@ -11,6 +11,7 @@ from deeplinear.core.progress import progress_through
 from deeplinear.core.run import Run
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.lexicon.decoding import decode, has_words
+from deeplinear.measures import ages
 from deeplinear.reporting.selection import (
     FEWEST_EPOCHS,
     FEWEST_GENERATIONS,
@@ -20,7 +21,6 @@ from deeplinear.reporting.selection import (
     spread_generations,
 )
 from deeplinear.reporting.terms import Table, Terms
-from deeplinear.semantics import ages
 
 # Numbers in the terms' vectors and in a closed form's weights: about 7 MB and 3 MB of a page.
 _MOST_NUMBERS, _MOST_WEIGHTS = 2_600_000, 560_000

@@ -7,11 +7,11 @@ import xarray as xr
 
 from deeplinear import nonlinear, plot, semantics
 from deeplinear.chains.generations import learn
+from deeplinear.measures.hidden import squared_distances
 from deeplinear.plot.style import PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings, Study
 from deeplinear.reproduction.semantic import hierarchy
 from deeplinear.reproduction.semantic.training import SEEDS
-from deeplinear.semantics.hidden import squared_distances
 
 
 def differentiation() -> Findings:

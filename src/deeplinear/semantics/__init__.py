@@ -1,6 +1,7 @@
 """What a learner knows of its items at each age (Saxe, McClelland and Ganguli, 2019)."""
 
 from deeplinear.io.tables.raters import Raters, read_raters
+from deeplinear.measures.hidden import representations, trajectories
 from deeplinear.semantics.coherence import categories, levels
 from deeplinear.semantics.detection import recovery, recovery_curve
 from deeplinear.semantics.geometry import (
@@ -10,7 +11,6 @@ from deeplinear.semantics.geometry import (
     save_dissimilarities,
     similarity,
 )
-from deeplinear.semantics.hidden import representations, trajectories
 from deeplinear.semantics.illusory import belief, illusions
 from deeplinear.semantics.induction import project_feature, project_item
 from deeplinear.semantics.inheritance import inherited_illusions

@@ -11,8 +11,8 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.spectrum import TIE
 from deeplinear.errors import NotApplicableError
-from deeplinear.semantics.ages import require_run
-from deeplinear.semantics.naming import ranked
+from deeplinear.measures.ages import require_run
+from deeplinear.measures.naming import ranked
 from deeplinear.semantics.prototypes import alignments, unit_contrast
 from deeplinear.semantics.timing import times_to_learn
 

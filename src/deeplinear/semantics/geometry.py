@@ -13,10 +13,10 @@ from deeplinear.arrays import Floats
 from deeplinear.core.machine import require_memory
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError, invalid, one_of, whole_number
+from deeplinear.measures.ages import Epochs, chosen_epochs, require_run, visiting
 from deeplinear.measures.agreement import rerun
+from deeplinear.measures.hidden import activity, squared_distances
 from deeplinear.results.writing import atomic
-from deeplinear.semantics.ages import Epochs, chosen_epochs, require_run, visiting
-from deeplinear.semantics.hidden import activity, squared_distances
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -14,8 +14,8 @@ from deeplinear.core.run import Run
 from deeplinear.errors import positive_number, whole_number
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.lexicon.decoding import has_words
-from deeplinear.semantics import ages
-from deeplinear.semantics.naming import Named, place, places, ranked
+from deeplinear.measures import ages
+from deeplinear.measures.naming import Named, place, places, ranked
 
 # The coarse search of a closed form finds at least this share of every rise.
 _SCREENED = 0.85

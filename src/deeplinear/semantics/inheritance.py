@@ -12,9 +12,9 @@ from deeplinear.core.machine import require_memory
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import invalid, whole_number
 from deeplinear.lexicon.decoding import has_words
-from deeplinear.semantics.ages import final_outputs
+from deeplinear.measures.ages import final_outputs
+from deeplinear.measures.naming import ranked
 from deeplinear.semantics.illusory import has_truth, illusion_tolerance
-from deeplinear.semantics.naming import ranked
 
 
 def inherited_illusions(

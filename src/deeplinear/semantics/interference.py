@@ -9,8 +9,8 @@ from deeplinear.chains.continuation import places_among
 from deeplinear.core.labels import first_few
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError
-from deeplinear.semantics.ages import require_run
-from deeplinear.semantics.naming import ranked
+from deeplinear.measures.ages import require_run
+from deeplinear.measures.naming import ranked
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,10 +16,10 @@ from deeplinear.io.tables.judgements import Judgements
 from deeplinear.learners.defaults import default_pi0, default_rate, round_down
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.linear.network import Network
+from deeplinear.measures.ages import final_outputs, resolving_epochs, visiting
+from deeplinear.measures.hidden import squared_distances
 from deeplinear.measures.stages import crossing_times
-from deeplinear.semantics.ages import final_outputs, resolving_epochs, visiting
 from deeplinear.semantics.correlation import ranks, spearman
-from deeplinear.semantics.hidden import squared_distances
 from deeplinear.semantics.predictions import (
     Choice,
     Predicted,

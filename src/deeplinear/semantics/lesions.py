@@ -20,10 +20,10 @@ from deeplinear.errors import (
     whole_number,
 )
 from deeplinear.learners.modular import ModularRun
+from deeplinear.measures.ages import require_run
+from deeplinear.measures.naming import ranked
 from deeplinear.nonlinear.learner import NonlinearLearner
 from deeplinear.nonlinear.run import NonlinearRun
-from deeplinear.semantics.ages import require_run
-from deeplinear.semantics.naming import ranked
 
 #: The usual amounts: shares of the units, or noise in units of a layer's root mean square weight.
 AMOUNTS = {"units": (0.2, 0.4, 0.6, 0.8), "noise": (0.25, 0.5, 1.0, 2.0)}
@@ -61,6 +61,7 @@ class Damage:
     features: pd.DataFrame = field(repr=False)
     items: pd.DataFrame = field(repr=False)
     rotated: bool
+    groups = GROUPS
 
 
 def damage(

@@ -13,9 +13,9 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import NotApplicableError, one_of
 from deeplinear.io.tables.judgements import Judgements
-from deeplinear.semantics.ages import chosen_epochs, visiting
+from deeplinear.measures.ages import chosen_epochs, visiting
+from deeplinear.measures.hidden import activity
 from deeplinear.semantics.correlation import spearman
-from deeplinear.semantics.hidden import activity
 from deeplinear.semantics.predictors import BASELINES, MEASURES, Cases
 
 #: In place of an epoch: the items' inner products, averaged over development.

@@ -13,8 +13,8 @@ from deeplinear.core.labels import first_few, folded, match_names
 from deeplinear.core.run import Run
 from deeplinear.datasets.making import as_list
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name, whole_number
-from deeplinear.semantics.ages import require_run
-from deeplinear.semantics.naming import Named, places, ranked
+from deeplinear.measures.ages import require_run
+from deeplinear.measures.naming import Named, places, ranked
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,8 @@ from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, one_of, whole_number
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.tables.judgements import KINDS, Judgements, read_judgements
+from deeplinear.measures.ages import require_run
 from deeplinear.semantics import correlation
-from deeplinear.semantics.ages import require_run
 from deeplinear.semantics.item_ages import FALLING, predict_acquisition
 from deeplinear.semantics.predictions import Predicted, predict
 from deeplinear.semantics.predictors import Cases

@@ -13,10 +13,10 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
 from deeplinear.core.run import Run
 from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.measures.ages import final_factors, require_run, resolving_epochs, visiting
+from deeplinear.measures.hidden import activity, as_activity, squared_distances
+from deeplinear.measures.naming import Named, name_order, places
 from deeplinear.measures.stages import crossing_times
-from deeplinear.semantics.ages import final_factors, require_run, resolving_epochs, visiting
-from deeplinear.semantics.hidden import activity, as_activity, squared_distances
-from deeplinear.semantics.naming import Named, name_order, places
 from deeplinear.semantics.prototypes import item_vectors
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from deeplinear.core.run import Run
 from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.linear.network import Network
+from deeplinear.measures import ages
+from deeplinear.measures.naming import ranked
 from deeplinear.measures.stages import by_curve, crossing_times, mode_rows
-from deeplinear.semantics import ages
-from deeplinear.semantics.naming import ranked
 
 _MARKS = np.array([0.1, 0.5, 0.9])
 

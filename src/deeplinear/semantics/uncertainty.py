@@ -14,9 +14,9 @@ from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.io.tables.raters import Raters
 from deeplinear.learners.defaults import default_pi0
+from deeplinear.measures.naming import Named, ranked
 from deeplinear.semantics.correlation import interval
 from deeplinear.semantics.detection import leading_modes
-from deeplinear.semantics.naming import Named, ranked
 from deeplinear.semantics.prototypes import (
     contrast_of,
     item_vectors,

@@ -118,7 +118,7 @@ def develop(
 
 def _cell(run: "Run", illusion: Any) -> tuple[int, int]:
     """The row and column of an illusion. Of those with its names, the one that has its peak."""
-    from deeplinear.semantics.naming import places
+    from deeplinear.measures.naming import places
 
     data, outputs = run.data.origin, run.outputs(illusion["epoch"])
     rows = places(data.item_names, illusion["item"], "item")
@@ -163,7 +163,7 @@ def _hidden_products(
 
 def _ages(run: "Run", affordable: int) -> list[int]:
     """The epochs of the saved dissimilarities. If there is room for few, none is the start."""
-    from deeplinear.semantics.ages import chosen_epochs
+    from deeplinear.measures.ages import chosen_epochs
 
     if affordable >= _MATRICES:
         return chosen_epochs(run, None, _MATRICES)
@@ -424,8 +424,8 @@ def _facts(text: str, known: tuple[str, ...]) -> dict[str, float]:
 
 
 def _induce_print(table: Any, most: int, *, every_age: bool) -> None:
-    from deeplinear.semantics.ages import spread
-    from deeplinear.semantics.naming import ranked
+    from deeplinear.measures.ages import spread
+    from deeplinear.measures.naming import ranked
 
     if not every_age:
         # An untrained network projects nothing, or noise.

@@ -10,8 +10,8 @@ from deeplinear.core.run import Run
 from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid, whole_number
 from deeplinear.learners.linear.closed_form import TheoryRun
-from deeplinear.semantics.ages import Epochs, chosen_epochs, require_run, visiting
-from deeplinear.semantics.naming import Named, name_order, places
+from deeplinear.measures.ages import Epochs, chosen_epochs, require_run, visiting
+from deeplinear.measures.naming import Named, name_order, places
 
 if TYPE_CHECKING:
     import xarray as xr
