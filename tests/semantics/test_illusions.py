@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 import deeplinear as dl
 from deeplinear import semantics
+from deeplinear.measures.ages import final_outputs
 
 
 def by_pair(table):
@@ -187,7 +188,7 @@ def test_the_truth_about_words_is_the_lexicon(half_taught_words):
 
 def test_straying_towards_the_truth_is_no_illusion(half_taught_words):
     run = half_taught_words[1]
-    table, ends = semantics.illusions(run), semantics.ages.final_outputs(run)
+    table, ends = semantics.illusions(run), final_outputs(run)
     data = run.data.origin
     assert len(table)
     for row in table.itertuples():
