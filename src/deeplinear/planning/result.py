@@ -21,6 +21,7 @@ from deeplinear.options.chains import Training
 from deeplinear.planning.goal import Verdict
 from deeplinear.planning.remeasuring import measured_on
 from deeplinear.planning.request import Request
+from deeplinear.results.result import Result
 
 _COUNTS = ("keep", "generations", "epochs", "seeds_confirmed")
 
@@ -197,6 +198,12 @@ class Plan(Displayed):
             raise invalid("chain", f"a Chain on {self.data.name!r}", chain)
         verdicts = [self._request.goal.verdict(run) for run in runs]
         return max(verdicts, key=lambda one: (not one.met, max(one.shortfall, one.leftover)))
+
+    def outcome(self, chain: Chain) -> Result:
+        """The plan and whether `chain` met it, in words, with the keys `plan` and `met_plan`."""
+        verdict = self.check(chain)
+        values = {"plan": self.summary() | vars(verdict), "met_plan": verdict.met}
+        return Result("The plan", [str(verdict)], values=values, notes=self.notes)
 
     def windows(self, generations: Iterable[int] = range(1, 11)) -> pd.DataFrame:
         """The closed form's `time_min` and `time_max` for chains of each of these lengths.

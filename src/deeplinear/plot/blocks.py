@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from deeplinear import systematicity
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
+from deeplinear.measures.block_norms import block_norms as measured_norms
 from deeplinear.plot.style import PAGE_WIDTH, axes, plain
 from deeplinear.plot.timeline import MOST_GENERATIONS, layers, time_axis
 from deeplinear.results.drawing import COLORS, styled
@@ -34,7 +34,7 @@ def block_norms(
     ax, entries = axes(ax, (PAGE_WIDTH, 2.8)), {}
     for drawn, look in layers(result, theory):
         for generation, run in enumerate(Chain.of(drawn)[:MOST_GENERATIONS]):
-            norms = systematicity.block_norms(run, through_training=True)
+            norms = measured_norms(run, through_training=True)
             positions = np.array(run.epochs, dtype=float)
             if isinstance(drawn, Chain):
                 positions = generation + positions / run.schedule.epochs

@@ -1,21 +1,23 @@
 """Figures of a plan."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from deeplinear.planning.result import Plan
 from deeplinear.plot.style import axes, plain
 from deeplinear.results.drawing import COLORS, styled
+
+if TYPE_CHECKING:
+    from deeplinear.planning.result import Plan
 
 _FEWEST_GENERATIONS, _MOST_GENERATIONS = 10, 200
 _GENERATIONS_WITHOUT_PLAN = 30
 
 
 @styled
-def plan_window(plan: Plan, *, ax: Axes | None = None) -> Axes:
+def plan_window(plan: "Plan", *, ax: Axes | None = None) -> Axes:
     """The closed form's window of training time against the length of the chain, and the plan.
 
     Where the closed form does not hold, the plan's own simulated window is drawn alone.

@@ -1,12 +1,15 @@
 """How systematic a language or a network is, and how it does on items that it never saw."""
 
+from deeplinear.measures.block_norms import block_norms
 from deeplinear.measures.rank import rank_cardinality_ratio
-from deeplinear.systematicity.blocks import block_norms, with_blocks
+from deeplinear.systematicity.assessment import assess
+from deeplinear.systematicity.blocks import with_blocks
 from deeplinear.systematicity.held_out import HoldOut, held_out_error
 from deeplinear.systematicity.judgement import by_generation, expressivity, verdicts
 
 __all__ = [
     "HoldOut",
+    "assess",
     "block_norms",
     "by_generation",
     "expressivity",

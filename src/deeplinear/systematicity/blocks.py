@@ -1,27 +1,19 @@
-"""Named blocks of inputs and outputs, and the size of a network's weights between them."""
+"""Naming blocks of inputs and outputs, and choosing among them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from deeplinear.arrays import Floats, Ints, frozen
-from deeplinear.core.chain import Chain
+from deeplinear.arrays import Ints, frozen
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Names, as_blocks, is_mask
-from deeplinear.core.run import LinearRun, Run
-from deeplinear.errors import InputError, NotApplicableError, invalid
+from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io.cells.columns import ColumnFinder
-from deeplinear.systematicity.subjects import (
-    ALL,
-    FAMILY_BLOCKS,
-    family_of,
-    group_strengths,
-)
+from deeplinear.measures.block_norms import ALL, FAMILY_BLOCKS
 
-if TYPE_CHECKING:
-    import xarray as xr
+Blocks = str | Sequence[str] | None
 
 _REST = "..."
 
@@ -63,77 +55,21 @@ def with_blocks(
     )
 
 
-def block_norms(result: Run | Chain, *, through_training: bool = False) -> "xr.DataArray":
-    """The Frobenius norm of the map W from each input block to each output block.
-
-    A side without blocks counts as one block, "all". A closed-form run on the compositional family
-    needs no matrix, so only the spectrum need be known.
-
-    Args:
-        result: A linear network's run, or a chain of them.
-        through_training: Give every recorded epoch, not only the last.
-
-    Returns:
-        generation (of a chain) × epoch (if `through_training`) × inputs × outputs.
-
-    Examples:
-        >>> import deeplinear as dl
-        >>> norms = dl.systematicity.block_norms(dl.learn(dl.datasets.compositional()))
-        >>> norms.dims, norms.shape
-        (('inputs', 'outputs'), (2, 2))
-    """
-    import xarray as xr
-
-    runs = Chain.of(result)
-    epochs = runs[0].epochs if through_training else [None]
-    inputs, outputs = block_names(result.data.origin)
-    norms = xr.DataArray(
-        np.array([[norms_at(run, epoch) for epoch in epochs] for run in runs]),
-        {"generation": np.arange(len(runs)), "inputs": inputs, "outputs": outputs},
-        ("generation", "epoch", "inputs", "outputs"),
-        "norm",
-    )
-    norms = norms.assign_coords(epoch=list(epochs)) if through_training else norms.isel(epoch=0)
-    return norms if isinstance(result, Chain) else norms.isel(generation=0, drop=True)
+def listed(blocks: Blocks) -> list[str] | None:
+    """One name or several as a list; None for all the columns."""
+    if not isinstance(blocks, Iterable | None):
+        raise invalid("A choice of blocks", "a block's name, several, or None", blocks)
+    names = [blocks] if isinstance(blocks, str) else [ALL] if blocks is None else list(blocks)
+    return None if names == [ALL] else names
 
 
-def block_names(data: Dataset) -> tuple[list[str], list[str]]:
-    """The names of the input blocks and of the output blocks."""
-    if data.known_by == "spectrum" and family_of(data):
-        return list(FAMILY_BLOCKS), list(FAMILY_BLOCKS)
-    return list(data.input_blocks or [ALL]), list(data.output_blocks or [ALL])
-
-
-def norms_at(run: Run, epoch: int | None = None) -> Floats:
-    """One epoch's block norms, shape (input blocks, output blocks)."""
-    data = run.data.origin
-    family, strengths = family_of(data), group_strengths(run, epoch)
-    if family and strengths is not None and block_names(data) == (list(FAMILY_BLOCKS),) * 2:
-        return family.block_norms(strengths)
-    if not isinstance(run, LinearRun):
-        raise NotApplicableError("Block norms are those of a linear map, and this run has none.")
-    return map_norms(
-        *run.factors(epoch),
-        list(data.input_blocks.values()) or [data.input_columns(None)],
-        list(data.output_blocks.values()) or [data.output_columns(None)],
-    )
-
-
-def map_norms(
-    left: Floats, right: Floats, inputs: Sequence[Ints], outputs: Sequence[Ints]
-) -> Floats:
-    """The norms of the blocks of `left` @ `right`, shape (inputs, outputs)."""
-    # Triangular factors keep a small block's norm exact, where Gram matrices would lose it.
-    columns = [_compressed(right[:, block].T).T for block in inputs]
-    rows = [_compressed(left[block]) for block in outputs]
-    return np.array([[np.linalg.norm(upper @ lower) for upper in rows] for lower in columns])
-
-
-def _compressed(matrix: Floats) -> Floats:
-    """The same lengths of all combinations of columns, in fewer rows if that is worth the work."""
-    if len(matrix) > 10 * matrix.shape[1] > 0:
-        return np.asarray(np.linalg.qr(matrix, mode="r"))
-    return matrix
+def family_mask(blocks: Blocks, kind: str) -> list[bool]:
+    """Whether each of the family's two blocks is among `blocks`; both are, for None."""
+    names = listed(blocks)
+    for name in names or ():
+        if name not in FAMILY_BLOCKS:
+            raise unknown_name(kind, name, FAMILY_BLOCKS)
+    return [names is None or name in names for name in FAMILY_BLOCKS]
 
 
 def _extended(

@@ -10,16 +10,16 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import Inputs
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError
-from deeplinear.measures.rank import Meanings, Ratio
-from deeplinear.systematicity.blocks import map_norms
-from deeplinear.systematicity.subjects import (
+from deeplinear.measures.block_norms import (
     FAMILY_BLOCKS,
     by_group,
-    family_mask,
     family_of,
     group_strengths,
+    map_norms,
     on_first_modes,
 )
+from deeplinear.measures.rank import Meanings, Ratio
+from deeplinear.systematicity.blocks import family_mask
 from deeplinear.theory.family import Family
 
 #: The member of the family that stands for the limit: 2^−nx/2 is far below rounding there.
@@ -54,8 +54,8 @@ class Evidence:
     sealed: bool | None = True
 
 
-class Examiner:
-    """Gathers the evidence on one substructure, for the data itself (run None) or for runs."""
+class Substructure:
+    """Some input and output blocks. Its methods take a run, or None for the data's own targets."""
 
     def __init__(
         self,
@@ -135,17 +135,17 @@ class Examiner:
         if self.outputs is None and on_first_modes(run):
             # The output vectors are orthonormal, so they are the rotation.
             strengths = run.final_strengths
-            kept = self._audible(strengths)
+            kept = self._significant(strengths)
             return self.data.project(self.data.spectrum.input_vectors[:, kept] * strengths[kept])
         left, right = run.factors()
         left = left if self.outputs is None else left[self._output_columns]
-        kept = self._audible(np.linalg.norm(left, axis=0) * np.linalg.norm(right, axis=1))
+        kept = self._significant(np.linalg.norm(left, axis=0) * np.linalg.norm(right, axis=1))
         left, right = left[:, kept], right[kept]
         if len(left) > left.shape[1] > 0:
             left = np.asarray(np.linalg.qr(left, mode="r"))
         return np.asarray(self.data.project(right.T) @ left.T)
 
-    def _audible(self, sizes: Floats) -> Ints:
+    def _significant(self, sizes: Floats) -> Ints:
         """Most of a large table's modes are lost: all but these move nothing by 1% of ρ."""
         order = np.argsort(sizes)
         return order[np.cumsum(sizes[order]) > 0.01 * (self.tolerance or 0.0)]

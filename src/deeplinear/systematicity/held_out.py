@@ -15,8 +15,8 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.transforms import refitted
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
+from deeplinear.measures.block_norms import ALL
 from deeplinear.options.declaring import Declared
-from deeplinear.systematicity.subjects import ALL
 
 _NONE_LEFT = "Every item is held out, so none is left to teach. Hold out fewer."
 

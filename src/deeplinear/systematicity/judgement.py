@@ -11,10 +11,11 @@ from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import positive_number
 from deeplinear.learners.cautions import is_untrained
+from deeplinear.measures.block_norms import family_of
 from deeplinear.measures.rank import Ratio
 from deeplinear.measures.survival import survival
-from deeplinear.systematicity.evidence import Evidence, Examiner
-from deeplinear.systematicity.subjects import Blocks, family_of, listed
+from deeplinear.systematicity.blocks import Blocks, listed
+from deeplinear.systematicity.evidence import Evidence, Substructure
 
 KINDS = ("output", "input", "full")
 _NUMBERS = (
@@ -64,9 +65,9 @@ def verdicts(
         >>> table.loc[0, ["verdict", "holds", "reason"]].tolist()
         ['output', True, 'RCR(X, Yθ) = 0.5 < RCR(X, Y) = 1']
     """
-    examiner, runs = _examined(subject, inputs, outputs, tolerance)
-    table = pd.DataFrame(_judged(examiner, runs[-1], examiner.evidence(runs[-1])))
-    return _described(table.astype({"holds": object}), examiner)
+    part, runs = _substructure(subject, inputs, outputs, tolerance)
+    table = pd.DataFrame(_judged(part, runs[-1], part.evidence(runs[-1])))
+    return _described(table.astype({"holds": object}), part)
 
 
 def by_generation(
@@ -97,12 +98,12 @@ def by_generation(
         >>> dl.systematicity.by_generation(chain)["rank"].tolist()
         [8, 8, 8, 8, 8, 8, 8, 3, 3, 3]
     """
-    examiner, runs = _examined(Chain.of(result), inputs, outputs, tolerance)
+    part, runs = _substructure(Chain.of(result), inputs, outputs, tolerance)
     rows, details = [], []
     with progress("Judging systematicity", len(runs)) as advance:
         for generation, run in enumerate(runs):
-            evidence = examiner.evidence(run)
-            judged = _judged(examiner, run, evidence)
+            evidence = part.evidence(run)
+            judged = _judged(part, run, evidence)
             details += [{"generation": generation, **row} for row in judged]
             holds = {row["verdict"].replace(" ", "_"): row["holds"] for row in judged}
             leak = judged[1]["leak"]
@@ -110,7 +111,7 @@ def by_generation(
                 {"generation": generation, **_counts(evidence.outputs), **holds, "leak": leak}
             )
             advance(1)
-    table = _described(pd.DataFrame(rows).astype(dict.fromkeys(holds, object)), examiner)
+    table = _described(pd.DataFrame(rows).astype(dict.fromkeys(holds, object)), part)
     table.attrs |= {"data": _counts(evidence.data), "verdicts": details}
     return table
 
@@ -134,14 +135,14 @@ def expressivity(
         >>> dl.systematicity.expressivity(data, outputs="compositional")
         4
     """
-    examiner, runs = _examined(subject, None, None, tolerance)
-    plain = Examiner(examiner.data, None, listed(outputs), examiner.tolerance)
+    part, runs = _substructure(subject, None, None, tolerance)
+    plain = Substructure(part.data, None, listed(outputs), part.tolerance)
     return plain.evidence(runs[-1]).outputs.distinct_outputs
 
 
-def _examined(
+def _substructure(
     subject: Dataset | Run | Chain, inputs: Blocks, outputs: Blocks, tolerance: float | None
-) -> tuple[Examiner, Sequence[Run | None]]:
+) -> tuple[Substructure, Sequence[Run | None]]:
     if tolerance is not None:
         tolerance = positive_number("tolerance", tolerance)
     runs: Sequence[Run | None] = [None]
@@ -155,11 +156,11 @@ def _examined(
             tolerance = survival(Chain.of(subject)).attrs["tolerance"]
     if inputs is None and (family_of(data) or "compositional" in data.input_blocks):
         inputs = "compositional"
-    return Examiner(data, listed(inputs), listed(outputs), tolerance), runs
+    return Substructure(data, listed(inputs), listed(outputs), tolerance), runs
 
 
-def _judged(examiner: Examiner, run: Run | None, evidence: Evidence) -> list[dict[str, Any]]:
-    limit = examiner.limit(run, evidence)
+def _judged(part: Substructure, run: Run | None, evidence: Evidence) -> list[dict[str, Any]]:
+    limit = part.limit(run, evidence)
     rows = [_row(kind, kind, evidence) for kind in KINDS]
     for kind in KINDS:
         row = _row(f"weak {kind}", kind, limit)
@@ -231,10 +232,10 @@ def _number(count: int) -> float:
     return count if count < 2**53 else float(count)
 
 
-def _described(table: pd.DataFrame, examiner: Examiner) -> pd.DataFrame:
+def _described(table: pd.DataFrame, part: Substructure) -> pd.DataFrame:
     table.attrs |= {
-        "inputs": examiner.inputs,
-        "outputs": examiner.outputs,
-        "tolerance": examiner.tolerance,
+        "inputs": part.inputs,
+        "outputs": part.outputs,
+        "tolerance": part.tolerance,
     }
     return table

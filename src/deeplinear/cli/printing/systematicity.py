@@ -1,103 +1,19 @@
 """The flags for blocks and held-out items, and the tables of systematicity by generation."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
+from deeplinear.cli.flags.systematicity import SystematicityOptions as SystematicityOptions
 from deeplinear.cli.printing.console import print_table
-from deeplinear.cli.terminal import note, say
-from deeplinear.errors import InputError, invalid
-from deeplinear.options.learners import block_pair
+from deeplinear.cli.terminal import say
 from deeplinear.results.wording import cell_text
 
 if TYPE_CHECKING:
     from deeplinear.core.chain import Chain
-    from deeplinear.core.dataset import Dataset
     from deeplinear.core.run import Run
-    from deeplinear.systematicity.held_out import HoldOut
 
 _MOST_ROWS, _MOST_COLUMNS = 12, 6
 # Unless a flag asks for it, the section is left out where it would take seconds.
 _MOST_WORK = 5e10
-
-
-def _option(flag: str, metavar: str, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Systematicity")
-
-
-@dataclass(frozen=True)
-class SystematicityOptions:
-    """Named blocks, the substructure to judge, and items that no learner is taught."""
-
-    input_block: Annotated[
-        list[str] | None,
-        _option(
-            "--input-block", "NAME=COLS", "Name some inputs: A,B or FIRST:LAST, or ... (rest)."
-        ),
-    ] = None
-    output_block: Annotated[
-        list[str] | None, _option("--output-block", "NAME=COLS", "Name some features likewise.")
-    ] = None
-    substructure: Annotated[
-        str | None, _option("--substructure", "IN:OUT", "The blocks that the verdicts are about.")
-    ] = None
-    hold_out: Annotated[
-        list[str] | None, _option("--hold-out", "ITEMS", "Items to test on, and never teach.")
-    ] = None
-    hold_out_random: Annotated[
-        float | None, _option("--hold-out-random", "N", "So many random items, or that share.")
-    ] = None
-
-    def named(self, data: "Dataset") -> "Dataset":
-        """`data` with the flags' blocks. A slip in --substructure is caught before training."""
-        from deeplinear.systematicity import verdicts, with_blocks
-
-        inputs = _definitions("--input-block", self.input_block)
-        outputs = _definitions("--output-block", self.output_block)
-        data = with_blocks(data, inputs=inputs, outputs=outputs)
-        if self.substructure is not None and data.known_by == "rows":
-            read, produced = block_pair("--substructure", self.substructure)
-            data.input_columns(read)
-            data.output_columns(produced)
-        elif self.substructure is not None:
-            verdicts(data, **self.blocks())
-        return data
-
-    def steps(self, data: "Dataset", seed: int) -> "list[HoldOut]":
-        """The channel step that holds items out, if any."""
-        from deeplinear.systematicity import HoldOut
-
-        if self.hold_out and self.hold_out_random is not None:
-            raise InputError("Give --hold-out or --hold-out-random, not both.")
-        if self.hold_out_random is not None:
-            steps = [HoldOut.random(data, self.hold_out_random, seed)]
-        elif self.hold_out:
-            # An item's name may hold a comma.
-            lists = [
-                [text] if text in data.item_names else text.split(",") for text in self.hold_out
-            ]
-            steps = [HoldOut([name.strip() for names in lists for name in names if name.strip()])]
-        else:
-            return []
-        if data.one_hot:
-            note([
-                "Each item has an input of its own, so nothing carries over to a held-out one. "
-                "Describe the items by shared inputs (--inputs)."
-            ])  # fmt: skip
-        return steps
-
-    def taught(self, data: "Dataset", seed: int) -> "Dataset":
-        """`data` without the held-out items, for a single learner."""
-        steps = self.steps(data, seed)
-        return steps[0].taught(data) if steps else data
-
-    def blocks(self) -> dict[str, Any]:
-        """The substructure, as arguments for `verdicts`."""
-        if self.substructure is None:
-            return {}
-        inputs, outputs = block_pair("--substructure", self.substructure)
-        return {"inputs": inputs or "all", "outputs": outputs or "all"}
 
 
 def report_systematicity(
@@ -110,9 +26,9 @@ def report_systematicity(
     """Print the tables that apply, unless `as_json`, and return their JSON keys."""
     from deeplinear.core.chain import Chain
     from deeplinear.core.run import LinearRun
+    from deeplinear.measures.block_norms import family_of
     from deeplinear.systematicity import block_norms, by_generation, held_out_error
     from deeplinear.systematicity.held_out import untaught
-    from deeplinear.systematicity.subjects import family_of
 
     data, runs, keys = result.data.origin, Chain.of(result), {}
     written, asked = data.known_by == "rows", options != SystematicityOptions()
@@ -137,18 +53,6 @@ def report_systematicity(
             _print_errors(errors)
             _print_rank_caution(keys.get("systematicity"), items - errors["items"].min())
     return keys
-
-
-def _definitions(flag: str, texts: list[str] | None) -> dict[str, str]:
-    blocks: dict[str, str] = {}
-    for text in texts or ():
-        name, sign, columns = text.partition("=")
-        if not sign or not name.strip():
-            raise invalid(flag, "NAME=COLS, such as shape=round,square", text)
-        if name.strip() in blocks:
-            raise InputError(f"{flag} names {name.strip()!r} twice. List its columns once.")
-        blocks[name.strip()] = columns
-    return blocks
 
 
 def _print_verdicts(table: Any) -> None:
