@@ -1,10 +1,12 @@
 """A table of stems and their inflected forms, and data in which each item chooses a rule."""
 
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import regex
 
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.dataset import Dataset, item_weights
@@ -12,6 +14,14 @@ from deeplinear.core.labels import as_names, by_name, labels_of
 from deeplinear.core.sparse import Sparse, is_sparse
 from deeplinear.errors import InputError, invalid
 from deeplinear.lexicon.symbols import Word, join, split, split_syllables
+
+#: A place in a paradigm: a value for each grammatical attribute.
+Cell = tuple[str, ...]
+
+#: Aligning two words costs the square of their length, and a longer text is no word.
+LONGEST_WORD = 200
+# A semicolon within brackets, as in NOM(3;SG), is part of its tag.
+_TAG = regex.compile(r"(?:(\((?:[^()]|(?1))*\))|[^;])+")
 
 
 def has_choices(data: Dataset) -> bool:
@@ -57,8 +67,24 @@ def chosen(lesson: Dataset, temperature: float, rng: np.random.Generator) -> Spa
     return type(outputs)((np.ones(len(columns)), columns, bounds), shape=outputs.shape)
 
 
-#: Aligning two words costs the square of their length, and a longer text is no word.
-LONGEST_WORD = 200
+def tags_of(cell: Cell) -> tuple[tuple[int, str], ...]:
+    """A cell's tags in a fixed order, each with its attribute's number. V;PST is two tags."""
+    found = ((n, tag[0].strip()) for n, value in enumerate(cell) for tag in _TAG.finditer(value))
+    return tuple(sorted(found))
+
+
+def _in_one_order(stems: Sequence[Word], forms: Sequence[Word], cells: list[Cell]) -> list[Cell]:
+    """Spell PL;N and N;PL alike, unless some stem's forms show that the order means something."""
+    spellings = defaultdict(list)
+    for cell, _ in sorted(Counter(cells).items(), key=lambda pair: (-pair[1], pair[0])):
+        spellings[tags_of(cell)].append(cell)
+    usual = {cell: alike[0] for alike in spellings.values() if alike[1:] for cell in alike}
+    said: defaultdict[tuple[Word, Cell], dict[Cell, set[Word]]] = defaultdict(dict)
+    for stem, form, cell in zip(stems, forms, cells, strict=True):
+        if cell in usual:
+            said[stem, usual[cell]].setdefault(cell, set()).add(form)
+    apart = {cell for (_, cell), ways in said.items() if not set.intersection(*ways.values())}
+    return [usual[cell] if cell in usual and usual[cell] not in apart else cell for cell in cells]
 
 
 class Paradigms:
@@ -71,16 +97,18 @@ class Paradigms:
         stems: Each row's stem, or citation form.
         forms: Its inflected form.
         meanings: For each grammatical attribute, its value in each row. The values of one row are
-            its *cell* of the paradigm. Without any, all rows are of one cell.
+            its *cell* of the paradigm. Without any, all rows are of one cell. The order of
+            tags, as in N;PL and PL;N, does not count.
         weights: How often each row occurs; equally often by default.
+        classes: Each row's class, such as "reg" or "irreg", by which `inflect` then reports.
         separator: What stands between a word's symbols. By default they are its letters, with
             their accents. A vowel sign, as in Arabic or Hindi, is a symbol of its own.
         name: A title for reports.
         notes: What a reader of the results should know about the table.
 
     Attributes:
-        stems: The distinct rows' stems, as tuples of symbols. `forms`, `cells` and `weights` are
-            in the same order.
+        stems: The distinct rows' stems, as tuples of symbols. `forms`, `cells`, `weights` and
+            any `classes` are in the same order.
         attributes: The attributes' names. A cell is a tuple with a value for each.
         weighted: Whether the rows differ in the weights that they were given.
 
@@ -98,6 +126,7 @@ class Paradigms:
         meanings: Mapping[str, Sequence[object]] | None = None,
         *,
         weights: Any = None,
+        classes: Sequence[object] | None = None,
         separator: str | None = None,
         name: str = "words",
         notes: Sequence[str] = (),
@@ -126,15 +155,23 @@ class Paradigms:
             as_names(list(one), count, f"meanings[{key!r}]", "") for key, one in meanings.items()
         ]
         cells = list(zip(*values, strict=True)) or [()] * count
-        rows = zip(map(self.word, stems), map(self.word, forms), cells, strict=True)
-        totals: dict[tuple[Word, Word, tuple[str, ...]], float] = {}
+        words = list(map(self.word, stems)), list(map(self.word, forms))
+        rows = list(zip(*words, _in_one_order(*words, cells), strict=True))
+        totals: dict[tuple[Word, Word, Cell], float] = {}
         for row, weight in zip(rows, given.tolist(), strict=True):
             totals[row] = 1.0 if weights is None else weight + totals.get(row, 0.0)
         self.stems: tuple[Word, ...] = tuple(row[0] for row in totals)
         self.forms: tuple[Word, ...] = tuple(row[1] for row in totals)
-        self.cells: tuple[tuple[str, ...], ...] = tuple(row[2] for row in totals)
+        self.cells: tuple[Cell, ...] = tuple(row[2] for row in totals)
         self.weights = frozen(np.array(list(totals.values()), dtype=float))
         self.notes = tuple(notes)
+        self.classes: tuple[str, ...] | None = None
+        if classes is not None:
+            labels = as_names(list(in_order(classes, "classes")), count, "classes", "")
+            class_of = dict(zip(rows[::-1], labels[::-1], strict=True))
+            self.classes = tuple(map(class_of.__getitem__, totals))
+            if torn := {r for r, label in zip(rows, labels, strict=True) if class_of[r] != label}:
+                self.notes += (f"Forms listed in several classes ({len(torn):,}) keep the first.",)
         if repeats := count - len(totals):
             summed = ", with the sum of the weights" * (weights is not None)
             self.notes += (f"Rows that repeat another ({repeats:,}) are taken as one{summed}.",)
