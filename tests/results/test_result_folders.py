@@ -1,9 +1,16 @@
+import errno
+import itertools
 import json
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from deeplinear.errors import InputError
 from deeplinear.results.folder import RECORD, Analysis, ResultFolder, fingerprint
-from deeplinear.results.writing import note_read
+from deeplinear.results.writing import note_read, write_bytes
 
 
 @pytest.fixture
@@ -51,7 +58,7 @@ def test_a_wider_analysis_leaves_nothing_stale(write, held):
 def test_other_results_are_moved_aside_each_time(write, held):
     write("a", table="1", png="1")
     (note,) = write("b", table="2")
-    assert "png, table" in note and "earlier-1" in note
+    assert "png and table" in note and "earlier-1" in note
     write("c", table="3")
     assert held() == {
         "table": "3",
@@ -89,8 +96,64 @@ def test_a_failure_loses_neither_the_earlier_results_nor_the_finished_ones(write
         write("b", force=True, run=lambda path: 1 / 0)
     assert held() == {"run": "1", "png": "1"}
     with pytest.raises(ZeroDivisionError):
-        write("b", run="2", png=lambda path: 1 / 0)
-    assert held() == {"run": "2", "earlier-1/run": "1", "earlier-1/png": "1"}
+        write("b", force=True, run="2", png=lambda path: 1 / 0)
+    assert held() == {"run": "1", "png": "1", "unfinished-1/run": "2"}
+
+
+def test_with_nothing_in_its_way_a_run_whose_figure_fails_takes_its_own_place(write, held):
+    with pytest.raises(ZeroDivisionError):
+        write("a", run="1", png=lambda path: 1 / 0)
+    assert held() == {"run": "1"}
+
+
+@pytest.mark.parametrize(("keys", "force"), [("a", False), ("b", False), ("b", True)])
+@pytest.mark.parametrize("step", ["write_bytes", "write_text", "replace", "mkdir"])
+def test_whichever_write_fails_the_folder_is_whole(write, held, monkeypatch, keys, force, step):
+    def files(text):
+        return dict.fromkeys(("run", "page", "png"), lambda path: write_bytes(text, path))
+
+    write("a", **files(b"old"))
+    works = getattr(Path, step)
+    for failing in itertools.count():
+        calls = itertools.count()
+
+        def fails_once(*arguments, calls=calls, failing=failing, **options):
+            if next(calls) == failing:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            return works(*arguments, **options)
+
+        monkeypatch.setattr(Path, step, fails_once)
+        try:
+            write(keys, force, **files(b"new"))
+            break
+        except InputError as error:
+            assert "No space left" in str(error) and "partial" not in str(error)
+        whole = {name: text for name, text in held().items() if "unfinished" not in name}
+        assert whole == dict.fromkeys(files(b""), "old")
+    assert failing > 0 and [held()[name] for name in files(b"")] == ["new"] * 3
+
+
+def test_writers_of_one_folder_take_turns(write, held):
+    def slowly(key):
+        def product(path):
+            time.sleep(0.005)
+            path.write_text(key)
+
+        write(key, table=product, png=product)
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(slowly, "abcdef"))
+    places = ["", *(f"earlier-{number}/" for number in range(1, 6))]
+    pairs = sorted(held()[f"{place}table"] + held()[f"{place}png"] for place in places)
+    assert pairs == [2 * key for key in "abcdef"] and len(held()) == 12
+
+
+def test_what_a_killed_command_left_is_cleared(write, held, tmp_path):
+    (tmp_path / "out/.deeplinear.partial").mkdir(parents=True)
+    (tmp_path / "out/.deeplinear.partial/run").write_text("half")
+    (tmp_path / "out/.deeplinear.lock").touch()
+    write("a", table="1")
+    assert held() == {"table": "1"}
 
 
 @pytest.mark.parametrize("damage", ["", "[1]", '[{"command": "command"}]', "\xff"])

@@ -9,7 +9,6 @@ import shutil
 import sys
 import textwrap
 from dataclasses import dataclass, fields
-from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,7 +21,13 @@ from deeplinear.errors import InputError, one_of
 from deeplinear.results import folder, text
 from deeplinear.results.result import Result, in_other_words
 from deeplinear.results.wording import joined
-from deeplinear.results.writing import FIGURE_FORMATS, files_read, note_read, require_unread
+from deeplinear.results.writing import (
+    FIGURE_FORMATS,
+    files_read,
+    note_read,
+    require_unread,
+    writing_errors,
+)
 from deeplinear.version import __version__
 
 _PANEL = "Output"
@@ -168,5 +173,5 @@ def _written(paths: list[Path]) -> str:
 
 def _new_folder(label: str) -> Path:
     stem = re.sub(r"[^\w.-]+", "-", label).strip("-.")[:60]
-    folders = (_DEFAULT_FOLDER / (stem if n == 1 else f"{stem}-{n}") for n in count(1))
-    return next(one for one in folders if not one.exists())
+    with writing_errors(_DEFAULT_FOLDER / stem):
+        return folder.numbered_folder(_DEFAULT_FOLDER / stem, first="")

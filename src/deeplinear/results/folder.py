@@ -8,6 +8,8 @@ there already gets one of these fates:
   for this one, they stay, except where a new file needs the name.
 - It is not in the record, or was edited since: it is moved if a new file needs the name.
 - It was read: it is never replaced or moved.
+
+None of that happens until all the new files are whole.
 """
 
 import filecmp
@@ -15,9 +17,9 @@ import hashlib
 import json
 import shutil
 import sys
-import tempfile
 import uuid
 from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -27,9 +29,10 @@ from typing import TYPE_CHECKING, Any
 from deeplinear.errors import InputError, one_of
 from deeplinear.results.page import page_html
 from deeplinear.results.parts import Figure, Table
+from deeplinear.results.wording import joined
 from deeplinear.results.writing import (
     FIGURE_FORMATS,
-    atomic,
+    locked,
     require_unread,
     was_read,
     write_bytes,
@@ -43,7 +46,7 @@ if TYPE_CHECKING:
 #: For each file name, a function that writes that file at the path it is given.
 Products = Mapping[str, Callable[[Path], Any]]
 
-RECORD, PAGE = ".deeplinear.json", "report.html"
+RECORD, PAGE, _STAGING = ".deeplinear.json", "report.html", ".deeplinear.partial"
 # A name that ends like this is meant as a file, and must not become a folder.
 _FILE_TYPES = (
     *FIGURE_FORMATS, "nc", "csv", "html", "parquet", "json", "jpg", "jpeg", "eps", "tif", "tiff",
@@ -52,7 +55,6 @@ _FILE_TYPES = (
 
 # Larger files are told apart by their size and time, since reading them again would take long.
 _MOST_HASHED_BYTES = 100_000_000
-_MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -194,34 +196,67 @@ class ResultFolder:
         """Write the products, and give their paths. A product may decide to write nothing."""
         for name in products:
             require_unread(self.path / name)
-        with writing_errors(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
-            # Nothing in the folder is touched until there is something to take its place.
-            with tempfile.TemporaryDirectory(".partial", ".", self.path) as staging:
-                made = []
-                try:
-                    for name, product in products.items():
-                        product(file := Path(staging, name))
-                        made += [file] if file.exists() else []
-                finally:
-                    # A run that took long is kept even if its figure then fails.
-                    if made:
-                        self._move_in(analysis, made)
-        return [self.path / file.name for file in made]
+        staging = self.path / _STAGING
+        with writing_errors(self.path), locked(self.path), ExitStack() as tidy:
+            # Under the lock, it can only be what a killed command left.
+            shutil.rmtree(staging, ignore_errors=True)
+            staging.mkdir()
+            tidy.callback(shutil.rmtree, staging, ignore_errors=True)
+            made: dict[str, Path] = {}
+            try:
+                for name, product in products.items():
+                    with writing_errors(self.path / name, written_as=staging / name):
+                        product(file := staging / name)
+                    made |= {name: file} if file.exists() else {}
+            except BaseException:
+                self._keep_unfinished(analysis, made)
+                raise
+            if made:
+                self._move_in(analysis, made)
+        return [self.path / name for name in made]
 
-    def _move_in(self, analysis: Analysis, made: list[Path]) -> None:
-        new = {file.name: file for file in made}
+    def _keep_unfinished(self, analysis: Analysis, made: Mapping[str, Path]) -> None:
+        """A run that took long is kept if its figure fails, but takes no earlier file's place."""
+        if not made:
+            return
+        if not any(self._fates(analysis, made)[1:]):
+            return self._move_in(analysis, made)
+        beside = numbered_folder(self.path / "unfinished")
+        for name, file in made.items():
+            file.replace(beside / name)
+        self.notify(f"The earlier results stay. The new {joined(made, 6)} went to {beside}.")
+
+    def _move_in(self, analysis: Analysis, new: Mapping[str, Path]) -> None:
+        """Even outdated files are first moved aside, so no failure or kill on the way loses one."""
         staying, outdated, displaced = self._fates(analysis, new)
         if self.force:
             outdated |= {name for name in displaced if not (self.path / name).is_dir()}
-        self._move_aside(sorted(displaced - outdated))
-        for name in outdated - set(new):
-            (self.path / name).unlink()
-        files = {name: fingerprint(file) for name, file in new.items()}
-        for name, file in new.items():
-            file.replace(self.path / name)
-        staying = [earlier.without(new) for earlier in staying]
-        self._save_record([*staying, replace(analysis, files=files)])
+        incoming = dict(new)
+        if self.record is not None:
+            own = replace(analysis, files={name: fingerprint(file) for name, file in new.items()})
+            analyses = [*(earlier.without(new) for earlier in staying), own]
+            entries = [vars(one) | {"keys": sorted(one.keys)} for one in analyses if one.files]
+            incoming[self.record] = self.path / _STAGING / self.record
+            incoming[self.record].write_text(json.dumps(entries))
+        aside = numbered_folder(self.path / "earlier")
+        moves = [(self.path / name, aside / name) for name in outdated | displaced]
+        with ExitStack() as undo:
+            undo.callback(aside.rmdir)
+            for start, end in (*moves, *((file, self.path / n) for n, file in incoming.items())):
+                # A file that is still there has the same contents, and is not taken back.
+                fresh = not end.exists()
+                start.replace(end)
+                if fresh:
+                    undo.callback(end.replace, start)
+            undo.pop_all()
+        for name in outdated:
+            (aside / name).unlink()
+        if not (moved := sorted(displaced - outdated)):
+            return aside.rmdir()
+        self.notify(
+            f"Moved the earlier {joined(moved, 6)} to {aside}. "
+            "Use `force=True` to replace earlier files instead."
+        )
 
     def _fates(
         self, analysis: Analysis, new: Mapping[str, Path]
@@ -247,20 +282,6 @@ class ResultFolder:
                 displaced.add(name)
         return staying, outdated, displaced
 
-    def _move_aside(self, names: list[str]) -> None:
-        if not names:
-            return
-        folders = (self.path / f"earlier-{number}" for number in count(1))
-        aside = next(folder for folder in folders if not folder.exists())
-        aside.mkdir()
-        for name in names:
-            shutil.move(self.path / name, aside / name)
-        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-        self.notify(
-            f"Moved the earlier {', '.join(names[:_MOST_NAMED])}{more} to {aside}. "
-            "Use `force=True` to replace earlier files instead."
-        )
-
     def _recorded(self) -> list[Analysis]:
         """The record. If it is missing or damaged, no file is known, and so none is deleted."""
         if self.record is None:
@@ -277,12 +298,14 @@ class ResultFolder:
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return []
 
-    def _save_record(self, analyses: list[Analysis]) -> None:
-        if self.record is None:
-            return
-        entries = [vars(one) | {"keys": sorted(one.keys)} for one in analyses if one.files]
-        with atomic(self.path / self.record) as temporary:
-            temporary.write_text(json.dumps(entries))
+
+def numbered_folder(stem: Path, first: str = "-1") -> Path:
+    """Make the first folder of stem-1, stem-2, … that is not there yet."""
+    for number in count(1):
+        with suppress(FileExistsError):
+            (path := Path(f"{stem}{first if number == 1 else -number}")).mkdir(parents=True)
+            break
+    return path
 
 
 def _is_plain(name: str) -> bool:

@@ -4,6 +4,7 @@ A file is known by its device and inode, so a link or another spelling of its pa
 file. Its size and time are part of that, since a new file may be given a deleted one's inode.
 """
 
+import codecs
 import io
 import os
 import re
@@ -75,14 +76,35 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 @contextmanager
-def writing_errors(path: Path) -> Iterator[None]:
-    """Turn the system's errors, such as a full disk, into one that names `path`."""
+def writing_errors(path: Path, written_as: Path | None = None) -> Iterator[None]:
+    """Make errors, such as a full disk, name `path`, and not the place where it is prepared."""
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Choose another place."
-        ) from error
+        # HDF5 puts its temporary file's name, and much else, into its own text.
+        cause = os.strerror(error.errno) if error.errno else error
+        raise InputError(f"Cannot write {path}: {cause}. Choose another place.") from error
+    except InputError as error:
+        raise InputError(str(error).replace(str(written_as or path), str(path))) from error
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder, and wait until no other process or thread is writing results into it."""
+    from locket import lock_file
+
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / ".deeplinear.lock"
+    while True:
+        with path.open("ab") as file, lock_file(path):
+            # Whoever held the lock has deleted its file, so those who waited start again.
+            if os.fstat(file.fileno()).st_nlink:
+                try:
+                    yield
+                finally:
+                    with suppress(OSError):
+                        path.unlink()
+                return
 
 
 @contextmanager
@@ -121,24 +143,34 @@ def as_spreadsheet_text(cell: Any) -> Any:
 def write_csv(table: "pd.DataFrame", path: str | os.PathLike[str], *, index: bool = False) -> Path:
     """Write `table` atomically, as UTF-8 with the byte-order mark that Excel needs if not ASCII."""
     safe = table.reset_index(allow_duplicates=True) if index else table.copy()
+    plain = True
     for number, kind in enumerate(safe.dtypes):
         # Arrow's strings are of kind U.
         if kind.kind in "OU":
             cells = safe.iloc[:, number].astype(object)
-            safe.isetitem(number, cells.map(as_spreadsheet_text))
+            texts = [cell for cell in set(map(_text_or_type, cells.to_numpy())) if cell is not None]
+            changed = {cell: new for cell in texts if (new := as_spreadsheet_text(cell)) != cell}
+            safe.isetitem(number, cells.map(as_spreadsheet_text) if changed else cells)
+            plain &= all(isinstance(cell, str) for cell in texts)
+        else:
+            plain &= kind.kind in "fiu"
     header = [as_spreadsheet_text(str(name)) for name in safe.columns]
-    if index and table.size > _MANY_CELLS and all(kind.kind == "f" for kind in table.dtypes):
-        text = _matrix_text(safe, header)
+    if plain and table.size > _MANY_CELLS:
+        contents = _by_arrow(safe, header)
     else:
-        text = safe.to_csv(index=False, header=header, lineterminator="\r\n")
-    return write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"), path)
+        contents = safe.to_csv(index=False, header=header, lineterminator="\r\n").encode()
+    return write_bytes(contents if contents.isascii() else codecs.BOM_UTF8 + contents, path)
 
 
-def _matrix_text(table: "pd.DataFrame", header: list[str]) -> str:
+def _text_or_type(cell: Any) -> Any:
+    return cell if cell is None or isinstance(cell, str) else type(cell)
+
+
+def _by_arrow(table: "pd.DataFrame", header: list[str]) -> bytes:
     """Arrow formats floats several times faster than pandas, and as exactly."""
     import pyarrow as pa
     from pyarrow import csv
 
-    columns = [pa.array(column.to_numpy(), from_pandas=True) for _, column in table.items()]
+    columns = [pa.array(column, from_pandas=True) for _, column in table.items()]
     csv.write_csv(pa.Table.from_arrays(columns, header), sink := io.BytesIO())
-    return sink.getvalue().decode()
+    return sink.getvalue()
