@@ -23,7 +23,9 @@ from .measures import topsim as topsim
 from .measures import transmission_error as transmission_error
 from .regions import BottleneckMap as BottleneckMap
 from .regions import bottlenecks as bottlenecks
+from .statistics import chains_for_trend as chains_for_trend
 from .statistics import chains_needed as chains_needed
+from .statistics import course as course
 from .tables import as_experiment as as_experiment
 from .tables import means as means
 from .tables import measure as measure

@@ -283,7 +283,8 @@ def _trends(conditions: list[_Condition]) -> Iterator[dict[str, Any]]:
             yield {
                 "condition": condition.label,
                 "measure": name,
-                **statistics.page_test(complete)._asdict(),
+                **statistics.page_test(complete),
+                **statistics.course_of(values, condition.times, random_start=True),
                 "n": len(complete) if defined.size else 0,
                 "slope": slope.mean,
                 "slope_low": slope.low,
