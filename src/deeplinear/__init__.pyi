@@ -14,8 +14,8 @@ from .chains.generations import learn as learn
 from .chains.population import Group as Group
 from .chains.population import Population as Population
 from .chains.recipe import Recipe as Recipe
-from .chains.run_files.files import load as load
-from .chains.run_files.files import save as save
+from .chains.run_files import load as load
+from .chains.run_files import save as save
 from .core.chain import Chain as Chain
 from .core.dataset import Dataset as Dataset
 from .core.run import LinearRun as LinearRun
@@ -47,7 +47,7 @@ from .learners.linear.network import Network as Network
 from .learners.modular import Modular as Modular
 from .learners.modular import Module as Module
 from .learners.protocol import Learner as Learner
-from .learners.rules.network import RuleNetwork as RuleNetwork
+from .learners.rules import RuleNetwork as RuleNetwork
 from .learners.sparse.online import OnlineNetwork as OnlineNetwork
 from .learners.sparse.ridge import Ridge as Ridge
 from .learners.speakers.speaker import Speaker as Speaker
@@ -67,7 +67,7 @@ from .measures.stages import modes as modes
 from .measures.stages import stages as stages
 from .measures.survival import survival as survival
 from .nonlinear.mlp import MLP as MLP
-from .options.chains import Training as Training
+from .options.parts import Training as Training
 from .planning.planner import Plan as Plan
 from .planning.planner import plan as plan
 from .reporting.page import report as report

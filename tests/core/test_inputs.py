@@ -21,7 +21,7 @@ def shares_of(kind, count, rng):
 
 
 def assert_is_frame_of(inputs, rows):
-    frame, rank = inputs.frame, len(inputs.frame.variances)
+    frame, rank = inputs.eigenbasis, len(inputs.eigenbasis.variances)
     weighted = rows * np.sqrt(inputs.weights)[:, None]
     vectors = frame.leave(np.eye(rank)).T
     assert rank == np.linalg.matrix_rank(weighted)
@@ -72,8 +72,8 @@ def test_what_must_be_quadratic_is_refused_from_its_sizes():
     count, rng = 100_000, np.random.default_rng(0)
     rows = hstack([csr_array(np.ones((count, 1))), eye_array(count)], "csr")
     inputs = SparseInputs(rows, shares_of("equal", count, rng))
-    np.testing.assert_allclose(inputs.frame.variances[[0, -1]], [1 + 1 / count, 1 / count])
+    np.testing.assert_allclose(inputs.eigenbasis.variances[[0, -1]], [1 + 1 / count, 1 / count])
     with pytest.raises(TooLargeError, match=r"Writing out .* `holistic=0`"):
         _ = inputs.rows
     with pytest.raises(TooLargeError, match=r"100,000 different weights .* `holistic=0`"):
-        _ = SparseInputs(rows, shares_of("uneven", count, rng)).frame
+        _ = SparseInputs(rows, shares_of("uneven", count, rng)).eigenbasis

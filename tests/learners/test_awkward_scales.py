@@ -7,7 +7,7 @@ import pytest
 
 import deeplinear as dl
 from deeplinear.learners import defaults
-from deeplinear.learners.rules.network import RULES
+from deeplinear.learners.rules import RULES
 
 CASES = Path(__file__).parents[1] / "cases"
 TOY = dl.datasets.toy()

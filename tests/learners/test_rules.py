@@ -7,7 +7,7 @@ from scipy.integrate import solve_ivp
 import deeplinear as dl
 from deeplinear.datasets import compositional
 from deeplinear.kernels.batches import epoch_order
-from deeplinear.learners.rules import training
+from deeplinear.learners import rules as training
 
 RULES = {
     "contrastive-hebbian": (1, 0),

@@ -10,7 +10,7 @@ import pytest
 from scipy.special import expit
 
 import deeplinear as dl
-from deeplinear.nonlinear import run as run_module
+from deeplinear.nonlinear import learner as run_module
 
 FAMILY = dl.datasets.compositional()
 TANH = dl.MLP(hidden=20, init_scale=0.05)

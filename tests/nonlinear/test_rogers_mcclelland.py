@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 import deeplinear as dl
-from deeplinear.chains.randomness import stream
+from deeplinear.chains.loop import stream
 from deeplinear.kernels.batches import epoch_order
 from deeplinear.nonlinear import (
     RogersMcClelland,

@@ -4,7 +4,7 @@ import pytest
 
 import deeplinear as dl
 from deeplinear.learners.linear import steppers
-from deeplinear.learners.rules.network import RULES
+from deeplinear.learners.rules import RULES
 from deeplinear.reproduction.iterated import STUDIES
 
 SIGNATURES = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}

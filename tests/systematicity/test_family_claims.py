@@ -12,7 +12,7 @@ from oracles import family
 import deeplinear as dl
 from deeplinear.datasets import compositional
 from deeplinear.systematicity import HoldOut, block_norms, held_out_error, verdicts
-from deeplinear.theory.family import Family
+from deeplinear.theory.structure import Family
 
 BLOCKS = st.sampled_from(["compositional", "holistic", "all"])
 

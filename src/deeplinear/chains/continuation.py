@@ -10,7 +10,7 @@ import numpy as np
 
 from deeplinear import theory
 from deeplinear.arrays import Floats, Ints, product
-from deeplinear.chains.randomness import WEIGHTS, stream
+from deeplinear.chains.loop import WEIGHTS, stream
 from deeplinear.chains.recipe import Recipe
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
@@ -20,8 +20,8 @@ from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.defaults import default_pi0, default_rate, development_time, round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
-from deeplinear.learners.rules.network import RuleNetwork
-from deeplinear.options.chains import Training
+from deeplinear.learners.rules import RuleNetwork
+from deeplinear.options.parts import Training
 from deeplinear.results.wording import counted
 
 # New learning is simulated, and more epochs than this are no longer a matter of seconds.
@@ -218,7 +218,7 @@ def _widened(
 
 def _training(asked: Training, lesson: Dataset, layers: list[Floats], run: Run) -> Training:
     """The open rate is one that the trained weights bear; the time suffices for new modes."""
-    depth, variance = len(layers), float(lesson.frame.variances.max())
+    depth, variance = len(layers), float(lesson.eigenbasis.variances.max())
     rate, epochs, plain = asked.rate, asked.epochs, run.settings.get("learner") == "linear"
     if rate is None:
         largest = float(np.linalg.norm(product(layers), 2))
@@ -227,7 +227,7 @@ def _training(asked: Training, lesson: Dataset, layers: list[Floats], run: Run) 
             largest = sum(float(np.linalg.norm(layer, 2)) ** 2 for layer in layers) / 2
         limits = [default_rate(lesson, depth), 0.1 * theory.stable_rate(largest, variance, depth)]
         if not plain:
-            limits.append(run.schedule.rate * run.data.frame.variances.max() / variance)
+            limits.append(run.schedule.rate * run.data.eigenbasis.variances.max() / variance)
         rate = round_down(float(min(limits)), 2)
     if epochs is None:
         time = development_time(lesson.spectrum, default_pi0(lesson.spectrum, depth), depth)

@@ -15,7 +15,7 @@ from deeplinear.errors import InputError
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.starts import weights_by_name
 from deeplinear.learners.protocol import Learner
-from deeplinear.options.chains import Training
+from deeplinear.options.parts import Training
 
 
 class Bottleneck(Protocol):

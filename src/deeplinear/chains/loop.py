@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from deeplinear.chains.randomness import CHANNEL, MEETING, WEIGHTS, stream
+import numpy as np
+
 from deeplinear.chains.recipe_format import is_built_in
 from deeplinear.chains.settling import as_recorded, settle, why_simulate
 from deeplinear.channels.pipeline import Mix
@@ -206,4 +207,14 @@ def _accumulation_notes(recipe: "Recipe") -> tuple[str, ...]:
     return (
         "Accumulated data are taught as their mean targets. Learning is as on the grown table, "
         "but the loss is lower by a constant in each generation.",
+    )
+
+
+WEIGHTS, CHANNEL, MEETING = 0, 1, 2
+
+
+def stream(seed: int, generation: int, member: int, purpose: int = WEIGHTS) -> np.random.Generator:
+    """Independent random numbers, so that a channel's draws never change a network's start."""
+    return np.random.default_rng(
+        np.random.SeedSequence(seed, spawn_key=(generation, member, purpose))
     )

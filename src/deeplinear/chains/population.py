@@ -14,7 +14,7 @@ from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.speakers.person import Person
 from deeplinear.learners.speakers.run import SpeakerRun
 from deeplinear.lexicon.symbols import Word
-from deeplinear.options.chains import DeclaredGroup, DeclaredPopulation
+from deeplinear.options.parts import DeclaredGroup, DeclaredPopulation
 
 
 @dataclass(frozen=True)

@@ -7,23 +7,29 @@ from typing import Any, Self, cast
 from deeplinear.chains import recipe_format
 from deeplinear.chains.loop import carry_out
 from deeplinear.chains.population import Population
-from deeplinear.channels.building import channel_from
-from deeplinear.channels.pipeline import Pipeline, as_pipeline
+from deeplinear.channels.pipeline import Pipeline, as_pipeline, channel_from
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, NotApplicableError, invalid
-from deeplinear.learners.building import learner_from
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.protocol import Learner
-from deeplinear.options.chains import DeclaredGroup, DeclaredPopulation, DeclaredRecipe, Training
+from deeplinear.learners.protocol import Learner, require_descent
 from deeplinear.options.declaring import UNRECORDED
-from deeplinear.options.learners import DeclaredSpeaker
+from deeplinear.options.parts import (
+    LEARNERS,
+    DeclaredGroup,
+    DeclaredNetwork,
+    DeclaredPopulation,
+    DeclaredRecipe,
+    DeclaredSpeaker,
+    Training,
+)
 from deeplinear.options.table import (
     GROUPS,
     build,
     given_options,
+    has_field,
     is_asked_for,
     keys_of,
     public_class,
@@ -203,3 +209,31 @@ class Recipe(DeclaredRecipe):
             notes=tuple(notes),
             **{key: given[key] for key in keys_of(DeclaredRecipe) if key in given},
         )
+
+
+def learner_from(given: Mapping[str, Any], own: Learner | None = None) -> Learner:
+    """The learner of the `given` options, or else the user's `own`."""
+    named = [key for key in GROUPS["network"] if key in given]
+    if own is not None:
+        if named:
+            raise InputError(f"A learner of your own has its own settings. Leave out `{named[0]}`.")
+        return own
+    shared = keys_of(DeclaredNetwork)
+    asked = [learner for learner in LEARNERS if is_asked_for(learner, given, but=shared)]
+    if len(asked) > 1:
+        one, other = (
+            next(key for key in keys_of(learner) if key in given and key not in shared)
+            for learner in asked[:2]
+        )
+        raise InputError(
+            f"`{one}` and `{other}` are for different learners. Give only one of them."
+        )
+    learner = asked[0] if asked else DeclaredNetwork
+    if learner is not DeclaredNetwork and has_field(learner, "network"):
+        return cast(Learner, build(learner, given, network=build(DeclaredNetwork, given)))
+    name = learner.public_name.rpartition(".")[2]
+    for key in set(named) - set(keys_of(learner)):
+        if key != "method" or learner is DeclaredSpeaker:
+            raise InputError(f"`{key}` has no effect on the {name}. Leave it out.")
+        require_descent(f"The {name}", given[key])
+    return cast(Learner, build(learner, given))

@@ -1,9 +1,15 @@
 """Steps between generations. Pass one, a list, or `a >> b` to `iterate(channel=...)`."""
 
-from deeplinear.channels.building import build_channel
-from deeplinear.channels.consensus import population_agreement
-from deeplinear.channels.pipeline import Accumulate, Channel, Mix, Pipeline, Step, pool
-from deeplinear.channels.production import Decode, Mutate, Noise
+from deeplinear.channels.pipeline import (
+    Accumulate,
+    Channel,
+    Mix,
+    Pipeline,
+    Step,
+    build_channel,
+    pool,
+)
+from deeplinear.channels.production import Decode, Mutate, Noise, population_agreement
 from deeplinear.channels.selection import Filter, Listen, Sample, Tokens
 
 __all__ = [

@@ -14,7 +14,7 @@ from deeplinear.core.labels import are_placeholders, by_name, labels_of
 from deeplinear.errors import InputError
 from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.lexicon.meanings import numbered
-from deeplinear.options.steps import DeclaredFilter, DeclaredListen, DeclaredSample, DeclaredTokens
+from deeplinear.options.parts import DeclaredFilter, DeclaredListen, DeclaredSample, DeclaredTokens
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ class Chain(Displayed, Sequence[Run]):
         recipe, place = self[0]._maker or (None, None)
         if recipe is not None and place == (0, 0) and recipe.generations is not None:
             return replace(recipe, generations=len(self))
-        from deeplinear.chains.run_files.settings_recipes import recipe_from_settings
+        from deeplinear.chains.stored_recipes import recipe_from_settings
 
         return recipe_from_settings(self)
 
@@ -107,7 +107,7 @@ class Chain(Displayed, Sequence[Run]):
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the chain as netCDF; `deeplinear.load` reads it back."""
-        from deeplinear.chains.run_files.files import save
+        from deeplinear.chains.run_files import save
 
         return save(self, path)
 

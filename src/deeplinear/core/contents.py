@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
-from deeplinear.core.inputs import Frame, Inputs, Moments
+from deeplinear.core.inputs import Eigenbasis, Inputs, Moments
 from deeplinear.core.labels import (
     Columns,
     Names,
@@ -61,7 +61,7 @@ class Contents:
     moments: Moments | None = None
     spectrum: Spectrum | None = None
     # Only for data known by its covariances, which has no `inputs` to hold it.
-    frame: Frame | None = None
+    eigenbasis: Eigenbasis | None = None
     # Only for a later generation's data.
     origin: "Dataset | None" = None
     origin_rows: Ints | None = None
@@ -216,22 +216,22 @@ def contents_of_covariances(
     outputs, inputs = sigma_yx.shape
     if sigma_x.shape != (inputs, inputs):
         raise invalid("The shape of input_covariance", str((inputs, inputs)), sigma_x.shape)
-    frame = Frame.of_covariance(sigma_x)
-    rebuilt = frame.leave(frame.enter(np.eye(inputs)) * frame.variances)
+    eigenbasis = Eigenbasis.of_covariance(sigma_x)
+    rebuilt = eigenbasis.leave(eigenbasis.enter(np.eye(inputs)) * eigenbasis.variances)
     if np.linalg.norm(rebuilt - sigma_x) > 1e-6 * np.linalg.norm(sigma_x):
         raise InputError("input_covariance must be symmetric and positive semi-definite.")
-    cross = frame.enter(sigma_yx)
+    cross = eigenbasis.enter(sigma_yx)
     if not cross.any():
         raise InputError("The covariances are all zero, so there is nothing to learn.")
     if target_power is None:
-        target_power = float(np.vdot(cross, cross / frame.variances))
+        target_power = float(np.vdot(cross, cross / eigenbasis.variances))
     return Contents(
         input_count=inputs,
         output_count=outputs,
         input_names=as_names(input_names, inputs, "input_names", "x"),
         output_names=as_names(output_names, outputs, "output_names", "y"),
-        moments=Moments(frame, cross, None, float(target_power)),
-        frame=frame,
+        moments=Moments(eigenbasis, cross, None, float(target_power)),
+        eigenbasis=eigenbasis,
     )
 
 

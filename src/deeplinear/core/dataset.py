@@ -17,7 +17,7 @@ from deeplinear.core.contents import (
     item_weights,
 )
 from deeplinear.core.display import Displayed
-from deeplinear.core.inputs import Frame, Inputs, Moments
+from deeplinear.core.inputs import Eigenbasis, Inputs, Moments
 from deeplinear.core.labels import Columns, Names, as_table, by_name, is_mask, marked, position
 from deeplinear.core.machine import require_memory
 from deeplinear.core.sparse import (
@@ -205,7 +205,7 @@ class Dataset(Displayed):
         """ "rows", "covariances" or "spectrum"."""
         if self.contents.inputs is not None:
             return "rows"
-        return "spectrum" if self.contents.frame is None else "covariances"
+        return "spectrum" if self.contents.eigenbasis is None else "covariances"
 
     @property
     def has_features(self) -> bool:
@@ -280,11 +280,11 @@ class Dataset(Displayed):
         return frozen(activity @ left.T)
 
     @property
-    def frame(self) -> Frame:
+    def eigenbasis(self) -> Eigenbasis:
         """The eigenbasis of the input covariance."""
-        if self.contents.frame is not None:
-            return self.contents.frame
-        return self._rows.frame
+        if self.contents.eigenbasis is not None:
+            return self.contents.eigenbasis
+        return self._rows.eigenbasis
 
     @cached_property
     def moments(self) -> Moments:
@@ -292,9 +292,9 @@ class Dataset(Displayed):
         if self.contents.moments is not None:
             return self.contents.moments
         if self.contents.targets is None:
-            return Moments.of_mapping(self.frame, *self._factors)
-        cross = self.frame.enter(self._rows.summed(self.targets))
-        return Moments(self.frame, cross, None, self.target_power)
+            return Moments.of_mapping(self.eigenbasis, *self._factors)
+        cross = self.eigenbasis.enter(self._rows.summed(self.targets))
+        return Moments(self.eigenbasis, cross, None, self.target_power)
 
     @cached_property
     def target_power(self) -> float:
@@ -311,13 +311,13 @@ class Dataset(Displayed):
     @property
     def input_covariance(self) -> Floats:
         """Σx, shape (inputs, inputs)."""
-        frame = self.frame
-        return frame.leave(frame.leave(np.diag(frame.variances)).T)
+        eigenbasis = self.eigenbasis
+        return eigenbasis.leave(eigenbasis.leave(np.diag(eigenbasis.variances)).T)
 
     @property
     def cross_covariance(self) -> Floats:
         """Σyx, shape (outputs, inputs)."""
-        return self.frame.leave(self.moments.cross)
+        return self.eigenbasis.leave(self.moments.cross)
 
     @cached_property
     def modes_if_any(self) -> Spectrum:

@@ -21,7 +21,7 @@ _best_maps: WeakKeyDictionary[Dataset, tuple[Floats, Floats]] = WeakKeyDictionar
 def best_map(data: Dataset, spectrum: Spectrum | None = None) -> Floats:
     """The least-squares map, from the eigenvectors of Σx to the modes' output vectors."""
     outputs = (data.spectrum if spectrum is None else spectrum).output_vectors
-    return data.moments.seen_by(outputs.T) / data.frame.variances
+    return data.moments.seen_by(outputs.T) / data.eigenbasis.variances
 
 
 def best_map_axes(data: Dataset) -> tuple[Floats, Floats]:
@@ -48,7 +48,7 @@ def end_strengths(data: Dataset, spectrum: Spectrum | None = None) -> Floats:
         spectrum = data.spectrum
         if spectrum.aligned:
             return spectrum.asymptotes
-    inputs = data.frame.enter(spectrum.input_vectors.T).T
+    inputs = data.eigenbasis.enter(spectrum.input_vectors.T).T
     return spectrum.strengths(best_map(data, spectrum), inputs)
 
 
@@ -77,7 +77,7 @@ class Dimensions:
 def dimensions_of(data: Dataset) -> Dimensions:
     """The dimensions of data that are known by their rows or covariances; one for each mode."""
     if data not in _known:
-        roots, modes = np.sqrt(data.frame.variances), data.spectrum.output_vectors
+        roots, modes = np.sqrt(data.eigenbasis.variances), data.spectrum.output_vectors
         turn, sizes, inputs = np.linalg.svd(data.moments.seen_by(modes.T) / roots, False)
         _known[data] = Dimensions(sizes, modes @ turn, inputs.T, roots)
     return _known[data]
@@ -85,7 +85,7 @@ def dimensions_of(data: Dataset) -> Dimensions:
 
 def fitted_along(data: Dataset, vectors: Floats) -> Floats:
     """The best linear fit to each item's targets along some directions, shape (items, vectors)."""
-    best = data.frame.leave(data.moments.seen_by(vectors.T) / data.frame.variances)
+    best = data.eigenbasis.leave(data.moments.seen_by(vectors.T) / data.eigenbasis.variances)
     return data.project(best.T)
 
 
@@ -106,7 +106,7 @@ def output_factors(run: Run, epoch: int | None = None) -> tuple[Floats, Floats]:
     data = run.data.origin
     if isinstance(run, LinearRun):
         left, right = run.factors(epoch)
-        right = data.frame.enter(right) * np.sqrt(data.frame.variances)
+        right = data.eigenbasis.enter(right) * np.sqrt(data.eigenbasis.variances)
         basis, triangle = np.linalg.qr(left)
         return basis, triangle @ right
     basis, triangle = np.linalg.qr(run.outputs(epoch).T * np.sqrt(data.weights))

@@ -22,7 +22,7 @@ _LARGE, _SPARSE = 250_000, 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class Eigenbasis:
     """Σx = Q diag(d) Qᵀ, without its null space.
 
     Attributes:
@@ -34,18 +34,18 @@ class Frame:
     variances: Floats
 
     @classmethod
-    def of_covariance(cls, covariance: Floats) -> "Frame":
-        """The frame of a symmetric Σx."""
+    def of_covariance(cls, covariance: Floats) -> "Eigenbasis":
+        """The eigenbasis of a symmetric Σx."""
         variances, vectors = np.linalg.eigh(covariance)
         kept = variances > len(variances) * np.finfo(float).eps * max(variances[-1], 0.0)
         return cls(vectors[:, kept][:, ::-1].copy(), variances[kept][::-1].copy())
 
     def enter(self, matrix: Floats) -> Floats:
-        """Rows over the inputs, in the frame's coordinates: `matrix`·Q."""
+        """Rows over the inputs, in the eigenbasis's coordinates: `matrix`·Q."""
         return matrix if self.vectors is None else matrix @ self.vectors
 
     def leave(self, matrix: Floats) -> Floats:
-        """Rows in the frame's coordinates, over the inputs: `matrix`·Qᵀ."""
+        """Rows in the eigenbasis's coordinates, over the inputs: `matrix`·Qᵀ."""
         return matrix if self.vectors is None else matrix @ self.vectors.T
 
     @cached_property
@@ -57,10 +57,12 @@ class Frame:
 class Inputs:
     """Input rows with their item weights. `rows=None` means one-hot items, never written out."""
 
-    def __init__(self, rows: Floats | None, weights: Floats, frame: Frame | None = None) -> None:
+    def __init__(
+        self, rows: Floats | None, weights: Floats, eigenbasis: Eigenbasis | None = None
+    ) -> None:
         self.given_rows = rows
         self.weights = frozen(weights)
-        self._frame = frame
+        self._eigenbasis = eigenbasis
 
     @cached_property
     def rows(self) -> Floats:
@@ -96,53 +98,53 @@ class Inputs:
         return csr_array(rows)
 
     @property
-    def frame(self) -> Frame:
+    def eigenbasis(self) -> Eigenbasis:
         """The eigenbasis of the weighted input covariance."""
-        if self._frame is None:
-            self._frame = self._decompose()
-        return self._frame
+        if self._eigenbasis is None:
+            self._eigenbasis = self._decompose()
+        return self._eigenbasis
 
-    def _decompose(self) -> Frame:
+    def _decompose(self) -> Eigenbasis:
         if self.held is None:
             seen = self.weights > 0
-            return Frame(None if seen.all() else self.rows[:, seen], self.weights[seen])
+            return Eigenbasis(None if seen.all() else self.rows[:, seen], self.weights[seen])
         rows = self._factor
         if not isinstance(rows, np.ndarray):
             from deeplinear.core.eigenvectors import decompose_sparse
 
-            return Frame(*decompose_sparse(rows, self.weights))
+            return Eigenbasis(*decompose_sparse(rows, self.weights))
         require_memory(4 * rows.size, "Decomposing the inputs", "Use fewer items or inputs.")
         # The SVD of the rows keeps small variances that squaring into Σx would round away.
         _, roots, vectors = np.linalg.svd(rows * np.sqrt(self.weights)[:, None], False)
         kept = roots > max(rows.shape) * np.finfo(float).eps * roots[0]
-        return Frame(np.ascontiguousarray(vectors[kept].T), roots[kept] ** 2)
+        return Eigenbasis(np.ascontiguousarray(vectors[kept].T), roots[kept] ** 2)
 
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """Σx as a frame, and Σyx·Q = `left` @ `right`.
+    """Σx as a eigenbasis, and Σyx·Q = `left` @ `right`.
 
     Attributes:
-        frame: The eigenbasis of Σx.
+        eigenbasis: The eigenbasis of Σx.
         left: Shape (outputs, k).
         right: Shape (k, rank of Σx); None stands for the identity.
         power: The trace of Σy, which is twice the loss of a silent network.
     """
 
-    frame: Frame
+    eigenbasis: Eigenbasis
     left: Floats
     right: Floats | None
     power: float
 
     @classmethod
-    def of_mapping(cls, frame: Frame, left: Floats, right: Floats) -> "Moments":
+    def of_mapping(cls, eigenbasis: Eigenbasis, left: Floats, right: Floats) -> "Moments":
         """The moments of targets that are the linear map `left` @ `right` of the inputs."""
-        right = frame.enter(right)
-        cross = right * frame.variances
+        right = eigenbasis.enter(right)
+        cross = right * eigenbasis.variances
         if left.shape[1] < min(len(left), right.shape[1]):
-            return cls(frame, left, cross, float(np.vdot(left.T @ left, cross @ right.T)))
+            return cls(eigenbasis, left, cross, float(np.vdot(left.T @ left, cross @ right.T)))
         cross = left @ cross
-        return cls(frame, cross, None, float(np.vdot(cross, cross / frame.variances)))
+        return cls(eigenbasis, cross, None, float(np.vdot(cross, cross / eigenbasis.variances)))
 
     @property
     def cross(self) -> Floats:

@@ -19,7 +19,7 @@ LARGEST_ENTRY = 1e60
 
 
 @dataclass(frozen=True)
-class Table:
+class Labelled:
     """A matrix, with the row and column names that came with it, if any."""
 
     values: Floats
@@ -27,7 +27,7 @@ class Table:
     columns: Names | None
 
 
-def as_table(table: Any, what: str) -> Table:
+def as_table(table: Any, what: str) -> Labelled:
     """Copy an array or DataFrame; a vector becomes one column. Text and gaps are errors."""
     table = as_pandas(table)
     if hasattr(table, "to_frame"):
@@ -58,7 +58,7 @@ def as_table(table: Any, what: str) -> Table:
             f"column {columns[column] if columns else column!r}, where a finite number (below "
             f"{LARGEST_ENTRY:g}) is needed. Fill the cell, or drop the row or column."
         )
-    return Table(frozen(values), rows, columns)
+    return Labelled(frozen(values), rows, columns)
 
 
 def axis_names(table: Any, axis: str) -> Names | None:

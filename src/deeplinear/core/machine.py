@@ -5,9 +5,12 @@ A limit may be set on the process's own group or on any above it, as SLURM does.
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import Any
+
+import cloudpickle
 
 from deeplinear.errors import TooLargeError
 
@@ -102,3 +105,20 @@ def require_memory(numbers: float, what: str, cure: str) -> None:
             f"{what} needs about {needed / 1e9:,.1f} GB of memory, "
             f"and {free / 1e9:,.1f} GB is free. {cure}"
         )
+
+
+def pickle_with_code(value: Any, parts: Iterable[Any]) -> bytes:
+    """`value`, with the code of the modules that define `parts`. `pickle.loads` reads it."""
+    names = {getattr(part, "__module__", None) or "builtins" for part in parts}
+    own = [
+        sys.modules[name]
+        for name in (names & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
+        if name.partition(".")[0] not in {"deeplinear", *sys.stdlib_module_names}
+    ]
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(value))
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)

@@ -66,7 +66,7 @@ class Run(Displayed, ABC):
     def recipe(self) -> "Recipe":
         """What made the run: `run.recipe.run(run.data)` gives the same numbers."""
         if self._maker is None:
-            from deeplinear.chains.run_files.settings_recipes import recipe_from_settings
+            from deeplinear.chains.stored_recipes import recipe_from_settings
 
             return recipe_from_settings(self)
         recipe, place = self._maker
@@ -160,7 +160,7 @@ class Run(Displayed, ABC):
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run as netCDF; `deeplinear.load` reads it back."""
-        from deeplinear.chains.run_files.files import save
+        from deeplinear.chains.run_files import save
 
         return save(self, path)
 
@@ -180,9 +180,9 @@ class Run(Displayed, ABC):
     def _measure(self, epoch: int) -> tuple[Floats, float]:
         data, origin = self.data, self.data.origin
         outputs = self.outputs(epoch)
-        modes, frame = origin.modes_if_any, origin.frame
+        modes, eigenbasis = origin.modes_if_any, origin.eigenbasis
         cross = origin.with_targets(outputs).moments.cross
-        right = (frame.enter(modes.input_vectors.T) / frame.variances).T
+        right = (eigenbasis.enter(modes.input_vectors.T) / eigenbasis.variances).T
         strengths = modes.strengths(modes.output_vectors.T @ cross, right)
         if data.contents.inputs is not origin.contents.inputs:
             outputs = self.predict(data.inputs, epoch=epoch)
@@ -245,16 +245,18 @@ class LinearRun(Run):
 
     def output_sizes(self, epoch: int | None = None) -> Floats:
         """The singular values of the outputs, with each item scaled by the root of its weight."""
-        (left, right), frame = self.factors(epoch), self.data.origin.frame
-        return product_singular_values(left, frame.enter(right) * np.sqrt(frame.variances))
+        (left, right), eigenbasis = self.factors(epoch), self.data.origin.eigenbasis
+        return product_singular_values(
+            left, eigenbasis.enter(right) * np.sqrt(eigenbasis.variances)
+        )
 
     def _measure(self, epoch: int) -> tuple[Floats, float]:
         left, right = self.factors(epoch)
         modes, moments = self.data.origin.spectrum, self.data.moments
         strengths = modes.strengths(modes.output_vectors.T @ left, right @ modes.input_vectors)
-        roots = np.sqrt(moments.frame.variances)
+        roots = np.sqrt(moments.eigenbasis.variances)
         best = moments.cross / roots
-        error = best - left @ (moments.frame.enter(right) * roots)
+        error = best - left @ (moments.eigenbasis.enter(right) * roots)
         floor = loss_floor(moments.power, float(np.vdot(best, best)))
         return strengths, floor + float(np.vdot(error, error)) / 2
 

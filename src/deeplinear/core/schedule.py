@@ -8,8 +8,8 @@ import numpy as np
 
 from deeplinear.core.machine import require_memory
 from deeplinear.errors import invalid, positive_number, whole_number
-from deeplinear.options.chains import MOST_EPOCHS as MOST_EPOCHS
 from deeplinear.options.declaring import Declared
+from deeplinear.options.parts import MOST_EPOCHS as MOST_EPOCHS
 
 # The least room that a recorded epoch takes, with its measures and its place in the run file.
 _NUMBERS_A_RECORD = 200

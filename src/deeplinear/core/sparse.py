@@ -24,7 +24,7 @@ class SparseInputs(Inputs):
     def __init__(self, matrix: Sparse, weights: Floats) -> None:
         self.matrix = matrix
         self.weights = frozen(weights)
-        self._frame = None
+        self._eigenbasis = None
 
     @cached_property
     def given_rows(self) -> Floats:  # type: ignore[override]

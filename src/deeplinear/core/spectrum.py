@@ -179,7 +179,7 @@ _LARGEST_NAMED_TIE = 200
 def decompose(moments: Moments, output_names: Names) -> Spectrum:
     """The modes above rounding. Each mode's largest feature is positive; ties go by name."""
     outputs, values, inputs = _singular_triplets(moments)
-    variances = moments.frame.variances
+    variances = moments.eigenbasis.variances
     by_name = np.argsort(np.array(output_names, dtype=object), kind="stable")
 
     for group in equal_stretches(values, TIE):
@@ -203,7 +203,7 @@ def decompose(moments: Moments, output_names: Names) -> Spectrum:
         values,
         along,
         misalignment=float(misalignment),
-        vectors=(outputs, np.ascontiguousarray(moments.frame.leave(inputs.T).T)),
+        vectors=(outputs, np.ascontiguousarray(moments.eigenbasis.leave(inputs.T).T)),
     )
 
 
@@ -212,7 +212,9 @@ def _singular_triplets(moments: Moments) -> tuple[Floats, Floats, Floats]:
     require_memory(5 * moments.left.size, "Finding all the modes", cure)
     if moments.right is None:
         # Inputs of unequal variance are decomposed again, for their dimensions and their rate.
-        seconds = svd_seconds(*moments.left.shape) * (2.5 if np.ptp(moments.frame.variances) else 1)
+        seconds = svd_seconds(*moments.left.shape) * (
+            2.5 if np.ptp(moments.eigenbasis.variances) else 1
+        )
         with progress("Finding all the modes", 1, cure, seconds):
             outputs, values, inputs = _svd(moments.left)
     else:
@@ -220,7 +222,7 @@ def _singular_triplets(moments: Moments) -> tuple[Floats, Floats, Floats]:
         rotation, values, inputs = np.linalg.svd(triangle @ moments.right, full_matrices=False)
         outputs = basis @ rotation
     # Cancellation in Σyx leaves noise on the scale of the data, even when no mode is real.
-    scale = np.sqrt(moments.power * moments.frame.variances.max(initial=0.0))
+    scale = np.sqrt(moments.power * moments.eigenbasis.variances.max(initial=0.0))
     floor = max(ROUNDING * values.max(initial=0.0), 4 * np.finfo(float).eps * scale)
     rank = np.count_nonzero(values > floor)
     return outputs[:, :rank], values[:rank], inputs[:rank].T

@@ -121,8 +121,8 @@ def whiten(data: Dataset) -> Dataset:
         [1.0, 1.0]
     """
     data.require_rows("Whitening")
-    frame = data.frame
-    inputs = frame.leave(frame.enter(data.inputs) / np.sqrt(frame.variances))
+    eigenbasis = data.eigenbasis
+    inputs = eigenbasis.leave(eigenbasis.enter(data.inputs) / np.sqrt(eigenbasis.variances))
     return fitted(with_rows(data, inputs, data.targets), whiten, data)
 
 
@@ -183,18 +183,18 @@ def blend(parts: Sequence[Dataset], shares: Sequence[float]) -> Dataset:
         return first.with_targets(sum(share * part.sparse_targets for share, part in pairs))
     if first.known_by == "rows":
         return first.with_targets(sum(share * _targets_for(first, part) for share, part in pairs))
-    frame = origin.frame
+    eigenbasis = origin.eigenbasis
     cross = np.sum([share * part.moments.cross for share, part in pairs], axis=0)
     # Of the original targets, the part that no linear map fits is orthogonal to all the rest.
     unfit = sum(share**2 * (part.moments.power - _fit(part.moments)) for share, part in pairs)
-    moments = Moments(frame, cross, None, 0.0)
+    moments = Moments(eigenbasis, cross, None, 0.0)
     moments = replace(moments, power=_fit(moments) + max(unfit, 0.0))
     return Dataset.of(replace(origin.contents, moments=moments, spectrum=None, origin=origin))
 
 
 def _fit(moments: Moments) -> float:
     cross = moments.cross
-    return float(np.vdot(cross, cross / moments.frame.variances))
+    return float(np.vdot(cross, cross / moments.eigenbasis.variances))
 
 
 def _targets_for(wanted: Dataset, part: Dataset) -> Floats:

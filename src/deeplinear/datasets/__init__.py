@@ -14,7 +14,7 @@ from deeplinear.datasets.forms import (
     ring,
     tree,
 )
-from deeplinear.datasets.planted import from_spectrum, planted
+from deeplinear.datasets.making import from_spectrum, planted
 from deeplinear.datasets.trees import diffusion, hierarchy, toy
 
 GENERATORS: dict[str, Callable[..., Dataset]] = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Contents, Dataset
-from deeplinear.core.inputs import Frame, Inputs
+from deeplinear.core.inputs import Eigenbasis, Inputs
 from deeplinear.core.machine import require_memory
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import invalid, positive_number, whole_number
@@ -109,7 +109,7 @@ def _written_out(known: Contents, nx: int, ny: int, kx: int, ky: int, r: float) 
         vectors=(_vectors(walsh[:, :rank], ny, ky, r), input_vectors[:, :rank]),
     )
     names = tuple(format(number, f"0{nx}b") for number in range(items))
-    frame = Frame(input_vectors, variances)
+    eigenbasis = Eigenbasis(input_vectors, variances)
     return replace(
         known,
         item_names=names,
@@ -117,7 +117,7 @@ def _written_out(known: Contents, nx: int, ny: int, kx: int, ky: int, r: float) 
         output_names=_feature_names(names, ny, ky),
         input_blocks={"compositional": np.arange(nx), "holistic": nx + np.arange(kx * items)},
         output_blocks={"compositional": np.arange(ny), "holistic": ny + np.arange(ky * items)},
-        inputs=Inputs(_rows(bits, kx, r), np.full(items, 1 / items), frame),
+        inputs=Inputs(_rows(bits, kx, r), np.full(items, 1 / items), eigenbasis),
         targets=_rows(bits[:, :ny], ky, r),
         spectrum=spectrum,
     )

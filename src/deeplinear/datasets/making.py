@@ -1,5 +1,6 @@
-"""What the generators of structured tables share."""
+"""What the generators of tables share, and tables with a planted spectrum or planted categories."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -9,7 +10,9 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
-from deeplinear.errors import InputError, invalid, whole_number
+from deeplinear.core.spectrum import Spectrum
+from deeplinear.errors import InputError, invalid, positive_number, share, whole_number
+from deeplinear.theory.structure import block_coherence
 
 #: (one end, the other end), or with a number for the edge as well.
 Edge = tuple[Any, Any] | tuple[Any, Any, float]
@@ -100,4 +103,121 @@ def from_similarities(
         table, labels = root @ rng.standard_normal((len(root), count)), numbered("feature", count)
     return Dataset(
         targets=table, item_names=names, output_names=labels, categories=categories, name=name
+    )
+
+
+def from_spectrum(
+    singular_values: Sequence[float],
+    input_variances: float | Sequence[float] = 1.0,
+    *,
+    seed: int = 0,
+) -> Dataset:
+    """Aligned rows with the given λ and δ: an item for each mode, and random mode vectors.
+
+    For the closed forms alone, `Dataset.from_spectrum` needs no rows.
+
+    Args:
+        singular_values: λ of each mode.
+        input_variances: δ, one for all or one for each.
+        seed: The seed of the mode vectors.
+
+    Returns:
+        Data with as many items, inputs and outputs as modes.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> dl.datasets.from_spectrum([3, 1]).spectrum.singular_values.round(6).tolist()
+        [3.0, 1.0]
+    """
+    spectrum = Spectrum.of_values(singular_values, input_variances)
+    count = len(spectrum)
+    require_memory(8 * count**2, f"A dataset of {count:,} modes", "Use Dataset.from_spectrum.")
+    rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
+    items, inputs, outputs = np.linalg.qr(rng.standard_normal((3, count, count)))[0]
+    activity = items * np.sqrt(count * spectrum.input_variances)
+    return Dataset(activity @ inputs.T, activity * spectrum.asymptotes @ outputs.T, name="spectrum")
+
+
+_DEFAULT_COHERENCE = 4.0
+
+
+def planted(
+    items: int = 200,
+    features: int = 320,
+    *,
+    categories: int = 1,
+    size: int | None = None,
+    width: int | None = None,
+    p: float | None = None,
+    q: float = 0.1,
+    coherence: float | None = None,
+    standardize: bool = False,
+    seed: int = 0,
+) -> Dataset:
+    """Independent entries of 0 and 1, with a 1 more likely in each category's block.
+
+    The blocks are disjoint. Their items have the labels A, B, … (the others are blank), and
+    their features are the output blocks of those names. `info["planted"]` has p, q and C.
+
+    Args:
+        items: N_o.
+        features: N_f.
+        categories: How many blocks.
+        size: K_o, the items in a block; a tenth of all by default.
+        width: K_f, the features in a block; a tenth of all by default.
+        p: The chance of a 1 within a block.
+        q: The chance elsewhere.
+        coherence: Sets p so that C = (p − q)²/(q(1 − q))·K_o·K_f/√(N_o·N_f) is this. Without
+            either, C is 4, or as near as p = 1 allows.
+        standardize: Give Z = (Y − q)/√(N_f·q(1 − q)), whose top mode is the block, not the mean.
+        seed: The seed of the sample.
+
+    Returns:
+        One-hot items, with their labels under "category".
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> round(dl.datasets.planted(coherence=3).info["planted"]["coherence"], 6)
+        3.0
+    """
+    shape = whole_number("items", items), whole_number("features", features)
+    count = whole_number("categories", categories)
+    size = max(shape[0] // 10, 1) if size is None else whole_number("size", size)
+    width = max(shape[1] // 10, 1) if width is None else whole_number("width", width)
+    if count * size > shape[0] or count * width > shape[1]:
+        raise InputError(
+            f"{count} disjoint block(s) of {size} items × {width} features do not fit in "
+            f"{shape[0]} × {shape[1]}. Lower categories, size or width."
+        )
+    require_memory(
+        3.0 * min(math.prod(shape), 10**200), "The table", "Use fewer items or features."
+    )
+    if not 0 < share("q", q) < 1:
+        raise invalid("q", "above 0 and below 1", q)
+    if p is None:
+        highest = block_coherence(1.0, q, (size, width), shape)
+        wanted = min(_DEFAULT_COHERENCE, highest) if coherence is None else coherence
+        if positive_number("coherence", wanted) > highest * (1 + 1e-12):
+            raise invalid("coherence", f"at most {highest:.4g} for this size, width and q", wanted)
+        p = min(q + (1 - q) * math.sqrt(wanted / highest), 1.0)
+    elif coherence is not None:
+        raise InputError("Give p or coherence, not both: each sets the other.")
+    p = share("p", p)
+
+    chances, labels, blocks = np.full(shape, q), [""] * shape[0], {}
+    for number in range(count):
+        rows, columns = (slice(number * n, (number + 1) * n) for n in (size, width))
+        chances[rows, columns], labels[rows] = p, [letters(number)] * size
+        blocks[letters(number)] = columns
+    table = np.random.default_rng(whole_number("seed", seed, minimum=0)).random(shape) < chances
+    standardize = flag("standardize", standardize)
+    facts = {"p": p, "q": q, "coherence": block_coherence(p, q, (size, width), shape)}
+    return Dataset(
+        targets=(table - q) / math.sqrt(shape[1] * q * (1 - q)) if standardize else table,
+        item_names=numbered("item", shape[0]),
+        output_names=numbered("feature", shape[1]),
+        output_blocks=blocks,
+        categories={"category": labels},
+        name="planted",
+        info={"planted": facts | {"standardized": standardize}},
     )

@@ -1,14 +1,17 @@
-"""Two-layer learning in batches, by rules other than gradient descent."""
+"""Two-layer learning by rules other than gradient descent: in batches, and on small covariances."""
+
+from typing import Any
 
 import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.kernels.batches import epoch_order
 from deeplinear.kernels.compile import compiled
+from deeplinear.kernels.simd import LANES, add_scaled, multiply, transpose
 
 
 @compiled
-def follow_rule(
+def follow_in_batches(
     first: Floats,
     second: Floats,
     inputs: Floats,
@@ -71,3 +74,155 @@ def _added(total: Floats, factor: float, part: Floats) -> Floats:
         for column in range(total.shape[1]):
             total[row, column] += factor * part[row, column]
     return total
+
+
+def follow_rule(
+    layers: list[Floats],
+    moments: tuple[Floats, Floats, Floats],
+    rate: float,
+    contrast: float,
+    hebbian: float,
+    epochs: int,
+) -> list[Floats]:
+    """[W1, W2] after `epochs`; `contrast` is γ and `hebbian` κ.
+
+    `moments` holds the diagonal of Σx, which must have nothing else; Σyx; and Σy.
+    """
+    (first, second), (variances, cross, power) = layers, moments
+    (hidden, inputs), outputs = first.shape, len(second)
+    shapes = {
+        "first": first.shape,
+        "second": second.shape,
+        "variances": (1, inputs),
+        "cross": cross.shape,
+        "power": power.shape,
+        "error": cross.shape,
+        "back": (inputs, hidden),
+        "weighted": (max(outputs, hidden), inputs),
+        "turned": (inputs, outputs),
+        "square": (max(outputs, hidden),) * 2,
+        "change": second.shape,
+    }
+    sizes = [_padded(rows) * _padded(columns) for rows, columns in shapes.values()]
+    offsets = np.cumsum([0, *sizes])
+    memory = np.zeros(offsets[-1] + LANES)
+    # Vectors that straddle cache lines would load at half the speed.
+    memory = memory[-memory.ctypes.data // 8 % LANES :]
+    views = [
+        memory[start : start + size].reshape(-1, _padded(columns))[:rows, :columns]
+        for start, size, (rows, columns) in zip(offsets, sizes, shapes.values(), strict=False)
+    ]
+    given = first, second, -rate * variances, rate * cross, rate * power
+    for view, values in zip(views, given, strict=False):
+        view[:] = values
+    places = tuple(int(offset) for offset in offsets[:-1])
+    widths = _padded(inputs), _padded(hidden), _padded(outputs), outputs + outputs % 2
+    _follow(memory, places, *widths, float(contrast), float(hebbian), epochs)
+    return [views[0].copy(), views[1].copy()]
+
+
+def _padded(size: int) -> int:
+    return -(-size // LANES) * LANES
+
+
+@compiled
+def _follow(
+    memory: Floats,
+    places: tuple[int, ...],
+    inputs: int,
+    hidden: int,
+    outputs: int,
+    rows: int,
+    contrast: float,
+    hebbian: float,
+    epochs: int,
+) -> None:
+    """The three sizes are padded. `rows` is the true number of outputs, made even.
+
+    The covariances come multiplied by the rate, and the variances by minus the rate.
+    """
+    first, second, variances, cross, power, error, back, weighted, turned, square, change = places
+    # Variables, where literals would have Numba compile `_product` once for each.
+    one: Any = np.int64(1)
+    fresh: Any = np.bool_(False)
+    added = not fresh
+    for _ in range(epochs):
+        # `error` holds W until it becomes ηE = η(Σyx − WΣx).
+        _product(memory, error, second, hidden, one, first, rows, hidden, inputs, fresh)
+        if contrast:
+            transpose(memory, turned, error, outputs, inputs)
+            _scale_columns(memory, weighted, error, variances, rows, inputs)
+            _product(memory, square, weighted, inputs, one, turned, rows, inputs, outputs, fresh)
+            _combine(memory, square, contrast, contrast, power, rows * outputs)
+            _product(memory, change, square, outputs, one, second, rows, rows, hidden, fresh)
+        add_scaled(memory, error, cross, variances, rows, inputs)
+        transpose(memory, back, first, hidden, inputs)
+        if hebbian:
+            # `weighted` becomes −ηW1Σx.
+            _scale_columns(memory, weighted, first, variances, hidden, inputs)
+            if hebbian > 0:
+                _product(memory, square, weighted, inputs, one, back, hidden, inputs, hidden, fresh)
+                _combine(memory, square, 0.0, -1.0, square, hidden * hidden)
+                _product(
+                    memory, weighted, square, hidden, one, first, hidden, hidden, inputs, added
+                )
+            else:
+                _shrink_rows(memory, weighted, first, hidden, inputs)
+            _combine(memory, first, 1.0, -hebbian, weighted, hidden * inputs)
+        _product(memory, first, second, one, hidden, error, hidden, rows, inputs, added)
+        _product(memory, second, error, inputs, one, back, rows, inputs, hidden, added)
+        if contrast:
+            _combine(memory, second, 1.0, 1.0, change, rows * hidden)
+
+
+@compiled
+def _product(
+    memory: Floats,
+    target: int,
+    left: int,
+    row_stride: int,
+    column_stride: int,
+    right: int,
+    rows: int,
+    inner: int,
+    columns: int,
+    add: bool,
+) -> None:
+    """`simd.multiply`, compiled once for all its uses."""
+    multiply(
+        memory, target, left, row_stride, column_stride, right, rows, inner, columns, columns, add
+    )
+
+
+@compiled
+def _combine(
+    memory: Floats, target: int, factor: float, weight: float, other: int, size: int
+) -> None:
+    """target = factor·target + weight·other."""
+    # Slices let LLVM vectorise, since their indices cannot be negative.
+    results, others = memory[target:], memory[other:]
+    for place in range(size):
+        results[place] = factor * results[place] + weight * others[place]
+
+
+@compiled
+def _scale_columns(
+    memory: Floats, target: int, source: int, scales: int, rows: int, width: int
+) -> None:
+    factors = memory[scales:]
+    for row in range(rows):
+        results, values = memory[target + row * width :], memory[source + row * width :]
+        for column in range(width):
+            results[column] = values[column] * factors[column]
+
+
+@compiled
+def _shrink_rows(memory: Floats, target: int, weights: int, rows: int, width: int) -> None:
+    """Divide each row of `target` by 1 + the squared length of that row of `weights`."""
+    for row in range(rows):
+        results, values = memory[target + row * width :], memory[weights + row * width :]
+        length = 1.0
+        for column in range(width):
+            length += values[column] ** 2
+        for column in range(width):
+            results[column] /= length

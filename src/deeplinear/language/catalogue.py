@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from deeplinear.core.workers import pickle_with_code
+from deeplinear.core.machine import pickle_with_code
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.language import measures
 from deeplinear.language.measures import Mantel, Undefined

@@ -23,7 +23,7 @@ from deeplinear.learners.protocol import Learner, prepare, with_hooks
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.options.chains import Training
+from deeplinear.options.parts import Training
 
 _LARGEST_RATE = 0.1
 # A mode weaker than this share of λ1 is an accident of the words, and is not waited for.
@@ -112,7 +112,7 @@ def word_time(data: Dataset, learner: Learner) -> float:
     modes, depth = data.spectrum, with_hooks(learner).depth
     pi0 = prepared_for_words(learner, data).pi0
     attributes = data.held_inputs[:, data.input_columns("compositional")]
-    carried = len(inputs_of(attributes, np.ones(len(data.weights))).frame.variances)
+    carried = len(inputs_of(attributes, np.ones(len(data.weights))).eigenbasis.variances)
     values = modes.singular_values[:carried]
     count = np.count_nonzero(values >= _WEAKEST_AWAITED * values[0])
     values, variances = values[:count], modes.input_variances[:count]

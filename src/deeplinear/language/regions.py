@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deeplinear.channels.building import checked_channel
+from deeplinear.channels.pipeline import checked_channel
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
@@ -25,7 +25,7 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.lexicons import Lexicon, random_language
-from deeplinear.options.learners import DeclaredRidge, DeclaredSpeaker
+from deeplinear.options.parts import DeclaredRidge, DeclaredSpeaker
 
 DEFAULT_CHAINS = 6
 # About the room that one chain's language and its rows of results take.

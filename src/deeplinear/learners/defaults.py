@@ -113,7 +113,7 @@ def stable_rate(data: Dataset, depth: int = 2) -> float:
         gains = np.sum(strengths.max() ** powers[::-1] * strengths**powers, axis=0)
         unlearned = largest_variance(data) * strengths.max() ** powers[-1, 0]
         return float(2 / max(np.max(gains * variances), unlearned))
-    variances, (strengths, vectors) = data.frame.variances, best_map_axes(data)
+    variances, (strengths, vectors) = data.eigenbasis.variances, best_map_axes(data)
     gains = np.sum(strengths[0] ** powers[-2::-1] * strengths ** powers[1:], axis=0)
     rows = np.sqrt(gains)[:, None] * vectors * np.sqrt(variances)
     return 2 / _largest_eigenvalue(rows, variances * strengths[0] ** powers[-1, 0])
@@ -154,7 +154,7 @@ def _reach(data: Dataset, depth: int, strength: float, time: float) -> float:
     A deep map of norm s learns no faster than a shallow one sped up by L·s^(2−2/L). The best map
     itself is no guide: along nearly collinear inputs it is huge, and never reached.
     """
-    variances, best = data.frame.variances, best_map(data)
+    variances, best = data.eigenbasis.variances, best_map(data)
     while True:
         speed = depth * strength ** (2 - 2 / depth)
         reached = largest_singular_value(best * np.expm1(-speed * variances * time))
@@ -285,11 +285,11 @@ def _default_epochs(
             + ("." if spectrum.aligned else ", as estimated from λ and δ alone.")
         )
     if (cut or 0) <= np.count_nonzero(awaited_modes(spectrum)):
-        notes += unawaited_notes(data)
+        notes += slow_mode_notes(data)
     return epochs, rate, notes
 
 
-def unawaited_notes(data: Dataset) -> list[str]:
+def slow_mode_notes(data: Dataset) -> list[str]:
     """A caution if the first modes so outweigh the rest that the default waits for few."""
     spectrum = data.spectrum
     awaited = int(np.count_nonzero(awaited_modes(spectrum)))
@@ -314,7 +314,9 @@ def awaited_modes(spectrum: Spectrum) -> np.ndarray:
 
 def largest_variance(data: Dataset) -> float:
     """The largest eigenvalue of Σx that is known."""
-    known = data.spectrum.input_variances if data.known_by == "spectrum" else data.frame.variances
+    known = (
+        data.spectrum.input_variances if data.known_by == "spectrum" else data.eigenbasis.variances
+    )
     return float(known.max())
 
 
@@ -370,7 +372,7 @@ class Pace:
         epochs = math.ceil(needed)
         # The plain network's note would number the modes in an order that no table shows.
         note = f"The default bottleneck of {epochs:,} epochs suits this learner's own pace."
-        return epochs, rate, batch_size, (note,) if bottleneck else tuple(unawaited_notes(data))
+        return epochs, rate, batch_size, (note,) if bottleneck else tuple(slow_mode_notes(data))
 
     def _worthwhile_epochs(self, rate: float, most: int) -> int:
         """Enough for the last mode that can be learned in `most` epochs; more would add nothing."""

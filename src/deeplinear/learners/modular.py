@@ -24,7 +24,7 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.options.declaring import Declared
-from deeplinear.options.learners import DeclaredModular, block_pair
+from deeplinear.options.parts import DeclaredModular, block_pair
 
 Blocks = str | Sequence[str] | None
 

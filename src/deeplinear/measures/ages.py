@@ -105,7 +105,7 @@ def final_factors(run: Run) -> tuple[Floats, Floats] | None:
     if not isinstance(run, LinearRun) or run.settings.get("learner") != "linear":
         return None
     data, width = run.data, min(run.settings.get("hidden") or [np.inf])
-    spectrum, frame = data.spectrum, data.frame
+    spectrum, frame = data.spectrum, data.eigenbasis
     if spectrum.aligned and width >= len(spectrum):
         return spectrum.output_vectors * spectrum.asymptotes, spectrum.input_vectors.T
     dimensions, kept = dimensions_of(data), int(min(width, len(spectrum)))

@@ -11,7 +11,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError
-from deeplinear.theory.family import Family
+from deeplinear.theory.structure import Family
 
 if TYPE_CHECKING:
     import xarray as xr

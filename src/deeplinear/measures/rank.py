@@ -49,7 +49,7 @@ class Meanings:
     @property
     def own_ratio(self) -> Ratio:
         """RCR(X, X)."""
-        return Ratio(len(self._inputs.frame.variances), self.distinct, self.distinct)
+        return Ratio(len(self._inputs.eigenbasis.variances), self.distinct, self.distinct)
 
     def ratio(
         self, outputs: Floats, tolerance: float | None = None, rank: int | None = None
@@ -64,7 +64,7 @@ class Meanings:
         return Ratio(min(rank, self.distinct, distinct), self.distinct, distinct)
 
     def _rank(self, outputs: Floats, tolerance: float | None) -> int:
-        inputs, frame = self._inputs, self._inputs.frame
+        inputs, frame = self._inputs, self._inputs.eigenbasis
         cross = frame.enter(inputs.summed(outputs))
         if tolerance is not None:
             return _count_above(cross / frame.variances, tolerance)

@@ -2,6 +2,7 @@ from .convnet import ConvNet as ConvNet
 from .digits import read_digits as read_digits
 from .digits import three_digit_numbers as three_digit_numbers
 from .learner import EquinoxLearner as EquinoxLearner
+from .learner import NonlinearRun as NonlinearRun
 from .mlp import ACTIVATIONS as ACTIVATIONS
 from .mlp import MLP as MLP
 from .mnist import MnistResult as MnistResult
@@ -10,4 +11,3 @@ from .rogers_mcclelland import RogersMcClelland as RogersMcClelland
 from .rogers_mcclelland import differentiation_epochs as differentiation_epochs
 from .rogers_mcclelland import item_relation_data as item_relation_data
 from .rogers_mcclelland import item_representations as item_representations
-from .run import NonlinearRun as NonlinearRun

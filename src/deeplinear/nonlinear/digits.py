@@ -15,7 +15,7 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, invalid
-from deeplinear.nonlinear.extra import require_extra
+from deeplinear.nonlinear.learner import require_extra
 from deeplinear.results.writing import note_read
 
 SIDE, PLACES = 28, 3

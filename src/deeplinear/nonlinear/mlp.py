@@ -8,12 +8,12 @@ import numpy as np
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, positive_number
+from deeplinear.learners.linear.conditions import require_stable
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.linear.stability import require_stable
 from deeplinear.learners.protocol import require_descent
-from deeplinear.nonlinear.guide import guide_for
 from deeplinear.nonlinear.learner import Filled, NonlinearLearner
-from deeplinear.options.learners import Activation, DeclaredMLP
+from deeplinear.nonlinear.pilot import guide_for
+from deeplinear.options.parts import Activation, DeclaredMLP
 
 ACTIVATIONS = get_args(Activation)
 

@@ -26,7 +26,7 @@ from deeplinear.errors import (
 )
 from deeplinear.nonlinear.convnet import ARCHITECTURES, ConvNet
 from deeplinear.nonlinear.digits import NUMBERS, PLACES, read_digits, three_digit_numbers
-from deeplinear.nonlinear.extra import require_extra
+from deeplinear.nonlinear.learner import require_extra
 from deeplinear.results.wording import counted
 
 _BATCH_SIZE, _RECORDS = 16, 5

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +12,6 @@ from deeplinear.core.progress import progress
 from deeplinear.errors import DivergenceError, positive_number, whole_number
 from deeplinear.learners import defaults
 from deeplinear.learners.defaults import scale_advice
-from deeplinear.nonlinear.guide import guide_for
 
 if TYPE_CHECKING:
     from deeplinear.nonlinear.engine import Trainer
@@ -118,7 +117,7 @@ def pilot_schedule(
             f"A pilot run fitted the data in {reached:,} epochs; the default is {_SPARE}× that."
         )
         reached = math.ceil(_SPARE * reached)
-        notes += defaults.unawaited_notes(guide)
+        notes += defaults.slow_mode_notes(guide)
     return reached, tried, notes
 
 
@@ -139,7 +138,9 @@ def _units_advice(data: Dataset) -> str:
 
 def _goal(data: Dataset, modes: int | None) -> float:
     """The loss once so many modes are learned; for None, once all that `learn` awaits are."""
-    fitted = np.linalg.svd(data.moments.cross / np.sqrt(data.frame.variances), compute_uv=False)
+    fitted = np.linalg.svd(
+        data.moments.cross / np.sqrt(data.eigenbasis.variances), compute_uv=False
+    )
     powers = fitted**2 / 2
     if modes is not None:
         return float(data.target_power / 2 - powers[:modes].sum() + _LEFT * powers[modes - 1])
@@ -172,3 +173,24 @@ def _train(
                 epoch += stride
                 advance(stride)
     return epoch, state.rise < allowed, state.loss
+
+
+# If a linear map fits less than this share of the targets' power, its modes do not set the pace.
+_LEAST_LINEAR = 1e-3
+
+
+def guide_for(data: Dataset) -> Dataset:
+    """`data` itself; or, as for XOR, the same inputs with linear targets of the same size."""
+    eigenbasis, roots = data.eigenbasis, np.sqrt(data.eigenbasis.variances)
+    if (
+        data.one_hot
+        or np.sum((data.moments.cross / roots) ** 2) >= _LEAST_LINEAR * data.target_power
+    ):
+        return data
+    weighted = data.targets * np.sqrt(data.weights)[:, None]
+    _, sizes, outputs = np.linalg.svd(weighted, full_matrices=False)
+    # The targets' leading directions go with the inputs' leading ones.
+    leading = np.argsort(-roots)[: len(sizes)]
+    inputs = eigenbasis.leave(np.eye(len(roots))[leading] / roots[leading, None])
+    linear = data.with_mapping((outputs.T * sizes)[:, : len(leading)], inputs)
+    return Dataset.of(replace(linear.contents, origin=None, origin_rows=None))

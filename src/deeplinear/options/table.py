@@ -9,16 +9,18 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from deeplinear.errors import InputError, unknown_name
-from deeplinear.options.chains import (
+from deeplinear.options.declaring import Declared, Option, options_of, required_fields
+from deeplinear.options.parts import (
+    LEARNERS,
+    ORDER,
+    STEPS,
     TIME,
     DeclaredGroup,
+    DeclaredNetwork,
     DeclaredPopulation,
     DeclaredRecipe,
     Training,
 )
-from deeplinear.options.declaring import Declared, Option, options_of, required_fields
-from deeplinear.options.learners import LEARNERS, DeclaredNetwork
-from deeplinear.options.steps import ORDER, STEPS
 
 
 def _by_key(*declared: type[Declared]) -> dict[str, Option]:

@@ -150,8 +150,8 @@ class Goal:
         """How far from the goal even the best map of rank `keep` is."""
         data, modes = self.data, self.modes
         basis = ranked_modes(data).output_vectors[:, : self.keep]
-        best = basis.T @ (data.moments.cross / data.frame.variances)
-        right = best @ data.frame.enter(modes.input_vectors.T).T
+        best = basis.T @ (data.moments.cross / data.eigenbasis.variances)
+        right = best @ data.eigenbasis.enter(modes.input_vectors.T).T
         verdict = self.judge(modes.strengths(modes.output_vectors.T @ basis, right))
         return max(verdict.shortfall, verdict.leftover)
 
@@ -163,7 +163,7 @@ def ranked_modes(data: Dataset) -> Spectrum:
     in the units of ordinary strengths, and equal to them where the data are aligned.
     """
     found = dimensions_of(data)
-    vectors = data.frame.leave(found.whitened_vectors.T * found.roots).T
+    vectors = data.eigenbasis.leave(found.whitened_vectors.T * found.roots).T
     lengths = np.linalg.norm(vectors, axis=0)
     return Spectrum(found.sizes.copy(), lengths, vectors=(found.output_vectors.copy(), vectors))
 

@@ -13,8 +13,8 @@ from deeplinear.errors import (
     without_cure,
 )
 from deeplinear.learners.defaults import make_schedule
+from deeplinear.learners.linear.conditions import require_stable
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.linear.stability import require_stable
 from deeplinear.measures.stages import mode_rows
 from deeplinear.planning.goal import entries
 from deeplinear.planning.planner import checked

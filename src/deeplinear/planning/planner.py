@@ -8,7 +8,7 @@ import numpy as np
 
 from deeplinear.chains.loop import as_origin
 from deeplinear.chains.recipe import Recipe
-from deeplinear.chains.settling import why_simulate
+from deeplinear.chains.settling import units_for, why_simulate
 from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
@@ -22,11 +22,9 @@ from deeplinear.errors import (
     share,
     whole_number,
 )
-from deeplinear.learners.linear.conditions import require_schedule
+from deeplinear.learners.linear.conditions import require_schedule, require_stable
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.linear.shortcuts import units_for
-from deeplinear.learners.linear.stability import require_stable
-from deeplinear.options.chains import Training
+from deeplinear.options.parts import Training
 from deeplinear.planning import obstacles
 from deeplinear.planning.dimension_goal import AIMS, REMOVED, DimensionGoal, goal_for
 from deeplinear.planning.exact import solve_exactly

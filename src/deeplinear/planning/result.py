@@ -17,7 +17,7 @@ from deeplinear.core.display import Displayed
 from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.network import Network
-from deeplinear.options.chains import Training
+from deeplinear.options.parts import Training
 from deeplinear.planning.goal import Verdict
 from deeplinear.planning.remeasuring import measured_on
 from deeplinear.planning.request import Request

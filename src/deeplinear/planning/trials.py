@@ -9,7 +9,7 @@ from statistics import median
 
 import numpy as np
 
-from deeplinear.chains.randomness import stream
+from deeplinear.chains.loop import stream
 from deeplinear.channels.pipeline import Mix, as_pipeline
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import no_progress
@@ -107,7 +107,7 @@ class Trials:
         """About how many multiplications one chain takes. Unlike a timing, it is repeatable."""
         data, network = self.request.goal.data, self.request.network
         rank, width = len(data.spectrum), max(network.widths, default=1)
-        inputs, outputs = len(data.frame.variances), min(len(data.output_names), rank + width)
+        inputs, outputs = len(data.eigenbasis.variances), min(len(data.output_names), rank + width)
         if network.depth == 2:
             width = min(width, inputs + outputs)
         inner = max(network.depth - 2, 0) * width

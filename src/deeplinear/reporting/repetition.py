@@ -17,7 +17,7 @@ from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.learners.defaults import default_records
 from deeplinear.learners.protocol import with_hooks
-from deeplinear.options.chains import Training
+from deeplinear.options.parts import Training
 
 _LINE = 88
 

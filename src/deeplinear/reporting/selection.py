@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.chains.run_files.recordings import RecordedOutputs, RecordedWeights
+from deeplinear.chains.run_files import RecordedOutputs, RecordedWeights
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.lexicon.decoding import coding_of
@@ -110,7 +110,7 @@ def replay_cost(run: Run) -> float:
     width = sum(settings.get("hidden") or [rank if settings.get("depth") != 1 else 1])
     if isinstance(run, LinearRun) and run.schedule.batch_size is None:
         step = width * rank**2
-        if not data.spectrum.aligned and (inputs := len(data.frame.variances)) > rank:
+        if not data.spectrum.aligned and (inputs := len(data.eigenbasis.variances)) > rank:
             # As in a lexicon, the weights then move in many more directions than the modes.
             step = width * min(inputs, 2 * width + rank) * min(len(data.output_names), width + rank)
     else:

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from deeplinear.chains.population import Group
-from deeplinear.channels.building import build_channel
+from deeplinear.channels.pipeline import build_channel
 from deeplinear.core.chain import Chain
 from deeplinear.core.progress import progress
 from deeplinear.language.chains import iterate_words

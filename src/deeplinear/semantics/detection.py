@@ -10,8 +10,7 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
-from deeplinear.datasets.making import as_list
-from deeplinear.datasets.planted import planted
+from deeplinear.datasets.making import as_list, planted
 from deeplinear.errors import NotApplicableError, invalid, whole_number
 from deeplinear.semantics.prototypes import known_table
 from deeplinear.theory.structure import block_recovery

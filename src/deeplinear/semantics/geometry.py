@@ -119,7 +119,7 @@ def compare_behaviour(run: Run, *, epoch: int | None = None, layer: int = 1) -> 
         found["squared_norm"] = sum(float(np.vdot(weights, weights)) for weights in layers)
         found["least_squared_norm"] = len(layers) * np.sum(values ** (2 / len(layers)))
         found["imbalance"] = max(_difference(a @ a.T, b.T @ b) for a, b in pairwise(layers))
-        variances = data.frame.variances
+        variances = data.eigenbasis.variances
         even = all(np.ptp(v) <= 1e-9 * v.max() for v in (variances, data.weights))
         if len(layers) == 2 and even:
             # Both sides lie in the span of these columns, which may be far fewer than the items.

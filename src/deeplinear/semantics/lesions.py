@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats, product
-from deeplinear.chains.run_files.recordings import RecordedOutputs
+from deeplinear.chains.run_files import RecordedOutputs
 from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.datasets.making import as_list
@@ -22,8 +22,7 @@ from deeplinear.errors import (
 from deeplinear.learners.modular import ModularRun
 from deeplinear.measures.ages import require_run
 from deeplinear.measures.naming import ranked
-from deeplinear.nonlinear.learner import NonlinearLearner
-from deeplinear.nonlinear.run import NonlinearRun
+from deeplinear.nonlinear.learner import NonlinearLearner, NonlinearRun
 
 #: The usual amounts: shares of the units, or noise in units of a layer's root mean square weight.
 AMOUNTS = {"units": (0.2, 0.4, 0.6, 0.8), "noise": (0.25, 0.5, 1.0, 2.0)}

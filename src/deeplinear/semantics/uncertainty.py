@@ -162,7 +162,7 @@ def _matched_modes(
     """For each group: the λ, δ, squared overlap and item loadings of its match in `table`."""
     from scipy.optimize import linear_sum_assignment
 
-    frame, wanted = data.frame, groups[-1].stop
+    frame, wanted = data.eigenbasis, groups[-1].stop
     own = frame.enter(data.spectrum.input_vectors[:, :wanted].T)
     cross = data.with_targets(table).moments.cross
     values, vectors = (

@@ -131,9 +131,9 @@ def _error(run: Run) -> float:
         return float(data.weights @ np.sum((data.targets - run.outputs()) ** 2, axis=1)) / 2
     # ‖y − Wx‖² expanded over the factors, since wide data must not be written out.
     (left, right), moments = run.factors(), data.moments
-    right = moments.frame.enter(right)
+    right = moments.eigenbasis.enter(right)
     gain = np.vdot(
         left.T @ moments.left, right if moments.right is None else right @ moments.right.T
     )
-    spent = np.vdot(left.T @ left, right * moments.frame.variances @ right.T)
+    spent = np.vdot(left.T @ left, right * moments.eigenbasis.variances @ right.T)
     return max(float(moments.power - 2 * gain + spent), 0.0) / 2

@@ -9,7 +9,7 @@ from deeplinear.chains.recipe import DEFAULT_GENERATIONS, Recipe
 from deeplinear.chains.recipe_format import describe_own
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.workers import pickle_with_code
+from deeplinear.core.machine import pickle_with_code
 from deeplinear.errors import InputError, invalid
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.options.table import GROUPS, OPTIONS

@@ -20,7 +20,7 @@ from deeplinear.measures.block_norms import (
 )
 from deeplinear.measures.rank import Meanings, Ratio
 from deeplinear.systematicity.blocks import family_mask
-from deeplinear.theory.family import Family
+from deeplinear.theory.structure import Family
 
 #: The member of the family that stands for the limit: 2^−nx/2 is far below rounding there.
 LIMIT_BITS = 1000

@@ -1,7 +1,13 @@
 """Formulas on plain arrays. Those for single modes need aligned data, and broadcast."""
 
-from deeplinear.theory.bottleneck import least_generations, window
-from deeplinear.theory.generations import chain_strengths, half_life, least_mix, noise_growth
+from deeplinear.theory.generations import (
+    chain_strengths,
+    half_life,
+    least_generations,
+    least_mix,
+    noise_growth,
+    window,
+)
 from deeplinear.theory.imbalance import imbalanced_strength, imbalanced_time_to_reach
 from deeplinear.theory.learning import (
     best_depth,

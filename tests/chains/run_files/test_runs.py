@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import deeplinear as dl
-from deeplinear.chains.run_files.files import FORMAT_VERSION
+from deeplinear.chains.run_files import FORMAT_VERSION
 
 EXAMPLE = dl.datasets.compositional()
 NAMED = dl.Dataset(

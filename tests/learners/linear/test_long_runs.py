@@ -8,10 +8,11 @@ from scipy.integrate import solve_ivp
 
 import deeplinear as dl
 from deeplinear import arrays
+from deeplinear.chains import settling as shortcuts
 from deeplinear.core import dimensions
 from deeplinear.kernels import large_descent
 from deeplinear.learners import defaults
-from deeplinear.learners.linear import cost, shortcuts, simulation
+from deeplinear.learners.linear import cost, simulation
 from deeplinear.learners.linear.steppers import StiffSolver
 
 

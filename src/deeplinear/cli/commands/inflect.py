@@ -107,7 +107,7 @@ def inflect(
     seed: Seed = 0,
 ) -> None:
     """Which inflected forms become regular, and when?"""
-    from deeplinear.channels.building import build_channel
+    from deeplinear.channels.pipeline import build_channel
     from deeplinear.io.lexicons.paradigms import read_paradigms
     from deeplinear.language.inflection import chains as inflecting
     from deeplinear.language.inflection.development import overregularisation

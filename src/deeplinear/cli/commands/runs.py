@@ -414,7 +414,7 @@ def report(
     force: Force = False,
 ) -> None:
     """Show me the interactive page of a saved run."""
-    from deeplinear.chains.run_files.files import load
+    from deeplinear.chains.run_files import load
     from deeplinear.reporting import page
 
     source = source / RUN_FILE if source.is_dir() else source

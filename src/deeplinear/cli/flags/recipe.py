@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 import typer
 
 from deeplinear.cli.flags.declaring import listed
-from deeplinear.options.chains import DeclaredPopulation, DeclaredRecipe
 from deeplinear.options.declaring import Option
-from deeplinear.options.learners import DeclaredNetwork
+from deeplinear.options.parts import DeclaredNetwork, DeclaredPopulation, DeclaredRecipe
 from deeplinear.options.table import GROUPS, OPTIONS, keys_of
 
 if TYPE_CHECKING:

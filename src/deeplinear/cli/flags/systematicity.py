@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from deeplinear.cli.flags.declaring import flag, listed
 from deeplinear.cli.terminal import note
 from deeplinear.errors import InputError, invalid
-from deeplinear.options.learners import block_pair
+from deeplinear.options.parts import block_pair
 
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset

@@ -63,7 +63,7 @@ def run_of(
 
 def saved_run(path: str) -> "Run":
     """The run in a file or folder; of a chain, the last generation."""
-    from deeplinear.chains.run_files.files import load
+    from deeplinear.chains.run_files import load
     from deeplinear.core.chain import Chain
 
     saved = load(_run_file(path))

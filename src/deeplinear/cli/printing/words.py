@@ -101,7 +101,7 @@ def print_words(experiment: "Experiment") -> None:
 
 def report_population(chain: "Chain", as_json: bool) -> dict[str, Any]:
     """Print how far a population agrees, unless `as_json`; return that as JSON keys."""
-    from deeplinear.channels.consensus import population_agreement
+    from deeplinear.channels.production import population_agreement
 
     if len(chain.populations[0]) < 2:
         return {}

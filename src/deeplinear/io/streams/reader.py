@@ -10,7 +10,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.inputs import Frame
+from deeplinear.core.inputs import Eigenbasis
 from deeplinear.core.labels import LARGEST_ENTRY
 from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
@@ -238,6 +238,6 @@ def _note_negligible_inputs(table: Shards, powers: Floats, means: Floats) -> lis
 
 
 def _whitened(sigma_x: Floats, sigma_yx: Floats) -> tuple[Floats, Floats]:
-    frame = Frame.of_covariance(sigma_x)
+    frame = Eigenbasis.of_covariance(sigma_x)
     projector = frame.leave(frame.enter(np.eye(len(sigma_x))))
     return projector, frame.leave(frame.enter(sigma_yx) / np.sqrt(frame.variances))

@@ -167,8 +167,8 @@ def _of_dataset(data: Dataset, count: int) -> Dataset:
         parts["targets"] = frozen(np.where(data.weights[:, None] > 0, cut, data.targets))
     else:
         kept = vectors.T @ cross
-        power = float(np.vdot(kept, kept / data.frame.variances))
-        parts["moments"] = Moments(data.frame, vectors, kept, power)
+        power = float(np.vdot(kept, kept / data.eigenbasis.variances))
+        parts["moments"] = Moments(data.eigenbasis, vectors, kept, power)
     # The family's formulas describe all of its modes.
     info = {key: value for key, value in data.info.items() if key != "family"}
     contents = replace(data.contents, info=info, **parts)

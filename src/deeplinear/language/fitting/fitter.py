@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Ints
-from deeplinear.chains.randomness import stream
+from deeplinear.chains.loop import stream
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of, whole_number
 from deeplinear.language.fitting.result import TUNED, SpeakerFit

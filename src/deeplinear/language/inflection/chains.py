@@ -20,7 +20,7 @@ from deeplinear.learners.protocol import Learner
 from deeplinear.learners.sparse.online import OnlineNetwork
 from deeplinear.learners.sparse.ridge import Ridge
 from deeplinear.lexicon.paradigms import Paradigms
-from deeplinear.options.chains import Training
+from deeplinear.options.parts import Training
 
 # Of equally frequent forms, one in 150 goes unheard at five tokens each, and hardly any at ten.
 _TOKENS_PER_FORM = {"weighted": 10, "equal": 5}

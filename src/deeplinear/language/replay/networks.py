@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deeplinear.chains.randomness import stream
+from deeplinear.chains.loop import stream
 from deeplinear.core.progress import progress
 from deeplinear.errors import invalid
 from deeplinear.language.replay.lessons import Trial

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from deeplinear.chains.randomness import stream
+from deeplinear.chains.loop import stream
 from deeplinear.channels.pipeline import Channel
 from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress

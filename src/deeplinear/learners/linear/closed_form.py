@@ -176,6 +176,6 @@ class RiccatiRun(LinearRun):
 
     @cached_property
     def _flow(self) -> RiccatiFlow:
-        modes, variance = self.data.spectrum, float(self.data.frame.variances.mean())
+        modes, variance = self.data.spectrum, float(self.data.eigenbasis.variances.mean())
         task = modes.output_vectors, modes.singular_values, modes.input_vectors
         return RiccatiFlow.of(*task, variance, self.start)

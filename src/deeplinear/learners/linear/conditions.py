@@ -1,15 +1,15 @@
-"""Where the methods that train no network hold, and what to say where they do not."""
+"""Where each method holds and which rates settle, and what to say where they do not."""
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
-from deeplinear.errors import NotApplicableError
-from deeplinear.learners.defaults import awaited_modes
-from deeplinear.learners.linear.stability import rate_limit, require_stable
+from deeplinear.errors import DivergenceError, NotApplicableError
+from deeplinear.learners.defaults import awaited_modes, default_rate, round_down, stable_rate
 from deeplinear.theory.riccati import BALANCED, measured_imbalance
 
 BATCHES = "training is in batches"
@@ -20,13 +20,13 @@ _SMALL_START = 0.01
 _WHITE = 1e-9
 
 
-def choose_method(data: Dataset, particular: bool, must_simulate: str | None) -> tuple[str, str]:
+def choose_method(data: Dataset, specified: bool, must_simulate: str | None) -> tuple[str, str]:
     """What `auto` takes, and why."""
     if data.known_by == "spectrum" and not must_simulate:
         return "theory", "only the spectrum is known"
     if reason := must_simulate or _misaligned(data):
         return "descent", reason
-    if particular:
+    if specified:
         return "descent", "a particular network (width, scale or weights) was described"
     return "theory", "the data are aligned and no particular network was described"
 
@@ -95,7 +95,7 @@ def require_balance(depth: int, balanced: bool, given: Sequence[Floats] | None) 
 
 def require_white(data: Dataset) -> None:
     """Refuse "riccati" unless Σx = δI on the whole input space."""
-    variances, count = data.frame.variances, len(data.input_names)
+    variances, count = data.eigenbasis.variances, len(data.input_names)
     if len(variances) < count:
         reason = f"the taught items span only {len(variances):,} of the {count:,} inputs"
         _refuse("riccati", f"it needs Σx = δI, and {reason}")
@@ -148,4 +148,38 @@ def _refuse(method: str, reason: str, other_cure: str = "") -> None:
     cure = f", or {other_cure}" if other_cure else ""
     raise NotApplicableError(
         f"The method {method!r} does not hold here: {reason}. Use `method='descent'`{cure}."
+    )
+
+
+# Every generation of a chain asks about the same original data.
+_limits: WeakKeyDictionary[Dataset, dict[int, float]] = WeakKeyDictionary()
+
+
+def rate_limit(data: Dataset, depth: int) -> float:
+    """`stable_rate`, remembered for each dataset."""
+    known = _limits.setdefault(data, {})
+    if depth not in known:
+        known[depth] = stable_rate(data, depth)
+    return known[depth]
+
+
+def require_stable(data: Dataset, depth: int, rate: float) -> None:
+    """Raise `DivergenceError` if `rate` is too large for `data`."""
+    if rate >= rate_limit(data, depth):
+        raise divergence(data, depth, rate)
+
+
+def divergence(data: Dataset, depth: int, rate: float) -> DivergenceError:
+    """The error for training that has diverged, or would."""
+    limit = rate_limit(data, depth)
+    if rate >= limit:
+        return DivergenceError(
+            f"Training diverges at rate {rate:g}. The largest stable rate for this data at depth "
+            f"{depth} is {limit:.4g}. Use a smaller `rate`, such as "
+            f"{round_down(min(default_rate(data, depth), limit / 2), 2):g}, or leave it out."
+        )
+    return DivergenceError(
+        f"Training diverged at rate {rate:g}, although the largest stable rate near the solution "
+        f"is {limit:.4g}: the starting weights are too large for it, or the batches too small. "
+        "Lower `rate` or `init_scale`."
     )

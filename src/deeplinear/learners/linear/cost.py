@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
-from deeplinear.learners.linear.stability import rate_limit
+from deeplinear.learners.linear.conditions import rate_limit
 
 # Measured: operations a second in products of matrices, and in the loop over a batch's items.
 _PRODUCTS, _ITEM_LOOP = 3.5e10, 4e9
@@ -39,7 +39,7 @@ class Cost:
 
     def measuring_seconds(self) -> float:
         """The time to find the loss and every mode's strength at the recorded epochs."""
-        inputs, outputs = len(self.data.frame.variances), self._outputs()
+        inputs, outputs = len(self.data.eigenbasis.variances), self._outputs()
         width = self.widths[-1] if self.widths else outputs
         operations = (
             2 * width * (len(self.data.modes_if_any) * (inputs + outputs) + inputs * outputs)
@@ -66,7 +66,7 @@ class Cost:
 
     def _epoch_seconds(self) -> float:
         if self.schedule.batch_size is not None:
-            sizes = [len(self.data.frame.variances), *self.widths, self._outputs()]
+            sizes = [len(self.data.eigenbasis.variances), *self.widths, self._outputs()]
             weights = sum(below * above for below, above in pairwise(sizes))
             return len(self.data.item_names) * (_PER_STEP + 6 * weights / _ITEM_LOOP)
         # Any number of a shallow network's steps has a closed form.
@@ -82,9 +82,9 @@ class Cost:
 
     def _step_operations(self) -> float:
         """The arithmetic of one step, in about the sizes that `reduce` leaves."""
-        frame, widths, outputs = self.data.frame, self.widths, self._outputs()
+        eigenbasis, widths, outputs = self.data.eigenbasis, self.widths, self._outputs()
         if not widths:
-            return float(len(frame.variances) * outputs)
+            return float(len(eigenbasis.variances) * outputs)
         inputs = reduced_inputs(self.data, widths[0] + self._rank())
         hidden = min(widths[0], inputs + outputs) if len(widths) == 1 else widths[-1]
         inner = 6 * inputs * sum(below * above for below, above in pairwise(widths))
@@ -101,6 +101,6 @@ def stiff_evaluations(stiffness: float) -> float:
 
 def reduced_inputs(data: Dataset, most: int) -> int:
     """How many inputs are left if each eigenspace of Σx keeps at `most` so many."""
-    if (count := len(data.frame.variances)) <= most:
+    if (count := len(data.eigenbasis.variances)) <= most:
         return count
-    return sum(min(span.stop - span.start, most) for span in data.frame.eigenspaces)
+    return sum(min(span.stop - span.start, most) for span in data.eigenbasis.eigenspaces)

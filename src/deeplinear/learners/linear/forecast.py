@@ -119,9 +119,9 @@ class ForecastRun(LinearRun):
 
     @cached_property
     def _mode_covariance(self) -> Floats:
-        frame = self.data.frame
-        inputs = frame.enter(self.data.spectrum.input_vectors.T)
-        return np.asarray(inputs * frame.variances @ inputs.T)
+        eigenbasis = self.data.eigenbasis
+        inputs = eigenbasis.enter(self.data.spectrum.input_vectors.T)
+        return np.asarray(inputs * eigenbasis.variances @ inputs.T)
 
     def _measure(self, epoch: int) -> tuple[Floats, float]:
         core, (left, right) = self._core(epoch), self._overlaps

@@ -25,7 +25,7 @@ from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.protocol import Filled, Learner
-from deeplinear.options.learners import DeclaredNetwork, Method
+from deeplinear.options.parts import DeclaredNetwork, Method
 
 METHODS = get_args(Method)
 
@@ -86,7 +86,7 @@ class Network(DeclaredNetwork, Learner):
         return () if self.init_scale is None else _each(self.init_scale, self.depth, "init_scale")
 
     @property
-    def particular(self) -> bool:
+    def is_specified(self) -> bool:
         """Whether a width, a scale, an imbalance, weights or a random start were asked for."""
         settings = self.hidden, self.init_scale, self.imbalance, self.initial_weights
         return any(setting is not None for setting in settings) or self.start == "random"
@@ -98,7 +98,7 @@ class Network(DeclaredNetwork, Learner):
         data, notes = data.origin, []
         method = self.method if method is None else one_of("method", method, METHODS)
         if method == "auto":
-            method, reason = conditions.choose_method(data, self.particular, must_simulate)
+            method, reason = conditions.choose_method(data, self.is_specified, must_simulate)
             notes.append(f"Method: {method}, because {reason}.")
         if method != "theory" and data.known_by == "spectrum":
             raise NotApplicableError(
@@ -112,7 +112,7 @@ class Network(DeclaredNetwork, Learner):
         network = self._filled(data, method)
         assert network.pi0 is not None
         if method in ("theory", "forecast"):
-            aligned = network.start == "aligned" or not network.particular
+            aligned = network.start == "aligned" or not network.is_specified
             conditions.require_closed_form(
                 method, data, network.depth, network.widths, network.pi0, aligned, must_simulate
             )
@@ -250,7 +250,7 @@ class Network(DeclaredNetwork, Learner):
             )
 
         pi0, scales = self.pi0 or default_pi0(spectrum, depth), self.scales
-        if method == "theory" and not self.particular:
+        if method == "theory" and not self.is_specified:
             return replace(self, method=method, pi0=pi0)
         needs_aligned = depth > 2 or (method == "theory" and bool(self.imbalance))
         start = self.start or ("aligned" if needs_aligned and not scales else "random")

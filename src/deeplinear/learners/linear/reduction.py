@@ -11,7 +11,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, product, product_singular_values
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.inputs import ROUNDING, Basis, Frame
+from deeplinear.core.inputs import ROUNDING, Basis, Eigenbasis
 from deeplinear.core.machine import require_memory
 from deeplinear.core.run import loss_floor
 from deeplinear.kernels.large_descent import written_out
@@ -26,25 +26,27 @@ def shared_span(first: Floats, second: Floats) -> tuple[Floats | None, Floats, F
     return basis, coordinates[:, :split], coordinates[:, split:]
 
 
-def within_eigenspaces(frame: Frame, rows: Floats) -> tuple["Basis | None", Floats, Floats]:
+def within_eigenspaces(
+    eigenbasis: Eigenbasis, rows: Floats
+) -> tuple["Basis | None", Floats, Floats]:
     """A basis for `rows` that keeps Σx diagonal, its variances, and the rows' coordinates."""
-    if len(frame.variances) <= len(rows):
-        return frame.vectors, frame.variances, rows
-    turns = stretch_turns(rows, frame.eigenspaces)
+    if len(eigenbasis.variances) <= len(rows):
+        return eigenbasis.vectors, eigenbasis.variances, rows
+    turns = stretch_turns(rows, eigenbasis.eigenspaces)
     if all(turn is None for _, turn in turns):
-        return frame.vectors, frame.variances, rows
-    if frame.vectors is None:
+        return eigenbasis.vectors, eigenbasis.variances, rows
+    if eigenbasis.vectors is None:
         from scipy.linalg import block_diag
 
         basis = block_diag(*(np.eye(s.stop - s.start) if t is None else t for s, t in turns))
-    elif isinstance(frame.vectors, np.ndarray):
-        basis = turned(frame.vectors, turns)
+    elif isinstance(eigenbasis.vectors, np.ndarray):
+        basis = turned(eigenbasis.vectors, turns)
     else:
         from deeplinear.core.eigenvectors import BlockDiagonal
 
         blocks = [s.stop - s.start if turn is None else turn for s, turn in turns]
-        basis = frame.vectors @ BlockDiagonal(blocks)
-    return basis, frame.variances[kept_columns(turns)], turned(rows, turns)
+        basis = eigenbasis.vectors @ BlockDiagonal(blocks)
+    return basis, eigenbasis.variances[kept_columns(turns)], turned(rows, turns)
 
 
 Turns = list[tuple[slice, Floats | None]]
@@ -155,10 +157,10 @@ class Reduction:
     @cached_property
     def _unseen(self) -> Floats | None:
         """The part of W1 that no taught item touches. It never changes."""
-        first, frame = self.full_start[0], self.data.frame
-        if len(frame.variances) == first.shape[1]:
+        first, eigenbasis = self.full_start[0], self.data.eigenbasis
+        if len(eigenbasis.variances) == first.shape[1]:
             return None
-        return first - frame.leave(frame.enter(first))
+        return first - eigenbasis.leave(eigenbasis.enter(first))
 
     @cached_property
     def _best(self) -> tuple[Floats, float]:
@@ -179,14 +181,14 @@ class Reduction:
 def reduce(data: Dataset, layers: list[Floats]) -> Reduction:
     """The smallest problem whose full-batch training is that of `layers` on `data`."""
     if len(layers) == 1:
-        frame = data.frame
-        start = [frame.enter(layers[0])]
+        eigenbasis = data.eigenbasis
+        start = [eigenbasis.enter(layers[0])]
         return Reduction(
-            data, layers, start, data.moments.cross, frame.variances, frame.vectors, None
+            data, layers, start, data.moments.cross, eigenbasis.variances, eigenbasis.vectors, None
         )
     width = len(layers[0]) + layers[-1].shape[1]
     parents = data.contents.mapping
-    rank_bound = min(len(layers[-1]), len(data.frame.variances))
+    rank_bound = min(len(layers[-1]), len(data.eigenbasis.variances))
     if parents is not None:
         rank_bound = min(rank_bound, len(parents[1]))
     if rank_bound > width and isinstance(targets := data.contents.targets, np.ndarray):
@@ -206,31 +208,37 @@ def reduce_items(data: Dataset, layers: list[Floats]) -> tuple[Reduction, Floats
             f"Training in batches on {len(data.input_names):,} inputs",
             "Leave out `batch_size`. For a lexicon, `holistic=0` leaves far fewer inputs.",
         )
-    frame, start = data.frame, list(layers)
-    start[0] = frame.enter(start[0])
+    eigenbasis, start = data.eigenbasis, list(layers)
+    start[0] = eigenbasis.enter(start[0])
     basis, targets = None, data.targets
     if len(layers) > 1:
         basis, columns, start[-1] = shared_span(targets.T, start[-1])
         targets = columns.T
-    inputs = frame.enter(data.inputs)
+    inputs = eigenbasis.enter(data.inputs)
     cross = targets.T * data.weights @ inputs
-    reduction = Reduction(data, layers, start, cross, frame.variances, frame.vectors, basis)
+    reduction = Reduction(
+        data, layers, start, cross, eigenbasis.variances, eigenbasis.vectors, basis
+    )
     return _fewer_units(reduction), np.array(inputs, order="C"), np.array(targets, order="C")
 
 
 def _on_spans(data: Dataset, layers: list[Floats]) -> Reduction:
     """For any data: keep the spans of Σyx and of the starting weights."""
-    moments, frame = data.moments, data.frame
+    moments, eigenbasis = data.moments, data.eigenbasis
     output_basis, left, last = shared_span(moments.left, layers[-1])
-    first = frame.enter(layers[0])
+    first = eigenbasis.enter(layers[0])
     if moments.right is None:
         # Outputs that are never on, as most of a lexicon's are, add nothing to the span.
         used = left.any(axis=1)
-        input_basis, variances, rows = within_eigenspaces(frame, np.vstack([first, left[used]]))
+        input_basis, variances, rows = within_eigenspaces(
+            eigenbasis, np.vstack([first, left[used]])
+        )
         cross = np.zeros((len(left), len(variances)))
         cross[used] = rows[len(first) :]
     else:
-        input_basis, variances, rows = within_eigenspaces(frame, np.vstack([first, moments.right]))
+        input_basis, variances, rows = within_eigenspaces(
+            eigenbasis, np.vstack([first, moments.right])
+        )
         cross = left @ rows[len(first) :]
     start = [rows[: len(first)], *layers[1:-1], last]
     return Reduction(data, layers, start, cross, variances, input_basis, output_basis)
@@ -238,7 +246,7 @@ def _on_spans(data: Dataset, layers: list[Floats]) -> Reduction:
 
 def _on_modes(data: Dataset, layers: list[Floats]) -> Reduction:
     """For exactly aligned data: Σyx is diagonal, and a large tied group shrinks as one block."""
-    modes, frame = data.spectrum, data.frame
+    modes, eigenbasis = data.spectrum, data.eigenbasis
     outputs, inputs = modes.output_vectors, modes.input_vectors
     first, last = layers[0] @ inputs, layers[-1].T @ outputs
     stacked = np.vstack([first, last])
@@ -249,9 +257,9 @@ def _on_modes(data: Dataset, layers: list[Floats]) -> Reduction:
     input_bases, output_bases = [turned(inputs, turns)], [turned(outputs, turns)]
     variances = [modes.input_variances[kept]]
 
-    if len(modes) < len(frame.variances):
-        rest = frame.enter(layers[0] - first @ inputs.T)
-        basis, rest_variances, rest = within_eigenspaces(frame, rest)
+    if len(modes) < len(eigenbasis.variances):
+        rest = eigenbasis.enter(layers[0] - first @ inputs.T)
+        basis, rest_variances, rest = within_eigenspaces(eigenbasis, rest)
         if not isinstance(basis, np.ndarray):
             basis = from_basis(basis, np.eye(len(rest_variances)))
         input_bases.append(basis)

@@ -15,9 +15,9 @@ from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DivergenceError
 from deeplinear.kernels.large_descent import downhill
+from deeplinear.learners.linear.conditions import divergence, require_stable
 from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.reduction import Reduction, reduce, reduce_items
-from deeplinear.learners.linear.stability import divergence, require_stable
 from deeplinear.learners.linear.steppers import Batches, Flow, FullBatch, Stepper, StiffFlow
 
 # How many numbers a run may spend on keeping the weights of its recorded epochs. The first
@@ -157,7 +157,7 @@ class SimulatedRun(SteppedRun):
         """Run the whole schedule now, so that divergence is reported at once."""
         data, schedule, depth = self.data, self.schedule, len(self.start)
         stepped = self.method == "descent"
-        known_stable = data.frame is data.origin.frame and data.origin.spectrum.aligned
+        known_stable = data.eigenbasis is data.origin.eigenbasis and data.origin.spectrum.aligned
         if stepped and known_stable:
             require_stable(data.origin, depth, schedule.rate)
         # Where the modes say little, a first learner is described by its dimensions over time.
@@ -176,14 +176,14 @@ class SimulatedRun(SteppedRun):
 
     def as_dataset(self) -> Dataset:
         origin = self.data.origin
-        if len(self.start) != 2 or self.data.frame is not origin.frame or self.saved_end:
+        if len(self.start) != 2 or self.data.eigenbasis is not origin.eigenbasis or self.saved_end:
             return super().as_dataset()
         return origin.with_mapping(*self._solver[0].factors(self._reduced(self.schedule.epochs)))
 
     def output_sizes(self, epoch: int | None = None) -> Floats:
         epoch = self.schedule.epoch(epoch)
         saved = epoch == self.schedule.epochs and self.saved_end is not None
-        if saved or self.data.frame is not self.data.origin.frame:
+        if saved or self.data.eigenbasis is not self.data.origin.eigenbasis:
             return super().output_sizes(epoch)
         if epoch not in self._output_sizes:
             self._output_sizes[epoch] = frozen(self._solver[0].output_sizes(self._reduced(epoch)))

@@ -19,7 +19,7 @@ from deeplinear.learners.defaults import round_down
 from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.learners.sparse.layout import compressed, layout_of, taught
 from deeplinear.learners.sparse.run import SparseRun, numbers_in_run
-from deeplinear.options.learners import DeclaredOnlineNetwork
+from deeplinear.options.parts import DeclaredOnlineNetwork
 
 _EPOCHS = 5
 # A token's step times the squared length of the longest input. A shallow network is stable up to 2.

@@ -13,7 +13,7 @@ from deeplinear.kernels.sparse import shallow_outputs, solve_ridge
 from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.learners.sparse.layout import compressed, layout_of, taught
 from deeplinear.learners.sparse.run import SparseRun, numbers_in_run
-from deeplinear.options.learners import DeclaredRidge
+from deeplinear.options.parts import DeclaredRidge
 
 _MOST_SWEEPS = 5000
 

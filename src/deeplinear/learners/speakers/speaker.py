@@ -31,7 +31,7 @@ from deeplinear.lexicon.codes import alphabet
 from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.symbols import split
-from deeplinear.options.learners import DeclaredSpeaker
+from deeplinear.options.parts import DeclaredSpeaker
 
 MODELS = ("deep", "shallow", "exemplar", "blind")
 SHARES = ("lapse", "noise")

@@ -10,7 +10,7 @@ from deeplinear.chains.bayesian import LEARNERS, BayesianChain
 from deeplinear.chains.generations import learn
 from deeplinear.core.run import LinearRun
 from deeplinear.datasets import compositional
-from deeplinear.learners.rules.network import RuleNetwork
+from deeplinear.learners.rules import RuleNetwork
 from deeplinear.plot.comparison import three_chains
 from deeplinear.plot.style import PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings

@@ -24,7 +24,7 @@ from deeplinear.reproduction.iterated.example import (
 )
 from deeplinear.results.drawing import COLORS
 from deeplinear.systematicity import block_norms, held_out_error, verdicts
-from deeplinear.theory.family import Family
+from deeplinear.theory.structure import Family
 
 _MEMBERS = 20
 

@@ -14,7 +14,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.modular import Modular, Module
-from deeplinear.learners.rules.network import RuleNetwork
+from deeplinear.learners.rules import RuleNetwork
 from deeplinear.nonlinear.mlp import MLP
 from deeplinear.options.table import public_class
 

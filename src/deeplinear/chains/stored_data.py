@@ -8,7 +8,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Contents, Dataset
-from deeplinear.core.inputs import Frame, Moments
+from deeplinear.core.inputs import Eigenbasis, Moments
 from deeplinear.core.machine import require_memory
 from deeplinear.core.sparse import inputs_of, is_sparse
 from deeplinear.core.spectrum import Spectrum
@@ -70,8 +70,8 @@ def encode_data(data: Dataset, pool: PoolWriter, with_modes: bool) -> dict[str, 
     }
     if known.inputs is not None and known.inputs is not first.inputs:
         entry["inputs"] = [_add_rows(pool, known.inputs.held), pool.add(known.inputs.weights)]
-    if known.frame is not None and known.frame is not first.frame:
-        entry["frame"] = [pool.add(known.frame.vectors), pool.add(known.frame.variances)]
+    if known.eigenbasis is not None and known.eigenbasis is not first.eigenbasis:
+        entry["frame"] = [pool.add(known.eigenbasis.vectors), pool.add(known.eigenbasis.variances)]
     if known.mapping is not None:
         entry["mapping"] = [pool.add(factor) for factor in known.mapping]
     if known.moments is not None:
@@ -104,14 +104,17 @@ def decode_data(entry: dict[str, Any], pool: PoolReader, origin: Dataset | None)
         rows, weights = (_get_rows(pool, place) for place in entry["inputs"])
         known["inputs"] = inputs_of(rows, weights)
     if "frame" in entry:
-        known["frame"] = Frame(*map(pool.get, entry["frame"]))
+        known["eigenbasis"] = Eigenbasis(*map(pool.get, entry["frame"]))
     known |= {"mapping": None, "moments": None, "spectrum": None, "origin_rows": None}
     if "mapping" in entry:
         known["mapping"] = tuple(map(pool.get, entry["mapping"]))
     if "moments" in entry:
         cross, power = entry["moments"]
         known["moments"] = Moments(
-            known["frame"] if origin is None else origin.frame, pool.get(cross), None, power
+            known["eigenbasis"] if origin is None else origin.eigenbasis,
+            pool.get(cross),
+            None,
+            power,
         )
     if entry["origin_rows"] is not None:
         known["origin_rows"] = np.array(entry["origin_rows"], np.int64)

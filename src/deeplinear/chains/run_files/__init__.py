@@ -1,1 +1,0 @@
-"""Run files: netCDF with a format version. docs/run-files.md describes the layout."""

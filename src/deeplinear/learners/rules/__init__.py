@@ -1,1 +1,0 @@
-"""Two-layer linear networks that learn by rules other than gradient descent."""
