@@ -9,10 +9,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from deeplinear.arrays import LARGE_MATRIX, Floats
+from deeplinear.arrays import LARGE_MATRIX, Floats, Ints, equal_stretches
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import LinearRun, Run
-from deeplinear.core.spectrum import Spectrum
+from deeplinear.core.spectrum import TIE, Spectrum
 
 # The stable rate and the learning times both ask, and so does every trial chain.
 _best_maps: WeakKeyDictionary[Dataset, tuple[Floats, Floats]] = WeakKeyDictionary()
@@ -58,29 +57,99 @@ _known: WeakKeyDictionary[Dataset, "Dimensions"] = WeakKeyDictionary()
 
 @dataclass(frozen=True, eq=False)
 class Dimensions:
-    """Σyx·Σx^(−1/2) = U·diag(c)·Vᵀ, with Σx^(−1/2) taken in the eigenbasis of Σx.
+    """Σyx·Σx^(−1/2) = U·diag(c)·Vᵀ, largest first, with Σx^(−1/2) taken in the eigenbasis of Σx.
+
+    A learner's share of a dimension is its outputs' strength along U and V, over c. Dimensions
+    that the data do not tell apart are tied, and each has the mean share of its group.
 
     Attributes:
         sizes: c, the singular values of the best linear fit to the targets, with each item's row
             scaled by the root of its weight.
-        output_vectors: U, shape (outputs, dimensions).
+        groups: The dimensions in stretches: one alone, or several that are tied.
+        modes: On aligned data, the place in the spectrum of the mode that each one is; else None.
+        output_vectors: U, shape (outputs, dimensions). This and the next two have no rows where
+            only the spectrum is known, and a dimension then stands for one of its entries.
         whitened_vectors: V, shape (rank of Σx, dimensions).
         roots: The roots of the eigenvalues of Σx.
     """
 
     sizes: Floats
+    groups: list[slice]
+    modes: Ints | None
     output_vectors: Floats
     whitened_vectors: Floats
     roots: Floats
 
+    def shares(self, strengths: Floats) -> Floats:
+        """The shares for strengths along U and V, which are the last axis."""
+        firsts = np.array([group.start for group in self.groups], dtype=int)
+        counts = np.diff(firsts, append=len(self.sizes))
+        means = np.add.reduceat(strengths / self.sizes, firsts, axis=-1) / counts
+        return np.repeat(means, counts, axis=-1)
+
+    @property
+    def probes(self) -> Floats:
+        """Σx^(1/2)·V in the eigenbasis of Σx. A map W has the strengths diag(Uᵀ·W·`probes`)."""
+        return self.whitened_vectors * self.roots[:, None]
+
 
 def dimensions_of(data: Dataset) -> Dimensions:
-    """The dimensions of data that are known by their rows or covariances; one for each mode."""
+    """The data's dimensions, one for each mode."""
     if data not in _known:
-        roots, modes = np.sqrt(data.eigenbasis.variances), data.spectrum.output_vectors
-        turn, sizes, inputs = np.linalg.svd(data.moments.seen_by(modes.T) / roots, False)
-        _known[data] = Dimensions(sizes, modes @ turn, inputs.T, roots)
+        _known[data] = _of_modes(data) if data.spectrum.aligned else _of_best_fit(data)
     return _known[data]
+
+
+def _of_modes(data: Dataset) -> Dimensions:
+    spectrum = data.spectrum
+    sizes = spectrum.singular_values / np.sqrt(spectrum.input_variances)
+    # Modes of one size keep their order, and are tied only if they are learned together.
+    ranked = np.argsort(-sizes, kind="stable")
+    order = np.concatenate([np.sort(ranked[tie]) for tie in equal_stretches(sizes[ranked], TIE)])
+    groups = [
+        slice(tie.start + alike.start, tie.start + alike.stop)
+        for tie in equal_stretches(sizes[order], TIE)
+        for alike in equal_stretches(spectrum.singular_values[order[tie]], TIE)
+    ]
+    if spectrum.vectors is None:
+        none = np.empty((0, len(sizes)))
+        return Dimensions(sizes[order], groups, order, none, none, np.empty(0))
+    roots = np.sqrt(data.eigenbasis.variances)
+    inputs = data.eigenbasis.enter(spectrum.input_vectors.T).T * roots[:, None]
+    inputs /= np.sqrt(spectrum.input_variances)
+    outputs = spectrum.output_vectors[:, order]
+    return Dimensions(sizes[order], groups, order, outputs, inputs[:, order], roots)
+
+
+def _of_best_fit(data: Dataset) -> Dimensions:
+    roots, modes = np.sqrt(data.eigenbasis.variances), data.spectrum.output_vectors
+    turn, sizes, inputs = np.linalg.svd(data.moments.seen_by(modes.T) / roots, False)
+    outputs = modes @ turn
+    # As for modes, the largest feature is positive, so that the ends do not swap by chance.
+    signs = np.sign(outputs[np.abs(outputs).argmax(axis=0), np.arange(len(sizes))])
+    groups = equal_stretches(sizes, TIE)
+    return Dimensions(sizes, groups, None, outputs * signs, inputs.T * signs, roots)
+
+
+def shares_of_outputs(data: Dataset, outputs: Floats) -> Floats:
+    """The share of each dimension in `outputs`, shape (…, items, features), for data with rows."""
+    own = dimensions_of(data)
+    places = data.project(data.eigenbasis.leave(own.whitened_vectors.T / own.roots).T)
+    along = outputs @ own.output_vectors
+    return own.shares(np.einsum("...ik,ik->...k", along, places * data.weights[:, None]))
+
+
+def shares_of_map(data: Dataset, left: Floats, right: Floats) -> Floats:
+    """The share of each dimension in the outputs of the map `left` @ `right`."""
+    own = dimensions_of(data)
+    inputs = data.eigenbasis.enter(right) @ own.probes
+    return own.shares(np.einsum("kh,hk->k", own.output_vectors.T @ left, inputs))
+
+
+def shares_of_strengths(data: Dataset, strengths: Floats) -> Floats:
+    """The share of each dimension of aligned data, from strengths by mode on the last axis."""
+    own = dimensions_of(data)
+    return own.shares((strengths * np.sqrt(data.spectrum.input_variances))[..., own.modes])
 
 
 def fitted_along(data: Dataset, vectors: Floats) -> Floats:
@@ -99,31 +168,3 @@ def learning_curves(data: Dataset) -> Spectrum:
         return data.spectrum
     speeds = data.spectrum.singular_values
     return Spectrum(speeds, speeds / best_map_axes(data)[0])
-
-
-def output_factors(run: Run, epoch: int | None = None) -> tuple[Floats, Floats]:
-    """L with orthonormal columns, and R, such that L·R has the dimensions of the run's outputs."""
-    data = run.data.origin
-    if isinstance(run, LinearRun):
-        left, right = run.factors(epoch)
-        right = data.eigenbasis.enter(right) * np.sqrt(data.eigenbasis.variances)
-        basis, triangle = np.linalg.qr(left)
-        return basis, triangle @ right
-    basis, triangle = np.linalg.qr(run.outputs(epoch).T * np.sqrt(data.weights))
-    return basis, triangle
-
-
-def shares_of(run: Run, epoch: int | None = None) -> Floats:
-    """The k-th singular value of the run's weighted outputs over the data's, for each dimension."""
-    sizes = dimensions_of(run.data.origin).sizes
-    closed_form = run.method == "theory" and run.description.get("learner") == "linear"
-    if closed_form and run.data.keeps_modes:
-        # Its map lies exactly along the modes, so there is nothing to decompose.
-        roots = np.sqrt(run.data.origin.spectrum.input_variances)
-        own = -np.sort(-run.measured(epoch)[0] * roots)
-    elif isinstance(run, LinearRun):
-        own = run.output_sizes(epoch)[: len(sizes)]
-    else:
-        values = np.linalg.svd(output_factors(run, epoch)[1], compute_uv=False)
-        own = np.asarray(values[: len(sizes)], dtype=float)
-    return np.asarray(np.pad(own, (0, len(sizes) - len(own))) / sizes)

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from deeplinear.arrays import Floats, frozen, product, product_singular_values
+from deeplinear.arrays import Floats, frozen, product
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.dimensions import shares_of_map, shares_of_outputs
 from deeplinear.core.display import Displayed
 from deeplinear.core.labels import as_table, by_name
 from deeplinear.core.machine import require_memory
@@ -100,6 +101,10 @@ class Run(Displayed, ABC):
     def hidden(self, epoch: int | None = None, layer: int = 1) -> Floats:
         """A hidden layer's activity for all the original items; shape (items, units)."""
         raise NotApplicableError("This run does not expose hidden activity.")
+
+    def shares(self, epoch: int | None = None) -> Floats:
+        """How much of each of the original data's dimensions the outputs hold; 1 is all of it."""
+        return shares_of_outputs(self.data.origin, self.outputs(epoch))
 
     def as_dataset(self) -> Dataset:
         """The final outputs for all the original items, as the next generation's data."""
@@ -243,12 +248,8 @@ class LinearRun(Run):
     def as_dataset(self) -> Dataset:
         return self.data.origin.with_mapping(*self.factors())
 
-    def output_sizes(self, epoch: int | None = None) -> Floats:
-        """The singular values of the outputs, with each item scaled by the root of its weight."""
-        (left, right), eigenbasis = self.factors(epoch), self.data.origin.eigenbasis
-        return product_singular_values(
-            left, eigenbasis.enter(right) * np.sqrt(eigenbasis.variances)
-        )
+    def shares(self, epoch: int | None = None) -> Floats:
+        return shares_of_map(self.data.origin, *self.factors(epoch))
 
     def _measure(self, epoch: int) -> tuple[Floats, float]:
         left, right = self.factors(epoch)

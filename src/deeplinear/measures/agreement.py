@@ -7,14 +7,11 @@ from typing import Generic, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from deeplinear.chains.loop import expected_seconds
-from deeplinear.chains.recipe_format import is_built_in
 from deeplinear.core.chain import Chain
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import NotApplicableError, without_cure
 from deeplinear.learners.defaults import training_advice
-from deeplinear.learners.protocol import prepare
 from deeplinear.measures.stages import end_strengths
 
 Result = TypeVar("Result", Run, Chain)
@@ -83,26 +80,12 @@ def check(result: Result) -> Agreement[Result]:
 
 def _simulated(result: Result) -> Result:
     def advice() -> str:
-        cause = training_advice(result.data, result.schedule, len(learners_of(result)))
+        learners = sum(map(len, Chain.of(result).populations))
+        cause = training_advice(result.data, result.schedule, learners)
         return f"It trains real networks. {cause} Or leave out `check`."
 
-    with progress("The check", 1, advice, descent_seconds(result)):
+    with progress("The check", 1, advice):
         return rerun(result, "descent")
-
-
-def learners_of(result: Result) -> list[Run]:
-    """Every learner of a run or chain."""
-    return [run for population in Chain.of(result).populations for run in population]
-
-
-def descent_seconds(result: Result) -> float:
-    """About how long `rerun` takes to train by descent; 0 where the sizes do not tell."""
-    recipe = result.recipe
-    if recipe.needs or not is_built_in(recipe.learner):
-        # Preparing a user's learner a second time might change it.
-        return 0.0
-    learner, _ = prepare(recipe.learner, result.data, "descent", None)
-    return expected_seconds(recipe, learner, result.data, result.schedule) or 0.0
 
 
 def rerun(result: Result, method: str | None = None, seed: int | None = None) -> Result:

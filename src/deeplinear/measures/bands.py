@@ -8,13 +8,10 @@ from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import NotApplicableError, one_of, share, whole_number
 from deeplinear.learners.linear.network import Network
-from deeplinear.measures.agreement import Result, descent_seconds, learners_of, rerun
+from deeplinear.measures.agreement import Result, rerun
 
 if TYPE_CHECKING:
     import xarray as xr
-
-# Measured: the seconds that one recorded epoch costs, and what a forecast adds for each mode cubed.
-_PER_RECORD, _PER_CUBED_MODE = 4e-4, 4e-10
 
 
 def bands(
@@ -49,12 +46,11 @@ def bands(
     first, draws = result.recipe.seed + 1, np.empty((seeds, *own.shape))
     if method == "auto":
         method = "forecast" if _can_forecast(result, first) else "descent"
-    each = _seconds_a_seed(result, method)
     advice = (
         f"Each of the {seeds:,} seeds repeats the whole run, by {method}. "
         "Fewer `seeds`, `epochs` or `records` would shorten it."
     )
-    with progress("Finding the bands", seeds, advice, seeds * each) as advance:
+    with progress("Finding the bands", seeds, advice) as advance:
         for draw in range(seeds):
             draws[draw] = rerun(result, method, first + draw).strengths
             advance(1)
@@ -70,13 +66,6 @@ def _can_forecast(result: Result, seed: int) -> bool:
     except NotApplicableError:
         return False
     return True
-
-
-def _seconds_a_seed(result: Result, method: str) -> float:
-    records = len(learners_of(result)) * len(result.schedule.records)
-    if method == "forecast":
-        return records * (_PER_RECORD + _PER_CUBED_MODE * len(result.data.spectrum) ** 3)
-    return records * _PER_RECORD + descent_seconds(result)
 
 
 def _require_randomness(result: Result) -> None:

@@ -1,17 +1,19 @@
-"""Which dimensions of the data survive, whatever the frequencies, the learner and the channel."""
+"""The dimensions of the data, and how much of each a learner has: the measure of what survives."""
 
+import math
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from deeplinear.arrays import Floats, Ints
+from deeplinear.arrays import Floats, Ints, product_singular_values
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.dimensions import dimensions_of, fitted_along, output_factors, shares_of
+from deeplinear.core.dimensions import dimensions_of, fitted_along, shares_of_strengths
 from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun, Run
-from deeplinear.errors import NotApplicableError, invalid, whole_number
+from deeplinear.errors import invalid, whole_number
 from deeplinear.measures.stages import crossing_times, first_generation, names_at_ends
 
 if TYPE_CHECKING:
@@ -19,37 +21,138 @@ if TYPE_CHECKING:
 
 #: A dimension survives if the last generation has this share of it.
 SURVIVES = 0.5
-# Below this share, a singular vector of the outputs is left over from the random start.
-_TRACE = 0.01
-_TIED = 1e-6
+#: The name of a first dimension along which all items lie on one side.
+SHARED = "what all items share"
+
+# Horn's parallel analysis takes as many shuffles as fit in so many multiplications, within bounds.
+_SHUFFLING, _FEWEST_SHUFFLES, _MOST_SHUFFLES, _LARGEST_SHUFFLE = 1e10, 19, 200, 1e10
+_CHANCE = 0.05
+_above_noise: WeakKeyDictionary[Dataset, int | None] = WeakKeyDictionary()
+
+
+def dimension_names(data: Dataset, names: int = 3) -> pd.DataFrame:
+    """What the data's dimensions are. These numbers and names are used for every learner.
+
+    Args:
+        data: Any dataset with modes.
+        names: How many items and features to list at each end of a dimension.
+
+    Returns:
+        Columns `dimension` (from 1), `name`, `size`, and the lists `items`, `opposite_items`,
+        `features` and `opposite_features`. Tied dimensions have no directions of their own, so they
+        list what lies most within their group. Where only the spectrum is known, a row stands for
+        `multiplicity` tied dimensions and has the number of the first; elsewhere that is 1.
+    """
+    own, names = dimensions_of(data), whole_number("names", names, minimum=0)
+    counts = np.array(data.spectrum.multiplicities, dtype=object)
+    counts = counts if own.modes is None else counts[own.modes]
+    numbers = np.cumsum(counts) - counts + 1
+    kind = int if counts.sum() < 2**63 else object
+    sides = {"items": (np.empty(0), ()), "features": (own.output_vectors, data.output_names)}
+    if data.known_by == "rows":
+        # Each item's place along the dimension, whatever its frequency.
+        sides["items"] = fitted_along(data, own.output_vectors), data.item_names
+    if not data.has_features or data.known_by == "spectrum":
+        sides["features"] = np.empty(0), ()
+    ends = {key: names_at_ends(*side, own.groups, max(names, 2)) for key, side in sides.items()}
+
+    rows = []
+    for number, group in enumerate(own.groups):
+        first, last = numbers[group.start], numbers[group.stop - 1] + counts[group.stop - 1] - 1
+        name = _name(*ends["items" if data.known_by == "rows" else "features"][number], first, last)
+        if number == 0 and first == last and _is_shared(sides["items"][0]):
+            name = SHARED
+        lists = {
+            prefix + side: end[:names]
+            for side in sides
+            for prefix, end in zip(("", "opposite_"), ends[side][number], strict=True)
+        }
+        rows += [{"name": name, **lists}] * (group.stop - group.start)
+    table = pd.DataFrame(rows).assign(multiplicity=counts.astype(kind))
+    table.insert(0, "dimension", numbers.astype(kind))
+    table.insert(2, "size", own.sizes)
+    return table
+
+
+def _name(one_end: list[str], other_end: list[str], first: int, last: int) -> str:
+    one, other = ", ".join(one_end[:2]), ", ".join(other_end[:2])
+    if first < last:
+        span = "–".join(str(end) if end < 10**9 else f"{end:.3g}" for end in (first, last))
+        return f"tied in {span}" + f", among {one} and others" * bool(one)
+    if one and other:
+        return f"{one} against {other}"
+    return f"{one or other} against the rest" if one or other else ""
+
+
+def _is_shared(places: Floats) -> bool:
+    """Whether nearly all items lie on one side of the first dimension, and none on the other."""
+    if len(places) < 2:
+        return False
+    along = places[:, 0] / places[np.abs(places[:, 0]).argmax(), 0]
+    return bool(along.min() > -0.01 and np.mean(along > 1e-6) >= 0.9)
+
+
+def above_noise(data: Dataset) -> int | None:
+    """How many dimensions are larger than those of a shuffled table (Horn's parallel analysis).
+
+    Each feature is shuffled among the items, 200 times, or as few as 19 in a large table. The
+    dimensions count up to the first that fails a 5% test. One that all items share always counts.
+
+    Returns:
+        The count; None without items and features to shuffle, or if there are too many.
+    """
+    if data not in _above_noise:
+        _above_noise[data] = _parallel_analysis(data)
+    return _above_noise[data]
+
+
+def _parallel_analysis(data: Dataset) -> int | None:
+    if data.known_by != "rows" or not data.has_features or data.sparse:
+        return None
+    own, met = dimensions_of(data), data.weights > 0
+    short, long = sorted((len(own.roots), len(data.output_names)))
+    work = short**2 * (long + 2 * short) + met.sum() * long * (200 + short * (not data.one_hot))
+    if work > _LARGEST_SHUFFLE:
+        return None
+    count = int(np.clip(_SHUFFLING / work, _FEWEST_SHUFFLES, _MOST_SHUFFLES))
+    # Sorting changes no shuffle's chances, and frees the answer from the order of the rows.
+    table, weights = np.sort(data.targets[met], axis=0).T / own.sizes[0], data.weights[met]
+    basis = None
+    if not data.one_hot:
+        basis = (
+            data.project(data.eigenbasis.leave(np.diag(1 / own.roots)).T)[met] * weights[:, None]
+        )
+    rng, squares = np.random.default_rng(0), np.zeros((count, len(own.sizes)))
+    with progress("Shuffling the table", count) as advance:
+        for row in squares:
+            fit = rng.permuted(table, axis=1, out=table)
+            fit = fit * np.sqrt(weights) if basis is None else fit @ basis
+            gram = fit.T @ fit if len(fit) > fit.shape[1] else fit @ fit.T
+            row[:] = np.linalg.eigvalsh(gram)[::-1][: len(row)]
+            advance(1)
+    by_chance = np.sort(squares, axis=0)[math.ceil((1 - _CHANCE) * (count + 1) - 1e-9) - 1]
+    passes = (own.sizes / own.sizes[0]) ** 2 > by_chance + 1e-12
+    passes[0] |= _is_shared(fitted_along(data, own.output_vectors[:, :1]))
+    return int(np.logical_and.accumulate(passes).sum())
 
 
 def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     """The fate of each dimension of the data.
 
-    With item weights w and the best linear fit Y to the targets, the sizes c_1 ≥ c_2 ≥ … are the
-    singular values of Y·diag(√w). A learner's share of dimension k is the k-th singular value of
-    its outputs Ŷ·diag(√w), over c_k. A dimension survives if its last share is at least a half.
-    On aligned data with a channel that keeps the modes, `survival` says more.
+    With item weights w and the best linear fit Y to the targets, the dimensions are the terms of
+    the SVD Y·diag(√w) = Σ c_k·p_k·q_kᵀ. A learner with the outputs Ŷ has the share
+    p_kᵀ·Ŷ·diag(√w)·q_k/c_k of dimension k, averaged within a tied group. On aligned data that is a
+    mode's strength over its asymptote. A dimension survives if its last share is at least a half.
 
     Args:
         result: Any run or chain. In a population, the first learner of each generation counts.
         names: How many items and features to list at each end of a dimension.
 
     Returns:
-        Columns `dimension`, `size`, `first` and `last` (shares), `fate` ("survives", "lost" or
-        "never learned"), `lost_in` (the generation from which it stays below a half), `original`,
-        `retained`, and the lists `items`, `features`, `opposite_items` and `opposite_features`.
-
-        The lists name a dimension by the last language's own singular vectors, or by the data's
-        if that language has none of it left. Noise and sampling can make dimensions that the data
-        never had, so `original` is the share of each that lies in the span of the data's leading
-        dimensions: as many as any generation held, and any others of the same size.
-        `attrs["surviving"]` counts the survivors.
-
-        Shares go by rank, so they overlook a small dimension that is learned before a larger one,
-        as when inputs differ in scale. `retained` is the last outputs' strength along the data's
-        own dimension, as a share of its size. It needs data with rows.
+        Columns `dimension`, `name`, `size` (c), `first` and `last` (shares), `fate` ("survives",
+        "lost" or "never learned"), `lost_in` (the generation from which it stays below a half),
+        `multiplicity`, and the lists `items`, `features`, `opposite_items` and `opposite_features`.
+        `retained` is the same as `last`. `attrs["surviving"]` counts the survivors.
 
     Examples:
         >>> import numpy as np
@@ -60,30 +163,16 @@ def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
         >>> dl.dimensions(chain).attrs["surviving"]
         4
     """
-    chain, names = _with_dimensions(result), whole_number("names", names, minimum=0)
-    data, shares = chain.data, _shares(chain)
-    held = shares >= SURVIVES
+    chain = Chain.of(result)
+    _, numbers, shares = share_history(chain)
+    held, table = shares >= SURVIVES, dimension_names(chain.data, names)
     fate = np.select([held[-1], held.any(axis=0)], ["survives", "lost"], "never learned")
-    last_held = len(chain) - held[::-1].argmax(axis=0)
-    table = pd.DataFrame(
-        {
-            "dimension": np.arange(1, shares.shape[1] + 1),
-            "size": dimensions_of(data).sizes,
-            "first": shares[0],
-            "last": shares[-1],
-            "fate": fate,
-            "lost_in": np.where(fate == "lost", last_held + first_generation(chain), np.nan),
-        }
-    )
-    surviving = int(held[-1].sum())
-    vectors, own = _naming_vectors(chain[-1], shares[-1])
-    overlaps = np.cumsum((dimensions_of(data).output_vectors.T @ vectors) ** 2, axis=0)
-    places, leading = np.arange(len(table)), int(held.sum(axis=1).max())
-    spans = _ends_of_ties(dimensions_of(data).sizes)[np.maximum(places, leading - 1)]
-    table["original"] = np.where(own, overlaps[spans, places], np.nan)
-    table["retained"] = _retained(chain[-1])
-    table = table.assign(**_ends(chain[-1], vectors, own, names))
-    table.attrs = {"surviving": surviving, "first_generation": first_generation(chain)}
+    lost_in = np.where(fate == "lost", numbers[-1] + 1 - held[::-1].argmax(axis=0), np.nan)
+    fates = {"first": shares[0], "last": shares[-1], "fate": fate, "lost_in": lost_in}
+    table = pd.concat([table.iloc[:, :3], pd.DataFrame(fates), table.iloc[:, 3:]], axis=1)
+    table["retained"] = table["last"]
+    surviving = sum(map(int, table["multiplicity"][held[-1]]))
+    table.attrs = {"surviving": surviving, "first_generation": int(numbers[0])}
     return table
 
 
@@ -107,13 +196,21 @@ def dimension_shares(result: Run | Chain) -> "xr.DataArray":
 
 def share_history(result: Run | Chain) -> tuple[str, Ints, Floats]:
     """`dimension_shares` without xarray's slow import: the axis's name, its values, the shares."""
-    chain = _with_dimensions(result)
+    chain = Chain.of(result)
+    data, own = chain.data, dimensions_of(chain.data)
+    # Strengths are kept as a run trains and in its file, but a tied group's are not its shares.
+    by_strengths = own.modes is not None and len(data.spectrum.groups) == len(own.sizes)
     if isinstance(result, Chain):
-        return "generation", np.arange(len(chain)) + first_generation(chain), _shares(chain)
+        numbers = np.arange(len(chain)) + first_generation(chain)
+        if by_strengths:
+            return "generation", numbers, shares_of_strengths(data, chain.final_strengths)
+        return "generation", numbers, np.array([run.shares() for run in chain])
+    if by_strengths:
+        return "epoch", np.array(result.epochs), shares_of_strengths(data, result.history[0])
     with progress("Measuring dimensions", len(result.epochs)) as advance:
         shares = []
         for epoch in result.epochs:
-            shares.append(shares_of(result, epoch))
+            shares.append(result.shares(epoch))
             advance(1)
     return "epoch", np.array(result.epochs), np.array(shares)
 
@@ -125,98 +222,48 @@ def dimension_stages(run: Run) -> pd.DataFrame:
         run: One learner's run, such as the result of `learn`, or `chain[0]`.
 
     Returns:
-        Columns `dimension`, `size`, `final` (share), `half_time` and `half_epoch`. The last two
-        are interpolated between recorded epochs, and missing where the share never reached a half.
+        Columns `dimension`, `name`, `size`, `final` (share), `half_time` and `half_epoch`, and
+        `multiplicity`. The times are interpolated between recorded epochs, and missing where the
+        share never reached a half.
     """
     if not isinstance(run, Run):
         raise invalid("run", "one learner's run, such as chain[0]", type(run).__name__)
-    shares = share_history(run)[2]
+    shares, table = share_history(run)[2], dimension_names(run.data.origin, 0)
     times = crossing_times(run.times, shares, np.full(shares.shape[1], SURVIVES))
-    return pd.DataFrame(
-        {
-            "dimension": np.arange(1, shares.shape[1] + 1),
-            "size": dimensions_of(run.data.origin).sizes,
-            "final": shares[-1],
-            "half_time": times,
-            "half_epoch": times / run.schedule.rate,
-        }
+    return table[["dimension", "name", "size"]].assign(
+        final=shares[-1],
+        half_time=times,
+        half_epoch=times / run.schedule.rate,
+        multiplicity=table["multiplicity"],
     )
 
 
+def shares_by_rank(run: Run) -> Floats:
+    """The singular values of the run's own weighted outputs, over the data's sizes in turn.
+
+    They count what a language holds, whether or not the data have it: noise, or a blend.
+    """
+    data = run.data.origin
+    own = dimensions_of(data)
+    if data.known_by == "spectrum" or (run.method == "theory" and run.data.keeps_modes):
+        # The map lies exactly along the modes, so there is nothing to decompose.
+        values = -np.sort(-run.final_strengths * np.sqrt(data.spectrum.input_variances))
+    elif isinstance(run, LinearRun):
+        left, right = run.factors()
+        values = product_singular_values(left, data.eigenbasis.enter(right) * own.roots)
+    else:
+        values = np.linalg.svd(run.outputs().T * np.sqrt(data.weights), compute_uv=False)
+    values = values[: len(own.sizes)]
+    return np.asarray(np.pad(values, (0, len(own.sizes) - len(values))) / own.sizes)
+
+
 def has_dimensions(data: Dataset) -> bool:
-    """Whether enough is known of the data to measure dimensions."""
+    """Whether each dimension is known by itself, and not only as one of a tied group."""
     return data.known_by != "spectrum" and data.has_modes
 
 
 def leaves_the_modes(result: Run | Chain) -> bool:
-    """Whether dimensions describe the result better than modes do."""
+    """Whether strengths by mode say little: on misaligned data, or if the channel changes them."""
     data = result.data.origin
     changed = not result.settings.get("keeps_modes", True)
     return has_dimensions(data) and (changed or not data.spectrum.aligned)
-
-
-def _with_dimensions(result: Run | Chain) -> Chain:
-    chain = Chain.of(result)
-    if result.data.known_by == "spectrum":
-        raise NotApplicableError(
-            f"{result.data.name!r} is known only by its spectrum, so its dimensions are its modes. "
-            "Use deeplinear.survival."
-        )
-    return chain
-
-
-def _shares(chain: Chain) -> Floats:
-    return np.array([shares_of(run) for run in chain])
-
-
-def _retained(last: Run) -> Floats:
-    """The regression of the outputs on the best fit, along each of the data's own dimensions."""
-    data = last.data.origin
-    own = dimensions_of(data)
-    if data.known_by != "rows":
-        return np.full(len(own.sizes), np.nan)
-    products = _spoken_along(last, own.output_vectors) * fitted_along(data, own.output_vectors)
-    return np.asarray(data.weights @ products / own.sizes**2)
-
-
-def _ends_of_ties(sizes: Floats) -> Ints:
-    """For each dimension, the last of its size. Which of those comes first is arbitrary."""
-    return np.searchsorted(-sizes, -sizes * (1 - _TIED), side="right") - 1
-
-
-def _naming_vectors(last: Run, shares: Floats) -> tuple[Floats, np.ndarray]:
-    """A direction in the outputs for each dimension, and whether it is the language's own."""
-    vectors = dimensions_of(last.data.origin).output_vectors.copy()
-    own = np.flatnonzero(shares >= _TRACE)
-    basis, core = output_factors(last)
-    vectors[:, own] = basis @ np.linalg.svd(core, full_matrices=False)[0][:, own]
-    # As for modes, the largest feature is positive, so that the ends do not swap by chance.
-    largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(len(shares))]
-    return vectors * np.sign(largest), shares >= _TRACE
-
-
-def _ends(last: Run, vectors: Floats, own: np.ndarray, count: int) -> dict[str, list[list[str]]]:
-    data = last.data.origin
-    sides = {"items": (vectors[:0], data.item_names), "features": (vectors, data.output_names)}
-    if data.known_by == "rows":
-        # Each item's place along the dimension, whatever its frequency.
-        loadings = fitted_along(data, vectors)
-        loadings[:, own] = _spoken_along(last, vectors[:, own])
-        # A silent item lies on either side by chance.
-        loadings[np.abs(loadings) < _TRACE * np.abs(loadings).max(axis=0)] = 0
-        sides["items"] = loadings, data.item_names
-    if not data.has_features:
-        sides["features"] = vectors, ()
-    columns = {}
-    for side, (loadings, labels) in sides.items():
-        stretches = [slice(number, number + 1) for number in range(len(own))]
-        ends = names_at_ends(loadings, labels, stretches, count)
-        columns[side], columns[f"opposite_{side}"] = map(list, zip(*ends, strict=True))
-    return columns
-
-
-def _spoken_along(run: Run, vectors: Floats) -> Floats:
-    if not isinstance(run, LinearRun):
-        return run.outputs() @ vectors
-    left, right = run.factors()
-    return run.data.origin.project(right.T @ (left.T @ vectors))

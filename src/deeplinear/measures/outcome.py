@@ -58,12 +58,6 @@ class Outcome:
         if self.items is not None:
             said += self._drift() if len(self.drifted()) else ["No item has drifted."]
             said += self._not_drift()
-        alive = self.dimensions[self.dimensions["fate"] == "survives"]
-        if new := int(np.sum(alive["original"] < 0.5)):
-            said.append(
-                f"Of the survivors, {new:,} lie{'s' * (new == 1)} mostly outside the data's "
-                "largest dimensions, as a frequent item's own features or noise can."
-            )
         return " ".join(said)
 
     def _latecomers(self) -> list[str]:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.dimensions import shares_of
 from deeplinear.core.run import LinearRun, Run
-from deeplinear.measures.dimensions import SURVIVES
+from deeplinear.measures.dimensions import SURVIVES, shares_by_rank
 from deeplinear.planning.goal import Goal, Verdict, ranked_modes
 
 #: The least shares that a plan tries to keep, in turn. Rare items converge slowly, so the first
@@ -37,7 +36,7 @@ class DimensionGoal(Goal):
     unit: ClassVar[str] = "dimension"
 
     def verdict(self, run: Run) -> Verdict:
-        shares = [*shares_of(run), 0.0]
+        shares = [*shares_by_rank(run), 0.0]
         least, leftover = float(min(shares[: self.keep])), float(shares[self.keep])
         met = least >= self.aim and leftover < REMOVED
         return DimensionVerdict(met, 1 - least, leftover, 1 - self.aim)

@@ -66,7 +66,6 @@ def tables(outcome: Outcome) -> list[Table]:
         "first": "First generation",
         "last": "Last generation",
         "fate": "Fate",
-        "original": "Within the data's own",
         "ends": "Ends",
     }
     shown = outcome.dimensions.assign(ends=outcome.contrasts())

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from deeplinear.core.chain import Chain
-from deeplinear.core.dimensions import shares_of
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import positive_number
 from deeplinear.language.catalogue import WordMeasure, word_measures
@@ -97,7 +96,7 @@ class Measuring:
     def _of_dimensions(self, run: Run) -> dict[str, Any]:
         if not has_dimensions(run.data.origin):
             return {}
-        shares = shares_of(run)
+        shares = run.shares()
         return {
             "surviving_dimensions": int(np.sum(shares >= SURVIVES)),
             **{f"share_{d}": share for d, share in enumerate(shares[: self.modes].tolist(), 1)},

@@ -95,7 +95,7 @@ def test_a_slow_chain_takes_longer_steps_to_the_same_shares(leuven_frequencies):
     assert (chain.method, chain.schedule.rate) == ("descent", 0.004)
     assert any("in place of the usual 0.0025" in note for note in chain.notes)
     # As at the usual rate.
-    assert_allclose(dl.dimensions(chain)["last"][:4], [0.996, 0.979, 0.770, 0], atol=1e-3)
+    assert_allclose(dl.dimensions(chain)["last"][:4], [0.996, 0.979, 0.08, 0.68], atol=0.01)
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3])
@@ -104,7 +104,8 @@ def test_dimensions_are_measured_in_the_one_training(zipf_things, monkeypatch, d
     network = dl.Network(depth, hidden=8, init_scale=0.05)
     run = dl.learn(zipf_things, network, epochs=300, rate=0.05, records=4)
     roots = np.sqrt(zipf_things.weights)[:, None]
-    sizes = [np.linalg.svd(run.outputs(n) * roots, compute_uv=False) for n in run.epochs]
+    items, _, features = np.linalg.svd(zipf_things.targets * roots, full_matrices=False)
+    sizes = [np.diag(items.T @ (run.outputs(n) * roots) @ features.T) for n in run.epochs]
     monkeypatch.delattr(simulation.FullBatch, "advance")
     stages = dl.dimension_stages(run)
     found = dl.dimension_shares(run) * stages["size"].to_numpy()

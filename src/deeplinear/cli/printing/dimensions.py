@@ -54,7 +54,6 @@ def print_outcome(outcome: "Outcome", generations: int) -> None:
         "last": "Last",
         "fate": "Fate",
         "lost_in": "Lost in",
-        "original": "Original",
     }
     if any(contrasts):
         headers["contrast"] = "Items"

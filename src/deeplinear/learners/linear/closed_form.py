@@ -11,6 +11,7 @@ import numpy as np
 from deeplinear import theory
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.dimensions import shares_of_strengths
 from deeplinear.core.run import LinearRun, loss_floor
 from deeplinear.core.schedule import Schedule
 from deeplinear.learners.linear.imbalance import imbalanced_weights
@@ -44,6 +45,11 @@ class _ScalarCurves(LinearRun):
     def factors(self, epoch: int | None = None) -> tuple[Floats, Floats]:
         modes = self.data.spectrum
         return modes.output_vectors * self._at(epoch), modes.input_vectors.T
+
+    def shares(self, epoch: int | None = None) -> Floats:
+        if self.data.keeps_modes:
+            return shares_of_strengths(self.data.origin, self._at(epoch))
+        return super().shares(epoch)
 
     def as_dataset(self) -> Dataset:
         if self.data.keeps_modes:

@@ -9,8 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from deeplinear.arrays import Floats, product, product_singular_values
+from deeplinear.arrays import Floats, product
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.dimensions import dimensions_of
 from deeplinear.core.inputs import ROUNDING, Basis, Eigenbasis
 from deeplinear.core.machine import require_memory
 from deeplinear.core.run import loss_floor
@@ -149,10 +150,18 @@ class Reduction:
         right = product([layers[0] @ inputs + unseen, *layers[1:-1]])
         return modes.strengths(outputs @ layers[-1], right)
 
-    def output_sizes(self, layers: list[Floats]) -> Floats:
-        """The singular values of reduced layers' weighted outputs for the taught items."""
-        below = product(layers[:-1]) if len(layers) > 1 else np.eye(len(self.variances))
-        return product_singular_values(layers[-1], below * np.sqrt(self.variances))
+    def shares(self, layers: list[Floats]) -> Floats:
+        """The share of each dimension in reduced layers that are taught all the items."""
+        outputs, inputs = self._dimensions
+        below = product([layers[0] @ inputs, *layers[1:-1]]) if len(layers) > 1 else inputs
+        strengths = np.einsum("kh,hk->k", outputs @ layers[-1], below)
+        return dimensions_of(self.data.origin).shares(strengths)
+
+    @cached_property
+    def _dimensions(self) -> tuple[Floats, Floats]:
+        own = dimensions_of(self.data.origin)
+        inputs = in_basis(self.input_basis, self.data.eigenbasis.leave(own.probes.T).T)
+        return in_basis(self.output_basis, own.output_vectors).T, inputs
 
     @cached_property
     def _unseen(self) -> Floats | None:

@@ -151,7 +151,7 @@ class SteppedRun(LinearRun):
 class SimulatedRun(SteppedRun):
     """A network trained by gradient descent, or by its flow."""
 
-    _output_sizes: dict[int, Floats] = field(default_factory=dict)
+    _shares: dict[int, Floats] = field(default_factory=dict)
 
     def train(self) -> Self:
         """Run the whole schedule now, so that divergence is reported at once."""
@@ -165,7 +165,7 @@ class SimulatedRun(SteppedRun):
         for epoch in self._passing_epochs():
             self.measured(epoch)
             if follows_dimensions:
-                self.output_sizes(epoch)
+                self.shares(epoch)
         if stepped and not known_stable and self._overshoots(self._reduced(schedule.epochs)):
             require_stable(data, depth, schedule.rate)
         return self
@@ -180,14 +180,14 @@ class SimulatedRun(SteppedRun):
             return super().as_dataset()
         return origin.with_mapping(*self._solver[0].factors(self._reduced(self.schedule.epochs)))
 
-    def output_sizes(self, epoch: int | None = None) -> Floats:
+    def shares(self, epoch: int | None = None) -> Floats:
         epoch = self.schedule.epoch(epoch)
         saved = epoch == self.schedule.epochs and self.saved_end is not None
         if saved or self.data.eigenbasis is not self.data.origin.eigenbasis:
-            return super().output_sizes(epoch)
-        if epoch not in self._output_sizes:
-            self._output_sizes[epoch] = frozen(self._solver[0].output_sizes(self._reduced(epoch)))
-        return self._output_sizes[epoch]
+            return super().shares(epoch)
+        if epoch not in self._shares:
+            self._shares[epoch] = frozen(self._solver[0].shares(self._reduced(epoch)))
+        return self._shares[epoch]
 
     @property
     def _cost(self) -> Cost:
