@@ -11,10 +11,10 @@ from . import theory as theory
 from .chains.bayesian import BayesianChain as BayesianChain
 from .chains.generations import iterate as iterate
 from .chains.generations import learn as learn
+from .chains.loading import load as load
 from .chains.population import Group as Group
 from .chains.population import Population as Population
 from .chains.recipe import Recipe as Recipe
-from .chains.run_files import load as load
 from .chains.run_files import save as save
 from .core.chain import Chain as Chain
 from .core.dataset import Dataset as Dataset
@@ -70,7 +70,10 @@ from .nonlinear.mlp import MLP as MLP
 from .options.parts import Training as Training
 from .planning.planner import Plan as Plan
 from .planning.planner import plan as plan
-from .reporting.page import report as report
+from .reporting.contents import contents as contents
+from .reporting.staircase import staircase as staircase
+from .reporting.summary import report as report
+from .reporting.summary import summarise as summarise
 from .reproduction.runner import reproduce as reproduce
 from .results.notes import Detail as Detail
 from .results.parts import Column as Column

@@ -38,11 +38,6 @@ def product(layers: list[Floats]) -> Floats:
     return result
 
 
-def svd_seconds(rows: int, columns: int) -> float:
-    """About how long the thin SVD of such a matrix takes on a laptop."""
-    return 6e-10 * min(rows, columns) ** 2 * max(rows, columns)
-
-
 def largest_singular_value(matrix: Floats) -> float:
     """The spectral norm. For a large matrix it comes from Lanczos's method, not a whole SVD."""
     if matrix.size < LARGE_MATRIX or min(matrix.shape) < 3 or not matrix.any():

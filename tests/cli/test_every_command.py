@@ -30,9 +30,6 @@ def test_no_command_is_left_out():
 
 @pytest.mark.parametrize(("name", "line"), LINES)
 def test_one_answer_everywhere(cli, monkeypatch, examples, name, line):
-    kinds = str(COMMANDS[name].function.__annotations__)
-    if "Result" not in kinds and "cli.output.Output" not in kinds:
-        pytest.skip("not converted yet")
     shutil.copytree(examples, "examples")
     if name == "report":
         shutil.copy(Path(__file__).parents[1] / "chains/run_files/format-2/theory.nc", "run.nc")

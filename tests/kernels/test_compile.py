@@ -26,6 +26,7 @@ def printed(script, **environment):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_until_a_file_that_the_code_calls_changes(tmp_path):
     package, kernels = Path(dl.__file__).parent, tmp_path / "deeplinear/kernels"
     kernels.mkdir(parents=True)

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from deeplinear.measures.outcome import Outcome
 from numpy.testing import assert_allclose
 from scipy.stats import spearmanr
 
 import deeplinear as dl
-from deeplinear.measures.outcome import Outcome
 from deeplinear.planning import planner
 from deeplinear.planning.trials import Trials
 
@@ -58,6 +58,7 @@ def test_leuven_keeps_three_dimensions(leuven_frequencies):
     assert dl.item_fates(chain).attrs["correlation"] == pytest.approx(-0.80, abs=0.005)
 
 
+@pytest.mark.slow
 def test_the_default_layer_is_narrow_and_gives_the_answer_of_a_wide_one(leuven_frequencies):
     table = leuven_frequencies
     data = dl.Dataset(targets=table.targets, weights=1 / np.arange(1, 130))

@@ -12,6 +12,8 @@ from deeplinear.nonlinear import (
     item_representations,
 )
 
+pytestmark = pytest.mark.slow
+
 DATA = item_relation_data()
 
 

@@ -16,7 +16,7 @@ from deeplinear.cli.printing.results import settings_line
 from deeplinear.reporting import findings, mode_tables
 from deeplinear.reporting import page as pages
 from deeplinear.reporting import slider_stops as frames
-from deeplinear.reporting.selection import spread_generations
+from deeplinear.reporting.frames import spread_generations
 from deeplinear.reporting.terms import Terms
 
 GENERATOR = "compositional:nx=3,ny=2,kx=3,ky=1,r=2"

@@ -3,6 +3,8 @@ import pytest
 import deeplinear as dl
 from deeplinear.channels.pipeline import History
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", ["beyond-imbalance", "beyond-accumulation"])
 def test_the_claims_hold_and_the_figure_is_drawn(name, tmp_path):

@@ -7,6 +7,8 @@ from deeplinear.learners.linear import steppers
 from deeplinear.learners.rules import RULES
 from deeplinear.reproduction.iterated import STUDIES
 
+pytestmark = pytest.mark.slow
+
 SIGNATURES = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
 
 

@@ -3,6 +3,8 @@ import pytest
 import deeplinear as dl
 from deeplinear.reproduction import languages
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("filter", "words", "structure"), [(False, 13.8, 0.61), (True, 21.7, 0.68)]

@@ -4,6 +4,8 @@ import deeplinear as dl
 from deeplinear import semantics
 from deeplinear.reproduction.semantic import STUDIES
 
+pytestmark = pytest.mark.slow
+
 OVERSTATED = {"semantic-fig3", "semantic-fig7", "semantic-fig10"}
 
 

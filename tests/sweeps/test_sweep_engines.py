@@ -22,6 +22,8 @@ from deeplinear.sweeps import batches as cells
 from deeplinear.sweeps import engines
 from deeplinear.sweeps.local_workers import LocalWorkers, WorkerDiedError
 
+pytestmark = pytest.mark.slow
+
 CELLS = 300
 LONG = f"""seeds = {CELLS}
 dataset = "compositional"

@@ -17,7 +17,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few, match_names
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
-from deeplinear.learners.defaults import default_pi0, default_rate, development_time, round_down
+from deeplinear.learners.defaults import default_pi0, default_rate, development_time, printable
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.rules import RuleNetwork
@@ -219,7 +219,7 @@ def _widened(
 def _training(asked: Training, lesson: Dataset, layers: list[Floats], run: Run) -> Training:
     """The open rate is one that the trained weights bear; the time suffices for new modes."""
     depth, variance = len(layers), float(lesson.eigenbasis.variances.max())
-    rate, epochs, plain = asked.rate, asked.epochs, run.settings.get("learner") == "linear"
+    rate, plain = asked.rate, run.settings.get("learner") == "linear"
     if rate is None:
         largest = float(np.linalg.norm(product(layers), 2))
         if depth == 2:
@@ -228,8 +228,8 @@ def _training(asked: Training, lesson: Dataset, layers: list[Floats], run: Run) 
         limits = [default_rate(lesson, depth), 0.1 * theory.stable_rate(largest, variance, depth)]
         if not plain:
             limits.append(run.schedule.rate * run.data.eigenbasis.variances.max() / variance)
-        rate = round_down(float(min(limits)), 2)
-    if epochs is None:
+        rate = printable(min(limits))
+    if (epochs := asked.epochs_at(rate)) is None:
         time = development_time(lesson.spectrum, default_pi0(lesson.spectrum, depth), depth)
         # That is the time of a fresh, aligned start. Weights that are bent to few items, or that
         # are deep or follow another rule, take longer to turn to a new mode.
@@ -241,4 +241,4 @@ def _training(asked: Training, lesson: Dataset, layers: list[Floats], run: Run) 
             raise InputError(
                 f"At rate {rate:g} the new table would take {epochs:.1e} epochs. Give `epochs`."
             )
-    return replace(asked, epochs=epochs, rate=rate)
+    return replace(asked, epochs=epochs, rate=rate, time=None)

@@ -32,6 +32,7 @@ def learn(
     *,
     epochs: int | None = None,
     rate: float | None = None,
+    time: float | None = None,
     method: str | None = None,
     seed: int = 0,
     records: int | Iterable[int] | None = None,
@@ -45,7 +46,8 @@ def learn(
         data: What to learn.
         learner: A `Network` (the default), or any other `Learner`.
         epochs: By default, until every mode down to a hundredth of λ1 is learned.
-        rate: η. By default a tenth of the largest stable rate, with ηλ1 ≤ 0.1.
+        rate: η. By default a tenth of the largest stable rate, whatever the epochs.
+        time: The training time u = rate × epochs, in place of `epochs`.
         method: One of the methods of `Network`; overrides the network's own.
         seed: Gives every method but "theory" the same starting weights.
         records: How many epochs to record, or which. The last is always among them.
@@ -67,7 +69,7 @@ def learn(
         >>> dl.stages(run)["half_epoch"].is_monotonic_increasing
         True
     """
-    training = Training(epochs, rate, cast(Any, records), batch_size)
+    training = Training(epochs, rate, cast(Any, records), batch_size, time=time)
     recipe = Recipe(_starting_from(learner, initial_weights, data), training, seed=seed)
     if start_from is not None:
         recipe, data = continued(recipe, data, start_from, own_learner=learner is not None)
@@ -81,6 +83,7 @@ def iterate(
     generations: int | None = None,
     epochs: int | None = None,
     rate: float | None = None,
+    time: float | None = None,
     method: str | None = None,
     seed: int = 0,
     records: int | Iterable[int] | None = None,
@@ -99,6 +102,7 @@ def iterate(
         generations: How many learners in turn; 10 by default.
         epochs: The learning bottleneck. By default it stops in a gap after about five modes.
         rate: As in `learn`.
+        time: As in `learn`.
         method: As in `learn`.
         seed: Each generation and channel draws from a stream of its own, made from this.
         records: As in `learn`, for each generation.
@@ -123,7 +127,7 @@ def iterate(
     """
     recipe = Recipe(
         _starting_from(learner, initial_weights, data),
-        Training(epochs, rate, cast(Any, records), batch_size),
+        Training(epochs, rate, cast(Any, records), batch_size, time=time),
         as_pipeline(channel),
         cast(Population, 1 if population is None else population),
         generations=generations,

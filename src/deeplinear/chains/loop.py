@@ -1,6 +1,7 @@
 """The one loop: carry out a recipe on data."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -26,13 +27,14 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, with_hooks
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.lexicon.paradigms import has_choices
+from deeplinear.results.notes import Detail, Idle
 
 if TYPE_CHECKING:
     from deeplinear.chains.recipe import Recipe
 
 
 def idle_options(recipe: "Recipe", first: Run) -> Iterator[str]:
-    """A note for each such setting; `first` is the recipe's first learner."""
+    """A note for each setting that has no effect; `first` is the recipe's first learner."""
     channel, population = recipe.channel, recipe.population
     items = first.data.origin.item_count
     # Words and forms are decoded unasked.
@@ -87,20 +89,26 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
     )
     if not chained:
         advice = partial(_why_long, settled, data, schedule)
-        with progress("Training", 1, advice, expected_seconds(settled, learner, data, schedule)):
+        with progress("Training", 1, advice):
             run = fit(learner, data, schedule, stream(recipe.seed, *recipe.place, WEIGHTS))
-        notes = (*recipe.notes, *notes, *idle_options(recipe, run), *_cautions(recipe, run))
+        notes = (
+            *recipe.notes,
+            *notes,
+            *map(Idle, idle_options(recipe, run)),
+            *_cautions(recipe, run),
+        )
         return run.annotated(notes, seed=recipe.seed).made_by(settled, recipe.place)
     notes += _accumulation_notes(settled)
-    populations = _generations(settled, learner, data, schedule)
+    populations = _populations(settled, learner, data, schedule)
     first = populations[0][0]
     description = {
         **recipe.channel.description(),
+        "own_time": bool(recipe.schedule.epochs or recipe.schedule.time),
         "same_start": recipe.same_start,
         "population": recipe.population.size,
         "parents": recipe.population.parents,
     }
-    notes = (*recipe.notes, *notes, *idle_options(recipe, first), *first.notes)
+    notes = (*recipe.notes, *notes, *map(Idle, idle_options(recipe, first)), *first.notes)
     return Chain(populations, description, (*notes, *_cautions(recipe, first)))
 
 
@@ -111,68 +119,68 @@ def as_origin(data: Dataset) -> Dataset:
     return Dataset.of(replace(data.contents, origin=None, origin_rows=None))
 
 
-def _generations(
+def _populations(
     recipe: "Recipe", learner: Learner, data: Dataset, schedule: Schedule
 ) -> tuple[tuple[Run, ...], ...]:
-    count, seed = recipe.generations or 1, recipe.seed
-    channel, population = recipe.channel, recipe.population
-    several = population.size > 1
+    count, size = recipe.generations or 1, recipe.population.size
     require_memory(
-        count * population.size * with_hooks(learner).numbers_kept(data, schedule),
-        f"A chain of {count:,} generations" + f" of {population.size:,} learners" * several,
+        count * size * with_hooks(learner).numbers_kept(data, schedule),
+        f"A chain of {count:,} generations" + f" of {size:,} learners" * (size > 1),
         "Use fewer `generations`, `records` or `hidden` units."
-        + " Use a smaller `population`." * several,
+        + " Use a smaller `population`." * (size > 1),
     )
+    # Where the learners meet, that takes nearly all the time.
+    units = count if recipe.population.shares_lesson else count * size
+    advice = partial(_why_long, recipe, data, schedule)
+    with progress("Training the chain", units, advice) as advance:
+        return tuple(
+            itertools.islice(generations_of(recipe, learner, data, schedule, advance), count)
+        )
+
+
+def generations_of(
+    recipe: "Recipe",
+    learner: Learner,
+    data: Dataset,
+    schedule: Schedule,
+    advance: Callable[[float], object] = float,
+) -> Iterator[tuple[Run, ...]]:
+    """Each generation's runs in turn, for as long as they are asked for. `learner` is prepared."""
+    seed, channel, population = recipe.seed, recipe.channel, recipe.population
     # Making a generator takes as long as a hundred steps, so a plain chain shares an unused one.
     random_channel = not channel.keeps_modes or population.parents is not None
     rng = stream(seed, 0, 0, CHANNEL)
-    populations: list[tuple[Run, ...]] = []
-    advice = partial(_why_long, recipe, data, schedule)
-    seconds = expected_seconds(recipe, learner, data, schedule)
-    # Where the learners meet, that takes nearly all the time.
-    units = count if population.shares_lesson else count * population.size
-    with progress("Training the chain", units, advice, seconds) as advance:
-        for generation in range(count):
-            runs = [] if population.renewed or not generation else list(populations[-1])
-            for member in range(len(runs), population.size):
-                if random_channel:
-                    rng = stream(seed, generation, member, CHANNEL)
-                if member and population.shares_lesson:
-                    lesson = runs[0].data
-                elif generation:
-                    lesson = channel(population.teachers(populations[-1], rng), data, rng)
-                else:
-                    lesson = channel.first_lesson(data, rng)
-                place = recipe.place_of(generation, member)
-                run = fit(learner, lesson, schedule, stream(seed, *place, WEIGHTS))
-                runs.append(run.annotated(seed=seed).made_by(recipe, place))
-                advance(0 if population.shares_lesson else 1)
-            if population.shares_lesson:
-                met = population.meet(runs, stream(seed, generation, 0, MEETING))
-                places = (recipe.place_of(generation, member) for member in range(len(met)))
-                runs = [run.made_by(recipe, place) for run, place in zip(met, places, strict=True)]
-                advance(1)
-            populations.append(tuple(runs))
-    return tuple(populations)
-
-
-def expected_seconds(
-    recipe: "Recipe", learner: Learner, data: Dataset, schedule: Schedule
-) -> float | None:
-    """How long all the training will take, where the sizes tell."""
-    estimate = with_hooks(learner).expected_seconds
-    if (first := estimate(data, schedule)) is None:
-        return None
-    heirs = (recipe.generations or 1) - 1
-    later = estimate(data, schedule, recipe.channel.keeps_modes) if heirs else 0.0
-    return (first + heirs * (later or 0.0)) * recipe.population.size
+    parents: tuple[Run, ...] = ()
+    for generation in itertools.count():
+        runs = [] if population.renewed else list(parents)
+        for member in range(len(runs), population.size):
+            if random_channel:
+                rng = stream(seed, generation, member, CHANNEL)
+            if member and population.shares_lesson:
+                lesson = runs[0].data
+            elif generation:
+                lesson = channel(population.teachers(parents, rng), data, rng)
+            else:
+                lesson = channel.first_lesson(data, rng)
+            place = recipe.place_of(generation, member)
+            run = fit(learner, lesson, schedule, stream(seed, *place, WEIGHTS))
+            runs.append(run.annotated(seed=seed).made_by(recipe, place))
+            advance(0 if population.shares_lesson else 1)
+        if population.shares_lesson:
+            met = population.meet(runs, stream(seed, generation, 0, MEETING))
+            places = (recipe.place_of(generation, member) for member in range(len(met)))
+            runs = [run.made_by(recipe, place) for run, place in zip(met, places, strict=True)]
+            advance(1)
+        parents = tuple(runs)
+        yield parents
 
 
 def _cautions(recipe: "Recipe", first: Run) -> list[str]:
     """Notes on a first learner that learned less than the user will assume."""
     if not is_built_in(recipe.learner):
         return []
-    promised = recipe.generations is None and recipe.schedule.epochs is None
+    open_ended = recipe.schedule.epochs is None and recipe.schedule.time is None
+    promised = recipe.generations is None and open_ended
     return untrained_notes(first) + (shortfall_notes(first) if promised else [])
 
 
@@ -205,8 +213,10 @@ def _accumulation_notes(recipe: "Recipe") -> tuple[str, ...]:
             "only in the full batch, and this learner trains in batches. Leave out `batch_size`."
         )
     return (
-        "Accumulated data are taught as their mean targets. Learning is as on the grown table, "
-        "but the loss is lower by a constant in each generation.",
+        Detail(
+            "Accumulated data are taught as their mean targets. Learning is as on the grown table, "
+            "but the loss is lower by a constant in each generation."
+        ),
     )
 
 

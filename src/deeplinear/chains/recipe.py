@@ -1,10 +1,12 @@
 """A recipe: everything that makes a run or a chain, but for the data."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self, cast
 
-from deeplinear.chains import recipe_format
+from deeplinear.chains import recipe_format, run_files
 from deeplinear.chains.loop import carry_out
 from deeplinear.chains.population import Population
 from deeplinear.channels.pipeline import Pipeline, as_pipeline, channel_from
@@ -34,6 +36,7 @@ from deeplinear.options.table import (
     keys_of,
     public_class,
 )
+from deeplinear.results.notes import Detail
 
 DEFAULT_GENERATIONS = 10
 
@@ -139,6 +142,11 @@ class Recipe(DeclaredRecipe):
             )
         return Recipe(self.learner, self.schedule, seed=self.seed, place=place)
 
+    @staticmethod
+    def save(result: Run | Chain, path: str | os.PathLike[str]) -> Path:
+        """Write a result with its recipe. Runs and chains save themselves through this."""
+        return run_files.save(result, path)
+
     def to_dict(self) -> dict[str, Any]:
         """The recipe as plain JSON. An object of your own is named there, but not held."""
         return cast(dict[str, Any], recipe_format.encode(self))
@@ -186,21 +194,13 @@ class Recipe(DeclaredRecipe):
         given = given_options(options, as_text=True)
         if words:
             given.setdefault("decode", True)
-        if "time" in given:
-            if "epochs" in given or "rate" not in given:
-                raise InputError(
-                    "`time` is rate × epochs. Give it with `rate`, and without `epochs`."
-                )
-            given["epochs"] = max(1, round(given["time"] / given["rate"]))
         channel, notes = channel_from(given)
         if not words and given.get("decode") is False:
             notes.append("`decode=False` has no effect on a table, which is decoded only if asked.")
         talks = is_asked_for(DeclaredGroup, given, but=keys_of(DeclaredPopulation))
         if talks and learner is None and not given.keys() & GROUPS["network"].keys():
             learner = public_class(DeclaredSpeaker.public_name)()
-            notes.append(
-                "Talking takes a speaker, so the default one is used. `speaker` gives another."
-            )
+            notes.append(Detail("The pairs talk as the default speaker. `speaker` gives another."))
         return cls(
             learner_from(given, learner),
             build(Training, given),

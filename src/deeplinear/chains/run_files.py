@@ -8,7 +8,7 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,19 +19,18 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.chains import recipe_format
-from deeplinear.chains.stored_data import PoolReader, PoolWriter, decode_data, encode_data
+from deeplinear.chains.stored_data import PoolWriter, encode_data
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
 from deeplinear.core.run import LinearRun, Run
-from deeplinear.core.schedule import Schedule
-from deeplinear.errors import DeeplinearError, InputError, NotApplicableError
+from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, RiccatiRun, TheoryRun
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.modular import ModularRun
 from deeplinear.learners.rules import RuleRun
-from deeplinear.nonlinear.learner import NonlinearLearner, NonlinearRun
+from deeplinear.results.notes import Detail
 from deeplinear.results.wording import to_plain
 from deeplinear.results.writing import atomic
 
@@ -50,7 +49,7 @@ def record(run: Run) -> dict[str, Floats]:
     require_memory(3 * size, "Saving the run", "Record fewer epochs (`records`).")
     snapshots = [*(_snapshot(run, epoch) for epoch in run.epochs[:-1]), last]
     arrays = {name: np.array([snapshot[name] for snapshot in snapshots]) for name in last}
-    if isinstance(run, NonlinearRun | RecordedOutputs):
+    if hasattr(run, "trained_arrays"):
         arrays |= {f"{_TRAINED}{n}": array for n, array in enumerate(run.trained_arrays())}
     return arrays
 
@@ -115,9 +114,11 @@ class RecordedOutputs(_Recording):
     @cached_property
     def _predictor(self) -> Callable[[Floats], Floats]:
         learner = self.recipe.learner
-        if not isinstance(learner, NonlinearLearner):
+        if not hasattr(learner, "predictor"):
             return self._trained_again.predict
-        return learner.predictor(self.data.origin, self.trained_arrays())
+        return cast(
+            Callable[[Floats], Floats], learner.predictor(self.data.origin, self.trained_arrays())
+        )
 
     @cached_property
     def _trained_again(self) -> Run:
@@ -130,7 +131,7 @@ class RecordedOutputs(_Recording):
             ) from error
 
 
-_REBUILT: dict[str, Any] = {
+REBUILT: dict[str, Any] = {
     "theory": TheoryRun,
     "imbalanced theory": ImbalancedTheoryRun,
     "forecast": ForecastRun,
@@ -140,7 +141,7 @@ _REBUILT: dict[str, Any] = {
     "rule": RuleRun,
 }
 _NEED_MODES = ("theory", "imbalanced theory", "forecast", "riccati")
-_RECORDED: dict[str, Any] = {"weights": RecordedWeights, "outputs": RecordedOutputs}
+RECORDED: dict[str, Any] = {"weights": RecordedWeights, "outputs": RecordedOutputs}
 
 
 def encode(result: Run | Chain, pool: PoolWriter) -> dict[str, Any]:
@@ -152,6 +153,7 @@ def encode(result: Run | Chain, pool: PoolWriter) -> dict[str, Any]:
         "chain": isinstance(result, Chain),
         "description": result.description,
         "notes": result.notes,
+        "details": [note for note in result.notes if isinstance(note, Detail)],
         "schedule": [schedule.epochs, schedule.rate, schedule.records, schedule.batch_size],
         "recipe": recipe_format.encode(result.recipe, pool.add),
         "data": encode_data(result.data.origin, pool, with_modes=True),
@@ -162,37 +164,8 @@ def encode(result: Run | Chain, pool: PoolWriter) -> dict[str, Any]:
     }
 
 
-def decode(manifest: dict[str, Any], pool: PoolReader, own: Sequence[Any] = ()) -> Run | Chain:
-    """The inverse of `encode`. The user's `own` objects complete the recipe."""
-    recipe = None
-    if "recipe" in manifest:
-        recipe = recipe_format.decode(manifest["recipe"], own, pool.get)
-    origin, schedule = decode_data(manifest["data"], pool, None), Schedule(*manifest["schedule"])
-    populations: list[tuple[Run, ...]] = []
-    for entries in manifest["runs"]:
-        runs = []
-        for entry in entries:
-            if entry["data"] == "original":
-                data = origin
-            elif entry["data"] == "inherited":
-                data = populations[-1][0].as_dataset()
-            else:
-                data = decode_data(entry["data"], pool, origin)
-            runs.append(_decode_run(entry, data, schedule, pool))
-        populations.append(tuple(runs))
-    chain = Chain(tuple(populations), manifest["description"], tuple(manifest["notes"]))
-    result = chain if manifest["chain"] else chain[0]
-    if recipe is None:
-        # Format 1 has only the flat settings.
-        recipe = recipe_format.decode(recipe_format.encode(result.recipe), own)
-    for generation, learners in enumerate(populations):
-        for member, run in enumerate(learners):
-            run.made_by(recipe, recipe.place_of(generation, member))
-    return result
-
-
 def _encode_run(run: Any, parent: Run | None, pool: PoolWriter) -> dict[str, Any]:
-    kind = next((name for name, known in _REBUILT.items() if type(run) is known), None)
+    kind = next((name for name, known in REBUILT.items() if type(run) is known), None)
     state = run.state() if kind else record(run)
     data: Any
     if run.data is run.data.origin:
@@ -217,18 +190,6 @@ def _inherited(data: Dataset, parent: Run | None) -> bool:
     if mapping is None or type(parent) is not SimulatedRun:
         return False
     return all(map(np.array_equal, mapping, parent.factors()))
-
-
-def _decode_run(entry: dict[str, Any], data: Dataset, schedule: Schedule, pool: PoolReader) -> Run:
-    state = {name: pool.get(place) for name, place in entry["state"].items()}
-    kind, shared = entry["kind"], (data, schedule, entry["description"])
-    run: Run = (
-        _REBUILT[kind].restore(*shared, state)
-        if kind in _REBUILT
-        else _RECORDED[kind](*shared, arrays=state)
-    )
-    run.remember(*map(pool.get, entry["history"]))
-    return run.annotated(entry["notes"])
 
 
 FORMAT_VERSION = 2
@@ -268,7 +229,7 @@ def save(result: Run | Chain, path: str | os.PathLike[str]) -> Path:
         "input_variances": (("mode",), modes.input_variances),
         "manifest": (("byte",), manifest),
         "numbers": (("number",), numbers),
-        "checksum": (("checksum_byte",), _checksum(manifest, numbers)),
+        "checksum": (("checksum_byte",), checksum(manifest, numbers)),
     }
     # HDF5 turns a full disk into errors of many kinds, so it writes to memory. Going through
     # xarray would import Dask, if that is installed, and take longer than the rest.
@@ -287,64 +248,8 @@ def save(result: Run | Chain, path: str | os.PathLike[str]) -> Path:
     return Path(path)
 
 
-def load(path: str | os.PathLike[str], *, own: Iterable[Any] = ()) -> Run | Chain:
-    """Read what `save` wrote. Every analysis works on the result as it did on the original.
-
-    Args:
-        path: A run file of any format version.
-        own: The learners, steps and functions of your own that made the result. A file only names
-            them, so without them the result cannot be run again.
-
-    Returns:
-        The run or chain, with its `recipe`.
-
-    Examples:
-        >>> import tempfile
-        >>> import deeplinear as dl
-        >>> chain = dl.iterate(dl.datasets.compositional())
-        >>> with tempfile.TemporaryDirectory() as folder:
-        ...     dl.load(chain.save(f"{folder}/run.nc")).recipe == chain.recipe
-        True
-    """
-    import h5py
-
-    path = Path(path).expanduser()
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the run file in it, such as {path / 'run.nc'}.")
-    if not path.is_file():
-        raise InputError(f"There is no run file {str(path)!r}. Check the path.")
-    require_memory(path.stat().st_size / 8, f"Opening {path}", "Use a machine with more memory.")
-    try:
-        # h5py leaves netCDF's dimension links unread; HDF5 can loop for ever on damaged ones.
-        with h5py.File(path, "r", locking=False) as file:
-            version = int(np.ravel(file.attrs["format_version"])[0])
-            if version > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has format version {version}, and this deeplinear reads up to "
-                    f"{FORMAT_VERSION}. Upgrade deeplinear."
-                )
-            manifest, numbers = file["manifest"][...], file["numbers"][...]
-            if not np.array_equal(file["checksum"][...], _checksum(manifest, numbers)):
-                raise ValueError("the checksum does not match")
-    except DeeplinearError:
-        raise
-    except PermissionError as error:
-        raise InputError(f"Cannot read {path}: permission denied.") from error
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError, MemoryError) as error:
-        if path.suffix.lower() != ".nc" and not h5py.is_hdf5(path):
-            raise InputError(
-                f"{path} is not a deeplinear run file. Give the run.nc that `deeplinear learn` or "
-                "`deeplinear iterate` writes."
-            ) from error
-        raise InputError(
-            f"{path} is damaged, or is not a deeplinear run file. "
-            "Restore it from a copy, or repeat the run."
-        ) from error
-    pool = PoolReader(numbers.astype(float, copy=False))
-    return decode(json.loads(manifest.tobytes()), pool, list(own))
-
-
-def _checksum(manifest: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+def checksum(manifest: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """The digest by which a damaged file is known."""
     digest = hashlib.sha256(manifest.data)
     digest.update(numbers.astype("<f8", copy=False).data)
     return np.frombuffer(digest.digest(), np.uint8)

@@ -1,7 +1,7 @@
 """Work out what a recipe leaves open: the learner's settings, the schedule and the method."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -10,18 +10,31 @@ from deeplinear.chains.recipe_format import is_built_in
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import learning_curves
 from deeplinear.core.schedule import Schedule
-from deeplinear.learners.defaults import make_schedule, round_down
+from deeplinear.learners.defaults import (
+    default_pi0,
+    make_schedule,
+    printable,
+    stable_until,
+)
 from deeplinear.learners.linear import conditions
 from deeplinear.learners.linear.conditions import rate_limit
-from deeplinear.learners.linear.cost import Cost
+from deeplinear.learners.linear.cost import QUICK, Cost
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, prepare, with_hooks
 from deeplinear.learners.rules import RuleNetwork
+from deeplinear.options.parts import Training
+from deeplinear.results.notes import Detail
 
 if TYPE_CHECKING:
     from deeplinear.chains.recipe import Recipe
 
 _Notes = tuple[str, ...]
+# Descent at the usual rate stays unless another way is so much faster.
+_LEAST_GAIN = 1.25
+_FLOW = Detail(
+    "Method: flow, which the steps of descent would follow closely, but more slowly. "
+    "Use `method='descent'` to take them."
+)
 
 
 def settle(
@@ -29,41 +42,67 @@ def settle(
 ) -> tuple[Learner, Schedule, _Notes]:
     """The prepared learner, its schedule, and notes on the choices.
 
-    The defaults follow from `seen`, which is `data` without any items that are held out.
+    The defaults follow from `seen`, which is `data` without any items that are held out. Each is
+    the same whether or not the others are typed, so that typing a printed setting changes nothing.
     """
-    learner, notes = prepare(recipe.learner, seen, method, why_simulate(recipe, data))
-    schedule, on_schedule = _schedule(recipe, seen, learner)
-    on_width: _Notes = ()
-    if narrowing := _may_narrow(recipe, learner, data):
-        given, faithful = cast(Network, recipe.learner), recipe.channel.keeps_modes
-        learner, on_width = narrowed(
-            given, cast(Network, learner), data, schedule.time, faithful=faithful
-        )
-    if not (narrowing or type(learner) is RuleNetwork) or not _all_left_open(recipe, method):
-        return learner, schedule, notes + on_schedule + on_width
+    given, asked, reason = recipe.learner, recipe.schedule, why_simulate(recipe, data)
+    learner, notes = prepare(given, seen, method, reason)
+    network = given.network if isinstance(given, RuleNetwork) else given
+    narrows = _may_narrow(recipe, learner, data)
+    flows = False
+    if isinstance(network, Network) and isinstance(asked, Training) and not asked.batch_size:
+        usual = None
+        if narrows and not network.imbalance and network.initial_weights is None:
+            usual, flows = _usual_steps(recipe, data, seen, Network(network.depth))
+        elif isinstance(given, RuleNetwork) and network.initial_weights is None:
+            usual, flows = _usual_steps(recipe, data, seen, replace(given, network=Network()))
+        may_flow = (method or network.method) == "auto" and asked.rate in (None, usual)
+        if usual and narrows and not asked.rate:
+            recipe = replace(recipe, schedule=replace(asked, rate=usual))
+        if usual and may_flow and narrows and not flows and (asked.epochs or asked.time):
+            # Long training can grow a map that the usual steps would overshoot.
+            time = asked.time or usual * cast(int, asked.epochs)
+            limit = max(stable_until(seen, network.depth, time), rate_limit(seen, network.depth))
+            flows = usual > 0.75 * limit
+        if flows := flows and may_flow:
+            learner, notes = prepare(given, seen, "flow", reason)
+            notes += (_FLOW,)
+    schedule, said = _schedule(recipe, seen, learner)
+    if narrows:
+        learner, on_width = narrowed(cast(Network, given), cast(Network, learner), data, schedule)
+        said += on_width
+    return learner, schedule, notes + said
 
-    flowing = learner.prepare(seen, "flow")[0]
-    # A flow may go further than steps would by default.
-    further, said = _schedule(recipe, seen, flowing)
-    if flow_is_quicker(learner, flowing, data, further):
-        learner, schedule = flowing, further
-        notes = tuple(note.replace("Method: descent", "Method: flow") for note in notes)
-        on_schedule = (
-            *said,
-            f"The {schedule.epochs:,} steps of descent would follow nearly the same course as "
-            "the flow, more slowly. Use `method='descent'` to take them.",
+
+def _usual_steps(
+    recipe: "Recipe", data: Dataset, seen: Dataset, plain: Network | RuleNetwork
+) -> tuple[float, bool]:
+    """The rate of the job with nothing set, and whether the flow then saves a wait."""
+    recipe = replace(recipe, learner=plain, schedule=Training(records=1))
+    stepped, flowing = (plain.prepare(seen, method)[0] for method in ("descent", "flow"))
+    schedule = _schedule(recipe, seen, flowing)[0]
+    if isinstance(plain, Network):
+        stepped, flowing = (
+            narrowed(plain, cast(Network, one), data, schedule)[0] for one in (stepped, flowing)
         )
-    elif (
-        isinstance(learner, Network)
-        and not recipe.channel.steps
-        and (rate := quicker_rate(learner, data, schedule, recipe.generations or 1))
-    ):
-        quicker, said = _schedule(recipe, seen, learner, rate=rate)
-        # A given rate lifts the limit on the default epochs.
-        if quicker.epochs < schedule.epochs:
-            why = f"A rate of {rate:g}, in place of the usual {schedule.rate:g}, shortens the wait."
-            schedule, on_schedule = quicker, (*said, why)
-    return learner, schedule, notes + on_schedule + on_width
+    steps, flow = (one.operations(data, schedule) for one in (stepped, flowing))
+    if steps > max(QUICK, _LEAST_GAIN * flow):
+        return schedule.rate, True
+    # A channel may make the targets larger, or items more frequent, which larger steps cannot bear.
+    if isinstance(stepped, Network) and not recipe.channel.steps:
+        cost = Cost(data, stepped.widths, schedule)
+        speed = stepped.depth * _fastest_speed(data, stepped.depth)
+        rate = printable(min(0.2 / speed, rate_limit(data, stepped.depth) / 2))
+        slow = cost.operations("descent", 10 if recipe.generations else 1) >= QUICK
+        if slow and rate > _LEAST_GAIN * schedule.rate:
+            return rate, False
+    return schedule.rate, False
+
+
+def _fastest_speed(data: Dataset, depth: int) -> float:
+    """λ1 at depth 2, and what takes its place at any other."""
+    spectrum = data.spectrum
+    return float(spectrum.singular_values[0] * spectrum.asymptotes[0] ** (1 - 2 / depth))
 
 
 def as_recorded(prepared: Learner, given: Learner) -> Learner:
@@ -88,14 +127,11 @@ def why_simulate(recipe: "Recipe", data: Dataset) -> str | None:
     return conditions.BATCHES if recipe.schedule.batch_size else None
 
 
-def _schedule(
-    recipe: "Recipe", seen: Dataset, learner: Learner, **chosen: Any
-) -> tuple[Schedule, _Notes]:
+def _schedule(recipe: "Recipe", seen: Dataset, learner: Learner) -> tuple[Schedule, _Notes]:
     if isinstance(recipe.schedule, Schedule):
         return recipe.schedule, ()
-    settings: dict[str, Any] = vars(recipe.schedule) | chosen
     chained = recipe.generations is not None
-    return make_schedule(seen, with_hooks(learner), bottleneck=chained, **settings)
+    return make_schedule(seen, with_hooks(learner), recipe.schedule, bottleneck=chained)
 
 
 def _may_narrow(recipe: "Recipe", learner: Learner, data: Dataset) -> bool:
@@ -106,14 +142,6 @@ def _may_narrow(recipe: "Recipe", learner: Learner, data: Dataset) -> bool:
     some_items = data is not data.origin or any(step.applies_at_start for step in channel.steps)
     changed = not channel.keeps_modes or not data.spectrum.aligned
     return changed and not some_items and channel.source is None
-
-
-def _all_left_open(recipe: "Recipe", method: str | None) -> bool:
-    """Whether nothing was said of the method, the starting weights or the steps."""
-    given, schedule = recipe.learner, recipe.schedule
-    network = given.network if isinstance(given, RuleNetwork) else cast(Network, given)
-    steps = schedule.epochs, schedule.rate, schedule.batch_size
-    return (method or network.method) == "auto" and not (network.is_specified or any(steps))
 
 
 # The learning times are estimates, so dimensions that are due somewhat later get room too.
@@ -132,58 +160,31 @@ def units_for(dimensions: int) -> int:
 
 
 def narrowed(
-    given: Network, prepared: Network, data: Dataset, time: float, *, faithful: bool
-) -> tuple[Network, tuple[str, ...]]:
-    """`prepared` with room to spare for the dimensions that it can begin to learn by `time`.
+    given: Network, prepared: Network, data: Dataset, schedule: Schedule
+) -> tuple[Network, _Notes]:
+    """`prepared` with room to spare for the dimensions that it can begin to learn in time.
 
     It is left as it is if that would not halve its width, or if the width or anything that depends
     on it was `given`. Use it only where no closed form holds, since those need the full rank.
-    A channel that is not `faithful` to the outputs can add dimensions that no estimate foresees.
+    Beyond depth 2 the width changes how soon a dimension is learned, so nothing is narrowed there.
     """
-    sized = (given.hidden, given.init_scale, given.imbalance)
-    if sized != (None, None, None) or min(prepared.widths, default=0) < 2 * _FEWEST_UNITS:
+    sized = given.hidden is not None or given.imbalance is not None
+    if sized or prepared.depth != 2 or prepared.widths[0] < 2 * _FEWEST_UNITS:
         return prepared, ()
-    curves = learning_curves(data)
-    assert prepared.pi0 is not None
-    halves = theory.half_time(
-        curves.singular_values, curves.input_variances, prepared.pi0, prepared.depth
-    )
+    curves, time = learning_curves(data), schedule.time
+    pi0 = given.pi0 or default_pi0(data.spectrum, 2)
+    halves = theory.half_time(curves.singular_values, curves.input_variances, pi0, 2)
     due = int(np.count_nonzero(halves <= _LATER * time))
     # The units to spare leave room for those too, so they are counted from the earlier ones.
     in_time = int(np.count_nonzero(halves <= _IN_TIME * time))
     width = min(units_for(due), max(due, in_time + _MOST_SPARE))
-    if 2 * width > min(prepared.widths):
+    narrow = replace(prepared, hidden=width, pi0=pi0, init_scale=None).prepare(data)[0]
+    # A scale that is given belongs to the full width, unless it is this network's own.
+    other_scale = given.scales and not np.allclose(given.scales, narrow.scales, 1e-5, 0)
+    if 2 * width > prepared.widths[0] or other_scale:
         return prepared, ()
-    note = (
-        f"The network has {width} hidden units, since the bottleneck lets at most about "
-        f"{max(due, 1)} of the data's dimensions through. "
+    note = Detail(
+        f"The network has {width} hidden units, since at most about {max(due, 1)} of the data's "
+        "dimensions can be learned in this time."
     )
-    if faithful:
-        note += "More would give the same answer, more slowly."
-    else:
-        note += "The channel may add others. If many survive, raise `hidden`."
-    return replace(prepared, hidden=width, init_scale=None).prepare(data)[0], (note,)
-
-
-# Descent at the usual rate stays unless it is this slow, and the other way so much faster.
-_SLOW_SECONDS, _LEAST_GAIN = 2.0, 1.25
-
-
-def quicker_rate(
-    prepared: Network, data: Dataset, schedule: Schedule, generations: int
-) -> float | None:
-    """Half the largest stable rate, within ηλ1 ≤ 0.1; None where that would save no wait.
-
-    It leaves no room for a channel that makes the targets larger, or items more frequent.
-    """
-    cost = Cost(data, prepared.widths, schedule)
-    if cost.chain_seconds("descent", generations, plain=True) < _SLOW_SECONDS:
-        return None
-    rate = min(0.1 / data.spectrum.singular_values[0], rate_limit(data, prepared.depth) / 2)
-    return round_down(rate, 2) if rate > _LEAST_GAIN * schedule.rate else None
-
-
-def flow_is_quicker(stepped: Learner, flowing: Learner, data: Dataset, schedule: Schedule) -> bool:
-    """Whether the flow, which steps of a default rate follow closely, would save a wait."""
-    steps, flow = (learner.expected_seconds(data, schedule) or 0 for learner in (stepped, flowing))
-    return steps > max(_SLOW_SECONDS, _LEAST_GAIN * flow)
+    return narrow, (note,)

@@ -17,7 +17,7 @@ import typer
 from deeplinear.cli.command import COMMANDS
 from deeplinear.cli.flags.declaring import flag
 from deeplinear.cli.terminal import note, say, say_aside, spelled, take_notes, with_flags
-from deeplinear.errors import InputError, one_of
+from deeplinear.errors import InputError, one_of, whole_number
 from deeplinear.results import folder, text
 from deeplinear.results.result import Result, in_other_words
 from deeplinear.results.wording import joined
@@ -50,6 +50,9 @@ class Output:
     details: Annotated[
         bool, flag("--details", None, "Print every table, setting and note.", _PANEL)
     ] = False
+    rows: Annotated[
+        int | None, flag("--show", "N", "Print so many rows of each table that is shown.", _PANEL)
+    ] = None
     as_json: Annotated[
         bool, flag("--json", None, "Print JSON alone, and write files only with --out.", _PANEL)
     ] = False
@@ -60,6 +63,8 @@ class Output:
 
     def __post_init__(self) -> None:
         one_of("--format", self.figure_format.lower(), FIGURE_FORMATS)
+        if self.rows is not None:
+            whole_number("--show", self.rows)
         # This covers saved runs, and lets a clash be refused before anything is read.
         for file in self._named_files().values():
             note_read(file)
@@ -75,11 +80,13 @@ class Output:
         """As it was typed."""
         return shlex.join(["deeplinear", *self.context.obj])
 
-    def show(self, result: Result) -> None:
-        """Write the result's files, and print it. It is printed even if the writing fails."""
-        result = in_other_words(result, with_flags, take_notes(), self.command_line)
+    def show(self, result: Result, written: list[Path] | None = None) -> None:
+        """Write the result's files unless they are `written`, and print it, even if that fails."""
+        result = in_other_words(
+            result, with_flags, take_notes(), result.repeat or self.command_line
+        )
         try:
-            paths = self._write(result)
+            paths = self._write(result) if written is None else written
         except InputError:
             if not self.as_json:
                 self._print(result, [])
@@ -97,7 +104,12 @@ class Output:
             closing = ["", _written(paths)] if paths else []
             width = shutil.get_terminal_size().columns if sys.stdout.isatty() else text.WIDTH
             lines = text.lines(
-                result, details=self.details, beside=[*closing, *notes], width=width, spell=spelled
+                result,
+                details=self.details,
+                beside=[*closing, *notes],
+                rows=self.rows,
+                width=width,
+                spell=spelled,
             )
             for line in [*lines, *closing]:
                 # A pipe gets whole sentences on a line, for searching.

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from deeplinear.arrays import Floats
+from deeplinear.core import display
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.display import Displayed
 from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Chain(Displayed, Sequence[Run]):
+class Chain(Sequence[Run]):
     """The runs of successive generations, counted from 0. Immutable.
 
     Attributes:
@@ -57,6 +57,11 @@ class Chain(Displayed, Sequence[Run]):
             return tuple(runs[0] for runs in self.populations[index])
         return self.populations[index][0]
 
+    def _repr_html_(self) -> str:
+        title, shares = f"Chain on {self.data.name}", np.array([run.shares() for run in self])
+        numbers = range(len(self))
+        return display.shares_html(title, "Generation", numbers, shares, self.settings, self.notes)
+
     def __repr__(self) -> str:
         return f"Chain({self.data.name!r}, method={self.method!r}, generations={len(self)})"
 
@@ -74,11 +79,9 @@ class Chain(Displayed, Sequence[Run]):
     def recipe(self) -> "Recipe":
         """What made the chain: `chain.recipe.run(chain.data)` gives the same numbers."""
         recipe, place = self[0]._maker or (None, None)
-        if recipe is not None and place == (0, 0) and recipe.generations is not None:
-            return replace(recipe, generations=len(self))
-        from deeplinear.chains.stored_recipes import recipe_from_settings
-
-        return recipe_from_settings(self)
+        if recipe is None or place != (0, 0):
+            recipe = self[0].recipe
+        return replace(recipe, generations=len(self))
 
     @property
     def method(self) -> str:
@@ -107,9 +110,7 @@ class Chain(Displayed, Sequence[Run]):
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the chain as netCDF; `deeplinear.load` reads it back."""
-        from deeplinear.chains.run_files import save
-
-        return save(self, path)
+        return self.recipe.save(self, path)
 
     def _stacked(self, part: int, first: "xr.DataArray") -> "xr.DataArray":
         values = []

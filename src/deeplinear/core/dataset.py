@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints, frozen
+from deeplinear.core import display
 from deeplinear.core.contents import (
     Contents,
     contents_of_covariances,
@@ -16,7 +17,6 @@ from deeplinear.core.contents import (
     in_items_order,
     item_weights,
 )
-from deeplinear.core.display import Displayed
 from deeplinear.core.inputs import Eigenbasis, Inputs, Moments
 from deeplinear.core.labels import Columns, Names, as_table, by_name, is_mask, marked, position
 from deeplinear.core.machine import require_memory
@@ -34,7 +34,7 @@ from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_n
 __all__ = ["Contents", "Dataset", "item_weights"]
 
 
-class Dataset(Displayed):
+class Dataset:
     """Inputs and targets with one row for each item. Immutable.
 
     A dataset is known by its rows, by its covariances (`from_covariances`) or by its spectrum
@@ -130,6 +130,19 @@ class Dataset(Displayed):
     def from_spectrum(cls, spectrum: Spectrum, *, name: str = "spectrum") -> "Dataset":
         """A dataset known only by its λ and δ, which is enough for the closed forms."""
         return cls.of(Contents(name=name, spectrum=replace(spectrum, vectors=None)))
+
+    def target_block(self, rows: Sequence[int] | Ints, columns: Sequence[int] | Ints) -> Floats:
+        """Part of the targets, without writing out a table that is held as factors."""
+        if self.contents.targets is not None:
+            return self.targets[np.ix_(np.asarray(rows), np.asarray(columns))]
+        left, right = self.contents.mapping or (
+            self.spectrum.output_vectors * self.spectrum.asymptotes,
+            self.spectrum.input_vectors.T,
+        )
+        return np.asarray(self.project(right.T)[np.asarray(rows)] @ left[np.asarray(columns)].T)
+
+    def _repr_html_(self) -> str:
+        return display.dataset_html(self)
 
     def __repr__(self) -> str:
         counts = {

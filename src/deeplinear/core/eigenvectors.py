@@ -15,7 +15,7 @@ from scipy.linalg import lapack
 from scipy.sparse import csr_array, diags_array, eye_array, vstack
 from scipy.sparse.linalg import LinearOperator
 
-from deeplinear.arrays import Bools, Floats, Ints, equal_stretches, svd_seconds
+from deeplinear.arrays import Bools, Floats, Ints, equal_stretches
 from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 
@@ -126,8 +126,7 @@ def decompose_sparse(rows: "Sparse", weights: Floats) -> tuple[LinearOperator, F
 
     what, cure = _task_and_cure(weights, height > width)
     require_memory(3 * count * width + 9 * height * (height + width), what, cure)
-    # Every later stage then works with this many dense vectors, which takes as long again.
-    with progress(what, 1, cure, 2 * svd_seconds(height, height + width)):
+    with progress(what, 1, cure):
         reflections, blocks = [], []
         for group in groups:
             block = shared[group].toarray()

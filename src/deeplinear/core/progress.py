@@ -137,7 +137,6 @@ def progress(
     description: str,
     total: float,
     advice: Advice = "",
-    seconds: float | None = None,
     *,
     unlimited: bool = False,
 ) -> Iterator[Callable[[float], None]]:
@@ -147,7 +146,6 @@ def progress(
         description: What is being done. It begins the sentence "… would take about 3 days."
         total: The number of units, which should all take about as long.
         advice: What to say if the outermost task proves long: its cause, and what shortens it.
-        seconds: Ignored.
         unlimited: Whether no length is too long: it keeps its results as it goes, or the user
             asked for it by a name that means days.
     """

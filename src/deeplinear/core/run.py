@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from deeplinear.arrays import Floats, frozen, product
+from deeplinear.core import display
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import shares_of_map, shares_of_outputs
-from deeplinear.core.display import Displayed
 from deeplinear.core.labels import as_table, by_name
 from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run(Displayed, ABC):
+class Run(ABC):
     """One learner's development. Immutable. A subclass needs only `predict`.
 
     Wherever an epoch is optional, None means the last.
@@ -54,6 +54,12 @@ class Run(Displayed, ABC):
     def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
         """Outputs, shape (rows, outputs), for `inputs` of shape (rows, inputs)."""
 
+    def _repr_html_(self) -> str:
+        epochs = self.epochs[:: -max(len(self.epochs) // 50, 1)][::-1]
+        shares = np.array([self.shares(epoch) for epoch in epochs])
+        title = f"Run on {self.data.name}"
+        return display.shares_html(title, "Epoch", epochs, shares, self.settings, self.notes)
+
     def __repr__(self) -> str:
         return f"Run({self.data.name!r}, method={self.method!r}, epochs={self.schedule.epochs})"
 
@@ -67,9 +73,10 @@ class Run(Displayed, ABC):
     def recipe(self) -> "Recipe":
         """What made the run: `run.recipe.run(run.data)` gives the same numbers."""
         if self._maker is None:
-            from deeplinear.chains.stored_recipes import recipe_from_settings
-
-            return recipe_from_settings(self)
+            raise NotApplicableError(
+                "This run comes straight from a learner's fit, so it has no recipe. "
+                "Make it with deeplinear.learn."
+            )
         recipe, place = self._maker
         return recipe if recipe.generations is None else recipe.of_one_learner(place)
 
@@ -104,7 +111,8 @@ class Run(Displayed, ABC):
 
     def shares(self, epoch: int | None = None) -> Floats:
         """How much of each of the original data's dimensions the outputs hold; 1 is all of it."""
-        return shares_of_outputs(self.data.origin, self.outputs(epoch))
+        origin = self.data.origin
+        return shares_of_outputs(origin, self.outputs(epoch)) if origin.has_modes else np.empty(0)
 
     def as_dataset(self) -> Dataset:
         """The final outputs for all the original items, as the next generation's data."""
@@ -165,9 +173,7 @@ class Run(Displayed, ABC):
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the run as netCDF; `deeplinear.load` reads it back."""
-        from deeplinear.chains.run_files import save
-
-        return save(self, path)
+        return self.recipe.save(self, path)
 
     @cached_property
     def _measured(self) -> dict[int, tuple[Floats, float]]:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from deeplinear.arrays import Floats, equal_stretches, frozen, svd_seconds
-from deeplinear.core.display import Displayed
+from deeplinear.arrays import Floats, equal_stretches, frozen
+from deeplinear.core import display
 from deeplinear.core.inputs import ROUNDING, Moments
 from deeplinear.core.labels import Names
 from deeplinear.core.machine import require_memory
@@ -22,7 +22,7 @@ ALIGNED = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Spectrum(Displayed):
+class Spectrum:
     """A dataset's modes, strongest first. Arrays count from 0; labels and reports from 1.
 
     Attributes:
@@ -70,6 +70,9 @@ class Spectrum(Displayed):
         order = np.argsort(-values, kind="stable")
         ordered = tuple(whole_number("multiplicities", counts[index]) for index in order)
         return cls(values[order], variances[order], ordered)
+
+    def _repr_html_(self) -> str:
+        return display.spectrum_html(self)
 
     def __len__(self) -> int:
         return len(self.singular_values)
@@ -211,11 +214,7 @@ def _singular_triplets(moments: Moments) -> tuple[Floats, Floats, Floats]:
     cure = "Ask for the strongest ones only (`top`), or use a smaller table."
     require_memory(5 * moments.left.size, "Finding all the modes", cure)
     if moments.right is None:
-        # Inputs of unequal variance are decomposed again, for their dimensions and their rate.
-        seconds = svd_seconds(*moments.left.shape) * (
-            2.5 if np.ptp(moments.eigenbasis.variances) else 1
-        )
-        with progress("Finding all the modes", 1, cure, seconds):
+        with progress("Finding all the modes", 1, cure):
             outputs, values, inputs = _svd(moments.left)
     else:
         basis, triangle = np.linalg.qr(moments.left)

@@ -27,6 +27,7 @@ from .statistics import chains_for_trend as chains_for_trend
 from .statistics import chains_needed as chains_needed
 from .statistics import course as course
 from .tables import as_experiment as as_experiment
+from .tables import describe as describe
 from .tables import means as means
 from .tables import measure as measure
 from .tables import word_table as word_table

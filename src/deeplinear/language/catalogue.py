@@ -1,6 +1,7 @@
 """The one table of word measures, which tables, figures, sweeps and the page all read."""
 
 import inspect
+import math
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.language import measures
 from deeplinear.language.measures import Mantel, Undefined
 from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.results.wording import cell_text, decimals, p_text
 
 NO_PARENT = "there is no parent"
 # The other columns of the tables that measures stand in.
@@ -24,6 +26,14 @@ _TAKEN = (
     "surviving_dimensions", "kept_modes",
     "lost_modes",
 )  # fmt: skip
+_LIMITS = {
+    **dict.fromkeys(("structure", "topsim"), (-1.0, 1.0)),
+    **dict.fromkeys(
+        ("posdis", "bosdis", "transmission_error", "change", "agreement", "success"), (0.0, 1.0)
+    ),
+    **dict.fromkeys(("raw_error", "communicative_cost", "rcr"), (0.0, math.inf)),
+    "distinct": (1.0, math.inf),
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ class Case:
         parents: The lexicons that it was learned from: several in a population, none at the start.
         agreement: That of its population, if it has one.
         success: The share of its speaker's words that were understood, in a group that talks.
+        earlier: The last recorded lexicon of its chain, where its parent was not recorded.
     """
 
     lexicon: Lexicon
@@ -42,6 +53,7 @@ class Case:
     seed: int = 0
     agreement: float | None = None
     success: float | None = None
+    earlier: Lexicon | None = None
 
     @cached_property
     def mantel(self) -> Mantel:
@@ -76,6 +88,17 @@ class WordMeasure:
     usual: bool = True
     headline: bool = False
     averaged: bool = True
+
+    def text(self, value: float) -> str:
+        """A value as a table or a sentence shows it."""
+        if self.name == "distinct":
+            return cell_text(round(float(value), 1))
+        return p_text(value) if self.name == "mantel_p" else decimals(self.decimals)(value)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the most that it can be."""
+        return _LIMITS.get(self.name, (-math.inf, math.inf))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Send a user's function by value, since a sweep's workers never run the user's script."""
@@ -210,6 +233,19 @@ _ROWS = (
         "The share of a speaker's words that the listener understood.",
         lambda case: case.success,
         decimals=2,
+        from_zero=True,
+        headline=True,
+    ),
+    WordMeasure(
+        "change",
+        "Change since the last recorded step",
+        "Change",
+        "The transmission error's formula, taken across generations that were not recorded.",
+        lambda case: (
+            None
+            if case.earlier is None
+            else measures.transmission_error(case.lexicon, case.earlier)
+        ),
         from_zero=True,
         headline=True,
     ),

@@ -15,6 +15,7 @@ from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Sample
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.schedule import Schedule
 from deeplinear.core.sparse import inputs_of
 from deeplinear.errors import invalid
 from deeplinear.learners.defaults import default_pi0, round_down
@@ -24,6 +25,7 @@ from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.options.parts import Training
+from deeplinear.results.notes import Detail
 
 _LARGEST_RATE = 0.1
 # A mode weaker than this share of λ1 is an accident of the words, and is not waited for.
@@ -64,7 +66,8 @@ def iterate_words(
     """
     data = as_dataset(lexicon)
     steps = as_pipeline(Decode() if channel is None else channel)
-    recipe = with_word_defaults(Recipe(learner or Network(), Training(epochs, rate), steps), data)
+    training = Training(epochs, rate, time=options.pop("time", None))
+    recipe = with_word_defaults(Recipe(learner or Network(), training, steps), data)
     epochs, rate = recipe.schedule.epochs, recipe.schedule.rate
     chain = iterate(data, recipe.learner, channel=steps, epochs=epochs, rate=rate, **options)
     return replace(chain, notes=(*chain.notes, *recipe.notes))
@@ -73,10 +76,10 @@ def iterate_words(
 def with_word_defaults(recipe: Recipe, data: Dataset) -> Recipe:
     """`recipe` with the rate and epochs that suit the lexicon `data`, where it leaves them open."""
     learner, schedule, notes = recipe.learner, recipe.schedule, recipe.notes
-    if isinstance(learner, Speaker):
+    if isinstance(learner, Speaker) or isinstance(schedule, Schedule):
         return recipe
-    epochs, rate = schedule.epochs, schedule.rate or word_rate(data, learner)
-    if epochs is None:
+    rate = schedule.rate or word_rate(data, learner)
+    if (epochs := schedule.epochs_at(rate)) is None:
         sampled = [step.taught for step in recipe.channel.steps if isinstance(step, Sample)]
         some = min(sampled, default=math.inf) < np.count_nonzero(data.weights)
         time = (_SOME_TAUGHT if some else _ALL_TAUGHT) * word_time(data, learner)
@@ -84,8 +87,10 @@ def with_word_defaults(recipe: Recipe, data: Dataset) -> Recipe:
         aim = (
             "most of what it is taught" if some else "what the attributes explain, and little more"
         )
-        notes += (f"The default of {epochs:,} epochs lets a learner learn {aim}.",)
-    return replace(recipe, schedule=replace(schedule, epochs=epochs, rate=rate), notes=notes)
+        notes += (Detail(f"The default of {epochs:,} epochs lets a learner learn {aim}."),)
+    return replace(
+        recipe, schedule=replace(schedule, epochs=epochs, rate=rate, time=None), notes=notes
+    )
 
 
 def as_dataset(lexicon: Lexicon | Dataset) -> Dataset:

@@ -1,70 +1,167 @@
-"""An experiment's measures by condition: means, trends, contrasts, and the chains needed next."""
+"""`compare`: whether structure accumulates, how conditions differ, and the chains needed next."""
 
-import functools
-import itertools
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from deeplinear.arrays import Floats
+from deeplinear import plot
 from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io.cells.columns import ColumnFinder
+from deeplinear.language import conditions as by_condition
 from deeplinear.language import statistics
 from deeplinear.language.catalogue import NO_PARENT, Choice, WordMeasure, word_measures
-from deeplinear.language.statistics import Difference, Estimate
-from deeplinear.language.tables import measure, undefined_counts
-from deeplinear.lexicon.experiments import (
-    Experiment,
-    Label,
-    chain_name,
-    generation_number,
-    natural_order,
-)
+from deeplinear.language.conditions import Condition
+from deeplinear.language.tables import measure, measure_columns, undefined_notes
+from deeplinear.lexicon.experiments import Experiment, Label, generation_number
+from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import LazyResult, Result
+from deeplinear.results.wording import between, counted, decimals, joined, p_text, rough
 
 _SUMMARIES = ("last", "mean", "slope")
-_MOST_CONTRASTED = 50
-_CONTRAST_COLUMNS = ["condition", "other", "measure", "at", *Difference._fields, "n", "other_n"]
+_MOST_CONTRASTED, _LEVEL = 50, 0.05
+# With fewer chains no pattern of their signs is rare enough for a two-sided test at 5%.
+_FEWEST_FOR_A_TREND = 6
+_INTERVAL, _THREE = "Its 95% interval.", decimals(3)
+_COLUMNS: dict[Any, Column] = {
+    "measure": Column("Measure", "What is measured of each lexicon."),
+    "effect": Column("Effect", "A column of conditions, an interaction, or a planned difference."),
+    "condition": Column("Condition", "A group of chains.", str),
+    "other": Column("Less", "The condition that is subtracted.", str),
+    "generation": Column("Generation", "The learner's place in its chain.", str),
+    "at": Column("At", "A generation, or the mean or slope over a chain's learners.", str),
+    "mean": Column("Mean", "Over the chains.", _THREE),
+    "difference": Column("Difference", "Between the conditions' means.", _THREE),
+    ("low", "high"): Column("Interval", _INTERVAL, between(".3f")),
+    "sd": Column("SD", "The standard deviation between chains.", rough),
+    "n": Column("n", "How many chains have a value."),
+    "other_n": Column("Other n", "The same in the other condition."),
+    "p": Column("p", "Two-sided, by Welch's test, or the paired test.", p_text),
+    "p_holm": Column("p, Holm", "The same, corrected for the number of pairs.", p_text),
+    "paired": Column("Paired", "Whether chains with one starting language are paired."),
+    "chains": Column("Needed", "Chains in each condition, for a power of 80% at the 5% level."),
+    "cautious_chains": Column("Cautious", "The same at the upper 95% limit of the SD."),
+}
+_TRENDS: dict[Any, Column] = {key: _COLUMNS[key] for key in ("measure", "condition", "n")} | {
+    "first_step": Column(
+        "First step", "From the experimenter's language to the first learner's.", _THREE
+    ),
+    "slope": Column("Slope", "The change with each later learner.", _THREE),
+    ("slope_low", "slope_high"): Column("Interval", _INTERVAL, between(".3f")),
+    "p": Column("p, rise", "One-sided, from flipping the signs of the chains' trends.", p_text),
+    "p_fall": Column("p, fall", "The same for a fall.", p_text),
+    "carry_over": Column(
+        "Carry-over", "The slope of a learner's value on its parent's.", decimals(2)
+    ),
+}
+_PAGE: dict[Any, Column] = {key: _COLUMNS[key] for key in ("measure", "condition")} | {
+    ("first_step_low", "first_step_high"): Column("First step", _INTERVAL, between(".3f")),
+    ("carry_over_low", "carry_over_high"): Column("Carry-over", _INTERVAL, between()),
+    "page_l": Column(
+        "Page's L", "For a rise over all generations, as papers report it.", decimals(1)
+    ),
+    "page_l_fall": Column("L, fall", "The same for a fall.", decimals(1)),
+    "page_p": Column(
+        "Page's p", "It takes drift for a trend, so use it only to check a paper.", p_text
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(LazyResult):
     """What `compare` found. The chain is the unit throughout, and intervals are 95%.
 
     Attributes:
         means: For each `condition`, `generation` and `measure`, the `mean` with its interval
             (`low`, `high`), and the `sd` and number `n` of the chains in which it is defined.
-        trends: For each `condition` and `measure`, Page's test over the generations: `page_l`,
-            `p` for a rise, `p_fall`, its `method`, and the `n` chains that have every generation.
-            Then the chains' mean `slope` a generation, with `slope_low` and `slope_high`.
+        trends: For each `condition` and `measure`, what `course` gives. Then Page's own test over
+            all generations: `page_l`, `page_p`, the same for a fall, `page_n` and its `method`.
         contrasts: For each `condition`, `other` condition and `measure`, the `difference` (the
-            first less the other) `at` a generation, with `low`, `high`, Welch's `t`, `df` and `p`,
-            Hedges' `g`, the chains `n` and `other_n`, and `p_holm`, corrected over the pairs.
+            first less the other) `at` a generation, with `low`, `high`, `t`, `df` and `p`, Hedges'
+            `g`, the chains `n` and `other_n`, and `p_holm`, corrected over the pairs. The test is
+            Welch's, or the `paired` one where the conditions share their starting languages.
+        course_contrasts: The same for each chain's mean and slope over its learners.
+        effects: For fully crossed conditions, each main `effect` and interaction, with `f` and `p`.
         summaries: As `means`, for the one number a chain that contrasts and `power` use.
         chains: Each lexicon's measures, as `measure` gives them.
+        tidy: The same for a mixed model: `chain_id` is unique across conditions, and `time` counts
+            the learners from 0. The experimenter's language, if there is one, has `is_start` 1.
         measures: The measures that were compared.
-        shown: The names of those that the figure and the terminal show.
-        name: The experiment's.
-        notes: What was left out, or could not be tested.
+        shown: The names of those that the answer and the figure show.
+        random_start: Whether the first generation was taken as the experimenter's.
+        planned: The table of `power`, if `planning` added one.
+        look: Arguments for `plot.conditions`.
     """
 
     means: pd.DataFrame
     trends: pd.DataFrame
     contrasts: pd.DataFrame
+    course_contrasts: pd.DataFrame
+    effects: pd.DataFrame
     summaries: pd.DataFrame
     chains: pd.DataFrame
+    tidy: pd.DataFrame
     measures: tuple[WordMeasure, ...]
     shown: tuple[str, ...]
+    random_start: bool
+    conditions: list[Condition]
+    at: Label
     name: str
     notes: tuple[str, ...]
+    planned: pd.DataFrame | None = None
+    look: Mapping[str, Any] | None = None
 
-    def __repr__(self) -> str:
-        count = self.means["condition"].nunique()
-        return f"Comparison({self.name!r}, {count} conditions, {len(self.measures)} measures)"
+    def present(self) -> Result:
+        caption = (
+            "Means over chains with their 95% intervals, which are in means.csv. Where conditions "
+            "have panels of their own, thin lines are single chains, which are in measures.csv."
+        )
+        figure = Figure("Conditions", caption, lambda: plot.conditions(self, **(self.look or {})))
+        return Result(
+            title=f"{self.name}: trends and contrasts",
+            answer=list(filter(None, (self._course(), self._differences(), self._plan()))),
+            tables=self._tables(),
+            figures={"conditions": figure},
+            values={"random_start": self.random_start},
+        )
+
+    def _tables(self) -> dict[str, Table]:
+        """The attributes' tables, and the main measure's rows for the terminal."""
+        timed = self.trends["slope"].notna().any()
+        source = self.trends if timed else self.summaries
+        main = source[source["measure"].isin(self.shown)].sort_values(
+            "measure", key=lambda names: names.map(self._order.index), kind="stable"
+        )
+        ids: dict[Any, Column] = {
+            "chain_id": Column("Chain", "Unique across conditions."),
+            "time": Column("Time", "The learner, from 0."),
+        }
+        tables = {
+            "means": Table("Means", self.means, _COLUMNS),
+            "trends": Table("Trends: intervals, and Page's own test", self.trends, _PAGE),
+            "main": Table(
+                "Trends" if timed else "Means by condition",
+                main,
+                _TRENDS if timed else _COLUMNS,
+                leads=True,
+                in_json=False,
+            ),
+            "contrasts": Table("Contrasts", self.contrasts, _COLUMNS),
+            "course_contrasts": Table(
+                "Contrasts of the whole course", self.course_contrasts, _COLUMNS
+            ),
+            "effects": Table("Main effects and interactions", self.effects, _COLUMNS),
+            "measures": Table(
+                "Each lexicon", self.chains, measure_columns(self.chains), in_json=False
+            ),
+            "tidy": Table("For a mixed model", self.tidy, ids, in_json=False),
+        }
+        if self.planned is not None:
+            tables["power"] = Table("Chains needed", self.planned, _COLUMNS)
+        return tables
 
     def power(
         self, effect: float | Mapping[str, float], power: float = 0.8, alpha: float = 0.05
@@ -81,7 +178,8 @@ class Comparison:
             For each `measure` and `condition`: the `effect`, the `sd` among its `n` chains, and the
             `chains` needed (see `chains_needed`). A few chains tell their spread only roughly, so
             `cautious_chains` takes the upper 95% confidence limit of `sd`. Both are missing where
-            the chains do not vary.
+            the chains do not vary. Where conditions share their starting languages, a row is for a
+            pair of them, and `sd` is that of the paired differences.
         """
         names = [one.name for one in self.measures]
         if not hasattr(effect, "items"):
@@ -90,48 +188,149 @@ class Comparison:
         for name, size in effect.items():
             if name not in names:
                 raise unknown_name("compared measure", name, names)
-            for row in self.summaries[self.summaries["measure"] == name].to_dict("records"):
-                needed: list[int | None] = [None, None]
-                if row["sd"] > 0:
-                    spreads = row["sd"], statistics.upper_sd(row["sd"], row["n"])
-                    needed = [statistics.chains_needed(size, sd, power, alpha) for sd in spreads]
-                kept = {key: row[key] for key in ("measure", "condition", "at", "sd", "n")}
-                rows.append(
-                    kept | {"effect": size, "chains": needed[0], "cautious_chains": needed[1]}
-                )
+            for label, at, found, paired in self._spreads(name):
+                spreads = (found.sd, statistics.upper_sd(found.sd, max(found.n, 2)))
+                needed = [
+                    statistics.chains_needed(size, sd, power, alpha, paired=paired)
+                    if sd > 0
+                    else None
+                    for sd in spreads
+                ]
+                rows.append((name, label, at, found.sd, found.n, size, *needed, paired))
         if not rows:
             raise invalid("effect", "a difference for at least one measure", effect)
-        return pd.DataFrame(rows).astype({"chains": "Int64", "cautious_chains": "Int64"})
+        columns = [
+            "measure",
+            "condition",
+            "at",
+            "sd",
+            "n",
+            "effect",
+            "chains",
+            "cautious_chains",
+            "paired",
+        ]
+        return pd.DataFrame(rows, columns=columns).astype(
+            {"chains": "Int64", "cautious_chains": "Int64"}
+        )
 
+    def planning(self, effect: float | Mapping[str, float]) -> "Comparison":
+        """The same comparison, with `power` for this `effect` in its answer and tables."""
+        return replace(self, planned=self.power(effect))
 
-@dataclass(frozen=True, eq=False)
-class _Condition:
-    """One condition's measures, each as chains × generations with NaN where it is undefined.
-
-    Conditions are contrasted only within a `stratum`: the same values of the other `by` columns.
-    """
-
-    label: Label
-    stratum: tuple[Label, ...]
-    generations: list[Label]
-    values: dict[str, Floats]
+    def _spreads(self, name: str) -> list[tuple[Label, Label, statistics.Estimate, bool]]:
+        found: list[tuple[Any, Any, statistics.Estimate, bool]] = []
+        for first, second in by_condition.pairs(self.conditions[:_MOST_CONTRASTED]):
+            groups, at = by_condition.side_by_side((first, second), name, self.at)
+            if len(groups) == 1:
+                gaps = statistics.estimate(groups[0][:, 0] - groups[0][:, 1])
+                found.append((f"{first.label} − {second.label}", at, gaps, True))
+        own = self.summaries[self.summaries["measure"] == name].to_numpy()
+        return found or [(row[0], row[1], statistics.Estimate(*row[3:]), False) for row in own]
 
     @property
-    def times(self) -> Floats:
-        """The generations' numbers. A start that has only a name comes just before the next."""
-        times = np.array(list(map(generation_number, self.generations)), dtype=float)
-        if not np.isfinite(times[0]):
-            times[0] = min(times[1] - 1, 0) if len(times) > 1 else 0
-        return times
+    def _order(self) -> list[str]:
+        return sorted(self.shown, key=lambda name: name != "structure")
 
-    def summary(self, name: str, at: Label) -> Estimate:
-        """The mean over chains of one number from each."""
-        values = self.values[name]
-        if at == "slope":
-            return statistics.estimate(statistics.slopes(values, self.times))
-        # The starting lexicon is the experimenter's, so it is no part of a chain's mean.
-        columns = self.times > 0 if at == "mean" else [one == at for one in self.generations]
-        return statistics.estimate(pd.DataFrame(values[:, columns]).mean(axis=1).to_numpy(float))
+    @property
+    def _main(self) -> WordMeasure:
+        return next(one for one in self.measures if one.name == self._order[0])
+
+    def _course(self) -> str:
+        main, count = self._main, sum(len(one.starts) for one in self.conditions)
+        said = [f"{self.name} has {counted(count, 'chain')}"]
+        said[0] += f" in {len(self.conditions):,} conditions." if len(self.conditions) > 1 else "."
+        rows = self.trends[self.trends["measure"] == main.name]
+        if all(len(one.generations) < 2 for one in self.conditions):
+            return said[0]
+        first = self.conditions[0].generations[0]
+        whose = "the experimenter's language" if self.random_start else "a learner's, like the rest"
+        said.append(f"Generation {first} is taken as {whose}.")
+        rises, falls = (rows[name] <= _LEVEL / 2 for name in ("p", "p_fall"))
+        after = " after the first learner" * self.random_start
+        if len(rows) > 1:
+            changes = {"rises": rises, "falls": falls, "has no clear trend": ~rises & ~falls}
+            parts = (
+                f"{verb} in {joined(map(str, rows['condition'][chosen]), 4)}"
+                for verb, chosen in changes.items()
+                if chosen.any()
+            )
+            return " ".join([*said, f"{main.label}{after} {'; it '.join(parts)}."])
+        row = rows.iloc[0]
+        if row["first_step"] == row["first_step"]:
+            said.append(
+                f"The first learner changes {main.label.lower()} by {_quoted(row, 'first_step')}."
+            )
+        if row["slope"] == row["slope"]:
+            rising = not row["p"] > row["p_fall"]
+            trend = "rises" if rises.any() else "falls" if falls.any() else "has no clear trend"
+            test = f"one-sided p = {p_text(row['p' if rising else 'p_fall'])}".replace("= <", "< ")
+            said.append(
+                f"{main.label}{after} {trend}"
+                + f" ({test})" * (row["p"] == row["p"])
+                + f": it changes by {_quoted(row, 'slope')} a generation."
+            )
+        if row["carry_over"] == row["carry_over"]:
+            said.append(f"The carry-over from parent to child is {_quoted(row, 'carry_over', 2)}.")
+        return " ".join(said)
+
+    def _differences(self) -> str:
+        main, said = self._main, []
+        course = self.course_contrasts[self.course_contrasts["at"] == "mean"]
+        for table in (self.contrasts, course[: len(course) * (self.at == "last")]):
+            rows = table[table["measure"] == main.name].dropna(subset="p").sort_values("p")
+            if rows.empty:
+                continue
+            row = rows.iloc[0]
+            when = {"mean": "Over all learners", "slope": "In the slopes"}.get(
+                row["at"], f"In generation {row['at']}"
+            )
+            if self.chains.attrs["generation_column"] is None:
+                when = "Between the conditions"
+            sizes = f"{row['n']} pairs" if row["paired"] else f"n = {row['n']} and {row['other_n']}"
+            test = f"p = {p_text(row['p_holm'])}".replace("= <", "< ")
+            gap = f"{row['condition']} less {row['other']} is {_quoted(row, 'difference', stem='')}"
+            if len(rows) == 1:
+                said.append(f"{when}, {main.label.lower()} in {gap}, with {test} ({sizes}).")
+            else:
+                count = int((rows["p_holm"] <= _LEVEL).sum())
+                said.append(
+                    f"{when}, {count} of {len(rows)} pairs of conditions differ in "
+                    f"{main.label.lower()} after Holm's correction"
+                    + f"; most clearly, {gap}" * bool(count)
+                    + "."
+                )
+        crossed = self.effects[
+            (self.effects["measure"] == main.name) & (self.effects["at"] == "mean")
+        ]
+        if len(crossed := crossed.dropna(subset="p")):
+            tests = joined(f"{row.effect} {p_text(row.p)}" for row in crossed.itertuples())
+            said.append(f"The p-values of the crossed effects over all learners are: {tests}.")
+        return " ".join(said)
+
+    def _plan(self) -> str:
+        if self.planned is None:
+            return ""
+        said = []
+        for (name, size), rows in self.planned.groupby(["measure", "effect"], sort=False):
+            if (rows := rows.dropna(subset="chains")).empty:
+                said.append(
+                    f"The chains do not vary in {name}, so they cannot tell how many are needed."
+                )
+                continue
+            low, high = rows["chains"].min(), rows["chains"].max()
+            said.append(
+                f"To show a difference of {size:g} in {name} takes {low:,}"
+                + f" to {high:,}" * bool(high > low)
+                + f" chains a condition, or {rows['cautious_chains'].max():,} to be safe."
+            )
+        return " ".join(said)
+
+
+def _quoted(row: Any, key: str, places: int = 3, stem: str | None = None) -> str:
+    low, high = (row[f"{key}_{end}" if stem is None else end] for end in ("low", "high"))
+    interval = f" (95% interval {low:z.{places}f} to {high:z.{places}f})" * bool(low == low)
+    return f"{row[key]:z.{places}f}{interval}"
 
 
 def compare(
@@ -140,6 +339,7 @@ def compare(
     *,
     measures: Choice = None,
     at: Label = "last",
+    random_start: bool | None = None,
     permutations: int | None = None,
     seed: int = 0,
 ) -> Comparison:
@@ -153,8 +353,10 @@ def compare(
         condition: The columns whose values are contrasted; by default all of `by`. The rest of
             `by` is kept apart, and not contrasted.
         measures: Which to compare; by default the usual ones, your own, and `raw_error`.
-        at: What contrasts take from each chain: a generation, the "last" one, the "mean" over those
-            after the start, or the "slope".
+        at: What contrasts take from each chain: a generation, the "last" one, the "mean" over its
+            learners, or their "slope".
+        random_start: Whether the first generation is the experimenter's language. By default it is
+            if chains share it, its structure is at chance, or all begin with equally many words.
         permutations: For `mantel_z`, as in `measure`.
         seed: The seed of the permutations.
 
@@ -170,8 +372,7 @@ def compare(
         ...     chain="chain",
         ...     generation="generation",
         ... )
-        >>> trends = dl.language.compare(experiment, measures="structure").trends
-        >>> bool(trends["p"][0] < 0.05)
+        >>> dl.language.compare(experiment, measures="structure").random_start
         True
     """
     if not isinstance(experiment, Experiment):
@@ -179,7 +380,7 @@ def compare(
             "experiment", "an Experiment, from read_experiment", type(experiment).__name__
         )
     at = _checked_at(at, experiment)
-    contrasted, notes = _columns(experiment, condition), []
+    contrasted, notes = _columns(experiment, condition), list(experiment.notes)
     if experiment.teacher is not None:
         speaker, teacher = experiment.teacher
         if speaker in contrasted:
@@ -188,36 +389,42 @@ def compare(
         else:
             experiment = experiment.teachers()
             notes.append(
-                f"Each generation's lexicon is its teacher's ({speaker} = {teacher}). To list the "
-                f"partners too, add {speaker!r} to `condition`."
+                Detail(
+                    f"Each generation's lexicon is its teacher's ({speaker} = {teacher}). To list "
+                    f"the partners too, add {speaker!r} to `condition`."
+                )
             )
     chosen = [one for one in word_measures(measures or "usual,raw_error") if one.averaged]
     if not chosen:
         raise InputError("A mean of p-values tests nothing. Put mantel_z in `measures`.")
     table = measure(experiment, permutations, seed, measures=chosen)
     chosen = [one for one in chosen if one.name in table and table[one.name].notna().any()]
-    notes += [
-        f"Left out of {count:,} of {len(table):,} lexicons, as undefined: {why}."
-        for why, count in undefined_counts(table).items()
-    ]
     if not chosen:
         why = table["undefined"][0] or NO_PARENT
         raise InputError(f"None of these measures is defined ({why}). Choose other `measures`.")
+    if random_start is None:
+        random_start = by_condition.starts_at_random(experiment)
     names = [one.name for one in chosen]
-    conditions = list(_conditions(table, contrasted, names))
-    trends = pd.DataFrame(_trends(conditions))
-    summaries = pd.DataFrame(_summaries(conditions, at))
+    conditions = by_condition.conditions_of(table, experiment, contrasted, names, random_start)
+    compared = conditions if len(conditions) <= _MOST_CONTRASTED else conditions[:1]
+    whole = ("mean", "slope") if len(experiment.generations) > 1 else ()
     headline = [one.name for one in chosen if one.headline or measures is not None]
     return Comparison(
-        pd.DataFrame(_means(conditions)),
-        trends,
-        _contrasts(conditions, at),
-        summaries,
+        by_condition.means(conditions, chosen, max(map(len, experiment.starts))),
+        by_condition.trends(conditions),
+        by_condition.contrasts(compared, at),
+        by_condition.contrasts(compared, *whole),
+        by_condition.effects(compared, contrasted, *dict.fromkeys((at, *whole))),
+        by_condition.summaries(conditions, at),
         table,
+        _tidy(table, names, random_start),
         tuple(chosen),
         tuple(headline or names),
+        random_start,
+        conditions,
+        at,
         experiment.name,
-        (*notes, *_design_notes(conditions, trends)),
+        (*notes, *undefined_notes(table), *_design_notes(conditions)),
     )
 
 
@@ -247,91 +454,30 @@ def _columns(experiment: Experiment, condition: str | Sequence[str] | None) -> l
     return [columns[place] for place in places]
 
 
-def _conditions(
-    table: pd.DataFrame, contrasted: list[str], names: list[str]
-) -> Iterator[_Condition]:
-    apart = [name for name in table.attrs["by_columns"] if name not in contrasted]
-    groups: dict[tuple[Label, ...], dict[tuple[Label, ...], dict[Label, Any]]] = {}
-    for row in table.to_dict("records"):
-        chains = groups.setdefault(tuple(row[name] for name in (*contrasted, *apart)), {})
-        chain = chains.setdefault(tuple(row[name] for name in table.attrs["chain_columns"]), {})
-        chain[row.get(table.attrs["generation_column"], 0)] = [row[name] for name in names]
-    absent = [math.nan] * len(names)
-    for labels, chains in groups.items():
-        generations = sorted(set().union(*chains.values()), key=natural_order)
-        cube = [[chain.get(one, absent) for one in generations] for chain in chains.values()]
-        values = dict(zip(names, np.moveaxis(np.array(cube, dtype=float), 2, 0), strict=True))
-        label = labels[0] if len(labels) == 1 else chain_name(labels) or "all"
-        yield _Condition(label, labels[len(contrasted) :], generations, values)
+def _tidy(table: pd.DataFrame, names: list[str], random_start: bool) -> pd.DataFrame:
+    keys, column = table.attrs["chain_columns"], table.attrs["generation_column"]
+    numbers = table[column].map(generation_number) if column else 0 * table["answered"]
+    is_start = (numbers == numbers.min()) & random_start
+    first = numbers[~is_start].min()
+    return table[[*keys, *[column] * bool(column)]].assign(
+        chain_id=table.groupby(keys, sort=False).ngroup() + 1 if keys else 1,
+        time=(numbers - first).where(~is_start, -1),
+        is_start=is_start.astype(int),
+        **table[names],
+    )
 
 
-def _means(conditions: list[_Condition]) -> Iterator[dict[str, Any]]:
-    for condition in conditions:
-        for place, generation in enumerate(condition.generations):
-            for name, values in condition.values.items():
-                labels = {"condition": condition.label, "generation": generation, "measure": name}
-                yield labels | statistics.estimate(values[:, place])._asdict()
-
-
-def _trends(conditions: list[_Condition]) -> Iterator[dict[str, Any]]:
-    for condition in conditions:
-        for name, values in condition.values.items():
-            # No chain has an error in its first generation, and that must not cost them all.
-            defined = values[:, ~np.isnan(values).all(axis=0)]
-            complete = defined[~np.isnan(defined).any(axis=1)]
-            slope = condition.summary(name, "slope")
-            yield {
-                "condition": condition.label,
-                "measure": name,
-                **statistics.page_test(complete),
-                **statistics.course_of(values, condition.times, random_start=True),
-                "n": len(complete) if defined.size else 0,
-                "slope": slope.mean,
-                "slope_low": slope.low,
-                "slope_high": slope.high,
-            }
-
-
-def _summaries(conditions: list[_Condition], at: Label) -> Iterator[dict[str, Any]]:
-    for condition in conditions:
-        where = condition.generations[-1] if at == "last" else at
-        for name in condition.values:
-            labels = {"condition": condition.label, "at": where, "measure": name}
-            yield labels | condition.summary(name, where)._asdict()
-
-
-def _contrasts(conditions: list[_Condition], at: Label) -> pd.DataFrame:
-    if len(conditions) > _MOST_CONTRASTED:
-        conditions = []
-    summary = functools.cache(_Condition.summary)
-    rows = []
-    for first, second in itertools.combinations(conditions, 2):
-        shared = [one for one in first.generations if one in second.generations]
-        if first.stratum != second.stratum or not shared:
-            continue
-        where = shared[-1] if at == "last" else at
-        for name in first.values:
-            one, other = summary(first, name, where), summary(second, name, where)
-            found = statistics.difference(one, other)
-            rows.append((first.label, second.label, name, where, *found, one.n, other.n))
-    table = pd.DataFrame(rows, columns=_CONTRAST_COLUMNS)
-    families = table.groupby("measure")["p"]
-    table["p_holm"] = families.transform(lambda p: statistics.holm(p.to_numpy(float)))
-    return table
-
-
-def _design_notes(conditions: list[_Condition], trends: pd.DataFrame) -> Iterator[str]:
-    sizes = {one.label: len(next(iter(one.values.values()))) for one in conditions}
-    if lone := [str(label) for label, size in sizes.items() if size < 2]:
+def _design_notes(conditions: list[Condition]) -> Iterator[str]:
+    sizes = {str(one.label): len(one.starts) for one in conditions}
+    if lone := [label for label, size in sizes.items() if size < 2]:
         yield (
             f"One chain gives no interval and no test, as in {first_few(lone)}. Name the column of "
             "chains, or of independent participants, with `chain`."
         )
+    elif min(sizes.values()) < _FEWEST_FOR_A_TREND and len(conditions[0].generations) > 2:
+        yield (
+            f"With fewer than {_FEWEST_FOR_A_TREND} chains in a condition, no trend can be "
+            "significant, however clear. Read the slope's interval instead."
+        )
     if len(conditions) > _MOST_CONTRASTED:
         yield f"Beyond {_MOST_CONTRASTED} conditions there are no contrasts. Narrow with `where`."
-    short = trends[(trends["n"] < trends["condition"].map(sizes)) & (trends["n"] > 0)]
-    if len(short):
-        yield (
-            "Page's test takes only the chains that have a value in every generation, which leaves "
-            f"some out for {first_few(list(dict.fromkeys(short['measure'])))}."
-        )

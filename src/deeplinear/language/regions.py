@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear import plot
 from deeplinear.channels.pipeline import checked_channel
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
@@ -26,6 +27,10 @@ from deeplinear.learners.protocol import Learner
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.lexicons import Lexicon, random_language
 from deeplinear.options.parts import DeclaredRidge, DeclaredSpeaker
+from deeplinear.results.notes import Idle
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import LazyResult, Result
+from deeplinear.results.wording import decimals, joined, rough
 
 DEFAULT_CHAINS = 6
 # About the room that one chain's language and its rows of results take.
@@ -34,10 +39,18 @@ _NUMBERS_A_CHAIN = 5000
 _MULTIPLES = np.geomspace(0.4, 3.5, 7)
 # A language stays holistic only if nearly all of it is taught.
 _SHARES_TAUGHT = np.array([0.15, 0.3, 0.5, 0.75, 0.95, 1.0])
+_COLUMNS = {
+    "time": Column("Time", "Each learner's training time, rate × epochs."),
+    "taught": Column("Taught", "How many meanings each learner is taught."),
+    "chain": Column("Chain", "Counted from 0."),
+    "structure": Column("Structure", "How words' distances follow meanings'.", decimals(2)),
+    "distinct": Column("Words", "How many distinct words there are.", decimals(1)),
+    "region": Column("Region", "Collapsed, untrained, holistic or compositional."),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BottleneckMap:
+class BottleneckMap(LazyResult):
     """The last languages of chains over a grid of both bottlenecks.
 
     Attributes:
@@ -51,10 +64,36 @@ class BottleneckMap:
     chains: pd.DataFrame
     settings: Mapping[str, Any]
     idle: tuple[str, ...] = ()
+    name: str = "random"
 
     def __repr__(self) -> str:
         times, counts = (self.chains[column].nunique() for column in ("time", "taught"))
         return f"BottleneckMap({times} times × {counts} numbers taught)"
+
+    def present(self) -> Result:
+        table = self.table()
+        counts, best = table["region"].value_counts(), table.fillna({"structure": -1})
+        best = best[best["region"] == "compositional"].nlargest(1, "structure")
+        said = f"Of {len(table):,} pairs of a training time and a number of meanings taught, "
+        said += f"{joined(f'{count:,} end {region}' for region, count in counts.items())}."
+        for row in best.itertuples():
+            said += (
+                f" The most structure, {row.structure:.2f} with {row.distinct:.0f} distinct words, "
+                f"comes from a time of {rough(row.time)} with {row.taught:,} taught."
+            )
+        caption = "The last languages' structure, their distinct words, and the regions."
+        return Result(
+            "Both bottlenecks",
+            [said],
+            tables={
+                "regions": Table(
+                    "The last languages, as means over chains", table, _COLUMNS, leads=True
+                ),
+                "chains": Table("Each chain", self.chains, _COLUMNS, in_json=False),
+            },
+            figures={"bottlenecks": Figure("Regions", caption, lambda: plot.bottleneck_map(self))},
+            values={"settings": self.settings},
+        )
 
     def table(self, collapsed_below: float = 0.25, structured_from: float = 0.3) -> pd.DataFrame:
         """The means over chains for each `time` and `taught`, and the `region`.
@@ -76,7 +115,7 @@ class BottleneckMap:
         return cells.assign(region=region).reset_index()
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
         """The options that had no effect, and a caution if some of the grid is untrained."""
         times = self.table().query("region == 'untrained'")["time"]
         if times.empty:
@@ -184,7 +223,7 @@ def bottlenecks(
     table = pd.DataFrame(rows, columns=[*columns, "untrained"])
     settings = {k: v for k, v in chain.settings.items() if k not in ("epochs", "time")}
     settings["channel"] = [step for step in settings["channel"] if not step.startswith("Sample")]
-    idle = [one for one in notes[0] if "no effect" in one and all(one in each for each in notes)]
+    idle = [one for one in notes[0] if isinstance(one, Idle) and all(one in each for each in notes)]
     return BottleneckMap(table, settings | {"seed": seed}, tuple(idle))
 
 

@@ -384,27 +384,10 @@ def _require_chances(power: float, alpha: float) -> None:
             raise invalid(name, "above 0 and below 1", value)
 
 
-class Difference(NamedTuple):
-    """A difference of two means, with Welch's 95% interval and two-sided test, and Hedges' g."""
-
-    difference: float
-    low: float
-    high: float
-    t: float
-    df: float
-    p: float
-    g: float
-
-
-def difference(first: Estimate, second: Estimate) -> Difference:
-    """`first` less `second`, for independent chains. It has no test if neither of them varies."""
-    gap, both = first.mean - second.mean, (first, second)
-    if min(first.n, second.n) < 2 or first.sd == second.sd == 0:
-        return Difference(gap, *[math.nan] * 6)
-    variance = sum(one.sd**2 / one.n for one in both)
-    df = variance**2 / sum((one.sd**2 / one.n) ** 2 / (one.n - 1) for one in both)
-    t, reach = gap / math.sqrt(variance), float(special.stdtrit(df, 0.975)) * math.sqrt(variance)
+def hedges_g(first: Estimate, second: Estimate) -> float:
+    """The difference of two means in pooled standard deviations, corrected for its bias."""
     free = first.n + second.n - 2
-    pooled = math.sqrt(sum((one.n - 1) * one.sd**2 for one in both) / free)
-    g = gap / pooled * (1 - 3 / (4 * free - 1))
-    return Difference(gap, gap - reach, gap + reach, t, df, 2 * special.stdtr(df, -abs(t)), g)
+    if min(first.n, second.n) < 2 or first.sd == second.sd == 0:
+        return math.nan
+    pooled = math.sqrt(sum((one.n - 1) * one.sd**2 for one in (first, second)) / free)
+    return (first.mean - second.mean) / pooled * (1 - 3 / (4 * free - 1))

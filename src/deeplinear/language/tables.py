@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear import plot
 from deeplinear.channels.production import population_agreement
 from deeplinear.core.chain import Chain
 from deeplinear.core.progress import progress
@@ -21,12 +22,16 @@ from deeplinear.language.catalogue import (
     word_measures,
 )
 from deeplinear.language.correlations import checked_permutations
-from deeplinear.language.measures import Undefined
+from deeplinear.language.measures import USUAL_PERMUTATIONS, Undefined
 from deeplinear.language.pairs import MANY_MEANINGS
 from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
+from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import Result
+from deeplinear.results.wording import counted, joined, rough
 
 _Entry = tuple[dict[str, Label], Lexicon, Sequence[Lexicon]]
 
@@ -122,12 +127,15 @@ def measure(
             # A group that talks learns from its first member alone.
             parents = parents if success is None else parents[:1]
             agreement = None if agreements is None else agreements[int(labels["generation"])]
-            values = _row(Case(lexicon, parents, permutations, seed, agreement, success), chosen)
+            earlier = None if parents else _earlier(experiment, labels)
+            case = Case(lexicon, parents, permutations, seed, agreement, success, earlier)
+            values = _row(case, chosen)
             if taken := labels.keys() & values.keys():
                 raise InputError(f"A measure is called {taken.pop()!r}. Rename that column.")
             rows.append(labels | values)
             advance(1)
     table = pd.DataFrame(rows)
+    table["undefined"] = table.pop("undefined")
     table.attrs = {
         "chain_columns": list(experiment.chain_columns),
         "by_columns": list(experiment.by_columns),
@@ -159,15 +167,6 @@ def means(table: pd.DataFrame) -> pd.DataFrame:
     return averaged.iloc[sorted(range(len(keys)), key=keys.__getitem__)].reset_index(drop=True)
 
 
-def undefined_counts(table: pd.DataFrame) -> Counter[str]:
-    """How many rows of a table from `measure` lack which measures, and why.
-
-    That a first generation has no parent goes without saying.
-    """
-    parts = (part for text in table.get("undefined", ()) for part in text.split("; "))
-    return Counter(part for part in parts if part and not part.endswith(NO_PARENT))
-
-
 def _advice(experiment: Experiment, permutations: int | None) -> str:
     if permutations:
         return f"Each Mantel test takes {permutations:,} permutations. Use fewer `permutations`."
@@ -186,6 +185,14 @@ def _entries(experiment: Experiment, pooled: bool) -> Iterator[_Entry]:
             yield labels, lexicon, [chain[before] for chain in experiment.chains.values()]
         else:
             yield labels, lexicon, [] if parent is None else [parent]
+
+
+def _earlier(experiment: Experiment, labels: dict[str, Label]) -> Lexicon | None:
+    chain = tuple(labels[name] for name in experiment.chain_columns)
+    now = natural_order(labels.get(experiment.generation_column or "", 0))
+    passed = experiment.passed_on[experiment.lineage(chain)]
+    before = [label for label in passed if natural_order(label) < now]
+    return passed[max(before, key=natural_order)] if before else None
 
 
 def _success(source: object, labels: dict[str, Label]) -> float | None:
@@ -210,3 +217,86 @@ def _row(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, Any]:
         **{name: v if isinstance(v, int) else float(v) for name, v in values.items()},
         "undefined": "; ".join(f"{', '.join(names)}: {why}" for why, names in reasons.items()),
     }
+
+
+def measure_columns(table: pd.DataFrame, *, brief: bool = False) -> dict[str, Column]:
+    """How a table from `measure` or `means` is shown; if `brief`, only its main measures."""
+    labels = table.columns[: table.columns.get_loc("answered")]
+    columns = {key: Column(str(key), "A label of the lexicon.", str) for key in labels}
+    if table["missing"].any():
+        columns["missing"] = Column("Missing", "How many meanings have no word.", rough)
+    present = [one for one in word_measures("all") if one.name in table]
+    main = [one for one in present if one.headline]
+    for one in main if brief and main and len(present) > 6 else present:
+        columns[one.name] = Column(one.header, one.about or f"{one.label}.", one.text)
+    return columns
+
+
+def undefined_notes(table: pd.DataFrame) -> list[str]:
+    """Which measures some rows of a table from `measure` lack, and why.
+
+    That a first generation has no parent goes without saying.
+    """
+    parts = (part for text in table.get("undefined", ()) for part in text.split("; "))
+    counts = Counter(part for part in parts if part and not part.endswith(NO_PARENT))
+    notes = []
+    for part, count in counts.items():
+        names, _, why = part.partition(": ")
+        main = any(one.headline for one in word_measures(names.split(", ")))
+        note = (
+            f"{count:,} of the {len(table):,} lexicons have no {joined(names.split(', '))}: {why}."
+        )
+        notes.append(note if main else Detail(note))
+    return notes
+
+
+def describe(
+    experiment: Experiment,
+    permutations: int | None = None,
+    seed: int = 0,
+    *,
+    measures: Choice = None,
+) -> Result:
+    """`measure` and `means` as a `Result`: how structured an experiment's lexicons are.
+
+    Args:
+        experiment: From `read_experiment` or `as_experiment`.
+        permutations: As in `measure`.
+        seed: As in `measure`.
+        measures: As in `measure`.
+
+    Returns:
+        The answer, with the tables `measures` and, over several chains, `means`.
+    """
+    table = measure(experiment, permutations, seed, measures=measures)
+    averaged = means(table) if len(experiment.generations) > 1 else table
+    apart = len(averaged) < len(table)
+    said = [f"{experiment.name} has {counted(len(table), 'lexicon')}."]
+    chosen = [one for one in word_measures(measures) if one.averaged and one.name in table]
+    for one in ([one for one in chosen if one.headline] or chosen)[:3]:
+        if (values := averaged[one.name].dropna()).empty:
+            continue
+        course = len(experiment.generations) > 1 and not experiment.by_columns
+        low, high = map(one.text, values.iloc[[0, -1]] if course else values.agg(["min", "max"]))
+        span = f"from {low} {'at first' if course else 'at least'} to {high}"
+        span += " in the end" if course else " at most"
+        said.append(f"{one.label}: {span if len(values) > 1 else low}.")
+    said += ["These are means over the chains, generation by generation."] * apart
+    tables = {"measures": Table("Each lexicon", table, measure_columns(table), leads=not apart)}
+    if apart:
+        tables["means"] = Table("Means", averaged, measure_columns(averaged), leads=True)
+    caption = "Thin lines are chains, and thick ones their means. The numbers are in measures.csv."
+    notes = undefined_notes(table)
+    if "mantel_z" in table or "mantel_p" in table:
+        count = permutations or USUAL_PERMUTATIONS
+        exact = "z is exact, and p takes" if permutations is None else "z and p take"
+        notes.append(Detail(f"In the Mantel test of structure, {exact} {count:,} permutations."))
+    return Result(
+        f"{experiment.name}: the lexicons' measures",
+        [" ".join(said)],
+        name=experiment.name,
+        tables=tables,
+        figures={"measures": Figure("Measures", caption, lambda: plot.language_measures(table))},
+        notes=[*experiment.notes, *notes],
+        json_table="measures",
+    )

@@ -1,7 +1,6 @@
 """Settings worked out from the data, so that any table gives a meaningful run with no flag set."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +14,8 @@ from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, positive_number, whole_number
 from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.lexicon.decoding import has_words
+from deeplinear.options.parts import Training
+from deeplinear.results.notes import Detail
 from deeplinear.results.wording import counted
 
 # A column this many times the usual size takes a mode to itself, far above the others.
@@ -73,13 +74,17 @@ MOST_SIMULATED = 1_000_000
 
 
 def default_pi0(spectrum: Spectrum, depth: int) -> float:
-    """A starting strength far below the leading asymptotes, whatever the table's units.
+    """A fixed small share of the leading asymptotes, so that the table's units change nothing.
 
     Beyond depth 2 the wait grows as a power of a/π0, not its logarithm, so π0 is larger there.
     """
-    leading = spectrum.asymptotes[awaited_modes(spectrum)][:5]
-    scale = 10.0 ** round(math.log10(leading.min()))
-    return 1e-6 * min(scale, 1.0) if depth <= 2 else 1e-3 * scale
+    least = spectrum.asymptotes[awaited_modes(spectrum)][:5].min()
+    return printable((1e-6 if depth <= 2 else 1e-3) * least)
+
+
+def printable(value: float) -> float:
+    """A default to six digits. With fewer, the rounding would make results depend on units."""
+    return float(f"{value:.6g}")
 
 
 def default_width(spectrum: Spectrum) -> int:
@@ -132,43 +137,38 @@ def _largest_eigenvalue(rows: Floats, diagonal: Floats) -> float:
 
 
 def default_rate(data: Dataset, depth: int = 2, time: float | None = None) -> float:
-    """A tenth of the stable rate, and never more than 0.1/λ1, rounded down to two digits.
+    """A tenth of the stable rate.
 
     On misaligned data the map can grow far beyond the asymptotes λ/δ, so the rate is also kept
     stable for the largest map that training can reach by `time` (by default, that of `learn`).
     """
-    spectrum, variance = data.spectrum, largest_variance(data)
-    largest = spectrum.asymptotes[awaited_modes(spectrum)].max()
-    stable = min(theory.stable_rate(largest, variance, depth), 1 / spectrum.singular_values[0])
+    spectrum = data.spectrum
+    stable = _rate_bearing(data, depth, spectrum.asymptotes[awaited_modes(spectrum)].max())
     if spectrum.aligned:
-        return round_down(0.1 * min(stable, stable_rate(data, depth)), 2)
+        return printable(0.1 * min(stable, stable_rate(data, depth)))
     if time is None:
         time = development_time(spectrum, default_pi0(spectrum, depth), depth)
-    safe = theory.stable_rate(_reach(data, depth, largest, time), variance, depth)
-    return round_down(min(0.1 * stable, 0.5 * safe), 2)
+    return printable(min(0.1 * stable, 0.5 * stable_until(data, depth, time)))
 
 
-def _reach(data: Dataset, depth: int, strength: float, time: float) -> float:
-    """How large the map can grow by `time`, once it has reached `strength`.
+def _rate_bearing(data: Dataset, depth: int, strength: float) -> float:
+    return float(theory.stable_rate(strength, largest_variance(data), depth))
+
+
+def stable_until(data: Dataset, depth: int, time: float) -> float:
+    """A rate that is stable for as large a map as can grow by `time`.
 
     A deep map of norm s learns no faster than a shallow one sped up by L·s^(2−2/L). The best map
     itself is no guide: along nearly collinear inputs it is huge, and never reached.
     """
     variances, best = data.eigenbasis.variances, best_map(data)
+    strength = data.spectrum.asymptotes[awaited_modes(data.spectrum)].max()
     while True:
         speed = depth * strength ** (2 - 2 / depth)
         reached = largest_singular_value(best * np.expm1(-speed * variances * time))
         if not reached > 1.1 * strength:
-            return max(reached, strength)
+            return _rate_bearing(data, depth, max(reached, strength))
         strength = reached
-
-
-def _rate_for_epochs(data: Dataset, depth: int, epochs: int) -> float:
-    """The default rate for a given number of epochs, whose time depends on the rate in turn."""
-    rate = default_rate(data, depth)
-    while not data.spectrum.aligned and rate > (safe := default_rate(data, depth, rate * epochs)):
-        rate = max(safe, round_down(rate / 2, 2))
-    return rate
 
 
 def round_down(value: float, digits: int) -> float:
@@ -223,28 +223,32 @@ def bottleneck_time(spectrum: Spectrum, pi0: float, depth: int) -> tuple[float, 
 
 
 def make_schedule(
-    data: Dataset,
-    learner: Learner,
-    *,
-    bottleneck: bool,
-    epochs: int | None = None,
-    rate: float | None = None,
-    records: int | Iterable[int] | None = None,
-    batch_size: int | None = None,
+    data: Dataset, learner: Learner, asked: Training, *, bottleneck: bool
 ) -> tuple[Schedule, tuple[str, ...]]:
-    """Fill in what the user left open, and say how. A `bottleneck` stops early, in a gap."""
+    """Fill in what the user left open, and say how. A `bottleneck` stops early, in a gap.
+
+    The default rate does not depend on the epochs, so twice the epochs are twice the training.
+    """
     epochs, rate, batch_size, said = learner.fill_schedule(
-        data, bottleneck, epochs, rate, batch_size
+        data, bottleneck, asked.epochs_at(asked.rate), asked.rate, asked.batch_size
     )
-    depth, notes = learner.depth, list(said)
-    rate = None if rate is None else positive_number("rate", rate)
-    if epochs is None:
-        pi0 = learner.pi0 or default_pi0(data.spectrum, depth)
-        epochs, rate, chosen = _default_epochs(data, depth, pi0, rate, bottleneck)
-        notes += chosen
-    else:
-        epochs = whole_epochs(epochs)
-        rate = rate or _rate_for_epochs(data, depth, epochs)
+    notes: list[str] = list(said)
+    if epochs is None or rate is None:
+        depth, spectrum = learner.depth, data.spectrum
+        pi0 = learner.pi0 or default_pi0(spectrum, depth)
+        time, cut = development_time(spectrum, pi0, depth), None
+        if bottleneck:
+            time, cut = bottleneck_time(spectrum, pi0, depth)
+        usual = default_rate(data, depth, time)
+        rate = usual if rate is None else rate
+        if epochs is None and asked.time is None:
+            epochs, chosen = _default_epochs(data, time, cut, rate, usual)
+            notes += chosen
+    if asked.time is not None:
+        # What the learner said of its own default epochs no longer holds.
+        epochs, notes = asked.epochs_at(rate), []
+    assert epochs is not None
+    epochs, records = whole_epochs(epochs), asked.records
     if records is None:
         records = learner.default_records(data, epochs, rate) or default_records(data, epochs, rate)
     return Schedule(epochs, rate, records, batch_size), tuple(notes)
@@ -258,35 +262,34 @@ def default_records(data: Dataset, epochs: int, rate: float) -> int | list[int]:
 
 
 def _default_epochs(
-    data: Dataset, depth: int, pi0: float, given_rate: float | None, bottleneck: bool
-) -> tuple[int, float, list[str]]:
-    """The epochs, the rate, and notes on how far they go."""
+    data: Dataset, time: float, cut: int | None, rate: float, usual_rate: float
+) -> tuple[int, list[str]]:
+    """The epochs that take the default `time`, and notes on how far they go."""
     spectrum = data.spectrum
-    time, cut = development_time(spectrum, pi0, depth), None
-    if bottleneck:
-        time, cut = bottleneck_time(spectrum, pi0, depth)
-    rate = given_rate or default_rate(data, depth, time)
-    if not spectrum.aligned and given_rate is None and time / rate > MOST_SIMULATED:
-        note = (
-            f"The default stops at {MOST_SIMULATED:,} epochs, although the leading modes may need "
+    if not spectrum.aligned and time / usual_rate > MOST_SIMULATED:
+        epochs = round(MOST_SIMULATED * usual_rate / rate)
+        return epochs, [
+            f"The default stops at {epochs:,} epochs, although the leading modes may need "
             f"{time / rate:.1e}; `epochs` goes further. {_scale_cure(data)}"
-        )
-        return MOST_SIMULATED, _rate_for_epochs(data, depth, MOST_SIMULATED), [note]
+        ]
     if not time / rate <= MOST_EPOCHS:
         raise InputError(
-            f"At rate {rate:g}, from a starting strength of {pi0:g}, learning would take over "
+            f"At rate {rate:g}, from this starting strength, learning would take over "
             f"{MOST_EPOCHS:.0e} epochs. Raise `rate` or `pi0`, or give `epochs`."
         )
-    epochs, notes = math.ceil(time / rate), []
+    epochs, notes = math.ceil(time / rate), list[str]()
     if cut is not None:
+        count = sum(spectrum.multiplicities[:cut])
+        about = "about " * (not spectrum.aligned)
         notes.append(
-            f"The default bottleneck of {epochs:,} epochs stops in the gap after mode "
-            f"{sum(spectrum.multiplicities[:cut])}"
-            + ("." if spectrum.aligned else ", as estimated from λ and δ alone.")
+            Detail(
+                f"The default of {epochs:,} epochs lets one learner learn {about}"
+                f"{counted(count, 'dimension')}, and stops in the pause before the next."
+            )
         )
     if (cut or 0) <= np.count_nonzero(awaited_modes(spectrum)):
         notes += slow_mode_notes(data)
-    return epochs, rate, notes
+    return epochs, notes
 
 
 def slow_mode_notes(data: Dataset) -> list[str]:
@@ -355,13 +358,12 @@ class Pace:
         batch_size: int | None,
     ) -> Filled:
         """The schedule, with what is None worked out."""
-        if epochs is not None:
-            return epochs, self.rate if rate is None else rate, batch_size, ()
         time = bottleneck_time(self.spectrum, self.pi0, self.depth)[0] if bottleneck else self.time
-        most = self.most_epochs if rate is None else MOST_EPOCHS
-        if rate is None:
-            rate = max(self.rate, round_down(min(time / _QUICK, self.largest_rate or self.rate), 2))
-        needed = time / positive_number("rate", rate)
+        usual = max(self.rate, round_down(min(time / _QUICK, self.largest_rate or self.rate), 2))
+        rate = usual if rate is None else positive_number("rate", rate)
+        if epochs is not None:
+            return epochs, rate, batch_size, ()
+        needed, most = time / rate, round(self.most_epochs * usual / rate)
         if needed > most:
             epochs = self._worthwhile_epochs(rate, most)
             said = (
@@ -371,7 +373,7 @@ class Pace:
             return epochs, rate, batch_size, (" ".join(said).strip(),)
         epochs = math.ceil(needed)
         # The plain network's note would number the modes in an order that no table shows.
-        note = f"The default bottleneck of {epochs:,} epochs suits this learner's own pace."
+        note = Detail(f"The default of {epochs:,} epochs suits this learner's own pace.")
         return epochs, rate, batch_size, (note,) if bottleneck else tuple(slow_mode_notes(data))
 
     def _worthwhile_epochs(self, rate: float, most: int) -> int:

@@ -181,16 +181,6 @@ class Modular(DeclaredModular, Learner):
         assert pace is not None
         return pace.fill(data, bottleneck, epochs, rate, batch_size)
 
-    def expected_seconds(
-        self, data: Dataset, schedule: Schedule, later: bool = False
-    ) -> float | None:
-        """The modules are trained in turn."""
-        each = [
-            network.expected_seconds(module.share_of(data.origin), schedule, later)
-            for module, network in zip(self.modules, self._networks, strict=True)
-        ]
-        return sum(filter(None, each)) or None
-
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "ModularRun":
         """Train fresh modules on `data`."""
         if self._pace is None:

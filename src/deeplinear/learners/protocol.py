@@ -83,15 +83,6 @@ class Learner(Protocol):
         """How long it takes at `rate` to fit `data` as well as a linear network does at `time`."""
         return time
 
-    def expected_seconds(
-        self, data: Dataset, schedule: Schedule, later: bool = False
-    ) -> float | None:
-        """About how long the prepared learner's `fit` takes, so that a long wait is announced.
-
-        A `later` learner is taught its parent's outputs in place of `data`. None is unknown.
-        """
-        return None
-
     def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
         """About how many numbers one of its runs holds, so that too long a chain is refused."""
         return 1000.0 + len(schedule.records) * (2 * len(data.modes_if_any) + 40)

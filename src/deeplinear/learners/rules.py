@@ -27,7 +27,12 @@ from deeplinear.learners.defaults import (
     round_down,
 )
 from deeplinear.learners.linear.conditions import rate_limit, require_schedule
-from deeplinear.learners.linear.cost import reduced_inputs, stiff_evaluations
+from deeplinear.learners.linear.cost import (
+    AROUND_A_STEP,
+    AROUND_AN_EVALUATION,
+    reduced_inputs,
+    stiff_evaluations,
+)
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.reduction import from_basis, shared_span, within_eigenspaces
 from deeplinear.learners.linear.simulation import Reduced, SteppedRun
@@ -36,8 +41,8 @@ from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.options.declaring import UNRECORDED
 from deeplinear.options.parts import DeclaredRuleNetwork
 
-# Measured: multiplications a second, and seconds around a step, a batch and a flow's evaluation.
-_SPEED, _PER_STEP, _PER_BATCH, _PER_EVALUATION = 1.5e10, 3e-7, 3e-6, 4e-5
+# A multiplication in a rule's own loops costs so many operations of a plain product of matrices.
+_LOOPS = 2.3
 
 
 def step_multiplications(inputs: int, hidden: int, outputs: int, gamma: float) -> int:
@@ -46,23 +51,23 @@ def step_multiplications(inputs: int, hidden: int, outputs: int, gamma: float) -
     return 3 * inputs * hidden * outputs + further
 
 
-def rule_seconds(
+def _rule_operations(
     data: Dataset, hidden: int, gamma: float, schedule: Schedule, method: str
 ) -> float:
-    """The time of one learner by `method`, which is "descent" or "flow"."""
+    """The arithmetic of one learner by `method`, which is "descent" or "flow"."""
     items, outputs = len(data.item_names), len(data.output_names)
     if (batch_size := schedule.batch_size) is not None:
         weights = hidden * (len(data.input_names) + outputs)
         # Each batch passes over the weights several times, whatever its size.
-        batch = _PER_BATCH + 4 * (min(batch_size, items) + 4) * weights / _SPEED
+        batch = 60 * AROUND_A_STEP + 4 * _LOOPS * (min(batch_size, items) + 4) * weights
         return schedule.epochs * max(items / batch_size, 1) * batch
     outputs = min(outputs, items + hidden)
     inputs = reduced_inputs(data, hidden + outputs)
-    arithmetic = step_multiplications(inputs, hidden, outputs, gamma) / _SPEED
+    step = _LOOPS * step_multiplications(inputs, hidden, outputs, gamma)
     if method == "flow":
         curvature = abs(gamma) * data.target_power + 2 / rate_limit(data, 2)
-        return stiff_evaluations(curvature * schedule.time) * (_PER_EVALUATION + 2 * arithmetic)
-    return schedule.epochs * (_PER_STEP + arithmetic)
+        return stiff_evaluations(curvature * schedule.time) * (AROUND_AN_EVALUATION + 2 * step)
+    return schedule.epochs * (6 * AROUND_A_STEP + step)
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,9 +220,9 @@ class RuleRun(SteppedRun):
         return self
 
     @property
-    def training_seconds(self) -> float:
+    def _operations(self) -> float:
         hidden, gamma = len(self.start[0]), self.description["gamma"]
-        return rule_seconds(self.data.origin, hidden, gamma, self.schedule, self.method)
+        return _rule_operations(self.data.origin, hidden, gamma, self.schedule, self.method)
 
     @cached_property
     def _solver(self) -> tuple[Reduced, Stepper]:
@@ -417,10 +422,10 @@ class RuleNetwork(DeclaredRuleNetwork, Learner):
         assert pace is not None
         return pace.fill(data, bottleneck, epochs, rate, batch_size)
 
-    def expected_seconds(self, data: Dataset, schedule: Schedule, later: bool = False) -> float:
-        """It is always simulated."""
+    def operations(self, data: Dataset, schedule: Schedule) -> float:
+        """The arithmetic of simulating the prepared network."""
         hidden = self.network.widths[0]
-        return rule_seconds(data.origin, hidden, self.coefficients[0], schedule, self.method)
+        return _rule_operations(data.origin, hidden, self.coefficients[0], schedule, self.method)
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "RuleRun":
         """Train a fresh network on `data`."""

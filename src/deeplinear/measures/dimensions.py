@@ -107,7 +107,8 @@ def above_noise(data: Dataset) -> int | None:
 
 
 def _parallel_analysis(data: Dataset) -> int | None:
-    if data.known_by != "rows" or not data.has_features or data.sparse:
+    # A table in named blocks of inputs was designed, and holds no noise.
+    if data.known_by != "rows" or not data.has_features or data.sparse or data.input_blocks:
         return None
     own, met = dimensions_of(data), data.weights > 0
     short, long = sorted((len(own.roots), len(data.output_names)))
@@ -252,7 +253,9 @@ def shares_by_rank(run: Run) -> Floats:
         left, right = run.factors()
         values = product_singular_values(left, data.eigenbasis.enter(right) * own.roots)
     else:
-        values = np.linalg.svd(run.outputs().T * np.sqrt(data.weights), compute_uv=False)
+        values = np.asarray(
+            np.linalg.svd(run.outputs().T * np.sqrt(data.weights), compute_uv=False), float
+        )
     values = values[: len(own.sizes)]
     return np.asarray(np.pad(values, (0, len(own.sizes) - len(values))) / own.sizes)
 
@@ -260,10 +263,3 @@ def shares_by_rank(run: Run) -> Floats:
 def has_dimensions(data: Dataset) -> bool:
     """Whether each dimension is known by itself, and not only as one of a tied group."""
     return data.known_by != "spectrum" and data.has_modes
-
-
-def leaves_the_modes(result: Run | Chain) -> bool:
-    """Whether strengths by mode say little: on misaligned data, or if the channel changes them."""
-    data = result.data.origin
-    changed = not result.settings.get("keeps_modes", True)
-    return has_dimensions(data) and (changed or not data.spectrum.aligned)

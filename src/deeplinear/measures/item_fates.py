@@ -1,6 +1,6 @@
 """What becomes of each item: how far its outputs drift, and towards what."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 # Multiplications in comparing every item's outputs with every other item's features.
 _LARGEST_COMPARISON = 5e10
 _ROWS_AT_ONCE = 1024
-# An output counts as changed once it has moved by this share of its feature's range.
-_CHANGED = 0.5
-_SILENT, _ROUNDING = 0.01, 1e-9
+#: An item has faded if its outputs are smaller than this share of its features.
+FADED = 0.5
+_ROUNDING = 1e-9
 
 
 def item_fates(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
@@ -43,18 +43,19 @@ def item_fates(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
           items apart. It is the error of the best linear fit, or `first_error` if that is less.
         - `taught`: false for an item of weight 0, or one that is held out.
         - `relative_error`: `error` over ‖y‖², so that a silent learner has 1.
-        - `volume`: ‖ŷ‖/‖y‖. The outputs of very rare items fade towards 0.
-        - `most_like`: the item whose targets its outputs resemble most, if not its own. Likeness
-          is the cosine, since a faded item is nearest to whichever item has the fewest features.
+        - `volume` and `first_volume`: ‖ŷ‖/‖y‖. Below a half, the item has faded.
+        - `most_like`: the item whose targets its outputs resemble most by their cosine, if that is
+          not itself. An item that has faded resembles nothing.
         - `took_on_category`: whether its outputs have moved towards the mean of the other members
           of one of its categories, and are more like that than like its own targets, the mean of
           any other category, or that of all other items.
         - `category`: that category; or else its label at the finest level at which it has company.
-        - `gained` and `lost`: the features that rose or fell most within their range, by over half
-          of it.
+        - `never_learned`, `lost` and `gained`: the first few of the features that the first learner
+          never got, that it had and the generations lost, and that they brought in falsely. Each
+          has its whole number in a column such as `lost_count`.
 
         Where the weights differ, `attrs` has the Spearman `correlation` of weight with error over
-        the taught items, and its `p`.
+        the taught items.
 
     Examples:
         >>> import numpy as np
@@ -71,12 +72,12 @@ def item_fates(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     errors, powers = _squares(outputs - targets), _squares(targets)
     powers = np.where(powers > 0, powers, np.nan)
     volumes = np.sqrt(_squares(outputs) / powers)
-    # What a silent item resembles is decided by the starting weights.
-    directions = _unit_rows(outputs) * ~(volumes < _SILENT)[:, None]
+    # An item that has faded resembles nothing.
+    directions = _unit_rows(outputs) * ~(volumes < FADED)[:, None]
     faithful = _cosines(directions, targets) + _ROUNDING
     labels, took_on = _categories_taken_on(data, directions, faithful)
-    first_errors, taught = _squares(chain[0].outputs() - targets), _taught(chain)
-    gained, lost = _most_changed(data, outputs, names if data.has_features else 0)
+    first = chain[0].outputs()
+    first_errors, taught = _squares(first - targets), _taught(chain)
     table = pd.DataFrame(
         {
             "item": data.item_names,
@@ -87,16 +88,16 @@ def item_fates(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
             "taught": taught,
             "relative_error": errors / powers,
             "volume": volumes,
+            "first_volume": np.sqrt(_squares(first) / powers),
             "most_like": pd.Series(_more_alike(data, directions, faithful), dtype=object),
             "category": pd.Series(labels, dtype=object),
             "took_on_category": took_on,
-            "gained": gained,
-            "lost": lost,
+            **_changes(data, first, outputs, names),
         }
     )
     met = table[taught]
     if len(met) > 2 and met["weight"].nunique() > 1 and met["error"].nunique() > 1:
-        table.attrs = _spearman(met["weight"], met["error"])
+        table.attrs = {"correlation": float(met["weight"].rank().corr(met["error"].rank()))}
     return table
 
 
@@ -131,15 +132,6 @@ def _with_rows(result: Run | Chain) -> Chain:
     chain = Chain.of(result)
     result.data.origin.require_rows("Following the items")
     return chain
-
-
-def _spearman(first: pd.Series, second: pd.Series) -> dict[str, float]:
-    """As `scipy.stats.spearmanr`, whose import takes longer than most chains."""
-    from scipy.special import betainc
-
-    correlation = float(np.corrcoef(first.rank(), second.rank())[0, 1])
-    p = betainc((len(first) - 2) / 2, 0.5, max(1 - correlation**2, 0.0))
-    return {"correlation": correlation, "p": float(p)}
 
 
 def _squares(rows: Floats) -> Floats:
@@ -212,17 +204,40 @@ def _cosines(directions: Floats, rows: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", directions, _unit_rows(rows)))
 
 
-def _most_changed(
-    data: Dataset, outputs: Floats, count: int
-) -> tuple[list[list[str]], list[list[str]]]:
-    """The features that each item has gained, and those that it has lost."""
-    low, high = np.minimum(data.targets.min(axis=0), 0), np.maximum(data.targets.max(axis=0), 0)
-    # An output that sinks below 0 has not lost a feature that the item never had.
-    rises = np.clip(outputs, low, high) - data.targets
+def belief_levels(data: Dataset) -> tuple[Floats, Floats]:
+    """For each feature, the outputs below and above which it counts as believed of an item.
 
-    def largest(row: Floats) -> list[str]:
-        columns = np.flatnonzero(row > _CHANGED * (high - low))
-        order = np.argsort(-row[columns], kind="stable")[:count]
-        return [data.output_names[column] for column in columns[order]]
+    A level is half the feature's extreme value, or of a typical feature's if that is larger. A
+    feature that is never negative has no level below 0, and likewise above.
+    """
+    lows, highs = data.targets.min(axis=0), data.targets.max(axis=0)
+    sizes = np.maximum(highs, -lows)
+    usual, noise = np.median(sizes[sizes > 0]), _ROUNDING * sizes.max()
+    return (
+        np.where(lows < -noise, np.minimum(lows, -usual) / 2, -np.inf),
+        np.where(highs > noise, np.maximum(highs, usual) / 2, np.inf),
+    )
 
-    return [largest(row) for row in rises], [largest(-row) for row in rises]
+
+def _changes(data: Dataset, first: Floats, last: Floats, names: int) -> dict[str, list[Any]]:
+    level, targets = belief_levels(data)[1], data.targets
+    has, had, kept = (table > level for table in (targets, first, last))
+    changes = {
+        "never_learned": (has & ~had & ~kept, targets - last),
+        "lost": (has & had & ~kept, targets - last),
+        "gained": ((targets < level / 2) & ~had & kept, last - targets),
+    }
+    columns: dict[str, list[Any]] = {}
+    for kind, (changed, sizes) in changes.items():
+        found = [np.flatnonzero(row) for row in changed & data.has_features]
+        columns[kind] = [
+            [data.output_names[n] for n in own[np.argsort(-row[own], kind="stable")[:names]]]
+            for own, row in zip(found, sizes, strict=True)
+        ]
+        columns[f"{kind}_count"] = list(map(len, found))
+    return columns
+
+
+def can_follow_items(data: Dataset) -> bool:
+    """Whether the data have rows, and few enough cells to follow every item unasked."""
+    return data.known_by == "rows" and len(data.item_names) * len(data.output_names) <= 2e7

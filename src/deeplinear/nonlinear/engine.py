@@ -195,16 +195,6 @@ def build(maker: Any, rng: np.random.Generator, precision: str) -> Any:
     return model
 
 
-def weight_count(model: Any) -> int:
-    """How many numbers of `model` are trained."""
-    return sum(leaf.size for leaf in jax.tree.leaves(model) if eqx.is_inexact_array(leaf))
-
-
-def on_cpu() -> bool:
-    """Whether JAX has found no faster device."""
-    return jax.default_backend() == "cpu"
-
-
 def check_model(model: Any, data: Dataset, precision: str) -> None:
     """Raise `InputError` unless `model` has weights, and maps an input of `data` to a target."""
     if not any(map(eqx.is_inexact_array, jax.tree.leaves(model))):

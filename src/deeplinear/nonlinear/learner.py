@@ -30,7 +30,6 @@ from deeplinear.errors import (
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Filled as Filled
 from deeplinear.learners.protocol import Learner, require_descent
-from deeplinear.nonlinear.cost import Cost
 from deeplinear.nonlinear.pilot import pilot_epochs, pilot_schedule
 from deeplinear.options.declaring import UNRECORDED, Declared
 
@@ -214,9 +213,7 @@ class NonlinearLearner(Declared, Learner, ABC):
         goal = learn(data, guide, epochs=epochs, rate=rate, records=1).loss[-1]
         model = learner.starting_model(data, np.random.default_rng(0))
         trainer = self._trainer(model, data, None, 0, rate)
-        return rate * pilot_epochs(
-            trainer, data, epochs, float(goal), learner._epoch_seconds(data, None)
-        )
+        return rate * pilot_epochs(trainer, data, epochs, float(goal))
 
     def prepare(
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None
@@ -245,18 +242,10 @@ class NonlinearLearner(Declared, Learner, ABC):
             model = self.starting_model(data, np.random.default_rng(seed))
             return self._trainer(model, data, batch_size, 0, step)
 
-        pace = self._epoch_seconds(data, batch_size)
         epochs, rate, notes = pilot_schedule(
-            trainer, data, (self.depth, self.pi0), bottleneck, epochs, rate, pace
+            trainer, data, (self.depth, self.pi0), bottleneck, epochs, rate
         )
         return epochs, rate, batch_size, tuple(notes)
-
-    def expected_seconds(
-        self, data: Dataset, schedule: Schedule, later: bool = False
-    ) -> float | None:
-        """Known on a CPU only. Every generation costs the same."""
-        cost = self._cost(data)
-        return None if cost is None else cost.seconds(schedule)
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> NonlinearRun:
         """Train a fresh network on `data`."""
@@ -279,25 +268,6 @@ class NonlinearLearner(Declared, Learner, ABC):
         model = learner.starting_model(data, np.random.default_rng(0))
         trainer = learner._trainer(model, data, None, 0, 1.0)
         return partial(trainer.evaluate, trainer.state_with(weights))
-
-    def _cost(self, data: Dataset) -> Cost | None:
-        from deeplinear.nonlinear.engine import on_cpu, weight_count
-
-        if not on_cpu():
-            return None
-        model = self.starting_model(data, np.random.default_rng(0))
-        weights = weight_count(model)
-        multiplications = weights + self._further_multiplications(model)
-        return Cost(len(data.weights), weights, multiplications, self.precision)
-
-    def _further_multiplications(self, model: Any) -> float:
-        """Those of a forward pass beyond one for each weight."""
-        return 0.0
-
-    def _epoch_seconds(self, data: Dataset, batch_size: int | None) -> float:
-        """0 where it is unknown."""
-        cost = self._cost(data)
-        return 0.0 if cost is None else cost.epoch_seconds(batch_size)
 
     def _trainer(
         self, model: Any, data: Dataset, batch_size: int | None, seed: int, rate: float

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear import plot
 from deeplinear.arrays import Floats
 from deeplinear.chains.generations import iterate
 from deeplinear.core.chain import Chain
@@ -27,7 +28,9 @@ from deeplinear.errors import (
 from deeplinear.nonlinear.convnet import ARCHITECTURES, ConvNet
 from deeplinear.nonlinear.digits import NUMBERS, PLACES, read_digits, three_digit_numbers
 from deeplinear.nonlinear.learner import require_extra
-from deeplinear.results.wording import counted
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import LazyResult, Result
+from deeplinear.results.wording import counted, decimals, percent
 
 _BATCH_SIZE, _RECORDS = 16, 5
 # A network whose output power has fallen to this share of its untrained power has died.
@@ -63,8 +66,21 @@ SETTINGS = {
 }
 
 
+_SHOWN = {
+    "architecture": Column("Network", "Dense, or split into a part for each block of outputs."),
+    "generation": Column("Generation", "The learner's place in the chain."),
+    "epoch": Column("Epoch", "Its age."),
+    "images": Column("Images", "The set on which it is scored."),
+    "block": Column("Outputs", "One for each digit (compositional), or each number (holistic)."),
+    "error": Column(
+        "Error", "Over the targets' sum of squares; a silent network has 1.", decimals(3)
+    ),
+    "accuracy": Column("Right", "The share whose largest output is the right one.", percent),
+}
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class MnistResult:
+class MnistResult(LazyResult):
     """The outcome of `compositional_mnist`.
 
     Attributes:
@@ -88,6 +104,32 @@ class MnistResult:
 
     def __repr__(self) -> str:
         return f"MnistResult({', '.join(self.chains)}, generations={self.settings['generations']})"
+
+    def present(self) -> Result:
+        final = self.final_scores
+        unseen = final[
+            (final["images"] == "held-out numbers") & (final["block"] == "compositional")
+        ]
+        said = [
+            f"The {name} network reads {percent(own['accuracy'].iloc[0])} of the digits of numbers "
+            f"that it never saw in generation 0, and {percent(own['accuracy'].iloc[-1])} in "
+            f"generation {own['generation'].iloc[-1]}."
+            for name, own in unseen.groupby("architecture", sort=False)
+        ]
+        caption = "Errors against the true labels, through training and over the generations."
+        return Result(
+            "Networks that read three digits",
+            said or ["No numbers were held out, so systematicity cannot be judged."],
+            name=self.settings["setting"],
+            tables={
+                "scores": Table("Every score", self.scores, _SHOWN),
+                "unseen": Table(
+                    "Digits of numbers never shown", unseen, _SHOWN, leads=True, in_json=False
+                ),
+            },
+            figures={"scores": Figure("Scores", caption, lambda: plot.mnist_scores(self))},
+            values={"settings": self.settings, "held_out": self.held_out},
+        )
 
     @property
     def final_scores(self) -> pd.DataFrame:

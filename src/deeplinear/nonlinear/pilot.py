@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,15 +32,6 @@ _ADVICE = (
 )
 
 
-@dataclass(frozen=True)
-class _Length:
-    """The epochs that a pilot usually needs, the most that it may take, and the time of each."""
-
-    usual: int
-    most: int
-    epoch_seconds: float
-
-
 def pilot_schedule(
     trainer: Callable[[float, int], "Trainer"],
     data: Dataset,
@@ -48,7 +39,6 @@ def pilot_schedule(
     bottleneck: bool,
     epochs: int | None,
     rate: float | None,
-    epoch_seconds: float,
 ) -> tuple[int, float, list[str]]:
     """The epochs and the rate, where they are None, and notes on them.
 
@@ -62,7 +52,6 @@ def pilot_schedule(
         bottleneck: Whether to stop after about five modes.
         epochs: The user's choice, or None.
         rate: The user's choice, or None.
-        epoch_seconds: About how long an epoch takes, or 0 if that is unknown.
     """
     depth, pi0 = linear
     guide = guide_for(data)
@@ -79,11 +68,9 @@ def pilot_schedule(
     for attempt in range(_MOST_TRIES):
         if epochs is None:
             limit = most * min(attempt + 1, 3)
-            length = _Length(min(math.ceil(_SPARE * time / tried), limit), limit, epoch_seconds)
         else:
             limit, goal = whole_number("epochs", epochs), -math.inf
-            length = _Length(limit, limit, epoch_seconds)
-        reached, steady, loss = _train(trainer(tried, 0), data, length, goal, rate is None)
+        reached, steady, loss = _train(trainer(tried, 0), data, limit, goal, rate is None)
         # If the user's rate diverges, the real run says so.
         if steady or rate is not None:
             break
@@ -100,7 +87,7 @@ def pilot_schedule(
         return epochs, tried, notes
     if loss > goal and guide is not data:
         # With no linear part to lead them, the units of an unlucky start can miss an item.
-        reached, _, loss = _train(trainer(tried, 1), data, length, goal, strict=False)
+        reached, _, loss = _train(trainer(tried, 1), data, limit, goal, strict=False)
     if loss > goal:
         notes.append(
             f"A pilot run gave up after {reached:,} epochs with {2 * loss / data.target_power:.2%} "
@@ -121,12 +108,9 @@ def pilot_schedule(
     return reached, tried, notes
 
 
-def pilot_epochs(
-    trainer: "Trainer", data: Dataset, guide: int, goal: float, epoch_seconds: float
-) -> int:
+def pilot_epochs(trainer: "Trainer", data: Dataset, guide: int, goal: float) -> int:
     """The epochs until the loss falls to `goal`; at most twenty times the `guide`."""
-    length = _Length(math.ceil(_SPARE * guide), _PATIENCE * guide, epoch_seconds)
-    return _train(trainer, data, length, goal, strict=False)[0]
+    return _train(trainer, data, _PATIENCE * guide, goal, strict=False)[0]
 
 
 def _units_advice(data: Dataset) -> str:
@@ -150,28 +134,18 @@ def _goal(data: Dataset, modes: int | None) -> float:
 
 
 def _train(
-    trainer: "Trainer", data: Dataset, length: _Length, goal: float, strict: bool
+    trainer: "Trainer", data: Dataset, most: int, goal: float, strict: bool
 ) -> tuple[int, bool, float]:
     """The epochs until `goal` (or the most), whether the loss fell steadily, and the least loss."""
     state, epoch, allowed = trainer.start, 0, math.inf
-
-    def unfinished() -> bool:
-        return epoch < length.most and state.loss > goal and state.rise < allowed
-
-    # Most pilots end far short of their limit, so the rest of the wait is announced only if due.
-    stages = {"The pilot run": length.usual, "Unless it fits sooner, the pilot run": length.most}
-    for description, stop in stages.items():
-        if epoch >= stop or not unfinished():
-            continue
-        seconds = (stop - epoch) * length.epoch_seconds
-        with progress(description, stop - epoch, _ADVICE, seconds) as advance:
-            while epoch < stop and unfinished():
-                stride = min(max(epoch // 50, 5), length.most - epoch) if epoch else 1
-                state = trainer.advance(state, range(epoch, epoch + stride))
-                if strict and not epoch:
-                    allowed = _SMOOTH * max(state.loss, data.target_power / 2)
-                epoch += stride
-                advance(stride)
+    with progress("Unless it fits sooner, the pilot run", most, _ADVICE) as advance:
+        while epoch < most and state.loss > goal and state.rise < allowed:
+            stride = min(max(epoch // 50, 5), most - epoch) if epoch else 1
+            state = trainer.advance(state, range(epoch, epoch + stride))
+            if strict and not epoch:
+                allowed = _SMOOTH * max(state.loss, data.target_power / 2)
+            epoch += stride
+            advance(stride)
     return epoch, state.rise < allowed, state.loss
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from deeplinear.errors import invalid
+from deeplinear.errors import InputError, invalid
 from deeplinear.options.declaring import UNRECORDED, Declared, Option
 
 Method = Literal["auto", "theory", "forecast", "descent", "flow", "riccati"]
@@ -272,6 +272,7 @@ class Training(Declared):
         rate: η, the total step of one epoch.
         records: How many evenly spaced epochs to record, or which.
         batch_size: Items in a step: 1 is online learning, and None the full batch.
+        time: u = rate × epochs, in place of the epochs.
     """
 
     public_name = "Training"
@@ -287,9 +288,20 @@ class Training(Declared):
     batch_size: Annotated[int | None, Option("Items in a step; 1 is online learning.", least=1)] = (
         None
     )
+    time: Annotated[
+        float | None, Option("Each learner's training time, rate × epochs.", above=0)
+    ] = field(default=None, kw_only=True)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.time is not None and self.epochs is not None:
+            raise InputError("`time` is rate × epochs. Give either it or `epochs`.")
 
-TIME = Option("Rate × epochs, in place of the epochs.", key="time", above=0, kind=float | None)
+    def epochs_at(self, rate: float | None) -> int | None:
+        """The epochs that were asked for, or those that take the `time`; else None."""
+        if self.time is None or rate is None:
+            return self.epochs
+        return max(1, round(min(self.time / rate, 2 * MOST_EPOCHS)))
 
 
 @dataclass(frozen=True)

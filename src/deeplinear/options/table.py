@@ -14,7 +14,6 @@ from deeplinear.options.parts import (
     LEARNERS,
     ORDER,
     STEPS,
-    TIME,
     DeclaredGroup,
     DeclaredNetwork,
     DeclaredPopulation,
@@ -37,7 +36,7 @@ def _as_key(option: Option) -> Option:
 
 GROUPS: dict[str, dict[str, Option]] = {
     "network": _by_key(DeclaredNetwork, *LEARNERS),
-    "training": _by_key(Training) | {TIME.key: TIME},
+    "training": _by_key(Training),
     "chain": _by_key(DeclaredRecipe, DeclaredGroup, DeclaredPopulation),
     "channel": _by_key(*STEPS) | {ORDER.key: ORDER},
 }

@@ -1,23 +1,39 @@
-"""The least share of original data that keeps each mode for ever."""
+"""The least share of the original data that keeps a dimension, however many generations follow."""
+
+import bisect
+import itertools
+import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from deeplinear import theory
+from deeplinear.chains.recipe import Recipe
+from deeplinear.chains.settling import settle
+from deeplinear.channels.pipeline import Mix, as_pipeline
 from deeplinear.core.dataset import Dataset
-from deeplinear.errors import (
-    NotApplicableError,
-    invalid,
-    positive_number,
-    whole_number,
-    without_cure,
-)
-from deeplinear.learners.defaults import make_schedule
+from deeplinear.core.dimensions import dimensions_of
+from deeplinear.core.display import MODE_COLUMNS
+from deeplinear.core.progress import progress
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import NotApplicableError, invalid, positive_number, whole_number
 from deeplinear.learners.linear.conditions import require_stable
 from deeplinear.learners.linear.network import Network
+from deeplinear.learners.linear.small_chains import SmallChains
+from deeplinear.measures.dimensions import SURVIVES
 from deeplinear.measures.stages import mode_rows
+from deeplinear.options.parts import Training
 from deeplinear.planning.goal import entries
 from deeplinear.planning.planner import checked
+from deeplinear.results.parts import Column, Table
+from deeplinear.results.result import Result
+from deeplinear.results.wording import counted
+
+# A share passes if at most so many learners lack the dimension, in so many chains of this length.
+_LAPSES, _CHAINS, _GENERATIONS = 20, 10, 100
+# Just above the least share that passes, a chain can still collapse by chance.
+_MARGIN = 0.03
 
 
 def least_mix(
@@ -29,14 +45,15 @@ def least_mix(
     rate: float | None = None,
     tolerance: float | None = None,
 ) -> pd.DataFrame:
-    """For each mode or tied group, the least `Mix` share that holds it through endless generations.
+    """For each mode or tied group, the least `Mix` share that holds it down the generations.
 
-    The shares are the closed form's, for the learner's mean starting strength. A simulated network
-    needs somewhat more, since its steps are finite and its starts vary.
+    The share is advice for real networks: at least 19 of 20 have the mode after 100 generations.
+    It is found by simulation, to a hundredth, and has a margin. With `Network(method="theory")` it
+    is the closed form's, which holds for ever but is too small for a real network.
 
     Args:
-        data: Aligned data, or a spectrum alone.
-        learner: A `Network` for which the closed form holds.
+        data: Any dataset. On misaligned data a row stands for the dimension of its number.
+        learner: A `Network` that starts from small weights.
         mode: Give only the row of this mode, counting from 1.
         epochs: The bottleneck; by default that of `iterate`.
         rate: As in `learn`.
@@ -45,20 +62,14 @@ def least_mix(
     Returns:
         Columns `mode`, `multiplicity`, `asymptote`, `first` (generation 0's final strength),
         `least_mix` (which holds the mode above half its asymptote) and `least_mix_within`
-        (which holds it within ρ). A share is missing where generation 0 already falls short, so
-        that only longer training would do. `attrs` has `epochs`, `rate`, `time`, `depth` and `pi0`.
+        (which holds it within ρ). A share is missing where none is enough, so that only longer
+        training would do. `attrs` has `method`, `epochs`, `rate`, `time`, `depth` and `pi0`.
     """
     data, learner = checked(data, learner)
-    try:
-        network, _ = learner.prepare(data, "theory")
-    except NotApplicableError as error:
-        cause = without_cure(error).partition(": ")[2]
-        raise NotApplicableError(
-            f"The least mix comes from the closed form, which does not hold here: {cause} "
-            "Try shares of `mix` in a chain."
-        ) from error
-    assert network.pi0 is not None
-    schedule, _ = make_schedule(data, network, bottleneck=True, epochs=epochs, rate=rate, records=1)
+    exact = learner.method == "theory" or data.known_by == "spectrum" or learner.depth == 1
+    recipe = Recipe(learner, Training(epochs, rate, 1), as_pipeline(Mix(0.5)), generations=10)
+    network, schedule, _ = settle(recipe, data, data, "theory" if exact else "descent")
+    assert isinstance(network, Network) and network.pi0 is not None
     require_stable(data, network.depth, schedule.rate)
     spectrum, table = data.spectrum, mode_rows(data)
     firsts = np.array([curve.start for curve in spectrum.curves])
@@ -67,16 +78,105 @@ def least_mix(
             raise invalid("mode", f"at most the number of modes, {spectrum.rank}", mode)
         row = np.count_nonzero(firsts < entries(spectrum, mode)) - 1
         table, firsts = table.iloc[[row]].reset_index(drop=True), firsts[[row]]
-    values, variances = spectrum.singular_values[firsts], spectrum.input_variances[firsts]
-    curve = (schedule.time, values, variances, network.pi0, network.depth)
     level = np.full(len(firsts), 0.99)
     if tolerance is not None:
-        level = 1 - positive_number("tolerance", tolerance) * variances / values
-    table = table.assign(
-        first=theory.strength(*curve),
-        least_mix=theory.least_mix(*curve),
-        least_mix_within=theory.least_mix(*curve, level=np.clip(level, 1e-300, 1 - 1e-16)),
+        level = 1 - positive_number("tolerance", tolerance) / table["asymptote"].to_numpy()
+    level = np.clip(level, 1e-300, 1 - 1e-16)
+    values, variances = spectrum.singular_values[firsts], spectrum.input_variances[firsts]
+    curve = (schedule.time, values, variances, network.pi0, network.depth)
+    found = (
+        theory.strength(*curve),
+        theory.least_mix(*curve),
+        theory.least_mix(*curve, level=level),
     )
-    table.attrs = {**schedule.settings(), "depth": network.depth, "pi0": network.pi0}
+    if not exact:
+        shares, *mixes = _simulated(data, network, schedule, firsts, level)
+        # A hundred generations may be too few to show a slow loss, which the closed form sees.
+        floors = np.ceil(100 * np.nan_to_num(found[1:]) * spectrum.aligned) / 100
+        found = shares * table["asymptote"].to_numpy(), *np.maximum(mixes, floors)
+    table[["first", "least_mix", "least_mix_within"]] = np.transpose(found)
+    table.attrs = {
+        **schedule.settings(),
+        "depth": network.depth,
+        "pi0": network.pi0,
+        "method": network.method,
+    }
     del table.attrs["batch_size"]
     return table
+
+
+def _simulated(
+    data: Dataset, network: Network, schedule: Schedule, modes: np.ndarray, levels: np.ndarray
+) -> np.ndarray:
+    """Rows of the first learner's shares, and the mixes that keep half and `levels`."""
+    if (chains := SmallChains.of(data, replace(network, init_scale=None))) is None:
+        raise NotApplicableError(
+            "The least mix is worked out for balanced networks that start small, and if deeper "
+            "than 2, aligned. For any other learner, use deeplinear.planning.least_share."
+        )
+    order = dimensions_of(data).modes
+    places = modes if order is None else np.argsort(order)[modes]
+
+    def holds(percent: int, place: int, level: float) -> bool:
+        lapses = 0
+        for seed in range(_CHAINS):
+            rng = np.random.default_rng(seed)
+            shares = chains.shares(schedule.time, percent / 100, rate=schedule.rate, rng=rng)
+            for share in itertools.islice(shares, _GENERATIONS):
+                if (lapses := lapses + (share[place] < level)) > _LAPSES:
+                    return False
+        return True
+
+    first = next(chains.shares(schedule.time, rate=schedule.rate))[places]
+    found = np.full((2, len(places)), np.nan)
+    wanted = np.argwhere(first >= np.array([np.full(len(places), SURVIVES), levels]))
+    with progress("Trying shares", len(wanted), "Name one `mode`.") as advance:
+        for kind, row in wanted:
+            goal = places[row], levels[row] if kind else SURVIVES
+            if holds(0, *goal):
+                # Without any mix it would still be lost in the end.
+                found[kind, row] = 0.01
+            elif (
+                least := bisect.bisect(range(101), False, 1, key=lambda n: holds(n, *goal))
+            ) <= 100:
+                found[kind, row] = min(round(least / 100 + _MARGIN, 2), 1.0)
+            advance(1)
+    return np.vstack([first, found])
+
+
+def mix_advice(data: Dataset, learner: Network, mode: int, **options: float | None) -> Result:
+    """One row of `least_mix`, in words."""
+    table = least_mix(data, learner, mode=mode, **options)  # type: ignore[arg-type]
+    row, settings = table.to_dict("records")[0], table.attrs
+    near = "1%" if options.get("tolerance") is None else f"{options['tolerance']:g}"
+    half, within = (
+        # Rounded up, since a share just under the least one loses the mode in the end.
+        f"takes `mix={math.ceil(round(share * 1e4, 6)) / 1e4:g}` or more"
+        if share >= 0
+        else "takes longer training"
+        for share in (row["least_mix"], row["least_mix_within"])
+    )
+    basis = "These shares hold for at least 19 of 20 real networks over 100 generations."
+    if settings["method"] == "theory":
+        basis = "These shares hold for ever in the closed form. A real network needs more."
+    columns = MODE_COLUMNS | {
+        "first": Column("First", "Its strength in the first generation."),
+        "least_mix": Column("For half", "The original data's share that keeps half of it."),
+        "least_mix_within": Column(
+            "For nearly all", "The share that keeps it within the tolerance."
+        ),
+    }
+    return Result(
+        f"{data.name}: the least mix",
+        [
+            f"With {counted(settings['epochs'], 'epoch')} of training, the first learner has "
+            f"{row['first'] / row['asymptote']:.0%} of dimension {mode:,}. To keep half of it "
+            f"{half}. To keep it within {near} {within}. {basis}"
+        ],
+        name=data.name,
+        tables={
+            "table": Table("The least mix", table, columns, file="least_mix.csv", in_json=False)
+        },
+        values=row | {"settings": settings},
+        settings=settings,
+    )

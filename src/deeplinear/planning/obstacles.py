@@ -10,8 +10,7 @@ from deeplinear import theory
 from deeplinear.core.dimensions import learning_curves
 from deeplinear.errors import DeeplinearError
 from deeplinear.learners.defaults import round_down
-from deeplinear.planning.dimension_goal import DimensionGoal, goal_for
-from deeplinear.planning.goal import cuts
+from deeplinear.planning.goal import DimensionGoal, cuts, goal_for
 from deeplinear.planning.request import Request, Solution
 from deeplinear.planning.result import Remedy
 

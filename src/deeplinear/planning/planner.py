@@ -1,10 +1,11 @@
 """`plan`: how long to train, and for how many generations, so that only K modes survive."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from deeplinear.chains.loop import as_origin
 from deeplinear.chains.recipe import Recipe
@@ -26,12 +27,13 @@ from deeplinear.learners.linear.conditions import require_schedule, require_stab
 from deeplinear.learners.linear.network import Network
 from deeplinear.options.parts import Training
 from deeplinear.planning import obstacles
-from deeplinear.planning.dimension_goal import AIMS, REMOVED, DimensionGoal, goal_for
-from deeplinear.planning.exact import solve_exactly
-from deeplinear.planning.goal import cuts
+from deeplinear.planning.goal import AIMS, REMOVED, DimensionGoal, cuts, goal_for
 from deeplinear.planning.request import SHORT_CHAIN, Request, Solution
-from deeplinear.planning.result import Plan
-from deeplinear.planning.search import operations_of_a_learner, solve_by_simulation
+from deeplinear.planning.result import PLAN_COLUMNS, Plan, tabulate
+from deeplinear.planning.search import operations_of_a_learner, solve_by_simulation, solve_exactly
+from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Table
+from deeplinear.results.result import Result
 
 __all__ = ["Plan", "plan"]
 
@@ -63,8 +65,8 @@ def plan(
     """Find the fewest generations, and the training time, that keep `keep` modes and no others.
 
     After the last generation each kept mode is within the tolerance ρ of its first asymptote, and
-    each other mode is below ρ. The method is chosen as in `iterate`. For "theory" the window is
-    exact. For any other it is found by running chains from many seeds, narrowed by a margin, and
+    each other mode is below ρ. With the method "theory" the window is the closed form's. By
+    default it is for real networks: found from many seeds' chains, narrowed by a margin, and
     confirmed on new seeds; the aim is that at least 19 of 20 seeds meet it. If the learner has no
     `pi0`, `init_scale` or `initial_weights`, the plan lowers the start where that is needed.
 
@@ -80,7 +82,7 @@ def plan(
         generations: Plan for exactly this many, in place of the fewest.
         max_generations: Where the search for the fewest stops.
         rate: As in `learn`. The default is lowered if no epoch would end inside the window.
-        method: As in `learn`.
+        method: "descent" by default; "theory" for the closed form.
         mix: The original data's share of each child's targets.
         same_start: Plan for `iterate(same_start=True)`.
         batch_size: Plan for training in batches of this size.
@@ -147,14 +149,14 @@ def posed(
 ) -> Posed:
     """Check the arguments of `plan`, and work out what they leave open. It trains nothing."""
     whole, learner = checked(data, learner)
-    pipeline, notes = as_pipeline(channel), []
+    pipeline, notes = as_pipeline(channel), list[str]()
     holding_out = tuple(step for step in pipeline.steps if step.withheld(whole) is not None)
     data = taught_items(whole, pipeline)
     if holding_out:
         notes.append("The plan is made without the held-out items, and counts what the rest teach.")
     if keep is None:
         keep = widest_gaps(data)[0]
-        notes.append(f"The widest gap in λ comes after mode {keep}.")
+        notes.append(Detail(f"The widest gap in λ comes after mode {keep}."))
     goal = goal_for(data, keep, tolerance)
     if batch_size is not None:
         batch_size = whole_number("batch_size", batch_size)
@@ -162,13 +164,18 @@ def posed(
         raise InputError("The channel mixes already. Leave out `mix`.")
     reason = why_simulate(Recipe(schedule=Training(batch_size=batch_size), channel=pipeline), data)
     chose_method = (method or learner.method) == "auto"
+    if chose_method and data.known_by != "spectrum":
+        # Advice has to work when someone trains it, which the closed form's may not.
+        method = "descent"
     prepared, choices = learner.prepare(data, method, reason)
     learner = replace(learner, method=prepared.method)
     notes += choices
     large = not data.spectrum.aligned and data.spectrum.rank > _LARGEST_FULL_WIDTH
     if large and learner.hidden is None and learner.depth > 1:
         learner = replace(learner, hidden=min(units_for(goal.keep), *prepared.widths))
-        notes.append(f"The network has {learner.hidden} hidden units, so that trials are quick.")
+        notes.append(
+            Detail(f"The network has {learner.hidden} hidden units, to keep trials quick.")
+        )
     fixed = (learner.pi0, learner.init_scale, learner.initial_weights)
     request = Request(
         goal,
@@ -254,7 +261,7 @@ def _answer(request: Request, notes: list[str]) -> Plan:
     if found.request.pi0 != request.pi0:
         scales = found.request.learner.scales
         start = f"`init_scale={scales[0]:g}`" if scales else f"`pi0={found.request.pi0:g}`"
-        notes.append(f"The start is lowered to {start}: the default is too large for this cut.")
+        notes.append(Detail(f"The start is lowered to {start}, as this cut needs."))
     return Plan(
         found.request,
         found.generations,
@@ -300,3 +307,94 @@ def _length(parameter: str, value: int) -> int:
     if (count := whole_number(parameter, value)) > _MOST_GENERATIONS:
         raise invalid(parameter, f"at most {_MOST_GENERATIONS:,}", value)
     return count
+
+
+_CUTS = 5
+
+
+def best_cuts(
+    data: Dataset, learner: Network | None = None, *, count: int = _CUTS, **options: Any
+) -> pd.DataFrame:
+    """Plans for the `count` widest gaps in λ, widest first, but with the infeasible ones last.
+
+    A cut's two sides draw apart as exp(2·gap·u) at depth 2, so a wide gap means short training.
+
+    Args:
+        data: Any dataset.
+        learner: A `Network`.
+        count: How many cuts to plan for.
+        **options: Further arguments of `plan`.
+
+    Returns:
+        A row for each plan, as in `Plan.table`.
+    """
+    return tabulate(plans_by_cut(data, learner, count, **options))
+
+
+def compare_depths(
+    data: Dataset, learner: Network | None = None, *, depths: Iterable[int], **options: Any
+) -> pd.DataFrame:
+    """The same goal planned at each of `depths`, with a row for each, as in `Plan.table`.
+
+    Give the learner a `pi0` to compare like with like, since the default
+    differs by depth.
+
+    Args:
+        data: Any dataset.
+        learner: A `Network`.
+        depths: The depths to compare.
+        **options: Further arguments of `plan`.
+
+    Returns:
+        A row for each depth, as in `Plan.table`.
+    """
+    return tabulate(plans_by_depth(data, learner, depths, **options))
+
+
+def plans_by_cut(
+    data: Dataset, learner: Network | None, count: int = _CUTS, **options: Any
+) -> list[Plan]:
+    """The plans behind `best_cuts`."""
+    data, learner = checked(data, learner)
+    keeps = widest_gaps(taught_items(data, options.get("channel")))[: whole_number("count", count)]
+    plans = answered([posed(data, learner, keep=keep, **options) for keep in keeps])
+    return sorted(plans, key=lambda made: not made.feasible)
+
+
+def plans_by_depth(
+    data: Dataset, learner: Network | None, depths: Iterable[int], **options: Any
+) -> list[Plan]:
+    """The plans behind `compare_depths`."""
+    data, learner = checked(data, learner)
+    if learner.initial_weights is not None:
+        raise InputError("initial_weights fix the depth. Leave them out to compare depths.")
+    if not isinstance(depths, Iterable) or not (listed := list(depths)):
+        raise invalid("depths", "a list of depths, such as [1, 2, 3]", depths)
+    networks = [replace(learner, depth=depth) for depth in listed]
+    problems = [posed(data, network, **options) for network in networks]
+    if learner.pi0 is None and len({request.pi0 for request, _ in problems}) > 1:
+        problems[0][1].append(
+            "The starting strength differs by depth, and it bears on the plans as much as depth "
+            "does. Give `pi0` to compare like with like."
+        )
+    return answered(problems)
+
+
+def compared(plans: list[Plan], kind: str) -> Result:
+    """Plans for several "cuts" or "depths" as one result, which leads with the first that works."""
+    best = next((made for made in plans if made.feasible), plans[0])
+    title = "The best cuts" if kind == "cuts" else "Each depth"
+    failed = [
+        f"At depth {made.learner.depth}: " * (kind == "depths") + str(made)
+        for made in plans
+        if not made.feasible and made is not best
+    ]
+    return Result(
+        best.title,
+        best.answer,
+        name=best.name,
+        tables={"plan": Table(title, tabulate(plans), PLAN_COLUMNS, leads=True, in_json=False)},
+        figures=best.figures,
+        values={**best.values, kind: [made.summary() for made in plans]},
+        notes=[*(note for made in plans for note in made.notes), *map(Detail, failed)],
+    )

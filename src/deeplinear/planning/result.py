@@ -8,21 +8,37 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear import plot
+from deeplinear.arrays import Floats
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.recipe_format import describe_own
 from deeplinear.channels.pipeline import Mix, Pipeline, as_pipeline
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.display import Displayed
+from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.network import Network
 from deeplinear.options.parts import Training
+from deeplinear.options.table import options_in
 from deeplinear.planning.goal import Verdict
-from deeplinear.planning.remeasuring import measured_on
 from deeplinear.planning.request import Request
-from deeplinear.results.result import Result
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import LazyResult, Result
+from deeplinear.results.wording import settings_text
 
+#: How a row for each plan is shown.
+PLAN_COLUMNS = {
+    "keep": Column("Keep", "How many of the strongest modes are kept."),
+    "depth": Column("Depth", "The network's number of weight matrices."),
+    "generations": Column("Generations", "The fewest that remove the others; a dash if none do."),
+    "time_min": Column("From", "The least training time, rate × epochs, that keeps them."),
+    "time_max": Column("To", "The time from which others survive too."),
+    "epochs": Column("Epochs", "A number well inside that window."),
+    "rate": Column("Rate", "The learning rate."),
+    "pi0": Column("Start", "The strength of every mode before training."),
+    "seeds_confirmed": Column("Trials", "How many real chains were run, all of which met it."),
+}
 _COUNTS = ("keep", "generations", "epochs", "seeds_confirmed")
 
 
@@ -46,7 +62,7 @@ class Remedy:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Plan(Displayed):
+class Plan(LazyResult):
     """A bottleneck that keeps the strongest modes and removes the rest. Pass it to `iterate`.
 
     Where there is none, `feasible` is false and the five numbers below are None.
@@ -149,7 +165,8 @@ class Plan(Displayed):
             own_learner: Whether its learner does too.
         """
         planned, notes = self.arguments(), list(given.notes)
-        epochs, rate = given.schedule.epochs, given.schedule.rate or planned["rate"]
+        asked, rate = given.schedule, given.schedule.rate or planned["rate"]
+        epochs = asked.epochs_at(rate) if isinstance(asked, Training) else asked.epochs
         if epochs is None:
             epochs = round(planned["epochs"] * planned["rate"] / rate)
         elif epochs != planned["epochs"]:
@@ -203,7 +220,7 @@ class Plan(Displayed):
         """The plan and whether `chain` met it, in words, with the keys `plan` and `met_plan`."""
         verdict = self.check(chain)
         values = {"plan": self.summary() | vars(verdict), "met_plan": verdict.met}
-        return Result("The plan", [str(verdict)], values=values, notes=self.notes)
+        return Result("The plan", [f"{self} {verdict}"], values=values, notes=self.notes)
 
     def windows(self, generations: Iterable[int] = range(1, 11)) -> pd.DataFrame:
         """The closed form's `time_min` and `time_max` for chains of each of these lengths.
@@ -243,6 +260,38 @@ class Plan(Displayed):
         """`summary` as one row, with the remedies and notes as text."""
         return tabulate([self])
 
+    def present(self) -> Result:
+        flags = f"To run it, give the command iterate the same data and: {self.flags()}"
+        caption = "The training times that keep the chosen modes alone, by the length of the chain."
+        return Result(
+            title=f"A plan for {self.data.name}",
+            name=self.data.name,
+            answer=[str(self), *[flags] * self.feasible],
+            tables={"plan": Table("The plan", self.table, PLAN_COLUMNS, in_json=False)},
+            figures={"plan": Figure("The window", caption, lambda: plot.plan_window(self))},
+            values={key: value for key, value in self.summary().items() if key != "notes"},
+        )
+
+    def flags(self) -> str:
+        """The flags with which the command `iterate` carries out the plan."""
+        if not self.feasible:
+            return ""
+        recipe = self.recipe
+        options = options_in(recipe.learner, recipe, recipe.schedule, *recipe.channel.steps)
+        if "init_scale" in options:
+            del options["pi0" if self._request.learner.scales else "init_scale"]
+        if self.unit == "mode":
+            options["tolerance"] = float(f"{self.tolerance:.6g}")
+        options = {
+            key: value[0] if isinstance(value, tuple) and len(set(value)) == 1 else value
+            for key, value in options.items()
+        }
+        dashes = "-" * 2
+        return " ".join(
+            f"{dashes}{key} {text}".removesuffix(" yes")
+            for key, text in settings_text(options).items()
+        )
+
     def __repr__(self) -> str:
         if not self.feasible:
             return f"Plan(keep={self.keep}, feasible=False, reason={self.reason!r})"
@@ -259,13 +308,15 @@ class Plan(Displayed):
                 f" A plan exists with: {cures}." if cures else ""
             )
         until = f"to {self.time_max:.6g}" if math.isfinite(self.time_max) else "on"
-        window = f"The window of u = rate × epochs is from {self.time_min:.6g} {until}."
+        window = f"Any training time from {self.time_min:.6g} {until} will do."
         if self.time_min == self.time_max:
             window = "One epoch more or fewer may miss it."
         confirmed = (
             f" Trial chains met it from {self.seeds_confirmed} of {self.seeds_confirmed} new seeds."
             if self.seeds_confirmed > 1
-            else " A trial chain met it." * self.seeds_confirmed
+            else " A trial chain met it."
+            if self.seeds_confirmed
+            else " That holds for the closed form; a real network may miss it."
         )
         return (
             f"To keep {modes} alone: {_count(self.generations)} of {_number(self.epochs)} epochs "
@@ -301,3 +352,26 @@ def _number(count: int) -> str:
 
 def _count(generations: int) -> str:
     return f"{generations:,} generation{'s' * (generations != 1)}"
+
+
+def measured_on(data: Dataset, run: Run) -> Run:
+    """The learner of `run`, with strengths and shares that refer to the modes of `data`."""
+    if isinstance(run, LinearRun):
+        return _Linear(data, run.schedule, source=run)
+    return _Nonlinear(data, run.schedule, source=run)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Linear(LinearRun):
+    source: LinearRun
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        return self.source.weights(epoch)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Nonlinear(Run):
+    source: Run
+
+    def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
+        return self.source.predict(inputs, epoch=epoch)

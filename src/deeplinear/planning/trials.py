@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from statistics import median
+from typing import cast
 
 import numpy as np
 
-from deeplinear.chains.loop import stream
+from deeplinear.chains.loop import generations_of
+from deeplinear.chains.recipe import Recipe
 from deeplinear.channels.pipeline import Mix, as_pipeline
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import no_progress
@@ -149,18 +151,18 @@ class Trials:
                 return Outcome.TOO_SHORT
         if verdict.met:
             return Outcome.MET
-        return Outcome.TOO_SHORT if goal.is_tilted(run, verdict) else Outcome.TOO_LONG
+        return Outcome.TOO_SHORT if goal.still_turning(run, verdict) else Outcome.TOO_LONG
 
     def _chain(self, seed: int, epochs: int) -> Iterator[LinearRun]:
-        request, goal = self.request, self.request.goal
+        request = self.request
         schedule = Schedule(epochs, request.step, 1, request.batch_size)
-        channel, lesson = as_pipeline(Mix(request.mix)), goal.data
-        for generation in itertools.count():
-            rng = stream(seed, 0 if request.same_start else generation, 0)
+        channel = as_pipeline(Mix(request.mix) if request.mix else None)
+        recipe = Recipe(channel=channel, generations=1, same_start=request.same_start, seed=seed)
+        runs = generations_of(recipe, request.network, request.goal.data, schedule)
+        while True:
             with no_progress():
-                run = request.network.fit(lesson, schedule, rng)
-            yield run
-            lesson = channel([run], goal.data, rng)
+                (run,) = next(runs)
+            yield cast(LinearRun, run)
 
     def _first(self, seed: int, near: int, most: int) -> int | None:
         """The fewest epochs that keep the kept modes."""

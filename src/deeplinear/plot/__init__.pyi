@@ -10,9 +10,6 @@ from .dynamics import final_strengths as final_strengths
 from .dynamics import loss as loss
 from .dynamics import overview as overview
 from .dynamics import strengths as strengths
-from .frequencies import dimensions as dimensions
-from .frequencies import item_errors as item_errors
-from .frequencies import what_survives as what_survives
 from .inflection import form_change as form_change
 from .inflection import form_half_lives as form_half_lives
 from .inflection import form_survival as form_survival
@@ -27,6 +24,10 @@ from .replays import replay_errors as replay_errors
 from .replays import speaker_bits as speaker_bits
 from .scoring import scores as scores
 from .style import save as save
+from .survival import dimensions as dimensions
+from .survival import item_errors as item_errors
+from .survival import staircase as staircase
+from .survival import what_survives as what_survives
 from .sweeps import sweep_figure as sweep_figure
 from .sweeps import sweep_lines as sweep_lines
 from .sweeps import sweep_map as sweep_map

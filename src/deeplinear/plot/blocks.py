@@ -9,8 +9,7 @@ from matplotlib.lines import Line2D
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.measures.block_norms import block_norms as measured_norms
-from deeplinear.plot.style import PAGE_WIDTH, axes, plain
-from deeplinear.plot.timeline import MOST_GENERATIONS, layers, time_axis
+from deeplinear.plot.style import MOST_GENERATIONS, PAGE_WIDTH, axes, layers, plain, time_axis
 from deeplinear.results.drawing import COLORS, styled
 
 # The first three colours stand for the leading modes in the figures that this one sits beside.

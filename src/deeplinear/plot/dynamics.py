@@ -17,8 +17,17 @@ from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
 from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.stages import by_curve, crossing_times, end_strengths, first_generation
-from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, panels, plain
-from deeplinear.plot.timeline import MOST_GENERATIONS, OVER, layers, time_axis
+from deeplinear.plot.style import (
+    GREY,
+    MOST_GENERATIONS,
+    OVER,
+    PAGE_WIDTH,
+    axes,
+    layers,
+    panels,
+    plain,
+    time_axis,
+)
 from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:

@@ -10,7 +10,6 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
-from deeplinear.language.inflection.half_lives import LIEBERMAN_EXPONENT
 from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels, plain
 from deeplinear.results.drawing import COLORS, styled
 
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
     from deeplinear.language.inflection.development import Overregularisation
     from deeplinear.language.inflection.result import Inflection
 
+#: Lieberman, Michel, Jackson, Tang and Nowak (2007), for English verbs over 1,200 years.
+LIEBERMAN_EXPONENT = 0.5
 _STATE_COLORS = {"silent": "#f0f0f0", "right": COLORS[0], "regularised": COLORS[1], "other": GREY}
 _BANDS, _LABELLED = 4, 5
 

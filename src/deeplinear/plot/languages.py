@@ -1,6 +1,8 @@
 """Figures of lexicons' measures."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.arrays import Floats
-from deeplinear.errors import InputError, unknown_name, whole_number
+from deeplinear.errors import InputError, invalid, positive_number, unknown_name, whole_number
 from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.lexicon.experiments import Label, chain_name, natural_order
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels, plain
@@ -18,7 +20,7 @@ from deeplinear.results.drawing import COLORS, styled
 if TYPE_CHECKING:
     from deeplinear.language.comparison import Comparison
 
-_MOST_LINES, _MOST_LABELS = 24, 30
+_MOST_LINES, _MOST_LABELS, _MOST_BANDS, _MOST_APART = 24, 30, 3, 8
 # Conditions must differ in print without colour too.
 _MARKERS = "os^Dv<>PX"
 
@@ -72,41 +74,73 @@ def conditions(
     result: "Comparison",
     measures: str | Sequence[str] | None = None,
     *,
+    order: Sequence[Label] | Mapping[Label, str] | None = None,
+    apart: bool | None = None,
+    width: float | None = None,
     ax: Sequence[Axes] | None = None,
 ) -> list[Axes]:
-    """A lettered panel for each measure, with each condition's mean and its 95% interval.
+    """Each condition's mean and its 95% interval, with a lettered panel for each measure.
 
     Args:
         result: From `language.compare`.
         measures: Which to draw; by default those of `result.shown`.
-        ax: One for each measure.
+        order: The conditions to draw, in order; as a dictionary, with the name to give each.
+        apart: Give each condition a column of panels, with its single chains. By default that is
+            done where more than three bands would share a panel.
+        width: The figure's width in millimetres; by default up to a journal's full 183.
+        ax: One for each measure, or if `apart`, for each measure and condition.
 
     Returns:
         The panels.
     """
     chosen = _chosen(measures or result.shown, {one.name: one for one in result.measures})
-    drawn = _grid(len(chosen), 2.3) if ax is None else panels(ax, 1, len(chosen), (0, 0))
-    labels = list(dict.fromkeys(result.means["condition"]))
-    order = sorted(set(result.means["generation"]), key=natural_order)
-    for panel, one in zip(drawn, chosen, strict=True):
+    known = {str(one.label): one for one in result.conditions}
+    names = {
+        str(key): str(order[key] if order and isinstance(order, Mapping) else key)
+        for key in order or known
+    }
+    if stray := [label for label in names if label not in known]:
+        raise unknown_name("condition", stray[0], known)
+    steps = sorted(set(result.means["generation"]), key=natural_order)
+    inches = None if width is None else positive_number("width", width) / 25.4
+    if inches is not None and not 1.5 <= inches <= 40:
+        raise invalid("width", "from 40 to 1,000 millimetres", width)
+    if apart is None:
+        apart = ax is None and _MOST_BANDS < len(names) <= _MOST_APART
+    if apart := apart and len(steps) > 1:
+        size = (inches or PAGE_WIDTH, 1.35 * len(chosen) + 0.5)
+        drawn = panels(ax, len(chosen), len(names), size, sharex=True, sharey="row")
+    else:
+        drawn = (
+            _grid(len(chosen), 2.3, inches) if ax is None else panels(ax, 1, len(chosen), (0, 0))
+        )
+    for (row, one), (number, label) in product(enumerate(chosen), enumerate(names)):
+        panel = drawn[row * len(names) + number if apart else row]
         means = result.means[result.means["measure"] == one.name]
-        for number, (label, part) in enumerate(means.groupby("condition", sort=False)):
-            color, marker = COLORS[number % len(COLORS)], _MARKERS[number % len(_MARKERS)]
-            if len(order) == 1:
-                reach = part["high"] - part["mean"]
-                panel.errorbar([number], part["mean"], reach, color=color, marker=marker)
-                continue
-            part = part.set_index("generation").reindex(order)
-            places = _generation_axis(panel, order)
-            panel.fill_between(places, part["low"], part["high"], color=color, alpha=0.13, lw=0)
-            every = -(-len(order) // _MOST_LABELS)
-            (line,) = panel.plot(places, part["mean"], color=color, marker=marker, zorder=3)
-            line.set(markevery=every, label=plain(label))
-        if len(order) == 1:
-            _name_ticks(panel, labels)
-            panel.set_xlim(-0.6, len(labels) - 0.4)
+        means = means[means["condition"].map(str) == label].set_index("generation").reindex(steps)
+        color, marker = COLORS[number % len(COLORS)], _MARKERS[number % len(_MARKERS)]
+        if len(steps) == 1:
+            panel.vlines(number, means["low"], means["high"], color=color)
+            panel.plot(number, means["mean"], color=color, marker=marker)
+            _name_ticks(panel, list(names.values()))
+            panel.set_xlim(-0.6, len(names) - 0.4)
+        else:
+            places = _generation_axis(panel, steps)
+            panel.fill_between(places, means["low"], means["high"], color=color, alpha=0.16, lw=0)
+            (line,) = panel.plot(places, means["mean"], color=color, marker=marker, zorder=3)
+            line.set(markevery=-(-len(steps) // _MOST_LABELS), label=plain(names[label]))
         _finish(panel, one)
-    if len(labels) > 1 and len(order) > 1:
+        if apart:
+            chains = pd.DataFrame(known[label].values[one.name].T, known[label].generations)
+            panel.plot(
+                places, chains.reindex(steps).iloc[:, :_MOST_LINES], color=color, lw=0.4, alpha=0.45
+            )
+            panel.set_title(plain(names[label], 20) * (row == 0))
+            panel.set_ylabel(textwrap.fill(plain(one.label, 40), 18))
+            panel.label_outer()
+    if apart:
+        return drawn
+    if len(names) > 1 and len(steps) > 1:
         _legend(drawn, own_figure=ax is None)
     return lettered(drawn) if len(drawn) > 1 else drawn
 
@@ -155,10 +189,12 @@ def _legend(drawn: Sequence[Axes], *, own_figure: bool) -> None:
     drawn[0].figure.legend(handles, labels, loc="outside upper center", ncols=columns)
 
 
-def _grid(count: int, height: float = 1.75) -> list[Axes]:
+def _grid(count: int, height: float = 1.75, width: float | None = None) -> list[Axes]:
     columns = {1: 1, 2: 2, 4: 2, 7: 4, 8: 4, 10: 4}.get(count, 3)
+    if width is not None:
+        columns, height = max(1, min(columns, int(width / 1.7))), min(height, 1.75)
     rows = -(-count // columns)
-    size = (min(PAGE_WIDTH, 1.5 * height * columns + 0.6), height * rows + 0.6)
+    size = (width or min(PAGE_WIDTH, 1.5 * height * columns + 0.6), height * rows + 0.6)
     grid = panels(None, rows, columns, size)
     for spare in grid[count:]:
         spare.remove()

@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from deeplinear.language.tables import measure
 from deeplinear.plot.languages import language_measures
 from deeplinear.plot.style import GREY, axes, plain
 from deeplinear.results.drawing import COLORS, styled
@@ -96,8 +95,7 @@ def replay_chains(
     Returns:
         The axes.
     """
-    experiments = {"People": result.people, "Models": result.models}
-    tables = {name: measure(one, measures=measures) for name, one in experiments.items()}
+    tables = result.measured(measures)
     return language_measures(tables, measures, ax=ax)
 
 

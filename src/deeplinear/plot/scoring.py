@@ -1,8 +1,12 @@
 """The figure of a model against people's judgements."""
 
+import os
+import re
 import textwrap
 from collections.abc import Sequence
 from itertools import cycle
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,13 +16,15 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from deeplinear.errors import invalid
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels, plain
 from deeplinear.results.drawing import COLORS, styled
-from deeplinear.semantics.scoring import Scores, titles
+
+if TYPE_CHECKING:
+    from deeplinear.semantics.scoring import Scores
 
 _MANY_POINTS = 400
 
 
 @styled
-def scores(found: Scores, *, ax: Sequence[Axes] | None = None) -> list[Axes]:
+def scores(found: "Scores", *, ax: Sequence[Axes] | None = None) -> list[Axes]:
     """People against the model, the model beside the baselines, and its fit across its age.
 
     Args:
@@ -28,10 +34,10 @@ def scores(found: Scores, *, ax: Sequence[Axes] | None = None) -> list[Axes]:
     Returns:
         The three axes. Colours stand for categories, and black for all of them together.
     """
-    if not isinstance(found, Scores):
+    if not hasattr(found, "predictions"):
         raise invalid("found", "the result of semantics.score", type(found).__name__)
     drawn = panels(ax, 1, 3, (PAGE_WIDTH, 2.8))
-    colors = dict(zip(titles(found.scores).unique(), cycle(COLORS), strict=False))
+    colors = dict(zip(_titles(found.scores).unique(), cycle(COLORS), strict=False))
     _scatter(drawn[0], found, colors)
     _intervals(drawn[1], found, colors)
     _ages(drawn[2], found, colors)
@@ -42,12 +48,12 @@ def scores(found: Scores, *, ax: Sequence[Axes] | None = None) -> list[Axes]:
     return lettered(drawn)
 
 
-def _scatter(ax: Axes, found: Scores, colors: dict[str, str]) -> None:
+def _scatter(ax: Axes, found: "Scores", colors: dict[str, str]) -> None:
     table = found.predictions
     # Categories may be read by different measures, which share no scale.
     scaled = len(colors) > 1 and found.kind in ("similarity", "typicality")
     many = len(table) > _MANY_POINTS
-    for title, own in table.groupby(titles(table), sort=False):
+    for title, own in table.groupby(_titles(table), sort=False):
         values = own["model"]
         if scaled:
             values = (values - values.mean()) / (values.std() or 1.0)
@@ -69,7 +75,7 @@ def _logarithmic(ax: Axes) -> None:
     ax.xaxis.set_minor_formatter(NullFormatter())
 
 
-def _intervals(ax: Axes, found: Scores, colors: dict[str, str]) -> None:
+def _intervals(ax: Axes, found: "Scores", colors: dict[str, str]) -> None:
     places = {name: place for place, name in enumerate(found.scores["predictor"].unique())}
 
     def draw(table: pd.DataFrame, shift: float, color: str, width: float) -> None:
@@ -81,7 +87,7 @@ def _intervals(ax: Axes, found: Scores, colors: dict[str, str]) -> None:
     shifts = (
         [0.0] if single else np.linspace(-0.15, min(0.3, 0.15 * len(colors) - 0.3), len(colors))
     )
-    groups = found.scores.groupby(titles(found.scores), sort=False)
+    groups = found.scores.groupby(_titles(found.scores), sort=False)
     for shift, (title, own) in zip(shifts, groups, strict=True):
         draw(own, shift, colors[title], 1.2 if single else 0.6)
     if not single:
@@ -93,11 +99,25 @@ def _intervals(ax: Axes, found: Scores, colors: dict[str, str]) -> None:
     ax.set_title("Against baselines")
 
 
-def _ages(ax: Axes, found: Scores, colors: dict[str, str]) -> None:
+def _ages(ax: Axes, found: "Scores", colors: dict[str, str]) -> None:
     measure = found.by_age["measure"].iloc[0]
     table = found.by_age[found.by_age["measure"] == measure]
-    for title, own in table.groupby(titles(table), sort=False):
+    for title, own in table.groupby(_titles(table), sort=False):
         ax.plot(own["epoch"], own["spearman"], color=colors[title], label=plain(title, 16))
     ax.set(xlabel="Age (epochs)", ylabel=f"Spearman ρ ({measure})")
     _logarithmic(ax)
     ax.set_title("Across age")
+
+
+def _titles(table: pd.DataFrame) -> pd.Series:
+    """For each row of a table in `Scores`: what sets its file's name apart, and its category."""
+    sources = list(dict.fromkeys(table["source"]))
+    words = [re.split(r"[\\/_]", os.path.splitext(source)[0]) for source in sources]  # noqa: PTH122
+    common = set.intersection(*map(set, words))
+    short = [" ".join(word for word in own if word not in common) for own in words]
+    if len(sources) == 1:
+        short = [Path(sources[0]).stem if not table["category"].all() else ""]
+    elif len(set(short) - {""}) < len(short):
+        short = sources
+    names = table["source"].map(dict(zip(sources, short, strict=True)))
+    return (names + " " + table["category"]).str.strip()

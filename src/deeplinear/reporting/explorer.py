@@ -9,16 +9,18 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.dimensions import dimensions_of
+from deeplinear.core.run import Run
 from deeplinear.lexicon.codes import PositionCode
 from deeplinear.lexicon.decoding import coding_of, decode, has_words
+from deeplinear.measures.dimensions import SURVIVES
+from deeplinear.measures.item_fates import belief_levels
 from deeplinear.measures.stages import first_generation
-from deeplinear.reporting.selection import LEADING_MODES, Block, target_block
-from deeplinear.reporting.slider_stops import Frames, collect
+from deeplinear.reporting.frames import LEADING_MODES, Block, Frames, collect
 from deeplinear.reporting.terms import packed, quantised
+from deeplinear.results.page import render
 from deeplinear.results.wording import counted
 from deeplinear.semantics.illusory import illusion_tolerance
-from deeplinear.semantics.inheritance import fit_is_truth
 
 # Terms are left out while they change no value by more than this share of a typical target.
 _NEGLIGIBLE = 1e-4
@@ -29,19 +31,20 @@ _MOST_CATEGORIES = 8
 _VISIBLE_CHANGE = 0.02
 
 
-def explorer(result: Run | Chain, all_epochs: bool) -> tuple[dict[str, Any], list[str]]:
-    """The explorer's data, and sentences on how exact it is and what it leaves out."""
+def explorer_html(result: Run | Chain, all_epochs: bool) -> str:
+    """The explorer with its data, and sentences on how exact it is and what it leaves out."""
     data, runs = result.data.origin, Chain.of(result)
     block = Block.largest(data)
-    targets = target_block(data, block.rows, block.columns)
+    targets = data.target_block(block.rows, block.columns)
     tolerance = illusion_tolerance(Dataset(targets=targets), None)
     frames = collect(runs, block, _NEGLIGIBLE * 10 * tolerance, all_epochs)
     if frames.block is not block:
         block = frames.block
-        targets = target_block(data, block.rows, block.columns)
-    spectrum, leading = data.spectrum, np.s_[:, :LEADING_MODES]
-    vectors = spectrum.output_vectors[leading][block.columns]
-    loadings, strengths = targets @ vectors, spectrum.singular_values[:LEADING_MODES]
+        targets = data.target_block(block.rows, block.columns)
+    own = dimensions_of(data)
+    vectors = own.output_vectors[block.columns, :LEADING_MODES]
+    loadings, strengths = targets @ vectors, own.sizes[:LEADING_MODES]
+    levels = belief_levels(Dataset(targets=targets))
     integers, units = quantised(targets.T)
     sizes = np.abs(targets[np.abs(targets) > tolerance])
     decimals = max(2 - math.floor(math.log10(tolerance)), 0)
@@ -63,9 +66,8 @@ def explorer(result: Run | Chain, all_epochs: bool) -> tuple[dict[str, Any], lis
         "categories": _categories(block),
         "colorLimit": float(f"{np.quantile(sizes, 0.98):.2g}"),
         "tolerance": tolerance,
-        "silent": isinstance(runs[0], LinearRun) or runs[0].epochs[0] > 0,
         "hasFeatures": data.has_features,
-        "fitIsTruth": fit_is_truth(runs[0]),
+        "beliefLevels": [packed(level, "<f8") for level in levels],
         "decimals": min(decimals, 100),
         "error": error,
         "startingWords": None,
@@ -78,7 +80,8 @@ def explorer(result: Run | Chain, all_epochs: bool) -> tuple[dict[str, Any], lis
         f"Outputs are rebuilt from compressed factors. Each is within {error:g} of the library's "
         f"value, before it is rounded to {counted(decimals, 'decimal')}."
     )
-    return payload, [exactness, *_omissions(result, frames, all_epochs)]
+    limits = [exactness, *_omissions(result, frames, all_epochs)]
+    return render("explorer.html", __package__, explorer=payload, limits=limits)
 
 
 def _omissions(result: Run | Chain, frames: Frames, all_epochs: bool) -> list[str]:
@@ -130,14 +133,12 @@ def _order(loadings: Floats) -> list[int]:
 
 
 def _first_axes(loadings: Floats, runs: Sequence[Run]) -> list[int]:
-    """The map's first two modes: the strongest contrast, and the one that a chain changes most."""
+    """The map's first two dimensions: the largest contrast, and the one that changes most."""
     count = loadings.shape[1]
     across = int(count > 2 and _shared_by_all(loadings[:, 0]))
-    first, last = runs[0].final_strengths[:count], runs[-1].final_strengths[:count]
-    changes = np.abs(last - first) * np.sqrt(runs[0].data.origin.spectrum.input_variances[:count])
-    changes[np.abs(last - first) < _VISIBLE_CHANGE * np.maximum(np.abs(first), np.abs(last))] = 0
-    # A mode that no learner takes up moves only by chance.
-    changes[np.maximum(first, last) < _VISIBLE_CHANGE * first.max()] = 0
+    changes = np.abs(runs[-1].shares() - runs[0].shares())[:count]
+    # One that the last generation has lost would leave the map that opens flat.
+    changes[(changes < _VISIBLE_CHANGE) | (runs[-1].shares()[:count] < SURVIVES)] = 0
     changes[: across + 1] = 0
     return [across, int(changes.argmax()) if changes.any() else min(across + 1, count - 1)]
 

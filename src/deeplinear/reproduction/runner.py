@@ -21,15 +21,31 @@ from deeplinear.errors import (
 from deeplinear.plot.style import save
 from deeplinear.reproduction.claims import Claim, Findings, Study
 from deeplinear.results.drawing import styled
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import LazyResult, Result
+from deeplinear.results.wording import counted, joined
 from deeplinear.results.writing import FIGURE_FORMATS
 
 #: Modules of this package, each with a dictionary `STUDIES`.
 _COLLECTIONS = ("iterated", "beyond", "nonlinear", "semantic", "languages")
 _COLUMNS = ("study", "name", "expected", "measured", "holds", "verdict", "overstated")
+_OTHERWISE = {
+    "overstated": "hold only in a weaker form than the paper's",
+    "missed": "are findings that deeplinear's model does not reach",
+    "fails": "fail, which is a fault in this installation and not in a paper",
+}
+_SHOWN = {
+    "study": Column("Study", "A figure, theorem or experiment."),
+    "name": Column("Claim", "What is measured."),
+    "expected": Column("Expected", "What the claim requires."),
+    "measured": Column("Measured", "What was found."),
+    "verdict": Column("Verdict", "It holds, is overstated in the paper, is missed, or fails."),
+    "overstated": Column("Too strong", "What the paper says, where only a weaker form holds."),
+}
 
 
-@dataclass(frozen=True)
-class Reproduction:
+@dataclass(frozen=True, eq=False, repr=False)
+class Reproduction(LazyResult):
     """The outcome of `reproduce`.
 
     Attributes:
@@ -44,24 +60,42 @@ class Reproduction:
     claims: pd.DataFrame
     findings: dict[str, Findings]
     notes: tuple[str, ...]
+    json_table = "claims"
 
     @property
     def holds(self) -> bool:
         """Whether no row fails. A paper's overstatement, or a model's known miss, is no failure."""
         return bool((self.claims["verdict"] != "fails").all())
 
-    @property
-    def figures(self) -> list[str]:
-        """The studies that have a figure."""
-        return [name for name, found in self.findings.items() if found.draw is not None]
+    def present(self) -> Result:
+        counts = self.claims["verdict"].value_counts()
+        said = [
+            f"Of {counted(len(self.claims), 'claim')}, {counts.get('holds', 0):,} hold as stated"
+        ]
+        said += [f"{counts[key]:,} {text}" for key, text in _OTHERWISE.items() if key in counts]
+        order = self.claims["verdict"].map(["fails", "missed", "overstated", "holds"].index)
+        doubtful = self.claims.iloc[order.argsort(kind="stable")]
+        brief = {key: _SHOWN[key] for key in ("study", "name", "verdict")}
+        return Result(
+            "The papers' claims",
+            [f"{joined(said)}."],
+            name="claims",
+            tables={
+                "claims": Table("Every claim", self.claims, _SHOWN),
+                "verdicts": Table("The claims, the least sure first", doubtful, brief, leads=True),
+            },
+            figures={
+                name: Figure(name, summaries(name)[name], found.draw)
+                for name, found in self.findings.items()
+                if found.draw is not None
+            },
+        )
 
     def save_figure(self, name: str, path: str | os.PathLike[str]) -> Path:
         """Draw one study's figure as PNG, PDF or SVG."""
         if name not in self.figures:
             raise unknown_name("figure", name, self.figures)
-        draw = self.findings[name].draw
-        assert draw is not None
-        return save(styled(draw)(), path)
+        return save(styled(self.figures[name].draw)(), path)
 
 
 def studies(names: str | Sequence[str] = ()) -> dict[str, Study]:

@@ -12,6 +12,12 @@ class Detail(str):
     __slots__ = ()
 
 
+class Idle(str):
+    """A caution that a setting which was given has no effect."""
+
+    __slots__ = ()
+
+
 def cautions(notes: Iterable[str]) -> list[str]:
     """The notes that a reader of the answer has to see, each once."""
     return [note for note in dict.fromkeys(notes) if not isinstance(note, Detail)]

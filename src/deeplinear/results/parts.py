@@ -23,7 +23,7 @@ class Column:
 
     heading: str
     meaning: str
-    text: Callable[[Any], str] = cell_text
+    text: Callable[..., str] = cell_text
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class Table:
     Attributes:
         title: What the rows are.
         source: The DataFrame, or a function that makes it.
-        columns: The columns to show, by their keys. One that is absent or empty is left out.
+        columns: The columns to show, by their keys. One that is absent or empty is left out. A
+            tuple of keys shows several as one, such as an interval; its `text` gets their values.
         footnote: What else it takes to read the table.
         leads: Whether the terminal prints its first rows under the answer, as far as they fit.
         file: The CSV file's name, if not the table's.
@@ -55,7 +56,7 @@ class Table:
 
     title: str
     source: "pd.DataFrame | Callable[[], pd.DataFrame]"
-    columns: Mapping[str, Column]
+    columns: Mapping[Any, Column]
     footnote: str = ""
     leads: bool = False
     file: str | None = None
@@ -69,18 +70,21 @@ class Table:
     def cells(self, most: int) -> Cells:
         """The first `most` rows, as every renderer shows them."""
         frame, texts = self.frame, {}
-        for key in filter(frame.columns.__contains__, self.columns):
-            values = frame[key].iloc[:most]
+        for key, column in self.columns.items():
+            keys = list(key) if isinstance(key, tuple) else [key]
+            if not set(keys) <= set(frame.columns):
+                continue
+            values = zip(*(frame[one].iloc[:most] for one in keys), strict=True)
             cells = [
-                MISSING if absent else self.columns[key].text(value)
-                for value, absent in zip(values, values.isna(), strict=True)
+                MISSING if absent else column.text(*row)
+                for row, absent in zip(values, frame[keys[0]].iloc[:most].isna(), strict=True)
             ]
             if set(cells) - {"", MISSING}:
-                texts[key] = cells
+                texts[key] = cells, frame[keys[0]].dtype.kind in "iuf"
         return Cells(
             [self.columns[key] for key in texts],
-            [frame[key].dtype.kind in "iuf" for key in texts],
-            [list(row) for row in zip(*texts.values(), strict=True)],
+            [numeric for _, numeric in texts.values()],
+            [list(row) for row in zip(*(cells for cells, _ in texts.values()), strict=True)],
             max(len(frame) - most, 0),
         )
 

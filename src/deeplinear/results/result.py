@@ -1,7 +1,7 @@
 """`Result`: what every analysis returns."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -19,7 +19,7 @@ class Result:
     """An answer in a few sentences, with the tables, figures and notes behind it.
 
     The terminal, the JSON, the folder, the page and a notebook all show this one object. Make one
-    with keywords, or subclass it and give the same names as fields or cached properties.
+    with keywords, or subclass `LazyResult`.
 
     Attributes:
         title: The page's heading.
@@ -29,7 +29,7 @@ class Result:
         figures: By name, which is the stem of the figure's file.
         notes: Cautions, and `Detail`s about the choices that were made for the user.
         settings: The settings that were used, by their parameters' names.
-        values: Further keys of the JSON.
+        values: Further keys of the JSON. A function is called only if the JSON is asked for.
         files: Further files of the folder: for each name, a function that writes it at a path.
         sections: Interactive parts of the page.
         repeat: The command or the Python that makes the result again.
@@ -47,12 +47,12 @@ class Result:
     title: str
     answer: Sequence[str]
     name: str
-    notes: Sequence[str]
+    notes: Any
     tables: Mapping[str, Table] = _NONE
     figures: Mapping[str, Figure] = _NONE
     values: Mapping[str, Any] = _NONE
     files: Mapping[str, Callable[[Path], Any]] = _NONE
-    settings: Mapping[str, Any] = _NONE
+    settings: Any = _NONE
     sections: Sequence[Section] = ()
     repeat: str = ""
     json_table: str | None = None
@@ -99,7 +99,8 @@ class Result:
             return to_plain(self.tables[self.json_table].frame)
         rows = {name: table.frame for name, table in self.tables.items() if table.in_json}
         notes = list(dict.fromkeys(self.notes))
-        return to_plain({"summary": " ".join(self.answer), **self.values, **rows, "notes": notes})
+        values = {key: one() if callable(one) else one for key, one in self.values.items()}
+        return to_plain({"summary": " ".join(self.answer), **values, **rows, "notes": notes})
 
     def write(
         self, path: str | os.PathLike[str], *, figure_format: str = "png", force: bool = False
@@ -115,6 +116,40 @@ class Result:
             The files that were written.
         """
         return folder.write(self, Path(path).expanduser(), figure_format, force=force)
+
+
+class _Presented:
+    """An attribute that a `LazyResult` takes from what it presents, unless it has its own."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, result: "LazyResult | None", owner: type) -> Any:
+        if result is None:
+            # Else a dataclass would take this for its field's default.
+            raise AttributeError(self._name)
+        if "_presented" not in vars(result):
+            vars(result)["_presented"] = result.present()
+        return getattr(vars(result)["_presented"], self._name)
+
+
+class LazyResult(Result):
+    """A result that holds an analysis's own numbers, and is put into words when first shown."""
+
+    title: Any = _Presented()
+    answer: Any = _Presented()
+    name: Any = _Presented()
+    notes: Any = _Presented()
+    tables: Any = _Presented()
+    figures: Any = _Presented()
+    values: Any = _Presented()
+    files: Any = _Presented()
+    settings: Any = _Presented()
+    sections: Any = _Presented()
+
+    def present(self) -> Result:
+        """The sentences, tables and figures."""
+        raise NotImplementedError
 
 
 def in_other_words(
@@ -142,3 +177,23 @@ def in_other_words(
         repeat=repeat or result.repeat,
         json_table=result.json_table,
     )
+
+
+def combined(title: str, name: str, parts: Iterable[Result], **own: Any) -> Result:
+    """One result of several `parts`, in their order. `own` has its `settings` and `repeat`."""
+    parts = list(parts)
+    lists: dict[str, Any] = {
+        kind: [entry for part in parts for entry in getattr(part, kind)]
+        for kind in ("answer", "notes", "sections")
+    }
+    named: dict[str, Any] = {
+        kind: {key: entry for part in parts for key, entry in getattr(part, kind).items()}
+        for kind in ("tables", "figures", "values", "files")
+    }
+    return Result(title, name=name, **lists, **named, **own)
+
+
+def part(*answer: str, **contents: Any) -> Result:
+    """A piece for `combined`, whose sentences make one paragraph. Empty ones are left out."""
+    paragraph = " ".join(filter(None, answer))
+    return Result("", [paragraph] * bool(paragraph), **contents)

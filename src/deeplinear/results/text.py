@@ -39,6 +39,7 @@ def lines(
     *,
     details: bool,
     beside: Sequence[str] = (),
+    rows: int | None = None,
     width: int = WIDTH,
     spell: Callable[[str], str] = str,
 ) -> list[str]:
@@ -48,17 +49,20 @@ def lines(
         result: What to show.
         details: Give every table with the meanings of its columns, and the settings.
         beside: Lines that will be printed with these, such as notes.
+        rows: How many rows of each leading table to give, however long that makes the text.
         width: The columns that a table may take.
         spell: Rewrites a text for a terminal that lacks some symbols, before it is laid out.
     """
     said = [harmless(sentences) for sentences in result.answer]
     for table in result.tables.values():
         if details:
-            said += _table_lines(table, _MOST_ROWS, width, spell, explained=True)
+            said += _table_lines(table, rows or _MOST_ROWS, width, spell, explained=True)
+        elif table.leads and rows:
+            said += _table_lines(table, rows, width, spell, explained=False)
         elif table.leads:
             room = MOST_LINES - height([*said, *beside])
             tries = range(min(_MOST_LEADING_ROWS, room), _FEWEST_ROWS - 1, -1)
-            drawn = (_table_lines(table, rows, width, spell, explained=False) for rows in tries)
+            drawn = (_table_lines(table, most, width, spell, explained=False) for most in tries)
             said += next((one for one in drawn if height(one) <= room), [])
     if details and (settings := settings_text(result.settings)):
         said += ["", harmless("Settings: " + ", ".join(map(" ".join, settings.items())))]

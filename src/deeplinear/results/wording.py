@@ -50,7 +50,7 @@ def cell_text(value: Any) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Such as "1 item" or "2,526 features"."""
-    return f"{cell_text(count)} {noun}{'s' * (count != 1)}"
+    return f"{cell_text(count)} {noun}{'s' * bool(count != 1)}"
 
 
 def decimals(places: int) -> Callable[[Any], str]:
@@ -89,3 +89,18 @@ def _setting_text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
     return cell_text(value) if isinstance(value, bool) else str(value)
+
+
+def rough(value: float) -> str:
+    """A number to three digits, as a sentence quotes it."""
+    return cell_text(float(f"{value:.3g}"))
+
+
+def p_text(value: float) -> str:
+    """A p-value, which is never shown as 0."""
+    return "<0.001" if value < 0.0005 else f"{value:.3f}"
+
+
+def between(form: str = ".2f") -> Callable[[float, float], str]:
+    """A column's `text` for the two ends of an interval."""
+    return lambda low, high: f"{low:z{form}} to {high:z{form}}"

@@ -2,8 +2,8 @@
 
 from deeplinear.io.tables.raters import Raters, read_raters
 from deeplinear.measures.hidden import representations, trajectories
-from deeplinear.semantics.coherence import categories, levels
-from deeplinear.semantics.detection import recovery, recovery_curve
+from deeplinear.semantics.coherence import categories, levels, recovery, recovery_curve
+from deeplinear.semantics.development import develop
 from deeplinear.semantics.geometry import (
     compare_behaviour,
     compare_seeds,
@@ -11,11 +11,9 @@ from deeplinear.semantics.geometry import (
     save_dissimilarities,
     similarity,
 )
-from deeplinear.semantics.illusory import belief, illusions
+from deeplinear.semantics.illusory import belief, illusions, inherited_illusions
 from deeplinear.semantics.induction import project_feature, project_item
-from deeplinear.semantics.inheritance import inherited_illusions
-from deeplinear.semantics.interference import Disturbance, disturbance
-from deeplinear.semantics.lesions import Damage, damage
+from deeplinear.semantics.lesions import Damage, Disturbance, damage, disturbance
 from deeplinear.semantics.prototypes import ModeTypicality, Typicality, mode_typicality, typicality
 from deeplinear.semantics.scoring import Scores, score
 from deeplinear.semantics.splitting import split_epochs, splits
@@ -39,6 +37,7 @@ __all__ = [
     "compare_seeds",
     "damage",
     "deep_and_shallow",
+    "develop",
     "dissimilarities",
     "disturbance",
     "illusions",

@@ -1,20 +1,23 @@
-"""Illusory correlations: beliefs that move away from the truth before they return to it."""
+"""Illusions: false beliefs that one learner passes through, and those that a chain brings in."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deeplinear.arrays import Floats, Ints
+from deeplinear.arrays import Bools, Floats, Ints
+from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
-from deeplinear.core.run import Run
-from deeplinear.errors import positive_number, whole_number
+from deeplinear.core.run import LinearRun, Run
+from deeplinear.errors import invalid, positive_number, whole_number
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures import ages
+from deeplinear.measures.item_fates import belief_levels
 from deeplinear.measures.naming import Named, place, places, ranked
 
 # The coarse search of a closed form finds at least this share of every rise.
@@ -261,3 +264,76 @@ def _subtract_lowest(errors: np.ndarray, sides: np.ndarray, lowest: np.ndarray) 
 def _blocks(count: int, width: int) -> Iterator[slice]:
     step = max(_BLOCK // max(width, 1), 1)
     return (slice(start, start + step) for start in range(0, count, step))
+
+
+def inherited_illusions(
+    chain: Chain, *, tolerance: float | None = None, top: int | None = None
+) -> pd.DataFrame:
+    """False beliefs that the generations brought in, strongest first.
+
+    A learner believes that an item has a feature if its output is past `belief_levels`, which is a
+    half in a table of 0 and 1. The belief is false if the table's own value is under half that
+    level. It was brought in if the last generation holds it, and the first did not.
+
+    Args:
+        chain: Any chain on data with rows. A single generation brings nothing in.
+        tolerance: The least distance from the table's value, as in `illusions`.
+        top: At most so many rows; all by default.
+
+    Returns:
+        Columns `item`, `feature`, `target`, `rise` (the last output's distance from it), the
+        outputs of the `first` and the `last` generation, and `since`: the generation from which
+        the belief has been held throughout. `attrs` has the `tolerance`, their `count`, and how
+        many more false beliefs were there `from_the_start`.
+    """
+    if not isinstance(chain, Chain):
+        raise invalid("chain", "the result of deeplinear.iterate", type(chain).__name__)
+    data = chain.data
+    data.require_rows("Finding illusions")
+    data.require_features("Finding illusions")
+    top = None if top is None else whole_number("top", top)
+    size = len(data.item_names) * len(data.output_names)
+    require_memory(6 * size, "Finding illusions", "Use a smaller table.")
+    least, (low, high) = illusion_tolerance(data, tolerance), belief_levels(data)
+
+    def is_false(outputs: Floats, items: Any = np.s_[:], features: Any = np.s_[:]) -> Bools:
+        truth, below, above = data.targets[items, features], low[features], high[features]
+        false = (outputs > above) & (truth < above / 2) | (outputs < below) & (truth > below / 2)
+        return np.asarray(false & (np.abs(outputs - truth) > least))
+
+    first, last = chain[0].outputs(), chain[-1].outputs()
+    held, at_first = is_false(last) & has_truth(data)[:, None], is_false(first)
+    counts = {
+        "count": int(np.sum(held & ~at_first)),
+        "from_the_start": int(np.sum(held & at_first)),
+    }
+    items, features = np.nonzero(held & ~at_first)
+    names = np.array(data.item_names, dtype=object)[items]
+    labels = np.array(data.output_names, dtype=object)[features]
+    rises = np.abs(last - data.targets)[items, features]
+    order = ranked(rises, names, labels)[:top]
+    cells = items[order], features[order]
+
+    since = np.zeros(len(order), dtype=int)
+    for generation, run in enumerate(chain if len(order) else ()):
+        since[~is_false(_outputs_at(run, *cells), *cells)] = generation + 1
+    table = pd.DataFrame(
+        {
+            "item": names[order],
+            "feature": labels[order],
+            "target": data.targets[cells],
+            "rise": rises[order],
+            "first": first[cells],
+            "last": last[cells],
+            "since": since,
+        }
+    )
+    table.attrs = {"tolerance": least, **counts}
+    return table
+
+
+def _outputs_at(run: Run, items: Ints, features: Ints) -> Floats:
+    if not isinstance(run, LinearRun) or len(items) > len(run.data.output_names):
+        return np.asarray(run.outputs()[items, features])
+    left, right = run.factors()
+    return np.asarray(np.sum(run.data.origin.project(right.T)[items] * left[features], axis=1))

@@ -1,8 +1,6 @@
 """Score a network against people's judgements, beside baselines that need no network."""
 
 import math
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,14 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear import plot
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.machine import require_memory
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, one_of, whole_number
-from deeplinear.io.cells.columns import Column, Selection
+from deeplinear.io.cells.columns import Selection
 from deeplinear.io.tables.judgements import KINDS, Judgements, read_judgements
 from deeplinear.measures.ages import require_run
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import LazyResult, Result
+from deeplinear.results.wording import between, decimals
 from deeplinear.semantics import correlation
 from deeplinear.semantics.item_ages import FALLING, predict_acquisition
 from deeplinear.semantics.predictions import Predicted, predict
@@ -28,9 +30,35 @@ _USUAL_SAMPLES, _FEWEST_SAMPLES, _MOST_SAMPLES = 1000, 100, 100_000
 # Judgements × samples: in all, by default, and at one time.
 _BUDGET, _BLOCK = 2e7, 1e6
 
+_INTERVAL = "Its 95% interval."
+_COLUMNS = {
+    "source": Column("File", "Where the judgements come from.", lambda path: Path(path).name),
+    "category": Column("Category", "A part of that file."),
+    "predictor": Column("Predictor", "The model, or a baseline that needs no network."),
+    "item": Column("Item", "What was judged; for an argument, its premises."),
+    "other": Column("Other", "The second of a pair, or a conclusion."),
+    "people": Column("People", "Their mean judgement."),
+    "model": Column("Model", "Its prediction."),
+    "epoch": Column("Epoch", "The model's age."),
+    "spearman": Column("ρ", "Spearman's correlation with people.", decimals(2)),
+    ("low", "high"): Column("Interval", _INTERVAL, between()),
+    "lead": Column(
+        "Model's lead",
+        "The model's ρ less this one's, turned if it should be negative.",
+        decimals(2),
+    ),
+    ("lead_low", "lead_high"): Column("Interval", _INTERVAL, between()),
+    "partial": Column("Given frequency", "ρ with frequency held constant.", decimals(2)),
+    "n": Column("n", "How many judgements there are."),
+    "measure": Column(
+        "Measure", "How the hidden layer is read, as picked on the other categories."
+    ),
+    "age": Column("Age", "The epoch at which it is read."),
+}
 
-@dataclass(frozen=True, eq=False)
-class Scores:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores(LazyResult):
     """How well a network and some baselines predict people's judgements.
 
     Attributes:
@@ -59,6 +87,35 @@ class Scores:
     unmatched: dict[str, str | None]
     notes: tuple[str, ...]
 
+    def present(self) -> Result:
+        main = "overall" if len(self.overall) else "scores"
+        titles = {
+            "scores": "Each category",
+            "overall": "Over all categories",
+            "by_age": "The model at each age",
+            "predictions": "Every judgement",
+        }
+        tables = {
+            name: Table(
+                title,
+                getattr(self, name),
+                _COLUMNS,
+                leads=name == main,
+                in_json=name != "predictions",
+            )
+            for name, title in titles.items()
+        }
+        caption = "People against the model, the model beside the baselines, and its fit by age."
+        unmatched = {"unmatched": list(self.unmatched), "nearest": self.unmatched}
+        return Result(
+            title=f"The model against people's {self.kind}",
+            name=self.kind,
+            answer=[self.verdict],
+            tables=tables,
+            figures={"scores": Figure("Scores", caption, lambda: plot.scores(self))},
+            values={"kind": self.kind, "verdict": self.verdict, **unmatched},
+        )
+
     @property
     def verdict(self) -> str:
         """Which baselines the model beats over all categories, by the interval of its lead."""
@@ -85,7 +142,7 @@ def score(
     *,
     rating: Selection | None = None,
     names: Selection | None = None,
-    by: Column | None = None,
+    by: str | int | None = None,
     reverse: bool | None = None,
     measure: str | None = None,
     age: int | None = None,
@@ -317,17 +374,3 @@ def _cautions(kind: str, scores: pd.DataFrame) -> list[str]:
         "distances do, change `reverse`."
         for source in highest.index[highest < 0]
     ]
-
-
-def titles(table: pd.DataFrame) -> pd.Series:
-    """For each row of a table in `Scores`: what sets its file's name apart, and its category."""
-    sources = list(dict.fromkeys(table["source"]))
-    words = [re.split(r"[\\/_]", os.path.splitext(source)[0]) for source in sources]  # noqa: PTH122
-    common = set.intersection(*map(set, words))
-    short = [" ".join(word for word in own if word not in common) for own in words]
-    if len(sources) == 1:
-        short = [Path(sources[0]).stem if not table["category"].all() else ""]
-    elif len(set(short) - {""}) < len(short):
-        short = sources
-    names = table["source"].map(dict(zip(sources, short, strict=True)))
-    return (names + " " + table["category"]).str.strip()

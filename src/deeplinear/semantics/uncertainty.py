@@ -15,8 +15,8 @@ from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.io.tables.raters import Raters
 from deeplinear.learners.defaults import default_pi0
 from deeplinear.measures.naming import Named, ranked
+from deeplinear.semantics.coherence import leading_modes
 from deeplinear.semantics.correlation import interval
-from deeplinear.semantics.detection import leading_modes
 from deeplinear.semantics.prototypes import (
     contrast_of,
     item_vectors,
@@ -49,6 +49,7 @@ class Uncertainty:
     modes: pd.DataFrame = field(repr=False)
     items: pd.DataFrame = field(repr=False)
     category: pd.DataFrame | None = field(repr=False)
+    notes: tuple[str, ...] = ()
 
 
 def bootstrap(

@@ -13,7 +13,8 @@ from threadpoolctl import ThreadpoolController
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import no_progress
 from deeplinear.errors import DeeplinearError, InputError, MissingExtraError, TooLargeError
-from deeplinear.measures.dimensions import leaves_the_modes
+from deeplinear.measures.dimensions import has_dimensions
+from deeplinear.results.notes import cautions
 from deeplinear.results.wording import to_plain
 from deeplinear.sweeps.data import DataRecipe
 from deeplinear.sweeps.measuring import Measuring
@@ -95,10 +96,11 @@ def _result(cell: Cell, measuring: Measuring, pickles: Mapping[str, bytes]) -> R
         result: Result = to_plain(
             {
                 "rows": measuring.measure(chain),
-                "leaves_the_modes": leaves_the_modes(chain),
+                "leaves_the_modes": has_dimensions(chain.data)
+                and not (chain.data.spectrum.aligned and chain.recipe.channel.keeps_modes),
                 "settings": {key: _one(settings.get(key)) for key in WORKED_OUT}
                 | {"solved_by": chain.method},
-                "notes": [note for note in chain.notes if not note.startswith("Method: ")],
+                "notes": cautions(chain.notes),
             }
         )
     except DeeplinearError as error:

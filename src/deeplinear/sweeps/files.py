@@ -8,9 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from deeplinear import plot
 from deeplinear.errors import InputError, NotApplicableError
-from deeplinear.results.folder import RECORD, Analysis, ResultFolder
-from deeplinear.results.writing import require_unread
+from deeplinear.results.folder import PAGE, RECORD, Analysis, ResultFolder
+from deeplinear.results.page import page_html
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import Result
+from deeplinear.results.wording import counted, joined
+from deeplinear.results.writing import require_unread, write_bytes
 from deeplinear.sweeps.table import write_table
 
 _TABLES = (".csv", ".parquet")
@@ -56,18 +61,51 @@ class SweepFiles:
         """Write the table and figure of the cells with these `keys`, and give the paths by kind."""
         products: dict[str, Callable[[Path], Any]] = {self.table.name: partial(write_table, table)}
         if self.figure is not None:
-            products[self.figure.name] = partial(_draw, table, notify)
+            result, kind = sweep_result(table), self.figure.suffix[1:]
+            for note in result.notes:
+                notify(note)
+            for figure in result.figures.values():
+                products[self.figure.name] = partial(write_bytes, figure.image(kind))
+            if self.record == RECORD:
+                products[PAGE] = partial(write_bytes, page_html(result).encode())
         folder = ResultFolder(self.table.parent, notify, force, self.record)
         written = folder.write(Analysis("sweep", frozenset(keys)), products)
-        files = dict(zip(("table", "figure"), written, strict=False)) | {"journal": self.journal}
-        return {kind: str(path) for kind, path in files.items()}
+        files = {"table": self.table, "figure": self.figure, "page": self.table.parent / PAGE}
+        found = {kind: str(path) for kind, path in files.items() if path in written}
+        return found | {"journal": str(self.journal)}
 
 
-def _draw(table: pd.DataFrame, notify: Callable[[str], None], path: Path) -> None:
-    from deeplinear.plot.style import save
-    from deeplinear.plot.sweeps import sweep_figure
-
+def sweep_result(table: pd.DataFrame, *, drawn: bool = True) -> Result:
+    """The table of `sweep` in words, with its figure if it is to be `drawn` and can be."""
+    facts, figures, notes = table.attrs, {}, []
+    reasons = table["reason"].value_counts().rename("cells").reset_index()
+    over = f" over {joined(facts['axes'])}" if facts["axes"] else ""
+    said = f"Of {counted(facts['cells'], 'cell')}{over}, {facts['done']:,} are done"
+    said += f" and {facts['failed']:,} failed." if facts["failed"] else "."
+    said += f" {facts['reused']:,} were stored from before." * bool(facts["reused"])
+    figure = Figure("The sweep", "Means over seeds.", lambda: plot.sweep_figure(table))
     try:
-        save(sweep_figure(table), path)
+        figures = {"sweep": figure} if drawn and figure.image() else {}
     except NotApplicableError as error:
-        notify(f"No figure was drawn. {error}")
+        notes.append(f"No figure was drawn. {error}")
+    columns = {key: Column(key, "A setting that varies.") for key in facts["axes"]}
+    columns |= {
+        key: Column(key, "A measure of the generation.")
+        for key in ("generation", *facts["measures"])
+    }
+    why = {
+        "cells": Column("Cells", "How many failed so."),
+        "reason": Column("Reason", "The error."),
+    }
+    keys = {key: facts[key] for key in ("cells", "done", "failed", "reused", "axes", "measures")}
+    return Result(
+        f"A sweep{over}",
+        [said],
+        tables={
+            "sweep": Table("Every cell and generation", table, columns, in_json=False),
+            "reasons": Table("Why cells failed", reasons, why, leads=True),
+        },
+        figures=figures,
+        notes=notes,
+        values={"figure": None, **facts.get("files", {}), **keys},
+    )

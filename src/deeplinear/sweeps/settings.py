@@ -74,8 +74,8 @@ WORKED_OUT = ("depth", "hidden", "init_scale", "pi0", "generations", "epochs", "
 
 def require_consistent(settings: Mapping[str, Any]) -> None:
     """Refuse keys that no values could reconcile."""
-    if "time" in settings and ("epochs" in settings or "rate" not in settings):
-        raise InputError("time is rate × epochs. Give it with rate, and without epochs.")
+    if "time" in settings and "epochs" in settings:
+        raise InputError("time is rate × epochs. Give either it or epochs.")
     if "rule_strength" in settings and "rule" not in settings:
         raise InputError("rule_strength is the size of a rule's term. Give rule as well.")
 

@@ -108,7 +108,7 @@ def _norms(runs: Chain) -> pd.DataFrame:
     return block_norms(runs).to_dataframe().reset_index()
 
 
-def _verdict(judged: pd.DataFrame, data: dict[str, float]) -> str:
+def _verdict(judged: pd.DataFrame, data: dict[str, Any]) -> str:
     last = judged.to_dict("records")[-1]
     names = dict(zip(KINDS, ("output", "input", "fully"), strict=True))
     held, denied = ([names[k] for k in KINDS if last[k] is value] for value in (True, False))

@@ -14,6 +14,8 @@ from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.speaking import answer_all
 from deeplinear.lexicon import Experiment
 
+pytestmark = pytest.mark.slow
+
 
 def simulated_people(speaker, chains, generations):
     """Chains of speakers, each taught four of six meanings."""

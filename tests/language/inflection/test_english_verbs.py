@@ -13,6 +13,8 @@ from deeplinear.language.inflection.coding import RuleCoding
 from deeplinear.language.inflection.regularity import held_out_choices
 from deeplinear.language.inflection.rules import end_rule
 
+pytestmark = pytest.mark.slow
+
 
 class SimplestCoding(RuleCoding):
     """Rules edit only the end. The inputs are a constant, three endings and the stem."""

@@ -185,6 +185,7 @@ def test_the_flow_solves_the_full_equation_and_is_the_limit_of_descent(depth):
     assert np.log10(gaps[0] / gaps[1]) == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_kernels_also_hold_with_the_narrower_vectors_of_other_processors(tmp_path):
     script = (
         "import sys, pytest; from deeplinear.kernels.simd import LANES; assert LANES == 4\n"

@@ -26,6 +26,7 @@ def worst_gap(data, network, **settings):
     )
 
 
+@pytest.mark.slow
 def test_the_forecast_follows_descent_over_the_whole_fig2_chain():
     gaps = [
         worst_gap(EXAMPLE, FIG2, generations=10, epochs=1250, rate=0.008, seed=seed, records=51)

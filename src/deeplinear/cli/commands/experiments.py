@@ -1,28 +1,17 @@
 """The commands that measure a language experiment."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 from deeplinear.cli.command import EXPERIMENT, EXPERIMENTS, command
+from deeplinear.cli.flags.declaring import flag, listed
 from deeplinear.cli.flags.reading import FileOptions
 from deeplinear.cli.flags.words import ExperimentFile, LexiconOptions, MeasureOptions
-from deeplinear.cli.printing.comparison import print_comparison, print_power
-from deeplinear.cli.printing.console import print_json
-from deeplinear.cli.printing.output import OutputOptions, csv_product
-from deeplinear.cli.printing.words import print_measures, print_undefined
-from deeplinear.cli.terminal import call_flag, note, say
+from deeplinear.cli.terminal import call_flag, note
 from deeplinear.errors import invalid
-from deeplinear.results.writing import FIGURE_FORMATS, write_csv
+from deeplinear.results.result import Result
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from deeplinear.lexicon.experiments import Experiment
-
-# Beyond so many lexicons, their rows would bury the notes and the means.
-_MOST_LEXICONS = 60
+_PANEL = "The figure"
 
 
 @command(
@@ -31,20 +20,15 @@ _MOST_LEXICONS = 60
     usual="meaning signal chain generation by measures",
 )
 def language(
-    source: ExperimentFile,
-    columns: LexiconOptions,
-    measuring: MeasureOptions,
-    file: FileOptions,
-    output: OutputOptions,
-) -> None:
+    source: ExperimentFile, columns: LexiconOptions, measuring: MeasureOptions, file: FileOptions
+) -> Result:
     """How structured is each lexicon?"""
-    from deeplinear.language import measure
-    from deeplinear.language.measures import USUAL_PERMUTATIONS
+    from deeplinear.language.tables import describe
 
-    output.expect("csv", *FIGURE_FORMATS)
     keywords = measuring.keywords()
     experiment = columns.experiment(source, file)
-    table = measure(experiment, **keywords)
+    result = describe(experiment, **keywords)
+    table = result.tables["measures"].frame
     has_z, has_p = (
         name in table and table[name].notna().any() for name in ("mantel_z", "mantel_p")
     )
@@ -52,46 +36,40 @@ def language(
         note(["--seed has no effect, since no permutations were made."])
     if "_error" in ",".join(measuring.measures or ()) and experiment.generation_column is None:
         note(["An error is measured against the generation before, so it needs --generation."])
-    if not output.as_json:
-        _print_tables(experiment, table)
-        if measuring.permutations and (has_z or has_p):
-            count = measuring.permutations
-            say(f"\nz and p: the Mantel test of structure, with {count:,} permutations.")
-        elif has_z or has_p:
-            drawn = f", and p takes {USUAL_PERMUTATIONS:,} permutations" * bool(has_p)
-            say(f"\nIn the Mantel test of structure, z is exact{drawn}.")
-
-    def figure(path: Path) -> None:
-        from deeplinear import plot
-
-        plot.save(plot.language_measures(table), path)
-
-    files = {"measures.csv": lambda path: write_csv(table, path), output.figure("measures"): figure}
-    output.write(f"language-{experiment.name}", files)
-    if output.as_json:
-        print_json(table)
+    return result
 
 
-def _print_tables(experiment: "Experiment", table: "pd.DataFrame") -> None:
-    """Each lexicon's measures, unless they are many, and their means over chains."""
-    from deeplinear.language import means
+@dataclass(frozen=True)
+class FigureOptions:
+    """How the figure of conditions is laid out."""
 
-    averaged = means(table) if len(experiment.generations) > 1 else table
-    if len(averaged) == len(table):
-        print_measures(experiment.name, table)
-        return
-    if len(table) <= _MOST_LEXICONS:
-        print_measures(experiment.name, table)
-    else:
-        say(f"{experiment.name}: {len(table):,} lexicons; measures.csv and --json have each one.")
-        print_undefined(table)
-    whose = f"the chains of each {' and '.join(experiment.by_columns)}"
-    whose = whose if experiment.by_columns else f"{len(experiment.chains):,} chains"
-    print_measures(f"Means over {whose}", averaged)
+    panels: Annotated[
+        str | None, flag("--panels", "NAMES", "The measures to draw, in order.", _PANEL)
+    ] = None
+    width: Annotated[
+        float | None, flag("--width", "MM", "The figure's width, such as a column's 89.", _PANEL)
+    ] = None
+    labels: Annotated[
+        str | None,
+        flag(
+            "--labels", "A=NAME,B", "The conditions to draw, in order, with any new names.", _PANEL
+        ),
+    ] = None
+    apart: Annotated[
+        bool | None,
+        flag(
+            "--apart/--together",
+            None,
+            "Give each condition panels of its own, with its chains.",
+            _PANEL,
+        ),
+    ] = None
 
-
-def _compare_option(flag: str, metavar: str, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, show_default=False)
+    def keywords(self) -> dict[str, Any]:
+        """The arguments of `plot.conditions`."""
+        parts = [part.partition("=") for part in listed(self.labels)]
+        order = {label.strip(): name.strip() or label.strip() for label, _, name in parts}
+        return {"measures": self.panels, "order": order, "apart": self.apart, "width": self.width}
 
 
 @command(
@@ -101,61 +79,45 @@ def _compare_option(flag: str, metavar: str, text: str) -> Any:
 )
 def compare(
     source: ExperimentFile,
-    condition: Annotated[
-        list[str] | None, _compare_option("--condition", "COLS", "The conditions to compare.")
-    ] = None,
-    at: Annotated[
-        str,
-        _compare_option(
-            "--at", "WHEN", "What is contrasted: a generation, last (default), mean or slope."
-        ),
-    ] = "last",
-    power: Annotated[
-        list[str] | None,
-        _compare_option(
-            "--power", "EFFECT", "Give the chains needed for a difference: structure=0.1."
-        ),
-    ] = None,
-    *,
     columns: LexiconOptions,
     measuring: MeasureOptions,
     file: FileOptions,
-    output: OutputOptions,
-) -> None:
-    """How do the conditions differ, and how many chains are needed?"""
+    look: FigureOptions,
+    condition: Annotated[
+        list[str] | None, flag("--condition", "COLS", "The conditions to compare; a,b if crossed.")
+    ] = None,
+    at: Annotated[
+        str,
+        flag("--at", "WHEN", "What is contrasted: a generation, last (default), mean or slope."),
+    ] = "last",
+    random_start: Annotated[
+        bool | None,
+        flag(
+            "--random-start/--no-random-start",
+            None,
+            "Whether the first generation is the experimenter's.",
+        ),
+    ] = None,
+    power: Annotated[
+        list[str] | None,
+        flag("--power", "EFFECT", "Give the chains needed for a difference: structure=0.1."),
+    ] = None,
+) -> Result:
+    """Does structure accumulate, how do conditions differ, and how many chains are needed?"""
     from deeplinear import language
 
-    output.expect("csv", *FIGURE_FORMATS)
-    effect = _effect(power or [])
+    effect, keywords = _effect(power or []), measuring.keywords()
     call_flag("effect", "--power")
-    keywords = measuring.keywords()
     if measuring.seed and not measuring.permutations:
         note(["--seed has no effect without --permutations, since z is exact."])
     # As part of a chain's name, a condition is not mistaken for a column of partners.
     chain = [*(condition or []), *filter(None, [columns.chain])]
     experiment = columns.experiment(source, file, chain=chain)
-    result = language.compare(experiment, condition or None, at=at, **keywords)
-    tables = {"means": result.means, "trends": result.trends, "contrasts": result.contrasts}
-    if effect is not None:
-        tables["power"] = result.power(effect)
-    note(result.notes)
-    if not output.as_json:
-        print_comparison(result)
-        if effect is not None:
-            print_power(result, tables["power"])
-
-    def figure(path: Path) -> None:
-        from deeplinear import plot
-
-        plot.save(plot.conditions(result), path)
-
-    written = {name: table for name, table in tables.items() if len(table)}
-    written["measures"] = result.chains
-    products = {f"{name}.csv": csv_product(table.copy) for name, table in written.items()}
-    products[output.figure("conditions")] = figure
-    files = output.write(f"compare-{experiment.name}", products)
-    if output.as_json:
-        print_json(tables | {"notes": [*experiment.notes, *result.notes], "files": files})
+    result = language.compare(
+        experiment, condition or None, at=at, random_start=random_start, **keywords
+    )
+    result = replace(result, look=look.keywords())
+    return result if effect is None else result.planning(effect)
 
 
 def _effect(entries: list[str]) -> float | dict[str, float] | None:

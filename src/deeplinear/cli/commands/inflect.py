@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -11,16 +11,9 @@ from deeplinear.cli.flags.declaring import listed
 from deeplinear.cli.flags.reading import FileOptions
 from deeplinear.cli.flags.recipe import Seed
 from deeplinear.cli.flags.words import word_flag
-from deeplinear.cli.printing import inflection as printing
-from deeplinear.cli.printing.console import print_json
-from deeplinear.cli.printing.output import OutputOptions, csv_product
 from deeplinear.cli.terminal import note
 from deeplinear.errors import NotApplicableError
-from deeplinear.results.writing import FIGURE_FORMATS
-
-if TYPE_CHECKING:
-    from deeplinear.language.inflection.development import Overregularisation
-    from deeplinear.language.inflection.result import Inflection
+from deeplinear.results.result import Result, combined, part
 
 
 def _flag(panel: str, text: str, **options: Any) -> Any:
@@ -91,7 +84,6 @@ def inflect(
     columns: ParadigmOptions,
     speaker: SpeakerOptions,
     file: FileOptions,
-    output: OutputOptions,
     wug: Annotated[
         list[str] | None, word_flag("--wug", "STEMS", "New stems to inflect, such as wug,spling.")
     ] = None,
@@ -105,14 +97,14 @@ def inflect(
     mix: Annotated[float, _flag("The chains", "The table's share of a child's targets.")] = 0.0,
     temperature: Annotated[float, _flag("The chains", "Draw rules at this temperature.")] = 0.0,
     seed: Seed = 0,
-) -> None:
+) -> Result:
     """Which inflected forms become regular, and when?"""
     from deeplinear.channels.pipeline import build_channel
     from deeplinear.io.lexicons.paradigms import read_paradigms
     from deeplinear.language.inflection import chains as inflecting
+    from deeplinear.language.inflection.answer import development
     from deeplinear.language.inflection.development import overregularisation
 
-    output.expect("csv", *FIGURE_FORMATS)
     learner = inflecting.inflection_learner(**vars(speaker))
     channel = build_channel(temperature=temperature, mix=mix)
     words = read_paradigms(source, **columns.keywords(), **file.keywords())
@@ -122,51 +114,9 @@ def inflect(
         wug=[stem for stems in wug or [] for stem in listed(stems)], epochs=speaker.epochs,
         rate=speaker.rate, channel=channel, population=population, seed=seed,
     )  # fmt: skip
-    notes, growth = list(result.notes), None
     try:
-        growth = overregularisation(result, seed=seed)
+        growth = development(overregularisation(result, seed=seed))
     except NotApplicableError as reason:
-        notes.append(str(reason))
-    note(notes)
-    if not output.as_json:
-        printing.print_inflection(result, growth)
-    files = output.write(f"inflect-{words.name}", _inflect_products(result, growth, output))
-    if output.as_json:
-        print_json(
-            {
-                "words": result.words,
-                "summary": result.summary,
-                "power_law": result.power_law and vars(result.power_law),
-                "survival": result.survival,
-                "wugs": result.wugs,
-                "overregularisation": growth
-                and {"summary": growth.summary, "curves": growth.curves},
-                "settings": result.settings,
-                "notes": [*words.notes, *notes],
-                "files": files,
-            }
-        )
-
-
-def _inflect_products(
-    result: "Inflection", growth: "Overregularisation | None", output: OutputOptions
-) -> dict[str, Any]:
-    def figure(name: str, drawn: Any) -> Any:
-        def write(path: Path) -> None:
-            from deeplinear import plot
-
-            plot.save(getattr(plot, name)(drawn), path)
-
-        return write
-
-    products = {
-        "words.csv": csv_product(lambda: result.words),
-        "changes.csv": csv_product(lambda: result.changes),
-        output.figure("change"): figure("form_change", result),
-    }
-    if result.new_stems:
-        products["wugs.csv"] = csv_product(lambda: result.wugs)
-    if growth is not None:
-        products["overregularisation.csv"] = csv_product(lambda: growth.courses)
-        products[output.figure("overregularisation")] = figure("overregularisation", growth)
-    return products
+        growth = part(notes=[str(reason)], values={"overregularisation": None})
+    settings = {key: value for key, value in result.settings.items() if key != "recipe"}
+    return combined(result.title, words.name, [result, growth], settings=settings)

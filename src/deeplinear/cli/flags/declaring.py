@@ -26,3 +26,15 @@ def numbers(name: str, text: str | None) -> Any:
     except ValueError:
         raise invalid(name, "a number, or numbers between commas", text) from None
     return values[0] if len(values) == 1 else values
+
+
+def names_in(text: str, known: Any) -> list[str]:
+    """The names between commas or semicolons, unless those belong to a name that is `known`."""
+    names = {name.casefold() for name in known}
+    if text.strip().casefold() in names:
+        return [text]
+    found = []
+    for part in listed(text):
+        whole = names & {part.casefold(), part.rpartition("=")[0].strip().casefold()}
+        found += [part] if whole else listed(part.replace(";", ","))
+    return found or [text]

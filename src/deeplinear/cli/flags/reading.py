@@ -8,7 +8,6 @@ import typer
 
 from deeplinear.cli.terminal import note
 from deeplinear.errors import InputError
-from deeplinear.results.wording import counted
 
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
@@ -181,15 +180,3 @@ class SourceOptions:
         data = read_data(source, **self.file.keywords(), **self.table.keywords(), **large)
         note(data.notes)
         return data
-
-
-def describe(data: "Dataset") -> str:
-    """One line on the size of the data."""
-    counts = {
-        "item": data.item_count,
-        "one-hot input" if data.one_hot else "input": data.input_count,
-        "feature" if data.has_features else "coordinate": data.output_count,
-        "mode": data.modes_if_any.rank,
-    }
-    sizes = ", ".join(counted(count, kind) for kind, count in counts.items() if count)
-    return f"{data.name}: {sizes}"

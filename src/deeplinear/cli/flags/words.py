@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deeplinear.cli.flags.reading import FileOptions
+from deeplinear.cli.flags.reading import FileOptions, SourceOptions
 from deeplinear.cli.terminal import note
+from deeplinear.errors import InputError
 
 if TYPE_CHECKING:
+    from deeplinear.core.dataset import Dataset
     from deeplinear.lexicon.experiments import Experiment
     from deeplinear.lexicon.lexicons import Lexicon
 
@@ -58,7 +60,8 @@ class LexiconOptions:
         list[str] | None, word_flag("--circular", "COL=PERIOD", "An attribute on a circle.")
     ] = None
     separator: Annotated[
-        str | None, word_flag("--separator", "SIGN", "What parts a word's symbols, if not letters.")
+        str | None,
+        word_flag("--separator", "SIGN", "The sign between a word's symbols, such as space."),
     ] = None
     teacher: Annotated[
         str | None, word_flag("--teacher", "COL=VALUE", "In pairs, whose words are passed on.")
@@ -141,3 +144,29 @@ class CodeOptions:
     def keywords(self) -> dict[str, Any]:
         """What the user set, for `Lexicon.dataset`."""
         return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class WordOptions:
+    """The flags that make DATA a lexicon."""
+
+    columns: LexiconOptions
+    coding: CodeOptions
+
+    @property
+    def given(self) -> bool:
+        """Whether DATA is a lexicon."""
+        return self.columns.given or bool(self.coding.keywords())
+
+    def read(self, source: str, reader: SourceOptions) -> "Dataset":
+        """Read the lexicon as a dataset, and print the reader's notes."""
+        table = reader.table.keywords()
+        table |= {flag: value for flag, value in vars(reader.large).items() if value is not None}
+        weight = table.pop("weight", None)
+        if table:
+            flag = next(iter(table)).replace("_", "-")
+            raise InputError(f"--{flag} is for tables of features. Leave it out for a lexicon.")
+        lexicon = self.columns.lexicon(Path(source), reader.file, weight=weight)
+        data = lexicon.dataset(**self.coding.keywords())
+        note(data.notes)
+        return data

@@ -122,7 +122,7 @@ def fit(
         models=models,
         kept_modes=kept_mode_table(trials, rounds),
         speaker=speaker,
-        name=kept,
+        kept=kept,
         likeliest=likeliest,
         by_chain=by_chain.reset_index(),
         settings={"folds": min(folds, count), **teaching.description(), "seed": seed},

@@ -6,13 +6,25 @@ from typing import Any
 
 import pandas as pd
 
+from deeplinear import plot
 from deeplinear.errors import one_of
-from deeplinear.language.replay.result import ChainsCompared
+from deeplinear.language.replay.result import INTERVAL, ChainsCompared
 from deeplinear.language.statistics import estimate
 from deeplinear.learners.speakers.speaker import Speaker
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import Result, combined, part
+from deeplinear.results.wording import counted, decimals
+from deeplinear.results.writing import write_csv
 
 #: The name of the speaker that was tuned to the chains, beside those of the four models.
 TUNED = "tuned"
+_BITS = {
+    "speaker": Column("Speaker", "A model of how people answer."),
+    "bits": Column("Bits", "The mean of −log2 of the chance of a person's word.", decimals(2)),
+    ("low", "high"): INTERVAL,
+    "gain": Column("Gain", "How much lower that is than the exemplar speaker's.", decimals(3)),
+    ("gain_low", "gain_high"): INTERVAL,
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,7 +33,7 @@ class SpeakerFit(ChainsCompared):
 
     Attributes:
         speaker: The speaker to save and to use.
-        name: Its row in `table()`: "tuned", or its model if it was not tuned.
+        kept: Its row in `table()`: "tuned", or its model if it was not tuned.
         likeliest: For each model, the speaker under which the answers are likeliest.
         by_chain: A row for each `chain` and `speaker`, with the number of `answers` and their mean
             `bits` and `bits_in_turn`, all under parameters that were fitted without that chain.
@@ -30,7 +42,7 @@ class SpeakerFit(ChainsCompared):
     """
 
     speaker: Speaker
-    name: str
+    kept: str
     likeliest: Mapping[str, Speaker]
     by_chain: pd.DataFrame
     settings: Mapping[str, Any]
@@ -39,10 +51,45 @@ class SpeakerFit(ChainsCompared):
     def __repr__(self) -> str:
         return f"SpeakerFit({self.speaker.model!r}, bits={self.bits:.2f})"
 
+    def present(self) -> Result:
+        own, table = self.by_chain[self.by_chain["speaker"] == self.kept], self.table()
+        which = f"the {self.speaker.model} one" + ", tuned to the chains" * (self.kept == TUNED)
+        caption = "Bits a word on chains that were left out of the fit; lower is better."
+        fitted = part(
+            f"{self.people.name} has {counted(own['answers'].sum(), 'answer')} in "
+            f"{counted(len(own), 'chain')}. The speaker that is kept is {which}. On chains left "
+            f"out of the fit, a person's word costs it {self.bits:.2f} bits.",
+            tables={
+                "speakers": Table(
+                    "Bits a word; lower is better", table, _BITS, leads=True, file="bits.csv"
+                ),
+                "speakers_in_turn": Table(
+                    "The same, given the person's earlier answers",
+                    self.table("bits_in_turn"),
+                    _BITS,
+                ),
+            },
+            figures={"bits": Figure("Bits", caption, lambda: plot.speaker_bits(self))},
+            files={
+                "speaker.json": self.speaker.save,
+                "bits.csv": lambda path: write_csv(table, path),
+                "by_chain.csv": lambda path: write_csv(self.by_chain, path),
+            },
+            values={
+                "bits": self.bits,
+                "parameters": self.speaker.parameters,
+                "likeliest": {name: one.parameters for name, one in self.likeliest.items()},
+                "by_chain": self.by_chain,
+                "settings": self.settings,
+            },
+        )
+        name = self.people.name
+        return combined(f"{name}: a fitted speaker", name, [fitted, self._chains_side_by_side()])
+
     @property
     def bits(self) -> float:
         """The cross-validated mean of −log2 P(word | lesson, meaning) under `speaker`."""
-        return float(self.table().set_index("speaker").at[self.name, "bits"])
+        return float(self.table().set_index("speaker").at[self.kept, "bits"])
 
     def table(self, measure: str = "bits", against: str = "exemplar") -> pd.DataFrame:
         """Each `speaker`'s cross-validated `bits` a word, and its `gain` over another.

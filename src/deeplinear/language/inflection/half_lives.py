@@ -8,8 +8,6 @@ from scipy import optimize, special, stats
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.errors import NotApplicableError
 
-#: Lieberman, Michel, Jackson, Tang and Nowak (2007), for English verbs over 1,200 years.
-LIEBERMAN_EXPONENT = 0.5
 _FEWEST_TIMED = 5
 
 

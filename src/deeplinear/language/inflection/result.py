@@ -13,17 +13,19 @@ from deeplinear.chains.recipe import Recipe
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few
 from deeplinear.errors import NotApplicableError
+from deeplinear.language.inflection.answer import presented
 from deeplinear.language.inflection.coding import RuleCoding, cell_name
 from deeplinear.language.inflection.half_lives import PowerLaw, fit_power_law, half_lives
 from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.lexicon.symbols import Word
+from deeplinear.results.result import LazyResult, Result
 
 # With more of its forms in doublets than this, a table has cells that were not told apart.
 _MOST_RIVALS = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Inflection:
+class Inflection(LazyResult):
     """The result of `inflect`. Generations count from 1, the first learner.
 
     Attributes:
@@ -46,6 +48,9 @@ class Inflection:
             f"Inflection({self.data.name!r}, {self.chains} chains, {self.generations} generations)"
         )
 
+    def present(self) -> Result:
+        return presented(self)
+
     @property
     def coding(self) -> RuleCoding:
         """How the table became inputs and rules."""
@@ -67,13 +72,13 @@ class Inflection:
         return int(self.choices.shape[1])
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:  # type: ignore[override]
         """What made the result, fit for JSON. The recipe is the first chain's."""
         counts = {"tokens": self.tokens, "generations": self.generations, "chains": self.chains}
         return {**counts, "seed": self.seed, "recipe": self.recipes[0].to_dict()}
 
     @cached_property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
         """What a reader of the results should know, beyond the table's own notes."""
         return (*self.chain_notes, *self._cautions())
 

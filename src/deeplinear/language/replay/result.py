@@ -7,13 +7,44 @@ from typing import Any
 
 import pandas as pd
 
+from deeplinear import plot
+from deeplinear.language.catalogue import Choice
 from deeplinear.language.replay.endings import MEASURES, ending_table
 from deeplinear.language.statistics import estimate
+from deeplinear.language.tables import measure
 from deeplinear.lexicon.experiments import Experiment
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import LazyResult, Result, combined, part
+from deeplinear.results.wording import between, counted, decimals, joined
+from deeplinear.results.writing import write_csv
+
+#: How the interval of a mean over chains is shown.
+INTERVAL = Column("Interval", "Its 95% interval, over chains.", between(".3f"))
+_OF = {"of": Column("Of", "People, models, or people's answers shuffled among the meanings.")}
+_ENDINGS = _OF | {
+    "measure": Column("Measure", "What is measured of each lexicon."),
+    "mean": Column("Mean", "Over the chains.", decimals(3)),
+    ("low", "high"): INTERVAL,
+    "n": Column("n", "How many chains have a value."),
+}
+_KEPT = _OF | {
+    "mode": Column("Mode", "A mode of the lesson, from the strongest."),
+    "share": Column("Kept", "Its strength in the answers, over that in the lesson.", decimals(2)),
+    ("low", "high"): INTERVAL,
+}
+_ERRORS = {
+    "predictor": Column("Predictor", "A model, or a baseline."),
+    "error": Column(
+        "Error", "The edit distance to the person's word, over its length.", decimals(3)
+    ),
+    ("low", "high"): INTERVAL,
+    "gain": Column("Gain", "How much lower that is than the nearest meaning's.", decimals(3)),
+    ("gain_low", "gain_high"): INTERVAL,
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ChainsCompared:
+class ChainsCompared(LazyResult):
     """Chains of people, and of models that start from the same languages.
 
     Attributes:
@@ -45,6 +76,54 @@ class ChainsCompared:
         between chains, and their number `n`.
         """
         return self._endings.copy()
+
+    def measured(self, measures: Choice = None) -> dict[str, pd.DataFrame]:
+        """The tables of `language.measure` for "People" and for "Models"."""
+        sides = {"People": self.people, "Models": self.models}
+        return {name: measure(one, measures=measures) for name, one in sides.items()}
+
+    def _chains_side_by_side(self) -> Result:
+        table = self._endings
+        labels = {
+            key: Column(str(key), "A condition.", str)
+            for key in table.columns[: table.columns.get_loc("of")]
+        }
+        means = table.pivot_table("mean", "measure", "of")
+        said = [
+            f"{means['Models'][name]:z{form}} for people's {means['People'][name]:z{form}} in "
+            f"{what}"
+            for name, what, form in (
+                ("structure", "structure", ".2f"),
+                ("distinct", "distinct words", ".1f"),
+            )
+            if name in means.index and means.shape[1] == 2
+        ]
+        captions = {
+            "chains": "Chains of people and of models, from the same starting languages.",
+            "kept_modes": "How much of each mode of its lesson a learner keeps, strongest first.",
+        }
+        return part(
+            f"From the same starting languages, chains of models end with {joined(said)}."
+            * bool(said),
+            tables={
+                "ending_intervals": Table(
+                    "The last generation", table, labels | _ENDINGS, file="endings.csv"
+                ),
+                "kept_modes": Table(
+                    "The modes of the lesson that are kept", self.kept_modes, _KEPT
+                ),
+            },
+            figures={
+                "chains": Figure(
+                    "The chains", captions["chains"], lambda: plot.replay_chains(self)
+                ),
+                "kept_modes": Figure(
+                    "Modes kept", captions["kept_modes"], lambda: plot.kept_modes(self)
+                ),
+            },
+            files={"model_words.csv": lambda path: write_csv(self.models.table(), path)},
+            values={"endings": self.endings().reset_index()},
+        )
 
     @cached_property
     def _endings(self) -> pd.DataFrame:
@@ -83,6 +162,56 @@ class Replay(ChainsCompared):
     def __repr__(self) -> str:
         errors = self.errors
         return f"Replay(model={errors['model']:.3f}, nearest={errors['nearest']:.3f})"
+
+    def present(self) -> Result:
+        table = self.table()
+        row = table.set_index("predictor").loc["model"]
+        verdict = (
+            "better than"
+            if row.gain_low > 0
+            else "worse than"
+            if row.gain_high < 0
+            else "not clearly different from"
+        )
+        said = [
+            f"On {counted(len(self.answers), 'untaught answer')} in "
+            f"{counted(len(self.by_chain), 'chain')}, the model's word is {row.error:.3f} from "
+            f"the person's, by normalised edit distance. That is {verdict} taking the word of a "
+            f"nearest taught meaning ({self.errors['nearest']:.3f})."
+        ]
+        if self.bits is not None:
+            said.append(f"All answers, taught or not, cost {self.bits:.2f} bits a word.")
+        footnote = (
+            "The baselines guess a taught word: that of a nearest meaning, the most central of "
+            "those, or any at random."
+        )
+        caption = "Each predictor's distance from people's untaught words; lower is better."
+        own = part(
+            *said,
+            tables={
+                "intervals": Table(
+                    "Distance to people's words", table, _ERRORS, footnote, True, "errors.csv"
+                )
+            },
+            figures={"errors": Figure("Errors", caption, lambda: plot.replay_errors(self))},
+            files={
+                "errors.csv": lambda path: write_csv(table, path),
+                "by_chain.csv": lambda path: write_csv(self.by_chain, path, index=True),
+                "answers.csv": lambda path: write_csv(self.answers, path),
+            },
+            values={
+                "errors": self.errors,
+                "by_chain": self.by_chain.reset_index(),
+                **{
+                    key: getattr(self, key)
+                    for key in ("chosen", "bits", "bits_in_turn", "settings")
+                },
+            },
+        )
+        name = self.people.name
+        return combined(
+            f"{name}: models in people's place", name, [own, self._chains_side_by_side()]
+        )
 
     @property
     def errors(self) -> dict[str, float]:

@@ -27,8 +27,8 @@ def choose_method(data: Dataset, specified: bool, must_simulate: str | None) -> 
     if reason := must_simulate or _misaligned(data):
         return "descent", reason
     if specified:
-        return "descent", "a particular network (width, scale or weights) was described"
-    return "theory", "the data are aligned and no particular network was described"
+        return "descent", "a width, a scale or weights were given"
+    return "theory", "the data are aligned, and no width, scale or weights were given"
 
 
 def require_closed_form(

@@ -1,4 +1,4 @@
-"""About how long a simulation takes on one core of a laptop, from its sizes alone."""
+"""How much arithmetic a simulation takes, from its sizes. That decides how it is solved."""
 
 import math
 from collections.abc import Sequence
@@ -9,12 +9,12 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
 from deeplinear.learners.linear.conditions import rate_limit
 
-# Measured: operations a second in products of matrices, and in the loop over a batch's items.
-_PRODUCTS, _ITEM_LOOP = 3.5e10, 4e9
-# Seconds around one compiled step, evaluation of a flow, recorded epoch, and learner.
-_PER_STEP, _PER_EVALUATION, _PER_RECORD, _PER_LEARNER = 5e-8, 6e-5, 1e-4, 4e-4
-# The stiff solver is the less exact, so it is taken only where the other would be this slow.
-_SLOW_FLOW_SECONDS = 4.0
+#: Below so many operations a job is quick, whichever way it is done.
+QUICK = 7e10
+#: What surrounds one compiled step, and one evaluation of a flow, counted as operations.
+AROUND_A_STEP, AROUND_AN_EVALUATION = 1750, 2.1e6
+# The loop over a batch's items is so many times slower than a product of matrices.
+_ITEM_LOOP = 9
 
 
 @dataclass(frozen=True)
@@ -30,47 +30,35 @@ class Cost:
     schedule: Schedule
     later: bool = False
 
-    def seconds(self, method: str) -> float:
-        """The time by `method`, which is "descent" or "flow"."""
+    def operations(self, method: str, generations: int = 1) -> float:
+        """Those of a chain by "descent" or "flow", in which each learns its parent's map."""
+        if generations > 1:
+            heir = replace(self, later=True).operations(method)
+            return self.operations(method) + (generations - 1) * heir
         if method == "flow":
-            explicit, implicit = self._flow_seconds()
-            return _PER_LEARNER + (implicit if self.stiff else explicit)
-        return _PER_LEARNER + self.schedule.epochs * self._epoch_seconds()
-
-    def measuring_seconds(self) -> float:
-        """The time to find the loss and every mode's strength at the recorded epochs."""
-        inputs, outputs = len(self.data.eigenbasis.variances), self._outputs()
-        width = self.widths[-1] if self.widths else outputs
-        operations = (
-            2 * width * (len(self.data.modes_if_any) * (inputs + outputs) + inputs * outputs)
-        )
-        return len(self.schedule.records) * (_PER_RECORD + operations / _PRODUCTS)
-
-    def chain_seconds(self, method: str, generations: int, *, plain: bool) -> float:
-        """The time of so many networks in turn. In a `plain` chain each learns its parent's map."""
-        later = replace(self, later=plain).seconds(method) if generations > 1 else 0.0
-        return self.seconds(method) + (generations - 1) * later
+            return self._flow_operations()[self.stiff]
+        return self.schedule.epochs * self._epoch_operations()
 
     @property
     def stiff(self) -> bool:
-        """Whether the flow is better left to the stiff solver."""
-        explicit, implicit = self._flow_seconds()
-        return explicit > max(_SLOW_FLOW_SECONDS, 2 * implicit)
+        """Whether to leave the flow to the stiff solver. It is less exact, so it must save much."""
+        explicit, implicit = self._flow_operations()
+        return bool(explicit > 2 * max(QUICK, implicit))
 
-    def _flow_seconds(self) -> tuple[float, float]:
+    def _flow_operations(self) -> tuple[float, float]:
         """By the explicit solver, and by the stiff one. Both depend on curvature × time."""
         data, depth = self.data, len(self.widths) + 1
         stiffness = 2 * self.schedule.time / rate_limit(data, depth) if data.has_modes else 0.0
-        each = _PER_EVALUATION + 1.3 * self._step_operations() / _PRODUCTS
+        each = AROUND_AN_EVALUATION + 1.3 * self._step_operations()
         return each * (1000 + 2 * stiffness), each * stiff_evaluations(stiffness)
 
-    def _epoch_seconds(self) -> float:
+    def _epoch_operations(self) -> float:
         if self.schedule.batch_size is not None:
             sizes = [len(self.data.eigenbasis.variances), *self.widths, self._outputs()]
             weights = sum(below * above for below, above in pairwise(sizes))
-            return len(self.data.item_names) * (_PER_STEP + 6 * weights / _ITEM_LOOP)
+            return len(self.data.item_names) * (AROUND_A_STEP + 6 * _ITEM_LOOP * weights)
         # Any number of a shallow network's steps has a closed form.
-        return _PER_STEP + self._step_operations() / _PRODUCTS if self.widths else 0.0
+        return AROUND_A_STEP + self._step_operations() if self.widths else 0.0
 
     def _rank(self) -> int:
         rank = len(self.data.modes_if_any)

@@ -26,6 +26,7 @@ from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.options.parts import DeclaredNetwork, Method
+from deeplinear.results.notes import Detail
 
 METHODS = get_args(Method)
 
@@ -95,11 +96,11 @@ class Network(DeclaredNetwork, Learner):
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None
     ) -> tuple["Network", tuple[str, ...]]:
         """The network with every setting worked out for `data`, and notes on the choices."""
-        data, notes = data.origin, []
+        data, notes = data.origin, list[str]()
         method = self.method if method is None else one_of("method", method, METHODS)
         if method == "auto":
             method, reason = conditions.choose_method(data, self.is_specified, must_simulate)
-            notes.append(f"Method: {method}, because {reason}.")
+            notes.append(Detail(f"Method: {method}, because {reason}."))
         if method != "theory" and data.known_by == "spectrum":
             raise NotApplicableError(
                 f"{data.name!r} is known only by its spectrum, so it cannot be solved by "
@@ -108,7 +109,7 @@ class Network(DeclaredNetwork, Learner):
         drawn = self.init_scale is None and self.initial_weights is None and self.start is None
         if method == "riccati" and drawn and self.imbalance is None and self.depth == 2:
             network, more = replace(self, imbalance=0.0).prepare(data, method, must_simulate)
-            return network, ("The random start is balanced, as by `imbalance=0`.", *more)
+            return network, (Detail("The random start is balanced, as by `imbalance=0`."), *more)
         network = self._filled(data, method)
         assert network.pi0 is not None
         if method in ("theory", "forecast"):
@@ -199,14 +200,9 @@ class Network(DeclaredNetwork, Learner):
         seed = int(rng.integers(2**52)) if schedule.batch_size else 0
         return SimulatedRun(data, schedule, description, start=layers, shuffle_seed=seed).train()
 
-    def expected_seconds(
-        self, data: Dataset, schedule: Schedule, later: bool = False
-    ) -> float | None:
-        """Only a simulation takes long."""
-        if self.method not in ("descent", "flow"):
-            return None
-        cost = Cost(data.origin, self.widths, schedule, later)
-        return cost.seconds(self.method) + cost.measuring_seconds()
+    def operations(self, data: Dataset, schedule: Schedule) -> float:
+        """The arithmetic of simulating the prepared network."""
+        return Cost(data.origin, self.widths, schedule).operations(self.method)
 
     def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
         """A simulation also keeps its weights, at several epochs if they are few."""

@@ -16,13 +16,13 @@ from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DivergenceError
 from deeplinear.kernels.large_descent import downhill
 from deeplinear.learners.linear.conditions import divergence, require_stable
-from deeplinear.learners.linear.cost import Cost
+from deeplinear.learners.linear.cost import QUICK, Cost
 from deeplinear.learners.linear.reduction import Reduction, reduce, reduce_items
 from deeplinear.learners.linear.steppers import Batches, Flow, FullBatch, Stepper, StiffFlow
 
 # How many numbers a run may spend on keeping the weights of its recorded epochs. The first
 # generation is the one that analyses go through, so it may spend more if it is slow to train.
-_SNAPSHOT_BUDGET, _SLOW_SNAPSHOT_BUDGET, _SLOW_SECONDS = 1e6, 1e7, 0.25
+_SNAPSHOT_BUDGET, _SLOW_SNAPSHOT_BUDGET = 1e6, 1e7
 
 
 class Reduced(Protocol):
@@ -51,8 +51,8 @@ class SteppedRun(LinearRun):
 
     @property
     @abstractmethod
-    def training_seconds(self) -> float:
-        """About how long the whole schedule takes."""
+    def _operations(self) -> float:
+        """The arithmetic of the whole schedule."""
 
     @property
     @abstractmethod
@@ -64,7 +64,7 @@ class SteppedRun(LinearRun):
     @property
     def slow_to_train(self) -> bool:
         """Whether a look at an epoch that was not kept is worth avoiding."""
-        return self.training_seconds > _SLOW_SECONDS
+        return self._operations > QUICK / 8
 
     def state(self) -> dict[str, Floats]:
         """The arrays that `restore` needs."""
@@ -171,8 +171,8 @@ class SimulatedRun(SteppedRun):
         return self
 
     @property
-    def training_seconds(self) -> float:
-        return self._cost.seconds(self.method)
+    def _operations(self) -> float:
+        return self._cost.operations(self.method)
 
     def as_dataset(self) -> Dataset:
         origin = self.data.origin

@@ -146,6 +146,21 @@ class Stepper(Protocol):
         ...
 
 
+def descend(
+    layers: list[Floats], cross: Floats, variances: Floats, rate: float, count: int
+) -> list[Floats]:
+    """The layers after `count` steps of descent, by the kernel that suits their sizes."""
+    if len(layers) == 1:
+        return [large_descent.descend_shallow(layers[0], cross, variances, rate, count)]
+    by_mapping, by_grams = large_descent.step_costs(layers, cross)
+    if len(layers) == 2 and cross.ndim == 1 and by_grams < min(_SMALL_STEP, by_mapping):
+        return kernels.small_descent.descend_narrow(layers, cross, variances, rate, count)
+    if by_mapping < min(_SMALL_STEP, 2 * by_grams):
+        cross = large_descent.written_out(cross, len(layers[-1]), len(variances))
+        return kernels.small_descent.descend(layers, cross, variances, rate, count)
+    return large_descent.descend(layers, cross, variances, rate, count)
+
+
 @dataclass(frozen=True)
 class FullBatch:
     """Gradient descent on the covariances."""
@@ -154,16 +169,7 @@ class FullBatch:
     rate: float
 
     def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
-        cross, variances, count = self.problem.cross, self.problem.variances, len(epochs)
-        if len(layers) == 1:
-            return [large_descent.descend_shallow(layers[0], cross, variances, self.rate, count)]
-        by_mapping, by_grams = large_descent.step_costs(layers, cross)
-        if len(layers) == 2 and cross.ndim == 1 and by_grams < min(_SMALL_STEP, by_mapping):
-            return kernels.small_descent.descend_narrow(layers, cross, variances, self.rate, count)
-        if by_mapping < min(_SMALL_STEP, 2 * by_grams):
-            cross = large_descent.written_out(cross, len(layers[-1]), len(variances))
-            return kernels.small_descent.descend(layers, cross, variances, self.rate, count)
-        return large_descent.descend(layers, cross, variances, self.rate, count)
+        return descend(layers, self.problem.cross, self.problem.variances, self.rate, len(epochs))
 
     def chunk(self) -> int:
         if len(self.problem.start) == 1:

@@ -31,7 +31,7 @@ function extent(lists, included = []) {
 
 /**
  * Empty axes in `container`, with the functions `x` and `y` from values to pixels.
- * An axis may have `whole` ticks, a square-`root` scale, or `bands`: one for each number in a range.
+ * An axis may have `whole` ticks, or a square-`root` scale.
  */
 function drawAxes(container, { title, height, xAxis, xRange, yLabel, yRange }) {
   const width = container.clientWidth;
@@ -51,15 +51,14 @@ function drawAxes(container, { title, height, xAxis, xRange, yLabel, yRange }) {
     text(tickText(tick), { x: left - 6, y: y(tick) + 4, "text-anchor": "end" });
   }
   let xTicks = ticks(...xRange, (right - left) / 70, xAxis.whole);
-  if (xAxis.bands) xTicks = range(xRange[1] - xRange[0]).map((band) => xRange[0] + band);
   if (xAxis.root) xTicks = [0, ...range(45).map((n) => [1, 2, 5][n % 3] * 10 ** Math.floor(n / 3))];
   let free = -Infinity;
   for (const tick of xTicks.filter((value) => value >= xRange[0] && value <= xRange[1])) {
     const half = textWidth(tickText(tick)) / 2;
-    const place = Math.min(x(xAxis.bands ? tick + 0.5 : tick), width - half);
+    const place = Math.min(x(tick), width - half);
     if (place - half < free) continue;
-    free = place + half + (xAxis.bands ? 2 : 14);
-    rule(`M${x(tick)} ${xAxis.bands ? top : bottom}V${bottom + 4}`, xAxis.bands ? "#e6e6e6" : GREY);
+    free = place + half + 14;
+    rule(`M${x(tick)} ${bottom}V${bottom + 4}`, GREY);
     text(tickText(tick), { x: place, y: bottom + 17 });
   }
   rule(`M${left} ${top}V${bottom}H${right}`, GREY);
@@ -72,42 +71,26 @@ function drawAxes(container, { title, height, xAxis, xRange, yLabel, yRange }) {
 /** A `chosen` line without a colour of its own is black. */
 const strokeOf = (line) => (line.chosen && line.color === null ? INK : colorOf(line.color));
 
-/** Draw `chart.lines` over `chart.x`, above any `chart.shades`. A null leaves a gap. */
+/** Draw `chart.lines` over `chart.x`. The axis reaches `chart.least`, so that noise is not magnified. */
 function drawChart(container, chart) {
-  const shades = chart.shades ?? [];
-  const edges = shades.flatMap((shade) => [shade.low, shade.high]);
-  const [low, high] = extent([...chart.lines.map((line) => line.y), ...edges], [0]);
+  const [low, high] = extent(chart.lines.map((line) => line.y), [0, chart.least]);
   const margin = 0.04 * (high - low);
-  const xRange = chart.xAxis.bands ?? extent([chart.x]);
+  const xRange = extent([chart.x]);
   const yRange = [low < 0 ? low - margin : 0, high + margin];
   const axes = drawAxes(container, { height: 250, ...chart, xRange, yRange });
-  for (const shade of shades) {
-    const corners = (edge) => edge.map((value, index) => `${axes.x(chart.x[index])},${axes.y(value)}`);
-    const points = [...corners(shade.low), ...corners(shade.high).reverse()].join(" ");
-    axes.root.append(svg("polygon", { class: "shade", points, fill: colorOf(shade.color), opacity: 0.22 }));
-  }
-  const paired = chart.lines.some((line) => line.dashed);
   const layer = (line) => (line.chosen ? 2 : +(line.color !== null));
   for (const line of [...chart.lines].sort((a, b) => layer(a) - layer(b))) {
-    const points = line.y.map((value, index) =>
-      value === null || chart.x[index] === null ? null : [axes.x(chart.x[index]), axes.y(value)]);
-    const d = points.map((point, index) =>
-      point ? `${points[index - 1] ? "L" : "M"}${point[0].toFixed(1)} ${point[1].toFixed(1)}` : "");
+    const points = line.y.map((value, index) => [axes.x(chart.x[index]), axes.y(value)]);
+    const d = points.map(([x, y], index) => `${index && !chart.pointsOnly ? "L" : "M"}${x.toFixed(1)} ${y.toFixed(1)}`);
     const look = { d: d.join(""), fill: "none", stroke: strokeOf(line), "stroke-width": 2 };
     if (line.chosen) Object.assign(look, { class: "chosen-line", "stroke-width": 4 });
     else if (line.color === null) look["stroke-width"] = 0.7;
-    else if (line.dashed) Object.assign(look, { "stroke-width": 1.3, "stroke-dasharray": "5 3" });
-    else if (paired) Object.assign(look, { "stroke-width": 4, opacity: 0.45 });
     axes.root.append(svg("path", look, svg("title", {}, line.label)));
-    if (line.color === null || line.dashed) continue;
-    // A line's symbol stands on each of a few points; else on its end, or on each generation's.
-    const few = points.length <= 24;
-    points.forEach((point, index) => {
-      const alone = !points[index - 1] && !points[index + 1];
-      if (point && (few || alone || (line.label && !points[index + 1]))) {
-        axes.root.append(symbol(line.color, ...point, 3.2));
-      }
-    });
+    if (line.color === null && !chart.pointsOnly) continue;
+    // A line's symbol stands on each of a few points, or else on its end.
+    for (const point of points.length <= 24 ? points : points.slice(-1)) {
+      axes.root.append(symbol(line.color, ...point, line.chosen ? 4.5 : 3.2));
+    }
   }
   return axes;
 }

@@ -6,7 +6,7 @@ function startExplorer(store) {
   const mainFeature = (item) => largest(store.featureOrder, (feature) => store.target(item, feature), 1)[0];
   const [across, up] = store.axes;
   // `centre` is the item that a zoomed heat map was opened on.
-  const state = { generation: 0, epoch: Infinity, item: first, centre: first, feature: mainFeature(first), across, up };
+  const state = { generation: generations.length - 1, epoch: Infinity, item: first, centre: first, feature: mainFeature(first), across, up };
   let featureChosen = false;
 
   function read({ item, feature }) {

@@ -17,15 +17,15 @@ function passingIllusions(history, limit, table, tolerance) {
   return found.sort((a, b) => b.rise - a.rise);
 }
 
-/** As semantics.inherited_illusions: outputs that end further from `truth` than an untrained one. */
-function inheritedIllusions(finals, truth, table, untrained, tolerance) {
+/** As semantics.inherited_illusions: false beliefs that the last generation holds, and the first did not. */
+function inheritedIllusions(finals, table, [lows, highs], tolerance) {
   const found = [];
-  truth.forEach((value, feature) => {
-    const ignorance = Math.abs((untrained?.[feature] ?? 0) - value);
-    const rise = (outputs) => Math.abs(outputs[feature] - value) - ignorance;
-    const isFalse = (outputs) => rise(outputs) > tolerance && Math.abs(outputs[feature] - table[feature]) > tolerance;
+  table.forEach((truth, feature) => {
+    const [low, high] = [lows[feature], highs[feature]];
+    const isFalse = ({ [feature]: output }) =>
+      Math.abs(output - truth) > tolerance && ((output > high && truth < high / 2) || (output < low && truth > low / 2));
     const step = finals.findLastIndex((outputs) => !isFalse(outputs)) + 1;
-    if (step <= finals.length - 2) found.push({ feature, rise: rise(finals.at(-1)), step });
+    if (step < finals.length && !isFalse(finals[0])) found.push({ feature, rise: Math.abs(finals.at(-1)[feature] - truth), step });
   });
   return found.sort((a, b) => b.rise - a.rise);
 }

@@ -19,9 +19,7 @@ function itemHistory(store, choose) {
     // Nothing said of a meaning without a word can be false.
     const judged = store.hasFeatures && store.startingWords?.[item] !== null;
     const history = generations.map(({ frames }) => outputs(frames.at(-1)));
-    const truth = store.fitIsTruth ? outputs(generations[0].limit) : table;
-    const untrained = store.silent ? null : outputs(generations[0].frames[0]);
-    const illusions = judged ? inheritedIllusions(history, truth, table, untrained, tolerance) : [];
+    const illusions = judged ? inheritedIllusions(history, table, store.beliefLevels, tolerance) : [];
     const size = (feature) => Math.abs(table[feature]);
     const own = largest(store.featureOrder.filter((feature) => size(feature) > tolerance), size, Infinity);
     return { item, table, judged, history, illusions, own };
@@ -59,6 +57,9 @@ function itemHistory(store, choose) {
       x,
       xAxis: { label: xLabel, whole: true, root: x.length > 20 && x[x.length >> 1] < 0.35 * x.at(-1) },
       yLabel,
+      // A line between the two ends of training would draw learning that did not happen.
+      pointsOnly: id === "item-training" && x.length <= 2,
+      least: 5 * tolerance,
       lines: lines.map((line) => ({ ...line, y: history.map((outputs) => outputs[line.feature]) })),
     });
     axes.root.append(svg("path", { d: `M${axes.x(x[now])} ${axes.top}V${axes.bottom}`, stroke: INK, "stroke-dasharray": "2 3" }));
@@ -74,7 +75,7 @@ function itemHistory(store, choose) {
     const count = ({ illusions }) => (illusions.length ? grouped(illusions.length) : "none");
     const source = store.startingWords ? "starting word" : "table";
     const passing = `▲ marks the peak of a passing illusion, an output that strays over ${store.text(tolerance, true)} from where it is heading, and away from the ${source} (${count(training)} at the slider's epochs).`;
-    const inherited = `★ marks the start of an inherited one, which the last generation hands on (${count(lineage)}).`;
+    const inherited = `★ marks the start of a false belief that the generations brought in (${count(lineage)}).`;
     const cut = Math.max(training.illusions.length, lineage.illusions.length) > MOST_ILLUSIONS;
     const marked = `The charts mark the ${MOST_ILLUSIONS} strongest, and the chosen feature's.`;
     return [passing, several && inherited, cut && marked].filter(Boolean).join(" ");

@@ -1,4 +1,4 @@
-// The items as points: their outputs along two modes, on axes that stay put as the sliders move.
+// The items as points: their outputs along two dimensions, on axes that stay put as the sliders move.
 
 const MOST_NAMES = 45;
 
@@ -19,7 +19,7 @@ function placesFor([x, y], width, rows) {
 function itemMap(store, choose) {
   const items = range(store.items.length);
   for (const side of ["across", "up"]) {
-    byId(side).append(...range(store.modeCount).map((mode) => new Option(`mode ${mode + 1}`, mode)));
+    byId(side).append(...range(store.modeCount).map((mode) => new Option(`dimension ${mode + 1}`, mode)));
     byId(side).addEventListener("change", (event) => choose({ [side]: +event.target.value }));
   }
   const { categories } = store;
@@ -35,7 +35,7 @@ function itemMap(store, choose) {
     if (!ranges.has(mode)) {
       const ends = store.generations.flatMap(({ frames }) => [frames[0], frames.at(-1)]);
       const frames = [...ends, store.generations[0].limit, ...store.generations[0].frames];
-      const [low, high] = extent(frames.map((frame) => store.along(frame, mode)), [0]);
+      const [low, high] = extent(frames.map((frame) => store.along(frame, mode)), [0, 5 * store.tolerance]);
       ranges.set(mode, [low - 0.08 * (high - low), high + 0.08 * (high - low)]);
     }
     return ranges.get(mode);
@@ -73,11 +73,11 @@ function itemMap(store, choose) {
   return (state) => {
     const { across, up } = state;
     const axes = drawAxes(byId("map"), {
-      title: `The items along modes ${across + 1} and ${up + 1}`,
+      title: `The items along dimensions ${across + 1} and ${up + 1}`,
       height: clamp(byId("map").clientWidth * 0.9, 300, 480),
-      xAxis: { label: `Output along mode ${across + 1}` },
+      xAxis: { label: `Output along dimension ${across + 1}` },
       xRange: rangeOf(across),
-      yLabel: `Output along mode ${up + 1}`,
+      yLabel: `Output along dimension ${up + 1}`,
       yRange: rangeOf(up),
     });
     const [xs, ys] = [across, up].map((mode) => store.along(state.frame, mode));

@@ -83,5 +83,6 @@ async function openStore(data) {
     return (brief ? String(+rounded.toPrecision(4)) : rounded.toFixed(data.decimals)).replace("-", "−");
   }
 
-  return { ...data, modeCount, outputs, itemOutputs, along, target, text };
+  const beliefLevels = await Promise.all(data.beliefLevels.map(unpacked));
+  return { ...data, beliefLevels, modeCount, outputs, itemOutputs, along, target, text };
 }

@@ -18,7 +18,7 @@ from deeplinear.plot.style import GREY, lettered
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.drawing import mosaic
 from deeplinear.results.drawing import COLORS
-from deeplinear.semantics.detection import leading_modes
+from deeplinear.semantics.coherence import leading_modes
 from deeplinear.theory.structure import block_recovery
 
 #: The paper's table, for its two examples.

@@ -1,6 +1,7 @@
-"""What survives when items differ in frequency: dimensions, and each item's error."""
+"""What survives: the staircase, the dimensions' shares, and each item's error."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -12,22 +13,59 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.measures import item_fates
 from deeplinear.measures.dimensions import SURVIVES, share_history
-from deeplinear.measures.outcome import can_follow_items
 from deeplinear.measures.stages import first_generation
-from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels, plain
+from deeplinear.measures.staircase import Steps
+from deeplinear.plot.style import GREY, OVER, PAGE_WIDTH, axes, lettered, panels, plain
 from deeplinear.results.drawing import COLORS, styled
+from deeplinear.results.wording import counted, rough
 
-_MOST_GREY_LINES, _MOST_GENERATIONS, _NAMED_ITEMS = 30, 4, 5
+_MOST_GREY_LINES, _MOST_GENERATIONS, _NAMED_ITEMS = 30, 4, 12
 # A dimension that never reaches this share would only thicken the axis.
-_VISIBLE = 0.02
+_VISIBLE, _SYMBOLS = 0.02, "os^Dvp<>h"
 
 
 @styled
-def dimensions(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
+def staircase(steps: Steps, *, time: float | None = None, ax: Axes | None = None) -> Axes:
+    """The dimensions as steps over training time: when one learner has each, and when it lasts.
+
+    Args:
+        steps: The `steps` of `deeplinear.staircase`, or that result itself.
+        time: A training time to mark.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    steps = getattr(steps, "steps", steps)
+    rows, end = steps.leading(time)
+    ax = axes(ax, (PAGE_WIDTH, 1.2 + 0.2 * len(rows)))
+    places = np.arange(len(rows))
+    learned, survives = (rows[name].fillna(end).clip(upper=end) for name in ("learned", "survives"))
+    lost = f"one learner has it, but {counted(steps.generations, 'generation')} lose it"
+    ax.barh(places, survives - learned, 1, learned, color=COLORS[4], label=lost)
+    ax.barh(places, end - survives, 1, survives, color=COLORS[0], label="it survives")
+    ax.hlines(places + 0.5, 0, end, color="white", linewidth=0.8)
+    if time is not None and time <= end:
+        ax.axvline(time, color="black", linewidth=0.9, linestyle="--", label="this chain")
+    ax.set_yticks(places, [plain(f"{row.dimension}  {row.name}", 52) for row in rows.itertuples()])
+    for label, signal in zip(ax.get_yticklabels(), rows["above_noise"], strict=True):
+        label.set_color("0.45" if signal is False else "black")
+    noise = "; grey names are within the noise" * any(one is False for one in rows["above_noise"])
+    ax.set(xlim=(0, end), ylim=(-0.5, len(rows) - 0.5))
+    ax.set_xlabel(f"Each learner's training time (rate × epochs){noise}")
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0.1)
+    return ax
+
+
+@styled
+def dimensions(
+    result: Run | Chain, *, theory: Run | Chain | None = None, ax: Axes | None = None
+) -> Axes:
     """The share of each dimension: by generation for a chain, and by epoch for a run.
 
     Args:
         result: Any run or chain.
+        theory: The same solved another way, as by `rerun`, to be dashed over it.
         ax: Where to draw; by default a new figure.
 
     Returns:
@@ -35,20 +73,24 @@ def dimensions(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
     """
     (axis, across, values), ax = share_history(result), axes(ax)
     visible = np.flatnonzero(values.max(axis=0) >= _VISIBLE)
-    marker = "o" if len(across) <= 30 else ""
-    for column, color in zip(visible, COLORS, strict=False):
-        ax.plot(across, values[:, column], marker=marker, color=color, label=str(column + 1))
-    entries = list(ax.lines)
-    if len(rest := visible[len(COLORS) :]):
+    colored, entries = visible[visible < len(COLORS)], []
+    for column in colored:
+        # Lines that coincide still show their own symbols.
+        look: dict[str, Any] = {"marker": _SYMBOLS[column] * (len(across) <= 30), "mfc": "none"}
+        look |= {"color": COLORS[column], "label": str(column + 1), "ms": 3 + column / 3}
+        entries += ax.plot(across, values[:, column], markeredgewidth=0.7, **look)
+    if theory is not None:
+        predicted = share_history(theory)[2]
+        for column in colored:
+            ax.plot(across, predicted[:, column], color=COLORS[column], **OVER)
+    if len(rest := visible[len(colored) :]):
         ax.plot(across, values[:, rest[:_MOST_GREY_LINES]], color=GREY, linewidth=0.5, zorder=1)
         cut = f"\n({_MOST_GREY_LINES} of {len(rest):,})" * (len(rest) > _MOST_GREY_LINES)
         entries.append(Line2D([], [], color=GREY, linewidth=0.5, label=f"smaller{cut}"))
     ax.axhline(SURVIVES, color="black", linewidth=0.5, linestyle=":")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel=axis.capitalize(), ylabel="Share of the dimension")
-    count = int(np.sum(values[-1] >= SURVIVES))
-    verb = "learned" if isinstance(result, Run) else "survives" if count == 1 else "survive"
-    ax.set_title(f"{count:,} of {values.shape[1]:,} dimensions {verb}")
+    ax.set_title(f"Training time {rough(result.schedule.time)}")
     if entries:
         ax.legend(handles=entries, title="Dimension", loc="upper left", bbox_to_anchor=(1, 1.02))
     return ax
@@ -88,7 +130,7 @@ def item_errors(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
     ax.set_xlabel("Frequency (share of the data)" if by_frequency else "Items, by their last error")
     if not met.all():
         ax.set_xlabel(f"{ax.get_xlabel()}; {np.sum(~met):,} at 0 not drawn")
-    ax.set(ylabel="Error ‖ŷ − y‖²", title="Each item's error")
+    ax.set(ylabel="Squared error", title="Each item's error")
     ax.set_ylim(0, 1.12 * values.max() or 1)
     _name_the_largest(ax, across[met], values[-1, met], names[met])
     ax.legend(title="Generation", loc="upper left", bbox_to_anchor=(1, 1.02), handletextpad=0)
@@ -106,7 +148,7 @@ def what_survives(chain: Chain, *, ax: Sequence[Axes] | None = None) -> list[Axe
     Returns:
         The axes.
     """
-    if not can_follow_items(chain):
+    if not item_fates.can_follow_items(chain.data):
         return [dimensions(chain, ax=None if ax is None else ax[0])]
     left, right = panels(ax, 1, 2, (PAGE_WIDTH, 2.9))
     return lettered([dimensions(chain, ax=left), item_errors(chain, ax=right)])

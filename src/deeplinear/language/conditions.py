@@ -1,0 +1,244 @@
+"""An experiment's measures as arrays by condition, and the tables of statistics made from them."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deeplinear.arrays import Floats
+from deeplinear.language import measures, statistics
+from deeplinear.language.catalogue import WordMeasure
+from deeplinear.lexicon.experiments import (
+    Experiment,
+    Label,
+    chain_name,
+    generation_number,
+    natural_order,
+)
+
+# The last generation is the latest that so many of the chains reach.
+_SHARED = 0.75
+# Starting languages are at chance if their structures' combined z is below this.
+_CHANCE_Z = 3.0
+_CONTRAST_COLUMNS = [
+    "condition", "other", "measure", "at", "difference", "low", "high", "t", "df", "p", "g", "n",
+    "other_n", "paired",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """One condition's measures, each as chains × generations with NaN where it is undefined.
+
+    Attributes:
+        levels: Its values in the contrasted columns.
+        stratum: Those in the other `by` columns. Conditions are contrasted only within one.
+        recorded: Which chains have each generation.
+        starts: Each chain's first words, by which chains are paired across conditions.
+    """
+
+    label: Label
+    levels: tuple[Label, ...]
+    stratum: tuple[Label, ...]
+    generations: list[Label]
+    values: dict[str, Floats]
+    recorded: Floats
+    starts: list[Any]
+    random_start: bool
+
+    @property
+    def times(self) -> Floats:
+        """The generations' numbers. A start that has only a name comes just before the next."""
+        times = np.array(list(map(generation_number, self.generations)), dtype=float)
+        if not np.isfinite(times[0]):
+            times[0] = min(times[1] - 1, 0) if len(times) > 1 else 0
+        return times
+
+    @property
+    def shared(self) -> list[Label]:
+        """The generations that most of its chains have."""
+        shares = self.recorded.mean(axis=0)
+        return list(itertools.compress(self.generations, shares >= min(_SHARED, shares.max())))
+
+    def summary(self, name: str, at: Label) -> Floats:
+        """One number from each chain. The experimenter's language is no part of a mean or slope."""
+        values, learners = self.values[name], slice(int(self.random_start), None)
+        if at == "slope":
+            return statistics.slopes(values[:, learners], self.times[learners])
+        columns: Any = learners if at == "mean" else [one == at for one in self.generations]
+        return np.asarray(pd.DataFrame(values[:, columns]).mean(axis=1), dtype=float)
+
+
+def starts_at_random(experiment: Experiment) -> bool:
+    """Whether the first generation is the experimenter's, to judge by its words.
+
+    It is if chains share it, if its structure is at chance, or if every chain begins with the same
+    number of distinct words and they then part.
+    """
+    chains = [list(lexicons.values()) for lexicons in experiment.chains.values()]
+    if not (chains := [lexicons for lexicons in chains if len(lexicons) > 1]):
+        return False
+    starts, heirs = ([lexicons[place] for lexicons in chains] for place in (0, 1))
+    counts = [{measures.distinct(lexicon) for lexicon in side} for side in (starts, heirs)]
+    if len({tuple(start.words) for start in starts}) < len(starts) or len(counts[0]) == 1 < len(
+        counts[1]
+    ):
+        return True
+    scores = [z for start in starts[:50] if (z := measures.mantel(start, None, 0).z) == z]
+    return not scores or sum(scores) / math.sqrt(len(scores)) < _CHANCE_Z
+
+
+def conditions_of(
+    table: pd.DataFrame,
+    experiment: Experiment,
+    contrasted: list[str],
+    names: list[str],
+    random_start: bool,
+) -> list[Condition]:
+    """The conditions in the `table` of the experiment's measures."""
+    apart = [name for name in experiment.by_columns if name not in contrasted]
+    groups: dict[tuple[Label, ...], dict[tuple[Label, ...], dict[Label, Any]]] = {}
+    for row in table.to_dict("records"):
+        chains = groups.setdefault(tuple(row[name] for name in (*contrasted, *apart)), {})
+        chain = chains.setdefault(tuple(row[name] for name in experiment.chain_columns), {})
+        chain[row.get(experiment.generation_column or "", 0)] = [row[name] for name in names]
+    absent, found = [math.nan] * len(names), []
+    for labels, chains in groups.items():
+        generations = sorted(set().union(*chains.values()), key=natural_order)
+        cube = [[chain.get(one, absent) for one in generations] for chain in chains.values()]
+        starts = [next(iter(experiment.chains[key].values())) for key in chains]
+        found.append(
+            Condition(
+                labels[0] if len(labels) == 1 else chain_name(labels) or "all",
+                labels[: len(contrasted)],
+                labels[len(contrasted) :],
+                generations,
+                dict(zip(names, np.moveaxis(np.array(cube, dtype=float), 2, 0), strict=True)),
+                np.array([[one in chain for one in generations] for chain in chains.values()]),
+                [frozenset(zip(start.meanings.rows, start.words, strict=True)) for start in starts],
+                random_start and len(generations) > 1,
+            )
+        )
+    return found
+
+
+def means(
+    conditions: list[Condition], chosen: Sequence[WordMeasure], meanings: int
+) -> pd.DataFrame:
+    """Each measure's mean in each generation of each condition."""
+    rows = []
+    for condition in conditions:
+        for (place, generation), one in itertools.product(enumerate(condition.generations), chosen):
+            limits = (1, meanings) if one.name == "distinct" else one.limits
+            found = statistics.estimate(condition.values[one.name][:, place], limits)
+            rows.append((condition.label, generation, one.name, *found))
+    return pd.DataFrame(
+        rows, columns=["condition", "generation", "measure", *statistics.Estimate._fields]
+    )
+
+
+def trends(conditions: list[Condition]) -> pd.DataFrame:
+    """Each measure's course in each condition, beside Page's own test."""
+    return pd.DataFrame(
+        {
+            "condition": condition.label,
+            "measure": name,
+            **statistics.course_of(values, condition.times, condition.random_start),
+            **statistics.page_test(values),
+        }
+        for condition in conditions
+        for name, values in condition.values.items()
+    )
+
+
+def summaries(conditions: list[Condition], at: Label) -> pd.DataFrame:
+    """The means of the one number a chain that contrasts and power use."""
+    rows = []
+    for condition in conditions:
+        where = condition.shared[-1] if at == "last" else at
+        for name in condition.values:
+            found = statistics.estimate(condition.summary(name, where))
+            rows.append((condition.label, where, name, *found))
+    return pd.DataFrame(rows, columns=["condition", "at", "measure", *statistics.Estimate._fields])
+
+
+def side_by_side(
+    conditions: Sequence[Condition], name: str, at: Label
+) -> tuple[list[Floats], Label]:
+    """The chains' summaries as `statistics.effect` takes them, and the generation that `at` means.
+
+    They are one group if every condition has each starting language once, and else a group each.
+    """
+    first = conditions[0]
+    if at == "last":
+        shared = [one for one in first.shared if all(one in other.shared for other in conditions)]
+        at = (shared or first.shared)[-1]
+    columns = [condition.summary(name, at) for condition in conditions]
+    starts = set(first.starts)
+    paired = len(first.generations) > 1 and all(
+        len(one.starts) == len(starts) > 1 and set(one.starts) == starts for one in conditions
+    )
+    groups = [column[:, None] for column in columns]
+    if paired:
+        orders = ([one.starts.index(start) for start in first.starts] for one in conditions)
+        groups = [
+            np.transpose([column[order] for column, order in zip(columns, orders, strict=True)])
+        ]
+    return [group[~np.isnan(group).any(axis=1)] for group in groups], at
+
+
+def pairs(conditions: list[Condition]) -> Iterator[tuple[Condition, Condition]]:
+    """The conditions that can be contrasted."""
+    for first, second in itertools.combinations(conditions, 2):
+        if first.stratum == second.stratum and set(first.generations) & set(second.generations):
+            yield first, second
+
+
+def contrasts(conditions: list[Condition], *ats: Label) -> pd.DataFrame:
+    """Each pair's difference in each measure, with Holm's correction over the pairs."""
+    rows = []
+    for at, (first, second) in itertools.product(ats, pairs(conditions)):
+        for name in first.values:
+            groups, where = side_by_side((first, second), name, at)
+            found = statistics.effect(groups, np.array([[1.0, -1.0]]))
+            one, other = (statistics.estimate(column) for group in groups for column in group.T)
+            t = (
+                math.copysign(math.sqrt(found.f), found.difference)
+                if found.f == found.f
+                else math.nan
+            )
+            test = (*found[:3], t, found.df, found.p, statistics.hedges_g(one, other))
+            rows.append(
+                (first.label, second.label, name, where, *test, one.n, other.n, len(groups) == 1)
+            )
+    table = pd.DataFrame(rows, columns=_CONTRAST_COLUMNS)
+    families = table.groupby(["measure", *["at"] * (len(ats) > 1)])["p"]
+    table["p_holm"] = families.transform(lambda p: statistics.holm(p.to_numpy(float)))
+    return table
+
+
+def effects(conditions: list[Condition], factors: list[str], *ats: Label) -> pd.DataFrame:
+    """The main effects and interactions, if two or more `factors` are fully crossed."""
+    from scipy.linalg import helmert
+
+    levels = [list(dict.fromkeys(one.levels[n] for one in conditions)) for n in range(len(factors))]
+    cells, rows = {one.levels: one for one in conditions}, []
+    crossed = len(cells) == len(conditions) == math.prod(map(len, levels))
+    if len(factors) > 1 and crossed and min(map(len, levels)) > 1:
+        ordered = [cells[cell] for cell in itertools.product(*levels)]
+        terms = sorted(itertools.product((True, False), repeat=len(factors)), key=sum)[1:]
+        for at, name, term in itertools.product(ats, ordered[0].values, terms):
+            weights = np.ones((1, 1))
+            for own, varies in zip(levels, term, strict=True):
+                mean = np.full((1, len(own)), 1 / len(own))
+                weights = np.kron(weights, helmert(len(own)) * math.sqrt(2) if varies else mean)
+            groups, where = side_by_side(ordered, name, at)
+            label = " × ".join(itertools.compress(factors, term))
+            rows.append((label, name, where, *statistics.effect(groups, weights), len(groups) == 1))
+    return pd.DataFrame(
+        rows, columns=["effect", "measure", "at", *statistics.Effect._fields, "paired"]
+    )

@@ -1,0 +1,153 @@
+"""Typicality, induction and the bootstrap's intervals as `Result`s."""
+
+import pandas as pd
+
+from deeplinear import plot
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.display import MODE_COLUMNS
+from deeplinear.core.run import Run
+from deeplinear.measures.ages import spread
+from deeplinear.measures.naming import ranked
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import Result, part
+from deeplinear.results.wording import between, counted, decimals, joined
+from deeplinear.results.writing import write_csv
+from deeplinear.semantics.prototypes import ModeTypicality, Typicality
+from deeplinear.semantics.tidy import long_table
+from deeplinear.semantics.uncertainty import Uncertainty
+
+_NAMED, _SHOWN_AGES, _NEAR_TIE = 3, 7, 0.05
+_INTERVAL = "The 95% interval. A dash means that the mode is too unstable for one."
+_ITEMS = {
+    "mode": MODE_COLUMNS["mode"],
+    "item": Column("Item", "A row of the table."),
+    "typicality": Column("Typicality", "How far it lies towards the prototype.", decimals(3)),
+    ("low", "high"): Column("Interval", _INTERVAL, between(".3f")),
+    "member": Column("Member", "Whether it belongs to the category."),
+}
+_PROTOTYPE = {
+    "feature": Column("Feature", "A column of the table."),
+    "prototype": Column("Weight", "How characteristic it is of the category.", decimals(3)),
+}
+
+
+def typical_items(
+    data: Dataset, found: Typicality | ModeTypicality, spread: Uncertainty | None = None
+) -> Result:
+    """The most and least typical items and the prototype, with intervals if there is a `spread`."""
+    items, prototype, notes = found.items.reset_index(), found.prototype.reset_index(), []
+    if isinstance(found, Typicality):
+        if spread is not None and spread.category is not None:
+            items = spread.category[["item", "typicality", "member", "low", "high"]]
+        name, members = found.name, items["item"][items["member"]]
+        values = {"category": name, "alignment": found.alignment.reset_index()}
+        said = (
+            f"The category {name} has {counted(len(members), 'member')}, and mode "
+            f"{found.alignment.round(9).idxmax()} holds {found.alignment.max():.0%} of it."
+        )
+    else:
+        if spread is not None:
+            items = spread.items[spread.items["mode"] == found.mode].drop(columns="mode")
+        name, members = f"Mode {found.mode}", items["item"]
+        values = {"mode": found.mode, "tied": found.tied}
+        said = f"{name} has λ = {found.strength:.4g}."
+        if found.tied:
+            said += " These modes tie, so each value is a length within the group, with no sign."
+        if found.gap < _NEAR_TIE:
+            notes.append(
+                f"Another λ is only {found.gap:.1%} away, so small changes can turn this mode."
+            )
+    said += f" The most typical is {members.iloc[0]}, and the least {members.iloc[-1]}."
+    tables = {"items": Table("Typicality", items, _ITEMS, leads=True, file="typicality.csv")}
+    if data.has_features:
+        said += f" Its prototype begins with {joined(prototype['feature'][:_NAMED])}."
+        tables["prototype"] = Table("The prototype", prototype, _PROTOTYPE, leads=True)
+    else:
+        values["prototype"] = prototype
+        notes.append(
+            "The prototype is left out: it needs features, and this table gives pairs of items."
+        )
+    figure = Figure(name, "From the most typical down.", lambda: plot.typicality(items, title=name))
+    return Result(
+        f"{data.name}: typicality",
+        [said],
+        name=data.name,
+        tables=tables,
+        figures={"typicality": figure},
+        values=values | {"strength": found.strength},
+        notes=[*notes, *(spread.notes if spread else ())],
+    )
+
+
+def inductions(run: Run, table: pd.DataFrame, *, every_age: bool) -> Result:
+    """A table of `project_feature` or `project_item`, with what it shows at the last age."""
+    kind, stated = str(table.columns.name), list(table.attrs["stated"])
+    # An untrained network projects nothing, or noise.
+    ages = list(table.index) if every_age else spread(list(table.index), _SHOWN_AGES + 1)[1:]
+    order = ranked(table.to_numpy()[-1], list(table.columns))
+    wide = table.loc[ages or table.index].T.iloc[order].rename(columns=str).reset_index()
+    columns = {kind: Column(kind.capitalize(), "What the new fact may carry over to.")}
+    columns |= {
+        age: Column(
+            f"{int(age):,}", "How far it carries over at this epoch; 1 is fully.", decimals(2)
+        )
+        for age in wide.columns[1:]
+    }
+    others = wide[~wide[kind].isin(stated)][:_NAMED].to_numpy()
+    said = f"At epoch {table.index[-1]:,}, what is stated of {joined(stated, _NAMED)} carries over "
+    said += (
+        f"most to {joined(f'{row[0]} ({row[-1]:z.2f})' for row in others)}."
+        if len(others)
+        else "to nothing else."
+    )
+    caption = "How far the new fact carries over, at each age of the learner."
+    return Result(
+        f"{run.data.name}: induction",
+        [said],
+        name=run.data.name,
+        tables={
+            "by_age": Table(
+                f"{table.attrs['title']}, by epoch", wide, columns, leads=True, in_json=False
+            )
+        },
+        figures={"induction": Figure("Induction", caption, lambda: plot.projection(table))},
+        files={
+            "induction.csv": lambda path: write_csv(table, path, index=True),
+            "induction_long.csv": lambda path: write_csv(long_table(table), path),
+        },
+        values={
+            "stated": table.attrs["stated"],
+            "epochs": table.index,
+            "names": table.columns,
+            "projection": table.to_numpy(),
+            "settings": run.settings,
+        },
+        notes=run.notes,
+        settings=run.settings,
+    )
+
+
+def mode_intervals(found: Uncertainty) -> Result:
+    """Which modes are firm from sample to sample, with their intervals."""
+    columns = {
+        "mode": MODE_COLUMNS["mode"],
+        "stability": Column(
+            "Stability", "Its mean squared overlap with a sample's; 1 is firm.", decimals(2)
+        ),
+        "lambda": MODE_COLUMNS["lambda"],
+        ("lambda_low", "lambda_high"): Column("Interval", _INTERVAL, between(".4g")),
+        "half_time": Column("Learned", "The training time at which it is half learned."),
+        ("half_time_low", "half_time_high"): Column("Interval", _INTERVAL, between(".4g")),
+    }
+    firm = found.modes.dropna(subset="lambda_low")["mode"]
+    which = f"mode{'s' * (len(firm) > 1)} {joined(firm)}" if len(firm) else "no mode"
+    return part(
+        f"Over {found.samples:,} samples of the {found.over}, there is an interval for {which}.",
+        "The others mix with their neighbours from sample to sample."
+        * (0 < len(firm) < len(found.modes)),
+        tables={
+            "mode_intervals": Table("How firm the modes are", found.modes, columns, leads=True),
+            "typicality_intervals": Table("Each item's place on the modes", found.items, _ITEMS),
+        },
+        notes=found.notes,
+    )
