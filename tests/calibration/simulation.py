@@ -1,6 +1,6 @@
 """How a p-value or interval is simulated where the truth is known.
 
-Each other module here lists `SIMULATIONS`. `benchmarks/calibration.py` runs them at length, and
+Each other module here lists `SIMULATIONS`. `benchmarks/levels.py` runs them at length, and
 `test_levels.py` briefly.
 """
 

@@ -109,7 +109,8 @@ def test_flags_and_sweeps_ask_for_a_group(cli, simulated_file, simulated):
         "--json",
     )  # fmt: skip
     last = [row["success"] for row in found.json()["measures"] if row["generation"] == 2]
-    assert np.mean(last) == pytest.approx(expected) and "the default one is used" in found.err
+    assert np.mean(last) == pytest.approx(expected)
+    assert "talk as the default speaker" in " ".join(found.json()["notes"])
     grid = {
         "dataset": {"source": simulated.starts[0].dataset()},
         "bottleneck": {"generations": 2},

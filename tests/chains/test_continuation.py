@@ -133,7 +133,7 @@ def test_from_the_command_line(cli, table, before, after):
     before.save("before.nc")
     table.loc[["penguin"]].to_csv("penguin.csv")
     result = cli("learn", "penguin.csv", "--start-from", "before.nc", "--out", "after")
-    assert "What the new learning disturbs" in result.out
+    assert "learning disturbs" in result.out
     wanted = dl.semantics.disturbance(before, after).items
     assert_allclose(pd.read_csv("after/disturbed_items.csv")["harm"], wanted["harm"])
     assert Path("after/report.html").exists()

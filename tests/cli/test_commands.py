@@ -46,14 +46,14 @@ def test_modes_gives_groups_where_only_the_spectrum_is_known(cli):
 
 def test_modes_names_what_each_mode_tells_apart_and_writes_nothing_unasked(cli, examples):
     result = cli("modes", examples / "living_things.csv")
-    assert "has roots, is green, has leaves  ↔  has skin, moves" in result.out
+    assert "oak, daffodil against penguin, eagle" in result.out
     assert not list(Path().iterdir())
 
 
 def test_modes_marks_its_learning_times_as_estimates_on_misaligned_data(cli):
     Path("a.csv").write_text("item,w,p,q\na,1,1,0\nb,5,1,1\nc,2,0,3\n")
     result = cli("modes", "a.csv", "--weight", "w", "--json")
-    assert "misaligned" in result.err
+    assert "times are rough" in result.err
     assert [row["estimated"] for row in result.json()["modes"]] == [True, True]
 
 
@@ -71,7 +71,7 @@ def test_iterate_gives_the_librarys_numbers(cli):
 
 def test_iterate_writes_its_files_and_never_over_an_earlier_run(cli, examples):
     table = examples / "living_things.csv"
-    assert "Half-life" in cli("iterate", table).out
+    assert "Lasts from" in cli("iterate", table).out
     assert cli("iterate", table, "--generations", 2).code == 0
     folder = Path("out/iterate-living_things")
     chain, language = dl.load(folder / "run.nc"), dl.read_table(folder / "language.csv")
@@ -95,7 +95,7 @@ def test_learn_times_each_stage_and_writes_the_one_file_asked_for(cli):
 def test_check_explains_where_no_prediction_holds(cli):
     result = cli("learn", EXAMPLE, "--hidden", 3, "--check", "--out", "run.nc")
     assert "narrower than the rank" in result.err
-    assert "'theory' does not hold here" in result.out
+    assert "no closed form can be set beside it" in result.out
 
 
 def test_names_stay_text_everywhere(cli):

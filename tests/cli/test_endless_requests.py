@@ -89,7 +89,9 @@ def test_a_long_table_of_400_million_cells_is_refused_under_a_cap_on_memory(tmp_
 
 def test_an_endless_training_names_its_cause(cli, monkeypatch):
     monkeypatch.setenv("DEEPLINEAR_MOST_HOURS", "0.001")
-    result = cli("iterate", ROOT / "tests/cases/one_large_column.csv", "--hidden", 32)
+    result = cli(
+        "iterate", ROOT / "tests/cases/one_large_column.csv", "--hidden", 32, "--generations", 1000
+    )
     assert (result.code, result.out) == (2, "")
     for words in ("would take about", "'mass'", "--drop", "--method theory"):
         assert words in " ".join(result.err.split())

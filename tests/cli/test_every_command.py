@@ -13,14 +13,15 @@ from deeplinear.cli.command import COMMANDS
 # Smaller jobs, in place of examples that take long or need another command's file.
 QUICKER = {
     "mnist": ["--generations 1 --epochs 1 --images 16 --test-images 16 --channels 4"],
-    "report": ["run.nc"],
+    "report": ["run.nc --out folder"],
+    "sweep": ["examples/sweep.toml --workers 1 --out folder"],
     "reproduce": ["iterated-observation5"],
 }
 LINES = [
     pytest.param(name, line, id=f"{name}-{number}", marks=[pytest.mark.slow] * bool(number))
     for name, entry in COMMANDS.items()
     for number, line in enumerate(QUICKER.get(name, entry.examples))
-    if "--out" not in line and "speaker.json" not in line
+    if (name in QUICKER or "--out" not in line) and "speaker.json" not in line
 ]
 
 

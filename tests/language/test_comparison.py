@@ -34,7 +34,13 @@ def test_beckner(beckner):
     result = language.compare(beckner, measures="distinct,structure,transmission_error")
     trend = result.trends.set_index("measure").loc["structure"]
     assert (trend["page_l"], trend["n"]) == (5355, 12)
-    assert trend["p"] == pytest.approx(2.8e-7, abs=5e-9)
+    assert trend["page_p"] == pytest.approx(2.8e-7, abs=5e-9)
+    found = trend[["p", "slope", "slope_low", "slope_high", "first_step", "carry_over"]].tolist()
+    assert found == pytest.approx([0.0144, 0.0106, -0.0011, 0.0223, 0.089, 0.625], abs=5e-4)
+    whole = language.compare(beckner, measures="structure", random_start=False).trends.iloc[0]
+    assert [whole.p, whole.slope, whole.slope_low] == pytest.approx(
+        [0.0022, 0.015, 0.0049], abs=1e-4
+    )
     last = result.means[result.means["generation"] == 10]
     for row, (mean, reach, digits) in zip(
         last.itertuples(), [(16.9, 2.3, 1), (0.19, 0.08, 2), (0.40, 0.09, 2)], strict=True
@@ -78,7 +84,7 @@ def test_conditions_are_never_pooled(grouped):
         ("last", lambda values: values[:, -1]),
         ("2", lambda values: values[:, 2]),
         ("mean", lambda values: values[:, 1:].mean(axis=1)),
-        ("slope", lambda values: np.polyfit(range(values.shape[1]), values.T, 1)[0]),
+        ("slope", lambda values: np.polyfit(range(1, values.shape[1]), values.T[1:], 1)[0]),
     ],
 )
 def test_contrasts_and_power_take_one_number_from_each_chain(grouped, at, summary):
@@ -93,21 +99,20 @@ def test_contrasts_and_power_take_one_number_from_each_chain(grouped, at, summar
     assert (plan["cautious_chains"] > plan["chains"]).all()
 
 
-def test_a_short_chain_leaves_pages_test_and_is_noted(rows):
+def test_a_short_chain_leaves_pages_test_but_not_the_trend(rows):
     kept = rows[(rows["chain"] != 2) | (rows["generation"] < 3)]
     experiment = dl.read_experiment(kept, **COLUMNS, chain="chain")
     result = language.compare(experiment, measures="transmission_error")
     full = result.chains.query("chain != 2 and generation > 0")["transmission_error"]
     expected = stats.page_trend_test(full.to_numpy().reshape(3, -1)[:, ::-1])
-    assert (result.trends["n"][0], result.trends["p_fall"][0]) == (3, expected.pvalue)
-    assert "leaves some out" in result.notes[-1]
+    assert result.trends.loc[0, ["n", "page_n", "page_p_fall"]].tolist() == [4, 3, expected.pvalue]
 
 
 def test_one_chain_a_condition_gives_no_tests(rows):
     experiment = dl.read_experiment(rows.rename(columns={"chain": "line"}), **COLUMNS, by="line")
     result = language.compare(experiment, measures="structure")
     assert result.contrasts["p"].isna().all() and result.trends["p"].isna().all()
-    assert result.power(0.1)["chains"].isna().all() and "`chain`" in result.notes[0]
+    assert result.power(0.1)["chains"].isna().all() and "`chain`" in result.notes[-1]
 
 
 def test_participants_without_generations(rows):

@@ -15,17 +15,21 @@ def test_an_estimate_is_students():
 
 
 def test_a_difference_is_welchs():
-    found = statistics.difference(statistics.estimate(FIRST), statistics.estimate(SECOND))
+    found = statistics.effect(
+        [one[~np.isnan(one), None] for one in (FIRST, SECOND)], np.array([[1, -1]])
+    )
     welch = stats.ttest_ind(FIRST, SECOND, equal_var=False, nan_policy="omit")
-    expected = (welch.statistic, welch.df, welch.pvalue, *welch.confidence_interval())
-    assert (found.t, found.df, found.p, found.low, found.high) == pytest.approx(expected)
+    expected = (welch.statistic**2, welch.df, welch.pvalue, *welch.confidence_interval())
+    assert (found.f, found.df, found.p, found.low, found.high) == pytest.approx(expected)
     cohen = stats.ttest_ind(FIRST, SECOND, nan_policy="omit").statistic * np.sqrt(1 / 4 + 1 / 6)
-    assert found.g == pytest.approx(cohen * (1 - 3 / 31))
+    assert statistics.hedges_g(*map(statistics.estimate, (FIRST, SECOND))) == pytest.approx(
+        cohen * (1 - 3 / 31)
+    )
 
 
 def test_chains_that_differ_only_by_rounding_give_no_test():
-    flat = statistics.estimate(np.array([0.1 + 0.2, 0.3, 0.3]))
-    assert np.isnan(statistics.difference(flat, statistics.estimate(np.zeros(3))).p)
+    flat = np.array([[0.1 + 0.2], [0.3], [0.3]])
+    assert np.isnan(statistics.effect([flat, np.zeros((3, 1))], np.array([[1, -1]])).p)
 
 
 def test_holm_by_hand():
@@ -41,7 +45,7 @@ def test_slopes_pass_over_gaps():
 
 def test_drift_fools_pages_test_but_not_the_slopes():
     walks = np.random.default_rng(0).normal(size=(400, 12, 11)).cumsum(axis=2)
-    page = np.mean([statistics.page_test(one).p < 0.025 for one in walks])
+    page = np.mean([statistics.page_test(one)["page_p"] < 0.025 for one in walks])
     slopes = [statistics.estimate(statistics.slopes(one, np.arange(11.0))) for one in walks]
     assert 0.1 < page < 0.25 and np.mean([one.low > 0 for one in slopes]) < 0.05
 

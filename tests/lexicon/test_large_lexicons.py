@@ -3,14 +3,12 @@
 import tracemalloc
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import deeplinear as dl
 from deeplinear.channels import Accumulate, Decode, Sample, Tokens
 from deeplinear.core.sparse import SparseInputs
 from deeplinear.lexicon import Lexicon, Meanings
-from deeplinear.reporting.charts import word_measures
 
 RANDOM = dl.lexicon.random_language((6, 5, 4), seed=0)
 ATTRIBUTES = dict(RANDOM.meanings.attributes)
@@ -78,12 +76,6 @@ def test_a_chain_is_saved_opened_and_reported_without_writing_the_inputs_out(bot
     assert_same(opened, oracle)
     assert dl.language.word_table(opened).equals(dl.language.word_table(oracle))
     assert dl.report(opened, tmp_path / "page.html").exists()
-
-
-def test_the_page_takes_the_measures_that_are_known():
-    chain = dl.language.iterate_words(dl.lexicon.random_language(), generations=2, records=1)
-    known = word_measures(chain, dl.language.measure(chain))
-    pd.testing.assert_frame_equal(known, word_measures(chain), check_dtype=False)
 
 
 def test_memory_grows_in_proportion_to_the_meanings():

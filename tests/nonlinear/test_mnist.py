@@ -136,7 +136,7 @@ def test_the_experiment_holds_numbers_out_and_passes_outputs_on(folder, cli, tmp
         part for name, value in TINY.items() for part in (f"--{name.replace('_', '-')}", value)
     ]
     done = cli("mnist", folder, *flags, "--held-out", 0.9, "--out", "results")
-    assert done.code == 0 and "Held-out numbers" in done.out
+    assert done.code == 0 and "numbers that it never saw" in done.out
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "results/scores.csv"), result.scores)
     assert (tmp_path / "results/scores.png").stat().st_size
 
@@ -159,7 +159,7 @@ def test_bad_flags_exit_2(folder, cli, flags):
 
 def test_a_file_that_cannot_be_written_is_refused_before_any_work(cli):
     result = cli("mnist", "absent", "--out", "run.nc")
-    assert result.code == 2 and "writes no .nc" in result.err
+    assert result.code == 2 and "No .nc file" in result.err
 
 
 def test_a_misspelt_keyword_and_data_without_images_are_refused():

@@ -35,7 +35,7 @@ def test_a_mirrored_relu_chain_is_the_linear_one_at_half_the_rate():
 def test_a_rescaled_linear_plan_carries_over_to_signed_data_only(examples, sign):
     data = dl.read_table(examples / "living_things.csv")
     data = signed(data) if sign else data
-    plan = dl.plan(data, dl.Network(hidden=256), keep=2)
+    plan = dl.plan(data, dl.Network(hidden=256, pi0=1e-6), keep=2)
     relu = dl.MLP(hidden=256, init_scale=np.sqrt(2) * plan.learner.scales[0], activation="relu")
     kept = data.spectrum.output_vectors[:, :2]
     distances = []

@@ -18,7 +18,7 @@ RELU = ["--inputs", "a,b", "--activation", "relu", "--hidden", 16]
 def test_a_relu_network_learns_xor(cli, command, table):
     chain = ["--generations", 2] * (command == "iterate")
     result = cli(command, XOR, *RELU, "--out", "xor", "--records", 5, *chain)
-    assert result.code == 0 and "no modes" in result.out, result.err
+    assert result.code == 0 and "no dimensions" in result.out, result.err
     assert "unlearned" not in result.err
     said = pd.read_csv(f"xor/{table}.csv")["y"]
     np.testing.assert_allclose(said, [1, 1, -1, -1], atol=0.02)
@@ -26,7 +26,7 @@ def test_a_relu_network_learns_xor(cli, command, table):
     assert "fits 100.0% of" in Path("xor/report.html").read_text("utf-8")
     loaded = dl.load("xor/run.nc")
     np.testing.assert_allclose(dl.output_table(dl.rerun(loaded))["y"], said)
-    assert "<img" in loaded._repr_html_()
+    assert "activation relu" in loaded._repr_html_()
 
 
 def test_a_linear_network_is_still_refused_and_pointed_to_a_nonlinear_one(cli):

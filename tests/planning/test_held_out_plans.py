@@ -39,4 +39,4 @@ def test_a_chain_that_keeps_too_much_or_is_on_other_data_does_not_pass(plan):
 
 def test_a_window_of_one_epoch_is_not_worded_as_a_range(plan):
     assert "One epoch more or fewer" in str(replace(plan, time_max=plan.time_min))
-    assert "is from" in str(plan)
+    assert "Any training time from" in str(plan)

@@ -133,7 +133,7 @@ def test_no_closed_form_is_used_on_misaligned_data(living_things):
     with pytest.raises(dl.NotApplicableError, match="misaligned"):
         dl.plan(data, keep=1, method="theory")
     with pytest.raises(dl.NotApplicableError, match="misaligned"):
-        dl.planning.least_mix(data)
+        dl.planning.least_mix(data, dl.Network(method="theory"))
 
 
 @pytest.mark.parametrize("learner", [None, dl.Network(init_scale=1e-4)])

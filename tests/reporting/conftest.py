@@ -87,7 +87,7 @@ def show(browser, tmp_path):
     def opened(result, width=1200, **options):
         path = dl.report(result, tmp_path / "page.html", **options)
         page = context.new_page()
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(15_000)
         page.set_viewport_size({"width": width, "height": 900})
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error.stack))
@@ -95,7 +95,7 @@ def show(browser, tmp_path):
         page.on("request", lambda asked: asked.url == path.as_uri() or faults.append(asked.url))
         page.goto(path.as_uri())
         assert not faults
-        page.wait_for_selector("body[data-ready]")
+        page.wait_for_selector("body[data-ready]" if "explorer-data" in page.content() else "body")
         explorer = Explorer(page)
         explorer.size = path.stat().st_size
         return explorer

@@ -5,7 +5,8 @@ import pytest
 from scipy import sparse
 
 import deeplinear as dl
-from deeplinear.reporting import slider_stops as frames
+from deeplinear.core.dimensions import dimensions_of
+from deeplinear.reporting import frames
 
 HEAT = "document.getElementById('heat').toDataURL()"
 
@@ -38,7 +39,7 @@ def test_the_sliders_move_the_heat_map_and_the_map_together(show, living, method
         assert (generation, epoch) == (position, chain[0].epochs[step])
         pictures.add(explorer.page.evaluate(HEAT))
         axes = [int(explorer.page.input_value(f"#{side}")) for side in ("across", "up")]
-        expected = chain[generation].outputs(epoch) @ living.spectrum.output_vectors[:, axes]
+        expected = chain[generation].outputs(epoch) @ dimensions_of(living).output_vectors[:, axes]
         titles = explorer.page.locator("#map .point title").all_text_contents()
         shown = [list(map(explorer.number, title.split(": ")[1].split(", "))) for title in titles]
         np.testing.assert_allclose(shown, expected, atol=3e-3)
@@ -85,12 +86,12 @@ def test_passing_illusions_are_the_librarys(show):
 def test_inherited_illusions_are_the_librarys(show, living):
     chain = dl.iterate(living)
     explorer, table = show(chain), dl.semantics.inherited_illusions(chain)
-    for item in ("penguin", "bat"):
+    for item in table["item"].unique():
         explorer.choose(item=item)
         rows = explorer.rows("item-features")
         marked = {row[0]: int(row[3].split()[-1]) for row in rows if "★" in row[3]}
         own = table[table["item"] == item]
-        assert f"hands on ({len(own)})" in explorer.page.text_content("#illusion-summary")
+        assert f"brought in ({len(own)})" in explorer.page.text_content("#illusion-summary")
         assert len(marked) >= min(len(own), 8) > 0
         assert marked.items() <= dict(zip(own.feature, own.since, strict=True)).items()
 
@@ -100,13 +101,13 @@ def test_it_works_by_keyboard_alone(show, living):
     explorer = show(chain)
     up = int(explorer.page.input_value("#up")) + 1
     keys = {
-        "generation": ["ArrowRight"],
+        "generation": ["ArrowLeft"],
         "epoch": ["ArrowLeft"] * 2,
         "item": ["ArrowDown"],
         "heat": ["ArrowDown", "ArrowRight", "ArrowRight"],
         "up": ["ArrowDown"],
     }
-    for _ in range(12):
+    for _ in range(40):
         explorer.page.keyboard.press("Tab")
         for key in keys.pop(explorer.page.evaluate("document.activeElement.id"), []):
             explorer.page.keyboard.press(key)
@@ -115,7 +116,7 @@ def test_it_works_by_keyboard_alone(show, living):
     assert living.item_names[2] in explorer.page.text_content("#item-title")
     expected = chain[1].outputs(chain[0].epochs[-3])[2, 2]
     assert explorer.value() == pytest.approx(expected, abs=explorer.accuracy())
-    assert f"along mode {up + 1}" in explorer.page.text_content("#map")
+    assert f"along dimension {up + 1}" in explorer.page.text_content("#map")
 
 
 def test_names_stay_text(show, awkward):
@@ -123,14 +124,14 @@ def test_names_stay_text(show, awkward):
     page = explorer.page
     assert page.title().startswith(awkward.name)
     assert page.locator("#item option").all_text_contents() == list(awkward.item_names)
-    assert "<b>note</b>" in page.text_content("#settings")
+    assert "<b>note</b>" in page.text_content("#answer")
     assert "<!--<script>" in page.text_content("#map-legend")
     for item in awkward.item_names:
         explorer.choose(item=item)
         assert page.text_content("#item-title") == f"The features of {item}"
     assert {row[0] for row in explorer.rows("item-features")} == set(awkward.output_names)
     assert page.locator("b").count() == 0
-    assert page.locator("script").count() == 3
+    assert page.locator("script").count() == 4
 
 
 def test_the_word_table_fits_a_phone_and_follows_the_chosen_item(show):
@@ -232,8 +233,8 @@ def test_data_without_items_has_figures_and_says_why_no_more(show, living, known
         "covariances": dl.Dataset.from_covariances(np.eye(16), living.cross_covariance),
     }[known_by]
     page = show(dl.iterate(data, generations=3)).page
-    assert f"known only by their {known_by}" in page.text_content("#explorer")
-    assert page.locator("#figures .chart > svg").count() == 3
+    assert f"known only by its {known_by}" in page.text_content("#answer")
+    assert page.locator("#figures img").count() and page.locator("#stairs li").count()
 
 
 def test_mcrae_is_small_exact_and_fits_a_phone(show, published):
@@ -255,3 +256,26 @@ def test_mcrae_is_small_exact_and_fits_a_phone(show, published):
     page.set_viewport_size({"width": 360, "height": 800})
     page.wait_for_selector("#map svg[width='328']")
     assert fits(page)
+
+
+def test_the_slider_moves_the_staircase_and_the_survivors(show, living):
+    chain = dl.iterate(living)
+    page, steps = show(chain, width=360).page, dl.staircase(living).steps
+    assert "survive 10 generations: 1, 2, 3, 4. Learned, but then lost: 5." in page.text_content(
+        "#survivors"
+    )
+    page.fill("#time", f"{2 * chain.schedule.time:.0f}")
+    assert (
+        page.locator("#stairs li.survives").count() == steps.survivors(2 * chain.schedule.time) == 8
+    )
+    assert fits(page)
+
+
+def test_the_explorer_opens_on_the_last_generation_and_draws_no_course_it_lacks(
+    show, living, monkeypatch
+):
+    monkeypatch.setattr(frames, "_REPLAYING", 0)
+    monkeypatch.setattr(frames, "_ONE_REPLAY", 0)
+    explorer = show(dl.iterate(living, method="descent", generations=3))
+    assert explorer.moment()[0] == 2
+    assert "L" not in explorer.page.get_attribute("#item-training .chosen-line", "d")

@@ -36,9 +36,8 @@ def test_a_word_across_the_generations_with_its_letters_and_illusions(show, word
 @pytest.mark.parametrize("kind", ["table", "words"])
 def test_no_column_is_clipped_on_a_phone(show, living, words, kind):
     page = show(words if kind == "words" else dl.iterate(living), width=360).page
-    page.click("summary")
     hidden = "boxes => boxes.map(box => box.scrollWidth - box.clientWidth)"
-    assert set(page.eval_on_selector_all(".scroll", hidden)) == {0}
+    assert set(page.eval_on_selector_all("#explorer .scroll", hidden)) == {0}
 
 
 def test_a_long_list_of_features_says_that_it_is_cut_and_marks_the_chosen_one(show):
@@ -63,6 +62,7 @@ def test_a_long_list_of_features_says_that_it_is_cut_and_marks_the_chosen_one(sh
 def test_the_map_moves_over_the_generations_and_names_the_right_points(show, living):
     explorer = show(dl.iterate(living))
     page, places = explorer.page, []
+    explorer.choose(up="dimension 5")
     strays = """() => {
         const boxOf = (node) => node.getBBox();
         const points = [...document.querySelectorAll("#map .point")].map(boxOf);
@@ -83,7 +83,7 @@ def test_the_map_moves_over_the_generations_and_names_the_right_points(show, liv
         explorer.slide(generation=generation)
         titles = page.locator("#map .point title").all_text_contents()
         places.append([explorer.number(title.split(", ")[-1]) for title in titles])
-        assert page.locator("#map text.name").count() >= 10
+        assert page.locator("#map text.name").count() >= 8 + 2 * (not generation)
         assert page.evaluate(strays) == 0
     assert np.ptp(places[1]) < 0.1 * np.ptp(places[0])
     assert page.locator("text=wherever the epoch slider stands").is_visible()
@@ -94,7 +94,7 @@ def test_a_moment_can_be_linked_to(show, awkward):
     page = explorer.page
     assert "#" not in page.url
     moment = explorer.slide(generation=2, epoch=40)
-    explorer.choose(item="%{x}", feature="$x$&amp;", up="mode 6")
+    explorer.choose(item="%{x}", feature="$x$&amp;", up="dimension 6")
     page.wait_for_url("**up=6")
     reading = page.text_content("#reading")
     page.reload()

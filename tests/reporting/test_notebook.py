@@ -16,10 +16,10 @@ def cells(shown):
 
 def test_a_dataset_shows_the_corner_of_its_table(living):
     header, *rows = cells(living)
-    assert header[1:] == [*living.output_names[:12], "…"]
+    assert header[1:] == list(living.output_names[:12])
     assert [row[0] for row in rows] == list(living.item_names[:10])
-    assert [list(map(float, row[1:-1])) for row in rows] == living.targets[:10, :12].tolist()
-    assert "and 6 more" in living._repr_html_()
+    assert [list(map(float, row[1:])) for row in rows] == living.targets[:10, :12].tolist()
+    assert "16 items" in living._repr_html_()
 
 
 def test_a_spectrum_shows_a_row_for_each_tied_group():
@@ -28,7 +28,7 @@ def test_a_spectrum_shows_a_row_for_each_tied_group():
     assert cells(spectrum)[1:] == cells(dl.Dataset.from_spectrum(spectrum))[1:] == expected
 
 
-@pytest.mark.parametrize(("make", "column"), [(dl.learn, "Final"), (dl.iterate, "Fate")])
+@pytest.mark.parametrize(("make", "column"), [(dl.learn, "Last share"), (dl.iterate, "Last share")])
 def test_runs_and_chains_show_one_figure_and_their_modes(make, column):
     result, open_figures = make(dl.datasets.toy()), plt.get_fignums()
     (image,) = re.findall(r'base64,([^"]+)', result._repr_html_())
@@ -39,7 +39,7 @@ def test_runs_and_chains_show_one_figure_and_their_modes(make, column):
 
 def test_a_plan_shows_its_numbers_or_why_there_is_none():
     plan = dl.plan(dl.datasets.toy(), keep=2)
-    assert ["epochs", f"{plan.epochs:,}"] in cells(plan)
+    assert f"{plan.epochs:,} epochs" in plan._repr_html_()
     assert "No plan keeps" in dl.plan(dl.datasets.toy(), keep=3)._repr_html_()
 
 

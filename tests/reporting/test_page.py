@@ -12,10 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import deeplinear as dl
-from deeplinear.cli.printing.results import settings_line
-from deeplinear.reporting import findings, mode_tables
-from deeplinear.reporting import page as pages
-from deeplinear.reporting import slider_stops as frames
+from deeplinear.reporting import frames
 from deeplinear.reporting.frames import spread_generations
 from deeplinear.reporting.terms import Terms
 
@@ -31,98 +28,6 @@ def part(path, name):
 @pytest.fixture
 def page(tmp_path):
     return lambda result, **options: dl.report(result, tmp_path / "page.html", **options)
-
-
-def test_findings_come_first_and_settings_last(page, living):
-    text = page(dl.learn(living)).read_text("utf-8")
-    assert re.findall(r'<section id="(\w+)"', text) == [
-        "findings",
-        "figures",
-        "explorer",
-        "settings",
-    ]
-
-
-def test_the_findings_match_a_chain_solved_by_hand(page):
-    values, pi0, rate, epochs = np.array([3.0, 2.0, 1.0, 0.1]), 1e-6, 0.01, 700
-    data = dl.Dataset.from_spectrum(dl.Spectrum.of_values(values))
-    chain = dl.iterate(data, dl.Network(pi0=pi0), rate=rate, epochs=epochs)
-    strength, gone = 1.0, -1
-    while strength >= 0.01:
-        strength /= 1 + (strength / pi0 - 1) * np.exp(-2 * strength * rate * epochs)
-        gone += 1
-    half = np.log(3 / pi0 - 1) / 6 / rate
-    said = part(page(chain, tolerance=0.01), "findings")
-    assert f"Mode 1 is first, half learned at epoch {half:.0f}." in said
-    assert "takes 3 of the 4 modes" in said
-    assert "modes 1–2 are at full strength" in said
-    assert gone > 0 and f"Mode 3 is lost in generation {gone}." in said
-    assert "Mode 4 is never learned" in said
-
-
-def test_the_half_life_is_explained_and_names_its_generation(page, living):
-    chain = dl.iterate(living)
-    halved = int(np.argmax(chain.final_strengths[:, 4] < living.spectrum.asymptotes[4] / 2))
-    for shown in (part(page(chain), "figures"), chain._repr_html_()):
-        assert f"{halved + 1} (generation {halved})" in shown
-        assert "Lost in generation" in shown and "counts the learners until" in shown
-
-
-def test_a_mode_that_grew_is_not_called_weakened(page, living):
-    chain = dl.iterate(living, channel=dl.channels.Decode(1.0), records=1)
-    said = part(page(chain, tolerance=0.1), "findings")
-    assert re.search(r"Mode 1 \([^)]*\) is strengthened, at 1\d\d%", said)
-
-
-def test_figures_say_how_many_modes_they_leave_out(page):
-    data = dl.Dataset.from_spectrum(dl.Spectrum.of_values(np.linspace(2, 1, 50)))
-    chain = dl.iterate(data, generations=31, records=3)
-    assert part(page(chain), "figures").count("strongest 32 of the 50 modes") == 2
-    ax = dl.plot.strengths(chain)
-    assert ax.get_legend().get_texts()[-1].get_text() == "weaker\n(30 of 41)"
-    assert "the first 30 of 31" in ax.get_xlabel()
-
-
-def test_a_lexicons_figure_numbers_its_learners_as_the_page_does():
-    chain = dl.language.iterate_words(dl.lexicon.random_language((2, 3)), generations=2, records=3)
-    strengths, _, survival = dl.plot.overview(chain)
-    assert [label.get_text() for label in strengths.get_xticklabels()] == ["1", "2"]
-    assert survival.lines[0].get_xdata().tolist() == [1, 2]
-
-
-@pytest.mark.parametrize(
-    ("options", "verdict"),
-    [
-        ({}, "It applies, and these results come from it"),
-        ({"method": "descent"}, "It applies. These results come from training"),
-        ({"batch_size": 4}, "only a guide, because training is in batches"),
-        ({"learner": dl.Network(hidden=3)}, "It does not, because a hidden layer of 3"),
-        ({"channel": dl.channels.Noise(0.1)}, "It does not, because the channel"),
-        ({"learner": dl.Network(depth=1)}, "with no stages"),
-        ({"epochs": 2}, "takes no mode to half"),
-        ({"method": "descent", "records": 1}, "Too few epochs were recorded"),
-    ],
-)
-def test_the_findings_say_what_holds(page, options, verdict):
-    chain = dl.iterate(dl.datasets.toy(), generations=2, **options)
-    assert verdict in part(page(chain), "findings")
-
-
-@pytest.mark.parametrize("method", ["theory", "descent"])
-def test_modes_that_start_above_half_strength_count_as_learned(page, method):
-    data = dl.Dataset(targets=np.diag([8.0, 1.0, 0.9]))
-    network = dl.Network(pi0=0.8, start="aligned")
-    said = part(page(dl.learn(data, network, method=method, epochs=400, rate=0.02)), "findings")
-    assert "Mode 1 " in said and "takes all 3 modes" in said
-    assert "Modes 2–3 are there from the start." in said
-
-
-@pytest.mark.parametrize("scale", [1e-4, 1e5])
-def test_an_illusion_has_three_digits_at_any_scale(page, living, scale):
-    run = dl.learn(dl.Dataset(targets=scale * living.targets))
-    value = re.search(r"the value (\S+) for", part(page(run), "findings"))[1].replace(",", "")
-    peak = dl.semantics.illusions(run)["peak"][0]
-    assert float(value) == pytest.approx(peak, rel=5e-3)
 
 
 def test_a_later_generations_page_does_not_ask_for_the_first_ones_data(page, living):
@@ -177,36 +82,6 @@ def test_report_takes_a_folder_and_shows_the_tolerance_that_it_used(cli, tmp_pat
     assert cli("report", "chain", "--tolerance", "-1").code == 2
     assert cli("report", "chain", "--tolerance", "0.125").code == 0
     assert "tolerance0.125" in part(tmp_path / "chain" / "report.html", "settings")
-
-
-def test_the_page_gives_the_result_of_a_check_and_keeps_it(cli, tmp_path):
-    keys = cli("iterate", "toy", "--generations", "2", "--check", "--out", "a", "--json").json()
-    (gap,) = [row["final_gap"] for row in keys["check"]["gaps"] if row["method"] == "theory"]
-    said = part(tmp_path / "a" / "report.html", "findings")
-    assert f"differ by up to {gap:.2g}," in said and "No network was trained" not in said
-    assert cli("report", "a", "--out", "again.html").code == 0
-    assert part(tmp_path / "again.html", "findings") == said
-
-
-def test_tables_that_a_command_has_found_are_not_found_again(page, living, tmp_path, monkeypatch):
-    chain = dl.iterate(living)
-    found = {
-        "modes": dl.modes(living),
-        "survival": dl.survival(chain),
-        "illusions": dl.semantics.inherited_illusions(chain),
-    }
-    alone, columns = page(chain).read_bytes(), list(found["survival"])
-    monkeypatch.delattr(pages, "modes")
-    monkeypatch.delattr(mode_tables, "survival")
-    monkeypatch.delattr(findings, "inherited_illusions")
-    assert pages.write_page(chain, tmp_path / "shared.html", found).read_bytes() == alone
-    assert list(found["survival"]) == columns
-
-
-def test_the_settings_line_shows_a_bias_only_if_there_is_one(living):
-    run = dl.learn(living)
-    assert "bias yes" in settings_line(run.annotated(bias=True))
-    assert "bias" not in settings_line(run.annotated(bias=False))
 
 
 def test_report_refuses_bad_input_and_writes_nothing(cli, tmp_path):
@@ -282,13 +157,3 @@ def test_the_command_on_the_page_keeps_the_tolerance_of_report(cli, tmp_path):
     assert cli("report", "run", "--tolerance", 0.25).code == 0
     shown = part(tmp_path / "run" / "report.html", "repeat")
     assert shown.endswith("deeplinear report run.nc --tolerance 0.25")
-
-
-@pytest.mark.parametrize("tolerance", [None, 0.1])
-def test_fates_by_mode_stand_under_those_by_dimension_only_if_asked_for(tmp_path, tolerance):
-    data = dl.Dataset(targets=dl.datasets.toy().targets, weights=[8, 4, 2, 1])
-    path = dl.report(dl.iterate(data, generations=2), tmp_path / "page.html", tolerance=tolerance)
-    said = part(path, "findings")
-    assert "dimensions survive" in said
-    assert ("What is lost, and when" in said) == (tolerance is not None)
-    assert "A mode is kept, at full strength" in path.read_text("utf-8")

@@ -22,14 +22,14 @@ def assert_one_answer(cli, monkeypatch, *arguments):
     """Run a command once, and show its result in each way."""
     shown, show = {}, Output.show
 
-    def show_each_way(output, result):
+    def show_each_way(output, result, written=None):
         notes = take_notes()
         for way in ("details", "as_json", "plain"):
             note(notes)
             flags = {"out": Path("folder")} if way == "plain" else {way: True}
             if way == "details":
                 monkeypatch.setattr(Output, "_write", lambda *_: [])
-            show(replace(output, **flags), result)
+            show(replace(output, **flags), result, written)
             shown[way] = cli.printed()
             monkeypatch.setattr(Output, "_write", write)
         shown["tables"] = result.tables

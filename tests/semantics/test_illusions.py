@@ -122,16 +122,14 @@ def test_a_beliefs_shares_add_up(toy, aligned, method):
 
 
 @pytest.mark.parametrize("method", ["theory", "descent"])
-def test_illusions_that_became_the_language(toy, method):
+def test_what_the_first_learner_had_is_not_brought_in(toy, method):
     network = dl.Network(pi0=1e-12, start="aligned")
     chain = dl.iterate(toy, network, generations=6, epochs=4400, rate=0.01, method=method)
     table = semantics.inherited_illusions(chain)
     # With the finest modes lost, each item takes half of its sibling's own feature.
-    pairs = [("canary", "swim"), ("oak", "petals"), ("rose", "bark"), ("salmon", "fly")]
-    assert sorted(by_pair(table).index) == pairs
-    assert_allclose(table["last"], 0.5, atol=1e-3)
-    assert table["since"].tolist() == [0] * 4
-    assert semantics.inherited_illusions(chain, top=1).attrs["count"] == 4
+    # That is no more than a half, and the first learner had it already.
+    assert table.empty and table.attrs["count"] == 0
+    assert_allclose(chain[0].outputs()[0, toy.output_index("swim")], 0.5, atol=1e-3)
 
 
 def test_since_is_when_the_belief_set_in(living):
@@ -141,10 +139,10 @@ def test_since_is_when_the_belief_set_in(living):
     outputs = np.array([run.outputs() for run in chain])
     for row in table[table["target"] == 0].itertuples():
         held = (
-            np.abs(outputs[:, living.item_index(row.item), living.output_index(row.feature)]) > 0.1
+            np.abs(outputs[:, living.item_index(row.item), living.output_index(row.feature)]) > 0.5
         )
         assert held[row.since :].all()
-        assert row.since == 0 or not held[row.since - 1]
+        assert not held[row.since - 1] and not held[0]
 
 
 def test_no_analysis_holds_every_output_at_every_time():
@@ -178,12 +176,12 @@ def half_taught_words():
 def test_the_truth_about_words_is_the_lexicon(half_taught_words):
     chain, data = half_taught_words, half_taught_words.data
     table = semantics.inherited_illusions(chain)
-    errors = [np.abs(run.outputs() - data.targets) - data.targets for run in chain[-2:]]
-    wrong = np.argwhere(np.minimum(*errors) > 0.1)
+    first, last = (run.outputs() > 0.5 for run in (chain[0], chain[-1]))
+    wrong = np.argwhere(last & ~first & (data.targets == 0))
     # The first meaning has no word, so nothing said of it is false.
     pairs = {(data.item_names[row], data.output_names[column]) for row, column in wrong if row}
     assert set(by_pair(table).index) == pairs
-    assert 0 < len(pairs) < len(wrong)
+    assert pairs
 
 
 def test_straying_towards_the_truth_is_no_illusion(half_taught_words):

@@ -14,7 +14,9 @@ from deeplinear import semantics
 @pytest.fixture(scope="module")
 def uneven():
     """Six a, six b and two identical c, which a late mode sets apart."""
-    return dl.learn(dl.read_table(Path(__file__).parents[1] / "cases" / "split_order.csv"))
+    return dl.learn(
+        dl.read_table(Path(__file__).parents[1] / "cases" / "split_order.csv"), dl.Network(pi0=1e-6)
+    )
 
 
 def test_a_splits_from_b_before_c_splits_off(uneven):

@@ -85,7 +85,7 @@ def test_alternatives_are_one_axis_and_are_not_crossed():
         ({"channel": {"mix": {"start": 0, "stop": 1}}}, "a range such as {from"),
         ({"table": {"tolerance": [0.1, 0.2]}}, "tolerance must be a number; got"),
         ({"dataset": {"source": "graph", "edges": pd.DataFrame([["a", "b"]])}}, "a path or a list"),
-        ({"bottleneck": {"time": 10}}, "Give it with rate"),
+        ({"bottleneck": {"time": 10, "epochs": 5}}, "either it or epochs"),
         ({"bottleneck": {"epochs": range(1, 3000)}, "seeds": 3000}, "the limit is"),
         ({"seeds": 2, "seed": 1}, "not both"),
         ({"table": {"rows": "generation"}}, "Nearest: 'generations'"),

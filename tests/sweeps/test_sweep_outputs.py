@@ -42,7 +42,7 @@ def test_the_example_runs_and_the_same_command_resumes(cli, examples):
 def test_failures_are_counted_and_only_all_of_them_are_an_error(cli):
     Path("some.toml").write_text('dataset = "toy"\nbottleneck.rate = [0.01, 99]')
     result = cli("sweep", "some.toml")
-    assert (result.code, "1 done, 1 failed" in result.out) == (0, True)
+    assert (result.code, "1 are done and 1 failed" in result.out) == (0, True)
     Path("some.toml").write_text('dataset = "toy"\nbottleneck.rate = 99')
     result = cli("sweep", "some.toml", "--json")
     assert (result.code, result.json()["failed"], result.json()["figure"]) == (2, 1, None)

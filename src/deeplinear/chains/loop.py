@@ -103,7 +103,6 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
     first = populations[0][0]
     description = {
         **recipe.channel.description(),
-        "own_time": bool(recipe.schedule.epochs or recipe.schedule.time),
         "same_start": recipe.same_start,
         "population": recipe.population.size,
         "parents": recipe.population.parents,

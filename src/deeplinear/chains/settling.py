@@ -1,5 +1,6 @@
 """Work out what a recipe leaves open: the learner's settings, the schedule and the method."""
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
@@ -66,18 +67,19 @@ def settle(
             flows = usual > 0.75 * limit
         if flows := flows and may_flow:
             learner, notes = prepare(given, seen, "flow", reason)
-            notes += (_FLOW,)
     schedule, said = _schedule(recipe, seen, learner)
-    if narrows:
+    # A channel that changes the outputs can add dimensions that no estimate foresees.
+    if narrows and recipe.channel.keeps_modes:
         learner, on_width = narrowed(cast(Network, given), cast(Network, learner), data, schedule)
         said += on_width
-    return learner, schedule, notes + said
+    return learner, schedule, notes + said + (_FLOW,) * flows
 
 
 def _usual_steps(
     recipe: "Recipe", data: Dataset, seen: Dataset, plain: Network | RuleNetwork
 ) -> tuple[float, bool]:
     """The rate of the job with nothing set, and whether the flow then saves a wait."""
+    asked = cast(Training, recipe.schedule)
     recipe = replace(recipe, learner=plain, schedule=Training(records=1))
     stepped, flowing = (plain.prepare(seen, method)[0] for method in ("descent", "flow"))
     schedule = _schedule(recipe, seen, flowing)[0]
@@ -87,7 +89,8 @@ def _usual_steps(
         )
     steps, flow = (one.operations(data, schedule) for one in (stepped, flowing))
     if steps > max(QUICK, _LEAST_GAIN * flow):
-        return schedule.rate, True
+        # A much shorter training is quick enough by steps.
+        return schedule.rate, 2 * (asked.epochs_at(schedule.rate) or math.inf) >= schedule.epochs
     # A channel may make the targets larger, or items more frequent, which larger steps cannot bear.
     if isinstance(stepped, Network) and not recipe.channel.steps:
         cost = Cost(data, stepped.widths, schedule)

@@ -26,6 +26,7 @@ from deeplinear.options.parts import (
     DeclaredSample,
 )
 from deeplinear.options.table import GROUPS, build, given_options, is_asked_for
+from deeplinear.results.notes import Idle
 
 
 @dataclass(frozen=True)
@@ -372,5 +373,5 @@ def channel_from(given: Mapping[str, Any]) -> tuple[Pipeline, list[str]]:
         asked.remove(DeclaredSample)
         asked.insert(asked.index(DeclaredFilter), DeclaredSample)
     elif "order" in given:
-        notes.append("`order` has no effect without both `filter` and `taught`.")
+        notes.append(Idle("`order` has no effect without both `filter` and `taught`."))
     return Pipeline(None, tuple(build(step, given) for step in asked)), notes

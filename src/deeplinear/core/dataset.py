@@ -134,7 +134,7 @@ class Dataset:
     def target_block(self, rows: Sequence[int] | Ints, columns: Sequence[int] | Ints) -> Floats:
         """Part of the targets, without writing out a table that is held as factors."""
         if self.contents.targets is not None:
-            return self.targets[np.ix_(np.asarray(rows), np.asarray(columns))]
+            return np.asarray(self.targets[np.ix_(np.asarray(rows), np.asarray(columns))])
         left, right = self.contents.mapping or (
             self.spectrum.output_vectors * self.spectrum.asymptotes,
             self.spectrum.input_vectors.T,

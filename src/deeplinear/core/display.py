@@ -46,7 +46,10 @@ def dataset_html(data: "Dataset") -> str:
     corner = corner.rename(columns=str).assign(item=data.item_names[:_ROWS])
     columns = {str(place): Column(name, "") for place, name in enumerate(features)}
     table = Table(
-        "The first rows and columns", corner, {"item": Column("", ""), **columns}, leads=True
+        f"The first {len(rows)} items and {len(features)} columns",
+        corner,
+        {"item": Column("", ""), **columns},
+        leads=True,
     )
     return _html(
         f"Dataset {data.name}", size_text(data), tables={"corner": table}, notes=data.notes

@@ -135,6 +135,12 @@ class Comparison(LazyResult):
         main = source[source["measure"].isin(self.shown)].sort_values(
             "measure", key=lambda names: names.map(self._order.index), kind="stable"
         )
+        headers = {one.name: one.header for one in self.measures}
+        brief = (_TRENDS if timed else _COLUMNS) | {
+            "measure": replace(_COLUMNS["measure"], text=headers.__getitem__)
+        }
+        if len(self.conditions) == 1:
+            del brief["condition"]
         ids: dict[Any, Column] = {
             "chain_id": Column("Chain", "Unique across conditions."),
             "time": Column("Time", "The learner, from 0."),
@@ -145,7 +151,7 @@ class Comparison(LazyResult):
             "main": Table(
                 "Trends" if timed else "Means by condition",
                 main,
-                _TRENDS if timed else _COLUMNS,
+                brief,
                 leads=True,
                 in_json=False,
             ),
@@ -267,7 +273,7 @@ class Comparison(LazyResult):
             test = f"one-sided p = {p_text(row['p' if rising else 'p_fall'])}".replace("= <", "< ")
             said.append(
                 f"{main.label}{after} {trend}"
-                + f" ({test})" * (row["p"] == row["p"])
+                + f" ({test})" * bool(row["p"] == row["p"])
                 + f": it changes by {_quoted(row, 'slope')} a generation."
             )
         if row["carry_over"] == row["carry_over"]:

@@ -115,7 +115,7 @@ class BottleneckMap(LazyResult):
         return cells.assign(region=region).reset_index()
 
     @property
-    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+    def notes(self) -> tuple[str, ...]:
         """The options that had no effect, and a caution if some of the grid is untrained."""
         times = self.table().query("region == 'untrained'")["time"]
         if times.empty:

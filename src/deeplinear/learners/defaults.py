@@ -144,6 +144,9 @@ def default_rate(data: Dataset, depth: int = 2, time: float | None = None) -> fl
     """
     spectrum = data.spectrum
     stable = _rate_bearing(data, depth, spectrum.asymptotes[awaited_modes(spectrum)].max())
+    if depth == 1:
+        # Any number of a shallow network's steps costs the same, so they may as well be small.
+        return printable(0.01 * stable)
     if spectrum.aligned:
         return printable(0.1 * min(stable, stable_rate(data, depth)))
     if time is None:

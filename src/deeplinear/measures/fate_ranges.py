@@ -99,7 +99,8 @@ def fate_ranges(
 
     Examples:
         >>> import deeplinear as dl
-        >>> chain = dl.iterate(dl.read_table("examples/living_things.csv"))
+        >>> data = dl.read_table("examples/living_things.csv")
+        >>> chain = dl.iterate(data, dl.Network(pi0=1e-6), rate=0.21)
         >>> int(dl.survival(chain)["lost_in"][4]), dl.fate_ranges(chain).table["range"][4]
         (5, 'lost in 3 to 5')
     """

@@ -143,7 +143,10 @@ def _generations_lasted(
 def _predicted_half_lives(chain: Chain) -> Floats:
     spectrum = chain.data.spectrum
     firsts = [curve.start for curve in spectrum.curves]
-    recipe, unknown = chain.recipe, np.full(len(firsts), np.nan)
+    unknown = np.full(len(firsts), np.nan)
+    if chain.settings.get("learner") != "linear":
+        return unknown
+    recipe = chain.recipe
     if type(recipe.learner) is not Network or not recipe.channel.only_averages:
         return unknown
     try:

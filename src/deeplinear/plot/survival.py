@@ -19,7 +19,7 @@ from deeplinear.plot.style import GREY, OVER, PAGE_WIDTH, axes, lettered, panels
 from deeplinear.results.drawing import COLORS, styled
 from deeplinear.results.wording import counted, rough
 
-_MOST_GREY_LINES, _MOST_GENERATIONS, _NAMED_ITEMS = 30, 4, 12
+_MOST_GREY_LINES, _MOST_GENERATIONS, _NAMED_ITEMS, _MOST_TICKS = 30, 4, 12, 24
 # A dimension that never reaches this share would only thicken the axis.
 _VISIBLE, _SYMBOLS = 0.02, "os^Dvp<>h"
 
@@ -132,7 +132,10 @@ def item_errors(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
         ax.set_xlabel(f"{ax.get_xlabel()}; {np.sum(~met):,} at 0 not drawn")
     ax.set(ylabel="Squared error", title="Each item's error")
     ax.set_ylim(0, 1.12 * values.max() or 1)
-    _name_the_largest(ax, across[met], values[-1, met], names[met])
+    if by_frequency or len(names) > _MOST_TICKS:
+        _name_the_largest(ax, across[met], values[-1, met], names[met])
+    else:
+        ax.set_xticks(across, [plain(name, 14) for name in names], rotation=90)
     ax.legend(title="Generation", loc="upper left", bbox_to_anchor=(1, 1.02), handletextpad=0)
     return ax
 

@@ -38,7 +38,7 @@ RUN_FILE = "run.nc"
 # A larger table of outputs takes longer to write than to rebuild from the run file.
 _LARGEST_CSV = 5e6
 # These are kept among a run's settings, but are no choices.
-_NOT_CHOICES = ("command", "keeps_modes", "own_time", "simulation_gap", "simulation_gap_cause")
+_NOT_CHOICES = ("command", "keeps_modes", "simulation_gap", "simulation_gap_cause")
 _GENERATION = {"generation": Column("Generation", "The learner's place in the chain.")}
 _FIT = _GENERATION | {
     "loss": Column("Loss", "Half its final squared error on what it was taught."),
@@ -136,8 +136,8 @@ def report(
 
 def _survival(chain: Chain, tolerance: float | None) -> list[Result]:
     data, steps = chain.data, None
-    if not chain.recipe.needs and chain[0].data is data:
-        steps = quick_steps(data, chain.recipe)
+    with suppress(NotApplicableError):
+        steps = quick_steps(data, chain.recipe) if chain[0].data is data else None
     opening = (
         f"The first learner is taught {data.name} ({size_text(data)}), and each later one the "
         f"outputs of the one before, for {counted(len(chain), 'generation')}."
@@ -148,7 +148,7 @@ def _survival(chain: Chain, tolerance: float | None) -> list[Result]:
     stairs.answer = [" ".join([opening, *stairs.answer])]
     return [
         stairs,
-        survivors.kept_dimensions(chain, steps, chain.settings.get("own_time") is False),
+        survivors.kept_dimensions(chain, steps),
         survivors.changed_items(chain),
         survivors.agreement_within(chain),
         survivors.strengths_by_mode(chain, tolerance),

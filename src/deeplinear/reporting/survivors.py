@@ -9,6 +9,7 @@ import pandas as pd
 from deeplinear import plot
 from deeplinear.channels.production import population_agreement
 from deeplinear.core.chain import Chain
+from deeplinear.learners.defaults import bottleneck_time
 from deeplinear.measures.dimensions import SURVIVES, dimensions, shares_by_rank
 from deeplinear.measures.fate_ranges import FateRanges, ranges_or_reason
 from deeplinear.measures.item_fates import FADED, can_follow_items, item_fates
@@ -69,11 +70,12 @@ _ILLUSIONS = {
 }
 
 
-def kept_dimensions(chain: Chain, steps: Steps | None, chosen_by_us: bool) -> Result:
+def kept_dimensions(chain: Chain, steps: Steps | None) -> Result:
     """What this chain kept and lost, and how that depends on its training time."""
     table, schedule = dimensions(chain), chain.schedule
     kept, lost = (table[table["fate"] == fate] for fate in ("survives", "lost"))
-    count, whose = table.attrs["surviving"], ", which was our choice" * chosen_by_us
+    count = table.attrs["surviving"]
+    whose = ", which is our default and no fact about the data" * _has_default_time(chain)
     said = [
         f"This chain gave each learner a training time of {rough(schedule.time)} "
         f"({counted(schedule.epochs, 'epoch')}){whose}."
@@ -99,7 +101,7 @@ def kept_dimensions(chain: Chain, steps: Steps | None, chosen_by_us: bool) -> Re
         )
     if steps is None:
         said += [shown.noise_sentence(chain.data), shown.weight_sentence(chain.data)]
-        said.append("That count depends on the training, and is no fact about the data alone.")
+        said.append("With other training, the count would differ.")
     else:
         said.append(_other_times(steps, schedule.time, table))
     caption = "Each generation's share of each dimension. One survives above the dotted line."
@@ -109,6 +111,14 @@ def kept_dimensions(chain: Chain, steps: Steps | None, chosen_by_us: bool) -> Re
         figures={"dimensions": Figure("This chain", caption, lambda: plot.what_survives(chain))},
         values={"surviving": count},
     )
+
+
+def _has_default_time(chain: Chain) -> bool:
+    settings, schedule = chain.settings, chain.schedule
+    if settings.get("learner") != "linear":
+        return False
+    usual = bottleneck_time(chain.data.spectrum, settings["pi0"], settings["depth"])[0]
+    return abs(schedule.time - usual) <= schedule.rate
 
 
 def _other_times(steps: Steps, time: float, fates: pd.DataFrame) -> str:
@@ -181,7 +191,10 @@ def _drift(items: pd.DataFrame) -> list[str]:
     faded, weak = drifted["volume"] < FADED, drifted["first_volume"] < FADED
     if count := int(np.sum(faded & weak)):
         said.append(f"Even the first learner had {counted(count, 'item')} at under half strength.")
-    return [*said, _some(drifted[faded & ~weak], "faded over the generations")]
+    merged = drifted[drifted["took_on_category"]]
+    merged = merged.assign(item=merged["item"] + " (" + merged["category"] + ")")
+    said.append(_some(drifted[faded & ~weak], "faded over the generations"))
+    return [*said, _some(merged, "taken on a category's features")]
 
 
 def _some(rows: pd.DataFrame, change: str) -> str:

@@ -1,6 +1,6 @@
-"""Rank correlations in many bootstrap samples at once."""
+"""Rank correlations in many resamples at once."""
 
-import warnings
+import math
 
 import numpy as np
 
@@ -22,13 +22,25 @@ def pearson(first: Floats, second: Floats, counts: Floats) -> Floats:
     return np.asarray(np.sum(shares * sides[0] * sides[1], axis=-1) / (spreads[0] * spreads[1]))
 
 
+class Ranking:
+    """Values sorted once, to be ranked within many resamples. Values equal to rounding tie."""
+
+    def __init__(self, values: Floats) -> None:
+        scaled = np.round(values / (np.abs(values).max() or 1.0), 11)
+        self._order = np.argsort(scaled)
+        changes = np.append(True, np.diff(scaled[self._order]) > 0)
+        self._starts, self._ties = np.flatnonzero(changes), np.empty(len(values), dtype=int)
+        self._ties[self._order] = np.cumsum(changes) - 1
+
+    def within(self, counts: Floats) -> Floats:
+        """Each value's mean rank, less ½, for each row of `counts`."""
+        sizes = np.add.reduceat(counts[..., self._order], self._starts, axis=-1)
+        return np.asarray((np.cumsum(sizes, axis=-1) - sizes / 2)[..., self._ties])
+
+
 def ranks(values: Floats, counts: Floats) -> Floats:
-    """Each value's mean rank in each sample, less ½. Values equal to rounding tie."""
-    scaled = np.round(values / (np.abs(values).max() or 1.0), 11)
-    order = np.argsort(scaled)
-    _, starts, ties = np.unique(scaled[order], return_index=True, return_inverse=True)
-    sizes = np.add.reduceat(counts[..., order], starts, axis=-1)
-    return np.asarray((np.cumsum(sizes, axis=-1) - sizes / 2)[..., ties[np.argsort(order)]])
+    """`Ranking.within`, for values that are ranked once."""
+    return Ranking(values).within(counts)
 
 
 def spearman(first: Floats, second: Floats) -> float:
@@ -44,8 +56,12 @@ def partial(both: Floats, first_with_third: Floats, second_with_third: Floats) -
     return np.asarray((both - first_with_third * second_with_third) / scale)
 
 
-def interval(samples: Floats) -> Floats:
-    """The 2.5th and 97.5th percentiles over the first axis; missing samples are passed over."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "All-NaN")
-        return np.asarray(np.nanpercentile(samples, [2.5, 97.5], axis=0))
+def jackknife(values: Floats, *, least_error: float = 0.0) -> tuple[float, float]:
+    """The 95% interval of `values[0]`, from the rest: its value with each unit left out in turn."""
+    from scipy.special import stdtrit
+
+    others = values[1:][~np.isnan(values[1:])]
+    if (count := len(others)) < 2:
+        return math.nan, math.nan
+    reach = stdtrit(count - 1, 0.975) * max(others.std() * math.sqrt(count - 1), least_error)
+    return float(values[0] - reach), float(values[0] + reach)

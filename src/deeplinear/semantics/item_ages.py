@@ -67,7 +67,7 @@ class _Course:
 
 
 def predict_acquisition(
-    source: Dataset | Run, parts: Sequence[Judgements], seed: int
+    source: Dataset | Run, parts: Sequence[Judgements], seed: int, picks_age: bool
 ) -> list[Predicted]:
     """The model's and the baselines' predictions for each of `parts`."""
     data = source.origin if isinstance(source, Dataset) else source.data.origin
@@ -97,7 +97,7 @@ def predict_acquisition(
         choices: dict[str, Choice] = {}
         for name, course in courses.items():
             columns[name], choices[name] = course.times[own], ("half learned", None)
-            if apart.sum(axis=1).min() >= 2:
+            if picks_age and apart.sum(axis=1).min() >= 2:
                 age = int(fits[name][apart[number]].mean().fillna(-1).idxmax())
                 columns[f"{name} at picked age"] = course.unlearned[age][own]
                 choices[f"{name} at picked age"] = "unlearned", age

@@ -57,14 +57,16 @@ def predict(
         for part, own in zip(parts, options, strict=True)
     ]
     allowed = [choice for choice in fits[0] if age is None or choice[1] == age]
-    found = []
+    found, spread = [], data.targets.std(axis=0)
+    standard = (data.targets - data.targets.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
     for own, values, fit in zip(cases, options, fits, strict=True):
         others = [f for f, part in zip(fits, parts, strict=True) if are_apart(part, own.judgements)]
         choices = {"model": _pick(others, allowed, default, values)}
         choices["default model"] = default
         columns = {name: values[choice] for name, choice in choices.items()}
-        products = own.products(data.targets)
-        columns |= {name: formula(products, own) for name, formula in BASELINES[kind].items()}
+        plain, scored = own.products(data.targets), own.products(standard)
+        for name, formula in BASELINES[kind].items():
+            columns[name] = formula(scored if name.startswith("z-scored") else plain, own)
         if kind == "typicality":
             columns |= frequency_of(data, judged_rows(own.judgements))
         columns = {n: column for n, column in columns.items() if n in choices or np.ptp(column)}

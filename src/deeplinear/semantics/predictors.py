@@ -117,6 +117,10 @@ def _similarity_coverage(products: Floats, cases: Cases) -> Floats:
     return np.asarray((_nearest_premise(products, cases) + coverage) / 2)
 
 
+def _premises(products: Floats, cases: Cases) -> Floats:
+    return np.array([len(premises) for premises, _ in cases.arguments], dtype=float)
+
+
 #: The ways to read a hidden layer, for each kind of judgement. The first is the default.
 MEASURES: dict[str, dict[str, Measure]] = {
     "similarity": {
@@ -134,13 +138,26 @@ MEASURES: dict[str, dict[str, Measure]] = {
     },
 }
 
-#: The same formulas on the table's own rows, which need no network.
+#: Each of the model's formulas on the table's own rows, and others that need no network.
 BASELINES: dict[str, dict[str, Measure]] = {
     "similarity": {
         "feature cosine": _cosine,
         "shared features": _inner_product,
         "centred features": _centred_product,
+        "feature distance": _closeness,
+        "z-scored cosine": _cosine,
     },
-    "typicality": {"family resemblance": _resemblance, "feature contrast": _contrast},
-    "induction": {"nearest premise": _nearest_premise, "similarity-coverage": _similarity_coverage},
+    "typicality": {
+        "family resemblance": _resemblance,
+        "feature contrast": _contrast,
+        "feature cosine": _mean_cosine,
+        "z-scored cosine": _mean_cosine,
+    },
+    "induction": {
+        "nearest premise": _nearest_premise,
+        "similarity-coverage": _similarity_coverage,
+        "feature projection": _projection,
+        "cosine projection": _unit_projection,
+        "number of premises": _premises,
+    },
 }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +24,13 @@ from deeplinear.results.wording import between, decimals
 from deeplinear.semantics import correlation
 from deeplinear.semantics.item_ages import FALLING, predict_acquisition
 from deeplinear.semantics.predictions import Predicted, predict
-from deeplinear.semantics.predictors import Cases
 
-_USUAL_SAMPLES, _FEWEST_SAMPLES, _MOST_SAMPLES = 1000, 100, 100_000
-# Judgements × samples: in all, by default, and at one time.
+# The jackknife leaves out each item in turn; of many, each of so many groups.
+_USUAL_GROUPS, _FEWEST_GROUPS, _MOST_GROUPS = 1000, 20, 100_000
+# Judgements × groups: in all, by default, and at one time.
 _BUDGET, _BLOCK = 2e7, 1e6
+# With fewer items, no interval that was tried holds its level.
+_FEWEST_ITEMS = 8
 
 _INTERVAL = "Its 95% interval."
 _COLUMNS = {
@@ -77,6 +79,8 @@ class Scores(LazyResult):
             its premises and conclusion), `people`, and a column for each predictor.
         unmatched: Each name that is not in the table, with the nearest that is, or None.
         notes: What was guessed or left out.
+        noise_ceiling: The most that any predictor's ρ can be expected to be, given how far the
+            raters agree. It is missing without raters.
     """
 
     kind: str
@@ -86,6 +90,7 @@ class Scores(LazyResult):
     predictions: pd.DataFrame = field(repr=False)
     unmatched: dict[str, str | None]
     notes: tuple[str, ...]
+    noise_ceiling: float = math.nan
 
     def present(self) -> Result:
         main = "overall" if len(self.overall) else "scores"
@@ -113,26 +118,41 @@ class Scores(LazyResult):
             answer=[self.verdict],
             tables=tables,
             figures={"scores": Figure("Scores", caption, lambda: plot.scores(self))},
-            values={"kind": self.kind, "verdict": self.verdict, **unmatched},
+            values={
+                "kind": self.kind,
+                "verdict": self.verdict,
+                "noise_ceiling": self.noise_ceiling,
+                **unmatched,
+            },
         )
 
     @property
     def verdict(self) -> str:
-        """Which baselines the model beats over all categories, by the interval of its lead."""
+        """How the model does against the best baseline, over all categories."""
         table = (self.overall if len(self.overall) else self.scores).set_index("predictor")
-        if np.isnan(own := table["spearman"]["model"]):
+        if np.isnan((own := table.loc["model"])["spearman"]):
             return "The model's predictions do not vary, so it cannot be set against the baselines."
-        baselines = table[~table.index.str.contains("model|unweighted")].dropna(subset="lead")
-        ahead, behind = baselines["lead_low"] > 0, baselines["lead_high"] < 0
-        outcomes = {"beats": ahead, "cannot be told from": ~ahead & ~behind, "loses to": behind}
-        said = []
-        for outcome, chosen in outcomes.items():
-            named = [f"{name} ({rho:z.2f})" for name, rho in baselines["spearman"][chosen].items()]
-            if named:
-                listed = " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
-                said.append(f"It {outcome} {listed}.")
         scope = "Over all categories, the" if len(self.overall) else "The"
-        return " ".join([f"{scope} model's ρ with people is {own:z.2f}.", *said])
+        said = [f"{scope} model's ρ with people is {own['spearman']:z.2f}{_within(own, '')}."]
+        baselines = table[~table.index.str.contains("model|unweighted")].dropna(subset="lead")
+        if len(baselines):
+            best = baselines.loc[baselines["lead"].round(9).idxmin()]
+            if np.isnan(best["lead_low"]):
+                outcome = "There are too few items to tell them apart"
+            elif (baselines["lead_low"] > 0).all():
+                outcome = "The model beats it, and every other"
+            elif best["lead_high"] < 0:
+                outcome = "The model does worse"
+            else:
+                outcome = "The model has no clear lead over the baselines"
+            said += [
+                f"The best baseline, which needs no network, is {best.name} "
+                f"({best['spearman']:z.2f}).",
+                f"{outcome}: the difference is {best['lead']:z.2f}{_within(best, 'lead_')}.",
+            ]
+        if self.noise_ceiling > 0:
+            said.append(f"The raters agree enough to allow a ρ of about {self.noise_ceiling:.2f}.")
+        return " ".join(said)
 
 
 def score(
@@ -162,8 +182,9 @@ def score(
     - "induction": the projection from premises to conclusion, as in `project_feature`.
 
     Each file is a category. With three or more, each is scored by the measure and age that gain
-    most over the default on the others, if any surely gains. For acquisition the model stays as it
-    is, and a further row has the share unlearned at the age that fits the other categories best.
+    most over the default on the others, if any surely gains. Files that judge the same items are
+    taken as raters, and averaged. Intervals come from leaving out each item in turn, with all the
+    pairs or arguments that it is in.
 
     Args:
         source: A table, for the default network, or any run on one.
@@ -177,11 +198,12 @@ def score(
             "domain", except for acquisition.
         reverse: Whether small numbers mean more, as with distances or ranks. By default only for
             a matrix with a diagonal of zeros, or a column headed as distances.
-        measure: Use this way to read the hidden layer, and pick no other.
+        measure: Use this way to read the hidden layer, and pick no other. For acquisition,
+            "unlearned" adds the share still to learn, at the age that fits other categories best.
         age: Use this epoch, and pick no other.
-        samples: Bootstrap samples of the items; for induction, of the arguments. By default
-            1,000, and fewer for over 20,000 judgements.
-        seed: The seed of the samples, and of the default network if that is simulated.
+        samples: Of more items than this, so many groups are left out in turn. By default 1,000,
+            and fewer for over 20,000 judgements.
+        seed: The seed of those groups, and of the default network if that is simulated.
         against_sheet: The sheet that holds the judgements, in a workbook.
         against_variable: Their matrix, in a file of MATLAB, NumPy, R or rsatoolbox with several.
         **file_options: How the files were saved: `encoding`, `decimal`, `na` and the like.
@@ -195,7 +217,7 @@ def score(
         >>> data = dl.read_table("examples/living_things.csv")
         >>> birds = pd.Series({"robin": 7, "canary": 6, "eagle": 5, "penguin": 2, "dodo": 1})
         >>> found = dl.semantics.score(data, birds, "typicality")
-        >>> found.scores["predictor"].tolist()
+        >>> found.scores["predictor"].tolist()[:3]
         ['model', 'family resemblance', 'feature contrast']
         >>> list(found.unmatched)
         ['dodo']
@@ -204,29 +226,33 @@ def score(
     data = source if isinstance(source, Dataset) else require_run(source, "Scoring").data
     data.require_rows("Scoring")
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
-    if samples is not None and whole_number("samples", samples, minimum=20) > _MOST_SAMPLES:
-        raise invalid("samples", f"at most {_MOST_SAMPLES:,}", samples)
-    if kind == "acquisition" and (measure is not None or age is not None):
+    if samples is not None and whole_number("samples", samples, minimum=20) > _MOST_GROUPS:
+        raise invalid("samples", f"at most {_MOST_GROUPS:,}", samples)
+    if kind == "acquisition" and (measure not in (None, "unlearned") or age is not None):
         raise InputError("Acquisition is scored by learning times. Leave out `measure` and `age`.")
     reading = read_judgements(
         against, kind, data.origin, rating=rating, names=names, by=by, reverse=reverse,
         **{"sheet": against_sheet, "variable": against_variable, **file_options},
     )  # fmt: skip
-    parts = reading.parts
+    parts, notes = _as_raters(reading.parts)
     if kind != "acquisition":
         squares = sum(len(part.items) ** 2 for part in parts)
         require_memory(6 * squares, "Comparing the judged items", "Part them with `by`.")
-    if samples is None:
-        affordable = _BUDGET / sum(len(part.values) for part in parts)
-        samples = int(np.clip(affordable, _FEWEST_SAMPLES, _USUAL_SAMPLES))
-
     if kind == "acquisition":
-        predicted = predict_acquisition(source, parts, seed)
+        predicted = predict_acquisition(source, parts, seed, picks_age=measure is not None)
     else:
         predicted = predict(source, kind, parts, measure, age, seed)
+    units = [_units(part) for part in parts]
+    if samples is None:
+        affordable = _BUDGET / sum(len(part.values) for part in parts)
+        samples = int(np.clip(affordable, _FEWEST_GROUPS, _USUAL_GROUPS))
+    # An item is left out of every file at once, since it is the same item in each.
+    judged = np.unique(np.concatenate(units, axis=None))
+    groups = np.zeros(judged.max() + 1, dtype=int)
+    groups[rng.permutation(judged)] = np.arange(len(judged)) % samples
     fits = [
-        _Fit.of(part.values, own.columns, _units(kind, part), samples, rng)
-        for part, own in zip(parts, predicted, strict=True)
+        _Fit.of(part.values, own.columns, own_units, groups)
+        for part, own, own_units in zip(parts, predicted, units, strict=True)
     ]
     scores = _by_part(
         parts,
@@ -236,12 +262,16 @@ def score(
     overall = fits[0].table(kind)[:0]
     if len(parts) > 1 and kind == "acquisition":
         columns = {name: predictions[name].to_numpy() for name in predicted[0].columns}
-        items = pd.factorize(predictions["item"])[0][None]
-        overall = _Fit.of(predictions["people"].to_numpy(), columns, items, samples, rng).table(
-            kind
-        )
+        pooled = _Fit.of(predictions["people"].to_numpy(), columns, np.vstack(units), groups)
+        overall = pooled.table(kind)
     elif len(parts) > 1:
         overall = _Fit.mean(fits).table(kind)
+    if few := sum(len(fit.items) < _FEWEST_ITEMS for fit in fits):
+        notes.append(
+            f"{few:,} of {len(fits):,} sets of judgements concern fewer than {_FEWEST_ITEMS} "
+            f"items, which is too few for an interval that can be trusted."
+        )
+    ceilings = [_noise_ceiling(part.by_rater) for part in parts]
     return Scores(
         kind,
         scores,
@@ -249,42 +279,108 @@ def score(
         _by_part(parts, [own.by_age for own in predicted]),
         predictions,
         reading.unmatched,
-        tuple(dict.fromkeys([*reading.notes, *_cautions(kind, scores)])),
+        tuple(dict.fromkeys([*reading.notes, *notes, *_cautions(kind, scores)])),
+        float(np.mean(ceilings)),
     )
+
+
+def _within(row: Any, stem: str) -> str:
+    low, high = row[f"{stem}low"], row[f"{stem}high"]
+    return "" if np.isnan(low) else f" (95% interval {low:z.2f} to {high:z.2f})"
+
+
+def _as_raters(parts: list[Judgements]) -> tuple[list[Judgements], list[str]]:
+    """Join the files that judge mostly the same things, as one file for each rater does."""
+    sets: list[tuple[dict[Any, int], list[Judgements]]] = []
+    for part in parts:
+        for cases, alike in sets:
+            kin = (alike[0].category, alike[0].general) == (part.category, part.general)
+            if kin and 2 * sum(case in cases for case in part.cases) >= min(
+                len(cases), len(part.cases)
+            ):
+                break
+        else:
+            sets.append((cases := {}, alike := []))
+        alike.append(part)
+        for case in part.cases:
+            cases.setdefault(case, len(cases))
+    joined, notes = [], []
+    for cases, alike in sets:
+        if len(alike) == 1:
+            joined += alike
+            continue
+        by_rater = np.full((len(alike), len(cases)), np.nan)
+        for row, part in zip(by_rater, alike, strict=True):
+            row[[cases[case] for case in part.cases]] = part.values
+        source = str(Path(alike[0].source).with_name("*"))
+        rows = {name: own for part in alike for name, own in part.rows.items()}
+        values = np.nanmean(by_rater, axis=0)
+        joined.append(
+            replace(
+                alike[0],
+                source=source,
+                cases=list(cases),
+                values=values,
+                rows=rows,
+                by_rater=by_rater,
+            )
+        )
+        notes.append(
+            f"The {len(alike):,} files {source} judge the same items, so they are averaged as "
+            f"raters."
+        )
+    return joined, notes
+
+
+def _noise_ceiling(by_rater: Floats | None) -> float:
+    """The root of the reliability of the raters' mean, from split halves (Spearman and Brown)."""
+    if by_rater is None or len(by_rater) < 2:
+        return math.nan
+    rng, table = np.random.default_rng(0), pd.DataFrame(by_rater)
+    halves = (table.groupby(rng.permutation(len(table)) % 2).mean().T for _ in range(20))
+    agreement = pd.Series([pair.corr("spearman").iloc[0, 1] for pair in halves]).mean()
+    return math.sqrt(2 * agreement / (1 + agreement)) if agreement > 0 else math.nan
 
 
 @dataclass(frozen=True)
 class _Fit:
-    """Correlations with people, by predictor: first in the data, and then in each sample."""
+    """Correlations with people, by predictor: first in the data, and then without each group.
+
+    Attributes:
+        items: Those that are judged.
+        own: Which of the groups hold any of them.
+        error: The least standard error of an atanh(ρ), where each item is judged once.
+    """
 
     spearman: dict[str, Floats]
     partial: dict[str, Floats]
     pearson: dict[str, float]
     count: int
+    items: Ints
+    own: Ints
+    error: float
 
     @classmethod
-    def of(
-        cls,
-        people: Floats,
-        columns: dict[str, Floats],
-        units: Ints,
-        samples: int,
-        rng: np.random.Generator,
-    ) -> "_Fit":
-        """`units` has a row for each side of a judgement: which resampled thing stands there."""
-        size, once = int(units.max()) + 1, np.ones((1, len(people)))
-        step = math.ceil(_BLOCK / len(people))
-        blocks = [_correlations(people, columns, once)]
-        for done in range(0, samples, step):
-            drawn = rng.multinomial(size, np.full(size, 1 / size), min(step, samples - done))
-            # A pair is in a sample once for each copy of one item and each copy of the other.
-            blocks.append(_correlations(people, columns, drawn[:, units].prod(axis=1, dtype=float)))
+    def of(cls, people: Floats, columns: dict[str, Floats], units: Ints, groups: Ints) -> "_Fit":
+        """`units` has each judgement's items as a row, and `groups` each item's group."""
+        involved, once = groups[units], np.ones((1, len(people)))
+        own, step = np.unique(involved), math.ceil(_BLOCK / len(people))
+        orders = {
+            name: correlation.Ranking(values) for name, values in {"": people, **columns}.items()
+        }
+        blocks = [_correlations(orders, once)]
+        for first in range(0, len(own), step):
+            kept = (involved != own[first : first + step, None, None]).all(axis=2)
+            blocks.append(_correlations(orders, kept.astype(float)))
+        places = np.zeros(groups.max() + 2, dtype=int)
+        places[own + 1] = np.arange(len(own)) + 1
         spearman, partial = (
-            {name: np.concatenate([block[name] for block in side]) for name in side[0]}
+            {name: np.concatenate([block[name] for block in side])[places] for name in side[0]}
             for side in zip(*blocks, strict=True)
         )
         pearson = {n: float(correlation.pearson(v, people, once)[0]) for n, v in columns.items()}
-        return cls(spearman, partial, pearson, len(people))
+        error = math.sqrt(1 / max(len(people) - 2, 1))
+        return cls(spearman, partial, pearson, len(people), np.unique(units), own, error)
 
     @classmethod
     def mean(cls, fits: Sequence["_Fit"]) -> "_Fit":
@@ -297,12 +393,23 @@ class _Fit:
             means([fit.partial for fit in fits]),
             means([fit.pearson for fit in fits]),
             sum(fit.count for fit in fits),
+            np.unique(np.concatenate([fit.items for fit in fits])),
+            np.unique(np.concatenate([fit.own for fit in fits])),
+            math.hypot(*(fit.error for fit in fits)) / len(fits),
         )
 
     def table(self, kind: str) -> pd.DataFrame:
         def estimate(name: str, stem: str, values: Floats) -> dict[str, float]:
-            low, high = correlation.interval(values[1:])
-            return {name: values[0], f"{stem}low": low, f"{stem}high": high}
+            values, ends = values[[0, *(self.own + 1)]], np.full(2, np.nan)
+            if len(self.items) >= _FEWEST_ITEMS and name == "lead":
+                # Two predictors can rank a few items alike by chance, and then show no spread.
+                ends[:] = correlation.jackknife(values, least_error=self.error**2)
+            elif len(self.items) >= _FEWEST_ITEMS:
+                most = 1 - self.error**2 / 4
+                turned = np.arctanh(np.clip(values, -most, most))
+                ends = np.tanh(correlation.jackknife(turned, least_error=self.error))
+                ends = np.array([np.minimum(ends[0], values[0]), np.maximum(ends[1], values[0])])
+            return {name: values[0], f"{stem}low": ends[0], f"{stem}high": ends[1]}
 
         rows = []
         for name, values in self.spearman.items():
@@ -317,11 +424,11 @@ class _Fit:
 
 
 def _correlations(
-    people: Floats, columns: dict[str, Floats], counts: Floats
+    orders: dict[str, correlation.Ranking], counts: Floats
 ) -> tuple[dict[str, Floats], dict[str, Floats]]:
     """Each predictor's ρ in each sample, and its ρ given frequency if that is among them."""
-    judged = correlation.ranks(people, counts)
-    ranks = {name: correlation.ranks(values, counts) for name, values in columns.items()}
+    ranks = {name: order.within(counts) for name, order in orders.items()}
+    judged = ranks.pop("")
     plain = {name: correlation.pearson(own, judged, counts) for name, own in ranks.items()}
     if (frequency := ranks.pop("frequency", None)) is None:
         return plain, {}
@@ -333,11 +440,14 @@ def _correlations(
     }
 
 
-def _units(kind: str, part: Judgements) -> Ints:
-    if kind != "similarity":
-        return np.arange(len(part.values))[None]
-    cases = Cases(part)
-    return np.array([cases.first, cases.second])
+def _units(part: Judgements) -> Ints:
+    """For each judgement, the rows of the items that it rests on, repeated to fill a row."""
+    first = {name: int(rows[0]) for name, rows in part.rows.items()}
+    named = [
+        [*premises, *[end] * (end in first and not part.general)] for premises, end in part.cases
+    ]
+    width = max(map(len, named))
+    return np.array([[first[name] for name in (names * width)[:width]] for names in named])
 
 
 def _with_choice(table: pd.DataFrame, predicted: Predicted) -> pd.DataFrame:

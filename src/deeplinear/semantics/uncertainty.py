@@ -16,7 +16,6 @@ from deeplinear.io.tables.raters import Raters
 from deeplinear.learners.defaults import default_pi0
 from deeplinear.measures.naming import Named, ranked
 from deeplinear.semantics.coherence import leading_modes
-from deeplinear.semantics.correlation import interval
 from deeplinear.semantics.prototypes import (
     contrast_of,
     item_vectors,
@@ -27,11 +26,15 @@ from deeplinear.semantics.prototypes import (
 _MOST_SAMPLES = 100_000
 # A sample's own modes come in another order, so some more are found than are matched.
 _SPARE_MODES = 5
+# A mode of lower stability mixes with others, and no interval that was tried covers its truth.
+_STABLE = 0.85
+# Nor does any with fewer features or raters than this.
+_FEWEST = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """Estimates with 95% percentile intervals, from `_low` to `_high` or `low` to `high`.
+    """Estimates with 95% intervals, from `_low` to `_high` or `low` to `high`, or else NaN.
 
     Attributes:
         over: What was resampled: "features" or "raters".
@@ -68,8 +71,8 @@ def bootstrap(
 
     Each sample's modes are matched one to one with the table's, so that the sum of their squared
     overlaps is largest, and are turned to the same sign. So modes that swap places in a sample are
-    still told apart. Resampling spreads the spectrum, which makes the intervals of modes with a
-    low `stability` too high.
+    still told apart. Sampling inflates singular values, so an interval reaches as far again the
+    other way as the samples lie from the table. Modes with a `stability` below 0.85 get none.
 
     Args:
         source: A table, to resample its features; or the result of `read_raters`.
@@ -123,24 +126,47 @@ def bootstrap(
     values, variances, overlaps, loadings = map(np.array, zip(*found, strict=True))
 
     labels = [spectrum.label(group) for group in groups]
-    times = np.full(values.shape, np.nan)
-    if spectrum.aligned:
-        # A mode that a sample lacks is never learned there.
-        present = values > 0
-        times[present] = theory.half_time(values[present], variances[present], start, depth)
-        times[~present] = np.finfo(float).max
-    by_mode = _estimates("lambda", values) | _estimates("half_time", times)
-    by_mode["half_time_high"][by_mode["half_time_high"] > 1e300] = np.inf
+    units = len(source.names) if isinstance(source, Raters) else len(data.output_names)
+    over, notes = "raters" if isinstance(source, Raters) else "features", []
+    if units < _FEWEST:
+        notes.append(
+            f"With fewer than {_FEWEST} {over}, no interval can be trusted, so none is given."
+        )
+    elif isinstance(source, Raters) and source.amounts is None:
+        notes.append(
+            "Without `value` a feature counts once, whoever lists it. More raters would then list "
+            "more features, so no interval is given, and only the stability."
+        )
+    stability = overlaps[1:].mean(axis=0)
+    trusted = np.where((stability >= _STABLE) & (not notes), 1.0, np.nan)
+
+    def ends(estimates: Floats, scale: Floats | float) -> Floats:
+        return np.asarray(_interval(estimates, units) * scale)
+
+    low, high = np.exp(ends(np.log(np.maximum(values, 1e-6 * values[0])), trusted))
+    by_mode = {"lambda": values[0], "lambda_low": low, "lambda_high": high}
+    for name, strengths in (
+        ("half_time", values[0]),
+        ("half_time_low", high),
+        ("half_time_high", low),
+    ):
+        known = ~np.isnan(strengths) & spectrum.aligned
+        by_mode[name] = np.full(len(groups), np.nan)
+        by_mode[name][known] = theory.half_time(strengths[known], variances[0, known], start, depth)
     if members is not None:
         sums = loadings[0][:, members_of(data, members)].sum(axis=1)
         loadings *= np.where(sums < -1e-9, -1, 1)[:, None]
-    items = [_by_item(data, loadings[:, n], mode=label) for n, label in enumerate(labels)]
+    items = [
+        _by_item(data, loadings[0, n], ends(loadings[:, n], trusted[n]), mode=label)
+        for n, label in enumerate(labels)
+    ]
+    of_category = None
+    if contrast is not None:
+        spread = ends(np.array(typical), np.nan if notes else 1.0)
+        of_category = _by_item(data, typical[0], spread, member=contrast > 0)
+    by_modes = pd.DataFrame({"mode": labels, **by_mode, "stability": stability})
     return Uncertainty(
-        "raters" if isinstance(source, Raters) else "features",
-        samples,
-        pd.DataFrame({"mode": labels, **by_mode, "stability": overlaps[1:].mean(axis=0)}),
-        pd.concat(items, ignore_index=True),
-        None if contrast is None else _by_item(data, np.array(typical), member=contrast > 0),
+        over, samples, by_modes, pd.concat(items, ignore_index=True), of_category, tuple(notes)
     )
 
 
@@ -193,14 +219,22 @@ def _matched_modes(
     return strengths, variances, shares, items
 
 
-def _estimates(name: str, values: Floats) -> dict[str, Floats]:
-    low, high = interval(values[1:])
-    return {name: values[0], f"{name}_low": low, f"{name}_high": high}
+def _interval(values: Floats, units: int) -> Floats:
+    """Around `values[0]`, from the samples that follow it. It also covers their bias, taken off."""
+    from scipy.special import stdtrit
 
-
-def _by_item(data: Dataset, values: Floats, **columns: object) -> pd.DataFrame:
-    low, high = interval(values[1:])
-    table = pd.DataFrame(
-        {"item": data.item_names, **columns, "typicality": values[0], "low": low, "high": high}
+    samples = np.where(np.isnan(values[1:]), values[0], values[1:])
+    reach = (
+        stdtrit(max(units - 1, 1), 0.975) * samples.std(axis=0) * np.sqrt(units / max(units - 1, 1))
     )
-    return table.iloc[ranked(values[0], data.item_names)].reset_index(drop=True)
+    bias = samples.mean(axis=0) - values[0]
+    return np.array(
+        [values[0] - np.maximum(bias, 0) - reach, values[0] - np.minimum(bias, 0) + reach]
+    )
+
+
+def _by_item(data: Dataset, values: Floats, ends: Floats, **columns: object) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {"item": data.item_names, **columns, "typicality": values, "low": ends[0], "high": ends[1]}
+    )
+    return table.iloc[ranked(values, data.item_names)].reset_index(drop=True)

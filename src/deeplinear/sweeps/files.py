@@ -95,7 +95,7 @@ def sweep_result(table: pd.DataFrame, *, drawn: bool = True) -> Result:
     }
     why = {
         "cells": Column("Cells", "How many failed so."),
-        "reason": Column("Reason", "The error."),
+        "reason": Column("Reason", "The error.", lambda text: text.replace("`", "")),
     }
     keys = {key: facts[key] for key in ("cells", "done", "failed", "reused", "axes", "measures")}
     return Result(

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import deeplinear as dl
+from deeplinear.results.wording import to_plain
 
 CASES = Path(__file__).parents[2] / "cases"
 WORDS = ["--signal", "word", "--chain", "chain", "--generation", "generation"]
@@ -25,22 +26,22 @@ def test_json_is_the_librarys(cli, groups):
     )
     result = dl.language.compare(experiment, measures="structure", at="mean")
     for name in ("means", "trends", "contrasts"):
-        assert found[name] == getattr(result, name).to_dict("records")
+        assert found[name] == to_plain(getattr(result, name))
     assert found["power"] == result.power(0.1).to_dict("records")
     assert not any("teacher" in note for note in found["notes"]) and not Path("out").exists()
 
 
 def test_tables_and_files(cli, groups):
     shown = cli("compare", *ALL, "--condition", "group", "--power", "distinct=3", "--out", "here")
-    assert all(text in shown.out for text in ("Page's L", "=a − [b]", "Chains needed"))
-    names = {"means", "trends", "contrasts", "power", "measures", "conditions"}
-    assert {path.stem for path in Path("here").glob("[!.]*")} == names
+    assert all(text in shown.out for text in ("=a less [b]", "chains a condition"))
+    names = {"means", "trends", "contrasts", "power", "measures", "conditions", "tidy", "report"}
+    assert {path.stem for path in Path("here").glob("[!.]*")} >= names
     assert pd.read_csv("here/trends.csv")["condition"][0] == "'=a"
 
 
 def test_language_keeps_conditions_apart(cli, groups):
     shown = cli("language", *ALL, "--by", "group", "--measures", "distinct", "--out", "m.csv")
-    means = shown.out.partition("Means over the chains of each group")[2]
+    means = shown.out.partition("\nMeans")[2]
     assert means.count("=a") == means.count("[b]") == 6 and "Structure" not in shown.out
 
 

@@ -28,4 +28,4 @@ def test_a_rank_that_holding_out_lowers_is_not_put_down_to_the_chain(cli):
     result = cli(
         "iterate", "compositional", "--hold-out", "000,011", "--generations", 1, "--out", "a.csv"
     )
-    assert "With 6 items taught" in result.out
+    assert "With 6 items taught" in result.err

@@ -1,11 +1,7 @@
-from types import SimpleNamespace
-
 import pandas as pd
 import pytest
 
 import deeplinear as dl
-from deeplinear.cli.printing.inflection import _print_power_law
-from deeplinear.language.inflection.half_lives import PowerLaw
 
 
 @pytest.fixture
@@ -58,13 +54,6 @@ def test_flags_choose_the_learner(inflect, flags, kind):
 def test_bad_flags_are_named(inflect, flags, cause):
     done = inflect(*flags)
     assert done.code == 2 and cause in done.err
-
-
-@pytest.mark.parametrize(("low", "words"), [(0.1, "grows with"), (-0.1, "does not clearly grow")])
-def test_half_life_is_said_to_grow_only_if_the_interval_says_so(low, words, capsys):
-    law = PowerLaw(0.5, low, 1.1, scale=1.0, spread=1.0, forms=9, censored=2)
-    _print_power_law(SimpleNamespace(power_law=law))
-    assert f"Half-life {words}" in capsys.readouterr().out
 
 
 def test_a_table_with_no_exception_and_no_frequency(cli, tmp_path):

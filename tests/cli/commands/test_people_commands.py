@@ -57,7 +57,9 @@ def test_bad_scoring(cli, scoring, flags, message):
 
 
 def test_develop_damages_and_writes_long_tables(cli, toy):
-    result = cli("develop", "toy", "--damage", "units", "--amounts", "0.5", "--out", "all")
+    result = cli(
+        "develop", "toy", "--damage", "units", "--amounts", "0.5", "--out", "all", "--details"
+    )
     assert "rotated at random" in result.out
     assert set(pd.read_csv("all/damage.csv")["amount"]) == {0.5}
     run = dl.learn(toy)
@@ -135,7 +137,7 @@ def test_similarities_alone_answer_for_items_and_not_for_features(cli, toy):
         assert "needs the items' features" in cli(asked[0], *table, *asked[1:]).err
 
 
-def test_one_new_item_is_counted_in_the_singular(cli, examples):
+def test_a_continued_run_answers_for_the_earlier_items_too(cli, examples):
     cli("learn", examples / "living_things.csv", "--out", "run.nc")
     taught = cli("learn", examples / "ostrich.csv", "--start-from", "run.nc", "--out", "later.nc")
-    assert "ostrich: 1 item, " in taught.out
+    assert "ostrich (17 items" in taught.out

@@ -8,7 +8,7 @@ PAPER = ("compositional", "--pi0", 1e-6, "--tolerance", 0.005)
 
 
 def test_a_plan_as_json(cli):
-    plan = cli("plan", *PAPER, "--keep", 3, "--json").json()
+    plan = cli("plan", *PAPER, "--keep", 3, "--method", "theory", "--json").json()
     assert (plan["feasible"], plan["generations"]) == (True, 3)
     assert [plan["time_min"], plan["time_max"]] == pytest.approx([8.3450, 8.8642], abs=5e-5)
     assert plan["time_min"] < plan["epochs"] * plan["rate"] < plan["time_max"]
@@ -24,17 +24,24 @@ def test_no_plan_is_an_answer_for_plan_and_an_error_for_iterate(cli):
 
 
 def test_the_printed_flags_run_the_planned_chain(cli):
-    printed = cli("plan", "compositional", "--keep", 3, "--method", "descent").out
-    chain = cli("iterate", "compositional", *printed.splitlines()[-1].split(), "--json").json()
+    printed = cli("plan", "compositional", "--keep", 3).out
+    chain = cli("iterate", "compositional", *printed.split("and: ")[1].split(), "--json").json()
     assert chain["method"] == "descent"
     assert [row["fate"] for row in chain["survival"]] == ["kept", "kept", "lost"]
 
 
 def test_cuts_and_depths(cli):
     assert [row["keep"] for row in cli("plan", *PAPER, "--json").json()["cuts"]] == [2, 3]
-    rows = cli("plan", *PAPER, "--keep", 3, "--depths", "1,2", "--json").json()["depths"]
+    rows = cli(
+        "plan", *PAPER, "--keep", 3, "--depths", "1,2", "--method", "theory", "--json"
+    ).json()["depths"]
     assert [row["generations"] for row in rows] == [None, 3]
-    assert "shallow" in cli("plan", *PAPER, "--keep", 3, "--depths", "1,2").out
+    assert (
+        "shallow"
+        in cli(
+            "plan", *PAPER, "--keep", 3, "--depths", "1,2", "--method", "theory", "--details"
+        ).err
+    )
 
 
 def test_the_files(cli):
@@ -82,8 +89,8 @@ def test_bad_flags(cli, flags, named):
     [
         (("--noise", 0.01), "Noise", "descent"),
         (("--hold-out", "000"), None, "descent"),
-        (("--population", 3), "a population of 3", "theory"),
-        (("--mix", 0.1), None, "theory"),
+        (("--population", 3), "a population of 3", "descent"),
+        (("--mix", 0.1), None, "descent"),
     ],
 )
 def test_iterate_says_what_its_plan_leaves_out(cli, flags, named, method):

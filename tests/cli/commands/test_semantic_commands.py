@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import deeplinear as dl
-from deeplinear.cli.printing.illusions import report_illusions
 
 
 @pytest.fixture
@@ -109,15 +108,12 @@ def test_bad_input(cli, arguments, message):
     assert message in result.err
 
 
-def test_the_illusions_of_a_chain(living, capsys):
+def test_the_illusions_of_a_chain(living):
     chain = dl.iterate(living)
-    keys = report_illusions(chain, as_json=True)
-    assert capsys.readouterr().out == ""
-    assert keys["illusion_count"] == len(dl.semantics.inherited_illusions(chain))
-    report_illusions(chain, as_json=False)
-    assert "is large" in capsys.readouterr().out
-    assert report_illusions(dl.iterate(dl.datasets.compositional(50)), as_json=False) == {}
-    assert capsys.readouterr().out == ""
+    found = dl.summarise(chain)
+    assert found.values["illusion_count"] == len(dl.semantics.inherited_illusions(chain))
+    assert "is large" in str(found)
+    assert "illusions" not in dl.summarise(dl.iterate(dl.datasets.compositional(50))).tables
 
 
 @pytest.mark.parametrize("order", [[0, 1, 2, 3], [3, 2, 1, 0]])

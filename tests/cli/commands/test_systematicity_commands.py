@@ -10,8 +10,8 @@ def test_iterate_shows_systematicity_by_generation(cli):
     assert len(keys["systematicity"]["verdicts"]) == 60
     leaks = [row for row in keys["block_norms"] if row["inputs"] == "holistic"]
     assert leaks[-2]["norm"] == pytest.approx(0.692820, abs=1e-6)
-    text = cli("iterate", *FIG2, "--generations", 20, "--out", "run.nc").out
-    for part in ("Systematicity by generation", "Block norms", "output: yes", "input: no", "…"):
+    text = cli("iterate", *FIG2, "--generations", 20, "--out", "run.nc", "--details").out
+    for part in ("Systematicity by generation", "Block norms", "Output: yes", "Input: no"):
         assert part in text
 
 
@@ -31,19 +31,20 @@ def test_modules_generalise_to_held_out_items(cli):
 
 def test_blocks_and_held_out_items_of_ones_own_table(cli, examples):
     blocks = ("--output-block", "plant=has roots:is fragrant", "--output-block", "other=...")
-    result = cli("iterate", examples / "living_things.csv", *blocks, "--hold-out-random", 3)
+    result = cli(
+        "iterate", examples / "living_things.csv", *blocks, "--hold-out-random", 3, "--details"
+    )
     assert result.code == 0
-    assert "all → plant" in result.out
-    assert "Error on 3 held-out items" in result.out
+    assert "Block norms" in result.out
+    assert "Its error on 3 held-out items" in result.out
     assert "nothing carries over" in result.err
 
 
 def test_nothing_is_said_of_a_bare_spectrum():
     import deeplinear as dl
-    from deeplinear.cli.printing.systematicity import SystematicityOptions, report_systematicity
 
     chain = dl.iterate(dl.Dataset.from_spectrum(dl.Spectrum.of_values([3, 1])), generations=2)
-    assert report_systematicity(chain, SystematicityOptions()) == {}
+    assert not dl.systematicity.assess(chain, asked=False).tables
 
 
 def test_a_rule_from_the_command_line(cli):

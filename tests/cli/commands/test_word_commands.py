@@ -21,8 +21,8 @@ def test_language(cli, simulated_file, simulated):
     assert (rows[1]["chain"], rows[1]["generation"], rows[0]["transmission_error"]) == (1, 1, None)
     assert not Path("out").exists()
     shown = cli("language", simulated_file, *ALL, "--out", "here")
-    assert "Means over 4 chains" in shown.out and "Missing answers" in shown.err
-    assert written("here") == {"measures.csv", "measures.png"}
+    assert "means over the chains" in shown.out and "Missing answers" in shown.err
+    assert written("here") == {"measures.csv", "means.csv", "measures.png", "report.html"}
     assert pd.read_csv("here/measures.csv")["topsim"].tolist() == pytest.approx(table["topsim"])
 
 
@@ -64,15 +64,15 @@ def test_an_error_without_generations_says_what_it_needs(cli):
 def test_undefined_measures_are_explained(cli):
     Path("one.csv").write_text("shape,colour,motion,word\na,b,c,na\na,d,c,na\ne,d,f,na\n")
     assert cli("language", "one.csv", *WORDS, "--json").json()[0]["structure"] is None
-    assert "one word names everything" in cli("language", "one.csv", *WORDS).out
+    assert "one word names everything" in cli("language", "one.csv", *WORDS).err
 
 
 def test_iterate_prints_words_and_writes_files(cli, simulated_file, simulated):
-    shown = cli("iterate", simulated_file, *ALL, *QUICK, "--taught", 12, "--out", "here")
+    shown = cli(
+        "iterate", simulated_file, *ALL, *QUICK, "--taught", 12, "--out", "here", "--details"
+    )
     start, learned = simulated.lexicon(1, 0), dl.lexicon.decode(dl.load("here/run.nc")[0])
-    line = next(line for line in shown.out.splitlines() if line.startswith("circle"))
-    mark = "*" * bool(learned.taught[0])
-    assert line.split()[:5] == [*start.meanings.rows[0], start.words[0], learned.words[0] + mark]
+    assert all(word in shown.out for word in (start.words[0], learned.words[0]))
     assert {"words.csv", "measures.csv", "measures.png", "run.nc"} <= written("here")
     again = cli("language", "here/words.csv", *WORDS, "--generation", "generation", "--json")
     structures = pd.read_csv("here/measures.csv")["structure"].tolist()
@@ -112,7 +112,7 @@ def test_words_stay_text(cli):
     words = ["=1+1", "[bold]x", "$a$", "\x1b[2Jb"]
     rows = [f"{n // 2},{n % 2},z,{word}\n" for n, word in enumerate(words)]
     Path("odd.csv").write_text("shape,colour,motion,word\n" + "".join(rows))
-    shown = cli("iterate", "odd.csv", *WORDS, *QUICK, "--out", "words.csv")
+    shown = cli("iterate", "odd.csv", *WORDS, *QUICK, "--out", "words.csv", "--details")
     assert "[bold]x" in shown.out and "\x1b" not in shown.out
     assert pd.read_csv("words.csv")["word"][0] == "'=1+1"
 
@@ -131,7 +131,7 @@ def test_bottlenecks(cli, simulated_file):
     cells = cli("bottlenecks", simulated_file, *ALL, *grid, "--chains", 2, "--json").json()
     regions = [cell["region"] for cell in cells["regions"]]
     assert regions == ["collapsed", "collapsed", "compositional", "holistic"]
-    shown = cli("bottlenecks", *grid, "--chains", 1, "--filter", "--out", "map.svg")
+    shown = cli("bottlenecks", *grid, "--chains", 1, "--filter", "--out", "map.svg", "--details")
     assert "Filter()" in shown.out and "compositional" in Path("map.svg").read_text()
 
 

@@ -65,7 +65,9 @@ def test_the_same_analysis_may_be_repeated_but_other_data_move_it_aside(cli, min
     cli("modes", mine, "--out", "here")
     first = Path("here/modes.csv").read_bytes()
     again = cli("modes", mine.absolute(), "--out", "here", "--json")
-    assert again.json()["files"] == ["here/modes.csv", "here/modes.png"]
+    assert again.json()["files"] == [
+        f"here/{name}" for name in ("modes.csv", "dimensions.csv", "modes.png", "report.html")
+    ]
     assert not Path("here/earlier-1").exists()
     mine.write_text(TABLE + "w,1,1,1\n")
     changed = cli("modes", mine, "--out", "here")
@@ -83,6 +85,7 @@ def test_another_commands_results_are_not_mixed_in(cli, mine, force):
         "typicality.csv",
         "typicality.png",
         "prototype.csv",
+        "report.html",
         *aside,
     }
     assert Path("here/earlier-1/modes.png").exists() != force

@@ -19,7 +19,7 @@ from deeplinear.learners.linear.steppers import StiffSolver
 @pytest.fixture
 def evaluations(monkeypatch):
     """Small problems count as slow, and each evaluation of the gradient adds to this list."""
-    monkeypatch.setattr(cost, "_SLOW_FLOW_SECONDS", 0.0)
+    monkeypatch.setattr(cost, "QUICK", 0.0)
     calls, downhill = [], large_descent.downhill
     monkeypatch.setattr(large_descent, "downhill", lambda *on: calls.append(1) or downhill(*on))
     return calls
@@ -78,23 +78,22 @@ def plain_loop(run):
 def test_a_slow_default_follows_the_flow_to_the_plain_loops_answer(
     steep_things, evaluations, monkeypatch
 ):
-    monkeypatch.setattr(shortcuts, "_SLOW_SECONDS", 0.0)
-    monkeypatch.setattr(cost, "_PER_STEP", 1e-3)
+    monkeypatch.setattr(shortcuts, "QUICK", 0.0)
+    monkeypatch.setattr(cost, "AROUND_A_STEP", 3.5e7)
     run = dl.learn(steep_things)
     assert run.method == "flow"
-    assert run.notes[0].startswith("Method: flow")
+    assert run.notes[-1].startswith("Method: flow")
     assert any("steps of descent would follow" in note for note in run.notes)
     assert_allclose(run.mapping(), oracles.product(plain_loop(run), 16), atol=2e-3)
     assert_allclose(run.recipe.run(run.data).mapping(), run.mapping(), atol=1e-12)
-    for asked in ({"method": "descent"}, {"epochs": 9999}, {"learner": dl.Network(hidden=32)}):
+    for asked in ({"method": "descent"}, {"epochs": 99}, {"rate": run.schedule.rate / 2}):
         assert dl.learn(steep_things, records=1, **asked).method == "descent"
 
 
 def test_a_slow_chain_takes_longer_steps_to_the_same_shares(leuven_frequencies):
-    chain = dl.iterate(leuven_frequencies, records=1)
-    assert (chain.method, chain.schedule.rate) == ("descent", 0.004)
-    assert any("in place of the usual 0.0025" in note for note in chain.notes)
-    # As at the usual rate.
+    chain = dl.iterate(leuven_frequencies, dl.Network(pi0=1e-6), time=4592 * 0.004, records=1)
+    assert (chain.method, round(chain.schedule.rate, 3)) == ("descent", 0.004)
+    # As at the usual rate of 0.0025.
     assert_allclose(dl.dimensions(chain)["last"][:4], [0.996, 0.979, 0.08, 0.68], atol=0.01)
 
 
@@ -117,7 +116,7 @@ def test_the_defaults_of_a_large_table_are_those_of_whole_decompositions(depth, 
     def found():
         targets = np.random.default_rng(0).random((60, 25)) < 0.3
         data = dl.Dataset(targets=targets, weights=1 / np.arange(1, 61))
-        rates = dl.stable_rate(data, depth), defaults._reach(data, depth, 1.0, 50.0)
+        rates = dl.stable_rate(data, depth), defaults.stable_until(data, depth, 50.0)
         return [*rates, *dl.modes(data)["half_time"]]
 
     whole = found()

@@ -198,7 +198,7 @@ def test_a_method_is_refused_where_it_does_not_hold(data, network, settings, mes
     [
         (EXAMPLE, dl.Network(), "theory", "aligned"),
         (EXAMPLE, dl.Network(4, pi0=0.01), "theory", "aligned"),
-        (EXAMPLE, dl.Network(hidden=20), "descent", "particular network"),
+        (EXAMPLE, dl.Network(hidden=20), "descent", "a width"),
         (MISALIGNED, dl.Network(), "descent", "misaligned"),
     ],
 )
@@ -228,7 +228,7 @@ def test_defaults_give_a_meaningful_run_in_any_units(examples, units, depth):
     table = dl.read_table(examples / "living_things.csv").targets
     data, network = dl.Dataset(targets=table * units), dl.Network(depth)
     asymptotes = data.spectrum.asymptotes
-    assert default_rate(data, depth) * data.spectrum.singular_values[0] <= 0.1
+    assert default_rate(data, depth) <= 0.100001 * dl.stable_rate(data, depth)
     assert_allclose(dl.learn(data, network).final_strengths, asymptotes, rtol=2e-3)
     learned = dl.iterate(data, network, records=1).final_strengths > asymptotes / 2
     assert 3 <= learned[0].sum() <= 7

@@ -208,7 +208,7 @@ def score(
     ] = None,
     age: Annotated[int | None, flag("--age", "EPOCH", "Score the network at this epoch.")] = None,
     samples: Annotated[
-        int | None, flag("--samples", "N", "Bootstrap samples; usually 1,000.")
+        int | None, flag("--samples", "N", "The most groups of items to leave out in turn.")
     ] = None,
     against_sheet: Annotated[
         str | None, flag("--against-sheet", "NAME", "The judgements' sheet.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from deeplinear.cli.flags.reading import SourceOptions
-from deeplinear.cli.terminal import call_flag, note
+from deeplinear.cli.terminal import call_flag
 from deeplinear.errors import InputError
 
 if TYPE_CHECKING:
@@ -46,13 +46,6 @@ class BootstrapOptions:
         if table.feature is None:
             raise InputError(
                 "--rater is for long tables: also name the features' column, --feature."
-            )
-        if table.value is None:
-            note(
-                [
-                    "Without --value a feature counts once, whoever lists it. Samples of raters "
-                    "can then only lose features, so their λ lie below the table's."
-                ]
             )
         raters = semantics.read_raters(
             source,

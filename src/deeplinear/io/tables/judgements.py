@@ -58,6 +58,7 @@ class Judgements:
         values: The judgements; a larger one is more similar, more typical, later or stronger.
         rows: For each name in `cases`, the table's row, or the rows of a general conclusion.
         general: Whether these are arguments about whole categories.
+        by_rater: Each rater's own judgements, shape (raters, cases), with NaN for those not made.
     """
 
     source: str
@@ -66,6 +67,7 @@ class Judgements:
     values: Floats
     rows: Mapping[str, Ints]
     general: bool = False
+    by_rater: Floats | None = None
 
     @property
     def items(self) -> Ints:

@@ -72,13 +72,13 @@ class Inflection(LazyResult):
         return int(self.choices.shape[1])
 
     @property
-    def settings(self) -> dict[str, Any]:  # type: ignore[override]
+    def settings(self) -> dict[str, Any]:
         """What made the result, fit for JSON. The recipe is the first chain's."""
         counts = {"tokens": self.tokens, "generations": self.generations, "chains": self.chains}
         return {**counts, "seed": self.seed, "recipe": self.recipes[0].to_dict()}
 
     @cached_property
-    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+    def notes(self) -> tuple[str, ...]:
         """What a reader of the results should know, beyond the table's own notes."""
         return (*self.chain_notes, *self._cautions())
 

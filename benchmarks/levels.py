@@ -1,6 +1,6 @@
 """The level and the power of every p-value and interval, where the truth is known.
 
-    python benchmarks/calibration.py [COMMAND ...]
+    python benchmarks/levels.py [COMMAND ...]
 
 It exits with status 1 if a row is over its bound.
 """
