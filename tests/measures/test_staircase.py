@@ -91,8 +91,9 @@ def test_signal_and_noise(living, leuven_table, published):
     kemp = dl.read_table(next((published / "kemp").glob("*.mat")))
     assert list(map(above_noise, (leuven_table, kemp, living))) == [10, 6, 4]
     rng = np.random.default_rng(0)
-    shuffled = (dl.Dataset(targets=rng.permuted(kemp.targets, axis=0)) for _ in range(5))
-    assert set(map(above_noise, shuffled)) == {1}
+    shuffled = (dl.Dataset(targets=rng.permuted(kemp.targets, axis=0)) for _ in range(20))
+    # The second dimension passes a 5% test once in 20 by chance.
+    assert list(map(above_noise, shuffled)).count(1) >= 17
 
 
 @settings(max_examples=24)

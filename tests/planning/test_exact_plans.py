@@ -163,7 +163,7 @@ def test_the_least_mix_of_a_given_mode_keeps_it_in_a_chain():
     assert np.isnan(row["least_mix_within"])
     kept, lost = (
         dl.iterate(
-            EXAMPLE, generations=200, records=1, channel=dl.channels.Mix(share), **schedule
+            EXAMPLE, dl.Network(pi0=1e-6), generations=200, records=1, channel=dl.channels.Mix(share), **schedule
         ).final_strengths[-1, 5]
         for share in (1.01 * row["least_mix"], 0.98 * row["least_mix"])
     )
@@ -196,12 +196,12 @@ def test_bad_settings_are_named(options, error, message):
     ],
 )
 def test_remedies_for_a_given_scale_work_as_they_stand(network):
-    remedies = exact_plan(EXAMPLE, network, keep=3, max_generations=5).remedies
+    remedies = dl.plan(EXAMPLE, network, keep=3, max_generations=5).remedies
     assert remedies
     for remedy in remedies:
         own = {name: value for name, value in remedy.changes.items() if hasattr(network, name)}
         rest = {name: value for name, value in remedy.changes.items() if name not in own}
-        assert exact_plan(EXAMPLE, replace(network, **own), **{"keep": 3, **rest}).feasible
+        assert dl.plan(EXAMPLE, replace(network, **own), **{"keep": 3, **rest}).feasible
         assert ("without `init_scale`" in str(remedy)) == ("pi0" in remedy.changes)
 
 

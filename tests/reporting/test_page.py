@@ -69,9 +69,9 @@ def test_commands_write_a_page_that_report_writes_again(cli, tmp_path, words):
     words = [*words, GENERATOR, "--method", "descent", "--records", "30", "--out", "my run"]
     assert cli(*words).code == 0
     path = tmp_path / "my run" / "report.html"
-    first = {name: part(path, name) for name in ("findings", "settings", "repeat")}
+    first = {name: part(path, name) for name in ("answer", "settings", "repeat")}
     assert shlex.split(first["repeat"]) == ["deeplinear", *words]
-    assert ("within 0.25 of" in first["findings"]) == ("--tolerance" in words)
+    assert ("tolerance0.25" in first["settings"]) == ("--tolerance" in words)
     path.unlink()
     assert cli("report", "my run/run.nc", "--json").json()["page"] == "my run/report.html"
     assert {name: part(path, name) for name in first} == first
@@ -91,7 +91,7 @@ def test_report_refuses_bad_input_and_writes_nothing(cli, tmp_path):
     for words, cause in [
         (["none.nc"], "no run file"),
         (["cut.nc"], "damaged"),
-        (["a.nc", "--out", "a.nc"], "must end in .html"),
+        (["a.nc", "--out", "a.png"], "must end in .html"),
         (["a.nc", "--out", "a.nc/page.html"], "Cannot write"),
         (["a.nc", "--tolerance", "0.1"], "Leave it out for one learner"),
         (["."], "no run file"),
@@ -148,7 +148,7 @@ def test_the_python_on_the_page_keeps_the_records_and_the_tolerance(tmp_path, mo
     exec(part(first, "repeat"), names)
     assert names["result"].schedule == chain.schedule
     again = tmp_path / "report.html"
-    assert part(again, "findings") == part(first, "findings")
+    assert part(again, "answer") == part(first, "answer")
     assert "tolerance=0.25" in part(again, "repeat")
 
 

@@ -129,7 +129,7 @@ def test_what_the_first_learner_had_is_not_brought_in(toy, method):
     # With the finest modes lost, each item takes half of its sibling's own feature.
     # That is no more than a half, and the first learner had it already.
     assert table.empty and table.attrs["count"] == 0
-    assert_allclose(chain[0].outputs()[0, toy.output_index("swim")], 0.5, atol=1e-3)
+    assert_allclose(chain[-1].outputs()[0, toy.output_index("swim")], 0.5, atol=1e-3)
 
 
 def test_since_is_when_the_belief_set_in(living):

@@ -107,7 +107,11 @@ def summarise(
     parts.insert(len(parts) if bands is None else 0, record)
     settings = {key: one for key, one in result.settings.items() if key not in _NOT_CHOICES}
     title = f"{shown.weighted_name(data)}: {who}"
-    return combined(title, data.name, parts, settings=settings, repeat=repeat)
+    settings["tolerance"] = tolerance or settings.get("tolerance")
+    whole = combined(title, data.name, parts, settings=settings, repeat=repeat)
+    if not has_words(data):
+        whole.files = {**record.files, **whole.files}
+    return whole
 
 
 def report(
@@ -248,6 +252,7 @@ def _words(chain: Chain) -> Result:
                 in_json=False,
             ),
         },
+        files={"words.csv": lambda path: write_csv(words, path)},
         figures={"measures": Figure("Measures", caption, lambda: plot.language_measures(measures))},
     )
 

@@ -91,7 +91,7 @@ def sweep_result(table: pd.DataFrame, *, drawn: bool = True) -> Result:
     columns = {key: Column(key, "A setting that varies.") for key in facts["axes"]}
     columns |= {
         key: Column(key, "A measure of the generation.")
-        for key in ("generation", *facts["measures"])
+        for key in ("generation", *facts["measures"][:4])
     }
     why = {
         "cells": Column("Cells", "How many failed so."),

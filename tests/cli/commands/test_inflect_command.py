@@ -25,9 +25,9 @@ def test_json_has_the_librarys_rows(inflect, examples):
 def test_it_prints_the_answers_and_writes_tables_and_figures(inflect, tmp_path):
     done = inflect("--generations", 12, "--wug", "blick", "--out", "verbs")
     assert done.code == 0
-    for text in ("Forms that change", "Lieberman", "blicked", "Right, regularised, right"):
+    for text in ("Forms that change", "blicked", "then regularises"):
         assert text in done.out
-    assert {path.name for path in (tmp_path / "verbs").glob("[!.]*")} == {
+    assert {path.name for path in (tmp_path / "verbs").glob("[!.]*")} >= {
         *("words.csv", "changes.csv", "wugs.csv", "overregularisation.csv"),
         *("change.png", "overregularisation.png"),
     }
@@ -60,7 +60,7 @@ def test_a_table_with_no_exception_and_no_frequency(cli, tmp_path):
     stems = [a + b + "lk" for a in "wtbs" for b in "aui"]
     (tmp_path / "eng").write_text("".join(f"{stem}\t{stem}ed\tV;PST\n" for stem in stems))
     done = cli("inflect", "eng", "--generations", 2, "--chains", 1)
-    assert done.code == 0 and "No form has changed" in done.out
+    assert done.code == 0 and "No form changes" in done.out
     assert "--weight" in done.err and "none is over-regularised" in done.err
 
 

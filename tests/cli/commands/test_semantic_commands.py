@@ -15,8 +15,8 @@ def labelled(examples):
 
 
 def test_learn_reports_and_exports(cli, labelled, living):
-    result = cli("learn", *labelled, "--out", "run")
-    for title in ("Stages", "Typical items", "Strongest illusions", "Categories", "Levels"):
+    result = cli("learn", *labelled, "--out", "run", "--details")
+    for title in ("When each dimension", "most typical items", "Illusions", "Categories", "Levels"):
         assert title in result.out
     wanted = dl.semantics.acquisition(dl.learn(living))
     pd.testing.assert_frame_equal(pd.read_csv("run/acquisition.csv"), wanted)
@@ -65,9 +65,11 @@ def test_induce(cli):
     result = cli("induce", "toy", "--new-item", "fly,swim=0", "--out", "new")
     assert "A new item with fly, swim = 0" in result.out
     assert sorted(path.name for path in Path("new").glob("[!.]*")) == [
+        "by_age.csv",
         "induction.csv",
         "induction.png",
         "induction_long.csv",
+        "report.html",
     ]
 
 
@@ -134,7 +136,7 @@ def test_labels_that_make_no_category_get_a_note(cli):
 
 
 def test_a_folder_of_results_stands_for_its_run(cli, labelled):
-    cli("learn", *labelled, "--out", "run")
+    cli("learn", *labelled, "--out", "run", "--details")
     for command, name in (("typicality", "bird"), ("induce", "canary")):
         assert cli(command, "run", name).out == cli(command, "run/run.nc", name).out != ""
     assert cli("induce", "run", "canary", "--out", "run").code == 0

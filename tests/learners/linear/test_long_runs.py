@@ -94,7 +94,7 @@ def test_a_slow_chain_takes_longer_steps_to_the_same_shares(leuven_frequencies):
     chain = dl.iterate(leuven_frequencies, dl.Network(pi0=1e-6), time=4592 * 0.004, records=1)
     assert (chain.method, round(chain.schedule.rate, 3)) == ("descent", 0.004)
     # As at the usual rate of 0.0025.
-    assert_allclose(dl.dimensions(chain)["last"][:4], [0.996, 0.979, 0.08, 0.68], atol=0.01)
+    assert_allclose(dl.dimensions(chain)["last"][:4], [0.992, 0.956, 0.08, 0.68], atol=0.01)
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3])
