@@ -48,13 +48,13 @@ from .learners.modular import Modular as Modular
 from .learners.modular import Module as Module
 from .learners.protocol import Learner as Learner
 from .learners.rules import RuleNetwork as RuleNetwork
-from .learners.sparse.online import OnlineNetwork as OnlineNetwork
-from .learners.sparse.ridge import Ridge as Ridge
+from .learners.sparse import OnlineNetwork as OnlineNetwork
+from .learners.sparse import Ridge as Ridge
 from .learners.speakers.speaker import Speaker as Speaker
 from .lexicon.paradigms import Paradigms as Paradigms
+from .measures.agreement import bands as bands
 from .measures.agreement import check as check
 from .measures.agreement import rerun as rerun
-from .measures.bands import bands as bands
 from .measures.dimensions import dimension_shares as dimension_shares
 from .measures.dimensions import dimension_stages as dimension_stages
 from .measures.dimensions import dimensions as dimensions
@@ -62,8 +62,8 @@ from .measures.fate_ranges import FateRanges as FateRanges
 from .measures.fate_ranges import fate_ranges as fate_ranges
 from .measures.item_fates import item_errors as item_errors
 from .measures.item_fates import item_fates as item_fates
-from .measures.outputs import output_table as output_table
 from .measures.stages import modes as modes
+from .measures.stages import output_table as output_table
 from .measures.stages import stages as stages
 from .measures.survival import survival as survival
 from .nonlinear.mlp import MLP as MLP
@@ -75,8 +75,8 @@ from .reporting.staircase import staircase as staircase
 from .reporting.summary import report as report
 from .reporting.summary import summarise as summarise
 from .reproduction.runner import reproduce as reproduce
-from .results.notes import Detail as Detail
 from .results.parts import Column as Column
+from .results.parts import Detail as Detail
 from .results.parts import Figure as Figure
 from .results.parts import Table as Table
 from .results.result import Result as Result

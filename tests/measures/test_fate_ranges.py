@@ -83,7 +83,13 @@ def test_the_ranges_are_those_of_the_chains_own_networks(settings):
 def test_from_a_networks_own_weights_the_ensemble_gives_its_training(living, name, channel):
     data = living if name == "living" else EXAMPLE
     chain = dl.iterate(
-        data, dl.Network(pi0=1e-6), rate=0.21 if name == "living" else 0.051, method="descent", channel=channel, same_start=True, records=1
+        data,
+        dl.Network(pi0=1e-6),
+        rate=0.21 if name == "living" else 0.051,
+        method="descent",
+        channel=channel,
+        same_start=True,
+        records=1,
     )
     ensemble = _ensemble(chain, 0.01)
     first, second = chain[0].weights(0)

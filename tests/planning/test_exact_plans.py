@@ -163,7 +163,12 @@ def test_the_least_mix_of_a_given_mode_keeps_it_in_a_chain():
     assert np.isnan(row["least_mix_within"])
     kept, lost = (
         dl.iterate(
-            EXAMPLE, dl.Network(pi0=1e-6), generations=200, records=1, channel=dl.channels.Mix(share), **schedule
+            EXAMPLE,
+            dl.Network(pi0=1e-6),
+            generations=200,
+            records=1,
+            channel=dl.channels.Mix(share),
+            **schedule,
         ).final_strengths[-1, 5]
         for share in (1.01 * row["least_mix"], 0.98 * row["least_mix"])
     )

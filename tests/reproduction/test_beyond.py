@@ -15,6 +15,6 @@ def test_the_claims_hold_and_the_figure_is_drawn(name, tmp_path):
 
 def test_a_channel_that_forgets_its_history_fails(monkeypatch):
     monkeypatch.setattr(History, "behind", lambda parents, original: History(original))
-    monkeypatch.setattr("deeplinear.reproduction.beyond.accumulation._LONG", 10)
+    monkeypatch.setattr("deeplinear.reproduction.beyond._LONG", 10)
     claims = dl.reproduce("beyond-accumulation").claims
     assert claims["holds"].tolist()[2:] == [True, True, False]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from deeplinear.cli.output import Output
 from deeplinear.cli.terminal import note, take_notes, with_flags
-from deeplinear.results.notes import cautions
+from deeplinear.results.parts import cautions
 
 
 def squeezed(text):

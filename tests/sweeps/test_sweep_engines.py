@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import deeplinear as dl
 from deeplinear.sweeps import batches as cells
 from deeplinear.sweeps import engines
-from deeplinear.sweeps.local_workers import LocalWorkers, WorkerDiedError
+from deeplinear.sweeps.engines import LocalWorkers, WorkerDiedError
 
 pytestmark = pytest.mark.slow
 

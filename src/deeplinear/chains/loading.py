@@ -26,7 +26,7 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.learners.rules import RuleNetwork
 from deeplinear.options.table import public_class
-from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Detail
 
 
 def load(path: str | os.PathLike[str], *, own: Iterable[Any] = ()) -> Run | Chain:

@@ -27,7 +27,7 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, with_hooks
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.lexicon.paradigms import has_choices
-from deeplinear.results.notes import Detail, Idle
+from deeplinear.results.parts import Detail, Idle
 
 if TYPE_CHECKING:
     from deeplinear.chains.recipe import Recipe

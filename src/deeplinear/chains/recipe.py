@@ -36,7 +36,7 @@ from deeplinear.options.table import (
     keys_of,
     public_class,
 )
-from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Detail
 
 DEFAULT_GENERATIONS = 10
 

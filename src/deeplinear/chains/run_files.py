@@ -30,7 +30,7 @@ from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.modular import ModularRun
 from deeplinear.learners.rules import RuleRun
-from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Detail
 from deeplinear.results.wording import to_plain
 from deeplinear.results.writing import atomic
 

@@ -24,7 +24,7 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, prepare, with_hooks
 from deeplinear.learners.rules import RuleNetwork
 from deeplinear.options.parts import Training
-from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Detail
 
 if TYPE_CHECKING:
     from deeplinear.chains.recipe import Recipe

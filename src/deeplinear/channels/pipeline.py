@@ -26,7 +26,7 @@ from deeplinear.options.parts import (
     DeclaredSample,
 )
 from deeplinear.options.table import GROUPS, build, given_options, is_asked_for
-from deeplinear.results.notes import Idle
+from deeplinear.results.parts import Idle
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from deeplinear.cli.output import Output
 from deeplinear.cli.terminal import SPELL_OUT, say_aside, take_notes, use_flags_of, with_flags
 from deeplinear.core.progress import reword_advice_with
 from deeplinear.errors import DeeplinearError
-from deeplinear.results.notes import cautions
+from deeplinear.results.parts import cautions
 from deeplinear.results.writing import forget_files_read
 from deeplinear.version import __version__
 

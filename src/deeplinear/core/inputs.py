@@ -12,6 +12,7 @@ from deeplinear.core.machine import require_memory
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
 
+
 #: Orthonormal columns. Those of large sparse inputs are an operator, which can only be multiplied.
 Basis: TypeAlias = "Floats | LinearOperator"
 

@@ -25,7 +25,7 @@ from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.options.parts import Training
-from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Detail
 
 _LARGEST_RATE = 0.1
 # A mode weaker than this share of λ1 is an accident of the words, and is not waited for.

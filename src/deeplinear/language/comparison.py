@@ -16,8 +16,7 @@ from deeplinear.language.catalogue import NO_PARENT, Choice, WordMeasure, word_m
 from deeplinear.language.conditions import Condition
 from deeplinear.language.tables import measure, measure_columns, undefined_notes
 from deeplinear.lexicon.experiments import Experiment, Label, generation_number
-from deeplinear.results.notes import Detail
-from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import between, counted, decimals, joined, p_text, rough
 

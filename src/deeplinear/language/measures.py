@@ -15,7 +15,6 @@ from rapidfuzz.distance import Levenshtein
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.machine import require_memory
 from deeplinear.errors import whole_number
-from deeplinear.language import correlations
 from deeplinear.language.pairs import Moments, Pairs
 from deeplinear.lexicon.codes import alphabet
 from deeplinear.lexicon.lexicons import Lexicon
@@ -93,7 +92,7 @@ def structure(lexicon: Lexicon, *, normalised: bool = True) -> float:
         1.0
     """
     moments = _moments(lexicon, normalised)
-    return moments if isinstance(moments, Undefined) else correlations.pearson(moments)
+    return moments if isinstance(moments, Undefined) else pairs.pearson(moments)
 
 
 def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> Mantel:
@@ -116,12 +115,12 @@ def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> 
         >>> dl.language.mantel(dl.lexicon.random_language(seed=1)).p > 0.05
         True
     """
-    count = correlations.checked_permutations(permutations)
+    count = pairs.checked_permutations(permutations)
     seed = whole_number("seed", seed, minimum=0)
     moments, size = _moments(lexicon, True), len(lexicon.spoken)
     if isinstance(moments, Undefined):
         return Mantel(moments, moments, moments)
-    observed = correlations.pearson(moments)
+    observed = pairs.pearson(moments)
     if count is None and size > MOST_PERMUTED:
         untested = Undefined(f"beyond {MOST_PERMUTED} meanings it needs `permutations`")
         return Mantel(observed, _exact_z(moments, size), untested)
@@ -129,7 +128,7 @@ def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> 
         untested = Undefined("it needs at least two permutations")
         return Mantel(observed, untested, untested)
     rng = np.random.default_rng(seed)
-    chance = correlations.permuted(Pairs(lexicon, "longer"), count or USUAL_PERMUTATIONS, rng)
+    chance = pairs.permuted(Pairs(lexicon, "longer"), count or USUAL_PERMUTATIONS, rng)
     p = float((1 + np.count_nonzero(chance >= observed - 1e-12)) / (1 + len(chance)))
     if count is None:
         return Mantel(observed, _exact_z(moments, size), p)
@@ -168,7 +167,7 @@ def topsim(lexicon: Lexicon, *, padded: bool = False) -> float:
         return undefined
     tally = Pairs(lexicon, "mean", padded=padded).tally()
     undefined = _constant(lexicon, np.ptp(tally.meanings), np.ptp(tally.forms))
-    return correlations.spearman(tally) if undefined is None else undefined
+    return pairs.spearman(tally) if undefined is None else undefined
 
 
 def posdis(lexicon: Lexicon) -> float:
@@ -312,8 +311,8 @@ def _constant(lexicon: Lexicon, meaning_spread: float, form_spread: float) -> Un
 
 
 def _exact_z(moments: Moments, size: int) -> float:
-    spread = correlations.permutation_spread(moments, size)
-    return correlations.pearson(moments) / spread if spread else Undefined(_NO_SPREAD)
+    spread = pairs.permutation_spread(moments, size)
+    return pairs.pearson(moments) / spread if spread else Undefined(_NO_SPREAD)
 
 
 def _uses(lexicon: Lexicon) -> _Uses:

@@ -27,8 +27,7 @@ from deeplinear.learners.protocol import Learner
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.lexicons import Lexicon, random_language
 from deeplinear.options.parts import DeclaredRidge, DeclaredSpeaker
-from deeplinear.results.notes import Idle
-from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.parts import Column, Figure, Idle, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import decimals, joined, rough
 

@@ -21,15 +21,13 @@ from deeplinear.language.catalogue import (
     values_of,
     word_measures,
 )
-from deeplinear.language.correlations import checked_permutations
 from deeplinear.language.measures import USUAL_PERMUTATIONS, Undefined
-from deeplinear.language.pairs import MANY_MEANINGS
+from deeplinear.language.pairs import MANY_MEANINGS, checked_permutations
 from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
-from deeplinear.results.notes import Detail
-from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import counted, joined, rough
 

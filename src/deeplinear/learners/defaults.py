@@ -15,7 +15,7 @@ from deeplinear.errors import InputError, positive_number, whole_number
 from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.options.parts import Training
-from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted
 
 # A column this many times the usual size takes a mode to itself, far above the others.

@@ -1,10 +1,10 @@
-from .convnet import ConvNet as ConvNet
 from .digits import read_digits as read_digits
 from .digits import three_digit_numbers as three_digit_numbers
 from .learner import EquinoxLearner as EquinoxLearner
 from .learner import NonlinearRun as NonlinearRun
 from .mlp import ACTIVATIONS as ACTIVATIONS
 from .mlp import MLP as MLP
+from .mnist import ConvNet as ConvNet
 from .mnist import MnistResult as MnistResult
 from .mnist import compositional_mnist as compositional_mnist
 from .rogers_mcclelland import RogersMcClelland as RogersMcClelland

@@ -31,8 +31,7 @@ from deeplinear.planning.goal import AIMS, REMOVED, DimensionGoal, cuts, goal_fo
 from deeplinear.planning.request import SHORT_CHAIN, Request, Solution
 from deeplinear.planning.result import PLAN_COLUMNS, Plan, tabulate
 from deeplinear.planning.search import operations_of_a_learner, solve_by_simulation, solve_exactly
-from deeplinear.results.notes import Detail
-from deeplinear.results.parts import Table
+from deeplinear.results.parts import Detail, Table
 from deeplinear.results.result import Result
 
 __all__ = ["Plan", "plan"]

@@ -11,7 +11,7 @@ from deeplinear.errors import TooLargeError
 from deeplinear.learners.defaults import bottleneck_time, round_down
 from deeplinear.planning.request import SHORT_CHAIN, Request, Solution, middle, whole_epochs
 from deeplinear.planning.trials import Outcome, Trials
-from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Detail
 
 # The powers of ten below which a start is not lowered. Beyond depth 2 the wait grows as a power of
 # 1/π0, so that lower starts could never be trained.

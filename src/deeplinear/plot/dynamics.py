@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import cycle, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
+from deeplinear.measures.block_norms import block_norms as measured_norms
 from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.stages import by_curve, crossing_times, end_strengths, first_generation
 from deeplinear.plot.style import (
@@ -32,6 +34,9 @@ from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from deeplinear.planning.result import Plan
+
 
 # Beyond these counts more lines only darken the figure.
 _MOST_TIED_LINES, _MOST_GREY_LINES = 8, 30
@@ -311,3 +316,85 @@ def _legend(
         look = {"marker": marker, "color": "black", "markerfacecolor": "w", **_MARK}
         entries.append(Line2D([], [], label=label, **look))
     ax.legend(handles=entries, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.35)
+
+
+# The first three colours stand for the leading modes in the figures that this one sits beside.
+_COLORS = (COLORS[6], COLORS[5], COLORS[4], COLORS[7], COLORS[3], COLORS[8], *COLORS[:3])
+
+
+@styled
+def block_norms(
+    result: Run | Chain, *, theory: Run | Chain | None = None, ax: Axes | None = None
+) -> Axes:
+    """The norm of the map from each input block to each output block, through training.
+
+    Args:
+        result: A run, or a chain, of which the first 30 generations are drawn.
+        theory: The same solved another way, as by `rerun`, to be dashed over it.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    ax, entries = axes(ax, (PAGE_WIDTH, 2.8)), {}
+    for drawn, look in layers(result, theory):
+        for generation, run in enumerate(Chain.of(drawn)[:MOST_GENERATIONS]):
+            norms = measured_norms(run, through_training=True)
+            positions = np.array(run.epochs, dtype=float)
+            if isinstance(drawn, Chain):
+                positions = generation + positions / run.schedule.epochs
+            pairs = product(norms["inputs"].values, norms["outputs"].values)
+            lines = norms.to_numpy().reshape(len(positions), -1).T
+            for (inputs, outputs), line, color in zip(pairs, lines, cycle(_COLORS), strict=False):
+                ax.plot(positions, line, color=color, **look)
+                label = f"{plain(inputs, 16)} → {plain(outputs, 16)}"
+                entries[inputs, outputs] = Line2D([], [], color=color, label=label)
+    time_axis(ax, result)
+    ax.set_ylabel("Block norm")
+    shown = list(entries.values())[: len(_COLORS)]
+    ax.legend(handles=shown, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.35)
+    return ax
+
+
+_FEWEST_GENERATIONS, _MOST_GENERATIONS = 10, 200
+_GENERATIONS_WITHOUT_PLAN = 30
+
+
+@styled
+def plan_window(plan: "Plan", *, ax: Axes | None = None) -> Axes:
+    """The closed form's window of training time against the length of the chain, and the plan.
+
+    Where the closed form does not hold, the plan's own simulated window is drawn alone.
+
+    Args:
+        plan: From `deeplinear.plan`.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    count = max(2 * (plan.generations or _GENERATIONS_WITHOUT_PLAN // 2), _FEWEST_GENERATIONS)
+    lengths = np.unique(np.linspace(1, count, _MOST_GENERATIONS).round().astype(int))
+    table = plan.windows(lengths.tolist())
+    ax = axes(ax, (5.6, 3.0))
+    if len(table):
+        low, high = table["time_min"], table["time_max"].replace(np.inf, np.nan)
+        ax.plot(lengths, high, color=COLORS[1], label="longest that removes the others")
+        ax.plot(lengths, low, color=COLORS[0], label="shortest that keeps the strongest")
+        shade: dict[str, Any] = {"color": COLORS[2], "alpha": 0.2, "linewidth": 0}
+        shade["label"] = "window (theory)"
+        if (low < high).any():
+            ax.fill_between(lengths, low, high, where=low < high, interpolate=True, **shade)
+    if plan.generations and plan.epochs and plan.rate:
+        ax.plot(plan.generations, plan.epochs * plan.rate, "o", color="black", label="plan")
+        if plan.seeds_confirmed:
+            ends = np.array([plan.time_min, plan.time_max], dtype=float)
+            ax.plot([plan.generations] * 2, ends, "_-", color="black", label="window (simulated)")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="Generations", ylabel="Training time u = rate × epochs", xlim=(0.5, count + 0.5))
+    outcome = f"Keeping {plan.keep:,}" if plan.feasible else f"No plan keeps {plan.keep:,}"
+    name = plain(plan.data.name, 44)
+    ax.set_title(f"{outcome} of the {plan.unit}s of {name}, at depth {plan.learner.depth}")
+    if ax.lines:
+        ax.legend(loc="upper left", bbox_to_anchor=(1.0, 1.02))
+    return ax

@@ -1,24 +1,30 @@
-"""Figures of lexicons' measures."""
+"""Figures of lexicons' measures: of experiments, of grids of bottlenecks, and of replays."""
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.arrays import Floats
 from deeplinear.errors import InputError, invalid, positive_number, unknown_name, whole_number
 from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.lexicon.experiments import Label, chain_name, natural_order
-from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels, plain
+from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels, plain
 from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
     from deeplinear.language.comparison import Comparison
+    from deeplinear.language.fitting.result import SpeakerFit
+    from deeplinear.language.regions import BottleneckMap
+    from deeplinear.language.replay.result import ChainsCompared, Replay
+
 
 _MOST_LINES, _MOST_LABELS, _MOST_BANDS, _MOST_APART = 24, 30, 3, 8
 # Conditions must differ in print without colour too.
@@ -243,3 +249,168 @@ def _name_ticks(ax: Axes, names: Sequence[object]) -> None:
     shown = range(0, len(names), -(-len(names) // (_MOST_LABELS // 2)))
     labels = [plain(names[place], 14) for place in shown]
     ax.set_xticks(shown, labels, rotation=90 if sum(map(len, labels)) > 16 else 0)
+
+
+_REGION_COLORS = {
+    "collapsed": GREY,
+    "holistic": COLORS[4],
+    "compositional": COLORS[0],
+    "untrained": "black",
+}
+_MOST_TICKS = 8
+
+
+@styled
+def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None) -> list[Axes]:
+    """Structure, expressivity and the regions, over training time × meanings taught.
+
+    Hatching marks where every chain ended with one word, so that structure is undefined.
+
+    Args:
+        result: From `language.bottlenecks`.
+        ax: Three axes to draw in; by default a new figure.
+
+    Returns:
+        The three axes.
+    """
+    drawn = panels(ax, 1, 3, (PAGE_WIDTH, 2.8), sharey=True)
+    table = result.table()
+    regions = dict(_REGION_COLORS)
+    if "untrained" not in set(table["region"]):
+        del regions["untrained"]
+    table["region"] = table["region"].map({name: n for n, name in enumerate(regions)})
+    styles = {
+        "structure": ("Structure", colormaps["viridis"], (0, 1)),
+        "expressivity": ("Expressivity", colormaps["magma"], (0, 1)),
+        "region": ("Region", ListedColormap(list(regions.values())), (-0.5, len(regions) - 0.5)),
+    }
+    for panel, (name, (title, colors, ends)) in zip(drawn, styles.items(), strict=True):
+        grid = table.pivot(index="taught", columns="time", values=name)
+        panel.patch.set(hatch="////", edgecolor=GREY, linewidth=0)
+        image = panel.imshow(grid, colors, Normalize(*ends), origin="lower", aspect="auto")
+        for axis, values in ((panel.xaxis, grid.columns), (panel.yaxis, grid.index)):
+            shown = np.arange(0, len(values), -(-len(values) // _MOST_TICKS))
+            axis.set_ticks(shown, [f"{float(f'{values[place]:.3g}'):g}" for place in shown])
+        panel.set(title=title, xlabel="Training time u")
+        panel.spines[:].set(visible=True, linewidth=0.4)
+        bar = panel.figure.colorbar(image, ax=panel, location="bottom", aspect=25, pad=0.03)
+    # Four names do not fit side by side, so every other one drops a line.
+    labels = ["\n" * (len(regions) > 3 and n % 2) + name for n, name in enumerate(regions)]
+    bar.set_ticks(range(len(regions)), labels=labels)
+    bar.ax.tick_params(length=0)
+    drawn[0].set_ylabel("Meanings taught")
+    return lettered(drawn) if ax is None else drawn
+
+
+_MOST_MODES = 12
+
+
+@styled
+def replay_errors(result: "Replay", *, ax: Axes | None = None) -> Axes:
+    """Each predictor's gain over the nearest taught meaning: chains, and their 95% interval.
+
+    Args:
+        result: From `replay`.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    table, errors = result.table().set_index("predictor"), result.by_chain
+    names = [f"{plain(name)} ({error:.3f})" for name, error in table["error"].items()]
+    own = [name for name in table.index if name.startswith("model")]
+    ax = _gains(table, errors.rsub(errors["nearest"], axis=0), names, own, ax)
+    ax.set_xlabel("Edit distance gained over “nearest”")
+    ax.set_title("Predicting untaught words (mean error)")
+    return ax
+
+
+@styled
+def speaker_bits(result: "SpeakerFit", *, ax: Axes | None = None) -> Axes:
+    """Each speaker's gain in bits over the exemplar speaker: chains, and their 95% interval.
+
+    Args:
+        result: From `language.fit`.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    table = result.table().set_index("speaker")
+    bits = result.by_chain.pivot(index="chain", columns="speaker", values="bits")
+    names = [f"{name} ({mean:.2f})" for name, mean in table["bits"].items()]
+    ax = _gains(table, bits.rsub(bits["exemplar"], axis=0), names, [result.name], ax)
+    ax.set_xlabel("Bits a word gained over “exemplar”")
+    ax.set_title("Predicting left-out chains (bits a word)")
+    return ax
+
+
+def _gains(
+    table: pd.DataFrame,
+    by_chain: pd.DataFrame,
+    names: Sequence[str],
+    marked: Collection[str],
+    ax: Axes | None,
+) -> Axes:
+    ax = axes(ax, (4.8, 1.0 + 0.27 * len(table)))
+    ax.axvline(0, color=GREY, linewidth=0.7)
+    for place, row in enumerate(table.itertuples()):
+        color, gains = COLORS[1] if row.Index in marked else "black", by_chain[row.Index]
+        ax.plot(gains, np.full(len(gains), place + 0.25), "|", color=color, alpha=0.45)
+        ax.plot([row.gain_low, row.gain_high], [place, place], color=color)
+        ax.plot(row.gain, place, "o", color=color)
+    ax.set_yticks(range(len(table)), names)
+    ax.set_ylim(len(table) - 0.4, -0.6)
+    return ax
+
+
+@styled
+def replay_chains(
+    result: "ChainsCompared",
+    measures: Sequence[str] = ("structure", "distinct", "transmission_error"),
+    *,
+    ax: Sequence[Axes] | None = None,
+) -> list[Axes]:
+    """Model chains beside the human chains that have the same starting languages.
+
+    Args:
+        result: From `replay` or `language.fit`.
+        measures: A panel for each.
+        ax: One for each measure; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    tables = result.measured(measures)
+    return language_measures(tables, measures, ax=ax)
+
+
+@styled
+def kept_modes(result: "ChainsCompared", *, ax: Axes | None = None) -> Axes:
+    """The share of each mode of their lessons that people keep, beside the models' and a control.
+
+    The band is the people's 95% interval over chains.
+
+    Args:
+        result: From `replay` or `language.fit`.
+        ax: Where to draw; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    # The first colour is the people's in `replay_chains`, and the second the models'.
+    table, colors = result.kept_modes.query(f"mode <= {_MOST_MODES}"), iter(COLORS[1:])
+    ax = axes(ax)
+    for name, rows in table.groupby("of", sort=False):
+        if name == "people":
+            ax.fill_between(rows["mode"], rows["low"], rows["high"], color="black", alpha=0.1, lw=0)
+            ax.plot(rows["mode"], rows["share"], "o-", color="black", label=name, zorder=3)
+        elif name == "shuffled":
+            ax.plot(rows["mode"], rows["share"], "--", color=GREY, label="people, shuffled")
+        else:
+            ax.plot(rows["mode"], rows["share"], color=next(colors), linewidth=1, label=name)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="Mode of the lesson, strongest first", ylabel="Share kept")
+    ax.set_title("What is kept of each mode")
+    ax.legend(ncols=2)
+    return ax

@@ -18,17 +18,15 @@ from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures import ages
 from deeplinear.measures.agreement import Agreement, rerun
 from deeplinear.measures.dimensions import SURVIVES, dimension_stages, share_history
-from deeplinear.measures.outputs import fit_table, output_table
-from deeplinear.measures.stages import modes, stages
+from deeplinear.measures.stages import fit_table, modes, output_table, stages
 from deeplinear.measures.staircase import quick_steps
 from deeplinear.reporting import dimension_tables as shown
 from deeplinear.reporting import survivors
 from deeplinear.reporting.explorer import explorer_html
 from deeplinear.reporting.repetition import repeat_text
 from deeplinear.reporting.staircase import Staircase
-from deeplinear.results.notes import Detail
 from deeplinear.results.page import page_html
-from deeplinear.results.parts import Column, Figure, Section, Table
+from deeplinear.results.parts import Column, Detail, Figure, Section, Table
 from deeplinear.results.result import Result, combined, part
 from deeplinear.results.wording import counted, decimals, joined, percent
 from deeplinear.results.writing import write_bytes, write_csv

@@ -4,8 +4,7 @@ import base64
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from deeplinear.results.notes import cautions
-from deeplinear.results.parts import Figure
+from deeplinear.results.parts import Figure, cautions
 from deeplinear.results.wording import settings_text
 
 if TYPE_CHECKING:

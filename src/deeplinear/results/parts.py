@@ -1,6 +1,6 @@
-"""The parts of a result: tables, figures and interactive sections. Each is made when first used."""
+"""The parts of a result: notes, tables, figures and sections. Each is made when first used."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,31 @@ from deeplinear.results.wording import MISSING, cell_text
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class Detail(str):
+    """A note that asks nothing of the user and leaves the reading of the answer as it is.
+
+    It tells of a choice that was made for them, so the terminal prints it only under `details`.
+    """
+
+    __slots__ = ()
+
+
+class Idle(str):
+    """A caution that a setting which was given has no effect."""
+
+    __slots__ = ()
+
+
+def cautions(notes: Iterable[str]) -> list[str]:
+    """The notes that a reader of the answer has to see, each once."""
+    return [note for note in dict.fromkeys(notes) if not isinstance(note, Detail)]
+
+
+def reworded(note: str, text: str) -> str:
+    """`text`, as a note of the same kind as `note`."""
+    return type(note)(text)
 
 
 @dataclass(frozen=True)

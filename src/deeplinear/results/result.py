@@ -8,8 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from deeplinear.results import folder, page, text
-from deeplinear.results.notes import reworded
-from deeplinear.results.parts import Figure, Section, Table
+from deeplinear.results.parts import Figure, Section, Table, reworded
 from deeplinear.results.wording import to_plain
 
 _NONE: Mapping[str, Any] = MappingProxyType({})

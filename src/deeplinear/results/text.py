@@ -6,8 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from deeplinear.results.notes import cautions
-from deeplinear.results.parts import Table
+from deeplinear.results.parts import Table, cautions
 from deeplinear.results.wording import counted, settings_text
 
 if TYPE_CHECKING:

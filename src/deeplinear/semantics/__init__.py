@@ -2,6 +2,7 @@
 
 from deeplinear.io.tables.raters import Raters, read_raters
 from deeplinear.measures.hidden import representations, trajectories
+from deeplinear.semantics.answers import long_table
 from deeplinear.semantics.coherence import categories, levels, recovery, recovery_curve
 from deeplinear.semantics.development import develop
 from deeplinear.semantics.geometry import (
@@ -17,7 +18,6 @@ from deeplinear.semantics.lesions import Damage, Disturbance, damage, disturbanc
 from deeplinear.semantics.prototypes import ModeTypicality, Typicality, mode_typicality, typicality
 from deeplinear.semantics.scoring import Scores, score
 from deeplinear.semantics.splitting import split_epochs, splits
-from deeplinear.semantics.tidy import long_table
 from deeplinear.semantics.timing import acquisition, deep_and_shallow, learning_times
 from deeplinear.semantics.uncertainty import Uncertainty, bootstrap
 

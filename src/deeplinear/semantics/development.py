@@ -14,15 +14,14 @@ from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, TooLargeError
 from deeplinear.measures.ages import chosen_epochs, require_run
 from deeplinear.measures.naming import Named, places
-from deeplinear.results.notes import Detail
-from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import Result, combined, part
 from deeplinear.results.wording import counted, decimals, joined
 from deeplinear.results.writing import write_csv
 from deeplinear.semantics import coherence, geometry, lesions, splitting, timing
+from deeplinear.semantics.answers import long_table
 from deeplinear.semantics.illusory import belief, illusions
 from deeplinear.semantics.lesions import disturbance
-from deeplinear.semantics.tidy import long_table
 
 _KEPT_ILLUSIONS, _MATRICES, _NAMED = 1000, 10, 3
 # Over all ages. More would take longer to write than the whole analysis does.

@@ -14,7 +14,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import no_progress
 from deeplinear.errors import DeeplinearError, InputError, MissingExtraError, TooLargeError
 from deeplinear.measures.dimensions import has_dimensions
-from deeplinear.results.notes import cautions
+from deeplinear.results.parts import cautions
 from deeplinear.results.wording import to_plain
 from deeplinear.sweeps.data import DataRecipe
 from deeplinear.sweeps.measuring import Measuring
@@ -26,7 +26,7 @@ BATCH_SECONDS = 0.1
 _DATASETS_KEPT = 2
 
 #: `rows`, `settings` and `notes`; or a `reason` for failing, and `retry` if that may not last.
-Result = dict[str, Any]
+CellResult = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ _held = _Held()
 
 def run_cells(
     cells: Sequence[Cell], measuring: Measuring, pickles: Mapping[str, bytes], version: str
-) -> tuple[list[Result], float]:
+) -> tuple[list[CellResult], float]:
     """The results of as many of `cells` as fit in `BATCH_SECONDS`, and the seconds taken.
 
     It also stops at a cell whose data it neither holds nor finds among the `pickles`.
@@ -89,11 +89,11 @@ def _controller() -> Any:
     return ThreadpoolController()
 
 
-def _result(cell: Cell, measuring: Measuring, pickles: Mapping[str, bytes]) -> Result:
+def _result(cell: Cell, measuring: Measuring, pickles: Mapping[str, bytes]) -> CellResult:
     try:
         chain = run_chain(_dataset(cell.data, pickles), cell.settings)
         settings = chain.settings
-        result: Result = to_plain(
+        result: CellResult = to_plain(
             {
                 "rows": measuring.measure(chain),
                 "leaves_the_modes": has_dimensions(chain.data)

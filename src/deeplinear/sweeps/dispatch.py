@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError, Future
 from typing import Any
 
 from deeplinear.errors import DeeplinearError
-from deeplinear.sweeps.batches import BATCH_SECONDS, Cell, Result, run_cells
+from deeplinear.sweeps.batches import BATCH_SECONDS, Cell, CellResult, run_cells
 from deeplinear.sweeps.engines import Engine
 from deeplinear.sweeps.measuring import Measuring
 from deeplinear.version import __version__
@@ -39,7 +39,7 @@ class Dispatcher:
         self._deaths: Counter[str] = Counter()
         self._batch_size, self._capacity, self._recount_due = 1, -1, 0.0
 
-    def results(self) -> Generator[dict[str, Result], None, None]:
+    def results(self) -> Generator[dict[str, CellResult], None, None]:
         """Results by their cells' keys, as they arrive."""
         try:
             while self._waiting or self._running:
@@ -88,7 +88,7 @@ class Dispatcher:
         self._running[future] = batch
         future.add_done_callback(self._arrived.put)
 
-    def _collect(self, future: Future[Any]) -> dict[str, Result]:
+    def _collect(self, future: Future[Any]) -> dict[str, CellResult]:
         batch = self._running.pop(future)
         try:
             results, seconds = future.result()
@@ -103,7 +103,7 @@ class Dispatcher:
             self._submit(batch, float("inf"))
         return {cell.key: result for cell, result in zip(batch, results, strict=False)}
 
-    def _after_death(self, batch: list[Cell], error: Exception) -> dict[str, Result]:
+    def _after_death(self, batch: list[Cell], error: Exception) -> dict[str, CellResult]:
         self._deaths.update(cell.key for cell in batch)
         # Dask has tried several workers already by the time that it reports a death.
         enough = 1 if type(error).__name__ == "KilledWorker" else _MOST_DEATHS

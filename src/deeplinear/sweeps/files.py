@@ -1,6 +1,10 @@
 """Where a sweep's table, figure and finished cells go."""
 
-from collections.abc import Callable, Collection
+import json
+import os
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,8 +19,109 @@ from deeplinear.results.page import page_html
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import counted, joined
-from deeplinear.results.writing import require_unread, write_bytes
-from deeplinear.sweeps.table import write_table
+from deeplinear.results.writing import (
+    atomic,
+    require_unread,
+    write_bytes,
+    write_csv,
+    writing_errors,
+)
+from deeplinear.sweeps.batches import CellResult
+from deeplinear.sweeps.grid import Grid
+
+
+def tidy(grid: Grid, results: Sequence[CellResult]) -> pd.DataFrame:
+    """The rows of each cell's result, in the grid's order, beside the cell's settings."""
+    rows = []
+    for cell, ((points, seed), result) in enumerate(zip(grid.cells(), results, strict=True)):
+        shared = {
+            "cell": cell,
+            **result.get("settings", {}),
+            **{k: v for point in points for k, v in point.columns.items() if v is not None},
+            "seed": seed,
+            "status": "failed" if "reason" in result else "done",
+            "reason": result.get("reason"),
+            "notes": " ".join(result.get("notes", ())) or None,
+        }
+        rows += [shared | measures for measures in result.get("rows", [{}])]
+    present = set().union(*rows)
+    if not any(result.get("leaves_the_modes") for result in results):
+        # The modes say it all, so dimensions stay only if the figure asks for them.
+        twins = {name for name in present if name.startswith(("share_", "surviving_dimensions"))}
+        present -= twins - {grid.figure.get("measure")}
+    measures = [name for name in grid.measuring.names() if name in present]
+    names = ["cell", *grid.columns, "status", "generation", *measures, "reason", "notes"]
+    return pd.DataFrame({name: _column(name, [row.get(name) for row in rows]) for name in names})
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write Parquet or CSV, by the path's suffix."""
+    if path.suffix.lower() != ".parquet":
+        write_csv(table, path)
+        return
+    with atomic(path) as temporary:
+        table.to_parquet(temporary, index=False)
+
+
+def _column(name: str, values: list[Any]) -> pd.Series:
+    """One type for the column, so that Parquet takes it and a gap does not turn 10 into 10.0."""
+    kinds, gaps = set(map(type, values)) - {type(None)}, None in values
+    if kinds == {bool}:
+        return pd.Series(values, dtype="boolean" if gaps else bool)
+    if kinds == {int}:
+        # A larger seed becomes text, since a float would round it to another seed.
+        if all(abs(value or 0) < 2**63 for value in values):
+            return pd.Series(values, dtype="Int64" if gaps else "int64")
+    elif kinds <= {int, float} and name not in ("reason", "notes", "solved_by"):
+        return pd.Series(values, dtype=float)
+    return pd.Series([None if value is None else _text(value) for value in values], dtype="string")
+
+
+def _text(value: Any) -> str:
+    nested = isinstance(value, list | dict)
+    return json.dumps(value, ensure_ascii=False, default=str) if nested else str(value)
+
+
+_SYNC_SECONDS = 5.0
+
+
+class Journal:
+    """A kill can tear only the last line, which is then ignored. Nothing is ever rewritten."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._sync_due = path, 0.0
+
+    def read(self, keys: Collection[str]) -> dict[str, CellResult]:
+        """The stored results among `keys`. This also makes sure that the file can be written."""
+        results, line = {}, b"\n"
+        with writing_errors(self.path):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("a+b") as file:
+                file.seek(0)
+                for line in file:
+                    with suppress(ValueError, KeyError, TypeError, AttributeError):
+                        result = json.loads(line)
+                        if (key := result.pop("key")) in keys and {"rows", "reason"} & set(result):
+                            results[key] = result
+                if not line.endswith(b"\n"):
+                    file.write(b"\n")
+        return results
+
+    def append(self, results: Mapping[str, CellResult]) -> None:
+        """Store the results that running again would not change."""
+        lines = "".join(
+            json.dumps({"key": key, **result}) + "\n"
+            for key, result in results.items()
+            if not result.get("retry")
+        )
+        with writing_errors(self.path), self.path.open("ab") as file:
+            file.write(lines.encode())
+            # The write outlives this process at once; the sync is for a machine that goes down.
+            if time.monotonic() >= self._sync_due:
+                file.flush()
+                os.fsync(file.fileno())
+                self._sync_due = time.monotonic() + _SYNC_SECONDS
+
 
 _TABLES = (".csv", ".parquet")
 _OTHER_FILES = (".png", ".pdf", ".svg", ".nc", ".html", ".xlsx", ".tsv", ".json", ".toml")

@@ -10,7 +10,7 @@ from deeplinear.core.chain import Chain
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import positive_number
 from deeplinear.language.catalogue import WordMeasure, word_measures
-from deeplinear.language.correlations import checked_permutations
+from deeplinear.language.pairs import checked_permutations
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.measures.dimensions import SURVIVES, has_dimensions
 from deeplinear.measures.stages import end_strengths

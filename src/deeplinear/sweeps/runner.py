@@ -19,14 +19,12 @@ from deeplinear.io.sources import with_edges_read
 from deeplinear.results.wording import counted
 from deeplinear.results.writing import FIGURE_FORMATS
 from deeplinear.sweeps import data as datasets
-from deeplinear.sweeps.batches import Cell, Result, one_blas_thread
+from deeplinear.sweeps.batches import Cell, CellResult, one_blas_thread
 from deeplinear.sweeps.data import CELL_SEED, DataRecipe
 from deeplinear.sweeps.dispatch import Dispatcher
 from deeplinear.sweeps.engines import engine, require_one_engine
-from deeplinear.sweeps.files import SweepFiles
+from deeplinear.sweeps.files import Journal, SweepFiles, tidy
 from deeplinear.sweeps.grid import Grid, Point, make_grid
-from deeplinear.sweeps.journal import Journal
-from deeplinear.sweeps.table import tidy
 from deeplinear.version import __version__
 
 
@@ -78,7 +76,7 @@ def sweep(
     if place is not None:
         place.require_unread()
     journal = None if place is None else Journal(place.journal)
-    results: dict[str, Result] = journal.read({cell.key for cell in cells}) if journal else {}
+    results: dict[str, CellResult] = journal.read({cell.key for cell in cells}) if journal else {}
     reused = sum(cell.key in results for cell in cells)
     if missing := list({cell.key: cell for cell in cells if cell.key not in results}.values()):
         if reused:

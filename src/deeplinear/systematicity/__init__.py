@@ -3,8 +3,7 @@
 from deeplinear.measures.block_norms import block_norms
 from deeplinear.measures.rank import rank_cardinality_ratio
 from deeplinear.systematicity.assessment import assess
-from deeplinear.systematicity.blocks import with_blocks
-from deeplinear.systematicity.held_out import HoldOut, held_out_error
+from deeplinear.systematicity.held_out import HoldOut, held_out_error, with_blocks
 from deeplinear.systematicity.judgement import by_generation, expressivity, verdicts
 
 __all__ = [

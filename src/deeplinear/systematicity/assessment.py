@@ -10,8 +10,7 @@ from deeplinear.measures.block_norms import ALL, block_norms, family_of
 from deeplinear.results.parts import Column, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import cell_text, counted, joined
-from deeplinear.systematicity.blocks import Blocks
-from deeplinear.systematicity.held_out import held_out_error, untaught
+from deeplinear.systematicity.held_out import Blocks, held_out_error, untaught
 from deeplinear.systematicity.judgement import KINDS, by_generation
 
 # Multiplications beyond which the verdicts are worked out only on request.

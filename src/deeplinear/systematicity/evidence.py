@@ -19,7 +19,7 @@ from deeplinear.measures.block_norms import (
     on_first_modes,
 )
 from deeplinear.measures.rank import Meanings, Ratio
-from deeplinear.systematicity.blocks import family_mask
+from deeplinear.systematicity.held_out import family_mask
 from deeplinear.theory.structure import Family
 
 #: The member of the family that stands for the limit: 2^−nx/2 is far below rounding there.

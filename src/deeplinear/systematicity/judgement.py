@@ -14,8 +14,8 @@ from deeplinear.learners.cautions import is_untrained
 from deeplinear.measures.block_norms import family_of
 from deeplinear.measures.rank import Ratio
 from deeplinear.measures.survival import survival
-from deeplinear.systematicity.blocks import Blocks, listed
 from deeplinear.systematicity.evidence import Evidence, Substructure
+from deeplinear.systematicity.held_out import Blocks, listed
 
 KINDS = ("output", "input", "full")
 _NUMBERS = (

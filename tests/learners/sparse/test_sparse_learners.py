@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import deeplinear as dl
-from deeplinear.learners.sparse.online import _tokens
+from deeplinear.learners.sparse import _tokens
 
 COUNTS = np.array([3, 0, 1, 7, 2, 1, 0, 4, 1, 2, 5, 1])
 HEADS = np.array(["a", "b"] * 6)
@@ -53,7 +53,7 @@ def test_a_subset_is_as_good_as_weights_of_zero():
 def test_online_learning_is_the_textbook_loop(depth, heads, monkeypatch):
     data, mask = make(heads)
     order = np.repeat(np.arange(12), COUNTS)[::-1].copy()
-    monkeypatch.setattr("deeplinear.learners.sparse.online._tokens", lambda _, n, rng: [order] * n)
+    monkeypatch.setattr("deeplinear.learners.sparse._tokens", lambda _, n, rng: [order] * n)
     learner = dl.OnlineNetwork(depth, 6 if depth > 1 else None, 0.3)
     run = dl.learn(data, learner, epochs=3, rate=0.02)
     layers = [layer.copy() for layer in run.weights(0)]

@@ -7,9 +7,9 @@ import typer
 
 from deeplinear.cli.command import CHAINS, THINGS, WEIGHTED, command
 from deeplinear.cli.flags.declaring import numbers
-from deeplinear.cli.flags.planning import PlanOptions, planning_flag
 from deeplinear.cli.flags.reading import Data, SourceOptions
 from deeplinear.cli.flags.recipe import NetworkOptions, Tolerance, flag_for
+from deeplinear.cli.flags.runs import PlanOptions, planning_flag
 from deeplinear.errors import InputError
 from deeplinear.results.result import Result
 

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from deeplinear.cli.command import CHAINS, LABELLED, NORMS, THEORY, THINGS, WEIGHTED, command
-from deeplinear.cli.flags.bootstrap import BootstrapOptions
 from deeplinear.cli.flags.declaring import flag
-from deeplinear.cli.flags.planning import PlanOptions
 from deeplinear.cli.flags.reading import Data, SourceOptions
 from deeplinear.cli.flags.recipe import (
     ChainOptions,
@@ -21,8 +19,14 @@ from deeplinear.cli.flags.recipe import (
     Tolerance,
     TrainingOptions,
 )
-from deeplinear.cli.flags.runs import last_learner, run_file, saved
-from deeplinear.cli.flags.systematicity import SystematicityOptions
+from deeplinear.cli.flags.runs import (
+    BootstrapOptions,
+    PlanOptions,
+    SystematicityOptions,
+    last_learner,
+    run_file,
+    saved,
+)
 from deeplinear.cli.flags.words import WordOptions
 from deeplinear.cli.output import Output
 from deeplinear.cli.terminal import call_flag, note
@@ -49,8 +53,7 @@ class Checks:
 
     def summary(self, result: "Run | Chain", further: list[Result], **options: Any) -> Result:
         """`summarise`, with what these flags ask for."""
-        from deeplinear.measures.agreement import check
-        from deeplinear.measures.bands import bands
+        from deeplinear.measures.agreement import bands, check
         from deeplinear.reporting.summary import summarise
 
         call_flag("seeds", "--bands")

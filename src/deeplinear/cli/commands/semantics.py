@@ -5,9 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from deeplinear.cli.command import LABELLED, NORMS, THINGS, WEIGHTED, command
-from deeplinear.cli.flags.bootstrap import BootstrapOptions
 from deeplinear.cli.flags.declaring import flag, names_in, numbers
-from deeplinear.cli.flags.runs import RunOptions
+from deeplinear.cli.flags.runs import BootstrapOptions, RunOptions
 from deeplinear.cli.terminal import call_flag, note
 from deeplinear.errors import InputError, invalid
 from deeplinear.results.result import Result

@@ -76,8 +76,7 @@ def mnist(
     seed: Seed = 0,
 ) -> Result:
     """Do convolutional networks that read three digits become systematic?"""
-    from deeplinear.nonlinear.convnet import ARCHITECTURES
-    from deeplinear.nonlinear.mnist import compositional_mnist
+    from deeplinear.nonlinear.mnist import ARCHITECTURES, compositional_mnist
 
     changes = {
         "generations": generations, "epochs": epochs, "images": images, "test_images": test_images,

@@ -17,8 +17,7 @@ from deeplinear.language.inflection.coding import RuleCoding
 from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.language.inflection.result import Inflection
 from deeplinear.learners.protocol import Learner
-from deeplinear.learners.sparse.online import OnlineNetwork
-from deeplinear.learners.sparse.ridge import Ridge
+from deeplinear.learners.sparse import OnlineNetwork, Ridge
 from deeplinear.lexicon.paradigms import Paradigms
 from deeplinear.options.parts import Training
 

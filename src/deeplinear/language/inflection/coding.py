@@ -12,7 +12,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.errors import invalid
 from deeplinear.language.inflection.cues import Cues
 from deeplinear.language.inflection.rules import Rule, choose_rules
-from deeplinear.learners.sparse.layout import HEAD
+from deeplinear.learners.sparse import HEAD
 from deeplinear.lexicon.paradigms import Paradigms, largest_entries, open_outputs
 from deeplinear.lexicon.symbols import Word
 

@@ -15,7 +15,7 @@ from deeplinear.errors import NotApplicableError, invalid, whole_number
 from deeplinear.language.inflection.coding import RuleCoding, cell_name
 from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.language.inflection.result import Inflection
-from deeplinear.learners.sparse.online import OnlineNetwork, OnlineRun
+from deeplinear.learners.sparse import OnlineNetwork, OnlineRun
 from deeplinear.lexicon.paradigms import Paradigms
 
 STATES = ("silent", "right", "regularised", "other")

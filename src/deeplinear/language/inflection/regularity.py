@@ -10,7 +10,7 @@ from deeplinear.chains.generations import learn
 from deeplinear.core.progress import progress
 from deeplinear.language.inflection.coding import RuleCoding
 from deeplinear.learners.protocol import Learner
-from deeplinear.learners.sparse.ridge import Ridge
+from deeplinear.learners.sparse import Ridge
 from deeplinear.lexicon.paradigms import largest_entries, open_outputs
 
 FOLDS = 20

@@ -26,7 +26,7 @@ from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.options.parts import DeclaredNetwork, Method
-from deeplinear.results.notes import Detail
+from deeplinear.results.parts import Detail
 
 METHODS = get_args(Method)
 

@@ -6,23 +6,25 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from deeplinear.arrays import Floats
-from deeplinear.chains.generations import learn
+from deeplinear.chains.generations import iterate, learn
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
-from deeplinear.datasets import compositional
+from deeplinear.datasets import compositional, toy
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.measures.agreement import rerun
-from deeplinear.plot import blocks, dynamics
+from deeplinear.plot import dynamics
 from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
 from deeplinear.reproduction.iterated.example import (
     DEEP,
+    KEPT,
     RATE,
     SHALLOW,
     TOLERANCE,
     aligned,
     by_group,
     fig2_chain,
+    miss,
 )
 from deeplinear.results.drawing import COLORS
 from deeplinear.systematicity import block_norms
@@ -158,8 +160,8 @@ def _draw_row(
     """The first learner beside the whole chain, with one legend in the paper's symbols."""
     first, whole = row
     if norms:
-        blocks.block_norms(chain[0], theory=predicted[0], ax=first)
-        blocks.block_norms(chain, theory=predicted, ax=whole)
+        dynamics.block_norms(chain[0], theory=predicted[0], ax=first)
+        dynamics.block_norms(chain, theory=predicted, ax=whole)
     else:
         dynamics.strengths(chain[0], theory=predicted[0], times=True, tolerance=TOLERANCE, ax=first)
         dynamics.strengths(chain, theory=predicted, ax=whole)
@@ -175,3 +177,58 @@ def _draw_row(
     # The lines of a tied group pile up, and would hide a prediction of their own colour.
     for line in (line for panel in row for line in panel.lines if line.is_dashed()):
         line.set(color="black", linewidth=0.5)
+
+
+def forgetting_speeds_up() -> Findings:
+    """A doomed mode loses a larger share in each generation, until it nears π0."""
+    data = compositional()
+    finals = fig2_chain(data, aligned(), records=1).final_strengths[:, -1]
+    taught = np.concatenate([data.spectrum.asymptotes[-1:], finals[:-1]])
+    lost = (1 - finals / taught)[taught > TOLERANCE]
+    rising = len(lost) > 2 and bool(np.all(np.diff(lost) > 0)) and finals[-1] < TOLERANCE
+    name = "Share of π3 lost (every third generation shown)"
+    return Findings([Claim(name, "always rising", lost[::3].tolist(), rising)])
+
+
+def illusions_stay() -> Findings:
+    """A parent that stops before telling salmon from canary says that salmon fly; so do heirs."""
+    data = toy()
+    cell = data.item_index("salmon"), data.output_index("fly")
+    network, rate = aligned(pi0=1e-12), 0.05
+    chain = iterate(data, network, generations=10, epochs=860, rate=rate, records=1)
+    patient = learn(chain[-1].as_dataset(), network, epochs=8600, rate=rate, records=1)
+    taught = learn(data, network, epochs=8600, rate=rate, records=1)
+    rows = (
+        ("Salmon–fly: a learner of the true data, trained in full", 0.0, taught.outputs()),
+        ("In the targets of a stopped parent's child", 0.5, chain[1].data.targets),
+        ("After ten generations", 0.5, chain[-1].outputs()),
+        ("In an heir that trains ten times as long", 0.5, patient.outputs()),
+    )
+    return Findings([Claim.close(name, value, table[cell], 0.01) for name, value, table in rows])
+
+
+def generations_are_needed() -> Findings:
+    """Theorem 2: at π0 = 1e-6 no single stopping time removes π3 alone; three generations do."""
+    data = compositional()
+    single = learn(data, aligned(), epochs=2000, rate=RATE, records=2001)
+    once = float(miss(data, single.history[0], KEPT).min())
+    chain = fig2_chain(data, aligned(), generations=3, epochs=1080, records=1)
+    thrice = float(miss(data, chain.final_strengths[-1], KEPT))
+    ends = by_group(data, single.final_strengths)
+    return Findings(
+        [
+            Claim.close(
+                "One learner, trained in full: π1, π2, π3",
+                by_group(data, data.spectrum.asymptotes),
+                ends,
+                TOLERANCE,
+            ),
+            Claim(
+                "No single stop keeps π1 and π2 alone: furthest mode from its goal, at best",
+                f"over {TOLERANCE}",
+                once,
+                once > TOLERANCE,
+            ),
+            Claim.close("Three generations do: furthest mode", 0, thrice, TOLERANCE),
+        ]
+    )

@@ -7,7 +7,6 @@ from deeplinear.reproduction.semantic import (
     hierarchy,
     knowledge,
     stages,
-    typicality,
 )
 
 STUDIES: dict[str, Study] = {
@@ -15,7 +14,7 @@ STUDIES: dict[str, Study] = {
     "semantic-fig3": stages.learning_curves,
     "semantic-fig4": hierarchy.tree_modes,
     "semantic-fig5": stages.illusion,
-    "semantic-fig6": typicality.typicality,
+    "semantic-fig6": coherence.typicality,
     "semantic-fig7": coherence.coherence,
     "semantic-fig8": hierarchy.basic_level,
     "semantic-fig9": forms.structural_forms,

@@ -1,0 +1,459 @@
+"""Learners of large sparse tables, in which each item chooses among a few outputs."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from deeplinear.arrays import Floats, Ints, frozen
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.machine import require_memory
+from deeplinear.core.progress import progress
+from deeplinear.core.run import LinearRun
+from deeplinear.core.schedule import Schedule
+from deeplinear.core.sparse import Sparse, is_sparse, with_entries
+from deeplinear.errors import DivergenceError, InputError, NotApplicableError
+from deeplinear.kernels import sparse as kernels
+from deeplinear.kernels.sparse import shallow_outputs, solve_ridge
+from deeplinear.learners.defaults import round_down
+from deeplinear.learners.protocol import Filled, Learner
+from deeplinear.options.parts import DeclaredOnlineNetwork, DeclaredRidge
+
+if TYPE_CHECKING:
+    from deeplinear.kernels.sparse import Compressed
+
+
+#: The level of `categories` that names, for each item, the one output block that it is taught.
+HEAD = "head"
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """Items that are taught the same outputs, those from `span[0]` up to `span[1]`."""
+
+    items: Ints
+    span: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What all generations share: the original items' inputs, and their heads."""
+
+    inputs: Sparse
+    output_count: int
+    heads: tuple[Head, ...]
+
+    @cached_property
+    def spans(self) -> Ints:
+        """Each item's outputs, shape (items, 2)."""
+        spans = np.zeros((self.inputs.shape[0], 2), dtype=np.int64)
+        for head in self.heads:
+            spans[head.items] = head.span
+        return spans
+
+    def deep_rows(self, width: int) -> "Compressed":
+        """The inputs of a first layer that is stored as inputs × `width`."""
+        bounds, columns, values = compressed(self.inputs)
+        return bounds, columns * width, values
+
+    @property
+    def shallow_rows(self) -> "Compressed":
+        """The inputs of a single layer, which holds for each head only the inputs that reach it."""
+        return self._shallow[0]
+
+    @property
+    def shallow_size(self) -> int:
+        """How many weights that layer has."""
+        return sum(len(used) * int(np.ptp(head.span)) for head, used in self._used)
+
+    def shallow_zeros(self) -> Floats:
+        """That layer, with every weight 0."""
+        require_memory(2 * self.shallow_size, "Training this network", "Use less data.")
+        return np.zeros(self.shallow_size)
+
+    def shallow_matrix(self, flat: Floats) -> Floats:
+        """That layer in full, outputs × inputs."""
+        shape = self.output_count, self.inputs.shape[1]
+        require_memory(shape[0] * shape[1], "Writing out the weights", "Use less data.")
+        matrix, start = np.zeros(shape), 0
+        for head, used in self._used:
+            stop = start + len(used) * int(np.ptp(head.span))
+            matrix[slice(*head.span), used] = flat[start:stop].reshape(len(used), -1).T
+            start = stop
+        return matrix
+
+    @property
+    def _used(self) -> list[tuple[Head, Ints]]:
+        return self._shallow[1]
+
+    @cached_property
+    def _shallow(self) -> tuple["Compressed", list[tuple[Head, Ints]]]:
+        bounds, columns, values = compressed(self.inputs)
+        offsets, used_by_head, start = np.zeros_like(columns), [], 0
+        numbered = type(self.inputs)((np.arange(len(columns)), columns, bounds), self.inputs.shape)
+        for head in self.heads:
+            entries, width = numbered[head.items].data, int(np.ptp(head.span))
+            used, places = np.unique(columns[entries], return_inverse=True)
+            offsets[entries] = start + places * width
+            start += len(used) * width
+            used_by_head.append((head, used))
+        return (bounds, offsets, values), used_by_head
+
+
+# Every learner of every chain asks about the same original data.
+_layouts: WeakKeyDictionary[Dataset, Layout] = WeakKeyDictionary()
+
+
+def layout_of(data: Dataset) -> Layout:
+    """The layout of the first generation's data."""
+    origin = data.origin
+    if origin not in _layouts:
+        origin.require_rows("Learning from tokens")
+        _layouts[origin] = Layout(origin.sparse_inputs, len(origin.output_names), _heads(origin))
+    return _layouts[origin]
+
+
+def compressed(matrix: Sparse) -> "Compressed":
+    """The three arrays of a matrix in compressed rows, in the types that are compiled."""
+    bounds, columns = (np.asarray(part, dtype=np.int64) for part in (matrix.indptr, matrix.indices))
+    return bounds, columns, matrix.data
+
+
+def token_count(data: Dataset) -> int:
+    """How many tokens `data` stands for: those that a channel drew, or one of each item."""
+    return int(data.info.get("tokens") or np.count_nonzero(data.weights))
+
+
+def taught(data: Dataset) -> tuple[Floats, "Compressed"]:
+    """For each original item, how many tokens of it `data` holds, and its targets there."""
+    inputs, rows = layout_of(data).inputs, data.origin_rows
+    if data.sparse_inputs is not inputs and (data.sparse_inputs != inputs[rows]).nnz:
+        raise NotApplicableError("This learner needs a channel that keeps the items' inputs.")
+    counts = np.bincount(rows, token_count(data) * data.weights, minlength=inputs.shape[0])
+    targets = data.sparse_targets
+    if data.contents.origin_rows is not None:
+        # An item that is not taught has no tokens, so any row will do for it.
+        places = np.zeros(inputs.shape[0], dtype=np.int64)
+        places[rows] = np.arange(len(rows))
+        targets = targets[places]
+    return np.asarray(counts, dtype=float), compressed(targets)
+
+
+def _heads(data: Dataset) -> tuple[Head, ...]:
+    if HEAD not in data.categories:
+        return (Head(np.arange(len(data.weights)), np.array([0, len(data.output_names)])),)
+    names, numbers = np.unique(data.categories[HEAD], return_inverse=True)
+    heads, targets = [], data.sparse_targets
+    for number, name in enumerate(names.tolist()):
+        items, columns = np.flatnonzero(numbers == number), data.output_columns(name)
+        if np.ptp(columns) >= len(columns) or not np.isin(targets[items].indices, columns).all():
+            raise InputError(
+                f"The output block {name!r} must be one stretch of outputs that holds all the "
+                "targets of its items."
+            )
+        heads.append(Head(items, np.array([columns[0], columns[-1] + 1])))
+    return tuple(heads)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SparseRun(LinearRun):
+    """A run that keeps its last outputs, and trains again when asked for its weights.
+
+    A chain of such runs is small. With sparse targets it passes on only the outputs for which the
+    original stores a target, be that 0.
+    """
+
+    @property
+    @abstractmethod
+    def stored_outputs(self) -> Floats:
+        """The last outputs at the entries of the original's `sparse_targets`."""
+
+    def as_dataset(self) -> Dataset:
+        origin = self.data.origin
+        if not is_sparse(origin.contents.targets):
+            return super().as_dataset()
+        return origin.with_targets(with_entries(origin.sparse_targets, self.stored_outputs))
+
+
+def numbers_in_run(data: Dataset, schedule: Schedule) -> float:
+    """About how many numbers a `SparseRun` and its lesson hold."""
+    return 1000.0 + int(data.sparse_targets.nnz) + 4 * len(data.weights)
+
+
+_MOST_SWEEPS = 5000
+
+
+@dataclass(frozen=True)
+class Ridge(DeclaredRidge, Learner):
+    """A shallow linear network with weight decay, trained to the end: ridge regression.
+
+    It minimises Σ n_i·‖y_i − W·x_i‖² + penalty·‖W‖², where n_i counts item i's tokens. Those are
+    the weights times `data.info["tokens"]`, which `channels.Tokens` sets; without that there are
+    as many tokens as items. The cost follows the inputs that are not 0.
+
+    If the data have a category called "head", it names for each item the one output block that the
+    item is taught.
+
+    Args:
+        penalty: The weight decay, in tokens.
+        tolerance: The largest error that may be left in the equation of any one item, as a
+            share of the largest target.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.Dataset(targets=[[3.0], [6.0]])
+        >>> dl.learn(data, dl.Ridge(penalty=0.5)).outputs().round(6).tolist()
+        [[2.0], [4.0]]
+    """
+
+    depth = 1
+
+    def fill_schedule(
+        self,
+        data: Dataset,
+        bottleneck: bool,
+        epochs: int | None,
+        rate: float | None,
+        batch_size: int | None,
+    ) -> Filled:
+        """Its one epoch stands for all of training."""
+        for name, value in {"epochs": epochs, "rate": rate, "batch_size": batch_size}.items():
+            if value is not None:
+                raise InputError(f"`{name}` has no effect on Ridge, which trains to the end.")
+        return 1, 1.0, None, ()
+
+    def default_records(self, data: Dataset, epochs: int, rate: float) -> int:
+        """Only the end."""
+        return 1
+
+    def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
+        """About how many numbers one of its runs holds."""
+        return numbers_in_run(data, schedule)
+
+    def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "RidgeRun":
+        """The solution for `data`, which is worked out when first needed."""
+        description = {"learner": "ridge", "method": "ridge", "depth": 1, "penalty": self.penalty}
+        return RidgeRun(data, schedule, description, learner=self)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RidgeRun(SparseRun):
+    """Its weights are 0 at epoch 0, and the solution after that."""
+
+    learner: Ridge
+
+    @cached_property
+    def stored_outputs(self) -> Floats:
+        layout, wanted = layout_of(self.data), compressed(self.data.origin.sparse_targets)
+        return frozen(shallow_outputs(self._solve(), layout.shallow_rows, layout.spans, wanted))
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        layout = layout_of(self.data)
+        flat = self._solve() if self.schedule.epoch(epoch) else layout.shallow_zeros()
+        return [layout.shallow_matrix(flat)]
+
+    def _solve(self) -> Floats:
+        layout, (counts, targets) = layout_of(self.data), taught(self.data)
+        flat, rows = layout.shallow_zeros(), layout.shallow_rows
+        tolerance = self.learner.tolerance * float(np.abs(targets[2]).max(initial=0.0))
+        for head in layout.heads:
+            items = head.items[counts[head.items] > 0]
+            slack = self.learner.penalty / counts[items]
+            if not solve_ridge(
+                flat, rows, targets, items, slack, head.span, tolerance, _MOST_SWEEPS
+            ):
+                raise NotApplicableError(
+                    f"Ridge did not settle in {_MOST_SWEEPS:,} passes, as when items with nearly "
+                    "the same inputs have different targets. Raise `penalty`."
+                )
+        return flat
+
+
+_EPOCHS = 5
+# A token's step times the squared length of the longest input. A shallow network is stable up to 2.
+_SHALLOW_STEP, _DEEP_STEP = 0.5, 0.25
+_HIDDEN = 64
+# The typical weight of the whole map at the start, at any depth.
+_STARTING_MAP = 0.007
+_CHUNK = 2**20
+_ADVICE = "Use fewer `epochs` or `tokens`."
+
+
+@dataclass(frozen=True)
+class OnlineNetwork(DeclaredOnlineNetwork, Learner):
+    """A linear network of any depth that takes one step of gradient descent for each token.
+
+    It is `Network` with a batch of one, for sparse data. An epoch is one pass through the tokens
+    in a new order, and `rate` is the step for one token. Tokens and heads are as for `Ridge`; all
+    heads share the hidden layers. If the counts are not whole, each epoch draws its tokens afresh.
+
+    Args:
+        depth: The number of weight matrices; 1 is shallow.
+        hidden: The width of every hidden layer.
+        init_scale: The standard deviation of the starting weights.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> data = dl.Dataset(targets=[[1.0, 0.0], [0.0, 1.0]])
+        >>> run = dl.learn(data, dl.OnlineNetwork(depth=2), epochs=200)
+        >>> abs(run.outputs().round(3)).tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
+    """
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.depth == 1 and self.hidden is not None:
+            raise InputError("`hidden` has no effect at depth 1. Use `depth=2`.")
+
+    def fill_schedule(
+        self,
+        data: Dataset,
+        bottleneck: bool,
+        epochs: int | None,
+        rate: float | None,
+        batch_size: int | None,
+    ) -> Filled:
+        """Five passes, at a rate that suits the longest input."""
+        if batch_size not in (None, 1):
+            raise InputError(
+                "OnlineNetwork learns from one token at a time. Leave out `batch_size`."
+            )
+        if rate is None:
+            longest = layout_of(data).inputs.power(2).sum(axis=1).max()
+            step = _SHALLOW_STEP if self.depth == 1 else _DEEP_STEP / (self.depth - 1)
+            rate = round_down(step / longest, 2)
+        return _EPOCHS if epochs is None else epochs, rate, None, ()
+
+    def default_records(self, data: Dataset, epochs: int, rate: float) -> int:
+        """Only the end, since any other epoch means training again."""
+        return 1
+
+    def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
+        """About how many numbers one of its runs holds."""
+        return numbers_in_run(data, schedule)
+
+    def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "OnlineRun":
+        """A fresh network for `data`, which trains when first needed."""
+        widths = self._widths
+        scale = (_STARTING_MAP / math.sqrt(math.prod(widths))) ** (1 / self.depth)
+        description = {
+            "learner": "online",
+            "method": "descent",
+            "depth": self.depth,
+            "hidden": widths,
+            "init_scale": self.init_scale or scale,
+        }
+        return OnlineRun(data, schedule, description, own_seed=int(rng.integers(2**52)))
+
+    @property
+    def _widths(self) -> list[int]:
+        return [self.hidden or _HIDDEN] * (self.depth - 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OnlineRun(SparseRun):
+    """`own_seed` gives the starting weights and the order of the tokens."""
+
+    own_seed: int
+
+    @cached_property
+    def stored_outputs(self) -> Floats:
+        return frozen(next(self._train([self.schedule.epochs])).stored_outputs())
+
+    def datasets(self) -> Iterator[Dataset]:
+        """What `as_dataset` would give at each recorded epoch, from one course of training."""
+        origin = self.data.origin
+        for network in self._train(self.epochs):
+            yield origin.with_targets(with_entries(origin.sparse_targets, network.stored_outputs()))
+
+    def weights(self, epoch: int | None = None) -> list[Floats]:
+        return next(self._train([self.schedule.epoch(epoch)])).weights()
+
+    def _train(self, stops: Iterable[int]) -> Iterator["_Shallow | _Deep"]:
+        """The network, which changes in place, at each of the rising epochs `stops`."""
+        rng, (counts, targets) = np.random.default_rng(self.own_seed), taught(self.data)
+        widths, scale = self.description["hidden"], self.description["init_scale"]
+        network = (
+            _Deep(self.data, widths, scale, rng) if widths else _Shallow(self.data, scale, rng)
+        )
+        done = 0
+        for stop in stops:
+            with progress("Training", (stop - done) * round(counts.sum()), _ADVICE) as advance:
+                for tokens in _tokens(counts, stop - done, rng):
+                    network.hear(tokens, targets, self.schedule.rate)
+                    advance(len(tokens))
+            if not np.abs(network.first).max() < 1e6:
+                raise DivergenceError(
+                    f"Learning diverged at a step of {self.schedule.rate:g} for each token. "
+                    "Lower `rate`."
+                )
+            done = stop
+            yield network
+
+
+def _tokens(counts: Floats, epochs: int, rng: np.random.Generator) -> Iterator[Ints]:
+    """The items heard in so many epochs. The stream is the same however epochs are grouped."""
+    whole, total = np.rint(counts).astype(np.int64), round(float(counts.sum()))
+    if np.allclose(counts, whole, rtol=1e-9, atol=1e-9):
+        require_memory(2 * total, "Listing the tokens", "Use fewer `tokens`.")
+        listed = np.repeat(np.arange(len(counts)), whole)
+        for _ in range(epochs):
+            yield rng.permutation(listed)
+    else:
+        for start in range(0, epochs * total, _CHUNK):
+            size = min(_CHUNK, epochs * total - start)
+            yield rng.choice(len(counts), size, p=counts / counts.sum())
+
+
+class _Shallow:
+    def __init__(self, data: Dataset, scale: float, rng: np.random.Generator) -> None:
+        self.layout, self.wanted = layout_of(data), compressed(data.origin.sparse_targets)
+        self.first = self.layout.shallow_zeros()
+        self.first += rng.normal(0.0, scale, len(self.first))
+
+    def hear(self, tokens: Ints, targets: kernels.Compressed, rate: float) -> None:
+        rows, spans = self.layout.shallow_rows, self.layout.spans
+        kernels.descend_shallow(self.first, rows, targets, spans, tokens, rate)
+
+    def stored_outputs(self) -> Floats:
+        rows, spans = self.layout.shallow_rows, self.layout.spans
+        return kernels.shallow_outputs(self.first, rows, spans, self.wanted)
+
+    def weights(self) -> list[Floats]:
+        return [self.layout.shallow_matrix(self.first)]
+
+
+class _Deep:
+    def __init__(
+        self, data: Dataset, widths: list[int], scale: float, rng: np.random.Generator
+    ) -> None:
+        self.layout, self.wanted = layout_of(data), compressed(data.origin.sparse_targets)
+        (items, inputs), outputs = self.layout.inputs.shape, self.layout.output_count
+        width = widths[0]
+        require_memory(
+            2 * width * (items + inputs + outputs + sum(widths)),
+            "Training this network",
+            "Use fewer `hidden` units.",
+        )
+        self.rows = self.layout.deep_rows(width)
+        self.first = rng.normal(0.0, scale, (inputs, width))
+        self.middle = rng.normal(0.0, scale, (len(widths) - 1, width, width))
+        self.last = rng.normal(0.0, scale, (outputs, width))
+
+    def hear(self, tokens: Ints, targets: kernels.Compressed, rate: float) -> None:
+        layers = self.first.reshape(-1), self.middle, self.last
+        kernels.descend_deep(*layers, self.rows, targets, self.layout.spans, tokens, rate)
+
+    def stored_outputs(self) -> Floats:
+        hidden = self.layout.inputs @ self.first
+        for layer in self.middle:
+            hidden = hidden @ layer.T
+        return kernels.deep_outputs(hidden, self.last, self.wanted)
+
+    def weights(self) -> list[Floats]:
+        return [self.first.T, *self.middle, self.last]

@@ -1,1 +1,0 @@
-"""Linear networks for thousands of items that each have a few inputs."""
