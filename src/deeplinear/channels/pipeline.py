@@ -368,7 +368,7 @@ def channel_from(given: Mapping[str, Any]) -> tuple[Pipeline, list[str]]:
     """The channel of the `given` options, and notes on any that have no effect."""
     if given.get("decode") is False and {"temperature", "mutate"} & set(given):
         raise InputError("`temperature` and `mutate` act on words, so leave out `decode=False`.")
-    asked, notes = [step for step in STEPS if is_asked_for(step, given)], []
+    asked, notes = [step for step in STEPS if is_asked_for(step, given)], list[str]()
     if "order" in given and {DeclaredFilter, DeclaredSample} <= set(asked):
         asked.remove(DeclaredSample)
         asked.insert(asked.index(DeclaredFilter), DeclaredSample)

@@ -15,6 +15,7 @@ from rapidfuzz.distance import Levenshtein
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.machine import require_memory
 from deeplinear.errors import whole_number
+from deeplinear.language import pairs
 from deeplinear.language.pairs import Moments, Pairs
 from deeplinear.lexicon.codes import alphabet
 from deeplinear.lexicon.lexicons import Lexicon
