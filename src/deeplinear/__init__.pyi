@@ -67,6 +67,8 @@ from .measures.stages import output_table as output_table
 from .measures.stages import stages as stages
 from .measures.survival import survival as survival
 from .nonlinear.mlp import MLP as MLP
+from .observing.extrapolation import extrapolate as extrapolate
+from .observing.observation import observe as observe
 from .options.parts import Training as Training
 from .planning.planner import Plan as Plan
 from .planning.planner import plan as plan

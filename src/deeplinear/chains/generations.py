@@ -44,7 +44,7 @@ def learn(
 
     Args:
         data: What to learn.
-        learner: A `Network` (the default), or any other `Learner`.
+        learner: A `Network` (the default), a scikit-learn estimator, or any other `Learner`.
         epochs: By default, until every mode down to a hundredth of λ1 is learned.
         rate: η. By default a tenth of the largest stable rate, whatever the epochs.
         time: The training time u = rate × epochs, in place of `epochs`.
@@ -98,7 +98,7 @@ def iterate(
 
     Args:
         data: The first generation's data.
-        learner: A `Network` (the default), or any other `Learner`.
+        learner: A `Network` (the default), a scikit-learn estimator, or any other `Learner`.
         generations: How many learners in turn; 10 by default.
         epochs: The learning bottleneck. By default it stops in a gap after about five modes.
         rate: As in `learn`.

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -101,14 +101,8 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
     notes += _accumulation_notes(settled)
     populations = _populations(settled, learner, data, schedule)
     first = populations[0][0]
-    description = {
-        **recipe.channel.description(),
-        "same_start": recipe.same_start,
-        "population": recipe.population.size,
-        "parents": recipe.population.parents,
-    }
     notes = (*recipe.notes, *notes, *map(Idle, idle_options(recipe, first)), *first.notes)
-    return Chain(populations, description, (*notes, *_cautions(recipe, first)))
+    return Chain(populations, _description(recipe), (*notes, *_cautions(recipe, first)))
 
 
 def as_origin(data: Dataset) -> Dataset:
@@ -132,9 +126,29 @@ def _populations(
     units = count if recipe.population.shares_lesson else count * size
     advice = partial(_why_long, recipe, data, schedule)
     with progress("Training the chain", units, advice) as advance:
-        return tuple(
-            itertools.islice(generations_of(recipe, learner, data, schedule, advance), count)
-        )
+        finished: list[tuple[Run, ...]] = []
+        try:
+            for runs in itertools.islice(
+                generations_of(recipe, learner, data, schedule, advance), count
+            ):
+                finished.append(runs)
+        except BaseException as error:
+            if finished and not is_built_in(recipe.learner):
+                vars(error)["chain"] = Chain(tuple(finished), _description(recipe))
+                error.add_note(
+                    f"The {len(finished):,} finished generations are in this error's .chain."
+                )
+            raise
+    return tuple(finished)
+
+
+def _description(recipe: "Recipe") -> dict[str, Any]:
+    return {
+        **recipe.channel.description(),
+        "same_start": recipe.same_start,
+        "population": recipe.population.size,
+        "parents": recipe.population.parents,
+    }
 
 
 def generations_of(

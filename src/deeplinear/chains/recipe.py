@@ -15,6 +15,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, NotApplicableError, invalid
+from deeplinear.learners.estimators import Estimator, is_estimator
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, require_descent
 from deeplinear.options.declaring import UNRECORDED
@@ -48,7 +49,7 @@ class Recipe(DeclaredRecipe):
     Every run and chain has its own as `.recipe`, with all defaults worked out.
 
     Args:
-        learner: A `Network` (the default), or any other `Learner`.
+        learner: A `Network` (the default), a scikit-learn estimator, or any other `Learner`.
         schedule: A `Schedule`, or a `Training` whose open settings follow from the data.
         channel: What passes between generations, as in `iterate`. It is kept as a `Pipeline`.
         population: A `Population`, or the number of learners in each generation.
@@ -82,8 +83,12 @@ class Recipe(DeclaredRecipe):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if is_estimator(self.learner):
+            object.__setattr__(self, "learner", Estimator(self.learner))
         if not hasattr(self.learner, "fit"):
-            allowed = "a Network, or an object with fit(data, schedule, rng)"
+            allowed = (
+                "a Network, a scikit-learn estimator, or an object with fit(data, schedule, rng)"
+            )
             raise invalid("learner", allowed, self.learner)
         if not isinstance(self.schedule, Schedule | Training):
             raise invalid("schedule", "a Schedule or a Training", self.schedule)

@@ -10,6 +10,7 @@ import numpy as np
 from deeplinear.channels.pipeline import Pipeline, Step
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, NotApplicableError, invalid
+from deeplinear.learners.estimators import Estimator, is_estimator
 from deeplinear.options.declaring import UNRECORDED, Declared, required_fields
 from deeplinear.options.table import public_class
 
@@ -42,6 +43,8 @@ def describe_own(part: Any) -> str:
     """A name for a user's own object that is the same in every process."""
     if isinstance(part, Absent):
         return part.description
+    if is_estimator(part):
+        return repr(Estimator(part))
     if hasattr(part, "__name__"):
         return str(part.__name__)
     shown = repr(part)

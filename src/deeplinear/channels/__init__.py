@@ -10,7 +10,7 @@ from deeplinear.channels.pipeline import (
     pool,
 )
 from deeplinear.channels.production import Decode, Mutate, Noise, population_agreement
-from deeplinear.channels.selection import Filter, Listen, Sample, Tokens
+from deeplinear.channels.selection import Filter, Listen, RealRows, Sample, Tokens
 
 __all__ = [
     "Accumulate",
@@ -22,6 +22,7 @@ __all__ = [
     "Mutate",
     "Noise",
     "Pipeline",
+    "RealRows",
     "Sample",
     "Step",
     "Tokens",

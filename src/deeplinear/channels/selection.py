@@ -14,7 +14,13 @@ from deeplinear.core.labels import are_placeholders, by_name, labels_of
 from deeplinear.errors import InputError
 from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.lexicon.meanings import numbered
-from deeplinear.options.parts import DeclaredFilter, DeclaredListen, DeclaredSample, DeclaredTokens
+from deeplinear.options.parts import (
+    DeclaredFilter,
+    DeclaredListen,
+    DeclaredRealRows,
+    DeclaredSample,
+    DeclaredTokens,
+)
 
 
 @dataclass(frozen=True)
@@ -162,3 +168,22 @@ def _signals(lesson: Dataset, original: Dataset, rng: np.random.Generator) -> In
 
 def _only(lesson: Dataset, rows: Ints) -> Dataset:
     return lesson if len(rows) == len(lesson.weights) else lesson.subset(np.sort(rows))
+
+
+@dataclass(frozen=True)
+class RealRows(DeclaredRealRows, Step):
+    """Teach some items their original rows, and the rest their parents' outputs.
+
+    This is how generated data are mixed with real ones in practice; `Mix` averages them instead.
+
+    Args:
+        share: The share of the items, which are drawn afresh for each child.
+    """
+
+    def apply(self, lesson: Dataset, original: Dataset, rng: np.random.Generator) -> Dataset:
+        original.require_rows("Teaching real rows")
+        count = len(lesson.item_names)
+        # The number is rounded at random, so that its mean is the share.
+        real = rng.permutation(count) < int(self.share * count + rng.random())
+        truth = original.targets[lesson.origin_rows]
+        return lesson.with_targets(np.where(real[:, None], truth, lesson.targets))

@@ -196,6 +196,22 @@ class DeclaredMix(Declared):
 
 
 @dataclass(frozen=True)
+class DeclaredRealRows(Declared):
+    public_name = "channels.RealRows"
+
+    share: Annotated[
+        float,
+        Option(
+            "The share of items taught from the original data.",
+            "real_rows",
+            least=0,
+            most=1,
+            off=0.0,
+        ),
+    ]
+
+
+@dataclass(frozen=True)
 class DeclaredFilter(Declared):
     public_name = "channels.Filter"
     switch = Option("Of meanings that share a word, teach one.", "filter", kind=bool, default=False)
@@ -246,6 +262,7 @@ STEPS: tuple[type[Declared], ...] = (
     DeclaredMutate,
     DeclaredAccumulate,
     DeclaredMix,
+    DeclaredRealRows,
     DeclaredListen,
     DeclaredFilter,
     DeclaredSample,

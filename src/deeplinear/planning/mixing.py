@@ -3,19 +3,24 @@
 import bisect
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deeplinear import theory
+from deeplinear.chains.generations import iterate
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.settling import settle
-from deeplinear.channels.pipeline import Mix, as_pipeline
+from deeplinear.channels.pipeline import Mix, Step, as_pipeline
+from deeplinear.channels.selection import RealRows
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of
 from deeplinear.core.display import MODE_COLUMNS
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import no_progress, progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid, positive_number, whole_number
 from deeplinear.learners.linear.conditions import require_stable
@@ -179,4 +184,89 @@ def mix_advice(data: Dataset, learner: Network, mode: int, **options: float | No
         },
         values=row | {"settings": settings},
         settings=settings,
+    )
+
+
+def least_share(
+    data: Dataset,
+    learner: Any = None,
+    *,
+    keep: int,
+    generations: int = 10,
+    step: Callable[[float], Step] = RealRows,
+    seeds: int = 8,
+    **options: Any,
+) -> Result:
+    """The least share of real data with which any learner keeps the first `keep` dimensions.
+
+    Each seed's own least share is found to a fiftieth, by bisection over whole chains.
+
+    Args:
+        data: The first generation's data.
+        learner: Anything that `iterate` takes.
+        keep: How many dimensions the last generation must have half of.
+        generations: How many learners in turn.
+        step: Makes the channel from a share: `RealRows`, or `Mix`.
+        seeds: How many chains to try. Six or more give an interval.
+        **options: Further arguments of `iterate`.
+
+    Returns:
+        The answer. Its `values` have the median `share`, the 95% interval of that median (`low`,
+        `high`), and the share that was `enough` for every seed. One is infinite where even all real
+        data would not do.
+
+    Examples:
+        >>> import deeplinear as dl
+        >>> found = dl.planning.least_share(dl.datasets.toy(), keep=1, generations=3, seeds=1)
+        >>> found.values["share"]
+        0.0
+    """
+    from scipy.stats import binom
+
+    if whole_number("keep", keep) > data.spectrum.rank:
+        raise invalid("keep", f"at most the number of dimensions, {data.spectrum.rank}", keep)
+    tried, least = np.linspace(0, 1, 51), []
+    # The same real networks must be trained whether or not the step has a closed form.
+    options.setdefault("records", 1)
+    options.setdefault("method", "descent")
+
+    def holds(seed: int, share: float) -> bool:
+        chain = iterate(
+            data, learner, generations=generations, channel=step(share), seed=seed, **options
+        )
+        return bool(chain[-1].shares()[:keep].min() >= SURVIVES)
+
+    with progress("Trying shares", whole_number("seeds", seeds), "Use fewer `seeds`.") as advance:
+        for seed in range(seeds):
+            with no_progress():
+                place = bisect.bisect(tried.tolist(), False, key=partial(holds, seed))
+            least.append(float(np.append(tried, np.inf)[place].round(2)))
+            advance(1)
+    # Order statistics give a median's interval whatever the distribution.
+    ordered, outside = sorted(least), int(binom.ppf(0.025, seeds, 0.5)) - 1
+    low, high = (ordered[outside], ordered[-1 - outside]) if outside >= 0 else (math.nan, math.nan)
+    values = {"share": float(np.median(least)), "low": low, "high": high, "enough": ordered[-1]}
+    goal = f"the first {counted(keep, 'dimension')} for {counted(generations, 'generation')}"
+    said = f"Even with all real data, a typical chain does not keep {goal}. Train for longer."
+    if math.isfinite(values["share"]):
+        said = f"To keep {goal}, a typical chain needs a share of {values['share']:g} real data"
+        said += f" (95% interval {low:g} to {min(high, 1):g})." if outside >= 0 else "."
+        failed = least.count(math.inf)
+        said += (
+            f" No share was enough for {failed} of {seeds} seeds."
+            if failed
+            else f" A share of {ordered[-1]:g} was enough for all {seeds} seeds."
+        )
+    table = pd.DataFrame({"seed": range(seeds), "share": least})
+    columns = {
+        "seed": Column("Seed", "One chain."),
+        "share": Column("Share", "The least that it needs."),
+    }
+    tables = {"seeds": Table("Each seed", table, columns)}
+    return Result(
+        f"{data.name}: the least share of real data",
+        [said],
+        name=data.name,
+        tables=tables,
+        values=values,
     )

@@ -27,6 +27,7 @@ from .semantics import typicality as typicality
 from .style import save as save
 from .survival import dimensions as dimensions
 from .survival import item_errors as item_errors
+from .survival import observation as observation
 from .survival import staircase as staircase
 from .survival import what_survives as what_survives
 from .sweeps import sweep_figure as sweep_figure

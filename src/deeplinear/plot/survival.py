@@ -1,13 +1,13 @@
 """What survives: the staircase, the dimensions' shares, and each item's error."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
@@ -18,6 +18,9 @@ from deeplinear.measures.staircase import Steps
 from deeplinear.plot.style import GREY, OVER, PAGE_WIDTH, axes, lettered, panels, plain
 from deeplinear.results.drawing import COLORS, styled
 from deeplinear.results.wording import counted, rough
+
+if TYPE_CHECKING:
+    from deeplinear.observing.observation import Observation
 
 _MOST_GREY_LINES, _MOST_GENERATIONS, _NAMED_ITEMS, _MOST_TICKS = 30, 4, 12, 24
 # A dimension that never reaches this share would only thicken the axis.
@@ -176,3 +179,43 @@ def _name_the_largest(ax: Axes, across: np.ndarray, errors: np.ndarray, names: n
                 fontsize=6.5,
             )
             named.append(int(item))
+
+
+@styled
+def observation(found: "Observation", *, ax: Sequence[Axes] | None = None) -> list[Axes]:
+    """A logged learner's shares with the better law dashed, beside half-time against size.
+
+    Args:
+        found: The result of `observe`.
+        ax: Two axes to draw in; by default a new figure.
+
+    Returns:
+        The axes.
+    """
+    course, (left, right) = found.course, panels(ax, 1, 2, (PAGE_WIDTH, 2.9), width_ratios=[3, 2])
+    numbers = [tie.start + 1 for tie in course.ties]
+    for column, color in zip(np.flatnonzero(course.measurable), COLORS, strict=False):
+        left.plot(course.steps, course.shares[:, column], color=color, label=str(numbers[column]))
+    if found.better is not None:
+        curves = course.fits[found.better].curves(course.steps) / course.range
+        left.plot(course.steps, curves, color="black", linewidth=0.5, linestyle="--")
+    left.axhline(SURVIVES, color="black", linewidth=0.5, linestyle=":")
+    title = f"Dashed: the {found.better} law" if found.better else "Shares"
+    left.set(xlabel="Step", ylabel="Share of the dimension", title=title)
+    if left.get_legend_handles_labels()[0]:
+        left.legend(title="Dimension", loc="upper left", bbox_to_anchor=(1, 1.02))
+    timed = np.isfinite(course.half_times) & (course.half_times > 0)
+    right.plot(course.sizes[timed], course.half_times[timed], "o", color=GREY)
+    sizes, times = course.sizes[timed & course.lawful], course.half_times[timed & course.lawful]
+    right.plot(sizes, times, "o", color="black")
+    title = "Half-times"
+    if len(sizes) > 1:
+        line = sizes**-found.exponent
+        right.plot(sizes, line * np.exp(np.log(times / line).mean()), color="black", linewidth=0.7)
+        right.set(xscale="log", yscale="log")
+        for axis in (right.xaxis, right.yaxis):
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+        title = f"Exponent {found.exponent:z.2f}"
+    right.set(xlabel="Size of the dimension", ylabel="Half learned at step", title=title)
+    return lettered([left, right])

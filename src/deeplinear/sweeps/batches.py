@@ -13,7 +13,6 @@ from threadpoolctl import ThreadpoolController
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import no_progress
 from deeplinear.errors import DeeplinearError, InputError, MissingExtraError, TooLargeError
-from deeplinear.measures.dimensions import has_dimensions
 from deeplinear.results.parts import cautions
 from deeplinear.results.wording import to_plain
 from deeplinear.sweeps.data import DataRecipe
@@ -96,8 +95,6 @@ def _result(cell: Cell, measuring: Measuring, pickles: Mapping[str, bytes]) -> C
         result: CellResult = to_plain(
             {
                 "rows": measuring.measure(chain),
-                "leaves_the_modes": has_dimensions(chain.data)
-                and not (chain.data.spectrum.aligned and chain.recipe.channel.keeps_modes),
                 "settings": {key: _one(settings.get(key)) for key in WORKED_OUT}
                 | {"solved_by": chain.method},
                 "notes": cautions(chain.notes),

@@ -45,10 +45,6 @@ def tidy(grid: Grid, results: Sequence[CellResult]) -> pd.DataFrame:
         }
         rows += [shared | measures for measures in result.get("rows", [{}])]
     present = set().union(*rows)
-    if not any(result.get("leaves_the_modes") for result in results):
-        # The modes say it all, so dimensions stay only if the figure asks for them.
-        twins = {name for name in present if name.startswith(("share_", "surviving_dimensions"))}
-        present -= twins - {grid.figure.get("measure")}
     measures = [name for name in grid.measuring.names() if name in present]
     names = ["cell", *grid.columns, "status", "generation", *measures, "reason", "notes"]
     return pd.DataFrame({name: _column(name, [row.get(name) for row in rows]) for name in names})

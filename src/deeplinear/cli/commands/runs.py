@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from deeplinear.cli.command import CHAINS, LABELLED, NORMS, THEORY, THINGS, WEIGHTED, command
-from deeplinear.cli.flags.declaring import flag
+from deeplinear.cli.flags.declaring import flag, listed, numbers
 from deeplinear.cli.flags.reading import Data, SourceOptions
 from deeplinear.cli.flags.recipe import (
     ChainOptions,
@@ -216,3 +216,32 @@ def report(
         raise InputError(f"The page's file name must end in .html; got {str(out)!r}.")
     result.values = {**result.values, "page": out}
     replace(output, out=out).show(result)
+
+
+@command(
+    NORMS,
+    [f"examples/learning_log.csv {THINGS}", f"examples/learning_log.csv {THINGS} --format pdf"],
+    usual="steps log-columns item feature join weight",
+)
+def observe(
+    log: Annotated[
+        Path,
+        typer.Argument(metavar="LOG", help="A .npy of steps × items × features, or a long table."),
+    ],
+    source: Data,
+    reader: SourceOptions,
+    steps: Annotated[
+        str | None, flag("--steps", "NUMBERS", "An array's steps between commas, or their gap.")
+    ] = None,
+    log_columns: Annotated[
+        str | None,
+        flag("--log-columns", "COLS", "The log's step, item, feature, value and any participant."),
+    ] = None,
+) -> Result:
+    """Does your own model, or a person, learn as the theory says?"""
+    from deeplinear.io.logs import read_log
+    from deeplinear.observing import observation
+
+    data, (outputs, own_steps) = reader.read(source), read_log(log)
+    at = own_steps if steps is None else numbers("--steps", steps)
+    return observation.observe(outputs, data, steps=at, log_columns=listed(log_columns) or None)

@@ -1,0 +1,1 @@
+"""Any learner, model or person, held against the theory by its outputs alone."""
