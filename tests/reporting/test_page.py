@@ -94,7 +94,7 @@ def test_report_refuses_bad_input_and_writes_nothing(cli, tmp_path):
         (["a.nc", "--out", "a.png"], "must end in .html"),
         (["a.nc", "--out", "a.nc/page.html"], "Cannot write"),
         (["a.nc", "--tolerance", "0.1"], "Leave it out for one learner"),
-        (["."], "no run file"),
+        (["."], "is a folder"),
     ]:
         result = cli("report", *words)
         assert (result.code, cause in result.err) == (2, True), result.err

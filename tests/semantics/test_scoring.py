@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import sqrtm
 from scipy.stats import rankdata, spearmanr
+from scipy.stats import t as student
 
 import deeplinear as dl
 from deeplinear import semantics
@@ -47,20 +48,22 @@ def test_similarity_intervals_are_those_of_a_plain_loop_over_items(data):
     noise = rng.normal(0, 0.15, hidden.shape)
     people = hidden + noise + noise.T
     shared = (data.targets @ data.targets.T)[:12, :12]
-    draws = []
-    for _ in range(600):
-        rows = rng.integers(12, size=12)
+
+    def correlations(rows):
         pairs = tuple(zip(*[(a, b) for a in rows for b in rows if a < b], strict=True))
-        model, baseline = (spearmanr(m[pairs], people[pairs])[0] for m in (hidden, shared))
-        draws.append((model, model - baseline))
+        model, baseline = (spearmanr(m.round(9)[pairs], people[pairs])[0] for m in (hidden, shared))
+        return np.arctanh(model), model - baseline
+
+    without = np.array([correlations(np.delete(np.arange(12), item)) for item in range(12)])
+    errors = np.maximum(np.sqrt(11 * without.var(axis=0)), [1 / 8, 1 / 64])
+    wanted = correlations(range(12)) + np.outer([-1, 1], errors) * student.ppf(0.975, 11)
     found = semantics.score(data, pd.DataFrame(people, names, names), "similarity").scores
     upper = np.triu_indices(12, 1)
     model, baseline = found.iloc[0], found.set_index("predictor").loc["shared features"]
     assert model["spearman"] == pytest.approx(spearmanr(hidden[upper], people[upper])[0], abs=1e-3)
     assert model["n"] == 66
-    wanted = np.percentile(draws, [2.5, 97.5], axis=0)
-    assert_allclose([model["low"], model["high"]], wanted[:, 0], atol=0.04)
-    assert_allclose([baseline["lead_low"], baseline["lead_high"]], wanted[:, 1], atol=0.04)
+    assert_allclose([model["low"], model["high"]], np.tanh(wanted[:, 0]), atol=0.005)
+    assert_allclose([baseline["lead_low"], baseline["lead_high"]], wanted[:, 1], atol=0.005)
 
 
 def test_the_age_is_picked_on_the_other_categories_alone(data):
@@ -229,7 +232,9 @@ def test_the_verdict_goes_by_the_intervals_and_leaves_out_other_models():
         ("d", -0.8, -0.3, -0.5, -0.1),
     ]
     table = pd.DataFrame(rows, columns=["predictor", "spearman", "lead", "lead_low", "lead_high"])
+    table = table.assign(low=0.3, high=0.6)
     assert semantics.Scores("acquisition", table, table[:0], table, table, {}, ()).verdict == (
-        "The model's ρ with people is 0.50. It beats a (0.20). "
-        "It cannot be told from b (0.40) and c (0.60). It loses to d (-0.80)."
+        "The model's ρ with people is 0.50 (95% interval 0.30 to 0.60). The best baseline, which "
+        "needs no network, is d (-0.80). The model does worse: the difference is -0.30 (95% "
+        "interval -0.50 to -0.10)."
     )

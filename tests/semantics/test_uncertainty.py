@@ -4,11 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import t as student
 
 import deeplinear as dl
 from deeplinear import semantics
 
-ENDS = [2.5, 97.5]
+
+def interval(own, samples, units):
+    """Student's, on a logarithmic scale, and stretched to cover the samples' bias."""
+    logs = np.log(samples)
+    reach = student.ppf(0.975, units - 1) * logs.std() * np.sqrt(units / (units - 1))
+    ends = np.log(own), 2 * np.log(own) - logs.mean()
+    return np.exp([min(ends) - reach, max(ends) + reach])
 
 
 def test_estimates_are_the_librarys_own(living):
@@ -33,7 +40,9 @@ def test_feature_intervals_are_those_of_a_plain_loop(living):
     values = [sizes[np.abs(own @ items).argmax()] / 16 for items, sizes, _ in modes]
     first = semantics.bootstrap(living, 1000, modes=1).modes.iloc[0]
     assert_allclose(
-        first[["lambda_low", "lambda_high"]].tolist(), np.percentile(values, ENDS), rtol=0.04
+        first[["lambda_low", "lambda_high"]].tolist(),
+        interval(np.linalg.norm(table, 2) / 16, values, 28),
+        rtol=0.04,
     )
 
 
@@ -50,7 +59,8 @@ def test_modes_that_swap_places_are_matched():
 
 def test_ties_and_misaligned_data(toy):
     assert semantics.bootstrap(toy, 20, modes=3).modes["mode"].tolist() == ["1", "2", "3–4"]
-    found = semantics.bootstrap(dl.Dataset(targets=toy.targets, weights=[1, 2, 3, 4]), 20).modes
+    wide = np.tile(toy.targets, 200)
+    found = semantics.bootstrap(dl.Dataset(targets=wide, weights=[1, 2, 3, 4]), 20, modes=2).modes
     assert found["half_time_low"].isna().all()
     assert found["lambda_low"].notna().all()
 
@@ -71,7 +81,9 @@ def test_rater_intervals_are_those_of_a_plain_loop(long):
     found = semantics.bootstrap(raters, 600, modes=1)
     assert found.over == "raters"
     assert_allclose(
-        found.modes[["lambda_low", "lambda_high"]].iloc[0], np.percentile(values, ENDS), rtol=0.04
+        found.modes[["lambda_low", "lambda_high"]].iloc[0],
+        interval(np.linalg.norm(each.sum(axis=0), 2) / 4, values, 8),
+        rtol=0.04,
     )
     with pytest.raises(dl.InputError, match="do not add up"):
         semantics.read_raters(long, dl.center(data), rater="who", feature="feature", value="score")

@@ -1,6 +1,7 @@
 """Users' arrays and DataFrames as checked matrices, paired by name and never by position."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -210,9 +211,17 @@ def match_names(wanted: Iterable[object], offered: Iterable[object]) -> Match:
     if lacking := set(asked) - set(places):
         spare = _by_loose_spelling(set(places) - set(asked))
         for spelling, names in _by_loose_spelling(lacking).items():
-            if len(spare.get(spelling, ())) == 1:
-                places |= dict.fromkeys(names, places[spare[spelling][0]])
+            for name in names:
+                alike = spare.get(spelling, [])
+                if alike[1:]:
+                    alike = [one for one in alike if _capitals(one) == _capitals(name)]
+                if len(alike) == 1:
+                    places[name] = places[alike[0]]
     return Match(asked, known, np.array([places.get(name, -1) for name in asked], dtype=np.int64))
+
+
+def _capitals(name: str) -> list[bool]:
+    return [letter.isupper() for letter in name if letter.isalpha()]
 
 
 def _by_loose_spelling(names: Iterable[str]) -> dict[str, list[str]]:
@@ -319,3 +328,17 @@ def are_placeholders(names: Sequence[str]) -> bool:
     return stem in ("", "item", "x", "y") and all(
         name == f"{stem}{number}" for number, name in enumerate(names)
     )
+
+
+def told_apart(names: Sequence[str]) -> list[str]:
+    """`names`, with " (2)", " (3)", … after each repeat."""
+    taken, counts, result = set(names), Counter[str](), []
+    for name in names:
+        counts[name] += 1
+        if counts[name] > 1:
+            while f"{name} ({counts[name]})" in taken:
+                counts[name] += 1
+            name = f"{name} ({counts[name]})"
+            taken.add(name)
+        result.append(name)
+    return result

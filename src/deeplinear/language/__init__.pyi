@@ -9,6 +9,7 @@ from .fitting.fitter import fit as fit
 from .fitting.result import SpeakerFit as SpeakerFit
 from .inflection.development import Overregularisation as Overregularisation
 from .inflection.development import overregularisation as overregularisation
+from .inflection.generalisation import generalise as generalise
 from .inflection.half_lives import PowerLaw as PowerLaw
 from .measures import Mantel as Mantel
 from .measures import Undefined as Undefined

@@ -154,6 +154,7 @@ class Comparison(LazyResult):
                 leads=True,
                 in_json=False,
             ),
+            "summaries": Table("What is contrasted", self.summaries, _COLUMNS),
             "contrasts": Table("Contrasts", self.contrasts, _COLUMNS),
             "course_contrasts": Table(
                 "Contrasts of the whole course", self.course_contrasts, _COLUMNS
@@ -251,6 +252,14 @@ class Comparison(LazyResult):
         first = self.conditions[0].generations[0]
         whose = "the experimenter's language" if self.random_start else "a learner's, like the rest"
         said.append(f"Generation {first} is taken as {whose}.")
+        last = self.summaries[self.summaries["measure"] == main.name]["n"].sum()
+        if last < count:
+            reasons = (part for text in self.chains["undefined"] for part in text.split("; "))
+            why = {part.partition(": ")[2] for part in reasons if main.name in part} - {NO_PARENT}
+            said.append(
+                f"Only {last:,} of the chains have a value of {main.label.lower()} to compare"
+                + (f"; in the others, {' or '.join(sorted(why))}." if why else ".")
+            )
         rises, falls = (rows[name] <= _LEVEL / 2 for name in ("p", "p_fall"))
         after = " after the first learner" * self.random_start
         if len(rows) > 1:

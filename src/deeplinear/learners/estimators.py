@@ -108,7 +108,9 @@ class _Model:
             rows[taught].astype(self._kind) for rows in (data.inputs, data.targets)
         )
         self._classifies = tags is not None and tags.estimator_type == "classifier"
-        together = tags is None or (tags.target_tags.multi_output and self._targets.shape[1] > 1)
+        # scikit-learn's own networks take several outputs, though their tags do not say so.
+        several = tags is None or tags.target_tags.multi_output or _is_mlp_regressor(model)
+        together = tags is None or (several and self._targets.shape[1] > 1)
         if tags is not None and self._classifies:
             values = np.unique(self._targets)
             if np.any(values % 1) or len(values) > _MOST_CLASSES:
@@ -172,6 +174,14 @@ class _Model:
                 part.predict(inputs.astype(self._kind)), outputs[:, column].shape
             )
         return outputs
+
+
+def _is_mlp_regressor(model: Any) -> bool:
+    from sklearn.neural_network import MLPRegressor
+
+    while hasattr(model, "steps"):
+        model = model.steps[-1][1]
+    return isinstance(model, MLPRegressor)
 
 
 def _weight_arguments(model: Any, weights: Floats) -> dict[str, Floats]:

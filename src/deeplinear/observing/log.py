@@ -32,7 +32,7 @@ HEADINGS = {
     "item": ("item", "concept", "stimulus", "object"),
     "feature": ("feature", "property", "attribute"),
     "value": ("value", "output", "prediction", "answer", "response", "rating"),
-    "participant": ("participant", "participant_id", "subject", "subject_id", "learner", "seed"),
+    "participant": ("participant", "participant_id", "subject", "subject_id", "seed", "file"),
 }
 _MOST_GROUPS = 10
 _FEWEST_STEPS = 3
@@ -184,6 +184,7 @@ def _columns(table: pd.DataFrame, given: Sequence[str] | None) -> dict[str, str]
     for role, headings in HEADINGS.items():
         found = [name for name in table.columns if folded(str(name)) in headings]
         found = [name for name in found if folded(name) == role] or found
+        found = [name for name in found if name != "file"] or found
         if len(found) > 1:
             raise InputError(f"The log's {role} could be any of {first_few(found)}. {cure}")
         if found:

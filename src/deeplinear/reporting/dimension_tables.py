@@ -73,8 +73,8 @@ def in_turn(rows: pd.DataFrame, time: str, most: int = 3) -> pd.DataFrame:
     tied = rows["name"].str.startswith("tied in ")
     rows = rows[~(tied & rows["name"].duplicated())][:most]
     labels = [
-        row.name.replace("tied in ", "the tied ").replace(", among", " (among", 1)
-        + ")" * (", among" in row.name)
+        row.name.removeprefix("tied in ").replace(", among", " (tied, among", 1)
+        + (")" if ", among" in row.name else " (tied)")
         if row.name.startswith("tied in ")
         else f"{row.dimension}" + f" ({row.name})" * bool(row.name)
         for row in rows.itertuples()

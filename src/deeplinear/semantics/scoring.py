@@ -197,7 +197,7 @@ def score(
         by: A column that parts a file into categories; by default one headed "category" or
             "domain", except for acquisition.
         reverse: Whether small numbers mean more, as with distances or ranks. By default only for
-            a matrix with a diagonal of zeros, or a column headed as distances.
+            a matrix with a diagonal of zeros, or a column headed as distances or ranks.
         measure: Use this way to read the hidden layer, and pick no other. For acquisition,
             "unlearned" adds the share still to learn, at the age that fits other categories best.
         age: Use this epoch, and pick no other.
@@ -206,7 +206,7 @@ def score(
         seed: The seed of those groups, and of the default network if that is simulated.
         against_sheet: The sheet that holds the judgements, in a workbook.
         against_variable: Their matrix, in a file of MATLAB, NumPy, R or rsatoolbox with several.
-        **file_options: How the files were saved: `encoding`, `decimal`, `na` and the like.
+        **file_options: How the files were saved, as in `read_table`; and `where`, to choose rows.
 
     Returns:
         The scores, the fit across ages, every prediction, and the names that did not match.

@@ -21,8 +21,8 @@ def test_score(cli, scoring):
     keys = cli(*scoring, "--against", "trees.csv", "--kind", "typicality", "--json").json()
     model = [row for row in keys["scores"] if row["predictor"] == "model"]
     assert [(row["source"], row["n"]) for row in model] == [("birds.csv", 4), ("trees.csv", 4)]
-    assert model[0]["low"] <= model[0]["spearman"] <= model[0]["high"]
-    assert (keys["unmatched"], len(keys["overall"])) == (["pengiun"], 3)
+    assert model[0]["low"] is None and "too few for an interval" in " ".join(keys["notes"])
+    assert (keys["unmatched"], len(keys["overall"])) == (["pengiun"], 5)
     result = cli(*scoring, "--kind", "acquisition", "--out", "all")
     assert "'pengiun'" in result.err
     assert "feature count" in result.out
@@ -92,7 +92,7 @@ def test_induce_writes_a_long_table(cli):
 def test_intervals(cli, examples):
     table = examples / "living_things_labelled.csv", "--categories", "kingdom,kind"
     assert "Stability" in cli("modes", *table, "--bootstrap", "20", "--show", "3").out
-    for asked in (["bird"], ["--mode", "2"]):
+    for asked in (["bird"], ["--mode", "1"]):
         plain = cli("typicality", *table, *asked, "--json").json()["items"]
         first = cli("typicality", *table, *asked, "--bootstrap", "50", "--json").json()["items"][0]
         assert first["typicality"] == pytest.approx(plain[0]["typicality"])
@@ -107,7 +107,7 @@ def test_intervals(cli, examples):
 def test_intervals_over_raters(cli):
     rows = [
         f"{who},{item},{f},{who + len(item + f)}"
-        for who in (1, 2, 3)
+        for who in range(1, 10)
         for item in ("ox", "cat")
         for f in ("big", "furry")
     ]

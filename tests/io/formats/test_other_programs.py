@@ -83,7 +83,8 @@ def test_a_quotation_mark_is_a_word_among_word_vectors():
 def test_the_matrices_of_a_struct_array_are_offered():
     with pytest.raises(dl.InputError, match=r"rdms\(1\)\.RDM \(4 × 4\), rdms\(2\).*`variable`"):
         dl.read_table(CASES / "struct_rdm.mat")
-    assert dl.read_table(CASES / "struct_rdm.mat", variable="rdms(2).RDM").targets[0, 1] == 2
+    chosen = dl.read_table(CASES / "struct_rdm.mat", variable="rdms(2).RDM", matrix="features")
+    assert chosen.targets[0, 1] == 2
 
 
 def test_matrices_in_cells_and_stacks_yield_to_a_plain_one(tmp_path):

@@ -222,7 +222,7 @@ def test_pickled_arrays_are_not_loaded(tmp_path):
 def test_exported_names_read_back(tmp_path):
     names = ("=1+1", "-ing", "@home", "'tis")
     write_csv(pd.DataFrame(np.eye(4), names, names), tmp_path / "out.csv", index=True)
-    data = read_table(tmp_path / "out.csv")
+    data = read_table(tmp_path / "out.csv", matrix="features")
     assert data.item_names == data.output_names == names
 
 
@@ -246,8 +246,7 @@ def test_files_that_hold_no_table(tmp_path, raw, message):
 
 def test_folders_absent_files_and_the_size_limit(tmp_path, monkeypatch):
     read_bytes(tmp_path, CLEAN.encode())
-    with pytest.raises(InputError, match=r"folder.*norms\.dat"):
-        read_table(tmp_path)
+    assert read_table(tmp_path).item_names == read_table(tmp_path / "norms.dat").item_names
     with pytest.raises(InputError, match=r"Nearest: 'norms\.dat'"):
         read_table(tmp_path / "norm.dat")
     monkeypatch.setattr(formats, "MOST_BYTES", 1000)

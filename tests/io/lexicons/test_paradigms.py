@@ -88,9 +88,11 @@ def test_gaps_repeats_and_two_forms_in_a_cell(read):
 
 def test_frequencies_from_a_list_of_their_own(read):
     counts = pd.DataFrame({"word": ["sein", "machen"], "count": [900, 70]})
-    words = read(UNIMORPH, join=counts, weight="count")
+    with pytest.raises(dl.InputError, match="no 'count' for 1 of the 2"):
+        read(UNIMORPH, join=counts, weight="count")
+    words = read(UNIMORPH, join=counts, weight="count", missing="zero")
     assert words.weights.tolist() == [70] * 3 + [0] * 3
-    assert any("never heard" in note for note in words.notes)
+    assert any("a weight of 0" in note for note in words.notes)
 
 
 @pytest.mark.parametrize(
@@ -102,8 +104,8 @@ def test_frequencies_from_a_list_of_their_own(read):
         ("stem,form,n\ngo,went,1\nsee,saw,-2\n", {"weight": "n"}, "line 3.*0 or more"),
         ("stem,form,n\ngo,went,1\nsee,saw,\n", {"weight": "n"}, "line 3.*no number"),
         ("stem,form,n\ngo,went,0\nsee,saw,0\n", {"weight": "n"}, "not all be 0"),
-        ("stem,form\ngo,went\nsee,#N/A\n", {}, "line 3.*formula that failed"),
-        ("stem,form,t\ngo,went,a\nsee,saw,#REF!\n", {"meaning": "t"}, "line 3.*formula"),
+        ("stem,form\ngo,went\nsee,#N/A\n", {}, "line 3.*missing value"),
+        ("stem,form,t\ngo,went,a\nsee,saw,#REF!\n", {"meaning": "t"}, "line 3.*missing value"),
         ("stem,form\ngo,NA\nsee,NA\n", {}, "No row"),
         ("stem,form\ngo,went\nsee," + "ab" * 999, {}, "line 3.*too long"),
     ],
@@ -122,13 +124,16 @@ def test_the_decimal_mark_and_missing_words_reach_a_joined_list(tmp_path):
         weight="count",
         decimal="point",
         na=["unseen"],
+        missing="zero",
     )
     assert words.weights.tolist() == [1025, 37, 0]
 
 
 def test_marks_of_missing_values(read):
     words = read("stem,form,t\ngo,went,a\nsee,saw,n/a\nbe,#N/A,a\n", meaning="t", na="#N/A")
-    assert len(words.stems) == 2 and "'n/a' in 't' may mark a missing value" in words.notes[-1]
+    assert words.cells == (("a",), ("n/a",))
+    with pytest.raises(dl.InputError, match=r"'n/a'.*`na`"):
+        read("stem,form,t\ngo,went,a\nsee,saw,n/a\n", meaning="t")
 
 
 def test_an_unused_column_of_frequencies_is_pointed_out(examples):

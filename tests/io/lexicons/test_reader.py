@@ -1,4 +1,5 @@
 import runpy
+from contextlib import nullcontext
 
 import pandas as pd
 import pytest
@@ -187,19 +188,25 @@ def test_both_unicode_forms_of_a_value_are_one_meaning(read):
 
 
 @pytest.mark.parametrize(
-    ("row", "options", "note"),
+    ("row", "options", "words"),
     [
-        ("1,box,Red,lu", {}, "'red' and 'Red' count as different"),
-        ("1.0,box,red,lu", {}, "'1' and '1.0' count as different"),
-        ("1,box,red,N/A", {}, "Read as words: 'N/A'"),
-        ("1,box,red,lu", {"separator": "-"}, "Check `separator`"),
-        ("1,box,red,nan", {}, None),
-        ("1,box,red,?", {"na": "NA"}, None),
+        ("1,box,Red,lu", {}, ("ka", "lu")),
+        ("1.0,box,red,lu", {}, ("ka", "lu")),
+        ("1,box,red,N/A", {}, ("ka", None)),
+        ("1,box,red,?", {}, ("ka", None)),
+        ("1,box,red,nan", {}, ("ka", "nan")),
+        ("1,box,red,?", {"na": "NA"}, ("ka", "?")),
     ],
 )
-def test_likely_slips_get_a_note(read, row, options, note):
-    notes = read(f"line,shape,colour,word\n1,dot,red,ka\n{row}\n", chain="line", **options).notes
-    assert [note in one for one in notes] == [True] if note else not notes
+def test_likely_slips_are_read_as_they_were_meant(read, row, options, words):
+    found = read(f"line,shape,colour,word\n1,dot,red,ka\n{row}\n", chain="line", **options)
+    assert (len(found), tuple(found.lexicon().words)) == (1, words)
+    assert set(found.lexicon().meanings.attributes["colour"]) == {"red"}
+
+
+def test_two_spellings_of_one_meaning_are_refused(read):
+    with pytest.raises(dl.InputError, match="has 'Red', and other rows have 'red'"):
+        read("shape,colour,word\ndot,red,ka\ndot,Red,lu\n")
 
 
 def test_an_empty_word_is_not_read_back_as_a_missing_answer(read):
@@ -209,7 +216,7 @@ def test_an_empty_word_is_not_read_back_as_a_missing_answer(read):
 
 def test_a_failed_formula_is_no_chain_or_condition():
     table = pd.DataFrame({"m": list("abab"), "word": list("wxyz"), "c": ["1", "1", "#N/A", "#N/A"]})
-    with pytest.raises(dl.InputError, match="'#N/A', which a spreadsheet writes"):
+    with pytest.raises(dl.InputError, match="'#N/A', which marks a missing value"):
         dl.read_experiment(table, meaning="m", signal="word", chain="c")
 
 
@@ -244,7 +251,7 @@ def test_a_column_of_marks_is_doubted_as_words(read, words, doubted):
     ("angle", "period", "doubted"),
     [(270, 360, False), (4.71, 6.28, False), (270, 6.28, True), (4.71, 360, True)],
 )
-def test_a_period_in_other_units_is_doubted(read, angle, period, doubted):
+def test_a_period_in_other_units_is_refused(read, angle, period, doubted):
     text = f"shape,colour,word\n0,red,ka\n{angle},red,lu\n"
-    notes = read(text, circular={"shape": period}).notes
-    assert any("`circular`" in note for note in notes) == doubted
+    with pytest.raises(dl.InputError, match="`circular`") if doubted else nullcontext():
+        assert len(read(text, circular={"shape": period})) == 1

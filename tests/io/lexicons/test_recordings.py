@@ -116,7 +116,7 @@ def test_lists_of_integers(written):
     table["msg"] = [written(list(map(int, text.split()))) for text in table["msg"]]
     lexicon = dl.read_lexicon(table, meaning="a0,a1", signal="msg")
     assert language.posdis(lexicon) == pytest.approx(0.2337, abs=5e-5)
-    assert "lists of integers" in lexicon.notes[-1]
+    assert "lists of integers" in " ".join(lexicon.notes)
 
 
 def test_an_array_of_messages_is_a_lexicon():
@@ -130,8 +130,8 @@ def test_an_array_of_messages_is_a_lexicon():
 def test_one_odd_message_does_not_pass_in_silence():
     table = pd.read_csv(CASES / "integer_messages.csv")
     table.loc[3, "msg"] = "timed out"
-    notes = dl.read_lexicon(table, meaning="a0,a1", signal="msg").notes
-    assert "but not 'timed out'" in notes[-1] and "`separator`" in notes[-1]
+    with pytest.raises(dl.InputError, match=r"but not 'timed out'.*`separator`"):
+        dl.read_lexicon(table, meaning="a0,a1", signal="msg")
 
 
 def test_stray_text_among_numbers_gets_a_note():

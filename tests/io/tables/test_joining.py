@@ -38,7 +38,7 @@ def test_files_stack_and_join_by_name(table, options):
     assert data.weights * 111 == pytest.approx([100, 10, 1])
     assert data.categories == {"kind": ("bird", "beast", "beast")}
     assert data.output_names == ("flies", "swims")
-    assert "3 of 3 items. Named there, but no items: 'wug'." in " ".join(data.notes)
+    assert "names that are not among the items: 'wug'." in " ".join(data.notes)
 
 
 @pytest.mark.parametrize(
@@ -126,9 +126,13 @@ def test_leuven_with_its_frequencies(published, cli):
     )
 
 
-def test_labels_that_look_the_same_are_one_and_near_ones_are_noted():
+def test_labels_that_look_the_same_or_differ_in_case_are_one():
     table = pd.read_csv("wide.csv")
-    for kinds, count in ((["bête", "be\u0302te", "x1"], 2), (["Beast", "beast.", "x1"], 3)):
+    for kinds, count in (
+        (["bête", "be\u0302te", "x1"], 2),
+        (["Beast", "beast.", "x1"], 2),
+        (["A", "a", "b1"], 3),
+    ):
         labels = table[["animal"]].assign(kind=kinds)
         for data in (
             dl.read_table(table, join=labels, categories="kind"),
@@ -136,7 +140,6 @@ def test_labels_that_look_the_same_are_one_and_near_ones_are_noted():
             dl.read_table(labels.assign(feature="f"), item="animal", **LONG, categories="kind"),
         ):
             assert len(set(data.categories["kind"])) == count
-            assert ("kept apart" in " ".join(data.notes)) == (count == 3)
 
 
 def notes_of(table, **options):
@@ -210,13 +213,14 @@ def in_each_layout(heading, cells):
         ("frankness", None),
     ],
 )
-def test_logarithms_and_ranks_that_are_taken_for_frequencies_get_a_note(heading, cure):
+def test_logarithms_and_ranks_that_are_taken_for_frequencies_are_refused(heading, cure):
     for table, options in in_each_layout(heading, [3, 1, 2]):
-        said = notes_of(table, weight=heading, **options)
-        assert ("looks like" in said) == bool(cure)
         for name, value in (cure or {}).items():
-            assert f"`{name}={value}`" in said
-            assert "looks like" not in notes_of(table, weight=heading, **options, **cure)
+            with pytest.raises(dl.InputError, match=f"looks like.*`{name}={value}`"):
+                dl.read_table(table, weight=heading, **options)
+        plain = {"weight_power": 1} if cure else {}
+        data = dl.read_table(table, weight=heading, **options, **plain)
+        assert data.weights * 6 == pytest.approx([3, 1, 2])
 
 
 def test_items_that_weigh_nothing_are_named():

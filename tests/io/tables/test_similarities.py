@@ -37,7 +37,10 @@ def assert_distances(data):
 def test_cases(cli, file, flags, expected):
     found = cli("modes", CASES / file, *flags.split(), "--json").json()["lambda"]
     assert found == pytest.approx(expected, abs=5e-5)
-    assert "--matrix similarity or" in cli("modes", CASES / file, *flags.split()[2:]).err
+    assert (
+        "--matrix similarity, --matrix distance or"
+        in cli("modes", CASES / file, *flags.split()[2:]).err
+    )
 
 
 def test_inner_products_give_the_chain_of_the_features():
@@ -157,7 +160,7 @@ def test_weights_and_labels():
         (DISTANCES, {"matrix": "distance", "inputs": "wug"}, "`inputs` is for tables of features"),
         (DISTANCES, {"matrix": "rdm"}, "matrix must be one of"),
         (PAIRS, {}, "list of pairs of items.*`matrix="),
-        (DISTANCES.where(LOWER).fillna({"zib": 0}), {}, "is blank.*`matrix='distance'`"),
+        (DISTANCES.where(LOWER).fillna({"zib": 0}), {}, "both sides.*`matrix='distance'`"),
     ],
 )
 def test_refusals(table, options, message):
@@ -165,9 +168,10 @@ def test_refusals(table, options, message):
         dl.read_table(table, **options)
 
 
-def test_the_same_names_on_both_sides_are_features_in_silence_only_if_asked():
+def test_the_same_names_on_both_sides_are_features_only_if_asked():
     for table, options in ((DISTANCES, {}), (PAIRS, {"feature": "b", "value": "distance"})):
-        assert "`matrix='distance'`" in " ".join(dl.read_table(table, **options).notes)
+        with pytest.raises(dl.InputError, match="`matrix='distance'`"):
+            dl.read_table(table, **options)
         assert dl.read_table(table, matrix="features", **options).notes == ()
 
 

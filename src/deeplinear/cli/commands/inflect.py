@@ -8,11 +8,11 @@ import typer
 
 from deeplinear.cli.command import CHAINS, command
 from deeplinear.cli.flags.declaring import listed
-from deeplinear.cli.flags.reading import FileOptions
+from deeplinear.cli.flags.reading import FileOptions, WeightOptions
 from deeplinear.cli.flags.recipe import Seed
-from deeplinear.cli.flags.words import word_flag
+from deeplinear.cli.flags.words import Meaning, Separator, word_flag
 from deeplinear.cli.terminal import note
-from deeplinear.errors import NotApplicableError
+from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.results.result import Result, combined, part
 
 
@@ -26,29 +26,12 @@ class ParadigmOptions:
 
     stem: Annotated[str | None, word_flag("--stem", "COL", "The stems, or citation forms.")] = None
     form: Annotated[str | None, word_flag("--form", "COL", "Their inflected forms.")] = None
-    meaning: Annotated[
-        list[str] | None, word_flag("--meaning", "COLS", "What tells a paradigm's cells apart.")
-    ] = None
-    weight: Annotated[str | None, word_flag("--weight", "COL", "How often each form occurs.")] = (
-        None
-    )
-    weight_log: Annotated[
-        str | None, word_flag("--weight-log", "BASE", "That column holds logarithms to this base.")
-    ] = None
-    weight_power: Annotated[
-        float | None, word_flag("--weight-power", "P", "Raise the frequencies to this power.")
-    ] = None
-    join: Annotated[
-        list[str] | None, word_flag("--join", "FILE", "A list of stems that holds --weight.")
-    ] = None
-    separator: Annotated[
-        str | None, word_flag("--separator", "SIGN", "What parts a word's symbols, if not letters.")
-    ] = None
+    meaning: Meaning = None
+    separator: Separator = None
 
     def keywords(self) -> dict[str, Any]:
         """The arguments for `read_paradigms`."""
-        separator = " " if self.separator == "space" else self.separator
-        return vars(self) | {"separator": separator, "join": self.join or None}
+        return vars(self) | {"separator": " " if self.separator == "space" else self.separator}
 
 
 @dataclass(frozen=True)
@@ -75,7 +58,7 @@ class SpeakerOptions:
         "examples/verbs.csv --stem stem --form past --weight frequency",
         "examples/verbs.csv --stem stem --form past --weight frequency --wug blick,spling",
     ],
-    usual="stem form weight meaning tokens generations chains wug",
+    usual="stem form weight meaning tokens generations chains wug class test",
 )
 def inflect(
     source: Annotated[
@@ -83,7 +66,14 @@ def inflect(
     ],
     columns: ParadigmOptions,
     speaker: SpeakerOptions,
+    weights: WeightOptions,
     file: FileOptions,
+    classes: Annotated[
+        str | None, word_flag("--class", "COL", "Your own classes, such as reg and irreg.")
+    ] = None,
+    test: Annotated[
+        Path | None, word_flag("--test", "FILE", "Run no chains, and score these held-out forms.")
+    ] = None,
     wug: Annotated[
         list[str] | None, word_flag("--wug", "STEMS", "New stems to inflect, such as wug,spling.")
     ] = None,
@@ -104,11 +94,22 @@ def inflect(
     from deeplinear.language.inflection import chains as inflecting
     from deeplinear.language.inflection.answer import development
     from deeplinear.language.inflection.development import overregularisation
+    from deeplinear.language.inflection.generalisation import generalise
 
     learner = inflecting.inflection_learner(**vars(speaker))
     channel = build_channel(temperature=temperature, mix=mix)
-    words = read_paradigms(source, **columns.keywords(), **file.keywords())
+    reading = columns.keywords() | file.keywords()
+    words = read_paradigms(source, classes=classes, **reading, **weights.keywords())
     note(words.notes)
+    if test is not None:
+        if wug or tokens or mix or temperature or population > 1:
+            raise InputError(
+                "--test teaches one learner each form once. Leave out the chains' flags."
+            )
+        note((held_out := read_paradigms(test, **reading)).notes)
+        return generalise(
+            words, held_out, learner, epochs=speaker.epochs, rate=speaker.rate, seed=seed
+        )
     result = inflecting.inflect(
         words, learner, tokens=tokens, generations=generations, chains=chains,
         wug=[stem for stems in wug or [] for stem in listed(stems)], epochs=speaker.epochs,

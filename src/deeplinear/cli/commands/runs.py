@@ -205,9 +205,16 @@ def report(
 
     The page is written beside the run file, unless --out names another place.
     """
+    from deeplinear.core.chain import Chain
+    from deeplinear.lexicon.decoding import has_words
     from deeplinear.reporting.summary import RUN_FILE, summarise
+    from deeplinear.systematicity import assess
 
-    result = summarise(saved(source), tolerance=tolerance, all_epochs=all_epochs)
+    held, further = saved(source), []
+    if isinstance(held, Chain) and held.data.has_modes and not has_words(held.data):
+        own = tolerance or held.settings.get("tolerance")
+        further.append(assess(held, tolerance=own, asked=False))
+    result = summarise(held, tolerance=tolerance, all_epochs=all_epochs, further=further)
     file, out = Path(run_file(source)).expanduser(), output.out
     if out is None or out.is_dir() or not out.suffix:
         name = "report" if file.name == RUN_FILE else file.stem
@@ -242,6 +249,9 @@ def observe(
     from deeplinear.io.logs import read_log
     from deeplinear.observing import observation
 
-    data, (outputs, own_steps) = reader.read(source), read_log(log)
-    at = own_steps if steps is None else numbers("--steps", steps)
+    # Rows are chosen in the log; the other flags say how one person saves files.
+    shared = ("where", "encoding", "decimal", "na")
+    outputs = read_log(log, **{name: getattr(reader.file, name) for name in shared})
+    data = replace(reader, file=replace(reader.file, where=None)).read(source)
+    at = numbers("--steps", steps)
     return observation.observe(outputs, data, steps=at, log_columns=listed(log_columns) or None)

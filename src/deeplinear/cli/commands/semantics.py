@@ -219,12 +219,17 @@ def score(
 ) -> Result:
     """Does the model predict people's judgements better than the bare table does?"""
     from deeplinear import semantics
+    from deeplinear.io.tables.judgements import conditions_on
 
     saving = {name: getattr(learning.reader.file, name) for name in _SHARED_FLAGS}
+    own = {"sheet": against_sheet, "variable": against_variable}
+    judged, others = conditions_on(against, learning.reader.file.where, **own, **saving)
+    learning = learning.reading(where=others or None)
     # A saved run has its own data, so these are then for the judgements alone.
-    source = (learning.without(*_SHARED_FLAGS) if learning.is_saved else learning).table_or_run()
+    if learning.is_saved:
+        learning = learning.reading(**dict.fromkeys(_SHARED_FLAGS))
     return semantics.score(
-        source,
+        learning.table_or_run(),
         against,
         kind.strip().lower(),
         rating=rating,
@@ -237,5 +242,6 @@ def score(
         seed=learning.training.seed,
         against_sheet=against_sheet,
         against_variable=against_variable,
+        where=judged,
         **saving,
     )

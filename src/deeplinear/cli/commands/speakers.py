@@ -8,7 +8,7 @@ import typer
 
 from deeplinear.cli.command import EXPERIMENT, EXPERIMENTS, command
 from deeplinear.cli.flags.declaring import listed, numbers
-from deeplinear.cli.flags.reading import FileOptions
+from deeplinear.cli.flags.reading import FileOptions, Weight
 from deeplinear.cli.flags.recipe import (
     DeclaredFlags,
     LearnerOptions,
@@ -17,7 +17,7 @@ from deeplinear.cli.flags.recipe import (
     SpeechOptions,
     with_keys,
 )
-from deeplinear.cli.flags.words import CodeOptions, ExperimentFile, LexiconOptions, word_flag
+from deeplinear.cli.flags.words import CodeOptions, ExperimentFile, LexiconOptions, Seen
 from deeplinear.cli.terminal import note
 from deeplinear.errors import InputError
 from deeplinear.options.table import GROUPS
@@ -38,9 +38,7 @@ def fit(
     source: ExperimentFile,
     columns: LexiconOptions,
     file: FileOptions,
-    seen: Annotated[
-        str | None, word_flag("--seen", "COL", "Marks the meanings taught; or a pattern.")
-    ] = None,
+    seen: Seen = None,
     model: Annotated[
         str | None, _fitting("deep, shallow, exemplar or blind; by default the better network.")
     ] = None,
@@ -76,9 +74,7 @@ def replay(
     learner: LearnerOptions,
     channel: _ChannelOptions,
     file: FileOptions,
-    seen: Annotated[
-        str | None, word_flag("--seen", "COL", "Marks the meanings taught; or a pattern.")
-    ] = None,
+    seen: Seen = None,
     epochs: Annotated[
         str | None, _training("Epochs, or a list to choose among on other chains.", metavar="N")
     ] = None,
@@ -132,9 +128,7 @@ def bottlenecks(
     taught: Annotated[str | None, _grid("Numbers of meanings taught.", metavar="LIST")] = None,
     chains: Annotated[int | None, _grid("Chains for each pair; at least 6 by default.")] = None,
     rate: Annotated[float | None, _grid("The learning rate.")] = None,
-    weight: Annotated[
-        str | None, word_flag("--weight", "COL", "How often each meaning occurs.")
-    ] = None,
+    weight: Weight = None,
     seed: Seed = 0,
 ) -> Result:
     """Which training times and lesson sizes make a language compositional?"""

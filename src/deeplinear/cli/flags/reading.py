@@ -2,10 +2,12 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from deeplinear.cli.flags.declaring import flag
 from deeplinear.cli.terminal import note
 from deeplinear.errors import InputError
 
@@ -13,24 +15,56 @@ if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
 
 
-def _option(flag: str, metavar: str | None, help: str) -> Any:
-    return typer.Option(
-        flag, metavar=metavar, help=help, show_default=False, rich_help_panel="Reading the file"
-    )
+_option = partial(flag, panel="Reading the file")
+_large = partial(flag, panel="Large data")
+
+Weight = Annotated[str | None, _option("--weight", "COL", "The column of how often each occurs.")]
 
 
 def _changed(options: Any) -> dict[str, Any]:
     return {
         field.name: getattr(options, field.name)
         for field in dataclasses.fields(options)
-        if getattr(options, field.name) != field.default
+        if getattr(options, field.name) not in (field.default, [])
     }
 
 
 @dataclass(frozen=True)
-class FileOptions:
-    """How the file was saved. Each is worked out from the contents unless given."""
+class WeightOptions:
+    """Frequencies, and the files that they may come from."""
 
+    weight: Weight = None
+    weight_log: Annotated[
+        str | None,
+        _option("--weight-log", "BASE", "That column holds logarithms to this base: 10, 2 or e."),
+    ] = None
+    weight_power: Annotated[
+        float | None, _option("--weight-power", "P", "Raise the frequencies to this power.")
+    ] = None
+    join: Annotated[
+        list[str] | None,
+        _option("--join", "FILE", "Add a file's columns, by name. Also a folder or pattern."),
+    ] = None
+    missing: Annotated[
+        str | None, _option("--missing", "zero|mean", "What to put in missing cells.")
+    ] = None
+    repeats: Annotated[
+        str | None, _option("--repeats", "keep|sum|mean", "What to do with an item's several rows.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """What the user set, for a reader."""
+        return _changed(self)
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """Which rows count, and how the file was saved. That is worked out unless it is given."""
+
+    where: Annotated[
+        list[str] | None,
+        _option("--where", "COL=A,B", "Keep only these rows; also with >, < and !=. Repeatable."),
+    ] = None
     sheet: Annotated[
         str | None, _option("--sheet", "NAME", "The workbook's sheet, by name or number.")
     ] = None
@@ -57,7 +91,7 @@ class FileOptions:
 
 
 @dataclass(frozen=True)
-class TableOptions:
+class TableOptions(WeightOptions):
     """The part that each column plays. The reader splits COLS, since names may hold commas."""
 
     item: Annotated[str | None, _option("--item", "COL", "The column of items' names.")] = None
@@ -71,20 +105,6 @@ class TableOptions:
     inputs: Annotated[
         list[str] | None, _option("--inputs", "COLS", "Inputs to use instead of one-hot items.")
     ] = None
-    weight: Annotated[
-        str | None, _option("--weight", "COL", "The column of how often each item occurs.")
-    ] = None
-    weight_log: Annotated[
-        str | None,
-        _option("--weight-log", "BASE", "That column holds logarithms to this base: 10, 2 or e."),
-    ] = None
-    weight_power: Annotated[
-        float | None, _option("--weight-power", "P", "Raise the frequencies to this power.")
-    ] = None
-    join: Annotated[
-        list[str] | None,
-        _option("--join", "FILE", "Add a file's columns, by item name. Also a folder or pattern."),
-    ] = None
     matrix: Annotated[
         str | None,
         _option("--matrix", "features|similarity|distance", "What the table's numbers are."),
@@ -97,12 +117,6 @@ class TableOptions:
     ] = None
     value: Annotated[
         str | None, _option("--value", "COL", "In a long table, amounts to sum; else presence.")
-    ] = None
-    missing: Annotated[
-        str | None, _option("--missing", "zero|mean", "What to put in missing cells.")
-    ] = None
-    repeats: Annotated[
-        str | None, _option("--repeats", "keep|sum|mean", "What to do with an item's several rows.")
     ] = None
     center: Annotated[bool, _option("--center", None, "Centre the inputs and targets.")] = False
     whiten: Annotated[bool, _option("--whiten", None, "Whiten the inputs.")] = False
@@ -124,7 +138,7 @@ class TableOptions:
 
     def keywords(self) -> dict[str, Any]:
         """What the user set, for `read_table`."""
-        given = {name: value for name, value in _changed(self).items() if value != []}
+        given = _changed(self)
         if given.pop("no_item", False):
             if "item" in given:
                 raise InputError("--item and --no-item contradict each other. Give only one.")
@@ -142,12 +156,6 @@ Data = Annotated[
 ]
 
 
-def _large(text: str, flag: str, metavar: str | None = None) -> Any:
-    return typer.Option(
-        flag, metavar=metavar, help=text, show_default=False, rich_help_panel="Large data"
-    )
-
-
 @dataclass(frozen=True)
 class LargeOptions:
     """For tables with very many rows or features."""
@@ -155,13 +163,14 @@ class LargeOptions:
     targets: Annotated[
         str | None,
         _large(
-            "Read .npy or Parquet DATA in chunks, with these targets.", "--targets", "FILE|COLS"
+            "--targets", "FILE|COLS", "Read .npy or Parquet DATA in chunks, with these targets."
         ),
     ] = None
     classes: Annotated[
-        bool | None, _large("Whether the --targets are class labels.", "--classes/--no-classes")
+        bool | None,
+        _large("--classes/--no-classes", None, "Whether the --targets are class labels."),
     ] = None
-    top: Annotated[int | None, _large("Keep only the K strongest modes.", "--top", "K")] = None
+    top: Annotated[int | None, _large("--top", "K", "Keep only the K strongest modes.")] = None
 
 
 @dataclass(frozen=True)

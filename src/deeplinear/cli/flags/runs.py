@@ -72,10 +72,9 @@ class RunOptions:
         note((run := self.run(seed_is_for_samples=True)).notes)
         return run
 
-    def without(self, *file_flags: str) -> "RunOptions":
-        """The same, with these flags of the file unset."""
-        unset: dict[str, Any] = dict.fromkeys(file_flags)
-        return replace(self, reader=replace(self.reader, file=replace(self.reader.file, **unset)))
+    def reading(self, **flags: Any) -> "RunOptions":
+        """The same, with other values for these flags of the file."""
+        return replace(self, reader=replace(self.reader, file=replace(self.reader.file, **flags)))
 
 
 def run_file(source: str) -> str:

@@ -1,12 +1,15 @@
 """The flags that say which columns hold a lexicon, and how its words are coded."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from deeplinear.cli.flags.declaring import flag
 from deeplinear.cli.flags.reading import FileOptions, SourceOptions
+from deeplinear.cli.flags.recipe import Seed
 from deeplinear.cli.terminal import note
 from deeplinear.errors import InputError
 
@@ -23,20 +26,23 @@ ExperimentFile = Annotated[
 ]
 
 
-def word_flag(flag: str, metavar: str | None, text: str) -> Any:
-    """A flag in the panel about words."""
-    return typer.Option(
-        flag, metavar=metavar, help=text, show_default=False, rich_help_panel="Words"
-    )
+word_flag = partial(flag, panel="Words")
+
+Meaning = Annotated[
+    list[str] | None, word_flag("--meaning", "COLS", "The attributes that make up a meaning.")
+]
+Separator = Annotated[
+    str | None,
+    word_flag("--separator", "SIGN", "The sign between a word's symbols, such as space."),
+]
+Seen = Annotated[str | None, word_flag("--seen", "COL", "Marks the meanings taught; or a pattern.")]
 
 
 @dataclass(frozen=True)
 class LexiconOptions:
     """The columns of a lexicon or an experiment."""
 
-    meaning: Annotated[
-        list[str] | None, word_flag("--meaning", "COLS", "The attributes that make up a meaning.")
-    ] = None
+    meaning: Meaning = None
     signal: Annotated[
         str | None,
         word_flag("--signal", "COL", "The words, or a pattern like 'Form.{generation}'."),
@@ -49,19 +55,15 @@ class LexiconOptions:
         list[str] | None,
         word_flag("--by", "COLS", "Columns of conditions or speakers; never pooled."),
     ] = None
-    where: Annotated[
-        list[str] | None,
-        word_flag("--where", "COL=VALUE", "Keep only these rows; may be repeated."),
-    ] = None
     numeric: Annotated[
         list[str] | None, word_flag("--numeric", "COLS", "Attributes that lie on a line.")
     ] = None
     circular: Annotated[
         list[str] | None, word_flag("--circular", "COL=PERIOD", "An attribute on a circle.")
     ] = None
-    separator: Annotated[
-        str | None,
-        word_flag("--separator", "SIGN", "The sign between a word's symbols, such as space."),
+    separator: Separator = None
+    end: Annotated[
+        str | None, word_flag("--end", "SYMBOL", "The symbol at which each message is cut off.")
     ] = None
     teacher: Annotated[
         str | None, word_flag("--teacher", "COL=VALUE", "In pairs, whose words are passed on.")
@@ -118,7 +120,7 @@ class MeasureOptions:
             "--permutations", "N", "For each Mantel test; 0 for none. By default z is exact."
         ),
     ] = None
-    seed: Annotated[int, word_flag("--seed", "N", "The seed of the permutations.")] = 0
+    seed: Seed = 0
 
     def keywords(self) -> dict[str, Any]:
         """The arguments of `language.measure`. Names are checked before any file is read."""
@@ -164,8 +166,8 @@ class WordOptions:
         table |= {flag: value for flag, value in vars(reader.large).items() if value is not None}
         weight = table.pop("weight", None)
         if table:
-            flag = next(iter(table)).replace("_", "-")
-            raise InputError(f"--{flag} is for tables of features. Leave it out for a lexicon.")
+            name = next(iter(table)).replace("_", "-")
+            raise InputError(f"--{name} is for tables of features. Leave it out for a lexicon.")
         lexicon = self.columns.lexicon(Path(source), reader.file, weight=weight)
         data = lexicon.dataset(**self.coding.keywords())
         note(data.notes)

@@ -9,14 +9,13 @@ from pathlib import Path
 
 from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError
-from deeplinear.io.cells.numerals import GAP, interpret
+from deeplinear.io.cells.numerals import FAILED_FORMULA, GAP, interpret
 from deeplinear.io.formats.decoding import decode
 from deeplinear.io.formats.opening import read_bytes, without_reading_advice
 
 NameList = str | os.PathLike[str] | Sequence[str] | Sequence[os.PathLike[str]]
 
 _NUMBERED = re.compile(r"(\d{1,9})(?:[.):]?\s+|[,;]\s*)(.+)")
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL)!)")
 
 
 def read_names(
@@ -63,15 +62,16 @@ def appearance(name: str) -> str:
 def as_labels(
     texts: Iterable[str], heading: str, notes: list[str], na: Sequence[str] | None = None
 ) -> tuple[str, ...]:
-    """A column of labels with one spelling for those that look the same, and a note on slips.
+    """A column of labels with one spelling for those that differ only in case or spacing.
 
     A spreadsheet's error, or one of the words `na`, is a blank. Other words for a gap stay labels,
     since NA may be North America.
     """
     spellings: dict[str, str] = {}
-    labels = [spellings.setdefault(appearance(text), text) for text in texts]
+    # Single letters may be told apart by their case.
+    labels = [spellings.setdefault((gist if t[2:] else appearance)(t), t) for t in texts]
     marks = {word.casefold() for word in na or ()}
-    gaps = [t for t in spellings.values() if t.casefold() in marks or _SPREADSHEET_ERROR.match(t)]
+    gaps = [t for t in spellings.values() if t.casefold() in marks or FAILED_FORMULA.match(t)]
     kept = [text for text in spellings.values() if text not in gaps]
     if gaps:
         notes.append(f"In {heading!r}, items with {first_few(gaps)} have no label.")
@@ -80,36 +80,14 @@ def as_labels(
             f"In {heading!r}, {first_few(doubtful)} counts as a label like any other. "
             "If it marks a missing one, name it with `na`."
         )
-    notes += note_near_repeats(kept, heading)
     return tuple("" if label in gaps else label for label in labels)
 
 
-def note_near_repeats(names: Sequence[str], heading: str) -> list[str]:
-    """A note if some of a column's distinct names may be one name, typed in two ways."""
-    keys = [folded(name).rstrip(".") for name in names]
-    if not (clashes := repeated(keys)):
-        return []
-    alike = [name for name, key in zip(names, keys, strict=True) if key == clashes[0]]
-    return [
-        f"Names in {heading!r} that differ only in case, spacing or a full stop were kept apart, "
-        f"such as {first_few(alike)}."
-    ]
+def gist(name: str) -> str:
+    """A name without its case, spacing, final full stop or needless decimals."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", folded(name).rstrip("."))
 
 
 def repeated(names: Sequence[str]) -> list[str]:
     """The names that occur more than once."""
     return [name for name, count in Counter(names).items() if count > 1]
-
-
-def told_apart(names: Sequence[str]) -> list[str]:
-    """`names`, with " (2)", " (3)", … after each repeat."""
-    taken, counts, result = set(names), Counter[str](), []
-    for name in names:
-        counts[name] += 1
-        if counts[name] > 1:
-            while f"{name} ({counts[name]})" in taken:
-                counts[name] += 1
-            name = f"{name} ({counts[name]})"
-            taken.add(name)
-        result.append(name)
-    return result

@@ -30,6 +30,12 @@ _POINT_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3}){2,}")
 _COMMA_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
+#: What a spreadsheet shows for a formula that failed.
+FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|[A-Z]+(/0)?!)|Err:\d{3}")
+#: What programs write for a missing name. "none", "null" and "-" may well be names.
+MISSING_NAME = re.compile(r"NA|<NA>|NULL|NaT|(?i:nan|n/a)")
+
+
 def interpret(text: str) -> tuple[int, float, str]:
     """The kind of `text`, its value (NaN if it has none), and the decimal mark that it shows.
 

@@ -51,7 +51,8 @@ def parse_block(
         ]
         values[np.isin(column, dashes), place] = 0
         # Where only the yeses are written, a blank is the no.
-        if not (values[:, place] == 0).any() and ((kind == MARK).any() or not writes_no):
+        only_yeses = (kind == MARK).any() or not (writes_no or grid.typed)
+        if only_yeses and not (values[:, place] == 0).any():
             values[kind == BLANK, place] = 0
     for doubtful, faults in ((False, wrong), (True, unsettled[codes])):
         if faults.any():

@@ -14,25 +14,28 @@ from deeplinear.io.formats.spreadsheets import stored_cells
 _BYTES_PER_CELL = 60
 
 
-def read_parquet(parts: Iterable[tuple[bytes, Mapping[str, Any]]], source: str) -> Grid:
-    """The grid of Parquet files, each given by its bytes and the values of its partition."""
+def read_arrow(parts: Iterable[tuple[bytes, Mapping[str, Any]]], source: str) -> Grid:
+    """The grid of Parquet or Feather files, each as its bytes and the values of its partition."""
     import pandas as pd
     import pyarrow as pa
     import pyarrow.parquet as pq
+    from pyarrow import feather
 
     frames, rows = [], 0
     try:
         for raw, partition in parts:
-            file = pq.ParquetFile(io.BytesIO(raw))
-            rows += file.metadata.num_rows
-            require_room(source, rows, file.metadata.num_columns, _BYTES_PER_CELL)
-            frame = file.read().to_pandas()
+            if raw.startswith(b"PAR1"):
+                about = pq.read_metadata(io.BytesIO(raw))
+                rows += about.num_rows
+                require_room(source, rows, about.num_columns, _BYTES_PER_CELL)
+            read = pq.read_table if raw.startswith(b"PAR1") else feather.read_table
+            frame = (table := read(pa.BufferReader(raw))).to_pandas()
             frames.append(frame.assign(**{k: v for k, v in partition.items() if k not in frame}))
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{source} is a damaged Parquet file ({error}). Save it again.") from None
+        raise InputError(f"{source} is a damaged file ({error}). Save it again.") from None
     notes = tuple(
         f"{field.name!r} holds lists, which are read as text. For embeddings, name the `targets`."
-        for field in file.schema_arrow
+        for field in table.schema
         if pa.types.is_nested(field.type)
     )
     renumber = len(frames) > 1 and frame.index.name is None and frame.index.dtype.kind in "iu"
@@ -57,7 +60,11 @@ def read_frame(frame: Any, source: str) -> Grid:
     for number, column in enumerate([*levels, *(column for _, column in frame.items())]):
         codes[1:, number] = _column_codes(builder, column)
     pool, codes = builder.finish(codes)
-    return Grid(source, pool, codes, np.arange(len(codes)), header=True, indexed=indexed)
+    # As in a text file, an empty row is no item.
+    lines = np.flatnonzero(codes.any(axis=1) | (np.arange(len(codes)) == 0))
+    # In a column of floats NaN may only fill a pivot, but pandas' own NA is always declared.
+    typed = any(str(kind).startswith(("boolean", "Int", "UInt", "Float")) for kind in frame.dtypes)
+    return Grid(source, pool, codes[lines], lines, header=True, indexed=indexed, typed=typed)
 
 
 def _column_codes(builder: PoolBuilder, column: Any) -> Codes:

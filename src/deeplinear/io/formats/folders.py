@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from deeplinear.errors import InputError, unknown_name
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+_PROSE = ("README", "LICENSE", "LICENCE")
 _PADDED = re.compile(r"0\d")
 
 
@@ -32,9 +33,27 @@ def matching_paths(pattern: str | os.PathLike[str]) -> list[Path]:
     return _in_natural_order(map(Path, found))
 
 
-def files_in(folder: Path) -> list[Path]:
-    """The files of a folder, but for hidden ones and those that mark a workbook as open."""
-    return sorted(path for path in folder.glob("[!.~]*") if path.is_file())
+def tables_in(sources: Any) -> list[Any]:
+    """One source or several as a list, with a folder's or a pattern's files in its place."""
+    several = isinstance(sources, Iterable) and not isinstance(sources, str)
+    found: list[Any] = []
+    for source in sources if several and not hasattr(sources, "iloc") else [sources]:
+        paths = matching_paths(source) if isinstance(source, str | os.PathLike) else []
+        for path in paths:
+            # The parts of a Parquet table stay together, since their folders hold columns.
+            whole = not path.is_dir() or parquet_files(path)
+            found += [path] if whole else _files_in(path) or [path]
+        found += [] if paths else [source.to_frame() if hasattr(source, "to_frame") else source]
+    return found
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """But for hidden files, those that mark a workbook as open, and prose."""
+    return _in_natural_order(
+        file
+        for file in folder.glob("[!.~]*")
+        if file.is_file() and file.suffix.lower() != ".md" and file.stem.upper() not in _PROSE
+    )
 
 
 def parquet_files(folder: Path) -> list[Path]:

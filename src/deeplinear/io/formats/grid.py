@@ -5,10 +5,12 @@ million rows small, and turns questions about the layout into array operations.
 """
 
 import itertools
+import json
 import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -68,6 +70,10 @@ class Grid:
     header: bool | None = None
     indexed: bool = False
     inputs: tuple[int, ...] = ()
+    # Whether a blank was stored as missing, and so cannot mean absent.
+    typed: bool = False
+    # Whether the file declares its numbers to be distances.
+    distances: bool = False
     notes: tuple[str, ...] = ()
 
 
@@ -124,6 +130,11 @@ def _clean(text: str) -> str:
         return text[1:]
     if text[:1] == "=" and (forced := _FORCED_TEXT.fullmatch(text)):
         return forced[1]
+    if text[:2] == '{"':
+        # jsPsych saves a survey's answers as an object, even if there is one question.
+        with suppress(ValueError, RecursionError):
+            (answer,) = json.loads(text).values()
+            return "" if answer is None else str(answer).strip()
     return text
 
 

@@ -12,7 +12,8 @@ import numpy as np
 from deeplinear.errors import InputError, MissingExtraError
 from deeplinear.io.formats.extras import as_file, reading_with
 from deeplinear.io.formats.grid import Grid, require_room
-from deeplinear.io.formats.variables import grid_of_variables
+from deeplinear.io.formats.variables import Distances, grid_of_variables
+from deeplinear.results.parts import Detail
 
 _DAMAGE = (ValueError, TypeError, IndexError, OSError, EOFError, zlib.error, zipfile.BadZipFile)
 
@@ -91,33 +92,34 @@ def read_numpy(raw: bytes, source: str, variable: str | None) -> Grid:
 def read_rdms(raw: bytes, source: str, variable: str | None) -> Grid:
     """The grid of one dissimilarity matrix in the HDF5 file that rsatoolbox saves."""
     import h5py
-    from scipy.spatial.distance import squareform
 
     try:
         with h5py.File(io.BytesIO(raw)) as file:
             pairs = file["dissimilarities"]
             require_room(source, len(pairs), 2 * pairs.shape[1], 8)
-            stack = [squareform(row, checks=False) for row in pairs[:]]
-            measure = str(file.attrs.get("dissimilarity_measure"))
+            stack, measure = pairs[:], str(file.attrs.get("dissimilarity_measure"))
+            # `calc_rdm_unbalanced` leaves this descriptor, and does not call its squares so.
+            unbalanced = "cv_descriptor" in {*file["descriptors"], *file["descriptors"].attrs}
+            count = Distances.of(stack[0], None).square[0]
             patterns = file["pattern_descriptors"]
             # Other descriptors, such as a category, do not tell the patterns apart.
             labels = [
                 [name.decode() if isinstance(name, bytes) else str(name) for name in names[:]]
                 for key, names in (dict(patterns.attrs) | dict(patterns)).items()
-                if key != "index" and getattr(names, "shape", None) == stack[0].shape[:1]
+                if key != "index" and getattr(names, "shape", None) == (count,)
             ]
     except (*_DAMAGE, KeyError):
         raise InputError(
             f"{source} is an HDF5 file, but not one of rsatoolbox's dissimilarity matrices. "
             "Save the table as CSV, Parquet or .npz."
         ) from None
-    notes = []
-    if "squared" in measure.lower() or measure == "crossnobis":
-        stack = [np.sqrt(np.maximum(matrix, 0)) for matrix in stack]
+    notes: list[str] = []
+    squares = ("crossnobis", "euclidean", "mahalanobis") if unbalanced else ("crossnobis",)
+    if "squared" in measure.lower() or measure in squares:
+        stack = np.sqrt(np.maximum(stack, 0))
         notes.append(
-            f"{source} holds squares ({measure}), so their roots were taken, or 0 if below."
+            Detail(f"{source} holds squares ({measure}), so their roots were taken, or 0 if below.")
         )
-    arrays = {f"rdm({number})": matrix for number, matrix in enumerate(stack, 1)}
-    if names := next((names for names in labels if len(set(names)) == len(names)), None):
-        arrays |= dict.fromkeys(("items", "columns"), np.array(names))
+    names = next((names for names in labels if len(set(names)) == len(names)), None)
+    arrays = {f"rdm({n})": Distances.of(row, names) for n, row in enumerate(stack, 1)}
     return grid_of_variables(arrays, source, variable, notes)

@@ -8,6 +8,7 @@ import os
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -56,17 +57,17 @@ def open_grid(
     if sheet is not None and kind != "spreadsheet":
         raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out `sheet`.")
     if kind in _WITH_VARIABLES:
-        return _WITH_VARIABLES[kind](raw, name, variable)
+        return replace(_WITH_VARIABLES[kind](raw, name, variable), typed=True)
     if variable is not None:
         raise InputError(f"{name} holds one table, and no variables. Leave out `variable`.")
     match kind:
         case "spreadsheet":
             return spreadsheets.read_spreadsheet(raw, name, sheet)
         case "spss":
-            return extras.read_spss(raw, name)
-        case "parquet":
+            return replace(extras.read_spss(raw, name), typed=True)
+        case "arrow":
             parts = ((read_bytes(shard.path), shard.partition) for shard in as_shards(files, path))
-            return frames.read_parquet(parts if files else [(raw, {})], name)
+            return replace(frames.read_arrow(parts if files else [(raw, {})], name), typed=True)
     return delimited.read_delimited(raw, name, encoding, delimiter)
 
 
@@ -129,8 +130,8 @@ def _format(raw: bytes, name: str) -> str:
         return "spreadsheet"
     if raw.startswith(b"\x93NUMPY"):
         return "numpy"
-    if raw.startswith(b"PAR1") and b"\x00" in raw:
-        return "parquet"
+    if raw.startswith((b"PAR1", b"ARROW1", b"FEA1")) and b"\x00" in raw:
+        return "arrow"
     if _R_FILE.match(raw):
         return "r"
     if raw.startswith((b"$FL2", b"$FL3")):

@@ -6,6 +6,7 @@ import itertools
 import math
 import re
 import zipfile
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from xml.etree import ElementTree
@@ -15,6 +16,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from deeplinear.core.labels import folded
 from deeplinear.errors import InputError, TooLargeError, unknown_name
+from deeplinear.io.cells.numerals import FAILED_FORMULA
 from deeplinear.io.formats.grid import MOST_CELLS, Codes, Grid, PoolBuilder, require_room
 
 _BYTES_PER_CELL = 100
@@ -22,6 +24,11 @@ _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</c>)')
 _ERROR_CELL = re.compile(
     rb'<c(?=[^>]* t="e")[^>]* r="([A-Z]+)(\d+)"[^>]*>(?:<f[^>]*/>|<f[^<]*</f>)?<v>([^<]+)</v>'
+)
+# A formula whose result was empty text is stored as the type "str".
+_UNCALCULATED = re.compile(
+    rb'<c(?![^>]* t="str")[^>]* r="([A-Z]+)(\d+)"[^>]*>(?:<f[^>]*/>|<f[^<]*</f>)'
+    rb"(?:<v ?/>|<v></v>)?</c>"
 )
 
 
@@ -42,7 +49,13 @@ def read_spreadsheet(raw: bytes, source: str, sheet: str | int | None) -> Grid:
             f"{source} cannot be opened as a spreadsheet ({error}). If it is damaged or has a "
             "password, save it again as xlsx or CSV; if it is an archive, unpack it."
         ) from None
-    _restore_error_cells(rows, sheets.get(page.name, b""))
+    # Calamine gives #REF! and its like as blanks, which may count as 0.
+    for row, column, text in _failed_cells(raw, page.name, sheets.get(page.name)):
+        width = max(column + 1, len(rows[0]) if rows else 0)
+        if row >= len(rows) or width > len(rows[0]):
+            rows += [[] for _ in range(row + 1 - len(rows))]
+            rows = [[*cells, *[""] * (width - len(cells))] for cells in rows]
+        rows[row][column] = text
     builder = PoolBuilder()
     codes = stored_cells(builder, list(itertools.chain.from_iterable(rows)))
     pool, codes = builder.finish(codes.reshape(len(rows), len(rows[0]) if rows else 0))
@@ -90,11 +103,42 @@ def _refuse_vast_sheet(xml: bytes, source: str) -> None:
         )
 
 
-def _restore_error_cells(rows: list[list[Any]], xml: bytes) -> None:
-    """Calamine gives #REF! and its like as blanks, which may count as 0."""
-    for letters, digits, text in _ERROR_CELL.findall(xml) if b't="e"' in xml else ():
-        row, column = _place(letters, digits)
-        rows[row - 1][column - 1] = text.decode(errors="replace")
+def _failed_cells(raw: bytes, sheet: str, xml: bytes | None) -> Iterator[tuple[int, int, str]]:
+    """The row, column and text of each formula that failed, or that has no stored value."""
+    if xml is not None:
+        found = _ERROR_CELL.findall(xml) if b't="e"' in xml else []
+        if b"<f" in xml:
+            found += [(*cell, b"#UNCALCULATED!") for cell in _UNCALCULATED.findall(xml)]
+        for letters, digits, text in found:
+            row, column = _place(letters, digits)
+            yield row - 1, column - 1, text.decode(errors="replace")
+    elif not zipfile.is_zipfile(io.BytesIO(raw)):
+        import xlrd
+
+        page = xlrd.open_workbook(file_contents=raw, logfile=io.StringIO()).sheet_by_name(sheet)
+        for row in range(page.nrows):
+            failed = np.equal(page.row_types(row), xlrd.XL_CELL_ERROR)
+            for column in np.flatnonzero(failed).tolist():
+                yield row, column, xlrd.error_text_from_code[page.cell_value(row, column)]
+    elif "content.xml" in (archive := zipfile.ZipFile(io.BytesIO(raw))).namelist():
+        yield from _failed_cells_of_ods(archive.read("content.xml"), sheet)
+
+
+def _failed_cells_of_ods(xml: bytes, sheet: str) -> Iterator[tuple[int, int, str]]:
+    def value(element: Any, name: str, default: str) -> str:
+        return str(next((v for key, v in element.items() if key.endswith(f"}}{name}")), default))
+
+    tables = ElementTree.fromstring(xml).iterfind(".//{*}table") if b":formula=" in xml else ()
+    for table in (one for one in tables if value(one, "name", "") == sheet):
+        row = 0
+        for line in table.iterfind(".//{*}table-row"):
+            column = 0
+            for cell in line:
+                text = "".join(cell.itertext()).strip()
+                if value(cell, "formula", "") and FAILED_FORMULA.fullmatch(text):
+                    yield row, column, text
+                column += int(value(cell, "number-columns-repeated", "1"))
+            row += int(value(line, "number-rows-repeated", "1"))
 
 
 def stored_cells(builder: PoolBuilder, cells: list[Any]) -> Codes:

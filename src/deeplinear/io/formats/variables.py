@@ -1,7 +1,8 @@
 """Find the table, and the lists that name its rows and columns, among a file's variables."""
 
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +22,25 @@ _ELEMENT = re.compile(r".*[)}]")
 _MOST_LISTED = 12
 
 
+class Distances(np.ndarray):
+    """Pairs that their file declares to be distances, as a vector in the order of `pdist`."""
+
+    names: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, pairs: Any, names: Sequence[str] | None) -> "Distances":
+        """Those `pairs` of the items with these `names`, if they have any."""
+        distances = np.ma.filled(pairs.astype(float), np.nan).view(cls)
+        distances.names = () if names is None else list(map(str, names))
+        return distances
+
+    @property
+    def square(self) -> tuple[int, int]:
+        """The shape of the matrix."""
+        count = (1 + math.isqrt(1 + 8 * self.size)) // 2
+        return count, count
+
+
 def grid_of_variables(
     variables: Mapping[str, Any], source: str, variable: str | None, notes: list[str]
 ) -> Grid:
@@ -32,11 +52,30 @@ def grid_of_variables(
         notes.append(
             f"Read {used} from {source}" + (", as inputs and targets." if chosen[1:] else ".")
         )
+    table = arrays[chosen[0]]
+    if len(chosen) == 1 and (square := _square_of_pairs(table, arrays)) is not None:
+        arrays = {chosen[0]: square}
     if any(hasattr(arrays[name], "columns") for name in chosen):
         grid = _grid_of_frames({name: arrays[name] for name in chosen}, source)
     else:
         grid = _grid_of_matrices(arrays, chosen, source)
-    return replace(grid, notes=tuple(notes))
+    return replace(grid, notes=tuple(notes), distances=isinstance(table, Distances))
+
+
+def _square_of_pairs(table: Any, arrays: dict[str, Any]) -> Any:
+    """A vector as a square, if it is declared to hold pairs, or a list names just their items."""
+    import pandas as pd
+    from scipy.spatial.distance import squareform
+
+    if not isinstance(table, np.ndarray) or table.size not in table.shape:
+        return None
+    lists = [table.names] if isinstance(table, Distances) else map(_strings, arrays.values())
+    names = next((one for one in lists if 1 < len(one) * (len(one) - 1) // 2 == table.size), None)
+    if names is None and not isinstance(table, Distances):
+        return None
+    square = squareform(np.asarray(table, dtype=float).ravel(), checks=False)
+    np.fill_diagonal(square, np.nan)
+    return square if names is None else pd.DataFrame(square, names, names)
 
 
 def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -56,7 +95,8 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         if stack.shape[1] == stack.shape[2]:
             parts = {f"{name}({number})": matrix for number, matrix in enumerate(stack, 1)}
     if not parts:
-        yield name, value
+        is_vector = _is_array(value, "biuf") and value.ndim == 1 and not hasattr(value, "names")
+        yield name, value[:, None] if is_vector else value
     for inner, part in parts.items():
         yield from _flattened(inner, part)
 
@@ -120,9 +160,10 @@ def _choose_tables(
 ) -> list[str]:
     """The name of the table, or those of the inputs and the targets."""
     shapes = {
-        name: value.shape
+        name: value.square if isinstance(value, Distances) else value.shape
         for name, value in arrays.items()
         if hasattr(value, "columns")
+        or isinstance(value, Distances)
         or (getattr(value, "ndim", 0) == 2 and value.dtype.kind in "biuf")
     }
     if variable is not None:
@@ -135,7 +176,8 @@ def _choose_tables(
                 "`variable` takes one matrix, or INPUTS,TARGETS with a row for each item in both."
             )
         return chosen
-    tables = [name for name, shape in shapes.items() if min(shape) > 1] or list(shapes)
+    tables = [name for name, shape in shapes.items() if min(shape) > 1]
+    tables = tables or [name for name, shape in shapes.items() if max(shape) > 1] or list(shapes)
     tables = [name for name in tables if not _element(name)] or tables
     for first, second in _PAIRS:
         if set(tables) == {first, second} and shapes[first][0] == shapes[second][0]:

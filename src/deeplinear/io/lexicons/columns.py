@@ -1,17 +1,14 @@
 """The part that each column of an experiment's file plays."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from unicodedata import normalize
 
-import numpy as np
-
-from deeplinear.arrays import Bools
 from deeplinear.core.labels import first_few, folded
-from deeplinear.errors import InputError, invalid, unknown_name
+from deeplinear.errors import InputError, invalid
 from deeplinear.io.cells.columns import Column, Selection
-from deeplinear.io.cells.reader import Cells
+from deeplinear.io.cells.conditions import Assignments, Condition, assignments, conditions
+from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.lexicon.experiments import START_NAMES, Label
 
 PLACEHOLDER = "{generation}"
@@ -25,9 +22,6 @@ _REQUESTS = {
     "stem": "Name the one that holds the stems with `stem`.",
     "form": "Name the one that holds the forms with `form`.",
 }
-
-#: A value for each of some columns, as a dictionary or as texts such as "chain=3,generation=0".
-Assignments = Mapping[str, object] | str | Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -46,8 +40,6 @@ class LexiconColumns:
     by: list[int]
     #: The column that tells a generation's speakers apart, and the value of the one who teaches.
     teacher: tuple[int, str] | None
-    #: The rows that `where` leaves.
-    kept: Bools
 
     @property
     def wide(self) -> bool:
@@ -86,8 +78,8 @@ def find_columns(
     circular: Assignments | None,
     where: Assignments | None,
     teacher: Assignments | None,
-) -> LexiconColumns:
-    """Look up the arguments of `read_experiment`, and refuse those that contradict each other."""
+) -> tuple[Cells, LexiconColumns]:
+    """The rows and columns that `read_experiment` names. Contradictions are refused."""
     attributes = cells.indices(meaning)
     if not attributes:
         raise InputError("Name the columns that make up a meaning, as in `meaning='shape,colour'`.")
@@ -98,17 +90,14 @@ def find_columns(
         raise InputError(f"{signal!r} gives each generation a column, so leave out `generation`.")
     if marks and wide == (None in marks):
         raise InputError(f"Write {PLACEHOLDER} in both `signal` and `seen`, or in neither.")
-    kept = np.ones(len(cells), dtype=bool)
-    for name, value in assignments("where", where, "chain=3").items():
-        if wide and folded(name) == "generation":
-            known = {str(number): number for number in signals}
-            if str(value) not in known:
-                raise unknown_name("generation", str(value), known)
-            signals = {known[str(value)]: signals[known[str(value)]]}
+    whole = cells
+    for one in conditions("where", where):
+        if wide and folded(one.column) == "generation":
+            signals = _chosen_generations(signals, one)
         else:
-            kept &= _rows_with(cells, name, str(value), kept)
+            cells = cells.meeting([one])
     number = None if generation is None else cells.index(generation)
-    chains, teaching = cells.indices(chain), _teacher(cells, teacher, kept)
+    chains, teaching = cells.indices(chain), _teacher(whole, cells, teacher)
     speakers = [] if teaching is None else [teaching[0]]
     grouping = dict.fromkeys([*cells.indices(by), *chains, *speakers])
     if number is None and not wide:
@@ -135,7 +124,6 @@ def find_columns(
             if place in speakers or place not in (*chains, *named_chain, number)
         ],
         teacher=teaching,
-        kept=kept,
     )
     if wide and any(cells.header[place] == "generation" for place in columns.chain):
         raise InputError(
@@ -152,28 +140,7 @@ def find_columns(
             raise InputError(f"The column {cells.header[place]!r} is given two parts. Keep one.")
     if len({cells.header[place] for place in attributes}) < len(attributes):
         raise InputError("Two columns of `meaning` have the same name. Rename one.")
-    return columns
-
-
-def assignments(parameter: str, given: Assignments | None, example: str) -> dict[str, object]:
-    """The value that `given` has for each column."""
-    if given is None or isinstance(given, Mapping):
-        return dict(given or {})
-    values: dict[str, object] = {}
-    for entry in [given] if isinstance(given, str) else map(str, given):
-        for part in entry.split(",") if entry.count("=") > 1 else [entry]:
-            name, sign, value = map(str.strip, part.partition("="))
-            if not (name and sign):
-                raise invalid(parameter, f"COL=VALUE, such as {example}", part)
-            if name in values:
-                raise InputError(f"`{parameter}` names {name!r} twice. Keep one.")
-            values[name] = value
-    return values
-
-
-def composed(text: str) -> str:
-    """A cell or a typed value in the one form in which they are compared."""
-    return normalize("NFC", text.strip()).replace("\u00a0", " ")
+    return cells, columns
 
 
 def chain_labels(texts: Sequence[str]) -> list[Label]:
@@ -239,16 +206,28 @@ def _periods(cells: Cells, circular: Assignments | None) -> dict[int, float]:
     return periods
 
 
-def _teacher(cells: Cells, teacher: Assignments | None, kept: Bools) -> tuple[int, str] | None:
+def _teacher(whole: Cells, cells: Cells, teacher: Assignments | None) -> tuple[int, str] | None:
     given = assignments("teacher", teacher, "who=A")
     if not given:
         return None
     if len(given) > 1:
         raise invalid("teacher", "one column with one value, such as who=A", teacher)
     ((name, value),) = given.items()
-    if not (_rows_with(cells, name, str(value), np.ones_like(kept)) & kept).any():
+    spellings = whole.meeting([Condition(name, "=", [value])]).levels(name)[1]
+    if not (kept := [one for one in cells.levels(name)[1] if one in spellings]):
         raise InputError(f"`where` leaves out the rows of the teacher, {name} = {value}.")
-    return cells.index(name), str(value)
+    return cells.index(name), kept[0]
+
+
+def _chosen_generations(
+    signals: dict[Label | None, int], one: Condition
+) -> dict[Label | None, int]:
+    """The columns of a wide table whose generations meet a condition."""
+    import pandas as pd
+
+    table = read_cells(pd.DataFrame({"generation": list(map(str, signals))}))
+    kept = table.meeting([one]).column(0)
+    return {label: place for label, place in signals.items() if str(label) in kept}
 
 
 def _by_generation(cells: Cells, name: Column) -> dict[Label | None, int]:
@@ -270,11 +249,3 @@ def _by_generation(cells: Cells, name: Column) -> dict[Label | None, int]:
                 raise InputError(f"Two columns fit {name!r} for one generation. Rename one.")
             return dict(zip(labels, places, strict=True))
     raise InputError(f"No column fits the pattern {name!r}. {_column_list(cells)}")
-
-
-def _rows_with(cells: Cells, name: str, value: str, among: Bools) -> Bools:
-    texts = np.array([composed(text) for text in cells.column(name)], dtype=object)
-    wanted = composed(value)
-    if wanted not in texts[among]:
-        raise unknown_name(f"row with {name} =", value, dict.fromkeys(texts[among]))
-    return np.asarray(texts == wanted)

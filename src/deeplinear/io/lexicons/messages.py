@@ -1,7 +1,13 @@
 """Messages that are lists of integers, as agents in emergent communication send them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from deeplinear.core.labels import first_few
+from deeplinear.errors import InputError
+from deeplinear.lexicon.symbols import Word, join, split
+from deeplinear.results.parts import Detail
 
 # What Python, NumPy, PyTorch and R print around a list and its members.
 _WRAPPING = re.compile(r"(?:tensor|array|np\.u?int\d+|c)?[\[({]|[\])}]")
@@ -11,7 +17,43 @@ _INTEGER = re.compile(r"((?:(?<![\d.])-)?\d+)(?:\.0*)?", re.ASCII)
 _LIST = re.compile(rf"\s*(-?{_NUMBER}(([\s,;|_]+-?|-){_NUMBER})*[\s,]*)?", re.ASCII)
 
 
-def integer_lists(words: Iterable[str | None], separator: str | None) -> dict[str, str] | None:
+@dataclass(frozen=True)
+class Messages:
+    """Each word of a file as it is to be read, with the `separator` between its symbols."""
+
+    texts: dict[str, str]
+    separator: str | None
+    notes: list[str]
+
+
+def read_messages(
+    words: Iterable[str | None], separator: str | None, end: str | int | None
+) -> Messages:
+    """Part lists of integers into symbols, and cut each word at its `end` or its padding."""
+    texts = {word: word for word in words if word is not None}
+    notes: list[str] = []
+    if lists := _integer_lists(texts, separator):
+        texts, separator = texts | lists, separator or " "
+        notes.append(Detail("The words are lists of integers, and each integer is a symbol."))
+    elif separator is None:
+        _refuse_odd_messages(texts)
+    elif separator and texts and not any(separator in word for word in texts):
+        notes.append(f"No word has {separator!r} in it, so each is one symbol. Check `separator`.")
+    if end is None and not lists:
+        return Messages(texts, separator, notes)
+    symbols = {word: split(text, separator) for word, text in texts.items()}
+    if end is None:
+        if (end := _padding(symbols.values())) is not None:
+            notes.append(f"The symbol {end} only ever trails, so it is left out as padding.")
+    elif not any(str(end) in message for message in symbols.values()):
+        raise InputError(f"No word has the symbol {str(end)!r} in it. Check `end`.")
+    for word, message in symbols.items():
+        if end is not None and str(end) in message:
+            texts[word] = join(message[: message.index(str(end))], separator)
+    return Messages(texts, separator, notes)
+
+
+def _integer_lists(words: Iterable[str | None], separator: str | None) -> dict[str, str] | None:
     """Each word as its integers with `separator`, or a space, between them.
 
     None if the words are not all lists of integers. Bare digits such as 0110 are ordinary words,
@@ -27,9 +69,24 @@ def integer_lists(words: Iterable[str | None], separator: str | None) -> dict[st
     return {word: (separator or " ").join(one) for word, one in lists.items()}
 
 
-def odd_messages(words: Iterable[str]) -> list[str]:
-    """The words that are no lists of integers, if most of the others are lists of several."""
-    bare = {word: _WRAPPING.sub(" ", word) for word in dict.fromkeys(words)}
+def _refuse_odd_messages(words: Iterable[str]) -> None:
+    bare = {word: _WRAPPING.sub(" ", word) for word in words}
     odd = [word for word, text in bare.items() if not _LIST.fullmatch(text)]
     lists = [text for text in bare.values() if _LIST.fullmatch(text) and _INTEGER.findall(text)[1:]]
-    return odd if len(lists) > len(odd) else []
+    if len(lists) > len(odd) > 0:
+        raise InputError(
+            f"Most words are lists of integers, but not {first_few(odd)}. Correct those, name "
+            "them with `na`, or give `separator`."
+        )
+
+
+def _padding(messages: Collection[Word]) -> str | None:
+    """The symbol that only ever trails, in runs that bring the messages to one length."""
+    if len({len(message) for message in messages}) > 1:
+        return None
+    for symbol in {message[-1] for message in messages if message}:
+        runs = {message.count(symbol) for message in messages}
+        tails = (message[message.index(symbol) :] for message in messages if symbol in message)
+        if len(runs) > 1 and max(runs) > 1 and all(len(set(tail)) == 1 for tail in tails):
+            return symbol
+    return None

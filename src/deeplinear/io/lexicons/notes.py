@@ -5,85 +5,34 @@ import re
 from collections.abc import Sequence
 
 from deeplinear.core.labels import first_few, folded
-from deeplinear.errors import InputError
+from deeplinear.io.cells.numerals import MISSING_NAME
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.lexicons.columns import LexiconColumns, pattern_hint
-from deeplinear.io.lexicons.messages import odd_messages
 from deeplinear.lexicon.experiments import Experiment, generation_number
 from deeplinear.lexicon.lexicons import Lexicon
 
-# Lower-case "na", "nan" and "null" are left out, since they are likely words.
-_LIKE_GAPS = ("N/A", "n/a", "#N/A", "<NA>", "NaN", "NULL", "None", "?", "-", "–", "—", ".")
-#: What a spreadsheet shows for a formula that failed.
-FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|[A-Z]+(/0)?!)")
-# What programs write for a missing value. "none", "null" and "-" are likely values of an attribute.
-MISSING_VALUE = re.compile(r"NA|<NA>|NULL|NaT|(?i:nan|n/a)")
 _MARKS = {"yes", "no", "true", "false"}
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 # Up to so many numbers may well be the labels of a designed attribute.
 _MOST_LABELS = 6
-# Values that span under this share of their period, as radians do of 360, are hardly on a circle.
-_LEAST_ARC = 0.02
-
-
-def refuse_failed_formulas(cells: Cells, place: int) -> None:
-    """Refuse a column of names in which a spreadsheet's error would pass for one more name."""
-    levels, spellings = cells.levels(place)
-    for level, text in enumerate(spellings):
-        if FAILED_FORMULA.fullmatch(text) and text not in (cells.na or ()):
-            raise InputError(
-                f"{cells.where(levels.tolist().index(level), place)}, has {text!r}, which a "
-                "spreadsheet writes for a formula that failed. Correct the cell, or delete the row."
-            )
 
 
 def word_notes(lexicons: Sequence[Lexicon], na: Sequence[str] | None) -> list[str]:
-    """Notes on missing answers, on words that look like them, and on an unused separator."""
+    """Notes on missing answers, and on a column that hardly holds words."""
     notes = []
     total, spoken = sum(map(len, lexicons)), [word for one in lexicons for word in one.spoken]
     if len(spoken) < total:
-        marks = " or ".join(["blank", *(("NA",) if na is None else na)])
+        marks = " or ".join(["blank", *(("marks such as NA",) if na is None else na)])
         notes.append(
             f"Missing answers ({marks}) are left out: {total - len(spoken):,} of {total:,}. "
             "`na` says what marks them."
         )
     words = set(map("".join, spoken))
-    doubtful = [mark for mark in _LIKE_GAPS if mark in words and na is None]
-    doubtful += sorted(set(filter(FAILED_FORMULA.fullmatch, words)) - set(doubtful))
-    if doubtful:
-        notes.append(
-            f"Read as words: {first_few(doubtful)}. "
-            "If they mark missing answers, name them with `na`."
-        )
     separator = lexicons[0].separator
-    if separator is None and (odd := odd_messages(sorted(words))):
-        notes.append(
-            f"Most words are lists of integers, but not {first_few(odd)}, so all are read digit by "
-            "digit. Correct those, or give `separator`."
-        )
-    if separator is not None and max(map(len, spoken)) < 2:
-        notes.append(f"No word has {separator!r} in it, so each is one symbol. Check `separator`.")
     if separator is None and (max(map(len, spoken)) < 2 or set(map(folded, words)) <= _MARKS):
         notes.append(
             f"The words are only {first_few(sorted(words))}. Check the column in `signal`."
         )
-    return notes
-
-
-def spelling_notes(cells: Cells, columns: LexiconColumns) -> list[str]:
-    """A note for each column of categories or chains that may spell one value in two ways."""
-    notes = []
-    for place in (*columns.meaning, *columns.chain):
-        if place in columns.numeric or place in columns.circular:
-            continue
-        first: dict[str, str] = {}
-        for text in cells.levels(place)[1]:
-            if (other := first.setdefault(_gist(text), text)) != text:
-                notes.append(
-                    f"In the column {cells.header[place]!r}, {other!r} and {text!r} count as "
-                    "different values. If they are one, spell them alike."
-                )
-                break
     return notes
 
 
@@ -98,7 +47,7 @@ def layout_notes(cells: Cells, columns: LexiconColumns, *, own_distances: bool) 
                 f"{name!r} holds numbers, which are taken as unordered labels. For amounts give "
                 f"`numeric='{name}'`, and for angles `circular='{name}=360'`."
             )
-        doubtful = [text for text in levels if text == "?" or MISSING_VALUE.fullmatch(text)]
+        doubtful = [text for text in levels if text == "?" or MISSING_NAME.fullmatch(text)]
         strays = [text for text in levels if not _NUMBER.fullmatch(text)]
         if len(strays) == 1 and len(levels) > 2 and cells.column(place).count(strays[0]) == 1:
             doubtful = strays
@@ -110,20 +59,6 @@ def layout_notes(cells: Cells, columns: LexiconColumns, *, own_distances: bool) 
         name = cells.header[columns.signals[None]]
         if hint := pattern_hint(cells, name):
             notes.append(f"Only {name!r} is read. {hint}")
-    return notes
-
-
-def period_notes(cells: Cells, columns: LexiconColumns) -> list[str]:
-    """A note for each circular attribute whose period and values seem to differ in units."""
-    notes = []
-    for place, period in columns.circular.items():
-        values = cells.numbers(place)
-        low, high = float(values.min()), float(values.max())
-        if high - low > 2 * period or 0 < high - low < _LEAST_ARC * period:
-            notes.append(
-                f"{cells.header[place]!r} runs from {low:g} to {high:g}, but its period is given "
-                f"as {period:g}. Check that `circular` is in the column's units."
-            )
     return notes
 
 
@@ -166,8 +101,3 @@ def _first_generations(experiment: Experiment) -> list[float]:
         for chain, lexicons in experiment.chains.items()
         for _ in lexicons
     ]
-
-
-def _gist(text: str) -> str:
-    """A value without its case, spacing, final full stop or needless decimals."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", folded(text).rstrip("."))

@@ -1,24 +1,22 @@
 """Read a table of stems and their inflected forms."""
 
 import re
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.labels import first_few
-from deeplinear.errors import InputError, unknown_name
+from deeplinear.core.labels import Names, first_few
+from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Column, Selection
-from deeplinear.io.cells.numerals import is_dash
+from deeplinear.io.cells.numerals import FAILED_FORMULA, MISSING_NAME, is_dash
 from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.lexicons.columns import columns_needed
-from deeplinear.io.lexicons.notes import MISSING_VALUE, refuse_failed_formulas
-from deeplinear.io.tables.joining import join_files
+from deeplinear.io.tables.joining import divide_columns
 from deeplinear.io.tables.roles import text_columns
 from deeplinear.io.tables.weights import Weighting
 from deeplinear.lexicon.paradigms import LONGEST_WORD, Paradigms
+from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted
 
 _STEM_HEADINGS, _FORM_HEADINGS = ("stem", "lemma"), ("form",)
@@ -36,6 +34,9 @@ def read_paradigms(
     weight_log: float | str | None = None,
     weight_power: float | None = None,
     join: Any = None,
+    missing: str | None = None,
+    repeats: str = "keep",
+    classes: Column | None = None,
     separator: str | None = None,
     **file_options: Any,
 ) -> Paradigms:
@@ -54,6 +55,9 @@ def read_paradigms(
         weight_log: That column holds logarithms to this base (a number, or "e"), to be undone.
         weight_power: Raise the frequencies to this power.
         join: Files that list stems and hold the column `weight`, such as a frequency list.
+        missing: The weight of a stem that they lack: "zero" or "mean". Else it is an error.
+        repeats: "sum" or "mean" merges a stem's several rows in them.
+        classes: The column of your own classes, such as "reg" and "irreg".
         separator: What stands between a word's symbols. By default they are its letters.
         **file_options: `sheet`, `na`, `encoding`, `delimiter`, `decimal`, `header` and `skip`.
 
@@ -71,19 +75,18 @@ def read_paradigms(
     if stem is None and form is None and (features := _features_column(cells)) is not None:
         stem, form = (column for column in range(3) if column != features)
         meaning = features if meaning is None else meaning
-        notes.append(
-            f"Read as in UniMorph: stems in column {stem + 1}, forms in column {form + 1} and "
-            f"features in column {features + 1}."
-        )
+        places = f"stems in column {stem + 1}, forms in {form + 1} and tags in {features + 1}"
+        notes.append(Detail(f"Read as in UniMorph: {places}."))
     columns = _word_columns(cells, stem, form)
     attributes = cells.indices(meaning)
     if len({*columns, *attributes}) < 2 + len(attributes):
         raise InputError("`stem`, `form` and `meaning` must name different columns.")
     cells = _filled_rows(cells, columns, notes)
     for column in (*columns, *attributes):
-        refuse_failed_formulas(cells, column)
-    stems, texts = (cells.column(column) for column in columns)
-    weights = _weights(cells, stems, weight, weighting, join, notes, file_options)
+        _require_values(cells, column, column in attributes)
+    stems, texts = _in_one_case(*(cells.column(column) for column in columns))
+    weights = _weights(cells, stems, weight, weighting, join, missing, repeats, notes)
+    labels = None if classes is None else cells.categories([cells.index(classes)], notes)
 
     variants = [_forms_in(*pair, separator) for pair in zip(stems, texts, strict=True)]
     sizes = np.array(list(map(len, variants)))
@@ -92,12 +95,7 @@ def read_paradigms(
         notes.append(f"These cells are read as several forms each: {first_few(split)}.")
     meanings = {}
     for column in attributes:
-        levels, spellings = cells.levels(column)
-        if gaps := list(filter(MISSING_VALUE.fullmatch, spellings)):
-            notes.append(
-                f"{first_few(gaps)} in {cells.header[column]!r} may mark a missing value, but is "
-                "read as a cell of the paradigm in its own right."
-            )
+        levels, spellings = cells.names(column)
         name = "features" if column in cells.unnamed and len(attributes) == 1 else None
         meanings[name or cells.header[column]] = [spellings[level] for level in levels[rows]]
     return Paradigms(
@@ -105,6 +103,7 @@ def read_paradigms(
         [one for several in variants for one in several],
         meanings,
         weights=None if weights is None else (weights / sizes)[rows],
+        classes=[own[row] for own in labels.values() for row in rows] if labels else None,
         separator=separator,
         name=cells.name,
         notes=(*cells.notes, *notes),
@@ -131,7 +130,7 @@ def _read(
         return read_cells(source, **changed)
 
     given = [name for name in (stem, form) if name is not None]
-    has_header = len(cells.unnamed) < len(cells.header)
+    has_header = len(cells.unnamed) < len(cells.places)
     if any(isinstance(name, str) and not name.strip().isdecimal() for name in given):
         return cells if has_header else again(True), []
     if not has_header or any(name in cells for name in (*_STEM_HEADINGS, *_FORM_HEADINGS)):
@@ -141,7 +140,7 @@ def _read(
         # Only a row of data has features that come again, or that look like UniMorph's.
         first, *others = bare.column(features)
         return bare if first in others or ";" in first else cells, []
-    everything = list(range(len(cells.header)))
+    everything = cells.places
     # A word above a column of numbers is surely a heading.
     if not given or text_columns(cells, everything) != everything:
         return cells, []
@@ -152,12 +151,12 @@ def _read(
 
 def _features_column(cells: Cells) -> int | None:
     """Which of the first three columns holds UniMorph's features, if the table may be such."""
-    if len(cells.unnamed) < len(cells.header) or len(cells.header) < 3:
+    if len(cells.unnamed) < len(cells.places) or len(cells.header) < 3:
         return None
     for column in (2, 1, 0):
         if 2 * sum(";" in text for text in cells.column(column)) > len(cells):
             return column
-    return 2 if len(cells.header) == 3 and text_columns(cells, [2]) else None
+    return 2 if len(cells.places) == 3 and text_columns(cells, [2]) else None
 
 
 def _word_columns(cells: Cells, stem: Column | None, form: Column | None) -> list[int]:
@@ -190,8 +189,7 @@ def _filled_rows(cells: Cells, columns: list[int], notes: list[str]) -> Cells:
             f"Left out, for lack of a stem or a form: {counted(len(rows), 'row')} "
             f"({first_few(names)}). A form that equals its stem must be written out."
         )
-    grid = cells.grid
-    return replace(cells, grid=replace(grid, codes=grid.codes[kept], lines=grid.lines[kept]))
+    return cells.only(kept)
 
 
 def _forms_in(stem: str, text: str, separator: str | None) -> list[str]:
@@ -200,14 +198,35 @@ def _forms_in(stem: str, text: str, separator: str | None) -> list[str]:
     return [part for part in _BETWEEN_FORMS.split(text) if part] or [text]
 
 
+def _require_values(cells: Cells, column: int, is_attribute: bool) -> None:
+    for text in cells.levels(column)[1]:
+        guessed = is_attribute and cells.na is None and bool(MISSING_NAME.fullmatch(text))
+        if guessed or FAILED_FORMULA.fullmatch(text):
+            raise InputError(
+                f"{cells.where(cells.column(column).index(text), column)}, has {text!r}, which "
+                "marks a missing value. Correct the cell, or delete the row."
+                + " If it is a real value, name the marks of missing cells with `na`."
+                * guessed
+            )
+
+
+def _in_one_case(stems: Names, forms: Names) -> tuple[Names, Names]:
+    """In lower case, if nearly every row has capitals on one side alone, as headwords do."""
+    differ = sum(one.islower() != other.islower() for one, other in zip(stems, forms, strict=True))
+    if differ < 0.9 * len(stems):
+        return stems, forms
+    return tuple(map(str.lower, stems)), tuple(map(str.lower, forms))
+
+
 def _weights(
     cells: Cells,
-    stems: tuple[str, ...],
+    stems: Names,
     weight: Column | None,
     weighting: Weighting,
     join: Any,
+    missing: str | None,
+    repeats: str,
     notes: list[str],
-    file_options: dict[str, Any],
 ) -> Floats | None:
     if weight is None:
         if join is not None:
@@ -218,20 +237,9 @@ def _weights(
                 f"`weight='{unused}'`."
             )
         return None
-    if join is None:
-        return weighting.read(cells, cells.index(weight), notes)
-    names = list(dict.fromkeys(stems))
-    shared = {key: file_options[key] for key in ("na", "decimal") if key in file_options}
-    stacks = join_files(join, names, **shared)
-    for joined in stacks:
-        if str(weight) in joined.files[0]:
-            notes += joined.notes
-            where = partial(joined.where, column=str(weight))
-            values = joined.numbers(str(weight))
-            notes += weighting.doubts(str(weight), values)
-            found = weighting.weights(values, where)
-            if lacking := int(np.isnan(found).sum()):
-                notes.append(f"Stems without a frequency ({lacking:,}) are never heard.")
-            of_stem = dict(zip(names, np.nan_to_num(found).tolist(), strict=True))
-            return np.array([of_stem[name] for name in stems])
-    raise unknown_name("joined column", weight, [name for one in stacks for name in one.columns])
+    own, requested = divide_columns(cells, join, weight=weight)
+    places = {stem: place for place, stem in enumerate(dict.fromkeys(stems))}
+    joined = requested.for_items(tuple(places), missing, repeats, notes).weights(weighting)
+    if joined is None:
+        return weighting.read(cells, cells.index(own["weight"]))
+    return joined[[places[stem] for stem in stems]]

@@ -6,22 +6,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.columns import Column, Selection
-from deeplinear.io.cells.numerals import number_text
+from deeplinear.io.cells.conditions import Assignments
+from deeplinear.io.cells.numerals import FAILED_FORMULA, MISSING_NAME, number_text
 from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.lexicons import notes as noting
 from deeplinear.io.lexicons.columns import (
-    Assignments,
     LexiconColumns,
     chain_labels,
     columns_needed,
-    composed,
     find_columns,
     generation_label,
 )
 from deeplinear.io.lexicons.distances import DistanceTable, read_distances
-from deeplinear.io.lexicons.messages import integer_lists
+from deeplinear.io.lexicons.messages import read_messages
 from deeplinear.io.lexicons.stem_hint import stem_hint
 from deeplinear.io.lexicons.trials import (
     RULES,
@@ -35,6 +36,10 @@ from deeplinear.lexicon.experiments import Experiment, Label, chain_name, natura
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import Meanings
 
+# Lower-case "na", "nan" and "null" are left out, since they are likely words.
+_GAP_WORDS = {"N/A", "n/a", "<NA>", "NaN", "NULL", "None", "?", "-", "–", "—", "."}
+# Values that span under this share of their period, as radians do of 360, are hardly on a circle.
+_LEAST_ARC = 0.02
 # The rows of each lexicon, by chain and generation.
 _Groups = dict[tuple[Label, ...], dict[Label, list[int]]]
 
@@ -52,6 +57,7 @@ def read_experiment(
     numeric: Selection | None = None,
     circular: Assignments | None = None,
     separator: str | None = None,
+    end: str | int | None = None,
     where: Assignments | None = None,
     teacher: Assignments | None = None,
     answers: str | None = None,
@@ -65,7 +71,7 @@ def read_experiment(
     NA is a missing answer, unless `na` names other marks.
 
     Args:
-        source: A path or a pandas DataFrame.
+        source: A path or a pandas DataFrame. A folder or pattern is stacked, with a column "file".
         meaning: The columns of attributes, as a list or "A,B".
         signal: The column of words, or a pattern.
         chain: The column that names the chain.
@@ -79,7 +85,8 @@ def read_experiment(
         circular: Attributes whose values lie on a circle, each with its period.
         separator: What stands between a word's symbols. By default they are its graphemes, or
             its numbers if every word is a list of integers.
-        where: Keep only the rows with these values, such as {"chain": 3, "generation": 0}.
+        end: The symbol that ends a message. It is cut off, with all that follows it.
+        where: Keep only these rows, as in {"chain": [1, 2]} or "generation>0".
         teacher: Where a generation has several speakers, the one whose words the next generation
             learned, such as {"who": "A"}.
         answers: Where a lexicon answers a meaning several times: "last" (in the file's order),
@@ -105,15 +112,12 @@ def read_experiment(
     """
     rule = None if answers is None else one_of("answers", answers, RULES)
     cells = _with_header(source, signal, file_options)
-    columns = find_columns(
+    cells, columns = find_columns(
         cells, meaning=meaning, signal=signal, chain=chain, generation=generation, by=by, seen=seen,
         weight=weight, numeric=numeric, circular=circular, where=where, teacher=teacher,
     )  # fmt: skip
-    # Rows that `where` leaves out, such as instructions, may hold anything.
-    grid, kept = cells.grid, columns.kept
-    cells = replace(cells, grid=replace(grid, codes=grid.codes[kept], lines=grid.lines[kept]))
     table = None if distances is None else read_distances(distances, file_options)
-    maker = _LexiconMaker(cells, columns, separator, rule, table)
+    maker = _LexiconMaker(cells, columns, separator, end, rule, table)
     chains = {
         labels: {number: maker.lexicon(labels, number, rows) for number, rows in groups.items()}
         for labels, groups in _groups(cells, columns).items()
@@ -132,8 +136,6 @@ def read_experiment(
     notes = (
         *cells.notes,
         *noting.layout_notes(cells, columns, own_distances=table is not None),
-        *noting.period_notes(cells, columns),
-        *noting.spelling_notes(cells, columns),
         *stem_hint(cells, columns),
         *noting.parent_notes(experiment),
         *maker.notes(),
@@ -193,15 +195,15 @@ class _LexiconMaker:
         cells: Cells,
         columns: LexiconColumns,
         separator: str | None,
+        end: str | int | None,
         rule: str | None,
         distances: DistanceTable | None,
     ) -> None:
         self._cells, self._columns, self._rule, self._distances = cells, columns, rule, distances
         values = [_attribute(cells, place, columns) for place in columns.meaning]
         self._meanings = list(zip(*values, strict=True))
-        self._words = {key: cells.words(place) for key, place in columns.signals.items()}
-        self._lists = integer_lists(itertools.chain(*self._words.values()), separator) or {}
-        self._separator = " " if self._lists and separator is None else separator
+        self._words = {key: _words(cells, place) for key, place in columns.signals.items()}
+        self._messages = read_messages(itertools.chain(*self._words.values()), separator, end)
         self._taught = {key: cells.flags(place) for key, place in columns.seen.items()}
         self._weights = None if columns.weight is None else cells.numbers(columns.weight)
         # Lexicons with the same meanings share them, and so their distances.
@@ -217,7 +219,7 @@ class _LexiconMaker:
         key = generation if self._columns.wide else None
         words, taught, weights = self._words[key], self._taught.get(key), self._weights
         answers = [
-            [self._lists.get(word, word) for row in own if (word := words[row]) is not None]
+            [self._messages.texts[word] for row in own if (word := words[row]) is not None]
             for own in trials.values()
         ]
         parts = [self._cells.name, *labels]
@@ -225,7 +227,7 @@ class _LexiconMaker:
         return Lexicon(
             self._meanings_of(tuple(trials)),
             [chosen_answer(own, self._rule) for own in answers],
-            separator=self._separator,
+            separator=self._messages.separator,
             taught=None if taught is None else [any(taught[own]) for own in trials.values()],
             weights=None if weights is None else weights[[own[-1] for own in trials.values()]],
             variants=answers if self._rule == "all" else None,
@@ -236,11 +238,7 @@ class _LexiconMaker:
         """How the words of the lexicons made so far were read."""
         if self._rule is not None:
             yield trial_note(self._cells, self._columns, self._made, self._rule)
-        if self._lists:
-            yield (
-                "The words are read as lists of integers, and each integer is a symbol, padding "
-                "included. To part them otherwise, give `separator`."
-            )
+        yield from self._messages.notes
 
     def _meanings_of(self, rows: tuple[tuple[str, ...], ...]) -> Meanings:
         if rows not in self._known:
@@ -259,26 +257,39 @@ def _with_header(source: Any, signal: Column, options: dict[str, Any]) -> Cells:
     """A table of nothing but text does not show its header, but naming a column implies one."""
     if options.get("header") is None and isinstance(signal, str) and not signal.strip().isdecimal():
         cells = read_cells(source, **options)
-        if len(cells.unnamed) < len(cells.header):
+        if len(cells.unnamed) < len(cells.places):
             return cells
         options = options | {"header": True}
     return read_cells(source, **options)
 
 
+def _words(cells: Cells, place: int) -> tuple[str | None, ...]:
+    """A column of words, with None for whatever programs and people write for a missing one."""
+    words = cells.words(place)
+    distinct = set(filter(None, words))
+    if several := next((word for word in distinct if word.startswith('{"')), None):
+        raise InputError(
+            f"{cells.where(words.index(several), place)}, holds several answers: {several[:60]}. "
+            "Give the one that is the word a column of its own."
+        )
+    gaps = set(filter(FAILED_FORMULA.fullmatch, distinct))
+    if cells.na is None:
+        # A sign that occurs in longer words is a symbol of the language.
+        signs = set("".join(word for word in distinct if word[1:] and word not in _GAP_WORDS))
+        gaps |= (distinct & _GAP_WORDS) - signs
+    return tuple(None if word in gaps else word for word in words)
+
+
 def _attribute(cells: Cells, place: int, columns: LexiconColumns) -> list[str]:
-    if place in columns.numeric or place in columns.circular:
-        return [number_text(number) for number in cells.numbers(place).tolist()]
-    texts = _filled(cells, place)
-    for text in dict.fromkeys(texts):
-        guessed = cells.na is None and noting.MISSING_VALUE.fullmatch(text)
-        if guessed or text in (cells.na or ()) or noting.FAILED_FORMULA.fullmatch(text):
-            raise InputError(
-                f"{cells.where(texts.index(text), place)}, has {text!r}, which marks a missing "
-                "value, so the row has no meaning. Correct the cell, or delete the row."
-                + " If it is a real value, name the marks of missing cells with `na`."
-                * bool(guessed)
-            )
-    return texts
+    if place not in columns.numeric and place not in columns.circular:
+        return _filled(cells, place, columns)
+    values, period = cells.numbers(place), columns.circular.get(place)
+    if period and (np.ptp(values) > 2 * period or 0 < np.ptp(values) < _LEAST_ARC * period):
+        raise InputError(
+            f"{cells.header[place]!r} runs from {values.min():g} to {values.max():g}, but its "
+            f"period is given as {period:g}. Give `circular` in the column's units."
+        )
+    return [number_text(number) for number in values.tolist()]
 
 
 def _teacher(cells: Cells, columns: LexiconColumns) -> tuple[str, Label] | None:
@@ -286,30 +297,32 @@ def _teacher(cells: Cells, columns: LexiconColumns) -> tuple[str, Label] | None:
     if columns.teacher is None:
         return None
     place, value = columns.teacher
-    spellings = cells.levels(place)[1]
-    labels = dict(zip(map(composed, spellings), chain_labels(spellings), strict=True))
-    return cells.header[place], labels[composed(value)]
+    texts = _filled(cells, place, columns)
+    return cells.header[place], chain_labels(texts)[cells.column(place).index(value)]
 
 
-def _filled(cells: Cells, place: int) -> list[str]:
-    """A column without blanks. Cells that look the same, such as both forms of é, are so."""
-    levels, spellings = cells.levels(place)
-    texts = [spellings[level] for level in levels.tolist()]
-    if "" in texts:
-        raise InputError(
-            f"{cells.where(texts.index(''), place)}, is blank. Fill the cell, or delete the row."
-        )
-    return texts
+def _filled(cells: Cells, place: int, columns: LexiconColumns) -> list[str]:
+    """A column of an attribute, of chains or of generations, in which no row may lack a value."""
+    keys = [*columns.meaning, *columns.chain, columns.generation]
+    levels, spellings = cells.names(place, [k for k in keys if k is not None and k != place])
+    for level, text in enumerate(spellings):
+        guessed = cells.na is None and bool(MISSING_NAME.fullmatch(text))
+        if guessed or text in ("", *(cells.na or ())) or FAILED_FORMULA.fullmatch(text):
+            what = f"has {text!r}, which marks a missing value" if text else "is blank"
+            raise InputError(
+                f"{cells.where(int(np.argmax(levels == level)), place)}, {what}. Fill the cell, or "
+                "delete the row."
+                + " If it is a real value, name the marks of missing cells with `na`."
+                * guessed
+            )
+    return [spellings[level] for level in levels.tolist()]
 
 
 def _groups(cells: Cells, columns: LexiconColumns) -> _Groups:
-    for place in (*columns.chain, columns.generation):
-        if place is not None:
-            noting.refuse_failed_formulas(cells, place)
-    chains = [chain_labels(_filled(cells, place)) for place in columns.chain]
+    chains = [chain_labels(_filled(cells, place, columns)) for place in columns.chain]
     numbers = None
     if columns.generation is not None:
-        numbers = list(map(generation_label, _filled(cells, columns.generation)))
+        numbers = list(map(generation_label, _filled(cells, columns.generation, columns)))
     groups: _Groups = {}
     for row in range(len(cells)):
         generations = groups.setdefault(tuple(labels[row] for labels in chains), {})

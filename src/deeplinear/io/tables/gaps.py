@@ -11,7 +11,7 @@ from deeplinear.arrays import Bools, Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few
 from deeplinear.core.transforms import fitted, with_rows
-from deeplinear.errors import InputError
+from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.reader import Cells
 
 
@@ -71,7 +71,8 @@ def read_with_gaps(
     values = cells.block(columns, cure)
     gaps = np.isnan(values)
     if missing is None and gaps.any():
-        if cells.grid.codes[:, columns][gaps].any() or (values[~gaps] != 1).any():
+        declared = cells.grid.typed or cells.grid.codes[:, columns][gaps].any()
+        if declared or (values[~gaps] != 1).any():
             raise gap_error(cells, columns, values, item)
         notes.append("The table marks only what is present, so blank cells count as 0.")
         values[gaps] = 0
@@ -121,3 +122,10 @@ def gap_error(cells: Cells, columns: Sequence[int], values: Floats, item: int | 
         f"{cells.where(row, columns[place])}, {f'has {text!r}' if text else 'is blank'}{whose}"
         f"{others}. Fill in the value, or give `missing='zero'` or `missing='mean'`."
     )
+
+
+def checked_rules(missing: str | None, repeats: str) -> tuple[str | None, str]:
+    """What fills a gap, and what becomes of an item's several rows, as the readers spell them."""
+    if missing is not None:
+        missing = one_of("missing", str(missing).strip().lower(), ("zero", "mean"))
+    return missing, one_of("repeats", str(repeats).strip().lower(), ("keep", "sum", "mean"))

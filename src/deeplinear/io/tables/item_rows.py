@@ -8,17 +8,15 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import as_names, first_few
+from deeplinear.core.labels import as_names, first_few, told_apart
 from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.layout import is_summary
 from deeplinear.io.cells.name_lists import (
     NameList,
-    note_near_repeats,
     read_names,
     repeated,
-    told_apart,
 )
 from deeplinear.io.cells.numerals import MARK
 from deeplinear.io.cells.reader import Cells
@@ -79,7 +77,7 @@ def assign_parts(
                 f"{first_few(clash)} is given to both `drop` and `{part}`. Choose one."
             )
     taken = {column for places in given.values() for column in places}
-    free = [column for column in range(len(cells.header)) if column not in taken]
+    free = [column for column in cells.places if column not in taken]
     names = next(iter(given["item"]), None)
     if item is None:
         names = roles.find_item_column(cells, free, notes)
@@ -169,7 +167,7 @@ def wide_dataset(
         targets,
         inputs,
         names,
-        None if parts.weight is None else weighting.read(cells, parts.weight, notes),
+        None if parts.weight is None else weighting.read(cells, parts.weight),
         cells.categories(parts.categories, notes),
         fills,
     )
@@ -254,10 +252,9 @@ def _read_inputs(
             pieces.append(numbers[column])
             names.append(heading)
             continue
-        places, levels = cells.levels(column)
+        places, levels = cells.names(column)
         require_memory(3.0 * len(cells) * len(levels), f"One-hot {heading!r}", "Check `inputs`.")
         pieces.append(places[:, None] == np.arange(len(levels)))
-        notes += note_near_repeats(levels, heading)
         blocks[heading] = slice(len(names), len(names) + len(levels))
         names += [f"{heading}={level}" for level in levels]
         notes.append(f"{heading!r} became {len(levels):,} inputs, one for each of its values.")

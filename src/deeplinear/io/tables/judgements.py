@@ -1,9 +1,8 @@
 """Read people's judgements of items, pairs or arguments, and find their items in a table."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +11,16 @@ import numpy as np
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few, folded, match_names
+from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, invalid
 from deeplinear.io.cells.columns import Column, Selection
+from deeplinear.io.cells.conditions import Condition, conditions
 from deeplinear.io.cells.reader import Cells, read_cells
-from deeplinear.io.formats.folders import files_in
+from deeplinear.io.formats.folders import tables_in
 from deeplinear.io.formats.opening import without_reading_advice
-from deeplinear.io.tables.joining import expand_patterns
 from deeplinear.io.tables.pairwise import has_matrix_shape, read_matrix
-from deeplinear.io.tables.roles import text_columns
+from deeplinear.io.tables.roles import RATER_HEADING, rater_column, text_columns
+from deeplinear.results.parts import Detail, reworded
 
 #: For each kind of judgement, the headings that its column of ratings usually has.
 KINDS = {
@@ -37,7 +38,8 @@ _NO_RATING = re.compile(
     r"|^(rater|participant|subject|subj|respondent|worker|pp|trial|row|index|id)"
     r"([ ._]?(id|nr|no))?$"
 )
-_DISTANCE = re.compile(r"dist|dissim")
+# Under these headings, small numbers mean more.
+_REVERSED = re.compile(r"dist(?!inct)|dissim|atypical|(?<![a-z])rank")
 _CATEGORY = re.compile(r"(category|domain)([ ._]?(name|label))?")
 _BETWEEN_PREMISES = re.compile(r"[;,|+&]")
 _EVERY_ITEM = re.compile(r"all( .*)?")
@@ -95,7 +97,8 @@ class _Rated:
     cases: Sequence[Case]
     values: Floats
     categories: Sequence[str] | None = None
-    distances: bool = False
+    reverse: bool = False
+    raters: Ints | None = None
 
 
 def read_judgements(
@@ -151,7 +154,7 @@ def _read_file(
             f"{label} has a column for each item, so `rating`, `names` and `by` have no "
             "effect on it."
         )
-    square = not chosen and has_matrix_shape(cells, list(range(len(cells.header))))
+    square = not chosen and has_matrix_shape(cells, cells.places)
     if kind == "similarity" and (headed or square):
         rated = _of_matrix(cells, data, headed, reading.notes)
     elif not headed:
@@ -161,13 +164,13 @@ def _read_file(
             f"{label} names items along both sides, as similarities do. Use `kind='similarity'`."
         )
     else:
-        rated = _of_raters(cells)
-    if rated.distances and reverse is None:
+        rated = _of_raters(cells, data)
+    if rated.reverse and reverse is None:
         reading.notes.append(
-            f"{label} is read as distances, so its order is reversed. If larger numbers mean "
-            "more alike, give `reverse=False`."
+            f"{label} is read as distances or ranks, so its order is reversed. If larger numbers "
+            "mean more, give `reverse=False`."
         )
-    sign = -1 if (rated.distances if reverse is None else reverse) else 1
+    sign = -1 if (rated.reverse if reverse is None else reverse) else 1
     parts = list(_parts(label, kind, _matched(label, rated, kind, data, reading), data, sign))
     reading.parts += _scorable(label, parts, reading.notes)
     if any(part.general for part in parts):
@@ -182,16 +185,19 @@ def _labelled(sources: Any) -> list[tuple[str, Any]]:
     if isinstance(sources, Mapping):
         found = [(str(label), source) for label, source in sources.items()]
     else:
-        found = []
-        for number, source in enumerate(expand_patterns(sources), 1):
-            if not isinstance(source, str | os.PathLike):
-                found.append((f"table {number}", source))
-                continue
-            files = files_in(Path(source)) if os.path.isdir(source) else []  # noqa: PTH112
-            found += [(name, name) for name in list(map(str, files)) or [str(source)]]
+        tables = enumerate(tables_in(sources), 1)
+        found = [(f"table {n}" if hasattr(one, "iloc") else str(one), one) for n, one in tables]
     if not found:
         raise invalid("against", "at least one file or DataFrame", sources)
     return list(dict(found).items())
+
+
+def conditions_on(sources: Any, where: Any, **file_options: Any) -> tuple[list[Condition], ...]:
+    """The conditions that name a column of the judgements, and the others."""
+    if not (wanted := conditions("where", where)):
+        return [], []
+    cells = _read(_labelled(sources)[0][1], file_options, [])
+    return tuple([one for one in wanted if (one.column in cells) == own] for own in (True, False))
 
 
 def _found(names: Sequence[str], data: Dataset) -> int:
@@ -202,22 +208,20 @@ def _found(names: Sequence[str], data: Dataset) -> int:
 def _read(source: Any, file_options: dict[str, Any], notes: list[str]) -> Cells:
     """A file's cells. Its messages name only the options that reach it, and not the table's."""
 
-    def reworded(message: str) -> str:
+    def for_judgements(message: str) -> str:
         return without_reading_advice(_OWN_OPTIONS.sub(r"`against_\1", message))
 
     try:
-        cells = read_cells(
-            source.to_frame() if hasattr(source, "to_frame") else source, **file_options
-        )
+        cells = read_cells(source, **file_options)
     except InputError as error:
-        raise InputError(reworded(str(error))) from None
-    notes += map(reworded, cells.notes)
+        raise InputError(for_judgements(str(error))) from None
+    notes += [reworded(note, for_judgements(note)) for note in cells.notes]
     return cells
 
 
 def _of_matrix(cells: Cells, data: Dataset, headed: bool, notes: list[str]) -> _Rated:
     """Similarities in any layout but a list of pairs. `headed`: its columns are named as items."""
-    free = list(range(len(cells.header)))
+    free = cells.places
     if headed:
         labels = text_columns(cells, free)
         item = max(labels, key=lambda column: _found(cells.column(column), data), default=None)
@@ -235,18 +239,24 @@ def _of_matrix(cells: Cells, data: Dataset, headed: bool, notes: list[str]) -> _
     rows, columns = np.nonzero(~np.isnan(values))
     known, own = values[rows, columns], rows == columns
     cases = [((names[row],), names[column]) for row, column in zip(rows, columns, strict=True)]
-    return _Rated(cases, known, None, bool(own.any() and not known[own].any() and known.min() >= 0))
+    apart = own.any() and not known[own].any() and known.min() >= 0
+    named = len(free) == 1 and _REVERSED.search(folded(cells.header[free[0]]))
+    return _Rated(cases, known, None, bool(apart or named or cells.grid.distances))
 
 
-def _of_raters(cells: Cells) -> _Rated:
+def _of_raters(cells: Cells, data: Dataset) -> _Rated:
     """A row for each rater, and a column for each item."""
-    columns = [
-        c for c, heading in enumerate(cells.header) if not _NO_RATING.search(folded(heading))
-    ]
+    columns = [c for c in cells.places if not _NO_RATING.search(folded(cells.header[c]))]
     others = {*text_columns(cells, columns), *cells.unnamed}
-    columns = [column for column in columns if column not in others]
+    columns = [c for c in columns if c not in others or _found([cells.header[c]], data)]
+    spare = [c for c in cells.places if c not in columns]
+    rater = next((c for c in spare if RATER_HEADING.fullmatch(folded(cells.header[c]))), None)
+    raters = np.arange(len(cells)) if rater is None else cells.levels(rater)[0]
+    rater_column(cells, raters, columns, rater)
     cases: list[Case] = [((cells.header[column],), "") for column in columns]
-    return _Rated(cases * len(cells), cells.block(columns).ravel())
+    return _Rated(
+        cases * len(cells), cells.block(columns).ravel(), raters=np.repeat(raters, len(columns))
+    )
 
 
 def _listed(
@@ -264,7 +274,7 @@ def _listed(
         raise invalid("names", f"{('one column', 'two columns')[wanted - 1]} for {kind}", names)
     if kind == "induction" and len(named) < 2:
         raise invalid("names", "the columns of premises, and then that of the conclusion", names)
-    free = [column for column in range(len(cells.header)) if column not in named]
+    free = [column for column in cells.places if column not in named]
     if by is None and kind != "acquisition":
         by = next((c for c in free if _CATEGORY.fullmatch(folded(cells.header[c]))), None)
     free = [column for column in free if by is None or column != cells.index(by)]
@@ -283,19 +293,29 @@ def _listed(
     else:
         known = set(map(folded, data.item_names))
         cases = [(_premises(row[:-1], known), row[-1]) for row in zip(*columns, strict=True)]
-    distances = kind == "similarity" and bool(_DISTANCE.search(folded(cells.header[rated[0]])))
-    return _Rated(cases, values, None if by is None else _one_spelling(cells.column(by)), distances)
+    heading = "" if kind == "acquisition" else folded(cells.header[rated[0]])
+    categories = None if by is None else _categories(cells, by)
+    numbers: dict[Any, int] = {}
+    keys = zip(cases, categories or [""] * len(cases), strict=True)
+    used = [*named, *rated, *([] if by is None else [cells.index(by)])]
+    rater = rater_column(cells, np.array([numbers.setdefault(k, len(numbers)) for k in keys]), used)
+    found = _Rated(cases, values, categories, bool(_REVERSED.search(heading)))
+    return found if rater is None else replace(found, raters=cells.levels(rater)[0])
 
 
-def _one_spelling(labels: Sequence[str]) -> list[str]:
-    """Each label as it is first spelled, where others differ only in case, spacing or a stop."""
-    first: dict[str, str] = {}
-    return [first.setdefault(folded(label).rstrip("."), label) for label in labels]
+def _categories(cells: Cells, by: Column) -> list[str]:
+    places, names = cells.names(by)
+    if "" in names and names[1:]:
+        raise InputError(
+            f"{cells.where(int(np.argmax(places == names.index(''))), by)}, is blank. Give each "
+            "row its category; merged cells lose theirs when they are saved as text."
+        )
+    return [names[place] for place in places]
 
 
 def _name_columns(cells: Cells, kind: str, data: Dataset) -> list[int]:
     """The columns in which most items are found; for arguments, those with the usual headings."""
-    columns = list(range(len(cells.header)))
+    columns = cells.places
     texts = text_columns(cells, columns)
     if kind == "induction":
         premises = [c for c in texts if "premise" in folded(cells.header[c])]
@@ -338,7 +358,7 @@ def _rating_columns(cells: Cells, kind: str, free: list[int], notes: list[str]) 
             if len(headings) > 1:
                 shown = first_few([cells.header[column] for column in found], 2)
                 what = "the column" if len(found) == 1 else "the mean of"
-                notes.append(f"The ratings are {what} {shown}. For others, give `rating`.")
+                notes.append(Detail(f"The ratings are {what} {shown}; `rating` takes others."))
             return found
         if found:
             break
@@ -399,7 +419,8 @@ def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Readi
     categories = rated.categories and [rated.categories[row] for row in kept]
     if categories is None and kind == "typicality":
         categories = _table_labels([first[0] for first, _ in cases], data, reading.notes)
-    return _Rated(cases, rated.values[kept], categories)
+    raters = None if rated.raters is None else rated.raters[kept]
+    return _Rated(cases, rated.values[kept], categories, raters=raters)
 
 
 def _table_labels(names: list[str], data: Dataset, notes: list[str]) -> list[str] | None:
@@ -429,7 +450,7 @@ def _members(conclusion: str, data: Dataset) -> list[int]:
 def _parts(label: str, kind: str, rated: _Rated, data: Dataset, sign: int) -> Iterator[Judgements]:
     """The mean of each case's rows, by category; specific and general arguments are kept apart."""
     places = {name: place for place, name in reversed(list(enumerate(data.item_names)))}
-    ratings: dict[tuple[str, bool], dict[Case, list[float]]] = {}
+    ratings: dict[tuple[str, bool], dict[Case, list[int]]] = {}
     for row, (first, end) in enumerate(rated.cases):
         if kind == "similarity":
             if first[0] == end:
@@ -437,7 +458,7 @@ def _parts(label: str, kind: str, rated: _Rated, data: Dataset, sign: int) -> It
             first, end = (min(first[0], end),), max(first[0], end)
         category = rated.categories[row] if rated.categories else ""
         cases = ratings.setdefault((category, bool(end) and end not in places), {})
-        cases.setdefault((first, end), []).append(rated.values[row])
+        cases.setdefault((first, end), []).append(row)
     for (category, general), cases in sorted(ratings.items()):
         # Sorted, so that the order of a file's rows changes no interval.
         listed = sorted(cases)
@@ -448,8 +469,16 @@ def _parts(label: str, kind: str, rated: _Rated, data: Dataset, sign: int) -> It
             rows |= {end: np.array(_members(end, data) or everyone) for _, end in listed}
         if kind == "induction":
             category = f"{category} {'general' if general else 'specific'}".strip()
-        values = sign * np.array([sum(cases[case]) / len(cases[case]) for case in listed])
-        yield Judgements(label, category, listed, values, rows, general)
+        own = np.array([row for case in listed for row in cases[case]])
+        numbers = np.repeat(np.arange(len(listed)), [len(cases[case]) for case in listed])
+        given = sign * rated.values[own]
+        values, by_rater = np.bincount(numbers, given) / np.bincount(numbers), None
+        if rated.raters is not None:
+            raters = np.unique(rated.raters[own], return_inverse=True)[1]
+            require_memory(len(listed) * (raters.max() + 1.0), "The raters", "Average them first.")
+            by_rater = np.full((raters.max() + 1, len(listed)), np.nan)
+            by_rater[raters, numbers] = given
+        yield Judgements(label, category, listed, values, rows, general, by_rater)
 
 
 def _everyone(category: str, named: list[int], data: Dataset) -> list[int]:

@@ -1,5 +1,6 @@
 """Read a table with a row for each pair of an item and a feature."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,24 +9,27 @@ import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import Names, first_few
+from deeplinear.core.labels import Names, first_few, folded
 from deeplinear.core.machine import require_memory
-from deeplinear.errors import InputError, one_of
+from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.headers import heads_items
-from deeplinear.io.cells.name_lists import as_labels, note_near_repeats
+from deeplinear.io.cells.name_lists import as_labels
 from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.tables.gaps import (
     MeanFill,
+    checked_rules,
     gap_error,
     note_empty_items,
     with_means_of_seen_items,
 )
-from deeplinear.io.tables.joined_columns import divide_columns
-from deeplinear.io.tables.joining import REPEATS
+from deeplinear.io.tables.joining import divide_columns
 from deeplinear.io.tables.roles import text_columns
-from deeplinear.io.tables.similarities import note_if_pairwise
+from deeplinear.io.tables.similarities import refuse_if_pairwise
 from deeplinear.io.tables.weights import Weighting, note_unheard
+from deeplinear.results.parts import Detail
+
+_AMOUNTS = re.compile(r"^(value|val|has|true|count|n|freq(uency)?)$|presen|respon|rating|answer")
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,21 +100,14 @@ def read_long(
         categories: Columns that label each item.
         join: Files that hold `weight` or `categories`, as in `read_table`.
         missing: "zero", or "mean" (of the feature's other amounts), for missing amounts.
-        repeats: "sum" or "mean" merges an item's several rows in a joined file.
-        matrix: "features" omits the note on a table that has the same names on both sides.
+        repeats: "mean" averages a repeated pair. It or "sum" merges an item's joined rows.
+        matrix: "features" allows a table that has the same names on both sides.
         **file_options: Passed to `read_cells`.
     """
     from scipy.sparse import coo_array
 
     weighting = Weighting.of(weight, weight_log, weight_power)
-    if missing is not None:
-        missing = one_of("missing", missing.strip().lower(), ("zero", "mean"))
-    repeats = one_of("repeats", str(repeats).strip().lower(), REPEATS)
-    if repeats != "keep" and join is None:
-        raise InputError(
-            "`repeats` is for tables with a row for each item, and for joined files. With "
-            "`feature`, the amounts of a repeated pair are summed; leave it out."
-        )
+    missing, repeats = checked_rules(missing, repeats)
     cells = read_cells(source, **file_options)
     notes = list(cells.notes)
     own, requested = divide_columns(cells, join, weight=weight, categories=categories)
@@ -124,27 +121,36 @@ def read_long(
     )
     if len({item, feature, value}) < 3:
         raise InputError("`item`, `feature` and `value` must name different columns.")
-    rows, item_names = _read_name_column(cells, item, notes)
-    columns, feature_names = _read_name_column(cells, feature, notes)
+    rows, item_names = _read_name_column(cells, item, [feature])
+    columns, feature_names = _read_name_column(cells, feature, None)
     if matrix is None:
-        notes += note_if_pairwise(item_names, feature_names, cells.source)
+        refuse_if_pairwise(item_names, feature_names, cells.source)
+    spare = [c for c in cells.places if c not in (item, feature, weight, *labels)]
+    if value is None:
+        pairs = len(np.unique(rows * len(feature_names) + columns))
+        whole = pairs == len(item_names) * len(feature_names) > len(item_names)
+        value = _evident_amounts(cells, spare, whole, notes)
 
     def summed(amounts: Any) -> Any:
         shape = (len(item_names), len(feature_names))
         return coo_array((amounts, (rows, columns)), shape=shape, dtype=np.float64).tocsr()
 
-    fills = []
+    fills, shares = [], np.ones(len(cells))
+    if repeats == "mean":
+        shares /= summed(shares)[rows, columns]
     if value is None:
         amounts = np.ones(len(cells))
-        _note_unused_amounts(cells, {item, feature, weight, *labels}, notes)
     else:
         amounts, gaps = _read_amounts(cells, value, item, columns, missing, notes)
         if missing == "mean" and gaps.any():
-            parts = map(summed, (np.where(gaps, 0, amounts), ~gaps, gaps))
+            parts = map(summed, (np.where(gaps, 0, amounts), ~gaps, gaps * shares))
             fills.append(MeanFill("targets", range(len(feature_names)), *parts))
+    if repeats == "mean":
+        amounts = amounts * shares
     table = summed(amounts)
     if again := len(cells) - table.nnz:
-        fate = "Each pair counts once" if value is None else "Their values were summed"
+        merged = f"Their values were {'averaged' if repeats == 'mean' else 'summed'}"
+        fate = "Each pair counts once" if value is None else merged
         notes.append(f"Rows that repeat an earlier pair of item and feature: {again:,}. {fate}.")
     if value is None:
         table.data[:] = 1
@@ -154,7 +160,7 @@ def read_long(
     joined = requested.for_items(item_names, missing, repeats, notes)
     weights, levels = joined.weights(weighting), {}
     if weight is not None:
-        weights = _of_each_item(cells, weight, weighting.read(cells, weight, notes), rows, first)
+        weights = _of_each_item(cells, weight, weighting.read(cells, weight), rows, first)
         notes += note_unheard(item_names, weights)
     for column in labels:
         places, names = cells.levels(column)
@@ -168,7 +174,7 @@ def read_long(
 
 
 def _item_column(cells: Cells, taken: set[int | None]) -> int:
-    free = [column for column in range(len(cells.header)) if column not in taken]
+    free = [column for column in cells.places if column not in taken]
     texts = text_columns(cells, free) or free
     headed = [column for column in free if heads_items(cells.header[column])]
     for candidates in ([column for column in texts if column in headed], texts):
@@ -178,25 +184,34 @@ def _item_column(cells: Cells, taken: set[int | None]) -> int:
     raise InputError(f"Say with `item` which column of {cells.source} names the items{among}.")
 
 
-def _read_name_column(cells: Cells, column: int, notes: list[str]) -> tuple[Ints, Names]:
-    places, names = cells.levels(column)
+def _read_name_column(cells: Cells, column: int, beside: list[int] | None) -> tuple[Ints, Names]:
+    places, names = cells.names(column, beside)
     if "" in names:
         row = int(np.argmax(places == names.index("")))
         raise InputError(
             f"{cells.where(row, column)}, is blank. Each row of a long table needs its item and "
             "its feature: fill the cell, or delete the row."
         )
-    notes += note_near_repeats(names, cells.header[column])
     return places, names
 
 
-def _note_unused_amounts(cells: Cells, taken: set[int | None], notes: list[str]) -> None:
-    free = [column for column in range(len(cells.header)) if column not in taken]
-    texts = text_columns(cells, free)
-    if unused := [cells.header[column] for column in free if column not in texts]:
-        notes.append(
-            f"Each listed pair counts as 1. For amounts, give `value` one of {first_few(unused)}."
+def _evident_amounts(cells: Cells, spare: list[int], whole: bool, notes: list[str]) -> int | None:
+    """The column of amounts where a pair's being listed says nothing, as in a melted table."""
+    numeric = [column for column in spare if column not in text_columns(cells, spare)]
+    headed = [column for column in numeric if _AMOUNTS.search(folded(cells.header[column]))]
+    zeros = [c for c in headed if (cells.grid.pool.values[cells.grid.codes[:, c]] == 0).any()]
+    found = zeros or ((headed or numeric) if whole else [])
+    names = first_few([cells.header[column] for column in found or numeric])
+    if found[1:]:
+        raise InputError(
+            f"{cells.source} also lists features that an item lacks. Say with `value` which "
+            f"column has the amounts: {names}."
         )
+    if found:
+        notes.append(Detail(f"The amounts are in {names}; `value` takes another column."))
+    elif numeric:
+        notes.append(f"Each listed pair counts as 1. For amounts, give `value` one of {names}.")
+    return next(iter(found), None)
 
 
 def _read_amounts(

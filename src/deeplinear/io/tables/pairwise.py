@@ -11,9 +11,9 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.labels import Names, first_few, folded, match_names
 from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
-from deeplinear.io.cells.name_lists import appearance, note_near_repeats, repeated
+from deeplinear.io.cells.name_lists import appearance, repeated
 from deeplinear.io.cells.reader import Cells
-from deeplinear.io.tables.roles import share_of_names_in_common, text_columns
+from deeplinear.io.tables.roles import rater_column, share_of_names_in_common, text_columns
 
 _VALUE_HEADING = re.compile(r"sim|dist|related|rating")
 
@@ -135,16 +135,16 @@ def _listed_pairs(cells: Cells, first: int, second: int, value: int, notes: list
     spellings: dict[str, str] = {}
     ends: list[Ints] = []
     for column in (first, second):
-        rows, names = cells.levels(column)
+        rows, names = cells.names(column, [first + second - column])
         if "" in names:
             row = int(np.argmax(rows == names.index("")))
             raise InputError(f"{cells.where(row, column)}, is blank. Name both items of a pair.")
         names = tuple(spellings.setdefault(appearance(name), name) for name in names)
         ends.append(np.array([places.setdefault(name, len(places)) for name in names])[rows])
-    notes += note_near_repeats(list(places), cells.header[first])
     count = len(places)
     require_memory(8.0 * count**2, f"All pairs of {count:,} items", "Use fewer items.")
     values = cells.block([value])[:, 0]
+    rater_column(cells, ends[0] * count + ends[1], [first, second, value])
     known = ~np.isnan(values)
     flat = (ends[0] * count + ends[1])[known]
     totals, counts = (np.bincount(flat, part, count**2) for part in (values[known], None))

@@ -7,9 +7,10 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import Names, match_names
+from deeplinear.core.labels import Names
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Column
+from deeplinear.io.cells.name_lists import gist
 from deeplinear.io.cells.reader import Cells, read_cells
 from deeplinear.io.tables.joining import Joined
 
@@ -76,7 +77,7 @@ def read_raters(
         InputError: There are under two raters, or the rows do not add up to `data`.
     """
     cells = read_cells(source, **file_options)
-    item = Joined.of((cells,), data.item_names).key if item is None else item
+    item = Joined.of(cells, data.item_names).key if item is None else item
     if len({cells.index(column) for column in (rater, item, feature)}) < 3:
         raise InputError("`rater` must name another column than the items' or the features'.")
     raters, names = cells.levels(rater)
@@ -101,4 +102,5 @@ def read_raters(
 
 def _places(cells: Cells, column: Column, names: Names) -> Ints:
     places, levels = cells.levels(column)
-    return match_names(levels, names).places[places]
+    known = {spelling(name): n for spelling in (gist, str) for n, name in enumerate(names)}
+    return np.array([known.get(one, known.get(gist(one), -1)) for one in levels])[places]

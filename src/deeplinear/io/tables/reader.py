@@ -7,18 +7,18 @@ from deeplinear.core import transforms
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.columns import Column, Selection
+from deeplinear.io.cells.conditions import Assignments
 from deeplinear.io.cells.name_lists import NameList, read_names
 from deeplinear.io.cells.reader import Cells, read_cells
-from deeplinear.io.tables.gaps import MeanFill, with_means_of_seen_items
-from deeplinear.io.tables.item_rows import Parts, assign_parts, wide_dataset
-from deeplinear.io.tables.joined_columns import divide_columns
-from deeplinear.io.tables.joining import REPEATS
+from deeplinear.io.tables.gaps import MeanFill, checked_rules, with_means_of_seen_items
+from deeplinear.io.tables.item_rows import assign_parts, wide_dataset
+from deeplinear.io.tables.joining import divide_columns
 from deeplinear.io.tables.long import LongTable, read_long
 from deeplinear.io.tables.pairwise import read_pairs
 from deeplinear.io.tables.similarities import (
     MATRICES,
-    note_if_pairwise,
-    note_if_symmetric,
+    refuse_if_pairwise,
+    refuse_if_symmetric,
     similarity_dataset,
 )
 from deeplinear.io.tables.weights import Weighting, note_unheard
@@ -57,6 +57,7 @@ def read_table(
     header: bool | None = None,
     skip: int = 0,
     na: str | float | Sequence[str | float] | None = None,
+    where: Assignments | None = None,
 ) -> Dataset:
     """Read a wide table (a row for each item) or a long one (a row for each item and feature).
 
@@ -68,7 +69,7 @@ def read_table(
 
     Args:
         source: A pandas DataFrame, or the path of a text file, a workbook, or a file of Parquet,
-            MATLAB, NumPy, R, SPSS or rsatoolbox.
+            Feather, MATLAB, NumPy, R, SPSS or rsatoolbox. A folder or pattern is stacked.
         item: The column of items' names, or False if there is none. Found if not given.
         columns: The features' columns. Defaults to all that have no other part.
         drop: Columns to leave out.
@@ -104,6 +105,7 @@ def read_table(
         header: Whether the first row names the columns.
         skip: How many lines stand above the table.
         na: Further words or numbers that mark a missing value.
+        where: Keep only these rows, as in "kind=bird,fish" or "age>3".
 
     Returns:
         The dataset, named after the file.
@@ -130,10 +132,9 @@ def read_table(
         "skip": skip,
         "na": na,
         "transpose": transpose,
+        "where": where,
     }
-    if missing is not None:
-        missing = one_of("missing", str(missing).strip().lower(), ("zero", "mean"))
-    repeats = one_of("repeats", str(repeats).strip().lower(), REPEATS)
+    missing, repeats = checked_rules(missing, repeats)
     if matrix is not None:
         matrix = one_of("matrix", str(matrix).strip().lower(), MATRICES)
     weighting = Weighting.of(weight, weight_log, weight_power)
@@ -152,7 +153,7 @@ def read_table(
             drop=drop,
             no_item=item is False or None,
             item_names=item_names,
-            **for_item_rows,
+            **for_item_rows | {"repeats": None},
         )
         table = read_long(
             source,
@@ -170,6 +171,9 @@ def read_table(
             **file_options,
         )
         return _transformed(table.dataset(), center, whiten)
+    cells = read_cells(source, **file_options)
+    if matrix is None and cells.grid.distances:
+        matrix, pairwise = "distance", True
     if pairwise:
         _refuse_options(
             f"is for tables of features. With `matrix={matrix!r}`, leave it out.",
@@ -178,7 +182,6 @@ def read_table(
         )
     elif value is not None:
         raise InputError("`value` is for long tables: also name the features' column, `feature`.")
-    cells = read_cells(source, **file_options)
     notes = list(cells.notes)
     fills: list[MeanFill] = []
     own, requested = divide_columns(
@@ -189,25 +192,16 @@ def read_table(
         data = _of_pairs(cells, str(matrix), named, own, weighting, missing, item_names, notes)
     else:
         parts = assign_parts(cells, notes, item=item, **own)
-        doubts = [] if matrix is not None else _note_if_square(cells, parts)
-        try:
-            data, fills = wide_dataset(
-                cells,
-                parts,
-                notes,
-                missing=missing,
-                repeats=repeats,
-                weighting=weighting,
-                item_names=item_names,
-                feature_names=feature_names,
-                input_names=input_names,
-            )
-        except InputError as error:
-            # One triangle of a matrix would otherwise be known only by its blanks.
-            raise InputError(" ".join([str(error), *doubts])) from None
+        if matrix is None and parts.item is not None and not parts.inputs:
+            headings = [cells.header[column] for column in parts.features]
+            refuse_if_pairwise(cells.column(parts.item), headings, cells.source)
+        data, fills = wide_dataset(
+            cells, parts, notes, missing=missing, repeats=repeats, weighting=weighting,
+            item_names=item_names, feature_names=feature_names, input_names=input_names,
+        )  # fmt: skip
         if matrix is None and data.one_hot:
-            data = data.annotated(notes=doubts or note_if_symmetric(data.targets, cells.source))
-    if requested.stacks:
+            refuse_if_symmetric(data.targets, cells.source)
+    if requested.tables:
         joined = requested.for_items(data.item_names, missing, repeats, [])
         data = joined.added_to(data, weighting, fills)
     return _transformed(with_means_of_seen_items(data, fills), center, whiten)
@@ -224,13 +218,6 @@ def _refuse_options(reason: str, **settings: Any) -> None:
             raise InputError(f"`{name}` {reason}")
 
 
-def _note_if_square(cells: Cells, parts: Parts) -> list[str]:
-    if parts.item is None or parts.inputs or len(cells) != len(parts.features):
-        return []
-    headings = [cells.header[column] for column in parts.features]
-    return note_if_pairwise(cells.column(parts.item), headings, cells.source)
-
-
 def _of_pairs(
     cells: Cells,
     kind: str,
@@ -245,7 +232,7 @@ def _of_pairs(
     weight = [] if own["weight"] is None else [cells.index(own["weight"])]
     labels = cells.indices(own["categories"])
     taken = {*weight, *labels, *cells.indices(own["drop"])}
-    free = [column for column in range(len(cells.header)) if column not in taken]
+    free = [column for column in cells.places if column not in taken]
     places = {
         part: None if name is None or name is False else cells.index(name)
         for part, name in named.items()
@@ -260,7 +247,7 @@ def _of_pairs(
     if item_names is not None:
         names = read_names(item_names, len(pairs.values), "item_names", "items", notes)
     categories = cells.categories(labels, notes)
-    weights = weighting.read(cells, weight[0], notes) if weight else None
+    weights = weighting.read(cells, weight[0]) if weight else None
     data = similarity_dataset(pairs.values, names, kind, missing, cells.source, notes)
     return Dataset(
         targets=data.targets,

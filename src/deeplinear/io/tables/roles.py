@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from deeplinear.arrays import Ints
 from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError
 from deeplinear.io.cells.headers import PADDED_NUMBER, heads_items
@@ -12,6 +13,12 @@ from deeplinear.io.cells.reader import Cells
 from deeplinear.io.cells.values import holds_flags
 
 _FEATURE_HEADING = re.compile(r"(feature|attribute|variable|propert(y|ie))s?([ ._]?(name|id))?")
+RATER_HEADING = re.compile(
+    r"(rater|participant|subject|subj|respondent|worker|judge|annotator|pp|who|id)"
+    r"([ ._]?(id|nr|no|number|code))?"
+)
+_CONDITION_HEADING = re.compile(r"cond|language|measure|task|group")
+_REPETITION_HEADING = re.compile(r"trial|order|repe|block|\brun\b|time|date|\brt\b|side|position")
 _WORDS_CURE = " If the file holds meanings and words, give its `meaning` and `signal` columns."
 _SAMPLE = 2000
 # Fewer numbers than this may be distinct, or count upwards, by chance.
@@ -211,3 +218,36 @@ def _long_feature(
         if len(np.unique(items * len(levels) + places)) >= 0.9 * len(cells):
             return column
     return headed[0] if headed and headed[0] in texts else -1
+
+
+def rater_column(
+    cells: Cells, cases: Ints, used: list[int], rater: int | None = None
+) -> int | None:
+    """The column of raters, once it is sure that rows of one of the `cases` may be averaged."""
+    spare = [column for column in range(len(cells.header)) if column not in used]
+    headings = {column: folded(cells.header[column]) for column in spare}
+    if rater is None:
+        rater = next((c for c in spare if RATER_HEADING.fullmatch(headings[c])), cells.files)
+
+    def differs(column: int, within: Ints) -> bool:
+        places, levels = cells.levels(column)
+        return len(np.unique(within * len(levels) + places)) > len(np.unique(within))
+
+    if len(np.unique(cases)) == len(cases):
+        return rater
+    own = cases if rater is None else cases * len(cells) + cells.levels(rater)[0]
+    texts, differing = text_columns(cells, spare), []
+    for column in spare:
+        is_label = column in texts or len(cells.levels(column)[1]) <= len(cells) / 4
+        # What describes a rater, such as age, differs only as raters do; a condition is more.
+        within = cases if _CONDITION_HEADING.search(headings[column]) else own
+        counts = column == rater or _REPETITION_HEADING.search(headings[column])
+        if is_label and not counts and differs(column, within):
+            differing.append(cells.header[column])
+    if differing:
+        raise InputError(
+            f"Rows of {cells.source} that judge the same thing differ in {first_few(differing)}, "
+            f"so they are not averaged. Choose among them, as in `where='{differing[0]}="
+            f"{cells.text(0, differing[0])}'`. If that column names the raters, head it 'rater'."
+        )
+    return rater

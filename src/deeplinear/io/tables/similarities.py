@@ -14,11 +14,11 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Names, as_names, first_few, match_names
 from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
+from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted
 
 MATRICES = ("features", "similarity", "distance")
 
-_MATRIX_CURE = "If so, give `matrix='similarity'` or `matrix='distance'`."
 # Differences below this share of the largest value come from saving with few digits.
 _ROUNDING = 1e-6
 
@@ -98,11 +98,17 @@ def _fill_pairs(
 def _of_distances(distances: Floats, source: str, notes: list[str]) -> Floats:
     distances = np.nan_to_num(distances)
     rounding = _ROUNDING * np.abs(distances).max()
-    if np.abs(distances.diagonal()).max() > rounding or distances.min() < -rounding:
+    own = distances.diagonal().copy()
+    # Measured distances, such as confusions, put an item a little way from itself.
+    np.fill_diagonal(distances, 0)
+    usual = distances.sum(axis=1) / (len(own) - 1)
+    if (own > usual + rounding).any() or distances.min() < -rounding:
         raise InputError(
-            f"{source} has a distance below 0, or an item at a distance from itself. "
-            "If these are similarities, give `matrix='similarity'`."
+            f"{source} has a distance below 0, or an item that is farther from itself than from "
+            "the others. If these are similarities, give `matrix='similarity'`."
         )
+    if np.abs(own).max() > rounding:
+        notes.append(Detail("Each item's distance from itself was taken to be 0."))
     squares = distances**2
     squares -= squares.mean(axis=0)
     return np.asarray(-(squares - squares.mean(axis=1, keepdims=True)) / 2)
@@ -123,27 +129,27 @@ def _of_similarities(similarities: Floats, source: str, notes: list[str]) -> Flo
     return np.asarray(np.nan_to_num(similarities, nan=largest))
 
 
-def note_if_pairwise(rows: Sequence[str], columns: Sequence[str], source: str) -> list[str]:
-    """A note if a table that is read as features has the same names on both sides."""
-    # A list of pairs, or one triangle, has a first and a last item on one side only.
+def refuse_if_pairwise(rows: Sequence[str], columns: Sequence[str], source: str) -> None:
+    """Refuse to take as features a table that has the same names on both sides."""
     if len(rows) != len(columns) or len(rows) < 2:
-        return []
-    if len(match_names(rows, columns).missing) > (len(rows) > 2):
-        return []
-    return [_pairwise_note(f"{source} has the same names on both sides ({first_few(rows, 2)})")]
+        return
+    # A list of pairs, or one triangle, has a first and a last item on one side only.
+    named = not all(name.isdecimal() for name in rows)
+    if named and len(match_names(rows, columns).missing) <= (len(rows) > 2):
+        raise _maybe_pairwise(f"{source} has the same names on both sides ({first_few(rows, 2)})")
 
 
-def note_if_symmetric(values: Floats, source: str) -> list[str]:
-    """A note if a table without names on both sides has the form of similarities or distances."""
-    if values.shape[0] != values.shape[1] or len(values) < 3 or np.ptp(values.diagonal()):
-        return []
-    if not np.triu(values, 1).any() or not np.allclose(values, values.T):
-        return []
-    return [_pairwise_note(f"{source} is square and symmetric")]
+def refuse_if_symmetric(values: Floats, source: str) -> None:
+    """Refuse to take as features what has the form of similarities, unless chance may give it."""
+    if values.shape[0] != values.shape[1] or np.ptp(values.diagonal()):
+        return
+    telling = len(values) >= (3 if (values % 1).any() else 5)
+    if telling and np.triu(values, 1).any() and np.allclose(values, values.T):
+        raise _maybe_pairwise(f"{source} is square and symmetric")
 
 
-def _pairwise_note(sign: str) -> str:
-    return (
-        f"{sign}. It is read as items and features, but may compare items with each other. "
-        f"{_MATRIX_CURE} Otherwise `matrix='features'` omits this note."
+def _maybe_pairwise(sign: str) -> InputError:
+    return InputError(
+        f"{sign}, so it may compare items with each other. Say what its numbers are with "
+        "`matrix='similarity'`, `matrix='distance'` or `matrix='features'`."
     )

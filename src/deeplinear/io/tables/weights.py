@@ -26,7 +26,7 @@ class Weighting:
     """An item's weight is f^`power`, where its cell holds f, or its logarithm to the `base`."""
 
     base: float | None = None
-    power: float = 1.0
+    power: float | None = None
 
     @classmethod
     def of(cls, weight: Any, weight_log: float | str | None, weight_power: Any) -> "Weighting":
@@ -41,34 +41,33 @@ class Weighting:
             raise invalid("weight_log", "the logarithms' base, such as 10, 2 or e", weight_log)
         if power is not None and not math.isfinite(power):
             raise invalid("weight_power", "a finite number", weight_power)
-        return cls(base, 1.0 if power is None else power)
+        return cls(base, power)
 
-    def read(self, cells: Cells, column: int, notes: list[str]) -> Floats:
+    def read(self, cells: Cells, column: int) -> Floats:
         """The weights in a column that has no gaps."""
         values = cells.numbers(column)
-        notes += self.doubts(cells.header[column], values)
-        return self.weights(values, lambda row: cells.where(row, column))
+        return self.weights(cells.header[column], values, lambda row: cells.where(row, column))
 
-    def doubts(self, heading: str, values: Floats) -> list[str]:
-        """A note if a column that is taken for frequencies is headed as something else."""
-        if self.base is not None or self.power <= 0:
-            return []
+    def _require_frequencies(self, heading: str, values: Floats) -> None:
+        if self.base is not None or self.power is not None:
+            return
+        as_they_stand = "To use the numbers as they stand, give `weight_power=1`."
         largest = np.nanmax(values, initial=0)
         if _LOGARITHMS.search(folded(heading)) and 1 < largest < _LARGEST_LOGARITHM:
-            return [
-                f"{heading!r} looks like logarithms, and is used as it stands, so the items differ "
-                "far less than their frequencies do. To weight by frequency, give the base, as in "
-                "`weight_log=10`."
-            ]
+            raise InputError(
+                f"{heading!r} looks like logarithms of frequencies. Give their base, as in "
+                f"`weight_log=10`. {as_they_stand}"
+            )
         if _RANKS.search(folded(heading)):
-            return [
-                f"{heading!r} looks like ranks, and is used as it stands, so rank 1 weighs least. "
-                "For Zipf's law, give `weight_power=-1`."
-            ]
-        return []
+            raise InputError(
+                f"{heading!r} looks like ranks, by which the commonest item would weigh least. For "
+                f"Zipf's law, give `weight_power=-1`. {as_they_stand}"
+            )
 
-    def weights(self, values: Floats, where: Callable[[int], str]) -> Floats:
+    def weights(self, heading: str, values: Floats, where: Callable[[int], str]) -> Floats:
         """The weights of a column's `values`. NaN stays NaN; `where` names a row's cell."""
+        self._require_frequencies(heading, values)
+        power = 1.0 if self.power is None else self.power
 
         def refuse(wrong: Any, cure: str) -> None:
             if wrong.any():
@@ -81,11 +80,9 @@ class Weighting:
                 "The values of `weight` must be 0 or more. "
                 "If they are logarithms, give their base with `weight_log`.",
             )
-            refuse((values == 0) & (self.power < 0), "A negative `weight_power` needs more than 0.")
+            refuse((values == 0) & (power < 0), "A negative `weight_power` needs more than 0.")
         with np.errstate(over="ignore"):
-            weights = (
-                values**self.power if self.base is None else self.base ** (values * self.power)
-            )
+            weights = values**power if self.base is None else self.base ** (values * power)
         refuse(
             weights > LARGEST_ENTRY,
             f"Its weight would be above {LARGEST_ENTRY:g}. "

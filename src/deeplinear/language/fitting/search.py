@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.learners.speakers.speaker import NUMBERS, Speaker
 
+# The search starts from a speaker whose attention follows the evidence.
+_ATTENTIVE: dict[str, Any] = {"selectivity": 2.0, "trust": 2.0}
 _IDLE = {
     "exemplar": ("time",),
-    "blind": ("time", "holistic", "focus", "echo_focus", "focus_spread", "lapse"),
+    "blind": ("time", "holistic", "focus", "echo_focus", "focus_spread", "lapse", *_ATTENTIVE),
 }
 # A weak prior around the default speaker holds a parameter that the answers say nothing about.
 _PRIOR_WIDTH, _FARTHEST = 2.0, 6.0
@@ -32,7 +35,7 @@ class Coordinates:
         """The defaults, or the values of another speaker but for its training time."""
         point = np.zeros(len(self._names) + len(self._weighed))
         if like is not None:
-            default, salience = Speaker(), dict(like.salience)
+            default, salience = replace(Speaker(), **_ATTENTIVE), dict(like.salience)
             ratios = [getattr(like, name) / getattr(default, name) for name in self._names]
             point = np.log([*ratios, *(salience.get(name, 1.0) for name in self._weighed)])
             point[: len(ratios)][[name == "time" for name in self._names]] = 0.0
@@ -42,7 +45,8 @@ class Coordinates:
         """The speaker at `point`."""
         factors = np.exp(np.clip(point, -_FARTHEST, _FARTHEST)).tolist()
         salience = dict(zip(self._weighed, factors[len(self._names) :], strict=True))
-        centre = Speaker(self.model, salience=salience)
+        attention = {name: value for name, value in _ATTENTIVE.items() if name in self._names}
+        centre = Speaker(self.model, salience=salience, **attention)
         return centre.scaled(**dict(zip(self._names, factors, strict=False)), salience=1.0)
 
     @property

@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from deeplinear import plot
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import Result, part
-from deeplinear.results.wording import counted, joined, percent, rough
+from deeplinear.results.wording import between, counted, decimals, joined, percent, rough
 
 if TYPE_CHECKING:
     from deeplinear.language.inflection.development import Overregularisation
@@ -44,6 +46,18 @@ _WUGS = _FORM | {
         "First learners", "The share of the chains' first learners who say it.", percent
     ),
     "last": Column("Last learners", "The same for their last.", percent),
+    "score": Column("Score", "The first learners' mean output for it.", decimals(2)),
+}
+_BANDS = {
+    ("low", "high"): Column("Frequency", "As the table gives it.", between(",.4g")),
+    "forms": Column("Forms", "How many irregular forms lie in the band."),
+    "heard": Column("Heard", "How often a learner hears the median one, Np.", rough),
+    "half_life": Column("Half-life", "The median; a dash if most outlive the run."),
+    "formula": Column("Formula", "ln 2 · exp(Np), if a form is lost once it goes unheard.", rough),
+}
+_LAW = {
+    "exponent": Column("Exponent", "For comparison with the literature; it is no law.", rough),
+    ("low", "high"): Column("Interval", "Its 95% interval, over stems.", between()),
 }
 _COURSES = _FORM | {
     "depth": Column("Depth", "The learner's number of weight matrices."),
@@ -67,6 +81,14 @@ def presented(result: "Inflection") -> Result:
         if row.number
     ]
     said.append(f"In the end {joined(shares)} have changed.")
+    bands = result.bands
+    if len(timed := bands.dropna(subset="half_life")) > 1:
+        lives = [
+            f"{rough(row.half_life)} for those heard {rough(row.heard)} times (formula: "
+            f"{rough(row.formula)})"
+            for row in timed.iloc[[0, -1]].itertuples()
+        ]
+        said.append(f"In generations, irregular forms have a half-life of {joined(lives)}.")
     changed = words[(words["final_form"] != words["form"]) & ~result.coding.has_rival]
     changed = changed.sort_values(["weight", "half_life"], ascending=[False, True])
     if len(changed):
@@ -76,6 +98,7 @@ def presented(result: "Inflection") -> Result:
         said.append(
             "No form changes in the same way in most chains. Fewer `tokens` let more change."
         )
+    law = pd.DataFrame([vars(result.power_law)] if result.power_law else [])
     caption = "The forms that are unchanged, and the irregular ones' half-lives against frequency."
     return Result(
         f"{table.name}: which forms become regular",
@@ -85,6 +108,9 @@ def presented(result: "Inflection") -> Result:
             "words": Table("Every form", words, _WORDS),
             "by_kind": Table("Regular and irregular forms", result.summary, _KINDS),
             "wugs": Table("New stems", result.wugs, _WUGS, leads=True),
+            "wug_scores": Table("New stems: every candidate", result.wug_scores, _WUGS),
+            "bands": Table("Half-lives of irregular forms", bands, _BANDS, leads=table.weighted),
+            "power_law": Table("Half-life as a power of frequency", law, _LAW, in_json=False),
             "changed": Table(
                 "Forms that change, commonest first", changed, _WORDS, leads=True, in_json=False
             ),

@@ -1,5 +1,6 @@
 """`inflect`: chains of learners that hear some forms, and inflect every stem."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,7 +19,7 @@ from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.language.inflection.result import Inflection
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.sparse import OnlineNetwork, Ridge
-from deeplinear.lexicon.paradigms import Paradigms
+from deeplinear.lexicon.paradigms import Paradigms, open_outputs
 from deeplinear.options.parts import Training
 
 # Of equally frequent forms, one in 150 goes unheard at five tokens each, and hardly any at ten.
@@ -95,9 +96,9 @@ def inflect(
         f"Keeping {chains:,} chains of {generations:,} generations",
         "Use fewer `chains`. Use fewer `generations`.",
     )
-    coding = RuleCoding(words, new_stems)
+    coding = RuleCoding(words, itertools.product(new_stems, sorted(set(words.cells))))
     choices = np.zeros((chains, generations, len(coding.items)), dtype=np.int64)
-    recipes, notes = [], list[str]()
+    recipes, notes, outputs = [], list[str](), np.zeros(len(coding.outputs))
     advice = _why_long(recipe, len(words), hearing.count, chains)
     with progress("Running the chains", 1 + chains, advice) as advance:
         regularity = Regularity.of(coding)
@@ -105,11 +106,12 @@ def inflect(
         for number, own in enumerate(np.random.SeedSequence(seed).generate_state(chains).tolist()):
             chain = replace(recipe, seed=own).run_chain(coding.data)
             choices[number] = [coding.answers(run.as_dataset())[0] for run in chain]
+            outputs += open_outputs(chain[0].as_dataset()).data / chains
             recipes.append(chain.recipe)
             notes = list(chain.notes)
             advance(1)
     return Inflection(
-        regularity, choices, tuple(recipes), hearing.count, seed, new_stems, tuple(notes)
+        regularity, choices, outputs, tuple(recipes), hearing.count, seed, new_stems, tuple(notes)
     )
 
 

@@ -1,7 +1,7 @@
 """From a table of stems and forms to a dataset, and from outputs back to forms."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -13,10 +13,8 @@ from deeplinear.errors import invalid
 from deeplinear.language.inflection.cues import Cues
 from deeplinear.language.inflection.rules import Rule, choose_rules
 from deeplinear.learners.sparse import HEAD
-from deeplinear.lexicon.paradigms import Paradigms, largest_entries, open_outputs
+from deeplinear.lexicon.paradigms import Cell, Paradigms, largest_entries, open_outputs
 from deeplinear.lexicon.symbols import Word
-
-Cell = tuple[str, ...]
 
 # A stem's own input is this many times a cue. An exception then stays with its stem, and drags
 # fewer like stems with it.
@@ -33,24 +31,23 @@ class RuleCoding:
 
     Args:
         words: The table.
-        new_stems: Stems to inflect in every cell, although they are never taught.
+        new: Further items, which are inflected although they are never taught.
 
     Attributes:
         words: The table.
-        items: Each item's stem and cell. Those of new stems come last.
+        items: Each item's stem and cell. The new ones come last.
         item_of: The item of each row of the table.
         own_choice: The choice that is each row's rule.
         rules: Each output's rule. Within a cell the commonest comes first.
         data: The sparse dataset. An item with several forms has their shares as its targets.
     """
 
-    def __init__(self, words: Paradigms, new_stems: Sequence[Word] = ()) -> None:
+    def __init__(self, words: Paradigms, new: Iterable[tuple[Word, Cell]] = ()) -> None:
         if not isinstance(words, Paradigms):
             raise invalid("words", "Paradigms, such as read_paradigms gives", type(words).__name__)
         self.words, self.cells = words, sorted(set(words.cells))
         listed = list(zip(words.stems, words.cells, strict=True))
         # A fixed order makes every result independent of the order of the table's rows.
-        new = [(stem, cell) for stem in new_stems for cell in self.cells]
         self.items = list(dict.fromkeys([*sorted(listed), *new]))
         self.numbers = {item: number for number, item in enumerate(self.items)}
         self.item_of = np.array([self.numbers[item] for item in listed])
@@ -60,7 +57,7 @@ class RuleCoding:
         self._bounds, self.outputs, self._form_numbers = self._find_choices()
         self.own_choice = np.array(
             [
-                self._bounds[item] + np.searchsorted(self.outputs[self._span(item)], output)
+                self._bounds[item] + np.searchsorted(self.outputs[self.span(item)], output)
                 for item, output in zip(self.item_of.tolist(), own_outputs.tolist(), strict=True)
             ]
         )
@@ -113,11 +110,13 @@ class RuleCoding:
         """For each choice, its item's first that gives the same form."""
         return np.where(choices >= 0, self._form_numbers[choices], -1)
 
-    def form(self, item: int, choice: int) -> str | None:
+    def word(self, item: int, choice: int) -> Word | None:
         """The word that an item's choice gives."""
-        if choice < 0:
-            return None
-        return self.words.text(self.rules[self.outputs[choice]].apply(self.items[item][0]) or ())
+        return None if choice < 0 else self.rules[self.outputs[choice]].apply(self.items[item][0])
+
+    def form(self, item: int, choice: int) -> str | None:
+        """That word as text."""
+        return None if choice < 0 else self.words.text(self.word(item, choice) or ())
 
     def rule_text(self, output: int) -> str:
         """An output's rule for a reader."""
@@ -127,7 +126,8 @@ class RuleCoding:
         """The outputs of a cell."""
         return self._blocks[cell]
 
-    def _span(self, item: int) -> slice:
+    def span(self, item: int) -> slice:
+        """An item's choices."""
         return slice(self._bounds[item], self._bounds[item + 1])
 
     def _find_rules(self) -> Ints:

@@ -1,5 +1,6 @@
 """Which forms a learner would give for a stem that it never met."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -60,7 +61,13 @@ class Regularity:
 
     @cached_property
     def regular(self) -> Bools:
-        """For each row, whether that learner gives its form."""
+        """For each row, whether that learner gives its form, unless the table has classes.
+
+        The regular class is then the one called so, or else the largest.
+        """
+        if classes := self.coding.words.classes:
+            named = [name for name in set(classes) if name.casefold() in ("reg", "regular")]
+            return np.isin(classes, named or Counter(classes).most_common(1)[0][0])
         return self.coding.same_form(self.guesses, self.coding.own_choice)
 
     @property

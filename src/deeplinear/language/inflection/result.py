@@ -1,5 +1,6 @@
 """What became of a table's forms."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +23,8 @@ from deeplinear.results.result import LazyResult, Result
 
 # With more of its forms in doublets than this, a table has cells that were not told apart.
 _MOST_RIVALS = 0.5
+# In tokens heard. A half-life grows by a factor of e from one to the next.
+_BAND_EDGES, _BEYOND = (1, 2, 3, 4, 5), 1e18
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +40,8 @@ class Inflection(LazyResult):
     regularity: Regularity
     #: Shape (chains, generations, items).
     choices: Ints
+    #: The first learners' mean output for each choice.
+    outputs: Floats
     recipes: tuple[Recipe, ...]
     tokens: int
     seed: int
@@ -97,7 +102,8 @@ class Inflection(LazyResult):
         Beside `stem`, `form`, `meaning` (its cell) and `weight`, the columns are:
 
         - `rule`: the edit that makes the form.
-        - `regular`: whether a learner that never met the stem gives the form.
+        - `regular`: whether a learner that never met the stem gives the form; or, if the table
+          has classes, whether it is of the regular one.
         - `guess`: what that learner gives.
         - `half_life`: the generation by which half the chains have changed the form; NaN if it
           outlives the run.
@@ -127,14 +133,19 @@ class Inflection(LazyResult):
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """For regular and irregular `forms`: their `number`, and two shares over all chains.
+        """For regular and irregular `forms`, or each class: their `number`, and two shares.
 
         `changed` is the share that ends with another form, and `regularised` the share of those
         whose new form is made by one of its cell's main rules.
         """
         changed, regular, rows = self.changed[:, -1], self.regularity.regular, []
         main = changed & self.regularity.by_main_rule(self.choices[:, -1, self.coding.item_of])
-        for name, forms in (("regular", regular), ("irregular", ~regular)):
+        kinds = {"regular": regular, "irregular": ~regular}
+        if classes := self.coding.words.classes:
+            kinds = {
+                name or "unclassed": np.array(classes) == name for name in dict.fromkeys(classes)
+            }
+        for name, forms in kinds.items():
             total, new = changed[:, forms].size or np.nan, changed[:, forms].sum()
             rows.append(
                 (name, int(forms.sum()), new / total, main[:, forms].sum() / (new or np.nan))
@@ -187,23 +198,60 @@ class Inflection(LazyResult):
         return pd.DataFrame({"generation": np.arange(len(kept)), **shares})
 
     @cached_property
-    def wugs(self) -> pd.DataFrame:
-        """The new stems' forms, with the shares of the chains' `first` and `last` learners.
+    def wug_scores(self) -> pd.DataFrame:
+        """Every `form` that a rule gives each new `stem` in each `meaning`, best first.
 
-        The other columns are `stem`, `meaning` and `form`, which is missing if no rule applies.
+        `first` and `last` are the shares of the chains' first and last learners who say it. `score`
+        is the first learners' mean output for it, which is graded as people's ratings are. The form
+        is missing if no rule applies.
         """
         coding, rows = self.coding, []
-        for stem in self.new_stems:
-            for cell in coding.cells:
-                item = coding.numbers[stem, cell]
-                first, last = coding.form_numbers(self.choices[:, [0, -1], item]).T
-                shares = {
-                    one: ((first == one).mean(), (last == one).mean()) for one in {*first, *last}
-                }
-                for choice in sorted(shares, key=lambda one: (shares[one], -one), reverse=True):
-                    form = coding.form(item, choice)
-                    rows.append((coding.words.text(stem), cell_name(cell), form, *shares[choice]))
-        return pd.DataFrame(rows, columns=["stem", "meaning", "form", "first", "last"])
+        for stem, cell in itertools.product(self.new_stems, coding.cells):
+            item = coding.numbers[stem, cell]
+            first, last = coding.form_numbers(self.choices[:, [0, -1], item]).T
+            own = np.arange(len(self.outputs))[coding.span(item)]
+            forms = coding.form_numbers(own)
+            found = {
+                one: (
+                    (first == one).mean(),
+                    (last == one).mean(),
+                    self.outputs[own] @ (forms == one),
+                )
+                for one in {*first, *forms}
+            }
+            for choice in sorted(found, key=lambda one: (found[one], -one), reverse=True):
+                form = coding.form(item, choice)
+                rows.append((coding.words.text(stem), cell_name(cell), form, *found[choice]))
+        return pd.DataFrame(rows, columns=["stem", "meaning", "form", "first", "last", "score"])
+
+    @property
+    def wugs(self) -> pd.DataFrame:
+        """The rows of `wug_scores` whose form some learner says."""
+        return self.wug_scores.query("first + last > 0").reset_index(drop=True)
+
+    @cached_property
+    def bands(self) -> pd.DataFrame:
+        """The irregular forms' half-lives by band of frequency, beside the formula ln 2 · exp(Np).
+
+        A band holds the `forms` from frequency `low` to `high`, of which a learner hears about
+        `heard` = Np tokens each. `half_life` and `formula` are medians; the first is missing if
+        most of the forms outlive the run.
+        """
+        weights, rows = self.coding.words.weights, self.regularity.exceptions
+        heard = self.tokens * weights[rows] / weights.sum()
+        table = pd.DataFrame(
+            {"weight": weights[rows], "heard": heard, "life": self._half_lives[rows]}
+        ).fillna(_BEYOND)
+        bands = table.groupby(np.digitize(heard, _BAND_EDGES)).agg(
+            low=("weight", "min"),
+            high=("weight", "max"),
+            forms=("weight", "size"),
+            heard=("heard", "median"),
+            half_life=("life", "median"),
+        )
+        bands["half_life"] = bands["half_life"].where(bands["half_life"] <= self.generations)
+        formula = np.log(2) * np.exp(bands["heard"].where(bands["heard"] < 12))
+        return bands.assign(formula=formula).reset_index(drop=True)
 
     @property
     def power_law(self) -> PowerLaw | None:

@@ -14,7 +14,7 @@ from deeplinear.errors import InputError
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import Meanings
-from deeplinear.lexicon.symbols import Word
+from deeplinear.lexicon.symbols import Word, normalised_distances
 
 #: A speaker weighs every pair of meanings, and every answer against all before it.
 MOST_MEANINGS = 1000
@@ -60,6 +60,8 @@ class Lessons:
         known: Which of those are no padding.
         overlaps: Inner products of the taught words' `pair_counts`, with a mean diagonal of 1.
         mean_lengths: The mean length of each person's taught words.
+        evidence: For each person and attribute, the correlation over pairs of taught words between
+            their edit distance and their meanings' distance in that attribute.
     """
 
     attributes: tuple[str, ...]
@@ -69,6 +71,7 @@ class Lessons:
     known: Bools
     overlaps: Floats
     mean_lengths: Floats
+    evidence: Floats
 
     @classmethod
     def of(cls, lessons: Sequence[Lexicon], orders: Sequence[Ints] | None = None) -> "Lessons":
@@ -91,6 +94,7 @@ class Lessons:
             np.zeros((people, longest), bool),
             np.zeros((people, longest, longest)),
             np.zeros(people),
+            np.zeros((people, len(attributes))),
         )
         for person, lesson in enumerate(lessons):
             order = np.arange(len(lesson)) if orders is None else orders[person]
@@ -113,6 +117,13 @@ class Lessons:
         self.known[person, :count] = True
         self.overlaps[person, :count, :count] = pairs @ pairs.T * count / np.sum(pairs**2)
         self.mean_lengths[person] = sum(map(len, words)) / count
+        if count > 2:
+            rows, apart = np.flatnonzero(lesson.answered), ~np.eye(count, dtype=bool)
+            alike = attribute_likeness(lesson.meanings)[rows][:, rows][apart]
+            distances = normalised_distances(words, words)[apart]
+            alike, distances = alike - alike.mean(axis=0), distances - distances.mean()
+            scale = np.linalg.norm(alike, axis=0) * np.linalg.norm(distances)
+            self.evidence[person] = -distances @ alike / np.maximum(scale, 1e-9)
 
 
 def restricted(lexicon: Lexicon, taught: Bools) -> Lexicon:

@@ -38,7 +38,7 @@ SHARES = ("lapse", "noise")
 
 _ABOVE_ZERO = ("time", "noise", "ending", "span")
 # These are exponents, and larger ones would overflow.
-_LIMITS = {"time": 1e3, "length": 25.0} | dict.fromkeys(
+_LIMITS = {"time": 1e3, "length": 25.0, "selectivity": 30.0, "trust": 30.0} | dict.fromkeys(
     ("context", "onset", "ahead", "behind", "recall_spread", "focus_spread", "echo_spread"), 100.0
 )
 _LARGEST = 1e6
@@ -78,6 +78,9 @@ class Speaker(DeclaredSpeaker, Learner):
         recall_spread: `recall` and `repeat` are multiplied by exp(this × z).
         focus_spread: `focus` and `echo_focus` are multiplied by exp(this × z).
         echo_spread: `echo` is divided by exp(this × z).
+        selectivity: An attribute's salience is multiplied by exp(this × r), where r is how far the
+            lesson's words differ as their meanings do in that attribute.
+        trust: `focus` and `echo_focus` are multiplied by exp(this × the largest r, up to 0.6).
         file: Where it was loaded from, if it was.
 
     Examples:
@@ -111,6 +114,8 @@ class Speaker(DeclaredSpeaker, Learner):
     recall_spread: float = 1.25
     focus_spread: float = 0.6
     echo_spread: float = 0.5
+    selectivity: float = 0.0
+    trust: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -15,15 +15,17 @@ if TYPE_CHECKING:
 #: Three equally common kinds of person, whose abilities have mean 0 and variance 1.
 ABILITIES = np.sqrt(1.5) * np.array([-1.0, 0.0, 1.0])
 #: The parameters on which `relevance`, `word_weights` and `gains` depend.
-RELEVANCE = ("model", "time", "holistic", "salience")
+RELEVANCE = ("model", "time", "holistic", "salience", "selectivity")
 WEIGHTS = (
     *RELEVANCE, "focus", "echo_focus", "lapse", "recall", "repeat", "echo", "recall_spread",
-    "focus_spread", "echo_spread",
+    "focus_spread", "echo_spread", "trust",
 )  # fmt: skip
 GAINS = ("context", "onset", "ahead", "behind")
 
 # The logarithm of the most by which a meaning's own earlier word outweighs any other's.
 _MOST_ON_TOP = 20.0
+# Beyond this correlation, a lesson makes nobody surer that words follow meanings.
+_MOST_EVIDENCE = 0.6
 _LONGEST_RUN, _FARTHEST_SHIFT = 4, 2
 
 
@@ -43,7 +45,11 @@ class Relevance:
 def relevance(speaker: "Speaker", lessons: Lessons) -> Relevance:
     """What the speaker's network, or the likeness of meanings, makes of the lessons."""
     people, size = lessons.exists.shape
-    alike = lessons.likeness @ speaker.attention(lessons.attributes)
+    attention = speaker.attention(lessons.attributes) * np.exp(
+        speaker.selectivity * lessons.evidence
+    )
+    attention /= attention.sum(axis=1, keepdims=True)
+    alike = (lessons.likeness @ attention[:, None, :, None])[..., 0]
     alike = (alike + speaker.holistic * np.eye(size)) / (1 + speaker.holistic)
     if speaker.model == "blind":
         alike = np.zeros_like(alike)
@@ -78,7 +84,8 @@ def word_weights(
         Two arrays of shape (people, meanings, kinds of person, taught words + meanings).
     """
     abilities = abilities[:, None, :, None]
-    sharpness = np.exp(speaker.focus_spread * abilities)
+    evidence = lessons.evidence.max(axis=1).clip(0, _MOST_EVIDENCE)[:, None, None, None]
+    sharpness = np.exp(speaker.focus_spread * abilities + speaker.trust * evidence)
     taught = _shares(speaker.focus * sharpness, found.taught, lessons.known, speaker.lapse)
     # Attention is shared among the other meanings, so a meaning's own earlier word comes on top.
     others = lessons.exists[:, None] & ~np.eye(lessons.exists.shape[1], dtype=bool)
