@@ -50,6 +50,7 @@ from .learners.protocol import Learner as Learner
 from .learners.rules import RuleNetwork as RuleNetwork
 from .learners.sparse import OnlineNetwork as OnlineNetwork
 from .learners.sparse import Ridge as Ridge
+from .learners.speakers.own import LanguageModel as LanguageModel
 from .learners.speakers.speaker import Speaker as Speaker
 from .lexicon.paradigms import Paradigms as Paradigms
 from .measures.agreement import bands as bands

@@ -87,7 +87,8 @@ class Recipe(DeclaredRecipe):
             object.__setattr__(self, "learner", Estimator(self.learner))
         if not hasattr(self.learner, "fit"):
             allowed = (
-                "a Network, a scikit-learn estimator, or an object with fit(data, schedule, rng)"
+                "a Network, a scikit-learn estimator, or an object with fit(data, schedule, rng) "
+                "or, in iterate_words and replay, with speak(lesson, seed=)"
             )
             raise invalid("learner", allowed, self.learner)
         if not isinstance(self.schedule, Schedule | Training):

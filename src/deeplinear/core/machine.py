@@ -4,6 +4,7 @@ A limit may be set on the process's own group or on any above it, as SLURM does.
 """
 
 import math
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -45,6 +46,12 @@ def core_limit() -> float:
                 if quota > 0:
                     cores = min(cores, quota / period)
     return cores
+
+
+def cores() -> int:
+    """Those that this process may use, which a container or a job's allocation may limit."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(count or 1, core_limit()))
 
 
 def _held(group: Path, usage: str, prefix: str) -> int:

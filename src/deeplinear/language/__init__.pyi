@@ -5,8 +5,8 @@ from .catalogue import word_measures as word_measures
 from .chains import iterate_words as iterate_words
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
+from .fitting.fitter import SpeakerFit as SpeakerFit
 from .fitting.fitter import fit as fit
-from .fitting.result import SpeakerFit as SpeakerFit
 from .inflection.development import Overregularisation as Overregularisation
 from .inflection.development import overregularisation as overregularisation
 from .inflection.generalisation import generalise as generalise

@@ -21,7 +21,9 @@ from deeplinear.errors import invalid
 from deeplinear.learners.defaults import default_pi0, round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, prepare, with_hooks
-from deeplinear.learners.speakers.speaker import Speaker
+from deeplinear.learners.speakers.lessons import lesson_in
+from deeplinear.learners.speakers.own import OutgrownError, OwnSpeaker, is_own_speaker
+from deeplinear.learners.speakers.run import WordLearner
 from deeplinear.lexicon.decoding import coding_of
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.options.parts import Training
@@ -37,7 +39,7 @@ _ALL_TAUGHT, _SOME_TAUGHT = 0.9, 2.0
 
 def iterate_words(
     lexicon: Lexicon | Dataset,
-    learner: Learner | None = None,
+    learner: Any = None,
     *,
     channel: Channel | Sequence[Channel] | None = None,
     epochs: int | None = None,
@@ -48,7 +50,9 @@ def iterate_words(
 
     Args:
         lexicon: The starting lexicon, or its `dataset()`.
-        learner: A `Network` (the default), or any other `Learner`.
+        learner: A `Network` (the default), any other `Learner`, or an object with
+            `speak(lesson, seed=)`. That gets a `Lexicon` whose untaught words are None, and returns
+            a `Lexicon` or a string for each meaning, in any symbols and of any length.
         channel: By default `Decode()`, so that words are passed on. `[]` passes raw outputs.
         epochs: By default, enough to learn what the attributes explain, and little by rote. If
             the channel teaches only some meanings, that is the bottleneck, and training is longer.
@@ -67,16 +71,27 @@ def iterate_words(
     data = as_dataset(lexicon)
     steps = as_pipeline(Decode() if channel is None else channel)
     training = Training(epochs, rate, time=options.pop("time", None))
+    learner = OwnSpeaker(learner) if is_own_speaker(learner) else learner
     recipe = with_word_defaults(Recipe(learner or Network(), training, steps), data)
     epochs, rate = recipe.schedule.epochs, recipe.schedule.rate
-    chain = iterate(data, recipe.learner, channel=steps, epochs=epochs, rate=rate, **options)
-    return replace(chain, notes=(*chain.notes, *recipe.notes))
+    while True:
+        try:
+            chain = iterate(
+                data, recipe.learner, channel=steps, epochs=epochs, rate=rate, **options
+            )
+        except OutgrownError as outgrown:
+            # The speaker remembers its answers, so the earlier generations cost nothing again.
+            start = lesson_in(data)
+            start.weights, start.name = data.weights, data.name
+            data = start.dataset(outgrown.code, data.info["lexicon"]["holistic"])
+        else:
+            return replace(chain, notes=(*chain.notes, *recipe.notes))
 
 
 def with_word_defaults(recipe: Recipe, data: Dataset) -> Recipe:
     """`recipe` with the rate and epochs that suit the lexicon `data`, where it leaves them open."""
     learner, schedule, notes = recipe.learner, recipe.schedule, recipe.notes
-    if isinstance(learner, Speaker) or isinstance(schedule, Schedule):
+    if isinstance(learner, WordLearner) or isinstance(schedule, Schedule):
         return recipe
     rate = schedule.rate or word_rate(data, learner)
     if (epochs := schedule.epochs_at(rate)) is None:

@@ -205,22 +205,23 @@ def carry_over(values: Floats, times: Floats) -> tuple[float, float, float]:
     pairs = np.stack([parents + 0 * children, children + 0 * parents])
     pairs = pairs[:, ~np.isnan(pairs[0]).all(axis=1)]
     count = pairs.shape[1]
-
-    def pooled(kept: Floats) -> float:
-        across, down = _centred(kept.reshape(2, -1))
-        spread = float(across @ across)
-        varies = spread > (_ROUNDING * np.nanmax(np.abs(kept), initial=0)) ** 2
-        return float(across @ down) / spread if varies else math.nan
-
-    slope = pooled(pairs)
+    slope = pooled_carry_over(pairs)
     # In more than 20 parts the jackknife would take long, and gain little.
     parts = np.array_split(np.arange(count), min(max(count, 1), 20))
-    others = np.array([pooled(np.delete(pairs, part, axis=1)) for part in parts])
+    others = np.array([pooled_carry_over(np.delete(pairs, part, axis=1)) for part in parts])
     least = _least_carry_over(pairs, times[1:][follows])
     if count < 4 or math.isnan(least + others.sum()):
         return slope, math.nan, math.nan
     reach = float(special.stdtrit(len(parts) - 1, 0.975) * others.std() * (len(parts) - 1) ** 0.5)
     return slope, min(least, max(slope - reach, -1), slope), max(min(slope + reach, 1), slope)
+
+
+def pooled_carry_over(pairs: Floats) -> float:
+    """The slope alone, of parents' values stacked on their children's."""
+    across, down = _centred((pairs + 0 * pairs[::-1]).reshape(2, -1))
+    spread = float(across @ across)
+    varies = spread > (_ROUNDING * np.nanmax(np.abs(pairs), initial=0)) ** 2
+    return float(across @ down) / spread if varies else math.nan
 
 
 def _least_carry_over(pairs: Floats, times: Floats) -> float:

@@ -9,7 +9,7 @@ from deeplinear.errors import NotApplicableError
 from deeplinear.learners.defaults import awaited_modes
 from deeplinear.learners.linear.simulation import SteppedRun
 from deeplinear.learners.modular import ModularRun
-from deeplinear.learners.speakers.run import SpeakerRun
+from deeplinear.learners.speakers.run import WordsRun
 from deeplinear.lexicon.decoding import has_words
 
 UNTRAINED_WORDS = (
@@ -59,7 +59,7 @@ def shortfall_notes(run: Run) -> list[str]:
     The default epochs come from formulas that are exact only for descent on aligned data, or from
     a pilot run with other starting weights.
     """
-    if isinstance(run, SpeakerRun):
+    if isinstance(run, WordsRun):
         # It errs as people do, and has no epochs to fall short of.
         return []
     if not isinstance(run, LinearRun):

@@ -21,7 +21,7 @@ from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
     from deeplinear.language.comparison import Comparison
-    from deeplinear.language.fitting.result import SpeakerFit
+    from deeplinear.language.fitting.fitter import SpeakerFit
     from deeplinear.language.regions import BottleneckMap
     from deeplinear.language.replay.result import ChainsCompared, Replay
 

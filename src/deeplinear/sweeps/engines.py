@@ -1,7 +1,6 @@
 """Where cells run: local processes, the user's executor, or a Dask cluster."""
 
 import logging
-import math
 import os
 import pickle
 import pkgutil
@@ -161,18 +160,12 @@ def engine(
     elif hasattr(executor, "get_executor"):
         yield _on_dask(executor)
     elif executor is not None:
-        count = int(workers or getattr(executor, "_max_workers", None) or _cores())
+        count = int(workers or getattr(executor, "_max_workers", None) or machine.cores())
         yield Engine(executor, lambda: count)
     else:
-        count = min(int(workers or _cores()), cells)
+        count = min(int(workers or machine.cores()), cells)
         with LocalWorkers(count) as local:
             yield Engine(local, lambda: count)
-
-
-def _cores() -> int:
-    """Those that this process may use, which a container or a job's allocation may limit."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return math.ceil(min(cores or 1, machine.core_limit()))
 
 
 def _on_dask(client: Any) -> Engine:

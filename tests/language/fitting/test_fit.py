@@ -7,11 +7,11 @@ from scipy import optimize, stats
 
 import deeplinear as dl
 from deeplinear.language.fitting import fitter, search
-from deeplinear.language.fitting.tuning import Effort
 from deeplinear.language.replay.lessons import find_trials, symbols_in
+from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.speakers.lessons import Alphabet, restricted
 from deeplinear.learners.speakers.likelihood import Answers
-from deeplinear.learners.speakers.speaking import answer_all
+from deeplinear.learners.speakers.person import answer_all
 from deeplinear.lexicon import Experiment
 
 pytestmark = pytest.mark.slow
@@ -42,7 +42,7 @@ def small_fit(small):
 @pytest.fixture
 def few_chains(monkeypatch):
     for name in ("THOROUGH", "ROUGH"):
-        monkeypatch.setattr(fitter, name, Effort(6, (6,)))
+        monkeypatch.setattr(fitter, name, (6, 6))
     monkeypatch.setattr(fitter, "SPEAKER_CHAINS", 6)
 
 
@@ -51,6 +51,7 @@ def test_known_parameters_are_recovered():
     truth = dl.Speaker(
         "exemplar", salience={"shape": 1.5, "colour": 0.5}, focus=7, echo_focus=2.5, recall=1,
         repeat=0.1, echo=0.7, context=7.5, onset=4, behind=1.6, noise=0.04, recall_spread=0.7,
+        selectivity=1, trust=1.2,
     )  # fmt: skip
     lessons = [
         restricted(
@@ -70,6 +71,7 @@ def test_known_parameters_are_recovered():
     found = space.speaker(point)
     # Each of these lies outside its margin at the defaults, from which the search starts.
     margins = {"focus": 0.25, "recall": 0.25, "context": 0.1, "onset": 0.15, "behind": 0.25}
+    margins |= {"selectivity": 0.4, "trust": 0.4}
     for name, margin in (margins | {"noise": 0.25, "echo": 0.4, "recall_spread": 0.3}).items():
         assert getattr(found, name) == pytest.approx(getattr(truth, name), rel=margin), name
     assert found.attention(names) == pytest.approx([0.75, 0.25], abs=0.05)
@@ -109,7 +111,7 @@ def test_a_folds_tuning_owes_nothing_to_the_chains_left_out(small, few_chains):
         trials, _ = find_trials(people, untaught=False)
         fold_of = np.array([trial.chain[0] // 3 for trial in trials])
         study = fitter._Study(people, trials, symbols_in(people), fold_of, np.random.default_rng(0))
-        return study.tuned([dl.Speaker("exemplar")] * 3, np.random.default_rng(0))
+        return study.tuned([dl.Speaker("exemplar")] * 3, Teaching(), np.random.default_rng(0))
 
     # Those chains are swapped for others with the same starts, and so the same alphabet.
     copying = simulated_people(dl.Speaker(recall=1000, focus=50), 3, 2)
@@ -129,8 +131,8 @@ def test_intervals_are_students_and_paired_by_chain(small_fit):
             [*own, *gain]
         )
     table = small_fit.table().set_index("speaker")["bits"]
-    assert small_fit.speaker == small_fit.likeliest[table[["deep", "shallow"]].idxmin()]
-    assert small_fit.bits == table[small_fit.name]
+    assert small_fit.speaker == small_fit.likeliest["exemplar"]
+    assert small_fit.bits == table[small_fit.kept]
 
 
 def test_one_chain_and_one_person(small):
@@ -190,6 +192,24 @@ def test_beckners_chains_end_like_peoples(beckner_fit):
     assert (people["high"] - people["mean"]).tolist() == pytest.approx([0.08, 2.3, 0.09], rel=0.06)
     assert models["mean"].between(people["low"], people["high"]).all()
     assert (models["sd"] / people["sd"]).between(0.7, 1.4).all()
+
+
+def test_structure_accumulates_in_beckners_speaker(beckner_fit):
+    tables = beckner_fit.measured("structure,distinct,transmission_error")
+    names = ["structure", "distinct", "transmission_error"]
+    people, models = (
+        table.query("generation > 7").groupby(list(one.chain_columns))[names].mean()
+        for table, one in zip(
+            tables.values(), (beckner_fit.people, beckner_fit.models), strict=True
+        )
+    )
+    low, high = stats.ttest_1samp(people, 0).confidence_interval()
+    assert models.mean().between(low, high).all()
+    assert tables["Models"].query("generation == 1")["structure"].mean() <= 0.15
+    carried = beckner_fit.course().query("measure == 'structure'").set_index("of")["carry_over"]
+    assert carried["People"] == pytest.approx(0.62, abs=0.01) and 0.5 < carried["Models"] < 0.8
+    assert beckner_fit.bits <= 13.04
+    assert 12 < beckner_fit.chains_needed() <= 200
 
 
 def test_beckners_speaker_gains_words_from_longer_lessons(beckner, beckner_fit):

@@ -6,8 +6,7 @@ import pytest
 
 import deeplinear as dl
 from deeplinear.channels import Filter, Mix, Mutate, Sample
-from deeplinear.language.replay.kept_modes import kept_shares
-from deeplinear.language.replay.lessons import find_trials, lesson_for
+from deeplinear.language.replay.lessons import find_trials, kept_shares, lesson_for
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.lexicon import Experiment, Lexicon
 
@@ -35,6 +34,18 @@ def test_beckners_models_are_taught_twelve_distinct_words(beckner):
     assert all(len(one) == len(set(one)) for one in networks)
     longer = dl.replay(two, dl.Speaker(), channel=Sample(15), repeats=1)
     assert {(len(one), len(set(one))) for one in lessons_of(longer.models)} == {(15, 15)}
+
+
+def test_the_rule_does_not_hang_on_a_few_lessons(beckner):
+    trials, _ = find_trials(beckner)
+    for trial in trials[:3]:
+        first, second = np.flatnonzero(trial.lesson.answered)[:2]
+        words = list(trial.lesson.symbols)
+        words[second] = words[first]
+        trial.lesson.symbols = tuple(words)
+    rule = Teaching.of(trials)
+    assert rule.distinct and rule.full and "hold 3 pairs of equal words" in rule.sentence
+    assert not Teaching.of(trials, lessons="same").distinct
 
 
 def test_distinct_lessons_are_no_rule_where_chance_would_give_them(holistic):

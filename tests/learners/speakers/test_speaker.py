@@ -9,12 +9,11 @@ import pytest
 from scipy import stats
 
 import deeplinear as dl
-from deeplinear.learners.speakers import networks
+from deeplinear.learners.speakers import weights
 from deeplinear.learners.speakers.lessons import Alphabet, pair_counts, restricted
 from deeplinear.learners.speakers.likelihood import Answers
-from deeplinear.learners.speakers.person import Person
+from deeplinear.learners.speakers.person import Person, answer_all
 from deeplinear.learners.speakers.speaker import MODELS
-from deeplinear.learners.speakers.speaking import answer_all
 from deeplinear.lexicon import Lexicon, Meanings
 
 MEANINGS = Meanings({"shape": "xxyy", "colour": "pqpq"})
@@ -154,11 +153,11 @@ def test_the_weights_of_taught_words_are_those_of_a_real_network(depth):
     products = (inputs[rows] @ inputs[rows].T)[None], (words @ words.T)[None], np.array([9])
     if depth == 1:
         start = [np.zeros((outputs, size))]
-        found = networks.shallow_coefficients(products[0], products[2], 12.0)
+        found = weights.shallow_coefficients(products[0], products[2], 12.0)
     else:
-        layers = networks.START**0.5 * np.eye(size + outputs)
+        layers = weights.START**0.5 * np.eye(size + outputs)
         start = [layers[:, :size], layers[size:]]
-        found = networks.deep_coefficients(*products, 12.0, steps=3000)
+        found = weights.deep_coefficients(*products, 12.0, steps=3000)
     data = dl.Dataset(inputs[rows], words)
     run = dl.learn(data, dl.Network(depth), epochs=3000, rate=0.004, initial_weights=start)
     expected = run.predict(inputs)

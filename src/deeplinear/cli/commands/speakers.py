@@ -17,11 +17,16 @@ from deeplinear.cli.flags.recipe import (
     SpeechOptions,
     with_keys,
 )
-from deeplinear.cli.flags.words import CodeOptions, ExperimentFile, LexiconOptions, Seen
+from deeplinear.cli.flags.words import CodeOptions, ExperimentFile, LexiconOptions, Seen, word_flag
 from deeplinear.cli.terminal import note
 from deeplinear.errors import InputError
 from deeplinear.options.table import GROUPS
 from deeplinear.results.result import Result
+
+Lessons = Annotated[
+    str | None,
+    word_flag("--lessons", "same|distinct", "Teach the person's meanings, or distinct words."),
+]
 
 
 def _fitting(text: str, *names: str) -> Any:
@@ -39,10 +44,11 @@ def fit(
     columns: LexiconOptions,
     file: FileOptions,
     seen: Seen = None,
+    lessons: Lessons = None,
     model: Annotated[
-        str | None, _fitting("deep, shallow, exemplar or blind; by default the better network.")
+        str | None, _fitting("deep, shallow, exemplar or blind; exemplar by default.")
     ] = None,
-    tune: Annotated[bool, _fitting("Tune the speaker until its chains end like people's.")] = True,
+    tune: Annotated[bool, _fitting("Tune the speaker until its chains run like people's.")] = True,
     folds: Annotated[int, _fitting("Groups of chains, each left out in turn.")] = 4,
     seed: Seed = 0,
 ) -> Result:
@@ -50,7 +56,7 @@ def fit(
     from deeplinear.language.fitting import fitter
 
     experiment = columns.experiment(source, file, seen=seen)
-    return fitter.fit(experiment, model=model, tune=tune, folds=folds, seed=seed)
+    return fitter.fit(experiment, model=model, lessons=lessons, tune=tune, folds=folds, seed=seed)
 
 
 @with_keys(key for key in GROUPS["channel"] if key not in ("decode", "mix", "accumulate"))
@@ -75,6 +81,7 @@ def replay(
     channel: _ChannelOptions,
     file: FileOptions,
     seen: Seen = None,
+    lessons: Lessons = None,
     epochs: Annotated[
         str | None, _training("Epochs, or a list to choose among on other chains.", metavar="N")
     ] = None,
@@ -100,7 +107,8 @@ def replay(
     note(recipe.notes)
     return scoring.replay(
         experiment, recipe.learner, epochs=numbers("--epochs", epochs), rate=rate,
-        batch_size=batch_size, seed=seed, channel=recipe.channel, repeats=repeats, **keywords,
+        batch_size=batch_size, seed=seed, channel=recipe.channel, repeats=repeats,
+        lessons=lessons, **keywords,
     )  # fmt: skip
 
 

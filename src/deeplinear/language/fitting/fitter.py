@@ -1,20 +1,27 @@
 """`fit`: the speaker that is most like an experiment's people."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from deeplinear import plot
 from deeplinear.arrays import Ints
 from deeplinear.chains.loop import stream
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import progress, run_many
 from deeplinear.errors import InputError, one_of, whole_number
-from deeplinear.language.fitting.result import TUNED, SpeakerFit
 from deeplinear.language.fitting.search import Coordinates, minimise
 from deeplinear.language.fitting.tuning import FEWEST_CHAINS, ROUGH, THOROUGH, Tuner
-from deeplinear.language.replay.kept_modes import kept_mode_table
-from deeplinear.language.replay.lessons import Trial, chain_names, find_trials, symbols_in
+from deeplinear.language.replay.lessons import (
+    Trial,
+    chain_names,
+    find_trials,
+    kept_mode_table,
+    symbols_in,
+)
+from deeplinear.language.replay.result import INTERVAL, ChainsCompared
 from deeplinear.language.replay.scoring import SPEAKER_CHAINS
 from deeplinear.language.replay.speakers import (
     answers_of,
@@ -22,10 +29,116 @@ from deeplinear.language.replay.speakers import (
     speaker_chains,
 )
 from deeplinear.language.replay.teaching import Teaching
+from deeplinear.language.statistics import estimate
 from deeplinear.learners.speakers.speaker import MODELS, Speaker
 from deeplinear.lexicon.experiments import Experiment
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import Result, combined, part
+from deeplinear.results.wording import counted, decimals
+from deeplinear.results.writing import write_csv
 
-_NETWORKS = ("shallow", "deep")
+#: The name of the speaker that was tuned to the chains, beside those of the four models.
+TUNED = "tuned"
+_BITS = {
+    "speaker": Column("Speaker", "A model of how people answer."),
+    "bits": Column("Bits", "The mean of −log2 of the chance of a person's word.", decimals(2)),
+    ("low", "high"): INTERVAL,
+    "gain": Column("Gain", "How much lower that is than the exemplar speaker's.", decimals(3)),
+    ("gain_low", "gain_high"): INTERVAL,
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SpeakerFit(ChainsCompared):
+    """A fitted speaker, the models that it was compared with, and its chains.
+
+    Attributes:
+        speaker: The speaker to save and to use.
+        kept: Its row in `table()`: "tuned", or its model if it was not tuned.
+        likeliest: For each model, the speaker under which the answers are likeliest.
+        by_chain: A row for each `chain` and `speaker`, with the number of `answers` and their mean
+            `bits` and `bits_in_turn`, all under parameters that were fitted without that chain.
+        settings: The folds, the rule of the lessons, and the seed.
+        notes: Choices made for the user, and cautions.
+    """
+
+    speaker: Speaker
+    kept: str
+    likeliest: Mapping[str, Speaker]
+    by_chain: pd.DataFrame
+    settings: Mapping[str, Any]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"SpeakerFit({self.speaker.model!r}, bits={self.bits:.2f})"
+
+    def present(self) -> Result:
+        own, table = self.by_chain[self.by_chain["speaker"] == self.kept], self.table()
+        which = f"the {self.speaker.model} one" + ", tuned to the chains" * (self.kept == TUNED)
+        caption = "Bits a word on chains that were left out of the fit; lower is better."
+        fitted = part(
+            f"{self.people.name} has {counted(own['answers'].sum(), 'answer')} in "
+            f"{counted(len(own), 'chain')}. The speaker that is kept is {which}. On chains left "
+            f"out of the fit, a person's word costs it {self.bits:.2f} bits.",
+            tables={
+                "speakers": Table(
+                    "Bits a word; lower is better", table, _BITS, leads=True, file="bits.csv"
+                ),
+                "speakers_in_turn": Table(
+                    "The same, given the person's earlier answers",
+                    self.table("bits_in_turn"),
+                    _BITS,
+                ),
+            },
+            figures={"bits": Figure("Bits", caption, lambda: plot.speaker_bits(self))},
+            files={
+                "speaker.json": self.speaker.save,
+                "bits.csv": lambda path: write_csv(table, path),
+                "by_chain.csv": lambda path: write_csv(self.by_chain, path),
+            },
+            values={
+                "bits": self.bits,
+                "parameters": self.speaker.parameters,
+                "likeliest": {name: one.parameters for name, one in self.likeliest.items()},
+                "by_chain": self.by_chain,
+                "settings": self.settings,
+            },
+        )
+        name = self.people.name
+        return combined(f"{name}: a fitted speaker", name, [fitted, self._chains_side_by_side()])
+
+    @property
+    def bits(self) -> float:
+        """The cross-validated mean of −log2 P(word | lesson, meaning) under `speaker`."""
+        return float(self.table().set_index("speaker").at[self.kept, "bits"])
+
+    def table(self, measure: str = "bits", against: str = "exemplar") -> pd.DataFrame:
+        """Each `speaker`'s cross-validated `bits` a word, and its `gain` over another.
+
+        The means are over answers. The 95% intervals around them are Student's, over chains, and
+        paired for the gain.
+
+        Args:
+            measure: "bits", or "bits_in_turn", which is given the person's earlier answers too.
+            against: The speaker to compare with.
+        """
+        by_speaker = self.by_chain.set_index(["speaker", "chain"])
+        bits = by_speaker[one_of("measure", measure, ("bits", "bits_in_turn"))].unstack(sort=False)
+        other = bits.loc[one_of("against", against, bits.index)]
+        counts = by_speaker.loc[against, "answers"]
+        rows = [
+            (name, *_pooled(own, counts), *_pooled(other - own, counts))
+            for name, own in bits.iterrows()
+        ]
+        columns = ["speaker", "bits", "low", "high", "gain", "gain_low", "gain_high"]
+        return pd.DataFrame(rows, columns=columns)
+
+
+def _pooled(values: pd.Series, counts: pd.Series) -> tuple[float, float, float]:
+    mean, found = float(values @ counts / counts.sum()), estimate(values.to_numpy())
+    return mean, mean + found.low - found.mean, mean + found.high - found.mean
+
+
 _ORDERS, _TUNING, _CHAINS = range(3)
 
 
@@ -33,6 +146,7 @@ def fit(
     experiment: Experiment,
     *,
     model: str | None = None,
+    lessons: str | None = None,
     tune: bool = True,
     folds: int = 4,
     seed: int = 0,
@@ -40,13 +154,15 @@ def fit(
     """Fit a `Speaker` to people's answers, and compare four models of how meaning guides it.
 
     The deep, shallow, exemplar and blind speakers are each fitted by maximum likelihood of all a
-    person's answers together. One is then tuned so that its chains end as the people's do: in the
-    mean, and the spread between chains, of the words, structure and transmission error of the last
-    three generations. Every score in bits is for chains that were left out of both steps.
+    person's answers together. One is then tuned so that its chains run as the people's do: in
+    structure, words and transmission error from the first learner to the last, and in the
+    carry-over of structure. Every score in bits is for chains that were left out of both steps.
 
     Args:
         experiment: From `read_experiment`, with `seen`.
-        model: The model of the speaker that is kept; by default the better of the two networks.
+        model: The model of the speaker that is kept; by default the exemplar speaker, which is
+            the simplest that attends to meaning.
+        lessons: The rule of the simulated chains' lessons, as in `replay`.
         tune: Whether to tune it to the chains. The likeliest speaker predicts single answers
             better, but its chains gain less structure than people's.
         folds: Into how many groups the chains are dealt, each to be left out in turn.
@@ -69,7 +185,8 @@ def fit(
     trials, notes = find_trials(experiment, untaught=False)
     seed = whole_number("seed", seed, minimum=0)
     folds = whole_number("folds", folds, minimum=2)
-    model = None if model is None else one_of("model", model, MODELS)
+    kept = one_of("model", model or "exemplar", MODELS)
+    teaching = Teaching.of(trials, None, lessons)
     people, symbols = experiment.teachers(), symbols_in(experiment)
     names = chain_names(experiment, trials)
     if len(trials) < 2:
@@ -92,19 +209,18 @@ def fit(
         study = _Study(people, trials, symbols, fold_of, rng)
         # The exemplar speaker is quick to fit, and a good start for the others.
         fitted = {"exemplar": study.likeliest("exemplar")}
-        for name in ("blind", *_NETWORKS):
+        for name in ("blind", "shallow", "deep"):
             advance(1)
             fitted[name] = study.likeliest(name, fitted["exemplar"])
         advance(1)
         fitted = {name: fitted[name] for name in MODELS}
         likeliest = {name: speakers[0] for name, speakers in fitted.items()}
         scores = {name: study.held_out(speakers[1:], names) for name, speakers in fitted.items()}
-        kept = model or min(_NETWORKS, key=lambda name: scores[name]["bits"].sum())
         if tune:
-            fitted[TUNED] = study.tuned(fitted[kept], stream(seed, 0, _TUNING))
+            fitted[TUNED] = study.tuned(fitted[kept], teaching, stream(seed, 0, _TUNING))
             scores[TUNED], kept = study.held_out(fitted[TUNED][1:], names), TUNED
             advance(2)
-        speaker, teaching, rng = fitted[kept][0], Teaching.of(trials), stream(seed, 0, _CHAINS)
+        speaker, rng = fitted[kept][0], stream(seed, 0, _CHAINS)
         repeats = -(-SPEAKER_CHAINS // names.nunique())
         rounds = {
             name: simulated_answers(one[0], trials, symbols, rng) for name, one in fitted.items()
@@ -120,6 +236,7 @@ def fit(
     return SpeakerFit(
         people=people,
         models=models,
+        rule=teaching.sentence,
         kept_modes=kept_mode_table(trials, rounds),
         speaker=speaker,
         kept=kept,
@@ -143,7 +260,7 @@ class _Study:
     ) -> None:
         self._people, self._trials, self._fold_of = people, trials, fold_of
         self._answers = answers_of(trials, symbols, rng)
-        # Compile the kernels once, before two threads need them.
+        # Compile the kernels once, before several workers need them.
         self._answers.bits_in_turn(Speaker())
         self._folds = np.unique(fold_of).tolist()
 
@@ -161,24 +278,22 @@ class _Study:
             return space.speaker(point)
 
         # No trial is in the fold −1.
-        folds, found = [-1, *self._folds], []
-        # The kernels and NumPy release the interpreter's lock, so two searches can run at once.
-        with progress("Fitting", len(folds)) as advance, ThreadPoolExecutor(2) as threads:
-            for speaker in threads.map(without, folds, like or [None] * len(folds)):
-                found.append(speaker)
-                advance(1)
-        return found
+        folds = [-1, *self._folds]
+        return run_many("Fitting", without, folds, like or [None] * len(folds))
 
-    def tuned(self, speakers: Sequence[Speaker], rng: np.random.Generator) -> list[Speaker]:
+    def tuned(
+        self, speakers: Sequence[Speaker], teaching: Teaching, rng: np.random.Generator
+    ) -> list[Speaker]:
         """Each of the `likeliest`, tuned from scratch to the chains that it was fitted to."""
-        found = [Tuner(self._people, self._trials, self._answers, rng).tune(speakers[0], THOROUGH)]
-        streams = rng.spawn(len(self._folds))
-        for fold, speaker, draws in zip(self._folds, speakers[1:], streams, strict=True):
+
+        def without(fold: int, speaker: Speaker, draws: np.random.Generator) -> Speaker:
             outside = self._fold_of != fold
             trials = [trial for trial, kept in zip(self._trials, outside, strict=True) if kept]
-            tuner = Tuner(self._people, trials, self._answers.of(outside), draws)
-            found.append(tuner.tune(speaker, ROUGH))
-        return found
+            tuner = Tuner(self._people, trials, self._answers.of(outside), teaching, draws)
+            return tuner.tune(speaker, ROUGH if fold >= 0 else THOROUGH)
+
+        folds = [-1, *self._folds]
+        return run_many("Tuning", without, folds, speakers, rng.spawn(len(folds)))
 
     def held_out(self, speakers: Sequence[Speaker], names: pd.Index) -> pd.DataFrame:
         """Each chain's answers, and their total bits under the speaker fitted without them."""

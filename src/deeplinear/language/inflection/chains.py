@@ -3,16 +3,18 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from deeplinear.chains.population import Population
 from deeplinear.chains.recipe import Recipe
+from deeplinear.chains.recipe_format import is_built_in
 from deeplinear.channels.pipeline import Channel, Pipeline, as_pipeline
 from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Tokens
 from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import run_many
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.inflection.coding import RuleCoding
 from deeplinear.language.inflection.regularity import Regularity
@@ -97,22 +99,22 @@ def inflect(
         "Use fewer `chains`. Use fewer `generations`.",
     )
     coding = RuleCoding(words, itertools.product(new_stems, sorted(set(words.cells))))
-    choices = np.zeros((chains, generations, len(coding.items)), dtype=np.int64)
-    recipes, notes, outputs = [], list[str](), np.zeros(len(coding.outputs))
+
+    def run(own: int) -> tuple[Any, ...]:
+        chain = replace(recipe, seed=own).run_chain(coding.data)
+        choices = [coding.answers(one.as_dataset())[0] for one in chain]
+        return choices, open_outputs(chain[0].as_dataset()).data, chain.recipe, chain.notes
+
     advice = _why_long(recipe, len(words), hearing.count, chains)
-    with progress("Running the chains", 1 + chains, advice) as advance:
-        regularity = Regularity.of(coding)
-        advance(1)
-        for number, own in enumerate(np.random.SeedSequence(seed).generate_state(chains).tolist()):
-            chain = replace(recipe, seed=own).run_chain(coding.data)
-            choices[number] = [coding.answers(run.as_dataset())[0] for run in chain]
-            outputs += open_outputs(chain[0].as_dataset()).data / chains
-            recipes.append(chain.recipe)
-            notes = list(chain.notes)
-            advance(1)
+    seeds = np.random.SeedSequence(seed).generate_state(chains).tolist()
+    regularity = Regularity.of(coding)
+    ours = all(map(is_built_in, (recipe.learner, *recipe.channel.steps)))
+    found = run_many("Running the chains", run, seeds, advice=advice, together=ours)
+    choices, outputs, recipes, notes = zip(*found, strict=True)
     return Inflection(
-        regularity, choices, outputs, tuple(recipes), hearing.count, seed, new_stems, tuple(notes)
-    )
+        regularity, np.array(choices), np.mean(outputs, axis=0), recipes, hearing.count, seed,
+        new_stems, notes[0],
+    )  # fmt: skip
 
 
 def inflection_learner(

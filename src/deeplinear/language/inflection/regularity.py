@@ -8,7 +8,7 @@ import numpy as np
 
 from deeplinear.arrays import Bools, Ints
 from deeplinear.chains.generations import learn
-from deeplinear.core.progress import progress
+from deeplinear.core.progress import run_many
 from deeplinear.language.inflection.coding import RuleCoding
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.sparse import Ridge
@@ -31,19 +31,18 @@ def held_out_choices(
     fold_of = dict(zip(stems, order.tolist(), strict=True))
     item_folds = np.full(len(coding.items), -1)
     item_folds[coding.item_of] = [fold_of[stem] for stem in coding.words.stems]
-    choices, used = np.full(len(item_folds), -1), min(folds, len(stems))
-    with progress("Holding out stems", used) as advance:
-        for fold in range(used if used > 1 else 0):
-            is_taught = (item_folds >= 0) & (item_folds != fold)
-            run = learn(data.with_weights(is_taught), learner or Ridge(), records=1)
-            outputs = open_outputs(run.as_dataset())
-            met = np.isin(
-                coding.outputs, coding.outputs[coding.own_choice[is_taught[coding.item_of]]]
-            )
-            best = largest_entries(outputs.indptr, np.where(met, outputs.data, -np.inf))
-            choices = np.where((item_folds == fold) & met[best], best, choices)
-            advance(1)
-    return choices
+
+    def without(fold: int) -> Ints:
+        is_taught = (item_folds >= 0) & (item_folds != fold)
+        run = learn(data.with_weights(is_taught), learner or Ridge(), records=1)
+        outputs = open_outputs(run.as_dataset())
+        met = np.isin(coding.outputs, coding.outputs[coding.own_choice[is_taught[coding.item_of]]])
+        best = largest_entries(outputs.indptr, np.where(met, outputs.data, -np.inf))
+        return np.where((item_folds == fold) & met[best], best, -1)
+
+    used = range(min(folds, len(stems)) if stems[1:] else 0)
+    found = run_many("Holding out stems", without, used, together=learner is None)
+    return np.asarray(np.max([np.full(len(item_folds), -1), *found], axis=0))
 
 
 @dataclass(frozen=True, eq=False)

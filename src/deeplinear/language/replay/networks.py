@@ -1,26 +1,106 @@
 """A network in the place of each person, with its settings chosen on the other chains."""
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deeplinear.chains.loop import stream
+from deeplinear.core.dataset import Dataset
 from deeplinear.core.progress import progress
-from deeplinear.errors import invalid
-from deeplinear.language.replay.lessons import Trial
-from deeplinear.language.replay.model_chains import Generation, Seat
-from deeplinear.language.replay.predictions import Predictions
-from deeplinear.language.replay.pupils import make_pupils
+from deeplinear.core.run import Run
+from deeplinear.core.schedule import Schedule
+from deeplinear.errors import invalid, positive_number, whole_number
+from deeplinear.language.chains import word_rate, word_time
+from deeplinear.language.replay.lessons import Predictions, Trial
+from deeplinear.language.replay.model_chains import Generation, Place
 from deeplinear.language.replay.teaching import Teaching
-from deeplinear.learners.protocol import Learner
+from deeplinear.learners.defaults import round_down
+from deeplinear.learners.linear.network import Network
+from deeplinear.learners.protocol import Learner, fit, prepare
 from deeplinear.lexicon.codes import Code
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.experiments import Label
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.symbols import Word, paired_distances
+
+# Candidate training times: for the model as multiples of `word_time`, and for the
+# shallow network as times u. Where nothing can be chosen, the middle one is taken.
+_MULTIPLES = np.geomspace(0.25, 4.0, 9)
+_SHALLOW_TIMES = (1.0, 3.0, 10.0, 30.0, 100.0)
+# `word_rate` is at most 60% of the stable rate, so this multiple of it is still stable.
+_HEADROOM = 1.5
+_SIMULATE = "the words are decoded"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A learner with the epochs at which it is tested.
+
+    Attributes:
+        own_rate: Whether the user gave the rate. A default one is split into smaller steps, over
+            the same training time, for a lesson on which it might not be stable.
+    """
+
+    learner: Learner
+    schedule: Schedule
+    own_rate: bool = False
+
+    def taught(self, lesson: Dataset, rng: np.random.Generator) -> Run:
+        """A fresh learner's run, which has a record for each of the schedule's."""
+        usual, most = self.schedule, _HEADROOM * word_rate(lesson, self.learner)
+        parts = 1 if self.own_rate else math.ceil(usual.rate / most)
+        records = [parts * epoch for epoch in usual.records]
+        schedule = Schedule(parts * usual.epochs, usual.rate / parts, records, usual.batch_size)
+        return fit(prepare(self.learner, lesson, None, _SIMULATE)[0], lesson, schedule, rng)
+
+    def stopping_at(self, epochs: int) -> "Candidate":
+        """The same learner, trained for `epochs` and tested only then."""
+        usual = self.schedule
+        return replace(self, schedule=Schedule(epochs, usual.rate, 1, usual.batch_size))
+
+
+def make_candidates(
+    openings: Sequence[Dataset],
+    learner: Learner | None,
+    epochs: int | Iterable[int] | None,
+    rate: float | None,
+    batch_size: int | None,
+) -> dict[str, Candidate]:
+    """The model and the shallow baseline, with the same settings for every person.
+
+    Args:
+        openings: Each chain's first lesson, from which the defaults are worked out. A later lesson
+            would not do, since it holds answers on which the model is scored.
+        learner: As in `replay`.
+        epochs: As in `replay`.
+        rate: As in `replay`.
+        batch_size: As in `replay`.
+    """
+    richest = max(openings, key=lambda lesson: lesson.spectrum.rank)
+    learner = Network() if learner is None else learner
+    if isinstance(learner, Network):
+        learner = learner.prepare(richest, None, _SIMULATE)[0]
+    shallow = Network(depth=1, init_scale=1e-3)
+    shallow_rate = min(word_rate(lesson, shallow) for lesson in openings)
+    own_rate = rate is not None
+    if rate is None:
+        rate = min(word_rate(lesson, learner) for lesson in openings)
+    rate = positive_number("rate", rate)
+    if epochs is None:
+        usual = word_time(richest, learner) / rate
+        epochs = [math.ceil(round_down(multiple * usual, 2)) for multiple in _MULTIPLES]
+    listed = list(epochs) if isinstance(epochs, Iterable) else [epochs]
+    counts = [whole_number("epochs", count) for count in listed or [0]]
+    short = [math.ceil(time / shallow_rate) for time in _SHALLOW_TIMES]
+    return {
+        "model": Candidate(learner, Schedule(max(counts), rate, counts, batch_size), own_rate),
+        "shallow": Candidate(shallow, Schedule(max(short), shallow_rate, short)),
+    }
+
 
 CodeChoice = str | type[Code]
 
@@ -59,7 +139,7 @@ class Networks:
         for trial in trials:
             first.setdefault(trial.chain, trial.lesson)
         openings = [lesson.dataset("position", holistic) for lesson in first.values()]
-        self._pupils = make_pupils(openings, learner, epochs, rate, batch_size)
+        self._candidates = make_candidates(openings, learner, epochs, rate, batch_size)
         self._settings: dict[tuple[Label, ...], _Setting] = {}
 
     def predict(self) -> Predictions:
@@ -82,7 +162,7 @@ class Networks:
         choices = {group: _chosen(table, ones) for group, ones in self._groups(errors).items()}
         best = [choices["model"][name] for name in names]
         self._settings = {trial.chain: setting for trial, setting in zip(trials, best, strict=True)}
-        schedule = self._pupils["model"].schedule
+        schedule = self._candidates["model"].schedule
         return Predictions(
             pd.DataFrame(
                 {g: {c: table.at[c, s] for c, s in chosen.items()} for g, chosen in choices.items()}
@@ -103,18 +183,18 @@ class Networks:
         numbers = {chain: number for number, chain in enumerate(self._settings)}
         streams: dict[int, np.random.Generator] = {}
 
-        def speak(seat: Seat) -> Lexicon:
-            number = seat.repeat * len(numbers) + numbers[seat.chain]
+        def speak(place: Place) -> Lexicon:
+            number = place.repeat * len(numbers) + numbers[place.chain]
             if number not in streams:
                 streams[number] = stream(self._seed, number, _CHAINS)
-            setting, pupil = self._settings[seat.chain], self._pupils["model"]
-            lesson = seat.lesson.dataset(self._codes[setting.code], self._holistic)
-            run = pupil.stopping_at(setting.epochs).taught(lesson, streams[number])
+            setting, candidate = self._settings[place.chain], self._candidates["model"]
+            lesson = place.lesson.dataset(self._codes[setting.code], self._holistic)
+            run = candidate.stopping_at(setting.epochs).taught(lesson, streams[number])
             if teaching.production:
-                return teaching.heard(run.as_dataset(), seat.lesson, rng)
+                return teaching.heard(run.as_dataset(), place.lesson, rng)
             return decode(run)
 
-        return lambda seats: [speak(seat) for seat in seats]
+        return lambda places: [speak(place) for place in places]
 
     def _words(
         self, trials: Sequence[Trial]
@@ -126,10 +206,10 @@ class Networks:
             for number, trial in enumerate(trials):
                 for name, code in self._codes.items():
                     lesson = trial.lesson.dataset(code, self._holistic)
-                    for family, pupil in self._pupils.items():
-                        run = pupil.taught(lesson, stream(self._seed, number, _SCORING))
+                    for family, candidate in self._candidates.items():
+                        run = candidate.taught(lesson, stream(self._seed, number, _SCORING))
                         descriptions[family] = run.description
-                        records = zip(pupil.schedule.records, run.schedule.records, strict=True)
+                        records = zip(candidate.schedule.records, run.schedule.records, strict=True)
                         for epoch, own in records:
                             said = coding_of(lesson).code.decode(run.outputs(own))
                             words.setdefault(_Setting(family, name, epoch), []).append(said)

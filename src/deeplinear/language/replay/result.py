@@ -9,9 +9,9 @@ import pandas as pd
 
 from deeplinear import plot
 from deeplinear.language.catalogue import Choice
-from deeplinear.language.replay.endings import MEASURES, ending_table
-from deeplinear.language.statistics import estimate
-from deeplinear.language.tables import measure
+from deeplinear.language.replay.model_chains import MEASURES, side_by_side
+from deeplinear.language.statistics import chains_for_trend, estimate
+from deeplinear.language.tables import measure as measure_words
 from deeplinear.lexicon.experiments import Experiment
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result, combined, part
@@ -26,6 +26,22 @@ _ENDINGS = _OF | {
     "mean": Column("Mean", "Over the chains.", decimals(3)),
     ("low", "high"): INTERVAL,
     "n": Column("n", "How many chains have a value."),
+}
+_COURSE = (
+    ("first_step", "a first step", 2),
+    ("slope", "a later slope", 3),
+    ("carry_over", "a carry-over", 2),
+)
+_COURSES: dict[Any, Column] = _OF | {
+    "measure": _ENDINGS["measure"],
+    "first_step": Column("First step", "What the first learner changes.", decimals(3)),
+    ("first_step_low", "first_step_high"): INTERVAL,
+    "slope": Column("Slope", "The change in each later generation.", decimals(3)),
+    ("slope_low", "slope_high"): INTERVAL,
+    "carry_over": Column(
+        "Carry-over", "The slope of a child's value on its parent's.", decimals(2)
+    ),
+    ("carry_over_low", "carry_over_high"): INTERVAL,
 }
 _KEPT = _OF | {
     "mode": Column("Mode", "A mode of the lesson, from the strongest."),
@@ -51,12 +67,14 @@ class ChainsCompared(LazyResult):
         people: The experiment. Where generations are pairs, it holds the teachers.
         models: The chains of models. Each model learns its own parent's words. Several chains for
             one of people are told apart by the column "repeat".
+        rule: How the models' lessons were drawn, and why.
         kept_modes: Rows of `of`, `mode`, `share`, `low` and `high`: how much of each mode of their
             lessons people kept, beside models that had the same lessons, and "shuffled" answers.
     """
 
     people: Experiment
     models: Experiment
+    rule: str
     kept_modes: pd.DataFrame
 
     def endings(self) -> pd.DataFrame:
@@ -64,7 +82,7 @@ class ChainsCompared(LazyResult):
 
         Both are taken at the last generation of each chain of models. Conditions are kept apart.
         """
-        table = self._endings
+        table = self._tables[0]
         keys = list(table.columns[: table.columns.get_loc("measure")])
         means = table.set_index([*keys, "measure"])["mean"].unstack(sort=False)
         return means[list(MEASURES)].rename_axis(columns=None)
@@ -75,15 +93,28 @@ class ChainsCompared(LazyResult):
         It has the `mean`, Student's 95% interval (`low`, `high`), the standard deviation `sd`
         between chains, and their number `n`.
         """
-        return self._endings.copy()
+        return self._tables[0].copy()
+
+    def course(self) -> pd.DataFrame:
+        """Likewise the `first_step`, `slope` and `carry_over`, as `language.course` gives them."""
+        return self._tables[1].copy()
+
+    def chains_needed(self, measure: str = "structure", power: float = 0.8) -> int | None:
+        """How many chains a new experiment needs to show the trend that the models' chains have.
+
+        It is None if 200 would not do. Change the design with `replay`'s `channel`.
+        """
+        table = measure_words(self.models, measures=[measure])
+        chain, generation = list(self.models.chain_columns), str(self.models.generation_column)
+        return chains_for_trend(table, measure, chain, generation, power=power) if chain else None
 
     def measured(self, measures: Choice = None) -> dict[str, pd.DataFrame]:
         """The tables of `language.measure` for "People" and for "Models"."""
         sides = {"People": self.people, "Models": self.models}
-        return {name: measure(one, measures=measures) for name, one in sides.items()}
+        return {name: measure_words(one, measures=measures) for name, one in sides.items()}
 
     def _chains_side_by_side(self) -> Result:
-        table = self._endings
+        table = self._tables[0]
         labels = {
             key: Column(str(key), "A condition.", str)
             for key in table.columns[: table.columns.get_loc("of")]
@@ -98,6 +129,14 @@ class ChainsCompared(LazyResult):
             )
             if name in means.index and means.shape[1] == 2
         ]
+        courses = self.course()
+        own = courses[courses["measure"] == "structure"].groupby("of").mean(numeric_only=True)
+        pairs = [
+            f"{what} of {own[name]['Models']:z.{places}f} "
+            f"(people: {own[name]['People']:z.{places}f})"
+            for name, what, places in _COURSE
+            if len(own) == 2 and own[name].notna().all()
+        ]
         captions = {
             "chains": "Chains of people and of models, from the same starting languages.",
             "kept_modes": "How much of each mode of its lesson a learner keeps, strongest first.",
@@ -105,10 +144,13 @@ class ChainsCompared(LazyResult):
         return part(
             f"From the same starting languages, chains of models end with {joined(said)}."
             * bool(said),
+            f"Their structure has {joined(pairs)}." * bool(pairs),
+            self.rule,
             tables={
                 "ending_intervals": Table(
                     "The last generation", table, labels | _ENDINGS, file="endings.csv"
                 ),
+                "course": Table("The whole course", courses, labels | _COURSES),
                 "kept_modes": Table(
                     "The modes of the lesson that are kept", self.kept_modes, _KEPT
                 ),
@@ -126,8 +168,8 @@ class ChainsCompared(LazyResult):
         )
 
     @cached_property
-    def _endings(self) -> pd.DataFrame:
-        return ending_table(self.people, self.models)
+    def _tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return side_by_side(self.people, self.models)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

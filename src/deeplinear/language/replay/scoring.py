@@ -1,6 +1,7 @@
 """`replay`: teach a model what each person was taught, and score its words against theirs."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -10,19 +11,19 @@ from deeplinear.core.machine import require_memory
 from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.replay import speakers
-from deeplinear.language.replay.kept_modes import kept_mode_table
 from deeplinear.language.replay.lessons import (
     Trial,
     baseline_errors,
     chain_names,
     find_trials,
+    kept_mode_table,
     symbols_in,
 )
-from deeplinear.language.replay.model_chains import model_chains
+from deeplinear.language.replay.model_chains import model_chains, speaker_generation
 from deeplinear.language.replay.networks import CodeChoice, Networks
 from deeplinear.language.replay.result import Replay
 from deeplinear.language.replay.teaching import Teaching
-from deeplinear.learners.protocol import Learner
+from deeplinear.learners.speakers.own import OwnSpeaker, is_own_speaker
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.experiments import Experiment
 from deeplinear.lexicon.symbols import Word, join, paired_distances
@@ -38,7 +39,7 @@ _ORDERS, _DRAWS, _CHANNEL = 2, 3, 4
 
 def replay(
     experiment: Experiment,
-    learner: Learner | None = None,
+    learner: Any = None,
     *,
     epochs: int | Iterable[int] | None = None,
     rate: float | None = None,
@@ -48,6 +49,7 @@ def replay(
     seed: int = 0,
     channel: Channel | Sequence[Channel] | None = None,
     repeats: int | None = None,
+    lessons: str | None = None,
 ) -> Replay:
     """Teach a fresh learner what each person was taught, and score it on the untaught meanings.
 
@@ -56,12 +58,13 @@ def replay(
     not. Defaults come from the chains' first lessons, which hold no scored answer. A `Speaker` is
     scored by the word with the least expected edit distance, and in bits.
 
-    Chains of models then start from the people's starting languages. They are taught the meanings
-    that the people were, unless the people's lessons never hold a word twice: then theirs do not.
+    Chains of models then start from the people's starting languages. Their lessons follow the
+    experiment's own rule.
 
     Args:
         experiment: From `read_experiment`, with `seen`.
-        learner: A `Network` (the default), a `Speaker`, or any other `Learner`.
+        learner: A `Network` (the default), a `Speaker`, any other `Learner`, or an object with
+            `speak(lesson, seed=)`, as in `iterate_words`.
         epochs: One number, or those to choose among. By default, nine around the default
             of `language.iterate_words`.
         rate: By default one that is stable for the first lessons, and at most 0.1. A lesson with
@@ -74,6 +77,8 @@ def replay(
             taught. `Sample` sets the lessons' size.
         repeats: Chains of models for each chain of people. By default 1, or for a speaker enough
             to make 120.
+        lessons: "same" teaches a model its person's meanings, and "distinct" draws meanings with
+            different words. By default it is the rule that people's lessons show.
 
     Returns:
         The errors, the chains of models, and the share of each mode that was kept.
@@ -102,13 +107,21 @@ def replay(
         f"Keeping {repeats:,} chains of models for each chain of people",
         "Use fewer `repeats`.",
     )
-    teaching, rng = Teaching.of(trials, channel), stream(seed, 0, _CHANNEL)
+    teaching, rng = Teaching.of(trials, channel, lessons), stream(seed, 0, _CHANNEL)
     bits: dict[str, float] = {}
-    if isinstance(learner, Speaker):
+    if hasattr(learner, "speak"):
         _refuse_for_speaker(
             epochs=epochs is not None, rate=rate is not None, code=code != _CODES,
             holistic=holistic != 1, batch_size=batch_size is not None,
         )  # fmt: skip
+    if is_own_speaker(learner):
+        own = OwnSpeaker(learner)
+        found = speakers.own_predictions(own, trials, names, stream(seed, 0, _DRAWS))
+        generation = speaker_generation(
+            lambda lessons: [own.answers(lesson, rng) for lesson in lessons], teaching, rng
+        )
+        models = model_chains(people, chains, generation, teaching, repeats, rng)
+    elif isinstance(learner, Speaker):
         symbols = symbols_in(experiment)
         notes += learner.salience_notes(list(trials[0].person.meanings.attributes))
         with progress("Replaying", 2, "Use fewer `repeats`.") as advance:
@@ -139,6 +152,7 @@ def replay(
     return Replay(
         people=people,
         models=models,
+        rule=teaching.sentence,
         kept_modes=kept_mode_table(trials, {"model": found.rounds}),
         by_chain=found.errors.join(baselines).rename_axis("chain"),
         chosen=found.chosen,

@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deeplinear.core.progress import progress
-from deeplinear.language.replay.kept_modes import Said
-from deeplinear.language.replay.lessons import Trial, symbols_in
+from deeplinear.language.replay.lessons import Predictions, Said, Trial, symbols_in
 from deeplinear.language.replay.model_chains import model_chains, speaker_generation
-from deeplinear.language.replay.predictions import Predictions
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.speakers.lessons import Alphabet
 from deeplinear.learners.speakers.likelihood import Answers
+from deeplinear.learners.speakers.own import OwnSpeaker
+from deeplinear.learners.speakers.person import answer_all, first_answers
 from deeplinear.learners.speakers.speaker import Speaker
-from deeplinear.learners.speakers.speaking import answer_all, first_answers
 from deeplinear.lexicon.experiments import Experiment
 from deeplinear.lexicon.symbols import Word, normalised_distances, paired_distances
 
@@ -62,7 +63,8 @@ def speaker_chains(
 ) -> Experiment:
     """`repeats` chains of speakers for each chain of `people` that has a trial."""
     chains = [one for one in dict.fromkeys(trial.chain for trial in trials) if one in people.chains]
-    generation = speaker_generation(speaker, symbols_in(people), teaching, rng)
+    answers = partial(answer_all, speaker, symbols=symbols_in(people), rng=rng)
+    generation = speaker_generation(answers, teaching, rng)
     return model_chains(people, chains, generation, teaching, repeats, rng)
 
 
@@ -80,14 +82,35 @@ def speaker_predictions(
             draws = first_answers(speaker, trial.lesson, trial.scored, _DRAWS, alphabet, rng)
             guesses.append([_most_central(words, trial.lesson.spoken) for words in draws])
             advance(1)
+    rounds = simulated_answers(speaker, trials, symbols, rng)
+    settings = {"learner": "Speaker", "speaker": speaker.model, "parameters": speaker.parameters}
+    return _predictions(trials, names, guesses, rounds, settings)
+
+
+def own_predictions(
+    speaker: OwnSpeaker, trials: Sequence[Trial], names: pd.Index, rng: np.random.Generator
+) -> Predictions:
+    """The words that a user's speaker says for each lesson, once, and their errors."""
+    said = []
+    with progress("Replaying", len(trials)) as advance:
+        for trial in trials:
+            said.append(speaker.answers(trial.lesson, rng).spoken)
+            advance(1)
+    guesses = [[words[row] for row in t.scored] for words, t in zip(said, trials, strict=True)]
+    return _predictions(trials, names, guesses, [said], {"learner": repr(speaker)})
+
+
+def _predictions(
+    trials: Sequence[Trial],
+    names: pd.Index,
+    guesses: Sequence[Sequence[Word]],
+    rounds: Sequence[Sequence[Said]],
+    settings: dict[str, Any],
+) -> Predictions:
     errors = [paired_distances(w, t.answers).mean() for w, t in zip(guesses, trials, strict=True)]
-    return Predictions(
-        pd.DataFrame({"model": errors}, names).groupby("chain", sort=False).mean(),
-        pd.DataFrame(columns=["chain", "code", "epochs"]),
-        guesses,
-        simulated_answers(speaker, trials, symbols, rng),
-        {"learner": "Speaker", "speaker": speaker.model, "parameters": speaker.parameters},
-    )
+    by_chain = pd.DataFrame({"model": errors}, names).groupby("chain", sort=False).mean()
+    chosen = pd.DataFrame(columns=["chain", "code", "epochs"])
+    return Predictions(by_chain, chosen, guesses, rounds, settings)
 
 
 def _most_central(draws: Sequence[Word], taught: Sequence[Word]) -> Word:

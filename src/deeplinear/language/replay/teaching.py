@@ -1,5 +1,6 @@
 """How a chain of models is taught: by the experiment's own rule, and by the user's channel."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,15 +11,23 @@ from deeplinear.channels.pipeline import Channel, Step, as_pipeline
 from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Filter, Sample, first_distinct
 from deeplinear.core.dataset import Dataset
-from deeplinear.errors import InputError
+from deeplinear.errors import InputError, one_of
 from deeplinear.language.replay.lessons import Trial, lesson_for
 from deeplinear.learners.speakers.lessons import lesson_in, restricted
 from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
+from deeplinear.lexicon.symbols import Word
+from deeplinear.results.parts import Detail
+from deeplinear.results.wording import counted
 
+RULES = ("same", "distinct")
 # Lessons drawn blindly would all miss so many expected pairs of equal words in under 1% of cases.
 _TELLING_PAIRS = 5
+# With fewer than this share of the expected pairs, a rule with a few slips is likelier than none.
+_MOST_SLIPS = 0.25
+# A rule holds if it holds for this share of the people.
+_NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class Teaching:
         size: How many meanings a lesson of distinct words holds, if not as many as the person's.
         production: Steps that change what a model says.
         selection: Steps that choose among its words. A `Sample` stands in for the person's lesson.
+        evidence: Why the rule was taken, as a sentence.
     """
 
     distinct: bool = False
@@ -39,12 +49,16 @@ class Teaching:
     size: int | None = None
     production: tuple[Step, ...] = ()
     selection: tuple[Step, ...] = ()
+    evidence: str = ""
 
     @classmethod
     def of(
-        cls, trials: Sequence[Trial], channel: Channel | Sequence[Channel] | None = None
+        cls,
+        trials: Sequence[Trial],
+        channel: Channel | Sequence[Channel] | None = None,
+        lessons: str | None = None,
     ) -> "Teaching":
-        """The rule that these people's lessons show, with the steps of `channel`."""
+        """The rule `lessons`, or that which people's lessons show, with the steps of `channel`."""
         pipeline = as_pipeline(channel)
         others = [one for one in pipeline.steps if not (one.each_parent or one.applies_at_start)]
         if pipeline.source is not None or others:
@@ -54,29 +68,43 @@ class Teaching:
             )
         production = tuple(one for one in pipeline.steps if one.each_parent and one != Decode())
         selection = tuple(one for one in pipeline.steps if not one.each_parent)
-        sizes = {len(trial.lesson.spoken) for trial in trials}
-        distinct = sum(map(_expected_equal_pairs, trials)) >= _TELLING_PAIRS and all(
-            len(set(trial.lesson.spoken)) == len(trial.lesson.spoken) for trial in trials
+        expected = sum(map(_expected_equal_pairs, trials))
+        found = sum(_equal_pairs(trial.lesson.spoken) for trial in trials)
+        distinct = expected >= _TELLING_PAIRS and found <= _MOST_SLIPS * expected
+        evidence = (
+            f"People's lessons hold {counted(found, 'pair')} of equal words, where chance would "
+            f"give {expected:,.0f}."
         )
-        full = len(sizes) == 1 and all(len(set(one.person.spoken)) >= min(sizes) for one in trials)
+        if lessons is not None:
+            distinct = one_of("lessons", lessons, RULES) == "distinct"
+        usual, count = Counter(len(trial.lesson.spoken) for trial in trials).most_common(1)[0]
+        enough = sum(len(set(trial.person.spoken)) >= usual for trial in trials)
+        full = min(count, enough) >= _NEARLY_ALL * len(trials)
         match selection:
             case (Sample(taught=size, by="uniform"),) if distinct:
-                return cls(distinct, full, size, production)
+                return cls(distinct, full, size, production, (), evidence)
         if any(isinstance(step, Sample) for step in selection):
             return cls(production=production, selection=selection)
-        return cls(distinct, distinct and full, None, production, selection)
+        return cls(distinct, distinct and full, None, production, selection, evidence)
+
+    @property
+    def sentence(self) -> str:
+        """Which rule the models' lessons follow, and why."""
+        if not self.evidence:
+            return "The models' lessons are drawn by the channel."
+        if self.distinct:
+            return f"The models' lessons hold distinct words. {self.evidence}"
+        return f"Each model is taught the same meanings as its person. {self.evidence}"
 
     @property
     def notes(self) -> list[str]:
-        """What the user should know of the rule."""
-        if not self.distinct:
-            return []
-        notes = [
-            "No person's lesson holds a word twice, so the models' lessons are drawn likewise."
-        ]
-        if self.full:
-            notes[0] += " Nobody left too few words for one, so a speaker who does is replaced."
-        if Filter() in self.selection:
+        """What else the user should know of the rule."""
+        notes: list[str] = [
+            Detail(
+                "Hardly anyone left too few words for a lesson, so a speaker who does is replaced."
+            )
+        ] * self.full
+        if self.distinct and Filter() in self.selection:
             notes.append("`filter` has no effect, since the lessons hold distinct words already.")
         return notes
 
@@ -127,8 +155,11 @@ def _after(steps: Sequence[Step], data: Dataset, rng: np.random.Generator) -> Da
     return data
 
 
+def _equal_pairs(words: Sequence[Word]) -> int:
+    return sum(math.comb(count, 2) for count in Counter(words).values())
+
+
 def _expected_equal_pairs(trial: Trial) -> float:
     """The pairs of equal words that a blindly drawn lesson of this size would hold."""
     words, size = trial.parent.spoken, len(trial.lesson.spoken)
-    equal = sum(count * (count - 1) / 2 for count in Counter(words).values())
-    return equal * size * (size - 1) / max(len(words) * (len(words) - 1), 1)
+    return _equal_pairs(words) * size * (size - 1) / max(len(words) * (len(words) - 1), 1)

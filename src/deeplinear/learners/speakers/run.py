@@ -9,7 +9,8 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
-from deeplinear.errors import NotApplicableError
+from deeplinear.errors import InputError, NotApplicableError
+from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.learners.speakers.lessons import Alphabet, lesson_in
 from deeplinear.learners.speakers.person import Person
 from deeplinear.learners.speakers.weights import ABILITIES
@@ -21,16 +22,48 @@ if TYPE_CHECKING:
     from deeplinear.learners.speakers.speaker import Speaker
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class SpeakerRun(Run):
-    """A speaker's run. Its outputs are the codes of its `words`, and 0 before its lesson.
+class WordLearner(Learner):
+    """A learner that is taught words and says words, in no steps that could be counted."""
 
-    Attributes:
-        words: What it last said for each of the original meanings.
-        person: Its state before it was asked for them, from which a conversation goes on.
-    """
+    def fill_schedule(
+        self,
+        data: Dataset,
+        bottleneck: bool,
+        epochs: int | None,
+        rate: float | None,
+        batch_size: int | None,
+    ) -> Filled:
+        for name, value in {"epochs": epochs, "rate": rate, "batch_size": batch_size}.items():
+            if value is not None and (value != 1 or name == "batch_size"):
+                raise InputError(
+                    f"`{name}` has no effect on a speaker, which has its own training time. "
+                    "Leave it out."
+                )
+        return 1, 1.0, None, ()
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class WordsRun(Run):
+    """A run whose outputs are the codes of its last `words`, and 0 before its lesson."""
 
     words: tuple[Word, ...]
+
+    def outputs(self, epoch: int | None = None) -> Floats:
+        return position_code(self.data).encode(self.words) * (self.schedule.epoch(epoch) > 0)
+
+    def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
+        known = {row.tobytes(): number for number, row in enumerate(self.data.origin.inputs + 0.0)}
+        rows = [known.get(row.tobytes(), -1) for row in self._input_rows(inputs) + 0.0]
+        if -1 in rows:
+            raise NotApplicableError("A speaker has words only for the meanings of its lexicon.")
+        outputs = self.outputs(epoch)[rows]
+        return np.asarray(outputs[0] if np.ndim(inputs) == 1 else outputs)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SpeakerRun(WordsRun):
+    """A `Speaker`'s run. A conversation goes on from `person`, its state before it was asked."""
+
     person: Person
 
     @classmethod
@@ -47,17 +80,6 @@ class SpeakerRun(Run):
         description = {"learner": "Speaker", "method": "speaker", "speaker": speaker.model}
         said = tuple(words[meaning] for meaning in range(len(lesson)))
         return cls(data, schedule, description, words=said, person=person)
-
-    def outputs(self, epoch: int | None = None) -> Floats:
-        return position_code(self.data).encode(self.words) * (self.schedule.epoch(epoch) > 0)
-
-    def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
-        known = {row.tobytes(): number for number, row in enumerate(self.data.origin.inputs + 0.0)}
-        rows = [known.get(row.tobytes(), -1) for row in self._input_rows(inputs) + 0.0]
-        if -1 in rows:
-            raise NotApplicableError("A speaker has words only for the meanings of its lexicon.")
-        outputs = self.outputs(epoch)[rows]
-        return np.asarray(outputs[0] if np.ndim(inputs) == 1 else outputs)
 
 
 def position_code(data: Dataset) -> PositionCode:

@@ -1,7 +1,8 @@
 """The speaker: its parameters, its file, and what it says."""
 
+import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -18,20 +19,55 @@ from deeplinear.errors import (
     one_of,
     positive_number,
     share,
+    unknown_name,
     whole_number,
 )
-from deeplinear.learners.protocol import Filled, Learner
-from deeplinear.learners.speakers import files
+from deeplinear.io.formats.decoding import decode
+from deeplinear.io.formats.opening import read_bytes
+from deeplinear.learners.protocol import Learner
 from deeplinear.learners.speakers.lessons import Alphabet
-from deeplinear.learners.speakers.person import Person
-from deeplinear.learners.speakers.run import SpeakerRun, position_code
-from deeplinear.learners.speakers.speaking import answer_all
+from deeplinear.learners.speakers.person import Person, answer_all
+from deeplinear.learners.speakers.run import SpeakerRun, WordLearner, position_code
 from deeplinear.learners.speakers.weights import ABILITIES
 from deeplinear.lexicon.codes import alphabet
 from deeplinear.lexicon.decoding import coding_of, has_words
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.symbols import split
 from deeplinear.options.parts import DeclaredSpeaker
+from deeplinear.results.writing import atomic
+
+# Format 1 lacks `selectivity` and `trust`, whose defaults are what it meant.
+_FORMAT, _EARLIER = "deeplinear speaker 2", "deeplinear speaker 1"
+
+
+def write_parameters(parameters: Mapping[str, Any], path: str | os.PathLike[str]) -> Path:
+    """Write the file whole or not at all."""
+    text = json.dumps({"format": _FORMAT, "parameters": parameters}, indent=2, ensure_ascii=False)
+    with atomic(path) as temporary:
+        temporary.write_text(text + "\n", encoding="utf-8")
+    return Path(path)
+
+
+def read_parameters(path: str | os.PathLike[str], known: Collection[str]) -> dict[str, Any]:
+    """The parameters in a file, which may leave out any of the `known` ones."""
+    name, cure = Path(path).name, "deeplinear fit writes a speaker's file."
+    text = decode(read_bytes(path), name)[0]
+    try:
+        entries = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON ({error}). {cure}") from None
+    if not isinstance(entries, dict) or not isinstance(entries.get("parameters"), dict):
+        raise InputError(f'{name} holds no speaker, since it has no "parameters". {cure}')
+    if entries.get("format", _FORMAT) not in (_FORMAT, _EARLIER):
+        raise InputError(
+            f"{name} has the format {entries['format']!r}, and this deeplinear reads {_FORMAT!r}. "
+            "Upgrade deeplinear, or fit the speaker again."
+        )
+    for parameter in entries["parameters"]:
+        if parameter not in known:
+            raise unknown_name("parameter of a speaker", parameter, known)
+    return dict(entries["parameters"])
+
 
 MODELS = ("deep", "shallow", "exemplar", "blind")
 SHARES = ("lapse", "noise")
@@ -45,14 +81,14 @@ _LARGEST = 1e6
 
 
 @dataclass(frozen=True)
-class Speaker(DeclaredSpeaker, Learner):
+class Speaker(DeclaredSpeaker, WordLearner):
     """A learner of words that gives every word a probability. `language.fit` fits one to people.
 
     Asked for a meaning, it weighs the words that it was taught and those that it has said. It
     either recalls one of them whole, or spells a word by analogy with them all: each place in each
     word votes for the next symbol, more strongly the better it matches what has been said so far.
     Each person has an ability z of −1.22, 0 or 1.22. The defaults are round numbers of the size
-    that people give. The manual's page on speakers has the formulas.
+    that people give, with fixed attention. The manual's page on speakers has the formulas.
 
     Args:
         model: What weighs the taught words: a "deep" or "shallow" linear network, the likeness of
@@ -80,7 +116,7 @@ class Speaker(DeclaredSpeaker, Learner):
         echo_spread: `echo` is divided by exp(this × z).
         selectivity: An attribute's salience is multiplied by exp(this × r), where r is how far the
             lesson's words differ as their meanings do in that attribute.
-        trust: `focus` and `echo_focus` are multiplied by exp(this × the largest r, up to 0.6).
+        trust: `focus` and `echo_focus` are multiplied by exp(this × the largest r, to 0.6).
         file: Where it was loaded from, if it was.
 
     Examples:
@@ -144,12 +180,12 @@ class Speaker(DeclaredSpeaker, Learner):
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the parameters as a small JSON file."""
-        return files.write_parameters(self.parameters, path)
+        return write_parameters(self.parameters, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """The speaker in a file that `save` or `deeplinear fit` wrote."""
-        parameters = files.read_parameters(path, cls().parameters)
+        parameters = read_parameters(path, cls().parameters)
         try:
             return cls(**parameters, file=os.fspath(path))
         except InputError as error:
@@ -224,22 +260,6 @@ class Speaker(DeclaredSpeaker, Learner):
         if data.origin.info["lexicon"]["holistic"] != 1:
             notes += ("`holistic` has no effect on what a speaker says, since it has its own.",)
         return self, notes
-
-    def fill_schedule(
-        self,
-        data: Dataset,
-        bottleneck: bool,
-        epochs: int | None,
-        rate: float | None,
-        batch_size: int | None,
-    ) -> Filled:
-        for name, value in {"epochs": epochs, "rate": rate, "batch_size": batch_size}.items():
-            if value is not None and (value != 1 or name == "batch_size"):
-                raise InputError(
-                    f"`{name}` has no effect on a speaker, which has its own training time. "
-                    "Leave it out."
-                )
-        return 1, 1.0, None, ()
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> SpeakerRun:
         """Teach a new person the words of `data`, and ask for every meaning's word."""
