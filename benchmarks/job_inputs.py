@@ -82,6 +82,24 @@ def ratings(scale, folder):
     return [path] if scale == 1 else enlarged(dl.read_table(path), scale, folder)[0]
 
 
+def things(scale, folder):
+    path = ROOT / "examples/living_things.csv"
+    return [path] if scale == 1 else enlarged(dl.read_table(path), scale, folder)[0]
+
+
+def similarities(scale, folder):
+    """All pairs of 1,300 items of 300 features; at ten times the size, ten times the pairs."""
+    rng, count = np.random.default_rng(0), round(1300 * scale**0.5)
+    table = (rng.random((20, 300)) < 0.15)[rng.integers(20, size=count)]
+    table = (table ^ (rng.random(table.shape) < 0.03)).astype(int)
+    names = pd.Index([f"item {number}" for number in range(count)], name="item")
+    pd.DataFrame(table, names).add_prefix("feature ").to_csv(folder / "table.csv")
+    noise = rng.normal(0, 5, (count, count))
+    rated = pd.DataFrame(table @ table.T + noise + noise.T, names, names)
+    rated.to_csv(folder / "rated.csv", float_format="%.2f")
+    return [folder / "table.csv", "--against", folder / "rated.csv"]
+
+
 def many_items(scale, folder):
     """3,000 items × 30 features, around ten prototypes."""
     rng, count = np.random.default_rng(0), 3000 * scale
@@ -114,14 +132,32 @@ def beckner(scale, folder):
     return [published("beckner/Supplemental_Data_Size12.txt"), *columns, "--chain=DiffusionChain"]
 
 
+def beckner_lessons(scale, folder):
+    path, *flags = beckner(scale, folder)
+    table = pd.read_csv(path, dtype=str, keep_default_na=False)
+    copies = [table.assign(DiffusionChain=table["DiffusionChain"] + f"_{n}") for n in range(scale)]
+    pd.concat(copies).to_csv(folder / "chains.csv", index=False)
+    return [folder / "chains.csv", *flags, "--seen=Seen.{generation}"]
+
+
 def verbs(scale, folder):
-    columns = ["--stem=present_orth", "--form=past_orth", "--weight=freq"]
-    return [published("verbs/CELEXmod.txt"), *columns]
+    table = pd.read_csv(published("verbs/CELEXmod.txt"), sep="\t", keep_default_na=False)
+    words, starts = ["present_orth", "past_orth"], ["", *(f"z{letter}" for letter in "bcdfghjkl")]
+    copies = [
+        table.assign(**{key: start + table[key] for key in words}) for start in starts[:scale]
+    ]
+    pd.concat(copies).to_csv(folder / "verbs.csv", index=False)
+    return [folder / "verbs.csv", "--stem=present_orth", "--form=past_orth", "--weight=freq"]
 
 
-def paradigms(scale, folder):
+def many_stems(scale, folder):
+    """As many stems and forms as UniMorph's Dutch has."""
+    return paradigms(5 * scale, folder, cells=11)
+
+
+def paradigms(scale, folder, cells=30):
     """1,000 stems × 30 cells: three classes of suffixes, and a changed vowel in one stem of 20."""
-    rng, cells = np.random.default_rng(0), 30
+    rng = np.random.default_rng(0)
 
     def syllables(count):
         return "".join(rng.choice(list(kind)) for kind in ("bdgklmnprst", "aeiou") * count)

@@ -34,39 +34,36 @@ class Job:
 
     command: str
     source: str = ""
-    bar: str = ""
+    bar: float | None = None
 
 
-#: The jobs that the project holds to a bar. Ten times the size is ten times the items or meanings,
-#: or for `fig2` the generations.
+#: The jobs that the project holds to a bar, in units of the time that `UNIT` takes. Ten times the
+#: size is ten times the items, meanings, stems or chains.
 MAIN = {
-    "leuven-iterate": Job("iterate", "leuven_frequencies", "10 s"),
-    "mcrae-zipf": Job("iterate", "mcrae_zipf", "30 s, 1 GB"),
-    "mcrae-figure": Job("iterate --out a.png", "mcrae"),
-    "leuven-learn": Job("learn", "leuven_zipf", "10 s"),
-    "leuven-flow": Job("learn --method flow", "leuven_zipf", "10 s"),
-    "language": Job("language --out results", "meanings_10000", "20 s, 1 GB"),
-    "topsim": Job("topsim.py", bar="30× a loop"),
-    "lexicon-iterate": Job("iterate", "meanings_2700", "30 s"),
-    "develop": Job("develop --out results", "many_items", "10 s"),
-    "predictive-coding": Job("learn --rule predictive-coding", "ratings", "5 s"),
-    "fig2": Job("descent.py fig2 --scale", bar="15× JAX"),
+    "things": Job("iterate", "things", 2.5),
+    "leuven-iterate": Job("iterate", "leuven_frequencies", 7),
+    "leuven-learn": Job("learn", "leuven_zipf", 5),
+    "mcrae-zipf": Job("iterate", "mcrae_zipf", 12),
+    "leuven-check": Job("iterate --check", "leuven", 8),
+    "develop": Job("develop", "many_items", 4),
+    "lexicon-iterate": Job("iterate", "meanings_2700", 7),
+    "inflect": Job("inflect", "verbs", 12),
+    "paradigms": Job("inflect", "paradigms", 25),
+    "score": Job("score --kind similarity", "similarities", 15),
+    "fit": Job("fit", "beckner_lessons", 30),
+    "reproduce": Job("reproduce --out figures", bar=40),
 }
 #: These run by name or with --all, and at their usual size only.
 OTHERS = {
     "help": Job("--help"),
     "mcrae": Job("iterate", "mcrae"),
-    "leuven-check": Job("iterate --check", "leuven"),
-    "contrastive-hebbian": Job("learn --rule contrastive-hebbian", "ratings"),
-    "hebbian": Job("learn --rule hebbian", "ratings"),
-    "anti-hebbian": Job("learn --rule anti-hebbian", "ratings"),
+    "language": Job("language --out results", "meanings_10000"),
+    "topsim": Job("topsim.py"),
+    "predictive-coding": Job("learn --rule predictive-coding", "ratings"),
     "beckner": Job("language --out results", "beckner"),
-    "refusal": Job("language --permutations 100000000000", "meanings_10000"),
-    "inflect": Job("inflect --out results", "verbs", "60 s, 1 GB"),
-    "paradigms": Job("inflect --out results", "paradigms"),
-    "reproduce-iterated": Job("reproduce iterated"),
-    "reproduce": Job("reproduce"),
+    "dutch": Job("inflect", "many_stems"),
 }
+UNIT = [sys.executable, "-c", "import numpy, pandas, matplotlib.pyplot"]
 WARMING = (
     "iterate living_things.csv --hidden 32 --generations 2",
     "learn living_things.csv --rule hebbian --epochs 10",
@@ -84,6 +81,16 @@ def command_line(job, scale, folder):
     return DEEPLINEAR + words + json.loads(subprocess.check_output(writing, env=ENVIRONMENT))
 
 
+def unit():
+    """The median of three, in seconds."""
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        subprocess.run(UNIT, env=ENVIRONMENT, check=True)
+        times.append(time.perf_counter() - start)
+    return sorted(times)[1]
+
+
 def measure(job, scale, limit):
     """A line of the table."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
@@ -95,7 +102,7 @@ def measure(job, scale, limit):
         timer.cancel()
         output.seek(0)
         said = output.read().splitlines() or [""]
-    remarks = [text.partition(". ")[0] for text in said if " will take about " in text]
+    remarks = []
     if seconds >= limit:
         remarks.append("Stopped at the time limit")
     elif child.returncode:
@@ -103,8 +110,9 @@ def measure(job, scale, limit):
     elif ".py" in job.command:
         remarks.append(" ".join(said[-1].split()))
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    cpu, bar = usage.ru_utime + usage.ru_stime, job.bar if scale == 1 else ""
-    return f"{seconds:7.1f} s{cpu:7.1f} s{peak:7,.0f} MB  {bar:<12}{'; '.join(remarks)}".rstrip()
+    cpu, bar = usage.ru_utime + usage.ru_stime, (job.bar if scale == 1 else None) or ""
+    figures = f"{seconds:7.1f} s{cpu:7.1f} s{peak:7,.0f} MB{seconds / unit():7.1f}{bar:>5}"
+    return f"{figures}  {'; '.join(remarks)}".rstrip()
 
 
 def warm_up():
@@ -130,10 +138,10 @@ def main():
         parser.error("set DEEPLINEAR_DATA to the folder of published tables")
     ENVIRONMENT["DEEPLINEAR_DATA"] = str(Path(os.environ["DEEPLINEAR_DATA"]).resolve())
     warm_up()
-    print(f"{'Job':<20}{'Size':>4}{'Wall':>9}{'CPU':>9}{'Memory':>10}  Bar")
+    print(f"{'Job':<20}{'Size':>4}{'Wall':>9}{'CPU':>9}{'Memory':>10}  Units  Bar")
     for scale in [1] * (not options.tenfold) + [10] * (not options.usual):
         for name in options.jobs or (jobs if options.all else MAIN):
-            if scale == 1 or name in MAIN:
+            if scale == 1 or (name in MAIN and jobs[name].source):
                 print(
                     f"{name:<20}{scale:>3}×{measure(jobs[name], scale, options.limit)}", flush=True
                 )

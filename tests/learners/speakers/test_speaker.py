@@ -118,9 +118,11 @@ def test_bits_agree_with_plain_loops():
 def test_kept_results_follow_every_parameter():
     def fresh():
         person = Lexicon(MEANINGS, ["ab", "ba", "ba", "a"])
-        return Answers([LESSON], [person], Alphabet("ab"), np.random.default_rng(0))
+        lesson = Lexicon(MEANINGS, ["ab", "aab", None, "b"])
+        return Answers([lesson], [person], Alphabet("ab"), np.random.default_rng(0))
 
-    speaker, kept = dl.Speaker("deep", salience={"shape": 2, "colour": 1}), fresh()
+    salience, kept = {"shape": 2, "colour": 1}, fresh()
+    speaker = dl.Speaker("deep", salience=salience, selectivity=1, trust=1)
     for name in speaker.parameters.keys() - {"model"}:
         other = speaker.scaled(**{name: 1.5})
         assert kept.bits_in_turn(speaker) != kept.bits_in_turn(other) == fresh().bits_in_turn(other)
