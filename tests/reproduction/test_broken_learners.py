@@ -4,9 +4,8 @@ import matplotlib.pyplot as plt
 import pytest
 
 import deeplinear as dl
-from deeplinear.reproduction import runner
+from deeplinear.reproduction import generations, runner
 from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.reproduction.iterated import chains, depth
 from deeplinear.reproduction.semantic import coherence
 
 pytestmark = pytest.mark.slow
@@ -22,13 +21,13 @@ WITH_NETWORKS = [name for name in runner.studies() if name not in WITHOUT_DESCEN
 def test_a_learner_that_never_learns_fails_every_study_and_crashes_none(name, monkeypatch):
     if name == "semantic-fig2":
         pytest.importorskip("jax")
-        monkeypatch.setattr("deeplinear.reproduction.nonlinear.SEEDS", 1)
+        monkeypatch.setattr("deeplinear.reproduction.semantic.development.SEEDS", 1)
     # Smaller studies fail in the same way, and sooner.
     smaller = {"_DRAWS": 1, "_COHERENCES": (0.6, 2.0), "_ITEMS": 400, "_FEATURES": 640}
     for setting, value in smaller.items():
         monkeypatch.setattr(coherence, setting, value)
-    monkeypatch.setattr(chains, "_SEEDS", 1)
-    monkeypatch.setattr(depth, "_LONG", 20)
+    monkeypatch.setattr(generations, "SEEDS", 1)
+    monkeypatch.setattr(generations, "_LONG", 20)
     findings = runner.studies(name)[name]()
     assert "fails" in [claim.verdict for claim in findings.claims]
     if findings.draw is not None:
@@ -47,6 +46,10 @@ def test_a_failure_is_not_blamed_on_the_paper(cli):
 
 
 def test_a_study_that_breaks_down_fails_and_the_others_run(monkeypatch):
-    chosen = {"broken": lambda: [][0], "sound": lambda: Findings([Claim.close("One", 1, 1, 0)])}
-    monkeypatch.setattr(runner, "studies", lambda names: chosen)
+    sound = Findings([Claim.close("One", 1, 1, 0)])
+    chosen = {
+        "iterated-broken": (lambda: [][0], "Fig 1"),
+        "iterated-sound": (lambda: sound, "Fig 2"),
+    }
+    monkeypatch.setattr(runner, "STUDIES", chosen)
     assert dl.reproduce().claims["verdict"].tolist() == ["fails", "holds"]

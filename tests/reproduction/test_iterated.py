@@ -5,10 +5,11 @@ import pytest
 import deeplinear as dl
 from deeplinear.learners.linear import steppers
 from deeplinear.learners.rules import RULES
-from deeplinear.reproduction.iterated import STUDIES
+from deeplinear.reproduction import runner
 
 pytestmark = pytest.mark.slow
 
+STUDIES = runner.studies("iterated")
 SIGNATURES = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
 
 

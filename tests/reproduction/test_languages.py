@@ -1,7 +1,7 @@
 import pytest
 
 import deeplinear as dl
-from deeplinear.reproduction import languages
+from deeplinear.reproduction import languages, runner
 
 pytestmark = pytest.mark.slow
 
@@ -35,7 +35,7 @@ def test_the_pattern_of_2015_as_far_as_the_speaker_shows_it(cli, monkeypatch):
     assert verdicts == ["holds", "missed", *["holds"] * 5, "missed"]
     assert all(panel.get_xlabel() and panel.get_ylabel() for panel in found.draw())
     # A miss is counted and named as one, but it is no fault of the installation.
-    monkeypatch.setitem(languages.STUDIES, "languages-communication", lambda: found)
+    monkeypatch.setitem(runner.STUDIES, "languages-communication", (lambda: found, "2015"))
     printed = cli("reproduce", "languages-communication", "--out", "claims.csv").out
     assert "6 of 8 claims hold" in printed and "does not reach" in printed
     assert "fault" not in printed

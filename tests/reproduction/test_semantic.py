@@ -2,10 +2,12 @@ import pytest
 
 import deeplinear as dl
 from deeplinear import semantics
-from deeplinear.reproduction.semantic import STUDIES
+from deeplinear.reproduction import runner
 
 pytestmark = pytest.mark.slow
 
+#: semantic-fig2 needs an extra, and is tested with the nonlinear networks.
+STUDIES = [name for name in runner.studies("semantic") if name != "semantic-fig2"]
 OVERSTATED = {"semantic-fig3", "semantic-fig7", "semantic-fig10"}
 
 

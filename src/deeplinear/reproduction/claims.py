@@ -1,11 +1,14 @@
 """What a study returns: claims that were measured, and perhaps a figure."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+#: The source of a row that tests this library's own result, and not a paper's.
+OURS = "deeplinear"
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Claim:
         overstated: What the paper says, where that is too strong. The row then states what does
             hold, and its expected value leaves out what the paper's wording would give.
         known_miss: Whether this is a paper's finding that our model is known not to reach.
+        source: The passage that the row tests, if not that of its whole study.
     """
 
     name: str
@@ -26,6 +30,7 @@ class Claim:
     holds: bool
     overstated: str = ""
     known_miss: bool = False
+    source: str = ""
 
     @property
     def verdict(self) -> str:
@@ -33,6 +38,10 @@ class Claim:
         if self.holds:
             return "overstated" if self.overstated else "holds"
         return "missed" if self.known_miss else "fails"
+
+    def citing(self, source: str) -> "Claim":
+        """The same claim, as a test of that passage."""
+        return replace(self, source=source)
 
     @classmethod
     def close(cls, name: str, expected: ArrayLike, measured: ArrayLike, within: float) -> "Claim":

@@ -18,7 +18,7 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.lexicons import random_language
 from deeplinear.plot.languages import language_measures
-from deeplinear.reproduction.claims import Claim, Findings, Study
+from deeplinear.reproduction.claims import Claim, Findings
 
 _LANGUAGES, _GENERATIONS = 48, 10
 # A change counts if it exceeds this many standard errors over the languages.
@@ -160,6 +160,3 @@ def _change(subject: str, table: pd.DataFrame, name: str, verb: str) -> Claim:
         [float(first.mean()), float(last.mean())],
         bool(changes.mean() > _ERRORS * changes.sem()),
     )
-
-
-STUDIES: dict[str, Study] = {"languages-kirby": kirby, "languages-communication": communication}

@@ -1,11 +1,11 @@
 """Run studies by name."""
 
-import importlib
 import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -19,16 +19,60 @@ from deeplinear.errors import (
     unknown_name,
 )
 from deeplinear.plot.style import save
-from deeplinear.reproduction.claims import Claim, Findings, Study
+from deeplinear.reproduction import beyond, generations, languages, systematicity
+from deeplinear.reproduction.claims import OURS, Claim, Findings, Study
+from deeplinear.reproduction.semantic import coherence, development
 from deeplinear.results.drawing import styled
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import counted, joined
 from deeplinear.results.writing import FIGURE_FORMATS
 
-#: Modules of this package, each with a dictionary `STUDIES`.
-_COLLECTIONS = ("iterated", "beyond", "nonlinear", "semantic", "languages")
-_COLUMNS = ("study", "name", "expected", "measured", "holds", "verdict", "overstated")
+#: Each study, and the passage that its rows test unless they name their own.
+STUDIES: dict[str, tuple[Study, str]] = {
+    "iterated-fig1": (systematicity.procedure_and_modes, "Fig 1"),
+    "iterated-fig2": (generations.strengths_and_norms, "Fig 2"),
+    "iterated-fig3": (systematicity.dataset, "Fig 3 and Definition 1"),
+    "iterated-fig4": (systematicity.final_language, "Fig 4"),
+    "iterated-norm-paths": (generations.norm_paths, f"{OURS}, extending Fig 2"),
+    "iterated-early-stopping": (generations.early_stopping, "Theorem 2"),
+    "iterated-depth": (generations.depth_is_needed, "§ The Requirement of Depth"),
+    "iterated-forgetting": (generations.forgetting_speeds_up, "§ The Requirement of Depth"),
+    "iterated-illusions": (generations.illusions_stay, "§ The Requirement of Depth"),
+    "iterated-theorem1": (generations.best_depth, "Theorem 1"),
+    "iterated-theorem2": (generations.generations_are_needed, "Theorem 2"),
+    "iterated-observation5": (systematicity.order_of_groups, "Observation 5"),
+    "iterated-observation6": (systematicity.output_but_not_input, "Observation 6"),
+    "iterated-observation7": (systematicity.vanishing_leak, "Observation 7"),
+    "iterated-eq14": (systematicity.block_norm_formulas, "Eq. 14 and Fig 2B"),
+    "iterated-proposition1": (systematicity.dropping_features, "Proposition 1"),
+    "iterated-generalisation": (systematicity.generalisation, "§ A Space of Analyzable Datasets"),
+    "iterated-rules": (beyond.other_rules, f"{OURS}, after the code of Jarvis et al."),
+    "iterated-bayesian": (generations.bayesian, "§ Comparison to Prior Models of IL"),
+    "beyond-imbalance": (beyond.depth_is_not_enough, "docs/formulas.md"),
+    "beyond-accumulation": (beyond.three_channels, "docs/model-collapse.md"),
+    "semantic-fig2": (development.nonlinear_differentiation, "Fig 2"),
+    "semantic-fig2b": (development.differentiation, "Fig 2B"),
+    "semantic-fig3": (development.learning_curves, "Fig 3"),
+    "semantic-fig4": (development.tree_modes, "Fig 4"),
+    "semantic-fig5": (development.illusion, "Fig 5 and § Illusory Correlations"),
+    "semantic-fig6": (coherence.typicality, "Fig 6"),
+    "semantic-fig7": (coherence.coherence, "Fig 7 and Eq. 15"),
+    "semantic-fig8": (coherence.basic_level, "Fig 8 and § Basic categories"),
+    "semantic-fig9": (coherence.structural_forms, "Fig 9"),
+    "semantic-fig10": (development.induction, "Fig 10"),
+    "semantic-fig11": (development.similarity, "Fig 11"),
+    "languages-kirby": (languages.kirby, "Cornish and Smith (2008)"),
+    "languages-communication": (languages.communication, "Tamariz, Cornish and Smith (2015)"),
+}
+#: How a citation begins in each group.
+_WORKS = {
+    "iterated": "Jarvis et al.",
+    "semantic": "Saxe et al.",
+    "languages": "Kirby",
+    "beyond": OURS,
+}
+_COLUMNS = ("study", "name", "expected", "measured", "holds", "verdict", "overstated", "source")
 _OTHERWISE = {
     "overstated": "hold only in a weaker form than the paper's",
     "missed": "are findings that deeplinear's model does not reach",
@@ -41,6 +85,7 @@ _SHOWN = {
     "measured": Column("Measured", "What was found."),
     "verdict": Column("Verdict", "It holds, is overstated in the paper, is missed, or fails."),
     "overstated": Column("Too strong", "What the paper says, where only a weaker form holds."),
+    "source": Column("Source", f"The passage that is tested, or {OURS} for the library's own."),
 }
 
 
@@ -49,10 +94,10 @@ class Reproduction(LazyResult):
     """The outcome of `reproduce`.
 
     Attributes:
-        claims: Columns `study`, `name`, `expected`, `measured`, `holds`, `verdict` and
-            `overstated`. The verdict is "holds", "fails", "missed" or "overstated". A paper's
-            finding is "missed" where our model is known not to reach it. A claim is "overstated"
-            where it holds only in a weaker form than the paper's, which `overstated` then has.
+        claims: Columns `study`, `name`, `expected`, `measured`, `holds`, `verdict`,
+            `overstated` and `source`, which cites what the row tests. The verdict is "holds",
+            "fails", "missed" (a paper's finding that our model is known not to reach) or
+            "overstated" (it holds only in a weaker form than that in `overstated`).
         findings: Each study's claims and figure, by the study's name.
         notes: Which studies were left out, and why.
     """
@@ -75,7 +120,7 @@ class Reproduction(LazyResult):
         said += [f"{counts[key]:,} {text}" for key, text in _OTHERWISE.items() if key in counts]
         order = self.claims["verdict"].map(["fails", "missed", "overstated", "holds"].index)
         doubtful = self.claims.iloc[order.argsort(kind="stable")]
-        brief = {key: _SHOWN[key] for key in ("study", "name", "verdict")}
+        brief = {key: _SHOWN[key] for key in ("study", "name", "source", "verdict")}
         return Result(
             "The papers' claims",
             [f"{joined(said)}."],
@@ -100,9 +145,7 @@ class Reproduction(LazyResult):
 
 def studies(names: str | Sequence[str] = ()) -> dict[str, Study]:
     """The studies that have these names or are in these groups; without any, all of them."""
-    found: dict[str, Study] = {}
-    for collection in _COLLECTIONS:
-        found |= importlib.import_module(f"deeplinear.reproduction.{collection}").STUDIES
+    found = {name: study for name, (study, _) in STUDIES.items()}
     names = [names] if isinstance(names, str) else list(names)
     chosen = {} if names else found
     for name in names:
@@ -167,14 +210,18 @@ def reproduce(
                 # A study takes no input, so a learner misbehaves. That must not hide the others.
                 findings[name] = Findings([Claim("It runs", "no error", str(error), False)])
             advance(1)
-    rows = [
-        (name, one.name, one.expected, one.measured, bool(one.holds), one.verdict, one.overstated)
-        for name, found in findings.items()
-        for one in found.claims
-    ]
+    rows = [_row(name, claim) for name, found in findings.items() for claim in found.claims]
     table = pd.DataFrame(rows, columns=list(_COLUMNS))
     result = Reproduction(table, findings, tuple(notes))
     if out is not None:
         for name in result.figures:
             result.save_figure(name, Path(out) / f"{name}.{figure_format}")
     return result
+
+
+def _row(study: str, claim: Claim) -> tuple[Any, ...]:
+    source = claim.source or STUDIES[study][1]
+    if not source.startswith(OURS):
+        source = f"{_WORKS[study.partition('-')[0]]}, {source}"
+    found = claim.expected, claim.measured, bool(claim.holds), claim.verdict
+    return study, claim.name, *found, claim.overstated, source

@@ -1,8 +1,11 @@
-"""Fig 7: the coherence that a category needs for a network to find it."""
+"""Saxe et al. on the categories and structural forms that a network finds: Figs 6 to 9."""
 
 import math
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -14,13 +17,15 @@ from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.learners.linear.network import Network
-from deeplinear.plot.style import GREY, lettered
+from deeplinear.measures.agreement import rerun
+from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered
 from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.reproduction.drawing import mosaic
-from deeplinear.reproduction.semantic.training import trained
+from deeplinear.reproduction.drawing import draw_graph, mosaic, tree_places
+from deeplinear.reproduction.networks import SEEDS, trained
+from deeplinear.reproduction.semantic.development import BRANCHING, ITEMS
 from deeplinear.results.drawing import COLORS
 from deeplinear.semantics.coherence import leading_modes
-from deeplinear.theory.structure import block_recovery
+from deeplinear.theory.structure import block_recovery, level_eigenvalues
 
 
 def birds_and_fish() -> Dataset:
@@ -234,3 +239,219 @@ def _strongest(loadings: Floats) -> Ints:
     """Each row's strongest column; one more than the last for a row that is weak in all."""
     shares = loadings / np.quantile(loadings, 0.95, axis=0)
     return np.asarray(np.where(shares.max(axis=1) > 0.5, shares.argmax(axis=1), shares.shape[1]))
+
+
+_LEVELS = ("superordinate", "basic", "subordinate")
+_SIMILARITIES = ((0.1, 0.3, 0.6, 1.0), (-0.05, -0.2, 0.6, 1.0), (0.05, 0.0, -0.4, 1.0))
+
+
+def basic_level() -> Findings:
+    """Fig 8: the level with the largest λ is learned first."""
+    tables = [datasets.hierarchy(similarities, names=ITEMS) for similarities in _SIMILARITIES]
+    runs = [[trained(data, 110, seed=seed) for seed in range(SEEDS)] for data in tables]
+    levels = [[semantics.levels(run) for run in networks] for networks in runs]
+    times = np.array([[table["half_time"] for table in networks] for networks in levels])
+    forecasts = [semantics.levels(rerun(first, "forecast"))["half_time"] for first, *_ in runs]
+    found, firsts = [first for first, *_ in levels], [_first_level(part) for part in times]
+    largest = [_LEVELS[level_eigenvalues(BRANCHING, q)[1:].argmax()] for q in _SIMILARITIES]
+    excess = [max(_excess_loss(data, units) for units in (1, 2, 3, 4)) for data in tables]
+    claims = [
+        Claim(
+            f"The level with the largest λ is learned first, in each of {SEEDS} networks",
+            largest,
+            firsts,
+            firsts == largest,
+        ),
+        Claim.close(
+            "The levels' half-times follow the forecast: largest relative gap",
+            0,
+            np.abs(times[:, 0] / forecasts - 1).max(),
+            0.001,
+        ),
+        Claim.close(
+            "k = 1…4 hidden units end at the loss of the top k modes: largest relative gap",
+            [0, 0, 0],
+            excess,
+            1e-4,
+        ),
+    ]
+
+    def draw() -> Any:
+        drawn = mosaic("ABC;abc", 4.4, height_ratios=[1.25, 1])
+        for letter, data, table, first in zip("ABC", tables, found, largest, strict=True):
+            plot.heat_map(
+                data.targets @ data.targets.T,
+                rows=ITEMS if letter == "A" else None,
+                columns=ITEMS,
+                title=f"{first.capitalize()} level leads",
+                limit=1,
+                colorbar=False,
+                ax=drawn[letter],
+            )
+            ax = drawn[letter.lower()]
+            colors = [COLORS[1] if basic else GREY for basic in table["basic"]]
+            bars = ax.bar(
+                ["super-\nordinate", "basic", "sub-\nordinate"],
+                table["strength"],
+                0.7,
+                color=colors,
+            )
+            ax.bar_label(bars, [f"u½ = {time:.0f}" for time in table["half_time"]], fontsize=7)
+            ax.set_title("Strength of each level")
+            ax.set(ylim=(0, 0.2), ylabel="Singular value λ" if letter == "A" else "")
+        drawn["C"].figure.colorbar(drawn["C"].images[0], ax=drawn["C"], label="Similarity")
+        return lettered(drawn.values())
+
+    return Findings(claims, draw)
+
+
+def _first_level(times: np.ndarray) -> str:
+    """The level that every network learns first, given their half-times as networks × levels."""
+    firsts = set(times.argmin(axis=1).tolist())
+    return _LEVELS[firsts.pop()] if len(firsts) == 1 and np.isfinite(times).all() else "none"
+
+
+def _excess_loss(data: Dataset, units: int) -> float:
+    run = learn(data, Network(hidden=units), epochs=6000, rate=0.5, method="descent", records=1)
+    least = np.sum(np.linalg.svd(data.targets, compute_uv=False)[units:] ** 2) / (2 * len(ITEMS))
+    return float(abs(run.measured(None)[1] / least - 1))
+
+
+# 1/σ² at the generators' default σ; their default edge weight is 1.
+_LEAK = 0.25
+
+
+@dataclass(frozen=True)
+class _Form:
+    """A form with its predicted item vectors (rows), their κ if known, and its nodes' places."""
+
+    name: str
+    data: Dataset
+    vectors: np.ndarray
+    eigenvalues: Floats | None
+    places: dict[str, Any]
+
+
+def structural_forms() -> Findings:
+    """Fig 9: a trained network's hidden similarities have the vectors that each form predicts."""
+    forms, claims = _forms(), []
+    for form in forms:
+        run = learn(form.data, Network(pi0=1e-8), epochs=5000, method="descent", records=1)
+        learned = semantics.similarity(run).to_numpy()
+        vectors = form.vectors / np.linalg.norm(form.vectors, axis=1, keepdims=True)
+        along = np.sum(vectors @ learned * vectors, axis=1)
+        values = along if form.eigenvalues is None else np.sqrt(form.eigenvalues)
+        residual = np.linalg.norm(vectors @ learned - values[:, None] * vectors, axis=1) / values
+        what = "vectors" if form.eigenvalues is None else "vectors and values"
+        name = f"{form.name}: the learned similarities have the predicted {what}; largest residual"
+        claims.append(Claim.close(name, 0, residual.max(), 1e-4))
+
+    def draw() -> Any:
+        rows = ("Graph", "Similarities", "Modes × items", "Hidden paths")
+        drawn = mosaic([[f"{row} {form.name}" for form in forms] for row in rows], 4.5, PAGE_WIDTH)
+        for form in forms:
+            graph, products, vectors, paths = (drawn[f"{row} {form.name}"] for row in rows)
+            data, names = form.data, form.data.item_names
+            colors = mpl.colormaps["viridis"](np.linspace(0, 0.9, len(names)))
+            edges = data.info.get("edges") or list(pairwise(form.places))
+            draw_graph(graph, edges, form.places, dict(zip(names, colors, strict=True)))
+            graph.set_title(form.name)
+            similarities = data.targets @ data.targets.T
+            plot.heat_map(similarities / similarities.max(), limit=1, colorbar=False, ax=products)
+            plot.heat_map(data.spectrum.input_vectors.T, limit=1, colorbar=False, ax=vectors)
+            plot.trajectories(learn(data), names=False, ax=paths)
+            for line, color in zip(paths.lines, colors, strict=False):
+                line.set(color=color, linewidth=0.8, markersize=3)
+            paths.set(xlabel="", ylabel="")
+            paths.spines[:].set_visible(False)
+        for row in rows:
+            drawn[f"{row} {forms[0].name}"].set_ylabel(row)
+        for ax, label in ((products, "Share of the largest"), (vectors, "Weight V")):
+            ax.figure.colorbar(ax.images[0], ax=ax, label=label, ticks=[-1, 0, 1], aspect=12)
+        graphs = lettered(drawn[f"Graph {form.name}"] for form in forms)
+        for ax in graphs:
+            ax.set_title(ax.get_title("left"), fontsize=8)
+        return graphs
+
+    return Findings(claims, draw)
+
+
+def _forms() -> list[_Form]:
+    sizes = np.array([4, 3, 2])
+    clusters, tree, crossed = (
+        datasets.clusters(sizes.tolist()),
+        datasets.tree(),
+        datasets.cross_cutting(),
+    )
+    ring, chain, grid, order = (
+        datasets.ring(8),
+        datasets.chain(8),
+        datasets.grid(2, 3),
+        datasets.ordering(6),
+    )
+
+    branches = np.array(
+        [np.ones(8), *(_split(size, start) for size in (8, 4, 2) for start in range(0, 8, size))]
+    )
+    angles, waves = 2 * np.pi * np.arange(8) / 8, np.array([0, 1, 2, 3, 4, 1, 2, 3])
+    phases = np.outer(waves, angles)
+    (line, line_costs), (down, down_costs), (across, across_costs) = map(_cosines, (8, 2, 3))
+    odd = 2 * np.arange(1, 7) - 1
+    hubs = {"attribute 1": (2.0, -1.3), "attribute 2": (5.0, -1.3)}
+    return [
+        _Form(
+            "Clusters",
+            clusters,
+            np.repeat(np.eye(3), sizes, axis=1),
+            1 / (1 + _LEAK - sizes / (sizes + _LEAK)),
+            tree_places(clusters.info["edges"], clusters.item_names),
+        ),
+        _Form("Tree", tree, branches, None, tree_places(tree.info["edges"], tree.item_names)),
+        _Form(
+            "Ring",
+            ring,
+            np.vstack([np.cos(phases[:5]), np.sin(phases[5:])]),
+            1 / (_LEAK + 2 * (1 - np.cos(2 * np.pi * waves / 8))),
+            {name: (np.cos(a), np.sin(a)) for name, a in zip(ring.item_names, angles, strict=True)},
+        ),
+        _Form(
+            "Chain",
+            chain,
+            line,
+            1 / (_LEAK + line_costs),
+            {name: (n, 0) for n, name in enumerate(chain.item_names)},
+        ),
+        _Form(
+            "Grid",
+            grid,
+            np.kron(down, across),
+            1 / (_LEAK + np.add.outer(down_costs, across_costs).ravel()),
+            {name: (n % 3, -(n // 3)) for n, name in enumerate(grid.item_names)},
+        ),
+        _Form(
+            "Ordering",
+            order,
+            np.sin(np.outer(odd, np.arange(1, 7)) * np.pi / 13),
+            1 / (2 * np.sin(odd * np.pi / 26)) ** 2,
+            {name: (n, n) for n, name in enumerate(order.item_names)},
+        ),
+        _Form(
+            "Cross-cutting",
+            crossed,
+            np.vstack([branches[:4], np.tile([1.0, -1.0], 4)]),
+            None,
+            tree_places(tree.info["edges"], tree.item_names) | hubs,
+        ),
+    ]
+
+
+def _split(size: int, start: int) -> Floats:
+    vector = np.zeros(8)
+    vector[start : start + size] = np.repeat([1.0, -1.0], size // 2)
+    return vector
+
+
+def _cosines(count: int) -> tuple[Floats, Floats]:
+    """A chain's vectors, and its Laplacian's eigenvalues."""
+    angles = np.pi * np.arange(count) / count
+    return np.cos(np.outer(angles, np.arange(count) + 0.5)), 2 * (1 - np.cos(angles))

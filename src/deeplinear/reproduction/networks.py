@@ -1,13 +1,16 @@
-"""The paper's example, and the networks that the studies train on it."""
+"""The networks that the studies of both papers train, and measures that they share."""
 
+from bisect import bisect_left
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from deeplinear.arrays import Floats
-from deeplinear.chains.generations import iterate
+from deeplinear.chains.generations import iterate, learn
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import Run
 from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
 
@@ -47,3 +50,41 @@ def miss(data: Dataset, strengths: Floats, keep: int) -> Floats:
     """The largest distance of a mode from its goal: the first `keep` learned, and the rest 0."""
     goal = np.where(np.arange(len(data.spectrum)) < keep, data.spectrum.asymptotes, 0.0)
     return np.asarray(np.abs(strengths - goal).max(axis=-1))
+
+
+SEMANTIC_RATE = 0.01
+#: How many networks a claim is tested on. Figures show the first.
+SEEDS = 5
+_HIDDEN, _SCALE = 16, 1e-3
+#: The deep network's mean starting strength.
+PI0 = _HIDDEN * _SCALE**2 / 2
+
+
+def trained(
+    data: Dataset, time: float, *, depth: int = 2, seed: int = 0, method: str = "descent"
+) -> Run:
+    """A network that has learned until u = `time`."""
+    network = Network(depth, _HIDDEN if depth > 1 else None, _SCALE, method=method)
+    return learn(
+        data,
+        network,
+        epochs=round(time / SEMANTIC_RATE),
+        rate=SEMANTIC_RATE,
+        records=201,
+        seed=seed,
+    )
+
+
+def gap(one: ArrayLike, other: ArrayLike) -> float:
+    """The largest difference between two arrays."""
+    return float(np.abs(np.subtract(one, other)).max())
+
+
+def crossing(run: Run, mode: int, level: float) -> float:
+    """The time at which a mode passes `level`, between the two epochs on either side."""
+    epochs = range(run.schedule.epochs + 1)
+    after = bisect_left(epochs, level, key=lambda epoch: run.measured(epoch)[0][mode])
+    if after not in epochs[1:]:
+        return np.nan
+    low, high = (run.measured(epoch)[0][mode] for epoch in (after - 1, after))
+    return float(run.schedule.rate * (after - (high - level) / (high - low)))
