@@ -42,7 +42,7 @@ def test_a_failure_is_not_blamed_on_the_paper(cli):
     assert {row["verdict"] for row in result.json()} == {"fails"}
     printed = cli("reproduce", "iterated-theorem1", "--out", "claims.csv").out
     assert "not in a paper" in printed
-    assert "roughly" not in printed
+    assert "overstated" not in printed
 
 
 def test_a_study_that_breaks_down_fails_and_the_others_run(monkeypatch):

@@ -21,12 +21,9 @@ def test_every_claim_holds_and_every_figure_is_drawn(cli, tmp_path):
     assert {row["study"] for row in rows} == set(STUDIES)
     assert all(row["expected"] is not None and row["measured"] is not None for row in rows)
     rough = [row for row in rows if row["verdict"] == "overstated"]
-    assert [row["study"] for row in rough] == [
-        "iterated-fig2",
-        "iterated-depth",
-        "iterated-theorem1",
-    ]
-    assert all(row["overstated"] for row in rough)
+    assert [row["study"] for row in rough] == ["iterated-depth", "iterated-observation7"]
+    assert all(row["overstated"] and row["source"].startswith("Jarvis") for row in rough)
+    assert all(row["source"].startswith(("Jarvis et al., ", "deeplinear")) for row in rows)
     figures = "fig1 fig2 fig3 fig4 norm-paths early-stopping theorem1 observation7 rules bayesian"
     figures += " depth"
     drawn = {path.stem for path in (tmp_path / "figures").glob("*.png")}
@@ -36,16 +33,16 @@ def test_every_claim_holds_and_every_figure_is_drawn(cli, tmp_path):
 @pytest.mark.parametrize("kind", SIGNATURES)
 def test_the_formats(cli, tmp_path, kind):
     result = cli("reproduce", "iterated-theorem1", "--out", ".", "--format", kind)
-    assert "4 of 4 claims hold" in result.out
+    assert "Of 5 claims, 5 hold as stated." in result.out
     assert (tmp_path / f"iterated-theorem1.{kind}").read_bytes().startswith(SIGNATURES[kind])
 
 
 def test_an_overstatement_is_told_apart_from_a_failure(cli):
-    result = cli("reproduce", "iterated-theorem1", "--out", "claims.csv")
+    result = cli("reproduce", "iterated-observation7", "--out", "claims.csv")
     assert result.code == 0
-    assert "4 of 4 claims hold, 1 of them in a weaker form than the paper's." in result.out
-    assert "roughly" in result.out
-    assert "NO" not in result.out
+    assert "1 hold as stated and 1 hold only in a weaker form" in result.out
+    assert "overstated" in result.out and "Observation 7" in result.out
+    assert "fails" not in result.out
 
 
 def test_a_learner_whose_steps_are_slightly_off_fails_and_is_still_drawn(

@@ -37,7 +37,7 @@ def test_the_pattern_of_2015_as_far_as_the_speaker_shows_it(cli, monkeypatch):
     # A miss is counted and named as one, but it is no fault of the installation.
     monkeypatch.setitem(runner.STUDIES, "languages-communication", (lambda: found, "2015"))
     printed = cli("reproduce", "languages-communication", "--out", "claims.csv").out
-    assert "6 of 8 claims hold" in printed and "does not reach" in printed
+    assert "Of 8 claims, 6 hold as stated" in printed and "does not reach" in printed
     assert "fault" not in printed
 
 

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.slow
 
 #: semantic-fig2 needs an extra, and is tested with the nonlinear networks.
 STUDIES = [name for name in runner.studies("semantic") if name != "semantic-fig2"]
-OVERSTATED = {"semantic-fig3", "semantic-fig7", "semantic-fig10"}
+OVERSTATED = {"semantic-fig7": 2}
 
 
 @pytest.mark.parametrize("name", STUDIES)
@@ -16,7 +16,7 @@ def test_the_claims_hold_and_the_figure_is_drawn(name, tmp_path):
     result = dl.reproduce(name, out=tmp_path)
     assert len(result.claims) >= 2
     assert result.holds, result.claims[~result.claims["holds"]].to_string()
-    assert (result.claims["verdict"] == "overstated").sum() == (name in OVERSTATED)
+    assert (result.claims["verdict"] == "overstated").sum() == OVERSTATED.get(name, 0)
     assert (tmp_path / f"{name}.png").stat().st_size > 10_000
 
 

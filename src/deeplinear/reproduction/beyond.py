@@ -18,7 +18,7 @@ from deeplinear.learners.rules import RuleNetwork
 from deeplinear.measures.agreement import rerun
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.reproduction.networks import DEEP, aligned, by_group, fig2_chain
+from deeplinear.reproduction.networks import DEEP, aligned, by_group, fig2_chain, gap, relative_gap
 from deeplinear.results.drawing import COLORS
 
 _MIX = 0.5
@@ -65,10 +65,9 @@ def three_channels() -> Findings:
             0.005,
         ),
         *(
-            Claim.close(
+            Claim.zero(
                 f"Noise, {name}: the error is {law}; largest relative gap",
-                0,
-                np.abs(errors[name] / laws[name] - 1).max(),
+                relative_gap(errors[name], laws[name]),
                 0.01,
             )
             for name, law in zip(_CHANNELS, ("g + 1", "Σ(1 − m)^(2k)", "Σ1/k²"), strict=True)
@@ -143,21 +142,15 @@ def depth_is_not_enough() -> Findings:
     formula = np.array([_formula(imbalance) for imbalance in _IMBALANCES.tolist()])
     shallow = _VALUES[1] * _LEARNED**_GENERATIONS
     claims = [
-        Claim.close(
+        Claim.zero(
             "Nearly balanced layers remove the weak mode: left after ten generations, b = 0.0001",
-            0,
             trained[0, -1, 1],
             1e-6,
         ),
         Claim.close("With b = 1 they keep it", 0.446983, trained[8, -1, 1], 0.001),
         Claim.close("With b = 100 they are a shallow chain", shallow, trained[-1, -1, 1], 0.001),
-        Claim.close(
-            "The Riccati solution equals the formula for one mode: largest gap",
-            0,
-            np.abs(exact - formula).max(),
-            1e-9,
-        ),
-        Claim.close("Descent follows it: largest gap", 0, np.abs(trained - exact).max(), 0.005),
+        Claim.follows("The Riccati solution equals the formula for one mode", exact, formula, 1e-9),
+        Claim.follows("Descent follows it", trained, exact, 0.005),
     ]
 
     def draw() -> list[Axes]:
@@ -246,9 +239,8 @@ def other_rules() -> Findings:
         ]
         if rule == "anti-hebbian":
             theirs = _with_authors_divisor(cast(LinearRun, run))
-            gap = np.abs(theirs - run.history[0]).max()
             name = f"{rule} with the authors' divisor, 1 − ‖w‖²: largest gap to ours"
-            claims.append(Claim.close(name, 0, gap, 0.01))
+            claims.append(Claim.zero(name, gap(theirs, run.history[0]), 0.01))
             curves["with 1 − ‖w‖²"] = run.times, by_group(data, theirs)
 
     def draw() -> list[Axes]:

@@ -1,7 +1,7 @@
 """What a study returns: claims that were measured, and perhaps a figure."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,32 @@ class Claim:
         return cls(f"{name} (±{within:g})", wanted.tolist(), found.tolist(), holds)
 
     @classmethod
+    def zero(cls, name: str, measured: ArrayLike, within: float) -> "Claim":
+        """The claim that every measured gap or error is at most `within`."""
+        return cls.close(name, np.zeros(np.shape(measured)), measured, within)
+
+    @classmethod
+    def follows(cls, name: str, one: ArrayLike, other: ArrayLike, within: float) -> "Claim":
+        """The claim that two arrays agree. They are too long to show, so the row has their gap."""
+        return cls.zero(f"{name}: largest gap", np.abs(np.subtract(one, other)).max(), within)
+
+    @classmethod
+    def equal(cls, name: str, expected: Any, measured: Any) -> "Claim":
+        """The claim that a count, or a list, is the expected one."""
+        return cls(name, expected, measured, measured == expected)
+
+    @classmethod
+    def over(cls, name: str, bound: float, measured: float) -> "Claim":
+        """The claim that a finite value exceeds the `bound`."""
+        return cls(name, f"over {bound:.3g}", float(measured), bool(bound < measured < np.inf))
+
+    @classmethod
+    def rising(cls, name: str, measured: ArrayLike) -> "Claim":
+        """The claim that each value exceeds the one before it."""
+        found = np.asarray(measured, dtype=float)
+        return cls(name, "rising", found.tolist(), bool(np.all(np.diff(found) > 0)))
+
+    @classmethod
     def between(
         cls, name: str, low: float, high: float, measured: ArrayLike, overstated: str = ""
     ) -> "Claim":
@@ -62,10 +88,11 @@ class Claim:
 
 @dataclass(frozen=True)
 class Findings:
-    """`draw` makes the figure (or its axes) from what was measured; it runs only if asked for."""
+    """`draw` makes the figure (or its axes) from what was measured; `images` has any made yet."""
 
     claims: Sequence[Claim]
     draw: Callable[[], Any] | None = None
+    images: Mapping[str, bytes] = field(default_factory=dict, repr=False)
 
 
 Study = Callable[[], Findings]

@@ -11,13 +11,13 @@ from deeplinear.chains.bayesian import LEARNERS, BayesianChain
 from deeplinear.chains.generations import iterate, learn
 from deeplinear.core.chain import Chain
 from deeplinear.core.run import Run
-from deeplinear.datasets import compositional, toy
+from deeplinear.datasets import compositional, from_spectrum, toy
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.measures.agreement import rerun
 from deeplinear.plot import dynamics
 from deeplinear.plot.comparison import three_chains
 from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels
-from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.claims import OURS, Claim, Findings
 from deeplinear.reproduction.networks import (
     DEEP,
     KEPT,
@@ -29,8 +29,9 @@ from deeplinear.reproduction.networks import (
     by_group,
     crossing,
     fig2_chain,
-    gap,
     miss,
+    relative_gap,
+    run_gap,
 )
 from deeplinear.results.drawing import COLORS
 from deeplinear.systematicity import block_norms
@@ -46,26 +47,45 @@ def strengths_and_norms() -> Findings:
     forecasts = [rerun(chain, "forecast") for chain in chains]
     deep, shallow = chains[0], fig2_chain(data, SHALLOW)
     formula, shallow_formula = rerun(deep, "theory"), rerun(shallow, "theory")
-    forecast_gap = gap(*([one.strengths for one in side] for side in (chains, forecasts)))
-    misses = [gap(chain.strengths, formula.strengths) for chain in chains]
+    misses = [run_gap(chain, formula) for chain in chains]
     ends = [by_group(data, chain.final_strengths[-1]) for chain in (deep, shallow)]
+    even = fig2_chain(data, aligned(), epochs=12_500, rate=RATE / 10, records=26)
+    goals = list(enumerate(data.spectrum.asymptotes / 2))
+    halves = np.array(
+        [[crossing(chain[0], *goal) for goal in goals] for chain in (formula, *chains)]
+    )
+    # Epochs × input blocks × output blocks, for the first learner and the last.
+    first, last = (block_norms(deep[n], through_training=True).to_numpy() for n in (0, -1))
+    speeds = np.diff(last[:, :, 1], axis=0)
+    stages = np.sum(np.diff(speeds > 0.05 * speeds.max(axis=0), axis=0), axis=0) / 2
+    leak = np.min(first[:, 1, 0] / first[:, 0, 0])
     claims = [
+        Claim.zero(
+            "Deep, every mode starting at π0: largest gap to Eq. 5",
+            run_gap(even, rerun(even, "theory")),
+            0.02,
+        ).citing("Eq. 5"),
+        Claim.zero(
+            f"Deep, {SEEDS} random starts: largest relative gap to its first half-times",
+            relative_gap(halves[1:], halves[0]),
+            0.1,
+        ).citing("Eq. 5 and Fig 2A"),
         Claim.between(
             f"Deep: largest gap to the paper's Eq. 5, best and worst of {SEEDS} chains",
             0.25,
             0.5,
             [min(misses), max(misses)],
-            overstated="that Eq. 5, with one starting strength, is exact for random weights",
-        ),
-        Claim.close("Deep: largest gap to the forecast", 0, forecast_gap, 0.006),
+        ).citing(OURS),
+        Claim.zero(
+            "Deep: largest gap to the forecast", max(map(run_gap, chains, forecasts)), 0.006
+        ).citing(OURS),
         Claim.close("Deep: last π1, π2, π3", [0.7746, 0.4468, 0], ends[0], TOLERANCE),
-        Claim.close(
-            "Shallow: largest gap to the theory",
-            0,
-            gap(shallow.strengths, shallow_formula.strengths),
-            0.01,
-        ),
+        Claim.zero(
+            "Shallow: largest gap to the theory", run_gap(shallow, shallow_formula), 0.01
+        ).citing("Eq. 3"),
         Claim.close("Shallow: last π1, π2, π3", [0.6439, 0.3717, 0.2231], ends[1], 0.01),
+        Claim.close("Last learner: stages of X_Ω→Y_Γ, X_Γ→Y_Γ", [2, 2], stages, 0),
+        Claim.over("Y_Ω always draws on X_Γ: least ratio to X_Ω", 0.5, leak),
     ]
 
     def draw() -> list[Axes]:
@@ -95,12 +115,7 @@ def norm_paths() -> Findings:
     order = [float(along[name]) for name in ("modular", "deep", "shallow")]
     claims = [
         *(Claim.close(f"Final norms, {name}", end, path[-1], 1e-3) for name, path in paths.items()),
-        Claim(
-            "Y_Γ's norm when Y_Ω is learned: modular, deep, shallow",
-            "rising",
-            order,
-            bool(np.all(np.diff(order) > 0)),
-        ),
+        Claim.rising("Y_Γ's norm when Y_Ω is learned: modular, deep, shallow", order),
     ]
 
     def draw() -> Axes:
@@ -133,12 +148,7 @@ def early_stopping() -> Findings:
         Claim.close(
             "The chain's last Y_Γ norm is that of π1 and π2 alone", floor, finals[-1], 0.01
         ),
-        Claim(
-            "The best single stop leaves more",
-            f"over {floor + 0.1:.3f}",
-            best,
-            floor + 0.1 < best < np.inf,
-        ),
+        Claim.over("The best single stop leaves more", floor + 0.1, best),
     ]
 
     def draw() -> Axes:
@@ -219,24 +229,17 @@ def generations_are_needed() -> Findings:
     once = float(miss(data, single.history[0], KEPT).min())
     chain = fig2_chain(data, aligned(), generations=3, epochs=1080, records=1)
     thrice = float(miss(data, chain.final_strengths[-1], KEPT))
-    ends = by_group(data, single.final_strengths)
-    return Findings(
-        [
-            Claim.close(
-                "One learner, trained in full: π1, π2, π3",
-                by_group(data, data.spectrum.asymptotes),
-                ends,
-                TOLERANCE,
-            ),
-            Claim(
-                "No single stop keeps π1 and π2 alone: furthest mode from its goal, at best",
-                f"over {TOLERANCE}",
-                once,
-                once > TOLERANCE,
-            ),
-            Claim.close("Three generations do: furthest mode", 0, thrice, TOLERANCE),
-        ]
-    )
+    goals, ends = by_group(data, np.array([data.spectrum.asymptotes, single.final_strengths]))
+    claims = [
+        Claim.close("One learner, trained in full: π1, π2, π3", goals, ends, TOLERANCE),
+        Claim.over(
+            "No single stop keeps π1 and π2 alone: furthest mode from its goal, at best",
+            TOLERANCE,
+            once,
+        ),
+        Claim.zero("Three generations do: furthest mode", thrice, TOLERANCE),
+    ]
+    return Findings(claims)
 
 
 #: Enough generations for the shallow chain to end, and for the deep one to lose π2.
@@ -258,35 +261,43 @@ def depth_is_needed() -> Findings:
 
     modes = data.spectrum.singular_values, data.spectrum.input_variances
     predicted = theory.chain_strengths(_LONG, 1.6, *modes, pi0=1e-6, depth=1)
-    ends = [_first_below(by_group(data, chain), TOLERANCE) for chain in (predicted, shallow)]
-    second = _first_below(by_group(data, deep), TOLERANCE)[1]
+    wanted, lost, (_, second, _) = (
+        _lost(by_group(data, one)) for one in (predicted, shallow, deep)
+    )
+    kept = data.spectrum.asymptotes[:KEPT]
+    slowing = [_escape_time(depth, 1.0) / _escape_time(depth, 4.0) for depth in (2, 1)]
     claims = [
-        Claim.close(
+        Claim.zero(
             "A deep chain keeps π1 and π2 alone: furthest mode from its goal in generation 9",
-            0,
             miss(data, deep[9], KEPT),
             TOLERANCE,
         ),
-        Claim(
+        Claim.over(
             f"No shallow chain does: the same, at best, in {len(stops)} stopping times × 24 "
             "generations",
-            f"over {TOLERANCE}",
+            TOLERANCE,
             best,
-            best > TOLERANCE,
         ),
         Claim.close(
             "The shallow chain ends with nothing: generations in which π1, π2, π3 are lost",
-            ends[0],
-            ends[1],
+            wanted,
+            lost,
             30,
+        ).citing("Eq. 3"),
+        Claim.follows(
+            "The first deep learner has π1 and π2 within ρ", deep[0, :KEPT], kept, TOLERANCE
         ),
+        Claim.close(f"π1 is still there after {_LONG} generations", kept[0], deep[-1, 0], 1e-5),
         Claim.between(
             "The deep chain loses π2 too, much later: generation",
             500,
             600,
             second,
-            overstated="that the modes which a bottleneck lets through are kept for good",
+            overstated="that a mode which has converged stays the same in later generations",
         ),
+        Claim.close(
+            "Speed-up of the start when δ is 4 times as large: deep, shallow", [1, 4], slowing, 0.1
+        ).citing("Eqs 2 and 5"),
     ]
 
     def draw() -> list[Axes]:
@@ -301,6 +312,13 @@ def depth_is_needed() -> Findings:
         return lettered(drawn)
 
     return Findings(claims, draw)
+
+
+def _escape_time(depth: int, variance: float) -> float:
+    """When a mode with λ = 1 and this δ reaches a tenth of its asymptote."""
+    data = from_spectrum([1.0], variance)
+    run = learn(data, aligned(depth, 1e-12), epochs=20_000, rate=0.001, records=41)
+    return crossing(run, 0, 0.1 / variance)
 
 
 def best_depth() -> Findings:
@@ -322,27 +340,26 @@ def best_depth() -> Findings:
     stated, slowest = theory.best_depth(_PI0), theory.starting_speed(_PI0, _DEPTHS)
     peaks = _DEPTHS[np.nan_to_num(gaps).argmax(axis=0)].tolist()
     claims = [
-        Claim(
-            f"Trained networks: the gap between escaping times peaks near L = {stated}, not at "
-            f"it; depth for ρ = {_TOLERANCES[0]} and {_TOLERANCES[1]}",
-            [13, 12],
-            peaks,
-            peaks == [13, 12],
-            overstated="that the gap between escaping times is widest at the depth −2 ln π0",
-        ),
         Claim.close(
+            f"The escapes lie furthest apart near −2 ln π0: depth, ρ = {TOLERANCE}",
+            stated,
+            peaks[0],
+            1,
+        ),
+        Claim.equal(
+            f"Its exact peaks for ρ = {_TOLERANCES[0]} and {_TOLERANCES[1]}", [13, 12], peaks
+        ).citing(OURS),
+        Claim.zero(
             "Their gaps follow the closed form: largest relative difference",
-            0,
-            np.abs(gaps / formula - 1).max(),
+            relative_gap(gaps, formula),
             0.01,
         ),
         Claim.close(
-            "The first step is smallest at that depth", stated, _DEPTHS[np.argmin(speeds)], 0
+            "The first step is smallest at −2 ln π0: depth", stated, _DEPTHS[np.argmin(speeds)], 0
         ),
-        Claim.close(
+        Claim.zero(
             "Its speed is L·π0^(2−2/L): largest relative difference",
-            0,
-            np.abs(speeds / slowest - 1).max(),
+            relative_gap(speeds, slowest),
             1e-3,
         ),
     ]
@@ -373,9 +390,9 @@ def best_depth() -> Findings:
     return Findings(claims, draw)
 
 
-def _first_below(curves: np.ndarray, level: float) -> list[float]:
-    """For each column, the first row that is below `level`; NaN if none is."""
-    below = curves < level
+def _lost(curves: Floats) -> list[float]:
+    """For each column, the first row that is below ρ; NaN if none is."""
+    below = curves < TOLERANCE
     return list(np.where(below.any(axis=0), below.argmax(axis=0), np.nan))
 
 
@@ -398,23 +415,22 @@ def bayesian() -> Findings:
     )
     variances = by_group(data, data.spectrum.input_variances)
     claims = [
+        Claim.follows("The sampler ends at its prior", sampler.stationary, sampler.prior, 1e-12),
         Claim.close(
-            "The sampler ends at its prior: largest gap",
-            0,
-            gap(sampler.stationary, sampler.prior),
-            1e-12,
-        ),
-        Claim.close("One-signal languages: sampler, maximiser", [0.114286, 0.836577], shares, 1e-6),
-        Claim.close("Second eigenvalues", [0.659998, 0.960265], memories, 1e-6),
+            "One-signal languages: sampler, maximiser", [0.114286, 0.836577], shares, 1e-6
+        ).citing(OURS),
+        Claim.close("Second eigenvalues", [0.659998, 0.960265], memories, 1e-6).citing(OURS),
         # Three standard errors.
-        Claim.close("Sampled against exact, generation 9", exact, sampled, 0.035),
+        Claim.close("Sampled against exact, generation 9", exact, sampled, 0.035).citing(OURS),
         Claim.close(
             "A shallow chain wears all modes down: share of π1, π2, π3 left in generation 19",
             (1 - np.exp(-1.6 * variances)) ** 20,
             shallow_left,
             0.02,
-        ),
-        Claim.close("A deep chain removes π3 alone: the same shares", [1, 1, 0], deep_left, 0.01),
+        ).citing("Eq. 3"),
+        Claim.close(
+            "A deep chain removes π3 alone: the same shares", [1, 1, 0], deep_left, 0.01
+        ).citing("Fig 2A"),
     ]
 
     def draw() -> list[Axes]:

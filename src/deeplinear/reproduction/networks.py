@@ -61,23 +61,27 @@ PI0 = _HIDDEN * _SCALE**2 / 2
 
 
 def trained(
-    data: Dataset, time: float, *, depth: int = 2, seed: int = 0, method: str = "descent"
+    data: Dataset, time: float, depth: int = 2, scale: float = _SCALE, **settings: Any
 ) -> Run:
-    """A network that has learned until u = `time`."""
-    network = Network(depth, _HIDDEN if depth > 1 else None, _SCALE, method=method)
-    return learn(
-        data,
-        network,
-        epochs=round(time / SEMANTIC_RATE),
-        rate=SEMANTIC_RATE,
-        records=201,
-        seed=seed,
-    )
+    """A network that has learned until u = `time`. The `settings` are those of `learn`."""
+    network = Network(depth, _HIDDEN if depth > 1 else None, scale, method="descent")
+    epochs = round(time / SEMANTIC_RATE)
+    return learn(data, network, epochs=epochs, rate=SEMANTIC_RATE, records=201, **settings)
 
 
 def gap(one: ArrayLike, other: ArrayLike) -> float:
     """The largest difference between two arrays."""
     return float(np.abs(np.subtract(one, other)).max())
+
+
+def run_gap(one: Run | Chain, other: Run | Chain) -> float:
+    """Likewise, between the strengths of two runs or chains."""
+    return gap(one.strengths, other.strengths)
+
+
+def relative_gap(measured: ArrayLike, expected: ArrayLike) -> float:
+    """Likewise, as a share of what is expected."""
+    return gap(np.divide(measured, expected), 1)
 
 
 def crossing(run: Run, mode: int, level: float) -> float:

@@ -1,16 +1,19 @@
 """Jarvis et al. on the compositional family: Figs 1, 3 and 4, and Observations 5 to 7."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from deeplinear import theory
 from deeplinear.arrays import Floats
 from deeplinear.chains.generations import iterate, learn
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.run import Run
 from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.modular import Modular, Module
@@ -26,6 +29,8 @@ from deeplinear.reproduction.networks import (
     aligned,
     by_group,
     fig2_chain,
+    gap,
+    miss,
     small_example,
 )
 from deeplinear.results.drawing import COLORS
@@ -36,50 +41,78 @@ _MEMBERS = 20
 
 
 def _members() -> Iterator[Dataset]:
-    """Random members of the family that have all three groups."""
+    """Random members of the family that have all three groups. The paper's r is whole."""
     rng = np.random.default_rng(0)
     for _ in range(_MEMBERS):
         nx = int(rng.integers(2, 5))
-        ny, kx, ky = rng.integers(1, [nx, 4, 4]).tolist()
-        yield compositional(nx, ny, kx, ky, round(rng.uniform(0.5, 3), 2))
+        yield compositional(nx, *rng.integers(1, [nx, 4, 4, 4]).tolist())
 
 
-def _cross(data: Dataset) -> Floats:
-    return np.asarray(data.targets.T @ data.inputs / len(data.inputs))
+def _module(data: Dataset) -> Run:
+    """A trained network that joins X_Ω to Y_Ω, and nothing else."""
+    modular = Modular([Module("compositional", "compositional")], DEEP)
+    return learn(data, modular, epochs=2000, rate=RATE, records=1)
 
 
 def order_of_groups() -> Findings:
     """Observation 5: λ1 > λ2 > λ3 everywhere, so the groups rise in that order."""
-    ordered = rising = 0
+    ordered, rising, gaps = 0, 0, []
     for data in _members():
-        values = by_group(data, np.linalg.svdvals(_cross(data)).astype(float))
+        values = by_group(data, np.linalg.svdvals(data.cross_covariance).astype(float))
         formula = by_group(data, data.spectrum.singular_values)
         ordered += bool(np.all(np.diff(values) < 0) and np.allclose(values, formula))
         run = learn(data, aligned(pi0=1e-12), epochs=50, rate=0.1 / values[0], records=1)
         rising += bool(np.all(np.diff(by_group(data, run.final_strengths)) < 0))
-    return Findings(
-        [
-            Claim.close("Random members with λ1 > λ2 > λ3 by SVD", _MEMBERS, ordered, 0),
-            Claim.close("Whose networks start with π1 > π2 > π3", _MEMBERS, rising, 0),
-        ]
-    )
+        modes, variances = data.spectrum, np.linalg.svdvals(data.inputs) ** 2 / len(data.inputs)
+        ended = learn(data, aligned(), epochs=20_000, records=1).final_strengths
+        gaps.append([gap(variances, modes.input_variances), gap(ended, modes.asymptotes)])
+    claims = [
+        Claim.close("Random members with λ1 > λ2 > λ3 by SVD", _MEMBERS, ordered, 0),
+        Claim.close("Whose networks start with π1 > π2 > π3", _MEMBERS, rising, 0),
+        Claim.zero(
+            "Their δ by SVD and trained π: largest gaps to the formulas", np.max(gaps, axis=0), 1e-6
+        ).citing("Eqs 6 to 13"),
+    ]
+    return Findings(claims)
 
 
 def output_but_not_input() -> Findings:
     """Observation 6: iterated learning is output systematic, and only modules are input so."""
     data = compositional()
     chain = fig2_chain(data, aligned(), epochs=700, generations=3, records=1)
-    modular = Modular([Module("compositional", "compositional")], DEEP)
-    split = learn(data, modular, epochs=2000, rate=RATE, records=1)
-    dense, sealed = (verdicts(result, tolerance=TOLERANCE) for result in (chain, split))
-    rows = (
-        ("Chain: output, input, fully systematic", [True, False, False], dense["holds"][:3]),
-        ("Chain: weakly so", [True, True, True], dense["holds"][3:]),
-        ("Module: output, input, fully systematic", [True, True, True], sealed["holds"][:3]),
+    dense, sealed = (
+        list(verdicts(result, tolerance=TOLERANCE)["holds"]) for result in (chain, _module(data))
     )
-    claims = [Claim(name, goal, list(found), list(found) == goal) for name, goal, found in rows]
     leak = block_norms(chain[-1]).sel(inputs="holistic", outputs="compositional")
-    return Findings([*claims, Claim.close("Chain: norm of X_Γ→Y_Ω", 0.6928, leak, TOLERANCE)])
+    chains = [_first_group_alone(member) for member in _members()]
+    systematic = sum(verdicts(one, tolerance=TOLERANCE)["holds"].iloc[0] for one in chains)
+    full = by_generation(_first_group_alone(compositional(3, 3)), tolerance=TOLERANCE).iloc[-1]
+    claims = [
+        Claim.equal(
+            "Chain: output, input, fully systematic", [True, False, False], dense[:3]
+        ).citing("Observation 6 and Definitions 2 to 4"),
+        Claim.equal("Chain: weakly so", [True] * 3, dense[3:]).citing("Definition 8"),
+        Claim.equal("Module: output, input, fully systematic", [True] * 3, sealed[:3]).citing(
+            "Fig 4"
+        ),
+        Claim.close("Chain: norm of X_Γ→Y_Ω", 0.6928, leak, TOLERANCE).citing("Eq. 14"),
+        Claim.close("Random members whose chain ends output systematic", _MEMBERS, systematic, 0),
+        Claim.close(
+            "With nx = ny = 3 each item keeps its own signal: rank, signals",
+            [3, 8],
+            full[["rank", "expressivity"]],
+            0,
+        ).citing("Observation 6 and Fig 1"),
+    ]
+    return Findings(claims)
+
+
+def _first_group_alone(data: Dataset) -> Chain:
+    """A chain whose learners stop just after π1. A tiny start parts groups that lie close."""
+    value, variance = data.spectrum.singular_values[0], data.spectrum.input_variances[0]
+    time, rate = float(theory.hitting_time(1e-4, value, variance, 1e-24)), 0.01 / value
+    epochs = round(1.005 * time / rate)
+    return iterate(data, aligned(pi0=1e-24), generations=8, epochs=epochs, rate=rate, records=1)
 
 
 def vanishing_leak() -> Findings:
@@ -92,9 +125,15 @@ def vanishing_leak() -> Findings:
     every = np.arange(3, 41)
     formula = np.array([_converged_leak(nx) for nx in every.tolist()])
     claims = [
-        Claim.close("Trained, at nx = 3 and 10", [0.692820, 0.151320], trained[::7], 1e-6),
-        Claim.close(
-            "Formula: factor for two more bits at nx = 40", 0.5, formula[-1] / formula[-3], 1e-6
+        Claim.close("Trained, at nx = 3 and 10", [0.692820, 0.151320], trained[::7], 1e-6).citing(
+            "Observation 7 and Eq. 14"
+        ),
+        Claim.between(
+            "Formula: factor for two more bits at nx = 40",
+            0.499999,
+            0.500001,
+            formula[-1] / formula[-3],
+            overstated="that the norm falls as 2^(−nx), which is the pace of its square",
         ),
     ]
 
@@ -120,22 +159,23 @@ def block_norm_formulas() -> Findings:
     for data in _members():
         run = learn(data, aligned(), records=11)
         predicted = Family(**data.info["family"]).block_norms(by_group(data, run.history[0]))
-        gaps.append(np.abs(block_norms(run, through_training=True).to_numpy() - predicted).max())
+        gaps.append(gap(block_norms(run, through_training=True).to_numpy(), predicted))
     ended = block_norms(learn(compositional(), DEEP, epochs=2500, rate=RATE, records=1))
     expected = [0.565685, 0.489898, 0.692820, 1.423610]
-    return Findings(
-        [
-            Claim.close("Largest gap to the formulas, random members", 0, max(gaps), 1e-8),
-            Claim.close("The example's four norms, trained", expected, ended.values.ravel(), 1e-3),
-        ]
-    )
+    claims = [
+        Claim.zero("Largest gap to the formulas, random members", max(gaps), 1e-8),
+        Claim.close("The example's four norms, trained", expected, ended.values.ravel(), 1e-3),
+    ]
+    return Findings(claims)
 
 
 def dropping_features() -> Findings:
     """Proposition 1: dropping an input or an output feature never raises λ1."""
     rng = np.random.default_rng(0)
-    tables = [_cross(data) for data in _members()]
-    tables += [_cross(Dataset(rng.normal(size=(9, 6)), rng.normal(size=(9, 5)))) for _ in tables]
+    tables = [data.cross_covariance for data in _members()]
+    tables += [
+        Dataset(rng.normal(size=(9, 6)), rng.normal(size=(9, 5))).cross_covariance for _ in tables
+    ]
     rises = [
         np.linalg.norm(np.delete(cross, feature, axis), 2) / np.linalg.norm(cross, 2) - 1
         for cross in tables
@@ -155,26 +195,35 @@ def generalisation() -> Findings:
     errors: dict[bool, list[Floats]] = {True: [], False: []}
     for items in combinations(range(len(bits)), bits.shape[1]):
         run = learn(data.subset(items), learner, epochs=2500, rate=0.04, records=1)
-        table = held_out_error(run).set_index("outputs").loc[["compositional", "holistic"]]
         independent = np.linalg.matrix_rank(bits[list(items)]) == bits.shape[1]
-        errors[bool(independent)].append(
-            (table["held_out_error"] / table["silent_error"]).to_numpy()
-        )
+        errors[bool(independent)].append(_held_out(run))
     spanning, others = np.array(errors[True]), np.array(errors[False])
     holistic, failing = min(spanning[:, 1].min(), others[:, 1].min()), others[:, 0].min()
     name = "held-out error ÷ silence's"
-    return Findings(
-        [
-            Claim.close(
-                f"Y_Ω from {len(spanning)} independent triples: worst {name}",
-                0,
-                spanning[:, 0].max(),
-                1e-6,
-            ),
-            Claim("Y_Ω from the other triples: best", "over 0.1", failing, failing > 0.1),
-            Claim("Y_Γ from any triple: best", "1 or more", holistic, holistic > 1 - 1e-6),
-        ]
-    )
+    dense = learn(data.subset(range(7)), network, epochs=2500, rate=0.04, records=1)
+    rng = np.random.default_rng(0)
+    samples = (rng.choice([-1.0, 1.0], (400, nx, nx)) for nx in (5, 10, 20))
+    chances = [np.mean(np.linalg.matrix_rank(drawn) == drawn.shape[1]) for drawn in samples]
+    claims = [
+        Claim.zero(
+            f"Y_Ω from {len(spanning)} independent triples: worst {name}",
+            spanning[:, 0].max(),
+            1e-6,
+        ),
+        Claim.over("Y_Ω from the other triples: best", 0.1, failing),
+        Claim("Y_Γ from any triple: best", "1 or more", holistic, holistic > 1 - 1e-6),
+        Claim.rising("Chance that nx random items are independent, nx = 5, 10, 20", chances),
+        Claim.over(
+            f"A dense network errs on an unseen Y_Ω: {name}", 0.1, _held_out(dense)[0]
+        ).citing("§ Limitations of Iterated Learning"),
+    ]
+    return Findings(claims)
+
+
+def _held_out(run: Run) -> Floats:
+    """The errors on the unseen items' Y_Ω and Y_Γ, as shares of those of silence."""
+    table = held_out_error(run).set_index("outputs").loc[["compositional", "holistic"]]
+    return np.asarray(table["held_out_error"] / table["silent_error"])
 
 
 _LAYERS = (4, 3, 4)
@@ -184,7 +233,7 @@ _ARROW: dict[str, Any] = {"arrowstyle": "-|>", "color": "black", "linewidth": 0.
 def procedure_and_modes() -> Findings:
     """Fig 1: each learner is taught its parent's outputs, and all learn along the same modes."""
     data = small_example()
-    cross, modes = data.targets.T @ data.inputs / len(data.inputs), data.spectrum
+    cross, modes = data.cross_covariance, data.spectrum
     outputs, values, inputs = modes.output_vectors, modes.singular_values, modes.input_vectors
     found = np.linalg.svdvals(cross)[: len(values)].astype(float)
     chain = iterate(data, DEEP, generations=3, epochs=1850, rate=RATE, records=1)
@@ -194,19 +243,13 @@ def procedure_and_modes() -> Findings:
     claims = [
         Claim.close(
             "λ1, λ2, λ3 by formula and SVD", by_group(data, values), by_group(data, found), 1e-12
-        ),
-        Claim.close(
-            "The formulas' modes rebuild Σyx: largest gap",
-            0,
-            np.abs(outputs * values @ inputs.T - cross).max(),
-            1e-12,
-        ),
-        Claim.close(
+        ).citing("Eqs 8, 10 and 12"),
+        Claim.follows("The formulas' modes rebuild Σyx", outputs * values @ inputs.T, cross, 1e-12),
+        Claim.zero(
             "The third learner has the first one's modes 1–3: largest gap in the map",
-            0,
-            np.abs(on_first_groups - kept).max(),
+            gap(on_first_groups, kept),
             TOLERANCE,
-        ),
+        ).citing("Fig 1 and Eq. 4"),
     ]
 
     def draw() -> list[Axes]:
@@ -259,37 +302,29 @@ def dataset() -> Findings:
     """Fig 3: the inputs and targets, each with a compositional and a holistic block."""
     data = small_example()
     inputs, targets = data.inputs, data.targets
-    ratios = [
-        rank_cardinality_ratio(inputs, targets),
-        rank_cardinality_ratio(inputs, targets[:, data.output_blocks["compositional"]]),
-    ]
+    shared = targets[:, data.output_blocks["compositional"]]
+    ratios = [rank_cardinality_ratio(inputs, outputs) for outputs in (targets, shared)]
     learned = learn(data, DEEP, epochs=4000, rate=RATE, records=1).outputs()
+    narrow = learn(data, replace(DEEP, hidden=2), epochs=4000, rate=RATE, records=1)
+    rest = miss(data, narrow.final_strengths, 2)
     claims = [
         Claim.close("RCR of Y and of Y_Ω", [1, 0.5], ratios, 1e-12),
-        Claim.close(
+        Claim.zero(
             "Without a bottleneck a network learns all of Y: largest error",
-            0,
-            np.abs(learned - targets).max(),
+            gap(learned, targets),
             TOLERANCE,
-        ),
+        ).citing("Eqs 4 and 5"),
+        Claim.zero("Two units learn the top two modes alone", rest, TOLERANCE).citing("Eq. 5"),
     ]
-
-    def draw() -> list[Axes]:
-        drawn = panels(None, 1, 2, (5.4, 2.9))
-        _features(drawn[0], inputs.T, data, "input", "Inputs $X$")
-        _features(drawn[1], targets.T, data, "output", "Targets $Y$")
-        drawn[1].figure.colorbar(drawn[1].images[0], ax=drawn, shrink=0.7, ticks=[-2, -1, 0, 1, 2])
-        return lettered(drawn)
-
-    return Findings(claims, draw)
+    tables = {"Inputs $X$": inputs, "Targets $Y$": targets}
+    return Findings(claims, lambda: _draw_tables(data, tables, (5.4, 2.9)))
 
 
 def final_language() -> Findings:
     """Fig 4: the language when only the first group survives, beside a modular network's."""
     data = small_example()
     chain = iterate(data, aligned(pi0=1e-12), generations=3, epochs=1500, rate=RATE, records=1)
-    modular = Modular([Module("compositional", "compositional")], DEEP)
-    split = learn(data, modular, epochs=2000, rate=RATE, records=1).outputs()
+    split = _module(data).outputs()
     language, last = chain[-1].outputs(), by_generation(chain, tolerance=TOLERANCE).iloc[-1]
     shared, own = (data.output_blocks[name] for name in ("compositional", "holistic"))
     sizes = np.abs(language[:, own])
@@ -298,21 +333,16 @@ def final_language() -> Findings:
         Claim.close(
             "Final rank, signals, RCR", [2, 4, 0.5], last[["rank", "expressivity", "rcr"]], 0
         ),
-        Claim.close("Y_Ω is kept by chain and module: largest gaps", [0, 0], gaps, TOLERANCE),
+        Claim.zero("Y_Ω is kept by chain and module: largest gaps", gaps, TOLERANCE),
         Claim.close("Y_Γ holds only 0 and ±0.5", [0, 0.5], _levels(sizes), TOLERANCE),
-        Claim.close("The module leaves Y_Γ empty", 0, np.abs(split[:, own]).max(), 0),
+        Claim.zero("The module leaves Y_Γ empty", np.abs(split[:, own]).max(), 0),
     ]
-
-    def draw() -> list[Axes]:
-        drawn = panels(None, 1, 3, (PAGE_WIDTH, 2.6))
-        titles = ("Original language", "After iterated learning", "Modular network")
-        for panel, table, title in zip(drawn, (data.targets, language, split), titles, strict=True):
-            # The colour map has a step at ±1, which would show errors of 1e-8.
-            _features(panel, table.T.round(6), data, "output", title)
-        drawn[2].figure.colorbar(drawn[2].images[0], ax=drawn, shrink=0.7, ticks=[-2, -1, 0, 1, 2])
-        return lettered(drawn)
-
-    return Findings(claims, draw)
+    tables = {
+        "Original language": data.targets,
+        "After iterated learning": language,
+        "Modular network": split,
+    }
+    return Findings(claims, lambda: _draw_tables(data, tables, (PAGE_WIDTH, 2.6)))
 
 
 def _levels(sizes: Floats) -> Sequence[float]:
@@ -321,15 +351,19 @@ def _levels(sizes: Floats) -> Sequence[float]:
     return low.max(initial=0.0), high[np.abs(high - 0.5).argmax()] if len(high) else np.nan
 
 
-def _features(ax: Axes, table: Any, data: Dataset, side: str, title: str) -> None:
-    """Features × items, with a rule between the two blocks."""
-    names, symbol = (data.input_names, "X") if side == "input" else (data.output_names, "Y")
-    split = len(getattr(data, f"{side}_blocks")["compositional"])
-    heat_map(
-        table, rows=names, columns=data.item_names, title=title, limit=2, colorbar=False, ax=ax
-    )
-    ax.axhline(split - 0.5, color="black", linewidth=0.8)
-    ax.set_xlabel("Item")
-    for letter, middle in ((r"\Omega", (split - 1) / 2), (r"\Gamma", (split + len(names) - 1) / 2)):
-        place = ax.get_yaxis_transform()
-        ax.text(1.02, middle, f"${symbol}_{letter}$", transform=place, va="center")
+def _draw_tables(data: Dataset, tables: dict[str, Floats], size: tuple[float, float]) -> list[Axes]:
+    """The inputs, or targets, as features × items with a rule between their two blocks."""
+    drawn = panels(None, 1, len(tables), size)
+    for ax, (title, table) in zip(drawn, tables.items(), strict=True):
+        side, symbol = ("input", "X") if title.startswith("Inputs") else ("output", "Y")
+        names, blocks = getattr(data, f"{side}_names"), getattr(data, f"{side}_blocks")
+        # The colour map has a step at ±1, which would show errors of 1e-8.
+        shown, rule = table.T.round(6), len(blocks["compositional"]) - 0.5
+        heat_map(shown, rows=names, columns=data.item_names, limit=2, colorbar=False, ax=ax)
+        ax.axhline(rule, color="black", linewidth=0.8)
+        ax.set(title=title, xlabel="Item")
+        for letter, edge in ((r"\Omega", -0.5), (r"\Gamma", len(names) - 0.5)):
+            place = ax.get_yaxis_transform()
+            ax.text(1.02, (rule + edge) / 2, f"${symbol}_{letter}$", transform=place, va="center")
+    ax.figure.colorbar(ax.images[0], ax=drawn, shrink=0.7, ticks=[-2, -1, 0, 1, 2])
+    return lettered(drawn)

@@ -1,9 +1,9 @@
 """Saxe et al. on the categories and structural forms that a network finds: Figs 6 to 9."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import matplotlib as mpl
 import numpy as np
@@ -15,13 +15,14 @@ from deeplinear import datasets, plot, semantics
 from deeplinear.arrays import Floats, Ints
 from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import Run
+from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.spectrum import Spectrum
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures.agreement import rerun
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered
-from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.claims import OURS, Claim, Findings
 from deeplinear.reproduction.drawing import draw_graph, mosaic, tree_places
-from deeplinear.reproduction.networks import SEEDS, trained
+from deeplinear.reproduction.networks import SEEDS, relative_gap, trained
 from deeplinear.reproduction.semantic.development import BRANCHING, ITEMS
 from deeplinear.results.drawing import COLORS
 from deeplinear.semantics.coherence import leading_modes
@@ -47,26 +48,31 @@ def birds_and_fish() -> Dataset:
 def typicality() -> Findings:
     """Fig 6: each of typicality and prototype gives the other."""
     data = birds_and_fish()
-    learned = semantics.mode_typicality(trained(data, 120), 2, members=["sparrow"])
+    run = trained(data, 120)
+    learned = semantics.mode_typicality(run, 2, members=["sparrow"])
+    responses = pd.Series(run.outputs() @ data.spectrum.output_vectors[:, 1], data.item_names).abs()
     table = pd.DataFrame(data.targets, data.item_names, data.output_names)
     scores, prototype = learned.items, learned.prototype
     table, size = table.loc[scores.index, prototype.index], len(table) * learned.strength
-    birds = [item for item in scores.index if item in data.item_names[:3]]
     wanted = ["sparrow", "pigeon", "penguin"]
+    birds = [item for item in scores.index if item in wanted]
     claims = [
         Claim.close(
             "Typicality is similarity to the prototype, in a trained network",
             scores,
             table @ prototype / size,
             0.001,
-        ),
+        ).citing("Eq. 13"),
         Claim.close(
             "The prototype is the items' sum, weighted by typicality",
             prototype,
             scores @ table / size,
             0.001,
+        ).citing("Eq. 14"),
+        Claim.equal("Birds, from the most typical", wanted, birds),
+        Claim.rising("Their responses, from the least typical", responses[birds[::-1]]).citing(
+            "Eq. 12"
         ),
-        Claim("Birds, from the most typical", wanted, birds, birds == wanted),
     ]
 
     def draw() -> Any:
@@ -110,7 +116,7 @@ def coherence() -> Findings:
         (above[side] - above[f"predicted_{side}"]).abs().max() for side in ("items", "features")
     ]
     spread = np.ptp([curve["items"] for curve in curves], axis=0)[np.array(_COHERENCES) >= 2].max()
-    small = _recovery(_DRAWS, 0, _ITEMS, _FEATURES, size=40, width=40, p=0.4)
+    small = _recovery(0, _ITEMS, _FEATURES, size=40, width=40, p=0.4)
 
     data = datasets.planted(
         _ITEMS, _FEATURES, categories=3, size=130, width=210, p=0.4, standardize=True
@@ -118,22 +124,33 @@ def coherence() -> Findings:
     item_groups, feature_groups = _learned_groups(_trained(data, 3))
     labels = np.array(data.categories["category"])
     right = pd.crosstab(item_groups, labels).max(axis=1).sum() / _ITEMS
+    rises = points[points["coherence"] > 0.8].groupby(level=0)["items"].mean()
+    shapes = [
+        _recovery(0, rows, columns, size=rows // 5, width=columns // 5, q=0.5, coherence=3)["items"]
+        for rows, columns in ((100, 800), (800, 100))
+    ]
     claims = [
-        Claim.close(
+        Claim.zero(
             "Below C = 1 networks recover nothing: largest overlap",
-            0,
             below[["items", "features"]].max().max(),
             # The overlap that chance gives falls only as one over the table's size.
             30 / _CURVE_ITEMS,
         ),
-        Claim.close(
+        Claim.zero(
             "From C = 2 their overlaps follow the formula: largest gap for items, features",
-            [0, 0],
             gaps,
             0.04,
         ),
-        Claim.close(
-            "There the curves of three SNRs collapse: largest spread at one C", 0, spread, 0.05
+        Claim.zero(
+            "There the curves of three SNRs collapse: largest spread at one C", spread, 0.05
+        ).citing("Fig 7F"),
+        Claim.rising("Above the threshold recovery grows with C: mean overlaps", rises),
+        Claim.between(
+            "The table's shape matters too: overlap at C = 3 in 100 × 800, less 800 × 100",
+            0.15,
+            0.6,
+            shapes[0] - shapes[1],
+            overstated="that the table's size and shape affect recovery through C alone",
         ),
         Claim.between(
             f"The paper's 40 × 40 category (C = {small['coherence']:.3f}) is only partly "
@@ -141,14 +158,14 @@ def coherence() -> Findings:
             0.1,
             0.4,
             [small["items"], small["features"]],
-            overstated="that a category of 40 items and 40 features is easily learned",
-        ),
+            overstated="that a category of 40 items and 40 features is easy to learn at SNR 1",
+        ).citing("§ Category coherence"),
         Claim.close(
             "Three hidden units sort a shuffled table: share of items in the right group",
             1,
             right,
             0.01,
-        ),
+        ).citing("Fig 7A to D"),
     ]
 
     def draw() -> Any:
@@ -195,23 +212,35 @@ def _draw_curves(
         ax.legend(loc="lower right")
 
 
-def _trained(data: Dataset, units: int) -> Run:
+def _trained(data: Dataset, units: int) -> LinearRun:
     """A network with a unit for each category. Noise modes lie close behind, so it trains long."""
+    # Noise keeps the singular values close, so the Gram matrix is as exact as an SVD, and faster.
+    table, count = data.targets, len(data.targets)
+    squares, items = (part[..., ::-1] for part in np.linalg.eigh(table @ table.T))
+    values, items = np.sqrt(squares[: min(table.shape)]), items[:, : min(table.shape)].copy()
+    vectors = table.T @ items / values, items
+    modes = Spectrum(values / count, np.full(len(values), 1 / count), vectors=vectors)
+    data = Dataset.of(replace(data.contents, spectrum=modes))
     rate = 0.5 / data.spectrum.singular_values[0]
     network = Network(hidden=units, init_scale=1e-3, method="descent")
-    return learn(data, network, epochs=1500, rate=rate, records=1)
+    return cast(LinearRun, learn(data, network, epochs=1500, rate=rate, records=1))
 
 
-def _recovery(draws: int, seed: int, items: int, features: int, **block: Any) -> pd.Series:
-    """The mean of `semantics.recovery` over networks, each trained on a table of its own."""
-    tables = (
-        datasets.planted(items, features, standardize=True, seed=seed * draws + draw, **block)
-        for draw in range(draws)
+def _recovery(seed: int, items: int, features: int, **block: Any) -> pd.Series:
+    """Squared overlaps of one unit's weights with the block: means over tables, and the formula."""
+    found = []
+    for own in range(seed * _DRAWS, (seed + 1) * _DRAWS):
+        data = datasets.planted(items, features, standardize=True, seed=own, **block)
+        into, out_of = (layer.ravel() for layer in _trained(data, 1).weights())
+        sides = (into, block["size"]), (out_of, block["width"])
+        found.append([weights[:n].sum() ** 2 / (n * weights @ weights) for weights, n in sides])
+    table = pd.DataFrame(found, columns=["items", "features"])
+    strength = data.info["planted"]["coherence"]
+    formula = block_recovery(strength, items / features)
+    predicted = {f"predicted_{side}": float(getattr(formula, side)) for side in table}
+    return pd.Series(
+        {**table.mean(), **predicted, "items_sd": table["items"].std(), "coherence": strength}
     )
-    found = pd.concat(semantics.recovery(_trained(data, 1)) for data in tables)
-    means = found.drop(columns="category").mean()
-    means["items_sd"] = found["items"].std()
-    return means
 
 
 def _curve(ratio: float, seed: int) -> pd.DataFrame:
@@ -222,7 +251,7 @@ def _curve(ratio: float, seed: int) -> pd.DataFrame:
         size = round(math.sqrt(wanted * scale / ratio * items / features))
         width = round(wanted * scale / ratio / size)
         block = {"size": size, "width": width, "coherence": ratio * size * width / scale}
-        rows.append({**_recovery(_DRAWS, number, items, features, q=0.5, **block), "size": size})
+        rows.append({**_recovery(number, items, features, q=0.5, **block), "size": size})
     return pd.DataFrame(rows)
 
 
@@ -255,25 +284,28 @@ def basic_level() -> Findings:
     found, firsts = [first for first, *_ in levels], [_first_level(part) for part in times]
     largest = [_LEVELS[level_eigenvalues(BRANCHING, q)[1:].argmax()] for q in _SIMILARITIES]
     excess = [max(_excess_loss(data, units) for units in (1, 2, 3, 4)) for data in tables]
+    flips = np.random.default_rng(0).uniform(0.02, 0.45, (10, 3)).tolist()
+    coarsest = sum(_strengths(datasets.diffusion(BRANCHING, flip)).argmax() == 0 for flip in flips)
+    plain, opposed = (_strengths(datasets.hierarchy((0, q, 0.6, 1))) for q in (0, -0.2))
+    signs = np.sign((opposed - plain).round(9))
     claims = [
-        Claim(
+        Claim.equal(
             f"The level with the largest λ is learned first, in each of {SEEDS} networks",
             largest,
             firsts,
-            firsts == largest,
         ),
-        Claim.close(
+        Claim.zero(
             "The levels' half-times follow the forecast: largest relative gap",
-            0,
-            np.abs(times[:, 0] / forecasts - 1).max(),
+            relative_gap(times[:, 0], forecasts),
             0.001,
-        ),
-        Claim.close(
+        ).citing(OURS),
+        Claim.zero(
             "k = 1…4 hidden units end at the loss of the top k modes: largest relative gap",
-            [0, 0, 0],
             excess,
             1e-4,
         ),
+        Claim.close("Random diffusion trees whose top level leads", len(flips), coarsest, 0),
+        Claim.close("Opposed basic categories: change in each level's λ", [-1, 1, 0], signs, 0),
     ]
 
     def draw() -> Any:
@@ -303,6 +335,10 @@ def basic_level() -> Findings:
         return lettered(drawn.values())
 
     return Findings(claims, draw)
+
+
+def _strengths(data: Dataset) -> Floats:
+    return np.asarray(semantics.levels(data)["strength"])
 
 
 def _first_level(times: np.ndarray) -> str:
@@ -344,7 +380,7 @@ def structural_forms() -> Findings:
         residual = np.linalg.norm(vectors @ learned - values[:, None] * vectors, axis=1) / values
         what = "vectors" if form.eigenvalues is None else "vectors and values"
         name = f"{form.name}: the learned similarities have the predicted {what}; largest residual"
-        claims.append(Claim.close(name, 0, residual.max(), 1e-4))
+        claims.append(Claim.zero(name, residual.max(), 1e-4))
 
     def draw() -> Any:
         rows = ("Graph", "Similarities", "Modes × items", "Hidden paths")

@@ -1,6 +1,5 @@
 """Saxe et al. on what learning does to outputs and hidden layers: Figs 2 to 5, 10 and 11."""
 
-from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -12,13 +11,22 @@ from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.datasets.trees import Tree
-from deeplinear.learners.linear.network import Network
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.hidden import squared_distances
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
-from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.claims import OURS, Claim, Findings
 from deeplinear.reproduction.drawing import draw_factors, draw_graph, mosaic, stacked, tree_places
-from deeplinear.reproduction.networks import PI0, SEEDS, SEMANTIC_RATE, gap, trained
+from deeplinear.reproduction.networks import (
+    PI0,
+    SEEDS,
+    SEMANTIC_RATE,
+    aligned,
+    crossing,
+    gap,
+    relative_gap,
+    run_gap,
+    trained,
+)
 from deeplinear.results.drawing import COLORS
 from deeplinear.theory.structure import diffusion_similarities, level_eigenvalues
 
@@ -72,6 +80,7 @@ def tree_modes() -> Findings:
     own = np.diff([np.zeros((8, 8)), *spans], axis=0)[_LEVEL_OF_MODE]
     within = np.einsum("im,mij,jm->m", vectors, own, vectors)
     times = semantics.levels(trained(_living_things(), 110))["half_time"].tolist()
+    flat = semantics.levels(trained(_living_things(), 110, depth=1))["half_time"]
     claims = [
         Claim.close(
             f"λ/√N falls with the level as the formula says ({count:,} features)",
@@ -82,12 +91,10 @@ def tree_modes() -> Findings:
         Claim.close(
             "Each item vector lies within its level's branches: least share", 1, within.min(), 0.01
         ),
-        Claim(
-            "Descent learns the levels in order: half-times",
-            "rising",
-            times,
-            all(a < b for a, b in pairwise(times)),
-        ),
+        Claim.rising("Descent learns the levels in order: half-times", times),
+        Claim.close(
+            "Shallow ones come together: longest over shortest", 1, flat.max() / flat.min(), 0.05
+        ).citing("§ Progressive differentiation"),
     ]
 
     def draw() -> Any:
@@ -137,7 +144,7 @@ def nonlinear_differentiation() -> Findings:
             np.median(epochs, axis=0).tolist(),
             bool(np.all(np.diff(epochs) > 0)),
         ),
-        Claim("Rogers–McClelland: outputs on the wrong side of 0.5", 0, wrong, not wrong),
+        Claim.equal("Rogers–McClelland: outputs on the wrong side of 0.5", 0, wrong),
         Claim.close(
             "Items that end nearest their sibling: Rogers–McClelland pooled, linear",
             [8, 8],
@@ -172,70 +179,74 @@ _MIDWAY = 18
 def learning_curves() -> Findings:
     """Fig 3: deep learning times go as 1/λ, in stages; shallow ones hardly differ."""
     data = datasets.toy()
-    spectrum = data.spectrum
     networks = [trained(data, _TIME, seed=seed) for seed in range(SEEDS)]
+    spectrum = data.spectrum
     deep, shallow = networks[0], trained(data, _TIME, depth=1)
     forecasts = [rerun(run, "forecast") for run in networks]
     formula, shallow_formula = rerun(deep, "theory"), rerun(shallow, "theory")
-    misses = [gap(run.strengths, formula.strengths) for run in networks]
+    misses = [run_gap(run, formula) for run in networks]
 
     times = [semantics.learning_times(run) for run in networks]
     flat = semantics.learning_times(shallow)
     leaders = [curve.start for curve in spectrum.curves]
     unit = np.log(spectrum.asymptotes / PI0 - 1) / (2 * spectrum.singular_values)
     scaled = np.array([table["half_time"] for table in times]) / unit[leaders]
-    sharpness = [
-        float(np.max([table["sharpness"].to_numpy() for table in times])),
-        float(flat["sharpness"].min()),
-    ]
+    sharpness = [float(np.max([one["sharpness"] for one in times])), float(flat["sharpness"].min())]
 
     midway = round(_MIDWAY / SEMANTIC_RATE)
     mapping, strengths = deep.outputs(midway).T, deep.measured(midway)[0]
     along_modes = spectrum.output_vectors * strengths @ spectrum.input_vectors.T
+    inputs = spectrum.input_vectors
+    hidden = deep.hidden(midway) @ deep.hidden(midway).T
+    online = trained(data, _TIME, batch_size=1)
     claims = [
-        Claim.close(
+        Claim.zero(
             f"Deep: largest gap to the forecast in {SEEDS} networks",
-            0,
-            gap(*([run.strengths for run in side] for side in (networks, forecasts))),
+            max(map(run_gap, networks, forecasts)),
             0.001,
-        ),
+        ).citing(OURS),
+        Claim.zero(
+            "Deep: largest gap to Eq. 6, with each mode's start set by its half-time",
+            max(map(_gap_to_own_sigmoids, networks)),
+            0.01,
+        ).citing("Eq. 6 and Fig 3C"),
         Claim.between(
             "Deep: largest gap to the closed form, best and worst network",
             0.15,
             0.5,
             [min(misses), max(misses)],
-            overstated="that one starting strength gives the curves of small random weights",
-        ),
-        Claim.close(
-            "Shallow: largest gap to the closed form",
-            0,
-            gap(shallow.strengths, shallow_formula.strengths),
-            0.02,
-        ),
-        Claim.close(
-            f"The map is U·diag(π)·Vᵀ midway, at u = {_MIDWAY}: largest gap",
-            0,
-            np.abs(mapping - along_modes).max(),
-            0.02,
-        ),
+        ).citing(OURS),
+        Claim.zero(
+            "Shallow: largest gap to the closed form", run_gap(shallow, shallow_formula), 0.02
+        ).citing("Eq. 9 and Fig 3D"),
+        Claim.follows(
+            f"The map is U·diag(π)·Vᵀ midway, at u = {_MIDWAY}", mapping, along_modes, 0.02
+        ).citing("Eq. 5 and Fig 3B"),
+        Claim.follows(
+            "Σh is then V·diag(π)·Vᵀ", hidden, inputs * strengths @ inputs.T, 0.02
+        ).citing("Eqs 7 and 8"),
+        Claim.follows(
+            "Learning item by item follows the mean", online.strengths, deep.strengths, 0.02
+        ).citing("Eqs 1 to 3"),
         Claim.close(
             "Deep half-times go as 1/λ: least and greatest × 2λ/ln(a/π0 − 1)",
             [1, 1],
             [scaled.min(), scaled.max()],
             0.085,
-        ),
+        ).citing("Eq. 10"),
         Claim.close(
             "Shallow half-times hardly differ: longest over shortest",
             1,
             flat["half_time"].max() / flat["half_time"].min(),
             0.01,
-        ),
+        ).citing("Eq. 11"),
         Claim(
             "Only deep learning has stages: width over half-time, worst deep and best shallow",
             "below 0.5, above 3",
             sharpness,
             sharpness[0] < 0.5 and sharpness[1] > 3,
-        ),
+        ).citing("§ Rapid stage like transitions"),
+        *_small_start_limits(data),
     ]
 
     def draw() -> Any:
@@ -261,6 +272,43 @@ def learning_curves() -> Findings:
     return Findings(claims, draw)
 
 
+def _interval(difference: float) -> float:
+    """The time between the half-times of two modes whose λ are 1 + `difference` and 1."""
+    run = learn(datasets.from_spectrum([1 + difference, 1]), aligned(), epochs=1000, rate=0.01)
+    return crossing(run, 1, 0.5) - crossing(run, 0, (1 + difference) / 2)
+
+
+def _gap_to_own_sigmoids(run: Run) -> float:
+    """Eq. 6 leaves each mode its own start. That is the one number fitted here."""
+    modes = run.data.spectrum
+    halves = np.array([crossing(run, n, goal / 2) for n, goal in enumerate(modes.asymptotes)])
+    curves = modes.asymptotes / (
+        1 + np.exp(2 * modes.singular_values * (halves - run.times[:, None]))
+    )
+    return gap(run.strengths, curves)
+
+
+def _small_start_limits(data: Dataset) -> list[Claim]:
+    """What the paper derives for a start ε that tends to 0."""
+    modes, start, misses = data.spectrum, 1e-6, []
+    for depth, speeds in ((2, modes.singular_values), (1, modes.input_variances)):
+        run = learn(data, aligned(depth, start), epochs=10_000, rate=SEMANTIC_RATE, records=41)
+        times = [crossing(run, n, goal - start) for n, goal in enumerate(modes.asymptotes)]
+        misses.append(relative_gap(times, np.log(modes.asymptotes / start) / speeds))
+    runs = (learn(data, aligned(pi0=pi0), time=100, records=41) for pi0 in (1e-3, 1e-6, 1e-12))
+    waits = [1 / semantics.learning_times(run)["sharpness"].max() for run in runs]
+    return [
+        Claim.zero(
+            "Time to come within ε: relative gap to ln(a/ε)/λ if deep, ln(a/ε)/δ if shallow",
+            misses,
+            0.01,
+        ).citing("Eqs 10 and 11"),
+        Claim.rising("Stages sharpen: half-time over width at ε = 1e-3, 1e-6, 1e-12", waits).citing(
+            "§ Rapid stage like transitions"
+        ),
+    ]
+
+
 def illusion() -> Findings:
     """Fig 5: only the deep network believes for a while that salmon fly."""
     data = datasets.toy()
@@ -278,29 +326,43 @@ def illusion() -> Findings:
     false_facts = [int((table["target"] == 0).sum()) for table in found]
     zeros = int(np.sum(data.targets == 0))
     rises = len(semantics.illusions(shallow, tolerance=0.01))
+    modes = data.spectrum
+    parts = np.array(
+        [modes.input_vectors[:, g] @ modes.output_vectors[:, g].T for g in modes.groups]
+    )
+    mixed = (parts.max(axis=0) > 1e-9) & (parts.min(axis=0) < -1e-9)
+    steps = np.diff([networks[0].outputs(age) for age in ages], axis=0)
+    turning = mixed & (steps.max(axis=0) > 1e-3) & (steps.min(axis=0) < -1e-3)
+    intervals = [_interval(difference) / difference for difference in (0.02, 0.04, 0.08)]
     claims = [
-        Claim.close(
-            f"Deep: 'salmon fly' follows the forecast in {SEEDS} networks: largest gap",
-            0,
-            np.abs(outputs - predicted).max(),
+        Claim.follows(
+            f"Deep: 'salmon fly' follows the forecast in {SEEDS} networks",
+            outputs,
+            predicted,
             0.002,
-        ),
+        ).citing(OURS),
         Claim.close(
             "It rises to about the closed form's peak: lowest and highest",
             [peak, peak],
             [peaks.min(), peaks.max()],
             0.05,
         ),
-        Claim.close(
-            "It falls back to 0: largest at the end", 0, np.abs(outputs[:, -1]).max(), 0.002
-        ),
+        Claim.zero("It falls back to 0: largest at the end", np.abs(outputs[:, -1]).max(), 0.002),
         Claim.close(
             "Deep: every false fact is believed for a time, in each network",
             [zeros] * SEEDS,
             false_facts,
             0,
         ),
-        Claim("Shallow: no output's error rises by 0.01", 0, rises, not rises),
+        Claim.equal("Shallow: no output's error rises by 0.01", 0, rises),
+        Claim.close(
+            "Every pair whose modes differ in sign turns back: pairs", mixed.sum(), turning.sum(), 0
+        ),
+        Claim.zero(
+            "The interval between two modes grows as Δ: spread of interval/Δ, Δ = 0.02 to 0.08",
+            np.ptp(intervals) / np.mean(intervals),
+            0.1,
+        ),
     ]
 
     def draw() -> Any:
@@ -328,7 +390,7 @@ _AGES = (0, 10, 18, 45)
 
 def induction() -> Findings:
     """Fig 10: projection first widens, and then narrows with age."""
-    runs = [trained(datasets.toy(), 45, seed=seed) for seed in range(SEEDS)]
+    runs = [trained(datasets.toy(), _TIME, seed=seed) for seed in range(SEEDS)]
     run, ages = cast(LinearRun, runs[0]), [round(time / SEMANTIC_RATE) for time in _AGES]
     epochs = range(0, run.schedule.epochs + 1, 20)
     feature = semantics.project_feature(run, "canary", epochs=epochs)
@@ -343,16 +405,26 @@ def induction() -> Findings:
         )
     )
     hidden, weights = run.hidden(), np.zeros(run.hidden().shape[1])
+    when = f"at u = {', '.join(map(str, _AGES))}, median of {SEEDS} networks"
+    outputs, new_item = run.weights()[1], np.zeros_like(weights)
+    fly = outputs[run.data.output_index("fly")]
     for _ in range(500):
         weights += 0.1 * (1 - weights @ hidden[0]) * hidden[0]
-    when = f"at u = {', '.join(map(str, _AGES))}, median of {SEEDS} networks"
+        new_item += 0.1 * (1 - new_item @ fly) * fly
+    breadths = np.array(
+        [semantics.project_feature(one, "canary", epochs=ages[1:]).mean(axis=1) for one in runs]
+    )
     claims = [
+        Claim.over(
+            "Once the first mode is learned projection narrows: least fall from stage to stage",
+            0.05,
+            -np.diff(breadths).max(),
+        ).citing("Fig 10E"),
         Claim(
             f"A new feature of the canary first spreads, then narrows: items over 0.5 {when}",
             [1, 4, 2, 1],
             np.median(reached, axis=0).tolist(),
             bool(np.all(reached[:, 1:] == [4, 2, 1]) and np.all(reached[:, 0] < 4)),
-            overstated="that projection only narrows with age",
         ),
         Claim(
             "So does a new item that flies: features over 0.5 at those ages",
@@ -360,26 +432,27 @@ def induction() -> Findings:
             np.median(implied, axis=0).tolist(),
             bool(np.all(np.sign(np.diff(implied)) == [1, -1, -1])),
         ),
-        Claim.close(
+        Claim.zero(
             f"From u = {_AGES[1]} the feature's projection follows the forecast: largest gap",
-            0,
             (feature - forecast).loc[ages[1] :].abs().max().max(),
             0.002,
-        ),
+        ).citing(OURS),
         Claim.close(
             "Descent on the new weights alone gives h_j·h_i/‖h_i‖²",
             feature.iloc[-1],
             hidden @ weights,
             1e-6,
-        ),
+        ).citing("Eq. 16"),
+        Claim.close(
+            "For a new item it gives h_n·h_m/‖h_m‖²", item.iloc[-1], outputs @ new_item, 1e-6
+        ).citing("Eq. 17"),
     ]
 
     def draw() -> Any:
         drawn = mosaic("AB;AC", 4.0, width_ratios=[1.1, 1])
-        ax, features = drawn["A"], run.weights()[1]
+        ax = drawn["A"]
         plane = np.array([[1, 1, -1, -1], [1, -1, 0, 0]]) @ hidden
         plane /= np.linalg.norm(plane, axis=1, keepdims=True)
-        fly = features[run.data.output_index("fly")]
         points = {
             "canary": (hidden[0], "black"),
             "salmon": (hidden[1], "black"),
@@ -387,7 +460,7 @@ def induction() -> Findings:
             "new item\nthat flies": (fly / (fly @ fly), COLORS[0]),
         }
         arrows = {
-            name: (features[run.data.output_index(name)], GREY) for name in ("fly", "swim", "move")
+            name: (outputs[run.data.output_index(name)], GREY) for name in ("fly", "swim", "move")
         }
         arrows["new feature\nof canary"] = weights, COLORS[1]
         for name, (vector, color) in (points | arrows).items():
@@ -421,24 +494,14 @@ def similarity() -> Findings:
     """Fig 11: only small starts agree on similarity, and mirror it in behaviour."""
     data = datasets.toy()
     starts = [(scale, seed) for scale in (_SMALL, _LARGE) for seed in (0, 1)]
-    runs = [
-        learn(
-            data,
-            Network(hidden=16, init_scale=scale),
-            epochs=9000,
-            rate=SEMANTIC_RATE,
-            seed=seed,
-            records=1,
-        )
-        for scale, seed in starts
-    ]
+    runs = [trained(data, 90, scale=scale, seed=seed) for scale, seed in starts]
     pairs = [semantics.compare_seeds(pair).iloc[0] for pair in (runs[:2], runs[2:])]
-    laws = [semantics.compare_behaviour(run)["square_law"] for run in runs]
+    facts = [semantics.compare_behaviour(run) for run in runs]
+    excess = [abs(one["squared_norm"] / one["least_squared_norm"] - 1) for one in facts]
     activity = [float(pair["activity"]) for pair in pairs]
     claims = [
-        Claim.close(
+        Claim.zero(
             "Small and large starts end with the same behaviour: difference in Σŷ",
-            [0, 0],
             [pair["output_similarity"] for pair in pairs],
             1e-6,
         ),
@@ -449,13 +512,14 @@ def similarity() -> Findings:
             min(activity) > 1,
         ),
         _only_small(
-            "agree on Σh: difference between seeds",
-            *([pair["hidden_similarity"]] for pair in pairs),
+            "agree on Σh: difference between seeds", [pair["hidden_similarity"] for pair in pairs]
         ),
-        _only_small("have Σŷ = (Σh)²: difference", laws[:2], laws[2:]),
+        _only_small("have Σŷ = (Σh)²: difference", [one["square_law"] for one in facts]).citing(
+            "§ When the brain mirrors behavior"
+        ),
+        _only_small("end at the least norm: relative excess", excess),
         _only_small(
-            "share the eigenvectors of Σh and Σŷ: commutator",
-            *([_commutator(run) for run in pair] for pair in (runs[:2], runs[2:])),
+            "share the eigenvectors of Σh and Σŷ: commutator", list(map(_commutator, runs))
         ),
     ]
 
@@ -494,7 +558,9 @@ def _write_values(ax: Axes, table: np.ndarray, limit: float) -> None:
         ax.text(x, y, text, ha="center", va="center", fontsize=6.5, color=color)
 
 
-def _only_small(what: str, small: list[float], large: list[float]) -> Claim:
+def _only_small(what: str, values: list[float]) -> Claim:
+    """The first half of the `values` are those of small starts."""
+    small, large = np.split(np.array(values), 2)
     measured = [float(max(small)), float(min(large))]
     holds = measured[0] < 1e-4 and measured[1] > 0.01
     return Claim(
