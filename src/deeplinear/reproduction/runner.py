@@ -1,12 +1,19 @@
 """Run studies by name."""
 
+import gc
 import os
+import pickle
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+import matplotlib as mpl
 import pandas as pd
 
 from deeplinear.core.progress import no_progress, progress
@@ -17,16 +24,16 @@ from deeplinear.errors import (
     nearest_names,
     one_of,
     unknown_name,
+    whole_number,
 )
-from deeplinear.plot.style import save
 from deeplinear.reproduction import beyond, generations, languages, systematicity
 from deeplinear.reproduction.claims import OURS, Claim, Findings, Study
 from deeplinear.reproduction.semantic import coherence, development
-from deeplinear.results.drawing import styled
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import counted, joined
-from deeplinear.results.writing import FIGURE_FORMATS
+from deeplinear.results.writing import FIGURE_FORMATS, write_bytes
+from deeplinear.sweeps.engines import LocalWorkers, WorkerDiedError, _cores
 
 #: Each study, and the passage that its rows test unless they name their own.
 STUDIES: dict[str, tuple[Study, str]] = {
@@ -72,6 +79,15 @@ _WORKS = {
     "languages": "Kirby",
     "beyond": OURS,
 }
+#: These start first, so that no process is left with a long study at the end.
+_SLOW = ("semantic-fig7", "languages-communication", "semantic-fig2", "languages-kirby")
+#: Each of those takes about as long as so many others, which the estimate of time left needs.
+_SLOW_STEPS = 8
+# A process takes two seconds to start, and more than four would only wait for the slowest study.
+_FEW_STUDIES = _MOST_PROCESSES = 4
+# A study takes no input, so these mean that a learner misbehaves. That must not hide the others.
+_BREAKDOWNS = (DeeplinearError, ArithmeticError, LookupError, ValueError)
+_Outcome = Findings | MissingExtraError
 _COLUMNS = ("study", "name", "expected", "measured", "holds", "verdict", "overstated", "source")
 _OTHERWISE = {
     "overstated": "hold only in a weaker form than the paper's",
@@ -87,6 +103,16 @@ _SHOWN = {
     "overstated": Column("Too strong", "What the paper says, where only a weaker form holds."),
     "source": Column("Source", f"The passage that is tested, or {OURS} for the library's own."),
 }
+
+
+@dataclass(frozen=True, eq=False)
+class _Drawn(Figure):
+    """A figure whose files may have been made already, in another process."""
+
+    ready: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+
+    def image(self, kind: str = "png") -> bytes:
+        return self.ready.get(kind) or super().image(kind)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,7 +156,7 @@ class Reproduction(LazyResult):
                 "verdicts": Table("The claims, the least sure first", doubtful, brief, leads=True),
             },
             figures={
-                name: Figure(name, summaries(name)[name], found.draw)
+                name: _Drawn(name, summaries(name)[name], found.draw, ready=found.images)
                 for name, found in self.findings.items()
                 if found.draw is not None
             },
@@ -140,7 +166,7 @@ class Reproduction(LazyResult):
         """Draw one study's figure as PNG, PDF or SVG."""
         if name not in self.figures:
             raise unknown_name("figure", name, self.figures)
-        return save(styled(self.figures[name].draw)(), path)
+        return write_bytes(self.figures[name].image(Path(path).suffix[1:].lower()), path)
 
 
 def studies(names: str | Sequence[str] = ()) -> dict[str, Study]:
@@ -176,6 +202,7 @@ def reproduce(
     *,
     out: str | os.PathLike[str] | None = None,
     figure_format: str = "png",
+    workers: int | None = None,
 ) -> Reproduction:
     """Measure the papers' claims, and draw their figures into the folder `out` if one is given.
 
@@ -184,6 +211,8 @@ def reproduce(
             any, all are run.
         out: The folder for the figures. Each is named after its study.
         figure_format: "png", "pdf" or "svg".
+        workers: How many processes share a run of over four studies; by default one for each
+            core, up to four. They also draw the figures, which takes a quarter of their time.
 
     Returns:
         The table of claims, and each study's figure.
@@ -195,21 +224,22 @@ def reproduce(
         (True, ['holds', 'holds', 'holds'])
     """
     one_of("figure_format", figure_format, FIGURE_FORMATS)
-    chosen, findings, notes = studies(names), {}, []
-    with progress("Reproducing", len(chosen), "Name only the studies that you need.") as advance:
-        for name, study in chosen.items():
-            try:
-                # A study's own steps are too uneven to say how long the whole will take.
-                with no_progress():
-                    findings[name] = study()
-            except MissingExtraError as error:
-                if len(chosen) == 1:
-                    raise
-                notes.append(f"{name} was left out. {error}")
-            except (DeeplinearError, ArithmeticError, LookupError, ValueError) as error:
-                # A study takes no input, so a learner misbehaves. That must not hide the others.
-                findings[name] = Findings([Claim("It runs", "no error", str(error), False)])
-            advance(1)
+    chosen, outcomes = list(studies(names)), {}
+    count = min(_cores(), _MOST_PROCESSES) if workers is None else whole_number("workers", workers)
+    steps = {name: _SLOW_STEPS if name in _SLOW else 1 for name in chosen}
+    advice = "Name only the studies that you need."
+    with progress("Reproducing", sum(steps.values()), advice) as advance:
+        for name, outcome in _outcomes(chosen, count, figure_format):
+            outcomes[name] = outcome
+            advance(steps[name])
+    findings, notes = {}, []
+    for name in chosen:
+        if isinstance(outcome := outcomes[name], Findings):
+            findings[name] = outcome
+        elif len(chosen) == 1:
+            raise outcome
+        else:
+            notes.append(f"{name} was left out. {outcome}")
     rows = [_row(name, claim) for name, found in findings.items() for claim in found.claims]
     table = pd.DataFrame(rows, columns=list(_COLUMNS))
     result = Reproduction(table, findings, tuple(notes))
@@ -217,6 +247,52 @@ def reproduce(
         for name in result.figures:
             result.save_figure(name, Path(out) / f"{name}.{figure_format}")
     return result
+
+
+def _outcomes(names: list[str], count: int, kind: str) -> Iterator[tuple[str, _Outcome]]:
+    """Each study's outcome as it is ready. This process takes those that no worker has begun."""
+    if count == 1 or len(names) <= _FEW_STUDIES:
+        yield from ((name, _run(name)) for name in names)
+        return
+    look = {key: mpl.rcParams[key] for key in mpl.rcParams if key != "backend"}
+    with LocalWorkers(count - 1) as pool:
+        queue = sorted(names, key=lambda name: name not in _SLOW)
+        futures = {name: pool.submit(_run_in_worker, name, kind, look) for name in queue}
+        while futures:
+            # First what a worker has finished, then what none has begun, and else wait.
+            done = [name for name in futures if futures[name].done()]
+            free = (name for name in futures if futures[name].cancel())
+            name = next(chain(done, free, futures))
+            answer = None
+            with suppress(CancelledError, WorkerDiedError, DeeplinearError):
+                answer = futures.pop(name).result()
+            yield name, pickle.loads(answer) if answer else _run(name, kind)
+
+
+def _run(name: str, kind: str | None = None) -> _Outcome:
+    """Measure one study, and draw its figure at once if a `kind` of file is given."""
+    try:
+        # A study's own steps are too uneven to say how long the whole will take.
+        with no_progress():
+            found = STUDIES[name][0]()
+    except MissingExtraError as error:
+        return error
+    except _BREAKDOWNS as error:
+        return Findings([Claim("It runs", "no error", str(error), False)])
+    if kind and found.draw:
+        # A figure that cannot be drawn says so when it is asked for, and the claims are kept.
+        with suppress(*_BREAKDOWNS):
+            return replace(found, images={kind: Figure(name, "", found.draw).image(kind)})
+    return found
+
+
+def _run_in_worker(name: str, kind: str, look: dict[Any, Any]) -> bytes:
+    """`_run` under the caller's Matplotlib settings. Plain pickle cannot carry `draw` back."""
+    # As in the command's own process, searching the libraries' objects for garbage is slow.
+    gc.set_threshold(50_000)
+    mpl.use("agg")
+    mpl.rcParams.update(look)
+    return bytes(cloudpickle.dumps(_run(name, kind)))
 
 
 def _row(study: str, claim: Claim) -> tuple[Any, ...]:
