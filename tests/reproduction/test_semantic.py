@@ -2,11 +2,13 @@ import pytest
 
 import deeplinear as dl
 from deeplinear import semantics
-from deeplinear.reproduction.semantic import STUDIES
+from deeplinear.reproduction import runner
 
 pytestmark = pytest.mark.slow
 
-OVERSTATED = {"semantic-fig3", "semantic-fig7", "semantic-fig10"}
+#: semantic-fig2 needs an extra, and is tested with the nonlinear networks.
+STUDIES = [name for name in runner.studies("semantic") if name != "semantic-fig2"]
+OVERSTATED = {"semantic-fig7": 2}
 
 
 @pytest.mark.parametrize("name", STUDIES)
@@ -14,7 +16,7 @@ def test_the_claims_hold_and_the_figure_is_drawn(name, tmp_path):
     result = dl.reproduce(name, out=tmp_path)
     assert len(result.claims) >= 2
     assert result.holds, result.claims[~result.claims["holds"]].to_string()
-    assert (result.claims["verdict"] == "overstated").sum() == (name in OVERSTATED)
+    assert (result.claims["verdict"] == "overstated").sum() == OVERSTATED.get(name, 0)
     assert (tmp_path / f"{name}.png").stat().st_size > 10_000
 
 
