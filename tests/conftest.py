@@ -46,7 +46,7 @@ def cli(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "200")
     # Whether a line of progress appears depends on the machine's load.
-    monkeypatch.setattr("deeplinear.core.progress._LINE_AFTER", 1e6)
+    monkeypatch.setattr("deeplinear.progress._LINE_AFTER", 1e6)
 
     def run(*arguments):
         capsys.readouterr()

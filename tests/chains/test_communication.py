@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 import deeplinear as dl
+from deeplinear import progress
 from deeplinear.chains.population import listen, speak
-from deeplinear.core import progress
 from deeplinear.learners.speakers.lessons import Alphabet
 from deeplinear.learners.speakers.person import Person
 from deeplinear.lexicon import Lexicon

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("quick_to_judge")
 
 @pytest.fixture
 def quick_to_judge(monkeypatch):
-    monkeypatch.setattr("deeplinear.core.progress._STRETCH_SECONDS", 0.02)
+    monkeypatch.setattr("deeplinear.progress._STRETCH_SECONDS", 0.02)
 
 
 HUGE = 10**12

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from deeplinear.core import machine
+from deeplinear import machine
 from deeplinear.errors import TooLargeError
 from deeplinear.sweeps import engines
 
@@ -69,6 +69,6 @@ def test_without_cgroups_there_is_no_limit(join):
 def test_ulimit_counts_less_what_is_in_use():
     script = (
         "import resource; resource.setrlimit(resource.RLIMIT_AS, (300_000_000,) * 2)\n"
-        "from deeplinear.core.machine import available_memory; print(available_memory())"
+        "from deeplinear.machine import available_memory; print(available_memory())"
     )
     assert 1e8 < float(subprocess.check_output([sys.executable, "-c", script])) < 2.95e8

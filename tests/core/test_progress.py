@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from deeplinear.core import progress as module
-from deeplinear.core.progress import duration_text, no_progress, progress, progress_through
+from deeplinear import progress as module
 from deeplinear.errors import InputError, TooLargeError
+from deeplinear.progress import duration_text, no_progress, progress, progress_through
 
 
 @pytest.fixture

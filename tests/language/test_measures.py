@@ -148,8 +148,8 @@ def test_counting_kinds_of_pairs_equals_summing_their_distances(vocabulary, monk
 
 def test_endless_measuring_is_refused(monkeypatch):
     lexicon = dl.lexicon.random_language((11, 10, 10), syllables=20)
-    monkeypatch.setattr("deeplinear.core.progress._STRETCH_SECONDS", 0)
-    monkeypatch.setattr("deeplinear.core.progress._STRETCHES", 1)
+    monkeypatch.setattr("deeplinear.progress._STRETCH_SECONDS", 0)
+    monkeypatch.setattr("deeplinear.progress._STRETCHES", 1)
     monkeypatch.setenv("DEEPLINEAR_MOST_HOURS", "1e-12")
     with pytest.raises(TooLargeError, match=r"Measuring would take .* 1,100 meanings.*`measures`"):
         language.measure(lexicon)

@@ -10,8 +10,6 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from deeplinear.arrays import Floats, Ints, frozen
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.errors import (
     NotApplicableError,
     TooLargeError,
@@ -21,6 +19,8 @@ from deeplinear.errors import (
     share,
     whole_number,
 )
+from deeplinear.machine import require_memory
+from deeplinear.progress import progress
 
 LEARNERS = ("sampler", "maximiser")
 # Posteriors whose logarithms are this close are tied.

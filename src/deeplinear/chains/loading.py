@@ -18,13 +18,13 @@ from deeplinear.chains.run_files import FORMAT_VERSION, REBUILT, RECORDED, check
 from deeplinear.chains.stored_data import PoolReader, decode_data
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DeeplinearError, InputError
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.learners.rules import RuleNetwork
+from deeplinear.machine import require_memory
 from deeplinear.options.table import public_class
 from deeplinear.results.parts import Detail
 

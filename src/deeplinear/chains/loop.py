@@ -15,8 +15,6 @@ from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Sample
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.transforms import apart_from_held_out
@@ -27,6 +25,8 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, with_hooks
 from deeplinear.lexicon.decoding import has_words
 from deeplinear.lexicon.paradigms import has_choices
+from deeplinear.machine import require_memory
+from deeplinear.progress import progress
 from deeplinear.results.parts import Detail, Idle
 
 if TYPE_CHECKING:

@@ -8,13 +8,13 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.channels.selection import draw_context
-from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.speakers.person import Person
 from deeplinear.learners.speakers.run import SpeakerRun
 from deeplinear.lexicon.symbols import Word
 from deeplinear.options.parts import DeclaredGroup, DeclaredPopulation
+from deeplinear.progress import progress
 
 
 @dataclass(frozen=True)

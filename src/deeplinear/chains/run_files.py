@@ -22,7 +22,6 @@ from deeplinear.chains import recipe_format
 from deeplinear.chains.stored_data import PoolWriter, encode_data
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, RiccatiRun, TheoryRun
@@ -30,6 +29,7 @@ from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.modular import ModularRun
 from deeplinear.learners.rules import RuleRun
+from deeplinear.machine import require_memory
 from deeplinear.results.parts import Detail
 from deeplinear.results.wording import to_plain
 from deeplinear.results.writing import atomic

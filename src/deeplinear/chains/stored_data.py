@@ -9,9 +9,9 @@ import numpy as np
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Contents, Dataset
 from deeplinear.core.inputs import Eigenbasis, Moments
-from deeplinear.core.machine import require_memory
 from deeplinear.core.sparse import inputs_of, is_sparse
 from deeplinear.core.spectrum import Spectrum
+from deeplinear.machine import require_memory
 
 #: Where an array lies in the pool: its offset, then its shape.
 Place = list[int]

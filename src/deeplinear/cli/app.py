@@ -14,8 +14,8 @@ from deeplinear.cli.command import COMMANDS, FIELDS, call_with_flags, flags_of
 from deeplinear.cli.help import GuidedCommand, GuidedGroup, opening
 from deeplinear.cli.output import Output
 from deeplinear.cli.terminal import SPELL_OUT, say_aside, take_notes, use_flags_of, with_flags
-from deeplinear.core.progress import reword_advice_with
 from deeplinear.errors import DeeplinearError
+from deeplinear.progress import reword_advice_with
 from deeplinear.results.parts import cautions
 from deeplinear.results.writing import forget_files_read
 from deeplinear.version import __version__

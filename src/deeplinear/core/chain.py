@@ -12,10 +12,10 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core import display
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid
+from deeplinear.progress import progress
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -19,7 +19,6 @@ from deeplinear.core.contents import (
 )
 from deeplinear.core.inputs import Eigenbasis, Inputs, Moments
 from deeplinear.core.labels import Columns, Names, as_table, by_name, is_mask, marked, position
-from deeplinear.core.machine import require_memory
 from deeplinear.core.sparse import (
     Sparse,
     SparseInputs,
@@ -30,6 +29,7 @@ from deeplinear.core.sparse import (
 )
 from deeplinear.core.spectrum import Spectrum, decompose
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
+from deeplinear.machine import require_memory
 
 __all__ = ["Contents", "Dataset", "item_weights"]
 

@@ -16,8 +16,8 @@ from scipy.sparse import csr_array, diags_array, eye_array, vstack
 from scipy.sparse.linalg import LinearOperator
 
 from deeplinear.arrays import Bools, Floats, Ints, equal_stretches
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
+from deeplinear.machine import require_memory
+from deeplinear.progress import progress
 
 if TYPE_CHECKING:
     from deeplinear.core.sparse import Sparse

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from deeplinear.arrays import Floats, equal_stretches, frozen
-from deeplinear.core.machine import require_memory
+from deeplinear.machine import require_memory
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator

@@ -17,10 +17,10 @@ from deeplinear.core import display
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import shares_of_map, shares_of_outputs
 from deeplinear.core.labels import as_table, by_name
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid, whole_number
+from deeplinear.machine import require_memory
+from deeplinear.progress import progress
 from deeplinear.version import __version__
 
 if TYPE_CHECKING:

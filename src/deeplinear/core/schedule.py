@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import invalid, positive_number, whole_number
+from deeplinear.machine import require_memory
 from deeplinear.options.declaring import Declared
 from deeplinear.options.parts import MOST_EPOCHS as MOST_EPOCHS
 

@@ -8,8 +8,8 @@ import numpy as np
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.inputs import Inputs
 from deeplinear.core.labels import LARGEST_ENTRY
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
+from deeplinear.machine import require_memory
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -11,9 +11,9 @@ from deeplinear.arrays import Floats, equal_stretches, frozen
 from deeplinear.core import display
 from deeplinear.core.inputs import ROUNDING, Moments
 from deeplinear.core.labels import Names
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
+from deeplinear.machine import require_memory
+from deeplinear.progress import progress
 
 #: Modes whose λ agree to this relative tolerance form a tied group.
 TIE = 1e-9

@@ -8,9 +8,9 @@ import numpy as np
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Contents, Dataset
 from deeplinear.core.inputs import Eigenbasis, Inputs
-from deeplinear.core.machine import require_memory
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import invalid, positive_number, whole_number
+from deeplinear.machine import require_memory
 
 _LARGEST_WRITTEN = 2.5e7
 # 2^−nx must stay a normal float64.

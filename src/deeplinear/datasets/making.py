@@ -9,9 +9,9 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, invalid, positive_number, share, whole_number
+from deeplinear.machine import require_memory
 from deeplinear.theory.structure import block_coherence
 
 #: (one end, the other end), or with a number for the edge as well.

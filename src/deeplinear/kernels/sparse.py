@@ -13,6 +13,8 @@ from deeplinear.kernels.batches import epoch_order
 from deeplinear.kernels.compile import compiled
 
 Compressed = tuple[Ints, Ints, Floats]
+# Up to so many outputs, one at a time is quicker than all in vector registers.
+_NARROW = 12
 
 
 @compiled
@@ -61,26 +63,40 @@ def solve_ridge(
     This is coordinate ascent on the dual: W = Σ α·xᵀ, and each visit solves exactly for one
     item's α. It stops after a sweep in which no y − Wx − slack·α is longer than `tolerance`.
     """
-    bounds, _, values = rows
-    duals, error = np.zeros((len(items), span[1] - span[0])), np.zeros(span[1] - span[0])
-    steps = np.empty(len(items))
+    (bounds, offsets, values), (starts, columns, wanted) = rows, targets
+    width = np.uint64(span[1] - span[0])
+    duals, error, steps = np.zeros((len(items), width)), np.zeros(width), np.empty(len(items))
     for place, item in enumerate(items):
         power = slack[place]
         for entry in range(bounds[item], bounds[item + 1]):
             power += values[entry] ** 2
         steps[place] = 1 / power
+    # The loops are written out here, since a call costs as much as a visit to a narrow head.
     for sweep in range(most_sweeps):
         worst = 0.0
         for place in epoch_order(0, sweep, len(items)):
-            item, dual = items[place], duals[place]
-            for unit in range(len(error)):
-                error[unit] = -slack[place] * dual[unit]
-            _add_targets(error, span[0], targets, item)
-            _add_activity(error, -1.0, flat, rows, item)
-            _move_weights(flat, steps[place], error, rows, item)
-            for unit in range(len(error)):
-                dual[unit] += steps[place] * error[unit]
-            worst = max(worst, np.dot(error, error))
+            item, step, size = items[place], steps[place], 0.0
+            entries = range(np.uint64(bounds[item]), np.uint64(bounds[item + 1]))
+            for unit in range(width):
+                error[unit] = -slack[place] * duals[place, unit]
+            for entry in range(starts[item], starts[item + 1]):
+                if span[0] <= columns[entry] < span[1]:
+                    error[np.uint64(columns[entry] - span[0])] += wanted[entry]
+            if width <= _NARROW:
+                for unit in range(width):
+                    left = error[unit]
+                    for entry in entries:
+                        left -= values[entry] * flat[np.uint64(offsets[entry]) + unit]
+                    for entry in entries:
+                        flat[np.uint64(offsets[entry]) + unit] += step * values[entry] * left
+                    error[unit] = left
+            else:
+                _add_activity(error, -1.0, flat, rows, item)
+                _move_weights(flat, step, error, rows, item)
+            for unit in range(width):
+                duals[place, unit] += step * error[unit]
+                size += error[unit] ** 2
+            worst = max(worst, size)
         if worst <= tolerance**2:
             return True
     return False

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from deeplinear.core.machine import pickle_with_code
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.language import measures
 from deeplinear.language.measures import Mantel, Undefined
 from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.machine import pickle_with_code
 from deeplinear.results.wording import cell_text, decimals, p_text
 
 NO_PARENT = "there is no parent"

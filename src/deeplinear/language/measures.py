@@ -13,7 +13,6 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import whole_number
 from deeplinear.language import pairs
 from deeplinear.language.pairs import Moments, Pairs
@@ -21,6 +20,7 @@ from deeplinear.lexicon.codes import alphabet
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
 from deeplinear.lexicon.symbols import Word
+from deeplinear.machine import require_memory
 
 #: Unless told otherwise, p takes so many permutations, in lexicons of up to so many meanings.
 USUAL_PERMUTATIONS, MOST_PERMUTED = 1000, 300

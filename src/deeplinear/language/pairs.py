@@ -15,12 +15,12 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, whole_number
 from deeplinear.lexicon.codes import alphabet
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
+from deeplinear.machine import require_memory
+from deeplinear.progress import progress
 
 #: What an edit distance is divided by: the longer word's length, the mean length, or nothing.
 Scale = Literal["longer", "mean", "raw"]

@@ -10,8 +10,6 @@ import pandas as pd
 from deeplinear import plot
 from deeplinear.channels.pipeline import checked_channel
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, invalid, positive_number, whole_number
 from deeplinear.language.chains import (
     as_dataset,
@@ -26,7 +24,9 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
 from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.lexicons import Lexicon, random_language
+from deeplinear.machine import require_memory
 from deeplinear.options.parts import DeclaredRidge, DeclaredSpeaker
+from deeplinear.progress import progress
 from deeplinear.results.parts import Column, Figure, Idle, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import decimals, joined, rough

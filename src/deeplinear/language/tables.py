@@ -10,7 +10,6 @@ import pandas as pd
 from deeplinear import plot
 from deeplinear.channels.production import population_agreement
 from deeplinear.core.chain import Chain
-from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.language.catalogue import (
@@ -27,6 +26,7 @@ from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
+from deeplinear.progress import progress
 from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import counted, joined, rough

@@ -12,8 +12,6 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.sparse import Sparse, is_sparse, with_entries
@@ -22,7 +20,9 @@ from deeplinear.kernels import sparse as kernels
 from deeplinear.kernels.sparse import shallow_outputs, solve_ridge
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.protocol import Filled, Learner
+from deeplinear.machine import require_memory
 from deeplinear.options.parts import DeclaredOnlineNetwork, DeclaredRidge
+from deeplinear.progress import progress
 
 if TYPE_CHECKING:
     from deeplinear.kernels.sparse import Compressed

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, unknown_name
 from deeplinear.lexicon.symbols import Word, normalised_distances
+from deeplinear.machine import require_memory
 
 END_MARK = "∅"
 

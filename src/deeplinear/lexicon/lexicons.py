@@ -12,11 +12,11 @@ import numpy as np
 
 from deeplinear.arrays import Bools, Floats, frozen
 from deeplinear.core.dataset import Dataset, item_weights
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, invalid, positive_number, whole_number
 from deeplinear.lexicon.codes import END_MARK, Code, alphabet, fitted_code
 from deeplinear.lexicon.meanings import Meanings, is_missing
 from deeplinear.lexicon.symbols import Word, join, split
+from deeplinear.machine import require_memory
 
 if TYPE_CHECKING:
     import pandas as pd

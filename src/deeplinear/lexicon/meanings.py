@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.labels import by_name
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, invalid, positive_number, unknown_name
+from deeplinear.machine import require_memory
 
 
 @dataclass(frozen=True, init=False, eq=False)

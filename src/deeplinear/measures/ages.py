@@ -7,7 +7,6 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.chain import Chain
 from deeplinear.core.dimensions import dimensions_of
-from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import TIE
 from deeplinear.datasets.making import as_list
@@ -15,6 +14,7 @@ from deeplinear.errors import invalid
 from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, RiccatiRun, TheoryRun
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
+from deeplinear.progress import progress
 
 Epochs = int | Iterable[int] | None
 

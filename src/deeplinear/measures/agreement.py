@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.core.chain import Chain
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import NotApplicableError, one_of, share, whole_number, without_cure
 from deeplinear.learners.defaults import training_advice
 from deeplinear.learners.linear.network import Network
+from deeplinear.machine import require_memory
 from deeplinear.measures.stages import end_strengths
+from deeplinear.progress import progress
 
 if TYPE_CHECKING:
     import xarray as xr

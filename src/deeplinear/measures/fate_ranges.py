@@ -9,12 +9,12 @@ import pandas as pd
 from deeplinear.arrays import Floats, Ints
 from deeplinear.channels.pipeline import Mix, Pipeline
 from deeplinear.core.chain import Chain
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import NotApplicableError, share, whole_number, without_cure
 from deeplinear.learners.defaults import default_tolerance
 from deeplinear.learners.linear import conditions
 from deeplinear.learners.linear.forecast import Blend, Ensemble
 from deeplinear.learners.linear.network import Network
+from deeplinear.machine import require_memory
 from deeplinear.measures.stages import by_curve, first_generation
 from deeplinear.measures.survival import judged, survival
 

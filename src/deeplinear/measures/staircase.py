@@ -19,7 +19,6 @@ from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.settling import settle
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of
-from deeplinear.core.progress import progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError
 from deeplinear.learners.defaults import bottleneck_time
@@ -29,6 +28,7 @@ from deeplinear.learners.linear.small_chains import SmallChains
 from deeplinear.measures.dimensions import SURVIVES, above_noise, dimension_names, share_history
 from deeplinear.measures.stages import crossing_times
 from deeplinear.options.parts import Training
+from deeplinear.progress import progress
 
 # A ladder's times are this ratio apart. It reaches the first of these multiples of the default
 # time that is quick.

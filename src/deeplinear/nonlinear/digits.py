@@ -13,8 +13,8 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, invalid
+from deeplinear.machine import require_memory
 from deeplinear.nonlinear.learner import require_extra
 from deeplinear.results.writing import note_read
 

@@ -19,9 +19,9 @@ import optax
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, invalid
 from deeplinear.kernels.batches import epoch_order
+from deeplinear.progress import progress
 
 # A call of the compiled loop is kept to about this long, to answer Ctrl-C and move the bar.
 _CALL_SECONDS = 0.5

@@ -16,7 +16,6 @@ import numpy as np
 from deeplinear.arrays import Floats, frozen
 from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress_through
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import (
@@ -32,6 +31,7 @@ from deeplinear.learners.protocol import Filled as Filled
 from deeplinear.learners.protocol import Learner, require_descent
 from deeplinear.nonlinear.pilot import pilot_epochs, pilot_schedule
 from deeplinear.options.declaring import UNRECORDED, Declared
+from deeplinear.progress import progress_through
 
 if TYPE_CHECKING:
     from deeplinear.nonlinear.engine import State, Trainer

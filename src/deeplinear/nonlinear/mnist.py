@@ -14,8 +14,6 @@ from deeplinear.arrays import Floats
 from deeplinear.chains.generations import iterate
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import (
     DivergenceError,
@@ -27,8 +25,10 @@ from deeplinear.errors import (
     unknown_name,
     whole_number,
 )
+from deeplinear.machine import require_memory
 from deeplinear.nonlinear.digits import NUMBERS, PLACES, read_digits, three_digit_numbers
 from deeplinear.nonlinear.learner import NonlinearLearner, require_extra
+from deeplinear.progress import progress
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import counted, decimals, percent

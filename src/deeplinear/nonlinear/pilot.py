@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
 from deeplinear.errors import DivergenceError, positive_number, whole_number
 from deeplinear.learners import defaults
 from deeplinear.learners.defaults import scale_advice
+from deeplinear.progress import progress
 
 if TYPE_CHECKING:
     from deeplinear.nonlinear.engine import Trainer

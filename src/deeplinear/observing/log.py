@@ -11,9 +11,9 @@ import pandas as pd
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few, folded, match_names
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, invalid, unknown_name
+from deeplinear.machine import require_memory
+from deeplinear.progress import progress
 from deeplinear.results.parts import Detail
 
 #: The headings under which each column of a long log is found. The last column is optional.

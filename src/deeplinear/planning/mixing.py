@@ -20,7 +20,6 @@ from deeplinear.channels.selection import RealRows
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of
 from deeplinear.core.display import MODE_COLUMNS
-from deeplinear.core.progress import no_progress, progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid, positive_number, whole_number
 from deeplinear.learners.linear.conditions import require_stable
@@ -31,6 +30,7 @@ from deeplinear.measures.stages import mode_rows
 from deeplinear.options.parts import Training
 from deeplinear.planning.goal import entries
 from deeplinear.planning.planner import checked
+from deeplinear.progress import no_progress, progress
 from deeplinear.results.parts import Column, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import counted

@@ -12,7 +12,6 @@ from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.settling import units_for, why_simulate
 from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import (
@@ -31,6 +30,7 @@ from deeplinear.planning.goal import AIMS, REMOVED, DimensionGoal, cuts, goal_fo
 from deeplinear.planning.request import SHORT_CHAIN, Request, Solution
 from deeplinear.planning.result import PLAN_COLUMNS, Plan, tabulate
 from deeplinear.planning.search import operations_of_a_learner, solve_by_simulation, solve_exactly
+from deeplinear.progress import progress
 from deeplinear.results.parts import Detail, Table
 from deeplinear.results.result import Result
 

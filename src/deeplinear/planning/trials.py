@@ -14,11 +14,11 @@ from deeplinear.chains.loop import generations_of
 from deeplinear.chains.recipe import Recipe
 from deeplinear.channels.pipeline import Mix, as_pipeline
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import no_progress
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.planning.goal import Goal
 from deeplinear.planning.request import Request
+from deeplinear.progress import no_progress
 
 # The seeds whose own windows are found in full, to learn what is typical.
 _TYPICAL_SEEDS = 5

@@ -10,12 +10,12 @@ import numpy as np
 from deeplinear.arrays import Floats, Ints
 from deeplinear.chains.run_files import RecordedOutputs, RecordedWeights
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress_through
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.lexicon.decoding import coding_of, decode, has_words
 from deeplinear.lexicon.symbols import join
 from deeplinear.measures import ages
+from deeplinear.progress import progress_through
 from deeplinear.reporting.terms import Table, Terms
 
 #: How many of the strongest modes order the table and can be the axes of the items' map.

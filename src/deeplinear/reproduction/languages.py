@@ -11,13 +11,13 @@ from matplotlib.axes import Axes
 from deeplinear.chains.population import Group
 from deeplinear.channels.pipeline import build_channel
 from deeplinear.core.chain import Chain
-from deeplinear.core.progress import progress
 from deeplinear.language.chains import iterate_words
 from deeplinear.language.tables import measure
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.lexicons import random_language
 from deeplinear.plot.languages import language_measures
+from deeplinear.progress import progress
 from deeplinear.reproduction.claims import Claim, Findings
 
 _LANGUAGES, _GENERATIONS = 48, 10

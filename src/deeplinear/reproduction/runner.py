@@ -1,22 +1,15 @@
 """Run studies by name."""
 
-import gc
 import os
-import pickle
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-import matplotlib as mpl
 import pandas as pd
 
-from deeplinear.core.progress import no_progress, progress
 from deeplinear.errors import (
     DeeplinearError,
     InputError,
@@ -24,8 +17,9 @@ from deeplinear.errors import (
     nearest_names,
     one_of,
     unknown_name,
-    whole_number,
 )
+from deeplinear.parallel import run_many
+from deeplinear.progress import no_progress
 from deeplinear.reproduction import beyond, generations, languages, systematicity
 from deeplinear.reproduction.claims import OURS, Claim, Findings, Study
 from deeplinear.reproduction.semantic import coherence, development
@@ -33,7 +27,6 @@ from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import counted, joined
 from deeplinear.results.writing import FIGURE_FORMATS, write_bytes
-from deeplinear.sweeps.engines import LocalWorkers, WorkerDiedError, _cores
 
 #: Each study, and the passage that its rows test unless they name their own.
 STUDIES: dict[str, tuple[Study, str]] = {
@@ -81,10 +74,7 @@ _WORKS = {
 }
 #: These start first, so that no process is left with a long study at the end.
 _SLOW = ("semantic-fig7", "languages-communication", "semantic-fig2", "languages-kirby")
-#: Each of those takes about as long as so many others, which the estimate of time left needs.
-_SLOW_STEPS = 8
-# A process takes two seconds to start, and more than four would only wait for the slowest study.
-_FEW_STUDIES = _MOST_PROCESSES = 4
+_FEW_STUDIES = 4
 # A study takes no input, so these mean that a learner misbehaves. That must not hide the others.
 _BREAKDOWNS = (DeeplinearError, ArithmeticError, LookupError, ValueError)
 _Outcome = Findings | MissingExtraError
@@ -202,7 +192,6 @@ def reproduce(
     *,
     out: str | os.PathLike[str] | None = None,
     figure_format: str = "png",
-    workers: int | None = None,
 ) -> Reproduction:
     """Measure the papers' claims, and draw their figures into the folder `out` if one is given.
 
@@ -211,8 +200,6 @@ def reproduce(
             any, all are run.
         out: The folder for the figures. Each is named after its study.
         figure_format: "png", "pdf" or "svg".
-        workers: How many processes share a run of over four studies; by default one for each
-            core, up to four. They also draw the figures, which takes a quarter of their time.
 
     Returns:
         The table of claims, and each study's figure.
@@ -224,14 +211,14 @@ def reproduce(
         (True, ['holds', 'holds', 'holds'])
     """
     one_of("figure_format", figure_format, FIGURE_FORMATS)
-    chosen, outcomes = list(studies(names)), {}
-    count = min(_cores(), _MOST_PROCESSES) if workers is None else whole_number("workers", workers)
-    steps = {name: _SLOW_STEPS if name in _SLOW else 1 for name in chosen}
+    chosen = list(studies(names))
+    # The slow studies start first, so that the cores end together. In a long run the figures are
+    # drawn where their study ran.
+    queue = sorted(chosen, key=lambda name: name not in _SLOW)
+    kinds = [figure_format if len(chosen) > _FEW_STUDIES else None] * len(queue)
     advice = "Name only the studies that you need."
-    with progress("Reproducing", sum(steps.values()), advice) as advance:
-        for name, outcome in _outcomes(chosen, count, figure_format):
-            outcomes[name] = outcome
-            advance(steps[name])
+    found = run_many("Reproducing", _run, queue, kinds, advice=advice)
+    outcomes = dict(zip(queue, found, strict=True))
     findings, notes = {}, []
     for name in chosen:
         if isinstance(outcome := outcomes[name], Findings):
@@ -240,33 +227,13 @@ def reproduce(
             raise outcome
         else:
             notes.append(f"{name} was left out. {outcome}")
-    rows = [_row(name, claim) for name, found in findings.items() for claim in found.claims]
+    rows = [_row(name, claim) for name, own in findings.items() for claim in own.claims]
     table = pd.DataFrame(rows, columns=list(_COLUMNS))
     result = Reproduction(table, findings, tuple(notes))
     if out is not None:
         for name in result.figures:
             result.save_figure(name, Path(out) / f"{name}.{figure_format}")
     return result
-
-
-def _outcomes(names: list[str], count: int, kind: str) -> Iterator[tuple[str, _Outcome]]:
-    """Each study's outcome as it is ready. This process takes those that no worker has begun."""
-    if count == 1 or len(names) <= _FEW_STUDIES:
-        yield from ((name, _run(name)) for name in names)
-        return
-    look = {key: mpl.rcParams[key] for key in mpl.rcParams if key != "backend"}
-    with LocalWorkers(count - 1) as pool:
-        queue = sorted(names, key=lambda name: name not in _SLOW)
-        futures = {name: pool.submit(_run_in_worker, name, kind, look) for name in queue}
-        while futures:
-            # First what a worker has finished, then what none has begun, and else wait.
-            done = [name for name in futures if futures[name].done()]
-            free = (name for name in futures if futures[name].cancel())
-            name = next(chain(done, free, futures))
-            answer = None
-            with suppress(CancelledError, WorkerDiedError, DeeplinearError):
-                answer = futures.pop(name).result()
-            yield name, pickle.loads(answer) if answer else _run(name, kind)
 
 
 def _run(name: str, kind: str | None = None) -> _Outcome:
@@ -284,15 +251,6 @@ def _run(name: str, kind: str | None = None) -> _Outcome:
         with suppress(*_BREAKDOWNS):
             return replace(found, images={kind: Figure(name, "", found.draw).image(kind)})
     return found
-
-
-def _run_in_worker(name: str, kind: str, look: dict[Any, Any]) -> bytes:
-    """`_run` under the caller's Matplotlib settings. Plain pickle cannot carry `draw` back."""
-    # As in the command's own process, searching the libraries' objects for garbage is slow.
-    gc.set_threshold(50_000)
-    mpl.use("agg")
-    mpl.rcParams.update(look)
-    return bytes(cloudpickle.dumps(_run(name, kind)))
 
 
 def _row(study: str, claim: Claim) -> tuple[Any, ...]:

@@ -21,12 +21,13 @@ import uuid
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deeplinear.errors import InputError, one_of
+from deeplinear.parallel import run_many
 from deeplinear.results.page import page_html
 from deeplinear.results.parts import Figure, Table
 from deeplinear.results.wording import joined
@@ -114,7 +115,7 @@ def write(
     Without an `analysis`, no earlier results count as the same, so all are moved aside.
     """
     kind, figure_format = file_type(path), one_of("`format`", figure_format.lower(), FIGURE_FORMATS)
-    products = _products(result, kind if kind in FIGURE_FORMATS else figure_format)
+    products = _products(result, kind if kind in FIGURE_FORMATS else figure_format, not kind)
     if not kind:
         analysis = analysis or Analysis("python", frozenset([uuid.uuid4().hex]))
         return ResultFolder(path, notify, force).write(analysis, products)
@@ -126,7 +127,26 @@ def write(
     return one_file.write(Analysis(path.name), {path.name: products[first]})
 
 
-def _products(result: "Result", figure_format: str) -> Products:
+def _products(result: "Result", figure_format: str, whole: bool) -> Products:
+    def make(job: tuple[Any, str]) -> Any:
+        return job[0].content() if job[1] == "html" else job[0].image(job[1])
+
+    @cache
+    def draw_all() -> None:
+        """For a `whole` folder, the figures and the page's sections are made side by side."""
+        jobs: list[tuple[Any, str]] = [(one, "html") for one in result.sections]
+        jobs += [
+            (one, kind)
+            for one in result.figures.values()
+            for kind in {figure_format, *["png"] * one.on_page}
+        ]
+        jobs = [(one, kind) for one, kind in jobs if kind not in one.made and whole]
+        # One that fails does so again at its own turn, after the files before it are written.
+        with suppress(Exception):
+            made = run_many("Drawing", make, jobs)
+            for (one, kind), contents in zip(jobs, made, strict=True):
+                one.made[kind] = contents
+
     def table(one: Table, path: Path) -> None:
         frame = one.frame.copy()
         for key in (key for key, kind in frame.dtypes.items() if kind.name == "object"):
@@ -134,6 +154,7 @@ def _products(result: "Result", figure_format: str) -> Products:
         write_csv(frame, path)
 
     def figure(one: Figure, path: Path) -> None:
+        draw_all()
         write_bytes(one.image(figure_format), path)
 
     def page(path: Path) -> None:

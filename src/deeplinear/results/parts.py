@@ -129,15 +129,15 @@ class Figure:
     caption: str
     draw: Callable[[], Any]
     on_page: bool = True
-    _images: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
+    made: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
 
     def image(self, kind: str = "png") -> bytes:
         """The figure as a PNG, PDF or SVG file."""
         from deeplinear.results.drawing import image, styled
 
-        if kind not in self._images:
-            self._images[kind] = image(styled(self.draw)(), kind)
-        return self._images[kind]
+        if kind not in self.made:
+            self.made[kind] = image(styled(self.draw)(), kind)
+        return self.made[kind]
 
 
 @dataclass(frozen=True)
@@ -153,3 +153,10 @@ class Section:
     title: str
     html: Callable[[], str]
     leads: bool = False
+    made: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def content(self) -> str:
+        """Its HTML."""
+        if "html" not in self.made:
+            self.made["html"] = self.html()
+        return self.made["html"]

@@ -1,10 +1,14 @@
 """Rank correlations in many resamples at once."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from deeplinear.arrays import Floats
+
+#: With more judgements than this, the work is worth sharing among cores.
+MANY = 50_000
 
 
 def pearson(first: Floats, second: Floats, counts: Floats) -> Floats:
@@ -12,14 +16,13 @@ def pearson(first: Floats, second: Floats, counts: Floats) -> Floats:
 
     It is missing where either side is constant.
     """
-    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
-    sides, spreads = [], []
-    for values in (first, second):
-        centred = values - np.sum(shares * values, axis=-1, keepdims=True)
-        spread = np.sqrt(np.sum(shares * centred**2, axis=-1))
-        sides.append(centred)
-        spreads.append(np.where(spread > 1e-12 * np.abs(values).max(), spread, np.nan))
-    return np.asarray(np.sum(shares * sides[0] * sides[1], axis=-1) / (spreads[0] * spreads[1]))
+    total = np.maximum(counts.sum(axis=-1), 1)
+    one, other = (side - (np.vecdot(counts, side) / total)[..., None] for side in (first, second))
+    weighted = counts * one
+    spreads = np.sqrt([np.vecdot(weighted, one), np.vecdot(counts * other, other)] / total)
+    least = [1e-12 * max(side.max(), -side.min()) for side in (first, second)]
+    scale = np.where((spreads[0] > least[0]) & (spreads[1] > least[1]), spreads.prod(0), np.nan)
+    return np.asarray(np.vecdot(weighted, other) / total / scale)
 
 
 class Ranking:
@@ -34,8 +37,8 @@ class Ranking:
 
     def within(self, counts: Floats) -> Floats:
         """Each value's mean rank, less ½, for each row of `counts`."""
-        sizes = np.add.reduceat(counts[..., self._order], self._starts, axis=-1)
-        return np.asarray((np.cumsum(sizes, axis=-1) - sizes / 2)[..., self._ties])
+        sizes = np.add.reduceat(counts.take(self._order, axis=-1), self._starts, axis=-1)
+        return np.asarray((np.cumsum(sizes, axis=-1) - sizes / 2).take(self._ties, axis=-1))
 
 
 def ranks(values: Floats, counts: Floats) -> Floats:
@@ -45,8 +48,14 @@ def ranks(values: Floats, counts: Floats) -> Floats:
 
 def spearman(first: Floats, second: Floats) -> float:
     """Spearman's ρ of the values as they are."""
-    once = np.ones(len(first))
-    return float(pearson(ranks(first, once), ranks(second, once), once))
+    return spearman_with(second)(first)
+
+
+def spearman_with(fixed: Floats) -> Callable[[Floats], float]:
+    """`spearman` with one side that is ranked once."""
+    once = np.ones(len(fixed))
+    ranked = ranks(fixed, once)
+    return lambda values: float(pearson(ranks(values, once), ranked, once))
 
 
 def partial(both: Floats, first_with_third: Floats, second_with_third: Floats) -> Floats:

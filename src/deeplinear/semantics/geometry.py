@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats
-from deeplinear.core.machine import require_memory
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError, invalid, one_of, whole_number
+from deeplinear.machine import require_memory
 from deeplinear.measures.ages import Epochs, chosen_epochs, require_run, visiting
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.hidden import activity, squared_distances

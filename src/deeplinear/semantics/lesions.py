@@ -10,7 +10,6 @@ from deeplinear.arrays import Floats, product
 from deeplinear.chains.continuation import places_among
 from deeplinear.chains.run_files import RecordedOutputs
 from deeplinear.core.labels import first_few
-from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.datasets.making import as_list
 from deeplinear.errors import (
@@ -26,6 +25,7 @@ from deeplinear.learners.modular import ModularRun
 from deeplinear.measures.ages import require_run
 from deeplinear.measures.naming import ranked
 from deeplinear.nonlinear.learner import NonlinearLearner, NonlinearRun
+from deeplinear.progress import progress
 
 #: The usual amounts: shares of the units, or noise in units of a layer's root mean square weight.
 AMOUNTS = {"units": (0.2, 0.4, 0.6, 0.8), "noise": (0.25, 0.5, 1.0, 2.0)}

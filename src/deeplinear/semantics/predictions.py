@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,8 @@ from deeplinear.errors import NotApplicableError, one_of
 from deeplinear.io.tables.judgements import Judgements
 from deeplinear.measures.ages import chosen_epochs, visiting
 from deeplinear.measures.hidden import activity
-from deeplinear.semantics.correlation import spearman
+from deeplinear.parallel import run_many
+from deeplinear.semantics.correlation import MANY, spearman_with
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +37,12 @@ class Cases:
     @cached_property
     def first(self) -> Ints:
         """Each judgement's item, or the first of its pair."""
-        return np.array([self.places[first[0]][0] for first, _ in self.judgements.cases])
+        return self._coded(0)
 
     @cached_property
     def second(self) -> Ints:
         """The second of each pair."""
-        return np.array([self.places[end][0] for _, end in self.judgements.cases])
+        return self._coded(-1)
 
     @cached_property
     def arguments(self) -> list[tuple[Ints, Ints]]:
@@ -48,6 +51,10 @@ class Cases:
             (np.concatenate([self.places[name] for name in premises]), self.places[end])
             for premises, end in self.judgements.cases
         ]
+
+    def _coded(self, column: int) -> Ints:
+        places = np.array([self.places[name][0] for name in self.judgements.names])
+        return np.asarray(places[self.judgements.codes[:, column]])
 
     def products(self, patterns: Floats) -> Floats:
         """Inner products among the items concerned and, in the last place, the mean of all."""
@@ -205,19 +212,16 @@ def predict(
     run = learn(source, seed=seed) if isinstance(source, Dataset) else source
     data, cases = run.data.origin, [Cases(part) for part in parts]
     default: Choice = names[0], run.schedule.epoch(age)
-    options = _options(run, kind, names, cases, run.schedule.epoch(age))
-    fits = [
-        {choice: spearman(values, part.values) for choice, values in own.items()}
-        for part, own in zip(parts, options, strict=True)
-    ]
+    options = _Options(run, kind, names, cases, run.schedule.epoch(age))
+    fits = options.fits()
     allowed = [choice for choice in fits[0] if age is None or choice[1] == age]
     found, spread = [], data.targets.std(axis=0)
     standard = (data.targets - data.targets.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
-    for own, values, fit in zip(cases, options, fits, strict=True):
+    for own, fit in zip(cases, fits, strict=True):
         others = [f for f, part in zip(fits, parts, strict=True) if are_apart(part, own.judgements)]
-        choices = {"model": _pick(others, allowed, default, values)}
+        choices = {"model": _pick(others, allowed, default, fit)}
         choices["default model"] = default
-        columns = {name: values[choice] for name, choice in choices.items()}
+        columns = {name: options.values(own, choice) for name, choice in choices.items()}
         plain, scored = own.products(data.targets), own.products(standard)
         for name, formula in BASELINES[kind].items():
             columns[name] = formula(scored if name.startswith("z-scored") else plain, own)
@@ -232,25 +236,40 @@ def predict(
     return found
 
 
-def _options(
-    run: Run, kind: str, names: list[str], cases: list[Cases], age: int
-) -> list[dict[Choice, Floats]]:
-    """For each category, the predictions of every measure at every age."""
-    options: list[dict[Choice, Floats]] = [{} for _ in cases]
-    means: list[Floats] = [np.zeros(()) for _ in cases]
-    epochs = sorted({*scored_ages(run), age})
-    for epoch in visiting(epochs, "Scoring"):
-        try:
-            patterns = activity(run, epoch)
-        except NotApplicableError:
-            patterns = run.outputs(epoch)
-        for number, own in enumerate(cases):
-            products = own.products(patterns)
-            means[number] = means[number] + products / len(epochs)
-            options[number] |= {(n, epoch): MEASURES[kind][n](products, own) for n in names}
-    for own, products, found in zip(cases, means, options, strict=True):
-        found |= {(name, ALL_AGES): MEASURES[kind][name](products, own) for name in names}
-    return options
+class _Options:
+    """The predictions of every measure at every age. They are made when asked for, being large."""
+
+    def __init__(self, run: Run, kind: str, names: list[str], cases: list[Cases], age: int) -> None:
+        self._measures, self._cases = {name: MEASURES[kind][name] for name in names}, cases
+        self._patterns: dict[Any, Floats] = {}
+        for epoch in visiting(sorted({*scored_ages(run), age}), "Scoring"):
+            try:
+                self._patterns[epoch] = activity(run, epoch)
+            except NotApplicableError:
+                self._patterns[epoch] = run.outputs(epoch)
+
+    def values(self, cases: Cases, choice: Choice) -> Floats:
+        """One category's predictions."""
+        return self._measures[choice[0]](self._products(cases, choice[1]), cases)
+
+    def fits(self) -> list[dict[Choice, float]]:
+        """For each category, every choice's ρ with people."""
+        people = [spearman_with(own.judgements.values) for own in self._cases]
+
+        def at(age: int | str) -> list[dict[Choice, float]]:
+            return [
+                {(name, age): rho(one(products, own)) for name, one in self._measures.items()}
+                for own, rho in zip(self._cases, people, strict=True)
+                for products in [self._products(own, age)]
+            ]
+
+        large = sum(len(own.judgements.values) for own in self._cases) > MANY
+        by_age = run_many("Scoring", at, [*self._patterns, ALL_AGES], together=large)
+        return [reduce(or_, own) for own in zip(*by_age, strict=True)]
+
+    def _products(self, cases: Cases, age: int | str | None) -> Floats:
+        patterns = self._patterns.values() if age == ALL_AGES else [self._patterns[age]]
+        return np.asarray(sum(map(cases.products, patterns)) / len(patterns))
 
 
 def are_apart(one: Judgements, other: Judgements) -> bool:
@@ -263,7 +282,7 @@ def _pick(
     others: list[dict[Choice, float]],
     allowed: list[Choice],
     default: Choice,
-    own: dict[Choice, Floats],
+    own: dict[Choice, float],
 ) -> Choice:
     """The choice that gains most over the default on the other categories, if any surely gains.
 
@@ -273,7 +292,7 @@ def _pick(
 
     if len(others) < 2:
         return default
-    allowed = [choice for choice in allowed if choice == default or np.ptp(own[choice])]
+    allowed = [choice for choice in allowed if choice == default or not np.isnan(own[choice])]
     gains = np.array([[fit[choice] - fit[default] for choice in allowed] for fit in others])
     error = gains.std(axis=0, ddof=1) / math.sqrt(len(gains))
     sure = gains.mean(axis=0) > stdtrit(len(gains) - 1, 0.95) * error

@@ -12,12 +12,13 @@ import pandas as pd
 from deeplinear import plot
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, one_of, whole_number
 from deeplinear.io.cells.columns import Selection
-from deeplinear.io.tables.judgements import KINDS, Judgements, read_judgements
+from deeplinear.io.tables.judgements import KINDS, Judgements, coded, read_judgements
+from deeplinear.machine import require_memory
 from deeplinear.measures.ages import require_run
+from deeplinear.parallel import run_many
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import between, decimals
@@ -291,6 +292,8 @@ def _within(row: Any, stem: str) -> str:
 
 def _as_raters(parts: list[Judgements]) -> tuple[list[Judgements], list[str]]:
     """Join the files that judge mostly the same things, as one file for each rater does."""
+    if len(parts) < 2:
+        return parts, []
     sets: list[tuple[dict[Any, int], list[Judgements]]] = []
     for part in parts:
         for cases, alike in sets:
@@ -314,12 +317,13 @@ def _as_raters(parts: list[Judgements]) -> tuple[list[Judgements], list[str]]:
             row[[cases[case] for case in part.cases]] = part.values
         source = str(Path(alike[0].source).with_name("*"))
         rows = {name: own for part in alike for name, own in part.rows.items()}
-        values = np.nanmean(by_rater, axis=0)
+        values, (names, codes) = np.nanmean(by_rater, axis=0), coded(list(cases))
         joined.append(
             replace(
                 alike[0],
                 source=source,
-                cases=list(cases),
+                names=names,
+                codes=codes,
                 values=values,
                 rows=rows,
                 by_rater=by_rater,
@@ -368,10 +372,16 @@ class _Fit:
         orders = {
             name: correlation.Ranking(values) for name, values in {"": people, **columns}.items()
         }
-        blocks = [_correlations(orders, once)]
-        for first in range(0, len(own), step):
-            kept = (involved != own[first : first + step, None, None]).all(axis=2)
-            blocks.append(_correlations(orders, kept.astype(float)))
+
+        def without(first: int) -> tuple[dict[str, Floats], dict[str, Floats]]:
+            kept = np.all([row != own[first : first + step, None] for row in involved.T], axis=0)
+            return _correlations(orders, kept.astype(float))
+
+        firsts, large = range(0, len(own), step), len(people) > correlation.MANY
+        blocks = [
+            _correlations(orders, once),
+            *run_many("Scoring", without, firsts, together=large),
+        ]
         places = np.zeros(groups.max() + 2, dtype=int)
         places[own + 1] = np.arange(len(own)) + 1
         spearman, partial = (
@@ -442,12 +452,9 @@ def _correlations(
 
 def _units(part: Judgements) -> Ints:
     """For each judgement, the rows of the items that it rests on, repeated to fill a row."""
-    first = {name: int(rows[0]) for name, rows in part.rows.items()}
-    named = [
-        [*premises, *[end] * (end in first and not part.general)] for premises, end in part.cases
-    ]
-    width = max(map(len, named))
-    return np.array([[first[name] for name in (names * width)[:width]] for names in named])
+    codes = part.codes[:, :-1] if part.general or part.codes[0, -1] < 0 else part.codes
+    rows = np.array([part.rows[name][0] for name in part.names])
+    return np.asarray(rows[np.where(codes < 0, codes[:, :1], codes)])
 
 
 def _with_choice(table: pd.DataFrame, predicted: Predicted) -> pd.DataFrame:
@@ -456,10 +463,10 @@ def _with_choice(table: pd.DataFrame, predicted: Predicted) -> pd.DataFrame:
 
 
 def _prediction_table(part: Judgements, predicted: Predicted) -> pd.DataFrame:
-    judged = {
-        "item": ["; ".join(first) for first, _ in part.cases],
-        "other": [end for _, end in part.cases],
-    }
+    names = np.array([*part.names, ""], dtype=object)
+    judged: dict[str, Any] = {"item": names[part.codes[:, 0]], "other": names[part.codes[:, -1]]}
+    if part.codes.shape[1] > 2:
+        judged["item"] = ["; ".join(first) for first, _ in part.cases]
     return pd.DataFrame({**judged, "people": part.values, **predicted.columns})
 
 

@@ -11,8 +11,8 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import no_progress
 from deeplinear.errors import DeeplinearError, InputError, MissingExtraError, TooLargeError
+from deeplinear.progress import no_progress
 from deeplinear.results.parts import cautions
 from deeplinear.results.wording import to_plain
 from deeplinear.sweeps.data import DataRecipe

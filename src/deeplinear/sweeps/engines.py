@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from deeplinear.core import machine
+from deeplinear import machine
 from deeplinear.errors import DeeplinearError, InputError, MissingExtraError, invalid, whole_number
 from deeplinear.version import __version__
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, invalid, unknown_name, whole_number
 from deeplinear.io.formats.decoding import decode
 from deeplinear.io.formats.opening import read_bytes
+from deeplinear.machine import require_memory
 from deeplinear.sweeps.data import DataKeys, data_keys, located
 from deeplinear.sweeps.measuring import Measuring
 from deeplinear.sweeps.settings import KEYS, WORKED_OUT, require_consistent

@@ -13,9 +13,9 @@ from typing import Any
 import pandas as pd
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.sources import with_edges_read
+from deeplinear.progress import progress
 from deeplinear.results.wording import counted
 from deeplinear.results.writing import FIGURE_FORMATS
 from deeplinear.sweeps import data as datasets

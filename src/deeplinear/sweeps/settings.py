@@ -9,9 +9,9 @@ from deeplinear.chains.recipe import DEFAULT_GENERATIONS, Recipe
 from deeplinear.chains.recipe_format import describe_own
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import pickle_with_code
 from deeplinear.errors import InputError, invalid
 from deeplinear.lexicon.decoding import has_words
+from deeplinear.machine import pickle_with_code
 from deeplinear.options.table import GROUPS, OPTIONS
 from deeplinear.sweeps.values import Check, of_type
 

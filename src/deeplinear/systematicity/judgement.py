@@ -7,13 +7,13 @@ import pandas as pd
 
 from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.errors import positive_number
 from deeplinear.learners.cautions import is_untrained
 from deeplinear.measures.block_norms import family_of
 from deeplinear.measures.rank import Ratio
 from deeplinear.measures.survival import survival
+from deeplinear.progress import progress
 from deeplinear.systematicity.evidence import Evidence, Substructure
 from deeplinear.systematicity.held_out import Blocks, listed
 

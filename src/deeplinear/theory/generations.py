@@ -19,6 +19,7 @@ from deeplinear.theory.learning import strength
 
 # `half_life` runs this many generations one by one, and treats the rest as smooth.
 _COUNTED = 1000
+_AT_ONCE = 200
 _BISECTIONS, _POINTS = 60, 2001
 
 #: A learner's final strengths, given the mean strengths that its ancestors pass on.
@@ -114,9 +115,20 @@ def half_life(
     learner, first = _learner(time, singular_values, input_variances, pi0, depth, mix, imbalance)
     if not accumulate and not imbalance:
         variances = np.broadcast_to(np.asarray(input_variances, dtype=float), first.shape)
-        modes = first.flatten(), variances.flatten()
-        lives = kernels.curves.half_lives(float(time), *modes, float(pi0), depth, float(mix))
-        return lives.reshape(first.shape)
+        lives, passed = np.full(first.shape, np.nan), first
+        # Most modes fall or settle at once, and then no compiled code need be loaded.
+        for generation in range(1, _AT_ONCE):
+            finals = learner(passed)
+            before, passed = passed, mix * first + (1 - mix) * finals
+            fate = np.select(
+                [finals < first / 2, before - passed < 1e-13 * first], [generation, np.inf], np.nan
+            )
+            if not np.isnan(lives := np.where(np.isnan(lives), fate, lives)).any():
+                return lives
+        slow = np.isnan(lives)
+        modes = first[slow], variances[slow]
+        lives[slow] = kernels.curves.half_lives(float(time), *modes, float(pi0), depth, float(mix))
+        return lives
 
     lives, passed = np.full(first.shape, np.inf), first
     for generation in range(_COUNTED):

@@ -48,7 +48,17 @@ def strength(
         raise invalid("time", "0 or more", time)
     arrays = _by_mode(time, singular_values, input_variances, pi0)
     times, ends, variances, starts = (array.flatten() for array in arrays)
-    found = kernels.curves.strengths(times, ends, variances, starts, whole_number("depth", depth))
+    # The usual depths need no compiled code, whose loading is a fifth of a short command.
+    if whole_number("depth", depth) == 1:
+        found = starts - (ends - starts) * np.expm1(-variances * times)
+    elif depth == 2:
+        # The floor on the asymptote gives the limit for one of 0.
+        ends = np.maximum(ends, 1e-17 * starts)
+        duration = 2 * variances * ends * times
+        found = 1 / (np.exp(-duration) / starts - np.expm1(-duration) / ends)
+        found = np.where((times == 0) | (starts == ends), starts, found)
+    else:
+        found = kernels.curves.strengths(times, ends, variances, starts, depth)
     return found.reshape(arrays[0].shape)
 
 

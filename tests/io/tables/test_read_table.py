@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+from deeplinear import machine
 from deeplinear.cli.app import _for_typer
 from deeplinear.cli.flags.reading import FileOptions, TableOptions
-from deeplinear.core import machine
 from deeplinear.errors import InputError, TooLargeError
 from deeplinear.io.cells.reader import read_cells
 from deeplinear.io.tables.reader import read_long, read_table

@@ -18,7 +18,7 @@ SPACES = " "
 
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": SPACES}
 # Detection takes two seconds a megabyte.
-_DETECTION_SAMPLE = 64_000
+_DETECTION_SAMPLE = 16_000
 _SAMPLE = 1_000_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _OTHER_FORMAT = re.compile(

@@ -18,9 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import TooLargeError
 from deeplinear.io.cells.numerals import NUMBER, WORD, interpret, number_text
+from deeplinear.machine import require_memory
 from deeplinear.results.writing import as_spreadsheet_text
 
 Codes = NDArray[np.int32]

@@ -12,13 +12,13 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import Eigenbasis
 from deeplinear.core.labels import LARGEST_ENTRY
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.columns import Selection
 from deeplinear.io.streams.arrays import Chunk, Shards
 from deeplinear.io.streams.files import open_tall
 from deeplinear.io.streams.running_sums import RunningSums
+from deeplinear.machine import require_memory
+from deeplinear.progress import progress
 
 _NUMBERS_IN_CHUNK = 2_000_000
 _FEWEST_ROWS_IN_CHUNK, _MOST_ROWS_IN_CHUNK = 1024, 65536

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.machine import require_memory
 from deeplinear.io.streams.arrays import Chunk
+from deeplinear.machine import require_memory
 
 
 class RunningSums:

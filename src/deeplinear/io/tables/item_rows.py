@@ -9,7 +9,6 @@ import numpy as np
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import as_names, first_few, told_apart
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.layout import is_summary
@@ -24,6 +23,7 @@ from deeplinear.io.formats.grid import SMALLER
 from deeplinear.io.tables import roles
 from deeplinear.io.tables.gaps import MeanFill, fill_missing, note_empty_items, read_with_gaps
 from deeplinear.io.tables.weights import Weighting, note_unheard
+from deeplinear.machine import require_memory
 
 _TEXT_CURE = "If the column is no feature, give it to `drop`, `categories` or `item`."
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,6 @@ import numpy as np
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few, folded, match_names
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError, invalid
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.conditions import Condition, conditions
@@ -20,6 +21,7 @@ from deeplinear.io.formats.folders import tables_in
 from deeplinear.io.formats.opening import without_reading_advice
 from deeplinear.io.tables.pairwise import has_matrix_shape, read_matrix
 from deeplinear.io.tables.roles import RATER_HEADING, rater_column, text_columns
+from deeplinear.machine import require_memory
 from deeplinear.results.parts import Detail, reworded
 
 #: For each kind of judgement, the headings that its column of ratings usually has.
@@ -56,22 +58,34 @@ class Judgements:
     Attributes:
         source: The file, as it was given.
         category: Which part of the file; blank if it is the whole.
-        cases: What each judgement is of, by the table's names.
+        names: The table's names of the items, and any general conclusions, in order.
+        codes: For each judgement, places in `names`: of its item or its premises, and then of its
+            other item or conclusion. −1 fills what is left.
         values: The judgements; a larger one is more similar, more typical, later or stronger.
-        rows: For each name in `cases`, the table's row, or the rows of a general conclusion.
+        rows: For each of `names`, the table's row, or the rows of a general conclusion.
         general: Whether these are arguments about whole categories.
         by_rater: Each rater's own judgements, shape (raters, cases), with NaN for those not made.
     """
 
     source: str
     category: str
-    cases: list[Case]
+    names: Sequence[str]
+    codes: Ints
     values: Floats
     rows: Mapping[str, Ints]
     general: bool = False
     by_rater: Floats | None = None
 
-    @property
+    @cached_property
+    def cases(self) -> list[Case]:
+        """What each judgement is of, by name."""
+        names = [*self.names, ""]
+        return [
+            (tuple(names[code] for code in first if code >= 0), names[end])
+            for *first, end in self.codes.tolist()
+        ]
+
+    @cached_property
     def items(self) -> Ints:
         """The rows of all the items concerned, in order."""
         return np.unique(np.concatenate(list(self.rows.values())))
@@ -92,13 +106,32 @@ class Reading:
 
 @dataclass(frozen=True)
 class _Rated:
-    """A file's rows, before they are matched or averaged."""
+    """A file's rows, before they are averaged. `names` and `codes` are as in `Judgements`."""
 
-    cases: Sequence[Case]
+    names: Sequence[str]
+    codes: Ints
     values: Floats
     categories: Sequence[str] | None = None
     reverse: bool = False
     raters: Ints | None = None
+
+
+def coded(cases: Sequence[Case]) -> tuple[list[str], Ints]:
+    """The `names` and `codes` of some cases."""
+    names = sorted({name for first, end in cases for name in (*first, end)} - {""})
+    places = {name: place for place, name in enumerate(names)}
+    width = max(len(first) for first, _ in cases)
+    rows = [(*first, *[""] * (width - len(first)), end) for first, end in cases]
+    return names, np.array([[places.get(name, -1) for name in row] for row in rows])
+
+
+def _numbered(codes: Ints) -> tuple[Ints, Ints]:
+    """The first of each distinct row, in sorted order, and each row's place among those."""
+    places = np.zeros(len(codes), dtype=np.int64)
+    for column in codes.T:
+        keys = places * (codes.max() + 2) + column + 1
+        _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    return first, places
 
 
 def read_judgements(
@@ -238,10 +271,10 @@ def _of_matrix(cells: Cells, data: Dataset, headed: bool, notes: list[str]) -> _
         notes.append(f"{cells.source} names no items, so they are taken in the table's order.")
     rows, columns = np.nonzero(~np.isnan(values))
     known, own = values[rows, columns], rows == columns
-    cases = [((names[row],), names[column]) for row, column in zip(rows, columns, strict=True)]
     apart = own.any() and not known[own].any() and known.min() >= 0
     named = len(free) == 1 and _REVERSED.search(folded(cells.header[free[0]]))
-    return _Rated(cases, known, None, bool(apart or named or cells.grid.distances))
+    reverse = bool(apart or named or cells.grid.distances)
+    return _Rated(names, np.c_[rows, columns], known, None, reverse)
 
 
 def _of_raters(cells: Cells, data: Dataset) -> _Rated:
@@ -253,10 +286,9 @@ def _of_raters(cells: Cells, data: Dataset) -> _Rated:
     rater = next((c for c in spare if RATER_HEADING.fullmatch(folded(cells.header[c]))), None)
     raters = np.arange(len(cells)) if rater is None else cells.levels(rater)[0]
     rater_column(cells, raters, columns, rater)
-    cases: list[Case] = [((cells.header[column],), "") for column in columns]
-    return _Rated(
-        cases * len(cells), cells.block(columns).ravel(), raters=np.repeat(raters, len(columns))
-    )
+    names, codes = coded([((cells.header[column],), "") for column in columns] * len(cells))
+    values = cells.block(columns).ravel()
+    return _Rated(names, codes, values, raters=np.repeat(raters, len(columns)))
 
 
 def _listed(
@@ -295,11 +327,11 @@ def _listed(
         cases = [(_premises(row[:-1], known), row[-1]) for row in zip(*columns, strict=True)]
     heading = "" if kind == "acquisition" else folded(cells.header[rated[0]])
     categories = None if by is None else _categories(cells, by)
-    numbers: dict[Any, int] = {}
-    keys = zip(cases, categories or [""] * len(cases), strict=True)
+    spelled, codes = coded(cases)
+    keys = codes if by is None else np.c_[codes, cells.names(by)[0]]
     used = [*named, *rated, *([] if by is None else [cells.index(by)])]
-    rater = rater_column(cells, np.array([numbers.setdefault(k, len(numbers)) for k in keys]), used)
-    found = _Rated(cases, values, categories, bool(_REVERSED.search(heading)))
+    rater = rater_column(cells, _numbered(keys)[1], used)
+    found = _Rated(spelled, codes, values, categories, bool(_REVERSED.search(heading)))
     return found if rater is None else replace(found, raters=cells.levels(rater)[0])
 
 
@@ -382,8 +414,10 @@ def _premises(cells: Sequence[str], known: set[str]) -> tuple[str, ...]:
 
 def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Reading) -> _Rated:
     """The rows whose names are all items, spelled as the table spells them."""
-    starts = dict.fromkeys(name for first, _ in rated.cases for name in first if name)
-    ends = dict.fromkeys(end for _, end in rated.cases if end)
+    starts, ends = (
+        dict.fromkeys(rated.names[code] for code in np.unique(side[side >= 0]))
+        for side in (rated.codes[:, :-1], rated.codes[:, -1])
+    )
     spelled: dict[str, str] = {}
     # Twice, since a loose spelling is matched only where the exact one is not asked for too.
     for _ in range(2):
@@ -408,19 +442,22 @@ def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Readi
                 "A conclusion about a whole category is written 'all', or is one of the table's "
                 "labels. Give the columns of labels to `categories`."
             )
-    if kind in ("typicality", "acquisition"):
-        spelled[""] = ""
-    cases, kept = [], []
-    for row, (first, end) in enumerate(rated.cases):
-        named = first and all(first) and all(name in spelled for name in (*first, end))
-        if named and not np.isnan(rated.values[row]):
-            cases.append((tuple(sorted({spelled[name] for name in first})), spelled[end]))
-            kept.append(row)
-    categories = rated.categories and [rated.categories[row] for row in kept]
+    names = sorted(set(spelled.values()))
+    places = {name: place for place, name in enumerate(names)}
+    # The last entry keeps the filling, and −2 marks a name that is no item.
+    codes = np.array([*(places.get(spelled.get(n, ""), -2) for n in rated.names), -1])[rated.codes]
+    first = np.sort(codes[:, :-1], axis=1)
+    first[:, :-1][first[:, :-1] == first[:, 1:]] = -1
+    named = (first[:, -1] >= 0) & ((codes[:, -1] >= 0) | (kind in ("typicality", "acquisition")))
+    kept = np.flatnonzero(named & (codes > -2).all(axis=1) & ~np.isnan(rated.values))
+    # Premises stand in order, with the filling after them.
+    first = np.sort(np.where(first < 0, len(names), first), axis=1)
+    codes = np.c_[np.where(first < len(names), first, -1), codes[:, -1]][kept]
+    categories = rated.categories and [rated.categories[row] for row in kept.tolist()]
     if categories is None and kind == "typicality":
-        categories = _table_labels([first[0] for first, _ in cases], data, reading.notes)
+        categories = _table_labels([names[code] for code in codes[:, 0]], data, reading.notes)
     raters = None if rated.raters is None else rated.raters[kept]
-    return _Rated(cases, rated.values[kept], categories, raters=raters)
+    return _Rated(names, codes, rated.values[kept], categories, raters=raters)
 
 
 def _table_labels(names: list[str], data: Dataset, notes: list[str]) -> list[str] | None:
@@ -450,27 +487,24 @@ def _members(conclusion: str, data: Dataset) -> list[int]:
 def _parts(label: str, kind: str, rated: _Rated, data: Dataset, sign: int) -> Iterator[Judgements]:
     """The mean of each case's rows, by category; specific and general arguments are kept apart."""
     places = {name: place for place, name in reversed(list(enumerate(data.item_names)))}
-    ratings: dict[tuple[str, bool], dict[Case, list[int]]] = {}
-    for row, (first, end) in enumerate(rated.cases):
-        if kind == "similarity":
-            if first[0] == end:
-                continue
-            first, end = (min(first[0], end),), max(first[0], end)
-        category = rated.categories[row] if rated.categories else ""
-        cases = ratings.setdefault((category, bool(end) and end not in places), {})
-        cases.setdefault((first, end), []).append(row)
-    for (category, general), cases in sorted(ratings.items()):
+    codes = np.sort(rated.codes, axis=1) if kind == "similarity" else rated.codes
+    usable = (codes[:, 0] != codes[:, -1]) | (kind != "similarity")
+    is_general = np.array([*(name not in places for name in rated.names), False])[codes[:, -1]]
+    categories, of_row = np.unique(rated.categories or [""], return_inverse=True)
+    for (number, category), general in product(enumerate(categories.tolist()), (False, True)):
+        if not len(own := np.flatnonzero(usable & (of_row == number) & (is_general == general))):
+            continue
         # Sorted, so that the order of a file's rows changes no interval.
-        listed = sorted(cases)
-        names = {name for first, end in listed for name in (*first, end)} & set(places)
-        rows = {name: np.array([places[name]]) for name in names}
+        first, numbers = _numbered(codes[own])
+        used = np.setdiff1d(codes[own][first], [-1])
+        names = [rated.names[code] for code in used]
+        listed = np.where((cases := codes[own][first]) < 0, -1, np.searchsorted(used, cases))
+        rows = {name: np.array([places[name]]) for name in names if name in places}
         if general:
-            everyone = _everyone(category, sorted(places[name] for name in names), data)
-            rows |= {end: np.array(_members(end, data) or everyone) for _, end in listed}
+            everyone = _everyone(category, sorted(places[name] for name in rows), data)
+            rows |= {n: np.array(_members(n, data) or everyone) for n in names if n not in places}
         if kind == "induction":
             category = f"{category} {'general' if general else 'specific'}".strip()
-        own = np.array([row for case in listed for row in cases[case]])
-        numbers = np.repeat(np.arange(len(listed)), [len(cases[case]) for case in listed])
         given = sign * rated.values[own]
         values, by_rater = np.bincount(numbers, given) / np.bincount(numbers), None
         if rated.raters is not None:
@@ -478,7 +512,7 @@ def _parts(label: str, kind: str, rated: _Rated, data: Dataset, sign: int) -> It
             require_memory(len(listed) * (raters.max() + 1.0), "The raters", "Average them first.")
             by_rater = np.full((raters.max() + 1, len(listed)), np.nan)
             by_rater[raters, numbers] = given
-        yield Judgements(label, category, listed, values, rows, general, by_rater)
+        yield Judgements(label, category, names, listed, values, rows, general, by_rater)
 
 
 def _everyone(category: str, named: list[int], data: Dataset) -> list[int]:

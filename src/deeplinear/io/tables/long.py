@@ -10,7 +10,6 @@ import numpy as np
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Names, first_few, folded
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
 from deeplinear.io.cells.columns import Column, Selection
 from deeplinear.io.cells.headers import heads_items
@@ -27,6 +26,7 @@ from deeplinear.io.tables.joining import divide_columns
 from deeplinear.io.tables.roles import text_columns
 from deeplinear.io.tables.similarities import refuse_if_pairwise
 from deeplinear.io.tables.weights import Weighting, note_unheard
+from deeplinear.machine import require_memory
 from deeplinear.results.parts import Detail
 
 _AMOUNTS = re.compile(r"^(value|val|has|true|count|n|freq(uency)?)$|presen|respon|rating|answer")

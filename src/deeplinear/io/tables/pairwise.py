@@ -9,11 +9,11 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.labels import Names, first_few, folded, match_names
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
 from deeplinear.io.cells.name_lists import appearance, repeated
 from deeplinear.io.cells.reader import Cells
 from deeplinear.io.tables.roles import rater_column, share_of_names_in_common, text_columns
+from deeplinear.machine import require_memory
 
 _VALUE_HEADING = re.compile(r"sim|dist|related|rating")
 

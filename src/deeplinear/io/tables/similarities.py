@@ -12,8 +12,8 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Names, as_names, first_few, match_names
-from deeplinear.core.machine import require_memory
 from deeplinear.errors import InputError
+from deeplinear.machine import require_memory
 from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted
 

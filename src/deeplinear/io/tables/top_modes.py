@@ -17,11 +17,11 @@ from deeplinear.core.contents import Refit
 from deeplinear.core.dataset import Contents, Dataset, item_weights
 from deeplinear.core.inputs import ROUNDING, Inputs, Moments
 from deeplinear.core.labels import LARGEST_ENTRY, as_names
-from deeplinear.core.machine import require_memory
 from deeplinear.core.spectrum import TIE
 from deeplinear.core.transforms import fitted
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
 from deeplinear.io.tables.long import LongTable
+from deeplinear.machine import require_memory
 from deeplinear.results.writing import note_read
 
 # Up to this size a dense eigensolver is quick, and needs no check for repeated values.

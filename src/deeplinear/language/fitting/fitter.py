@@ -10,7 +10,6 @@ import pandas as pd
 from deeplinear import plot
 from deeplinear.arrays import Ints
 from deeplinear.chains.loop import stream
-from deeplinear.core.progress import progress, run_many
 from deeplinear.errors import InputError, one_of, whole_number
 from deeplinear.language.fitting.search import Coordinates, minimise
 from deeplinear.language.fitting.tuning import FEWEST_CHAINS, ROUGH, THOROUGH, Tuner
@@ -32,6 +31,8 @@ from deeplinear.language.replay.teaching import Teaching
 from deeplinear.language.statistics import estimate
 from deeplinear.learners.speakers.speaker import MODELS, Speaker
 from deeplinear.lexicon.experiments import Experiment
+from deeplinear.parallel import run_many
+from deeplinear.progress import progress
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import Result, combined, part
 from deeplinear.results.wording import counted, decimals
@@ -279,7 +280,7 @@ class _Study:
 
         # No trial is in the fold −1.
         folds = [-1, *self._folds]
-        return run_many("Fitting", without, folds, like or [None] * len(folds))
+        return run_many("Fitting", without, folds, like or [None] * len(folds), thread_safe=True)
 
     def tuned(
         self, speakers: Sequence[Speaker], teaching: Teaching, rng: np.random.Generator

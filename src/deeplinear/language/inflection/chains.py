@@ -13,8 +13,6 @@ from deeplinear.chains.recipe_format import is_built_in
 from deeplinear.channels.pipeline import Channel, Pipeline, as_pipeline
 from deeplinear.channels.production import Decode
 from deeplinear.channels.selection import Tokens
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import run_many
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.inflection.coding import RuleCoding
 from deeplinear.language.inflection.regularity import Regularity
@@ -22,7 +20,9 @@ from deeplinear.language.inflection.result import Inflection
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.sparse import OnlineNetwork, Ridge
 from deeplinear.lexicon.paradigms import Paradigms, open_outputs
+from deeplinear.machine import require_memory
 from deeplinear.options.parts import Training
+from deeplinear.parallel import run_many
 
 # Of equally frequent forms, one in 150 goes unheard at five tokens each, and hardly any at ten.
 _TOKENS_PER_FORM = {"weighted": 10, "equal": 5}
@@ -109,7 +109,9 @@ def inflect(
     seeds = np.random.SeedSequence(seed).generate_state(chains).tolist()
     regularity = Regularity.of(coding)
     ours = all(map(is_built_in, (recipe.learner, *recipe.channel.steps)))
-    found = run_many("Running the chains", run, seeds, advice=advice, together=ours)
+    found = run_many(
+        "Running the chains", run, seeds, advice=advice, together=ours, thread_safe=True
+    )
     choices, outputs, recipes, notes = zip(*found, strict=True)
     return Inflection(
         regularity, np.array(choices), np.mean(outputs, axis=0), recipes, hearing.count, seed,

@@ -10,13 +10,13 @@ import pandas as pd
 
 from deeplinear.arrays import Ints
 from deeplinear.chains.generations import learn
-from deeplinear.core.progress import progress
 from deeplinear.errors import NotApplicableError, invalid, whole_number
 from deeplinear.language.inflection.coding import RuleCoding, cell_name
 from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.language.inflection.result import Inflection
 from deeplinear.learners.sparse import OnlineNetwork, OnlineRun
 from deeplinear.lexicon.paradigms import Paradigms
+from deeplinear.progress import progress
 
 STATES = ("silent", "right", "regularised", "other")
 SILENT, RIGHT, REGULARISED, OTHER = range(len(STATES))

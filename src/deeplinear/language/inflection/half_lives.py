@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special, stats
 
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.errors import NotApplicableError
@@ -54,6 +53,8 @@ def fit_power_law(frequencies: Floats, lives: Floats, generations: int, stems: I
     Raises:
         NotApplicableError: If the half-lives do not determine a line.
     """
+    from scipy import optimize, special
+
     outlives, logs = np.isnan(lives), np.log(frequencies)
     timed = ~outlives & (lives > 1)
     if len(set(stems[timed])) < _FEWEST_TIMED:
@@ -83,7 +84,7 @@ def fit_power_law(frequencies: Floats, lives: Floats, generations: int, stems: I
     count = int(groups.max()) + 1
     influence = terms(best.x)[1] @ np.linalg.inv(curvature)[:, 1]
     variance = np.sum(np.bincount(groups, influence) ** 2) * count / (count - 3)
-    margin = float(stats.t.ppf(0.975, count - 3) * np.sqrt(variance))
+    margin = float(special.stdtrit(count - 3, 0.975) * np.sqrt(variance))
     level, slope, log_spread = best.x.tolist()
     scale, spread = np.exp([level - slope * centre, log_spread]).tolist()
     return PowerLaw(
@@ -95,12 +96,14 @@ def _likelihoods(
     parameters: Floats, logs: Floats, lower: Floats, upper: Floats
 ) -> tuple[Floats, Floats]:
     """Each form's log likelihood, and its gradient in the level, the slope and the log spread."""
+    from scipy import special
+
     mean, spread = parameters[0] + parameters[1] * logs, np.exp(parameters[2])
     ends = (np.array([lower, upper]) - mean) / spread
     # Far in the upper tail, a difference of probabilities is exact only when mirrored.
     near, far = special.log_ndtr(np.where(ends[0] > 0, -ends, ends[::-1]))
     values = near + np.log1p(-np.exp(np.minimum(far - near, -1e-15)))
-    densities = np.exp(stats.norm.logpdf(ends) - values)
+    densities = np.exp(-(ends**2 + np.log(2 * np.pi)) / 2 - values)
     by_mean = (densities[0] - densities[1]) / spread
     moments = densities * np.where(np.isfinite(ends), ends, 0.0)
     return values, np.column_stack([by_mean, by_mean * logs, moments[0] - moments[1]])

@@ -8,11 +8,11 @@ import numpy as np
 
 from deeplinear.arrays import Bools, Ints
 from deeplinear.chains.generations import learn
-from deeplinear.core.progress import run_many
 from deeplinear.language.inflection.coding import RuleCoding
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.sparse import Ridge
 from deeplinear.lexicon.paradigms import largest_entries, open_outputs
+from deeplinear.parallel import run_many
 
 FOLDS = 20
 # A cell's main rules are its commonest, as far as they are needed for this share of regular forms.
@@ -41,7 +41,7 @@ def held_out_choices(
         return np.where((item_folds == fold) & met[best], best, -1)
 
     used = range(min(folds, len(stems)) if stems[1:] else 0)
-    found = run_many("Holding out stems", without, used, together=learner is None)
+    found = run_many("Holding out stems", without, used, together=learner is None, thread_safe=True)
     return np.asarray(np.max([np.full(len(item_folds), -1), *found], axis=0))
 
 

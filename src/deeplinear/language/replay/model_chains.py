@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats
-from deeplinear.core.progress import progress
 from deeplinear.errors import InputError
 from deeplinear.language import measures
 from deeplinear.language.replay.lessons import conditions
@@ -15,6 +14,7 @@ from deeplinear.language.replay.teaching import Teaching
 from deeplinear.language.statistics import course_of, estimate
 from deeplinear.lexicon.experiments import Experiment, Label, parents_in
 from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.progress import progress
 
 MEASURES = ("structure", "distinct", "transmission_error")
 

@@ -10,7 +10,6 @@ import pandas as pd
 
 from deeplinear.chains.loop import stream
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid, positive_number, whole_number
@@ -26,6 +25,7 @@ from deeplinear.lexicon.decoding import coding_of, decode
 from deeplinear.lexicon.experiments import Label
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.symbols import Word, paired_distances
+from deeplinear.progress import progress
 
 # Candidate training times: for the model as multiples of `word_time`, and for the
 # shallow network as times u. Where nothing can be chosen, the middle one is taken.

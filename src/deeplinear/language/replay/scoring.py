@@ -7,8 +7,6 @@ import pandas as pd
 
 from deeplinear.chains.loop import stream
 from deeplinear.channels.pipeline import Channel
-from deeplinear.core.machine import require_memory
-from deeplinear.core.progress import progress
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.replay import speakers
 from deeplinear.language.replay.lessons import (
@@ -27,6 +25,8 @@ from deeplinear.learners.speakers.own import OwnSpeaker, is_own_speaker
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.experiments import Experiment
 from deeplinear.lexicon.symbols import Word, join, paired_distances
+from deeplinear.machine import require_memory
+from deeplinear.progress import progress
 
 _CODES = ("aligned", "position")
 # The least room that a lexicon and its measures take.

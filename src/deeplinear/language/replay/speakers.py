@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deeplinear.core.progress import progress
 from deeplinear.language.replay.lessons import Predictions, Said, Trial, symbols_in
 from deeplinear.language.replay.model_chains import model_chains, speaker_generation
 from deeplinear.language.replay.teaching import Teaching
@@ -19,6 +18,7 @@ from deeplinear.learners.speakers.person import answer_all, first_answers
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.experiments import Experiment
 from deeplinear.lexicon.symbols import Word, normalised_distances, paired_distances
+from deeplinear.progress import progress
 
 # Of each ability, the draws from which a best word is found.
 _DRAWS = 20

@@ -14,11 +14,11 @@ import numpy as np
 from deeplinear import kernels, theory
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import NotApplicableError
+from deeplinear.progress import progress
 
 # Steps of one mode between returns to Python, which answers Ctrl-C and moves the progress bar.
 _CHUNK = 50_000_000

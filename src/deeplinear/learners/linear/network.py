@@ -9,7 +9,6 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.machine import require_memory
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import (
@@ -25,6 +24,7 @@ from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.learners.protocol import Filled, Learner
+from deeplinear.machine import require_memory
 from deeplinear.options.parts import DeclaredNetwork, Method
 from deeplinear.results.parts import Detail
 

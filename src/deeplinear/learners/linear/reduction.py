@@ -13,9 +13,9 @@ from deeplinear.arrays import Floats, product
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of
 from deeplinear.core.inputs import ROUNDING, Basis, Eigenbasis
-from deeplinear.core.machine import require_memory
 from deeplinear.core.run import loss_floor
 from deeplinear.kernels.large_descent import written_out
+from deeplinear.machine import require_memory
 
 
 def shared_span(first: Floats, second: Floats) -> tuple[Floats | None, Floats, Floats]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.progress import progress, progress_through
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DivergenceError
@@ -19,6 +18,7 @@ from deeplinear.learners.linear.conditions import divergence, require_stable
 from deeplinear.learners.linear.cost import QUICK, Cost
 from deeplinear.learners.linear.reduction import Reduction, reduce, reduce_items
 from deeplinear.learners.linear.steppers import Batches, Flow, FullBatch, Stepper, StiffFlow
+from deeplinear.progress import progress, progress_through
 
 # How many numbers a run may spend on keeping the weights of its recorded epochs. The first
 # generation is the one that analyses go through, so it may spend more if it is slow to train.

@@ -9,10 +9,10 @@ import numpy as np
 
 from deeplinear import kernels
 from deeplinear.arrays import Bools, Floats
-from deeplinear.core.machine import require_memory
 from deeplinear.learners.speakers import weights
 from deeplinear.learners.speakers.lessons import Alphabet, Lessons
 from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.machine import require_memory
 
 if TYPE_CHECKING:
     from deeplinear.learners.speakers.speaker import Speaker

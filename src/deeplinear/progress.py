@@ -10,13 +10,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
-from functools import partial
-from typing import Any, TypeVar
+from contextvars import ContextVar
 
-from deeplinear.core.machine import cores
 from deeplinear.errors import TooLargeError, invalid
 
 #: Sentences on why a task is long and what would shorten it; or a function that works them out.
@@ -30,9 +26,6 @@ _BAR_AFTER, _LINE_AFTER, _LINE_EVERY = 1.0, 10.0, 300.0
 _WORTH_SHORTENING = 30.0
 # The pace is that of the fastest of so many stretches, since some go on importing and compiling.
 _STRETCHES, _STRETCH_SECONDS = 3, 0.5
-# More would only wait for the interpreter's lock, and each holds its own arrays.
-_MOST_THREADS = 4
-_Value = TypeVar("_Value")
 
 
 # Takes the finished share of the enclosing task's current step.
@@ -223,41 +216,3 @@ def no_progress() -> Iterator[None]:
     finally:
         _enclosing.reset(enclosing)
         _shown.reset(shown)
-
-
-def run_many(
-    description: str,
-    function: Callable[..., _Value],
-    *arguments: Sequence[Any],
-    advice: Advice = "",
-    together: bool = True,
-) -> list[_Value]:
-    """`map` under one progress bar, for calls that share nothing which they change.
-
-    The kernels and NumPy release the interpreter's lock, so threads use several cores. Users' own
-    code may not be safe in them, and is not run `together`.
-    """
-    calls = list(zip(*arguments, strict=True))
-    shares, lock, stopped = [0.0] * len(calls), threading.Lock(), threading.Event()
-    with progress(description, len(calls), advice) as advance:
-
-        def report(number: int, share: float) -> None:
-            if stopped.is_set():
-                raise CancelledError
-            with lock:
-                gained, shares[number] = share - shares[number], share
-                advance(gained)
-
-        def call(number: int) -> _Value:
-            _enclosing.set(partial(report, number))
-            value = function(*calls[number])
-            report(number, 1.0)
-            return value
-
-        if not together or (workers := min(cores(), len(calls), _MOST_THREADS)) < 2:
-            return [copy_context().run(call, number) for number in range(len(calls))]
-        with ThreadPoolExecutor(workers) as threads:
-            try:
-                return list(threads.map(call, range(len(calls))))
-            finally:
-                stopped.set()
