@@ -26,6 +26,8 @@ PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")
 
 
 RELEASED = sorted(ROOT.glob("tests/release/manual/*.md"))
+#: The steps of CHANGELOG.md that a released page needs.
+UPGRADES = {"--weight 'log(lemmaFreq)'\n": "--weight 'log(lemmaFreq)' --weight-power 1\n"}
 
 
 def run(page, cli, request):
@@ -38,6 +40,8 @@ def run(page, cli, request):
             exec(compile(code, page.name, "exec"), variables)
             plt.close("all")
             continue
+        for old, new in UPGRADES.items() if page in RELEASED else ():
+            code = code.replace(old, new)
         for line in code.replace("\\\n", " ").splitlines():
             if words := shlex.split(line, comments=True):
                 assert words[0] == "deeplinear", f"mark this block as not run: {line}"

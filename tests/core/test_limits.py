@@ -8,7 +8,6 @@ import pytest
 
 from deeplinear import machine
 from deeplinear.errors import TooLargeError
-from deeplinear.sweeps import engines
 
 SLURM_2 = {
     "slurm/job/memory.max": "900000000",
@@ -56,7 +55,7 @@ def join(tmp_path, monkeypatch):
 )
 def test_the_tightest_limit_above_the_process_counts(join, memberships, files):
     join(memberships, files)
-    assert (machine.memory_left(), machine.core_limit(), engines._cores()) == (7e8, 0.5, 1)
+    assert (machine.memory_left(), machine.core_limit(), machine.cores()) == (7e8, 0.5, 1)
     with pytest.raises(TooLargeError, match=r"0\.7 GB is free"):
         machine.require_memory(1e8, "It", "")
 

@@ -75,7 +75,11 @@ def test_split_epochs_follow_the_activity_not_the_order_of_the_levels(tmp_path):
             signs = 1.0 - 2 * (np.arange(32)[:, None] // [16, 8, 4] % 2)
             return signs * (self.schedule.epoch(epoch) >= np.array([70, 20, 40]))
 
-    run = Scripted(DATA, dl.Schedule(100, 1.0))
+    class Learner:
+        def fit(self, data, schedule, rng):
+            return Scripted(data, schedule)
+
+    run = dl.learn(DATA, Learner(), epochs=100, rate=1.0)
     for result in (run, dl.load(run.save(tmp_path / "run.nc"))):
         assert differentiation_epochs(result).to_dict() == {"kingdom": 70, "kind": 20, "item": 40}
 

@@ -50,6 +50,15 @@ def settle(
     learner, notes = prepare(given, seen, method, reason)
     network = given.network if isinstance(given, RuleNetwork) else given
     narrows = _may_narrow(recipe, learner, data)
+    if narrows and isinstance(given, Network) and given.scales and given.hidden is None:
+        # A scale that is given belongs to the full width, unless it is the narrow layer's own.
+        unscaled = replace(recipe, learner=replace(given, init_scale=None))
+        settled = settle(unscaled, data, seen, method)
+        narrow = cast(Network, settled[0])
+        if narrow.widths != cast(Network, learner).widths and np.allclose(
+            given.scales, narrow.scales or 0, 1e-5, 0
+        ):
+            return settled
     flows = False
     if isinstance(network, Network) and isinstance(asked, Training) and not asked.batch_size:
         usual = None
@@ -171,7 +180,7 @@ def narrowed(
     on it was `given`. Use it only where no closed form holds, since those need the full rank.
     Beyond depth 2 the width changes how soon a dimension is learned, so nothing is narrowed there.
     """
-    sized = given.hidden is not None or given.imbalance is not None
+    sized = given.hidden is not None or given.imbalance is not None or given.scales
     if sized or prepared.depth != 2 or prepared.widths[0] < 2 * _FEWEST_UNITS:
         return prepared, ()
     curves, time = learning_curves(data), schedule.time
@@ -181,11 +190,9 @@ def narrowed(
     # The units to spare leave room for those too, so they are counted from the earlier ones.
     in_time = int(np.count_nonzero(halves <= _IN_TIME * time))
     width = min(units_for(due), max(due, in_time + _MOST_SPARE))
-    narrow = replace(prepared, hidden=width, pi0=pi0, init_scale=None).prepare(data)[0]
-    # A scale that is given belongs to the full width, unless it is this network's own.
-    other_scale = given.scales and not np.allclose(given.scales, narrow.scales, 1e-5, 0)
-    if 2 * width > prepared.widths[0] or other_scale:
+    if 2 * width > prepared.widths[0]:
         return prepared, ()
+    narrow = replace(prepared, hidden=width, pi0=pi0, init_scale=None).prepare(data)[0]
     note = Detail(
         f"The network has {width} hidden units, since at most about {max(due, 1)} of the data's "
         "dimensions can be learned in this time."

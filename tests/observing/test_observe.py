@@ -1,0 +1,111 @@
+"""Learners whose law is known, trained in plain NumPy, and yes/no answers drawn from them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from observing import networks
+
+import deeplinear as dl
+
+
+@pytest.fixture(scope="module")
+def things(examples):
+    return dl.read_table(examples / "living_things.csv")
+
+
+@pytest.fixture(scope="module")
+def logs(things):
+    rng, small = np.random.default_rng(0), {"scale": 1e-3}
+    return {
+        "deep": networks.log(things.targets, 1200, 0.15, rng, **small),
+        "shallow": networks.log(things.targets, 600, 0.15, rng, depth=1, **small),
+    }
+
+
+def long_table(outputs, steps, data):
+    index = pd.MultiIndex.from_product(
+        [steps, data.item_names, data.output_names], names=["step", "item", "feature"]
+    )
+    return pd.Series(outputs.ravel(), index, name="value").reset_index()
+
+
+@pytest.mark.parametrize(("law", "power"), [("deep", 0.9), ("shallow", 0)])
+def test_a_known_law_is_found(things, logs, law, power):
+    outputs, steps = logs[law]
+    found = dl.observe(outputs, things, steps=steps)
+    assert found.better == law and found.exponent == pytest.approx(power, abs=0.1)
+    items, sizes, features = np.linalg.svd(things.targets)
+    for k in range(5):
+        shares = items[:, k] @ outputs @ features[k] / sizes[k]
+        crossing = np.interp(0.5, np.maximum.accumulate(shares), steps)
+        assert found.stages["half_time"][k] == pytest.approx(crossing, rel=1e-3)
+
+
+@pytest.mark.parametrize("law", ["deep", "shallow"])
+def test_guesses_and_lapses_move_no_half_time(things, logs, law):
+    outputs, steps = logs[law]
+    truth = dl.observe(outputs, things, steps=steps).stages["half_time"]
+    said = networks.answers(np.stack([outputs] * 10), np.random.default_rng(1))
+    found = dl.observe(said, things, steps=steps)
+    assert found.better == law
+    # Each time is noisy, most of all on a shallow learner's slow rise, but none should be biased.
+    assert (found.stages["half_time"] / truth)[:4].mean() == pytest.approx(1, abs=0.06)
+
+
+def test_a_shuffled_table_with_gaps_says_what_the_array_does(things, logs):
+    outputs, steps = logs["deep"]
+    truth = dl.observe(outputs, things, steps=steps)
+    rows = long_table(outputs, steps, things)
+    whole = dl.observe(rows.sample(frac=1, random_state=0), things)
+    pd.testing.assert_frame_equal(whole.stages, truth.stages)
+    gappy = dl.observe(rows.sample(frac=0.7, random_state=0), things)
+    np.testing.assert_allclose(gappy.stages["half_time"], truth.stages["half_time"], rtol=0.1)
+
+
+def test_only_a_deep_learner_has_illusions_and_the_theory_has_the_same(things, logs):
+    deep, shallow = (
+        dl.observe(outputs, things, steps=steps).tables["illusions"].frame
+        for outputs, steps in logs.values()
+    )
+    foreseen = dl.semantics.illusions(dl.learn(things), top=1).iloc[0]
+    assert (foreseen["item"], foreseen["feature"]) in zip(
+        deep["item"], deep["feature"], strict=True
+    )
+    assert shallow.empty
+
+
+def test_answers_at_random_decide_nothing(things):
+    noise = np.random.default_rng(0).random((20, 16, 28)) < 0.5
+    found = dl.observe(noise, things, steps=10)
+    assert found.better is None and np.isnan(found.exponent_low)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: rows.assign(value=rows["value"] * 5), "different scales"),
+        (lambda rows: rows.replace({"item": {"oak": "okra"}}), "okra"),
+        (lambda rows: rows.drop(columns="step"), "no column for the step"),
+        (lambda rows: rows[rows["step"] < 2], "3 steps or more"),
+        (lambda rows: pd.concat([rows.assign(arm=arm) for arm in "ab"]), "differ in 'arm'"),
+    ],
+)
+def test_a_log_that_does_not_fit_is_refused(things, logs, change, message):
+    with pytest.raises(dl.InputError, match=message):
+        dl.observe(change(long_table(*logs["deep"], things)), things)
+
+
+def test_two_generations_foretell_the_rest_better_than_the_simple_forecasts(things):
+    model = networks.Model(330, 0.15, units="tanh", scale=1e-3)
+    chain = dl.iterate(things, model, generations=8, epochs=1, records=1)
+    truth = np.asarray(dl.dimension_shares(chain))
+    simple = truth[0], truth[0].clip(0, 1) ** np.arange(1, 9)[:, None]
+    ours, *others = (np.abs(one - truth).mean() for one in (dl.extrapolate(chain, 8), *simple))
+    assert ours < min(others)
+
+
+def test_a_forecast_says_when_it_has_too_little_to_go_on(things):
+    with pytest.warns(UserWarning, match="too little to go on"):
+        dl.extrapolate(dl.iterate(things, time=12, generations=2))
+    with pytest.raises(dl.InputError, match="two generations"):
+        dl.extrapolate(dl.iterate(things, generations=1))
