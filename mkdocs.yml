@@ -41,6 +41,7 @@ nav:
       - speakers.md
       - chains.md
       - inflection.md
+  - own-models.md
   - Theory:
       - reproduce.md
       - methods.md
@@ -54,6 +55,7 @@ nav:
       - large-data.md
   - Evidence:
       - findings.md
+      - levels.md
       - limits.md
       - benchmarks.md
       - published-data.md

@@ -5,6 +5,9 @@ Usage: python benchmarks/speakers.py data/beckner/Supplemental_Data_Size12.txt
 
 import sys
 import time
+from functools import partial
+
+import pandas as pd
 
 import deeplinear as dl
 
@@ -17,6 +20,7 @@ def timed(name, job):
 
 
 if __name__ == "__main__":
+    pd.set_option("display.max_columns", None, "display.width", 200)
     experiment = dl.read_experiment(
         sys.argv[1],
         meaning="Shape,Number,Color",
@@ -25,6 +29,12 @@ if __name__ == "__main__":
         chain="DiffusionChain",
     )
     found = timed("fit", lambda: dl.language.fit(experiment))
-    print(found.table().round(3), found.ending_intervals().round(3), sep="\n")
-    timed("replay", lambda: dl.replay(experiment, found.speaker))
-    timed("communication", lambda: dl.reproduce("languages-communication"))
+    print(
+        found.table().round(3), found.ending_intervals().round(3), found.course().round(3), sep="\n"
+    )
+    print(found.kept_modes.pivot(index="of", columns="mode", values="share").round(2))
+    print(dl.language.means(dl.language.measure(found.models, measures="structure")).round(3))
+    for name, model in {"the speaker": found.speaker, "a network": None}.items():
+        replay = timed(f"replay of {name}", partial(dl.replay, experiment, model))
+        print(replay.table().round(3), replay.ending_intervals().round(3), sep="\n")
+    print(timed("communication", lambda: dl.reproduce("languages-communication")).claims)
