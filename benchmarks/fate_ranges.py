@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import deeplinear as dl
-from deeplinear.measures.fate_ranges import _ensemble
+from deeplinear.measures.survival import _ensemble
 
 ROOT = Path(__file__).parents[1]
 

@@ -16,8 +16,8 @@ from .chains.population import Group as Group
 from .chains.population import Population as Population
 from .chains.recipe import Recipe as Recipe
 from .chains.run_files import save as save
-from .core.chain import Chain as Chain
 from .core.dataset import Dataset as Dataset
+from .core.run import Chain as Chain
 from .core.run import LinearRun as LinearRun
 from .core.run import Run as Run
 from .core.schedule import Schedule as Schedule
@@ -59,13 +59,13 @@ from .measures.agreement import rerun as rerun
 from .measures.dimensions import dimension_shares as dimension_shares
 from .measures.dimensions import dimension_stages as dimension_stages
 from .measures.dimensions import dimensions as dimensions
-from .measures.fate_ranges import FateRanges as FateRanges
-from .measures.fate_ranges import fate_ranges as fate_ranges
 from .measures.item_fates import item_errors as item_errors
 from .measures.item_fates import item_fates as item_fates
 from .measures.stages import modes as modes
 from .measures.stages import output_table as output_table
 from .measures.stages import stages as stages
+from .measures.survival import FateRanges as FateRanges
+from .measures.survival import fate_ranges as fate_ranges
 from .measures.survival import survival as survival
 from .nonlinear.mlp import MLP as MLP
 from .observing.extrapolation import extrapolate as extrapolate

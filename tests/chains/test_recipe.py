@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import deeplinear as dl
 from deeplinear.channels import Decode, Filter, Mix, Noise, Sample
-from deeplinear.options.table import OPTIONS
+from deeplinear.options.parts import OPTIONS
 from deeplinear.reporting.repetition import python_call
 
 DATA = dl.datasets.compositional()
@@ -124,7 +124,7 @@ def test_a_dictionary_can_name_nothing_but_the_parts_of_a_recipe(kind):
 
 def test_every_option_is_a_flag_and_a_sweep_key():
     from deeplinear.cli.app import build
-    from deeplinear.sweeps.settings import KEYS
+    from deeplinear.sweeps.keys import KEYS
 
     assert set(OPTIONS) <= {one.name for one in build("iterate").commands["iterate"].params}
     assert set(OPTIONS) - {key for keys in KEYS.values() for key in keys} == {"records", "seed"}

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array, eye_array, hstack
 
-from deeplinear.core.inputs import Inputs
-from deeplinear.core.sparse import SparseInputs
+from deeplinear.core.inputs import Inputs, SparseInputs
 from deeplinear.errors import TooLargeError
 from deeplinear.lexicon.lexicons import all_meanings
 

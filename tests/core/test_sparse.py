@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import deeplinear as dl
-from deeplinear.core import sparse
+from deeplinear.core import inputs as held_inputs
 from deeplinear.core.transforms import blend
 
 
@@ -42,7 +42,7 @@ def test_a_network_learns_the_same_from_either(pair):
 
 
 def test_later_generations_write_nothing_out(pair, monkeypatch):
-    monkeypatch.setattr(sparse, "require_memory", pytest.fail)
+    monkeypatch.setattr(held_inputs, "require_memory", pytest.fail)
     data = pair[0]
     lesson = blend([data.with_targets(data.sparse_targets * 3), data], [0.5, 0.5])
     lesson = lesson.with_weights(np.ones(9)).subset([0, 5])

@@ -7,7 +7,7 @@ import pytest
 
 import deeplinear as dl
 from deeplinear.channels import Accumulate, Decode, Sample, Tokens
-from deeplinear.core.sparse import SparseInputs
+from deeplinear.core.inputs import SparseInputs
 from deeplinear.lexicon import Lexicon, Meanings
 
 RANDOM = dl.lexicon.random_language((6, 5, 4), seed=0)

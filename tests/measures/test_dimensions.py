@@ -5,7 +5,7 @@ from scipy.stats import spearmanr
 
 import deeplinear as dl
 from deeplinear.planning import planner
-from deeplinear.planning.trials import Trials
+from deeplinear.planning.search import Trials
 
 NETWORK = dl.Network(hidden=32, pi0=1e-6)
 

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import deeplinear as dl
-from deeplinear.measures.fate_ranges import _ensemble, ranges_or_reason
 from deeplinear.measures.stages import by_curve
+from deeplinear.measures.survival import _ensemble, ranges_or_reason
 
 PINNED = dl.Network(pi0=1e-6)
 EXAMPLE = dl.datasets.compositional()

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from oracles import family
 
 import deeplinear as dl
-from deeplinear.measures.rank import distinct_rows, rank_cardinality_ratio
+from deeplinear.systematicity.evidence import distinct_rows, rank_cardinality_ratio
 
 
 def by_definition(inputs, outputs):

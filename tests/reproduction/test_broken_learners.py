@@ -4,9 +4,8 @@ import matplotlib.pyplot as plt
 import pytest
 
 import deeplinear as dl
-from deeplinear.reproduction import generations, runner
+from deeplinear.reproduction import categories, generations, runner
 from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.reproduction.semantic import coherence
 
 pytestmark = pytest.mark.slow
 
@@ -21,11 +20,11 @@ WITH_NETWORKS = [name for name in runner.studies() if name not in WITHOUT_DESCEN
 def test_a_learner_that_never_learns_fails_every_study_and_crashes_none(name, monkeypatch):
     if name == "semantic-fig2":
         pytest.importorskip("jax")
-        monkeypatch.setattr("deeplinear.reproduction.semantic.development.SEEDS", 1)
+        monkeypatch.setattr("deeplinear.reproduction.development.SEEDS", 1)
     # Smaller studies fail in the same way, and sooner.
     smaller = {"_DRAWS": 1, "_COHERENCES": (0.6, 2.0), "_ITEMS": 400, "_FEATURES": 640}
     for setting, value in smaller.items():
-        monkeypatch.setattr(coherence, setting, value)
+        monkeypatch.setattr(categories, setting, value)
     monkeypatch.setattr(generations, "SEEDS", 1)
     monkeypatch.setattr(generations, "_LONG", 20)
     findings = runner.studies(name)[name]()

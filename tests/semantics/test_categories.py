@@ -10,7 +10,7 @@ from scipy.sparse.linalg import eigsh
 
 import deeplinear as dl
 from deeplinear import datasets, semantics
-from deeplinear.reproduction.semantic.coherence import birds_and_fish
+from deeplinear.reproduction.categories import birds_and_fish
 from deeplinear.theory import block_coherence, block_recovery
 
 ANIMALS = birds_and_fish()

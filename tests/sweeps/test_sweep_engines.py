@@ -18,8 +18,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import deeplinear as dl
-from deeplinear.sweeps import batches as cells
-from deeplinear.sweeps import engines
+from deeplinear.sweeps import cells, engines
 from deeplinear.sweeps.engines import LocalWorkers, WorkerDiedError
 
 pytestmark = pytest.mark.slow

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 import deeplinear as dl
-from deeplinear.sweeps import batches as cells
-from deeplinear.sweeps import runner
+from deeplinear.sweeps import cells, runner
 
 TABLE = "item,a,b,c\nx,1,0,1\ny,1,1,0\nz,0,1,0\n"
 WORDS = "chain,shape,colour,word\n" + "".join(

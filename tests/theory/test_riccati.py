@@ -4,7 +4,7 @@ from scipy.integrate import solve_ivp
 
 import deeplinear as dl
 from deeplinear import theory
-from deeplinear.theory.imbalance import layer_sizes
+from deeplinear.theory.learning import layer_sizes
 from deeplinear.theory.riccati import measured_imbalance
 
 S = np.array([[1, 0.5], [0, 1], [0.5, -0.5]])

@@ -12,10 +12,9 @@ from deeplinear import theory
 from deeplinear.arrays import Floats, Ints, product
 from deeplinear.chains.loop import WEIGHTS, stream
 from deeplinear.chains.recipe import Recipe
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few, match_names
-from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.defaults import default_pi0, default_rate, development_time, printable
 from deeplinear.learners.linear.network import Network

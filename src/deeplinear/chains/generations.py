@@ -8,9 +8,8 @@ from deeplinear.chains.continuation import continued
 from deeplinear.chains.population import Population
 from deeplinear.chains.recipe import Recipe
 from deeplinear.channels.pipeline import Channel, as_pipeline
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.errors import InputError
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.starts import weights_by_name

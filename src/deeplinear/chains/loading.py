@@ -14,18 +14,23 @@ from deeplinear.chains import recipe_format
 from deeplinear.chains.population import Population
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.recipe_format import Absent, AbsentStep
-from deeplinear.chains.run_files import FORMAT_VERSION, REBUILT, RECORDED, checksum
-from deeplinear.chains.stored_data import PoolReader, decode_data
-from deeplinear.core.chain import Chain
+from deeplinear.chains.run_files import (
+    FORMAT_VERSION,
+    REBUILT,
+    RECORDED,
+    PoolReader,
+    checksum,
+    decode_data,
+)
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DeeplinearError, InputError
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.learners.rules import RuleNetwork
 from deeplinear.machine import require_memory
-from deeplinear.options.table import public_class
+from deeplinear.options.parts import public_class
 from deeplinear.results.parts import Detail
 
 

@@ -11,11 +11,9 @@ import numpy as np
 from deeplinear.chains.recipe_format import is_built_in
 from deeplinear.chains.settling import as_recorded, settle, why_simulate
 from deeplinear.channels.pipeline import Mix
-from deeplinear.channels.production import Decode
-from deeplinear.channels.selection import Sample
-from deeplinear.core.chain import Chain
+from deeplinear.channels.steps import Decode, Sample
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import NotApplicableError, invalid
@@ -23,7 +21,7 @@ from deeplinear.learners.cautions import shortfall_notes, untrained_notes
 from deeplinear.learners.defaults import default_width, training_advice
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, with_hooks
-from deeplinear.lexicon.decoding import has_words
+from deeplinear.lexicon.lexicons import has_words
 from deeplinear.lexicon.paradigms import has_choices
 from deeplinear.machine import require_memory
 from deeplinear.progress import progress

@@ -7,12 +7,12 @@ from typing import ClassVar
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.channels.selection import draw_context
+from deeplinear.channels.steps import draw_context
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.speakers.person import Person
 from deeplinear.learners.speakers.run import SpeakerRun
-from deeplinear.lexicon.symbols import Word
+from deeplinear.lexicon.codes import Word
 from deeplinear.options.parts import DeclaredGroup, DeclaredPopulation
 from deeplinear.progress import progress
 

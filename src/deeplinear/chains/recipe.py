@@ -10,9 +10,8 @@ from deeplinear.chains import recipe_format, run_files
 from deeplinear.chains.loop import carry_out
 from deeplinear.chains.population import Population
 from deeplinear.channels.pipeline import Pipeline, as_pipeline, channel_from
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.estimators import Estimator, is_estimator
@@ -20,6 +19,7 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, require_descent
 from deeplinear.options.declaring import UNRECORDED
 from deeplinear.options.parts import (
+    GROUPS,
     LEARNERS,
     DeclaredGroup,
     DeclaredNetwork,
@@ -27,9 +27,6 @@ from deeplinear.options.parts import (
     DeclaredRecipe,
     DeclaredSpeaker,
     Training,
-)
-from deeplinear.options.table import (
-    GROUPS,
     build,
     given_options,
     has_field,

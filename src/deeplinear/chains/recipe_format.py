@@ -12,7 +12,7 @@ from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.estimators import Estimator, is_estimator
 from deeplinear.options.declaring import UNRECORDED, Declared, required_fields
-from deeplinear.options.table import public_class
+from deeplinear.options.parts import public_class
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,17 @@ from deeplinear.channels.pipeline import (
     build_channel,
     pool,
 )
-from deeplinear.channels.production import Decode, Mutate, Noise, population_agreement
-from deeplinear.channels.selection import Filter, Listen, RealRows, Sample, Tokens
+from deeplinear.channels.steps import (
+    Decode,
+    Filter,
+    Listen,
+    Mutate,
+    Noise,
+    RealRows,
+    Sample,
+    Tokens,
+    population_agreement,
+)
 
 __all__ = [
     "Accumulate",

@@ -19,13 +19,16 @@ from deeplinear.core.run import Run
 from deeplinear.core.transforms import blend
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
 from deeplinear.options.parts import (
+    GROUPS,
     STEPS,
     DeclaredAccumulate,
     DeclaredFilter,
     DeclaredMix,
     DeclaredSample,
+    build,
+    given_options,
+    is_asked_for,
 )
-from deeplinear.options.table import GROUPS, build, given_options, is_asked_for
 from deeplinear.results.parts import Idle
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
-from deeplinear.core.inputs import Eigenbasis, Inputs, Moments
+from deeplinear.core.inputs import Eigenbasis, Inputs, Moments, Sparse, SparseInputs, as_sparse
 from deeplinear.core.labels import (
     Columns,
     Names,
@@ -19,7 +19,6 @@ from deeplinear.core.labels import (
     by_name,
     labels_of,
 )
-from deeplinear.core.sparse import Sparse, SparseInputs, as_sparse
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, invalid
 

@@ -17,9 +17,10 @@ from deeplinear.core.contents import (
     in_items_order,
     item_weights,
 )
-from deeplinear.core.inputs import Eigenbasis, Inputs, Moments
-from deeplinear.core.labels import Columns, Names, as_table, by_name, is_mask, marked, position
-from deeplinear.core.sparse import (
+from deeplinear.core.inputs import (
+    Eigenbasis,
+    Inputs,
+    Moments,
     Sparse,
     SparseInputs,
     as_sparse,
@@ -27,6 +28,7 @@ from deeplinear.core.sparse import (
     is_sparse,
     written_out,
 )
+from deeplinear.core.labels import Columns, Names, as_table, by_name, is_mask, marked, position
 from deeplinear.core.spectrum import Spectrum, decompose
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
 from deeplinear.machine import require_memory

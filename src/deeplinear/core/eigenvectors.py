@@ -20,7 +20,7 @@ from deeplinear.machine import require_memory
 from deeplinear.progress import progress
 
 if TYPE_CHECKING:
-    from deeplinear.core.sparse import Sparse
+    from deeplinear.core.inputs import Sparse
 
 
 class _Operator(LinearOperator):  # type: ignore[misc]

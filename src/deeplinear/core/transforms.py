@@ -13,8 +13,7 @@ import numpy as np
 from deeplinear.arrays import Bools, Floats, Ints, frozen
 from deeplinear.core.contents import Contents, Refit
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.inputs import Inputs, Moments
-from deeplinear.core.sparse import is_sparse
+from deeplinear.core.inputs import Inputs, Moments, is_sparse
 from deeplinear.errors import InputError
 
 

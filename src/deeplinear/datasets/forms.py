@@ -18,9 +18,9 @@ from itertools import pairwise
 import numpy as np
 
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import as_list
 from deeplinear.datasets.making import (
     Edge,
-    as_list,
     checked_edges,
     counts,
     from_similarities,

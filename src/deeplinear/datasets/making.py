@@ -9,6 +9,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import as_list
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, invalid, positive_number, share, whole_number
 from deeplinear.machine import require_memory
@@ -20,11 +21,6 @@ Edge = tuple[Any, Any] | tuple[Any, Any, float]
 
 class Weight(float):
     """An edge's number that its file calls a weight or a length, and so is no chance of a flip."""
-
-
-def as_list(value: Any) -> list[Any]:
-    """A list, from one value too: that is how a list of one arrives from the command line."""
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def counts(parameter: str, value: Any) -> list[int]:

@@ -9,10 +9,9 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import as_names
+from deeplinear.core.labels import as_list, as_names
 from deeplinear.datasets.making import (
     Edge,
-    as_list,
     checked_edges,
     counts,
     flag,

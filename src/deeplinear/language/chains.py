@@ -11,12 +11,11 @@ from deeplinear import theory
 from deeplinear.chains.generations import iterate
 from deeplinear.chains.recipe import Recipe
 from deeplinear.channels.pipeline import Channel, as_pipeline
-from deeplinear.channels.production import Decode
-from deeplinear.channels.selection import Sample
-from deeplinear.core.chain import Chain
+from deeplinear.channels.steps import Decode, Sample
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.inputs import inputs_of
+from deeplinear.core.run import Chain
 from deeplinear.core.schedule import Schedule
-from deeplinear.core.sparse import inputs_of
 from deeplinear.errors import invalid
 from deeplinear.learners.defaults import default_pi0, round_down
 from deeplinear.learners.linear.network import Network
@@ -24,8 +23,7 @@ from deeplinear.learners.protocol import Learner, prepare, with_hooks
 from deeplinear.learners.speakers.lessons import lesson_in
 from deeplinear.learners.speakers.own import OutgrownError, OwnSpeaker, is_own_speaker
 from deeplinear.learners.speakers.run import WordLearner
-from deeplinear.lexicon.decoding import coding_of
-from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.lexicons import Lexicon, coding_of
 from deeplinear.options.parts import Training
 from deeplinear.results.parts import Detail
 

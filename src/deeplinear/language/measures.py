@@ -16,10 +16,9 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.errors import whole_number
 from deeplinear.language import pairs
 from deeplinear.language.pairs import Moments, Pairs
-from deeplinear.lexicon.codes import alphabet
+from deeplinear.lexicon.codes import Word, alphabet
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
-from deeplinear.lexicon.symbols import Word
 from deeplinear.machine import require_memory
 
 #: Unless told otherwise, p takes so many permutations, in lexicons of up to so many meanings.

@@ -22,8 +22,7 @@ from deeplinear.learners.cautions import UNTRAINED_WORDS, is_untrained
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
-from deeplinear.lexicon.decoding import coding_of, decode
-from deeplinear.lexicon.lexicons import Lexicon, random_language
+from deeplinear.lexicon.lexicons import Lexicon, coding_of, decode, random_language
 from deeplinear.machine import require_memory
 from deeplinear.options.parts import DeclaredRidge, DeclaredSpeaker
 from deeplinear.progress import progress

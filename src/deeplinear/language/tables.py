@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from deeplinear import plot
-from deeplinear.channels.production import population_agreement
-from deeplinear.core.chain import Chain
-from deeplinear.core.run import Run
+from deeplinear.channels.steps import population_agreement
+from deeplinear.core.run import Chain, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.language.catalogue import (
     NO_PARENT,
@@ -22,9 +21,8 @@ from deeplinear.language.catalogue import (
 )
 from deeplinear.language.measures import USUAL_PERMUTATIONS, Undefined
 from deeplinear.language.pairs import MANY_MEANINGS, checked_permutations
-from deeplinear.lexicon.decoding import decode
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
-from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.lexicons import Lexicon, decode
 from deeplinear.lexicon.meanings import numbered
 from deeplinear.progress import progress
 from deeplinear.results.parts import Column, Detail, Figure, Table

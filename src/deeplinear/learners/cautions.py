@@ -10,7 +10,7 @@ from deeplinear.learners.defaults import awaited_modes
 from deeplinear.learners.linear.simulation import SteppedRun
 from deeplinear.learners.modular import ModularRun
 from deeplinear.learners.speakers.run import WordsRun
-from deeplinear.lexicon.decoding import has_words
+from deeplinear.lexicon.lexicons import has_words
 
 UNTRAINED_WORDS = (
     "Training is too short for anything to be learned or passed on: what sets the words apart "

@@ -13,7 +13,7 @@ from deeplinear.core.schedule import MOST_EPOCHS, Schedule, whole_epochs
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, positive_number, whole_number
 from deeplinear.learners.protocol import Filled, Learner
-from deeplinear.lexicon.decoding import has_words
+from deeplinear.lexicon.lexicons import has_words
 from deeplinear.options.parts import Training
 from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted

@@ -12,9 +12,9 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.inputs import Sparse, is_sparse, with_entries
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
-from deeplinear.core.sparse import Sparse, is_sparse, with_entries
 from deeplinear.errors import DivergenceError, InputError, NotApplicableError
 from deeplinear.kernels import sparse as kernels
 from deeplinear.kernels.sparse import shallow_outputs, solve_ridge

@@ -10,10 +10,10 @@ import regex
 
 from deeplinear.arrays import Floats, Ints, frozen
 from deeplinear.core.dataset import Dataset, item_weights
+from deeplinear.core.inputs import Sparse, is_sparse
 from deeplinear.core.labels import as_names, by_name, labels_of
-from deeplinear.core.sparse import Sparse, is_sparse
 from deeplinear.errors import InputError, invalid
-from deeplinear.lexicon.symbols import Word, join, split, split_syllables
+from deeplinear.lexicon.codes import Word, join, split, split_syllables
 
 #: A place in a paradigm: a value for each grammatical attribute.
 Cell = tuple[str, ...]

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.chain import Chain
 from deeplinear.core.dimensions import dimensions_of
-from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.labels import as_list
+from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.core.spectrum import TIE
-from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid
 from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, RiccatiRun, TheoryRun
 from deeplinear.learners.linear.forecast import ForecastRun

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from deeplinear.core.chain import Chain
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.errors import NotApplicableError, one_of, share, whole_number, without_cure
 from deeplinear.learners.defaults import training_advice
 from deeplinear.learners.linear.network import Network

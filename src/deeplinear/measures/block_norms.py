@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.errors import NotApplicableError
 from deeplinear.theory.structure import Family
 

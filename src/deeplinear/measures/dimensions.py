@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats, Ints, product_singular_values
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of, fitted_along, shares_of_strengths
-from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.errors import invalid, whole_number
 from deeplinear.measures.stages import crossing_times, first_generation, names_at_ends
 from deeplinear.progress import progress

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from deeplinear.arrays import Floats
+from deeplinear.core.labels import Named, as_list, name_order, places
 from deeplinear.core.run import Run
-from deeplinear.datasets.making import as_list
 from deeplinear.errors import invalid, whole_number
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.machine import require_memory
 from deeplinear.measures.ages import Epochs, chosen_epochs, require_run, visiting
-from deeplinear.measures.naming import Named, name_order, places
 
 if TYPE_CHECKING:
     import xarray as xr

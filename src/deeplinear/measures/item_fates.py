@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Bools, Floats
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import fitted_along
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.errors import whole_number
 from deeplinear.measures.stages import first_generation
 

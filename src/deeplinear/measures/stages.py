@@ -7,15 +7,14 @@ import pandas as pd
 
 from deeplinear import theory
 from deeplinear.arrays import Floats
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import end_strengths as end_strengths
 from deeplinear.core.dimensions import learning_curves
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.errors import whole_number
 from deeplinear.learners.defaults import default_pi0
 from deeplinear.learners.linear.closed_form import TheoryRun
-from deeplinear.lexicon.decoding import has_words
+from deeplinear.lexicon.lexicons import has_words
 
 
 def modes(

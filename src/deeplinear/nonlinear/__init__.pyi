@@ -1,5 +1,3 @@
-from .digits import read_digits as read_digits
-from .digits import three_digit_numbers as three_digit_numbers
 from .learner import EquinoxLearner as EquinoxLearner
 from .learner import NonlinearRun as NonlinearRun
 from .mlp import ACTIVATIONS as ACTIVATIONS
@@ -7,6 +5,8 @@ from .mlp import MLP as MLP
 from .mnist import ConvNet as ConvNet
 from .mnist import MnistResult as MnistResult
 from .mnist import compositional_mnist as compositional_mnist
+from .mnist import read_digits as read_digits
+from .mnist import three_digit_numbers as three_digit_numbers
 from .rogers_mcclelland import RogersMcClelland as RogersMcClelland
 from .rogers_mcclelland import differentiation_epochs as differentiation_epochs
 from .rogers_mcclelland import item_relation_data as item_relation_data

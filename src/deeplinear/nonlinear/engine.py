@@ -1,7 +1,8 @@
-"""Gradient descent on an Equinox model, on whichever device JAX chooses.
+"""All that needs JAX: gradient descent on an Equinox model, and the built-in models.
 
-The rate, the number of steps and the data are arguments of the compiled loop, and a later
-generation's items are padded to the first one's number, so a chain compiles once.
+A model maps one input vector to one output vector, on whichever device JAX chooses. The rate, the
+number of steps and the data are arguments of the compiled loop, and a later generation's items are
+padded to the first one's number, so a chain compiles once.
 """
 
 import math
@@ -260,3 +261,85 @@ def _descend(
 
     carried = weights, memory, jnp.zeros(room, step.dtype)
     return one_step(0, carried) if room == 1 else jax.lax.fori_loop(0, count, one_step, carried)
+
+
+_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    "tanh": jnp.tanh,
+    "relu": jax.nn.relu,
+    "logistic": jax.nn.sigmoid,
+    "identity": lambda drive: drive,
+}
+
+
+class Perceptron(eqx.Module):
+    """Fully connected layers with a linear read-out. Weights are outputs × inputs."""
+
+    weights: list[Any]
+    biases: list[Any] | None
+    activation: str = eqx.field(static=True)
+
+    def __call__(self, inputs: Any) -> Any:
+        return self._drive(-1, [inputs, *self.activities(inputs)][-1])
+
+    def activities(self, inputs: Any) -> list[Any]:
+        """Each hidden layer's activity."""
+        layers = [inputs]
+        for number in range(len(self.weights) - 1):
+            layers.append(_FUNCTIONS[self.activation](self._drive(number, layers[-1])))
+        return layers[1:]
+
+    def _drive(self, number: int, below: Any) -> Any:
+        drive = below @ self.weights[number].T
+        return drive if self.biases is None else drive + self.biases[number]
+
+
+class ItemRelationNetwork(eqx.Module):
+    """Item → representation; representation and relation → hidden → attributes. All logistic."""
+
+    to_representation: Any
+    to_hidden: Any
+    to_attributes: Any
+    item_columns: Any
+    relation_columns: Any
+    bias: float = eqx.field(static=True)
+
+    def __call__(self, inputs: Any) -> Any:
+        return self._units(self.to_attributes, self.activities(inputs)[-1])
+
+    def activities(self, inputs: Any) -> list[Any]:
+        """The representation layer's activity, and the hidden layer's."""
+        representation = self._units(self.to_representation, inputs[self.item_columns])
+        both = jnp.concatenate([representation, inputs[self.relation_columns]])
+        return [representation, self._units(self.to_hidden, both)]
+
+    def _units(self, weights: Any, below: Any) -> Any:
+        return jax.nn.sigmoid(below @ weights.T + self.bias)
+
+
+class Towers(eqx.Module):
+    """Stacks of unpadded ReLU convolutions on one image, each with a linear read-out of its own.
+
+    Kernels are rows × columns × channels in × channels out; read-outs are inputs × outputs.
+    """
+
+    kernels: list[list[Any]]
+    readouts: list[Any]
+    image: tuple[int, int] = eqx.field(static=True)
+
+    def __call__(self, inputs: Any) -> Any:
+        pairs = zip(self.kernels, self.readouts, strict=True)
+        return jnp.concatenate([self._tower(inputs, stack)[-1] @ out for stack, out in pairs])
+
+    def activities(self, inputs: Any) -> list[Any]:
+        """Each convolution's activity, with the towers side by side."""
+        towers = [self._tower(inputs, stack) for stack in self.kernels]
+        return [jnp.concatenate(layer) for layer in zip(*towers, strict=True)]
+
+    def _tower(self, inputs: Any, stack: list[Any]) -> list[Any]:
+        layers = [inputs.reshape(1, *self.image, 1)]
+        for kernel in stack:
+            drive = jax.lax.conv_general_dilated(
+                layers[-1], kernel, (1, 1), "VALID", dimension_numbers=("NHWC", "HWIO", "NHWC")
+            )
+            layers.append(jax.nn.relu(drive))
+        return [layer.ravel() for layer in layers[1:]]

@@ -11,8 +11,7 @@ from deeplinear.errors import InputError, positive_number
 from deeplinear.learners.linear.conditions import require_stable
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import require_descent
-from deeplinear.nonlinear.learner import Filled, NonlinearLearner
-from deeplinear.nonlinear.pilot import guide_for
+from deeplinear.nonlinear.learner import Filled, NonlinearLearner, guide_for
 from deeplinear.options.parts import Activation, DeclaredMLP
 
 ACTIVATIONS = get_args(Activation)
@@ -113,7 +112,7 @@ class MLP(DeclaredMLP, NonlinearLearner):
         return super().fill_schedule(data, bottleneck, epochs, rate, batch_size)
 
     def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:
-        from deeplinear.nonlinear.modules import Perceptron
+        from deeplinear.nonlinear.engine import Perceptron
 
         layers = self.network.starting_weights(guide_for(data.origin), rng)
         biases = [np.zeros(len(layer)) for layer in layers] if self.bias else None

@@ -146,7 +146,7 @@ class RogersMcClelland(NonlinearLearner):
         )
 
     def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:
-        from deeplinear.nonlinear.modules import ItemRelationNetwork
+        from deeplinear.nonlinear.engine import ItemRelationNetwork
 
         items, relations = data.input_blocks["item"], data.input_blocks["relation"]
         shapes = (

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.chain import Chain
 from deeplinear.core.dimensions import dimensions_of
+from deeplinear.core.run import Chain
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
 
 # Kept shares are held this far from 0 and 1, so that they have a logit.

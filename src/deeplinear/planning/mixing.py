@@ -16,7 +16,7 @@ from deeplinear.chains.generations import iterate
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.settling import settle
 from deeplinear.channels.pipeline import Mix, Step, as_pipeline
-from deeplinear.channels.selection import RealRows
+from deeplinear.channels.steps import RealRows
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of
 from deeplinear.core.display import MODE_COLUMNS

@@ -10,8 +10,7 @@ from deeplinear import theory
 from deeplinear.core.dimensions import learning_curves
 from deeplinear.errors import DeeplinearError
 from deeplinear.learners.defaults import round_down
-from deeplinear.planning.goal import DimensionGoal, cuts, goal_for
-from deeplinear.planning.request import Request, Solution
+from deeplinear.planning.goal import DimensionGoal, Request, Solution, cuts, goal_for
 from deeplinear.planning.result import Remedy
 
 _LONG_CHAINS = (200, 500, 1000, 2000, 5000, 10_000, 20_000)

@@ -26,8 +26,16 @@ from deeplinear.learners.linear.conditions import require_schedule, require_stab
 from deeplinear.learners.linear.network import Network
 from deeplinear.options.parts import Training
 from deeplinear.planning import obstacles
-from deeplinear.planning.goal import AIMS, REMOVED, DimensionGoal, cuts, goal_for
-from deeplinear.planning.request import SHORT_CHAIN, Request, Solution
+from deeplinear.planning.goal import (
+    AIMS,
+    REMOVED,
+    SHORT_CHAIN,
+    DimensionGoal,
+    Request,
+    Solution,
+    cuts,
+    goal_for,
+)
 from deeplinear.planning.result import PLAN_COLUMNS, Plan, tabulate
 from deeplinear.planning.search import operations_of_a_learner, solve_by_simulation, solve_exactly
 from deeplinear.progress import progress

@@ -13,16 +13,13 @@ from deeplinear.arrays import Floats
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.recipe_format import describe_own
 from deeplinear.channels.pipeline import Mix, Pipeline, as_pipeline
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.network import Network
-from deeplinear.options.parts import Training
-from deeplinear.options.table import options_in
-from deeplinear.planning.goal import Verdict
-from deeplinear.planning.request import Request
+from deeplinear.options.parts import Training, options_in
+from deeplinear.planning.goal import Request, Verdict
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import settings_text

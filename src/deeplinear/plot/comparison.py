@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.chains.bayesian import BayesianChain
-from deeplinear.core.chain import Chain
+from deeplinear.core.run import Chain
 from deeplinear.errors import one_of, whole_number
 from deeplinear.plot.dynamics import final_strengths
 from deeplinear.plot.style import PAGE_WIDTH, axes, panels

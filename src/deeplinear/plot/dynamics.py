@@ -12,13 +12,12 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.arrays import Floats
-from deeplinear.core.chain import Chain
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
 from deeplinear.measures.block_norms import block_norms as measured_norms
-from deeplinear.measures.fate_ranges import FateRanges
 from deeplinear.measures.stages import by_curve, crossing_times, end_strengths, first_generation
+from deeplinear.measures.survival import FateRanges
 from deeplinear.plot.style import (
     GREY,
     MOST_GENERATIONS,

@@ -17,10 +17,10 @@ from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
+from deeplinear.core.labels import places
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid
 from deeplinear.measures import hidden
-from deeplinear.measures.naming import places
 from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels, plain
 from deeplinear.results.drawing import COLORS, styled
 

@@ -10,8 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from deeplinear.core.chain import Chain
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.errors import invalid
 from deeplinear.measures.stages import first_generation
 from deeplinear.results.drawing import image

@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from deeplinear.core.chain import Chain
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.measures import item_fates
 from deeplinear.measures.dimensions import SURVIVES, share_history
 from deeplinear.measures.stages import first_generation

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.lexicon.codes import PositionCode
-from deeplinear.lexicon.decoding import coding_of, decode, has_words
+from deeplinear.lexicon.lexicons import coding_of, decode, has_words
 from deeplinear.measures.dimensions import SURVIVES
 from deeplinear.measures.item_fates import belief_levels
 from deeplinear.measures.stages import first_generation

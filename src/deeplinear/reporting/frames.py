@@ -12,8 +12,8 @@ from deeplinear.chains.run_files import RecordedOutputs, RecordedWeights
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.learners.linear.closed_form import TheoryRun
-from deeplinear.lexicon.decoding import coding_of, decode, has_words
-from deeplinear.lexicon.symbols import join
+from deeplinear.lexicon.codes import join
+from deeplinear.lexicon.lexicons import coding_of, decode, has_words
 from deeplinear.measures import ages
 from deeplinear.progress import progress_through
 from deeplinear.reporting.terms import Table, Terms

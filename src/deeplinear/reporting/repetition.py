@@ -12,8 +12,7 @@ from deeplinear.chains.recipe_format import (
     recorded_fields,
 )
 from deeplinear.channels.pipeline import Pipeline, Step
-from deeplinear.core.chain import Chain
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.learners.defaults import default_records
 from deeplinear.learners.protocol import with_hooks

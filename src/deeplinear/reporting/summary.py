@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from deeplinear import language, plot, semantics
-from deeplinear.core.chain import Chain
 from deeplinear.core.display import size_text
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid, positive_number
 from deeplinear.language.tables import measure_columns
-from deeplinear.lexicon.decoding import has_words
+from deeplinear.lexicon.lexicons import has_words
 from deeplinear.measures import ages
 from deeplinear.measures.agreement import Agreement, rerun
 from deeplinear.measures.dimensions import SURVIVES, dimension_stages, share_history

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from deeplinear import plot
-from deeplinear.channels.production import population_agreement
-from deeplinear.core.chain import Chain
+from deeplinear.channels.steps import population_agreement
+from deeplinear.core.run import Chain
 from deeplinear.learners.defaults import bottleneck_time
 from deeplinear.measures.dimensions import SURVIVES, dimensions, shares_by_rank
-from deeplinear.measures.fate_ranges import FateRanges, ranges_or_reason
 from deeplinear.measures.item_fates import FADED, can_follow_items, item_fates
 from deeplinear.measures.staircase import Steps
-from deeplinear.measures.survival import survival
+from deeplinear.measures.survival import FateRanges, ranges_or_reason, survival
 from deeplinear.reporting import dimension_tables as shown
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import Result, part

@@ -9,16 +9,23 @@ from deeplinear import datasets, theory
 from deeplinear.arrays import Floats
 from deeplinear.chains.generations import iterate, learn
 from deeplinear.channels import Accumulate, Mix, Noise, build_channel
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import LinearRun
+from deeplinear.core.run import Chain, LinearRun
 from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.rules import RuleNetwork
 from deeplinear.measures.agreement import rerun
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
-from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.reproduction.networks import DEEP, aligned, by_group, fig2_chain, gap, relative_gap
+from deeplinear.reproduction.claims import (
+    DEEP,
+    Claim,
+    Findings,
+    aligned,
+    by_group,
+    fig2_chain,
+    gap,
+    relative_gap,
+)
 from deeplinear.results.drawing import COLORS
 
 _MIX = 0.5

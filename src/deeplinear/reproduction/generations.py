@@ -9,22 +9,23 @@ from deeplinear import theory
 from deeplinear.arrays import Floats
 from deeplinear.chains.bayesian import LEARNERS, BayesianChain
 from deeplinear.chains.generations import iterate, learn
-from deeplinear.core.chain import Chain
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.datasets import compositional, from_spectrum, toy
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.measures.agreement import rerun
 from deeplinear.plot import dynamics
 from deeplinear.plot.comparison import three_chains
 from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels
-from deeplinear.reproduction.claims import OURS, Claim, Findings
-from deeplinear.reproduction.networks import (
+from deeplinear.reproduction.claims import (
     DEEP,
     KEPT,
+    OURS,
     RATE,
     SEEDS,
     SHALLOW,
     TOLERANCE,
+    Claim,
+    Findings,
     aligned,
     by_group,
     crossing,

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from deeplinear.chains.population import Group
 from deeplinear.channels.pipeline import build_channel
-from deeplinear.core.chain import Chain
+from deeplinear.core.run import Chain
 from deeplinear.language.chains import iterate_words
 from deeplinear.language.tables import measure
 from deeplinear.learners.linear.network import Network

@@ -20,9 +20,15 @@ from deeplinear.errors import (
 )
 from deeplinear.parallel import run_many
 from deeplinear.progress import no_progress
-from deeplinear.reproduction import beyond, generations, languages, systematicity
+from deeplinear.reproduction import (
+    beyond,
+    categories,
+    development,
+    generations,
+    languages,
+    systematicity,
+)
 from deeplinear.reproduction.claims import OURS, Claim, Findings, Study
-from deeplinear.reproduction.semantic import coherence, development
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import counted, joined
@@ -56,10 +62,10 @@ STUDIES: dict[str, tuple[Study, str]] = {
     "semantic-fig3": (development.learning_curves, "Fig 3"),
     "semantic-fig4": (development.tree_modes, "Fig 4"),
     "semantic-fig5": (development.illusion, "Fig 5 and § Illusory Correlations"),
-    "semantic-fig6": (coherence.typicality, "Fig 6"),
-    "semantic-fig7": (coherence.coherence, "Fig 7 and Eq. 15"),
-    "semantic-fig8": (coherence.basic_level, "Fig 8 and § Basic categories"),
-    "semantic-fig9": (coherence.structural_forms, "Fig 9"),
+    "semantic-fig6": (categories.typicality, "Fig 6"),
+    "semantic-fig7": (categories.coherence, "Fig 7 and Eq. 15"),
+    "semantic-fig8": (categories.basic_level, "Fig 8 and § Basic categories"),
+    "semantic-fig9": (categories.structural_forms, "Fig 9"),
     "semantic-fig10": (development.induction, "Fig 10"),
     "semantic-fig11": (development.similarity, "Fig 11"),
     "languages-kirby": (languages.kirby, "Cornish and Smith (2008)"),

@@ -11,21 +11,19 @@ from matplotlib.axes import Axes
 from deeplinear import theory
 from deeplinear.arrays import Floats
 from deeplinear.chains.generations import iterate, learn
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.modular import Modular, Module
-from deeplinear.measures.rank import rank_cardinality_ratio
 from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels
 from deeplinear.plot.tables import heat_map
-from deeplinear.reproduction.claims import Claim, Findings
-from deeplinear.reproduction.drawing import draw_factors, stacked
-from deeplinear.reproduction.networks import (
+from deeplinear.reproduction.claims import (
     DEEP,
     RATE,
     TOLERANCE,
+    Claim,
+    Findings,
     aligned,
     by_group,
     fig2_chain,
@@ -33,8 +31,10 @@ from deeplinear.reproduction.networks import (
     miss,
     small_example,
 )
+from deeplinear.reproduction.drawing import draw_factors, stacked
 from deeplinear.results.drawing import COLORS
 from deeplinear.systematicity import block_norms, by_generation, held_out_error, verdicts
+from deeplinear.systematicity.evidence import rank_cardinality_ratio
 from deeplinear.theory.structure import Family
 
 _MEMBERS = 20

@@ -8,11 +8,11 @@ import pandas as pd
 from deeplinear import plot
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.display import MODE_COLUMNS
+from deeplinear.core.labels import ranked
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid
 from deeplinear.machine import require_memory
 from deeplinear.measures.ages import spread
-from deeplinear.measures.naming import ranked
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import Result, part
 from deeplinear.results.wording import between, counted, decimals, joined

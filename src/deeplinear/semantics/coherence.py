@@ -9,12 +9,12 @@ import pandas as pd
 from deeplinear.arrays import Floats
 from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import as_list, ranked
 from deeplinear.core.run import Run
 from deeplinear.core.spectrum import TIE
-from deeplinear.datasets.making import as_list, planted
+from deeplinear.datasets.making import planted
 from deeplinear.errors import NotApplicableError, invalid, whole_number
 from deeplinear.measures.ages import require_run
-from deeplinear.measures.naming import ranked
 from deeplinear.progress import progress
 from deeplinear.semantics.prototypes import alignments, known_table, unit_contrast
 from deeplinear.semantics.timing import times_to_learn

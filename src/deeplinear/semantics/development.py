@@ -10,10 +10,10 @@ import pandas as pd
 
 from deeplinear import plot
 from deeplinear.core.display import MODE_COLUMNS
+from deeplinear.core.labels import Named, places
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, TooLargeError
 from deeplinear.measures.ages import chosen_epochs, require_run
-from deeplinear.measures.naming import Named, places
 from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import Result, combined, part
 from deeplinear.results.wording import counted, decimals, joined

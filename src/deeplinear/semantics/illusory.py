@@ -9,16 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deeplinear.arrays import Bools, Floats, Ints
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import LinearRun, Run
+from deeplinear.core.labels import Named, place, places, ranked
+from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.errors import invalid, positive_number, whole_number
 from deeplinear.learners.linear.closed_form import TheoryRun
-from deeplinear.lexicon.decoding import has_words
+from deeplinear.lexicon.lexicons import has_words
 from deeplinear.machine import require_memory
 from deeplinear.measures import ages
 from deeplinear.measures.item_fates import belief_levels
-from deeplinear.measures.naming import Named, place, places, ranked
 
 # The coarse search of a closed form finds at least this share of every rise.
 _SCREENED = 0.85

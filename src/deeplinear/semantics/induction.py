@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats, product
-from deeplinear.core.labels import as_pandas, as_table, labels_of
+from deeplinear.core.labels import Named, as_pandas, as_table, labels_of, places
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.measures.ages import Epochs, chosen_epochs, require_run, visiting
 from deeplinear.measures.hidden import activity
-from deeplinear.measures.naming import Named, places
 
 #: Names of which the fact is true, or a value for each name in a dictionary or Series.
 Facts = Named | Mapping[str, float]

@@ -9,9 +9,8 @@ import pandas as pd
 from deeplinear.arrays import Floats, product
 from deeplinear.chains.continuation import places_among
 from deeplinear.chains.run_files import RecordedOutputs
-from deeplinear.core.labels import first_few
+from deeplinear.core.labels import as_list, first_few, ranked
 from deeplinear.core.run import LinearRun, Run
-from deeplinear.datasets.making import as_list
 from deeplinear.errors import (
     InputError,
     NotApplicableError,
@@ -23,7 +22,6 @@ from deeplinear.errors import (
 )
 from deeplinear.learners.modular import ModularRun
 from deeplinear.measures.ages import require_run
-from deeplinear.measures.naming import ranked
 from deeplinear.nonlinear.learner import NonlinearLearner, NonlinearRun
 from deeplinear.progress import progress
 

@@ -9,12 +9,10 @@ import pandas as pd
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import first_few, folded, match_names
+from deeplinear.core.labels import Named, as_list, first_few, folded, match_names, places, ranked
 from deeplinear.core.run import Run
-from deeplinear.datasets.making import as_list
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name, whole_number
 from deeplinear.measures.ages import require_run
-from deeplinear.measures.naming import Named, places, ranked
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,12 +10,12 @@ import pandas as pd
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import Named, name_order, places
 from deeplinear.core.run import Run
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.machine import require_memory
 from deeplinear.measures.ages import final_factors, require_run, resolving_epochs, visiting
 from deeplinear.measures.hidden import activity, as_activity, squared_distances
-from deeplinear.measures.naming import Named, name_order, places
 from deeplinear.measures.stages import crossing_times
 from deeplinear.semantics.prototypes import item_vectors
 

@@ -9,12 +9,12 @@ from deeplinear import theory
 from deeplinear.arrays import Floats
 from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import ranked
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures import ages
-from deeplinear.measures.naming import ranked
 from deeplinear.measures.stages import by_curve, crossing_times, mode_rows
 
 _MARKS = np.array([0.1, 0.5, 0.9])

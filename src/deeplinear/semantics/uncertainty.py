@@ -9,11 +9,11 @@ import pandas as pd
 from deeplinear import theory
 from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import Named, ranked
 from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.io.tables.raters import Raters
 from deeplinear.learners.defaults import default_pi0
 from deeplinear.machine import require_memory
-from deeplinear.measures.naming import Named, ranked
 from deeplinear.progress import progress
 from deeplinear.semantics.coherence import leading_modes
 from deeplinear.semantics.prototypes import (

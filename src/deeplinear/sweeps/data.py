@@ -17,13 +17,12 @@ from typing import Any
 import numpy as np
 
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.inputs import Inputs
-from deeplinear.core.sparse import is_sparse
+from deeplinear.core.inputs import Inputs, is_sparse
 from deeplinear.datasets import GENERATORS
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io import sources
 from deeplinear.lexicon.lexicons import random_language
-from deeplinear.sweeps.values import (
+from deeplinear.sweeps.keys import (
     Check,
     anything,
     count,

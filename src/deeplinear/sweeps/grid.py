@@ -17,17 +17,19 @@ from deeplinear.errors import InputError, invalid, unknown_name, whole_number
 from deeplinear.io.formats.decoding import decode
 from deeplinear.io.formats.opening import read_bytes
 from deeplinear.machine import require_memory
+from deeplinear.sweeps.cells import Measuring
 from deeplinear.sweeps.data import DataKeys, data_keys, located
-from deeplinear.sweeps.measuring import Measuring
-from deeplinear.sweeps.settings import KEYS, WORKED_OUT, require_consistent
-from deeplinear.sweeps.values import (
+from deeplinear.sweeps.keys import (
+    KEYS,
     MOST_CELLS,
+    WORKED_OUT,
     Check,
     anything,
     count,
     keyed,
     listed,
     number,
+    require_consistent,
     spelling,
 )
 

@@ -1,29 +1,42 @@
-"""`sweep`: run a grid of chains, and pick up where an earlier run stopped."""
+"""`sweep`: run a grid of chains, store its cells and table, and resume where it stopped."""
 
 import hashlib
 import json
 import os
 import pickle
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from deeplinear import plot
 from deeplinear.core.dataset import Dataset
-from deeplinear.errors import InputError, one_of
+from deeplinear.errors import InputError, NotApplicableError, one_of
 from deeplinear.io.sources import with_edges_read
 from deeplinear.progress import progress
-from deeplinear.results.wording import counted
-from deeplinear.results.writing import FIGURE_FORMATS
+from deeplinear.results.folder import PAGE, RECORD, Analysis, ResultFolder
+from deeplinear.results.page import page_html
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import Result
+from deeplinear.results.wording import counted, joined
+from deeplinear.results.writing import (
+    FIGURE_FORMATS,
+    atomic,
+    require_unread,
+    write_bytes,
+    write_csv,
+    writing_errors,
+)
 from deeplinear.sweeps import data as datasets
-from deeplinear.sweeps.batches import Cell, CellResult, one_blas_thread
+from deeplinear.sweeps.cells import Cell, CellResult, one_blas_thread
 from deeplinear.sweeps.data import CELL_SEED, DataRecipe
-from deeplinear.sweeps.dispatch import Dispatcher
-from deeplinear.sweeps.engines import engine, require_one_engine
-from deeplinear.sweeps.files import Journal, SweepFiles, tidy
+from deeplinear.sweeps.engines import Dispatcher, engine, require_one_engine
 from deeplinear.sweeps.grid import Grid, Point, make_grid
 from deeplinear.version import __version__
 
@@ -162,3 +175,185 @@ def _cells(grid: Grid, notify: Callable[[str], None]) -> tuple[list[Cell], dict[
 
 def _by_content(value: Any) -> str:
     return hashlib.sha256(pickle.dumps(value)).hexdigest()
+
+
+def tidy(grid: Grid, results: Sequence[CellResult]) -> pd.DataFrame:
+    """The rows of each cell's result, in the grid's order, beside the cell's settings."""
+    rows = []
+    for cell, ((points, seed), result) in enumerate(zip(grid.cells(), results, strict=True)):
+        shared = {
+            "cell": cell,
+            **result.get("settings", {}),
+            **{k: v for point in points for k, v in point.columns.items() if v is not None},
+            "seed": seed,
+            "status": "failed" if "reason" in result else "done",
+            "reason": result.get("reason"),
+            "notes": " ".join(result.get("notes", ())) or None,
+        }
+        rows += [shared | measures for measures in result.get("rows", [{}])]
+    present = set().union(*rows)
+    measures = [name for name in grid.measuring.names() if name in present]
+    names = ["cell", *grid.columns, "status", "generation", *measures, "reason", "notes"]
+    return pd.DataFrame({name: _column(name, [row.get(name) for row in rows]) for name in names})
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write Parquet or CSV, by the path's suffix."""
+    if path.suffix.lower() != ".parquet":
+        write_csv(table, path)
+        return
+    with atomic(path) as temporary:
+        table.to_parquet(temporary, index=False)
+
+
+def _column(name: str, values: list[Any]) -> pd.Series:
+    """One type for the column, so that Parquet takes it and a gap does not turn 10 into 10.0."""
+    kinds, gaps = set(map(type, values)) - {type(None)}, None in values
+    if kinds == {bool}:
+        return pd.Series(values, dtype="boolean" if gaps else bool)
+    if kinds == {int}:
+        # A larger seed becomes text, since a float would round it to another seed.
+        if all(abs(value or 0) < 2**63 for value in values):
+            return pd.Series(values, dtype="Int64" if gaps else "int64")
+    elif kinds <= {int, float} and name not in ("reason", "notes", "solved_by"):
+        return pd.Series(values, dtype=float)
+    return pd.Series([None if value is None else _text(value) for value in values], dtype="string")
+
+
+def _text(value: Any) -> str:
+    nested = isinstance(value, list | dict)
+    return json.dumps(value, ensure_ascii=False, default=str) if nested else str(value)
+
+
+_SYNC_SECONDS = 5.0
+
+
+class Journal:
+    """A kill can tear only the last line, which is then ignored. Nothing is ever rewritten."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._sync_due = path, 0.0
+
+    def read(self, keys: Collection[str]) -> dict[str, CellResult]:
+        """The stored results among `keys`. This also makes sure that the file can be written."""
+        results, line = {}, b"\n"
+        with writing_errors(self.path):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("a+b") as file:
+                file.seek(0)
+                for line in file:
+                    with suppress(ValueError, KeyError, TypeError, AttributeError):
+                        result = json.loads(line)
+                        if (key := result.pop("key")) in keys and {"rows", "reason"} & set(result):
+                            results[key] = result
+                if not line.endswith(b"\n"):
+                    file.write(b"\n")
+        return results
+
+    def append(self, results: Mapping[str, CellResult]) -> None:
+        """Store the results that running again would not change."""
+        lines = "".join(
+            json.dumps({"key": key, **result}) + "\n"
+            for key, result in results.items()
+            if not result.get("retry")
+        )
+        with writing_errors(self.path), self.path.open("ab") as file:
+            file.write(lines.encode())
+            # The write outlives this process at once; the sync is for a machine that goes down.
+            if time.monotonic() >= self._sync_due:
+                file.flush()
+                os.fsync(file.fileno())
+                self._sync_due = time.monotonic() + _SYNC_SECONDS
+
+
+_TABLES = (".csv", ".parquet")
+_OTHER_FILES = (".png", ".pdf", ".svg", ".nc", ".html", ".xlsx", ".tsv", ".json", ".toml")
+
+
+@dataclass(frozen=True)
+class SweepFiles:
+    """The paths of a sweep's files, and the name of the record that says which sweep wrote them."""
+
+    table: Path
+    figure: Path | None
+    record: str
+
+    @classmethod
+    def at(cls, out: Path, figure_format: str | None) -> "SweepFiles":
+        """The files for `out`, which is a folder or the table itself."""
+        if out.is_dir() or out.suffix.lower() not in _TABLES + _OTHER_FILES:
+            table, record = out / "sweep.csv", RECORD
+        elif out.suffix.lower() in _TABLES:
+            # The folder is not the sweep's own, so other results in it are left alone.
+            table, record = out, f".{out.name}{RECORD}"
+        else:
+            raise InputError(
+                f"A sweep writes no {out.suffix} table. Give `out` a folder, or a .csv or .parquet "
+                "file; `figure_format` sets the figure's type."
+            )
+        return cls(table, table.with_suffix(f".{figure_format}") if figure_format else None, record)
+
+    @property
+    def journal(self) -> Path:
+        """It only ever grows, so it keeps the cells of every sweep that was written here."""
+        return self.table.with_suffix(".cells.jsonl")
+
+    def require_unread(self) -> None:
+        """Refuse, before any cell runs, to write over the sweep's own data."""
+        for path in filter(None, (self.table, self.figure, self.journal)):
+            require_unread(path)
+
+    def write(
+        self, table: pd.DataFrame, keys: Collection[str], notify: Callable[[str], None], force: bool
+    ) -> dict[str, str]:
+        """Write the table and figure of the cells with these `keys`, and give the paths by kind."""
+        products: dict[str, Callable[[Path], Any]] = {self.table.name: partial(write_table, table)}
+        if self.figure is not None:
+            result, kind = sweep_result(table), self.figure.suffix[1:]
+            for note in result.notes:
+                notify(note)
+            for figure in result.figures.values():
+                products[self.figure.name] = partial(write_bytes, figure.image(kind))
+            if self.record == RECORD:
+                products[PAGE] = partial(write_bytes, page_html(result).encode())
+        folder = ResultFolder(self.table.parent, notify, force, self.record)
+        written = folder.write(Analysis("sweep", frozenset(keys)), products)
+        files = {"table": self.table, "figure": self.figure, "page": self.table.parent / PAGE}
+        found = {kind: str(path) for kind, path in files.items() if path in written}
+        return found | {"journal": str(self.journal)}
+
+
+def sweep_result(table: pd.DataFrame, *, drawn: bool = True) -> Result:
+    """The table of `sweep` in words, with its figure if it is to be `drawn` and can be."""
+    facts, figures, notes = table.attrs, {}, []
+    reasons = table["reason"].value_counts().rename("cells").reset_index()
+    over = f" over {joined(facts['axes'])}" if facts["axes"] else ""
+    said = f"Of {counted(facts['cells'], 'cell')}{over}, {facts['done']:,} are done"
+    said += f" and {facts['failed']:,} failed." if facts["failed"] else "."
+    said += f" {facts['reused']:,} were stored from before." * bool(facts["reused"])
+    figure = Figure("The sweep", "Means over seeds.", lambda: plot.sweep_figure(table))
+    try:
+        figures = {"sweep": figure} if drawn and figure.image() else {}
+    except NotApplicableError as error:
+        notes.append(f"No figure was drawn. {error}")
+    columns = {key: Column(key, "A setting that varies.") for key in facts["axes"]}
+    columns |= {
+        key: Column(key, "A measure of the generation.")
+        for key in ("generation", *facts["measures"][:4])
+    }
+    why = {
+        "cells": Column("Cells", "How many failed so."),
+        "reason": Column("Reason", "The error.", lambda text: text.replace("`", "")),
+    }
+    keys = {key: facts[key] for key in ("cells", "done", "failed", "reused", "axes", "measures")}
+    return Result(
+        f"A sweep{over}",
+        [said],
+        tables={
+            "sweep": Table("Every cell and generation", table, columns, in_json=False),
+            "reasons": Table("Why cells failed", reasons, why, leads=True),
+        },
+        figures=figures,
+        notes=notes,
+        values={"figure": None, **facts.get("files", {}), **keys},
+    )

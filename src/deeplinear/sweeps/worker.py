@@ -22,7 +22,7 @@ def main() -> None:
     pipe = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), sys.stdin.fileno())
-    import deeplinear.sweeps.batches  # noqa: F401 (a broken install must fail before "ready")
+    import deeplinear.sweeps.cells  # noqa: F401 (a broken install must fail before "ready")
 
     calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(pipe, calls), daemon=True).start()

@@ -1,10 +1,9 @@
 """How systematic a language or a network is, and how it does on items that it never saw."""
 
 from deeplinear.measures.block_norms import block_norms
-from deeplinear.measures.rank import rank_cardinality_ratio
-from deeplinear.systematicity.assessment import assess
+from deeplinear.systematicity.evidence import rank_cardinality_ratio
 from deeplinear.systematicity.held_out import HoldOut, held_out_error, with_blocks
-from deeplinear.systematicity.judgement import by_generation, expressivity, verdicts
+from deeplinear.systematicity.judgement import assess, by_generation, expressivity, verdicts
 
 __all__ = [
     "HoldOut",

@@ -10,10 +10,9 @@ import pandas as pd
 
 from deeplinear.arrays import Bools, Ints, frozen
 from deeplinear.channels.pipeline import Step
-from deeplinear.core.chain import Chain
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Names, as_blocks, is_mask
-from deeplinear.core.run import Run
+from deeplinear.core.run import Chain, Run
 from deeplinear.core.transforms import refitted
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name, whole_number
 from deeplinear.io.cells.columns import ColumnFinder

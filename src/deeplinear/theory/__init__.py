@@ -8,12 +8,13 @@ from deeplinear.theory.generations import (
     noise_growth,
     window,
 )
-from deeplinear.theory.imbalance import imbalanced_strength, imbalanced_time_to_reach
 from deeplinear.theory.learning import (
     best_depth,
     escaping_time,
     half_time,
     hitting_time,
+    imbalanced_strength,
+    imbalanced_time_to_reach,
     stable_rate,
     starting_speed,
     stepped_strength,

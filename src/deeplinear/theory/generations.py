@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike
 from deeplinear import kernels
 from deeplinear.arrays import Floats
 from deeplinear.errors import invalid, positive_number, share, whole_number
-from deeplinear.theory.imbalance import imbalanced_strength
-from deeplinear.theory.learning import strength
+from deeplinear.theory.learning import imbalanced_strength, strength
 
 # `half_life` runs this many generations one by one, and treats the rest as smooth.
 _COUNTED = 1000

@@ -7,7 +7,7 @@ import pytest
 from matplotlib import font_manager
 
 import deeplinear as dl
-from deeplinear.core import sparse
+from deeplinear.core import inputs as held_inputs
 from deeplinear.language.inflection.development import Overregularisation
 from deeplinear.learners.defaults import training_advice
 
@@ -98,14 +98,14 @@ def test_the_order_of_rows_changes_nothing(examples, verbs):
     ],
 )
 def test_learners_and_channels_keep_common_forms_and_stay_sparse(verbs, options, monkeypatch):
-    monkeypatch.setattr(sparse, "require_memory", pytest.fail)
+    monkeypatch.setattr(held_inputs, "require_memory", pytest.fail)
     words = dl.inflect(verbs, **SMALL | options).words.set_index("stem")
     assert words.loc[["go", "look", "use"], "final_form"].tolist() == ["went", "looked", "used"]
     assert words.loc["beseech", "final_form"] == "beseeched"
 
 
 def test_the_warning_of_a_long_run_writes_nothing_out(result, monkeypatch):
-    monkeypatch.setattr(sparse, "require_memory", pytest.fail)
+    monkeypatch.setattr(held_inputs, "require_memory", pytest.fail)
     assert training_advice(result.data, result.recipes[0].schedule, 40) == ""
 
 

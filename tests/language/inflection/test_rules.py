@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from deeplinear.language.inflection.cues import Cues, find_vowels
 from deeplinear.language.inflection.rules import choose_rules
-from deeplinear.lexicon.symbols import join, split
+from deeplinear.lexicon.codes import join, split
 
 WORDS = st.text("abc", min_size=1, max_size=7).map(tuple)
 

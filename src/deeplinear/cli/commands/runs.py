@@ -34,8 +34,7 @@ from deeplinear.errors import InputError, whole_number
 from deeplinear.results.result import Result, combined
 
 if TYPE_CHECKING:
-    from deeplinear.core.chain import Chain
-    from deeplinear.core.run import Run
+    from deeplinear.core.run import Chain, Run
 
 
 @dataclass(frozen=True)
@@ -205,8 +204,8 @@ def report(
 
     The page is written beside the run file, unless --out names another place.
     """
-    from deeplinear.core.chain import Chain
-    from deeplinear.lexicon.decoding import has_words
+    from deeplinear.core.run import Chain
+    from deeplinear.lexicon.lexicons import has_words
     from deeplinear.reporting.summary import RUN_FILE, summarise
     from deeplinear.systematicity import assess
 

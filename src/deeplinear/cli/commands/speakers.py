@@ -20,7 +20,7 @@ from deeplinear.cli.flags.recipe import (
 from deeplinear.cli.flags.words import CodeOptions, ExperimentFile, LexiconOptions, Seen, word_flag
 from deeplinear.cli.terminal import note
 from deeplinear.errors import InputError
-from deeplinear.options.table import GROUPS
+from deeplinear.options.parts import GROUPS
 from deeplinear.results.result import Result
 
 Lessons = Annotated[

@@ -34,7 +34,7 @@ def sweep(
     --out names a folder, or a .csv or .parquet file. The same one resumes.
     """
     from deeplinear.sweeps import runner
-    from deeplinear.sweeps.files import sweep_result
+    from deeplinear.sweeps.runner import sweep_result
 
     use_keys()
     # Unlike other commands' folders, this one is the same each time, so that a sweep resumes.

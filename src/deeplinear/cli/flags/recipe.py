@@ -9,8 +9,14 @@ import typer
 
 from deeplinear.cli.flags.declaring import listed
 from deeplinear.options.declaring import Option
-from deeplinear.options.parts import DeclaredNetwork, DeclaredPopulation, DeclaredRecipe
-from deeplinear.options.table import GROUPS, OPTIONS, keys_of
+from deeplinear.options.parts import (
+    GROUPS,
+    OPTIONS,
+    DeclaredNetwork,
+    DeclaredPopulation,
+    DeclaredRecipe,
+    keys_of,
+)
 
 if TYPE_CHECKING:
     from deeplinear.chains.recipe import Recipe
@@ -163,6 +169,6 @@ class SpeechOptions(DeclaredFlags):
 
     def keywords(self) -> dict[str, Any]:
         """The arguments for `build_channel`."""
-        from deeplinear.options.table import given_options
+        from deeplinear.options.parts import given_options
 
         return given_options(self.given(), as_text=True)

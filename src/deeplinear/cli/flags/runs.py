@@ -19,9 +19,8 @@ from deeplinear.results.writing import note_read
 
 if TYPE_CHECKING:
     from deeplinear.chains.recipe import Recipe
-    from deeplinear.core.chain import Chain
     from deeplinear.core.dataset import Dataset
-    from deeplinear.core.run import Run
+    from deeplinear.core.run import Chain, Run
     from deeplinear.planning.result import Plan
     from deeplinear.semantics import Uncertainty
     from deeplinear.systematicity.held_out import HoldOut
@@ -94,7 +93,7 @@ def saved(source: str) -> "Run | Chain":
 
 def last_learner(source: str) -> "Run":
     """The run in a file or folder; of a chain, the last generation."""
-    from deeplinear.core.chain import Chain
+    from deeplinear.core.run import Chain
 
     if isinstance(result := saved(source), Chain):
         note([f"This is generation {len(result) - 1}, the last of the chain."])

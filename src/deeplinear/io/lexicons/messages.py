@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError
-from deeplinear.lexicon.symbols import Word, join, split
+from deeplinear.lexicon.codes import Word, join, split
 from deeplinear.results.parts import Detail
 
 # What Python, NumPy, PyTorch and R print around a list and its members.

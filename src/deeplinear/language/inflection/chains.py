@@ -11,8 +11,7 @@ from deeplinear.chains.population import Population
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.recipe_format import is_built_in
 from deeplinear.channels.pipeline import Channel, Pipeline, as_pipeline
-from deeplinear.channels.production import Decode
-from deeplinear.channels.selection import Tokens
+from deeplinear.channels.steps import Decode, Tokens
 from deeplinear.errors import InputError, whole_number
 from deeplinear.language.inflection.coding import RuleCoding
 from deeplinear.language.inflection.regularity import Regularity

@@ -13,8 +13,8 @@ from deeplinear.errors import invalid
 from deeplinear.language.inflection.cues import Cues
 from deeplinear.language.inflection.rules import Rule, choose_rules
 from deeplinear.learners.sparse import HEAD
+from deeplinear.lexicon.codes import Word
 from deeplinear.lexicon.paradigms import Cell, Paradigms, largest_entries, open_outputs
-from deeplinear.lexicon.symbols import Word
 
 # A stem's own input is this many times a cue. An exception then stays with its stem, and drags
 # fewer like stems with it.

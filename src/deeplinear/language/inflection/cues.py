@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from deeplinear.lexicon.symbols import Word
+from deeplinear.lexicon.codes import Word
 
 _END_LENGTHS, _START_LENGTHS = (1, 2, 3, 4, 5), (1, 2, 3)
 # The decomposition costs the cube of this, and rarer symbols give little to go on.

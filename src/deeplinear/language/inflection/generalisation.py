@@ -13,8 +13,8 @@ from deeplinear.errors import InputError
 from deeplinear.language.inflection.coding import RuleCoding, cell_name
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.sparse import Ridge
+from deeplinear.lexicon.codes import Word
 from deeplinear.lexicon.paradigms import Cell, Paradigms, tags_of
-from deeplinear.lexicon.symbols import Word
 from deeplinear.results.parts import Column, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import counted

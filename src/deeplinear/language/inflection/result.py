@@ -18,7 +18,7 @@ from deeplinear.language.inflection.answer import presented
 from deeplinear.language.inflection.coding import RuleCoding, cell_name
 from deeplinear.language.inflection.half_lives import PowerLaw, fit_power_law, half_lives
 from deeplinear.language.inflection.regularity import Regularity
-from deeplinear.lexicon.symbols import Word
+from deeplinear.lexicon.codes import Word
 from deeplinear.results.result import LazyResult, Result
 
 # With more of its forms in doublets than this, a table has cells that were not told apart.

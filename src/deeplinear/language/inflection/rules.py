@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import Match, SequenceMatcher
 from itertools import combinations_with_replacement, pairwise
 
-from deeplinear.lexicon.symbols import Word, join
+from deeplinear.lexicon.codes import Word, join
 
 #: What is cut, and what is put in its place.
 Edit = tuple[Word, Word]

@@ -11,10 +11,9 @@ from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.errors import InputError, invalid
 from deeplinear.language.statistics import estimate
 from deeplinear.learners.speakers.lessons import pair_counts
-from deeplinear.lexicon.codes import alphabet
+from deeplinear.lexicon.codes import Word, alphabet, join, normalised_distances
 from deeplinear.lexicon.experiments import Experiment, Label, chain_name
 from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.lexicon.symbols import Word, join, normalised_distances
 
 
 @dataclass(frozen=True, eq=False)

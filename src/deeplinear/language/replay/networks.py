@@ -20,11 +20,9 @@ from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, prepare
-from deeplinear.lexicon.codes import Code
-from deeplinear.lexicon.decoding import coding_of, decode
+from deeplinear.lexicon.codes import Code, Word, paired_distances
 from deeplinear.lexicon.experiments import Label
-from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.lexicon.symbols import Word, paired_distances
+from deeplinear.lexicon.lexicons import Lexicon, coding_of, decode
 from deeplinear.progress import progress
 
 # Candidate training times: for the model as multiples of `word_time`, and for the

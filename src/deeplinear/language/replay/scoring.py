@@ -23,8 +23,8 @@ from deeplinear.language.replay.result import Replay
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.speakers.own import OwnSpeaker, is_own_speaker
 from deeplinear.learners.speakers.speaker import Speaker
+from deeplinear.lexicon.codes import Word, join, paired_distances
 from deeplinear.lexicon.experiments import Experiment
-from deeplinear.lexicon.symbols import Word, join, paired_distances
 from deeplinear.machine import require_memory
 from deeplinear.progress import progress
 

@@ -16,8 +16,8 @@ from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.own import OwnSpeaker
 from deeplinear.learners.speakers.person import answer_all, first_answers
 from deeplinear.learners.speakers.speaker import Speaker
+from deeplinear.lexicon.codes import Word, normalised_distances, paired_distances
 from deeplinear.lexicon.experiments import Experiment
-from deeplinear.lexicon.symbols import Word, normalised_distances, paired_distances
 from deeplinear.progress import progress
 
 # Of each ability, the draws from which a best word is found.

@@ -8,16 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from deeplinear.channels.pipeline import Channel, Step, as_pipeline
-from deeplinear.channels.production import Decode
-from deeplinear.channels.selection import Filter, Sample, first_distinct
+from deeplinear.channels.steps import Decode, Filter, Sample, first_distinct
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, one_of
 from deeplinear.language.replay.lessons import Trial, lesson_for
 from deeplinear.learners.speakers.lessons import lesson_in, restricted
-from deeplinear.lexicon.decoding import decode
-from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.codes import Word
+from deeplinear.lexicon.lexicons import Lexicon, decode
 from deeplinear.lexicon.meanings import numbered
-from deeplinear.lexicon.symbols import Word
 from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted
 

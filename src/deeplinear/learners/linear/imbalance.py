@@ -10,7 +10,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import MOST_EPOCHS
 from deeplinear.errors import DivergenceError, InputError
 from deeplinear.learners import defaults
-from deeplinear.theory.imbalance import imbalanced_time_to_reach, layer_sizes
+from deeplinear.theory.learning import imbalanced_time_to_reach, layer_sizes
 
 # Up to this many units, the larger layer is square by default, and so reaches every mode.
 _WIDEST_DEFAULT = 300

@@ -10,10 +10,9 @@ import numpy as np
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError
-from deeplinear.lexicon.decoding import coding_of, decode
-from deeplinear.lexicon.lexicons import Lexicon
+from deeplinear.lexicon.codes import Word, normalised_distances
+from deeplinear.lexicon.lexicons import Lexicon, coding_of, decode
 from deeplinear.lexicon.meanings import Meanings
-from deeplinear.lexicon.symbols import Word, normalised_distances
 from deeplinear.machine import require_memory
 
 #: A speaker weighs every pair of meanings, and every answer against all before it.

@@ -12,8 +12,8 @@ from deeplinear import kernels
 from deeplinear.arrays import Floats, Ints
 from deeplinear.learners.speakers import weights
 from deeplinear.learners.speakers.lessons import Alphabet, Lessons
+from deeplinear.lexicon.codes import Word, join
 from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.lexicon.symbols import Word, join
 
 if TYPE_CHECKING:
     from deeplinear.learners.speakers.speaker import Speaker

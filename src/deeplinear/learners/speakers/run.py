@@ -14,9 +14,8 @@ from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.learners.speakers.lessons import Alphabet, lesson_in
 from deeplinear.learners.speakers.person import Person
 from deeplinear.learners.speakers.weights import ABILITIES
-from deeplinear.lexicon.codes import PositionCode
-from deeplinear.lexicon.decoding import coding_of
-from deeplinear.lexicon.symbols import Word
+from deeplinear.lexicon.codes import PositionCode, Word
+from deeplinear.lexicon.lexicons import coding_of
 
 if TYPE_CHECKING:
     from deeplinear.learners.speakers.speaker import Speaker

@@ -29,10 +29,8 @@ from deeplinear.learners.speakers.lessons import Alphabet
 from deeplinear.learners.speakers.person import Person, answer_all
 from deeplinear.learners.speakers.run import SpeakerRun, WordLearner, position_code
 from deeplinear.learners.speakers.weights import ABILITIES
-from deeplinear.lexicon.codes import alphabet
-from deeplinear.lexicon.decoding import coding_of, has_words
-from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.lexicon.symbols import split
+from deeplinear.lexicon.codes import alphabet, split
+from deeplinear.lexicon.lexicons import Lexicon, coding_of, has_words
 from deeplinear.options.parts import DeclaredSpeaker
 from deeplinear.results.writing import atomic
 

@@ -14,12 +14,13 @@ from deeplinear.datasets.trees import Tree
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.hidden import squared_distances
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
-from deeplinear.reproduction.claims import OURS, Claim, Findings
-from deeplinear.reproduction.drawing import draw_factors, draw_graph, mosaic, stacked, tree_places
-from deeplinear.reproduction.networks import (
+from deeplinear.reproduction.claims import (
+    OURS,
     PI0,
     SEEDS,
     SEMANTIC_RATE,
+    Claim,
+    Findings,
     aligned,
     crossing,
     gap,
@@ -27,6 +28,7 @@ from deeplinear.reproduction.networks import (
     run_gap,
     trained,
 )
+from deeplinear.reproduction.drawing import draw_factors, draw_graph, mosaic, stacked, tree_places
 from deeplinear.results.drawing import COLORS
 from deeplinear.theory.structure import diffusion_similarities, level_eigenvalues
 

@@ -20,10 +20,9 @@ from deeplinear.core.spectrum import Spectrum
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures.agreement import rerun
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered
-from deeplinear.reproduction.claims import OURS, Claim, Findings
+from deeplinear.reproduction.claims import OURS, SEEDS, Claim, Findings, relative_gap, trained
+from deeplinear.reproduction.development import BRANCHING, ITEMS
 from deeplinear.reproduction.drawing import draw_graph, mosaic, tree_places
-from deeplinear.reproduction.networks import SEEDS, relative_gap, trained
-from deeplinear.reproduction.semantic.development import BRANCHING, ITEMS
 from deeplinear.results.drawing import COLORS
 from deeplinear.semantics.coherence import leading_modes
 from deeplinear.theory.structure import block_recovery, level_eigenvalues
