@@ -1,40 +1,55 @@
-"""Time the fit of a speaker to Beckner's chains, its replay, and the study of communication.
+"""The speaker and plain networks on Beckner's chains: the figures of docs/findings.md.
 
 Usage: python benchmarks/speakers.py data/beckner/Supplemental_Data_Size12.txt
 """
 
 import sys
-import time
 from functools import partial
 
 import pandas as pd
 
 import deeplinear as dl
 
+MEASURES = ["structure", "distinct", "transmission_error"]
 
-def timed(name, job):
-    wall, cpu = time.perf_counter(), time.process_time()
-    result = job()
-    print(f"{name}: {time.perf_counter() - wall:.1f} s, {time.process_time() - cpu:.1f} s of CPU")
-    return result
+
+def held_out_chains(read):
+    """Each quarter of the chains, run by a speaker that was fitted and tuned to the others."""
+    names, tables = dl.language.measure(read(), measures=MEASURES)["chain"].unique().tolist(), []
+    for fold in range(4):
+        held = names[fold::4]
+        others = read(where={"DiffusionChain": [name for name in names if name not in held]})
+        speaker = dl.language.fit(others, folds=2).speaker
+        replay = dl.replay(read(where={"DiffusionChain": held}), speaker, lessons="distinct")
+        tables.append(dl.language.measure(replay.models, measures=MEASURES))
+    return pd.concat(tables)
+
+
+def print_course(table, chain):
+    print("Generation 1:", table.query("generation == 1")[MEASURES].mean().round(3).to_dict())
+    print(
+        "Generations 8 to 10:", table.query("generation >= 8")[MEASURES].mean().round(3).to_dict()
+    )
+    print(pd.Series(dl.language.course(table, "structure", chain)).round(3).to_dict())
 
 
 if __name__ == "__main__":
     pd.set_option("display.max_columns", None, "display.width", 200)
-    experiment = dl.read_experiment(
+    read = partial(
+        dl.read_experiment,
         sys.argv[1],
         meaning="Shape,Number,Color",
         signal="Form.{generation}",
         seen="Seen.{generation}",
         chain="DiffusionChain",
     )
-    found = timed("fit", lambda: dl.language.fit(experiment))
-    print(
-        found.table().round(3), found.ending_intervals().round(3), found.course().round(3), sep="\n"
-    )
+    print("People")
+    print_course(dl.language.measure(read(), measures=MEASURES), "chain")
+    print("Speakers, on chains that they were not fitted to")
+    print_course(held_out_chains(read), ["chain", "repeat"])
+    found = dl.language.fit(read())
+    print(found.table().round(3))
     print(found.kept_modes.pivot(index="of", columns="mode", values="share").round(2))
-    print(dl.language.means(dl.language.measure(found.models, measures="structure")).round(3))
-    for name, model in {"the speaker": found.speaker, "a network": None}.items():
-        replay = timed(f"replay of {name}", partial(dl.replay, experiment, model))
+    for model in (found.speaker, None):
+        replay = dl.replay(read(), model)
         print(replay.table().round(3), replay.ending_intervals().round(3), sep="\n")
-    print(timed("communication", lambda: dl.reproduce("languages-communication")).claims)

@@ -5,6 +5,7 @@ that short well. All matrices live in one flat array, `memory`, and are named by
 Each is padded with zeros to whole blocks of `LANES` × `LANES`, so no loop has a ragged end.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from numba import types
 from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic
 
-from deeplinear.arrays import Floats
-from deeplinear.kernels.compile import compiled
+from deeplinear.arrays import Floats, Ints
+from deeplinear.kernels.compile import INTERPRETED, compiled
 
 # Numba keys its cache on these same features, so cached code always matches the padding.
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
@@ -150,6 +151,28 @@ def _add_scaled(context: Any, builder: Any, signature: Any, arguments: Any) -> N
         emit.store(value, builder.add(target, place))
 
 
+def _project(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    memory, target, width, offsets, first, last, step = arguments
+    emit = _Emitter(context, builder, signature, memory)
+    places = context.make_array(signature.args[3])(context, builder, offsets).data
+    left, size = (cgutils.alloca_once(builder, _VECTOR) for _ in range(2))
+    builder.store(_VECTOR(None), size)
+    with emit.steps(_INDEX(0), width, LANES) as (j, _):
+        builder.store(builder.fneg(emit.load(builder.add(target, j))), left)
+        with emit.steps(first, last, 1) as (entry, _):
+            row = builder.add(builder.load(builder.gep(places, [entry])), j)
+            total = emit.add_product(builder.load(left), emit.broadcast(entry), emit.load(row))
+            builder.store(total, left)
+        miss = builder.load(left)
+        builder.store(emit.add_product(builder.load(size), miss, miss), size)
+        move = builder.fmul(miss, builder.fneg(emit.broadcast(step)))
+        with emit.steps(first, last, 1) as (entry, _):
+            row = builder.add(builder.load(builder.gep(places, [entry])), j)
+            emit.store(emit.add_product(emit.load(row), emit.broadcast(entry), move), row)
+    lanes = (builder.extract_element(builder.load(size), _LANE_INDEX(n)) for n in range(LANES))
+    return functools.reduce(builder.fadd, lanes)
+
+
 def _type_multiply(
     _: Any,
     memory: Any,
@@ -183,6 +206,28 @@ def _type_add_scaled(
     return types.void(memory, *[types.int64] * 5), _add_scaled
 
 
+def _type_project(
+    _: Any, memory: Any, target: Any, width: Any, offsets: Any, first: Any, last: Any, step: Any
+) -> Any:
+    """Move the rows at offsets[first:last] so that their sum is the row at `target`.
+
+    The sum's weights are memory[first:last], and memory[step] is 1 over their squared length.
+    It gives the squared length of the miss.
+    """
+    whole = types.int64
+    return types.float64(memory, whole, whole, offsets, whole, whole, whole), _project
+
+
+def _project_in_numpy(
+    memory: Floats, target: int, width: int, offsets: Ints, first: int, last: int, step: int
+) -> float:
+    rows, values = offsets[first:last, None] + np.arange(width), memory[first:last]
+    miss = memory[target : target + width] - values @ memory[rows]
+    memory[rows] += np.outer(values, memory[step] * miss)
+    return float(miss @ miss)
+
+
+project: Any = _project_in_numpy if INTERPRETED else intrinsic(_type_project)
 multiply: Any = intrinsic(_type_multiply)
 transpose: Any = intrinsic(_type_transpose)
 add_scaled: Any = intrinsic(_type_add_scaled)

@@ -11,10 +11,9 @@ import numpy as np
 from deeplinear.arrays import Floats, Ints
 from deeplinear.kernels.batches import epoch_order
 from deeplinear.kernels.compile import compiled
+from deeplinear.kernels.simd import LANES, aligned_zeros, project
 
 Compressed = tuple[Ints, Ints, Floats]
-# Up to so many outputs, one at a time is quicker than all in vector registers.
-_NARROW = 12
 
 
 @compiled
@@ -62,42 +61,49 @@ def solve_ridge(
 
     This is coordinate ascent on the dual: W = Σ α·xᵀ, and each visit solves exactly for one
     item's α. It stops after a sweep in which no y − Wx − slack·α is longer than `tolerance`.
+    The slack acts as an input of the item's own, and any input that no other item has joins it.
     """
-    (bounds, offsets, values), (starts, columns, wanted) = rows, targets
-    width = np.uint64(span[1] - span[0])
-    duals, error, steps = np.zeros((len(items), width)), np.zeros(width), np.empty(len(items))
-    for place, item in enumerate(items):
-        power = slack[place]
+    (bounds, offsets, values), width, count = rows, span[1] - span[0], len(items)
+    padded, low, high, entries = (width + LANES - 1) // LANES * LANES, len(flat), 0, count
+    for item in items:
         for entry in range(bounds[item], bounds[item + 1]):
-            power += values[entry] ** 2
-        steps[place] = 1 / power
-    # The loops are written out here, since a call costs as much as a visit to a narrow head.
+            low, high, entries = min(low, offsets[entry]), max(high, offsets[entry]), entries + 1
+    uses = np.zeros(max(high - low, 0) + 1, np.int32)
+    for item in items:
+        for entry in range(bounds[item], bounds[item + 1]):
+            uses[offsets[entry] - low] += 1
+    # Memory holds the inputs, the steps, each item's targets and own row, and the shared rows.
+    wanted = (entries + count + LANES) // LANES * LANES
+    end = wanted + 2 * count * padded
+    memory = aligned_zeros(end + np.sum(uses > 1) * padded)
+    places, starts = np.empty(entries, np.int64), np.zeros(count + 1, np.int64)
+    row_of = np.zeros(len(uses), np.int64)
+    for place, item in enumerate(items):
+        at, own, shared = starts[place], slack[place], 0.0
+        for entry in range(bounds[item], bounds[item + 1]):
+            key = offsets[entry] - low
+            if uses[key] == 1:
+                own += values[entry] ** 2
+                continue
+            if not row_of[key]:
+                row_of[key], end = end, end + padded
+            places[at], memory[at], at = row_of[key], values[entry], at + 1
+            shared += values[entry] ** 2
+        target = wanted + 2 * place * padded
+        places[at], memory[at], starts[place + 1] = target + padded, np.sqrt(own), at + 1
+        memory[entries + place] = 1 / (own + shared)
+        _add_targets(memory[target : target + width], span[0], targets, item)
     for sweep in range(most_sweeps):
         worst = 0.0
-        for place in epoch_order(0, sweep, len(items)):
-            item, step, size = items[place], steps[place], 0.0
-            entries = range(np.uint64(bounds[item]), np.uint64(bounds[item + 1]))
-            for unit in range(width):
-                error[unit] = -slack[place] * duals[place, unit]
-            for entry in range(starts[item], starts[item + 1]):
-                if span[0] <= columns[entry] < span[1]:
-                    error[np.uint64(columns[entry] - span[0])] += wanted[entry]
-            if width <= _NARROW:
-                for unit in range(width):
-                    left = error[unit]
-                    for entry in entries:
-                        left -= values[entry] * flat[np.uint64(offsets[entry]) + unit]
-                    for entry in entries:
-                        flat[np.uint64(offsets[entry]) + unit] += step * values[entry] * left
-                    error[unit] = left
-            else:
-                _add_activity(error, -1.0, flat, rows, item)
-                _move_weights(flat, step, error, rows, item)
-            for unit in range(width):
-                duals[place, unit] += step * error[unit]
-                size += error[unit] ** 2
-            worst = max(worst, size)
+        for place in epoch_order(0, sweep, count):
+            target, first, last = wanted + 2 * place * padded, starts[place], starts[place + 1]
+            worst = max(
+                worst, project(memory, target, padded, places, first, last, entries + place)
+            )
         if worst <= tolerance**2:
+            for place, item in enumerate(items):
+                at = starts[place + 1] - 1
+                _move_weights(flat, 1 / memory[at], memory[places[at] :][:width], rows, item)
             return True
     return False
 
