@@ -11,16 +11,17 @@ import pandas as pd
 import deeplinear as dl
 
 MEASURES = ["structure", "distinct", "transmission_error"]
+CHAIN = "DiffusionChain"
 
 
 def held_out_chains(read):
     """Each quarter of the chains, run by a speaker that was fitted and tuned to the others."""
-    names, tables = dl.language.measure(read(), measures=MEASURES)["chain"].unique().tolist(), []
+    names, tables = dl.language.measure(read(), measures=MEASURES)[CHAIN].unique().tolist(), []
     for fold in range(4):
         held = names[fold::4]
-        others = read(where={"DiffusionChain": [name for name in names if name not in held]})
+        others = read(where={CHAIN: [name for name in names if name not in held]})
         speaker = dl.language.fit(others, folds=2).speaker
-        replay = dl.replay(read(where={"DiffusionChain": held}), speaker, lessons="distinct")
+        replay = dl.replay(read(where={CHAIN: held}), speaker, lessons="distinct")
         tables.append(dl.language.measure(replay.models, measures=MEASURES))
     return pd.concat(tables)
 
@@ -41,12 +42,12 @@ if __name__ == "__main__":
         meaning="Shape,Number,Color",
         signal="Form.{generation}",
         seen="Seen.{generation}",
-        chain="DiffusionChain",
+        chain=CHAIN,
     )
     print("People")
-    print_course(dl.language.measure(read(), measures=MEASURES), "chain")
+    print_course(dl.language.measure(read(), measures=MEASURES), CHAIN)
     print("Speakers, on chains that they were not fitted to")
-    print_course(held_out_chains(read), ["chain", "repeat"])
+    print_course(held_out_chains(read), [CHAIN, "repeat"])
     found = dl.language.fit(read())
     print(found.table().round(3))
     print(found.kept_modes.pivot(index="of", columns="mode", values="share").round(2))
