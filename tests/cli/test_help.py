@@ -1,9 +1,13 @@
+import re
 import shlex
 import subprocess
 import sys
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
+from deeplinear.cli import app
 from deeplinear.cli.app import build
 from deeplinear.cli.command import COMMANDS, FIELDS
 
@@ -82,3 +86,12 @@ def test_a_line_that_cannot_be_parsed_gets_one_message(cli, line, cure):
     shown = cli(*line.split())
     assert shown.code == 2 and shown.err.startswith("Error: ") and shown.err.count("\n") == 1
     assert cure in shown.err
+
+
+def test_a_flag_is_declared_once():
+    source = "".join(path.read_text() for path in Path(app.__file__).parent.rglob("*.py"))
+    counts = Counter(re.findall(r'flag\(\s*"(--[\w-]+)', source))
+    # Each of these means something else in `score`.
+    assert {name: count for name, count in counts.items() if count > 1} == dict.fromkeys(
+        ("--against", "--age", "--by"), 2
+    )

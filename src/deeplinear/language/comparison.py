@@ -309,7 +309,7 @@ class Comparison(LazyResult):
             else:
                 count = int((rows["p_holm"] <= _LEVEL).sum())
                 said.append(
-                    f"{when}, {count} of {len(rows)} pairs of conditions differ in "
+                    f"{when}, {count or 'none'} of the {len(rows)} pairs of conditions differ in "
                     f"{main.label.lower()} after Holm's correction"
                     + f"; most clearly, {gap}" * bool(count)
                     + "."

@@ -274,8 +274,9 @@ def describe(
             continue
         course = len(experiment.generations) > 1 and not experiment.by_columns
         low, high = map(one.text, values.iloc[[0, -1]] if course else values.agg(["min", "max"]))
-        span = f"from {low} {'at first' if course else 'at least'} to {high}"
-        span += " in the end" if course else " at most"
+        span = (
+            f"from {low} at first to {high} in the end" if course else f"between {low} and {high}"
+        )
         said.append(f"{one.label}: {span if len(values) > 1 else low}.")
     said += ["These are means over the chains, generation by generation."] * apart
     tables = {"measures": Table("Each lexicon", table, measure_columns(table), leads=not apart)}

@@ -78,25 +78,26 @@ def presented(result: "Inflection") -> Result:
     shares = [
         f"{percent(row.changed)} of the {row.number:,} {row.Index} forms"
         for row in kinds.itertuples()
-        if row.number
+        if row.number and row.Index != "unclassed"
     ]
     said.append(f"In the end {joined(shares)} have changed.")
-    bands = result.bands
-    if len(timed := bands.dropna(subset="half_life")) > 1:
-        lives = [
-            f"{rough(row.half_life)} for those heard {rough(row.heard)} times (formula: "
-            f"{rough(row.formula)})"
-            for row in timed.iloc[[0, -1]].itertuples()
-        ]
-        said.append(f"In generations, irregular forms have a half-life of {joined(lives)}.")
     changed = words[(words["final_form"] != words["form"]) & ~result.coding.has_rival]
     changed = changed.sort_values(["weight", "half_life"], ascending=[False, True])
     if len(changed):
         pairs = (f"{row.form} → {row.final_form}" for row in changed[:3].itertuples())
-        said.append(f"The commonest that do are {joined(pairs)}.")
+        said.append(f"The commonest of them are {joined(pairs)}.")
     else:
         said.append(
             "No form changes in the same way in most chains. Fewer `tokens` let more change."
+        )
+    bands = result.bands
+    if len(timed := bands.dropna(subset="half_life")) > 1:
+        rare, common = timed.iloc[[0, -1]].itertuples()
+        said.append(
+            f"Irregular forms that a learner hears {rare.heard:.1f} times on average have a "
+            f"half-life of {counted(round(rare.half_life), 'generation')}, and those heard "
+            f"{common.heard:.1f} times one of {common.half_life:,.0f}. If a form were lost as soon "
+            f"as it went unheard, those would be {rare.formula:,.1f} and {common.formula:,.1f}."
         )
     law = pd.DataFrame([vars(result.power_law)] if result.power_law else [])
     caption = "The forms that are unchanged, and the irregular ones' half-lives against frequency."
