@@ -147,10 +147,12 @@ def write_csv(table: "pd.DataFrame", path: str | os.PathLike[str], *, index: boo
     for number, kind in enumerate(safe.dtypes):
         # Arrow's strings are of kind U.
         if kind.kind in "OU":
-            cells = safe.iloc[:, number].astype(object)
-            texts = [cell for cell in set(map(_text_or_type, cells.to_numpy())) if cell is not None]
-            changed = {cell: new for cell in texts if (new := as_spreadsheet_text(cell)) != cell}
-            safe.isetitem(number, cells.map(as_spreadsheet_text) if changed else cells)
+            cells = safe.iloc[:, number]
+            # Cells of any type, such as lists, need not be hashable.
+            found = map(_text_or_type, cells) if kind.name == "object" else cells.dropna().unique()
+            texts = [cell for cell in set(found) if cell is not None]
+            if any(as_spreadsheet_text(cell) != cell for cell in texts):
+                safe.isetitem(number, cells.astype(object).map(as_spreadsheet_text))
             plain &= all(isinstance(cell, str) for cell in texts)
         else:
             plain &= kind.kind in "fiu"

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Floats, Ints
 
 #: With more judgements than this, the work is worth sharing among cores.
 MANY = 50_000
@@ -30,14 +31,20 @@ class Ranking:
 
     def __init__(self, values: Floats) -> None:
         scaled = np.round(values / (np.abs(values).max() or 1.0), 11)
-        self._order = np.argsort(scaled)
-        changes = np.append(True, np.diff(scaled[self._order]) > 0)
-        self._starts, self._ties = np.flatnonzero(changes), np.empty(len(values), dtype=int)
-        self._ties[self._order] = np.cumsum(changes) - 1
+        self.order = np.argsort(scaled)
+        self._changes = np.append(True, np.diff(scaled[self.order]) > 0)
+        #: Where each set of tied values starts in that `order`.
+        self.starts = np.flatnonzero(self._changes)
+
+    @cached_property
+    def _ties(self) -> Ints:
+        ties = np.empty(len(self.order), dtype=int)
+        ties[self.order] = np.cumsum(self._changes) - 1
+        return ties
 
     def within(self, counts: Floats) -> Floats:
         """Each value's mean rank, less ½, for each row of `counts`."""
-        sizes = np.add.reduceat(counts.take(self._order, axis=-1), self._starts, axis=-1)
+        sizes = np.add.reduceat(counts.take(self.order, axis=-1), self.starts, axis=-1)
         return np.asarray((np.cumsum(sizes, axis=-1) - sizes / 2).take(self._ties, axis=-1))
 
 
@@ -53,9 +60,19 @@ def spearman(first: Floats, second: Floats) -> float:
 
 def spearman_with(fixed: Floats) -> Callable[[Floats], float]:
     """`spearman` with one side that is ranked once."""
-    once = np.ones(len(fixed))
-    ranked = ranks(fixed, once)
-    return lambda values: float(pearson(ranks(values, once), ranked, once))
+    count = len(fixed)
+    ranked = ranks(fixed, np.ones(count)) - count / 2
+
+    def correlation(values: Floats) -> float:
+        # Tied values share a rank, so only the sums of the other side's ranks are needed.
+        own = Ranking(values)
+        sizes = np.diff(own.starts, append=count)
+        middles = own.starts + (sizes - count) / 2
+        scale = math.sqrt((sizes @ middles**2) * (ranked @ ranked))
+        total = middles @ np.add.reduceat(ranked[own.order], own.starts)
+        return float(total / scale) if scale else math.nan
+
+    return correlation
 
 
 def partial(both: Floats, first_with_third: Floats, second_with_third: Floats) -> Floats:

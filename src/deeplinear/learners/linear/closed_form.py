@@ -14,7 +14,8 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import shares_of_strengths
 from deeplinear.core.run import LinearRun, loss_floor
 from deeplinear.core.schedule import Schedule
-from deeplinear.learners.linear.starts import balanced_weights, imbalanced_weights
+from deeplinear.learners.linear.imbalance import imbalanced_weights
+from deeplinear.learners.linear.starts import balanced_weights
 from deeplinear.theory.riccati import RiccatiFlow
 
 

@@ -18,7 +18,7 @@ from deeplinear.errors import (
     one_of,
 )
 from deeplinear.learners.defaults import default_pi0, default_width
-from deeplinear.learners.linear import conditions, starts
+from deeplinear.learners.linear import conditions, imbalance, starts
 from deeplinear.learners.linear.closed_form import RiccatiRun, closed_form_of
 from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.forecast import ForecastRun
@@ -118,7 +118,7 @@ class Network(DeclaredNetwork, Learner):
                 method, data, network.depth, network.widths, network.pi0, aligned, must_simulate
             )
         if network.imbalance:
-            starts.require_width(data, network.widths[0], network.imbalance)
+            imbalance.require_width(data, network.widths[0], network.imbalance)
             conditions.require_imbalanced_form(
                 method, data, network.imbalance, network._spans_modes(data)
             )
@@ -157,7 +157,7 @@ class Network(DeclaredNetwork, Learner):
             layers, rank = starts.random_weights(sizes, self.scales, rng), min(sizes)
         if self.imbalance is None:
             return layers
-        return starts.rebalanced(layers, rank, self.imbalance, rng)
+        return imbalance.rebalanced(layers, rank, self.imbalance, rng)
 
     def fill_schedule(
         self,
@@ -170,11 +170,11 @@ class Network(DeclaredNetwork, Learner):
         """Imbalanced layers learn sooner than the data alone would say, and need smaller steps."""
         if not self.imbalance:
             return epochs, rate, batch_size, ()
-        rate = starts.default_rate(data, self.imbalance) if rate is None else rate
+        rate = imbalance.default_rate(data, self.imbalance) if rate is None else rate
         if epochs is not None:
             return epochs, rate, batch_size, ()
         pi0, spanning = self.pi0 or default_pi0(data.spectrum, 2), self._spans_modes(data)
-        epochs, notes = starts.default_epochs(
+        epochs, notes = imbalance.default_epochs(
             data, self.imbalance, pi0, rate, bottleneck=bottleneck, spanning=spanning
         )
         return epochs, rate, batch_size, notes
@@ -188,7 +188,7 @@ class Network(DeclaredNetwork, Learner):
         description = self.description()
         notes = conditions.require_schedule(self.method, data, self.depth, schedule)
         if self.imbalance and self.method in ("theory", "descent"):
-            starts.require_stable(data.origin, self.imbalance, schedule.rate)
+            imbalance.require_stable(data.origin, self.imbalance, schedule.rate)
         if self.method == "theory":
             return closed_form_of(description)(data, schedule, description, notes)
         layers = self.starting_weights(data, rng)
@@ -231,7 +231,7 @@ class Network(DeclaredNetwork, Learner):
 
     def _spans_modes(self, data: Dataset) -> bool:
         """Whether the larger of two imbalanced layers reaches every mode from the start."""
-        full = starts.full_width(data, self.imbalance or 0.0)
+        full = imbalance.full_width(data, self.imbalance or 0.0)
         return self.start == "aligned" or self.widths == (full,)
 
     def _filled(self, data: Dataset, method: str) -> "Network":
@@ -255,7 +255,7 @@ class Network(DeclaredNetwork, Learner):
         elif self.imbalance is None or data.known_by == "spectrum":
             needed = default_width(spectrum)
         else:
-            needed = starts.default_width(data, self.imbalance)
+            needed = imbalance.default_width(data, self.imbalance)
         widths = self.widths or (needed,) * (depth - 1)
         if scales:
             pi0 = starts.mean_start(widths, scales)
