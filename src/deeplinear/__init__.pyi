@@ -71,8 +71,8 @@ from .nonlinear.mlp import MLP as MLP
 from .observing.extrapolation import extrapolate as extrapolate
 from .observing.observation import observe as observe
 from .options.parts import Training as Training
-from .planning.planner import Plan as Plan
 from .planning.planner import plan as plan
+from .planning.result import Plan as Plan
 from .reporting.contents import contents as contents
 from .reporting.staircase import staircase as staircase
 from .reporting.summary import report as report

@@ -9,11 +9,14 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 from deeplinear.errors import TooLargeError, invalid
+
+_Item = TypeVar("_Item")
 
 #: Sentences on why a task is long and what would shorten it; or a function that works them out.
 Advice = str | Callable[[], str]
@@ -216,3 +219,11 @@ def no_progress() -> Iterator[None]:
     finally:
         _enclosing.reset(enclosing)
         _shown.reset(shown)
+
+
+def tracked(description: str, items: Collection[_Item], advice: Advice = "") -> Iterator[_Item]:
+    """`items` in turn, each as one unit of a `progress` task."""
+    with progress(description, len(items), advice) as advance:
+        for item in items:
+            yield item
+            advance(1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array, eye_array, hstack
 
-from deeplinear.core.inputs import Inputs, SparseInputs
+from deeplinear.core.inputs import Inputs
 from deeplinear.errors import TooLargeError
 from deeplinear.lexicon.lexicons import all_meanings
 
@@ -38,7 +38,7 @@ def test_sparse_inputs_have_the_frame_of_their_plain_covariance(weights, own):
     blocks = [block for _, block in all_meanings((6, 5, 4)).inputs().values()]
     rows = np.hstack([*blocks, own * np.eye(120)])
     shares = shares_of(weights, 120, np.random.default_rng(0))
-    assert_is_frame_of(SparseInputs(csr_array(rows), shares), rows)
+    assert_is_frame_of(Inputs(csr_array(rows), shares), rows)
 
 
 @pytest.mark.parametrize("shape", [(1, 4), (30, 1), (40, 6), (20, 60), (30, 300)])
@@ -48,12 +48,12 @@ def test_any_sparse_inputs_have_that_frame(shape, filled):
     rng = np.random.default_rng(1)
     rows = rng.choice([-1.0, 0.5], shape) * (rng.random(shape) < filled)
     rows[0, 0] = 1
-    assert_is_frame_of(SparseInputs(csr_array(rows), shares_of("equal", shape[0], rng)), rows)
+    assert_is_frame_of(Inputs(csr_array(rows), shares_of("equal", shape[0], rng)), rows)
 
 
 def test_inputs_that_no_items_share_have_that_frame():
     rows = np.hstack([np.eye(9), -2 * np.eye(9)])
-    assert_is_frame_of(SparseInputs(csr_array(rows), shares_of("counts", 9, np.random)), rows)
+    assert_is_frame_of(Inputs(csr_array(rows), shares_of("counts", 9, np.random)), rows)
 
 
 def test_large_arrays_of_mostly_zeros_equal_the_plain_products():
@@ -70,9 +70,9 @@ def test_large_arrays_of_mostly_zeros_equal_the_plain_products():
 def test_what_must_be_quadratic_is_refused_from_its_sizes():
     count, rng = 100_000, np.random.default_rng(0)
     rows = hstack([csr_array(np.ones((count, 1))), eye_array(count)], "csr")
-    inputs = SparseInputs(rows, shares_of("equal", count, rng))
+    inputs = Inputs(rows, shares_of("equal", count, rng))
     np.testing.assert_allclose(inputs.eigenbasis.variances[[0, -1]], [1 + 1 / count, 1 / count])
     with pytest.raises(TooLargeError, match=r"Writing out .* `holistic=0`"):
         _ = inputs.rows
     with pytest.raises(TooLargeError, match=r"100,000 different weights .* `holistic=0`"):
-        _ = SparseInputs(rows, shares_of("uneven", count, rng)).eigenbasis
+        _ = Inputs(rows, shares_of("uneven", count, rng)).eigenbasis

@@ -63,7 +63,11 @@ def test_stored_zeros_are_kept():
 
 @pytest.mark.parametrize(
     ("inputs", "cause"),
-    [(np.eye(3), "number of rows"), (np.full((2, 2), np.nan), "finite"), (None, "matrix")],
+    [
+        (np.eye(3), "inputs has 3 rows"),
+        (np.full((2, 2), np.nan), "finite"),
+        (None, "matrix"),
+    ],
 )
 def test_bad_sparse_data_are_refused(inputs, cause):
     with pytest.raises(dl.InputError, match=cause):

@@ -7,7 +7,7 @@ import pytest
 
 import deeplinear as dl
 from deeplinear.channels import Accumulate, Decode, Sample, Tokens
-from deeplinear.core.inputs import SparseInputs
+from deeplinear.core.inputs import Inputs, is_sparse
 from deeplinear.lexicon import Lexicon, Meanings
 
 RANDOM = dl.lexicon.random_language((6, 5, 4), seed=0)
@@ -29,7 +29,8 @@ def both(monkeypatch):
         sparse = LEXICONS[name].dataset(**options)
         assert sparse.sparse and not dense.sparse
         np.testing.assert_array_equal(sparse.sparse_inputs.toarray(), dense.inputs)
-        monkeypatch.setattr(SparseInputs, "given_rows", property(lambda _: pytest.fail("written")))
+        rows = property(lambda own: pytest.fail("written") if is_sparse(own.held) else own.held)
+        monkeypatch.setattr(Inputs, "rows", rows)
         return sparse, dense
 
     return datasets

@@ -240,7 +240,8 @@ def test_the_flags_of_a_plan_in_dimensions_give_an_answer_in_dimensions(cli, exa
 
 def test_no_plan_in_dimensions_says_why_and_what_would_make_one(zipf_things):
     plan = dl.plan(zipf_things, dl.Network(pi0=1e-6), keep=3, generations=1)
-    assert "Dimension 3 is half learned at about u = 37.4, and the next at about 44" in plan.reason
+    said = "Dimension 3 is half learned at a training time of about 37.4, and the next at 44"
+    assert said in plan.reason
     assert any(remedy.changes.get("generations", 0) > 1 for remedy in plan.remedies)
 
 
@@ -253,3 +254,9 @@ def test_a_sweep_counts_and_draws_dimensions(zipf_things, chains):
     ]
     assert table["share_3"][1] == pytest.approx(dl.dimensions(chains[0])["last"][2])
     assert "dimensions" in np.ravel(dl.plot.sweep_figure(table))[0].get_ylabel()
+
+
+@pytest.mark.parametrize("measure", [dl.stages, dl.dimension_stages])
+def test_stages_of_a_chain_say_how_to_get_a_run(measure):
+    with pytest.raises(dl.InputError, match=r"chain\[0\]"):
+        measure(dl.iterate(dl.datasets.toy(), generations=2))

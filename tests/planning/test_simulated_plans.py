@@ -137,10 +137,11 @@ def test_no_closed_form_is_used_on_misaligned_data(living_things):
 
 
 @pytest.mark.parametrize("learner", [None, dl.Network(init_scale=1e-4)])
-def test_trials_on_a_large_weighted_table_get_a_narrow_layer(learner):
+def test_trials_on_a_large_weighted_table_get_a_narrow_layer(learner, monkeypatch):
     rng = np.random.default_rng(0)
     targets = np.linalg.qr(rng.normal(size=(70, 70)))[0] * np.r_[20, np.linspace(1, 0.5, 69)]
     data = dl.Dataset(targets=targets, weights=1 + np.arange(70) % 2)
-    request, notes = planner.posed(data, learner, keep=1)
+    monkeypatch.setattr(planner, "_answer", lambda *posed: posed)
+    request, notes = dl.plan(data, learner, keep=1)
     assert request.network.widths == (32,)
     assert any("32 hidden units" in note for note in notes)

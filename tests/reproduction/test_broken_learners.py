@@ -5,7 +5,7 @@ import pytest
 
 import deeplinear as dl
 from deeplinear.reproduction import categories, generations, runner
-from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.reproduction.studies import Claim, Findings
 
 pytestmark = pytest.mark.slow
 

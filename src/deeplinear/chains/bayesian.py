@@ -105,10 +105,8 @@ class BayesianChain:
                 f"possible lessons to sum over. {_FEWER}, or use sample()."
             )
         require_memory(6 * count**2, "The transition matrix", f"{_FEWER}, or use sample().")
-        matrix, lessons = (
-            np.zeros((count, count)),
-            combinations_with_replacement(range(pairs), heard),
-        )
+        matrix = np.zeros((count, count))
+        lessons = combinations_with_replacement(range(pairs), heard)
         with progress("Summing over lessons", total) as advance:
             while block := list(islice(lessons, max(1, _BLOCK // max(count, heard)))):
                 counts = self._counted(np.array(block, dtype=np.int64))
@@ -167,11 +165,8 @@ class BayesianChain:
             math.prod(shape), "Sampling these chains", "Use fewer chains or generations."
         )
         rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
-        size, first = (
-            max(1, _BLOCK // max(len(self.languages), self.utterances)),
-            self._index(start),
-        )
-        history = np.empty(shape, dtype=np.int64)
+        size = max(1, _BLOCK // max(len(self.languages), self.utterances))
+        first, history = self._index(start), np.empty(shape, dtype=np.int64)
         with progress("Sampling", history.size) as advance:
             for block in np.split(history, range(size, len(history), size)):
                 parents = np.full(len(block), first)

@@ -20,8 +20,9 @@ import numpy as np
 
 from deeplinear.arrays import Floats, frozen
 from deeplinear.chains import recipe_format
-from deeplinear.core.dataset import Contents, Dataset
-from deeplinear.core.inputs import Eigenbasis, Moments, inputs_of, is_sparse
+from deeplinear.core.contents import Contents
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.inputs import Eigenbasis, Inputs, Moments, is_sparse
 from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, NotApplicableError
@@ -124,7 +125,7 @@ def decode_data(entry: dict[str, Any], pool: PoolReader, origin: Dataset | None)
         known["categories"] = {level: tuple(names) for level, names in entry["categories"].items()}
     if "inputs" in entry:
         rows, weights = (_get_rows(pool, place) for place in entry["inputs"])
-        known["inputs"] = inputs_of(rows, weights)
+        known["inputs"] = Inputs(rows, weights)
     if "frame" in entry:
         known["eigenbasis"] = Eigenbasis(*map(pool.get, entry["frame"]))
     known |= {"mapping": None, "moments": None, "spectrum": None, "origin_rows": None}

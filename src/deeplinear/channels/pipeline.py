@@ -317,22 +317,13 @@ def as_pipeline(channel: Channel | Sequence[Channel] | None) -> Pipeline:
     return Pipeline(source, tuple(steps))
 
 
-def build_channel(
-    *,
-    noise: float = 0.0,
-    decode: bool | None = None,
-    temperature: float = 0.0,
-    mutate: float = 0.0,
-    mix: float = 0.0,
-    filter: bool = False,
-    taught: int | None = None,
-    sample: str | Sequence[float] = "uniform",
-    order: str = "filter-first",
-    **others: Any,
-) -> Pipeline:
+def build_channel(**options: Any) -> Pipeline:
     """The steps that the keywords ask for, in the order listed.
 
     Args:
+        **options: The keywords below, and those of any other step, by their names as flags.
+
+    Keyword Args:
         noise: The standard deviation of Gaussian noise on each parent's outputs.
         decode: Turn each parent's outputs into words. None does so only for a `temperature`.
         temperature: Sample the symbols at this temperature, in place of taking the largest.
@@ -342,7 +333,6 @@ def build_channel(
         taught: How many meanings the child is taught; all by default.
         sample: How they are drawn: "uniform", "frequency", or a frequency for each.
         order: "filter-first", or "sample-first" as Kirby, Cornish and Smith (2008) did.
-        **others: The options of any other step, by their names as flags.
 
     Returns:
         The channel. With no keywords it is that of the plain chain.
@@ -352,9 +342,7 @@ def build_channel(
         >>> dl.channels.build_channel(decode=True, taught=12).steps
         (Decode(temperature=0.0), Sample(taught=12))
     """
-    spoken = {"noise": noise, "decode": decode, "temperature": temperature, "mutate": mutate}
-    chosen = {"filter": filter, "taught": taught, "sample": sample, "order": order}
-    channel, notes = checked_channel({**spoken, "mix": mix, **chosen, **others})
+    channel, notes = checked_channel(options)
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return channel

@@ -9,7 +9,8 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.channels.pipeline import Step
-from deeplinear.core.dataset import Dataset, item_weights
+from deeplinear.core.contents import item_weights
+from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import are_placeholders, by_name, labels_of
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import InputError, NotApplicableError

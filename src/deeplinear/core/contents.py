@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
-from deeplinear.core.inputs import Eigenbasis, Inputs, Moments, Sparse, SparseInputs, as_sparse
+from deeplinear.core.inputs import Eigenbasis, Inputs, Moments, Sparse, as_sparse
 from deeplinear.core.labels import (
     Columns,
+    Labelled,
     Names,
     are_placeholders,
     as_blocks,
@@ -136,6 +137,7 @@ def contents_of_rows(
     item_names: Sequence[object] | None,
     input_names: Sequence[object] | None,
     output_names: Sequence[object] | None,
+    sparse: bool,
 ) -> Contents:
     """Check the arguments of `Dataset`."""
     if targets is None:
@@ -143,16 +145,17 @@ def contents_of_rows(
             "A dataset needs targets. For a table of items and features, "
             "write Dataset(targets=table)."
         )
-    y = as_table(targets, "targets")
-    x = None if inputs is None else as_table(inputs, "inputs")
-    count = len(y.values)
-    if x is not None and len(x.values) != count:
+    checked = _sparse_table if sparse else as_table
+    y = checked(targets, "targets")
+    x = None if inputs is None and not sparse else checked(inputs, "inputs")
+    count = y.values.shape[0]
+    if x is not None and x.values.shape[0] != count:
         raise InputError(
-            f"inputs has {len(x.values)} rows and targets has {count}. "
+            f"inputs has {x.values.shape[0]} rows and targets has {count}. "
             "Both need one row for each item; transpose a table whose items are columns."
         )
     for what, table in (("targets", y), ("inputs", x)):
-        if table is not None and not table.values.any():
+        if table is not None and not sparse and not table.values.any():
             raise InputError(
                 f"The {what} are all zero, so there is nothing to learn. "
                 "Check that the right columns were read."
@@ -170,28 +173,9 @@ def contents_of_rows(
     return Contents(count, len(ins), len(outs), items, ins, outs, inputs=rows, targets=y.values)
 
 
-def contents_of_sparse_rows(
-    inputs: Any,
-    targets: Any,
-    weights: Any,
-    item_names: Sequence[object] | None,
-    input_names: Sequence[object] | None,
-    output_names: Sequence[object] | None,
-) -> Contents:
-    """Check the arguments of `Dataset(sparse=True)`."""
-    x, y = as_sparse(inputs, "inputs"), as_sparse(targets, "targets")
-    count = y.shape[0]
-    if x.shape[0] != count:
-        raise invalid("The number of rows of inputs", f"{count}, as in targets", x.shape[0])
-    if item_names is None:
-        item_names = axis_names(targets, "index") or axis_names(inputs, "index")
-    input_names = axis_names(inputs, "columns") if input_names is None else input_names
-    output_names = axis_names(targets, "columns") if output_names is None else output_names
-    items = as_names(item_names, count, "item_names", "item")
-    ins = as_names(input_names, x.shape[1], "input_names", "x")
-    outs = as_names(output_names, y.shape[1], "output_names", "y")
-    rows = SparseInputs(x, item_weights(weights, count))
-    return Contents(count, len(ins), len(outs), items, ins, outs, inputs=rows, targets=y)
+def _sparse_table(table: Any, what: str) -> Labelled:
+    names = (axis_names(table, axis) for axis in ("index", "columns"))
+    return Labelled(as_sparse(table, what), *names)
 
 
 def contents_of_covariances(

@@ -1,9 +1,10 @@
 """Labelled inputs and targets: what a learner is taught."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from deeplinear.core.contents import (
     Contents,
     contents_of_covariances,
     contents_of_rows,
-    contents_of_sparse_rows,
     in_items_order,
     item_weights,
 )
@@ -22,9 +22,7 @@ from deeplinear.core.inputs import (
     Inputs,
     Moments,
     Sparse,
-    SparseInputs,
     as_sparse,
-    inputs_of,
     is_sparse,
     written_out,
 )
@@ -33,7 +31,7 @@ from deeplinear.core.spectrum import Spectrum, decompose
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
 from deeplinear.machine import require_memory
 
-__all__ = ["Contents", "Dataset", "item_weights"]
+_Value = TypeVar("_Value")
 
 
 class Dataset:
@@ -91,13 +89,10 @@ class Dataset:
         inputs, item_names, weights, categories = in_items_order(
             inputs, targets, item_names, weights, categories, notes
         )
-        checked = contents_of_sparse_rows if sparse else contents_of_rows
-        self.contents = replace(
-            checked(inputs, targets, weights, item_names, input_names, output_names),
-            name=name,
-            notes=tuple(notes),
-            info=dict(info or {}),
-        ).labelled(input_blocks, output_blocks, categories)
+        names = item_names, input_names, output_names
+        known = contents_of_rows(inputs, targets, weights, *names, sparse)
+        known = replace(known, name=name, notes=tuple(notes), info=dict(info or {}))
+        self.contents = known.labelled(input_blocks, output_blocks, categories)
 
     @classmethod
     def of(cls, contents: Contents) -> "Dataset":
@@ -137,10 +132,7 @@ class Dataset:
         """Part of the targets, without writing out a table that is held as factors."""
         if self.contents.targets is not None:
             return np.asarray(self.targets[np.ix_(np.asarray(rows), np.asarray(columns))])
-        left, right = self.contents.mapping or (
-            self.spectrum.output_vectors * self.spectrum.asymptotes,
-            self.spectrum.input_vectors.T,
-        )
+        left, right = self._factors
         return np.asarray(self.project(right.T)[np.asarray(rows)] @ left[np.asarray(columns)].T)
 
     def _repr_html_(self) -> str:
@@ -255,13 +247,12 @@ class Dataset:
     @property
     def sparse(self) -> bool:
         """Whether the inputs are held as a sparse matrix, as those of a large lexicon are."""
-        return isinstance(self.contents.inputs, SparseInputs)
+        return self.contents.inputs is not None and is_sparse(self.contents.inputs.held)
 
     @property
     def sparse_inputs(self) -> Sparse:
         """`inputs` as a SciPy `csr_array`. Do not change it."""
-        rows = self._rows
-        return rows.matrix if isinstance(rows, SparseInputs) else as_sparse(rows.rows, "inputs")
+        return self._rows.held if self.sparse else as_sparse(self.inputs, "inputs")
 
     @property
     def sparse_targets(self) -> Sparse:
@@ -423,13 +414,8 @@ class Dataset:
         A DataFrame's rows and columns are matched to the items and features by name.
         """
         self.require_rows("Replacing the targets")
-        targets = by_name(
-            self.in_items_order(targets, "targets"),
-            self.output_names,
-            "targets",
-            "feature",
-            axis="columns",
-        )
+        targets = self.in_items_order(targets, "targets")
+        targets = by_name(targets, self.output_names, "targets", "feature", axis="columns")
         sparse = self.sparse and is_sparse(targets)
         values = as_sparse(targets, "targets") if sparse else as_table(targets, "targets").values
         if values.shape != (shape := (self.item_count, self.output_count)):
@@ -490,7 +476,7 @@ class Dataset:
 
         inputs = self._rows.held if rows is None else part(self.held_inputs)
         targets = self.contents.targets if is_sparse(self.contents.targets) else self.targets
-        return {"inputs": inputs_of(inputs, weights), "targets": part(targets)}
+        return {"inputs": Inputs(inputs, weights), "targets": part(targets)}
 
     def _descendant(self, **changes: Any) -> "Dataset":
         stale = ("targets", "mapping", "moments", "spectrum", "refit")
@@ -499,7 +485,7 @@ class Dataset:
 
     @property
     def _rows(self) -> Inputs:
-        self.require_rows("This")
+        self.require_rows("This analysis")
         assert self.contents.inputs is not None
         return self.contents.inputs
 
@@ -521,3 +507,16 @@ def _columns(
         if name not in known:
             raise unknown_name(kind, name, known)
     return np.unique(np.concatenate([known[name] for name in names] or [np.arange(0)]))
+
+
+def per_dataset(compute: Callable[[Dataset], _Value]) -> Callable[[Dataset], _Value]:
+    """Keep a function's result for as long as its dataset lives, since every generation asks."""
+    known: WeakKeyDictionary[Dataset, _Value] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def remembered(data: Dataset) -> _Value:
+        if data not in known:
+            known[data] = compute(data)
+        return known[data]
+
+    return remembered

@@ -5,16 +5,12 @@ the first few dimensions. On aligned data the dimensions are the modes.
 """
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from deeplinear.arrays import LARGE_MATRIX, Floats, Ints, equal_stretches
-from deeplinear.core.dataset import Dataset
+from deeplinear.core.dataset import Dataset, per_dataset
 from deeplinear.core.spectrum import TIE, Spectrum
-
-# The stable rate and the learning times both ask, and so does every trial chain.
-_best_maps: WeakKeyDictionary[Dataset, tuple[Floats, Floats]] = WeakKeyDictionary()
 
 
 def best_map(data: Dataset, spectrum: Spectrum | None = None) -> Floats:
@@ -23,22 +19,19 @@ def best_map(data: Dataset, spectrum: Spectrum | None = None) -> Floats:
     return data.moments.seen_by(outputs.T) / data.eigenbasis.variances
 
 
+@per_dataset
 def best_map_axes(data: Dataset) -> tuple[Floats, Floats]:
     """That map's singular values s, and its right singular vectors as rows.
 
     A large map goes through its Gram matrix, which is several times faster. Values below 1e-8 of
     the largest are then noise, which does no harm to a rate or to an estimate of a time.
     """
-    if data not in _best_maps:
-        best = best_map(data)
-        if best.size < LARGE_MATRIX:
-            _, values, vectors = np.linalg.svd(best, full_matrices=False)
-        else:
-            squares, turn = np.linalg.eigh(best @ best.T)
-            values = np.sqrt(np.maximum(squares[::-1], 1e-16 * squares[-1]))
-            vectors = (turn[:, ::-1] / values).T @ best
-        _best_maps[data] = values, vectors
-    return _best_maps[data]
+    best = best_map(data)
+    if best.size < LARGE_MATRIX:
+        return np.linalg.svd(best, full_matrices=False)[1:]
+    squares, turn = np.linalg.eigh(best @ best.T)
+    values = np.sqrt(np.maximum(squares[::-1], 1e-16 * squares[-1]))
+    return values, (turn[:, ::-1] / values).T @ best
 
 
 def end_strengths(data: Dataset, spectrum: Spectrum | None = None) -> Floats:
@@ -49,10 +42,6 @@ def end_strengths(data: Dataset, spectrum: Spectrum | None = None) -> Floats:
             return spectrum.asymptotes
     inputs = data.eigenbasis.enter(spectrum.input_vectors.T).T
     return spectrum.strengths(best_map(data, spectrum), inputs)
-
-
-# Every generation and every trial chain asks about the same original data.
-_known: WeakKeyDictionary[Dataset, "Dimensions"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,11 +82,10 @@ class Dimensions:
         return self.whitened_vectors * self.roots[:, None]
 
 
+@per_dataset
 def dimensions_of(data: Dataset) -> Dimensions:
     """The data's dimensions, one for each mode."""
-    if data not in _known:
-        _known[data] = _of_modes(data) if data.spectrum.aligned else _of_best_fit(data)
-    return _known[data]
+    return _of_modes(data) if data.spectrum.aligned else _of_best_fit(data)
 
 
 def _of_modes(data: Dataset) -> Dimensions:

@@ -59,28 +59,34 @@ class Eigenbasis:
 
 
 class Inputs:
-    """Input rows with their item weights. `rows=None` means one-hot items, never written out."""
+    """Input rows with their item weights. They are written out only if something asks.
 
-    def __init__(
-        self, rows: Floats | None, weights: Floats, eigenbasis: Eigenbasis | None = None
-    ) -> None:
-        self.given_rows = rows
-        self.weights = frozen(weights)
-        self._eigenbasis = eigenbasis
+    Attributes:
+        held: The rows as they were given: an array, a sparse matrix, or None for one-hot items.
+    """
+
+    def __init__(self, held: Any, weights: Floats, eigenbasis: Eigenbasis | None = None) -> None:
+        self.held, self.weights = held, frozen(weights)
+        if eigenbasis is not None:
+            self.eigenbasis = eigenbasis
 
     @cached_property
     def rows(self) -> Floats:
         """Shape (items, inputs)."""
-        if self.given_rows is not None:
-            return self.given_rows
         count = len(self.weights)
-        require_memory(count**2, f"Writing out {count:,} one-hot items", "Use fewer items.")
-        return frozen(np.eye(count))
-
-    @property
-    def held(self) -> Any:
-        """The rows as they are held: an array, a sparse matrix, or None for one-hot items."""
-        return self.given_rows
+        if self.held is None:
+            require_memory(count**2, f"Writing out {count:,} one-hot items", "Use fewer items.")
+            return frozen(np.eye(count))
+        if not is_sparse(self.held):
+            return np.asarray(self.held)
+        # Whatever needs them in full goes on to make a copy or two.
+        require_memory(
+            3 * count * self.held.shape[1],
+            f"Writing out the {self.held.shape[1]:,} sparse inputs of {count:,} items",
+            "A linear network that is trained on the full batch does without that. "
+            "For a lexicon, `holistic=0` leaves out the input that each meaning has to itself.",
+        )
+        return frozen(np.asarray(self.held.toarray()))
 
     def times(self, matrix: Floats) -> Floats:
         """`rows @ matrix`."""
@@ -94,21 +100,16 @@ class Inputs:
     @cached_property
     def _factor(self) -> Any:
         """The rows in the form that is quickest to multiply by."""
-        rows = self.rows
-        if rows.size < _LARGE or np.count_nonzero(rows) > _SPARSE * rows.size:
+        rows = self.held
+        if is_sparse(rows) or rows.size < _LARGE or np.count_nonzero(rows) > _SPARSE * rows.size:
             return rows
         from scipy.sparse import csr_array
 
         return csr_array(rows)
 
-    @property
+    @cached_property
     def eigenbasis(self) -> Eigenbasis:
         """The eigenbasis of the weighted input covariance."""
-        if self._eigenbasis is None:
-            self._eigenbasis = self._decompose()
-        return self._eigenbasis
-
-    def _decompose(self) -> Eigenbasis:
         if self.held is None:
             seen = self.weights > 0
             return Eigenbasis(None if seen.all() else self.rows[:, seen], self.weights[seen])
@@ -126,7 +127,7 @@ class Inputs:
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """Σx as a eigenbasis, and Σyx·Q = `left` @ `right`.
+    """Σx as an eigenbasis, and Σyx·Q = `left` @ `right`.
 
     Attributes:
         eigenbasis: The eigenbasis of Σx.
@@ -162,40 +163,6 @@ class Moments:
 
 #: A SciPy matrix in compressed rows. Its stored zeros are kept.
 Sparse: TypeAlias = "csr_array"
-
-
-class SparseInputs(Inputs):
-    """`Inputs` whose rows are a sparse `matrix`."""
-
-    def __init__(self, matrix: Sparse, weights: Floats) -> None:
-        self.matrix = matrix
-        self.weights = frozen(weights)
-        self._eigenbasis = None
-
-    @cached_property
-    def given_rows(self) -> Floats:  # type: ignore[override]
-        count, width = self.matrix.shape
-        # Whatever needs them in full goes on to make a copy or two.
-        require_memory(
-            3 * count * width,
-            f"Writing out the {width:,} sparse inputs of {count:,} items",
-            "A linear network that is trained on the full batch does without that. "
-            "For a lexicon, `holistic=0` leaves out the input that each meaning has to itself.",
-        )
-        return frozen(np.asarray(self.matrix.toarray()))
-
-    @property
-    def held(self) -> Sparse:
-        return self.matrix
-
-    @cached_property
-    def _factor(self) -> Sparse:
-        return self.matrix
-
-
-def inputs_of(rows: "Floats | Sparse | None", weights: Floats) -> Inputs:
-    """`Inputs` that hold `rows` in the form in which they come."""
-    return SparseInputs(rows, weights) if is_sparse(rows) else Inputs(rows, weights)
 
 
 def is_sparse(table: Any) -> bool:

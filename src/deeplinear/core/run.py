@@ -20,7 +20,7 @@ from deeplinear.core.labels import as_table, by_name
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid, whole_number
 from deeplinear.machine import require_memory
-from deeplinear.progress import progress
+from deeplinear.progress import tracked
 from deeplinear.version import __version__
 
 if TYPE_CHECKING:
@@ -180,12 +180,7 @@ class Run(ABC):
         return {}
 
     def _measure_records(self) -> tuple[Floats, Floats]:
-        rows = []
-        with progress("Measuring", len(self.epochs)) as advance:
-            for epoch in self.epochs:
-                rows.append(self.measured(epoch))
-                advance(1)
-        strengths, losses = zip(*rows, strict=True)
+        strengths, losses = zip(*map(self.measured, tracked("Measuring", self.epochs)), strict=True)
         return np.array(strengths), np.array(losses)
 
     def _measure(self, epoch: int) -> tuple[Floats, float]:
@@ -364,9 +359,5 @@ class Chain(Sequence[Run]):
         return self.recipe.save(self, path)
 
     def _stacked(self, part: int, first: "xr.DataArray") -> "xr.DataArray":
-        values = []
-        with progress("Measuring", len(self)) as advance:
-            for run in self:
-                values.append(run.history[part])
-                advance(1)
+        values = [run.history[part] for run in tracked("Measuring", self)]
         return first.expand_dims(generation=np.arange(len(self))).copy(data=np.array(values))

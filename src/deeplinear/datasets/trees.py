@@ -164,10 +164,8 @@ def diffusion(
         ('A.1', 'A.2', 'B.1', 'B.2')
     """
     if edges is None:
-        tree, own = (
-            Tree.regular(counts("branching", (2, 2, 2) if branching is None else branching)),
-            {},
-        )
+        sizes = counts("branching", (2, 2, 2) if branching is None else branching)
+        tree, own = Tree.regular(sizes), {}
     elif branching is not None:
         raise InputError("Give the tree by branching or by edges, not both.")
     else:

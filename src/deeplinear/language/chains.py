@@ -13,7 +13,7 @@ from deeplinear.chains.recipe import Recipe
 from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.channels.steps import Decode, Sample
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.inputs import inputs_of
+from deeplinear.core.inputs import Inputs
 from deeplinear.core.run import Chain
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid
@@ -130,7 +130,7 @@ def word_time(data: Dataset, learner: Learner) -> float:
     modes, depth = data.spectrum, with_hooks(learner).depth
     pi0 = prepared_for_words(learner, data).pi0
     attributes = data.held_inputs[:, data.input_columns("compositional")]
-    carried = len(inputs_of(attributes, np.ones(len(data.weights))).eigenbasis.variances)
+    carried = len(Inputs(attributes, np.ones(len(data.weights))).eigenbasis.variances)
     values = modes.singular_values[:carried]
     count = np.count_nonzero(values >= _WEAKEST_AWAITED * values[0])
     values, variances = values[:count], modes.input_variances[:count]

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, frozen
-from deeplinear.core.dataset import Dataset, item_weights
+from deeplinear.core.contents import item_weights
+from deeplinear.core.dataset import Dataset, per_dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid, positive_number, whole_number
 from deeplinear.lexicon.codes import (
@@ -320,10 +320,6 @@ class Coding:
     separator: str | None
 
 
-# Every step of every generation asks about the same original data.
-_codings: WeakKeyDictionary[Dataset, Coding] = WeakKeyDictionary()
-
-
 def has_words(data: Dataset) -> bool:
     """Whether a dataset, or its first generation, was made from a lexicon.
 
@@ -338,21 +334,23 @@ def has_words(data: Dataset) -> bool:
 
 def coding_of(data: Dataset) -> Coding:
     """The code and the meanings of the first generation's data."""
-    origin = data.origin
-    if origin not in _codings:
-        if not has_words(origin):
-            raise NotApplicableError(
-                f"{origin.name!r} was not made from a lexicon, so it has no words. Read it with "
-                "`meaning` and `signal`, or start from Lexicon.dataset()."
-            )
-        if np.abs(origin.weights @ origin.targets).max() < 1e-12:
-            raise NotApplicableError("Centred targets cannot be decoded. Leave out the centring.")
-        info = origin.info["lexicon"]
-        attributes = {name: origin.categories[name] for name in info["attributes"]}
-        meanings = Meanings(attributes, info["numeric"], info["circular"], info.get("distances"))
-        code = restored_code(info["code"])
-        _codings[origin] = Coding(code, meanings, info["symbols"], info["separator"])
-    return _codings[origin]
+    return _coding(data.origin)
+
+
+@per_dataset
+def _coding(origin: Dataset) -> Coding:
+    if not has_words(origin):
+        raise NotApplicableError(
+            f"{origin.name!r} was not made from a lexicon, so it has no words. Read it with "
+            "`meaning` and `signal`, or start from Lexicon.dataset()."
+        )
+    if np.abs(origin.weights @ origin.targets).max() < 1e-12:
+        raise NotApplicableError("Centred targets cannot be decoded. Leave out the centring.")
+    info = origin.info["lexicon"]
+    attributes = {name: origin.categories[name] for name in info["attributes"]}
+    meanings = Meanings(attributes, info["numeric"], info["circular"], info.get("distances"))
+    code = restored_code(info["code"])
+    return Coding(code, meanings, info["symbols"], info["separator"])
 
 
 def decode(source: Run | Dataset, epoch: int | None = None) -> Lexicon:

@@ -9,8 +9,9 @@ import numpy as np
 import regex
 
 from deeplinear.arrays import Floats, Ints, frozen
-from deeplinear.core.dataset import Dataset, item_weights
-from deeplinear.core.inputs import Sparse, is_sparse
+from deeplinear.core.contents import item_weights
+from deeplinear.core.dataset import Dataset
+from deeplinear.core.inputs import Sparse, is_sparse, with_entries
 from deeplinear.core.labels import as_names, by_name, labels_of
 from deeplinear.errors import InputError, invalid
 from deeplinear.lexicon.codes import Word, join, split, split_syllables
@@ -42,7 +43,7 @@ def open_outputs(lesson: Dataset) -> Sparse:
         return targets
     rows = np.repeat(np.arange(choices.shape[0]), np.diff(choices.indptr))
     values = np.asarray(targets[rows, choices.indices], dtype=float).reshape(-1)
-    return type(choices)((values, choices.indices, choices.indptr), shape=choices.shape)
+    return with_entries(choices, values)
 
 
 def largest_entries(bounds: Ints, values: Floats) -> Ints:

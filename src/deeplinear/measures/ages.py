@@ -1,6 +1,6 @@
 """Which moments of a run to look at, and what it would say after endless training."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from deeplinear.errors import invalid
 from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, RiccatiRun, TheoryRun
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
-from deeplinear.progress import progress
 
 Epochs = int | Iterable[int] | None
 
@@ -88,14 +87,6 @@ def spread(values: Sequence[int], count: int) -> list[int]:
     return [values[place] for place in places]
 
 
-def visiting(epochs: Sequence[int], description: str) -> Iterator[int]:
-    """`epochs` in turn, with a progress bar."""
-    with progress(description, len(epochs)) as advance:
-        for epoch in epochs:
-            yield epoch
-            advance(1)
-
-
 def final_factors(run: Run) -> tuple[Floats, Floats] | None:
     """Factors of the map on which a plain linear network settles; None for any other learner.
 
@@ -104,7 +95,7 @@ def final_factors(run: Run) -> tuple[Floats, Floats] | None:
     if not isinstance(run, LinearRun) or run.settings.get("learner") != "linear":
         return None
     data, width = run.data, min(run.settings.get("hidden") or [np.inf])
-    spectrum, frame = data.spectrum, data.eigenbasis
+    spectrum, basis = data.spectrum, data.eigenbasis
     if spectrum.aligned and width >= len(spectrum):
         return spectrum.output_vectors * spectrum.asymptotes, spectrum.input_vectors.T
     dimensions, kept = dimensions_of(data), int(min(width, len(spectrum)))
@@ -113,7 +104,7 @@ def final_factors(run: Run) -> tuple[Floats, Floats] | None:
         # The layer holds only part of a tied group, and the start decides which.
         return None
     left = dimensions.output_vectors[:, :kept] * values[:kept]
-    return left, frame.leave(right[:kept] / dimensions.roots)
+    return left, basis.leave(right[:kept] / dimensions.roots)
 
 
 def final_outputs(run: Run) -> Floats:

@@ -13,19 +13,19 @@ from deeplinear.learners.defaults import training_advice
 from deeplinear.learners.linear.network import Network
 from deeplinear.machine import require_memory
 from deeplinear.measures.stages import end_strengths
-from deeplinear.progress import progress
+from deeplinear.progress import progress, tracked
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
-Result = TypeVar("Result", Run, Chain)
+_Solved = TypeVar("_Solved", Run, Chain)
 
 _PREDICTIONS = ("theory", "forecast", "riccati")
 
 
 @dataclass(frozen=True)
-class Agreement(Generic[Result]):
+class Agreement(Generic[_Solved]):
     """The closed form and the forecast beside a simulation.
 
     Attributes:
@@ -38,13 +38,13 @@ class Agreement(Generic[Result]):
             share of the top asymptote (`relative_gap`, `relative_final_gap`).
     """
 
-    simulation: Result
-    predictions: Mapping[str, Result]
+    simulation: _Solved
+    predictions: Mapping[str, _Solved]
     refusals: Mapping[str, str]
     gaps: pd.DataFrame
 
 
-def check(result: Result) -> Agreement[Result]:
+def check(result: _Solved) -> Agreement[_Solved]:
     """Simulate `result`, unless it is a simulation, and compare theory and forecast with that.
 
     Args:
@@ -83,7 +83,7 @@ def check(result: Result) -> Agreement[Result]:
     return Agreement(simulation, predictions, refusals, pd.DataFrame(rows, columns=columns))
 
 
-def _simulated(result: Result) -> Result:
+def _simulated(result: _Solved) -> _Solved:
     def advice() -> str:
         learners = sum(map(len, Chain.of(result).populations))
         cause = training_advice(result.data, result.schedule, learners)
@@ -93,7 +93,7 @@ def _simulated(result: Result) -> Result:
         return rerun(result, "descent")
 
 
-def rerun(result: Result, method: str | None = None, seed: int | None = None) -> Result:
+def rerun(result: _Solved, method: str | None = None, seed: int | None = None) -> _Solved:
     """Carry out the recipe of a run or chain again, on the same data.
 
     Args:
@@ -117,11 +117,11 @@ def rerun(result: Result, method: str | None = None, seed: int | None = None) ->
     if method in _PREDICTIONS and again.method != method:
         # A learner of the user's own may pay no heed to the method.
         raise NotApplicableError(f"The method {method!r} describes linear networks only.")
-    return cast(Result, again)
+    return cast(_Solved, again)
 
 
 def bands(
-    result: Result, seeds: int = 40, *, coverage: float = 0.9, method: str = "auto"
+    result: _Solved, seeds: int = 40, *, coverage: float = 0.9, method: str = "auto"
 ) -> "xr.DataArray":
     """The range of strengths that the same recipe gives from other seeds.
 
@@ -156,16 +156,14 @@ def bands(
         f"Each of the {seeds:,} seeds repeats the whole run, by {method}. "
         "Fewer `seeds`, `epochs` or `records` would shorten it."
     )
-    with progress("Finding the bands", seeds, advice) as advance:
-        for draw in range(seeds):
-            draws[draw] = rerun(result, method, first + draw).strengths
-            advance(1)
+    for draw in tracked("Finding the bands", range(seeds), advice):
+        draws[draw] = rerun(result, method, first + draw).strengths
     levels = np.round([(1 - coverage) / 2, 0.5, (1 + coverage) / 2], 12)
     edges = own.expand_dims(quantile=levels).copy(data=np.quantile(draws, levels, axis=0))
     return edges.assign_attrs(method=method, seeds=seeds, coverage=coverage)
 
 
-def _can_forecast(result: Result, seed: int) -> bool:
+def _can_forecast(result: _Solved, seed: int) -> bool:
     """Some conditions show only in trying. With the final strengths alone, that is quick."""
     try:
         _ = rerun(result, "forecast", seed).final_strengths
@@ -174,7 +172,7 @@ def _can_forecast(result: Result, seed: int) -> bool:
     return True
 
 
-def _require_randomness(result: Result) -> None:
+def _require_randomness(result: _Solved) -> None:
     recipe = result.recipe
     drawn = recipe.schedule.batch_size is not None or not recipe.channel.keeps_modes
     if drawn or not isinstance(recipe.learner, Network):

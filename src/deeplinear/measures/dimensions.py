@@ -2,18 +2,18 @@
 
 import math
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats, Ints, product_singular_values
-from deeplinear.core.dataset import Dataset
+from deeplinear.core.dataset import Dataset, per_dataset
 from deeplinear.core.dimensions import dimensions_of, fitted_along, shares_of_strengths
 from deeplinear.core.run import Chain, LinearRun, Run
-from deeplinear.errors import invalid, whole_number
+from deeplinear.errors import whole_number
+from deeplinear.measures.ages import require_run
 from deeplinear.measures.stages import crossing_times, first_generation, names_at_ends
-from deeplinear.progress import progress
+from deeplinear.progress import tracked
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -26,7 +26,6 @@ SHARED = "what all items share"
 # Horn's parallel analysis takes as many shuffles as fit in so many multiplications, within bounds.
 _SHUFFLING, _FEWEST_SHUFFLES, _MOST_SHUFFLES, _LARGEST_SHUFFLE = 1e10, 19, 200, 1e10
 _CHANCE = 0.05
-_above_noise: WeakKeyDictionary[Dataset, int | None] = WeakKeyDictionary()
 
 
 def dimension_names(data: Dataset, names: int = 3) -> pd.DataFrame:
@@ -91,6 +90,7 @@ def _is_shared(places: Floats) -> bool:
     return bool(along.min() > -0.01 and np.mean(along > 1e-6) >= 0.9)
 
 
+@per_dataset
 def above_noise(data: Dataset) -> int | None:
     """How many dimensions are larger than those of a shuffled table (Horn's parallel analysis).
 
@@ -100,12 +100,6 @@ def above_noise(data: Dataset) -> int | None:
     Returns:
         The count; None without items and features to shuffle, or if there are too many.
     """
-    if data not in _above_noise:
-        _above_noise[data] = _parallel_analysis(data)
-    return _above_noise[data]
-
-
-def _parallel_analysis(data: Dataset) -> int | None:
     # A table in named blocks of inputs was designed, and holds no noise.
     if data.known_by != "rows" or not data.has_features or data.sparse or data.input_blocks:
         return None
@@ -123,13 +117,11 @@ def _parallel_analysis(data: Dataset) -> int | None:
             data.project(data.eigenbasis.leave(np.diag(1 / own.roots)).T)[met] * weights[:, None]
         )
     rng, squares = np.random.default_rng(0), np.zeros((count, len(own.sizes)))
-    with progress("Shuffling the table", count) as advance:
-        for row in squares:
-            fit = rng.permuted(table, axis=1, out=table)
-            fit = fit * np.sqrt(weights) if basis is None else fit @ basis
-            gram = fit.T @ fit if len(fit) > fit.shape[1] else fit @ fit.T
-            row[:] = np.linalg.eigvalsh(gram)[::-1][: len(row)]
-            advance(1)
+    for row in tracked("Shuffling the table", squares):
+        fit = rng.permuted(table, axis=1, out=table)
+        fit = fit * np.sqrt(weights) if basis is None else fit @ basis
+        gram = fit.T @ fit if len(fit) > fit.shape[1] else fit @ fit.T
+        row[:] = np.linalg.eigvalsh(gram)[::-1][: len(row)]
     by_chance = np.sort(squares, axis=0)[math.ceil((1 - _CHANCE) * (count + 1) - 1e-9) - 1]
     passes = (own.sizes / own.sizes[0]) ** 2 > by_chance + 1e-12
     passes[0] |= _is_shared(fitted_along(data, own.output_vectors[:, :1]))
@@ -207,11 +199,7 @@ def share_history(result: Run | Chain) -> tuple[str, Ints, Floats]:
         return "generation", numbers, np.array([run.shares() for run in chain])
     if by_strengths:
         return "epoch", np.array(result.epochs), shares_of_strengths(data, result.history[0])
-    with progress("Measuring dimensions", len(result.epochs)) as advance:
-        shares = []
-        for epoch in result.epochs:
-            shares.append(result.shares(epoch))
-            advance(1)
+    shares = [result.shares(epoch) for epoch in tracked("Measuring dimensions", result.epochs)]
     return "epoch", np.array(result.epochs), np.array(shares)
 
 
@@ -226,8 +214,7 @@ def dimension_stages(run: Run) -> pd.DataFrame:
         `multiplicity`. The times are interpolated between recorded epochs, and missing where the
         share never reached a half.
     """
-    if not isinstance(run, Run):
-        raise invalid("run", "one learner's run, such as chain[0]", type(run).__name__)
+    require_run(run, "Stages", rows=False)
     shares, table = share_history(run)[2], dimension_names(run.data.origin, 0)
     times = crossing_times(run.times, shares, np.full(shares.shape[1], SURVIVES))
     return table[["dimension", "name", "size"]].assign(

@@ -10,7 +10,8 @@ from deeplinear.core.run import Run
 from deeplinear.errors import invalid, whole_number
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.machine import require_memory
-from deeplinear.measures.ages import Epochs, chosen_epochs, require_run, visiting
+from deeplinear.measures.ages import Epochs, chosen_epochs, require_run
+from deeplinear.progress import tracked
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -64,7 +65,7 @@ def representations(
     chosen = chosen_epochs(run, epochs, count)
     size = len(chosen) * len(rows) * activity(run, None, layer).shape[1]
     require_memory(3 * size, "Holding the hidden activity", "Ask for fewer items or epochs.")
-    values = [activity(run, epoch, layer)[rows] for epoch in visiting(chosen, "Representations")]
+    values = [activity(run, epoch, layer)[rows] for epoch in tracked("Representations", chosen)]
     coordinates = {
         "epoch": chosen,
         "time": ("epoch", run.schedule.rate * np.array(chosen)),

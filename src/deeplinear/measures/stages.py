@@ -15,6 +15,7 @@ from deeplinear.errors import whole_number
 from deeplinear.learners.defaults import default_pi0
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.lexicon.lexicons import has_words
+from deeplinear.measures.ages import require_run
 
 
 def modes(
@@ -91,7 +92,7 @@ def stages(run: Run) -> pd.DataFrame:
         >>> dl.stages(run)["half_epoch"].round().tolist()
         [380.0, 725.0]
     """
-    data = run.data.origin
+    data = require_run(run, "Stages", rows=False).data.origin
     table, strengths = mode_rows(data), by_curve(data, run.history[0])
     table["final"] = strengths[-1]
     if isinstance(run, TheoryRun) and run.data is data:

@@ -163,7 +163,7 @@ def _climb(
 ) -> Steps:
     """Go down a ladder of times from `top`, until nothing survives, and interpolate."""
     advice = "It runs a chain at each of a dozen training times. A lower `longest` shortens it."
-    with progress("Climbing the staircase", 1 / (1 - 1 / _RUNG), advice) as advance:
+    with progress("Trying training times", 1 / (1 - 1 / _RUNG), advice) as advance:
         moments, shares = first_learner()
         learned = crossing_times(moments, shares, np.full(shares.shape[1], SURVIVES))
         times, rows = [top], [last_shares(top)]

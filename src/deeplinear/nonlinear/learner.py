@@ -216,7 +216,7 @@ class NonlinearLearner(Declared, Learner, ABC):
         goal = learn(data, guide, epochs=epochs, rate=rate, records=1).loss[-1]
         model = learner.starting_model(data, np.random.default_rng(0))
         trainer = self._trainer(model, data, None, 0, rate)
-        return rate * pilot_epochs(trainer, data, epochs, float(goal))
+        return rate * _train(trainer, data, _PATIENCE * epochs, float(goal), strict=False)[0]
 
     def prepare(
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None
@@ -245,7 +245,7 @@ class NonlinearLearner(Declared, Learner, ABC):
             model = self.starting_model(data, np.random.default_rng(seed))
             return self._trainer(model, data, batch_size, 0, step)
 
-        epochs, rate, notes = pilot_schedule(
+        epochs, rate, notes = _pilot_schedule(
             trainer, data, (self.depth, self.pi0), bottleneck, epochs, rate
         )
         return epochs, rate, batch_size, tuple(notes)
@@ -327,12 +327,12 @@ _SLOWER, _MOST_TRIES = 3, 30
 _SPARE = 1.5
 _NEAR_ONE = (0.1, 10)
 _ADVICE = (
-    "It trains a network to find the defaults. Give both `epochs` and `rate` to skip it. "
-    "Fewer `epochs` or `hidden` units would shorten it."
+    "It trains a network to find the defaults, and ends sooner if that fits the data. Give both "
+    "`epochs` and `rate` to skip it. Fewer `epochs` or `hidden` units would shorten it."
 )
 
 
-def pilot_schedule(
+def _pilot_schedule(
     trainer: Callable[[float, int], "Trainer"],
     data: Dataset,
     linear: tuple[int, float | None],
@@ -391,7 +391,7 @@ def pilot_schedule(
     if loss > goal:
         notes.append(
             f"A pilot run gave up after {reached:,} epochs with {2 * loss / data.target_power:.2%} "
-            "of the targets' power unlearned, so training stops there. Try more `epochs` or "
+            "of the targets still unlearned, so training stops there. Try more `epochs` or "
             f"`hidden` units, a larger `init_scale`, or `bias=True`. {_units_advice(data)}".strip()
         )
     elif modes is not None:
@@ -406,11 +406,6 @@ def pilot_schedule(
         reached = math.ceil(_SPARE * reached)
         notes += defaults.slow_mode_notes(guide)
     return reached, tried, notes
-
-
-def pilot_epochs(trainer: "Trainer", data: Dataset, guide: int, goal: float) -> int:
-    """The epochs until the loss falls to `goal`; at most twenty times the `guide`."""
-    return _train(trainer, data, _PATIENCE * guide, goal, strict=False)[0]
 
 
 def _units_advice(data: Dataset) -> str:
@@ -438,7 +433,7 @@ def _train(
 ) -> tuple[int, bool, float]:
     """The epochs until `goal` (or the most), whether the loss fell steadily, and the least loss."""
     state, epoch, allowed = trainer.start, 0, math.inf
-    with progress("Unless it fits sooner, the pilot run", most, _ADVICE) as advance:
+    with progress("The pilot run", most, _ADVICE) as advance:
         while epoch < most and state.loss > goal and state.rise < allowed:
             stride = min(max(epoch // 50, 5), most - epoch) if epoch else 1
             state = trainer.advance(state, range(epoch, epoch + stride))

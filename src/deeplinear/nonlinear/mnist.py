@@ -291,12 +291,10 @@ SETTINGS = {
 _SHOWN = {
     "architecture": Column("Network", "Dense, or split into a part for each block of outputs."),
     "generation": Column("Generation", "The learner's place in the chain."),
-    "epoch": Column("Epoch", "Its age."),
+    "epoch": Column("Epoch", "How long it has trained."),
     "images": Column("Images", "The set on which it is scored."),
     "block": Column("Outputs", "One for each digit (compositional), or each number (holistic)."),
-    "error": Column(
-        "Error", "Over the targets' sum of squares; a silent network has 1.", decimals(3)
-    ),
+    "error": Column("Error", "The squared error, where always answering 0 gives 1.", decimals(3)),
     "accuracy": Column("Right", "The share whose largest output is the right one.", percent),
 }
 
@@ -341,7 +339,7 @@ class MnistResult(LazyResult):
         caption = "Errors against the true labels, through training and over the generations."
         return Result(
             "Networks that read three digits",
-            said or ["No numbers were held out, so systematicity cannot be judged."],
+            said,
             name=self.settings["setting"],
             tables={
                 "scores": Table("Every score", self.scores, _SHOWN),

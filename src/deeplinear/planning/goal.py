@@ -1,6 +1,5 @@
 """A planning problem: what the chain must end with, and the settings that the user fixed."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -9,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from deeplinear import theory
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Floats, product_singular_values
 from deeplinear.channels.pipeline import Step
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of
@@ -24,8 +23,8 @@ from deeplinear.measures.stages import end_strengths
 
 # The share of the tolerance that misalignment may use up before the data's own modes are no guide.
 _MOST_LEAK = 0.8
-# A leftover is put down to tilt if the map has less than this share of it beyond its rank.
-_TILTED = 0.1
+# A leftover is put down to kept modes that still turn if under this share lies beyond their rank.
+_TURNING = 0.1
 
 
 @dataclass(frozen=True)
@@ -145,13 +144,12 @@ class Goal:
         (left, right), modes = run.factors(), self.modes
         inputs = modes.input_vectors / np.linalg.norm(modes.input_vectors, axis=0)
         left, right = modes.output_vectors.T @ left, right @ inputs
-        core = np.linalg.qr(left)[1] @ np.linalg.qr(right.T)[1].T
-        beyond = np.linalg.svd(core, compute_uv=False)[self.keep :]
+        beyond = product_singular_values(left, right)[self.keep :]
         return float(beyond.max(initial=0.0)) / self.tolerance
 
     def still_turning(self, run: LinearRun, verdict: Verdict) -> bool:
         """Whether the leftover is only the kept modes, which have not yet turned into place."""
-        return self.surplus(run) * self.tolerance < _TILTED * verdict.leftover
+        return self.surplus(run) * self.tolerance < _TURNING * verdict.leftover
 
     def _leak(self) -> float:
         """How far from the goal even the best map of rank `keep` is."""
@@ -246,7 +244,6 @@ class Request:
     Attributes:
         learner: The network as the user described it, with its method settled.
         may_lower: Whether the plan may choose a smaller start than the learner's.
-        chose_method: Whether the user left the method open.
         rough: Whether trials are so slow that the edges of a window are found only to 2%.
         holding_out: The chain's steps that hold items out. The goal's data give those no weight.
     """
@@ -261,7 +258,6 @@ class Request:
     mix: float
     same_start: bool
     batch_size: int | None
-    chose_method: bool = False
     rough: bool = False
     holding_out: tuple[Step, ...] = ()
 
@@ -308,33 +304,3 @@ class Request:
         """The same request with the start fixed at a strength, or at a scale of weights."""
         learner = replace(self.learner, pi0=pi0, init_scale=scale)
         return replace(self, learner=learner, may_lower=False)
-
-
-@dataclass(frozen=True)
-class Solution:
-    """A bottleneck that meets a request.
-
-    Attributes:
-        request: The request that it meets, with the start as chosen.
-        confirmed: How many new seeds were tried, all meeting the goal.
-    """
-
-    request: Request
-    generations: int
-    time_min: float
-    time_max: float
-    epochs: int
-    rate: float
-    confirmed: int = 0
-    notes: tuple[str, ...] = ()
-
-
-def middle(low: float, high: float) -> float:
-    """Where to stop within a window: halfway, but not far into a very wide one."""
-    return min((low + high) / 2, 1.5 * low) if low else min(high / 2, 1.0)
-
-
-def whole_epochs(low: float, high: float, rate: float) -> int | None:
-    """A number of epochs well inside a window of time; None if the steps pass over it."""
-    epochs = max(1, round(middle(low, high) / rate), math.ceil(low / rate))
-    return epochs if low <= epochs * rate < high else None

@@ -30,7 +30,7 @@ from deeplinear.measures.stages import mode_rows
 from deeplinear.options.parts import Training
 from deeplinear.planning.goal import entries
 from deeplinear.planning.planner import checked
-from deeplinear.progress import no_progress, progress
+from deeplinear.progress import no_progress, tracked
 from deeplinear.results.parts import Column, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import counted
@@ -100,12 +100,7 @@ def least_mix(
         floors = np.ceil(100 * np.nan_to_num(found[1:]) * spectrum.aligned) / 100
         found = shares * table["asymptote"].to_numpy(), *np.maximum(mixes, floors)
     table[["first", "least_mix", "least_mix_within"]] = np.transpose(found)
-    table.attrs = {
-        **schedule.settings(),
-        "depth": network.depth,
-        "pi0": network.pi0,
-        "method": network.method,
-    }
+    table.attrs = schedule.settings() | {k: getattr(network, k) for k in ("depth", "pi0", "method")}
     del table.attrs["batch_size"]
     return table
 
@@ -135,17 +130,13 @@ def _simulated(
     first = next(chains.shares(schedule.time, rate=schedule.rate))[places]
     found = np.full((2, len(places)), np.nan)
     wanted = np.argwhere(first >= np.array([np.full(len(places), SURVIVES), levels]))
-    with progress("Trying shares", len(wanted), "Name one `mode`.") as advance:
-        for kind, row in wanted:
-            goal = places[row], levels[row] if kind else SURVIVES
-            if holds(0, *goal):
-                # Without any mix it would still be lost in the end.
-                found[kind, row] = 0.01
-            elif (
-                least := bisect.bisect(range(101), False, 1, key=lambda n: holds(n, *goal))
-            ) <= 100:
-                found[kind, row] = min(round(least / 100 + _MARGIN, 2), 1.0)
-            advance(1)
+    for kind, row in tracked("Trying shares", wanted, "Name one `mode`."):
+        goal = places[row], levels[row] if kind else SURVIVES
+        if holds(0, *goal):
+            # Without any mix it would still be lost in the end.
+            found[kind, row] = 0.01
+        elif (least := bisect.bisect(range(101), False, 1, key=lambda n: holds(n, *goal))) <= 100:
+            found[kind, row] = min(round(least / 100 + _MARGIN, 2), 1.0)
     return np.vstack([first, found])
 
 
@@ -236,12 +227,10 @@ def least_share(
         )
         return bool(chain[-1].shares()[:keep].min() >= SURVIVES)
 
-    with progress("Trying shares", whole_number("seeds", seeds), "Use fewer `seeds`.") as advance:
-        for seed in range(seeds):
-            with no_progress():
-                place = bisect.bisect(tried.tolist(), False, key=partial(holds, seed))
-            least.append(float(np.append(tried, np.inf)[place].round(2)))
-            advance(1)
+    for seed in tracked("Trying shares", range(whole_number("seeds", seeds)), "Use fewer `seeds`."):
+        with no_progress():
+            place = bisect.bisect(tried.tolist(), False, key=partial(holds, seed))
+        least.append(float(np.append(tried, np.inf)[place].round(2)))
     # Order statistics give a median's interval whatever the distribution.
     ordered, outside = sorted(least), int(binom.ppf(0.025, seeds, 0.5)) - 1
     low, high = (ordered[outside], ordered[-1 - outside]) if outside >= 0 else (math.nan, math.nan)

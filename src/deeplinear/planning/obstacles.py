@@ -10,8 +10,9 @@ from deeplinear import theory
 from deeplinear.core.dimensions import learning_curves
 from deeplinear.errors import DeeplinearError
 from deeplinear.learners.defaults import round_down
-from deeplinear.planning.goal import DimensionGoal, Request, Solution, cuts, goal_for
-from deeplinear.planning.result import Remedy
+from deeplinear.planning.goal import DimensionGoal, Request, cuts, goal_for
+from deeplinear.planning.result import Plan, Remedy
+from deeplinear.results.wording import counted
 
 _LONG_CHAINS = (200, 500, 1000, 2000, 5000, 10_000, 20_000)
 # Beyond depth 2 each generation of the closed form costs a root search.
@@ -26,8 +27,8 @@ def ruled_out(request: Request) -> str | None:
     goal = request.goal
     if (group := goal.split_group) is not None:
         return (
-            f"Modes {goal.modes.label(group)} are tied: they have the same λ, so no bottleneck "
-            "keeps some of them and removes the others."
+            f"Modes {goal.modes.label(group)} are tied: they are learned together, so no "
+            "bottleneck keeps some of them and removes the others."
         )
     if (width := min(request.network.widths, default=goal.keep)) < goal.keep:
         return f"A hidden layer of {width} cannot hold {goal.keep} modes."
@@ -39,43 +40,42 @@ def reason(request: Request) -> str:
     goal, count = request.goal, request.generations
     if known := ruled_out(request):
         return known
-    chains = f"With {count:,}" if count else f"With up to {request.max_generations:,}"
-    chains += " generation" + "s" * ((count or request.max_generations) != 1)
+    longest = count or request.max_generations
+    chains = f"With {'up to ' * (not count)}{counted(longest, 'generation')}"
+    tried = f"{chains}, no training time that was simulated met the goal for every seed."
     if isinstance(goal, DimensionGoal):
-        cause = _why_not_apart(request)
-        return f"{chains}, no training time that was simulated did it for every seed. {cause}"
+        return f"{tried} {_why_not_apart(request)}"
     if request.pi0 >= goal.tolerance:
         return (
             f"The starting strength, {request.pi0:.3g}, is where a removed mode ends, and it is "
             f"not below the tolerance, {goal.tolerance:.3g}."
         )
     if not goal.data.spectrum.aligned:
-        return (
-            f"{chains}, no training time that was simulated did it for every seed. On misaligned "
-            "data the modes are not learned apart; `whiten` aligns them."
-        )
+        return f"{tried} Misaligned modes are not learned apart; `whiten` aligns them."
     if not request.closed_form_holds:
-        return f"{chains}, no training time that was simulated did it for every seed."
-    low, high = request.window(count or request.max_generations)
+        return tried
+    low, high = request.window(longest)
     if low < high:
         if request.simulated:
             return (
                 f"{chains}, the closed form has a window, but it is too narrow for the spread of "
                 "starting weights and for steps of this size."
             )
-        return f"The window, u from {low:.5g} to {high:.5g}, falls between two epochs at this rate."
+        return f"The window, times from {low:.5g} to {high:.5g}, falls between two epochs."
     if request.learner.depth == 1:
-        cause = "A shallow network learns its modes together, at speeds set by δ and not by λ."
+        cause = "A shallow network learns its modes together, whether they are strong or weak."
     elif goal.cut == len(goal.modes):
         cause = "The weakest mode is too slow to learn."
     elif request.mix:
         cause = f"Mixing in {request.mix:g} of the original data brings the other modes back."
     else:
         kept, lost = goal.modes.singular_values[goal.cut - 1 : goal.cut + 1]
-        cause = f"λ falls by only {100 * (1 - lost / kept):.2g}% at the cut."
+        cause = (
+            f"The next mode is only {100 * (1 - lost / kept):.2g}% weaker than the last kept one."
+        )
     return (
-        f"{cause} {chains}, the kept modes need u ≥ {low:.5g}, and the others go only for "
-        f"u < {high:.5g}."
+        f"{cause} {chains}, the kept modes need a training time (rate × epochs) of {low:.5g} or "
+        f"more, and the others go only below {high:.5g}."
     )
 
 
@@ -94,13 +94,13 @@ def _why_not_apart(request: Request) -> str:
         request.learner.depth,
     )
     return (
-        f"Dimension {keep} is half learned at about u = {kept:.3g}, and the next at about "
+        f"Dimension {keep} is half learned at a training time of about {kept:.3g}, and the next at "
         f"{following:.3g}. Rare items converge slowly, so the one may still be incomplete when the "
         "other rises. Flatter frequencies, as from `weight_power=0.5`, lessen that."
     )
 
 
-def remedies(request: Request, solve: Callable[[Request], Solution | None]) -> tuple[Remedy, ...]:
+def remedies(request: Request, solve: Callable[[Request], Plan | None]) -> tuple[Remedy, ...]:
     """Changes to the request for which `solve` finds a plan."""
     found = []
     for options in _alternatives(request):
@@ -108,7 +108,7 @@ def remedies(request: Request, solve: Callable[[Request], Solution | None]) -> t
             solution = None
             with suppress(DeeplinearError):
                 solution = solve(changed)
-            if solution is not None:
+            if solution is not None and solution.generations:
                 changes = changes | _lowered_start(changed, solution)
                 if request.rate not in (None, solution.rate):
                     changes["rate"] = solution.rate
@@ -203,7 +203,7 @@ def _freed(request: Request) -> Request:
     return replace(request, may_lower=request.learner.initial_weights is None, generations=None)
 
 
-def _lowered_start(request: Request, solution: Solution) -> dict[str, Any]:
+def _lowered_start(request: Request, solution: Plan) -> dict[str, Any]:
     """The start of `solution` if the search moved it, named so as to replace the user's flag."""
     learner = solution.request.learner
     if learner == request.learner:

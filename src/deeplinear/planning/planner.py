@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,26 +32,21 @@ from deeplinear.planning.goal import (
     SHORT_CHAIN,
     DimensionGoal,
     Request,
-    Solution,
     cuts,
     goal_for,
 )
 from deeplinear.planning.result import PLAN_COLUMNS, Plan, tabulate
 from deeplinear.planning.search import operations_of_a_learner, solve_by_simulation, solve_exactly
-from deeplinear.progress import progress
+from deeplinear.progress import progress, tracked
 from deeplinear.results.parts import Detail, Table
 from deeplinear.results.result import Result
-
-__all__ = ["Plan", "plan"]
 
 _USUAL_LIMIT, _MOST_GENERATIONS = 100, 100_000
 # Beyond this rank, trials on misaligned data with a layer as wide as the rank take many minutes.
 _LARGEST_FULL_WIDTH = 64
 # With a learner of more multiplications than this, a fine search for every aim is too slow.
 _SLOW_LEARNER = 2.5e8
-
-#: A request, and notes on the choices that were made for it.
-Posed = tuple[Request, list[str]]
+_ADVICE = "It trains chains from dozens of seeds. Give `keep`, to plan for one cut alone."
 
 
 def plan(
@@ -111,50 +106,6 @@ def plan(
         >>> plan.check(dl.iterate(data, plan=plan)).met
         True
     """
-    problem = posed(
-        data,
-        learner,
-        keep=keep,
-        tolerance=tolerance,
-        generations=generations,
-        max_generations=max_generations,
-        rate=rate,
-        method=method,
-        mix=mix,
-        same_start=same_start,
-        batch_size=batch_size,
-        channel=channel,
-    )
-    return answered([problem])[0]
-
-
-def answered(problems: Sequence[Posed]) -> list[Plan]:
-    """A plan for each problem."""
-    plans = []
-    advice = "It trains chains from dozens of seeds. Give `keep`, to plan for one cut alone."
-    with progress("Planning", len(problems), advice) as advance:
-        for request, notes in problems:
-            plans.append(_answer(request, notes))
-            advance(1)
-    return plans
-
-
-def posed(
-    data: Dataset,
-    learner: Network | None,
-    *,
-    keep: int | None = None,
-    tolerance: float | None = None,
-    generations: int | None = None,
-    max_generations: int = _USUAL_LIMIT,
-    rate: float | None = None,
-    method: str | None = None,
-    mix: float = 0.0,
-    same_start: bool = False,
-    batch_size: int | None = None,
-    channel: Channel | Sequence[Channel] | None = None,
-) -> Posed:
-    """Check the arguments of `plan`, and work out what they leave open. It trains nothing."""
     whole, learner = checked(data, learner)
     pipeline, notes = as_pipeline(channel), list[str]()
     holding_out = tuple(step for step in pipeline.steps if step.withheld(whole) is not None)
@@ -163,15 +114,14 @@ def posed(
         notes.append("The plan is made without the held-out items, and counts what the rest teach.")
     if keep is None:
         keep = widest_gaps(data)[0]
-        notes.append(Detail(f"The widest gap in λ comes after mode {keep}."))
+        notes.append(Detail(f"The singular values fall most after mode {keep}."))
     goal = goal_for(data, keep, tolerance)
     if batch_size is not None:
         batch_size = whole_number("batch_size", batch_size)
     if pipeline.mix and mix not in (0, pipeline.mix):
         raise InputError("The channel mixes already. Leave out `mix`.")
     reason = why_simulate(Recipe(schedule=Training(batch_size=batch_size), channel=pipeline), data)
-    chose_method = (method or learner.method) == "auto"
-    if chose_method and data.known_by != "spectrum":
+    if (method or learner.method) == "auto" and data.known_by != "spectrum":
         # Advice has to work when someone trains it, which the closed form's may not.
         method = "descent"
     prepared, choices = learner.prepare(data, method, reason)
@@ -195,7 +145,6 @@ def posed(
         pipeline.mix or share("mix", mix),
         same_start,
         batch_size,
-        chose_method,
         holding_out=holding_out,
     )
     require_stable(data, learner.depth, request.step)
@@ -204,12 +153,13 @@ def posed(
     )
     if not goal.on_own_modes and goal.unit == "mode":
         notes.append(
-            f"The data are too misaligned for any map of rank {goal.keep} to leave only the first "
-            f"modes of Σyx. So the plan aims at the best map of rank {goal.keep}, and is judged "
-            "on that map's modes. The strengths that a run lists are still those on Σyx's."
+            f"The data are too misaligned for a network to hold the first {goal.keep} modes alone. "
+            f"So the plan aims at the best map of rank {goal.keep}, and is judged on that map's "
+            "modes. The strengths that a run lists are still those of the data's own modes."
         )
     rough = isinstance(goal, DimensionGoal) and operations_of_a_learner(request) > _SLOW_LEARNER
-    return replace(request, rough=rough), notes
+    with progress("Planning", 1, _ADVICE):
+        return _answer(replace(request, rough=rough), notes)
 
 
 def taught_items(data: Dataset, channel: Channel | Sequence[Channel] | None) -> Dataset:
@@ -219,37 +169,24 @@ def taught_items(data: Dataset, channel: Channel | Sequence[Channel] | None) -> 
     return apart_from_held_out(data, unseen)[1]
 
 
-def plan_for(data: Dataset, recipe: Recipe, **goal: Any) -> Plan:
-    """`plan`, within what `recipe` fixes. The `goal` is the rest of its arguments."""
-    return plan(
-        data,
-        cast(Network, recipe.learner),  # `plan` refuses any other, and says why.
-        generations=recipe.generations,
-        rate=recipe.schedule.rate,
-        same_start=recipe.same_start,
-        batch_size=recipe.schedule.batch_size,
-        channel=recipe.channel,
-        **goal,
-    )
-
-
 def checked(data: Dataset, learner: Network | None) -> tuple[Dataset, Network]:
     """The data as the start of a chain, and the network; or an error if they are something else."""
     if not isinstance(data, Dataset):
         allowed = "a Dataset, such as read_table(path) or Dataset.from_spectrum(spectrum)"
         raise invalid("data", allowed, type(data).__name__)
-    if learner is not None and not hasattr(learner, "fit"):
+    learner = Network() if learner is None else learner
+    if not hasattr(learner, "fit"):
         raise invalid("learner", "a Network (give the number of modes as keep=)", learner)
-    if learner is not None and type(learner) is not Network:
+    if type(learner) is not Network:
         raise NotApplicableError(
             f"Plans are for plain linear networks, not {type(learner).__name__}. "
             "Set the epochs and generations yourself."
         )
-    if learner is not None and learner.imbalance:
+    if learner.imbalance:
         raise NotApplicableError(
-            "Plans rest on the sharp stages of balanced layers. Leave out `imbalance`."
+            "Plans need balanced layers, which learn modes in turn. Leave out `imbalance`."
         )
-    return as_origin(data), learner or Network()
+    return as_origin(data), learner
 
 
 def widest_gaps(data: Dataset) -> list[int]:
@@ -269,19 +206,10 @@ def _answer(request: Request, notes: list[str]) -> Plan:
         scales = found.request.learner.scales
         start = f"`init_scale={scales[0]:g}`" if scales else f"`pi0={found.request.pi0:g}`"
         notes.append(Detail(f"The start is lowered to {start}, as this cut needs."))
-    return Plan(
-        found.request,
-        found.generations,
-        found.time_min,
-        found.time_max,
-        found.epochs,
-        found.rate,
-        found.confirmed,
-        notes=(*notes, *found.notes),
-    )
+    return replace(found, notes=(*notes, *found.notes))
 
 
-def _solve(request: Request) -> Solution | None:
+def _solve(request: Request) -> Plan | None:
     if obstacles.ruled_out(request):
         return None
     if isinstance(request.goal, DimensionGoal):
@@ -289,7 +217,7 @@ def _solve(request: Request) -> Solution | None:
     return solve_by_simulation(request) if request.simulated else solve_exactly(request)
 
 
-def _solve_in_dimensions(request: Request, goal: DimensionGoal) -> Solution | None:
+def _solve_in_dimensions(request: Request, goal: DimensionGoal) -> Plan | None:
     """A short chain that keeps as much as any can; failing that, any in which they survive."""
     for aim in AIMS[-1:] if request.rough else AIMS:
         modest = aim == AIMS[-1]
@@ -364,7 +292,9 @@ def plans_by_cut(
     """The plans behind `best_cuts`."""
     data, learner = checked(data, learner)
     keeps = widest_gaps(taught_items(data, options.get("channel")))[: whole_number("count", count)]
-    plans = answered([posed(data, learner, keep=keep, **options) for keep in keeps])
+    plans = [
+        plan(data, learner, keep=keep, **options) for keep in tracked("Planning", keeps, _ADVICE)
+    ]
     return sorted(plans, key=lambda made: not made.feasible)
 
 
@@ -378,13 +308,14 @@ def plans_by_depth(
     if not isinstance(depths, Iterable) or not (listed := list(depths)):
         raise invalid("depths", "a list of depths, such as [1, 2, 3]", depths)
     networks = [replace(learner, depth=depth) for depth in listed]
-    problems = [posed(data, network, **options) for network in networks]
-    if learner.pi0 is None and len({request.pi0 for request, _ in problems}) > 1:
-        problems[0][1].append(
+    plans = [plan(data, network, **options) for network in tracked("Planning", networks, _ADVICE)]
+    if learner.pi0 is None and len({made.learner.pi0 for made in plans}) > 1:
+        caution = (
             "The starting strength differs by depth, and it bears on the plans as much as depth "
             "does. Give `pi0` to compare like with like."
         )
-    return answered(problems)
+        plans[0] = replace(plans[0], notes=(*plans[0].notes, caution))
+    return plans
 
 
 def compared(plans: list[Plan], kind: str) -> Result:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from deeplinear.options.parts import Training, options_in
 from deeplinear.planning.goal import Request, Verdict
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
-from deeplinear.results.wording import settings_text
+from deeplinear.results.wording import cell_text, counted, settings_text
 
 #: How a row for each plan is shown.
 PLAN_COLUMNS = {
@@ -54,8 +54,8 @@ class Remedy:
 
     def __str__(self) -> str:
         changes = " ".join(_change(name, value) for name, value in self.changes.items())
-        more = "" if "generations" in self.changes else f" ({_count(self.generations)})"
-        return changes + more
+        length = f" ({counted(self.generations, 'generation')})"
+        return changes + length * ("generations" not in self.changes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +65,7 @@ class Plan(LazyResult):
     Where there is none, `feasible` is false and the five numbers below are None.
 
     Attributes:
+        request: The goal and the settings that the plan was made for.
         generations: How many learners in turn.
         time_min: The least training time u = rate × epochs that keeps the kept modes.
         time_max: The time below which the others go; infinite if none is ever learned.
@@ -77,7 +78,7 @@ class Plan(LazyResult):
         notes: Choices made for the user, and cautions.
     """
 
-    _request: Request = field(repr=False)
+    request: Request
     generations: int | None = None
     time_min: float | None = None
     time_max: float | None = None
@@ -96,33 +97,33 @@ class Plan(LazyResult):
     @property
     def data(self) -> Dataset:
         """The data that the plan is for. Any held-out items have a weight of 0 there."""
-        return self._request.goal.data
+        return self.request.goal.data
 
     @property
     def keep(self) -> int:
         """K, the number of modes kept."""
-        return self._request.goal.keep
+        return self.request.goal.keep
 
     @property
     def unit(self) -> str:
         """What `keep` counts: "mode", or on misaligned data with no `tolerance`, "dimension"."""
-        return self._request.goal.unit
+        return self.request.goal.unit
 
     @property
     def gap(self) -> float:
         """The fall in λ from the weakest kept mode to the next."""
-        goal, values = self._request.goal, [*self.data.spectrum.singular_values, 0.0]
+        goal, values = self.request.goal, [*self.data.spectrum.singular_values, 0.0]
         return 0.0 if goal.split_group else float(values[goal.cut - 1] - values[goal.cut])
 
     @property
     def tolerance(self) -> float:
         """ρ: how near a kept mode stays to its first asymptote, and the others to 0."""
-        return self._request.goal.tolerance
+        return self.request.goal.tolerance
 
     @property
     def learner(self) -> Network:
         """The network that the plan is for, with every setting worked out."""
-        return self._request.network
+        return self.request.network
 
     def arguments(self) -> dict[str, Any]:
         """The arguments with which `iterate` carries out the plan.
@@ -135,7 +136,7 @@ class Plan(LazyResult):
         """
         if not self.feasible:
             raise NotApplicableError(str(self))
-        names, request = ("learner", "generations", "epochs", "rate"), self._request
+        names, request = ("learner", "generations", "epochs", "rate"), self.request
         channel: Mix | Pipeline | None = Mix(request.mix) if request.mix else None
         if request.holding_out:
             channel = as_pipeline([as_pipeline(channel), *request.holding_out])
@@ -171,14 +172,10 @@ class Plan(LazyResult):
         channel = given.channel if given.channel != Pipeline() else as_pipeline(planned["channel"])
         learner = given.learner if own_learner else planned["learner"]
         batch_size = given.schedule.batch_size or planned["batch_size"]
-        must_simulate = batch_size or not channel.keeps_modes
-        open_method = self._request.chose_method and self.learner.method == "theory"
-        if must_simulate and open_method and not own_learner:
-            learner = replace(self.learner, method="auto")
         ignored = [
             describe_own(step)
             for step in channel.steps
-            if not isinstance(step, Mix) and step not in self._request.holding_out
+            if not isinstance(step, Mix) and step not in self.request.holding_out
         ]
         ignored += [describe_own(channel.source)] if channel.source else []
         if given.population.size > 1:
@@ -203,14 +200,14 @@ class Plan(LazyResult):
         if not isinstance(chain, Chain):
             raise invalid("chain", f"a Chain on {self.data.name!r}", chain)
         data, runs = chain.data.origin, chain.populations[-1]
-        if self._request.holding_out and not _same_modes(data, self.data):
+        if self.request.holding_out and not _same_modes(data, self.data):
             # The chain is measured on all the items, and the goal on the taught ones.
-            unseen = as_pipeline(self._request.holding_out).withheld(data)
+            unseen = as_pipeline(self.request.holding_out).withheld(data)
             data = apart_from_held_out(data, unseen)[1]
             runs = tuple(measured_on(self.data, run) for run in runs)
         if not _same_modes(data, self.data):
             raise invalid("chain", f"a Chain on {self.data.name!r}", chain)
-        verdicts = [self._request.goal.verdict(run) for run in runs]
+        verdicts = [self.request.goal.verdict(run) for run in runs]
         return max(verdicts, key=lambda one: (not one.met, max(one.shortfall, one.leftover)))
 
     def outcome(self, chain: Chain) -> Result:
@@ -224,14 +221,14 @@ class Plan(LazyResult):
 
         There are no rows where the closed form does not hold, or the cut splits a tied group.
         """
-        request, rows = self._request, []
+        request, rows = self.request, []
         if request.closed_form_holds and request.goal.split_group is None:
             rows = [(count, *request.window(count)) for count in generations]
         return pd.DataFrame(rows, columns=["generations", "time_min", "time_max"])
 
     def summary(self) -> dict[str, Any]:
         """The plan and its settings as plain values."""
-        request, network = self._request, self.learner.description()
+        request, network = self.request, self.learner.description()
         del network["learner"]
         numbers = ("generations", "time_min", "time_max", "epochs", "rate", "tolerance")
         return {
@@ -276,7 +273,7 @@ class Plan(LazyResult):
         recipe = self.recipe
         options = options_in(recipe.learner, recipe, recipe.schedule, *recipe.channel.steps)
         if "init_scale" in options:
-            del options["pi0" if self._request.learner.scales else "init_scale"]
+            del options["pi0" if self.request.learner.scales else "init_scale"]
         if self.unit == "mode":
             options["tolerance"] = float(f"{self.tolerance:.6g}")
         options = {
@@ -298,7 +295,7 @@ class Plan(LazyResult):
         )
 
     def __str__(self) -> str:
-        modes = f"{self.unit} 1" if self.keep == 1 else f"{self.unit}s 1–{_number(self.keep)}"
+        modes = f"{self.unit} 1" if self.keep == 1 else f"{self.unit}s 1–{cell_text(self.keep)}"
         if self.generations is None or self.epochs is None or self.time_max is None:
             cures = "; ".join(map(str, self.remedies))
             return f"No plan keeps {modes} alone. {self.reason}" + (
@@ -308,16 +305,14 @@ class Plan(LazyResult):
         window = f"Any training time from {self.time_min:.6g} {until} will do."
         if self.time_min == self.time_max:
             window = "One epoch more or fewer may miss it."
-        confirmed = (
-            f" Trial chains met it from {self.seeds_confirmed} of {self.seeds_confirmed} new seeds."
-            if self.seeds_confirmed > 1
-            else " A trial chain met it."
-            if self.seeds_confirmed
-            else " That holds for the closed form; a real network may miss it."
-        )
+        confirmed = " That holds for the closed form; a real network may miss it."
+        if (seeds := self.seeds_confirmed) > 1:
+            confirmed = f" Trial chains met it from {seeds} of {seeds} new seeds."
+        elif seeds:
+            confirmed = " A trial chain met it."
         return (
-            f"To keep {modes} alone: {_count(self.generations)} of {_number(self.epochs)} epochs "
-            f"at rate {self.rate:g}. {window}{confirmed}"
+            f"To keep {modes} alone: {counted(self.generations, 'generation')} of "
+            f"{cell_text(self.epochs)} epochs at rate {self.rate:g}. {window}{confirmed}"
         )
 
 
@@ -341,14 +336,6 @@ def _change(name: str, value: Any) -> str:
     if value is None:
         return f"without `{name}`"
     return f"`{name}={value:g}`" if isinstance(value, float) else f"`{name}={value!r}`"
-
-
-def _number(count: int) -> str:
-    return f"{count:,}" if count < 10**12 else f"{count:.3g}"
-
-
-def _count(generations: int) -> str:
-    return f"{generations:,} generation{'s' * (generations != 1)}"
 
 
 def measured_on(data: Dataset, run: Run) -> Run:

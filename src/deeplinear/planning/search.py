@@ -21,7 +21,8 @@ from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import TooLargeError
 from deeplinear.learners.defaults import bottleneck_time, round_down
-from deeplinear.planning.goal import SHORT_CHAIN, Goal, Request, Solution, middle, whole_epochs
+from deeplinear.planning.goal import SHORT_CHAIN, Goal, Request
+from deeplinear.planning.result import Plan
 from deeplinear.progress import no_progress
 from deeplinear.results.parts import Detail
 
@@ -217,7 +218,7 @@ def _bracket(
 _LOWEST_POWER, _LOWEST_DEEP_POWER = -280, -20
 
 
-def solve_exactly(request: Request) -> Solution | None:
+def solve_exactly(request: Request) -> Plan | None:
     """The plan with the fewest generations, from a lower start if need be and if allowed."""
     solution = _at_start(request)
     if solution is None and request.may_lower:
@@ -236,7 +237,7 @@ def _least_generations(request: Request) -> int | None:
     )  # fmt: skip
 
 
-def _at_start(request: Request) -> Solution | None:
+def _at_start(request: Request) -> Plan | None:
     if request.pi0 >= request.goal.weakest:
         return None
     first = request.generations or _least_generations(request)
@@ -249,22 +250,22 @@ def _at_start(request: Request) -> Solution | None:
         if low >= high:
             continue
         rate, notes = request.step, []
-        if request.rate is None and whole_epochs(low, high, rate) is None:
+        if request.rate is None and _whole_epochs(low, high, rate) is None:
             rate = round_down((high - low) / 3, 1)
             notes.append(f"The rate is lowered to {rate:g}, so that an epoch ends in the window.")
         if generations > first:
-            notes.append(f"At a lower rate {first} generations would do; at this one none fits.")
-        if (epochs := whole_epochs(low, high, rate)) is not None:
-            return Solution(request, generations, low, high, epochs, rate, notes=tuple(notes))
+            notes.append(f"At a lower rate {first} generations would do.")
+        if (epochs := _whole_epochs(low, high, rate)) is not None:
+            return Plan(request, generations, low, high, epochs, rate, notes=tuple(notes))
     return None
 
 
-def _lowered(request: Request, *, same_rate: bool) -> Solution | None:
+def _lowered(request: Request, *, same_rate: bool) -> Plan | None:
     """The plan from the largest power of ten that has one, if asked without lowering the rate."""
     lowest = _LOWEST_POWER if request.learner.depth <= 2 else _LOWEST_DEEP_POWER
     powers = range(math.ceil(math.log10(request.pi0)) - 1, lowest - 1, -1)
 
-    def attempt(power: int) -> Solution | None:
+    def attempt(power: int) -> Plan | None:
         solution = _at_start(request.starting_at(pi0=float(f"1e{power}")))
         return None if solution and same_rate and solution.rate != request.step else solution
 
@@ -286,7 +287,7 @@ _LOWERINGS = (1, 2, 4, 6, 8, 10, 12, 14, 16)
 _DEEP_LOWERINGS = (1, 2, 3)
 
 
-def solve_by_simulation(request: Request) -> Solution | None:
+def solve_by_simulation(request: Request) -> Plan | None:
     """The first plan that holds across seeds: a short chain from any start, or else a long one."""
     starts = [request, *_lower_starts(request)] if request.may_lower else [request]
     lengths = [request.generations] if request.generations else list(_lengths(request))
@@ -371,13 +372,13 @@ def _estimate(trials: Trials) -> int:
     return math.ceil(time / request.step)
 
 
-def _search(trials: Trials, smaller: Trials, estimate: int) -> Solution | None:
+def _search(trials: Trials, smaller: Trials, estimate: int) -> Plan | None:
     request, rate = trials.request, trials.request.step
     searched = _seed_count(request, 3 * smaller.operations(estimate))
     window = smaller.window(range(_SEARCH_SEED, _SEARCH_SEED + searched), estimate)
     if window is None:
         return None
-    epochs, notes = round(middle(*window)), list[str]()
+    epochs, notes = round(_middle(*window)), list[str]()
     if _FEWEST_SEEDS * trials.operations(epochs) > _ALLOWANCE and smaller is not trials:
         trials = smaller
         notes.append(
@@ -396,7 +397,7 @@ def _search(trials: Trials, smaller: Trials, estimate: int) -> Solution | None:
             "1 run in 20 may miss it."
         )
     times = window[0] * rate, window[1] * rate
-    return Solution(request, trials.generations, *times, epochs, rate, tried, tuple(notes))
+    return Plan(request, trials.generations, *times, epochs, rate, tried, notes=tuple(notes))
 
 
 def _seed_count(request: Request, operations: float) -> int:
@@ -406,3 +407,14 @@ def _seed_count(request: Request, operations: float) -> int:
         return 1
     most = _MOST_SEEDS // 2 if request.rough else _MOST_SEEDS
     return max(_FEWEST_SEEDS, min(most, int(_ALLOWANCE / operations)))
+
+
+def _middle(low: float, high: float) -> float:
+    """Where to stop within a window: halfway, but not far into a very wide one."""
+    return min((low + high) / 2, 1.5 * low) if low else min(high / 2, 1.0)
+
+
+def _whole_epochs(low: float, high: float, rate: float) -> int | None:
+    """A number of epochs well inside a window of time; None if the steps pass over it."""
+    epochs = max(1, round(_middle(low, high) / rate), math.ceil(low / rate))
+    return epochs if low <= epochs * rate < high else None

@@ -77,16 +77,12 @@ def strengths(
     if edges is not None:
         positions = _unrolled(result, 0)[0]
         low, high = (_with_gaps(edge) if isinstance(result, Chain) else edge for edge in edges)
-        for curve, color in _colored(result):
-            lowest, highest = low[:, curve].min(axis=1), high[:, curve].max(axis=1)
-            ax.fill_between(positions, lowest, highest, color=color, **_BAND)
+        _shade(ax, result, positions, low, high)
     if times:
         _mark_times(ax, result if theory is None else theory, tolerance)
     for drawn, look in layers(result, theory):
         positions, values = _unrolled(drawn, 0)
-        for columns, color in _lines(result):
-            thin: dict[str, Any] = {"linewidth": 0.5, "zorder": 1} if color == GREY else {}
-            ax.plot(positions, values[:, columns], color=color, **(look | thin))
+        _draw_modes(ax, result, positions, values, look)
     time_axis(ax, result)
     ax.set_ylabel("Mode strength π")
     _legend(ax, result, theory, bands, times)
@@ -121,21 +117,13 @@ def final_strengths(
     # The share means nothing for a mode that starts above its asymptote.
     ends = np.where(ends > (chain.settings.get("pi0") or 0), ends, np.nan)
     if edges is not None:
-        low, high = (edge[:, -1] / ends for edge in edges)
-        for curve, color in _colored(chain):
-            lowest, highest = low[:, curve].min(axis=1), high[:, curve].max(axis=1)
-            ax.fill_between(numbers, lowest, highest, color=color, **_BAND)
+        _shade(ax, chain, numbers, *(edge[:, -1] / ends for edge in edges))
     if ranges is not None:
         _draw_ranges(ax, chain, ranges, by_curve(chain.data, ends), shaded=edges is None)
     for drawn, look in layers(chain, theory):
         marker = "o" if len(chain) <= MOST_GENERATIONS and look is not OVER else ""
-        marked: dict[str, Any] = look | {"marker": marker}
-        shares = np.array([run.final_strengths for run in Chain.of(drawn)]) / ends
-        for columns, color in _lines(chain):
-            thin: dict[str, Any] = (
-                {"linewidth": 0.5, "zorder": 1, "marker": ""} if color == GREY else {}
-            )
-            ax.plot(numbers, shares[:, columns], color=color, **(marked | thin))
+        shares = Chain.of(drawn).final_strengths / ends
+        _draw_modes(ax, chain, numbers, shares, look | {"marker": marker})
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="Generation", ylabel="Final strength / first asymptote")
     return ax
@@ -233,6 +221,12 @@ def _colored(result: Run | Chain) -> Iterator[tuple[slice, str]]:
     return zip(result.data.origin.spectrum.curves, COLORS, strict=False)
 
 
+def _shade(ax: Axes, result: Run | Chain, across: np.ndarray, low: Floats, high: Floats) -> None:
+    for curve, color in _colored(result):
+        lowest, highest = low[:, curve].min(axis=1), high[:, curve].max(axis=1)
+        ax.fill_between(across, lowest, highest, color=color, **_BAND)
+
+
 def _edges(result: Run | Chain, bands: "xr.DataArray | None") -> tuple[Floats, Floats] | None:
     if bands is None:
         return None
@@ -260,14 +254,16 @@ def _mark_times(ax: Axes, result: Run | Chain, tolerance: float | None) -> None:
                 ax.plot(place, height, marker=marker, color=color, markerfacecolor="w", **_MARK)
 
 
-def _lines(result: Run | Chain) -> Iterator[tuple[np.ndarray, str]]:
-    """Which modes to draw in which colour. A tied group shares one."""
-    spectrum = result.data.origin.spectrum
+def _draw_modes(
+    ax: Axes, result: Run | Chain, across: np.ndarray, values: Floats, look: dict[str, Any]
+) -> None:
+    """The leading modes in colour, which a tied group shares, and the weaker ones in grey."""
     for curve, color in _colored(result):
         spread = np.linspace(curve.start, curve.stop - 1, _MOST_TIED_LINES)
-        yield np.unique(spread.round().astype(int)), color
-    if rest := spectrum.curves[len(COLORS) :][:_MOST_GREY_LINES]:
-        yield np.array([curve.start for curve in rest]), GREY
+        ax.plot(across, values[:, np.unique(spread.round().astype(int))], color=color, **look)
+    if rest := result.data.origin.spectrum.curves[len(COLORS) :][:_MOST_GREY_LINES]:
+        thin: dict[str, Any] = look | {"linewidth": 0.5, "zorder": 1, "marker": ""}
+        ax.plot(across, values[:, [curve.start for curve in rest]], color=GREY, **thin)
 
 
 def _tied_cut(curve: slice) -> str:

@@ -291,7 +291,7 @@ def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None)
         for axis, values in ((panel.xaxis, grid.columns), (panel.yaxis, grid.index)):
             shown = np.arange(0, len(values), -(-len(values) // _MOST_TICKS))
             axis.set_ticks(shown, [f"{float(f'{values[place]:.3g}'):g}" for place in shown])
-        panel.set(title=title, xlabel="Training time u")
+        panel.set(title=title, xlabel="Training time (rate × epochs)")
         panel.spines[:].set(visible=True, linewidth=0.4)
         bar = panel.figure.colorbar(image, ax=panel, location="bottom", aspect=25, pad=0.03)
     # Four names do not fit side by side, so every other one drops a line.

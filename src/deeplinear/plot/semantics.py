@@ -329,7 +329,7 @@ def _scatter(ax: Axes, found: "Scores", colors: dict[str, str]) -> None:
             values = (values - values.mean()) / (values.std() or 1.0)
         size, alpha = (3, 0.45) if many else (10, 0.8)
         ax.scatter(values, own["people"], size, colors[title], alpha=alpha, lw=0, rasterized=many)
-    label = "Half learned: u" if found.kind == "acquisition" else "Model"
+    label = "Time to half learn it" if found.kind == "acquisition" else "Model"
     ax.set(xlabel=label + (" (z within category)" if scaled else ""), ylabel="People")
     if found.kind == "acquisition" and table["model"].max() > 5 * table["model"].min() > 0:
         _logarithmic(ax)

@@ -97,7 +97,6 @@ def sweep_figure(
     if x or y or by:
         keys = {"measure": keys.get("measure"), "x": x, "y": y, "by": by}
     measure = measure or keys.get("measure")
-    # A sweep has dimensions only where they describe its chains better than modes do.
     leading = ("structure", "surviving_dimensions")
     measure = measure or next((name for name in leading if name in table), "surviving_modes")
     x, y, by = _roles(table, keys.get("x"), keys.get("y"), keys.get("by"))

@@ -15,7 +15,7 @@ from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.lexicon.codes import join
 from deeplinear.lexicon.lexicons import coding_of, decode, has_words
 from deeplinear.measures import ages
-from deeplinear.progress import progress_through
+from deeplinear.progress import progress_through, tracked
 from deeplinear.reporting.terms import Table, Terms
 
 #: How many of the strongest modes order the table and can be the axes of the items' map.
@@ -227,7 +227,7 @@ def _simulated(runs: Sequence[Run], block: Block, terms: Terms, all_epochs: bool
 
 def _generation(run: Run, epochs: list[int], block: Block, terms: Terms) -> dict[str, Any]:
     frames, words = [], []
-    for epoch in ages.visiting(epochs, "Writing the page"):
+    for epoch in tracked("Writing the page", epochs):
         if has_words(block.data):
             outputs, said = block.outputs_and_words(run, epoch)
             words.append(said)

@@ -15,13 +15,13 @@ from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.rules import RuleNetwork
 from deeplinear.measures.agreement import rerun
+from deeplinear.measures.stages import by_curve
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
-from deeplinear.reproduction.claims import (
+from deeplinear.reproduction.studies import (
     DEEP,
     Claim,
     Findings,
     aligned,
-    by_group,
     fig2_chain,
     gap,
     relative_gap,
@@ -238,7 +238,7 @@ def other_rules() -> Findings:
             halves.append(np.interp(half, np.maximum.accumulate(run.history[0][:, 0]), run.epochs))
         records = np.rint(np.geomspace(5, 8000, 250)).astype(int).tolist()
         run = learn(data, learner, epochs=8000, rate=rate, records=records)
-        curves[rule] = run.times, by_group(data, run.history[0])
+        curves[rule] = run.times, by_curve(data, run.history[0])
         name = f"{rule}: epoch of half π1 at rate {rate}, median of 5"
         claims += [
             Claim.close(name, expected, np.median(halves), min(10, round(0.035 * expected))),
@@ -248,7 +248,7 @@ def other_rules() -> Findings:
             theirs = _with_authors_divisor(cast(LinearRun, run))
             name = f"{rule} with the authors' divisor, 1 − ‖w‖²: largest gap to ours"
             claims.append(Claim.zero(name, gap(theirs, run.history[0]), 0.01))
-            curves["with 1 − ‖w‖²"] = run.times, by_group(data, theirs)
+            curves["with 1 − ‖w‖²"] = run.times, by_curve(data, theirs)
 
     def draw() -> list[Axes]:
         drawn = panels(None, 1, 3, (PAGE_WIDTH, 2.5), sharey=True)

@@ -20,9 +20,18 @@ from deeplinear.core.spectrum import Spectrum
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures.agreement import rerun
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered
-from deeplinear.reproduction.claims import OURS, SEEDS, Claim, Findings, relative_gap, trained
 from deeplinear.reproduction.development import BRANCHING, ITEMS
-from deeplinear.reproduction.drawing import draw_graph, mosaic, tree_places
+from deeplinear.reproduction.studies import (
+    OURS,
+    SEEDS,
+    Claim,
+    Findings,
+    draw_graph,
+    mosaic,
+    relative_gap,
+    trained,
+    tree_places,
+)
 from deeplinear.results.drawing import COLORS
 from deeplinear.semantics.coherence import leading_modes
 from deeplinear.theory.structure import block_recovery, level_eigenvalues
@@ -413,17 +422,9 @@ def structural_forms() -> Findings:
 
 def _forms() -> list[_Form]:
     sizes = np.array([4, 3, 2])
-    clusters, tree, crossed = (
-        datasets.clusters(sizes.tolist()),
-        datasets.tree(),
-        datasets.cross_cutting(),
-    )
-    ring, chain, grid, order = (
-        datasets.ring(8),
-        datasets.chain(8),
-        datasets.grid(2, 3),
-        datasets.ordering(6),
-    )
+    clusters, tree = datasets.clusters(sizes.tolist()), datasets.tree()
+    crossed, order = datasets.cross_cutting(), datasets.ordering(6)
+    ring, chain, grid = datasets.ring(8), datasets.chain(8), datasets.grid(2, 3)
 
     branches = np.array(
         [np.ones(8), *(_split(size, start) for size in (8, 4, 2) for start in range(0, 8, size))]

@@ -14,7 +14,7 @@ from deeplinear.datasets.trees import Tree
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.hidden import squared_distances
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
-from deeplinear.reproduction.claims import (
+from deeplinear.reproduction.studies import (
     OURS,
     PI0,
     SEEDS,
@@ -23,12 +23,16 @@ from deeplinear.reproduction.claims import (
     Findings,
     aligned,
     crossing,
+    draw_factors,
+    draw_graph,
     gap,
+    mosaic,
     relative_gap,
     run_gap,
+    stacked,
     trained,
+    tree_places,
 )
-from deeplinear.reproduction.drawing import draw_factors, draw_graph, mosaic, stacked, tree_places
 from deeplinear.results.drawing import COLORS
 from deeplinear.theory.structure import diffusion_similarities, level_eigenvalues
 

@@ -13,10 +13,11 @@ from deeplinear.core.run import Chain, Run
 from deeplinear.datasets import compositional, from_spectrum, toy
 from deeplinear.learners.modular import Modular, Module
 from deeplinear.measures.agreement import rerun
+from deeplinear.measures.stages import by_curve
 from deeplinear.plot import dynamics
 from deeplinear.plot.comparison import three_chains
 from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels
-from deeplinear.reproduction.claims import (
+from deeplinear.reproduction.studies import (
     DEEP,
     KEPT,
     OURS,
@@ -27,7 +28,6 @@ from deeplinear.reproduction.claims import (
     Claim,
     Findings,
     aligned,
-    by_group,
     crossing,
     fig2_chain,
     miss,
@@ -49,7 +49,7 @@ def strengths_and_norms() -> Findings:
     deep, shallow = chains[0], fig2_chain(data, SHALLOW)
     formula, shallow_formula = rerun(deep, "theory"), rerun(shallow, "theory")
     misses = [run_gap(chain, formula) for chain in chains]
-    ends = [by_group(data, chain.final_strengths[-1]) for chain in (deep, shallow)]
+    ends = [by_curve(data, chain.final_strengths[-1]) for chain in (deep, shallow)]
     even = fig2_chain(data, aligned(), epochs=12_500, rate=RATE / 10, records=26)
     goals = list(enumerate(data.spectrum.asymptotes / 2))
     halves = np.array(
@@ -230,7 +230,7 @@ def generations_are_needed() -> Findings:
     once = float(miss(data, single.history[0], KEPT).min())
     chain = fig2_chain(data, aligned(), generations=3, epochs=1080, records=1)
     thrice = float(miss(data, chain.final_strengths[-1], KEPT))
-    goals, ends = by_group(data, np.array([data.spectrum.asymptotes, single.final_strengths]))
+    goals, ends = by_curve(data, np.array([data.spectrum.asymptotes, single.final_strengths]))
     claims = [
         Claim.close("One learner, trained in full: π1, π2, π3", goals, ends, TOLERANCE),
         Claim.over(
@@ -263,7 +263,7 @@ def depth_is_needed() -> Findings:
     modes = data.spectrum.singular_values, data.spectrum.input_variances
     predicted = theory.chain_strengths(_LONG, 1.6, *modes, pi0=1e-6, depth=1)
     wanted, lost, (_, second, _) = (
-        _lost(by_group(data, one)) for one in (predicted, shallow, deep)
+        _lost(by_curve(data, one)) for one in (predicted, shallow, deep)
     )
     kept = data.spectrum.asymptotes[:KEPT]
     slowing = [_escape_time(depth, 1.0) / _escape_time(depth, 4.0) for depth in (2, 1)]
@@ -304,7 +304,7 @@ def depth_is_needed() -> Findings:
     def draw() -> list[Axes]:
         drawn = panels(None, 1, 2, (PAGE_WIDTH, 2.5), sharey=True)
         for ax, chain, title in zip(drawn, (deep, shallow), ("Deep", "Shallow"), strict=True):
-            for group, curve in enumerate(by_group(data, chain).T, 1):
+            for group, curve in enumerate(by_curve(data, chain).T, 1):
                 ax.semilogx(np.arange(_LONG) + 1, curve, label=rf"$\pi_{group}$")
             ax.set(title=f"{title} chain", xlabel="Generations run", xlim=(1, _LONG))
             ax.xaxis.set_major_formatter("{x:g}")
@@ -411,10 +411,10 @@ def bayesian() -> Findings:
     data = compositional()
     shallow, deep = (fig2_chain(data, net, generations=20, records=1) for net in (SHALLOW, DEEP))
     shallow_left, deep_left = (
-        by_group(data, chain.final_strengths[-1] / data.spectrum.asymptotes)
+        by_curve(data, chain.final_strengths[-1] / data.spectrum.asymptotes)
         for chain in (shallow, deep)
     )
-    variances = by_group(data, data.spectrum.input_variances)
+    variances = by_curve(data, data.spectrum.input_variances)
     claims = [
         Claim.follows("The sampler ends at its prior", sampler.stationary, sampler.prior, 1e-12),
         Claim.close(

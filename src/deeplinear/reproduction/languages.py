@@ -17,8 +17,8 @@ from deeplinear.learners.linear.network import Network
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.lexicons import random_language
 from deeplinear.plot.languages import language_measures
-from deeplinear.progress import progress
-from deeplinear.reproduction.claims import Claim, Findings
+from deeplinear.progress import tracked
+from deeplinear.reproduction.studies import Claim, Findings
 
 _LANGUAGES, _GENERATIONS = 48, 10
 # A change counts if it exceeds this many standard errors over the languages.
@@ -62,12 +62,10 @@ def talking_chains(languages: int, group: Group | None) -> pd.DataFrame:
 def _measured(chain: Callable[[int], Chain], languages: int) -> pd.DataFrame:
     """The measures of each seed's chain by generation; of a pair, their mean."""
     tables = {}
-    with progress("Chains", languages) as advance:
-        for seed in range(languages):
-            table = measure(chain(seed), measures=list(_AXIS_LABELS))
-            columns = ["generation", *_AXIS_LABELS]
-            tables[seed] = table.reindex(columns=columns).groupby("generation").mean()
-            advance(1)
+    for seed in tracked("Chains", range(languages)):
+        table = measure(chain(seed), measures=list(_AXIS_LABELS))
+        columns = ["generation", *_AXIS_LABELS]
+        tables[seed] = table.reindex(columns=columns).groupby("generation").mean()
     table = pd.concat(tables, names=["chain"]).reset_index()
     table.attrs = {"chain_columns": ["chain"], "generation_column": "generation"}
     return table
@@ -75,11 +73,8 @@ def _measured(chain: Callable[[int], Chain], languages: int) -> pd.DataFrame:
 
 def kirby() -> Findings:
     """Structure rises with and without the filter; only with it does the vocabulary last."""
-    tables = {}
-    with progress("Conditions", 2) as advance:
-        for name, filtered in (("Without the filter", False), ("With the filter", True)):
-            tables[name] = kirby_chains(_LANGUAGES, filter=filtered)
-            advance(1)
+    filters = {"Without the filter": False, "With the filter": True}
+    tables = {name: kirby_chains(_LANGUAGES, filter=filters[name]) for name in filters}
     plain, kept = tables.values()
     more = float((_ends(kept, "distinct")[1] - _ends(plain, "distinct")[1]).mean())
     claims = [
@@ -101,11 +96,7 @@ def communication() -> Findings:
         "A closed pair": Group(choices=6, closed=True),
         "New pairs that talk": Group(choices=6),
     }
-    tables = {}
-    with progress("Conditions", len(groups)) as advance:
-        for name, group in groups.items():
-            tables[name] = talking_chains(_TALKING_LANGUAGES, group)
-            advance(1)
+    tables = {name: talking_chains(_TALKING_LANGUAGES, group) for name, group in groups.items()}
     alone, closed, both = tables.values()
     words = [float(_ends(table, "distinct")[1].mean()) for table in (closed, both)]
     left = float(_ends(alone, "distinct")[1].mean())

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from deeplinear.reproduction import (
     languages,
     systematicity,
 )
-from deeplinear.reproduction.claims import OURS, Claim, Findings, Study
+from deeplinear.reproduction.studies import OURS, Claim, Findings, Study
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import counted, joined
@@ -101,16 +101,6 @@ _SHOWN = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class _Drawn(Figure):
-    """A figure whose files may have been made already, in another process."""
-
-    ready: Mapping[str, bytes] = field(default_factory=dict, repr=False)
-
-    def image(self, kind: str = "png") -> bytes:
-        return self.ready.get(kind) or super().image(kind)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Reproduction(LazyResult):
     """The outcome of `reproduce`.
@@ -151,11 +141,7 @@ class Reproduction(LazyResult):
                 "claims": Table("Every claim", self.claims, _SHOWN),
                 "verdicts": Table("The claims, the least sure first", doubtful, brief, leads=True),
             },
-            figures={
-                name: _Drawn(name, summaries(name)[name], found.draw, ready=found.images)
-                for name, found in self.findings.items()
-                if found.draw is not None
-            },
+            figures={name: own.figure for name, own in self.findings.items() if own.figure},
         )
 
     def save_figure(self, name: str, path: str | os.PathLike[str]) -> Path:
@@ -252,11 +238,14 @@ def _run(name: str, kind: str | None = None) -> _Outcome:
         return error
     except _BREAKDOWNS as error:
         return Findings([Claim("It runs", "no error", str(error), False)])
-    if kind and found.draw:
+    if found.draw is None:
+        return found
+    figure = Figure(name, summaries(name)[name], found.draw)
+    if kind:
         # A figure that cannot be drawn says so when it is asked for, and the claims are kept.
         with suppress(*_BREAKDOWNS):
-            return replace(found, images={kind: Figure(name, "", found.draw).image(kind)})
-    return found
+            figure.image(kind)
+    return replace(found, figure=figure)
 
 
 def _row(study: str, claim: Claim) -> tuple[Any, ...]:

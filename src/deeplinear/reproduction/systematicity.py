@@ -16,22 +16,23 @@ from deeplinear.core.run import Chain, Run
 from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.modular import Modular, Module
+from deeplinear.measures.stages import by_curve
 from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels
 from deeplinear.plot.tables import heat_map
-from deeplinear.reproduction.claims import (
+from deeplinear.reproduction.studies import (
     DEEP,
     RATE,
     TOLERANCE,
     Claim,
     Findings,
     aligned,
-    by_group,
+    draw_factors,
     fig2_chain,
     gap,
     miss,
     small_example,
+    stacked,
 )
-from deeplinear.reproduction.drawing import draw_factors, stacked
 from deeplinear.results.drawing import COLORS
 from deeplinear.systematicity import block_norms, by_generation, held_out_error, verdicts
 from deeplinear.systematicity.evidence import rank_cardinality_ratio
@@ -58,11 +59,11 @@ def order_of_groups() -> Findings:
     """Observation 5: λ1 > λ2 > λ3 everywhere, so the groups rise in that order."""
     ordered, rising, gaps = 0, 0, []
     for data in _members():
-        values = by_group(data, np.linalg.svdvals(data.cross_covariance).astype(float))
-        formula = by_group(data, data.spectrum.singular_values)
+        values = by_curve(data, np.linalg.svdvals(data.cross_covariance).astype(float))
+        formula = by_curve(data, data.spectrum.singular_values)
         ordered += bool(np.all(np.diff(values) < 0) and np.allclose(values, formula))
         run = learn(data, aligned(pi0=1e-12), epochs=50, rate=0.1 / values[0], records=1)
-        rising += bool(np.all(np.diff(by_group(data, run.final_strengths)) < 0))
+        rising += bool(np.all(np.diff(by_curve(data, run.final_strengths)) < 0))
         modes, variances = data.spectrum, np.linalg.svdvals(data.inputs) ** 2 / len(data.inputs)
         ended = learn(data, aligned(), epochs=20_000, records=1).final_strengths
         gaps.append([gap(variances, modes.input_variances), gap(ended, modes.asymptotes)])
@@ -158,7 +159,7 @@ def block_norm_formulas() -> Findings:
     gaps = []
     for data in _members():
         run = learn(data, aligned(), records=11)
-        predicted = Family(**data.info["family"]).block_norms(by_group(data, run.history[0]))
+        predicted = Family(**data.info["family"]).block_norms(by_curve(data, run.history[0]))
         gaps.append(gap(block_norms(run, through_training=True).to_numpy(), predicted))
     ended = block_norms(learn(compositional(), DEEP, epochs=2500, rate=RATE, records=1))
     expected = [0.565685, 0.489898, 0.692820, 1.423610]
@@ -242,7 +243,7 @@ def procedure_and_modes() -> Findings:
     on_first_groups = last @ inputs[:, :3] @ inputs[:, :3].T
     claims = [
         Claim.close(
-            "λ1, λ2, λ3 by formula and SVD", by_group(data, values), by_group(data, found), 1e-12
+            "λ1, λ2, λ3 by formula and SVD", by_curve(data, values), by_curve(data, found), 1e-12
         ).citing("Eqs 8, 10 and 12"),
         Claim.follows("The formulas' modes rebuild Σyx", outputs * values @ inputs.T, cross, 1e-12),
         Claim.zero(

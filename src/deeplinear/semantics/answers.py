@@ -125,24 +125,26 @@ def typical_items(
         values = {"category": name, "alignment": found.alignment.reset_index()}
         said = (
             f"The category {name} has {counted(len(members), 'member')}, and mode "
-            f"{found.alignment.round(9).idxmax()} holds {found.alignment.max():.0%} of it."
+            f"{found.alignment.round(9).idxmax()} carries {found.alignment.max():.0%} of what "
+            "sets them apart."
         )
     else:
         if spread is not None:
             items = spread.items[spread.items["mode"] == found.mode].drop(columns="mode")
         name, members = f"Mode {found.mode}", items["item"]
         values = {"mode": found.mode, "tied": found.tied}
-        said = f"{name} has λ = {found.strength:.4g}."
+        said = f"{name} has the singular value λ = {found.strength:.4g}."
         if found.tied:
-            said += " These modes tie, so each value is a length within the group, with no sign."
+            said += " These modes are tied, so a value says how much an item has of them all."
         if found.gap < _NEAR_TIE:
             notes.append(
-                f"Another λ is only {found.gap:.1%} away, so small changes can turn this mode."
+                f"Another mode's singular value is only {found.gap:.1%} away, so a small change to "
+                "the table can mix the two."
             )
     said += f" The most typical is {members.iloc[0]}, and the least {members.iloc[-1]}."
     tables = {"items": Table("Typicality", items, _ITEMS, leads=True, file="typicality.csv")}
     if data.has_features:
-        said += f" Its prototype begins with {joined(prototype['feature'][:_NAMED])}."
+        said += f" Its most characteristic features are {joined(prototype['feature'][:_NAMED])}."
         tables["prototype"] = Table("The prototype", prototype, _PROTOTYPE, leads=True)
     else:
         values["prototype"] = prototype

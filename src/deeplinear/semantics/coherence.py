@@ -15,7 +15,7 @@ from deeplinear.core.spectrum import TIE
 from deeplinear.datasets.making import planted
 from deeplinear.errors import NotApplicableError, invalid, whole_number
 from deeplinear.measures.ages import require_run
-from deeplinear.progress import progress
+from deeplinear.progress import tracked
 from deeplinear.semantics.prototypes import alignments, known_table, unit_contrast
 from deeplinear.semantics.timing import times_to_learn
 from deeplinear.theory.structure import block_recovery
@@ -238,16 +238,13 @@ def recovery_curve(
     if not (values := as_list(coherences)):
         raise invalid("coherences", "one or more numbers", coherences)
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
-    rows = []
-    with progress("Sampling", len(values) * whole_number("draws", draws)) as advance:
-        for coherence in values:
-            found = []
-            for own in rng.integers(2**52, size=int(draws)):
-                found.append(recovery(planted(coherence=coherence, seed=int(own), **table)))
-                advance(1)
-            drawn = pd.concat(found).drop(columns="category")
-            spreads = drawn[["items", "features"]].std().add_suffix("_sd")
-            rows.append({**drawn.mean(), "coherence": float(coherence), **spreads})
+    rows, draws = [], whole_number("draws", draws)
+    for coherence in tracked("Sampling", values):
+        seeds = tracked("Sampling", rng.integers(2**52, size=draws).tolist())
+        tables = (planted(coherence=coherence, seed=own, **table) for own in seeds)
+        drawn = pd.concat(map(recovery, tables)).drop(columns="category")
+        spreads = drawn[["items", "features"]].std().add_suffix("_sd")
+        rows.append({**drawn.mean(), "coherence": float(coherence), **spreads})
     return pd.DataFrame(rows)
 
 

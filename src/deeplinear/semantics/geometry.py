@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Floats, product_singular_values
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import InputError, invalid, one_of, whole_number
 from deeplinear.machine import require_memory
-from deeplinear.measures.ages import Epochs, chosen_epochs, require_run, visiting
+from deeplinear.measures.ages import Epochs, chosen_epochs, require_run
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.hidden import activity, squared_distances
+from deeplinear.progress import tracked
 from deeplinear.results.writing import atomic
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def compare_seeds(
     if isinstance(runs, Run):
         method = "flow" if runs.method == "flow" else "descent"
         own, numbers = runs.seed or 0, range(whole_number("seeds", seeds, minimum=2))
-        fresh = (rerun(runs, method, own + number) for number in visiting(numbers, "Seeds"))
+        fresh = (rerun(runs, method, own + number) for number in tracked("Seeds", numbers))
     elif isinstance(runs, Sequence) and len(runs) > 1:
         fresh = (run for run in runs)
     else:
@@ -113,8 +114,7 @@ def compare_behaviour(run: Run, *, epoch: int | None = None, layer: int = 1) -> 
         found["correlation"] = np.corrcoef(distances)[0, 1]
     if isinstance(run, LinearRun):
         layers, data = run.weights(epoch), run.data.origin
-        left, right = run.factors(epoch)
-        values = np.linalg.svd(np.linalg.qr(left, mode="r") @ right, compute_uv=False)
+        values = product_singular_values(*run.factors(epoch))
         values = values[values > 1e-14 * values[0]]
         found["squared_norm"] = sum(float(np.vdot(weights, weights)) for weights in layers)
         found["least_squared_norm"] = len(layers) * np.sum(values ** (2 / len(layers)))
@@ -169,7 +169,7 @@ def dissimilarities(
     require_memory(2 * len(chosen) * len(names) ** 2, "Dissimilarity", "Ask for fewer epochs.")
     matrices = [
         _distances(_patterns(run, of, epoch, layer), metric)
-        for epoch in visiting(chosen, "Dissimilarities")
+        for epoch in tracked("Dissimilarities", chosen)
     ]
     times = ("epoch", run.schedule.rate * np.array(chosen))
     coordinates = {"epoch": chosen, "time": times, "item": names, "other": names}

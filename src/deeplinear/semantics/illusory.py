@@ -18,6 +18,7 @@ from deeplinear.lexicon.lexicons import has_words
 from deeplinear.machine import require_memory
 from deeplinear.measures import ages
 from deeplinear.measures.item_fates import belief_levels
+from deeplinear.progress import tracked
 
 # The coarse search of a closed form finds at least this share of every rise.
 _SCREENED = 0.85
@@ -142,7 +143,7 @@ def belief(
         outputs = run.curves(times) * loadings @ spectrum.output_vectors.T
     else:
         inputs = np.eye(1, len(data.item_names), row) if data.one_hot else data.inputs[[row]]
-        outputs = np.vstack([run.predict(inputs, e) for e in ages.visiting(chosen, "Belief")])
+        outputs = np.vstack([run.predict(inputs, e) for e in tracked("Belief", chosen)])
     shares = _by_group(run.data, outputs, np.arange(len(chosen)), np.full(len(chosen), column))
     labels = ["time", "output", *(f"mode {spectrum.label(group)}" for group in spectrum.groups)]
     values = np.column_stack([times, outputs[:, column], shares])
@@ -188,7 +189,7 @@ def _simulated_peaks(run: Run, rows: Ints, columns: Ints, least: float, final: F
     final = final[cells]
     lowest, first = np.full(final.shape, np.inf), None
     rises, times, values = np.zeros((3, *final.shape))
-    for epoch in ages.visiting(ages.resolving_epochs(run), "Finding illusions"):
+    for epoch in tracked("Finding illusions", ages.resolving_epochs(run)):
         outputs = run.outputs(epoch)[cells]
         errors = outputs - final
         first = np.sign(errors) if first is None else first
@@ -239,7 +240,7 @@ def _rough_rises(run: TheoryRun, loadings: Floats, vectors: Floats) -> Floats:
     right = np.ascontiguousarray(vectors.T, dtype=np.float32)
     rises = np.zeros((len(loadings), len(vectors)), dtype=np.float32)
     lowest, sides = np.full_like(rises, np.inf), None
-    for number in ages.visiting(range(len(missing)), "Finding illusions"):
+    for number in tracked("Finding illusions", range(len(missing))):
         first = firsts[number]
         left = (loadings[:, first:] * (missing[number, first:] / scale)).astype(np.float32)
         errors = left @ right[first:]

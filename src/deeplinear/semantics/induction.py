@@ -10,8 +10,9 @@ from deeplinear.core.labels import Named, as_pandas, as_table, labels_of, places
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.closed_form import TheoryRun
-from deeplinear.measures.ages import Epochs, chosen_epochs, require_run, visiting
+from deeplinear.measures.ages import Epochs, chosen_epochs, require_run
 from deeplinear.measures.hidden import activity
+from deeplinear.progress import tracked
 
 #: Names of which the fact is true, or a value for each name in a dictionary or Series.
 Facts = Named | Mapping[str, float]
@@ -118,7 +119,7 @@ def _projected(
         targets = np.ones(len(rows))
     chosen = chosen_epochs(run, epochs, _AGES)
     result = np.full((len(chosen), len(names)), np.nan)
-    for number, epoch in enumerate(visiting(chosen, "Projecting")):
+    for number, epoch in enumerate(tracked("Projecting", chosen)):
         code = codes(epoch)
         if np.abs(code[rows]).max() > 1e-12 * np.abs(code).max():
             # Descent from zero ends at the least-norm solution.

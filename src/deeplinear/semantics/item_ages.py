@@ -16,9 +16,10 @@ from deeplinear.io.tables.judgements import Judgements
 from deeplinear.learners.defaults import default_pi0, default_rate, round_down
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.linear.network import Network
-from deeplinear.measures.ages import final_outputs, resolving_epochs, visiting
+from deeplinear.measures.ages import final_outputs, resolving_epochs
 from deeplinear.measures.hidden import squared_distances
 from deeplinear.measures.stages import crossing_times
+from deeplinear.progress import tracked
 from deeplinear.semantics.correlation import ranks, spearman
 from deeplinear.semantics.predictions import (
     Choice,
@@ -53,7 +54,7 @@ class _Course:
         sizes = np.maximum(np.sum(final**2, axis=1), 1e-20 * run.data.target_power)
         shares = {
             epoch: np.sum(run.outputs(epoch) * final, axis=1) / sizes
-            for epoch in visiting(epochs, "Scoring")
+            for epoch in tracked("Scoring", epochs)
         }
         if exact:
             times = acquisition_times(run, 0.5)[0][: len(final)]

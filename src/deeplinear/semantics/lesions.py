@@ -23,7 +23,7 @@ from deeplinear.errors import (
 from deeplinear.learners.modular import ModularRun
 from deeplinear.measures.ages import require_run
 from deeplinear.nonlinear.learner import NonlinearLearner, NonlinearRun
-from deeplinear.progress import progress
+from deeplinear.progress import tracked
 
 #: The usual amounts: shares of the units, or noise in units of a layer's root mean square weight.
 AMOUNTS = {"units": (0.2, 0.4, 0.6, 0.8), "noise": (0.25, 0.5, 1.0, 2.0)}
@@ -123,14 +123,12 @@ def damage(
     halves = np.where(facts, targets**2 / 2, np.inf)
     halves[intact * targets < halves] = np.inf
     sums = [np.zeros((len(levels), 2, count)) for count in targets.shape[::-1]]
-    with progress("Damage", trials, advice="Use fewer `trials` or `amounts`.") as advance:
-        for _ in range(trials):
-            whole = _rotated(run, weights, rng) if rotated else weights
-            for number, amount in enumerate(levels):
-                outputs = outputs_of(lesion(whole, amount, rng))
-                for axis, total in enumerate(sums):
-                    total[number] += _remains(outputs, intact, targets, halves, axis)
-            advance(1)
+    for _ in tracked("Damage", range(trials), "Use fewer `trials` or `amounts`."):
+        whole = _rotated(run, weights, rng) if rotated else weights
+        for number, amount in enumerate(levels):
+            outputs = outputs_of(lesion(whole, amount, rng))
+            for axis, total in enumerate(sums):
+                total[number] += _remains(outputs, intact, targets, halves, axis)
 
     generality = _generality(targets)
     tables = {

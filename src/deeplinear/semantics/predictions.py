@@ -16,9 +16,10 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import NotApplicableError, one_of
 from deeplinear.io.tables.judgements import Judgements
-from deeplinear.measures.ages import chosen_epochs, visiting
+from deeplinear.measures.ages import chosen_epochs
 from deeplinear.measures.hidden import activity
 from deeplinear.parallel import run_many
+from deeplinear.progress import tracked
 from deeplinear.semantics.correlation import MANY, spearman_with
 
 
@@ -242,7 +243,7 @@ class _Options:
     def __init__(self, run: Run, kind: str, names: list[str], cases: list[Cases], age: int) -> None:
         self._measures, self._cases = {name: MEASURES[kind][name] for name in names}, cases
         self._patterns: dict[Any, Floats] = {}
-        for epoch in visiting(sorted({*scored_ages(run), age}), "Scoring"):
+        for epoch in tracked("Scoring", sorted({*scored_ages(run), age})):
             try:
                 self._patterns[epoch] = activity(run, epoch)
             except NotApplicableError:

@@ -14,9 +14,10 @@ from deeplinear.core.labels import Named, name_order, places
 from deeplinear.core.run import Run
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.machine import require_memory
-from deeplinear.measures.ages import final_factors, require_run, resolving_epochs, visiting
+from deeplinear.measures.ages import final_factors, require_run, resolving_epochs
 from deeplinear.measures.hidden import activity, as_activity, squared_distances
 from deeplinear.measures.stages import crossing_times
+from deeplinear.progress import tracked
 from deeplinear.semantics.prototypes import item_vectors
 
 if TYPE_CHECKING:
@@ -191,7 +192,7 @@ def _timed_tree(source: "Run | xr.DataArray", items: Named | None, layer: int) -
         run = require_run(source, "The order of splits")
         names, epochs = run.data.origin.item_names, resolving_epochs(run)
         last, settled = activity(run, None, layer), _settled_activity(run, layer)
-        snapshots = (activity(run, epoch, layer) for epoch in visiting(epochs, "Splits"))
+        snapshots = (activity(run, epoch, layer) for epoch in tracked("Splits", epochs))
         end, rate = float(run.schedule.epochs), run.schedule.rate
     wanted = places(names, items, "item")
     rows = np.arange(len(names))

@@ -16,6 +16,7 @@ from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures import ages
 from deeplinear.measures.stages import by_curve, crossing_times, mode_rows
+from deeplinear.progress import tracked
 
 _MARKS = np.array([0.1, 0.5, 0.9])
 
@@ -51,7 +52,7 @@ def learning_times(run: Run) -> pd.DataFrame:
         early, half, late = by_curve(data, np.where(exact <= run.schedule.time, exact, np.nan))
     else:
         epochs = ages.resolving_epochs(run)
-        rows = [run.measured(epoch)[0] for epoch in ages.visiting(epochs, "Learning times")]
+        rows = [run.measured(epoch)[0] for epoch in tracked("Learning times", epochs)]
         times, strengths = run.schedule.rate * np.array(epochs), by_curve(data, np.array(rows))
         ends = table["asymptote"].to_numpy()
         early, half, late = (crossing_times(times, strengths, mark * ends) for mark in _MARKS)
@@ -172,7 +173,7 @@ def times_to_learn(
     else:
         final, epochs = ages.final_outputs(run), ages.resolving_epochs(run)
         products = of_outputs(final)
-        rows = [products(run.outputs(epoch)) for epoch in ages.visiting(epochs, "Timing")]
+        rows = [products(run.outputs(epoch)) for epoch in tracked("Timing", epochs)]
         values, totals = np.array(rows), products(final)
         times = run.schedule.rate * np.array(epochs)
     shares = values / np.where(totals > 1e-20 * run.data.target_power, totals, np.nan)

@@ -14,7 +14,7 @@ from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.io.tables.raters import Raters
 from deeplinear.learners.defaults import default_pi0
 from deeplinear.machine import require_memory
-from deeplinear.progress import progress
+from deeplinear.progress import tracked
 from deeplinear.semantics.coherence import leading_modes
 from deeplinear.semantics.prototypes import (
     contrast_of,
@@ -116,13 +116,11 @@ def bootstrap(
 
     # The table itself comes first, and gives the estimates.
     found, typical = [], []
-    with progress("Resampling", samples, advice="Use fewer `samples`.") as advance:
-        for number in range(samples + 1):
-            table = draw() if number else data.targets
-            found.append(_matched_modes(data, table, groups))
-            if contrast is not None:
-                typical.append(typicality_scores(table, contrast))
-            advance(bool(number))
+    for number in tracked("Resampling", range(samples + 1), "Use fewer `samples`."):
+        table = draw() if number else data.targets
+        found.append(_matched_modes(data, table, groups))
+        if contrast is not None:
+            typical.append(typicality_scores(table, contrast))
     values, variances, overlaps, loadings = map(np.array, zip(*found, strict=True))
 
     labels = [spectrum.label(group) for group in groups]
@@ -189,8 +187,8 @@ def _matched_modes(
     """For each group: the λ, δ, squared overlap and item loadings of its match in `table`."""
     from scipy.optimize import linear_sum_assignment
 
-    frame, wanted = data.eigenbasis, groups[-1].stop
-    own = frame.enter(data.spectrum.input_vectors[:, :wanted].T)
+    basis, wanted = data.eigenbasis, groups[-1].stop
+    own = basis.enter(data.spectrum.input_vectors[:, :wanted].T)
     cross = data.with_targets(table).moments.cross
     values, vectors = (
         np.zeros(wanted + _SPARE_MODES),
@@ -206,14 +204,14 @@ def _matched_modes(
     rows = []
     for group in groups:
         chosen = matches[group]
-        loadings = data.project(frame.leave(vectors[:, chosen].T).T)
+        loadings = data.project(basis.leave(vectors[:, chosen].T).T)
         if not data.one_hot and loadings.any():
             loadings = np.linalg.svd(loadings, full_matrices=False)[0]
         along = np.linalg.norm(loadings, axis=1)
         if len(chosen) == 1:
             along = loadings[:, 0] * np.sign(loadings[:, 0] @ item_vectors(data, group)[:, 0])
         lengths = max(np.sum(vectors[:, chosen] ** 2), 1.0)
-        variance = np.sum(frame.variances @ vectors[:, chosen] ** 2) / lengths
+        variance = np.sum(basis.variances @ vectors[:, chosen] ** 2) / lengths
         rows.append((values[chosen].mean(), variance, overlaps[group.start, chosen].mean(), along))
     strengths, variances, shares, items = map(np.array, zip(*rows, strict=True))
     return strengths, variances, shares, items

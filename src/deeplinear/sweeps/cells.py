@@ -5,12 +5,13 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from deeplinear.chains.recipe import Recipe
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.errors import (
@@ -25,11 +26,12 @@ from deeplinear.language.pairs import checked_permutations
 from deeplinear.lexicon.lexicons import has_words
 from deeplinear.measures.dimensions import SURVIVES, has_dimensions
 from deeplinear.measures.stages import end_strengths
+from deeplinear.options.parts import OPTIONS
 from deeplinear.progress import no_progress
 from deeplinear.results.parts import cautions
 from deeplinear.results.wording import to_plain
 from deeplinear.sweeps.data import DataRecipe
-from deeplinear.sweeps.keys import WORKED_OUT, Check, choice, count, number, run_chain
+from deeplinear.sweeps.keys import KEYS, WORKED_OUT, Check, Pickled, count, number, of_type
 from deeplinear.version import __version__
 
 _MOST_STRENGTHS = 10_000
@@ -58,7 +60,7 @@ class Measuring:
     def checked(cls, keys: Mapping[str, Any]) -> "Measuring":
         """From the keys as the user wrote them."""
         checks: dict[str, Check] = {
-            "rows": choice("cells", "generations"),
+            "rows": of_type(Literal["cells", "generations"]),
             "modes": lambda key, value: min(count(key, value), _MOST_STRENGTHS),
             "tolerance": lambda key, value: positive_number(key, number(key, value)),
             "permutations": lambda key, value: checked_permutations(count(key, value)),
@@ -226,19 +228,13 @@ def _result(cell: Cell, measuring: Measuring, pickles: Mapping[str, bytes]) -> C
     try:
         chain = run_chain(_dataset(cell.data, pickles), cell.settings)
         settings = chain.settings
-        result: CellResult = to_plain(
-            {
-                "rows": measuring.measure(chain),
-                "settings": {key: _one(settings.get(key)) for key in WORKED_OUT}
-                | {"solved_by": chain.method},
-                "notes": cautions(chain.notes),
-            }
-        )
+        shown = {key: _one(settings.get(key)) for key in WORKED_OUT} | {"solved_by": chain.method}
+        rows = measuring.measure(chain)
+        return dict(to_plain({"rows": rows, "settings": shown, "notes": cautions(chain.notes)}))
     except DeeplinearError as error:
         return {"reason": str(error), "retry": isinstance(error, TooLargeError | MissingExtraError)}
     except Exception as error:
         return {"reason": f"{type(error).__name__}: {error}", "retry": True}
-    return result
 
 
 def _one(value: Any) -> Any:
@@ -256,3 +252,22 @@ def _dataset(recipe: DataRecipe, pickles: Mapping[str, bytes]) -> Dataset:
         held[key] = recipe.dataset(pickles)
     held.move_to_end(key)
     return held[key]
+
+
+def run_chain(data: Dataset, settings: Mapping[str, Any]) -> Chain:
+    """The chain of one cell: what the command `iterate` gives for the same options."""
+    options = {k: v.unpacked() if isinstance(v, Pickled) else v for k, v in settings.items()}
+    steps, notes = [options.pop("step")] if "step" in options else [], []
+    if "speaker" in options:
+        for key in options.keys() & KEYS["network"].keys() - {"speaker"}:
+            raise InputError(f"`{key}` has no effect on the Speaker. Leave it out.")
+        options["learner"] = options.pop("speaker")
+    if options.get("rule") == OPTIONS["rule"].off and options.pop("rule_strength", None):
+        notes.append("`rule_strength` has no effect on backpropagation.")
+    recipe = Recipe.from_options(words=has_words(data), steps=steps, records=1, **options)
+    recipe = replace(recipe, notes=(*recipe.notes, *notes))
+    if has_words(data):
+        from deeplinear.language.chains import with_word_defaults
+
+        recipe = with_word_defaults(recipe, data)
+    return recipe.run_chain(data)

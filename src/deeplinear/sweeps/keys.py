@@ -4,19 +4,14 @@ import difflib
 import math
 import pickle
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 from pydantic import StrictInt
 
-from deeplinear.chains.recipe import DEFAULT_GENERATIONS, Recipe
 from deeplinear.chains.recipe_format import describe_own
-from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import Chain
 from deeplinear.errors import InputError, invalid, unknown_name, whole_number
-from deeplinear.lexicon.lexicons import has_words
 from deeplinear.machine import pickle_with_code
 from deeplinear.options.checking import checked
 from deeplinear.options.checking import spelling as spelling
@@ -103,11 +98,6 @@ text = of_type(str | Path)
 name_or_place = of_type(str | StrictInt)
 
 
-def choice(*names: str) -> Check:
-    """One of `names`, in any case."""
-    return of_type(Literal[names])
-
-
 def one_or_list(check: Check) -> Check:
     """One value, or a list of them, such as several columns."""
 
@@ -166,7 +156,7 @@ def _is_whole(key: str) -> bool:
     return key == "top" or int in (kind, *get_args(kind))
 
 
-class Shipped:
+class Pickled:
     """A live learner or step on its way to a worker, which may be unable to import its class."""
 
     def __init__(self, part: Any) -> None:
@@ -182,7 +172,7 @@ class Shipped:
         return self._name
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Shipped) and vars(self) == vars(other)
+        return isinstance(other, Pickled) and vars(self) == vars(other)
 
     def __hash__(self) -> int:
         return hash(self._pickle)
@@ -192,16 +182,16 @@ class Shipped:
         return pickle.loads(self._pickle)
 
 
-def _learner(key: str, value: Any) -> Shipped:
+def _learner(key: str, value: Any) -> Pickled:
     if not hasattr(value, "fit"):
         raise invalid(key, "a learner, which only a dictionary in Python can hold", value)
-    return Shipped(value)
+    return Pickled(value)
 
 
-def _step(key: str, value: Any) -> Shipped:
+def _step(key: str, value: Any) -> Pickled:
     if not hasattr(value, "apply") and not hasattr(value, "steps"):
         raise invalid(key, "a Step or a >> b, which only a dictionary in Python can hold", value)
-    return Shipped(value)
+    return Pickled(value)
 
 
 def _checks(*keys: str) -> dict[str, Check]:
@@ -228,27 +218,3 @@ def require_consistent(settings: Mapping[str, Any]) -> None:
         raise InputError("time is rate × epochs. Give either it or epochs.")
     if "rule_strength" in settings and "rule" not in settings:
         raise InputError("rule_strength is the size of a rule's term. Give rule as well.")
-
-
-def run_chain(data: Dataset, settings: Mapping[str, Any]) -> Chain:
-    """The chain of one cell: what the command `iterate` gives for the same options."""
-    return recipe_of(data, settings).run_chain(data)
-
-
-def recipe_of(data: Dataset, settings: Mapping[str, Any]) -> Recipe:
-    """The recipe that a cell's settings describe."""
-    options = {k: v.unpacked() if isinstance(v, Shipped) else v for k, v in settings.items()}
-    steps, notes = [options.pop("step")] if "step" in options else [], []
-    if "speaker" in options:
-        for key in options.keys() & KEYS["network"].keys() - {"speaker"}:
-            raise InputError(f"`{key}` has no effect on the Speaker. Leave it out.")
-        options["learner"] = options.pop("speaker")
-    if options.get("rule") == OPTIONS["rule"].off and options.pop("rule_strength", None):
-        notes.append("`rule_strength` has no effect on backpropagation.")
-    recipe = Recipe.from_options(words=has_words(data), steps=steps, records=1, **options)
-    recipe = replace(recipe, notes=(*recipe.notes, *notes))
-    if has_words(data):
-        from deeplinear.language.chains import with_word_defaults
-
-        recipe = with_word_defaults(recipe, data)
-    return replace(recipe, generations=recipe.generations or DEFAULT_GENERATIONS)

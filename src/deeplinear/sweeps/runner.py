@@ -7,7 +7,7 @@ import pickle
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -39,6 +39,11 @@ from deeplinear.sweeps.data import CELL_SEED, DataRecipe
 from deeplinear.sweeps.engines import Dispatcher, engine, require_one_engine
 from deeplinear.sweeps.grid import Grid, Point, make_grid
 from deeplinear.version import __version__
+
+_ADVICE = (
+    "Each cell is a whole chain. Fewer seeds, values, `epochs` or `generations` would shorten it. "
+    "So would more `workers`, or a `scheduler`."
+)
 
 
 def sweep(
@@ -86,19 +91,19 @@ def sweep(
         raise InputError(f"A setting of this sweep is called {min(taken)!r}. Rename that measure.")
     place = None if out is None else SweepFiles.at(Path(out).expanduser(), figure_format)
     cells, pickles = _cells(checked, notify)
-    if place is not None:
-        place.require_unread()
-    journal = None if place is None else Journal(place.journal)
+    journal = place.open_journal() if place else None
     results: dict[str, CellResult] = journal.read({cell.key for cell in cells}) if journal else {}
     reused = sum(cell.key in results for cell in cells)
     if missing := list({cell.key: cell for cell in cells if cell.key not in results}.values()):
         if reused:
             notify(f"Resuming: {reused:,} of {len(cells):,} cells are stored already.")
+        advice = _ADVICE + " If it is stopped, it resumes where it was." * bool(journal)
+        task = f"Running {counted(len(missing), 'cell')}"
         with (
             # For an executor whose threads share this process.
             one_blas_thread(),
             engine(workers, executor, scheduler, len(missing)) as where,
-            _progress(len(missing), journal is not None) as advance,
+            progress(task, len(missing), advice, unlimited=True) as advance,
             closing(
                 Dispatcher(missing, checked.measuring, pickles, where, notify).results()
             ) as run,
@@ -124,15 +129,6 @@ def sweep(
     if place is not None:
         table.attrs["files"] = place.write(table, {cell.key for cell in cells}, notify, force)
     return table
-
-
-def _progress(count: int, stored: bool) -> AbstractContextManager[Callable[[float], None]]:
-    advice = (
-        "Each cell is a whole chain. Fewer seeds, values, `epochs` or `generations` would shorten "
-        "it. So would more `workers`, or a `scheduler`."
-    )
-    advice += " If it is stopped, it resumes where it was." * stored
-    return progress(f"Running {counted(count, 'cell')}", count, advice, unlimited=True)
 
 
 def _cells(grid: Grid, notify: Callable[[str], None]) -> tuple[list[Cell], dict[str, bytes]]:
@@ -229,7 +225,7 @@ _SYNC_SECONDS = 5.0
 
 
 class Journal:
-    """A kill can tear only the last line, which is then ignored. Nothing is ever rewritten."""
+    """Finished cells, a line each. It only grows, so a kill can tear only the last line."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._sync_due = path, 0.0
@@ -266,7 +262,7 @@ class Journal:
                 self._sync_due = time.monotonic() + _SYNC_SECONDS
 
 
-_TABLES = (".csv", ".parquet")
+_TABLES, _JOURNAL = (".csv", ".parquet"), ".cells.jsonl"
 _OTHER_FILES = (".png", ".pdf", ".svg", ".nc", ".html", ".xlsx", ".tsv", ".json", ".toml")
 
 
@@ -293,15 +289,12 @@ class SweepFiles:
             )
         return cls(table, table.with_suffix(f".{figure_format}") if figure_format else None, record)
 
-    @property
-    def journal(self) -> Path:
-        """It only ever grows, so it keeps the cells of every sweep that was written here."""
-        return self.table.with_suffix(".cells.jsonl")
-
-    def require_unread(self) -> None:
-        """Refuse, before any cell runs, to write over the sweep's own data."""
-        for path in filter(None, (self.table, self.figure, self.journal)):
+    def open_journal(self) -> Journal:
+        """The cells of every sweep that was written here. It refuses to write over their data."""
+        journal = Journal(self.table.with_suffix(_JOURNAL))
+        for path in filter(None, (self.table, self.figure, journal.path)):
             require_unread(path)
+        return journal
 
     def write(
         self, table: pd.DataFrame, keys: Collection[str], notify: Callable[[str], None], force: bool
@@ -320,7 +313,7 @@ class SweepFiles:
         written = folder.write(Analysis("sweep", frozenset(keys)), products)
         files = {"table": self.table, "figure": self.figure, "page": self.table.parent / PAGE}
         found = {kind: str(path) for kind, path in files.items() if path in written}
-        return found | {"journal": str(self.journal)}
+        return found | {"journal": str(self.table.with_suffix(_JOURNAL))}
 
 
 def sweep_result(table: pd.DataFrame, *, drawn: bool = True) -> Result:
@@ -330,7 +323,7 @@ def sweep_result(table: pd.DataFrame, *, drawn: bool = True) -> Result:
     over = f" over {joined(facts['axes'])}" if facts["axes"] else ""
     said = f"Of {counted(facts['cells'], 'cell')}{over}, {facts['done']:,} are done"
     said += f" and {facts['failed']:,} failed." if facts["failed"] else "."
-    said += f" {facts['reused']:,} were stored from before." * bool(facts["reused"])
+    said += f" {facts['reused']:,} were stored by an earlier run." * bool(facts["reused"])
     figure = Figure("The sweep", "Means over seeds.", lambda: plot.sweep_figure(table))
     try:
         figures = {"sweep": figure} if drawn and figure.image() else {}
@@ -342,7 +335,7 @@ def sweep_result(table: pd.DataFrame, *, drawn: bool = True) -> Result:
         for key in ("generation", *facts["measures"][:4])
     }
     why = {
-        "cells": Column("Cells", "How many failed so."),
+        "cells": Column("Cells", "How many failed for this reason."),
         "reason": Column("Reason", "The error.", lambda text: text.replace("`", "")),
     }
     keys = {key: facts[key] for key in ("cells", "done", "failed", "reused", "axes", "measures")}

@@ -46,8 +46,8 @@ class Ratio:
         return Fraction(self.rank, min(self.distinct_inputs, self.distinct_outputs))
 
 
-class Meanings:
-    """Inputs against which many sets of outputs are measured."""
+class Ratios:
+    """The ratios of many sets of outputs to one set of inputs."""
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs = inputs
@@ -55,8 +55,8 @@ class Meanings:
     @cached_property
     def distinct(self) -> int:
         """How many of the inputs differ by more than rounding."""
-        rows = self._inputs.given_rows
-        return len(self._inputs.weights) if rows is None else distinct_rows(rows)
+        inputs = self._inputs
+        return len(inputs.weights) if inputs.held is None else distinct_rows(inputs.rows)
 
     @property
     def own_ratio(self) -> Ratio:
@@ -76,17 +76,17 @@ class Meanings:
         return Ratio(min(rank, self.distinct, distinct), self.distinct, distinct)
 
     def _rank(self, outputs: Floats, tolerance: float | None) -> int:
-        inputs, frame = self._inputs, self._inputs.eigenbasis
-        cross = frame.enter(inputs.summed(outputs))
+        inputs, basis = self._inputs, self._inputs.eigenbasis
+        cross = basis.enter(inputs.summed(outputs))
         if tolerance is not None:
-            return _count_above(cross / frame.variances, tolerance)
+            return _count_above(cross / basis.variances, tolerance)
         size = math.sqrt(np.einsum("ij,ij->i", outputs, outputs) @ inputs.weights)
-        return _count_above(cross / np.sqrt(frame.variances), _NOISE * size)
+        return _count_above(cross / np.sqrt(basis.variances), _NOISE * size)
 
     @cached_property
     def _spacing(self) -> float:
         """The distance between two orthogonal inputs as long as the longest."""
-        rows = self._inputs.given_rows
+        rows = None if self._inputs.held is None else self._inputs.rows
         return math.sqrt(2 * (1 if rows is None else np.einsum("ij,ij->i", rows, rows).max()))
 
 
@@ -125,7 +125,7 @@ def rank_cardinality_ratio(inputs: Any, outputs: Any, tolerance: float | None = 
         )
     if tolerance is not None:
         tolerance = positive_number("tolerance", tolerance)
-    return float(Meanings(Inputs(x, np.full(len(y), 1 / len(y)))).ratio(y, tolerance).value)
+    return float(Ratios(Inputs(x, np.full(len(y), 1 / len(y)))).ratio(y, tolerance).value)
 
 
 def distinct_rows(rows: Floats, radius: float | None = None) -> int:
@@ -175,7 +175,7 @@ def _count_above(matrix: Floats, threshold: float) -> int:
 LIMIT_BITS = 1000
 # Weights below this share of the map's norm are rounding.
 _ZERO = 1e-13
-_EMPTY = "The substructure holds no {}. Name a block that has some."
+_EMPTY = "The chosen blocks hold no {}. Name a block that has some."
 
 
 @dataclass(frozen=True)
@@ -259,13 +259,13 @@ class Substructure:
     def _from_rows(self, run: Run | None) -> Evidence:
         columns, tolerance = self._output_columns, self.tolerance
         spoken = self.data.targets[:, columns] if run is None else self._language(run)
-        evidence = Evidence(self._data_ratio, self._meanings.ratio(spoken, tolerance))
+        evidence = Evidence(self._data_ratio, self._ratios.ratio(spoken, tolerance))
         if self.inputs is None:
             return evidence
         part, to_data = self._part
         evidence = replace(
             evidence,
-            inputs=self._meanings.own_ratio,
+            inputs=self._ratios.own_ratio,
             part_inputs=part.own_ratio,
             part_to_data=to_data,
             part=part.ratio(spoken, tolerance),
@@ -381,12 +381,12 @@ class Substructure:
         return columns
 
     @cached_property
-    def _meanings(self) -> Meanings:
+    def _ratios(self) -> Ratios:
         data = self.data
         assert data.contents.inputs is not None
         if np.ptp(data.weights) == 0:
-            return Meanings(data.contents.inputs)
-        return Meanings(self._unweighted(None if data.one_hot else data.inputs))
+            return Ratios(data.contents.inputs)
+        return Ratios(self._unweighted(None if data.one_hot else data.inputs))
 
     @cached_property
     def _data_ratio(self) -> Ratio:
@@ -394,14 +394,14 @@ class Substructure:
         if self.tolerance is not None and np.ptp(data.weights) == 0 and data.spectrum.aligned:
             # The asymptotes are then the singular values of the least-squares map.
             rank = int(np.count_nonzero(data.spectrum.asymptotes > self.tolerance))
-        return self._meanings.ratio(data.targets, self.tolerance, rank)
+        return self._ratios.ratio(data.targets, self.tolerance, rank)
 
     @cached_property
-    def _part(self) -> tuple[Meanings, Ratio]:
+    def _part(self) -> tuple[Ratios, Ratio]:
         columns = self.data.input_columns(self.inputs)
         if not len(columns):
             raise InputError(_EMPTY.format("inputs"))
-        part = Meanings(self._unweighted(self.data.inputs[:, columns]))
+        part = Ratios(self._unweighted(self.data.inputs[:, columns]))
         return part, part.ratio(self.data.targets, self.tolerance)
 
     def _unweighted(self, rows: Floats | None) -> Inputs:

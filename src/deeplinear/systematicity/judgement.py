@@ -11,7 +11,7 @@ from deeplinear.errors import positive_number
 from deeplinear.learners.cautions import is_untrained
 from deeplinear.measures.block_norms import ALL, block_norms, family_of
 from deeplinear.measures.survival import survival
-from deeplinear.progress import progress
+from deeplinear.progress import tracked
 from deeplinear.results.parts import Column, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import cell_text, counted, joined
@@ -101,17 +101,13 @@ def by_generation(
     """
     part, runs = _substructure(Chain.of(result), inputs, outputs, tolerance)
     rows, details = [], []
-    with progress("Judging systematicity", len(runs)) as advance:
-        for generation, run in enumerate(runs):
-            evidence = part.evidence(run)
-            judged = _judged(part, run, evidence)
-            details += [{"generation": generation, **row} for row in judged]
-            holds = {row["verdict"].replace(" ", "_"): row["holds"] for row in judged}
-            leak = judged[1]["leak"]
-            rows.append(
-                {"generation": generation, **_counts(evidence.outputs), **holds, "leak": leak}
-            )
-            advance(1)
+    for generation, run in enumerate(tracked("Judging systematicity", runs)):
+        evidence = part.evidence(run)
+        judged = _judged(part, run, evidence)
+        details += [{"generation": generation, **row} for row in judged]
+        holds = {row["verdict"].replace(" ", "_"): row["holds"] for row in judged}
+        leak = judged[1]["leak"]
+        rows.append({"generation": generation, **_counts(evidence.outputs), **holds, "leak": leak})
     table = _described(pd.DataFrame(rows).astype(dict.fromkeys(holds, object)), part)
     table.attrs |= {"data": _counts(evidence.data), "verdicts": details}
     return table
@@ -354,7 +350,7 @@ def _verdict(judged: pd.DataFrame, data: dict[str, Any]) -> str:
 
 
 def _reasons(about: dict[str, Any]) -> str:
-    said = [f"The data's own RCR is {cell_text(about['data']['rcr'])}."]
+    said = [f"The data's own rank-cardinality ratio (RCR) is {cell_text(about['data']['rcr'])}."]
     if about["inputs"]:
         inputs, outputs = ("+".join(about[side] or [ALL]) for side in ("inputs", "outputs"))
         said.append(f"In the last row, Xθ is the {inputs} inputs, and Yθ {outputs} outputs.")

@@ -291,7 +291,17 @@ class PlanOptions:
                     "--max-generations limits a plan. Give --keep as well, or use --generations."
                 )
             return None
-        from deeplinear.planning.planner import plan_for
+        from deeplinear.planning.planner import plan
 
-        made = plan_for(data, recipe, keep=self.keep, tolerance=tolerance, **self.limit())
-        return made
+        return plan(
+            data,
+            recipe.learner,  # type: ignore[arg-type]  # It refuses any but a Network, and says why.
+            keep=self.keep,
+            tolerance=tolerance,
+            generations=recipe.generations,
+            rate=recipe.schedule.rate,
+            same_start=recipe.same_start,
+            batch_size=recipe.schedule.batch_size,
+            channel=recipe.channel,
+            **self.limit(),
+        )

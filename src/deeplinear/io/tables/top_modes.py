@@ -13,8 +13,8 @@ from scipy.linalg import eigh
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 
 from deeplinear.arrays import Bools, Floats, frozen
-from deeplinear.core.contents import Refit
-from deeplinear.core.dataset import Contents, Dataset, item_weights
+from deeplinear.core.contents import Contents, Refit, item_weights
+from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import ROUNDING, Inputs, Moments
 from deeplinear.core.labels import LARGEST_ENTRY, as_names
 from deeplinear.core.spectrum import TIE

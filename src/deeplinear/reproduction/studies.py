@@ -1,11 +1,14 @@
-"""What studies share: their claims, the networks that they train, and measures of agreement."""
+"""What studies are made of: claims, networks, measures of agreement, and pieces of figures."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import SubFigure
 from numpy.typing import ArrayLike
 
 from deeplinear.arrays import Floats
@@ -14,6 +17,9 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Chain, Run
 from deeplinear.datasets import compositional
 from deeplinear.learners.linear.network import Network
+from deeplinear.plot.style import GREY, PAGE_WIDTH
+from deeplinear.plot.tables import heat_map
+from deeplinear.results.parts import Figure
 
 #: The source of a row that tests this library's own result, and not a paper's.
 OURS = "deeplinear"
@@ -66,7 +72,7 @@ class Claim:
     @classmethod
     def follows(cls, name: str, one: ArrayLike, other: ArrayLike, within: float) -> "Claim":
         """The claim that two arrays agree. They are too long to show, so the row has their gap."""
-        return cls.zero(f"{name}: largest gap", np.abs(np.subtract(one, other)).max(), within)
+        return cls.zero(f"{name}: largest gap", gap(one, other), within)
 
     @classmethod
     def equal(cls, name: str, expected: Any, measured: Any) -> "Claim":
@@ -96,11 +102,11 @@ class Claim:
 
 @dataclass(frozen=True)
 class Findings:
-    """`draw` makes the figure (or its axes) from what was measured; `images` has any made yet."""
+    """`draw` gives axes from what was measured, and `reproduce` makes the `figure` of that."""
 
     claims: Sequence[Claim]
     draw: Callable[[], Any] | None = None
-    images: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    figure: Figure | None = None
 
 
 Study = Callable[[], Findings]
@@ -131,11 +137,6 @@ def fig2_chain(data: Dataset, network: Network, **settings: Any) -> Chain:
     epochs = 200 if network.depth == 1 else 1250
     settings = {"generations": 10, "epochs": epochs, "rate": RATE, **settings}
     return iterate(data, network, **settings)
-
-
-def by_group(data: Dataset, strengths: Floats) -> Floats:
-    """The mean of each tied group along the last axis."""
-    return np.stack([strengths[..., group].mean(axis=-1) for group in data.spectrum.groups], -1)
 
 
 def miss(data: Dataset, strengths: Floats, keep: int) -> Floats:
@@ -184,3 +185,76 @@ def crossing(run: Run, mode: int, level: float) -> float:
         return np.nan
     low, high = (run.measured(epoch)[0][mode] for epoch in (after - 1, after))
     return float(run.schedule.rate * (after - (high - level) / (high - low)))
+
+
+def stacked(heights: Sequence[float]) -> list[SubFigure]:
+    """The rows of a new figure, each with a layout of its own. Heights are in inches."""
+    figure = plt.figure(figsize=(PAGE_WIDTH, sum(heights)), layout="constrained")
+    return list(figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0])
+
+
+def draw_factors(
+    row: SubFigure,
+    data: Dataset,
+    values: Floats,
+    titles: Sequence[str],
+    limit: float,
+    product: Floats | None = None,
+) -> list[Axes]:
+    """A `product`, by default Σyx, beside U, diag(`values`) and Vᵀ, all on one colour scale."""
+    modes, inputs, outputs = data.spectrum, data.input_names, data.output_names
+    numbers = [str(number + 1) for number in range(len(values))]
+    maps = (
+        (data.cross_covariance if product is None else product, outputs, inputs),
+        (modes.output_vectors, outputs, numbers),
+        (np.diag(values), numbers, numbers),
+        (modes.input_vectors.T, numbers, inputs),
+    )
+    drawn = list(row.subplots(1, 4, width_ratios=[len(columns) for *_, columns in maps]))
+    for ax, title, (table, rows, columns) in zip(drawn, titles, maps, strict=True):
+        heat_map(table, rows=rows, columns=columns, title=title, limit=limit, colorbar=False, ax=ax)
+        ax.set(aspect="equal", anchor="N")
+        ax.tick_params(labelsize=6.5)
+        if columns is numbers:
+            ax.tick_params("x", labelrotation=0)
+            ax.set_xlabel("Mode")
+    row.colorbar(drawn[-1].images[0], ax=drawn, shrink=0.8, anchor=(0, 1))
+    for ax in drawn:
+        ax.set_anchor("N")
+    return drawn
+
+
+def mosaic(
+    layout: Any, height: float, width: float = PAGE_WIDTH, **options: Any
+) -> dict[Any, Axes]:
+    """The axes of a new figure, by the names in `layout`."""
+    drawn: dict[Any, Axes] = plt.subplot_mosaic(
+        layout, figsize=(width, height), layout="constrained", **options
+    )[1]
+    return drawn
+
+
+def draw_graph(
+    ax: Axes,
+    edges: Iterable[Sequence[Any]],
+    places: Mapping[str, tuple[float, float]],
+    colors: Mapping[str, Any],
+) -> None:
+    """Nodes at their `places`: the items in their `colors`, and the latent ones hollow."""
+    for one, other, *_ in edges:
+        ax.plot(*zip(places[one], places[other], strict=True), color=GREY, linewidth=0.7)
+    for node, (x, y) in places.items():
+        fill, rim = colors.get(node, "white"), colors.get(node, GREY)
+        ax.plot(x, y, "o", markerfacecolor=fill, markeredgecolor=rim, markersize=4.5, clip_on=False)
+    ax.set(xticks=[], yticks=[])
+    ax.spines[:].set_visible(False)
+    ax.margins(0.1)
+
+
+def tree_places(edges: Sequence[Sequence[Any]], leaves: Sequence[str]) -> dict[str, Any]:
+    """Leaves in a row, and each parent above the middle of its children."""
+    places = {leaf: (float(number), 0.0) for number, leaf in enumerate(leaves)}
+    for parent in dict.fromkeys(edge[0] for edge in reversed(edges)):
+        across, up = zip(*(places[edge[1]] for edge in edges if edge[0] == parent), strict=True)
+        places[parent] = sum(across) / len(across), max(up) + 1
+    return places
