@@ -52,7 +52,7 @@ def test_typicality(cli, labelled):
     assert listed["items"] == keys["items"]
     young = cli("typicality", *labelled, "bird", "--age", "100", "--json").json()
     assert young["strength"] < keys["strength"] / 2
-    assert "These modes tie" in cli("typicality", "toy", "--mode", "3").out
+    assert "These modes are tied" in cli("typicality", "toy", "--mode", "3").out
 
 
 def test_induce(cli):
