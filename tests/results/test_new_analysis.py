@@ -1,6 +1,7 @@
 """A new analysis is one function, and its command a few lines. This file adds both."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -88,3 +89,9 @@ def test_a_figure_is_drawn_only_when_asked_for():
     figures = {"never": dl.Figure("Never", "", lambda: pytest.fail("it was drawn"))}
     result = dl.Result("Title", ["An answer."], figures=figures)
     assert (str(result), result.to_json()["summary"]) == ("An answer.", "An answer.")
+
+
+def test_a_figure_with_another_caption_is_not_drawn_again():
+    figure = dl.Figure("A figure", "", lambda: dl.plot.singular_values(dl.datasets.toy()))
+    image = figure.image()
+    assert replace(figure, caption="Reworded.").image() is image

@@ -129,7 +129,8 @@ class Figure:
     caption: str
     draw: Callable[[], Any]
     on_page: bool = True
-    made: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
+    # A copy with another caption shares the files that were made.
+    made: dict[str, bytes] = field(default_factory=dict, kw_only=True, repr=False)
 
     def image(self, kind: str = "png") -> bytes:
         """The figure as a PNG, PDF or SVG file."""
