@@ -46,7 +46,7 @@ def test_a_start_that_fails_where_the_pilots_did_not_says_so():
     data, learner = dl.read_table(XOR, inputs=["a", "b"]), dl.MLP(hidden=16, activation="relu")
     runs = [dl.learn(data, learner, seed=seed, records=2) for seed in (0, 18)]
     failed = [np.abs(run.outputs() - data.targets).max() > 0.5 for run in runs]
-    assert ["still unlearned" in " ".join(run.notes) for run in runs] == failed
+    assert ["power unlearned" in " ".join(run.notes) for run in runs] == failed
     assert failed == [False, True]
 
 
