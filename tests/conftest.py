@@ -23,6 +23,14 @@ ROOT = Path(__file__).parents[1]
 pytest_plugins = ["fixtures.frequencies", "fixtures.semantics", "fixtures.words"]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def one_core():
+    """The tests share out the cores themselves. test_parallel.py checks work on several."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("deeplinear.parallel.cores", lambda: 1)
+        yield
+
+
 @pytest.fixture(scope="session")
 def published():
     """The folder of published tables, which the project may not redistribute."""

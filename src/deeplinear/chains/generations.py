@@ -121,8 +121,8 @@ def iterate(
         >>> import deeplinear as dl
         >>> data = dl.read_table("examples/living_things.csv")
         >>> chain = dl.iterate(data, dl.Network(hidden=32), generations=10)
-        >>> dl.survival(chain)["fate"].tolist()[:4]
-        ['kept', 'kept', 'kept', 'weakened']
+        >>> dl.dimensions(chain)["fate"].tolist()[2:6]
+        ['survives', 'survives', 'lost', 'never learned']
     """
     recipe = Recipe(
         _starting_from(learner, initial_weights, data),
