@@ -31,12 +31,12 @@ from .errors import InputError as InputError
 from .errors import MissingExtraError as MissingExtraError
 from .errors import NotApplicableError as NotApplicableError
 from .errors import TooLargeError as TooLargeError
+from .io.edges import read_edges as read_edges
 from .io.lexicons.paradigms import read_paradigms as read_paradigms
 from .io.lexicons.reader import read_experiment as read_experiment
 from .io.lexicons.reader import read_lexicon as read_lexicon
 from .io.sources import read_data as read_data
 from .io.streams.reader import read_tall as read_tall
-from .io.tables.graphs import read_edges as read_edges
 from .io.tables.reader import read_table as read_table
 from .io.tables.top_modes import top_modes as top_modes
 from .language.inflection.chains import inflect as inflect

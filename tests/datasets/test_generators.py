@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import deeplinear as dl
 from deeplinear import datasets, semantics
-from deeplinear.io.tables.graphs import read_edges
+from deeplinear.io.edges import read_edges
 from deeplinear.theory import diffusion_similarities, level_eigenvalues
 
 

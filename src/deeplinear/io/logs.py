@@ -7,8 +7,7 @@ import numpy as np
 
 from deeplinear.errors import InputError
 from deeplinear.io.cells.reader import read_cells
-from deeplinear.io.formats.opening import read_bytes
-from deeplinear.io.tables.roles import text_columns
+from deeplinear.io.formats.files import read_bytes
 
 
 def read_log(source: Any, **file_options: Any) -> Any:
@@ -22,12 +21,11 @@ def read_log(source: Any, **file_options: Any) -> Any:
         except (ValueError, EOFError):
             raise InputError(f"{source} is damaged, or is no plain array of numbers.") from None
     cells, columns = read_cells(source, **file_options), {}
-    texts = text_columns(cells, list(range(len(cells.header))))
+    texts = cells.text_columns(range(len(cells.header)))
     for place, heading in enumerate(cells.header):
-        places, names = cells.levels(place) if place in texts else (None, ())
-        columns[heading] = (
-            cells.numbers(place, gaps=True)
-            if places is None
-            else np.array([name or None for name in names], dtype=object)[places]
-        )
+        if place in texts:
+            places, names = cells.levels(place)
+            columns[heading] = np.array([name or None for name in names], dtype=object)[places]
+        else:
+            columns[heading] = cells.numbers(place, gaps=True)
     return pd.DataFrame(columns).convert_dtypes(convert_string=False)

@@ -14,7 +14,6 @@ from deeplinear.errors import InputError, TooLargeError, unknown_name, whole_num
 
 # One letter before the colon is a Windows drive.
 _GENERATOR = re.compile(r"([A-Za-z][\w-]+)(?::(.*))?", re.DOTALL)
-_FOR_ITEM_ROWS = {"columns", "drop", "inputs", "item_names", "feature_names", "input_names"}
 
 
 def read_data(source: str | os.PathLike[str], *, top: int | None = None, **options: Any) -> Dataset:
@@ -41,7 +40,27 @@ def read_data(source: str | os.PathLike[str], *, top: int | None = None, **optio
     generator = parse_generator(source)
     if generator is not None:
         return generate(*generator, top=top, **options)
-    return _cut_to_top(_read_file(source, top is not None, options), top, options)
+    from deeplinear.io.streams.reader import read_tall
+    from deeplinear.io.tables.reader import read_items, read_table
+
+    tall = options.get("targets") is not None
+    options = _options_set(options, tall)
+    if tall:
+        return _cut(read_tall(source, **options), top)
+    # Whitened one-hot items are no longer one-hot, so they have to be written out.
+    if top and not options.get("whiten") and options.get("matrix", "features") == "features":
+        from deeplinear.io.tables.top_modes import read_sparse, top_modes
+
+        items = read_items(source, **options) if "feature" in options else None
+        if items := items or (None if set(options) - {"center"} else read_sparse(source)):
+            return top_modes(items, top, center=bool(options.get("center")))
+    try:
+        data = read_table(Path(source), **options)
+    except TooLargeError as error:
+        if Path(source).suffix.lower() not in (".npy", ".parquet"):
+            raise
+        raise TooLargeError(f"{error} Or name the `targets`, to read it in chunks.") from None
+    return _cut(data, top)
 
 
 def parse_generator(source: str | os.PathLike[str]) -> tuple[str, dict[str, Any]] | None:
@@ -67,18 +86,20 @@ def generate(
     try:
         inspect.signature(GENERATORS[name]).bind(**arguments)
     except TypeError as error:
-        raise InputError(f"The generator {name} is {error}. Write {name}:key=value.") from error
+        raise InputError(
+            f"The generator {name} cannot run: {error}. Write {name}:key=value."
+        ) from error
     data = GENERATORS[name](**with_edges_read(arguments))
     data = center(data) if centred else data
-    return _cut_to_top(whiten(data) if whitened else data, top, {})
+    return _cut(whiten(data) if whitened else data, top)
 
 
 def with_edges_read(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
     """A generator's arguments, with the path of a graph's `edges` replaced by what it holds."""
     if not isinstance(arguments.get("edges"), str | os.PathLike):
         return arguments
-    from deeplinear.io.formats.opening import without_reading_advice
-    from deeplinear.io.tables.graphs import read_edges
+    from deeplinear.io.cells.reader import without_reading_advice
+    from deeplinear.io.edges import read_edges
 
     try:
         return {**arguments, "edges": read_edges(arguments["edges"])}
@@ -94,33 +115,6 @@ def file_options(tall: bool) -> dict[str, Any]:
     reader: Any = read_tall if tall else read_table
     _, *parameters = inspect.signature(reader).parameters.values()
     return {parameter.name: parameter.default for parameter in parameters}
-
-
-def _read_file(source: str | os.PathLike[str], sparse: bool, options: dict[str, Any]) -> Any:
-    """A Dataset; or, if `sparse` is allowed and the file is so, a LongTable."""
-    from deeplinear.io.streams.reader import read_tall
-    from deeplinear.io.tables.reader import read_long, read_table
-
-    tall = options.get("targets") is not None
-    options = _options_set(options, tall)
-    if tall:
-        return read_tall(source, **options)
-    # Whitened one-hot items are no longer one-hot, so they have to be written out.
-    if sparse and not options.get("whiten") and options.get("matrix", "features") == "features":
-        from deeplinear.io.tables.top_modes import read_sparse
-
-        reading = {key: value for key, value in options.items() if key != "center"}
-        if "feature" in reading and not _FOR_ITEM_ROWS & set(reading):
-            if reading.get("item") is not False:
-                return read_long(Path(source), **reading)
-        elif not reading and (table := read_sparse(source)) is not None:
-            return table
-    try:
-        return read_table(Path(source), **options)
-    except TooLargeError as error:
-        if Path(source).suffix.lower() not in (".npy", ".parquet"):
-            raise
-        raise TooLargeError(f"{error} Or name the `targets`, to read it in chunks.") from None
 
 
 def _options_set(options: dict[str, Any], tall: bool) -> dict[str, Any]:
@@ -143,14 +137,12 @@ def _options_set(options: dict[str, Any], tall: bool) -> dict[str, Any]:
     return given
 
 
-def _cut_to_top(table: Any, top: int | None, options: dict[str, Any]) -> Dataset:
+def _cut(data: Dataset, top: int | None) -> Dataset:
     if top is None:
-        assert isinstance(table, Dataset)
-        return table
+        return data
     from deeplinear.io.tables.top_modes import top_modes
 
-    uncentred = not isinstance(table, Dataset)
-    return top_modes(table, top, center=uncentred and bool(options.get("center")))
+    return top_modes(data, top)
 
 
 def _generator_arguments(name: str, text: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import pandas as pd
 from deeplinear import plot
 from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError, invalid, unknown_name
-from deeplinear.io.cells.columns import ColumnFinder
+from deeplinear.io.cells.selection import ColumnFinder
 from deeplinear.language import conditions as by_condition
 from deeplinear.language import statistics
 from deeplinear.language.catalogue import NO_PARENT, Choice, WordMeasure, word_measures

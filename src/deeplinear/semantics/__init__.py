@@ -1,6 +1,6 @@
 """What a learner knows of its items at each age (Saxe, McClelland and Ganguli, 2019)."""
 
-from deeplinear.io.tables.raters import Raters, read_raters
+from deeplinear.io.tables.long import Raters, read_raters
 from deeplinear.measures.hidden import representations, trajectories
 from deeplinear.semantics.answers import long_table
 from deeplinear.semantics.coherence import categories, levels, recovery, recovery_curve

@@ -12,7 +12,7 @@ from deeplinear.arrays import Floats
 from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
-from deeplinear.io.tables.judgements import Judgements
+from deeplinear.io.judgements import Judgements
 from deeplinear.learners.defaults import default_pi0, default_rate, round_down
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.linear.network import Network

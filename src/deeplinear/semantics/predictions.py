@@ -15,7 +15,7 @@ from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import NotApplicableError, one_of
-from deeplinear.io.tables.judgements import Judgements
+from deeplinear.io.judgements import Judgements
 from deeplinear.measures.ages import chosen_epochs
 from deeplinear.measures.hidden import activity
 from deeplinear.parallel import run_many

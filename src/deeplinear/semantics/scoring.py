@@ -14,8 +14,8 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, one_of, whole_number
-from deeplinear.io.cells.columns import Selection
-from deeplinear.io.tables.judgements import KINDS, Judgements, coded, read_judgements
+from deeplinear.io.cells.selection import Selection
+from deeplinear.io.judgements import KINDS, Judgements, coded, read_judgements
 from deeplinear.machine import require_memory
 from deeplinear.measures.ages import require_run
 from deeplinear.parallel import run_many

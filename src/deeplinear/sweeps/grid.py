@@ -14,8 +14,7 @@ from typing import Any
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, invalid, unknown_name, whole_number
-from deeplinear.io.formats.decoding import decode
-from deeplinear.io.formats.opening import read_bytes
+from deeplinear.io.formats.files import decode, read_bytes
 from deeplinear.machine import require_memory
 from deeplinear.sweeps.cells import Measuring
 from deeplinear.sweeps.data import DataKeys, data_keys, located

@@ -15,7 +15,7 @@ from deeplinear.core.labels import Names, as_blocks, is_mask
 from deeplinear.core.run import Chain, Run
 from deeplinear.core.transforms import refitted
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name, whole_number
-from deeplinear.io.cells.columns import ColumnFinder
+from deeplinear.io.cells.selection import ColumnFinder
 from deeplinear.measures.block_norms import ALL, FAMILY_BLOCKS
 from deeplinear.options.declaring import Declared
 

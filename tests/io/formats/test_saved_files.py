@@ -20,8 +20,8 @@ from hypothesis import strategies as st
 
 from deeplinear.errors import DeeplinearError, InputError, TooLargeError
 from deeplinear.io.formats import delimited
-from deeplinear.io.formats import opening as formats
-from deeplinear.io.formats.decoding import decode
+from deeplinear.io.formats import files as formats
+from deeplinear.io.formats.files import decode
 from deeplinear.io.tables.reader import read_table
 from deeplinear.results.writing import write_csv
 

@@ -255,3 +255,26 @@ def test_a_period_in_other_units_is_refused(read, angle, period, doubted):
     text = f"shape,colour,word\n0,red,ka\n{angle},red,lu\n"
     with pytest.raises(dl.InputError, match="`circular`") if doubted else nullcontext():
         assert len(read(text, circular={"shape": period})) == 1
+
+
+def numbered(heading, values):
+    return pd.DataFrame({heading: values, "word": [f"ka{'lu' * n}" for n in range(len(values))]})
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [("x", range(0, 360, 30)), ("x", [n / 2 for n in range(8)]), ("angle", range(360))],
+)
+def test_an_attribute_of_many_numbers_must_be_declared(heading, values):
+    table, options = numbered(heading, values), {"meaning": heading, "signal": "word"}
+    with pytest.raises(dl.InputError, match=r"`numeric=.*`circular=.*`numeric='none'`"):
+        dl.read_lexicon(table, **options)
+    assert not dl.read_lexicon(table, **options, numeric=heading).meanings.categorical
+    assert dl.read_lexicon(table, **options, numeric=["none"]).meanings.categorical
+    assert dl.read_lexicon(table.astype({heading: "category"}), **options).meanings.categorical
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3], [10, 20, 40], range(100), range(1, 13)])
+def test_few_numbers_and_numbered_categories_need_no_flag(values):
+    lexicon = dl.read_lexicon(numbered("x", values), meaning="x", signal="word")
+    assert lexicon.meanings.categorical

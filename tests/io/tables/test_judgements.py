@@ -8,7 +8,7 @@ import pytest
 from scipy.io import savemat
 
 import deeplinear as dl
-from deeplinear.io.tables.judgements import read_judgements
+from deeplinear.io.judgements import read_judgements
 
 NAMES = ["cat", "cow", "dog", "sea lion", "yak"]
 DATA = dl.Dataset(
@@ -99,7 +99,7 @@ def test_a_note_on_sheets_names_the_option_that_reaches_the_file(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "people.xlsx") as book:
         RATINGS.to_excel(book, sheet_name="pilot", index=False)
         RATINGS.assign(rating=RATINGS["rating"] * 2).to_excel(book, sheet_name="main", index=False)
-    assert "`against_sheet` takes another" in read_judgements(path, "typicality", DATA).notes[0]
+    assert "give `against_sheet`" in read_judgements(path, "typicality", DATA).notes[0]
     found = dl.semantics.score(DATA, path, "typicality", against_sheet="main", samples=20)
     assert found.predictions["people"].tolist() == (2 * RATINGS["rating"]).tolist()
 

@@ -12,7 +12,7 @@ from deeplinear.cli.app import _for_typer
 from deeplinear.cli.flags.reading import FileOptions, TableOptions
 from deeplinear.errors import InputError, TooLargeError
 from deeplinear.io.cells.reader import read_cells
-from deeplinear.io.tables.reader import read_long, read_table
+from deeplinear.io.tables.reader import read_items, read_table
 
 
 @pytest.fixture
@@ -134,17 +134,17 @@ def test_repeated_names_are_kept_and_noted(saved):
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), st.integers(1, 9)), min_size=1))
 def test_a_long_table_sums_its_pairs(saved, triples):
     path = saved("item,feature,n/" + "/".join(f"{i:03},f{f},{n}" for i, f, n in triples))
-    table = read_long(path, feature="feature", value="n")
-    expected = np.zeros(table.matrix.shape)
+    table = read_table(path, feature="feature", value="n")
+    expected = np.zeros(table.targets.shape)
     for i, f, n in triples:
-        expected[table.item_names.index(f"{i:03}"), table.feature_names.index(f"f{f}")] += n
-    assert np.array_equal(table.matrix.toarray(), expected)
+        expected[table.item_names.index(f"{i:03}"), table.output_names.index(f"f{f}")] += n
+    assert np.array_equal(table.targets, expected)
 
 
 def test_a_long_table_is_not_made_dense_past_the_memory(saved, monkeypatch):
     monkeypatch.setattr(machine, "available_memory", lambda: 1e8)
     path = saved("item,feature/" + "/".join(f"i{n},f{n}" for n in range(5000)))
-    assert read_long(path, feature="feature").matrix.nnz == 5000
+    assert read_items(path, feature="feature").targets.values.nnz == 5000
     with pytest.raises(TooLargeError, match="5,000 items"):
         read_table(path, feature="feature")
 

@@ -149,7 +149,7 @@ def test_the_top_modes_of_published_norms(published):
 
 
 def test_mixing_and_item_weights_stay_factored():
-    table = wide._as_long_table(random_table(2500, 6000, 0.004), "table")
+    table = wide._as_items(random_table(2500, 6000, 0.004), "table")
     weighted = dataclasses.replace(table, weights=1 + np.arange(2500.0) % 7)
 
     def work(data):

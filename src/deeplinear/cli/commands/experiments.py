@@ -122,7 +122,7 @@ def compare(
 
 def _effect(entries: list[str]) -> float | dict[str, float] | None:
     """A lone number, or a number for each measure."""
-    from deeplinear.io.cells.conditions import assignments
+    from deeplinear.io.cells.selection import assignments
 
     try:
         if len(entries) == 1 and "=" not in entries[0]:

@@ -219,7 +219,7 @@ def score(
 ) -> Result:
     """Does the model predict people's judgements better than the bare table does?"""
     from deeplinear import semantics
-    from deeplinear.io.tables.judgements import conditions_on
+    from deeplinear.io.judgements import conditions_on
 
     saving = {name: getattr(learning.reader.file, name) for name in _SHARED_FLAGS}
     own = {"sheet": against_sheet, "variable": against_variable}

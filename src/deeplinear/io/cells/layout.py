@@ -1,46 +1,44 @@
-"""Cut a grid down to its table: no titles, footnotes, totals, or blank rows and columns."""
+"""Cut a grid down to its table: find its header, and leave out titles, footnotes and totals."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import dropwhile
 
 import numpy as np
 
-from deeplinear.arrays import Bools, Ints
-from deeplinear.core.labels import first_few, folded
+from deeplinear.arrays import Bools, Floats, Ints
+from deeplinear.core.labels import Names, first_few, folded
 from deeplinear.errors import InputError
-from deeplinear.io.cells.headers import count_titles, has_header, heads_items, is_comment
-from deeplinear.io.cells.numerals import FLAG, NUMBER, WORD
 from deeplinear.io.formats.delimited import SPACES
-from deeplinear.io.formats.grid import Codes, Grid
+from deeplinear.io.formats.grid import DOUBTFUL, FLAG, GAP, MARK, NUMBER, WORD, Codes, Grid, Pool
+from deeplinear.results.wording import counted
 
-_SUMMARY = re.compile(
-    r"((grand|row|column) )?(totals?|sum|summe|gesamt|totaal|totale|all|mean|average):?"
+PADDED_NUMBER = re.compile(r"0\d+")
+#: Usual labels of a row or column of totals or means.
+SUMMARY = re.compile(
+    r"^((grand|row|column) )?(totals?|sum|summe|gesamt|totaal|totale|all|mean|average):?$"
 )
+#: Usual headings of the items' names or numbers.
+ITEM_HEADING = re.compile(
+    r"^((item|name|concept|exemplar|word|object|stimulus|stimuli|label|id|index|code|row ?name)s?"
+    r"|.*[ ._](id|name)|(item|row)[ ._]?(id|no\.?|nr\.?|number)|#|no\.|nr\.?"
+    r"|unnamed: \d+|\.\.\.1)$"
+)
+
 _STATISTIC = re.compile(
     r"(s\.?d\.?|st(d|dev|d\.? dev\.?)|standard (deviation|error)|sem?|var(iance)?|median"
-    r"|min(imum)?|max(imum)?|count|n):?"
+    r"|min(imum)?|max(imum)?|count|n):?$"
 )
+# An item may be called #1.
+_COMMENT = re.compile("#( |$)")
+_SAMPLE, _MOST_TITLES = 500, 100
 
 
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """A grid that holds only rows of data, and the codes of its header (blank if it has none)."""
-
-    grid: Grid
-    header: Codes
-    # Where each column stood in the source, from 1.
-    numbers: Ints
-
-
-def is_summary(name: str) -> bool:
-    """Whether `name` is a usual label for a row or column of totals or means."""
-    return bool(_SUMMARY.fullmatch(folded(name)))
-
-
-def lay_out(grid: Grid, header: bool | None, skip: int, transpose: bool) -> Layout:
-    """Find the table in `grid`, below its first `skip` lines."""
-    known = grid.header is not None
+def lay_out(
+    grid: Grid, header: bool | None, skip: int, transpose: bool
+) -> tuple[Grid, Names, frozenset[int]]:
+    """The rows of data below `skip` lines, their headings, and which columns have none."""
+    known = grid.typed
     rows = np.flatnonzero((grid.codes.any(axis=1) | known) & (known | (grid.lines > skip)))
     if not len(rows) or not grid.codes.size:
         below = f" below {grid.unit} {skip} (`skip`)" if skip else ""
@@ -64,11 +62,14 @@ def lay_out(grid: Grid, header: bool | None, skip: int, transpose: bool) -> Layo
     if known:
         header = True
     elif header is None:
-        header = has_header(grid, codes, int(lines[0]))
-        if not header:
-            notes.append(
-                f"{grid.source} has no header. If its first row is one, give `header=True`."
+        if (header := _is_header(grid.pool, codes[:_SAMPLE])) is None:
+            shown = ", ".join(grid.pool.all_texts(codes[0, :6]))
+            raise InputError(
+                f"{grid.source}, {grid.unit} {lines[0]} ({shown}), could name the columns or be "
+                "the first item. Say which with `header=True` or `header=False`."
             )
+        if not header:
+            notes.append(f"{grid.source} seems to have no header. If it has, give `header=True`.")
     names = codes[0] if header else np.zeros_like(codes[0])
     if header:
         codes, lines = codes[1:], lines[1:]
@@ -78,18 +79,126 @@ def lay_out(grid: Grid, header: bool | None, skip: int, transpose: bool) -> Layo
             "below it. Add a row for each item, or give `header=False`."
         )
     if not known:
-        keep = ~_repeated_headers(grid, codes, names, notes)
+        keep = (codes != names).any(axis=1) | ((grid.pool.kinds[names] == WORD).sum() < 2)
+        if keep.any() and not keep.all():
+            notes.append(f"Left out {counted(int((~keep).sum()), 'row')} with the header again.")
+        keep |= not keep.any()
         keep[keep] = ~_summary_rows(grid, codes[keep], lines[keep], notes)
         if not keep.all():
             codes, lines = codes[keep], lines[keep]
     grid = replace(grid, codes=codes, lines=lines, lengths=None, notes=tuple(notes))
-    return Layout(grid, names, numbers)
+    # Item names that came apart from a matrix do not count among its columns.
+    numbers, word = (numbers, "row") if transpose else (numbers - grid.indexed, "column")
+    given = grid.pool.all_texts(names)
+    headings = tuple(name or f"{word} {n}" for name, n in zip(given, numbers, strict=True))
+    return grid, headings, frozenset(np.flatnonzero(names == 0).tolist())
+
+
+def _count_titles(grid: Grid, rows: Ints) -> int:
+    """How many of the filled `rows` stand above the table."""
+    codes = grid.codes[rows[:_SAMPLE]]
+    filled = np.count_nonzero(codes, axis=1)
+    lengths = None if grid.lengths is None else grid.lengths[rows[:_SAMPLE]]
+    width = int(filled.max())
+    usual = None if lengths is None else int(np.median(lengths[len(lengths) // 2 :]))
+    if usual is not None and usual > 1:
+        width = min(width, usual)
+    for row in range(min(len(codes) - 1, _MOST_TITLES)):
+        words = _words_over_values(grid.pool, codes[row], codes[row + 1 :])
+        next_words = _words_over_values(grid.pool, codes[row + 1], codes[row + 2 :])
+        apart = rows[row + 1] > rows[row] + 1
+        odd = lengths is not None and lengths[row] != usual
+        comment = _COMMENT.match(grid.pool.text(codes[row, 0]))
+        if next_words.any() and next_words.all() and filled[row + 1] >= width - 1:
+            # The next row would do as the header, so this one goes if it is any less fit.
+            if apart or odd or comment or filled[row] < filled[row + 1]:
+                continue
+            return row
+        # A header may lack only its corner, and a row of data may be mostly blank.
+        corner = filled[row] == width - 1 and codes[row, np.argmax(codes.any(axis=0))] == 0
+        if corner or (words.size and words.all() and filled[row] >= width - 1 > 1):
+            return row
+        thin = filled[row] <= width / 2 or comment
+        if not (thin or (odd and apart)):
+            return row
+        if not (apart or odd or _header_follows(grid.pool, codes[row + 1 :], width)):
+            return row
+    return int(np.argmax(filled))
+
+
+def _header_follows(pool: Pool, codes: Codes, width: int) -> bool:
+    wide = np.flatnonzero(np.count_nonzero(codes, axis=1) > width / 2)
+    return bool(len(wide)) and _is_header(pool, codes[wide[0] :]) is not False
+
+
+def _words_over_values(pool: Pool, first: Codes, body: Codes) -> Bools:
+    """For each column of values, whether `first` holds something of another kind there."""
+    kinds, top = pool.kinds[body], pool.kinds[first]
+    numbers = ((kinds == NUMBER) | (kinds == DOUBTFUL)).sum(axis=0)
+    flags = ((kinds == FLAG) | (kinds == MARK)).sum(axis=0)
+    valued = numbers + flags > (kinds == WORD).sum(axis=0)
+    words = top == WORD
+    # A column may well be called x, y or n; as a value, the letter would come again.
+    for column in np.flatnonzero((top == FLAG) | (top == MARK)):
+        letter = len(pool.text(first[column])) == 1
+        words[column] = flags[column] == 0 or (letter and not (body == first[column]).any())
+    return np.asarray(words[valued])
+
+
+def _is_header(pool: Pool, codes: Codes) -> bool | None:
+    first, body = codes[0], codes[1:]
+    top, kinds = pool.kinds[first], pool.kinds[body]
+    if not len(body):
+        return bool((top[1:] == WORD).any() or (top == WORD).all())
+    numeric = (top == NUMBER) | (top == DOUBTFUL)
+    numbers = pool.values[first[numeric]]
+    distinct = len(np.unique(numbers)) == len(numbers)
+    words = _words_over_values(pool, first, body)
+    if not words.size:
+        # In a table of text, only a row of data has cells that all come again below.
+        again = body == first
+        return not again[~again.all(axis=1)].any(axis=0).all()
+    if words.any():
+        # One slip in a row of repeating numbers does not make it a header.
+        return distinct or bool(words.mean() >= 0.5)
+    named_rows = bool((kinds[:, 0] == WORD).mean() > 0.5)
+    labelled = named_rows or len(np.unique(body[:, 0])) == len(body)
+    if first[0] == 0 and first[1:].all() and (kinds[:, 0] > GAP).all() and distinct and labelled:
+        return True
+    if not distinct or not first.all() or len(np.unique(first)) < len(first):
+        return False
+    if named_rows and ITEM_HEADING.match(folded(pool.text(first[0]))):
+        return True
+    # Features may be called NA or 007, but values are seldom written so.
+    texts = pool.all_texts(first[1:])
+    padded = any(map(PADDED_NUMBER.fullmatch, texts)) and not any(
+        map(PADDED_NUMBER.fullmatch, pool.all_texts(body[0, 1:]))
+    )
+    if padded or (len(texts) > 1 and (top[1:] == GAP).all()):
+        return True
+    if len(numbers) < 2 or (top[1:] > DOUBTFUL).any():
+        return False
+    return _are_headings(numbers, pool.values[body[:, numeric]])
+
+
+def _are_headings(numbers: Floats, below: Floats) -> bool | None:
+    """Numbers as names, such as 0, 1, 2 or years, rise where the rows below do not."""
+    steps = np.diff(numbers)
+    binary = np.isin(below[~np.isnan(below)], (0, 1)).all()
+    if (numbers % 1).any() or (steps <= 0).any() or len(numbers) < 3:
+        return None if binary and len(below) > 1 and (numbers > 1).sum() > 1 else False
+    if (np.diff(below, axis=1) > 0).all(axis=1).mean() >= 0.5:
+        return False
+    unlike = binary or (below % 1 > 0).mean() > 0.5
+    if (steps == 1).all() and (unlike or len(numbers) >= 6):
+        return True
+    return None if unlike or (steps == 1).all() or len(numbers) >= 6 else False
 
 
 def _without_remarks(grid: Grid, rows: Ints, notes: list[str], titles: bool) -> Ints:
     remark = np.zeros(len(rows), dtype=bool)
     if titles:
-        remark[: count_titles(grid, rows)] = True
+        remark[: _count_titles(grid, rows)] = True
     above = int(remark.sum())
     filled = np.count_nonzero(grid.codes, axis=1)[rows]
     width = int(filled[above])
@@ -97,9 +206,10 @@ def _without_remarks(grid: Grid, rows: Ints, notes: list[str], titles: bool) -> 
         remark[_first_footnote(grid, rows, filled, above) :] = True
         if grid.lengths is not None:
             for row in np.flatnonzero(grid.lengths[rows] < grid.lengths[rows[above]]):
-                remark[row] |= row > above and is_comment(grid.pool.text(grid.codes[rows[row], 0]))
+                first = grid.pool.text(grid.codes[rows[row], 0])
+                remark[row] |= row > above and bool(_COMMENT.match(first))
     for where, part, cure in (
-        ("above the table", rows[:above], " `skip` sets how many lines to pass over."),
+        ("above the table", rows[:above], " If that is wrong, give `skip`."),
         ("as remarks", rows[above:][remark[above:]], ""),
     ):
         if len(part):
@@ -140,7 +250,7 @@ def _codes_under_headings(grid: Grid, rows: Ints, notes: list[str]) -> Codes:
     width = int(lengths[0])
     if (lengths[1:] == width + 1).all() and _lacks_corner(grid, codes, width):
         codes[0] = np.roll(codes[0], 1)
-        notes.append("The header is one cell short, as R writes it: the first column names rows.")
+        notes.append("The header is one cell short, as R writes it, so the first column is names.")
         return codes
     wrong = codes[:, width:].any(axis=1)
     if grid.delimiter == SPACES:
@@ -168,18 +278,9 @@ def _lacks_corner(grid: Grid, codes: Codes, width: int) -> bool:
     if not codes[1:, width].any() or pool.kinds[codes[0, 0]] == NUMBER:
         return False
     # A heading for names that would land on numbers means that the extra cell is elsewhere.
-    if heads_items(pool.text(codes[0, 0])) and pool.kinds[codes[1, 1]] != WORD:
+    if ITEM_HEADING.match(folded(pool.text(codes[0, 0]))) and pool.kinds[codes[1, 1]] != WORD:
         return False
     return len(np.unique(names)) == len(names)
-
-
-def _repeated_headers(grid: Grid, codes: Codes, names: Codes, notes: list[str]) -> Bools:
-    repeated = np.asarray((codes == names).all(axis=1))
-    if len(names) < 2 or repeated.all() or (grid.pool.kinds[names] == WORD).sum() < 2:
-        return np.zeros(len(codes), dtype=bool)
-    if repeated.any():
-        notes.append(f"The header comes again further down; {repeated.sum()} such rows left out.")
-    return repeated
 
 
 def _summary_rows(grid: Grid, codes: Codes, lines: Ints, notes: list[str]) -> Bools:
@@ -190,11 +291,11 @@ def _summary_rows(grid: Grid, codes: Codes, lines: Ints, notes: list[str]) -> Bo
         # The label N reads as a no, so it counts only in a row with no other word.
         kinds = pool.kinds[row]
         words = pool.all_texts(row[kinds == WORD]) or pool.all_texts(row[kinds == FLAG])
-        if len(words) != 1 or not (is_summary(words[0]) or _STATISTIC.fullmatch(folded(words[0]))):
+        if len(words) != 1 or not any(p.match(folded(words[0])) for p in (SUMMARY, _STATISTIC)):
             break
         labels.insert(0, words[0])
     # Max or SD may well be an item, unless it stands below a total or mean.
-    labels = list(dropwhile(lambda label: not is_summary(label), labels))
+    labels = list(dropwhile(lambda label: not SUMMARY.match(folded(label)), labels))
     start = len(codes) - len(labels)
     for row, label in enumerate(labels, start):
         given = ~np.isnan(pool.values[codes[row]])
@@ -202,11 +303,11 @@ def _summary_rows(grid: Grid, codes: Codes, lines: Ints, notes: list[str]) -> Bo
         sums = np.nansum(above, axis=0)
         means = sums / np.maximum((~np.isnan(above)).sum(axis=0), 1)
         fits = np.isclose(summary, sums, 2e-3, 6e-3) | np.isclose(summary, means, 2e-3, 6e-3)
-        found[row] = (start > 1 and fits.all()) if is_summary(label) else found[start]
+        found[row] = (start > 1 and fits.all()) if SUMMARY.match(folded(label)) else found[start]
         place = f"{grid.unit.capitalize()} {lines[row]} ({label!r})"
         notes.append(
-            f"{place} sums up the others, and was left out."
+            f"{place} sums up the rows above it, and was left out."
             if found[row]
-            else f"{place} does not sum up the others, so it was kept. If it is no item, delete it."
+            else f"{place} is not the sum or mean of the rows above it, so it was kept as an item."
         )
     return found

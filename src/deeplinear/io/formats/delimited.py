@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from deeplinear.errors import InputError, invalid
-from deeplinear.io.formats.decoding import decode
-from deeplinear.io.formats.grid import Grid, PoolBuilder, require_room
+from deeplinear.io.formats.files import decode
+from deeplinear.io.formats.grid import Grid, numbering, of_texts, require_room
 
 #: As a delimiter, any run of spaces and tabs.
 SPACES = " "
@@ -40,7 +40,16 @@ def read_delimited(raw: bytes, source: str, encoding: str | None, delimiter: str
         )
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], delimiter or hint[1]
-    sign = _detect_delimiter(text) if delimiter is None else _named_delimiter(delimiter)
+    if delimiter is None:
+        from clevercsv import Detector
+
+        dialect = Detector().detect(text[:_DETECTION_SAMPLE], delimiters=_DELIMITERS.values())
+        # A single column has no delimiter.
+        delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
+    sign = _DELIMITERS.get(delimiter.strip().lower().removesuffix("s"), delimiter)
+    sign = sign.replace("\\t", "\t")
+    if len(sign) != 1 or sign in '"\r\n':
+        raise invalid("delimiter", "one character, or comma, semicolon, tab or space", delimiter)
     if sign == SPACES and (mark := _COMMENTED_HEADER.match(text)):
         text = mark[1] + text[mark.end() :]
     _require_room_for(text, sign, source)
@@ -48,22 +57,6 @@ def read_delimited(raw: bytes, source: str, encoding: str | None, delimiter: str
     del text
     grid = _read_even_rows(content, sign, source) if len(content) > _SAMPLE else None
     return replace(grid or _read_rows(content, sign, source), notes=tuple(notes))
-
-
-def _detect_delimiter(text: str) -> str:
-    from clevercsv import Detector
-
-    dialect = Detector().detect(text[:_DETECTION_SAMPLE], delimiters=_DELIMITERS.values())
-    # A single column has no delimiter.
-    return dialect.delimiter if dialect and dialect.delimiter else ","
-
-
-def _named_delimiter(given: str) -> str:
-    name = given.strip().lower().removesuffix("s").replace("\\t", "tab")
-    delimiter = _DELIMITERS.get(name, given)
-    if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise invalid("delimiter", "one character, or comma, semicolon, tab or space", given)
-    return delimiter
 
 
 def _require_room_for(text: str, delimiter: str, source: str) -> None:
@@ -105,13 +98,14 @@ def _read_even_rows(content: bytes, delimiter: str, source: str) -> Grid | None:
     breaks = content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n")
     if len(table) != breaks + (content[-1] not in b"\r\n"):
         return None
-    builder = PoolBuilder()
-    codes = np.empty((len(table), width), dtype=np.int32)
+    known, codes = numbering(), np.empty((len(table), width), dtype=np.int32)
     for place, column in enumerate(table.columns):
         coded = column.combine_chunks().dictionary_encode()
-        codes[:, place] = builder.of_texts(coded.dictionary.to_pylist())[coded.indices.to_numpy()]
+        distinct = np.fromiter(map(known.__getitem__, coded.dictionary.to_pylist()), np.int32)
+        codes[:, place] = distinct[coded.indices.to_numpy()]
+    pool, cleaned = of_texts(known)
     lines, lengths = np.arange(1, len(codes) + 1), np.full(len(codes), width)
-    return Grid(source, *builder.finish(codes), lines, "line", lengths, delimiter)
+    return Grid(source, pool, cleaned[codes], lines, "line", lengths, delimiter)
 
 
 def _rows(content: bytes, delimiter: str) -> Any:
@@ -131,13 +125,11 @@ def _with_plain_spaces(line: str) -> str:
 
 
 def _read_rows(content: bytes, delimiter: str, source: str) -> Grid:
-    builder = PoolBuilder()
-    code_of = builder.known.__getitem__
-    flat, counts, ends = array("i"), array("q"), array("q", [0])
+    known, flat, counts, ends = numbering(), array("i"), array("q"), array("q", [0])
     reader = _rows(content, delimiter)
     try:
         for row in reader:
-            flat.extend(map(code_of, row))
+            flat.extend(map(known.__getitem__, row))
             counts.append(len(row))
             ends.append(reader.line_num)
     except csv.Error:
@@ -146,8 +138,8 @@ def _read_rows(content: bytes, delimiter: str, source: str) -> Grid:
     width = int(lengths.max(initial=0))
     require_room(source, len(lengths), width, _BYTES_PER_CELL)
     codes = np.zeros((len(lengths), width), dtype=np.int32)
-    codes[np.arange(width) < lengths[:, None]] = flat
-    pool, codes = builder.finish(codes)
+    pool, cleaned = of_texts(known)
+    codes[np.arange(width) < lengths[:, None]] = cleaned[np.asarray(flat)]
     lines = last_lines[:-1] + 1
     # A quoted cell may hold a line break, but one that holds whole rows has lost its quote.
     for row in np.flatnonzero(np.diff(last_lines) > 1):

@@ -1,17 +1,21 @@
-"""The cells of any source before their layout is known.
+"""The cells of any source before their layout is known, and what each cell stands for.
 
 Each distinct cell is held and interpreted once, and the grid holds only its code. That keeps a
 million rows small, and turns questions about the layout into array operations.
 """
 
+import datetime
 import itertools
 import json
+import math
 import re
+import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -19,17 +23,86 @@ from numpy.typing import NDArray
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.errors import TooLargeError
-from deeplinear.io.cells.numerals import NUMBER, WORD, interpret, number_text
 from deeplinear.machine import require_memory
 from deeplinear.results.writing import as_spreadsheet_text
 
 Codes = NDArray[np.int32]
-
 MOST_CELLS = 200_000_000
 SMALLER = "Save the rows and columns that you need as a file of their own."
+#: What a spreadsheet shows for a formula that failed.
+FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|[A-Z]+(/0)?!)|Err:\d{3}")
 
+# Kinds of cell. A DOUBTFUL one, such as 1,234, depends on which sign is the decimal mark.
+BLANK, GAP, NUMBER, DOUBTFUL, FLAG, MARK, WORD = range(7)
+
+_GAPS = {"na", "n/a", "n.a.", "nan", "<na>", "null", "none", "#n/a", "\\n", "?", ".", "--"}
+#: A lone dash is a no among yeses, and a gap among numbers.
+DASHES = {"-", "–", "—", "−"}
+_YES = {"true", "yes", "y", "t", "+", "wahr", "ja", "vrai", "oui", "waar", "verdadero", "sí"}
+_NO = {"false", "no", "n", "f", "falsch", "nein", "faux", "non", "onwaar", "nee", "falso"}
+_MARKS = {"x", "×", "✓", "✔", "√"}
+_WORDS = {
+    "": (BLANK, math.nan),
+    **dict.fromkeys(_GAPS | DASHES, (GAP, math.nan)),
+    **dict.fromkeys(_YES, (FLAG, 1.0)),
+    **dict.fromkeys(_NO, (FLAG, 0.0)),
+    **dict.fromkeys(_MARKS, (MARK, 1.0)),
+}
+# Columns are summed to find totals and means, which must not overflow.
+_LARGEST = 1e290
+_NUMBER_STARTS = frozenset("0123456789+-−–.,")
+_FULL_WIDTH_STARTS = frozenset("０１２３４５６７８９＋－")
 _INVISIBLE = "\ufeff\u200b\x1a"
 _FORCED_TEXT = re.compile(r'="([^"]*)"')
+_SPACED = re.compile(r"[+-]?[1-9]\d{0,2}([ '’\u00a0\u202f\u2009]\d{3})+([.,]\d+)?")
+_DOUBTFUL = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_WITH_COMMA = re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+([eE][+-]?\d+)?")
+_POINT_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3}){2,}")
+_COMMA_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+
+
+def interpret(text: str) -> tuple[int, float, str]:
+    """The kind of `text`, its value (NaN if it has none), and the decimal mark that it shows.
+
+    A doubtful number is given the value it has if its one sign is the decimal mark.
+    """
+    if (known := _WORDS.get(text.lower())) is not None:
+        return (*known, "")
+    if text[0] in _FULL_WIDTH_STARTS:
+        return interpret(unicodedata.normalize("NFKC", text))
+    if text[0] not in _NUMBER_STARTS or "_" in text:
+        return WORD, math.nan, ""
+    if text[-4:-3] in (".", ",") and _DOUBTFUL.fullmatch(text):
+        return DOUBTFUL, float(text.replace(",", ".")), text[-4]
+    try:
+        value = float(text)
+    except ValueError:
+        return _interpret_formatted(text)
+    if not abs(value) < _LARGEST:
+        return WORD, math.nan, ""
+    return NUMBER, value, "." if "." in text else ""
+
+
+def _interpret_formatted(text: str) -> tuple[int, float, str]:
+    if text[0] in "−–":
+        return interpret("-" + text[1:])
+    if text.endswith("%") and not text.endswith("%%"):
+        kind, value, mark = interpret(text[:-1].rstrip())
+        return (kind, value / 100, mark) if kind in (NUMBER, DOUBTFUL) else (WORD, math.nan, "")
+    if _SPACED.fullmatch(text):
+        return interpret(re.sub(r"[^\d.,+-]", "", text))
+    if _WITH_COMMA.fullmatch(text) or _POINT_GROUPS.fullmatch(text):
+        value, mark = float(text.replace(".", "").replace(",", ".")), ","
+    elif _COMMA_GROUPS.fullmatch(text):
+        value, mark = float(text.replace(",", "")), "."
+    else:
+        value, mark = math.nan, ""
+    return (NUMBER, value, mark) if abs(value) < _LARGEST else (WORD, math.nan, "")
+
+
+def number_text(value: float) -> str:
+    """A stored number as a person would type it: 7, not 7.0."""
+    return str(int(value)) if value.is_integer() and abs(value) < 1e17 else repr(value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +113,7 @@ class Pool:
     kinds: NDArray[np.uint8]
     values: Floats
     # The decimal marks that the cells show beyond doubt.
-    marks: frozenset[str]
+    marks: frozenset[str] = frozenset()
 
     def text(self, code: int) -> str:
         """The cell as typed."""
@@ -53,79 +126,118 @@ class Pool:
         return list(map(self.text, codes.tolist()))
 
 
+#: Some cells, as codes into a pool.
+Coded = tuple[Pool, Codes]
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Every row of a source, titles and blank rows included."""
+    """Every row of a source, titles and blank rows included.
+
+    Attributes:
+        unit: What `lines` counts, for messages.
+        lengths: In a text file, how many cells each line had, as parted by `delimiter`.
+        typed: Whether the source stores types and a header, as a DataFrame does.
+        indexed: Whether it stores the items' names too. They are then the first column.
+        inputs: The columns that it stores as inputs.
+        declares_gaps: Whether a blank was stored as missing, and so cannot mean absent.
+        distances: Whether it declares its numbers to be distances.
+    """
 
     source: str
     pool: Pool
     codes: Codes
     lines: Ints
-    # What `lines` counts, for messages.
     unit: str = "row"
-    # Only for text files: how many cells each line had, and what parted them.
     lengths: Ints | None = None
     delimiter: str | None = None
-    # Set by sources that know their layout: a header, and item names in the first column.
-    header: bool | None = None
+    typed: bool = False
     indexed: bool = False
     inputs: tuple[int, ...] = ()
-    # Whether a blank was stored as missing, and so cannot mean absent.
-    typed: bool = False
-    # Whether the file declares its numbers to be distances.
+    declares_gaps: bool = False
     distances: bool = False
     notes: tuple[str, ...] = ()
 
 
-@dataclass
-class PoolBuilder:
-    """Gives out codes. A stored number's code is negative until `finish`."""
+def numbering() -> defaultdict[str, int]:
+    """A dictionary that gives each new text the next code."""
+    return defaultdict(itertools.count(1).__next__, {"": 0})
 
-    known: defaultdict[str, int] = field(
-        default_factory=lambda: defaultdict(itertools.count(1).__next__, {"": 0})
+
+def of_texts(cells: Iterable[str], labels: bool = False) -> Coded:
+    """Cells of text. If they are declared to be `labels`, none of them is a number or a gap."""
+    known = numbering()
+    codes = np.fromiter(map(known.__getitem__, map(_clean, cells)), dtype=np.int32)
+    kinds, values, marks = array("B"), array("d"), set()
+    for text in known:
+        kind, value, mark = (WORD, math.nan, "") if labels and text else interpret(text)
+        kinds.append(kind)
+        values.append(value)
+        if mark and kind == NUMBER:
+            marks.add(mark)
+    return Pool(list(known), np.array(kinds), np.array(values), frozenset(marks)), codes
+
+
+def of_numbers(numbers: Any) -> Coded:
+    """An array of stored numbers, in its shape. NaN is a blank."""
+    distinct, places = np.unique(np.asarray(numbers, dtype=np.float64), return_inverse=True)
+    codes = np.where(np.isnan(distinct), 0, np.arange(1, len(distinct) + 1)).astype(np.int32)
+    kinds = np.append(BLANK, np.where(np.isfinite(distinct), NUMBER, WORD)).astype(np.uint8)
+    return Pool([""], kinds, np.append(np.nan, distinct)), codes[places].reshape(np.shape(numbers))
+
+
+def of_values(cells: Sequence[Any]) -> Coded:
+    """A mixture of text, numbers, truth values and dates."""
+    stored = np.array(list(map(_is_number, cells)), dtype=bool)
+    numbers, others = (list(itertools.compress(cells, own.tolist())) for own in (stored, ~stored))
+    pool, parts = pooled([of_numbers(numbers), of_texts(map(as_text, others))])
+    codes = np.empty(len(cells), dtype=np.int32)
+    codes[stored], codes[~stored] = parts
+    return pool, codes
+
+
+def pooled(parts: Sequence[Coded]) -> tuple[Pool, list[Codes]]:
+    """One pool for several, and each part's codes in it. No cell is interpreted again."""
+    pools = [pool for pool, _ in parts]
+    is_number = np.concatenate([np.arange(len(pool.kinds)) >= len(pool.texts) for pool in pools])
+    order = np.argsort(is_number, kind="stable")
+    kinds = np.concatenate([pool.kinds for pool in pools])
+    places = np.where(kinds == BLANK, 0, np.argsort(order, kind="stable")).astype(np.int32)
+    whole = Pool(
+        [text for pool in pools for text in pool.texts],
+        kinds[order],
+        np.concatenate([pool.values for pool in pools])[order],
+        frozenset(mark for pool in pools for mark in pool.marks),
     )
-    _numbers: list[Floats] = field(default_factory=list)
-    _number_count: int = 0
+    starts = itertools.accumulate((len(pool.kinds) for pool in pools), initial=0)
+    return whole, [places[start:][codes] for start, (_, codes) in zip(starts, parts, strict=False)]
 
-    def of_texts(self, texts: Iterable[str]) -> Codes:
-        """Codes for cells of text."""
-        return np.fromiter(map(self.known.__getitem__, texts), dtype=np.int32)
 
-    def of_numbers(self, numbers: Any) -> Codes:
-        """Codes for an array of stored numbers, in its shape. NaN is a blank."""
-        values = np.asarray(numbers, dtype=np.float64)
-        distinct, places = np.unique(values.ravel(), return_inverse=True)
-        codes = -1 - self._number_count - np.arange(len(distinct), dtype=np.int32)
-        codes[np.isnan(distinct)] = 0
-        self._numbers.append(distinct)
-        self._number_count += len(distinct)
-        return np.asarray(codes[places].reshape(values.shape), dtype=np.int32)
+def _is_number(cell: Any) -> bool:
+    # An integer that no float holds is an id, and keeps its digits.
+    if isinstance(cell, int | np.integer):
+        return not isinstance(cell, bool) and abs(int(cell)) <= 2**53
+    return isinstance(cell, float | np.floating | Decimal)
 
-    def finish(self, codes: Codes) -> tuple[Pool, Codes]:
-        """The pool, and `codes` as indices into it."""
-        cleaned = PoolBuilder()
-        renumbered = cleaned.of_texts(map(_clean, self.known))
-        texts = list(cleaned.known)
-        kinds, values, marks = bytearray(), array("d"), set()
-        for kind, value, mark in map(interpret, texts):
-            kinds.append(kind)
-            values.append(value)
-            if mark and kind == NUMBER:
-                marks.add(mark)
-        stored = np.concatenate([np.empty(0), *self._numbers])
-        pool = Pool(
-            texts,
-            np.concatenate([kinds, np.where(np.isfinite(stored), NUMBER, WORD)]).astype(np.uint8),
-            np.concatenate([values, stored]),
-            frozenset(marks),
-        )
-        # Negative codes index from the end, so the stored numbers go there in reverse.
-        behind = len(texts) + np.arange(len(stored), dtype=np.int32)[::-1]
-        return pool, np.concatenate([renumbered, behind])[codes]
+
+def as_text(cell: Any) -> str:
+    """A stored value as a spreadsheet shows it."""
+    if isinstance(cell, bool | np.bool_):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return cell.date().isoformat()
+    return number_text(float(cell)) if isinstance(cell, float) else str(cell)
+
+
+def appearance(name: str) -> str:
+    """The same text for names that look the same, such as é in its two forms."""
+    return unicodedata.normalize("NFC", name).replace("\u00a0", " ")
 
 
 def _clean(text: str) -> str:
-    text = text.strip().strip(_INVISIBLE).strip()
+    text = appearance(text).strip().strip(_INVISIBLE).strip()
     if text[:1] == "'" and as_spreadsheet_text(text[1:]) == text:
         return text[1:]
     if text[:1] == "=" and (forced := _FORCED_TEXT.fullmatch(text)):
@@ -134,7 +246,7 @@ def _clean(text: str) -> str:
         # jsPsych saves a survey's answers as an object, even if there is one question.
         with suppress(ValueError, RecursionError):
             (answer,) = json.loads(text).values()
-            return "" if answer is None else str(answer).strip()
+            return "" if answer is None else appearance(str(answer)).strip()
     return text
 
 

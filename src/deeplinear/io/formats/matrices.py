@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from deeplinear.errors import InputError, MissingExtraError
-from deeplinear.io.formats.extras import as_file, reading_with
+from deeplinear.io.formats.dataframes import as_file, reading_with
 from deeplinear.io.formats.grid import Grid, require_room
 from deeplinear.io.formats.variables import Distances, grid_of_variables
 from deeplinear.results.parts import Detail
@@ -64,28 +64,26 @@ def read_numpy(raw: bytes, source: str, variable: str | None) -> Grid:
     try:
         loaded = np.load(stream := io.BytesIO(raw), allow_pickle=False)
         if isinstance(loaded, np.ndarray):
-            if stream.read(1):
-                raise InputError(f"{source} holds several arrays in a row. Save them as one.")
-            return grid_of_variables({"array": loaded}, source, variable, notes)
-        if {"format", "shape", "data"} <= set(loaded):
+            loaded = {"array": loaded}
+        elif {"format", "shape", "data"} <= set(loaded):
             from scipy.sparse import load_npz
 
-            return grid_of_variables({"array": load_npz(io.BytesIO(raw))}, source, variable, notes)
+            loaded = {"array": load_npz(io.BytesIO(raw))}
         for name in loaded:
-            with suppress(ValueError):
+            try:
                 arrays[name] = loaded[name]
-            if name not in arrays:
+            except ValueError:
                 notes.append(
                     f"{name!r} in {source} was left out: it is damaged or holds pickled objects, "
                     "which are unsafe to load. Save names with dtype=str."
                 )
-    except InputError:
-        raise
     except _DAMAGE:
         raise InputError(
             f"{source} is a damaged NumPy file, or holds pickled objects, which are unsafe to "
             "load. Save it again with plain arrays of numbers and of text."
         ) from None
+    if raw.startswith(b"\x93NUMPY") and stream.read(1):
+        raise InputError(f"{source} holds several arrays, one after another. Save them as one.")
     return grid_of_variables(arrays, source, variable, notes)
 
 
@@ -117,9 +115,8 @@ def read_rdms(raw: bytes, source: str, variable: str | None) -> Grid:
     squares = ("crossnobis", "euclidean", "mahalanobis") if unbalanced else ("crossnobis",)
     if "squared" in measure.lower() or measure in squares:
         stack = np.sqrt(np.maximum(stack, 0))
-        notes.append(
-            Detail(f"{source} holds squares ({measure}), so their roots were taken, or 0 if below.")
-        )
+        taken = "their square roots were taken, and negative ones count as 0"
+        notes.append(Detail(f"{source} holds squared distances ({measure}), so {taken}."))
     names = next((names for names in labels if len(set(names)) == len(names)), None)
     arrays = {f"rdm({n})": Distances.of(row, names) for n, row in enumerate(stack, 1)}
     return grid_of_variables(arrays, source, variable, notes)

@@ -1,6 +1,5 @@
 """Read a sheet of an Excel or OpenDocument workbook into a grid."""
 
-import datetime
 import io
 import itertools
 import math
@@ -16,10 +15,12 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from deeplinear.core.labels import folded
 from deeplinear.errors import InputError, TooLargeError, unknown_name
-from deeplinear.io.cells.numerals import FAILED_FORMULA
-from deeplinear.io.formats.grid import MOST_CELLS, Codes, Grid, PoolBuilder, require_room
+from deeplinear.io.formats.grid import FAILED_FORMULA, MOST_CELLS, Grid, of_values, require_room
 
 _BYTES_PER_CELL = 100
+_COMMENTARY = re.compile(
+    r"read ?me|note|about|info|cover|legend|codebook|meta|instruction|description|contents", re.I
+)
 _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</c>)')
 _ERROR_CELL = re.compile(
@@ -50,18 +51,19 @@ def read_spreadsheet(raw: bytes, source: str, sheet: str | int | None) -> Grid:
             "password, save it again as xlsx or CSV; if it is an archive, unpack it."
         ) from None
     # Calamine gives #REF! and its like as blanks, which may count as 0.
-    for row, column, text in _failed_cells(raw, page.name, sheets.get(page.name)):
-        width = max(column + 1, len(rows[0]) if rows else 0)
-        if row >= len(rows) or width > len(rows[0]):
-            rows += [[] for _ in range(row + 1 - len(rows))]
-            rows = [[*cells, *[""] * (width - len(cells))] for cells in rows]
-        rows[row][column] = text
-    builder = PoolBuilder()
-    codes = stored_cells(builder, list(itertools.chain.from_iterable(rows)))
-    pool, codes = builder.finish(codes.reshape(len(rows), len(rows[0]) if rows else 0))
+    failed = list(_failed_cells(raw, page.name, sheets.get(page.name)))
+    height = max([len(rows), *(row + 1 for row, _, _ in failed)])
+    width = max([0, *map(len, rows[:1]), *(column + 1 for _, column, _ in failed)])
+    require_room(source, height, width, _BYTES_PER_CELL)
+    values = np.full((height, width), "", dtype=object)
+    values[: len(rows), : len(rows[0]) if rows else 0] = rows
+    for row, column, text in failed:
+        values[row, column] = text
+    pool, codes = of_values(values.ravel().tolist())
+    codes = codes.reshape(height, width)
     # A cell merged downwards labels each of its rows, but is stored only in the first.
     for (first, column), (last, last_column) in merged:
-        if column == last_column and first < len(codes) and column < codes.shape[1]:
+        if column == last_column and first < height and column < width:
             codes[first : last + 1, column] = codes[first, column]
     return Grid(source, pool, codes, np.arange(1, len(codes) + 1), notes=notes)
 
@@ -141,55 +143,25 @@ def _failed_cells_of_ods(xml: bytes, sheet: str) -> Iterator[tuple[int, int, str
             row += int(value(line, "number-rows-repeated", "1"))
 
 
-def stored_cells(builder: PoolBuilder, cells: list[Any]) -> Codes:
-    """Codes for a mixture of text, numbers, truth values and dates."""
-    stored = np.array([type(cell) is float for cell in cells], dtype=bool)
-    codes = np.empty(len(cells), dtype=np.int32)
-    codes[stored] = builder.of_numbers(list(itertools.compress(cells, stored.tolist())))
-    codes[~stored] = builder.of_texts(map(_as_typed, itertools.compress(cells, (~stored).tolist())))
-    return codes
-
-
-def _as_typed(cell: Any) -> str:
-    if isinstance(cell, str):
-        return str(cell)
-    if isinstance(cell, bool | np.bool_):
-        return "TRUE" if cell else "FALSE"
-    if isinstance(cell, bytes):
-        return cell.decode(errors="replace")
-    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
-        return cell.date().isoformat()
-    return str(cell)
-
-
 def _choose_sheet(book: Any, source: str, sheet: str | int | None) -> tuple[Any, tuple[str, ...]]:
     sheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     names = [entry.name for entry in sheets]
     if sheet is not None:
-        return book.get_sheet_by_name(_find_sheet(names, sheet)), ()
+        by_name = {folded(name): name for name in names}
+        by_number = {str(n + isinstance(sheet, str)): name for n, name in enumerate(names)}
+        chosen = (by_number | by_name if isinstance(sheet, str) else by_number).get(
+            folded(str(sheet))
+        )
+        if chosen is None:
+            raise InputError(f"{unknown_name('sheet', sheet, names)} Choose one with `sheet`.")
+        return book.get_sheet_by_name(chosen), ()
     names = [entry.name for entry in sheets if entry.visible == SheetVisibleEnum.Visible] or names
     if not names:
         raise InputError(f"{source} has no sheet of cells. Check that it is the right file.")
-    pages = (book.get_sheet_by_name(name) for name in sorted(names, key=_is_commentary))
+    pages = map(book.get_sheet_by_name, sorted(names, key=lambda n: bool(_COMMENTARY.match(n))))
     first = next(pages)
     tables = (page for page in itertools.chain([first], pages) if min(page.height, page.width) > 1)
     page = next(tables, first)
-    others = ", ".join(repr(name) for name in names if name != page.name)
-    note = f"Read the sheet {page.name!r} of {source}. `sheet` takes another: {others}."
+    others = " or ".join(repr(name) for name in names if name != page.name)
+    note = f"Read the sheet {page.name!r} of {source}. To read {others} instead, give `sheet`."
     return page, (note,) if others else ()
-
-
-def _is_commentary(name: str) -> bool:
-    words = ("readme", "read me", "note", "about", "info", "cover", "legend", "codebook", "meta")
-    return folded(name).startswith((*words, "instruction", "description", "contents"))
-
-
-def _find_sheet(names: list[str], sheet: str | int) -> str:
-    if isinstance(sheet, str):
-        for name in names:
-            if folded(name) == folded(sheet):
-                return name
-    number = sheet if isinstance(sheet, int) else int(sheet) - 1 if sheet.isdecimal() else -1
-    if 0 <= number < len(names):
-        return names[number]
-    raise InputError(f"{unknown_name('sheet', sheet, names)} Choose one with `sheet`.")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,10 +10,9 @@ import numpy as np
 
 from deeplinear.core.labels import by_name
 from deeplinear.errors import InputError, unknown_name
-from deeplinear.io.formats.dataframes import read_frame
-from deeplinear.io.formats.grid import Grid, PoolBuilder, require_room
+from deeplinear.io.formats.dataframes import BYTES_PER_CELL, read_frame
+from deeplinear.io.formats.grid import Grid, require_room
 
-_BYTES_PER_CELL = 60
 _FEATURE_WORDS = re.compile(r"feat|col|attr|prop|output|target|var", re.IGNORECASE)
 _ITEM_WORDS = re.compile(r"item|row|obj|concept|word|^names?$", re.IGNORECASE)
 _PAIRS = (("inputs", "targets"), ("inputs", "outputs"), ("X", "Y"), ("x", "y"))
@@ -45,21 +44,55 @@ def grid_of_variables(
     variables: Mapping[str, Any], source: str, variable: str | None, notes: list[str]
 ) -> Grid:
     """The grid of the table called `variable`, or of the only one."""
+    import pandas as pd
+
     arrays = dict(part for name, value in variables.items() for part in _flattened(name, value))
     chosen = _choose_tables(arrays, source, variable, notes)
     if len(arrays) > 1:
         used = " and ".join(map(repr, chosen))
         notes.append(
-            f"Read {used} from {source}" + (", as inputs and targets." if chosen[1:] else ".")
+            f"Read {used} from {source}" + ", as inputs and targets" * len(chosen[1:]) + "."
         )
-    table = arrays[chosen[0]]
-    if len(chosen) == 1 and (square := _square_of_pairs(table, arrays)) is not None:
-        arrays = {chosen[0]: square}
-    if any(hasattr(arrays[name], "columns") for name in chosen):
-        grid = _grid_of_frames({name: arrays[name] for name in chosen}, source)
+    tables = [arrays[name] for name in chosen]
+    distances = isinstance(tables[0], Distances)
+    if len(tables) == 1 and (square := _square_of_pairs(tables[0], arrays)) is not None:
+        tables, arrays = [square], {}
+    for table in tables:
+        require_room(source, table.shape[0], table.shape[1], BYTES_PER_CELL)
+    tables = [table.toarray() if hasattr(table, "toarray") else table for table in tables]
+    if bare := not any(hasattr(table, "columns") for table in tables):
+        own = {
+            name: one for name, one in arrays.items() if _element(name) in ("", _element(chosen[0]))
+        }
+        frame = _named_matrices(tables, {name: _strings(one) for name, one in own.items()})
     else:
-        grid = _grid_of_matrices(arrays, chosen, source)
-    return replace(grid, notes=tuple(notes), distances=isinstance(table, Distances))
+        *inputs, frame = map(pd.DataFrame, tables)
+        inputs = [by_name(one, tuple(map(str, frame.index)), chosen[0]) for one in inputs]
+        frame = pd.concat([*(one.set_axis(frame.index) for one in inputs), frame], axis=1)
+    grid = read_frame(frame, source, empty_rows=bare)
+    places = range(grid.indexed, grid.indexed + tables[0].shape[1]) if tables[1:] else ()
+    return replace(grid, inputs=tuple(places), notes=tuple(notes), distances=distances)
+
+
+def _named_matrices(matrices: list[Any], lists: dict[str, list[str]]) -> Any:
+    """The matrices side by side as a DataFrame, named by those of the `lists` that fit."""
+    import pandas as pd
+
+    def take(count: int, words: re.Pattern[str], others: Iterable[str]) -> list[str]:
+        """The first list of this length whose variable has one of `words`, or is among `others`."""
+        fitting = [*filter(words.search, lists), *others]
+        return next((lists.pop(name) for name in fitting if len(lists[name]) == count), [])
+
+    rows, widths = len(matrices[0]), [matrix.shape[1] for matrix in matrices]
+    of_features = {name: lists.pop(name) for name in list(filter(_FEATURE_WORDS.search, lists))}
+    items = take(rows, _ITEM_WORDS, () if rows in widths else lists)
+    lists |= of_features
+    header = take(widths[-1], _FEATURE_WORDS, lists) or [""] * widths[-1]
+    # Features may run down the rows, for `transpose=True` to put right.
+    items = items or take(rows, _FEATURE_WORDS, lists)
+    if widths[1:]:
+        header = (take(widths[0], re.compile("input"), ()) or [""] * widths[0]) + header
+    return pd.DataFrame(np.hstack(matrices).astype(float, copy=False), items or None, header)
 
 
 def _square_of_pairs(table: Any, arrays: dict[str, Any]) -> Any:
@@ -105,51 +138,6 @@ def _is_array(value: Any, kinds: str) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind in kinds
 
 
-def _grid_of_frames(tables: dict[str, Any], source: str) -> Grid:
-    """The grid of a table that carries its own names, or of inputs and targets that do."""
-    import pandas as pd
-
-    *inputs, targets = map(pd.DataFrame, tables.values())
-    if not inputs:
-        return read_frame(targets, source)
-    rows = by_name(inputs[0], tuple(map(str, targets.index)), next(iter(tables)))
-    grid = read_frame(pd.concat([rows.set_axis(targets.index), targets], axis=1), source)
-    return replace(grid, inputs=tuple(range(grid.indexed, grid.indexed + rows.shape[1])))
-
-
-def _grid_of_matrices(arrays: dict[str, Any], chosen: list[str], source: str) -> Grid:
-    rows = arrays[chosen[0]].shape[0]
-    widths = [arrays[name].shape[1] for name in chosen]
-    require_room(source, rows, sum(widths), _BYTES_PER_CELL)
-    lists = {
-        name: names
-        for name, value in arrays.items()
-        if _element(name) in ("", _element(chosen[0])) and (names := _strings(value))
-    }
-    others = {name: names for name, names in lists.items() if not _FEATURE_WORDS.search(name)}
-    items = _take_names(lists, others, rows, _ITEM_WORDS, rows not in widths)
-    header = _take_names(lists, lists, widths[-1], _FEATURE_WORDS, True) or [""] * widths[-1]
-    if not items:
-        # Features may run down the rows, for `transpose=True` to put right.
-        items = _take_names(lists, lists, rows, _FEATURE_WORDS, True)
-    if len(chosen) == 2:
-        header = (
-            _take_names(lists, lists, widths[0], re.compile("input"), False) or [""] * widths[0]
-        ) + header
-    builder = PoolBuilder()
-    dense = [
-        arrays[name].toarray() if hasattr(arrays[name], "toarray") else arrays[name]
-        for name in chosen
-    ]
-    codes = np.vstack([builder.of_texts(header), builder.of_numbers(np.hstack(dense))])
-    if items:
-        codes = np.column_stack([builder.of_texts(["", *items]), codes])
-    pool, codes = builder.finish(codes)
-    inputs = tuple(range(bool(items), bool(items) + widths[0])) if len(chosen) == 2 else ()
-    lines = np.arange(len(codes))
-    return Grid(source, pool, codes, lines, header=True, indexed=bool(items), inputs=inputs)
-
-
 def _element(name: str) -> str:
     found = _ELEMENT.match(name)
     return found[0] if found else ""
@@ -183,11 +171,8 @@ def _choose_tables(
         if set(tables) == {first, second} and shapes[first][0] == shapes[second][0]:
             return [first, second]
     if not tables:
-        raise InputError(
-            " ".join(
-                [f"{source} holds no matrix of numbers. Save one with a row for each item.", *notes]
-            )
-        )
+        cure = "Save one with a row for each item."
+        raise InputError(" ".join([f"{source} holds no matrix of numbers.", cure, *notes]))
     if len(tables) > 1:
         sized = [f"{name} ({shapes[name][0]} × {shapes[name][1]})" for name in tables]
         listed = ", ".join(sized[:_MOST_LISTED]) + (", …" if sized[_MOST_LISTED:] else "")
@@ -208,16 +193,3 @@ def _strings(value: Any) -> list[str]:
         if all(cell.dtype.kind == "U" for cell in cells):
             return ["".join(cell.ravel().tolist()) for cell in cells]
     return []
-
-
-def _take_names(
-    lists: dict[str, list[str]],
-    among: dict[str, list[str]],
-    count: int,
-    words: re.Pattern[str],
-    by_length: bool,
-) -> list[str]:
-    """Remove from `lists` the names that fit, known by their variable or by length alone."""
-    fitting = [name for name, names in among.items() if len(names) == count]
-    fitting = [name for name in fitting if words.search(name)] or (fitting if by_length else [])
-    return lists.pop(fitting[0]) if fitting else []

@@ -8,13 +8,13 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.labels import Names, first_few
 from deeplinear.errors import InputError
-from deeplinear.io.cells.columns import Column, Selection
-from deeplinear.io.cells.numerals import FAILED_FORMULA, MISSING_NAME, is_dash
-from deeplinear.io.cells.reader import Cells, read_cells
-from deeplinear.io.lexicons.columns import columns_needed
-from deeplinear.io.tables.joining import divide_columns
-from deeplinear.io.tables.roles import text_columns
-from deeplinear.io.tables.weights import Weighting
+from deeplinear.io.cells.reader import read_cells
+from deeplinear.io.cells.selection import Column, Selection
+from deeplinear.io.cells.table import FILL, Cells
+from deeplinear.io.formats.grid import DASHES, FAILED_FORMULA
+from deeplinear.io.lexicons.columns import columns_needed, read_headed
+from deeplinear.io.tables.items import Items, Rules
+from deeplinear.io.tables.joining import Joins
 from deeplinear.lexicon.paradigms import LONGEST_WORD, Paradigms
 from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted
@@ -70,10 +70,12 @@ def read_paradigms(
         >>> words.text(words.stems[0]), words.text(words.forms[0])
         ('have', 'had')
     """
-    weighting = Weighting.of(weight, weight_log, weight_power)
+    rules = Rules.of(missing, repeats, weight, weight_log, weight_power)
     cells, notes = _read(source, stem, form, file_options)
     if stem is None and form is None and (features := _features_column(cells)) is not None:
         stem, form = (column for column in range(3) if column != features)
+        if 2 * len(cells.levels(form)[1]) <= len(cells.levels(stem)[1]):
+            stem, form = form, stem
         meaning = features if meaning is None else meaning
         places = f"stems in column {stem + 1}, forms in {form + 1} and tags in {features + 1}"
         notes.append(Detail(f"Read as in UniMorph: {places}."))
@@ -82,28 +84,30 @@ def read_paradigms(
     if len({*columns, *attributes}) < 2 + len(attributes):
         raise InputError("`stem`, `form` and `meaning` must name different columns.")
     cells = _filled_rows(cells, columns, notes)
-    for column in (*columns, *attributes):
-        _require_values(cells, column, column in attributes)
-    stems, texts = _in_one_case(*(cells.column(column) for column in columns))
-    weights = _weights(cells, stems, weight, weighting, join, missing, repeats, notes)
-    labels = None if classes is None else cells.categories([cells.index(classes)], notes)
+    stems, texts = map(cells.column, columns)
+    # Headwords may have capitals where their forms have none.
+    differ = sum(one.islower() != other.islower() for one, other in zip(stems, texts, strict=True))
+    if differ >= 0.9 * len(stems):
+        stems, texts = tuple(map(str.lower, stems)), tuple(map(str.lower, texts))
+    weights = _weights(cells, stems, weight, join, rules, notes)
+    labels = None if classes is None else cells.labels(classes, notes)
 
     variants = [_forms_in(*pair, separator) for pair in zip(stems, texts, strict=True)]
     sizes = np.array(list(map(len, variants)))
     rows = np.repeat(np.arange(len(cells)), sizes).tolist()
     if split := [text for text, size in zip(texts, sizes, strict=True) if size > 1]:
-        notes.append(f"These cells are read as several forms each: {first_few(split)}.")
+        notes.append(f"These cells are each read as several forms: {first_few(split)}.")
     meanings = {}
     for column in attributes:
-        levels, spellings = cells.names(column)
+        values = cells.filled_labels(column, blanks=True)
         name = "features" if column in cells.unnamed and len(attributes) == 1 else None
-        meanings[name or cells.header[column]] = [spellings[level] for level in levels[rows]]
+        meanings[name or cells.header[column]] = [values[row] for row in rows]
     return Paradigms(
         [stems[row] for row in rows],
         [one for several in variants for one in several],
         meanings,
         weights=None if weights is None else (weights / sizes)[rows],
-        classes=[own[row] for own in labels.values() for row in rows] if labels else None,
+        classes=labels and [labels[row] for row in rows],
         separator=separator,
         name=cells.name,
         notes=(*cells.notes, *notes),
@@ -111,42 +115,32 @@ def read_paradigms(
 
 
 def _read(
-    source: Any,
-    stem: Column | None,
-    form: Column | None,
-    options: dict[str, Any],
+    source: Any, stem: Column | None, form: Column | None, options: dict[str, Any]
 ) -> tuple[Cells, list[str]]:
-    """A table of nothing but text does not show its header, but the way of naming columns does."""
-    cells = read_cells(source, **options)
+    """The table. Where its columns go by number, its first row may well be a word."""
+    cells = read_headed(source, [stem, form], options)
     guessed = options.get("delimiter") is None and cells.grid.delimiter
     if guessed and all("\t" in text for text in cells.column(0)):
         # Features such as N;NOM;SG can hold more semicolons than the line has tabs.
         return _read(source, stem, form, options | {"delimiter": "tab"})
-    if options.get("header") is not None or hasattr(source, "iloc"):
-        return cells, []
-
-    def again(header: bool) -> Cells:
-        changed: dict[str, Any] = options | {"header": header}
-        return read_cells(source, **changed)
-
     given = [name for name in (stem, form) if name is not None]
-    has_header = len(cells.unnamed) < len(cells.places)
-    if any(isinstance(name, str) and not name.strip().isdecimal() for name in given):
-        return cells if has_header else again(True), []
-    if not has_header or any(name in cells for name in (*_STEM_HEADINGS, *_FORM_HEADINGS)):
+    named = [name for name in given if isinstance(name, str) and not name.strip().isdecimal()]
+    named += [name for name in (*_STEM_HEADINGS, *_FORM_HEADINGS) if name in cells]
+    known = options.get("header") is not None or cells.grid.typed
+    if named or known or len(cells.unnamed) >= len(cells.places):
         return cells, []
-    bare = again(False)
+    bare = read_cells(source, **{**options, "header": False})
     if not given and (features := _features_column(bare)) is not None:
         # Only a row of data has features that come again, or that look like UniMorph's.
         first, *others = bare.column(features)
         return bare if first in others or ";" in first else cells, []
-    everything = cells.places
     # A word above a column of numbers is surely a heading.
-    if not given or text_columns(cells, everything) != everything:
+    if not given or cells.text_columns(cells.places) != cells.places:
         return cells, []
-    first_row = first_few([bare.text(0, column) for column in everything], 2)
-    note = f"The first row ({first_row}) is read as a word. If it is a header, use `header=True`."
-    return bare, [note]
+    first = first_few([bare.text(0, column) for column in cells.places], 2)
+    return bare, [
+        f"The first row ({first}) is read as a word. If it is a header, give `header=True`."
+    ]
 
 
 def _features_column(cells: Cells) -> int | None:
@@ -156,7 +150,7 @@ def _features_column(cells: Cells) -> int | None:
     for column in (2, 1, 0):
         if 2 * sum(";" in text for text in cells.column(column)) > len(cells):
             return column
-    return 2 if len(cells.places) == 3 and text_columns(cells, [2]) else None
+    return 2 if len(cells.places) == 3 and cells.text_columns([2]) else None
 
 
 def _word_columns(cells: Cells, stem: Column | None, form: Column | None) -> list[int]:
@@ -176,10 +170,13 @@ def _filled_rows(cells: Cells, columns: list[int], notes: list[str]) -> Cells:
     kept = np.ones(len(cells), dtype=bool)
     for column in columns:
         words = cells.words(column)
-        kept &= [word is not None and not is_dash(word) and word.strip("/") != "" for word in words]
-        for row, word in enumerate(words):
-            if word is not None and len(word) > 4 * LONGEST_WORD:
-                raise InputError(f"{cells.where(row, column)}, is too long to be a word.")
+        kept &= [
+            word is not None and word not in DASHES and word.strip("/") != "" for word in words
+        ]
+        too_long = [len(word or "") > 4 * LONGEST_WORD for word in words]
+        cells.refuse(too_long, column, ", which is too long to be a word.")
+        failed = [bool(FAILED_FORMULA.fullmatch(word or "")) for word in words]
+        cells.refuse(failed, column, f", which marks a missing value. {FILL}")
     if not kept.any():
         raise InputError(f"No row of {cells.source} has both a stem and a form. Check the columns.")
     if not kept.all():
@@ -198,35 +195,8 @@ def _forms_in(stem: str, text: str, separator: str | None) -> list[str]:
     return [part for part in _BETWEEN_FORMS.split(text) if part] or [text]
 
 
-def _require_values(cells: Cells, column: int, is_attribute: bool) -> None:
-    for text in cells.levels(column)[1]:
-        guessed = is_attribute and cells.na is None and bool(MISSING_NAME.fullmatch(text))
-        if guessed or FAILED_FORMULA.fullmatch(text):
-            raise InputError(
-                f"{cells.where(cells.column(column).index(text), column)}, has {text!r}, which "
-                "marks a missing value. Correct the cell, or delete the row."
-                + " If it is a real value, name the marks of missing cells with `na`."
-                * guessed
-            )
-
-
-def _in_one_case(stems: Names, forms: Names) -> tuple[Names, Names]:
-    """In lower case, if nearly every row has capitals on one side alone, as headwords do."""
-    differ = sum(one.islower() != other.islower() for one, other in zip(stems, forms, strict=True))
-    if differ < 0.9 * len(stems):
-        return stems, forms
-    return tuple(map(str.lower, stems)), tuple(map(str.lower, forms))
-
-
 def _weights(
-    cells: Cells,
-    stems: Names,
-    weight: Column | None,
-    weighting: Weighting,
-    join: Any,
-    missing: str | None,
-    repeats: str,
-    notes: list[str],
+    cells: Cells, stems: Names, weight: Column | None, join: Any, rules: Rules, notes: list[str]
 ) -> Floats | None:
     if weight is None:
         if join is not None:
@@ -237,9 +207,9 @@ def _weights(
                 f"`weight='{unused}'`."
             )
         return None
-    own, requested = divide_columns(cells, join, weight=weight)
+    joins = Joins(cells, join, rules, weight=weight)
     places = {stem: place for place, stem in enumerate(dict.fromkeys(stems))}
-    joined = requested.for_items(tuple(places), missing, repeats, notes).weights(weighting)
-    if joined is None:
-        return weighting.read(cells, cells.index(own["weight"]))
-    return joined[[places[stem] for stem in stems]]
+    joins.add_to(items := Items(cells.name, notes, names=list(places)))
+    if items.weights is None:
+        return rules.read_weights(cells, joins.own["weight"][0])
+    return items.weights[[places[stem] for stem in stems]]

@@ -2,46 +2,45 @@
 
 import copy
 import itertools
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
-import numpy as np
-
+from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError, one_of
-from deeplinear.io.cells.columns import Column, Selection
-from deeplinear.io.cells.conditions import Assignments
-from deeplinear.io.cells.numerals import FAILED_FORMULA, MISSING_NAME, number_text
-from deeplinear.io.cells.reader import Cells, read_cells
-from deeplinear.io.lexicons import notes as noting
-from deeplinear.io.lexicons.columns import (
-    LexiconColumns,
-    chain_labels,
-    columns_needed,
-    find_columns,
-    generation_label,
-)
-from deeplinear.io.lexicons.distances import DistanceTable, read_distances
-from deeplinear.io.lexicons.messages import read_messages
-from deeplinear.io.lexicons.stem_hint import stem_hint
-from deeplinear.io.lexicons.trials import (
+from deeplinear.io.cells.selection import Assignments, Column, Selection
+from deeplinear.io.cells.table import Cells
+from deeplinear.io.lexicons.answers import (
     RULES,
     Trials,
     chosen_answer,
+    read_messages,
+    read_words,
     repeated_meaning,
     trial_note,
-    trials_by_meaning,
 )
-from deeplinear.lexicon.experiments import Experiment, Label, chain_name, natural_order
+from deeplinear.io.lexicons.attributes import DistanceTable, read_attribute, stem_hint
+from deeplinear.io.lexicons.columns import (
+    LexiconColumns,
+    as_label,
+    chain_labels,
+    columns_needed,
+    pattern_hint,
+    read_headed,
+)
+from deeplinear.lexicon.experiments import (
+    Experiment,
+    Label,
+    chain_name,
+    generation_number,
+    natural_order,
+)
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import Meanings
 
-# Lower-case "na", "nan" and "null" are left out, since they are likely words.
-_GAP_WORDS = {"N/A", "n/a", "<NA>", "NaN", "NULL", "None", "?", "-", "–", "—", "."}
-# Values that span under this share of their period, as radians do of 360, are hardly on a circle.
-_LEAST_ARC = 0.02
-# The rows of each lexicon, by chain and generation.
-_Groups = dict[tuple[Label, ...], dict[Label, list[int]]]
+_MARKS = {"yes", "no", "true", "false"}
 
 
 def read_experiment(
@@ -81,7 +80,8 @@ def read_experiment(
             generation, and one called "chain" for the chain.
         seen: The column, or pattern, that marks the meanings which a generation was taught.
         weight: The column of how often each meaning occurs.
-        numeric: Attributes whose values lie on a line.
+        numeric: Attributes whose values lie on a line, or "none". The others are categories.
+            Without it, an attribute of many numbers is refused, unless they count 0, 1, 2, ….
         circular: Attributes whose values lie on a circle, each with its period.
         separator: What stands between a word's symbols. By default they are its graphemes, or
             its numbers if every word is a list of integers.
@@ -110,38 +110,63 @@ def read_experiment(
         ... )
         Experiment('simulated_experiment', 4 chains, 24 lexicons)
     """
+    arguments = locals()
     rule = None if answers is None else one_of("answers", answers, RULES)
-    cells = _with_header(source, signal, file_options)
-    cells, columns = find_columns(
-        cells, meaning=meaning, signal=signal, chain=chain, generation=generation, by=by, seen=seen,
-        weight=weight, numeric=numeric, circular=circular, where=where, teacher=teacher,
-    )  # fmt: skip
-    table = None if distances is None else read_distances(distances, file_options)
-    maker = _LexiconMaker(cells, columns, separator, end, rule, table)
-    chains = {
-        labels: {number: maker.lexicon(labels, number, rows) for number, rows in groups.items()}
-        for labels, groups in _groups(cells, columns).items()
-    }
-    lexicons = [lexicon for one in chains.values() for lexicon in one.values()]
-    if not any(lexicon.spoken for lexicon in lexicons):
-        raise InputError(f"{cells.source} has no words in that column. Check `signal`.")
+    columns = LexiconColumns(read_headed(source, [signal], file_options), arguments)
+    cells, notes = columns.cells, [*columns.cells.notes, *stem_hint(columns)]
+    table = None if distances is None else DistanceTable(distances, file_options)
+    values = [read_attribute(columns, place, table is None, notes) for place in columns.meaning]
+    words = {key: read_words(cells, place) for key, place in columns.signals.items()}
+    texts, separator = read_messages(itertools.chain(*words.values()), separator, end, notes)
+    marks = {key: cells.flags(place) for key, place in columns.seen.items()}
+    weights = None if columns.weight is None else cells.numbers(columns.weight)
+
+    @cache  # Lexicons with the same meanings share them, and so their distances.
+    def meanings(rows: tuple[tuple[str, ...], ...]) -> Meanings:
+        names = [cells.header[place] for place in columns.meaning]
+        return Meanings(
+            dict(zip(names, zip(*rows, strict=True), strict=True)),
+            [cells.header[place] for place in columns.numeric],
+            {cells.header[place]: period for place, period in columns.circular.items()},
+            None if table is None else table.among(rows),
+        )
+
+    groups = _trials(columns, list(zip(*values, strict=True)))
+    chains: dict[tuple[Label, ...], dict[Label, Lexicon]] = {}
+    for (labels, number), trials in groups.items():
+        rows, key = list(trials.values()), number if columns.wide else None
+        if rule is None and any(own[1:] for own in rows):
+            raise InputError(" ".join([repeated_meaning(columns, trials), *stem_hint(columns)]))
+        said = [[texts[word] for row in own if (word := words[key][row])] for own in rows]
+        chains.setdefault(labels, {})[number] = Lexicon(
+            meanings(tuple(trials)),
+            [chosen_answer(own, rule) for own in said],
+            separator=separator,
+            taught=[any(marks[key][own]) for own in rows] if key in marks else None,
+            weights=None if weights is None else weights[[own[-1] for own in rows]],
+            variants=said if rule == "all" else None,
+            name=chain_name(
+                (cells.name, *labels, *[f"generation {number}"] * columns.has_generations)
+            ),
+        )
     experiment = Experiment(
         chains,
         tuple(cells.header[place] for place in columns.chain),
-        columns.generation_name(cells),
+        ("generation" if columns.wide else None)
+        if columns.generation is None
+        else cells.header[columns.generation],
         cells.name,
         by_columns=tuple(cells.header[place] for place in columns.by),
-        teacher=_teacher(cells, columns),
+        teacher=_teacher(columns),
     )
-    notes = (
-        *cells.notes,
-        *noting.layout_notes(cells, columns, own_distances=table is not None),
-        *stem_hint(cells, columns),
-        *noting.parent_notes(experiment),
-        *maker.notes(),
-        *noting.word_notes(lexicons, cells.na),
-    )
-    return replace(experiment, notes=notes)
+    if not columns.wide and (
+        hint := pattern_hint(cells, name := cells.header[columns.signals[None]])
+    ):
+        notes.append(f"Only the column {name!r} is read. {hint}")
+    notes += _parent_notes(experiment)
+    notes += [] if rule is None else [trial_note(columns, list(groups.values()), rule)]
+    lexicons = [lexicon for one in chains.values() for lexicon in one.values()]
+    return replace(experiment, notes=(*notes, *_word_notes(lexicons, cells)))
 
 
 def read_lexicon(source: Any, *, meaning: Selection, signal: Column, **options: Any) -> Lexicon:
@@ -184,151 +209,79 @@ def read_lexicon(source: Any, *, meaning: Selection, signal: Column, **options: 
 
 def unnamed_columns(source: Any, parameters: Sequence[str], **file_options: Any) -> InputError:
     """The error for `parameters` of `read_experiment` that are missing, with the file's columns."""
-    return columns_needed(_with_header(source, "signal", file_options), parameters)
+    return columns_needed(read_headed(source, ["signal"], file_options), parameters)
 
 
-class _LexiconMaker:
-    """Makes the lexicon of any group of a file's rows."""
-
-    def __init__(
-        self,
-        cells: Cells,
-        columns: LexiconColumns,
-        separator: str | None,
-        end: str | int | None,
-        rule: str | None,
-        distances: DistanceTable | None,
-    ) -> None:
-        self._cells, self._columns, self._rule, self._distances = cells, columns, rule, distances
-        values = [_attribute(cells, place, columns) for place in columns.meaning]
-        self._meanings = list(zip(*values, strict=True))
-        self._words = {key: _words(cells, place) for key, place in columns.signals.items()}
-        self._messages = read_messages(itertools.chain(*self._words.values()), separator, end)
-        self._taught = {key: cells.flags(place) for key, place in columns.seen.items()}
-        self._weights = None if columns.weight is None else cells.numbers(columns.weight)
-        # Lexicons with the same meanings share them, and so their distances.
-        self._known: dict[tuple[tuple[str, ...], ...], Meanings] = {}
-        self._made: list[Trials] = []
-
-    def lexicon(self, labels: tuple[Label, ...], generation: Label, rows: list[int]) -> Lexicon:
-        """The lexicon in `rows`, which are those of one chain and generation."""
-        trials = trials_by_meaning(rows, self._meanings)
-        if self._rule is None and len(trials) < len(rows):
-            raise repeated_meaning(self._cells, self._columns, trials)
-        self._made.append(trials)
-        key = generation if self._columns.wide else None
-        words, taught, weights = self._words[key], self._taught.get(key), self._weights
-        answers = [
-            [self._messages.texts[word] for row in own if (word := words[row]) is not None]
-            for own in trials.values()
-        ]
-        parts = [self._cells.name, *labels]
-        parts += [f"generation {generation}"] * self._columns.has_generations
-        return Lexicon(
-            self._meanings_of(tuple(trials)),
-            [chosen_answer(own, self._rule) for own in answers],
-            separator=self._messages.separator,
-            taught=None if taught is None else [any(taught[own]) for own in trials.values()],
-            weights=None if weights is None else weights[[own[-1] for own in trials.values()]],
-            variants=answers if self._rule == "all" else None,
-            name=chain_name(tuple(parts)),
-        )
-
-    def notes(self) -> Iterator[str]:
-        """How the words of the lexicons made so far were read."""
-        if self._rule is not None:
-            yield trial_note(self._cells, self._columns, self._made, self._rule)
-        yield from self._messages.notes
-
-    def _meanings_of(self, rows: tuple[tuple[str, ...], ...]) -> Meanings:
-        if rows not in self._known:
-            header, columns = self._cells.header, self._columns
-            names = [header[place] for place in columns.meaning]
-            self._known[rows] = Meanings(
-                dict(zip(names, zip(*rows, strict=True), strict=True)),
-                [header[place] for place in columns.numeric],
-                {header[place]: period for place, period in columns.circular.items()},
-                None if self._distances is None else self._distances.among(rows),
-            )
-        return self._known[rows]
+def _trials(
+    columns: LexiconColumns, meanings: list[tuple[str, ...]]
+) -> dict[tuple[tuple[Label, ...], Label], Trials]:
+    """The rows of each chain and generation, by their `meanings`. Generations are in order."""
+    chains = [chain_labels(columns.labels(place)) for place in columns.chain]
+    texts = None if columns.generation is None else columns.labels(columns.generation)
+    groups: dict[tuple[Label, ...], dict[Label, Trials]] = {}
+    for row, meaning in enumerate(meanings):
+        generations = groups.setdefault(tuple(labels[row] for labels in chains), {})
+        for number in columns.signals if texts is None else [as_label(texts[row])]:
+            generations.setdefault(number or 0, {}).setdefault(meaning, []).append(row)
+    return {
+        (labels, number): generations[number]
+        for labels, generations in groups.items()
+        for number in sorted(generations, key=natural_order)
+    }
 
 
-def _with_header(source: Any, signal: Column, options: dict[str, Any]) -> Cells:
-    """A table of nothing but text does not show its header, but naming a column implies one."""
-    if options.get("header") is None and isinstance(signal, str) and not signal.strip().isdecimal():
-        cells = read_cells(source, **options)
-        if len(cells.unnamed) < len(cells.places):
-            return cells
-        options = options | {"header": True}
-    return read_cells(source, **options)
-
-
-def _words(cells: Cells, place: int) -> tuple[str | None, ...]:
-    """A column of words, with None for whatever programs and people write for a missing one."""
-    words = cells.words(place)
-    distinct = set(filter(None, words))
-    if several := next((word for word in distinct if word.startswith('{"')), None):
-        raise InputError(
-            f"{cells.where(words.index(several), place)}, holds several answers: {several[:60]}. "
-            "Give the one that is the word a column of its own."
-        )
-    gaps = set(filter(FAILED_FORMULA.fullmatch, distinct))
-    if cells.na is None:
-        # A sign that occurs in longer words is a symbol of the language.
-        signs = set("".join(word for word in distinct if word[1:] and word not in _GAP_WORDS))
-        gaps |= (distinct & _GAP_WORDS) - signs
-    return tuple(None if word in gaps else word for word in words)
-
-
-def _attribute(cells: Cells, place: int, columns: LexiconColumns) -> list[str]:
-    if place not in columns.numeric and place not in columns.circular:
-        return _filled(cells, place, columns)
-    values, period = cells.numbers(place), columns.circular.get(place)
-    if period and (np.ptp(values) > 2 * period or 0 < np.ptp(values) < _LEAST_ARC * period):
-        raise InputError(
-            f"{cells.header[place]!r} runs from {values.min():g} to {values.max():g}, but its "
-            f"period is given as {period:g}. Give `circular` in the column's units."
-        )
-    return [number_text(number) for number in values.tolist()]
-
-
-def _teacher(cells: Cells, columns: LexiconColumns) -> tuple[str, Label] | None:
+def _teacher(columns: LexiconColumns) -> tuple[str, Label] | None:
     """The teacher's column, and the label that the chains know the teacher by."""
     if columns.teacher is None:
         return None
-    place, value = columns.teacher
-    texts = _filled(cells, place, columns)
-    return cells.header[place], chain_labels(texts)[cells.column(place).index(value)]
+    (place, value), cells = columns.teacher, columns.cells
+    return cells.header[place], chain_labels(columns.labels(place))[
+        cells.column(place).index(value)
+    ]
 
 
-def _filled(cells: Cells, place: int, columns: LexiconColumns) -> list[str]:
-    """A column of an attribute, of chains or of generations, in which no row may lack a value."""
-    keys = [*columns.meaning, *columns.chain, columns.generation]
-    levels, spellings = cells.names(place, [k for k in keys if k is not None and k != place])
-    for level, text in enumerate(spellings):
-        guessed = cells.na is None and bool(MISSING_NAME.fullmatch(text))
-        if guessed or text in ("", *(cells.na or ())) or FAILED_FORMULA.fullmatch(text):
-            what = f"has {text!r}, which marks a missing value" if text else "is blank"
-            raise InputError(
-                f"{cells.where(int(np.argmax(levels == level)), place)}, {what}. Fill the cell, or "
-                "delete the row."
-                + " If it is a real value, name the marks of missing cells with `na`."
-                * guessed
-            )
-    return [spellings[level] for level in levels.tolist()]
+def _word_notes(lexicons: Sequence[Lexicon], cells: Cells) -> list[str]:
+    """Notes on missing answers, and on a column that hardly holds words."""
+    total, spoken = sum(map(len, lexicons)), [word for one in lexicons for word in one.spoken]
+    if not spoken:
+        raise InputError(f"{cells.source} has no words in the column that `signal` names.")
+    notes, words = [], set(map("".join, spoken))
+    if len(spoken) < total:
+        marks = " or ".join(["blank", *(("marks such as N/A",) if cells.na is None else cells.na)])
+        notes.append(
+            f"Missing answers ({marks}) are left out: {total - len(spoken):,} of {total:,}. "
+            "To say what marks them, give `na`."
+        )
+    letters = lexicons[0].separator is None
+    if letters and (max(map(len, spoken)) < 2 or set(map(folded, words)) <= _MARKS):
+        notes.append(f"The only words are {first_few(sorted(words))}. Check `signal`.")
+    return notes
 
 
-def _groups(cells: Cells, columns: LexiconColumns) -> _Groups:
-    chains = [chain_labels(_filled(cells, place, columns)) for place in columns.chain]
-    numbers = None
-    if columns.generation is not None:
-        numbers = list(map(generation_label, _filled(cells, columns.generation, columns)))
-    groups: _Groups = {}
-    for row in range(len(cells)):
-        generations = groups.setdefault(tuple(labels[row] for labels in chains), {})
-        for number in columns.signals if numbers is None else [numbers[row]]:
-            generations.setdefault(0 if number is None else number, []).append(row)
-    return {
-        labels: dict(sorted(generations.items(), key=lambda pair: natural_order(pair[0])))
-        for labels, generations in groups.items()
-    }
+def _parent_notes(experiment: Experiment) -> list[str]:
+    """Notes on who was taken as the parent, where a generation may have several speakers."""
+    if experiment.teacher is not None:
+        column, teacher = experiment.teacher
+        places = [(chain, number) for chain, own in experiment.chains.items() for number in own]
+        orphans = 0
+        for (chain, number), (_, _, parent) in zip(places, experiment, strict=True):
+            lineage = experiment.passed_on[experiment.lineage(chain)]
+            start = min(map(generation_number, lineage), default=-math.inf)
+            orphans += parent is None and generation_number(number) > start
+        note = f"Lexicons without a parent, as there is no {column} = {teacher} in the generation"
+        return [f"{note} before: {orphans:,}."] if orphans else []
+    if len(experiment.generations) < 2:
+        return []
+    for place, column in enumerate(experiment.chain_columns):
+        others = {labels[:place] + labels[place + 1 :] for labels in experiment.chains}
+        shared = column in experiment.by_columns and len(others) < len(experiment.chains)
+        if shared and not folded(column).startswith("cond"):
+            first = next(iter(experiment.chains))[place]
+            unchained = set(experiment.chain_columns) <= set(experiment.by_columns)
+            return [
+                f"Each lexicon's parent is taken to be the one before it with the same {column!r}. "
+                + f"If these are chains, give `chain='{column}'` to get their means. " * unchained
+                + "If these are partners, and one taught the next generation, say which, as in "
+                f"`teacher='{column}={first}'`."
+            ]
+    return []

@@ -6,8 +6,8 @@ from typing import Any
 
 from deeplinear.core.labels import by_name, first_few, labels_of
 from deeplinear.errors import InputError
-from deeplinear.io.cells.columns import Selection
-from deeplinear.io.formats.folders import Shard, as_shards, matching_paths, not_found, parquet_files
+from deeplinear.io.cells.selection import Selection
+from deeplinear.io.formats.files import Shard, as_shards, matching_paths, not_found, parquet_files
 from deeplinear.io.streams.arrays import ArrayStream, NpyStream, Shards, Stream
 from deeplinear.results.writing import note_read
 

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 
 from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError
-from deeplinear.io.cells.columns import ColumnFinder, Selection
-from deeplinear.io.formats.folders import Shard
+from deeplinear.io.cells.selection import ColumnFinder, Selection
+from deeplinear.io.formats.files import Shard
 from deeplinear.io.streams.arrays import Chunk, Stream, evenly
 
 # Arrow holds up to 2.5 MB of pages for each open column. More columns than this, in a row group

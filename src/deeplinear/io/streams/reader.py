@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,12 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import Eigenbasis
 from deeplinear.core.labels import LARGEST_ENTRY
-from deeplinear.errors import InputError, one_of
-from deeplinear.io.cells.columns import Selection
+from deeplinear.errors import InputError
+from deeplinear.io.cells.selection import Selection
+from deeplinear.io.formats.grid import number_text
 from deeplinear.io.streams.arrays import Chunk, Shards
 from deeplinear.io.streams.files import open_tall
-from deeplinear.io.streams.running_sums import RunningSums
+from deeplinear.io.tables.items import FILL_GAPS, Rules
 from deeplinear.machine import require_memory
 from deeplinear.progress import progress
 
@@ -63,10 +63,14 @@ def read_tall(
         A dataset known by its covariances. With class labels, `output_names` are the classes in
         sorted order.
     """
-    if missing is not None:
-        missing = one_of("missing", str(missing).strip().lower(), ("zero", "mean"))
+    rules = Rules.of(missing)
     table, outputs, weights, notes = open_tall(source, targets, weight, inputs, drop)
-    guessed, classes = classes is None, _are_classes(outputs, classes)
+    if guessed := classes is None:
+        classes = outputs.width == 1 and "f" not in outputs.kinds
+    elif classes and outputs.width > 1:
+        raise InputError(
+            f"`classes` needs one column of labels, and the targets have {outputs.width:,}."
+        )
     require_memory(
         8.0 * table.width * (table.width + outputs.width),
         f"The covariance of {table.width:,} inputs",
@@ -74,46 +78,42 @@ def read_tall(
     )
     size = _NUMBERS_IN_CHUNK // (table.width + outputs.width)
     size = min(max(size, _FEWEST_ROWS_IN_CHUNK), _MOST_ROWS_IN_CHUNK)
-    x, y = _Numbers(table, size, missing), _Numbers(outputs, size, missing)
-    sums = RunningSums(table.width, 0 if classes else outputs.width, center)
+    sums = _RunningSums(table.width, 0 if classes else outputs.width, center)
     add = sums.add_labelled if classes else sums.add
     like_labels = guessed and not classes and outputs.width == 1
     with progress(f"Reading {table.source}", table.rows) as advance:
-        answers = _label_chunks(outputs, size) if classes else y.chunks()
-        for rows, answer, counts in zip(
-            x.chunks(), answers, _weight_chunks(weights, table.rows, size), strict=True
-        ):
+        answers = (
+            _label_chunks(outputs, size) if classes else _number_chunks(outputs, size, rules, notes)
+        )
+        counts = None if weights is None else _weight_chunks(weights, size)
+        for rows, answer in zip(_number_chunks(table, size, rules, notes), answers, strict=True):
             like_labels = like_labels and not np.any(answer % 1)
-            add(rows, answer, counts)
+            add(rows, answer, None if counts is None else next(counts))
             advance(len(rows))
     if not sums.total:
         raise InputError("The values of `weight` must be 0 or more, and not all 0.")
 
-    notes += [*x.notes(), *y.notes()]
     if like_labels:
-        notes.append(
-            "The targets were read as amounts. If they are class labels, give `classes=True`."
-        )
+        notes.append("The targets were read as amounts. If they are labels, give `classes=True`.")
     names, order = outputs.names, np.arange(outputs.width)
     if classes:
         labels = sorted(sums.classes)
-        names, order = tuple(map(_label_text, labels)), np.array([sums.classes[c] for c in labels])
-        cure = " If they are amounts, give `classes=False`." * (
-            guessed and "U" not in outputs.kinds
-        )
+        names = tuple(number_text(one) if isinstance(one, float) else str(one) for one in labels)
+        order = np.array([sums.classes[label] for label in labels])
+        doubt = guessed and "U" not in outputs.kinds
+        cure = " If they are amounts, give `classes=False`." * doubt
         notes.append(f"The targets are class labels: {len(labels):,} one-hot outputs.{cure}")
     sigma_x, sigma_yx, power = sums.covariances()
     input_mean, target_mean = sums.means()
-    if center:
-        for what, spread, mean in (
-            ("input", np.trace(sigma_x), input_mean),
-            ("target", power, target_mean),
-        ):
-            if spread <= (1e-13 if classes and what == "target" else _CONSTANT) * (mean @ mean):
-                raise InputError(f"Every {what} is constant, so centring leaves nothing to learn.")
+    if center and np.trace(sigma_x) <= _CONSTANT * (input_mean @ input_mean):
+        raise InputError("Every input is constant, so centring leaves nothing to learn.")
+    if center and power <= (1e-13 if classes else _CONSTANT) * (target_mean @ target_mean):
+        raise InputError("Every target is constant, so centring leaves nothing to learn.")
     notes += _note_negligible_inputs(table, np.diag(sigma_x), input_mean)
     if whiten:
-        sigma_x, sigma_yx = _whitened(sigma_x, sigma_yx)
+        basis = Eigenbasis.of_covariance(sigma_x)
+        sigma_x = basis.leave(basis.enter(np.eye(table.width)))
+        sigma_yx = basis.leave(basis.enter(sigma_yx) / np.sqrt(basis.variances))
     data = Dataset.from_covariances(
         sigma_x,
         sigma_yx[order],
@@ -127,70 +127,51 @@ def read_tall(
     return data.annotated(notes=notes, name="", **(means if center else {}))
 
 
-@dataclass
-class _Numbers:
-    """A table's chunks as fresh float64 arrays, with gaps filled or refused."""
-
-    table: Shards
-    size: int
-    missing: str | None
-    cure: str = "Fill in the value, or give `missing='zero'` or `missing='mean'`."
-    filled: int = 0
-
-    def chunks(self) -> Iterator[Floats]:
-        if "U" in self.table.kinds:
-            raise InputError(
-                f"{self.table.source} holds text where numbers are needed. Only the targets may "
-                "be text, as one column of class labels."
-            )
-        filler = None
-        for number, chunk in enumerate(self.table.chunks(self.size)):
-            values = np.array(chunk, dtype=np.float64, order="C")
-            if not (values.min() >= -LARGEST_ENTRY and values.max() <= LARGEST_ENTRY):
-                gaps = np.isnan(values)
-                self._refuse((np.abs(values) > LARGEST_ENTRY) | (gaps & (not self.missing)),
-                             values, number * self.size)  # fmt: skip
-                if filler is None:
-                    filler = self._means() if self.missing == "mean" else np.zeros(1)
-                np.copyto(values, filler, where=gaps)
-                self.filled += int(gaps.sum())
-            yield values
-
-    def notes(self) -> list[str]:
-        filler = "their column's mean" if self.missing == "mean" else "0"
-        text = f"Missing cells of {self.table.source} ({self.filled:,}) were filled with {filler}."
-        return [text] if self.filled else []
-
-    def _refuse(self, wrong: Chunk, values: Floats, first: int) -> None:
-        if not wrong.any():
-            return
-        row, column = map(int, np.argwhere(wrong)[0])
-        place, value = self.table.where(first + row, column), values[row, column]
-        if np.isnan(value):
-            raise InputError(f"{place}, is missing. {self.cure}")
+def _number_chunks(
+    table: Shards, size: int, rules: Rules, notes: list[str], cure: str = FILL_GAPS
+) -> Iterator[Floats]:
+    """A table's chunks as fresh float64 arrays. Gaps are filled, or refused with `cure`."""
+    if "U" in table.kinds:
         raise InputError(
-            f"{place}, has {value:g}, where a finite number (below {LARGEST_ENTRY:g}) is needed. "
-            "Correct the cell, or delete the row."
+            f"{table.source} holds text where numbers are needed. Only the targets may be text, "
+            "as one column of class labels."
         )
+    filled = 0
+    for number, chunk in enumerate(table.chunks(size)):
+        values = np.array(chunk, dtype=np.float64, order="C")
+        if not (values.min() >= -LARGEST_ENTRY and values.max() <= LARGEST_ENTRY):
+            gaps = np.isnan(values)
+            if (wrong := (np.abs(values) > LARGEST_ENTRY) | (gaps & (not rules.missing))).any():
+                row, column = map(int, np.argwhere(wrong)[0])
+                place, value = table.where(number * size + row, column), values[row, column]
+                needed = f"has {value:g}, where a finite number (below {LARGEST_ENTRY:g}) is needed"
+                problem = f"is missing. {cure}" if np.isnan(value) else f"{needed}. Correct it."
+                raise InputError(f"{place}, {problem}")
+            if not filled:
+                filler = _means(table, size) if rules.missing == "mean" else np.zeros(1)
+            np.copyto(values, filler, where=gaps)
+            filled += int(gaps.sum())
+        yield values
+    if filled:
+        notes.append(rules.filled(filled, table.source))
 
-    def _means(self) -> Floats:
-        sums, counts = np.zeros((2, self.table.width))
-        for chunk in self.table.chunks(self.size):
-            known = np.isfinite(chunk)
-            sums += np.sum(chunk, axis=0, dtype=np.float64, where=known)
-            counts += known.sum(axis=0)
-        return np.asarray(sums / np.maximum(counts, 1))
+
+def _means(table: Shards, size: int) -> Floats:
+    sums, counts = np.zeros((2, table.width))
+    for chunk in table.chunks(size):
+        known = np.isfinite(chunk)
+        sums += np.sum(chunk, axis=0, dtype=np.float64, where=known)
+        counts += known.sum(axis=0)
+    return np.asarray(sums / np.maximum(counts, 1))
 
 
-def _are_classes(targets: Shards, classes: bool | None) -> bool:
-    if classes and targets.width > 1:
-        raise InputError(
-            f"Class labels are one column, and the targets have {targets.width:,}. "
-            "Leave out `classes`."
-        )
-    if classes is None:
-        return targets.width == 1 and "f" not in targets.kinds
-    return classes
+def _weight_chunks(weights: Shards, size: int) -> Iterator[Floats]:
+    chunks = _number_chunks(weights, size, Rules.of(None), [], "Fill in the weight.")
+    for number, chunk in enumerate(chunks):
+        if chunk.min() < 0:
+            place = weights.where(number * size + int(chunk.argmin()), 0)
+            raise InputError(f"{place}, has {chunk.min():g}, and `weight` must be 0 or more.")
+        yield chunk[:, 0]
 
 
 def _label_chunks(targets: Shards, size: int) -> Iterator[Chunk]:
@@ -207,23 +188,6 @@ def _label_chunks(targets: Shards, size: int) -> Iterator[Chunk]:
         yield labels
 
 
-def _label_text(label: Any) -> str:
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
-
-
-def _weight_chunks(weights: Shards | None, rows: int, size: int) -> Iterator[Floats | None]:
-    if weights is None:
-        yield from (None for _ in range(0, rows, size))
-        return
-    for number, chunk in enumerate(_Numbers(weights, size, None, "Fill in the weight.").chunks()):
-        if chunk.min() < 0:
-            raise InputError(
-                f"{weights.where(number * size + int(chunk.argmin()), 0)}, has {chunk.min():g}. "
-                "The values of `weight` must be 0 or more, and not all 0."
-            )
-        yield chunk[:, 0]
-
-
 def _note_negligible_inputs(table: Shards, powers: Floats, means: Floats) -> list[str]:
     """A note if Σx, in which sizes are squared, cannot tell some inputs from rounding error."""
     floor = len(powers) * np.finfo(float).eps * powers.max()
@@ -237,7 +201,78 @@ def _note_negligible_inputs(table: Shards, powers: Floats, means: Floats) -> lis
     ]
 
 
-def _whitened(sigma_x: Floats, sigma_yx: Floats) -> tuple[Floats, Floats]:
-    frame = Eigenbasis.of_covariance(sigma_x)
-    projector = frame.leave(frame.enter(np.eye(len(sigma_x))))
-    return projector, frame.leave(frame.enter(sigma_yx) / np.sqrt(frame.variances))
+class _RunningSums:
+    """Weighted sums of x, y, xxᵀ, yxᵀ and ‖y‖².
+
+    If `centred`, the sums are taken about the first chunk's means. Taking a large mean off
+    afterwards would cancel most of the digits.
+    """
+
+    def __init__(self, inputs: int, outputs: int, centred: bool) -> None:
+        self.centred, self.total = centred, 0.0
+        self._x, self._y = np.zeros(inputs), np.zeros(outputs)
+        self._x_shift, self._y_shift = np.zeros(inputs), np.zeros(outputs)
+        self._xx, self._yx, self._yy = np.zeros((inputs, inputs)), np.zeros((outputs, inputs)), 0.0
+        #: For targets that are class labels, each label's output.
+        self.classes: dict[Any, int] = {}
+
+    def add(self, inputs: Floats, targets: Floats, weights: Floats | None) -> None:
+        """Add rows with numbers as targets. The arrays are overwritten."""
+        if self.centred:
+            if not self.total:
+                self._y_shift = targets.mean(axis=0)
+            targets -= self._y_shift
+        roots = self._add_inputs(inputs, weights)
+        if weights is not None:
+            targets *= roots[:, None]
+        self._y += roots @ targets
+        self._yx += targets.T @ inputs
+        self._yy += float(np.einsum("ij,ij->", targets, targets))
+
+    def add_labelled(self, inputs: Floats, labels: Chunk, weights: Floats | None) -> None:
+        """Add rows whose targets are the one-hot codes of `labels`. `inputs` is overwritten."""
+        from pandas import factorize
+        from scipy.sparse import csr_array
+
+        places, distinct = factorize(labels)
+        known = self.classes
+        outputs = np.array([known.setdefault(label, len(known)) for label in distinct.tolist()])
+        if new := len(known) - len(self._y):
+            require_memory(
+                8.0 * len(known) * len(self._x),
+                f"A target with {len(known):,} classes or more",
+                "If the column holds amounts, give `classes=False`.",
+            )
+            self._y, self._y_shift = np.pad(self._y, (0, new)), np.zeros(len(known))
+            self._yx = np.pad(self._yx, ((0, new), (0, 0)))
+        roots = self._add_inputs(inputs, weights)
+        codes = csr_array((roots, (places, np.arange(len(labels)))))
+        self._y[outputs] += codes @ roots
+        self._yx[outputs] += codes @ inputs
+        self._yy += float(roots @ roots)
+
+    def means(self) -> tuple[Floats, Floats]:
+        """The mean input and the mean target."""
+        return self._x_shift + self._x / self.total, self._y_shift + self._y / self.total
+
+    def covariances(self) -> tuple[Floats, Floats, float]:
+        """Σx, Σyx and the mean of ‖y‖²; about the means if `centred`, else about zero."""
+        xx, yx, yy = self._xx / self.total, self._yx / self.total, self._yy / self.total
+        if not self.centred:
+            return xx, yx, yy
+        x, y = self._x / self.total, self._y / self.total
+        return xx - np.outer(x, x), yx - np.outer(y, x), yy - float(y @ y)
+
+    def _add_inputs(self, inputs: Floats, weights: Floats | None) -> Floats:
+        """Shift and weight `inputs` in place, add them, and return the weights' square roots."""
+        if self.centred:
+            if not self.total:
+                self._x_shift = inputs.mean(axis=0)
+            inputs -= self._x_shift
+        roots = np.ones(len(inputs)) if weights is None else np.sqrt(weights)
+        if weights is not None:
+            inputs *= roots[:, None]
+        self.total += float(roots @ roots)
+        self._x += roots @ inputs
+        self._xx += inputs.T @ inputs
+        return roots

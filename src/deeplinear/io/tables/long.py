@@ -1,247 +1,209 @@
-"""Read a table with a row for each pair of an item and a feature."""
+"""Read a table with a row for each pair of an item and a feature, whole or by rater."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from deeplinear.arrays import Bools, Floats, Ints
+from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import Names, first_few, folded
+from deeplinear.core.labels import Names
 from deeplinear.errors import InputError
-from deeplinear.io.cells.columns import Column, Selection
-from deeplinear.io.cells.headers import heads_items
-from deeplinear.io.cells.name_lists import as_labels
-from deeplinear.io.cells.reader import Cells, read_cells
-from deeplinear.io.tables.gaps import (
+from deeplinear.io.cells.layout import ITEM_HEADING
+from deeplinear.io.cells.reader import read_cells
+from deeplinear.io.cells.selection import Column
+from deeplinear.io.cells.table import Cells, gist
+from deeplinear.io.tables.items import (
+    Items,
     MeanFill,
-    checked_rules,
-    gap_error,
+    Rules,
     note_empty_items,
-    with_means_of_seen_items,
+    note_unheard,
+    refuse_gaps,
 )
-from deeplinear.io.tables.joining import divide_columns
-from deeplinear.io.tables.roles import text_columns
-from deeplinear.io.tables.similarities import refuse_if_pairwise
-from deeplinear.io.tables.weights import Weighting, note_unheard
-from deeplinear.machine import require_memory
+from deeplinear.io.tables.joining import find_items
+from deeplinear.io.tables.pairs import refuse_if_pairwise
+from deeplinear.io.tables.roles import only_column
 from deeplinear.results.parts import Detail
 
 _AMOUNTS = re.compile(r"^(value|val|has|true|count|n|freq(uency)?)$|presen|respon|rating|answer")
 
 
-@dataclass(frozen=True, eq=False)
-class LongTable:
-    """A sparse table. Items and features are in order of first appearance.
+def long_items(
+    cells: Cells,
+    named: dict[str, int | None],
+    own: dict[str, list[int]],
+    rules: Rules,
+    may_be_pairs: bool,
+    notes: list[str],
+) -> Items:
+    """The items of a long table, in order of appearance. Their targets are a sparse matrix.
 
-    Attributes:
-        matrix: A float64 `scipy.sparse.csr_array`, shape (items, features).
-        weights: How often each item occurs, if a column says so.
-        fills: The means, of all the items, that stand in `matrix` for missing amounts.
-    """
-
-    matrix: Any
-    item_names: Names
-    feature_names: Names
-    weights: Floats | None
-    categories: dict[str, Names]
-    name: str
-    notes: tuple[str, ...]
-    fills: Sequence[MeanFill] = ()
-
-    def dataset(self) -> Dataset:
-        """The table written out in full, with one-hot items."""
-        items, features = self.matrix.shape
-        require_memory(
-            2.0 * items * features,
-            f"A table of {items:,} items and {features:,} features",
-            "Keep fewer items or features, or ask only for the leading modes (`top`).",
-        )
-        data = Dataset(
-            targets=self.matrix,
-            item_names=self.item_names,
-            output_names=self.feature_names,
-            weights=self.weights,
-            categories=self.categories,
-            name=self.name,
-            notes=self.notes,
-        )
-        return with_means_of_seen_items(data, self.fills)
-
-
-def read_long(
-    source: Any,
-    *,
-    feature: Column,
-    item: Column | None = None,
-    value: Column | None = None,
-    weight: Column | None = None,
-    weight_log: float | str | None = None,
-    weight_power: float | None = None,
-    categories: Selection = (),
-    join: Any = None,
-    missing: str | None = None,
-    repeats: str = "keep",
-    matrix: str | None = None,
-    **file_options: Any,
-) -> LongTable:
-    """Read a long table without writing out its zeros.
-
-    Args:
-        source: A path or a pandas DataFrame.
-        feature: The column of features' names.
-        item: The column of items' names. Defaults to the only other column of text.
-        value: The column of amounts, summed over repeated pairs. Without it, a pair counts as 1.
-        weight: The column that says how often each item occurs.
-        weight_log: As in `read_table`.
-        weight_power: As in `read_table`.
-        categories: Columns that label each item.
-        join: Files that hold `weight` or `categories`, as in `read_table`.
-        missing: "zero", or "mean" (of the feature's other amounts), for missing amounts.
-        repeats: "mean" averages a repeated pair. It or "sum" merges an item's joined rows.
-        matrix: "features" allows a table that has the same names on both sides.
-        **file_options: Passed to `read_cells`.
+    `named` has the columns "item", "feature" and "value"; the rest is as in `wide_items`.
     """
     from scipy.sparse import coo_array
 
-    weighting = Weighting.of(weight, weight_log, weight_power)
-    missing, repeats = checked_rules(missing, repeats)
-    cells = read_cells(source, **file_options)
-    notes = list(cells.notes)
-    own, requested = divide_columns(cells, join, weight=weight, categories=categories)
-    feature = cells.index(feature)
-    value, weight = (None if name is None else cells.index(name) for name in (value, own["weight"]))
-    labels = cells.indices(own["categories"])
-    item = (
-        _item_column(cells, {feature, value, weight, *labels})
-        if item is None
-        else cells.index(item)
-    )
+    item, feature, value = named["item"], named["feature"], named["value"]
+    assert feature is not None
+    spare = cells.spare(item, feature, value, *own["weight"], *own["categories"])
+    if item is None:
+        texts = cells.text_columns(spare) or spare
+        item = only_column(
+            cells, "item", "names the items", cells.headed(ITEM_HEADING, texts), texts
+        )
     if len({item, feature, value}) < 3:
         raise InputError("`item`, `feature` and `value` must name different columns.")
-    rows, item_names = _read_name_column(cells, item, [feature])
-    columns, feature_names = _read_name_column(cells, feature, None)
-    if matrix is None:
-        refuse_if_pairwise(item_names, feature_names, cells.source)
-    spare = [c for c in cells.places if c not in (item, feature, weight, *labels)]
-    if value is None:
-        pairs = len(np.unique(rows * len(feature_names) + columns))
-        whole = pairs == len(item_names) * len(feature_names) > len(item_names)
-        value = _evident_amounts(cells, spare, whole, notes)
+    (rows, names), (columns, features) = (
+        cells.filled_names(item, [feature]),
+        cells.filled_names(feature),
+    )
+    if may_be_pairs:
+        refuse_if_pairwise(names, features, cells.source)
 
     def summed(amounts: Any) -> Any:
-        shape = (len(item_names), len(feature_names))
+        shape = (len(names), len(features))
         return coo_array((amounts, (rows, columns)), shape=shape, dtype=np.float64).tocsr()
 
-    fills, shares = [], np.ones(len(cells))
-    if repeats == "mean":
-        shares /= summed(shares)[rows, columns]
-    if value is None:
-        amounts = np.ones(len(cells))
-    else:
-        amounts, gaps = _read_amounts(cells, value, item, columns, missing, notes)
-        if missing == "mean" and gaps.any():
-            parts = map(summed, (np.where(gaps, 0, amounts), ~gaps, gaps * shares))
-            fills.append(MeanFill("targets", range(len(feature_names)), *parts))
-    if repeats == "mean":
-        amounts = amounts * shares
+    items, amounts = Items(cells.name, notes, names=names), np.ones(len(cells))
     table = summed(amounts)
+    shares = 1 / table[rows, columns] if rules.repeats == "mean" else amounts
+    if value is None:
+        whole = table.nnz == len(names) * len(features) > len(names)
+        value = _evident_amounts(
+            cells, [column for column in spare if column != item], whole, notes
+        )
     if again := len(cells) - table.nnz:
-        merged = f"Their values were {'averaged' if repeats == 'mean' else 'summed'}"
+        merged = f"Their values were {'averaged' if rules.repeats == 'mean' else 'summed'}"
         fate = "Each pair counts once" if value is None else merged
         notes.append(f"Rows that repeat an earlier pair of item and feature: {again:,}. {fate}.")
     if value is None:
         table.data[:] = 1
+    else:
+        amounts = cells.numbers(value, gaps=True)
+        amounts[gaps := np.isnan(amounts)] = 0
+        refuse_gaps(cells, [value], gaps[:, None], rules, notes, item)
+        if rules.missing == "mean" and gaps.any():
+            parts = map(summed, (amounts, ~gaps, gaps * shares))
+            items.targets.fills.append(MeanFill("targets", range(len(features)), *parts))
+            means = np.bincount(columns, amounts) / np.maximum(np.bincount(columns, ~gaps), 1)
+            amounts[gaps] = means[columns[gaps]]
+        table = summed(amounts * shares)
     table.eliminate_zeros()
-    notes += note_empty_items(item_names, np.diff(table.indptr) == 0)
+    items.targets.values, items.targets.names = table, list(features)
     first = np.unique(rows, return_index=True)[1]
-    joined = requested.for_items(item_names, missing, repeats, notes)
-    weights, levels = joined.weights(weighting), {}
-    if weight is not None:
-        weights = _of_each_item(cells, weight, weighting.read(cells, weight), rows, first)
-        notes += note_unheard(item_names, weights)
-    for column in labels:
-        places, names = cells.levels(column)
-        names = as_labels(names, cells.header[column], notes, cells.na)
-        places = _of_each_item(cells, column, places, rows, first)
-        levels[cells.header[column]] = tuple(names[place] for place in places)
-    levels |= joined.categories()
-    return LongTable(
-        table, item_names, feature_names, weights, levels, cells.name, tuple(notes), fills
+    for column in (*own["weight"], *own["categories"]):
+        cell = cells.numbers(column) if column in own["weight"] else cells.names(column)[0]
+        problem = ", unlike an earlier row for the same item. Give an item one weight or label."
+        cells.refuse(cell != cell[first][rows], column, problem)
+    items.read_labels(cells.only(first), own, rules)
+    notes += note_empty_items(names, np.diff(table.indptr) == 0) + note_unheard(
+        names, items.weights
     )
-
-
-def _item_column(cells: Cells, taken: set[int | None]) -> int:
-    free = [column for column in cells.places if column not in taken]
-    texts = text_columns(cells, free) or free
-    headed = [column for column in free if heads_items(cells.header[column])]
-    for candidates in ([column for column in texts if column in headed], texts):
-        if len(candidates) == 1:
-            return candidates[0]
-    among = f": one of {first_few([cells.header[column] for column in texts])}" if texts else ""
-    raise InputError(f"Say with `item` which column of {cells.source} names the items{among}.")
-
-
-def _read_name_column(cells: Cells, column: int, beside: list[int] | None) -> tuple[Ints, Names]:
-    places, names = cells.names(column, beside)
-    if "" in names:
-        row = int(np.argmax(places == names.index("")))
-        raise InputError(
-            f"{cells.where(row, column)}, is blank. Each row of a long table needs its item and "
-            "its feature: fill the cell, or delete the row."
-        )
-    return places, names
+    return items
 
 
 def _evident_amounts(cells: Cells, spare: list[int], whole: bool, notes: list[str]) -> int | None:
     """The column of amounts where a pair's being listed says nothing, as in a melted table."""
-    numeric = [column for column in spare if column not in text_columns(cells, spare)]
-    headed = [column for column in numeric if _AMOUNTS.search(folded(cells.header[column]))]
-    zeros = [c for c in headed if (cells.grid.pool.values[cells.grid.codes[:, c]] == 0).any()]
-    found = zeros or ((headed or numeric) if whole else [])
-    names = first_few([cells.header[column] for column in found or numeric])
-    if found[1:]:
-        raise InputError(
-            f"{cells.source} also lists features that an item lacks. Say with `value` which "
-            f"column has the amounts: {names}."
+    numeric = sorted(set(spare) - set(cells.text_columns(spare)))
+    headed = cells.headed(_AMOUNTS, numeric)
+    zeros = [column for column in headed if (cells.values(column) == 0).any()]
+    if found := zeros or ((headed or numeric) if whole else []):
+        column = only_column(cells, "value", "says whether an item has a feature", found)
+        notes.append(
+            Detail(f"The amounts are in {cells.header[column]!r}. For others, give `value`.")
         )
-    if found:
-        notes.append(Detail(f"The amounts are in {names}; `value` takes another column."))
-    elif numeric:
+        return column
+    if numeric:
+        names = cells.headings(numeric)
         notes.append(f"Each listed pair counts as 1. For amounts, give `value` one of {names}.")
-    return next(iter(found), None)
+    return None
 
 
-def _read_amounts(
-    cells: Cells, column: int, item: int, features: Ints, missing: str | None, notes: list[str]
-) -> tuple[Floats, Bools]:
-    """A column's amounts, and which of them had to be filled in."""
-    block = cells.block([column])
-    amounts = block[:, 0]
-    gaps = np.isnan(amounts)
-    if gaps.any():
-        if missing is None:
-            raise gap_error(cells, [column], block, item)
-        amounts[gaps] = 0
-        if missing == "mean":
-            means = np.bincount(features, amounts) / np.maximum(np.bincount(features, ~gaps), 1)
-            amounts[gaps] = means[features[gaps]]
-        filler = "their feature's mean" if missing == "mean" else "0"
-        notes.append(f"Missing values ({gaps.sum():,} of {gaps.size:,}) were filled with {filler}.")
-    return amounts, gaps
+@dataclass(frozen=True, eq=False, repr=False)
+class Raters:
+    """The rows of a long table, each with its rater.
+
+    Attributes:
+        data: The table that they make.
+        names: The raters.
+        cells: For each row, the places of its rater, item and feature; shape (3, rows).
+        amounts: Each row's amount; None if a pair counts once, however many raters list it.
+    """
+
+    data: Dataset
+    names: Names
+    cells: Ints
+    amounts: Floats | None
+
+    def table(self, counts: Floats) -> Floats:
+        """The table in which each rater counts so many times; shape (items, features).
+
+        Where raters saw only some items, an item's sums are scaled back to its own number of
+        raters. An item that is left with none keeps its row.
+        """
+        rater, item, feature = self.cells
+        shape = len(self.data.item_names), len(self.data.output_names)
+        seen = np.unique(item * len(self.names) + rater)
+        seen_items, seen_raters = np.divmod(seen, len(self.names))
+        usual, drawn = (np.bincount(seen_items, w, shape[0]) for w in (None, counts[seen_raters]))
+        scales = usual / np.maximum(drawn, 1)
+        weights = np.where(drawn[item] > 0, counts[rater] * scales[item], 1.0)
+        weights = weights if self.amounts is None else weights * self.amounts
+        sums = np.bincount(item * shape[1] + feature, weights, shape[0] * shape[1]).reshape(shape)
+        return np.asarray(sums > 0 if self.amounts is None else sums, dtype=float)
 
 
-def _of_each_item(cells: Cells, column: int, values: Any, items: Ints, first: Ints) -> Any:
-    """One of `values` for each item, whose rows must all agree."""
-    differs = values != values[first][items]
-    if differs.any():
-        row = int(np.argmax(differs))
-        earlier = int(first[items[row]])
+def read_raters(
+    source: Any,
+    data: Dataset,
+    *,
+    rater: Column,
+    feature: Column,
+    item: Column | None = None,
+    value: Column | None = None,
+    **file_options: Any,
+) -> Raters:
+    """Read who gave each row of a long table, for `semantics.bootstrap`.
+
+    Args:
+        source: The path or DataFrame from which `data` was read.
+        data: The table, as `read_table` gave it.
+        rater: The column that names the raters.
+        feature: As in `read_table`.
+        item: As in `read_table`.
+        value: As in `read_table`.
+        **file_options: How the file was saved, as in `read_table`.
+
+    Returns:
+        The rows by rater.
+
+    Raises:
+        InputError: There are under two raters, or the rows do not add up to `data`.
+    """
+    cells = read_cells(source, **file_options)
+    item = find_items(cells, data.item_names)[0] if item is None else item
+    if len({cells.index(column) for column in (rater, item, feature)}) < 3:
         raise InputError(
-            f"{cells.where(row, column)}, has {cells.text(row, column)!r}, and {cells.grid.unit} "
-            f"{cells.lines[earlier]} has {cells.text(earlier, column)!r} for the same item. "
-            "A column for `weight` or `categories` needs one value for each item."
+            "`rater` must name a column other than those of the items and the features."
         )
-    return values[first]
+    raters, names = cells.levels(rater)
+    cells.refuse(cells.grid.codes[:, cells.index(rater)] == 0, rater, ". Name each row's rater.")
+    if len(names) < 2:
+        raise InputError(f"{cells.source} has only one rater, so raters cannot be resampled.")
+    rows = _places(cells, item, data.item_names)
+    columns = _places(cells, feature, data.output_names)
+    amounts = None if value is None else np.nan_to_num(cells.numbers(value, gaps=True))
+    found = Raters(data, names, np.array([raters, rows, columns]), amounts)
+    if found.cells.min() < 0 or not np.allclose(found.table(np.ones(len(names))), data.targets):
+        raise InputError(
+            f"The rows of {cells.source} do not add up to the table, so its raters cannot be "
+            "resampled. Read both alike, without centring, filling by the mean or cutting modes."
+        )
+    return found
+
+
+def _places(cells: Cells, column: Column, names: Names) -> Ints:
+    places, levels = cells.levels(column)
+    known = {spelling(name): n for spelling in (gist, str) for n, name in enumerate(names)}
+    return np.array([known.get(one, known.get(gist(one), -1)) for one in levels])[places]

@@ -1,29 +1,21 @@
 """Read a user's table of items and features as a dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from deeplinear.core import transforms
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, one_of
-from deeplinear.io.cells.columns import Column, Selection
-from deeplinear.io.cells.conditions import Assignments
-from deeplinear.io.cells.name_lists import NameList, read_names
-from deeplinear.io.cells.reader import Cells, read_cells
-from deeplinear.io.tables.gaps import MeanFill, checked_rules, with_means_of_seen_items
-from deeplinear.io.tables.item_rows import assign_parts, wide_dataset
-from deeplinear.io.tables.joining import divide_columns
-from deeplinear.io.tables.long import LongTable, read_long
-from deeplinear.io.tables.pairwise import read_pairs
-from deeplinear.io.tables.similarities import (
-    MATRICES,
-    refuse_if_pairwise,
-    refuse_if_symmetric,
-    similarity_dataset,
-)
-from deeplinear.io.tables.weights import Weighting, note_unheard
+from deeplinear.io.cells.reader import NameList, read_cells
+from deeplinear.io.cells.selection import Assignments, Column, Selection
+from deeplinear.io.tables.items import Items, Rules
+from deeplinear.io.tables.joining import Joins
+from deeplinear.io.tables.long import long_items
+from deeplinear.io.tables.pairs import compared_items
+from deeplinear.io.tables.wide import wide_items
 
-__all__ = ["LongTable", "read_long", "read_table"]
+_NAME_LISTS = ("item_names", "feature_names", "input_names")
+_SELECTIONS = ("columns", "drop", "inputs", "weight", "categories")
 
 
 def read_table(
@@ -122,140 +114,52 @@ def read_table(
         >>> dl.read_table(table, join=counts, weight="log2", weight_log=2).weights.tolist()
         [0.8, 0.2]
     """
-    file_options: dict[str, Any] = {
-        "sheet": sheet,
-        "variable": variable,
-        "encoding": encoding,
-        "delimiter": delimiter,
-        "decimal": decimal,
-        "header": header,
-        "skip": skip,
-        "na": na,
-        "transpose": transpose,
-        "where": where,
-    }
-    missing, repeats = checked_rules(missing, repeats)
-    if matrix is not None:
-        matrix = one_of("matrix", str(matrix).strip().lower(), MATRICES)
-    weighting = Weighting.of(weight, weight_log, weight_power)
-    for_item_rows = {
-        "inputs": inputs,
-        "repeats": None if repeats == "keep" or join is not None else repeats,
-        "feature_names": feature_names,
-        "input_names": input_names,
-    }
-    pairwise = matrix in ("similarity", "distance")
-    if feature is not None and not pairwise:
-        _refuse_options(
-            "is for tables with a row for each item. With `feature`, only the columns that you "
-            "name are read; leave it out.",
-            columns=columns,
-            drop=drop,
-            no_item=item is False or None,
-            item_names=item_names,
-            **for_item_rows | {"repeats": None},
-        )
-        table = read_long(
-            source,
-            item=item,
-            feature=feature,
-            value=value,
-            weight=weight,
-            weight_log=weight_log,
-            weight_power=weight_power,
-            categories=categories,
-            join=join,
-            missing=missing,
-            repeats=repeats,
-            matrix=matrix,
-            **file_options,
-        )
-        return _transformed(table.dataset(), center, whiten)
-    cells = read_cells(source, **file_options)
-    if matrix is None and cells.grid.distances:
-        matrix, pairwise = "distance", True
-    if pairwise:
-        _refuse_options(
-            f"is for tables of features. With `matrix={matrix!r}`, leave it out.",
-            columns=columns,
-            **for_item_rows,
-        )
-    elif value is not None:
-        raise InputError("`value` is for long tables: also name the features' column, `feature`.")
-    notes = list(cells.notes)
-    fills: list[MeanFill] = []
-    own, requested = divide_columns(
-        cells, join, columns=columns, drop=drop, inputs=inputs, weight=weight, categories=categories
-    )
-    if pairwise:
-        named = {"item": item, "other": feature, "value": value}
-        data = _of_pairs(cells, str(matrix), named, own, weighting, missing, item_names, notes)
-    else:
-        parts = assign_parts(cells, notes, item=item, **own)
-        if matrix is None and parts.item is not None and not parts.inputs:
-            headings = [cells.header[column] for column in parts.features]
-            refuse_if_pairwise(cells.column(parts.item), headings, cells.source)
-        data, fills = wide_dataset(
-            cells, parts, notes, missing=missing, repeats=repeats, weighting=weighting,
-            item_names=item_names, feature_names=feature_names, input_names=input_names,
-        )  # fmt: skip
-        if matrix is None and data.one_hot:
-            refuse_if_symmetric(data.targets, cells.source)
-    if requested.tables:
-        joined = requested.for_items(data.item_names, missing, repeats, [])
-        data = joined.added_to(data, weighting, fills)
-    return _transformed(with_means_of_seen_items(data, fills), center, whiten)
-
-
-def _transformed(data: Dataset, center: bool, whiten: bool) -> Dataset:
+    data = read_items(**locals()).dataset()
     data = transforms.center(data) if center else data
     return transforms.whiten(data) if whiten else data
 
 
-def _refuse_options(reason: str, **settings: Any) -> None:
-    for name, setting in settings.items():
-        if setting is not None and not (hasattr(setting, "__len__") and len(setting) == 0):
-            raise InputError(f"`{name}` {reason}")
-
-
-def _of_pairs(
-    cells: Cells,
-    kind: str,
-    named: dict[str, Any],
-    own: dict[str, Any],
-    weighting: Weighting,
-    missing: str | None,
-    item_names: NameList | None,
-    notes: list[str],
-) -> Dataset:
-    """The dataset of a table of similarities or distances, with any weights and labels in it."""
-    weight = [] if own["weight"] is None else [cells.index(own["weight"])]
-    labels = cells.indices(own["categories"])
-    taken = {*weight, *labels, *cells.indices(own["drop"])}
-    free = [column for column in cells.places if column not in taken]
-    places = {
-        part: None if name is None or name is False else cells.index(name)
-        for part, name in named.items()
-    }
-    pairs = read_pairs(cells, free, notes, **places)
-    if (weight or labels) and not pairs.by_row:
-        raise InputError(
-            f"The rows of {cells.source} are not its items, so it cannot hold their `weight` or "
-            "`categories`. Put those in a file of their own, and `join` it."
-        )
-    names: Sequence[str] | None = pairs.names
-    if item_names is not None:
-        names = read_names(item_names, len(pairs.values), "item_names", "items", notes)
-    categories = cells.categories(labels, notes)
-    weights = weighting.read(cells, weight[0]) if weight else None
-    data = similarity_dataset(pairs.values, names, kind, missing, cells.source, notes)
-    return Dataset(
-        targets=data.targets,
-        item_names=data.item_names,
-        output_names=data.output_names,
-        weights=weights,
-        categories=categories,
-        name=cells.name,
-        notes=[*data.notes, *note_unheard(data.item_names, weights)],
-        info=data.info,
+def read_items(source: Any, **options: Any) -> Items:
+    """What `read_table` reads, with its arguments, but uncentred. A long table stays sparse."""
+    given = {**(read_table.__kwdefaults__ or {}), **options}
+    rules = Rules.of(
+        *(given[key] for key in ("missing", "repeats", "weight", "weight_log", "weight_power"))
     )
+    if (matrix := given["matrix"]) is not None:
+        matrix = one_of(
+            "matrix", str(matrix).strip().lower(), ("features", "similarity", "distance")
+        )
+    cells = read_cells(source, **{key: given[key] for key in read_cells.__kwdefaults__ or ()})
+    matrix = matrix or ("distance" if cells.grid.distances else None)
+    joins = Joins(cells, given["join"], rules, **{key: given[key] for key in _SELECTIONS})
+    named = {
+        key: None if given[key] is None or given[key] is False else cells.index(given[key])
+        for key in ("item", "feature", "value")
+    }
+    notes, unfit = list(cells.notes), ("columns", "inputs", "feature_names", "input_names")
+    if matrix in ("similarity", "distance"):
+        merges = rules.repeats != "keep" and given["join"] is None
+        reason = f"is for tables of features. With `matrix={matrix!r}`, leave it out."
+        _refuse_options(given, (*unfit, *["repeats"] * merges), reason)
+        items = compared_items(cells, matrix, named, joins.own, rules, given["item_names"], notes)
+    elif named["feature"] is not None:
+        given["no_item"] = given["item"] is False or None
+        reason = "is for tables with a row for each item. With `feature`, leave it out."
+        _refuse_options(given, (*unfit, "drop", "no_item", "item_names"), reason)
+        items = long_items(cells, named, joins.own, rules, matrix is None, notes)
+    else:
+        _refuse_options(
+            given, ["value"], "is for long tables: also name the features' column, `feature`."
+        )
+        lists = {key: given[key] for key in _NAME_LISTS}
+        items = wide_items(cells, given["item"], joins.own, rules, lists, matrix is None, notes)
+    joins.add_to(items)
+    return items
+
+
+def _refuse_options(given: Mapping[str, Any], names: Sequence[str], reason: str) -> None:
+    for name in names:
+        if given[name] is not None and not (
+            hasattr(given[name], "__len__") and not len(given[name])
+        ):
+            raise InputError(f"`{name}` {reason}")

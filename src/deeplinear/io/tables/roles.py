@@ -1,50 +1,26 @@
-"""Decide which column of a wide table names the items, and which hold features."""
+"""Work out which column of a table names the items, which hold features, and which the raters."""
 
 import re
 
 import numpy as np
 
 from deeplinear.arrays import Ints
-from deeplinear.core.labels import first_few, folded
+from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError
-from deeplinear.io.cells.headers import PADDED_NUMBER, heads_items
-from deeplinear.io.cells.numerals import FLAG, GAP, NUMBER, WORD
-from deeplinear.io.cells.reader import Cells
-from deeplinear.io.cells.values import holds_flags
+from deeplinear.io.cells.layout import ITEM_HEADING, PADDED_NUMBER, SUMMARY
+from deeplinear.io.cells.table import SAMPLE, Cells
+from deeplinear.io.formats.grid import FLAG, GAP, MARK, NUMBER
 
-_FEATURE_HEADING = re.compile(r"(feature|attribute|variable|propert(y|ie))s?([ ._]?(name|id))?")
+_FEATURE_HEADING = re.compile(r"^(feature|attribute|variable|propert(y|ie))s?([ ._]?(name|id))?$")
 RATER_HEADING = re.compile(
-    r"(rater|participant|subject|subj|respondent|worker|judge|annotator|pp|who|id)"
-    r"([ ._]?(id|nr|no|number|code))?"
+    r"^(rater|participant|subject|subj|respondent|worker|judge|annotator|pp|who|id)"
+    r"([ ._]?(id|nr|no|number|code))?$"
 )
 _CONDITION_HEADING = re.compile(r"cond|language|measure|task|group")
 _REPETITION_HEADING = re.compile(r"trial|order|repe|block|\brun\b|time|date|\brt\b|side|position")
 _WORDS_CURE = " If the file holds meanings and words, give its `meaning` and `signal` columns."
-_SAMPLE = 2000
 # Fewer numbers than this may be distinct, or count upwards, by chance.
 _TELLING = 5
-
-
-def heads_features(name: str) -> bool:
-    """Whether `name` is a usual heading for a column of features' names."""
-    return bool(_FEATURE_HEADING.fullmatch(folded(name)))
-
-
-def text_columns(cells: Cells, columns: list[int]) -> list[int]:
-    """Those of `columns` that hold names, as against values with a slip or two among them."""
-    pool, codes = cells.grid.pool, cells.grid.codes[:_SAMPLE, columns]
-    kinds, found = pool.kinds[codes], []
-    for place in np.flatnonzero((kinds >= FLAG).any(axis=0)):
-        filled = codes[kinds[:, place] > GAP, place]
-        if cells.na:
-            gaps = set(map(str.casefold, cells.na))
-            filled = filled[[text.casefold() not in gaps for text in pool.all_texts(filled)]]
-        words = pool.kinds[filled] == WORD
-        if not holds_flags(pool, filled[~words]):
-            words = pool.kinds[filled] >= FLAG
-        if words.sum() > len(filled) / 2:
-            found.append(columns[place])
-    return found
 
 
 def share_of_names_in_common(cells: Cells, first: int, second: int) -> float:
@@ -57,69 +33,86 @@ def find_item_column(cells: Cells, free: list[int], notes: list[str]) -> int | N
     """The column among `free` that names the items, if any does."""
     if not free:
         return None
-    first, texts = free[0], text_columns(cells, free)
+    first, texts = free[0], cells.text_columns(free)
     if cells.grid.indexed and first == 0:
         return 0
-    if cells.grid.header and len(cells.unnamed) == len(cells.header):
+    if cells.grid.typed and len(cells.unnamed) == len(cells.header):
         return None
     if first in texts:
         return first
     if texts:
-        item = next((column for column in texts if heads_items(cells.header[column])), texts[0])
+        item = (cells.headed(ITEM_HEADING, texts) or texts)[0]
         # Distinct names in the first column outrank a class label further along.
         if len(cells.levels(item)[1]) <= len(cells) / 2 and _is_labelled(cells, first):
             return first
-        notes.append(f"Item names come from {cells.header[item]!r}; `item` takes another column.")
+        notes.append(
+            f"Item names come from {cells.header[item]!r}. For another column, give `item`."
+        )
         return item
-    if _is_labelled(cells, first) or (not cells.grid.header and _counts_rows(cells, first)):
+    if _is_labelled(cells, first) or (not cells.grid.typed and _counts_rows(cells, first)):
         notes.append(
             f"Item names come from {cells.header[first]!r}. If it is a feature, give `item=False`."
         )
         return first
     if first == 0 and _stands_out(cells, free):
         raise InputError(
-            f"{cells.header[0]!r} in {cells.source} has another whole number in each row, so it "
-            f"may number the items. If so, give `item={cells.header[0]!r}`; if it is a feature, "
+            f"{cells.header[0]!r} in {cells.source} has a different whole number in each row, so "
+            f"it may number the items. If so, give `item={cells.header[0]!r}`; if it is a feature, "
             "give `item=False`."
         )
     return None
 
 
-def numbering_columns(cells: Cells, free: list[int]) -> list[int]:
-    """Those of `free` that only number the rows, beside the column of names."""
-    return [
-        column
-        for column in free
-        if (column == 0 and _counts_rows(cells, 0))
-        or (_is_labelled(cells, column, by_cells=False) and _distinct_integers(cells, column))
-    ]
+def find_features(cells: Cells, free: list[int], item: int | None, notes: list[str]) -> list[int]:
+    """The `free` columns, less those that number the rows, are blank, or sum up the others."""
+
+    def leave_out(unwanted: list[int], why: str) -> None:
+        if unwanted:
+            free[:] = sorted(set(free) - set(unwanted))
+            names = cells.headings(unwanted)
+            notes.append(f"Left out {names}, as it {why}. To keep it, give `columns`.")
+
+    if item is not None:
+        first = [column for column in free[:1] if column == 0]
+        ids = [*cells.headed(ITEM_HEADING, free), *cells.unnamed.intersection(first)]
+        ids = [c for c in ids if _is_labelled(cells, c) and _distinct_integers(cells, c)]
+        counts = [column for column in first if _counts_rows(cells, column)]
+        leave_out(sorted({*ids, *counts}), "only numbers the rows")
+    filled = cells.grid.codes[:, free] > 0
+    blank = [free[place] for place in np.flatnonzero(~filled.any(axis=0))]
+    # Where only presence is marked, a blank column is a feature that no item has.
+    if blank and not (cells.kinds(free) == MARK).any() and (cells.values(free)[filled] != 1).any():
+        leave_out(blank, "is blank")
+    totals = cells.headed(SUMMARY, free)
+    if totals and len(others := [column for column in free if column not in totals]) > 1:
+        values = np.nan_to_num(cells.values(others))
+        for column in totals:
+            own = np.nan_to_num(cells.values(column))
+            if any(np.allclose(own, fit, 2e-3, 6e-3) for fit in (values.sum(1), values.mean(1))):
+                leave_out([column], "sums up the others")
+    return free
 
 
-def _is_labelled(cells: Cells, column: int, by_cells: bool = True) -> bool:
+def _is_labelled(cells: Cells, column: int) -> bool:
     """Whether the heading, or numbers such as 007, mark `column` as names."""
     if column == 0 and cells.unnamed == {0} and len(cells.header) > 1:
         return True
-    pool, codes = cells.grid.pool, cells.grid.codes[:_SAMPLE, column]
-    if heads_items(cells.header[column]):
+    if cells.headed(ITEM_HEADING, [column]):
         # "word" or "object" may also be a feature that items have or lack.
-        return len(cells) <= 2 or not np.isin(pool.values[codes], (0, 1)).all()
-    if not by_cells:
-        return False
-    texts = pool.all_texts(codes)
-    only_gaps = (pool.kinds[codes] == GAP).all() and len(set(texts)) == len(texts)
+        return len(cells) <= 2 or not np.isin(cells.values(column), (0, 1)).all()
+    texts = cells.grid.pool.all_texts(cells.grid.codes[:SAMPLE, column])
+    only_gaps = (cells.kinds(column) == GAP).all() and len(set(texts)) == len(texts)
     return bool(only_gaps) or any(map(PADDED_NUMBER.fullmatch, texts))
 
 
 def _distinct_integers(cells: Cells, column: int) -> bool:
-    pool, codes = cells.grid.pool, cells.grid.codes[:, column]
-    values = pool.values[codes]
-    if (pool.kinds[codes] != NUMBER).any() or (values % 1).any():
-        return False
-    return len(np.unique(values)) == len(values)
+    values = cells.values(column)
+    whole = (cells.kinds(column) == NUMBER).all() and not (values % 1).any()
+    return bool(whole) and len(np.unique(values)) == len(values)
 
 
 def _counts_rows(cells: Cells, column: int) -> bool:
-    values = cells.grid.pool.values[cells.grid.codes[:, column]]
+    values = cells.values(column)
     steady = values[0] in (0, 1) and (values == values[0] + np.arange(len(values))).all()
     return len(values) >= _TELLING and bool(steady)
 
@@ -128,7 +121,7 @@ def _stands_out(cells: Cells, free: list[int]) -> bool:
     """Whether the first column's distinct integers are unlike the values beside them."""
     if len(free) < 2 or len(cells) < 3 or not _distinct_integers(cells, 0):
         return False
-    values = cells.grid.pool.values[cells.grid.codes[:_SAMPLE, free]]
+    values = cells.grid.pool.values[cells.grid.codes[:SAMPLE, free]]
     first, rest = values[:, 0], np.nan_to_num(values[:, 1:])
     if np.isin(rest, (0, 1)).all():
         return len(cells) >= _TELLING or bool((np.diff(first) > 0).all())
@@ -137,7 +130,7 @@ def _stands_out(cells: Cells, free: list[int]) -> bool:
 
 def require_wide(cells: Cells, item: int | None, features: list[int], guessed: bool) -> None:
     """Refuse a long or transposed table, and columns of text among the features."""
-    texts = text_columns(cells, features)
+    texts = cells.text_columns(features)
     if item is not None and texts and share_of_names_in_common(cells, item, texts[0]) >= 0.5:
         raise InputError(
             f"In {cells.source}, {cells.header[item]!r} and {cells.header[texts[0]]!r} name the "
@@ -145,21 +138,19 @@ def require_wide(cells: Cells, item: int | None, features: list[int], guessed: b
             "`matrix='distance'`. For a long table of features, give `item` and `feature`. To "
             f"leave the column out, give `drop={cells.header[texts[0]]!r}`.{_WORDS_CURE}"
         )
-    if item is not None and (feature := _long_feature(cells, item, features, texts, guessed)) >= 0:
-        raise _long_table_error(cells, item, feature, features, texts, guessed)
+    if item is not None:
+        _refuse_long(cells, item, features, texts, guessed)
     if texts:
-        column = texts[0]
-        row = int(np.argmax(cells.grid.pool.kinds[cells.grid.codes[:, column]] >= FLAG))
-        others = [cells.header[other] for other in texts[1:]]
-        also = f" There is text in {first_few(others)} too." if others else ""
-        raise InputError(
-            f"{cells.where(row, column)}, has the text {first_few([cells.text(row, column)])}, "
-            f"where a number is needed.{also} Keep such a column as labels with `categories`, "
-            "leave it out with `drop`, or take it as names with `item` (or `feature`, in a long "
-            f"table).{_WORDS_CURE}"
+        also = f" There is text in {cells.headings(texts[1:])} too." if texts[1:] else ""
+        cells.refuse(
+            cells.kinds(texts[0]) >= FLAG,
+            texts[0],
+            f", which is text, and a feature needs numbers.{also} Keep such a column as labels "
+            "with `categories`, leave it out with `drop`, or take it as names with `item` (or "
+            f"`feature`, in a long table).{_WORDS_CURE}",
         )
     transposed = cells.grid.unit == "column"
-    if guessed and not transposed and item is not None and heads_features(cells.header[item]):
+    if guessed and not transposed and item is not None and cells.headed(_FEATURE_HEADING, [item]):
         raise InputError(
             f"The first column of {cells.source} is headed {cells.header[item]!r}, so its rows "
             "may be features and its columns items. If so, give `transpose=True`; if the rows are "
@@ -167,20 +158,40 @@ def require_wide(cells: Cells, item: int | None, features: list[int], guessed: b
         )
 
 
-def _long_table_error(
-    cells: Cells, item: int, feature: int, features: list[int], texts: list[int], guessed: bool
-) -> InputError:
-    """The error that spells out how to read a long table."""
-    if heads_features(cells.header[item]):
+def _refuse_long(
+    cells: Cells, item: int, features: list[int], texts: list[int], guessed: bool
+) -> None:
+    """If a column tells apart the rows of each item, as features do, say how to read the table."""
+    headed = cells.headed(_FEATURE_HEADING, features)
+    if len(cells.levels(item)[1]) > 0.75 * len(cells):
+        return
+    # Features known by number leave only the shape to go by: item, feature and value.
+    numbered = features[:1] if guessed and len(features) <= 2 and len(cells) > _TELLING else []
+    candidates = texts[:3] or [
+        c for c in (headed if guessed else []) or numbered if not (cells.values(c) % 1).any()
+    ]
+    found = [
+        c for c in candidates if _pair_count(cells, cells.levels(item)[0], c) >= 0.9 * len(cells)
+    ]
+    if not (found := found or [column for column in headed[:1] if column in texts]):
+        return
+    feature = found[0]
+    if cells.headed(_FEATURE_HEADING, [item]):
         item, feature = feature, item
-    elif not heads_features(cells.header[feature]):
-        feature = next((c for c in texts if heads_features(cells.header[c])), feature)
-    if guessed:
-        item = _finest_grouping(cells, item, [c for c in texts if c not in (item, feature)])
-    values = [c for c in features if c not in (item, feature) and c not in texts]
+    elif feature not in headed:
+        feature = next((column for column in texts if column in headed), feature)
+    # The items are the finest grouping, as concepts divide a domain.
+    for column in [c for c in texts if guessed and c not in (item, feature)]:
+        (groups, names), count = cells.levels(item), len(cells.levels(column)[1])
+        finer = len(names) < _pair_count(cells, groups, column) == count <= 0.75 * len(cells)
+        if not cells.headed(ITEM_HEADING, [item]) and (
+            finer or cells.headed(ITEM_HEADING, [column])
+        ):
+            item = column
+    values = [c for c in features if c not in (item, feature, *texts)]
     value = f"`value={cells.header[values[0]]!r}`" if len(values) == 1 else None
     wide = f"`categories` or `drop={cells.header[feature]!r}`" if texts else "`item` alone"
-    return InputError(
+    raise InputError(
         f"{cells.source} looks like a long table, with a row for each pair of an item and a "
         f"feature. Read it with `item={cells.header[item]!r}` `feature={cells.header[feature]!r}` "
         f"{value or '(and `value` for amounts)'}. "
@@ -188,36 +199,10 @@ def _long_table_error(
     )
 
 
-def _finest_grouping(cells: Cells, item: int, others: list[int]) -> int:
-    """`item`, or a column that divides it further, as concepts divide a domain."""
-    for column in others:
-        if heads_items(cells.header[item]):
-            break
-        (groups, group_names), (places, names) = cells.levels(item), cells.levels(column)
-        nested = len(np.unique(places * len(group_names) + groups)) == len(names)
-        finer = nested and len(group_names) < len(names) <= 0.75 * len(cells)
-        if finer or heads_items(cells.header[column]):
-            item = column
-    return item
-
-
-def _long_feature(
-    cells: Cells, item: int, features: list[int], texts: list[int], guessed: bool
-) -> int:
-    """The column that tells apart the rows of each item, as features do; -1 if there is none."""
-    items, names = cells.levels(item)
-    if len(names) > 0.75 * len(cells):
-        return -1
-    headed = [column for column in features if heads_features(cells.header[column])]
-    # Features known by number leave only the shape to go by: item, feature and value.
-    numbered = features[:1] if guessed and len(features) <= 2 and len(cells) > _TELLING else []
-    for column in texts[:3] or (headed if guessed else []) or numbered:
-        places, levels = cells.levels(column)
-        if not texts and (cells.grid.pool.values[cells.grid.codes[:, column]] % 1).any():
-            continue
-        if len(np.unique(items * len(levels) + places)) >= 0.9 * len(cells):
-            return column
-    return headed[0] if headed and headed[0] in texts else -1
+def _pair_count(cells: Cells, groups: Ints, column: int) -> int:
+    """How many different pairs there are of a row's group and its cell in `column`."""
+    places, levels = cells.levels(column)
+    return len(np.unique(groups * len(levels) + places))
 
 
 def rater_column(
@@ -225,29 +210,31 @@ def rater_column(
 ) -> int | None:
     """The column of raters, once it is sure that rows of one of the `cases` may be averaged."""
     spare = [column for column in range(len(cells.header)) if column not in used]
-    headings = {column: folded(cells.header[column]) for column in spare}
     if rater is None:
-        rater = next((c for c in spare if RATER_HEADING.fullmatch(headings[c])), cells.files)
-
-    def differs(column: int, within: Ints) -> bool:
-        places, levels = cells.levels(column)
-        return len(np.unique(within * len(levels) + places)) > len(np.unique(within))
-
+        rater = next(iter(cells.headed(RATER_HEADING, spare)), cells.files)
     if len(np.unique(cases)) == len(cases):
         return rater
     own = cases if rater is None else cases * len(cells) + cells.levels(rater)[0]
-    texts, differing = text_columns(cells, spare), []
-    for column in spare:
+    texts, differing = cells.text_columns(spare), []
+    for column in sorted(set(spare) - {rater, *cells.headed(_REPETITION_HEADING, spare)}):
         is_label = column in texts or len(cells.levels(column)[1]) <= len(cells) / 4
         # What describes a rater, such as age, differs only as raters do; a condition is more.
-        within = cases if _CONDITION_HEADING.search(headings[column]) else own
-        counts = column == rater or _REPETITION_HEADING.search(headings[column])
-        if is_label and not counts and differs(column, within):
+        within = cases if cells.headed(_CONDITION_HEADING, [column]) else own
+        if is_label and _pair_count(cells, within, column) > len(np.unique(within)):
             differing.append(cells.header[column])
     if differing:
         raise InputError(
             f"Rows of {cells.source} that judge the same thing differ in {first_few(differing)}, "
             f"so they are not averaged. Choose among them, as in `where='{differing[0]}="
-            f"{cells.text(0, differing[0])}'`. If that column names the raters, head it 'rater'."
+            f"{cells.text(0, differing[0])}'`. If that column names the raters, rename it 'rater'."
         )
     return rater
+
+
+def only_column(cells: Cells, parameter: str, does: str, *choices: list[int]) -> int:
+    """The column of the first of `choices` that has just one; or an error that asks for it."""
+    for candidates in choices:
+        if len(candidates) == 1:
+            return candidates[0]
+    among = f": one of {cells.headings(choices[-1])}" if choices[-1] else ""
+    raise InputError(f"Say with `{parameter}` which column of {cells.source} {does}{among}.")

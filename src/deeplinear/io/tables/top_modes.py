@@ -20,8 +20,9 @@ from deeplinear.core.labels import LARGEST_ENTRY, as_names
 from deeplinear.core.spectrum import TIE
 from deeplinear.core.transforms import fitted
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
-from deeplinear.io.tables.long import LongTable
+from deeplinear.io.tables.items import Items, Side
 from deeplinear.machine import require_memory
+from deeplinear.results.wording import counted
 from deeplinear.results.writing import note_read
 
 # Up to this size a dense eigensolver is quick, and needs no check for repeated values.
@@ -36,8 +37,7 @@ def top_modes(table: Any, count: int, *, center: bool = False) -> Dataset:
     as two thin factors, so `learn` and `iterate` never write them out.
 
     Args:
-        table: A SciPy sparse matrix of shape (items, features), the result of
-            `deeplinear.io.tables.long.read_long`, or a `Dataset`.
+        table: A SciPy sparse matrix of shape (items, features), or a `Dataset`.
         count: How many modes to keep.
         center: For a sparse table, subtract each feature's mean. The items stay one-hot.
 
@@ -53,17 +53,17 @@ def top_modes(table: Any, count: int, *, center: bool = False) -> Dataset:
     """
     count = whole_number("top", count)
     if sparse.issparse(table):
-        table = _as_long_table(table, "table")
-    if isinstance(table, LongTable):
+        table = _as_items(table, "table")
+    if isinstance(table, Items):
         return _of_sparse(table, count, center)
     if not isinstance(table, Dataset):
         raise invalid("table", "a Dataset or a SciPy sparse matrix", type(table).__name__)
     if center:
-        raise InputError("center is for sparse tables. For a Dataset, call deeplinear.center.")
+        raise InputError("`center` is for sparse tables. For a Dataset, call deeplinear.center.")
     return _of_dataset(table, count)
 
 
-def read_sparse(path: str | os.PathLike[str]) -> LongTable | None:
+def read_sparse(path: str | os.PathLike[str]) -> Items | None:
     """The matrix that `scipy.sparse.save_npz` wrote at `path`; None for any other file."""
     try:
         if not zipfile.is_zipfile(path):
@@ -74,10 +74,10 @@ def read_sparse(path: str | os.PathLike[str]) -> LongTable | None:
     except Exception:  # The reader of whole tables has a message for each way that this can fail.
         return None
     note_read(path)
-    return _as_long_table(matrix, Path(path).stem)
+    return _as_items(matrix, Path(path).stem)
 
 
-def _as_long_table(matrix: Any, name: str) -> LongTable:
+def _as_items(matrix: Any, name: str) -> Items:
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise invalid("A sparse table", "real numbers in rows and columns", repr(matrix))
     matrix = sparse.csr_array(matrix, dtype=np.float64, copy=True)
@@ -88,19 +88,18 @@ def _as_long_table(matrix: Any, name: str) -> LongTable:
             f"{name}, row {row:,}, column {matrix.indices[wrong[0]] + 1:,} (counting from 1), has "
             f"{matrix.data[wrong[0]]}, where a finite number is needed. Fill the cell."
         )
-    items, features = matrix.shape
-    names = as_names(None, items, "", "item"), as_names(None, features, "", "y")
-    return LongTable(matrix, *names, None, {}, name, ())
+    features = as_names(None, matrix.shape[1], "", "y")
+    return Items(name, [], Side("targets", matrix, list(features)))
 
 
-def _of_sparse(table: LongTable, count: int, center: bool, unseen: Bools | None = None) -> Dataset:
+def _of_sparse(table: Items, count: int, center: bool, unseen: Bools | None = None) -> Dataset:
     """The sparse table cut down, but for the `unseen` items, which lose their weight instead."""
     if unseen is not None:
         weights = np.where(unseen, 0.0, item_weights(table.weights, len(unseen)))
         table = replace(table, weights=weights)
-    rows, (items, features) = table.matrix, table.matrix.shape
+    rows, (items, features) = table.targets.values, table.targets.values.shape
     if table.weights is not None and not table.weights.all():
-        rows = sum((fill.change(table.weights > 0) for fill in table.fills), rows).tocsr()
+        rows = sum((fill.change(table.weights > 0) for fill in table.targets.fills), rows).tocsr()
     if not rows.nnz:
         raise InputError("Every target is zero, so there is nothing to learn.")
     if (largest := float(np.abs(rows.data).max())) > LARGEST_ENTRY:
@@ -131,10 +130,10 @@ def _of_sparse(table: LongTable, count: int, center: bool, unseen: Bools | None 
         features,
         table.item_names,
         table.item_names,
-        table.feature_names,
-        categories=table.categories,
+        tuple(table.targets.names),
+        categories={level: tuple(labels) for level, labels in table.categories.items()},
         name=table.name,
-        notes=table.notes,
+        notes=tuple(table.notes),
         inputs=Inputs(None, weights),
         mapping=(frozen(vectors), frozen((rows @ vectors - mean @ vectors).T.copy())),
         refit=Refit(partial(_of_sparse, table, count, center)),
@@ -183,10 +182,10 @@ def _with_what_is_left_out(contents: Contents, values: Floats, count: int, total
     """The dataset, saying what it lacks. `values` has one more λ than `count`, if there is one."""
     kept, following = values[:count], values[count:].sum()
     left_out = max(1 - float(kept @ kept) / total, following**2 / total) if following else 0.0
-    modes = f"{len(kept):,} mode{'s' * (len(kept) != 1)}"
+    modes = counted(len(kept), "mode")
     notes = [
-        f"Kept the top {modes} (`top`). The rest hold {100 * left_out:.3g}% of Σλ², "
-        f"and the strongest of them has λ = {following:.4g}."
+        f"Kept the top {modes} (`top`). The rest hold {100 * left_out:.3g}% of Σλ², the sum of "
+        f"all modes' squared sizes, and the strongest of them has λ = {following:.4g}."
         if following
         else f"The data have only {modes}, so `top` left nothing out."
     ]

@@ -22,8 +22,7 @@ from deeplinear.errors import (
     unknown_name,
     whole_number,
 )
-from deeplinear.io.formats.decoding import decode
-from deeplinear.io.formats.opening import read_bytes
+from deeplinear.io.formats.files import decode, read_bytes
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.speakers.lessons import Alphabet
 from deeplinear.learners.speakers.person import Person, answer_all

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -14,15 +14,14 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few, folded, match_names
 from deeplinear.errors import InputError, invalid
-from deeplinear.io.cells.columns import Column, Selection
-from deeplinear.io.cells.conditions import Condition, conditions
-from deeplinear.io.cells.reader import Cells, read_cells
-from deeplinear.io.formats.folders import tables_in
-from deeplinear.io.formats.opening import without_reading_advice
-from deeplinear.io.tables.pairwise import has_matrix_shape, read_matrix
-from deeplinear.io.tables.roles import RATER_HEADING, rater_column, text_columns
+from deeplinear.io.cells.reader import read_second, without_reading_advice
+from deeplinear.io.cells.selection import Column, Condition, Selection, conditions
+from deeplinear.io.cells.table import Cells
+from deeplinear.io.formats.files import tables_in
+from deeplinear.io.tables.pairs import has_matrix_shape, read_matrix
+from deeplinear.io.tables.roles import RATER_HEADING, rater_column
 from deeplinear.machine import require_memory
-from deeplinear.results.parts import Detail, reworded
+from deeplinear.results.parts import Detail
 
 #: For each kind of judgement, the headings that its column of ratings usually has.
 KINDS = {
@@ -42,10 +41,9 @@ _NO_RATING = re.compile(
 )
 # Under these headings, small numbers mean more.
 _REVERSED = re.compile(r"dist(?!inct)|dissim|atypical|(?<![a-z])rank")
-_CATEGORY = re.compile(r"(category|domain)([ ._]?(name|label))?")
+_CATEGORY = re.compile(r"^(category|domain)([ ._]?(name|label))?$")
 _BETWEEN_PREMISES = re.compile(r"[;,|+&]")
 _EVERY_ITEM = re.compile(r"all( .*)?")
-_OWN_OPTIONS = re.compile(r"`(sheet|variable)\b")
 
 #: What was judged: an item and nothing, an item and another, or premises and a conclusion.
 Case = tuple[tuple[str, ...], str]
@@ -149,16 +147,24 @@ def read_judgements(
     reading = Reading()
     foreign: dict[str, InputError] = {}
     for label, source in _labelled(sources):
-        cells = _read(source, file_options, reading.notes)
+        cells, own = read_second(source, _for_judgements, **file_options), Reading()
+        reading.notes += cells.notes
         try:
-            own = _read_file(label, cells, kind, data, rating, names, by, reverse)
+            rated = _read_rated(cells, kind, data, rating, names, by, own.notes)
+            if rated.reverse and reverse is None:
+                own.notes.append(
+                    f"{label} is read as distances or ranks, so its order is reversed. If larger "
+                    "numbers mean more, give `reverse=False`."
+                )
+            sign = -1 if (rated.reverse if reverse is None else reverse) else 1
+            parts = _parts(label, kind, _matched(label, rated, kind, data, own), data, sign)
+            reading.parts += _scorable(label, list(parts), own.notes)
         except InputError as error:
             # A folder may hold ratings of categories that the table does not cover.
             if any(_found(texts, data) for texts in (cells.header, *zip(*cells.rows, strict=True))):
                 raise
             foreign[label] = error
             continue
-        reading.parts += own.parts
         reading.unmatched |= own.unmatched
         reading.notes += own.notes
     if not reading.parts:
@@ -169,48 +175,36 @@ def read_judgements(
     return reading
 
 
-def _read_file(
-    label: str,
+def _read_rated(
     cells: Cells,
     kind: str,
     data: Dataset,
     rating: Selection | None,
     names: Selection | None,
     by: Column | None,
-    reverse: bool | None,
-) -> Reading:
-    reading = Reading()
+    notes: list[str],
+) -> _Rated:
+    """The rows of a file in any layout."""
     headed = kind != "induction" and _found(cells.header, data) > 2
     chosen = rating is not None or names is not None or by is not None
     if headed and chosen:
-        reading.notes.append(
-            f"{label} has a column for each item, so `rating`, `names` and `by` have no "
-            "effect on it."
-        )
-    square = not chosen and has_matrix_shape(cells, cells.places)
-    if kind == "similarity" and (headed or square):
-        rated = _of_matrix(cells, data, headed, reading.notes)
-    elif not headed:
-        rated = _listed(cells, kind, data, rating, names, by, reading.notes)
-    elif _found(cells.column(0), data) > 2:
-        raise InputError(
-            f"{label} names items along both sides, as similarities do. Use `kind='similarity'`."
-        )
-    else:
-        rated = _of_raters(cells, data)
-    if rated.reverse and reverse is None:
-        reading.notes.append(
-            f"{label} is read as distances or ranks, so its order is reversed. If larger numbers "
-            "mean more, give `reverse=False`."
-        )
-    sign = -1 if (rated.reverse if reverse is None else reverse) else 1
-    parts = list(_parts(label, kind, _matched(label, rated, kind, data, reading), data, sign))
-    reading.parts += _scorable(label, parts, reading.notes)
-    if any(part.general for part in parts):
-        counts = {len(part.rows[end]) for part in parts if part.general for _, end in part.cases}
-        sizes = " or ".join(map(str, sorted(counts)))
-        reading.notes.append(f"A general conclusion in {label} stands for {sizes} items.")
-    return reading
+        unused = "`rating`, `names` and `by` have no effect on it"
+        notes.append(f"{cells.source} has a column for each item, so {unused}.")
+    if kind == "similarity" and (headed or (not chosen and has_matrix_shape(cells, cells.places))):
+        return _of_matrix(cells, data, headed, notes)
+    if headed:
+        return _of_raters(cells, data)
+    named = cells.indices(names) or _name_columns(cells, kind, data)
+    if kind != "induction" and len(named) != (wanted := 2 if kind == "similarity" else 1):
+        raise invalid("names", f"{('one column', 'two columns')[wanted - 1]} for {kind}", names)
+    if kind == "induction" and len(named) < 2:
+        raise invalid("names", "the columns of premises, and then that of the conclusion", names)
+    usual = [] if kind == "acquisition" else cells.headed(_CATEGORY, cells.spare(*named))[:1]
+    parting = usual if by is None else [cells.index(by)]
+    rated = cells.indices(rating) or _rating_columns(
+        cells, kind, cells.spare(*named, *parting), notes
+    )
+    return _of_list(cells, kind, data, named, rated, parting, notes)
 
 
 def _labelled(sources: Any) -> list[tuple[str, Any]]:
@@ -229,7 +223,7 @@ def conditions_on(sources: Any, where: Any, **file_options: Any) -> tuple[list[C
     """The conditions that name a column of the judgements, and the others."""
     if not (wanted := conditions("where", where)):
         return [], []
-    cells = _read(_labelled(sources)[0][1], file_options, [])
+    cells = read_second(_labelled(sources)[0][1], _for_judgements, **file_options)
     return tuple([one for one in wanted if (one.column in cells) == own] for own in (True, False))
 
 
@@ -238,25 +232,16 @@ def _found(names: Sequence[str], data: Dataset) -> int:
     return int(np.count_nonzero(match_names(set(names), data.item_names).places >= 0))
 
 
-def _read(source: Any, file_options: dict[str, Any], notes: list[str]) -> Cells:
-    """A file's cells. Its messages name only the options that reach it, and not the table's."""
-
-    def for_judgements(message: str) -> str:
-        return without_reading_advice(_OWN_OPTIONS.sub(r"`against_\1", message))
-
-    try:
-        cells = read_cells(source, **file_options)
-    except InputError as error:
-        raise InputError(for_judgements(str(error))) from None
-    notes += [reworded(note, for_judgements(note)) for note in cells.notes]
-    return cells
+def _for_judgements(message: str) -> str:
+    """A message that names only the options that reach these files, and not the table's."""
+    return without_reading_advice(re.sub(r"`(sheet|variable)\b", r"`against_\1", message))
 
 
 def _of_matrix(cells: Cells, data: Dataset, headed: bool, notes: list[str]) -> _Rated:
     """Similarities in any layout but a list of pairs. `headed`: its columns are named as items."""
     free = cells.places
     if headed:
-        labels = text_columns(cells, free)
+        labels = cells.text_columns(free)
         item = max(labels, key=lambda column: _found(cells.column(column), data), default=None)
         spare = {*labels, *(cells.unnamed if labels else ())} - {item}
         free = [column for column in free if column not in spare]
@@ -272,18 +257,21 @@ def _of_matrix(cells: Cells, data: Dataset, headed: bool, notes: list[str]) -> _
     rows, columns = np.nonzero(~np.isnan(values))
     known, own = values[rows, columns], rows == columns
     apart = own.any() and not known[own].any() and known.min() >= 0
-    named = len(free) == 1 and _REVERSED.search(folded(cells.header[free[0]]))
+    named = len(free) == 1 and cells.headed(_REVERSED, free)
     reverse = bool(apart or named or cells.grid.distances)
     return _Rated(names, np.c_[rows, columns], known, None, reverse)
 
 
 def _of_raters(cells: Cells, data: Dataset) -> _Rated:
     """A row for each rater, and a column for each item."""
-    columns = [c for c in cells.places if not _NO_RATING.search(folded(cells.header[c]))]
-    others = {*text_columns(cells, columns), *cells.unnamed}
+    if _found(cells.column(0), data) > 2:
+        raise InputError(
+            f"{cells.source} names items on both sides. For similarities, use `kind='similarity'`."
+        )
+    columns = cells.spare(*cells.headed(_NO_RATING, cells.places))
+    others = {*cells.text_columns(columns), *cells.unnamed}
     columns = [c for c in columns if c not in others or _found([cells.header[c]], data)]
-    spare = [c for c in cells.places if c not in columns]
-    rater = next((c for c in spare if RATER_HEADING.fullmatch(folded(cells.header[c]))), None)
+    rater = next(iter(cells.headed(RATER_HEADING, cells.spare(*columns))), None)
     raters = np.arange(len(cells)) if rater is None else cells.levels(rater)[0]
     rater_column(cells, raters, columns, rater)
     names, codes = coded([((cells.header[column],), "") for column in columns] * len(cells))
@@ -291,74 +279,51 @@ def _of_raters(cells: Cells, data: Dataset) -> _Rated:
     return _Rated(names, codes, values, raters=np.repeat(raters, len(columns)))
 
 
-def _listed(
+def _of_list(
     cells: Cells,
     kind: str,
     data: Dataset,
-    rating: Selection | None,
-    names: Selection | None,
-    by: Column | None,
+    named: list[int],
+    rated: list[int],
+    parting: list[int],
     notes: list[str],
 ) -> _Rated:
-    """A file with a row for each judgement, or for each rater's."""
-    named = cells.indices(names) or _name_columns(cells, kind, data)
-    if kind != "induction" and len(named) != (wanted := 2 if kind == "similarity" else 1):
-        raise invalid("names", f"{('one column', 'two columns')[wanted - 1]} for {kind}", names)
-    if kind == "induction" and len(named) < 2:
-        raise invalid("names", "the columns of premises, and then that of the conclusion", names)
-    free = [column for column in cells.places if column not in named]
-    if by is None and kind != "acquisition":
-        by = next((c for c in free if _CATEGORY.fullmatch(folded(cells.header[c]))), None)
-    free = [column for column in free if by is None or column != cells.index(by)]
-    rated = cells.indices(rating) or _rating_columns(cells, kind, free, notes)
+    """A row for each judgement, or each rater's. `parting` has any column of categories."""
     block = cells.block(rated)
     counts = np.count_nonzero(~np.isnan(block), axis=1)
     values = np.nansum(block, axis=1) / np.where(counts, counts, np.nan)
     if gaps := np.count_nonzero(counts == 0):
         notes.append(f"Rows of {cells.source} without a rating were left out: {gaps:,}.")
-
-    columns = [cells.column(column) for column in named]
-    if len(named) == 1:
-        cases: list[Case] = [((name,), "") for name in columns[0]]
-    elif kind == "similarity":
-        cases = [((one,), other) for one, other in zip(*columns, strict=True)]
+    rows, known = zip(*map(cells.column, named), strict=True), set(map(folded, data.item_names))
+    if kind == "induction":
+        names, codes = coded([(_premises(row[:-1], known), row[-1]) for row in rows])
     else:
-        known = set(map(folded, data.item_names))
-        cases = [(_premises(row[:-1], known), row[-1]) for row in zip(*columns, strict=True)]
-    heading = "" if kind == "acquisition" else folded(cells.header[rated[0]])
-    categories = None if by is None else _categories(cells, by)
-    spelled, codes = coded(cases)
-    keys = codes if by is None else np.c_[codes, cells.names(by)[0]]
-    used = [*named, *rated, *([] if by is None else [cells.index(by)])]
-    rater = rater_column(cells, _numbered(keys)[1], used)
-    found = _Rated(spelled, codes, values, categories, bool(_REVERSED.search(heading)))
-    return found if rater is None else replace(found, raters=cells.levels(rater)[0])
-
-
-def _categories(cells: Cells, by: Column) -> list[str]:
-    places, names = cells.names(by)
-    if "" in names and names[1:]:
-        raise InputError(
-            f"{cells.where(int(np.argmax(places == names.index(''))), by)}, is blank. Give each "
-            "row its category; merged cells lose theirs when they are saved as text."
-        )
-    return [names[place] for place in places]
+        names, codes = coded([(row[:1], "".join(row[1:])) for row in rows])
+    keys, categories = codes, None
+    for column in parting:
+        places, labels = cells.names(column)
+        keys, categories = np.c_[codes, places], [labels[place] for place in places]
+        cure = ". Give each row its category; merged cells lose theirs when they are saved as text."
+        cells.refuse([not label and len(labels) > 1 for label in categories], column, cure)
+    rater = rater_column(cells, _numbered(keys)[1], [*named, *rated, *parting])
+    reverse = kind != "acquisition" and bool(cells.headed(_REVERSED, rated[:1]))
+    raters = None if rater is None else cells.levels(rater)[0]
+    return _Rated(names, codes, values, categories, reverse, raters)
 
 
 def _name_columns(cells: Cells, kind: str, data: Dataset) -> list[int]:
     """The columns in which most items are found; for arguments, those with the usual headings."""
     columns = cells.places
-    texts = text_columns(cells, columns)
+    texts = cells.text_columns(columns)
     if kind == "induction":
-        premises = [c for c in texts if "premise" in folded(cells.header[c])]
-        ends = [c for c in texts if "conclusion" in folded(cells.header[c])]
+        premises, ends = cells.headed("premise", texts), cells.headed("conclusion", texts)
         if premises and len(ends) == 1:
             return [*premises, *ends]
         if len(texts) == 2:
             return texts
         raise InputError(
-            f"{cells.source} has no columns of names headed 'premises' and 'conclusion', among "
-            f"{first_few(cells.header)}. List them with `names`, the conclusion last."
+            f"{cells.source} needs columns of names headed 'premises' and 'conclusion', and has "
+            f"{first_few(cells.header)}. Or list others with `names`, the conclusion last."
         )
     wanted = 2 if kind == "similarity" else 1
     for candidates in (texts, columns):
@@ -378,28 +343,23 @@ def _name_columns(cells: Cells, kind: str, data: Dataset) -> list[int]:
 
 def _rating_columns(cells: Cells, kind: str, free: list[int], notes: list[str]) -> list[int]:
     """The one column whose heading marks it as the rating, or a column for each rater."""
-    texts = text_columns(cells, free)
-    headings = {c: folded(cells.header[c]) for c in free if c not in texts}
-    numeric = [c for c, heading in headings.items() if not _NO_RATING.search(heading)]
-    # An unnamed first column beside others is the row number that R and pandas write.
-    numeric = [c for c in numeric if c or cells.unnamed != {0}] or numeric
-    for pattern in (KINDS[kind], _ANY_RATING, ""):
-        found = [column for column in numeric if re.search(pattern, headings[column])]
-        found = [column for column in found if "mean" in headings[column]] or found
-        if len({re.sub(r"\d+", "", headings[column]) for column in found}) == 1:
-            if len(headings) > 1:
-                shown = first_few([cells.header[column] for column in found], 2)
-                what = "the column" if len(found) == 1 else "the mean of"
-                notes.append(Detail(f"The ratings are {what} {shown}; `rating` takes others."))
-            return found
-        if found:
-            break
-    if not headings:
+    numeric = sorted(set(free) - set(cells.text_columns(free)))
+    if not numeric:
         raise InputError(f"{cells.source} has no column of numbers to take as ratings.")
-    raise InputError(
-        f"Say with `rating` which column of {cells.source} holds the ratings: "
-        f"{first_few([cells.header[column] for column in headings], 6)}. Several are averaged."
-    )
+    likely = sorted(set(numeric) - set(cells.headed(_NO_RATING, numeric)))
+    # An unnamed first column beside others is the row number that R and pandas write.
+    likely = [column for column in likely if column or cells.unnamed != {0}] or likely
+    found = cells.headed(KINDS[kind], likely) or cells.headed(_ANY_RATING, likely) or likely
+    found = cells.headed("mean", found) or found
+    if len({re.sub(r"\d+", "", folded(cells.header[column])) for column in found}) != 1:
+        raise InputError(
+            f"Say with `rating` which column of {cells.source} holds the ratings: "
+            f"{cells.headings(numeric, 6)}. If you name several, they are averaged."
+        )
+    if numeric[1:]:
+        what = f"the {'mean of' if found[1:] else 'column'} {cells.headings(found, 2)}"
+        notes.append(Detail(f"The ratings are {what}. For others, give `rating`."))
+    return found
 
 
 def _premises(cells: Sequence[str], known: set[str]) -> tuple[str, ...]:
@@ -501,7 +461,11 @@ def _parts(label: str, kind: str, rated: _Rated, data: Dataset, sign: int) -> It
         listed = np.where((cases := codes[own][first]) < 0, -1, np.searchsorted(used, cases))
         rows = {name: np.array([places[name]]) for name in names if name in places}
         if general:
-            everyone = _everyone(category, sorted(places[name] for name in rows), data)
+            # Arguments that name few of a table's items are about those alone.
+            named, count = sorted(places[name] for name in rows), len(data.item_names)
+            everyone = _members(category, data) or (
+                named if 2 * len(named) < count else range(count)
+            )
             rows |= {n: np.array(_members(n, data) or everyone) for n in names if n not in places}
         if kind == "induction":
             category = f"{category} {'general' if general else 'specific'}".strip()
@@ -509,16 +473,11 @@ def _parts(label: str, kind: str, rated: _Rated, data: Dataset, sign: int) -> It
         values, by_rater = np.bincount(numbers, given) / np.bincount(numbers), None
         if rated.raters is not None:
             raters = np.unique(rated.raters[own], return_inverse=True)[1]
-            require_memory(len(listed) * (raters.max() + 1.0), "The raters", "Average them first.")
-            by_rater = np.full((raters.max() + 1, len(listed)), np.nan)
+            shape = raters.max() + 1, len(listed)
+            require_memory(shape[0] * shape[1], "Each rater's judgements", "Average them first.")
+            by_rater = np.full(shape, np.nan)
             by_rater[raters, numbers] = given
         yield Judgements(label, category, names, listed, values, rows, general, by_rater)
-
-
-def _everyone(category: str, named: list[int], data: Dataset) -> list[int]:
-    """What "all" stands for. Arguments that name few of a table's items are about those alone."""
-    count = len(data.item_names)
-    return _members(category, data) or (named if 2 * len(named) < count else list(range(count)))
 
 
 def _scorable(label: str, parts: list[Judgements], notes: list[str]) -> list[Judgements]:
@@ -535,4 +494,7 @@ def _scorable(label: str, parts: list[Judgements], notes: list[str]) -> list[Jud
             f"Left out of {label}, for fewer than {FEWEST} judgements or only equal ones: "
             f"{first_few(dropped)}."
         )
+    counts = {len(part.rows[end]) for part in parts if part.general for _, end in part.cases}
+    if sizes := " or ".join(map(str, sorted(counts))):
+        notes.append(f"A general conclusion in {label} stands for {sizes} items.")
     return kept

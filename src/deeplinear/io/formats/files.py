@@ -1,8 +1,13 @@
-"""Find files: by pattern, or as the parts of a Parquet table that is kept in a folder."""
+"""Find files by pattern or folder, and read their bytes or their text."""
 
+import bz2
 import glob
+import gzip
+import io
+import lzma
 import os
 import re
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,8 +15,16 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from deeplinear.errors import InputError, unknown_name
+from charset_normalizer import from_bytes
 
+from deeplinear.errors import InputError, TooLargeError, invalid, unknown_name
+from deeplinear.io.formats.grid import SMALLER
+from deeplinear.results.writing import note_read
+
+MOST_BYTES = 500_000_000
+
+_COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\x00": lzma}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _PROSE = ("README", "LICENSE", "LICENCE")
 _PADDED = re.compile(r"0\d")
@@ -48,7 +61,7 @@ def tables_in(sources: Any) -> list[Any]:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """But for hidden files, those that mark a workbook as open, and prose."""
+    """A folder's files, less hidden ones, those that mark a workbook as open, and prose."""
     return _in_natural_order(
         file
         for file in folder.glob("[!.~]*")
@@ -100,3 +113,66 @@ def not_found(path: Path) -> InputError:
     beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
     hint = unknown_name("file", path.name, beside) if beside else "Check the path."
     return InputError(f"Cannot read {path}. {hint}")
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """What a file holds, unpacked if it is compressed."""
+    file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path raises on an unknown ~user)
+    try:
+        if file.is_dir():
+            raise InputError(f"{file} is a folder. Give a file in it.")
+        require_size(file.stat().st_size, file.name)
+        # Pipes and compressed files do not tell their size beforehand.
+        with file.open("rb") as stream:
+            raw = stream.read(MOST_BYTES + 1)
+        note_read(file)
+    except FileNotFoundError:
+        raise not_found(file) from None
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror or error}.") from None
+    for magic, module in _COMPRESSED.items():
+        if raw.startswith(magic) and len(raw) <= MOST_BYTES:
+            try:
+                raw = module.open(io.BytesIO(raw)).read(MOST_BYTES + 1)
+            except (OSError, EOFError, zlib.error, lzma.LZMAError):
+                raise InputError(f"{file.name} is a damaged archive. Copy it again.") from None
+    require_size(len(raw), file.name)
+    return raw
+
+
+def require_size(size: int, name: str) -> None:
+    """Refuse a file of more than `MOST_BYTES`."""
+    if size > MOST_BYTES:
+        raise TooLargeError(
+            f"{name} holds more than {MOST_BYTES / 1e6:,.0f} MB, the most that is read. {SMALLER}"
+        )
+
+
+def decode(raw: bytes, source: str, encoding: str | None = None) -> tuple[str, list[str]]:
+    """The text of a file, and a note if it is not Unicode and `encoding` was not given."""
+    if encoding:
+        try:
+            return raw.decode(encoding.strip()).lstrip("\ufeff"), []
+        except LookupError:
+            raise invalid("encoding", "a name such as utf-8, utf-16 or cp1252", encoding) from None
+        except UnicodeError as error:
+            line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise InputError(
+                f"{source}, line {line}, is not valid {encoding}. "
+                "Give another `encoding`, or save it again as UTF-8."
+            ) from None
+    # An empty sample leaves the choice to which encoding fits the whole file. A table is no prose:
+    # judged as prose, valid UTF-8 with ticks or a few Greek names passes for a code page.
+    best = from_bytes(
+        raw, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if best is None or "\x00" in str(best):
+        raise InputError(
+            f"{source} is a binary file, is damaged, or is text in an unusual encoding. "
+            "If it is text, save it again as UTF-8. Or give `encoding`, such as cp932 or utf-16-le."
+        )
+    note = (
+        f"{source} is not UTF-8, and was read as Windows-1252. "
+        "If names look wrong, give `encoding`, such as cp1251, cp932, gb18030 or mac_roman."
+    )
+    return str(best).lstrip("\ufeff"), [note] if best.encoding == "cp1252" else []

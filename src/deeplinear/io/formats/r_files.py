@@ -1,51 +1,16 @@
-"""Read the files of R and SPSS into a grid, with the libraries of the extra `formats`."""
+"""Read the files of R into a grid, by what their classes declare."""
 
-import importlib
-import tempfile
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from deeplinear.core.labels import first_few, told_apart
-from deeplinear.errors import InputError, MissingExtraError
-from deeplinear.io.cells.numerals import FLAG, interpret
-from deeplinear.io.formats.dataframes import read_frame
+from deeplinear.core.labels import told_apart
+from deeplinear.io.formats.dataframes import reading_with, with_value_labels
 from deeplinear.io.formats.grid import Grid, require_room
 from deeplinear.io.formats.variables import Distances, grid_of_variables
-from deeplinear.results.parts import Detail
-
-
-@contextmanager
-def reading_with(library: str, source: str, kind: str) -> Iterator[Any]:
-    """Yield a library of the extra, and word its failures for the user."""
-    try:
-        module = importlib.import_module(library)
-    except ImportError:
-        raise MissingExtraError.of("formats", f"Reading {source}") from None
-    try:
-        # They warn of every class that they do not know, wanted or not.
-        with warnings.catch_warnings(action="ignore"):
-            yield module
-    except MemoryError:
-        raise
-    except Exception as error:  # These parsers let any type of error through.
-        raise InputError(
-            f"{source} cannot be read as {kind} ({error}). Save the table again, alone or as CSV."
-        ) from None
-
-
-@contextmanager
-def as_file(raw: bytes) -> Iterator[str]:
-    """The path of a temporary copy, for a library that reads only from disk."""
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / "copy").write_bytes(raw)
-        yield str(path)
 
 
 def read_r(raw: bytes, source: str, variable: str | None) -> Grid:
@@ -112,7 +77,9 @@ def _labelled(values: Any, attributes: Mapping[str, Any]) -> Any:
         missing |= column.between(*attributes["na_range"])
     labels: Any = attributes.get("labels")
     named = {} if not hasattr(labels, "to_series") else labels.to_series().to_dict()
-    return _yes_or_no(column.mask(missing), {code: text for text, code in named.items()}).array
+    # It does not say which variables are nominal; but one with a code for each row names the rows.
+    by_code = {code: text for text, code in named.items()}
+    return with_value_labels(column.mask(missing), by_code, column.is_unique).array
 
 
 def _sparse(slots: Any, attributes: Mapping[str, Any]) -> Any:
@@ -163,32 +130,3 @@ def _with_frames(value: Any) -> Any:
     if np.ma.isMaskedArray(value) and value.dtype.kind in "biuf":
         return np.ma.filled(value.astype(float), np.nan)
     return value
-
-
-def read_spss(raw: bytes, source: str) -> Grid:
-    """The grid of a .sav file. What SPSS counts as missing is blank."""
-    with reading_with("pyreadstat", source, "an SPSS file") as pyreadstat, as_file(raw) as path:
-        frame, about = pyreadstat.read_sav(path)
-    labelled = about.variable_value_labels
-    # Labels that leave some answer out only anchor a scale, in every variable that shares them.
-    scales = [own for name, own in labelled.items() if not frame[name].dropna().isin(own).all()]
-    named = []
-    for name, labels in labelled.items():
-        frame[name] = _yes_or_no(frame[name], labels)
-        # Codes of a nominal variable are names; but 0 and 1 are a feature's absence and presence.
-        nominal = about.variable_measure[name] == "nominal" and labels not in scales
-        if nominal and not frame[name].dropna().isin((0, 1)).all():
-            frame[name] = frame[name].map(labels)
-            named.append(name)
-    note = Detail(
-        f"The nominal variables {first_few(named)} were read by their value labels. "
-        "For a variable's numbers, set its measure in SPSS to ordinal or scale."
-    )
-    return replace(read_frame(frame, source), notes=(note,) if named else ())
-
-
-def _yes_or_no(column: Any, labels: Mapping[Any, str]) -> Any:
-    """Codes as 1 and 0 if their labels say yes and no, whatever their numbers."""
-    meant = {code: interpret(str(label).strip()) for code, label in labels.items()}
-    answers = {code: value for code, (kind, value, _) in meant.items() if kind == FLAG}
-    return column.map(answers) if answers and column.dropna().isin(answers).all() else column
