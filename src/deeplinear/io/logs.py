@@ -27,5 +27,5 @@ def read_log(source: Any, **file_options: Any) -> Any:
             places, names = cells.levels(place)
             columns[heading] = np.array([name or None for name in names], dtype=object)[places]
         else:
-            columns[heading] = cells.numbers(place, gaps=True)
-    return pd.DataFrame(columns).convert_dtypes(convert_string=False)
+            columns[heading] = pd.Series(cells.numbers(place, gaps=True)).convert_dtypes()
+    return pd.DataFrame(columns)

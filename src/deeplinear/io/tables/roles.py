@@ -8,7 +8,7 @@ from deeplinear.arrays import Ints
 from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError
 from deeplinear.io.cells.layout import ITEM_HEADING, PADDED_NUMBER, SUMMARY
-from deeplinear.io.cells.table import SAMPLE, Cells
+from deeplinear.io.cells.table import SAMPLE, Cells, gist
 from deeplinear.io.formats.grid import FLAG, GAP, MARK, NUMBER
 
 _FEATURE_HEADING = re.compile(r"^(feature|attribute|variable|propert(y|ie))s?([ ._]?(name|id))?$")
@@ -25,7 +25,7 @@ _TELLING = 5
 
 def share_of_names_in_common(cells: Cells, first: int, second: int) -> float:
     """How far two columns name the same things, as those of a list of pairs do; from 0 to 1."""
-    one, other = (set(cells.levels(column)[1]) for column in (first, second))
+    one, other = (set(map(gist, cells.levels(column)[1])) for column in (first, second))
     return len(one & other) / max(len(one), len(other))
 
 
