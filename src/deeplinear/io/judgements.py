@@ -22,6 +22,7 @@ from deeplinear.io.tables.pairs import has_matrix_shape, read_matrix
 from deeplinear.io.tables.roles import RATER_HEADING, rater_column
 from deeplinear.machine import require_memory
 from deeplinear.results.parts import Detail
+from deeplinear.results.wording import counted
 
 #: For each kind of judgement, the headings that its column of ratings usually has.
 KINDS = {
@@ -144,13 +145,13 @@ def read_judgements(
     **file_options: Any,
 ) -> Reading:
     """Read files of one kind of judgement. `semantics.score` describes the arguments."""
-    reading = Reading()
+    reading, chosen = Reading(), {"rating": rating, "names": names, "by": by}
     foreign: dict[str, InputError] = {}
     for label, source in _labelled(sources):
         cells, own = read_second(source, _for_judgements, **file_options), Reading()
         reading.notes += cells.notes
         try:
-            rated = _read_rated(cells, kind, data, rating, names, by, own.notes)
+            rated = _read_rated(cells, kind, data, chosen, own.notes)
             if rated.reverse and reverse is None:
                 own.notes.append(
                     f"{label} is read as distances or ranks, so its order is reversed. If larger "
@@ -175,36 +176,15 @@ def read_judgements(
     return reading
 
 
-def _read_rated(
-    cells: Cells,
-    kind: str,
-    data: Dataset,
-    rating: Selection | None,
-    names: Selection | None,
-    by: Column | None,
-    notes: list[str],
-) -> _Rated:
-    """The rows of a file in any layout."""
+def _read_rated(cells: Cells, kind: str, data: Dataset, chosen: Any, notes: list[str]) -> _Rated:
+    """The rows of a file in any layout. `chosen` has the arguments `rating`, `names` and `by`."""
     headed = kind != "induction" and _found(cells.header, data) > 2
-    chosen = rating is not None or names is not None or by is not None
-    if headed and chosen:
+    if (listed := any(value is not None for value in chosen.values())) and headed:
         unused = "`rating`, `names` and `by` have no effect on it"
         notes.append(f"{cells.source} has a column for each item, so {unused}.")
-    if kind == "similarity" and (headed or (not chosen and has_matrix_shape(cells, cells.places))):
+    if kind == "similarity" and (headed or (not listed and has_matrix_shape(cells, cells.places))):
         return _of_matrix(cells, data, headed, notes)
-    if headed:
-        return _of_raters(cells, data)
-    named = cells.indices(names) or _name_columns(cells, kind, data)
-    if kind != "induction" and len(named) != (wanted := 2 if kind == "similarity" else 1):
-        raise invalid("names", f"{('one column', 'two columns')[wanted - 1]} for {kind}", names)
-    if kind == "induction" and len(named) < 2:
-        raise invalid("names", "the columns of premises, and then that of the conclusion", names)
-    usual = [] if kind == "acquisition" else cells.headed(_CATEGORY, cells.spare(*named))[:1]
-    parting = usual if by is None else [cells.index(by)]
-    rated = cells.indices(rating) or _rating_columns(
-        cells, kind, cells.spare(*named, *parting), notes
-    )
-    return _of_list(cells, kind, data, named, rated, parting, notes)
+    return _of_raters(cells, data) if headed else _of_list(cells, kind, data, chosen, notes)
 
 
 def _labelled(sources: Any) -> list[tuple[str, Any]]:
@@ -279,16 +259,17 @@ def _of_raters(cells: Cells, data: Dataset) -> _Rated:
     return _Rated(names, codes, values, raters=np.repeat(raters, len(columns)))
 
 
-def _of_list(
-    cells: Cells,
-    kind: str,
-    data: Dataset,
-    named: list[int],
-    rated: list[int],
-    parting: list[int],
-    notes: list[str],
-) -> _Rated:
-    """A row for each judgement, or each rater's. `parting` has any column of categories."""
+def _of_list(cells: Cells, kind: str, data: Dataset, chosen: Any, notes: list[str]) -> _Rated:
+    """A file with a row for each judgement, or for each rater's."""
+    named = cells.indices(chosen["names"]) or _name_columns(cells, kind, data)
+    if kind != "induction" and len(named) != (wanted := 2 if kind == "similarity" else 1):
+        raise invalid("names", f"{counted(wanted, 'column')} for {kind}", chosen["names"])
+    if kind == "induction" and len(named) < 2:
+        raise invalid("names", "the columns of premises, then the conclusion", chosen["names"])
+    usual = [] if kind == "acquisition" else cells.headed(_CATEGORY, cells.spare(*named))[:1]
+    parting = usual if chosen["by"] is None else [cells.index(chosen["by"])]
+    free = cells.spare(*named, *parting)
+    rated = cells.indices(chosen["rating"]) or _rating_columns(cells, kind, free, notes)
     block = cells.block(rated)
     counts = np.count_nonzero(~np.isnan(block), axis=1)
     values = np.nansum(block, axis=1) / np.where(counts, counts, np.nan)
@@ -381,9 +362,7 @@ def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Readi
     spelled: dict[str, str] = {}
     # Twice, since a loose spelling is matched only where the exact one is not asked for too.
     for _ in range(2):
-        match = match_names(
-            (name for name in starts | ends if name not in spelled), data.item_names
-        )
+        match = match_names([n for n in starts | ends if n not in spelled], data.item_names)
         found = zip(match.wanted, match.places, strict=True)
         spelled |= {name: data.item_names[place] for name, place in found if place >= 0}
     if kind == "induction":
@@ -463,9 +442,8 @@ def _parts(label: str, kind: str, rated: _Rated, data: Dataset, sign: int) -> It
         if general:
             # Arguments that name few of a table's items are about those alone.
             named, count = sorted(places[name] for name in rows), len(data.item_names)
-            everyone = _members(category, data) or (
-                named if 2 * len(named) < count else range(count)
-            )
+            few = 2 * len(named) < count
+            everyone = _members(category, data) or (named if few else range(count))
             rows |= {n: np.array(_members(n, data) or everyone) for n in names if n not in places}
         if kind == "induction":
             category = f"{category} {'general' if general else 'specific'}".strip()

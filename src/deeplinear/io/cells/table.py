@@ -187,18 +187,15 @@ class Cells:
         else:
             columns = [0 * places, *(self.levels(column)[0] for column in beside)]
             rows = np.unique(columns, axis=1, return_inverse=True)[1].ravel()
-            apart = [
-                n for n in twins if np.isin(rows[places == n], rows[places == merged[n]]).any()
-            ]
+            apart = [n for n in twins if set(rows[places == n]) & set(rows[places == merged[n]])]
         if 0 < len(longer := [twin for twin in apart if len(gist(names[twin])) > 2]) < 3:
             cure = "If they mean the same, spell them alike; if not, rename one."
             other = names[merged[longer[0]]]
             self.refuse(places == longer[0], name, f", and other rows have {other!r}. {cure}")
         merged[apart] = apart
         kept, numbers = np.unique(merged, return_inverse=True)
-        commonest = {
-            numbers[n]: names[n] for n in np.argsort(-np.bincount(places), kind="stable")[::-1]
-        }
+        rarest_first = np.argsort(-np.bincount(places), kind="stable")[::-1]
+        commonest = {numbers[n]: names[n] for n in rarest_first}
         return numbers[places], tuple(commonest[number] for number in range(len(kept)))
 
     def filled_names(self, name: Column, beside: Sequence[int] | None = None) -> tuple[Ints, Names]:
@@ -301,9 +298,11 @@ class Cells:
     def refuse(self, wrong: Any, name: Column, problem: str) -> None:
         """Raise an error for a column's first `wrong` row, which ends with the `problem`."""
         if np.any(wrong):
-            text = self.text(row := int(np.argmax(wrong)), name)
-            holds = f"has {first_few([text])}" if text else "is blank"
-            raise InputError(f"{self.where(row, name)}, {holds}{problem}".strip())
+            raise self._error(int(np.argmax(wrong)), name, problem)
+
+    def _error(self, row: int, name: Column, problem: str) -> InputError:
+        holds = f"has {first_few([text])}" if (text := self.text(row, name)) else "is blank"
+        return InputError(f"{self.where(row, name)}, {holds}{problem}".strip())
 
     def numbers(self, name: Column, *, gaps: bool = False) -> Floats:
         """A column as numbers. A missing cell is NaN if `gaps`, and otherwise an error."""
@@ -349,16 +348,14 @@ class Cells:
                 ", where a number is needed. Correct the cell, or name it with `na` if it marks a "
                 f"missing value. {cure}"
             )
-        raise InputError(
-            f"{self.where(row, columns[place])}, has {first_few([text])}{problem}".strip()
-        )
+        raise self._error(row, columns[place], problem)
 
     def _parsed(self, columns: Sequence[int]) -> tuple[Floats, Bools, Bools]:
         """The values, each in the light of its column; and which are no number, or are in doubt."""
         pool, codes, marked = self.grid.pool, self.grid.codes[:, columns], self._marked
-        by_code, unsettled = self._settled
-        values = np.where(marked, np.nan, by_code)[codes]
-        kinds = np.where(marked, np.uint8(GAP), pool.kinds)[codes]
+        by_code, unsettled = self._settled()
+        by_code[marked] = np.nan
+        values, kinds = by_code[codes], np.where(marked, np.uint8(GAP), pool.kinds)[codes]
         wrong, writes_no = kinds == WORD, (values[kinds == FLAG] == 0).any()
         for place in np.flatnonzero(((kinds == FLAG) | (kinds == MARK)).any(axis=0)):
             column, kind = codes[:, place], kinds[:, place]
@@ -373,7 +370,6 @@ class Cells:
                 values[kind == BLANK, place] = 0
         return values, wrong, (unsettled & ~marked)[codes]
 
-    @cached_property
     def _settled(self) -> tuple[Floats, Bools]:
         """The pool's values, with those such as 1,234 settled; and which of them stay in doubt."""
         pool = self.grid.pool

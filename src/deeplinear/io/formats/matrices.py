@@ -12,7 +12,7 @@ import numpy as np
 from deeplinear.errors import InputError, MissingExtraError
 from deeplinear.io.formats.dataframes import as_file, reading_with
 from deeplinear.io.formats.grid import Grid, require_room
-from deeplinear.io.formats.variables import Distances, grid_of_variables
+from deeplinear.io.formats.variables import grid_of_variables, square_of_pairs
 from deeplinear.results.parts import Detail
 
 _DAMAGE = (ValueError, TypeError, IndexError, OSError, EOFError, zlib.error, zipfile.BadZipFile)
@@ -98,7 +98,7 @@ def read_rdms(raw: bytes, source: str, variable: str | None) -> Grid:
             stack, measure = pairs[:], str(file.attrs.get("dissimilarity_measure"))
             # `calc_rdm_unbalanced` leaves this descriptor, and does not call its squares so.
             unbalanced = "cv_descriptor" in {*file["descriptors"], *file["descriptors"].attrs}
-            count = Distances.of(stack[0], None).square[0]
+            count = len(square_of_pairs(stack[0], None))
             patterns = file["pattern_descriptors"]
             # Other descriptors, such as a category, do not tell the patterns apart.
             labels = [
@@ -118,5 +118,5 @@ def read_rdms(raw: bytes, source: str, variable: str | None) -> Grid:
         taken = "their square roots were taken, and negative ones count as 0"
         notes.append(Detail(f"{source} holds squared distances ({measure}), so {taken}."))
     names = next((names for names in labels if len(set(names)) == len(names)), None)
-    arrays = {f"rdm({n})": Distances.of(row, names) for n, row in enumerate(stack, 1)}
+    arrays = {f"rdm({n})": square_of_pairs(row, names) for n, row in enumerate(stack, 1)}
     return grid_of_variables(arrays, source, variable, notes)

@@ -10,7 +10,7 @@ import numpy as np
 from deeplinear.core.labels import told_apart
 from deeplinear.io.formats.dataframes import reading_with, with_value_labels
 from deeplinear.io.formats.grid import Grid, require_room
-from deeplinear.io.formats.variables import Distances, grid_of_variables
+from deeplinear.io.formats.variables import grid_of_variables, square_of_pairs
 
 
 def read_r(raw: bytes, source: str, variable: str | None) -> Grid:
@@ -94,7 +94,7 @@ def _sparse(slots: Any, attributes: Mapping[str, Any]) -> Any:
 
 _R_CLASSES = {
     "data.frame": _data_frame,
-    "dist": lambda pairs, attributes: Distances.of(pairs, attributes.get("Labels")),
+    "dist": lambda pairs, attributes: square_of_pairs(pairs, attributes.get("Labels")),
     "Date": partial(_times, "D"),
     "POSIXct": partial(_times, "s"),
     "integer64": _integer64,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,23 +21,17 @@ _ELEMENT = re.compile(r".*[)}]")
 _MOST_LISTED = 12
 
 
-class Distances(np.ndarray):
-    """Pairs that their file declares to be distances, as a vector in the order of `pdist`."""
+def square_of_pairs(pairs: Any, names: Any, distances: bool = True) -> Any:
+    """A vector in the order of `pdist` as a DataFrame, which says whether it holds `distances`."""
+    import pandas as pd
+    from scipy.spatial.distance import squareform
 
-    names: Sequence[str] = ()
-
-    @classmethod
-    def of(cls, pairs: Any, names: Sequence[str] | None) -> "Distances":
-        """Those `pairs` of the items with these `names`, if they have any."""
-        distances = np.ma.filled(pairs.astype(float), np.nan).view(cls)
-        distances.names = () if names is None else list(map(str, names))
-        return distances
-
-    @property
-    def square(self) -> tuple[int, int]:
-        """The shape of the matrix."""
-        count = (1 + math.isqrt(1 + 8 * self.size)) // 2
-        return count, count
+    square = squareform(np.ma.filled(pairs.astype(float), np.nan).ravel(), checks=False)
+    np.fill_diagonal(square, np.nan)
+    names = None if names is None or len(names) != len(square) else list(map(str, names))
+    frame = pd.DataFrame(square, names, names or [""] * len(square))
+    frame.attrs["distances"] = distances
+    return frame
 
 
 def grid_of_variables(
@@ -49,27 +43,27 @@ def grid_of_variables(
     arrays = dict(part for name, value in variables.items() for part in _flattened(name, value))
     chosen = _choose_tables(arrays, source, variable, notes)
     if len(arrays) > 1:
-        used = " and ".join(map(repr, chosen))
-        notes.append(
-            f"Read {used} from {source}" + ", as inputs and targets" * len(chosen[1:]) + "."
-        )
-    tables = [arrays[name] for name in chosen]
-    distances = isinstance(tables[0], Distances)
-    if len(tables) == 1 and (square := _square_of_pairs(tables[0], arrays)) is not None:
-        tables, arrays = [square], {}
+        parts = ", as inputs and targets" if chosen[1:] else ""
+        notes.append(f"Read {' and '.join(map(repr, chosen))} from {source}{parts}.")
+    tables, lists = [arrays[name] for name in chosen], {}
+    for name, value in arrays.items():
+        if _element(name) in ("", _element(chosen[0])):
+            lists[name] = _strings(value)
+    if len(tables) == 1 and isinstance(tables[0], np.ndarray) and 1 in tables[0].shape:
+        # A vector holds pairs if a list names just their items.
+        fitting = [one for one in lists.values() if 1 < math.comb(len(one), 2) == tables[0].size]
+        tables = [square_of_pairs(tables[0], fitting[0], False)] if fitting else tables
+    distances = getattr(tables[0], "attrs", {}).get("distances", False)
     for table in tables:
         require_room(source, table.shape[0], table.shape[1], BYTES_PER_CELL)
     tables = [table.toarray() if hasattr(table, "toarray") else table for table in tables]
     if bare := not any(hasattr(table, "columns") for table in tables):
-        own = {
-            name: one for name, one in arrays.items() if _element(name) in ("", _element(chosen[0]))
-        }
-        frame = _named_matrices(tables, {name: _strings(one) for name, one in own.items()})
+        frame = _named_matrices(tables, lists)
     else:
         *inputs, frame = map(pd.DataFrame, tables)
         inputs = [by_name(one, tuple(map(str, frame.index)), chosen[0]) for one in inputs]
         frame = pd.concat([*(one.set_axis(frame.index) for one in inputs), frame], axis=1)
-    grid = read_frame(frame, source, empty_rows=bare)
+    grid = read_frame(frame, source, empty_rows=bare or distances)
     places = range(grid.indexed, grid.indexed + tables[0].shape[1]) if tables[1:] else ()
     return replace(grid, inputs=tuple(places), notes=tuple(notes), distances=distances)
 
@@ -95,22 +89,6 @@ def _named_matrices(matrices: list[Any], lists: dict[str, list[str]]) -> Any:
     return pd.DataFrame(np.hstack(matrices).astype(float, copy=False), items or None, header)
 
 
-def _square_of_pairs(table: Any, arrays: dict[str, Any]) -> Any:
-    """A vector as a square, if it is declared to hold pairs, or a list names just their items."""
-    import pandas as pd
-    from scipy.spatial.distance import squareform
-
-    if not isinstance(table, np.ndarray) or table.size not in table.shape:
-        return None
-    lists = [table.names] if isinstance(table, Distances) else map(_strings, arrays.values())
-    names = next((one for one in lists if 1 < len(one) * (len(one) - 1) // 2 == table.size), None)
-    if names is None and not isinstance(table, Distances):
-        return None
-    square = squareform(np.asarray(table, dtype=float).ravel(), checks=False)
-    np.fill_diagonal(square, np.nan)
-    return square if names is None else pd.DataFrame(square, names, names)
-
-
 def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     """What structs, lists, cells and stacks of square matrices hold, named as in MATLAB."""
     parts: dict[str, Any] = {}
@@ -128,7 +106,7 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         if stack.shape[1] == stack.shape[2]:
             parts = {f"{name}({number})": matrix for number, matrix in enumerate(stack, 1)}
     if not parts:
-        is_vector = _is_array(value, "biuf") and value.ndim == 1 and not hasattr(value, "names")
+        is_vector = _is_array(value, "biuf") and value.ndim == 1
         yield name, value[:, None] if is_vector else value
     for inner, part in parts.items():
         yield from _flattened(inner, part)
@@ -148,10 +126,9 @@ def _choose_tables(
 ) -> list[str]:
     """The name of the table, or those of the inputs and the targets."""
     shapes = {
-        name: value.square if isinstance(value, Distances) else value.shape
+        name: value.shape
         for name, value in arrays.items()
         if hasattr(value, "columns")
-        or isinstance(value, Distances)
         or (getattr(value, "ndim", 0) == 2 and value.dtype.kind in "biuf")
     }
     if variable is not None:

@@ -59,10 +59,8 @@ def read_messages(
     texts = {word: word for word in words if word is not None}
     bare = {word: _WRAPPING.sub(" ", word) for word in texts if word != "∅"}
     lists = {word: _INTEGER.findall(text) for word, text in bare.items() if _LIST.fullmatch(text)}
-    odd, longer = (
-        [word for word in bare if word not in lists],
-        sum(len(one) > 1 for one in lists.values()),
-    )
+    odd = [word for word in bare if word not in lists]
+    longer = sum(len(one) > 1 for one in lists.values())
     wrapped = any(word != text for word, text in bare.items())
     if listed := not odd and (wrapped or (separator is None and longer > 0)):
         separator = separator or " "
@@ -122,11 +120,10 @@ def repeated_meaning(columns: LexiconColumns, trials: Trials) -> str:
     else:
         # The file cannot show which part a forgotten column is meant to play.
         name, value = cells.header[place], cells.text(rows[0], place)
-        said += f"The column {name!r} tells such rows apart. If it is an attribute, add it to "
-        said += (
-            f"`meaning`. If it names chains, give `chain='{name}'`; if conditions, `by='{name}'`. "
-        )
-        if not columns.has_generations:
+        said += f"The column {name!r} tells such rows apart. "
+        said += "If it is an attribute, add it to `meaning`. "
+        said += f"If it names chains, give `chain='{name}'`; if conditions, `by='{name}'`. "
+        if not columns.generation_name:
             said += f"If it numbers generations, give `generation='{name}'`. "
         elif columns.teacher is None and len(cells.levels(place)[1]) <= _LARGEST_GROUP:
             said += f"If it names partners, say who taught, as in `teacher='{name}={value}'`. "

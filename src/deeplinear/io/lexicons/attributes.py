@@ -48,11 +48,11 @@ def read_attribute(
     if matters and (odd := words if slip else [text for text in words if text in ("?", "NA")]):
         notes.append(f"In the column {name!r}, {first_few(odd)} is read as a value of its own.")
     many = len(levels) > _MOST_LABELS and not words and not cells.text_columns([place])
-    if matters and many and not columns.scales_given:
+    if matters and many and not columns.no_amounts:
         cure = f"For amounts give `numeric='{name}'`, for angles `circular='{name}=360'`"
         # Designs and agents number their categories 0, 1, 2, ….
         counts = not (numbers % 1).any() and np.ptp(numbers) < 2 * len(levels)
-        if not counts or cells.headed(_ANGLE_HEADING, [place]):
+        if not columns.numeric and (not counts or cells.headed(_ANGLE_HEADING, [place])):
             raise InputError(
                 f"{name!r} holds {len(levels):,} different numbers, from {numbers.min():g} to "
                 f"{numbers.max():g}, so near ones may mean similar things. {cure}, and for "

@@ -35,7 +35,7 @@ class LexiconColumns:
         seen: The same for the marks of what was taught.
         chain: All columns that tell lexicons apart, but for the generation.
         by: Those of `chain` that stand for conditions or speakers, and not for repeats of a design.
-        teacher: The column that tells a generation's speakers apart, and the one who teaches.
+        teacher: The heading that tells a generation's speakers apart, and the one who teaches.
     """
 
     def __init__(self, cells: Cells, given: Mapping[str, Any]) -> None:
@@ -51,24 +51,27 @@ class LexiconColumns:
         for one in conditions("where", given["where"]):
             self._keep(one)
         self.weight = None if given["weight"] is None else cells.index(given["weight"])
-        self.teacher = self._find_teacher(cells, given["teacher"])
-        speakers, chains = list(self.teacher or ())[:1], cells.indices(given["chain"])
-        grouping: list[Any] = [*dict.fromkeys([*cells.indices(given["by"]), *chains, *speakers])]
+        teaching = assignments("teacher", given["teacher"], "who=A")
+        speakers, chains = list(map(cells.index, teaching)), cells.indices(given["chain"])
+        grouping = [*dict.fromkeys([*cells.indices(given["by"]), *chains, *speakers])]
         usual = [] if self.wide else cells.headed("^gen(eration)?$", grouping)
         named = usual if given["generation"] is None else [cells.index(given["generation"])]
         self.generation = next(iter(named), None)
-        self.has_generations = self.wide or bool(named)
+        #: What the results call the generation; blank if the file has none.
+        self.generation_name = cells.header[named[0]] if named else "generation" * self.wide
         self.chain = [place for place in grouping if place != self.generation]
         chains += cells.headed("^chain$", grouping)
         self.by = [place for place in self.chain if place in speakers or place not in chains]
         if self.wide and (named or cells.headed("^generation$", self.chain)):
-            cure = "leave out `generation`" if named else "no other may be 'generation'. Rename it"
+            clash = "the column 'generation' cannot tell lexicons apart. Rename it"
+            cure = "leave out `generation`" if named else clash
             raise InputError(f"{given['signal']!r} gives each generation a column, so {cure}.")
-        if speakers and (self.generation in speakers or not self.has_generations):
+        if speakers and (self.generation in speakers or not self.generation_name):
             raise InputError(
                 "`teacher` says whose words the next generation learned, so it needs a column of "
                 "speakers beside the generations. Name their column with `generation`."
             )
+        self.teacher = self._teacher(cells, teaching) if teaching else None
         self._find_scales(given["numeric"], given["circular"])
         self.used = [*self.meaning, *self.signals.values(), *self.seen.values(), *self.chain]
         self.used += [place for place in (self.generation, self.weight) if place is not None]
@@ -95,32 +98,28 @@ class LexiconColumns:
         kept = table.meeting([one]).column(0)
         self.signals = {label: place for label, place in self.signals.items() if str(label) in kept}
 
-    def _find_teacher(self, whole: Cells, teacher: Assignments | None) -> tuple[int, str] | None:
-        if not (given := assignments("teacher", teacher, "who=A")):
-            return None
+    def _teacher(self, whole: Cells, given: dict[str, object]) -> tuple[str, Label]:
         if len(given) > 1:
-            raise invalid("teacher", "one column with one value, such as who=A", teacher)
+            raise invalid("teacher", "one column with one value, such as who=A", given)
         ((name, value),) = given.items()
         spellings = whole.meeting([Condition(name, "=", [value])]).levels(name)[1]
-        if not (kept := [one for one in self.cells.levels(name)[1] if one in spellings]):
+        if not (rows := [n for n, one in enumerate(self.cells.column(name)) if one in spellings]):
             raise InputError(f"`where` leaves out the rows of the teacher, {name} = {value}.")
-        return whole.index(name), kept[0]
+        place = whole.index(name)
+        return whole.header[place], chain_labels(self.labels(place))[rows[0]]
 
     def _find_scales(self, numeric: Any, circular: Assignments | None) -> None:
         cells = self.cells
         listed = [numeric] if isinstance(numeric, str) else numeric
-        none = isinstance(listed, list) and listed == ["none"] and "none" not in cells
-        self.numeric = [] if none else cells.indices(numeric)
-        #: Whether the user has said which attributes are amounts, so that the others are labels.
-        self.scales_given = none or bool(self.numeric)
+        #: Whether the user has said that no attribute is an amount.
+        self.no_amounts = isinstance(listed, list) and listed == ["none"] and "none" not in cells
+        self.numeric = [] if self.no_amounts else cells.indices(numeric)
         self.circular: dict[int, float] = {}
         for name, period in assignments("circular", circular, "Angle=360 (COL=PERIOD)").items():
             if math.isnan(length := interpret(str(period))[1]):
                 raise invalid("A period in `circular`", "a number", period)
             self.circular[cells.index(name)] = length
-        if stray := cells.headings(
-            c for c in (*self.numeric, *self.circular) if c not in self.meaning
-        ):
+        if stray := cells.headings({*self.numeric, *self.circular} - set(self.meaning)):
             raise InputError(f"{stray} is declared numeric or circular, so add it to `meaning`.")
 
 
@@ -132,9 +131,7 @@ def as_label(text: str) -> Label:
 
 def chain_labels(texts: Sequence[str]) -> list[Label]:
     """Whole numbers if all the texts are such, and otherwise the texts. "007" is a name."""
-    labels = {
-        text: text if PADDED_NUMBER.fullmatch(text) else as_label(text) for text in set(texts)
-    }
+    labels = {one: one if PADDED_NUMBER.fullmatch(one) else as_label(one) for one in set(texts)}
     numbers = {label for label in labels.values() if isinstance(label, int)}
     return [labels[text] for text in texts] if len(numbers) == len(labels) else list(texts)
 

@@ -70,7 +70,7 @@ def read_paradigms(
         >>> words.text(words.stems[0]), words.text(words.forms[0])
         ('have', 'had')
     """
-    rules = Rules.of(missing, repeats, weight, weight_log, weight_power)
+    rules = Rules(locals())
     cells, notes = _read(source, stem, form, file_options)
     if stem is None and form is None and (features := _features_column(cells)) is not None:
         stem, form = (column for column in range(3) if column != features)
@@ -138,9 +138,8 @@ def _read(
     if not given or cells.text_columns(cells.places) != cells.places:
         return cells, []
     first = first_few([bare.text(0, column) for column in cells.places], 2)
-    return bare, [
-        f"The first row ({first}) is read as a word. If it is a header, give `header=True`."
-    ]
+    note = f"The first row ({first}) is read as a word. If it is a header, give `header=True`."
+    return bare, [note]
 
 
 def _features_column(cells: Cells) -> int | None:
@@ -170,9 +169,7 @@ def _filled_rows(cells: Cells, columns: list[int], notes: list[str]) -> Cells:
     kept = np.ones(len(cells), dtype=bool)
     for column in columns:
         words = cells.words(column)
-        kept &= [
-            word is not None and word not in DASHES and word.strip("/") != "" for word in words
-        ]
+        kept &= [bool(word and word.strip("/")) and word not in DASHES for word in words]
         too_long = [len(word or "") > 4 * LONGEST_WORD for word in words]
         cells.refuse(too_long, column, ", which is too long to be a word.")
         failed = [bool(FAILED_FORMULA.fullmatch(word or "")) for word in words]

@@ -138,6 +138,7 @@ def read_experiment(
         if rule is None and any(own[1:] for own in rows):
             raise InputError(" ".join([repeated_meaning(columns, trials), *stem_hint(columns)]))
         said = [[texts[word] for row in own if (word := words[key][row])] for own in rows]
+        which = [f"generation {number}"] if columns.generation_name else []
         chains.setdefault(labels, {})[number] = Lexicon(
             meanings(tuple(trials)),
             [chosen_answer(own, rule) for own in said],
@@ -145,24 +146,18 @@ def read_experiment(
             taught=[any(marks[key][own]) for own in rows] if key in marks else None,
             weights=None if weights is None else weights[[own[-1] for own in rows]],
             variants=said if rule == "all" else None,
-            name=chain_name(
-                (cells.name, *labels, *[f"generation {number}"] * columns.has_generations)
-            ),
+            name=chain_name((cells.name, *labels, *which)),
         )
     experiment = Experiment(
         chains,
         tuple(cells.header[place] for place in columns.chain),
-        ("generation" if columns.wide else None)
-        if columns.generation is None
-        else cells.header[columns.generation],
+        columns.generation_name or None,
         cells.name,
         by_columns=tuple(cells.header[place] for place in columns.by),
-        teacher=_teacher(columns),
+        teacher=columns.teacher,
     )
-    if not columns.wide and (
-        hint := pattern_hint(cells, name := cells.header[columns.signals[None]])
-    ):
-        notes.append(f"Only the column {name!r} is read. {hint}")
+    if not columns.wide and (hint := pattern_hint(cells, cells.header[columns.signals[None]])):
+        notes.append(f"Only the one column that `signal` names is read. {hint}")
     notes += _parent_notes(experiment)
     notes += [] if rule is None else [trial_note(columns, list(groups.values()), rule)]
     lexicons = [lexicon for one in chains.values() for lexicon in one.values()]
@@ -228,16 +223,6 @@ def _trials(
         for labels, generations in groups.items()
         for number in sorted(generations, key=natural_order)
     }
-
-
-def _teacher(columns: LexiconColumns) -> tuple[str, Label] | None:
-    """The teacher's column, and the label that the chains know the teacher by."""
-    if columns.teacher is None:
-        return None
-    (place, value), cells = columns.teacher, columns.cells
-    return cells.header[place], chain_labels(columns.labels(place))[
-        cells.column(place).index(value)
-    ]
 
 
 def _word_notes(lexicons: Sequence[Lexicon], cells: Cells) -> list[str]:

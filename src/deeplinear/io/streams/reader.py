@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -63,14 +64,12 @@ def read_tall(
         A dataset known by its covariances. With class labels, `output_names` are the classes in
         sorted order.
     """
-    rules = Rules.of(missing)
+    rules = Rules({"missing": missing})
     table, outputs, weights, notes = open_tall(source, targets, weight, inputs, drop)
     if guessed := classes is None:
         classes = outputs.width == 1 and "f" not in outputs.kinds
     elif classes and outputs.width > 1:
-        raise InputError(
-            f"`classes` needs one column of labels, and the targets have {outputs.width:,}."
-        )
+        raise InputError(f"`classes` needs one column, and the targets have {outputs.width:,}.")
     require_memory(
         8.0 * table.width * (table.width + outputs.width),
         f"The covariance of {table.width:,} inputs",
@@ -81,12 +80,11 @@ def read_tall(
     sums = _RunningSums(table.width, 0 if classes else outputs.width, center)
     add = sums.add_labelled if classes else sums.add
     like_labels = guessed and not classes and outputs.width == 1
+    numbers = partial(_number_chunks, size=size, rules=rules, notes=notes)
     with progress(f"Reading {table.source}", table.rows) as advance:
-        answers = (
-            _label_chunks(outputs, size) if classes else _number_chunks(outputs, size, rules, notes)
-        )
+        answers = _label_chunks(outputs, size) if classes else numbers(outputs)
         counts = None if weights is None else _weight_chunks(weights, size)
-        for rows, answer in zip(_number_chunks(table, size, rules, notes), answers, strict=True):
+        for rows, answer in zip(numbers(table), answers, strict=True):
             like_labels = like_labels and not np.any(answer % 1)
             add(rows, answer, None if counts is None else next(counts))
             advance(len(rows))
@@ -166,7 +164,7 @@ def _means(table: Shards, size: int) -> Floats:
 
 
 def _weight_chunks(weights: Shards, size: int) -> Iterator[Floats]:
-    chunks = _number_chunks(weights, size, Rules.of(None), [], "Fill in the weight.")
+    chunks = _number_chunks(weights, size, Rules({}), [], "Fill in the weight.")
     for number, chunk in enumerate(chunks):
         if chunk.min() < 0:
             place = weights.where(number * size + int(chunk.argmin()), 0)

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import LARGEST_ENTRY, as_names, first_few, folded, told_apart
 from deeplinear.core.transforms import fitted, with_rows
 from deeplinear.errors import InputError, invalid, one_of
+from deeplinear.io.cells.reader import read_names
 from deeplinear.io.cells.table import Cells
 from deeplinear.machine import require_memory
 
@@ -26,40 +27,27 @@ _RANKS = re.compile(r"(?<![a-z])ranks?(?![a-z])|freqrank")
 _LARGEST_LOGARITHM = 30
 
 
-@dataclass(frozen=True)
 class Rules:
-    """The readers' arguments on gaps, on an item's several rows, and on frequencies.
+    """The arguments `missing`, `repeats`, `weight_log` and `weight_power` of a reader, checked.
 
     An item's weight is f^`power`, where its cell holds f, or its logarithm to the `base`.
     """
 
-    missing: str | None
-    repeats: str
-    base: float | None
-    power: float | None
-
-    @classmethod
-    def of(
-        cls,
-        missing: str | None,
-        repeats: str = "keep",
-        weight: Any = None,
-        log: Any = None,
-        power: Any = None,
-    ) -> "Rules":
-        """Check the arguments `missing`, `repeats`, `weight`, `weight_log` and `weight_power`."""
-        if missing is not None:
-            missing = one_of("missing", str(missing).strip().lower(), ("zero", "mean"))
-        repeats = one_of("repeats", str(repeats).strip().lower(), ("keep", "sum", "mean"))
-        if weight is None and (log is not None or power is not None):
-            given = "weight_power" if log is None else "weight_log"
-            raise InputError(f"`{given}` describes a column of frequencies. Name it with `weight`.")
-        rules = cls(missing, repeats, _as_number(log), _as_number(power))
-        if rules.base is not None and not 1 < rules.base < math.inf:
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self.missing = given.get("missing")
+        if self.missing is not None:
+            self.missing = one_of("missing", folded(str(self.missing)), ("zero", "mean"))
+        repeats = folded(str(given.get("repeats", "keep")))
+        self.repeats = one_of("repeats", repeats, ("keep", "sum", "mean"))
+        log, power = given.get("weight_log"), given.get("weight_power")
+        if given.get("weight") is None and (log is not None or power is not None):
+            name = "weight_power" if log is None else "weight_log"
+            raise InputError(f"`{name}` describes a column of frequencies. Name it with `weight`.")
+        self.base, self.power = _as_number(log), _as_number(power)
+        if self.base is not None and not 1 < self.base < math.inf:
             raise invalid("weight_log", "the logarithms' base, such as 10, 2 or e", log)
-        if rules.power is not None and not math.isfinite(rules.power):
+        if self.power is not None and not math.isfinite(self.power):
             raise invalid("weight_power", "a finite number", power)
-        return rules
 
     def filled(self, count: int, source: str) -> str:
         """The note on missing cells that were filled."""
@@ -82,21 +70,12 @@ class Rules:
                 raise InputError(f"{where(row)}, has {values[row]:g}. {cure}")
 
         if self.base is None:
-            refuse(
-                values < 0,
-                "Weights must be 0 or more. If `weight` holds logarithms, give `weight_log`.",
-            )
-            refuse(
-                (values == 0) & (power < 0),
-                "A negative `weight_power` needs frequencies of more than 0.",
-            )
+            refuse(values < 0, "`weight` must be 0 or more. For logarithms, give `weight_log`.")
+            refuse((values == 0) & (power < 0), "With a negative power, it must be more than 0.")
         with np.errstate(over="ignore"):
             weights = values**power if self.base is None else self.base ** (values * power)
-        refuse(
-            weights > LARGEST_ENTRY,
-            f"Its weight would be above {LARGEST_ENTRY:g}. "
-            "If the column holds counts, leave out `weight_log` or lower `weight_power`.",
-        )
+        cure = "If the column holds counts, leave out `weight_log` or lower `weight_power`."
+        refuse(weights > LARGEST_ENTRY, f"Its weight would be above {LARGEST_ENTRY:g}. {cure}")
         weights[np.isnan(values)] = np.nan
         if not (weights > 0).any():
             refuse(weights == 0, "The values of `weight` must not all be 0.")
@@ -127,7 +106,7 @@ def _as_number(given: Any) -> float | None:
         return math.nan
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass
 class MeanFill:
     """What went into the means that fill some columns, so that items can be taken out of them.
 
@@ -156,7 +135,7 @@ class MeanFill:
         return chosen @ self.totals / np.maximum(chosen @ self.counts, 1)
 
 
-def with_means_of_seen_items(data: Dataset, fills: Sequence[MeanFill]) -> Dataset:
+def _with_means_of_seen_items(data: Dataset, fills: Sequence[MeanFill]) -> Dataset:
     """`data`, whose gaps were filled from all items, filled from those with a weight above 0."""
     if not fills:
         return data
@@ -168,7 +147,7 @@ def with_means_of_seen_items(data: Dataset, fills: Sequence[MeanFill]) -> Datase
             change = fill.change(seen)
             values[:, fill.columns] += change.toarray() if hasattr(change, "toarray") else change
         contents = with_rows(data, inputs, targets)
-    return fitted(contents, partial(with_means_of_seen_items, fills=fills), data)
+    return fitted(contents, partial(_with_means_of_seen_items, fills=fills), data)
 
 
 @dataclass
@@ -186,9 +165,8 @@ class Side:
         values[gaps := np.isnan(values)] = 0
         if missing == "mean" and (some := gaps.any(axis=0)).any():
             places = (len(self.names) + np.flatnonzero(some)).tolist()
-            self.fills += [
-                MeanFill(self.kind, places, values[:, some], ~gaps[:, some], gaps[:, some])
-            ]
+            own = gaps[:, some]
+            self.fills.append(MeanFill(self.kind, places, values[:, some], ~own, own))
             np.copyto(values, values.sum(axis=0) / np.maximum((~gaps).sum(axis=0), 1), where=gaps)
         self.values = values if self.values is None else np.hstack([self.values, values])
         self.names += names
@@ -223,11 +201,11 @@ class Items:
         count = self.targets.values.shape[0] if self.names is None else len(self.names)
         return as_names(self.names, count, "item_names", "item")
 
-    def read_labels(self, cells: Cells, own: dict[str, list[int]], rules: Rules) -> None:
-        """Take the `own` columns of "weight" and "categories" from a row for each item."""
-        for column in own["weight"]:
-            self.weights = rules.read_weights(cells, column)
-        self.categories = {cells.header[c]: cells.labels(c, self.notes) for c in own["categories"]}
+    def note(self, chosen: Any, text: str) -> None:
+        """Add a note that names the `chosen` items in place of "{}", if there are any."""
+        names = self.item_names
+        if listed := first_few([names[row] for row in np.flatnonzero(chosen).tolist()], 10):
+            self.notes.append(text.format(listed))
 
     def merge_repeats(self, how: str) -> None:
         """Make one item of all rows with the same name and inputs, by their "sum" or "mean"."""
@@ -246,20 +224,16 @@ class Items:
             return sums / np.bincount(groups)[:, None] if how == "mean" else sums
 
         for side, rule in ((self.targets, how), (self.inputs, "mean")):
-            for place, fill in enumerate(side.fills):
-                totals, counts = merged(fill.totals, "sum"), merged(fill.counts, "sum")
-                side.fills[place] = replace(
-                    fill, totals=totals, counts=counts, shares=merged(fill.shares, rule)
-                )
+            for fill in side.fills:
+                fill.totals, fill.counts = merged(fill.totals, "sum"), merged(fill.counts, "sum")
+                fill.shares = merged(fill.shares, rule)
         self.targets.values = merged(self.targets.values, how)
         self.inputs.values = None if inputs is None else inputs[first]
         self.names = self.names and [self.names[row] for row in first]
         self.weights = None if self.weights is None else merged(self.weights[:, None], "sum")[:, 0]
         self.categories = {key: [own[row] for row in first] for key, own in self.categories.items()}
         if len(first) < count:
-            self.notes.append(
-                f"The {count:,} rows became {len(first):,} items, each the {how} of its rows."
-            )
+            self.notes.append(f"The {count:,} rows became {len(first):,} items, by their {how}.")
 
     def dataset(self) -> Dataset:
         """The dataset. Sparse targets are written out in full."""
@@ -283,42 +257,50 @@ class Items:
             notes=self.notes,
             info=self.info,
         )
-        return with_means_of_seen_items(data, [*self.targets.fills, *self.inputs.fills])
+        return _with_means_of_seen_items(data, [*self.targets.fills, *self.inputs.fills])
 
 
-def refuse_gaps(
-    cells: Cells,
-    columns: Sequence[int],
-    gaps: Bools,
-    rules: Rules,
-    notes: list[str],
-    item: int | None,
-) -> None:
-    """Name the first of the `gaps` in `columns`; or only note them, if the rules fill them."""
-    if gaps.any() and rules.missing is not None:
-        notes.append(rules.filled(int(gaps.sum()), cells.source))
-    elif gaps.any():
-        row, place = divmod(int(np.argmax(gaps)), len(columns))
-        said = (
-            f" for {cells.text(row, item)!r}" if item is not None and cells.text(row, item) else ""
-        )
-        said += f" ({gaps.sum():,} cells are missing in all)." if gaps.sum() > 1 else "."
-        if row == 0 and len(cells.unnamed) == len(cells.header) and not cells.grid.typed:
-            said += f" If this {cells.grid.unit} names the columns, give `header=True`."
-        cells.refuse(gaps[:, place], columns[place], f"{said} {FILL_GAPS}")
+@dataclass(frozen=True)
+class Request:
+    """A table, with what the user said of it and the `items` that are made of it.
 
+    Attributes:
+        given: The arguments of `read_table`.
+        own: For each argument that names columns, those that it names in this table.
+    """
 
-def note_empty_items(names: Sequence[str], empty: Bools) -> list[str]:
-    """A note on one-hot items whose targets are all 0."""
-    listed = first_few([names[row] for row in np.flatnonzero(empty).tolist()])
-    return [
-        f"Every feature is 0 for {listed}. A network learns nothing of such an item, and its "
-        "cosines and correlations with other items are undefined."
-    ] * bool(listed)
+    cells: Cells
+    given: Mapping[str, Any]
+    own: Mapping[str, list[int]]
+    rules: Rules
+    items: Items
 
+    def column(self, parameter: str) -> int | None:
+        """The column that "item", "feature" or "value" names, if it is given."""
+        name = self.given[parameter]
+        return None if name is None or name is False else self.cells.index(name)
 
-def note_unheard(names: Sequence[str], weights: Floats | None) -> list[str]:
-    """A note on the items whose weight is 0, as a word that a corpus lacks often has."""
-    if weights is None or not (rows := np.flatnonzero(weights == 0).tolist()):
-        return []
-    return [f"Items with a weight of 0 are never taught: {first_few([names[r] for r in rows])}."]
+    def listed(self, parameter: str, count: int) -> list[str]:
+        """The names that an argument such as "item_names" gives; none if it is not given."""
+        names = self.given[parameter]
+        return [] if names is None else read_names(names, count, parameter, self.items.notes)
+
+    def read_labels(self, rows: Cells) -> None:
+        """Give the items their weights and categories, from one of these `rows` for each."""
+        for column in self.own["weight"]:
+            self.items.weights = self.rules.read_weights(rows, column)
+        for column in self.own["categories"]:
+            self.items.categories[rows.header[column]] = rows.labels(column, self.items.notes)
+
+    def refuse_gaps(self, columns: Sequence[int], gaps: Bools, item: int | None) -> None:
+        """Name the first of the `gaps` in `columns`; or only note them, if the rules fill them."""
+        cells = self.cells
+        if gaps.any() and self.rules.missing is not None:
+            self.items.notes.append(self.rules.filled(int(gaps.sum()), cells.source))
+        elif gaps.any():
+            row, place = divmod(int(np.argmax(gaps)), len(columns))
+            said = f" for {name!r}" if item is not None and (name := cells.text(row, item)) else ""
+            said += f" ({gaps.sum():,} cells are missing in all)." if gaps.sum() > 1 else "."
+            if row == 0 and len(cells.unnamed) == len(cells.header) and not cells.grid.typed:
+                said += f" If this {cells.grid.unit} names the columns, give `header=True`."
+            cells.refuse(gaps[:, place], columns[place], f"{said} {FILL_GAPS}")

@@ -13,7 +13,7 @@ from deeplinear.io.cells.reader import read_second, stacked
 from deeplinear.io.cells.selection import ColumnFinder
 from deeplinear.io.cells.table import Cells
 from deeplinear.io.formats.files import tables_in
-from deeplinear.io.tables.items import Items, Rules, note_unheard
+from deeplinear.io.tables.items import Items, Rules
 from deeplinear.results.parts import Detail
 
 
@@ -35,13 +35,11 @@ class Joins:
         for source in [] if sources is None else tables_in(sources):
             one = read_second(source, na=cells.na, decimal=cells.decimal)
             kinds.setdefault(frozenset(map(folded, one.header)), []).append(one)
-        self._rules, self._files = (
-            rules,
-            [
-                stacked(files, [one.source for one in files]) if files[1:] else files[0]
-                for files in kinds.values()
-            ],
-        )
+        self._rules = rules
+        self._files = [
+            stacked(files, [one.source for one in files]) if files[1:] else files[0]
+            for files in kinds.values()
+        ]
         places = [(cells, column) for column in range(len(cells.header))]
         places += [(file, column) for file in self._files for column in file.places]
         header = [file.header[column] for file, column in places]
@@ -86,6 +84,8 @@ class Joins:
         for part, places in self._wanted.items():
             for file, column in places:
                 joined[file].add(part, column)
+        if items.weights is not None:
+            items.note(items.weights == 0, "Items with a weight of 0 are never taught: {}.")
 
 
 def find_items(cells: Cells, names: Sequence[str], any_spelling: bool = False) -> tuple[int, Match]:
@@ -151,7 +151,8 @@ class _Joined:
             items.inputs.add_labels(heading, labels, self._notes)
         elif part != "drop":
             values = self._numbers(column)
-            if self._require_values(column, gaps := np.isnan(values)):
+            self._require_values(column, gaps := np.isnan(values))
+            if gaps.any():
                 self._notes.append(self._rules.filled(int(gaps.sum()), self._cells.source))
             side = items.inputs if part == "inputs" else items.targets
             side.add_numbers(values[:, None], [heading], self._rules.missing)
@@ -161,13 +162,10 @@ class _Joined:
         weights = self._rules.weights(
             cells.header[column], values, lambda item: cells.where(self._rows[item][0], column)
         )
-        self._notes += note_unheard(self._match.wanted, weights)
-        if lacking := self._require_values(column, gaps := np.isnan(weights)):
-            mean = self._rules.missing == "mean"
-            weights[gaps] = weights[~gaps].mean() if mean else 0.0
-            given = "the mean weight" if mean else "a weight of 0"
-            self._notes.append(f"Items without a frequency were given {given}: {lacking}.")
-        return weights
+        self._require_values(column, gaps := np.isnan(weights))
+        if mean := self._rules.missing == "mean":
+            self._items.note(gaps, "Items without a frequency were given the mean weight: {}.")
+        return np.where(gaps, weights[~gaps].mean() if mean else 0.0, weights)
 
     def _numbers(self, column: int, base: float | None = None) -> Floats:
         """Each item's number, or NaN. Logarithms to a `base` are merged as what they stand for."""
@@ -200,10 +198,10 @@ class _Joined:
             )
         return next(iter(values), gap)
 
-    def _require_values(self, column: int, gaps: Any) -> str:
-        """The items with `gaps`, for a note; or an error if the rules do not fill them."""
-        lacking = first_few([self._match.wanted[row] for row in np.flatnonzero(gaps)], 10)
+    def _require_values(self, column: int, gaps: Any) -> None:
+        """Refuse the items' `gaps`, unless the rules fill them."""
         if gaps.all() or (gaps.any() and self._rules.missing is None):
+            lacking = first_few([self._match.wanted[row] for row in np.flatnonzero(gaps)], 10)
             raise InputError(
                 f"{self._cells.source} has no {self._cells.header[column]!r} for {gaps.sum():,} of "
                 f"the {len(gaps):,} items: {self._match.missing_text(10) or lacking}. Correct the "
@@ -211,7 +209,6 @@ class _Joined:
                 "without, give `missing='mean'` or `missing='zero'`."
                 + "".join(f" {note}" for note in self._passed_over)
             )
-        return lacking
 
 
 def _other_spellings(names: Iterable[str], item_names: Sequence[str]) -> dict[str, str]:

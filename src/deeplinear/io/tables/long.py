@@ -14,14 +14,7 @@ from deeplinear.io.cells.layout import ITEM_HEADING
 from deeplinear.io.cells.reader import read_cells
 from deeplinear.io.cells.selection import Column
 from deeplinear.io.cells.table import Cells, gist
-from deeplinear.io.tables.items import (
-    Items,
-    MeanFill,
-    Rules,
-    note_empty_items,
-    note_unheard,
-    refuse_gaps,
-)
+from deeplinear.io.tables.items import MeanFill, Request
 from deeplinear.io.tables.joining import find_items
 from deeplinear.io.tables.pairs import refuse_if_pairwise
 from deeplinear.io.tables.roles import only_column
@@ -30,49 +23,34 @@ from deeplinear.results.parts import Detail
 _AMOUNTS = re.compile(r"^(value|val|has|true|count|n|freq(uency)?)$|presen|respon|rating|answer")
 
 
-def long_items(
-    cells: Cells,
-    named: dict[str, int | None],
-    own: dict[str, list[int]],
-    rules: Rules,
-    may_be_pairs: bool,
-    notes: list[str],
-) -> Items:
-    """The items of a long table, in order of appearance. Their targets are a sparse matrix.
-
-    `named` has the columns "item", "feature" and "value"; the rest is as in `wide_items`.
-    """
+def read_long(request: Request) -> None:
+    """Fill the request's items, in order of appearance. Their targets are a sparse matrix."""
     from scipy.sparse import coo_array
 
-    item, feature, value = named["item"], named["feature"], named["value"]
-    assert feature is not None
-    spare = cells.spare(item, feature, value, *own["weight"], *own["categories"])
+    cells, items, rules, notes = request.cells, request.items, request.rules, request.items.notes
+    item, value = request.column("item"), request.column("value")
+    feature = cells.index(request.given["feature"])
+    labels = [*request.own["weight"], *request.own["categories"]]
     if item is None:
+        spare = cells.spare(feature, value, *labels)
         texts = cells.text_columns(spare) or spare
-        item = only_column(
-            cells, "item", "names the items", cells.headed(ITEM_HEADING, texts), texts
-        )
+        item = only_column(cells, "item", "names the items", texts, ITEM_HEADING)
     if len({item, feature, value}) < 3:
         raise InputError("`item`, `feature` and `value` must name different columns.")
-    (rows, names), (columns, features) = (
-        cells.filled_names(item, [feature]),
-        cells.filled_names(feature),
-    )
-    if may_be_pairs:
+    rows, names = cells.filled_names(item, [feature])
+    columns, features = cells.filled_names(feature)
+    if request.given["matrix"] is None:
         refuse_if_pairwise(names, features, cells.source)
 
     def summed(amounts: Any) -> Any:
         shape = (len(names), len(features))
         return coo_array((amounts, (rows, columns)), shape=shape, dtype=np.float64).tocsr()
 
-    items, amounts = Items(cells.name, notes, names=names), np.ones(len(cells))
-    table = summed(amounts)
+    table = summed(amounts := np.ones(len(cells)))
     shares = 1 / table[rows, columns] if rules.repeats == "mean" else amounts
     if value is None:
         whole = table.nnz == len(names) * len(features) > len(names)
-        value = _evident_amounts(
-            cells, [column for column in spare if column != item], whole, notes
-        )
+        value = _evident_amounts(cells, cells.spare(item, feature, *labels), whole, notes)
     if again := len(cells) - table.nnz:
         merged = f"Their values were {'averaged' if rules.repeats == 'mean' else 'summed'}"
         fate = "Each pair counts once" if value is None else merged
@@ -82,7 +60,7 @@ def long_items(
     else:
         amounts = cells.numbers(value, gaps=True)
         amounts[gaps := np.isnan(amounts)] = 0
-        refuse_gaps(cells, [value], gaps[:, None], rules, notes, item)
+        request.refuse_gaps([value], gaps[:, None], item)
         if rules.missing == "mean" and gaps.any():
             parts = map(summed, (amounts, ~gaps, gaps * shares))
             items.targets.fills.append(MeanFill("targets", range(len(features)), *parts))
@@ -90,17 +68,13 @@ def long_items(
             amounts[gaps] = means[columns[gaps]]
         table = summed(amounts * shares)
     table.eliminate_zeros()
-    items.targets.values, items.targets.names = table, list(features)
+    items.names, items.targets.values, items.targets.names = names, table, list(features)
     first = np.unique(rows, return_index=True)[1]
-    for column in (*own["weight"], *own["categories"]):
-        cell = cells.numbers(column) if column in own["weight"] else cells.names(column)[0]
+    for column in labels:
+        cell = cells.numbers(column) if column in request.own["weight"] else cells.names(column)[0]
         problem = ", unlike an earlier row for the same item. Give an item one weight or label."
         cells.refuse(cell != cell[first][rows], column, problem)
-    items.read_labels(cells.only(first), own, rules)
-    notes += note_empty_items(names, np.diff(table.indptr) == 0) + note_unheard(
-        names, items.weights
-    )
-    return items
+    request.read_labels(cells.only(first))
 
 
 def _evident_amounts(cells: Cells, spare: list[int], whole: bool, notes: list[str]) -> int | None:
@@ -110,9 +84,7 @@ def _evident_amounts(cells: Cells, spare: list[int], whole: bool, notes: list[st
     zeros = [column for column in headed if (cells.values(column) == 0).any()]
     if found := zeros or ((headed or numeric) if whole else []):
         column = only_column(cells, "value", "says whether an item has a feature", found)
-        notes.append(
-            Detail(f"The amounts are in {cells.header[column]!r}. For others, give `value`.")
-        )
+        notes.append(Detail(f"The column {cells.header[column]!r} was taken as `value`."))
         return column
     if numeric:
         names = cells.headings(numeric)

@@ -16,10 +16,9 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.labels import Names, as_names, first_few, match_names
 from deeplinear.errors import InputError
-from deeplinear.io.cells.reader import NameList, read_names
 from deeplinear.io.cells.table import Cells, repeated
-from deeplinear.io.tables.items import Items, Rules, note_unheard
-from deeplinear.io.tables.roles import only_column, rater_column, share_of_names_in_common
+from deeplinear.io.tables.items import Request
+from deeplinear.io.tables.roles import names_in_common, only_column, rater_column
 from deeplinear.machine import require_memory
 from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted
@@ -47,39 +46,23 @@ class Pairs:
     by_row: bool = False
 
 
-def compared_items(
-    cells: Cells,
-    kind: str,
-    named: dict[str, int | None],
-    own: dict[str, list[int]],
-    rules: Rules,
-    item_names: NameList | None,
-    notes: list[str],
-) -> Items:
-    """One-hot items, whose targets are coordinates with the table's similarities or distances.
-
-    `kind` is "similarity" or "distance"; the other arguments are as in `long_items`.
-    """
-    labels = [*own["weight"], *own["categories"]]
-    pairs = _read_pairs(cells, cells.spare(*labels, *own["drop"]), notes, *named.values())
+def read_compared(request: Request, kind: str) -> None:
+    """Give the request's items coordinates with the table's "similarity" or "distance"."""
+    cells, items, notes = request.cells, request.items, request.items.notes
+    labels = [*request.own["weight"], *request.own["categories"]]
+    pairs = _read_pairs(request, cells.spare(*labels, *request.own["drop"]))
     if labels and not pairs.by_row:
         raise InputError(
             f"The rows of {cells.source} are not its items, so it cannot hold their `weight` or "
             "`categories`. Put those in a file of their own, and `join` it."
         )
-    items, count, source = (
-        Items(cells.name, notes, names=pairs.names),
-        len(pairs.values),
-        cells.source,
-    )
+    count, source = len(pairs.values), cells.source
     if count < 2:
         raise InputError(f"{source} holds one item, so it has no pairs. Give two or more.")
     require_memory(8.0 * count**2, f"All pairs of {count:,} items", "Use fewer items.")
-    if item_names is not None:
-        items.names = read_names(item_names, count, "item_names", notes)
-    items.read_labels(cells, own, rules)
-    names = as_names(items.names, count, "item_names", "item")
-    square = _completed(pairs.values, names, rules.missing, source, notes)
+    items.names = request.listed("item_names", count) or pairs.names
+    request.read_labels(cells)
+    square = _completed(request, pairs.values)
     products = (_of_distances if kind == "distance" else _of_similarities)(square, source, notes)
     eigenvalues, vectors = np.linalg.eigh(products)
     floor = count * np.finfo(float).eps * np.abs(eigenvalues).max()
@@ -102,19 +85,12 @@ def compared_items(
             f"No coordinates fit these values exactly. The negative eigenvalues ({len(negative):,})"
             f" were dropped; they hold {100 * dropped:.2g}% of the sum of all eigenvalues' sizes."
         )
-    notes += note_unheard(names, items.weights)
-    return items
 
 
-def _read_pairs(
-    cells: Cells,
-    free: list[int],
-    notes: list[str],
-    item: int | None,
-    other: int | None,
-    value: int | None,
-) -> Pairs:
-    """The pairs in the `free` columns. `item`, `other` and `value` are those named by the user."""
+def _read_pairs(request: Request, free: list[int]) -> Pairs:
+    """The pairs in the `free` columns, of a matrix or a list."""
+    cells, notes = request.cells, request.items.notes
+    item, other, value = map(request.column, ("item", "feature", "value"))
     texts = cells.text_columns(free)
     if other is None and value is None and not _two_of_names(cells, texts, item):
         item = _sides(cells, free, item)[0]
@@ -130,9 +106,7 @@ def _read_pairs(
     first, second = ends
     if value is None:
         spare = [column for column in free if column not in (first, second, *texts)]
-        value = only_column(
-            cells, "value", "rates the pairs", cells.headed(_VALUE_HEADING, spare), spare
-        )
+        value = only_column(cells, "value", "rates the pairs", spare, _VALUE_HEADING)
     notes.append(
         f"Each row is a pair of {cells.header[first]!r} and {cells.header[second]!r}, with its "
         f"value in {cells.header[value]!r}."
@@ -185,12 +159,8 @@ def _without_zero_triangle(pairs: Pairs, notes: list[str]) -> Pairs:
 def _two_of_names(cells: Cells, texts: list[int], item: int | None) -> tuple[int, int] | None:
     """The two columns of text that name the most items in common."""
     pairs = [pair for pair in itertools.combinations(texts, 2) if item is None or item in pair]
-    shared = [
-        (len(set(cells.levels(first)[1]) & set(cells.levels(second)[1])), (first, second))
-        for first, second in pairs
-        if share_of_names_in_common(cells, first, second) >= 0.5
-    ]
-    return max(shared, key=lambda entry: entry[0])[1] if shared else None
+    shared = {pair: names_in_common(cells, *pair) for pair in pairs}
+    return max(filter(shared.get, shared), key=shared.__getitem__, default=None)
 
 
 def _listed_pairs(cells: Cells, first: int, second: int, value: int, notes: list[str]) -> Pairs:
@@ -285,10 +255,9 @@ def _not_square(cells: Cells, columns: int, extra: Names = ()) -> InputError:
     )
 
 
-def _completed(
-    values: Floats, items: Names, missing: str | None, source: str, notes: list[str]
-) -> Floats:
+def _completed(request: Request, values: Floats) -> Floats:
     """The mean of each pair's two orders, or the one that is given, or what `missing` says."""
+    missing, notes = request.rules.missing, request.items.notes
     gap = np.nan_to_num(np.abs(values - values.T)).max()
     if gap > _ROUNDING * np.nan_to_num(np.abs(values)).max():
         notes.append(f"A pair's two orders differ by up to {gap:.3g}, and were averaged.")
@@ -297,10 +266,11 @@ def _completed(
     if (gaps := np.isnan(square) & apart).any():
         lacking = f"{gaps.sum() // 2:,} of the {apart.sum() // 2:,} pairs"
         if missing is None or gaps.sum() == apart.sum():
-            first, second = np.argwhere(gaps)[0]
+            names = as_names(request.items.names, len(square), "item_names", "item")
+            first, second = (names[place] for place in np.argwhere(gaps)[0])
             raise InputError(
-                f"{source} has no value for {lacking}, such as {items[first]!r} with "
-                f"{items[second]!r}. Fill them in, or give `missing='mean'` or `missing='zero'`."
+                f"{request.cells.source} has no value for {lacking}, such as {first!r} with "
+                f"{second!r}. Fill them in, or give `missing='mean'` or `missing='zero'`."
             )
         square[gaps] = square[apart & ~gaps].mean() if missing == "mean" else 0.0
         notes.append(f"The missing {lacking} were filled with {square[gaps][0]:.3g}.")
@@ -348,9 +318,7 @@ def refuse_if_pairwise(rows: Sequence[str], columns: Sequence[str], source: str)
     # A list of pairs, or one triangle, has a first and a last item on one side only.
     named = not all(name.isdecimal() for name in rows)
     if named and len(match_names(rows, columns).missing) <= (len(rows) > 2):
-        raise InputError(
-            f"{source} has the same names on both sides ({first_few(rows, 2)}), {_SAY_WHICH}"
-        )
+        raise InputError(f"{source} has the same names on both sides, {_SAY_WHICH}")
 
 
 def refuse_if_symmetric(values: Floats, source: str) -> None:

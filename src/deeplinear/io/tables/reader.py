@@ -1,20 +1,21 @@
 """Read a user's table of items and features as a dataset."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any, Literal
 
 from deeplinear.core import transforms
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import folded
 from deeplinear.errors import InputError, one_of
 from deeplinear.io.cells.reader import NameList, read_cells
 from deeplinear.io.cells.selection import Assignments, Column, Selection
-from deeplinear.io.tables.items import Items, Rules
+from deeplinear.io.tables.items import Items, Request, Rules
 from deeplinear.io.tables.joining import Joins
-from deeplinear.io.tables.long import long_items
-from deeplinear.io.tables.pairs import compared_items
-from deeplinear.io.tables.wide import wide_items
+from deeplinear.io.tables.long import read_long
+from deeplinear.io.tables.pairs import read_compared
+from deeplinear.io.tables.wide import read_wide
 
-_NAME_LISTS = ("item_names", "feature_names", "input_names")
+_MATRICES = ("features", "similarity", "distance")
 _SELECTIONS = ("columns", "drop", "inputs", "weight", "categories")
 
 
@@ -122,44 +123,34 @@ def read_table(
 def read_items(source: Any, **options: Any) -> Items:
     """What `read_table` reads, with its arguments, but uncentred. A long table stays sparse."""
     given = {**(read_table.__kwdefaults__ or {}), **options}
-    rules = Rules.of(
-        *(given[key] for key in ("missing", "repeats", "weight", "weight_log", "weight_power"))
-    )
-    if (matrix := given["matrix"]) is not None:
-        matrix = one_of(
-            "matrix", str(matrix).strip().lower(), ("features", "similarity", "distance")
-        )
+    rules, matrix = Rules(given), given["matrix"]
+    matrix = None if matrix is None else one_of("matrix", folded(str(matrix)), _MATRICES)
     cells = read_cells(source, **{key: given[key] for key in read_cells.__kwdefaults__ or ()})
     matrix = matrix or ("distance" if cells.grid.distances else None)
     joins = Joins(cells, given["join"], rules, **{key: given[key] for key in _SELECTIONS})
-    named = {
-        key: None if given[key] is None or given[key] is False else cells.index(given[key])
-        for key in ("item", "feature", "value")
-    }
-    notes, unfit = list(cells.notes), ("columns", "inputs", "feature_names", "input_names")
+    request = Request(cells, given, joins.own, rules, items := Items(cells.name, [*cells.notes]))
+
+    def refuse(names: Iterable[str], reason: str) -> None:
+        for name in names:
+            if given[name] is not None and (not isinstance(given[name], Sized) or len(given[name])):
+                raise InputError(f"`{name}` {reason}")
+
+    unfit = ["columns", "inputs", "feature_names", "input_names"]
     if matrix in ("similarity", "distance"):
-        merges = rules.repeats != "keep" and given["join"] is None
-        reason = f"is for tables of features. With `matrix={matrix!r}`, leave it out."
-        _refuse_options(given, (*unfit, *["repeats"] * merges), reason)
-        items = compared_items(cells, matrix, named, joins.own, rules, given["item_names"], notes)
-    elif named["feature"] is not None:
+        unfit += ["repeats"] if rules.repeats != "keep" and given["join"] is None else []
+        refuse(unfit, f"is for tables of features. With `matrix={matrix!r}`, leave it out.")
+        read_compared(request, matrix)
+    elif given["feature"] is not None:
         given["no_item"] = given["item"] is False or None
-        reason = "is for tables with a row for each item. With `feature`, leave it out."
-        _refuse_options(given, (*unfit, "drop", "no_item", "item_names"), reason)
-        items = long_items(cells, named, joins.own, rules, matrix is None, notes)
+        unfit += ["drop", "no_item", "item_names"]
+        refuse(unfit, "is for tables with a row for each item. With `feature`, leave it out.")
+        read_long(request)
     else:
-        _refuse_options(
-            given, ["value"], "is for long tables: also name the features' column, `feature`."
-        )
-        lists = {key: given[key] for key in _NAME_LISTS}
-        items = wide_items(cells, given["item"], joins.own, rules, lists, matrix is None, notes)
+        refuse(["value"], "is for long tables: also name the features' column, `feature`.")
+        read_wide(request)
     joins.add_to(items)
+    empty = (items.targets.values != 0).sum(axis=1) == 0
+    if items.inputs.values is None and not items.info and not empty.all():
+        effect = "A network learns nothing of such an item, and it has no cosine with any other."
+        items.note(empty, f"Every feature is 0 for {{}}. {effect}")
     return items
-
-
-def _refuse_options(given: Mapping[str, Any], names: Sequence[str], reason: str) -> None:
-    for name in names:
-        if given[name] is not None and not (
-            hasattr(given[name], "__len__") and not len(given[name])
-        ):
-            raise InputError(f"`{name}` {reason}")

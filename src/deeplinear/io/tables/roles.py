@@ -1,6 +1,7 @@
 """Work out which column of a table names the items, which hold features, and which the raters."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -23,10 +24,10 @@ _WORDS_CURE = " If the file holds meanings and words, give its `meaning` and `si
 _TELLING = 5
 
 
-def share_of_names_in_common(cells: Cells, first: int, second: int) -> float:
-    """How far two columns name the same things, as those of a list of pairs do; from 0 to 1."""
+def names_in_common(cells: Cells, first: int, second: int) -> int:
+    """How many names two columns share, if that is most of them, as in a list of pairs; else 0."""
     one, other = (set(map(gist, cells.levels(column)[1])) for column in (first, second))
-    return len(one & other) / max(len(one), len(other))
+    return len(one & other) if 2 * len(one & other) >= max(len(one), len(other)) else 0
 
 
 def find_item_column(cells: Cells, free: list[int], notes: list[str]) -> int | None:
@@ -45,9 +46,7 @@ def find_item_column(cells: Cells, free: list[int], notes: list[str]) -> int | N
         # Distinct names in the first column outrank a class label further along.
         if len(cells.levels(item)[1]) <= len(cells) / 2 and _is_labelled(cells, first):
             return first
-        notes.append(
-            f"Item names come from {cells.header[item]!r}. For another column, give `item`."
-        )
+        notes.append(f"Item names come from {cells.header[item]!r}. To change that, give `item`.")
         return item
     if _is_labelled(cells, first) or (not cells.grid.typed and _counts_rows(cells, first)):
         notes.append(
@@ -131,7 +130,7 @@ def _stands_out(cells: Cells, free: list[int]) -> bool:
 def require_wide(cells: Cells, item: int | None, features: list[int], guessed: bool) -> None:
     """Refuse a long or transposed table, and columns of text among the features."""
     texts = cells.text_columns(features)
-    if item is not None and texts and share_of_names_in_common(cells, item, texts[0]) >= 0.5:
+    if item is not None and texts and names_in_common(cells, item, texts[0]):
         raise InputError(
             f"In {cells.source}, {cells.header[item]!r} and {cells.header[texts[0]]!r} name the "
             "same things, as in a list of pairs of items. If so, give `matrix='similarity'` or "
@@ -162,20 +161,16 @@ def _refuse_long(
     cells: Cells, item: int, features: list[int], texts: list[int], guessed: bool
 ) -> None:
     """If a column tells apart the rows of each item, as features do, say how to read the table."""
-    headed = cells.headed(_FEATURE_HEADING, features)
-    if len(cells.levels(item)[1]) > 0.75 * len(cells):
+    headed, (groups, names) = cells.headed(_FEATURE_HEADING, features), cells.levels(item)
+    if len(names) > 0.75 * len(cells):
         return
     # Features known by number leave only the shape to go by: item, feature and value.
-    numbered = features[:1] if guessed and len(features) <= 2 and len(cells) > _TELLING else []
-    candidates = texts[:3] or [
-        c for c in (headed if guessed else []) or numbered if not (cells.values(c) % 1).any()
-    ]
-    found = [
-        c for c in candidates if _pair_count(cells, cells.levels(item)[0], c) >= 0.9 * len(cells)
-    ]
+    numbered = headed or (features[:1] if len(features) <= 2 and len(cells) > _TELLING else [])
+    candidates = texts[:3] or [c for c in numbered if guessed and not (cells.values(c) % 1).any()]
+    found = [c for c in candidates if _pair_count(cells, groups, c) >= 0.9 * len(cells)]
     if not (found := found or [column for column in headed[:1] if column in texts]):
         return
-    feature = found[0]
+    feature, usual = found[0], cells.headed(ITEM_HEADING, [item, *features])
     if cells.headed(_FEATURE_HEADING, [item]):
         item, feature = feature, item
     elif feature not in headed:
@@ -184,9 +179,7 @@ def _refuse_long(
     for column in [c for c in texts if guessed and c not in (item, feature)]:
         (groups, names), count = cells.levels(item), len(cells.levels(column)[1])
         finer = len(names) < _pair_count(cells, groups, column) == count <= 0.75 * len(cells)
-        if not cells.headed(ITEM_HEADING, [item]) and (
-            finer or cells.headed(ITEM_HEADING, [column])
-        ):
+        if item not in usual and (finer or column in usual):
             item = column
     values = [c for c in features if c not in (item, feature, *texts)]
     value = f"`value={cells.header[values[0]]!r}`" if len(values) == 1 else None
@@ -231,10 +224,9 @@ def rater_column(
     return rater
 
 
-def only_column(cells: Cells, parameter: str, does: str, *choices: list[int]) -> int:
-    """The column of the first of `choices` that has just one; or an error that asks for it."""
-    for candidates in choices:
-        if len(candidates) == 1:
-            return candidates[0]
-    among = f": one of {cells.headings(choices[-1])}" if choices[-1] else ""
-    raise InputError(f"Say with `{parameter}` which column of {cells.source} {does}{among}.")
+def only_column(cells: Cells, parameter: str, does: str, among: list[int], usual: Any = "") -> int:
+    """The one column `among` some, or the one with a `usual` heading; or an error that asks."""
+    if len(found := cells.headed(usual, among) or among) == 1:
+        return found[0]
+    choice = f": one of {cells.headings(among)}" if among else ""
+    raise InputError(f"Say with `{parameter}` which column of {cells.source} {does}{choice}.")

@@ -1,72 +1,49 @@
 """Read a table with a row for each item."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from typing import Literal
 
 import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError
-from deeplinear.io.cells.reader import NameList, read_names
-from deeplinear.io.cells.selection import Column
 from deeplinear.io.cells.table import Cells, repeated
 from deeplinear.io.formats.grid import SMALLER
 from deeplinear.io.tables import roles
-from deeplinear.io.tables.items import Items, Rules, note_empty_items, note_unheard, refuse_gaps
+from deeplinear.io.tables.items import Request
 from deeplinear.io.tables.pairs import refuse_if_pairwise, refuse_if_symmetric
 from deeplinear.machine import require_memory
 
 _TEXT_CURE = "If the column is no feature, give it to `drop`, `categories` or `item`."
 
 
-def wide_items(
-    cells: Cells,
-    item: Column | Literal[False] | None,
-    own: dict[str, list[int]],
-    rules: Rules,
-    lists: Mapping[str, NameList | None],
-    may_be_pairs: bool,
-    notes: list[str],
-) -> Items:
-    """The items of a wide table.
-
-    Args:
-        cells: The table.
-        item: As in `read_table`.
-        own: The columns that `columns`, `drop`, `inputs`, `weight` and `categories` name.
-        rules: What to do about gaps, repeated rows and frequencies.
-        lists: The arguments `item_names`, `feature_names` and `input_names`.
-        may_be_pairs: Refuse a table that looks like similarities.
-        notes: Gains what was guessed or left out.
-    """
-
-    def listed(parameter: str, count: int) -> list[str]:
-        given = lists[parameter]
-        return [] if given is None else read_names(given, count, parameter, notes)
-
-    inputs = own["inputs"] or list(cells.grid.inputs)
-    names, features = _names_and_features(cells, item, own | {"inputs": inputs}, notes)
+def read_wide(request: Request) -> None:
+    """Fill the request's items from a wide table."""
+    cells, items, rules, notes = request.cells, request.items, request.rules, request.items.notes
+    inputs = request.own["inputs"] or list(cells.grid.inputs)
+    names, features = _names_and_features(request, inputs)
     headings = [cells.header[column] for column in features]
-    if may_be_pairs and names is not None and not inputs:
+    may_be_pairs = request.given["matrix"] is None and not inputs
+    if may_be_pairs and names is not None:
         refuse_if_pairwise(cells.column(names), headings, cells.source)
     require_memory(3.0 * len(cells) * len(features + inputs), f"Reading {cells.source}", SMALLER)
-    items, values = Items(cells.name, notes), _numbers(cells, features, rules, notes, names)
-    headings = listed("feature_names", len(features)) or headings
+    values = _numbers(request, features, names)
+    headings = request.listed("feature_names", len(features)) or headings
     items.targets.add_numbers(values, headings, rules.missing)
     if twice := repeated(headings):
         notes.append(f"Features that share a name were kept, and numbered: {first_few(twice)}.")
     notes += _note_outsized_features(values, headings)
     for is_text, run in groupby(inputs, cells.text_columns(inputs).__contains__):
-        columns = list(run)
-        for column in columns if is_text else ():
-            places, levels = cells.filled_names(column)
-            items.inputs.add_labels(cells.header[column], [levels[n] for n in places], notes)
-        if not is_text:
-            values = _numbers(cells, columns, rules, notes, names)
+        if is_text:
+            for column in run:
+                labels = cells.labels(column, notes)
+                request.refuse_gaps([column], np.array(labels)[:, None] == "", names)
+                items.inputs.add_labels(cells.header[column], labels, notes)
+        else:
+            values = _numbers(request, columns := list(run), names)
             items.inputs.add_numbers(values, (cells.header[c] for c in columns), rules.missing)
-    codes, named = items.inputs.values, listed("input_names", len(items.inputs.names))
+    codes, named = items.inputs.values, request.listed("input_names", len(items.inputs.names))
     items.inputs.names = named or items.inputs.names
     if names is not None:
         items.names = _item_names(cells, names, notes)
@@ -75,11 +52,11 @@ def wide_items(
     elif named and np.isin(codes, (0, 1)).all() and np.isin(codes.sum(axis=1), (1, 2, 3)).all():
         # Each row switches on a few inputs, whose names can then name the item.
         items.names = [" ".join(named[place] for place in np.flatnonzero(row)) for row in codes]
-    items.read_labels(cells, own, rules)
+    request.read_labels(cells)
     if rules.repeats != "keep":
         items.merge_repeats(rules.repeats)
     targets = items.targets.values
-    items.names = listed("item_names", len(targets)) or items.names
+    items.names = request.listed("item_names", len(targets)) or items.names
     if items.names is None:
         notes.append(
             "No column names the items, so they are numbered. If one does, give `item`."
@@ -87,31 +64,25 @@ def wide_items(
         )
     elif twice := repeated(items.names):
         notes.append(f"Repeated items were kept as rows of their own: {first_few(twice)}.")
-    notes += note_unheard(items.item_names, items.weights)
-    if not inputs and targets.any():
-        notes += note_empty_items(items.item_names, ~targets.any(axis=1))
-    if may_be_pairs and not inputs:
+    if may_be_pairs:
         refuse_if_symmetric(targets, cells.source)
-    return items
 
 
-def _names_and_features(
-    cells: Cells, item: Column | Literal[False] | None, own: dict[str, list[int]], notes: list[str]
-) -> tuple[int | None, list[int]]:
+def _names_and_features(request: Request, inputs: list[int]) -> tuple[int | None, list[int]]:
     """The column of names and the features' columns: those that were named, or else evident."""
-    given = own | {"item": [] if item is None or item is False else [cells.index(item)]}
+    cells, notes, names = request.cells, request.items.notes, request.column("item")
+    own = {**request.own, "inputs": inputs, "item": [] if names is None else [names]}
     for part in ("item", "inputs", "weight", "categories"):
-        if clash := cells.headings(column for column in given[part] if column in own["drop"]):
+        if clash := cells.headings(column for column in own[part] if column in own["drop"]):
             raise InputError(f"{clash} is given to both `drop` and `{part}`. Choose one.")
-    free = cells.spare(*(column for places in given.values() for column in places))
-    names = next(iter(given["item"]), None)
-    if item is None:
+    free = cells.spare(*(column for places in own.values() for column in places))
+    if guessed := request.given["item"] is None:
         names = roles.find_item_column(cells, free, notes)
     if own["columns"]:
         features = [column for column in own["columns"] if column not in own["drop"]]
     else:
         features = roles.find_features(cells, [c for c in free if c != names], names, notes)
-    roles.require_wide(cells, names, features, guessed=item is None and not own["inputs"])
+    roles.require_wide(cells, names, features, guessed and not inputs)
     if not features:
         raise InputError(
             f"{cells.source} has no column left for features; its columns are "
@@ -121,19 +92,15 @@ def _names_and_features(
     return names, features
 
 
-def _numbers(
-    cells: Cells, columns: list[int], rules: Rules, notes: list[str], item: int | None
-) -> Floats:
+def _numbers(request: Request, columns: list[int], item: int | None) -> Floats:
     """The values of `columns`, with NaN for each gap that is to be filled."""
-    values = cells.block(columns, _TEXT_CURE)
+    values, grid = request.cells.block(columns, _TEXT_CURE), request.cells.grid
     gaps = np.isnan(values)
-    blank = gaps.any() and not (
-        cells.grid.declares_gaps or cells.grid.codes[:, columns][gaps].any()
-    )
-    if blank and rules.missing is None and (values[~gaps] == 1).all():
-        notes.append("The table marks only what is present, so blank cells count as 0.")
+    blank = gaps.any() and not (grid.declares_gaps or grid.codes[:, columns][gaps].any())
+    if blank and request.rules.missing is None and (values[~gaps] == 1).all():
+        request.items.notes.append("The table marks only what is present, so blanks count as 0.")
     else:
-        refuse_gaps(cells, columns, gaps, rules, notes, item)
+        request.refuse_gaps(columns, gaps, item)
     return values
 
 
