@@ -1,1 +1,1 @@
-"""Reading tables and DATA arguments, and writing files whole or not at all."""
+"""Users' files and DataFrames as datasets, lexicons, paradigms and judgements."""

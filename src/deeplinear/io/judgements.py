@@ -469,10 +469,10 @@ def _scorable(label: str, parts: list[Judgements], notes: list[str]) -> list[Jud
         )
     if dropped := [part.category for part in parts if part not in kept]:
         notes.append(
-            f"Left out of {label}, for fewer than {FEWEST} judgements or only equal ones: "
-            f"{first_few(dropped)}."
+            f"These categories of {label} were left out, as they have fewer than {FEWEST} "
+            f"judgements or only equal ones: {first_few(dropped)}."
         )
     counts = {len(part.rows[end]) for part in parts if part.general for _, end in part.cases}
     if sizes := " or ".join(map(str, sorted(counts))):
-        notes.append(f"A general conclusion in {label} stands for {sizes} items.")
+        notes.append(f"In {label}, a conclusion about a whole category stands for {sizes} items.")
     return kept

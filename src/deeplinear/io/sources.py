@@ -86,9 +86,7 @@ def generate(
     try:
         inspect.signature(GENERATORS[name]).bind(**arguments)
     except TypeError as error:
-        raise InputError(
-            f"The generator {name} cannot run: {error}. Write {name}:key=value."
-        ) from error
+        raise InputError(f"The generator {name} is {error}. Write {name}:key=value.") from error
     data = GENERATORS[name](**with_edges_read(arguments))
     data = center(data) if centred else data
     return _cut(whiten(data) if whitened else data, top)
@@ -131,7 +129,7 @@ def _options_set(options: dict[str, Any], tall: bool) -> dict[str, Any]:
                 f"`{key}` does not apply to a file that is read in chunks. Leave it out, or "
                 "leave out `targets` to read the file whole."
                 if tall
-                else f"`{key}` describes the `targets`. Name them, or leave it out."
+                else f"`{key}` applies only with `targets`. Give `targets`, or leave `{key}` out."
             )
         given[key] = value
     return given

@@ -214,7 +214,7 @@ def test_likely_misreadings_get_a_note():
     for source, targets, options, message in [
         ("lists.parquet", Y, {}, "The inputs include 'id'."),
         ("columns.parquet", TARGETS, {}, "The inputs include 'id'."),
-        ("columns.parquet", "y1,y2", {"inputs": "x0:y1"}, "Both inputs and targets: 'y1'."),
+        ("columns.parquet", "y1,y2", {"inputs": "x0:y1"}, "both inputs and targets: 'y1'."),
         (X, "labels.parquet", {}, "columns of labels.parquet: 'id', 'label'."),
         (X, LABELS * 1.0, {}, "give `classes=True`"),
         ("x-*.npy", "y-*.npy", {}, "x-0.npy has 50 rows and y-0.npy has 53"),
@@ -255,7 +255,7 @@ def test_the_commands_take_tall_data(cli):
     result = cli("iterate", *source, "--mix", 0.1, "--out", "run.nc", "--json").json()
     np.testing.assert_allclose(dl.load("run.nc").final_strengths, result["final_strengths"])
     assert "--sheet does not apply" in cli("modes", *source, "--sheet", "A").err
-    assert "describes the --targets" in cli("modes", "x.npy", "--classes").err
+    assert "applies only with --targets" in cli("modes", "x.npy", "--classes").err
 
 
 def test_the_digits_example_improves_on_least_squares(examples):

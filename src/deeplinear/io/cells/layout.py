@@ -96,7 +96,7 @@ def lay_out(
 
 def _count_titles(grid: Grid, rows: Ints) -> int:
     """How many of the filled `rows` stand above the table."""
-    codes = grid.codes[rows[:_SAMPLE]]
+    pool, codes = grid.pool, grid.codes[rows[:_SAMPLE]]
     filled = np.count_nonzero(codes, axis=1)
     lengths = None if grid.lengths is None else grid.lengths[rows[:_SAMPLE]]
     width = int(filled.max())
@@ -104,11 +104,11 @@ def _count_titles(grid: Grid, rows: Ints) -> int:
     if usual is not None and usual > 1:
         width = min(width, usual)
     for row in range(min(len(codes) - 1, _MOST_TITLES)):
-        words = _words_over_values(grid.pool, codes[row], codes[row + 1 :])
-        next_words = _words_over_values(grid.pool, codes[row + 1], codes[row + 2 :])
+        words = _words_over_values(pool, codes[row], codes[row + 1 :])
+        next_words = _words_over_values(pool, codes[row + 1], codes[row + 2 :])
         apart = rows[row + 1] > rows[row] + 1
         odd = lengths is not None and lengths[row] != usual
-        comment = _COMMENT.match(grid.pool.text(codes[row, 0]))
+        comment = _COMMENT.match(pool.text(codes[row, 0]))
         if next_words.any() and next_words.all() and filled[row + 1] >= width - 1:
             # The next row would do as the header, so this one goes if it is any less fit.
             if apart or odd or comment or filled[row] < filled[row + 1]:
@@ -121,14 +121,11 @@ def _count_titles(grid: Grid, rows: Ints) -> int:
         thin = filled[row] <= width / 2 or comment
         if not (thin or (odd and apart)):
             return row
-        if not (apart or odd or _header_follows(grid.pool, codes[row + 1 :], width)):
+        # A thin row that runs on into the table is a title only if a header follows.
+        wide = row + 1 + np.flatnonzero(filled[row + 1 :] > width / 2)
+        if not (apart or odd or (len(wide) and _is_header(pool, codes[wide[0] :]) is not False)):
             return row
     return int(np.argmax(filled))
-
-
-def _header_follows(pool: Pool, codes: Codes, width: int) -> bool:
-    wide = np.flatnonzero(np.count_nonzero(codes, axis=1) > width / 2)
-    return bool(len(wide)) and _is_header(pool, codes[wide[0] :]) is not False
 
 
 def _words_over_values(pool: Pool, first: Codes, body: Codes) -> Bools:
@@ -250,7 +247,7 @@ def _codes_under_headings(grid: Grid, rows: Ints, notes: list[str]) -> Codes:
     width = int(lengths[0])
     if (lengths[1:] == width + 1).all() and _lacks_corner(grid, codes, width):
         codes[0] = np.roll(codes[0], 1)
-        notes.append("The header is one cell short, as R writes it, so the first column is names.")
+        notes.append("The header is one cell short, as R writes it, so names are in column 1.")
         return codes
     wrong = codes[:, width:].any(axis=1)
     if grid.delimiter == SPACES:
@@ -260,13 +257,13 @@ def _codes_under_headings(grid: Grid, rows: Ints, notes: list[str]) -> Codes:
         raise InputError(
             f"{grid.source}, line {grid.lines[rows[row]]}, has {lengths[row]} cells, and line "
             f"{grid.lines[rows[0]]} has {width}. Put quotation marks round any cell that holds "
-            f"{grid.delimiter!r}. If that is not what parts the cells, give `delimiter`; if the "
+            f"{grid.delimiter!r}. If another sign separates the cells, give `delimiter`; if the "
             "table starts lower down, give `skip`."
         )
     short = rows[lengths < np.flatnonzero(codes[0])[-1] + 1]
     if len(short):
         notes.append(
-            f"{len(short):,} of the lines end early, first line {grid.lines[short[0]]}. "
+            f"{len(short):,} of the lines end early, such as line {grid.lines[short[0]]}. "
             "Their last cells were taken as blank."
         )
     return codes

@@ -1,1 +1,1 @@
-"""Bytes to a grid of cells: one module for each kind of file."""
+"""Files to a grid of cells, with a module for each family of formats."""

@@ -10,9 +10,8 @@ import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from charset_normalizer import from_bytes
@@ -30,12 +29,11 @@ _PROSE = ("README", "LICENSE", "LICENCE")
 _PADDED = re.compile(r"0\d")
 
 
-@dataclass(frozen=True)
-class Shard:
+class Shard(NamedTuple):
     """One file of a table, with the columns that its folders stand for, as in year=2020/."""
 
     path: Path
-    partition: Mapping[str, Any] = field(default_factory=dict)
+    partition: Mapping[str, Any]
 
 
 def matching_paths(pattern: str | os.PathLike[str]) -> list[Path]:

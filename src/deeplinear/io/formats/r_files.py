@@ -20,9 +20,8 @@ def read_r(raw: bytes, source: str, variable: str | None) -> Grid:
         _make_convertible(parsed.object)
         classes = _RClasses(rdata.conversion.DEFAULT_CLASS_MAP, **_R_CLASSES)
         found = _with_frames(rdata.conversion.convert(parsed, classes))
-    return grid_of_variables(
-        found if isinstance(found, dict) else {"data": found}, source, variable, []
-    )
+    variables = found if isinstance(found, dict) else {"data": found}
+    return grid_of_variables(variables, source, variable, [])
 
 
 def _make_convertible(node: Any) -> None:

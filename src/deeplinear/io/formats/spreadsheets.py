@@ -147,12 +147,10 @@ def _choose_sheet(book: Any, source: str, sheet: str | int | None) -> tuple[Any,
     sheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     names = [entry.name for entry in sheets]
     if sheet is not None:
-        by_name = {folded(name): name for name in names}
-        by_number = {str(n + isinstance(sheet, str)): name for n, name in enumerate(names)}
-        chosen = (by_number | by_name if isinstance(sheet, str) else by_number).get(
-            folded(str(sheet))
-        )
-        if chosen is None:
+        # A number that is typed counts from 1, and a position in Python from 0.
+        known = {str(n + isinstance(sheet, str)): name for n, name in enumerate(names)}
+        known |= {folded(name): name for name in names if isinstance(sheet, str)}
+        if (chosen := known.get(folded(str(sheet)))) is None:
             raise InputError(f"{unknown_name('sheet', sheet, names)} Choose one with `sheet`.")
         return book.get_sheet_by_name(chosen), ()
     names = [entry.name for entry in sheets if entry.visible == SheetVisibleEnum.Visible] or names

@@ -75,9 +75,9 @@ def stem_hint(columns: LexiconColumns) -> list[str]:
         }
         if len(set(values)) >= _FEWEST_STEMS and len(held) > 0.8 * len(set(values)):
             return [
-                f"The words look like inflected forms of {cells.header[place]!r}. As a meaning, a "
-                "stem is only a label, and a chain garbles its forms. To learn rules of "
-                "inflection, use deeplinear inflect."
+                f"The words look like inflected forms of {cells.header[place]!r}. Here a stem is "
+                "only a label, whose letters a network cannot copy. To learn rules of inflection, "
+                "use deeplinear inflect."
             ]
     return []
 

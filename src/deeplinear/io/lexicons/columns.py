@@ -18,7 +18,7 @@ PLACEHOLDER = "{generation}"
 _MOST_LISTED = 24
 # What to say when a column that must be named is not.
 _REQUESTS = {
-    "meaning": "Name those that make up a meaning with `meaning`, parted by commas.",
+    "meaning": "Name those that make up a meaning with `meaning`, separated by commas.",
     "signal": "Name the one that holds the words with `signal`.",
     "seen": "Name the one that marks the taught meanings with `seen`.",
     "stem": "Name the one that holds the stems with `stem`.",

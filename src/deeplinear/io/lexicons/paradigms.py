@@ -180,8 +180,8 @@ def _filled_rows(cells: Cells, columns: list[int], notes: list[str]) -> Cells:
         rows = np.flatnonzero(~kept).tolist()
         names = [cells.text(row, columns[0]) or cells.text(row, columns[1]) for row in rows]
         notes.append(
-            f"Left out, for lack of a stem or a form: {counted(len(rows), 'row')} "
-            f"({first_few(names)}). A form that equals its stem must be written out."
+            f"Left out {counted(len(rows), 'row')} ({first_few(names)}) with no stem or no form. "
+            "A form that equals its stem must be written out."
         )
     return cells.only(kept)
 

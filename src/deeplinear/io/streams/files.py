@@ -18,13 +18,10 @@ def open_tall(
     source: Any, targets: Any, weight: Any, inputs: Selection | None, drop: Selection | None
 ) -> tuple[Shards, Shards, Shards | None, list[str]]:
     """The inputs, targets and weights, with the arguments of `read_tall`; and notes on them."""
-    files = _find_shards(source) if _is_path(source) else []
+    files = _find_shards(source) if isinstance(source, str | os.PathLike) else []
     has_columns = bool(files) and _is_parquet(files[0].path)
     if not has_columns and (inputs is not None or drop is not None):
-        raise InputError(
-            "`inputs` and `drop` name the columns of a Parquet file. An array is used whole; "
-            "leave them out."
-        )
+        raise InputError("`inputs` and `drop` need a Parquet file. An array is used whole.")
     dropped = set(_columns(files[0], drop)) if drop is not None else set()
     taken: set[str] = set()
     notes: list[str] = []
@@ -40,15 +37,13 @@ def open_tall(
     def part(given: Any, what: str) -> Shards:
         if has_columns and _names_columns(given):
             return named(given, dropped, what)
-        if not _is_path(given):
+        if not isinstance(given, str | os.PathLike):
             if (items := labels_of(source)) is not None:
                 given = by_name(given, items, "weight" if what == "weights" else what)
             return Shards([ArrayStream(given, f"the array of {what}")])
         whole = _open_shards(_find_shards(given), None, what)
         if whole.names and whole.width > 1:
-            notes.append(
-                f"The {what} are all the columns of {whole.source}: {first_few(whole.names)}."
-            )
+            notes.append(f"The {what} are all columns of {whole.source}: {first_few(whole.names)}.")
         return whole
 
     outputs = part(targets, "targets")
@@ -58,13 +53,23 @@ def open_tall(
     elif inputs is not None:
         table = named(inputs, dropped, "inputs")
         if both := sorted(set(table.names or ()) & set(outputs.names or ())):
-            notes.append(f"Both inputs and targets: {first_few(both)}.")
+            notes.append(f"These columns are both inputs and targets: {first_few(both)}.")
     else:
-        dropped |= _text_partitions(files, dropped | taken, notes)
-        table = named(None, dropped | taken, "inputs")
-        _require_no_more(files, dropped | taken)
-        if unlike := table.streams[0].unlike:
-            notes.append(f"The inputs include {first_few(unlike)}. To leave any out, give `drop`.")
+        parts = [key for key in files[0].partition if key not in dropped | taken]
+        texts = [key for key in parts if any(isinstance(f.partition[key], str) for f in files)]
+        if texts:
+            notes.append(f"The folders' names give {first_few(texts)}, left out as it is text.")
+        if numbers := first_few([key for key in parts if key not in texts]):
+            notes.append(f"The folders' names give the inputs {numbers}. `drop` leaves any out.")
+        table = named(None, dropped | taken | set(texts), "inputs")
+        for shard in (one for one in files[1:] if _is_parquet(one.path)):
+            if more := sorted(set(_columns(shard, None)) - {*dropped, *taken, *texts}):
+                raise InputError(
+                    f"{shard.path.name} has {first_few(more)}, which {files[0].path.name} lacks. "
+                    "Name the columns to use with `inputs`."
+                )
+        if unlike := first_few(table.streams[0].unlike):
+            notes.append(f"The inputs include {unlike}. If that is an id, give it to `drop`.")
     for other in filter(None, (outputs, weights)):
         if other.rows != table.rows:
             raise InputError(
@@ -88,35 +93,6 @@ def _columns(shard: Shard, selection: Selection | None) -> list[str]:
     from deeplinear.io.streams.parquet import find_columns
 
     return find_columns(shard, selection)
-
-
-def _require_no_more(files: list[Shard], known: set[str]) -> None:
-    for shard in files[1:]:
-        if not _is_parquet(shard.path):
-            continue
-        if more := [name for name in _columns(shard, None) if name not in known]:
-            raise InputError(
-                f"{shard.path.name} has {first_few(more)}, which {files[0].path.name} lacks. "
-                "Name the columns to use with `inputs`."
-            )
-
-
-def _text_partitions(files: list[Shard], used: set[str], notes: list[str]) -> set[str]:
-    """The partition columns that cannot be inputs. A note says what becomes of each unused one."""
-    spare = [key for key in files[0].partition if key not in used]
-    texts = [key for key in spare if any(isinstance(file.partition[key], str) for file in files)]
-    if texts:
-        notes.append(f"The folders' names give {first_few(texts)}, left out as they are text.")
-    if numbers := [key for key in spare if key not in texts]:
-        notes.append(
-            f"The folders' names give the inputs {first_few(numbers)}. "
-            "To leave any out, give `drop`."
-        )
-    return set(texts)
-
-
-def _is_path(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike)
 
 
 def _names_columns(given: Any) -> bool:

@@ -21,6 +21,7 @@ from deeplinear.io.streams.arrays import Chunk, Stream, evenly
 # too large to hold, are read in bands that meet again in temporary files.
 _BAND = 64
 _SMALL_GROUP = 64e6
+_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 
 
 class ParquetStream(Stream):
@@ -44,14 +45,8 @@ class ParquetStream(Stream):
                     "table need the same columns."
                 )
             types = {name: schema.field(name).type for name in columns}
-            self._lengths = {
-                name: _list_length(file, name) for name in columns if _is_list(types[name])
-            }
-        if self.rows and (empty := [name for name, size in self._lengths.items() if not size]):
-            raise InputError(
-                f"{path.name}, row 1 (counting from 1), column {empty[0]!r}, has no numbers. "
-                "Fill in the list, or delete the row."
-            )
+            lists = [name for name in columns if isinstance(types[name], _LISTS)]
+            self._lengths = {name: _list_length(file, name, path.name) for name in lists}
         kinds = {name: _kind(kind) for name, kind in types.items()}
         for name, kind in kinds.items():
             if self.rows and (kind is None or (kind == "U" and (columns[1:] or self._lengths))):
@@ -92,7 +87,7 @@ class ParquetStream(Stream):
                         np.save(spills[-1], chunk)
                     except OSError as error:
                         raise InputError(
-                            f"Reading {self.source} needs temporary space for one row group "
+                            f"Reading {self.source} needs temporary space on a disk "
                             f"({error}). Set TMPDIR to a folder with more room."
                         ) from None
                 spills[-1].seek(0)
@@ -152,25 +147,23 @@ def _opened(path: Path) -> Iterator[Any]:
         with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16) as file:
             yield file
     except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"{path.name} is a damaged Parquet file ({error}). Save it again."
-        ) from None
+        cure = "Save it again."
+        raise InputError(f"{path.name} is a damaged Parquet file ({error}). {cure}") from None
 
 
-def _is_list(kind: Any) -> bool:
-    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
-
-
-def _list_length(file: Any, name: str) -> int:
+def _list_length(file: Any, name: str, source: str) -> int:
     for batch in file.iter_batches(1, columns=[name], use_threads=False):
-        return len(batch.column(name)[0].as_py() or ())
+        if not (first := batch.column(name)[0].as_py()):
+            place = f"{source}, row 1 (counting from 1), column {name!r}"
+            raise InputError(f"{place}, has no numbers. Fill in the list, or delete the row.")
+        return len(first)
     return 0
 
 
 def _kind(kind: Any) -> str | None:
     """NumPy's letter for an Arrow type; None if it is neither number nor text."""
     types = pa.types
-    if _is_list(kind) or types.is_dictionary(kind):
+    if isinstance(kind, _LISTS) or types.is_dictionary(kind):
         kind = kind.value_type
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         return "U"

@@ -1,1 +1,1 @@
-"""Cells to a dataset of items and features, from a wide or a long table."""
+"""Cells to a dataset, from a wide table, a long one, or one of similarities."""

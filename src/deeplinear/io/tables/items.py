@@ -71,7 +71,8 @@ class Rules:
 
         if self.base is None:
             refuse(values < 0, "`weight` must be 0 or more. For logarithms, give `weight_log`.")
-            refuse((values == 0) & (power < 0), "With a negative power, it must be more than 0.")
+            cure = "With a negative `weight_power`, every frequency must be more than 0."
+            refuse((values == 0) & (power < 0), cure)
         with np.errstate(over="ignore"):
             weights = values**power if self.base is None else self.base ** (values * power)
         cure = "If the column holds counts, leave out `weight_log` or lower `weight_power`."

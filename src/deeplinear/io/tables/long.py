@@ -156,9 +156,7 @@ def read_raters(
     cells = read_cells(source, **file_options)
     item = find_items(cells, data.item_names)[0] if item is None else item
     if len({cells.index(column) for column in (rater, item, feature)}) < 3:
-        raise InputError(
-            "`rater` must name a column other than those of the items and the features."
-        )
+        raise InputError("`rater` must name another column than `item` and `feature`.")
     raters, names = cells.levels(rater)
     cells.refuse(cells.grid.codes[:, cells.index(rater)] == 0, rater, ". Name each row's rater.")
     if len(names) < 2:

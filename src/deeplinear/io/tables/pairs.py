@@ -53,8 +53,8 @@ def read_compared(request: Request, kind: str) -> None:
     pairs = _read_pairs(request, cells.spare(*labels, *request.own["drop"]))
     if labels and not pairs.by_row:
         raise InputError(
-            f"The rows of {cells.source} are not its items, so it cannot hold their `weight` or "
-            "`categories`. Put those in a file of their own, and `join` it."
+            f"{cells.source} does not have a row for each item, so it cannot hold their `weight` "
+            "or `categories`. Put those in a file of their own, and `join` it."
         )
     count, source = len(pairs.values), cells.source
     if count < 2:

@@ -28,6 +28,7 @@ from deeplinear.results.writing import note_read
 # Up to this size a dense eigensolver is quick, and needs no check for repeated values.
 _SMALL_SIDE = 1000
 _BAND = 256
+_FEWER = "Ask for fewer with `top`."
 
 
 def top_modes(table: Any, count: int, *, center: bool = False) -> Dataset:
@@ -173,9 +174,8 @@ def _of_dataset(data: Dataset, count: int) -> Dataset:
     contents = replace(data.contents, info=info, **parts)
     if data.known_by == "rows":
         contents = fitted(contents, partial(_of_dataset, count=count), data).contents
-    return _with_what_is_left_out(
-        contents, values, count, float(np.einsum("ij,ij->", cross, cross))
-    )
+    total = float(np.einsum("ij,ij->", cross, cross))
+    return _with_what_is_left_out(contents, values, count, total)
 
 
 def _with_what_is_left_out(contents: Contents, values: Floats, count: int, total: float) -> Dataset:
@@ -203,9 +203,7 @@ def _leading_modes(matrix: Any, count: int) -> tuple[Floats, Floats]:
     """The largest singular values of an operator, above rounding, and their right vectors."""
     rows, columns = matrix.shape
     count = min(count, rows, columns)
-    require_memory(
-        8.0 * count * (rows + columns), f"Finding {count:,} modes", "Ask for fewer (`top`)."
-    )
+    require_memory(8.0 * count * (rows + columns), f"Finding {count:,} modes", _FEWER)
     tall = matrix if rows >= columns else matrix.T
     basis = _leading_span(tall.T @ tall, count)
     # The Gram matrix squares the values and blurs the small ones; an SVD on its span does not.
@@ -218,7 +216,7 @@ def _leading_span(gram: Any, count: int) -> Floats:
     """Orthonormal columns whose span holds the leading `count` eigenvectors of `gram`."""
     size = gram.shape[0]
     if size <= max(_SMALL_SIDE, 6 * count):
-        require_memory(3.0 * size**2, f"Finding {count:,} modes", "Ask for fewer (`top`).")
+        require_memory(3.0 * size**2, f"Finding {count:,} modes", _FEWER)
         written = np.empty((size, size))
         for first in range(0, size, _BAND):
             band = np.eye(size, min(_BAND, size - first), -first)
@@ -228,9 +226,14 @@ def _leading_span(gram: Any, count: int) -> Floats:
     values, basis = eigsh(gram, count, which="LA", v0=rng.standard_normal(size), tol=1e-12)
     # Lanczos can miss copies of a repeated value, which symmetric tables are full of. So search
     # what lies outside the span until nothing there beats the weakest value found.
-    wanted = 1
+
+    def times(vector: Floats) -> Floats:
+        """`gram` outside the span of `basis`, plus a multiple of I so that it is never zero."""
+        image = gram @ (vector - basis @ (basis.T @ vector))
+        return np.asarray(image - basis @ (basis.T @ image) + values.max() * vector)
+
+    wanted, outside = 1, LinearOperator(gram.shape, times, dtype=np.float64)
     while True:
-        outside = _deflated(gram, basis, values.max())
         more, vectors = eigsh(outside, wanted, which="LA", v0=rng.standard_normal(size), tol=1e-12)
         more -= values.max()
         missed = more > np.sort(values)[-count] + 1e-11 * values.max()
@@ -238,13 +241,3 @@ def _leading_span(gram: Any, count: int) -> Floats:
             return np.asarray(np.linalg.qr(basis)[0])
         values, basis = np.append(values, more[missed]), np.hstack([basis, vectors[:, missed]])
         wanted = min(2 * wanted, count)
-
-
-def _deflated(gram: Any, basis: Floats, shift: float) -> Any:
-    """`gram` outside the span of `basis`, plus `shift`·I so that it is never zero."""
-
-    def times(vector: Floats) -> Floats:
-        image = gram @ (vector - basis @ (basis.T @ vector))
-        return np.asarray(image - basis @ (basis.T @ image) + shift * vector)
-
-    return LinearOperator(gram.shape, times, dtype=np.float64)

@@ -120,5 +120,5 @@ def _note_outsized_features(targets: Floats, names: Sequence[str]) -> list[str]:
 def _item_names(cells: Cells, column: int, notes: list[str]) -> list[str]:
     given = list(zip(cells.column(column), cells.lines.tolist(), strict=True))
     if places := [f"{cells.grid.unit} {line}" for name, line in given if not name]:
-        notes.append(f"Items without a name go by their place: {first_few(places)}.")
+        notes.append(f"Items without a name are called after their row: {first_few(places)}.")
     return [name or f"{cells.grid.unit} {line}" for name, line in given]
