@@ -221,3 +221,11 @@ def test_an_item_without_features_is_noted(saved):
     long = {"feature": "f", "value": "v"}
     for text, options in (("w,a,b/dog,1,0/cat,0,0", {}), ("w,f,v/dog,a,1/cat,b,0", long)):
         assert "Every feature is 0 for 'cat'" in read_table(saved(text), **options).notes[-1]
+
+
+def test_a_blank_among_inputs_of_text_is_missing_and_no_value_of_its_own(saved):
+    path = saved("w,kind,a/dog,pet,1/cat,,3/eel,fish,2")
+    with pytest.raises(InputError, match="column 'kind', is blank for 'cat'"):
+        read_table(path, inputs="kind")
+    for missing, row in (("zero", [0, 0]), ("mean", [0.5, 0.5])):
+        assert read_table(path, inputs="kind", missing=missing).inputs[1].tolist() == row

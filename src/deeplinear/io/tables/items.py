@@ -11,7 +11,7 @@ import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import LARGEST_ENTRY, as_names, first_few, folded, told_apart
+from deeplinear.core.labels import LARGEST_ENTRY, Names, as_names, first_few, folded, told_apart
 from deeplinear.core.transforms import fitted, with_rows
 from deeplinear.errors import InputError, invalid, one_of
 from deeplinear.io.cells.reader import read_names
@@ -172,14 +172,15 @@ class Side:
         self.values = values if self.values is None else np.hstack([self.values, values])
         self.names += names
 
-    def add_labels(self, heading: str, labels: Sequence[str], notes: list[str]) -> None:
-        """Add a block with a column for each of the labels. A blank switches none on."""
+    def add_labels(self, name: str, labels: Names, missing: str | None, notes: list[str]) -> None:
+        """Add a block with a column for each of the labels. A blank is missing in all of them."""
         levels = [label for label in dict.fromkeys(labels) if label]
-        require_memory(3.0 * len(labels) * len(levels), f"One-hot {heading!r}", "Check `inputs`.")
-        self.blocks[heading] = slice(len(self.names), len(self.names) + len(levels))
+        require_memory(3.0 * len(labels) * len(levels), f"One-hot {name!r}", "Check `inputs`.")
+        self.blocks[name] = slice(len(self.names), len(self.names) + len(levels))
         codes = np.array(labels)[:, None] == np.array(levels, dtype=str)
-        self.add_numbers(codes.astype(float), (f"{heading}={level}" for level in levels))
-        notes.append(f"{heading!r} became {len(levels):,} inputs, one for each of its values.")
+        values = np.where(codes.any(axis=1, keepdims=True), codes, np.nan)
+        self.add_numbers(values, (f"{name}={level}" for level in levels), missing)
+        notes.append(f"{name!r} became {len(levels):,} inputs, one for each of its values.")
 
 
 @dataclass
@@ -197,7 +198,7 @@ class Items:
     info: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def item_names(self) -> tuple[str, ...]:
+    def item_names(self) -> Names:
         """The `names`, or else numbers."""
         count = self.targets.values.shape[0] if self.names is None else len(self.names)
         return as_names(self.names, count, "item_names", "item")

@@ -148,7 +148,7 @@ class _Joined:
         elif part == "inputs" and self._cells.text_columns([column]):
             labels = self._labels(column)
             self._require_values(column, np.array(labels) == "")
-            items.inputs.add_labels(heading, labels, self._notes)
+            items.inputs.add_labels(heading, labels, self._rules.missing, self._notes)
         elif part != "drop":
             values = self._numbers(column)
             self._require_values(column, gaps := np.isnan(values))

@@ -144,7 +144,7 @@ def require_wide(cells: Cells, item: int | None, features: list[int], guessed: b
         cells.refuse(
             cells.kinds(texts[0]) >= FLAG,
             texts[0],
-            f", which is text, and a feature needs numbers.{also} Keep such a column as labels "
+            f", which is text or a category, where a number is needed.{also} Keep it as labels "
             "with `categories`, leave it out with `drop`, or take it as names with `item` (or "
             f"`feature`, in a long table).{_WORDS_CURE}",
         )

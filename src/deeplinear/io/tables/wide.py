@@ -39,7 +39,7 @@ def read_wide(request: Request) -> None:
             for column in run:
                 labels = cells.labels(column, notes)
                 request.refuse_gaps([column], np.array(labels)[:, None] == "", names)
-                items.inputs.add_labels(cells.header[column], labels, notes)
+                items.inputs.add_labels(cells.header[column], labels, rules.missing, notes)
         else:
             values = _numbers(request, columns := list(run), names)
             items.inputs.add_numbers(values, (cells.header[c] for c in columns), rules.missing)
