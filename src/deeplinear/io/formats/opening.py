@@ -81,9 +81,9 @@ def _format(raw: bytes, name: str) -> str:
     if raw.startswith(b"\x89HDF"):
         if name.lower().endswith(".nc"):
             raise InputError(
-                f"{name} ends in .nc, as a saved run does, and a table is needed here. Give the "
-                "table that it was made from. A run can be opened by report, develop, typicality, "
-                "induce and score, or in Python by deeplinear.load."
+                f"{name} is named as a saved run, and a table is needed here. Give the table that "
+                "it was made from. A run can be opened by report, develop, typicality, induce and "
+                "score, or in Python by deeplinear.load."
             )
         return "hdf5"
     if re.match(rb"\x80[\2-\5]", raw):
