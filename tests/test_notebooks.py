@@ -1,5 +1,6 @@
 """Run each notebook under examples/ in a real kernel, in a copy of that folder."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from nbclient import NotebookClient
 
 pytestmark = pytest.mark.slow
 
+PROGRESS = re.compile(r"% done|so far\.$")
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "examples").glob("*.ipynb"))
 
 
@@ -22,5 +24,5 @@ def test_the_notebook_runs_and_draws(path, tmp_path, monkeypatch):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert sum("image/png" in output.get("data", ()) for output in outputs) >= 2
     said = "".join(output.text for output in outputs if output.get("name") == "stderr")
-    # Whether a wait is announced can depend on the machine's load.
-    assert [line for line in said.splitlines() if " will take about " not in line] == []
+    # Whether progress is shown depends on the machine's load.
+    assert [line for line in said.splitlines() if not PROGRESS.search(line)] == []

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from calibration.simulation import Simulation
+from scipy.signal import lfilter
 
 from deeplinear.language import statistics
 
@@ -39,6 +40,12 @@ def course(rng, effect, chains, memory, skewed=False):
             found["carry_over_low"], found["carry_over_high"], memory * (not effect)
         )
     return verdicts
+
+
+def skewed_carry_over(rng, effect, chains, memory):
+    """Lognormal noise, in chains that have run long enough to forget their start."""
+    values = lfilter([1], [1, -memory - 0.6 * effect], rng.lognormal(size=(chains, 50)))[:, 40:]
+    return {"carry-over": misses(*statistics.carry_over(values, TIMES[:10])[1:], memory)}
 
 
 def bounded_mean(rng, effect, chains):
@@ -78,6 +85,17 @@ def planned_power(rng, effect, size, paired):
 
 RISE = "a rise of 0.3 SD a generation"
 SIMULATIONS = [
+    *(
+        Simulation(
+            "compare",
+            f"{chains} chains, lognormal, carry-over {memory}",
+            "0.6 more",
+            partial(skewed_carry_over, chains=chains, memory=memory),
+            2000,
+        )
+        for chains in (4, 6, 12)
+        for memory in (0, 0.4)
+    ),
     *(
         Simulation(
             "compare", f"{chains} chains, {name}", RISE, partial(course, chains=chains, **how)

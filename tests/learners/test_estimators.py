@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
@@ -131,3 +132,44 @@ def test_the_least_share_keeps_the_dimensions_and_less_does_not(living):
         <= found.values["high"]
         == found.values["enough"]
     )
+
+
+class LowRank(RegressorMixin, BaseEstimator):
+    def fit(self, inputs, targets):
+        left, sizes, right = np.linalg.svd(targets, full_matrices=False)
+        self.map_ = np.linalg.pinv(inputs) @ (left[:, :3] * sizes[:3]) @ right[:3]
+        return self
+
+    def predict(self, inputs):
+        return inputs @ self.map_
+
+
+def test_features_are_fitted_together_whatever_the_tags_say(living):
+    for model in (LowRank(), GridSearchCV(LowRank(), {}, cv=2)):
+        chain = dl.iterate(living, model, generations=3)
+        assert_allclose(chain[-1].outputs(), plain_loop(living, model), atol=1e-12)
+        assert not any("own copy" in note for note in chain.notes)
+    assert any("own copy" in note for note in dl.iterate(living, SVR(), generations=1).notes)
+
+
+def test_what_cannot_work_is_refused_with_the_cause(living):
+    class Bare:
+        fit, predict = LowRank.fit, LowRank.predict
+
+    with pytest.raises(dl.InputError, match="get_params"):
+        dl.iterate(living, Bare())
+    with pytest.raises(dl.NotApplicableError, match="no training time"):
+        dl.staircase(living, Ridge())
+
+
+def test_noise_along_a_tiny_dimension_is_no_survivor(living):
+    items, sizes, features = np.linalg.svd(living.targets, full_matrices=False)
+
+    class Noisy(LowRank):
+        def predict(self, inputs):
+            noise = np.random.default_rng(0).normal(0, 0.1, living.targets.shape)
+            tiny = np.outer(items[:, -1], features[-1])
+            return super().predict(inputs) + noise + (sizes[-1] - np.sum(noise * tiny)) * tiny
+
+    table = dl.dimensions(dl.iterate(living, Noisy(), generations=1))
+    assert table["last"].iloc[-1] == pytest.approx(1) and table.attrs["surviving"] == 3

@@ -260,3 +260,10 @@ def test_a_sweep_counts_and_draws_dimensions(zipf_things, chains):
 def test_stages_of_a_chain_say_how_to_get_a_run(measure):
     with pytest.raises(dl.InputError, match=r"chain\[0\]"):
         measure(dl.iterate(dl.datasets.toy(), generations=2))
+
+
+def test_a_dimension_that_few_items_hold_is_not_called_shared():
+    targets = np.kron(np.diag([3.0, 1, 1.5, 2]), np.ones((4, 3))) + 0.01
+    data = dl.Dataset(targets=targets)
+    assert dl.dimensions(dl.learn(data))["name"][0].endswith("against the rest")
+    assert dl.dimensions(dl.learn(dl.Dataset(targets=targets + 1)))["name"][0].endswith("share")

@@ -78,6 +78,9 @@ def test_answers_at_random_decide_nothing(things):
     noise = np.random.default_rng(0).random((20, 16, 28)) < 0.5
     found = dl.observe(noise, things, steps=10)
     assert found.better is None and np.isnan(found.exponent_low)
+    assert found.values["ceiling"] <= 1
+    words = long_table(np.where(noise, "Yes", "No"), 10 * np.arange(20), things)
+    assert dl.observe(words, things).values["floor"] == pytest.approx(found.values["floor"])
 
 
 @pytest.mark.parametrize(
@@ -85,9 +88,11 @@ def test_answers_at_random_decide_nothing(things):
     [
         (lambda rows: rows.assign(value=rows["value"] * 5), "different scales"),
         (lambda rows: rows.replace({"item": {"oak": "okra"}}), "okra"),
+        (lambda rows: rows.assign(value=1 + (rows["value"] < 0.5)), "Code a no as 0"),
+        (lambda rows: rows.assign(group=rows.index % 2), "several values of 'group'"),
         (lambda rows: rows.drop(columns="step"), "no column for the step"),
         (lambda rows: rows[rows["step"] < 2], "3 steps or more"),
-        (lambda rows: pd.concat([rows.assign(arm=arm) for arm in "ab"]), "differ in 'arm'"),
+        (lambda rows: pd.concat([rows.assign(site=one) for one in "ab"]), "differ in 'site'"),
     ],
 )
 def test_a_log_that_does_not_fit_is_refused(things, logs, change, message):

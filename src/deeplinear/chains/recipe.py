@@ -1,5 +1,6 @@
 """A recipe: everything that makes a run or a chain, but for the data."""
 
+import inspect
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -82,9 +83,10 @@ class Recipe(DeclaredRecipe):
         super().__post_init__()
         if is_estimator(self.learner):
             object.__setattr__(self, "learner", Estimator(self.learner))
-        if not hasattr(self.learner, "fit"):
+        if not _can_fit(self.learner):
             allowed = (
-                "a Network, a scikit-learn estimator, or an object with fit(data, schedule, rng) "
+                "a Network, a scikit-learn estimator (with get_params, as BaseEstimator gives), "
+                "or an object with fit(data, schedule, rng) "
                 "or, in iterate_words and replay, with speak(lesson, seed=)"
             )
             raise invalid("learner", allowed, self.learner)
@@ -240,3 +242,13 @@ def learner_from(given: Mapping[str, Any], own: Learner | None = None) -> Learne
             raise InputError(f"`{key}` has no effect on the {name}. Leave it out.")
         require_descent(f"The {name}", given[key])
     return cast(Learner, build(learner, given))
+
+
+def _can_fit(learner: object) -> bool:
+    if Learner in type(learner).__mro__:
+        return True
+    try:
+        inspect.signature(learner.fit).bind("data", "schedule", "rng")  # type: ignore[attr-defined]
+    except (AttributeError, TypeError):
+        return False
+    return True

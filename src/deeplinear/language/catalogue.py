@@ -29,9 +29,10 @@ _TAKEN = (
 _LIMITS = {
     **dict.fromkeys(("structure", "topsim"), (-1.0, 1.0)),
     **dict.fromkeys(
-        ("posdis", "bosdis", "transmission_error", "change", "agreement", "success"), (0.0, 1.0)
+        ("posdis", "bosdis", "rcr", "transmission_error", "change", "agreement", "success"),
+        (0.0, 1.0),
     ),
-    **dict.fromkeys(("raw_error", "communicative_cost", "rcr"), (0.0, math.inf)),
+    **dict.fromkeys(("raw_error", "communicative_cost"), (0.0, math.inf)),
     "distinct": (1.0, math.inf),
 }
 

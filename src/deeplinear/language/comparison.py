@@ -224,6 +224,13 @@ class Comparison(LazyResult):
         """The same comparison, with `power` for this `effect` in its answer and tables."""
         return replace(self, planned=self.power(effect))
 
+    def drawn_as(self, order: Mapping[str, str], **look: Any) -> "Comparison":
+        """The same comparison, whose figure has these arguments of `plot.conditions`."""
+        known = {_spoken(one.label): str(one.label) for one in self.conditions}
+        for name in order.keys() - known.keys():
+            raise unknown_name("condition", name, known)
+        return replace(self, look=look | {"order": {known[n]: new for n, new in order.items()}})
+
     def _spreads(self, name: str) -> list[tuple[Label, Label, statistics.Estimate, bool]]:
         found: list[tuple[Any, Any, statistics.Estimate, bool]] = []
         for first, second in by_condition.pairs(self.conditions[:_MOST_CONTRASTED]):
@@ -262,10 +269,12 @@ class Comparison(LazyResult):
             )
         rises, falls = (rows[name] <= _LEVEL / 2 for name in ("p", "p_fall"))
         after = " after the first learner" * self.random_start
+        if len(rows) > 1 and rows["slope"].isna().all():
+            return " ".join([*said, "A trend takes at least two learners in a chain."])
         if len(rows) > 1:
             changes = {"rises": rises, "falls": falls, "has no clear trend": ~rises & ~falls}
             parts = (
-                f"{verb} in {joined(map(str, rows['condition'][chosen]), 4)}"
+                f"{verb} in {joined(map(_spoken, rows['condition'][chosen]), 4)}"
                 for verb, chosen in changes.items()
                 if chosen.any()
             )
@@ -303,7 +312,8 @@ class Comparison(LazyResult):
                 when = "Between the conditions"
             sizes = f"{row['n']} pairs" if row["paired"] else f"n = {row['n']} and {row['other_n']}"
             test = f"p = {p_text(row['p_holm'])}".replace("= <", "< ")
-            gap = f"{row['condition']} less {row['other']} is {_quoted(row, 'difference', stem='')}"
+            pair = " less ".join(map(_spoken, row[["condition", "other"]]))
+            gap = f"{pair} is {_quoted(row, 'difference', stem='')}"
             if len(rows) == 1:
                 said.append(f"{when}, {main.label.lower()} in {gap}, with {test} ({sizes}).")
             else:
@@ -423,13 +433,15 @@ def compare(
     compared = conditions if len(conditions) <= _MOST_CONTRASTED else conditions[:1]
     whole = ("mean", "slope") if len(experiment.generations) > 1 else ()
     headline = [one.name for one in chosen if one.headline or measures is not None]
+    words = (1.0, float(max(map(len, experiment.starts))))
+    limits = {one.name: words if one.name == "distinct" else one.limits for one in chosen}
     return Comparison(
-        by_condition.means(conditions, chosen, max(map(len, experiment.starts))),
+        by_condition.means(conditions, limits),
         by_condition.trends(conditions),
         by_condition.contrasts(compared, at),
         by_condition.contrasts(compared, *whole),
         by_condition.effects(compared, contrasted, *dict.fromkeys((at, *whole))),
-        by_condition.summaries(conditions, at),
+        by_condition.summaries(conditions, at, limits),
         table,
         _tidy(table, names, random_start),
         tuple(chosen),
@@ -440,6 +452,11 @@ def compare(
         experiment.name,
         (*notes, *undefined_notes(table), *_design_notes(conditions)),
     )
+
+
+def _spoken(label: Label) -> str:
+    """A crossed condition as one word, such as child/learn, since commas divide the conditions."""
+    return str(label).replace(", ", "/")
 
 
 def _checked_at(at: Label, experiment: Experiment) -> Label:

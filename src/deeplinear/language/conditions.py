@@ -1,5 +1,6 @@
 """An experiment's measures as arrays by condition, and the tables of statistics made from them."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,6 @@ import pandas as pd
 
 from deeplinear.arrays import Floats
 from deeplinear.language import measures, statistics
-from deeplinear.language.catalogue import WordMeasure
 from deeplinear.lexicon.experiments import (
     Experiment,
     Label,
@@ -20,8 +20,13 @@ from deeplinear.lexicon.experiments import (
     natural_order,
 )
 
+#: The least and the most that each measure can be.
+Limits = dict[str, tuple[float, float]]
+
 # The last generation is the latest that so many of the chains reach.
 _SHARED = 0.75
+# Two starting languages are one if they agree on this share of the meanings.
+_SAME = 0.85
 # Starting languages are at chance if their structures' combined z is below this.
 _CHANCE_Z = 3.0
 _CONTRAST_COLUMNS = [
@@ -47,7 +52,7 @@ class Condition:
     generations: list[Label]
     values: dict[str, Floats]
     recorded: Floats
-    starts: list[Any]
+    starts: tuple[Any, ...]
     random_start: bool
 
     @property
@@ -119,23 +124,22 @@ def conditions_of(
                 generations,
                 dict(zip(names, np.moveaxis(np.array(cube, dtype=float), 2, 0), strict=True)),
                 np.array([[one in chain for one in generations] for chain in chains.values()]),
-                [frozenset(zip(start.meanings.rows, start.words, strict=True)) for start in starts],
+                tuple(frozenset(zip(one.meanings.rows, one.words, strict=True)) for one in starts),
                 random_start and len(generations) > 1,
             )
         )
     return found
 
 
-def means(
-    conditions: list[Condition], chosen: Sequence[WordMeasure], meanings: int
-) -> pd.DataFrame:
+def means(conditions: list[Condition], limits: Limits) -> pd.DataFrame:
     """Each measure's mean in each generation of each condition."""
     rows = []
     for condition in conditions:
-        for (place, generation), one in itertools.product(enumerate(condition.generations), chosen):
-            limits = (1, meanings) if one.name == "distinct" else one.limits
-            found = statistics.estimate(condition.values[one.name][:, place], limits)
-            rows.append((condition.label, generation, one.name, *found))
+        for (place, generation), name in itertools.product(
+            enumerate(condition.generations), limits
+        ):
+            found = statistics.estimate(condition.values[name][:, place], limits[name])
+            rows.append((condition.label, generation, name, *found))
     return pd.DataFrame(
         rows, columns=["condition", "generation", "measure", *statistics.Estimate._fields]
     )
@@ -155,13 +159,14 @@ def trends(conditions: list[Condition]) -> pd.DataFrame:
     )
 
 
-def summaries(conditions: list[Condition], at: Label) -> pd.DataFrame:
+def summaries(conditions: list[Condition], at: Label, limits: Limits) -> pd.DataFrame:
     """The means of the one number a chain that contrasts and power use."""
     rows = []
     for condition in conditions:
         where = condition.shared[-1] if at == "last" else at
         for name in condition.values:
-            found = statistics.estimate(condition.summary(name, where))
+            own = (-math.inf, math.inf) if at == "slope" else limits[name]
+            found = statistics.estimate(condition.summary(name, where), own)
             rows.append((condition.label, where, name, *found))
     return pd.DataFrame(rows, columns=["condition", "at", "measure", *statistics.Estimate._fields])
 
@@ -171,24 +176,28 @@ def side_by_side(
 ) -> tuple[list[Floats], Label]:
     """The chains' summaries as `statistics.effect` takes them, and the generation that `at` means.
 
-    They are one group if every condition has each starting language once, and else a group each.
+    They are one group if most chains have a partner with the same start in every condition.
     """
     first = conditions[0]
     if at == "last":
         shared = [one for one in first.shared if all(one in other.shared for other in conditions)]
         at = (shared or first.shared)[-1]
     columns = [condition.summary(name, at) for condition in conditions]
-    starts = set(first.starts)
-    paired = len(first.generations) > 1 and all(
-        len(one.starts) == len(starts) > 1 and set(one.starts) == starts for one in conditions
-    )
     groups = [column[:, None] for column in columns]
-    if paired:
-        orders = ([one.starts.index(start) for start in first.starts] for one in conditions)
-        groups = [
-            np.transpose([column[order] for column, order in zip(columns, orders, strict=True)])
-        ]
+    orders = np.array([_partners(first.starts, one.starts) for one in conditions])
+    orders = orders[:, (orders >= 0).all(axis=0)]
+    if len(first.generations) > 1 and orders.shape[1] >= max(2, _SHARED * max(map(len, columns))):
+        groups = [np.transpose([own[order] for own, order in zip(columns, orders, strict=True)])]
     return [group[~np.isnan(group).any(axis=1)] for group in groups], at
+
+
+@functools.lru_cache(maxsize=64)
+def _partners(starts: tuple[Any, ...], others: tuple[Any, ...]) -> list[int]:
+    """For each start, the one of `others` that is the same but for a slip; −1 unless just one "
+    "is."""
+    alike = np.array([[len(one & other) >= _SAME * len(one) for other in others] for one in starts])
+    alone = alike & (alike.sum(axis=0) == 1) & (alike.sum(axis=1, keepdims=True) == 1)
+    return list(np.where(alone.any(axis=1), alone.argmax(axis=1), -1))
 
 
 def pairs(conditions: list[Condition]) -> Iterator[tuple[Condition, Condition]]:

@@ -212,7 +212,8 @@ def carry_over(values: Floats, times: Floats) -> tuple[float, float, float]:
     least = _least_carry_over(pairs, times[1:][follows])
     if count < 4 or math.isnan(least + others.sum()):
         return slope, math.nan, math.nan
-    reach = float(special.stdtrit(len(parts) - 1, 0.975) * others.std() * (len(parts) - 1) ** 0.5)
+    # Skewed values bias the slope down and hide its spread, so this end is set at 1%.
+    reach = float(special.stdtrit(len(parts) - 1, 0.99) * others.std() * (len(parts) - 1) ** 0.5)
     return slope, min(least, max(slope - reach, -1), slope), max(min(slope + reach, 1), slope)
 
 

@@ -1,5 +1,6 @@
 """scikit-learn's regressors and classifiers as learners, and whatever follows their conventions."""
 
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.learners.protocol import Filled, Learner, require_descent
 
 # The parameters by which scikit-learn and skorch count passes through the data.
+# How estimators refuse targets with several columns.
+_ONE_OUTPUT = re.compile(r"1-?d\b|1-dimensional|multi-?(task|output|label)|column-vector", re.I)
 _PASSES = ("max_iter", "max_epochs")
 _RECORDS, _MOST_CLASSES = 21, 20
 
@@ -78,6 +81,7 @@ class Estimator(Learner):
         return _RECORDS if epochs > 1 else 1
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> Run:
+        self.fill_schedule(data, False, schedule.epochs, None, None)
         fresh = partial(_Model, self.model, data, int(rng.integers(2**31)))
         run = EstimatorRun(
             data, schedule, {"learner": repr(self), "method": "estimator"}, fresh=fresh
@@ -88,6 +92,10 @@ class Estimator(Learner):
             for epoch in schedule.records:
                 run.outputs(epoch)
             run.models["last"] = run.models.pop("latest")
+        if run.models["last"].apart and len(data.output_names) > 1:
+            return run.annotated(
+                [f"{self!r} predicts one value, so each feature gets its own copy."]
+            )
         return run
 
 
@@ -95,8 +103,6 @@ class _Model:
     """A seeded clone for all the features, or one for each where it can predict only one."""
 
     def __init__(self, model: Any, data: Dataset, seed: int) -> None:
-        from sklearn.base import clone
-
         taught, self.epoch, self._seed = data.weights > 0, 0, seed
         # PyTorch's layers take single precision, and have no tags.
         by_torch = type(model).__module__.startswith("skorch")
@@ -108,28 +114,31 @@ class _Model:
             rows[taught].astype(self._kind) for rows in (data.inputs, data.targets)
         )
         self._classifies = tags is not None and tags.estimator_type == "classifier"
-        # scikit-learn's own networks take several outputs, though their tags do not say so.
-        several = tags is None or tags.target_tags.multi_output or _is_mlp_regressor(model)
-        together = tags is None or (several and self._targets.shape[1] > 1)
-        if tags is not None and self._classifies:
+        if self._classifies:
             values = np.unique(self._targets)
             if np.any(values % 1) or len(values) > _MOST_CLASSES:
                 raise InputError(
                     f"{type(model).__name__} is a classifier, but the targets are not a few whole "
                     "numbers. Use a regressor. After noise or mixing, add `decode`."
                 )
-            together |= tags.classifier_tags.multi_label and set(values) == {0, 1}
         self._weights = _weight_arguments(model, data.weights[taught])
-        columns = [np.s_[:]] if together else range(self._targets.shape[1])
+        self._model, self.apart = model, tags is not None and self._targets.shape[1] == 1
+        # The tags of wrappers and of users' own classes need not tell that they take several.
+        self._may_split = tags is not None and not self.apart
+        self._clone()
+
+    def _clone(self) -> None:
+        from sklearn.base import clone
+
         # A classifier cannot be fitted to one class, and nothing is to be learned there.
         self._parts = [
-            (column, clone(model))
-            for column in columns
-            if together or not self._classifies or np.ptp(self._targets[:, column])
+            (column, clone(self._model))
+            for column in (range(self._targets.shape[1]) if self.apart else [np.s_[:]])
+            if not (self.apart and self._classifies) or np.ptp(self._targets[:, column])
         ]
         for _, part in self._parts:
             unset = [key for key, value in part.get_params().items() if value is None]
-            part.set_params(**{key: seed for key in unset if key.endswith("random_state")})
+            part.set_params(**{key: self._seed for key in unset if key.endswith("random_state")})
 
     def fitted(self) -> "_Model":
         """After the estimator's own `fit`."""
@@ -159,6 +168,16 @@ class _Model:
             warnings.filterwarnings(
                 "ignore", ".*(Maximum|Stochastic Optimizer).*(converge|reached)"
             )
+            if self._may_split:
+                self._may_split = False
+                try:
+                    step(self._parts[0][1], self._targets)
+                    return
+                except ValueError as error:
+                    if not _ONE_OUTPUT.search(str(error)):
+                        raise
+                    self.apart = True
+                    self._clone()
             for column, part in self._parts:
                 step(part, self._targets[:, column])
 
@@ -174,14 +193,6 @@ class _Model:
                 part.predict(inputs.astype(self._kind)), outputs[:, column].shape
             )
         return outputs
-
-
-def _is_mlp_regressor(model: Any) -> bool:
-    from sklearn.neural_network import MLPRegressor
-
-    while hasattr(model, "steps"):
-        model = model.steps[-1][1]
-    return isinstance(model, MLPRegressor)
 
 
 def _weight_arguments(model: Any, weights: Floats) -> dict[str, Floats]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from deeplinear.arrays import Floats, Ints, product_singular_values
+from deeplinear.arrays import Bools, Floats, Ints, product_singular_values
 from deeplinear.core.dataset import Dataset, per_dataset
 from deeplinear.core.dimensions import dimensions_of, fitted_along, shares_of_strengths
 from deeplinear.core.run import Chain, LinearRun, Run
@@ -58,7 +58,7 @@ def dimension_names(data: Dataset, names: int = 3) -> pd.DataFrame:
     for number, group in enumerate(own.groups):
         first, last = numbers[group.start], numbers[group.stop - 1] + counts[group.stop - 1] - 1
         name = _name(*ends["items" if data.known_by == "rows" else "features"][number], first, last)
-        if number == 0 and first == last and _is_shared(sides["items"][0]):
+        if number == 0 and first == last and is_shared(sides["items"][0]):
             name = SHARED
         lists = {
             prefix + side: end[:names]
@@ -82,12 +82,16 @@ def _name(one_end: list[str], other_end: list[str], first: int, last: int) -> st
     return f"{one or other} against the rest" if one or other else ""
 
 
-def _is_shared(places: Floats) -> bool:
-    """Whether nearly all items lie on one side of the first dimension, and none on the other."""
+def is_shared(places: Floats) -> bool:
+    """Whether the items lie about equally far out on one side of the first dimension."""
     if len(places) < 2:
         return False
     along = places[:, 0] / places[np.abs(places[:, 0]).argmax(), 0]
-    return bool(along.min() > -0.01 and np.mean(along > 1e-6) >= 0.9)
+    return bool(along.min() > -0.01 and along.mean() ** 2 >= _EVEN * np.mean(along**2))
+
+
+# A shared dimension's squared cosine with equal loadings is at least this.
+_EVEN = 0.7
 
 
 @per_dataset
@@ -124,7 +128,7 @@ def above_noise(data: Dataset) -> int | None:
         row[:] = np.linalg.eigvalsh(gram)[::-1][: len(row)]
     by_chance = np.sort(squares, axis=0)[math.ceil((1 - _CHANCE) * (count + 1) - 1e-9) - 1]
     passes = (own.sizes / own.sizes[0]) ** 2 > by_chance + 1e-12
-    passes[0] |= _is_shared(fitted_along(data, own.output_vectors[:, :1]))
+    passes[0] |= is_shared(fitted_along(data, own.output_vectors[:, :1]))
     return int(np.logical_and.accumulate(passes).sum())
 
 
@@ -135,6 +139,7 @@ def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     the SVD Y·diag(√w) = Σ c_k·p_k·q_kᵀ. A learner with the outputs Ŷ has the share
     p_kᵀ·Ŷ·diag(√w)·q_k/c_k of dimension k, averaged within a tied group. On aligned data that is a
     mode's strength over its asymptote. A dimension survives if its last share is at least a half.
+    For a learner that is not linear, that part must also be three times its outputs' noise.
 
     Args:
         result: Any run or chain. In a population, the first learner of each generation counts.
@@ -158,6 +163,8 @@ def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     chain = Chain.of(result)
     _, numbers, shares = share_history(chain)
     held, table = shares >= SURVIVES, dimension_names(chain.data, names)
+    if not isinstance(chain[0], LinearRun) and chain.data.known_by == "rows":
+        held &= [_beyond_noise(run, row) for run, row in zip(chain, shares, strict=True)]
     fate = np.select([held[-1], held.any(axis=0)], ["survives", "lost"], "never learned")
     lost_in = np.where(fate == "lost", numbers[-1] + 1 - held[::-1].argmax(axis=0), np.nan)
     fates = {"first": shares[0], "last": shares[-1], "fate": fate, "lost_in": lost_in}
@@ -166,6 +173,14 @@ def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     surviving = sum(map(int, table["multiplicity"][held[-1]]))
     table.attrs = {"surviving": surviving, "first_generation": int(numbers[0])}
     return table
+
+
+def _beyond_noise(run: Run, shares: Floats) -> Bools:
+    """Which shares exceed what the learner's stray outputs would put along any direction."""
+    data = run.data.origin
+    parts, outputs = shares * dimensions_of(data).sizes, run.outputs()
+    stray = np.einsum("i,ij,ij->", data.weights, outputs, outputs) - parts @ parts
+    return np.asarray(parts**2 > 9 * stray / outputs.size)
 
 
 def dimension_shares(result: Run | Chain) -> "xr.DataArray":

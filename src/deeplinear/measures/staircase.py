@@ -104,6 +104,11 @@ def trained_steps(data: Dataset, recipe: Recipe, longest: float | None = None) -
     """The steps of any recipe, from a whole chain at each time of the ladder."""
     asked = Training(rate=recipe.schedule.rate, batch_size=recipe.schedule.batch_size)
     usual = settle(replace(recipe, schedule=asked), data, data, None)[1]
+    if usual.epochs == 1:
+        raise NotApplicableError(
+            "This learner is fitted in one step, so it has no training time to vary. Use "
+            "deeplinear.iterate for what it keeps, or deeplinear.sweep over its own settings."
+        )
     top = longest or _REACHES[-1] * usual.time
 
     def schedule(time: float, records: int) -> Schedule:

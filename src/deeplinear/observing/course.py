@@ -9,6 +9,7 @@ from deeplinear.arrays import Floats, equal_stretches
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of, fitted_along
 from deeplinear.errors import InputError
+from deeplinear.measures.dimensions import is_shared
 from deeplinear.observing import laws
 from deeplinear.observing.log import Log, Shares, measure_shares
 
@@ -16,6 +17,8 @@ from deeplinear.observing.log import Log, Shares, measure_shares
 _PATTERN_NUMBERS = 3e7
 # A floor under this part of the table's largest value is none.
 _NO_FLOOR = 0.02
+# No guessing gives one above this.
+_HIGHEST_FLOOR = 0.8
 # A dimension is timed if its mean share over a quarter of the steps is known this closely.
 _LARGEST_ERROR = 0.1
 # The laws are fitted to so many dimensions. Smaller ones are moved by every nonlinearity.
@@ -44,7 +47,7 @@ class Course:
         self.ties = equal_stretches(found.sizes, 1e-6)[: max(int(_PATTERN_NUMBERS / cells), 8)]
         self.sizes = found.sizes[[tie.start for tie in self.ties]]
         loadings = fitted_along(data, found.output_vectors[:, : self.ties[-1].stop])
-        self.shared = self.ties[0].stop == 1 and bool(np.ptp(np.sign(loadings[:, 0])) == 0)
+        self.shared = self.ties[0].stop == 1 and is_shared(loadings)
         self.top = float(np.abs(data.targets).max())
         # A yes stands for the table's largest value, whatever its units.
         self.unit = self.top if log.yes_no else 1.0
@@ -67,6 +70,11 @@ class Course:
         return 0 * floors, measure_shares(self.log, self.stretches, patterns[:, 1:], weights)
 
     def _require_same_scale(self) -> None:
+        if np.median(self.floors) > _HIGHEST_FLOOR * self.top:
+            raise InputError(
+                f"The log gives about {np.median(self.floors) / self.unit:.3g} to features that "
+                "the items lack, so it is not on the table's scale. Code a no as 0 and a yes as 1."
+            )
         last = self._raw.groups[:, -1, 0].mean()
         if last - 3 * self._raw.errors[-1, 0] > 1.5:
             raise InputError(
@@ -112,7 +120,9 @@ class Course:
         reached = np.maximum(reached, raw[late].mean(axis=0) - 2 * errors).max()
         best = min(self.fits.values(), key=lambda fit: fit.misfit, default=None)
         level = max(1.0 if best is None else best.level, reached)
-        return 1.0 if level > 1 - _NO_FLOOR else float(level)
+        # Nobody says yes more often than always.
+        most = 1 - max(float(np.median(self.floors)) / self.top, 0.0) * self.log.yes_no
+        return min(1.0 if level > 1 - _NO_FLOOR else float(level), most)
 
     @property
     def shares(self) -> Floats:

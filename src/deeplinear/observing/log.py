@@ -34,6 +34,8 @@ HEADINGS = {
     "value": ("value", "output", "prediction", "answer", "response", "rating"),
     "participant": ("participant", "participant_id", "subject", "subject_id", "seed", "file"),
 }
+_ANSWERS = {"yes": 1, "no": 0, "true": 1, "false": 0}
+_CONDITIONS = ("condition", "group", "arm", "treatment", "model")
 _MOST_GROUPS = 10
 _FEWEST_STEPS = 3
 # Steps are pooled until they hold so many values for each share, and such a part of the items.
@@ -196,6 +198,8 @@ def _columns(table: pd.DataFrame, given: Sequence[str] | None) -> dict[str, str]
 
 
 def _numbers(column: pd.Series, heading: str) -> Floats:
+    if column.dtype.kind in "OU":
+        column = column.astype(object).map(lambda cell: _ANSWERS.get(folded(str(cell)), cell))
     try:
         return np.asarray(column.astype("Float64").to_numpy(float, na_value=np.nan))
     except (TypeError, ValueError) as error:
@@ -204,6 +208,12 @@ def _numbers(column: pd.Series, heading: str) -> Floats:
 
 def _require_one_course(table: pd.DataFrame, used: list[str], value: str) -> None:
     """Refuse rows that would be averaged though a label, such as a condition, tells them apart."""
+    for name in table.columns.difference(used, sort=False):
+        if folded(str(name)) in _CONDITIONS and table[name].nunique() > 1:
+            raise InputError(
+                f"The log holds several values of {name!r}, whose learners may follow different "
+                "laws. Keep one of them with `where`, or remove the column to pool them."
+            )
     keys = [name for name in used if name != value]
     repeats = table[table.duplicated(keys, keep=False)]
     for name in table.columns.difference(used, sort=False) if len(repeats) else ():

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from deeplinear.results.parts import Column, Figure, Section, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import counted, decimals, joined, percent, rough
 
+_ROUGHEST = 0.25
 _STEP = Column("Step", "In the log's own units.", rough)
 _STAGES = (
     shown.DIMENSION
@@ -126,7 +128,7 @@ class Observation(LazyResult):
         if (floor := np.median(course.floors) / course.top) or course.range < 1:
             said.append(
                 f"That allows for a floor of {percent(floor)} and a ceiling of "
-                f"{percent(floor + course.range)}, as guessing and lapses give."
+                f"{percent(min(floor + course.range, 1))}, as guessing and lapses give."
             )
         return " ".join(said)
 
@@ -173,7 +175,12 @@ def observe(
     data.require_rows("Observing a learner")
     course = Course(as_log(outputs, data, steps, log_columns), data)
     counts = [tie.stop - tie.start for tie in course.ties]
-    times = np.where(np.isfinite(course.half_times), course.half_times, np.nan)
+    # A share that is there at once, or only as the outputs' noise, was not seen to be learned.
+    errors = [
+        np.interp(*at) for at in zip(course.half_times, repeat(course.steps), course.errors.T)
+    ]
+    seen = np.isfinite(course.half_times) & (course.half_times > 0) & np.less(errors, _ROUGHEST)
+    times = np.where(seen, course.half_times, np.nan)
     stages = dimension_names(data, 0)[["dimension", "name", "size"]][: sum(counts)].assign(
         half_time=np.repeat(times, counts),
         final=np.repeat(np.where(course.measurable, course.shares[-1], np.nan), counts),

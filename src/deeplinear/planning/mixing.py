@@ -155,6 +155,7 @@ def mix_advice(data: Dataset, learner: Network, mode: int, **options: float | No
     basis = "These shares hold for at least 19 of 20 real networks over 100 generations."
     if settings["method"] == "theory":
         basis = "These shares hold for ever in the closed form. A real network needs more."
+    basis *= row["least_mix"] >= 0
     columns = MODE_COLUMNS | {
         "first": Column("First", "Its strength in the first generation."),
         "least_mix": Column("For half", "The original data's share that keeps half of it."),

@@ -143,7 +143,7 @@ def _survival(chain: Chain, tolerance: float | None) -> list[Result]:
         f"The first learner is taught {data.name} ({size_text(data)}), and each later one the "
         f"outputs of the one before, for {counted(len(chain), 'generation')}."
     )
-    stairs = part(values={"staircase": None}, notes=[_NO_STAIRCASE])
+    stairs = part(values={"staircase": None}, notes=[_NO_STAIRCASE] * (chain.schedule.epochs > 1))
     if steps is not None:
         stairs = Staircase(data, steps, chain.schedule.time)
     stairs.answer = [" ".join([opening, *stairs.answer])]

@@ -123,8 +123,11 @@ def _has_default_time(chain: Chain) -> bool:
 def _other_times(steps: Steps, time: float, fates: pd.DataFrame) -> str:
     said = ""
     if time / 2 <= steps.longest:
-        said = f"With half the training, {steps.survivors(time / 2):,} would survive"
-        said += f"; with twice, {steps.survivors(2 * time):,}" * (2 * time <= 1.01 * steps.longest)
+        fewer = counted(steps.survivors(time / 2), "dimension")
+        said = f"With half the training, {fewer} would survive"
+        said += f", and with twice, {steps.survivors(2 * time):,} would" * (
+            2 * time <= 1.01 * steps.longest
+        )
         said += "."
     edge = fates[(steps.table["survives"] <= time) != (fates["fate"] == "survives")]
     if len(edge) and time <= steps.longest:

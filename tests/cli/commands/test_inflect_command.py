@@ -25,7 +25,7 @@ def test_json_has_the_librarys_rows(inflect, examples):
 def test_it_prints_the_answers_and_writes_tables_and_figures(inflect, tmp_path):
     done = inflect("--generations", 12, "--wug", "blick", "--out", "verbs")
     assert done.code == 0
-    for text in ("Half-lives of irregular forms", "blicked", "then regularises"):
+    for text in ("Half-lives of irregular forms", "blicked", "to regularised and back"):
         assert text in done.out
     assert {path.name for path in (tmp_path / "verbs").glob("[!.]*")} >= {
         *("words.csv", "changes.csv", "wugs.csv", "overregularisation.csv"),

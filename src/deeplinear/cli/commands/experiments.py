@@ -1,6 +1,6 @@
 """The commands that measure a language experiment."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from deeplinear.cli.command import EXPERIMENT, EXPERIMENTS, command
@@ -52,7 +52,10 @@ class FigureOptions:
     labels: Annotated[
         str | None,
         flag(
-            "--labels", "A=NAME,B", "The conditions to draw, in order, with any new names.", _PANEL
+            "--labels",
+            "A=NAME,B",
+            "The conditions to draw, with any new names; a/b if crossed.",
+            _PANEL,
         ),
     ] = None
     apart: Annotated[
@@ -116,7 +119,7 @@ def compare(
     result = language.compare(
         experiment, condition or None, at=at, random_start=random_start, **keywords
     )
-    result = replace(result, look=look.keywords())
+    result = result.drawn_as(**look.keywords())
     return result if effect is None else result.planning(effect)
 
 

@@ -56,7 +56,7 @@ class LexiconOptions:
         word_flag("--by", "COLS", "Columns of conditions or speakers; never pooled."),
     ] = None
     numeric: Annotated[
-        list[str] | None, word_flag("--numeric", "COLS", "Attributes that lie on a line.")
+        list[str] | None, word_flag("--numeric", "COLS", "Attributes that lie on a line, or none.")
     ] = None
     circular: Annotated[
         list[str] | None, word_flag("--circular", "COL=PERIOD", "An attribute on a circle.")

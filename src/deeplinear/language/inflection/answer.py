@@ -49,7 +49,9 @@ _WUGS = _FORM | {
     "score": Column("Score", "The first learners' mean output for it.", decimals(2)),
 }
 _BANDS = {
-    ("low", "high"): Column("Frequency", "As the table gives it.", between(",.4g")),
+    ("low", "high"): Column(
+        "Frequency", "As the table gives it.", lambda low, high: f"{rough(low)} to {rough(high)}"
+    ),
     "forms": Column("Forms", "How many irregular forms lie in the band."),
     "heard": Column("Heard", "How often a learner hears the median one, Np.", rough),
     "half_life": Column("Half-life", "The median; a dash if most outlive the run."),
@@ -132,9 +134,10 @@ def development(growth: "Overregularisation") -> Result:
     caption = "The share of irregular tokens that one learner regularises, as it hears more."
     return part(
         f"In its first {counted(growth.tokens[-1], 'token')}, one learner of depth "
-        f"{row['depth']:.0f} gets {counted(int(row['u_shaped']), 'irregular form')} right, then "
-        f"regularises and then mends them. At most it regularises {rough(100 * row['peak'])}% of "
-        f"irregular tokens.",
+        f"{row['depth']:.0f} goes from right to regularised and back on {int(row['u_shaped']):,} "
+        "of "
+        f"{counted(len(growth.forms), 'irregular form')}. At its worst it regularises "
+        f"{percent(row['peak'])} of the irregular tokens.",
         tables={
             "overregularisation": Table(
                 "One learner's irregular forms", growth.courses, _COURSES, in_json=False
