@@ -8,11 +8,12 @@ import pytest
 from results.rendered import assert_one_answer
 
 import deeplinear.cli.app  # noqa: F401 (it lists the commands)
-from deeplinear.cli.command import COMMANDS
+from deeplinear.cli.command import COMMANDS, EXPERIMENT
 
 # Smaller jobs, in place of examples that take long or need another command's file.
 QUICKER = {
     "mnist": ["--generations 1 --epochs 1 --images 16 --test-images 16 --channels 4"],
+    "fit": [f"{EXPERIMENT} --seen seen --folds 2 --no-tune"],
     "report": ["run.nc --out folder"],
     "sweep": ["examples/sweep.toml --workers 1 --out folder"],
     "reproduce": ["iterated-observation5"],

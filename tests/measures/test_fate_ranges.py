@@ -58,6 +58,7 @@ def assert_covers(chain, seeds):
     assert inside[:, visible].mean() == pytest.approx(0.9, abs=error)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["living", "zoo"])
 def test_the_default_ranges_cover_as_often_as_they_say(name, request):
     chain = dl.iterate(request.getfixturevalue(name), records=1)

@@ -324,15 +324,15 @@ def build_channel(**options: Any) -> Pipeline:
         **options: The keywords below, and those of any other step, by their names as flags.
 
     Keyword Args:
-        noise: The standard deviation of Gaussian noise on each parent's outputs.
-        decode: Turn each parent's outputs into words. None does so only for a `temperature`.
-        temperature: Sample the symbols at this temperature, in place of taking the largest.
-        mutate: The chance that each symbol is replaced by another.
-        mix: The original data's share of the child's targets.
-        filter: Of meanings that share a word, teach only one.
-        taught: How many meanings the child is taught; all by default.
-        sample: How they are drawn: "uniform", "frequency", or a frequency for each.
-        order: "filter-first", or "sample-first" as Kirby, Cornish and Smith (2008) did.
+        noise (float): The standard deviation of Gaussian noise on each parent's outputs.
+        decode (bool | None): Turn outputs into words. None does so only for a `temperature`.
+        temperature (float): Sample the symbols at this temperature, and do not take the largest.
+        mutate (float): The chance that each symbol is replaced by another.
+        mix (float): The original data's share of the child's targets.
+        filter (bool): Of meanings that share a word, teach only one.
+        taught (int | None): How many meanings the child is taught; all by default.
+        sample (str | Sequence[float]): Draw as "uniform", by "frequency", or by these numbers.
+        order (str): "filter-first", or "sample-first" as Kirby, Cornish and Smith (2008) did.
 
     Returns:
         The channel. With no keywords it is that of the plain chain.

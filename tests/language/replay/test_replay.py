@@ -110,6 +110,7 @@ def test_beckner_with_position_coding(beckner):
     assert errors["model"] == pytest.approx(0.534, abs=0.005)
 
 
+@pytest.mark.slow
 def test_beckner_with_the_aligned_code(beckner):
     found = dl.replay(beckner)
     assert set(found.chosen["code"]) == {"aligned"} and found.errors["model"] < 0.515

@@ -65,6 +65,7 @@ def test_the_forecast_equals_its_recipe_in_a_plain_loop():
     assert run.loss[-1] == pytest.approx(np.sum((data.targets - data.inputs @ mapping.T) ** 2) / 6)
 
 
+@pytest.mark.slow
 def test_on_zoo_the_forecast_needs_twice_the_rank(published):
     zoo = dl.read_table(published / "zoo" / "zoo.data", drop=["legs", "type"])
     values, variances = zoo.spectrum.singular_values, zoo.spectrum.input_variances
