@@ -108,7 +108,7 @@ def fig2(scale):
     mine, theirs = (
         (statistics.median(t for t, _ in side), side[0][1]) for side in zip(*turns, strict=True)
     )
-    report("fig2", "JAX", mine, theirs, 15)
+    report("fig2", "JAX", mine, theirs, 25)
     if scale is None and importlib.util.find_spec("torch"):
         report("fig2", "PyTorch", mine, timed(lambda: torch_chain(starts, data), 3), 80)
 
@@ -134,7 +134,7 @@ def against_jax(work, make_data, hidden, epochs, peer_epochs, target):
 def mcrae():
     path = Path(os.environ["DEEPLINEAR_DATA"], "mcrae", "CONCS_FEATS_concstats_brm.xlsx")
     table = dl.read_table(path, item="Concept", feature="Feature").targets
-    against_jax("mcrae", lambda: dl.Dataset(targets=table), 64, 2000, 2000, 15)
+    against_jax("mcrae", lambda: dl.Dataset(targets=table), 64, 2000, 2000, 35)
 
 
 def family():

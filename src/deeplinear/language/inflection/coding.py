@@ -15,10 +15,13 @@ from deeplinear.language.inflection.rules import Rule, choose_rules
 from deeplinear.learners.sparse import HEAD
 from deeplinear.lexicon.codes import Word
 from deeplinear.lexicon.paradigms import Cell, Paradigms, largest_entries, open_outputs
+from deeplinear.parallel import run_many
 
 # A stem's own input is this many times a cue. An exception then stays with its stem, and drags
 # fewer like stems with it.
 _OWN_INPUT = 2.5
+# With more rows than this, the cells are worth sharing among cores.
+_MANY = 5000
 
 
 class RuleCoding:
@@ -136,9 +139,13 @@ class RuleCoding:
         for row, cell in enumerate(words.cells):
             rows_of[cell].append(row)
         own_outputs = np.zeros(len(words), dtype=np.int64)
-        for cell in self.cells:
+        sides = (
+            [[side[row] for row in rows_of[cell]] for cell in self.cells]
+            for side in (words.stems, words.forms)
+        )
+        found = run_many("Finding rules", self._rules_of, *sides, together=len(words) > _MANY)
+        for cell, own in zip(self.cells, found, strict=True):
             rows, first = rows_of[cell], len(self.rules)
-            own = self._rules_of([words.stems[r] for r in rows], [words.forms[r] for r in rows])
             uses = Counter(own)
             self.rules += sorted(uses, key=lambda rule: (-uses[rule], rule))
             self._blocks[cell] = range(first, len(self.rules))

@@ -16,7 +16,7 @@ from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.language.inflection.result import Inflection
 from deeplinear.learners.sparse import OnlineNetwork, OnlineRun
 from deeplinear.lexicon.paradigms import Paradigms
-from deeplinear.progress import progress
+from deeplinear.parallel import run_many
 
 STATES = ("silent", "right", "regularised", "other")
 SILENT, RIGHT, REGULARISED, OTHER = range(len(STATES))
@@ -155,24 +155,20 @@ def overregularisation(
     # An epoch is then one token.
     data, items = coding.data.annotated(tokens=1), coding.item_of[rows]
 
-    states, said = [], []
-    tests = len(learners) * len(records)
+    def follow(learner: OnlineNetwork) -> tuple[Ints, tuple[str | None, ...]]:
+        run = learn(data, learner, epochs=tokens, rate=rate, records=records, seed=seed)
+        answers = map(coding.answers, cast(OnlineRun, run).datasets())
+        course = np.array(
+            [np.where(sizes >= _WEAKEST_ANSWER, choices, -1)[items] for choices, sizes in answers]
+        )
+        right = coding.same_form(course, coding.own_choice[rows])
+        conditions = [course < 0, right, known.by_main_rule(course)]
+        states = np.select(conditions, [SILENT, RIGHT, REGULARISED], OTHER)
+        return states, _commonest_forms(coding, items, np.where(states == REGULARISED, course, -1))
+
     advice = f"Each hears {tokens:,} tokens, and is tested on {len(words):,} forms."
-    with progress("Following single learners", tests, advice) as advance:
-        for learner in learners:
-            run = learn(data, learner, epochs=tokens, rate=rate, records=records, seed=seed)
-            answers = []
-            for spoken in cast(OnlineRun, run).datasets():
-                choices, outputs = coding.answers(spoken)
-                answers.append(np.where(outputs >= _WEAKEST_ANSWER, choices, -1)[items])
-                advance(1)
-            course = np.array(answers)
-            right = coding.same_form(course, coding.own_choice[rows])
-            conditions = [course < 0, right, known.by_main_rule(course)]
-            states.append(np.select(conditions, [SILENT, RIGHT, REGULARISED], OTHER))
-            said.append(
-                _commonest_forms(coding, items, np.where(states[-1] == REGULARISED, course, -1))
-            )
+    found = run_many("Following single learners", follow, learners, advice=advice)
+    states, said = zip(*found, strict=True)
     forms = pd.DataFrame(
         [
             (words.text(words.stems[r]), words.text(words.forms[r]), cell_name(words.cells[r]))
