@@ -10,6 +10,8 @@ from results.rendered import assert_one_answer
 import deeplinear.cli.app  # noqa: F401 (it lists the commands)
 from deeplinear.cli.command import COMMANDS, EXPERIMENT
 
+pytestmark = pytest.mark.slow
+
 # Smaller jobs, in place of examples that take long or need another command's file.
 QUICKER = {
     "mnist": ["--generations 1 --epochs 1 --images 16 --test-images 16 --channels 4"],
@@ -19,7 +21,7 @@ QUICKER = {
     "reproduce": ["iterated-observation5"],
 }
 LINES = [
-    pytest.param(name, line, id=f"{name}-{number}", marks=[pytest.mark.slow] * bool(number))
+    pytest.param(name, line, id=f"{name}-{number}")
     for name, entry in COMMANDS.items()
     for number, line in enumerate(QUICKER.get(name, entry.examples))
     if (name in QUICKER or "--out" not in line) and "speaker.json" not in line

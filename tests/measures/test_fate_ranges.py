@@ -11,6 +11,8 @@ import deeplinear as dl
 from deeplinear.measures.stages import by_curve
 from deeplinear.measures.survival import _ensemble, ranges_or_reason
 
+pytestmark = pytest.mark.slow
+
 PINNED = dl.Network(pi0=1e-6)
 EXAMPLE = dl.datasets.compositional()
 Mix, Accumulate = dl.channels.Mix, dl.channels.Accumulate
@@ -58,7 +60,6 @@ def assert_covers(chain, seeds):
     assert inside[:, visible].mean() == pytest.approx(0.9, abs=error)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["living", "zoo"])
 def test_the_default_ranges_cover_as_often_as_they_say(name, request):
     chain = dl.iterate(request.getfixturevalue(name), records=1)

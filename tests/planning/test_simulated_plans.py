@@ -9,6 +9,8 @@ import deeplinear as dl
 from deeplinear.planning import planner
 from deeplinear.planning.goal import Goal
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = dl.datasets.compositional()
 ZOO_NETWORK = dl.Network(hidden=30, init_scale=2e-4)
 
@@ -44,7 +46,6 @@ def test_plans_on_the_example_hold_for_19_of_20_seeds(network, keep):
     assert seeds_that_hold(dl.plan(EXAMPLE, network, keep=keep)) >= 19
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("keep", [1, 2, 3, 4, 5])
 @pytest.mark.parametrize("tolerance", [None, 0.005])
 def test_plans_on_zoo_hold_for_19_of_20_seeds(zoo, keep, tolerance):
@@ -66,7 +67,6 @@ def test_a_fixed_scale_is_kept_and_generations_are_added(zoo):
     assert 2 <= sum(misses) < 20
 
 
-@pytest.mark.slow
 def test_a_fixed_scale_that_cannot_work_is_told_one_that_does(zoo):
     plan = dl.plan(zoo, ZOO_NETWORK, keep=4, tolerance=0.005)
     assert not plan.feasible

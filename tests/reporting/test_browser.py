@@ -8,6 +8,8 @@ import deeplinear as dl
 from deeplinear.core.dimensions import dimensions_of
 from deeplinear.reporting import frames
 
+pytestmark = pytest.mark.slow
+
 HEAT = "document.getElementById('heat').toDataURL()"
 
 
@@ -204,7 +206,6 @@ KINDS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_saved_result_on_a_phone(show, living, kind, tmp_path):
     result = KINDS[kind](living)
@@ -238,7 +239,6 @@ def test_data_without_items_has_figures_and_says_why_no_more(show, living, known
     assert page.locator("#figures img").count() and page.locator("#stairs li").count()
 
 
-@pytest.mark.slow
 def test_mcrae_is_small_exact_and_fits_a_phone(show, published):
     path = next((published / "mcrae").glob("*.xlsx"))
     chain = dl.iterate(dl.read_table(path, item="Concept", feature="Feature"))

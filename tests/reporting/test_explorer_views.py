@@ -5,6 +5,8 @@ import pytest
 
 import deeplinear as dl
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def words():

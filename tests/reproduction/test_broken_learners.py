@@ -9,6 +9,8 @@ from deeplinear.reproduction.studies import Claim, Findings
 
 pytestmark = pytest.mark.slow
 
+pytestmark = pytest.mark.slow
+
 #: Proposition 1 is about the data alone. The study of communication has speakers, which
 #: test_languages.py breaks.
 WITHOUT_DESCENT = ("iterated-proposition1", "languages-communication")

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PAPER = ("compositional", "--pi0", 1e-6, "--tolerance", 0.005)
 
 
@@ -50,7 +52,6 @@ def test_the_files(cli):
     assert Path("here/plan.csv").read_text(encoding="utf-8-sig").startswith("keep,gap,feasible")
 
 
-@pytest.mark.slow
 def test_the_least_mix_is_printed_rounded_up(cli):
     arguments = ("plan", *PAPER, "--least-mix", 3, "--epochs", 1250, "--rate", 0.008)
     least = cli(*arguments, "--json").json()["least_mix"]
