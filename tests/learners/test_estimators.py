@@ -1,5 +1,7 @@
 """scikit-learn's estimators as learners, against plain loops."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -173,3 +175,6 @@ def test_noise_along_a_tiny_dimension_is_no_survivor(living):
 
     table = dl.dimensions(dl.iterate(living, Noisy(), generations=1))
     assert table["last"].iloc[-1] == pytest.approx(1) and table.attrs["surviving"] == 3
+    grid = {"dataset": living, "network": {"learner": Noisy()}, "bottleneck": {"generations": 1}}
+    with ThreadPoolExecutor(1) as executor:
+        assert dl.sweep(grid, executor=executor, workers=1)["surviving_dimensions"][0] == 3

@@ -162,9 +162,8 @@ def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     """
     chain = Chain.of(result)
     _, numbers, shares = share_history(chain)
-    held, table = shares >= SURVIVES, dimension_names(chain.data, names)
-    if not isinstance(chain[0], LinearRun) and chain.data.known_by == "rows":
-        held &= [_beyond_noise(run, row) for run, row in zip(chain, shares, strict=True)]
+    held = np.array([held_dimensions(run, row) for run, row in zip(chain, shares, strict=True)])
+    table = dimension_names(chain.data, names)
     fate = np.select([held[-1], held.any(axis=0)], ["survives", "lost"], "never learned")
     lost_in = np.where(fate == "lost", numbers[-1] + 1 - held[::-1].argmax(axis=0), np.nan)
     fates = {"first": shares[0], "last": shares[-1], "fate": fate, "lost_in": lost_in}
@@ -175,12 +174,18 @@ def dimensions(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     return table
 
 
-def _beyond_noise(run: Run, shares: Floats) -> Bools:
-    """Which shares exceed what the learner's stray outputs would put along any direction."""
-    data = run.data.origin
+def held_dimensions(run: Run, shares: Floats) -> Bools:
+    """Of which dimensions `run`, whose `shares` these are, has half.
+
+    A learner that is not linear has stray outputs, which put a little along any direction. Its
+    part of a dimension must exceed that too.
+    """
+    data, held = run.data.origin, shares >= SURVIVES
+    if isinstance(run, LinearRun) or data.known_by != "rows":
+        return held
     parts, outputs = shares * dimensions_of(data).sizes, run.outputs()
     stray = np.einsum("i,ij,ij->", data.weights, outputs, outputs) - parts @ parts
-    return np.asarray(parts**2 > 9 * stray / outputs.size)
+    return np.asarray(held & (parts**2 > 9 * stray / outputs.size))
 
 
 def dimension_shares(result: Run | Chain) -> "xr.DataArray":

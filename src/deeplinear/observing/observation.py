@@ -128,7 +128,7 @@ class Observation(LazyResult):
         if (floor := np.median(course.floors) / course.top) or course.range < 1:
             said.append(
                 f"That allows for a floor of {percent(floor)} and a ceiling of "
-                f"{percent(min(floor + course.range, 1))}, as guessing and lapses give."
+                f"{percent(floor + course.range)}{', as guessing and lapses give' * log.yes_no}."
             )
         return " ".join(said)
 

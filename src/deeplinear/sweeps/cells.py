@@ -24,7 +24,7 @@ from deeplinear.errors import (
 from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.language.pairs import checked_permutations
 from deeplinear.lexicon.lexicons import has_words
-from deeplinear.measures.dimensions import SURVIVES, has_dimensions
+from deeplinear.measures.dimensions import has_dimensions, held_dimensions
 from deeplinear.measures.stages import end_strengths
 from deeplinear.options.parts import OPTIONS
 from deeplinear.progress import no_progress
@@ -116,7 +116,7 @@ class Measuring:
             return {}
         shares = run.shares()
         return {
-            "surviving_dimensions": int(np.sum(shares >= SURVIVES)),
+            "surviving_dimensions": int(held_dimensions(run, shares).sum()),
             **{f"share_{d}": share for d, share in enumerate(shares[: self.modes].tolist(), 1)},
         }
 

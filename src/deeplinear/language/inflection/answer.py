@@ -135,8 +135,7 @@ def development(growth: "Overregularisation") -> Result:
     return part(
         f"In its first {counted(growth.tokens[-1], 'token')}, one learner of depth "
         f"{row['depth']:.0f} goes from right to regularised and back on {int(row['u_shaped']):,} "
-        "of "
-        f"{counted(len(growth.forms), 'irregular form')}. At its worst it regularises "
+        f"of {counted(len(growth.forms), 'irregular form')}. At its worst it regularises "
         f"{percent(row['peak'])} of the irregular tokens.",
         tables={
             "overregularisation": Table(
