@@ -5,15 +5,6 @@ import pytest
 import deeplinear as dl
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(text):
-        (tmp_path / "t.csv").write_text(text.replace("/", "\n"), encoding="utf-8")
-        return tmp_path / "t.csv"
-
-    return save
-
-
 @pytest.mark.parametrize(
     "text",
     [

@@ -15,17 +15,6 @@ from deeplinear.io.cells.reader import read_cells
 from deeplinear.io.tables.reader import read_items, read_table
 
 
-@pytest.fixture
-def saved(tmp_path):
-    """Save a table whose lines are parted by slashes."""
-
-    def save(text):
-        (tmp_path / "t.csv").write_text(text.replace("/", "\n"), encoding="utf-8")
-        return tmp_path / "t.csv"
-
-    return save
-
-
 @pytest.mark.parametrize(
     ("text", "options", "items", "values"),
     [
