@@ -18,7 +18,7 @@ def weighted_values(rows, weights):
 def chains(zipf_things):
     return [
         dl.iterate(zipf_things, NETWORK, epochs=1200, rate=0.05, seed=seed, records=1)
-        for seed in range(1)
+        for seed in range(10)
     ]
 
 
@@ -267,3 +267,25 @@ def test_a_dimension_that_few_items_hold_is_not_called_shared():
     data = dl.Dataset(targets=targets)
     assert dl.dimensions(dl.learn(data))["name"][0].endswith("against the rest")
     assert dl.dimensions(dl.learn(dl.Dataset(targets=targets + 1)))["name"][0].endswith("share")
+
+
+def test_the_weighted_example_keeps_four_dimensions(chains):
+    tables = [dl.dimensions(chain) for chain in chains]
+    assert_allclose(tables[0]["size"][:5], [2.4068, 0.9547, 0.7799, 0.7138, 0.5631], atol=5e-5)
+    assert {table.attrs["surviving"] for table in tables} == {4}
+    correlations = [dl.item_fates(chain).attrs["correlation"] for chain in chains]
+    assert np.median(correlations) == pytest.approx(-0.94, abs=0.005)
+
+
+@pytest.mark.slow
+def test_leuvens_rare_animals_drift_most(leuven_frequencies):
+    chain = dl.iterate(leuven_frequencies, NETWORK, epochs=7348, rate=0.0025, records=1)
+    assert dl.item_fates(chain).attrs["correlation"] == pytest.approx(-0.80, abs=0.005)
+
+
+def test_the_json_keeps_the_keys_of_dimensions_and_items(cli, examples):
+    weights = "--join", examples / "living_things_frequencies.csv", "--weight", "per_million"
+    keys = cli("iterate", examples / "living_things.csv", *weights, "--json").json()
+    assert {"dimension", "size", "first", "last", "fate"} <= set(keys["dimensions"][0])
+    assert {"item", "weight", "error"} <= set(keys["item_fates"][0])
+    assert len(keys["survival"]) == 16
