@@ -58,6 +58,13 @@ class _Emitter:
     def store(self, value: Any, offset: Any) -> None:
         self.builder.store(value, self._pointer(offset), align=8)
 
+    def prefetch(self, offset: Any) -> None:
+        pointer = self.builder.bitcast(self._pointer(offset), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, *[_LANE_INDEX] * 3])
+        hint = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
+        # For writing, into the nearest cache, of data.
+        self.builder.call(hint, [pointer, *map(_LANE_INDEX, (1, 3, 1))])
+
     def shuffle(self, first: Any, second: Any, lanes: list[int]) -> Any:
         mask = ir.Constant(ir.VectorType(_LANE_INDEX, LANES), lanes)
         return self.builder.shuffle_vector(first, second, mask)
@@ -152,23 +159,39 @@ def _add_scaled(context: Any, builder: Any, signature: Any, arguments: Any) -> N
 
 
 def _project(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    memory, target, width, offsets, first, last, step = arguments
+    memory, width, offsets, first, last, step, coming = arguments
     emit = _Emitter(context, builder, signature, memory)
-    places = context.make_array(signature.args[3])(context, builder, offsets).data
-    left, size = (cgutils.alloca_once(builder, _VECTOR) for _ in range(2))
+    places = context.make_array(signature.args[2])(context, builder, offsets).data
+    size = cgutils.alloca_once(builder, _VECTOR)
     builder.store(_VECTOR(None), size)
-    with emit.steps(_INDEX(0), width, LANES) as (j, _):
-        builder.store(builder.fneg(emit.load(builder.add(target, j))), left)
+
+    def vectors_of(entry: Any, column: Any, count: int) -> list[Any]:
+        row = builder.add(builder.load(builder.gep(places, [entry])), column)
+        return [emit.at(row, (v, LANES)) for v in range(count)]
+
+    def panel(column: Any, count: int) -> None:
+        sums = [cgutils.alloca_once(builder, _VECTOR) for _ in range(count)]
+        for v, total in enumerate(sums):
+            builder.store(_VECTOR(None), total)
+            emit.prefetch(emit.at(coming, (column, 1), (v, LANES)))
         with emit.steps(first, last, 1) as (entry, _):
-            row = builder.add(builder.load(builder.gep(places, [entry])), j)
-            total = emit.add_product(builder.load(left), emit.broadcast(entry), emit.load(row))
-            builder.store(total, left)
-        miss = builder.load(left)
-        builder.store(emit.add_product(builder.load(size), miss, miss), size)
-        move = builder.fmul(miss, builder.fneg(emit.broadcast(step)))
+            weight = emit.broadcast(entry)
+            for total, at in zip(sums, vectors_of(entry, column, count), strict=True):
+                builder.store(emit.add_product(builder.load(total), weight, emit.load(at)), total)
+        misses = [builder.load(total) for total in sums]
+        for miss in misses:
+            builder.store(emit.add_product(builder.load(size), miss, miss), size)
+        moves = [builder.fmul(miss, builder.fneg(emit.broadcast(step))) for miss in misses]
         with emit.steps(first, last, 1) as (entry, _):
-            row = builder.add(builder.load(builder.gep(places, [entry])), j)
-            emit.store(emit.add_product(emit.load(row), emit.broadcast(entry), move), row)
+            weight = emit.broadcast(entry)
+            for move, at in zip(moves, vectors_of(entry, column, count), strict=True):
+                emit.store(emit.add_product(emit.load(at), weight, move), at)
+
+    done = _INDEX(0)
+    for count in range(7, 0, -1):
+        with emit.steps(done, width, count * LANES) as (column, _):
+            panel(column, count)
+        done = emit.after(done, width, count * LANES)
     lanes = (builder.extract_element(builder.load(size), _LANE_INDEX(n)) for n in range(LANES))
     return functools.reduce(builder.fadd, lanes)
 
@@ -207,23 +230,22 @@ def _type_add_scaled(
 
 
 def _type_project(
-    _: Any, memory: Any, target: Any, width: Any, offsets: Any, first: Any, last: Any, step: Any
+    _: Any, memory: Any, width: Any, offsets: Any, first: Any, last: Any, step: Any, coming: Any
 ) -> Any:
-    """Move the rows at offsets[first:last] so that their sum is the row at `target`.
+    """Move the rows at offsets[first:last] as little as makes their weighted sum zero.
 
-    The sum's weights are memory[first:last], and memory[step] is 1 over their squared length.
-    It gives the squared length of the miss.
+    The weights are memory[first:last], and memory[step] is 1 over their squared length. It gives
+    the sum's squared length before the move. Meanwhile the row at `coming` is fetched.
     """
-    whole = types.int64
-    return types.float64(memory, whole, whole, offsets, whole, whole, whole), _project
+    return types.float64(memory, types.int64, offsets, *[types.int64] * 4), _project
 
 
 def _project_in_numpy(
-    memory: Floats, target: int, width: int, offsets: Ints, first: int, last: int, step: int
+    memory: Floats, width: int, offsets: Ints, first: int, last: int, step: int, coming: int
 ) -> float:
     rows, values = offsets[first:last, None] + np.arange(width), memory[first:last]
-    miss = memory[target : target + width] - values @ memory[rows]
-    memory[rows] += np.outer(values, memory[step] * miss)
+    miss = values @ memory[rows]
+    memory[rows] -= np.outer(values, memory[step] * miss)
     return float(miss @ miss)
 
 

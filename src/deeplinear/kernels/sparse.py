@@ -38,74 +38,80 @@ def _move_weights(flat: Floats, step: float, error: Floats, rows: Compressed, it
 
 
 @compiled
-def _add_targets(total: Floats, first: int, targets: Compressed, item: int) -> None:
-    """Add the item's targets to `total`, which starts at the output `first`."""
+def _add_targets(total: Floats, scale: float, first: int, targets: Compressed, item: int) -> None:
+    """Add the item's targets, times `scale`, to `total`, which starts at the output `first`."""
     bounds, columns, values = targets
     for entry in range(bounds[item], bounds[item + 1]):
         if 0 <= columns[entry] - first < len(total):
-            total[columns[entry] - first] += values[entry]
+            total[columns[entry] - first] += scale * values[entry]
 
 
 @compiled
 def solve_ridge(
-    flat: Floats,
-    rows: Compressed,
-    targets: Compressed,
-    items: Ints,
+    shared: Compressed,
+    own: Floats,
     slack: Floats,
+    items: Ints,
     span: Ints,
+    targets: Compressed,
     tolerance: float,
     most_sweeps: int,
-) -> bool:
-    """Minimise Σ ‖y − Wx‖²/slack + ‖W‖² over `items` of one `span`; tell whether it settled.
+    wanted: Compressed,
+    outputs: Floats,
+) -> tuple[Floats, bool]:
+    """Minimise Σ ‖y − Wx‖²/slack + ‖W‖² over `items` of one `span`, and fill in their `outputs`.
 
     This is coordinate ascent on the dual: W = Σ α·xᵀ, and each visit solves exactly for one
     item's α. It stops after a sweep in which no y − Wx − slack·α is longer than `tolerance`.
-    The slack acts as an input of the item's own, and any input that no other item has joins it.
+
+    Args:
+        shared: The inputs that several of the items have, by their columns.
+        own: The squared length of each item's other inputs, which act as one.
+        slack: It acts as a further input of the item's own, and is infinite for an untaught one.
+
+    Returns:
+        Each item's α, and whether they settled.
     """
-    (bounds, offsets, values), width, count = rows, span[1] - span[0], len(items)
-    padded, low, high, entries = (width + LANES - 1) // LANES * LANES, len(flat), 0, count
-    for item in items:
-        for entry in range(bounds[item], bounds[item + 1]):
-            low, high, entries = min(low, offsets[entry]), max(high, offsets[entry]), entries + 1
-    uses = np.zeros(max(high - low, 0) + 1, np.int32)
-    for item in items:
-        for entry in range(bounds[item], bounds[item + 1]):
-            uses[offsets[entry] - low] += 1
-    # Memory holds the inputs, the steps, each item's targets and own row, and the shared rows.
-    wanted = (entries + count + LANES) // LANES * LANES
-    end = wanted + 2 * count * padded
-    memory = aligned_zeros(end + np.sum(uses > 1) * padded)
-    places, starts = np.empty(entries, np.int64), np.zeros(count + 1, np.int64)
-    row_of = np.zeros(len(uses), np.int64)
-    for place, item in enumerate(items):
-        at, own, shared = starts[place], slack[place], 0.0
-        for entry in range(bounds[item], bounds[item + 1]):
-            key = offsets[entry] - low
-            if uses[key] == 1:
-                own += values[entry] ** 2
-                continue
-            if not row_of[key]:
-                row_of[key], end = end, end + padded
-            places[at], memory[at], at = row_of[key], values[entry], at + 1
-            shared += values[entry] ** 2
-        target = wanted + 2 * place * padded
-        places[at], memory[at], starts[place + 1] = target + padded, np.sqrt(own), at + 1
-        memory[entries + place] = 1 / (own + shared)
-        _add_targets(memory[target : target + width], span[0], targets, item)
+    (bounds, columns, values), width = shared, span[1] - span[0]
+    padded, taught = (width + LANES - 1) // LANES * LANES, np.flatnonzero(np.isfinite(slack))
+    # Memory holds each item's step and inputs, then a row for each item and each shared input.
+    starts = bounds + 2 * np.arange(len(bounds))
+    first_own = (starts[-1] + LANES) // LANES * LANES
+    first_shared = first_own + len(items) * padded
+    memory = aligned_zeros(first_shared + (columns.max() + 1 if len(columns) else 0) * padded)
+    places, roots = np.empty(starts[-1], np.int64), np.sqrt(own + slack)
+    for place in taught:
+        at, length = starts[place], roots[place] ** 2
+        row = places[at + 1] = first_own + place * padded
+        for entry in range(bounds[place], bounds[place + 1]):
+            memory[entry + 2 * place + 2] = values[entry]
+            places[entry + 2 * place + 2] = first_shared + columns[entry] * padded
+            length += values[entry] ** 2
+        memory[at], memory[at + 1] = 1 / length, roots[place]
+        # The item's own row starts with the target taken off, so that the sum to reach is zero.
+        _add_targets(memory[row : row + width], -1 / roots[place], span[0], targets, items[place])
+    worst = np.inf
     for sweep in range(most_sweeps):
-        worst = 0.0
-        for place in epoch_order(0, sweep, count):
-            target, first, last = wanted + 2 * place * padded, starts[place], starts[place + 1]
-            worst = max(
-                worst, project(memory, target, padded, places, first, last, entries + place)
-            )
         if worst <= tolerance**2:
-            for place, item in enumerate(items):
-                at = starts[place + 1] - 1
-                _move_weights(flat, 1 / memory[at], memory[places[at] :][:width], rows, item)
-            return True
-    return False
+            break
+        worst, order = 0.0, taught[epoch_order(0, sweep, len(taught))]
+        for turn, place in enumerate(order):
+            at, coming = starts[place], first_own + order[min(turn + 2, len(order) - 1)] * padded
+            miss = project(memory, padded, places, at + 1, starts[place + 1], at, coming)
+            worst = max(worst, miss)
+    duals = memory[first_own:first_shared].reshape(len(items), padded)
+    for place, item in enumerate(items):
+        _add_targets(duals[place, :width], 1 / roots[place], span[0], targets, item)
+        scale = 1 / roots[place]
+        for output in range(padded):
+            duals[place, output] *= scale
+        for at in range(wanted[0][item], wanted[0][item + 1]):
+            output = wanted[1][at] - span[0]
+            total = own[place] * duals[place, output]
+            for entry in range(bounds[place], bounds[place + 1]):
+                total += values[entry] * memory[first_shared + columns[entry] * padded + output]
+            outputs[at] = total
+    return duals, worst <= tolerance**2
 
 
 @compiled
@@ -117,7 +123,7 @@ def descend_shallow(
     for item in tokens:
         error = scratch[: spans[item, 1] - spans[item, 0]]
         error[:] = 0.0
-        _add_targets(error, spans[item, 0], targets, item)
+        _add_targets(error, 1.0, spans[item, 0], targets, item)
         _add_activity(error, -1.0, flat, rows, item)
         _move_weights(flat, rate, error, rows, item)
 
@@ -146,7 +152,7 @@ def descend_deep(
         error = scratch[: len(head)]
         np.dot(head, hidden[-1], error)
         error *= -1.0
-        _add_targets(error, spans[item, 0], targets, item)
+        _add_targets(error, 1.0, spans[item, 0], targets, item)
         _pass_back(head, hidden[-1], error, rate, passed[-1])
         for layer in range(len(middle) - 1, -1, -1):
             _pass_back(middle[layer], hidden[layer], passed[layer + 1], rate, passed[layer])
@@ -164,15 +170,17 @@ def _pass_back(layer: Floats, below: Floats, error: Floats, rate: float, passed:
 
 
 @compiled
-def shallow_outputs(flat: Floats, rows: Compressed, spans: Ints, wanted: Compressed) -> Floats:
-    """The outputs of a network of depth 1 at the entries of `wanted`."""
+def shallow_outputs(
+    flat: Floats, rows: Compressed, spans: Ints, items: Ints, wanted: Compressed
+) -> Floats:
+    """The outputs of a network of depth 1 at the entries of `wanted`, whose rows are `items`."""
     bounds, columns, _ = wanted
     outputs, scratch = np.zeros(len(columns)), np.empty(np.max(spans[:, 1] - spans[:, 0]))
-    for item in range(len(spans)):
+    for place, item in enumerate(items):
         activity = scratch[: spans[item, 1] - spans[item, 0]]
         activity[:] = 0.0
         _add_activity(activity, 1.0, flat, rows, item)
-        for entry in range(bounds[item], bounds[item + 1]):
+        for entry in range(bounds[place], bounds[place + 1]):
             outputs[entry] = activity[columns[entry] - spans[item, 0]]
     return outputs
 

@@ -9,130 +9,133 @@ present one, with no shift in the middle. Both counts stop at the table's edge.
 
 import numpy as np
 
-from deeplinear.arrays import Floats, Ints
+from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.kernels.compile import compiled
 
 _FOR_SYMBOL, _FOR_ANY, _FOR_END = 0, 1, 2
+_Three = tuple[float, float, float]
+_NOTHING = 0.0, 0.0, 0.0
+# The logarithm of the most by which a meaning's own earlier word outweighs any other's.
+_MOST_ON_TOP = 20.0
 
 
 @compiled
-def _next_gains(
-    votes: Floats,
-    runs: Ints,
-    sources: Ints,
-    lengths: Ints,
-    said: Ints,
-    position: int,
-    gains: Floats,
-) -> None:
-    """Move `runs` on to `position` of `said`, and put each place's unweighted vote in `votes`."""
-    longest, farthest = gains.shape[0] - 2, gains.shape[1] // 2
-    last = said[position - 1] if position else -1
-    for number in range(len(sources)):
-        for place in range(lengths[number], -1, -1):
-            if place == 0:
-                run = (longest + 1) * (position == 0)
-            else:
-                matches = sources[number, place - 1] == last
-                run = runs[number, place - 1]
-                run = (run + (run < longest)) * matches
-            runs[number, place] = run
-            shift = max(-farthest, min(place - position, farthest))
-            votes[number, place] = gains[run, farthest + shift]
+def exponents(values: Floats, among: Bools, sharpness: Floats) -> Floats:
+    """How far `values` lie below the largest of those `among` their row, times each `sharpness`.
 
-
-@compiled
-def count_votes(word: Ints, length: int, sources: Ints, lengths: Ints, gains: Floats) -> Floats:
-    """Each source's unweighted votes, shape (length + 1, 3, sources).
-
-    At each position of `word`, the end included, they are for its symbol, for any, and for the end.
+    The shape (people, meanings, words) becomes (people, meanings, kinds of person, words).
     """
-    votes = np.zeros((length + 1, 3, len(sources)))
-    places, runs = np.empty(sources.shape), np.zeros(sources.shape, np.int64)
-    for position in range(length + 1):
-        _next_gains(places, runs, sources, lengths, word, position, gains)
-        for number in range(len(sources)):
-            own = every = vote = 0.0
-            for place in range(lengths[number] + 1):
-                vote = places[number, place]
-                own += vote * (sources[number, place] == word[position])
-                every += vote
-            votes[position, _FOR_SYMBOL, number] = own
-            votes[position, _FOR_ANY, number] = every
-            votes[position, _FOR_END, number] = vote
+    people, meanings, words = values.shape
+    result = np.empty((people, meanings, sharpness.shape[1], words))
+    for person, meaning in np.ndindex(people, meanings):
+        largest = -np.inf
+        for word in range(words):
+            if among[person, meaning, word]:
+                largest = max(largest, values[person, meaning, word])
+        largest = largest if np.isfinite(largest) else 0.0
+        for kind in range(sharpness.shape[1]):
+            for word in range(words):
+                exponent = sharpness[person, kind] * (values[person, meaning, word] - largest)
+                # Far beyond these bounds numbers overflow, or become so small that sums are slow.
+                result[person, meaning, kind, word] = max(-100.0, min(exponent, _MOST_ON_TOP))
+    return result
+
+
+@compiled
+def share_out(shares: Floats, among: Bools, scale: Floats, lapse: float) -> None:
+    """Make `shares` sum to 1 over `among`, with `lapse` spread evenly, and then `scale` them."""
+    for person, meaning, kind in np.ndindex(shares.shape[:3]):
+        total, count = 1e-300, 0
+        for word in range(shares.shape[3]):
+            total += among[person, meaning, word] * shares[person, meaning, kind, word]
+            count += among[person, meaning, word]
+        factor, even = (1 - lapse) / total, lapse / max(count, 1)
+        for word in range(shares.shape[3]):
+            share = factor * shares[person, meaning, kind, word] + even
+            shares[person, meaning, kind, word] = share * scale[person, meaning, word]
+
+
+@compiled
+def _gain(said: Ints, position: int, source: Ints, place: int, gains: Floats) -> float:
+    """The unweighted vote of a `place` in `source`, at a `position` of `said`."""
+    longest, farthest, run = gains.shape[0] - 2, gains.shape[1] // 2, 0
+    while run < min(position, place) and said[position - 1 - run] == source[place - 1 - run]:
+        run += 1
+    row = longest + 1 if run == position == place else min(run, longest)
+    return float(gains[row, farthest + max(-farthest, min(place - position, farthest))])
+
+
+@compiled
+def count_votes(words: Ints, lengths: Ints, cases: Ints, gains: Floats) -> Floats:
+    """A source's unweighted votes for the symbol that was said, for any, and for the end.
+
+    Each row of `cases` names a word, a position in it, and a source among the same `words`.
+    """
+    votes = np.zeros((len(cases), 3))
+    for case, (word, position, source) in enumerate(cases):
+        for place in range(lengths[source] + 1):
+            vote = _gain(words[word], position, words[source], place, gains)
+            votes[case, _FOR_SYMBOL] += vote * (words[source, place] == words[word, position])
+            votes[case, _FOR_ANY] += vote
+            votes[case, _FOR_END] = vote
     return votes
+
+
+@compiled
+def sum_votes(votes: Floats, cases: Ints, starts: Ints, weights: Floats) -> Floats:
+    """The weighted sums over sources, shape (the three kinds of person, positions, 3).
+
+    Word i has the positions from `starts[i]` up to `starts[i + 1]`, and `weights[i]` has a row for
+    each kind of person. For each position, `cases` lists its sources' rows of `votes`, up to a −1.
+    """
+    sums = np.zeros((3, len(cases), 3))
+    for word in range(len(weights)):
+        for position in range(starts[word], starts[word + 1]):
+            # Sums in tuples stay in registers.
+            low, middle, high = _NOTHING, _NOTHING, _NOTHING
+            for source in range(cases.shape[1]):
+                case = cases[position, source]
+                if case < 0:
+                    break
+                vote = votes[case, 0], votes[case, 1], votes[case, 2]
+                low = _plus(low, weights[word, 0, source], vote)
+                middle = _plus(middle, weights[word, 1, source], vote)
+                high = _plus(high, weights[word, 2, source], vote)
+            for part in range(3):
+                sums[0, position, part], sums[1, position, part] = low[part], middle[part]
+                sums[2, position, part] = high[part]
+    return sums
+
+
+@compiled
+def _plus(total: _Three, weight: float, vote: _Three) -> _Three:
+    return total[0] + weight * vote[0], total[1] + weight * vote[1], total[2] + weight * vote[2]
 
 
 @compiled
 def log_spelling_chances(
-    votes: Floats, weights: Floats, endings: Floats, noise: float, signs: int
+    sums: Floats, starts: Ints, endings: Floats, noise: float, signs: int
 ) -> Floats:
-    """ln P(the word of these `votes`) for each row of `weights`, which has a column a source.
+    """ln P(word) from `sum_votes`, shape (words, kinds of person).
 
     The share `noise` of each choice is spread evenly over the `signs`. Then the odds of ending at a
-    position are multiplied by its entry in `endings`.
+    position are multiplied by its entry in `endings`, which has a row for each person.
     """
-    logs = np.zeros(len(weights))
-    for row in range(len(weights)):
-        chance = 1.0
-        for position in range(len(votes)):
-            own = every = end = 0.0
-            for number in range(votes.shape[2]):
-                weight = weights[row, number]
-                own += weight * votes[position, _FOR_SYMBOL, number]
-                every += weight * votes[position, _FOR_ANY, number]
-                end += weight * votes[position, _FOR_END, number]
-            ending = (1 - noise) * end / every + noise / signs
-            chance *= (1 - noise) * own / every + noise / signs
-            chance /= 1 + ending * (endings[position] - 1)
-            if chance < 1e-100:
-                logs[row] += np.log(chance)
-                chance = 1.0
-        logs[row] += np.log(chance * endings[len(votes) - 1])
-    return logs
-
-
-@compiled
-def count_all_votes(words: Ints, lengths: Ints, taught: int, gains: Floats) -> Floats:
-    """`count_votes` for every answer of every person, one after another.
-
-    Each person's `words` are `taught` words and then the answers, and an answer's sources are the
-    words before it. A length of −1 marks an empty row.
-    """
-    people, rows = lengths.shape
-    votes = np.zeros(((lengths[:, taught:] + 1).sum(), 3, rows))
-    start = 0
-    for person in range(people):
-        said, sizes = words[person], lengths[person]
-        for row in range(taught, rows):
-            stop = start + sizes[row] + 1
-            votes[start:stop, :, :row] = count_votes(
-                said[row], sizes[row], said[:row], sizes, gains
-            )
-            start = stop
-    return votes
-
-
-@compiled
-def all_log_spelling_chances(
-    votes: Floats, lengths: Ints, weights: Floats, endings: Floats, noise: float, signs: int
-) -> Floats:
-    """`log_spelling_chances` of `count_all_votes`, shape (people, answers, kinds of person)."""
-    people, answers, kinds, rows = weights.shape
-    taught, start = rows - answers, 0
-    logs = np.zeros((people, answers, kinds))
-    for person in range(people):
-        for answer in range(answers):
-            stop = start + lengths[person, taught + answer] + 1
-            if stop > start:
-                logs[person, answer] = log_spelling_chances(
-                    votes[start:stop, :, : taught + answer],
-                    weights[person, answer],
-                    endings[person],
-                    noise,
-                    signs,
-                )
-            start = stop
+    logs = np.zeros((len(starts) - 1, len(sums)))
+    for word in range(len(logs)):
+        factors, size = endings[word * len(endings) // len(logs)], starts[word + 1] - starts[word]
+        for kind in range(logs.shape[1] if size else 0):
+            chance = 1.0
+            for position in range(size):
+                at = starts[word] + position
+                scale = (1 - noise) / sums[kind, at, _FOR_ANY]
+                ending = scale * sums[kind, at, _FOR_END] + noise / signs
+                own = scale * sums[kind, at, _FOR_SYMBOL] + noise / signs
+                chance *= own / (1 + ending * (factors[position] - 1))
+                if chance < 1e-100:
+                    logs[word, kind] += np.log(chance)
+                    chance = 1.0
+            logs[word, kind] += np.log(chance * factors[size - 1])
     return logs
 
 
@@ -161,13 +164,12 @@ def draw_word(
             word[:] = sources[number]
             return int(lengths[number])
     chances = np.empty(signs)
-    places, runs = np.empty(sources.shape), np.zeros(sources.shape, np.int64)
     for position in range(len(word) - 1):
-        _next_gains(places, runs, sources, lengths, word, position, gains)
         chances[:] = 0.0
-        for number in range(len(sources)):
+        for number, source in enumerate(sources):
             for place in range(lengths[number] + 1):
-                chances[sources[number, place]] += spelling[number] * places[number, place]
+                vote = _gain(word, position, source, place, gains)
+                chances[source[place]] += spelling[number] * vote
         scale, total = (1 - noise) / chances.sum(), 0.0
         for sign in range(signs):
             total += (scale * chances[sign] + noise / signs) * (1.0 if sign else endings[position])

@@ -5,28 +5,22 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints, frozen
-from deeplinear.core.dataset import Dataset
+from deeplinear.core.dataset import Dataset, per_dataset
 from deeplinear.core.inputs import Sparse, is_sparse, with_entries
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DivergenceError, InputError, NotApplicableError
 from deeplinear.kernels import sparse as kernels
-from deeplinear.kernels.sparse import shallow_outputs, solve_ridge
+from deeplinear.kernels.sparse import Compressed
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.machine import require_memory
 from deeplinear.options.parts import DeclaredOnlineNetwork, DeclaredRidge
 from deeplinear.progress import progress
-
-if TYPE_CHECKING:
-    from deeplinear.kernels.sparse import Compressed
-
 
 #: The level of `categories` that names, for each item, the one output block that it is taught.
 HEAD = "head"
@@ -38,6 +32,21 @@ class Head:
 
     items: Ints
     span: Ints
+    inputs: Sparse
+
+    @cached_property
+    def fewest_inputs(self) -> tuple[Compressed, Floats]:
+        """Inputs with the same inner products: those that items share, and each one's own square.
+
+        Columns that are alike become one, as do those that only one item has.
+        """
+        uses = np.bincount(self.inputs.indices, minlength=self.inputs.shape[1])
+        shared = self.inputs[:, uses > 1]
+        marks = np.random.default_rng(0).random((2, len(self.items))) @ shared
+        _, firsts, copies = np.unique(marks, axis=1, return_index=True, return_counts=True)
+        bounds, columns, values = compressed(shared[:, firsts])
+        own = self.inputs[:, uses == 1].power(2).sum(axis=1)
+        return (bounds, columns, values * np.sqrt(copies)[columns]), own
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,69 +65,26 @@ class Layout:
             spans[head.items] = head.span
         return spans
 
-    def deep_rows(self, width: int) -> "Compressed":
-        """The inputs of a first layer that is stored as inputs × `width`."""
-        bounds, columns, values = compressed(self.inputs)
-        return bounds, columns * width, values
-
-    @property
-    def shallow_rows(self) -> "Compressed":
-        """The inputs of a single layer, which holds for each head only the inputs that reach it."""
-        return self._shallow[0]
-
-    @property
-    def shallow_size(self) -> int:
-        """How many weights that layer has."""
-        return sum(len(used) * int(np.ptp(head.span)) for head, used in self._used)
-
-    def shallow_zeros(self) -> Floats:
-        """That layer, with every weight 0."""
-        require_memory(2 * self.shallow_size, "Training this network", "Use less data.")
-        return np.zeros(self.shallow_size)
-
-    def shallow_matrix(self, flat: Floats) -> Floats:
-        """That layer in full, outputs × inputs."""
+    def zero_mapping(self) -> Floats:
+        """A single layer in full, outputs × inputs."""
         shape = self.output_count, self.inputs.shape[1]
         require_memory(shape[0] * shape[1], "Writing out the weights", "Use less data.")
-        matrix, start = np.zeros(shape), 0
-        for head, used in self._used:
-            stop = start + len(used) * int(np.ptp(head.span))
-            matrix[slice(*head.span), used] = flat[start:stop].reshape(len(used), -1).T
-            start = stop
-        return matrix
-
-    @property
-    def _used(self) -> list[tuple[Head, Ints]]:
-        return self._shallow[1]
-
-    @cached_property
-    def _shallow(self) -> tuple["Compressed", list[tuple[Head, Ints]]]:
-        bounds, columns, values = compressed(self.inputs)
-        offsets, used_by_head, start = np.zeros_like(columns), [], 0
-        numbered = type(self.inputs)((np.arange(len(columns)), columns, bounds), self.inputs.shape)
-        for head in self.heads:
-            entries, width = numbered[head.items].data, int(np.ptp(head.span))
-            used, places = np.unique(columns[entries], return_inverse=True)
-            offsets[entries] = start + places * width
-            start += len(used) * width
-            used_by_head.append((head, used))
-        return (bounds, offsets, values), used_by_head
-
-
-# Every learner of every chain asks about the same original data.
-_layouts: WeakKeyDictionary[Dataset, Layout] = WeakKeyDictionary()
+        return np.zeros(shape)
 
 
 def layout_of(data: Dataset) -> Layout:
     """The layout of the first generation's data."""
-    origin = data.origin
-    if origin not in _layouts:
-        origin.require_rows("Learning from tokens")
-        _layouts[origin] = Layout(origin.sparse_inputs, len(origin.output_names), _heads(origin))
-    return _layouts[origin]
+    return _layout(data.origin)
 
 
-def compressed(matrix: Sparse) -> "Compressed":
+@per_dataset
+def _layout(origin: Dataset) -> Layout:
+    origin.require_rows("Learning from tokens")
+    inputs = origin.sparse_inputs
+    return Layout(inputs, len(origin.output_names), _heads(origin, inputs))
+
+
+def compressed(matrix: Sparse) -> Compressed:
     """The three arrays of a matrix in compressed rows, in the types that are compiled."""
     bounds, columns = (np.asarray(part, dtype=np.int64) for part in (matrix.indptr, matrix.indices))
     return bounds, columns, matrix.data
@@ -129,7 +95,7 @@ def token_count(data: Dataset) -> int:
     return int(data.info.get("tokens") or np.count_nonzero(data.weights))
 
 
-def taught(data: Dataset) -> tuple[Floats, "Compressed"]:
+def taught(data: Dataset) -> tuple[Floats, Compressed]:
     """For each original item, how many tokens of it `data` holds, and its targets there."""
     inputs, rows = layout_of(data).inputs, data.origin_rows
     if data.sparse_inputs is not inputs and (data.sparse_inputs != inputs[rows]).nnz:
@@ -144,9 +110,10 @@ def taught(data: Dataset) -> tuple[Floats, "Compressed"]:
     return np.asarray(counts, dtype=float), compressed(targets)
 
 
-def _heads(data: Dataset) -> tuple[Head, ...]:
+def _heads(data: Dataset, inputs: Sparse) -> tuple[Head, ...]:
     if HEAD not in data.categories:
-        return (Head(np.arange(len(data.weights)), np.array([0, len(data.output_names)])),)
+        span = np.array([0, len(data.output_names)])
+        return (Head(np.arange(len(data.weights)), span, inputs),)
     names, numbers = np.unique(data.categories[HEAD], return_inverse=True)
     heads, targets = [], data.sparse_targets
     for number, name in enumerate(names.tolist()):
@@ -156,7 +123,7 @@ def _heads(data: Dataset) -> tuple[Head, ...]:
                 f"The output block {name!r} must be one stretch of outputs that holds all the "
                 "targets of its items."
             )
-        heads.append(Head(items, np.array([columns[0], columns[-1] + 1])))
+        heads.append(Head(items, np.array([columns[0], columns[-1] + 1]), inputs[items]))
     return tuple(heads)
 
 
@@ -249,29 +216,37 @@ class RidgeRun(SparseRun):
 
     @cached_property
     def stored_outputs(self) -> Floats:
-        layout, wanted = layout_of(self.data), compressed(self.data.origin.sparse_targets)
-        return frozen(shallow_outputs(self._solve(), layout.shallow_rows, layout.spans, wanted))
+        return frozen(self._solve())
 
     def weights(self, epoch: int | None = None) -> list[Floats]:
-        layout = layout_of(self.data)
-        flat = self._solve() if self.schedule.epoch(epoch) else layout.shallow_zeros()
-        return [layout.shallow_matrix(flat)]
+        mapping = layout_of(self.data).zero_mapping()
+        if self.schedule.epoch(epoch):
+            self._solve(mapping)
+        return [mapping]
 
-    def _solve(self) -> Floats:
-        layout, (counts, targets) = layout_of(self.data), taught(self.data)
-        flat, rows = layout.shallow_zeros(), layout.shallow_rows
+    def _solve(self, mapping: Floats | None = None) -> Floats:
+        """The stored outputs. A `mapping` is filled with the weights."""
+        (counts, targets), wanted = taught(self.data), compressed(self.data.origin.sparse_targets)
         tolerance = self.learner.tolerance * float(np.abs(targets[2]).max(initial=0.0))
-        for head in layout.heads:
-            items = head.items[counts[head.items] > 0]
-            slack = self.learner.penalty / counts[items]
-            if not solve_ridge(
-                flat, rows, targets, items, slack, head.span, tolerance, _MOST_SWEEPS
-            ):
+        outputs = np.zeros(len(wanted[2]))
+        with np.errstate(divide="ignore"):
+            slack = self.learner.penalty / counts
+        for head in layout_of(self.data).heads:
+            (shared, own), width = head.fewest_inputs, int(np.ptp(head.span))
+            rows = len(own) + shared[1].max(initial=0)
+            require_memory(width * rows, "Training this network", "Use less data.")
+            duals, settled = kernels.solve_ridge(
+                shared, own, slack[head.items], head.items, head.span, targets, tolerance,
+                _MOST_SWEEPS, wanted, outputs,
+            )  # fmt: skip
+            if not settled:
                 raise NotApplicableError(
                     f"Ridge did not settle in {_MOST_SWEEPS:,} passes, as when items with nearly "
                     "the same inputs have different targets. Raise `penalty`."
                 )
-        return flat
+            if mapping is not None:
+                mapping[slice(*head.span)] = duals[:, :width].T @ head.inputs
+        return outputs
 
 
 _EPOCHS = 5
@@ -363,13 +338,14 @@ class OnlineRun(SparseRun):
 
     @cached_property
     def stored_outputs(self) -> Floats:
-        return frozen(next(self._train([self.schedule.epochs])).stored_outputs())
+        wanted = compressed(self.data.origin.sparse_targets)
+        network = next(self._train([self.schedule.epochs]))
+        return frozen(network.outputs(np.arange(len(wanted[0]) - 1), wanted))
 
-    def datasets(self) -> Iterator[Dataset]:
-        """What `as_dataset` would give at each recorded epoch, from one course of training."""
-        origin = self.data.origin
-        for network in self._train(self.epochs):
-            yield origin.with_targets(with_entries(origin.sparse_targets, network.stored_outputs()))
+    def course(self, items: Ints) -> Iterator[Floats]:
+        """The stored outputs of some `items` at each recorded epoch, from one training."""
+        wanted = compressed(self.data.origin.sparse_targets[items])
+        return (network.outputs(items, wanted) for network in self._train(self.epochs))
 
     def weights(self, epoch: int | None = None) -> list[Floats]:
         return next(self._train([self.schedule.epoch(epoch)])).weights()
@@ -378,16 +354,15 @@ class OnlineRun(SparseRun):
         """The network, which changes in place, at each of the rising epochs `stops`."""
         rng, (counts, targets) = np.random.default_rng(self.own_seed), taught(self.data)
         widths, scale = self.description["hidden"], self.description["init_scale"]
-        network = (
-            _Deep(self.data, widths, scale, rng) if widths else _Shallow(self.data, scale, rng)
-        )
+        layout = layout_of(self.data)
+        network = _Deep(layout, widths, scale, rng) if widths else _Shallow(layout, scale, rng)
         done = 0
         for stop in stops:
             with progress("Training", (stop - done) * round(counts.sum()), _ADVICE) as advance:
                 for tokens in _tokens(counts, stop - done, rng):
                     network.hear(tokens, targets, self.schedule.rate)
                     advance(len(tokens))
-            if not np.abs(network.first).max() < 1e6:
+            if not max(network.first.max(), -network.first.min()) < 1e6:
                 raise DivergenceError(
                     f"Learning diverged at a step of {self.schedule.rate:g} for each token. "
                     "Lower `rate`."
@@ -411,49 +386,59 @@ def _tokens(counts: Floats, epochs: int, rng: np.random.Generator) -> Iterator[I
 
 
 class _Shallow:
-    def __init__(self, data: Dataset, scale: float, rng: np.random.Generator) -> None:
-        self.layout, self.wanted = layout_of(data), compressed(data.origin.sparse_targets)
-        self.first = self.layout.shallow_zeros()
-        self.first += rng.normal(0.0, scale, len(self.first))
+    """One layer, which holds for each head only the inputs that reach it."""
 
-    def hear(self, tokens: Ints, targets: kernels.Compressed, rate: float) -> None:
-        rows, spans = self.layout.shallow_rows, self.layout.spans
-        kernels.descend_shallow(self.first, rows, targets, spans, tokens, rate)
+    def __init__(self, layout: Layout, scale: float, rng: np.random.Generator) -> None:
+        bounds, columns, values = compressed(layout.inputs)
+        offsets, self.parts, start = np.zeros_like(columns), [], 0
+        numbered = with_entries(layout.inputs, np.arange(len(columns)))
+        for head in layout.heads:
+            entries, width = numbered[head.items].data, int(np.ptp(head.span))
+            used, places = np.unique(columns[entries], return_inverse=True)
+            offsets[entries] = start + places * width
+            self.parts.append((head, used, slice(start, start := start + len(used) * width)))
+        require_memory(start, "Training this network", "Use less data.")
+        self.layout, self.rows = layout, (bounds, offsets, values)
+        self.first = rng.normal(0.0, scale, start)
 
-    def stored_outputs(self) -> Floats:
-        rows, spans = self.layout.shallow_rows, self.layout.spans
-        return kernels.shallow_outputs(self.first, rows, spans, self.wanted)
+    def hear(self, tokens: Ints, targets: Compressed, rate: float) -> None:
+        kernels.descend_shallow(self.first, self.rows, targets, self.layout.spans, tokens, rate)
+
+    def outputs(self, items: Ints, wanted: Compressed) -> Floats:
+        return kernels.shallow_outputs(self.first, self.rows, self.layout.spans, items, wanted)
 
     def weights(self) -> list[Floats]:
-        return [self.layout.shallow_matrix(self.first)]
+        mapping = self.layout.zero_mapping()
+        for head, used, part in self.parts:
+            mapping[slice(*head.span), used] = self.first[part].reshape(len(used), -1).T
+        return [mapping]
 
 
 class _Deep:
     def __init__(
-        self, data: Dataset, widths: list[int], scale: float, rng: np.random.Generator
+        self, layout: Layout, widths: list[int], scale: float, rng: np.random.Generator
     ) -> None:
-        self.layout, self.wanted = layout_of(data), compressed(data.origin.sparse_targets)
-        (items, inputs), outputs = self.layout.inputs.shape, self.layout.output_count
-        width = widths[0]
+        (items, inputs), outputs, width = layout.inputs.shape, layout.output_count, widths[0]
         require_memory(
             2 * width * (items + inputs + outputs + sum(widths)),
             "Training this network",
             "Use fewer `hidden` units.",
         )
-        self.rows = self.layout.deep_rows(width)
+        bounds, columns, values = compressed(layout.inputs)
+        self.layout, self.rows = layout, (bounds, columns * width, values)
         self.first = rng.normal(0.0, scale, (inputs, width))
         self.middle = rng.normal(0.0, scale, (len(widths) - 1, width, width))
         self.last = rng.normal(0.0, scale, (outputs, width))
 
-    def hear(self, tokens: Ints, targets: kernels.Compressed, rate: float) -> None:
+    def hear(self, tokens: Ints, targets: Compressed, rate: float) -> None:
         layers = self.first.reshape(-1), self.middle, self.last
         kernels.descend_deep(*layers, self.rows, targets, self.layout.spans, tokens, rate)
 
-    def stored_outputs(self) -> Floats:
-        hidden = self.layout.inputs @ self.first
+    def outputs(self, items: Ints, wanted: Compressed) -> Floats:
+        hidden = self.layout.inputs[items] @ self.first
         for layer in self.middle:
             hidden = hidden @ layer.T
-        return kernels.deep_outputs(hidden, self.last, self.wanted)
+        return kernels.deep_outputs(hidden, self.last, wanted)
 
     def weights(self) -> list[Floats]:
         return [self.first.T, *self.middle, self.last]

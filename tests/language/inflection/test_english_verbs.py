@@ -1,6 +1,7 @@
 """CELEX's past tenses: the simplest model's known figures, and the defaults' gain on them."""
 
 import zlib
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,16 @@ from deeplinear.language.inflection.rules import end_rule
 pytestmark = pytest.mark.slow
 
 
+def end_rules(stems, forms):
+    return list(map(end_rule, stems, forms))
+
+
 class SimplestCoding(RuleCoding):
     """Rules edit only the end. The inputs are a constant, three endings and the stem."""
 
-    def _rules_of(self, stems, forms):
-        return list(map(end_rule, stems, forms))
+    def _find_rules(self):
+        with mock.patch(f"{RuleCoding.__module__}.choose_rules", end_rules):
+            return super()._find_rules()
 
     def _inputs(self):
         columns = {}
@@ -68,7 +74,7 @@ def test_the_simplest_models_chains(simplest):
     steps, figures = [dl.channels.Decode(), dl.channels.Tokens(20_000)], []
     for seed in range(3):
         chain = dl.iterate(coding.data, dl.Ridge(0.3), channel=steps, generations=40, seed=seed)
-        choices = np.array([coding.answers(run.as_dataset())[0][coding.item_of] for run in chain])
+        choices = np.array([coding.answers(run.as_dataset())[coding.item_of] for run in chain])
         changed = ~coding.same_form(choices, coding.own_choice)
         rows = np.flatnonzero(changed[-1] & irregular)
         ends = [coding.form(coding.item_of[row], choices[-1, row]) for row in rows]

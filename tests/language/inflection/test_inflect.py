@@ -75,7 +75,7 @@ def test_a_chain_is_the_plain_loop_on_a_recipe(result):
         result.data, dl.Ridge(), channel=recipe.channel, generations=20, seed=recipe.seed
     )
     for run in (chain[-1], recipe.run(result.data)[-1]):
-        assert (result.coding.answers(run.as_dataset())[0] == result.choices[2, -1]).all()
+        assert (result.coding.answers(run.as_dataset()) == result.choices[2, -1]).all()
     assert (result.choices[2] != result.choices[1]).any()
 
 

@@ -91,8 +91,10 @@ def test_an_epoch_is_a_pass_or_a_draw():
 def test_records_are_those_of_one_course_of_training(tokens):
     data = make(False)[0].annotated(tokens=tokens)
     run = dl.learn(data, dl.OnlineNetwork(), epochs=9, records=[2, 5])
-    for epoch, spoken in zip(run.epochs, run.datasets(), strict=True):
-        np.testing.assert_allclose(spoken.targets, run.outputs(epoch), atol=1e-12)
+    items = np.array([4, 1])
+    rows, columns = data.sparse_targets[items].tocoo().coords
+    for epoch, spoken in zip(run.epochs, run.course(items), strict=True):
+        np.testing.assert_allclose(spoken, run.outputs(epoch)[items[rows], columns], atol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """`fit`: the speaker that is most like an experiment's people."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -209,11 +210,10 @@ def fit(
     with progress("Fitting", len(MODELS) + 2 * tune, advice) as advance:
         study = _Study(people, trials, symbols, fold_of, rng)
         # The exemplar speaker is quick to fit, and a good start for the others.
-        fitted = {"exemplar": study.likeliest("exemplar")}
-        for name in ("blind", "shallow", "deep"):
-            advance(1)
-            fitted[name] = study.likeliest(name, fitted["exemplar"])
+        fitted = study.likeliest(["exemplar"])
         advance(1)
+        fitted |= study.likeliest(["deep", "shallow", "blind"], fitted["exemplar"])
+        advance(3)
         fitted = {name: fitted[name] for name in MODELS}
         likeliest = {name: speakers[0] for name, speakers in fitted.items()}
         scores = {name: study.held_out(speakers[1:], names) for name, speakers in fitted.items()}
@@ -263,24 +263,28 @@ class _Study:
         self._answers = answers_of(trials, symbols, rng)
         # Compile the kernels once, before several workers need them.
         self._answers.bits_in_turn(Speaker())
-        self._folds = np.unique(fold_of).tolist()
+        # No trial is in the fold −1.
+        self._folds = [-1, *np.unique(fold_of).tolist()]
 
-    def likeliest(self, model: str, like: Sequence[Speaker] = ()) -> list[Speaker]:
+    def likeliest(
+        self, models: list[str], like: Sequence[Speaker] = ()
+    ) -> dict[str, list[Speaker]]:
         """The speakers of greatest likelihood. Each search starts near its speaker in `like`.
 
         No fold starts from the fit to all trials: a parameter that its own trials say little
         about would then stay where the left-out ones had put it.
         """
-        space = Coordinates(model, list(self._trials[0].person.meanings.attributes))
 
-        def without(fold: int, near: Speaker | None) -> Speaker:
+        def without(model: str, place: int) -> Speaker:
+            space = Coordinates(model, list(self._trials[0].person.meanings.attributes))
+            fold, near = self._folds[place], like[place] if like else None
             answers = self._answers.of(self._fold_of != fold)
             point = minimise(lambda at: answers.bits_in_turn(space.speaker(at)), space.start(near))
             return space.speaker(point)
 
-        # No trial is in the fold −1.
-        folds = [-1, *self._folds]
-        return run_many("Fitting", without, folds, like or [None] * len(folds), thread_safe=True)
+        jobs = itertools.product(models, range(len(self._folds)))
+        found = iter(run_many("Fitting", without, *zip(*jobs, strict=True), thread_safe=True))
+        return {model: [next(found) for _ in self._folds] for model in models}
 
     def tuned(
         self, speakers: Sequence[Speaker], teaching: Teaching, rng: np.random.Generator
@@ -293,13 +297,12 @@ class _Study:
             tuner = Tuner(self._people, trials, self._answers.of(outside), teaching, draws)
             return tuner.tune(speaker, ROUGH if fold >= 0 else THOROUGH)
 
-        folds = [-1, *self._folds]
-        return run_many("Tuning", without, folds, speakers, rng.spawn(len(folds)))
+        return run_many("Tuning", without, self._folds, speakers, rng.spawn(len(speakers)))
 
     def held_out(self, speakers: Sequence[Speaker], names: pd.Index) -> pd.DataFrame:
         """Each chain's answers, and their total bits under the speaker fitted without them."""
         totals = np.zeros((2, len(names)))
-        for fold, speaker in zip(self._folds, speakers, strict=True):
+        for fold, speaker in zip(self._folds[1:], speakers, strict=True):
             inside = self._fold_of == fold
             answers = self._answers.of(inside)
             totals[:, inside] = answers.bits_alone(speaker), answers.bits_in_turn(speaker)

@@ -101,7 +101,7 @@ def inflect(
 
     def run(own: int) -> tuple[Any, ...]:
         chain = replace(recipe, seed=own).run_chain(coding.data)
-        choices = [coding.answers(one.as_dataset())[0] for one in chain]
+        choices = [coding.answers(one.as_dataset()) for one in chain]
         return choices, open_outputs(chain[0].as_dataset()).data, chain.recipe, chain.notes
 
     advice = _why_long(recipe, len(words), hearing.count, chains)

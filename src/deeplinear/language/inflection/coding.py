@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from deeplinear.arrays import Bools, Floats, Ints
+from deeplinear.arrays import Bools, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import invalid
 from deeplinear.language.inflection.cues import Cues
@@ -99,11 +99,9 @@ class RuleCoding:
         """For each row, whether the table gives its stem another form in the same cell."""
         return np.asarray(np.bincount(self.item_of)[self.item_of] > 1)
 
-    def answers(self, spoken: Dataset) -> tuple[Ints, Floats]:
-        """Each item's choice with the largest output in `spoken`, and that output."""
-        outputs = open_outputs(spoken).data
-        choices = largest_entries(self._bounds, outputs)
-        return choices, np.where(choices >= 0, outputs[choices], 0.0)
+    def answers(self, spoken: Dataset) -> Ints:
+        """Each item's choice with the largest output in `spoken`."""
+        return largest_entries(self._bounds, open_outputs(spoken).data)
 
     def same_form(self, choices: Ints, others: Ints) -> Bools:
         """Whether choices of the same items give the same form, as two rules may."""
@@ -143,7 +141,7 @@ class RuleCoding:
             [[side[row] for row in rows_of[cell]] for cell in self.cells]
             for side in (words.stems, words.forms)
         )
-        found = run_many("Finding rules", self._rules_of, *sides, together=len(words) > _MANY)
+        found = run_many("Finding rules", choose_rules, *sides, together=len(words) > _MANY)
         for cell, own in zip(self.cells, found, strict=True):
             rows, first = rows_of[cell], len(self.rules)
             uses = Counter(own)
@@ -152,8 +150,6 @@ class RuleCoding:
             outputs = {self.rules[output]: output for output in self._blocks[cell]}
             own_outputs[rows] = [outputs[rule] for rule in own]
         return own_outputs
-
-    _rules_of = staticmethod(choose_rules)
 
     def _find_choices(self) -> tuple[Ints, Ints, Ints]:
         """Where each item's choices start; and each choice's output and first like choice."""

@@ -8,14 +8,14 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from deeplinear.arrays import Ints
+from deeplinear.arrays import Floats, Ints
 from deeplinear.chains.generations import learn
 from deeplinear.errors import NotApplicableError, invalid, whole_number
 from deeplinear.language.inflection.coding import RuleCoding, cell_name
 from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.language.inflection.result import Inflection
 from deeplinear.learners.sparse import OnlineNetwork, OnlineRun
-from deeplinear.lexicon.paradigms import Paradigms
+from deeplinear.lexicon.paradigms import Paradigms, largest_entries
 from deeplinear.parallel import run_many
 
 STATES = ("silent", "right", "regularised", "other")
@@ -154,19 +154,21 @@ def overregularisation(
     rows = rows[np.argsort(-words.weights[rows], kind="stable")]
     # An epoch is then one token.
     data, items = coding.data.annotated(tokens=1), coding.item_of[rows]
+    bounds, firsts = data.sparse_targets[items].indptr, data.sparse_targets.indptr[items]
+
+    def answers(outputs: Floats) -> Ints:
+        best = largest_entries(bounds, outputs)
+        return np.where(outputs[best] >= _WEAKEST_ANSWER, firsts + best - bounds[:-1], -1)
 
     def follow(learner: OnlineNetwork) -> tuple[Ints, tuple[str | None, ...]]:
         run = learn(data, learner, epochs=tokens, rate=rate, records=records, seed=seed)
-        answers = map(coding.answers, cast(OnlineRun, run).datasets())
-        course = np.array(
-            [np.where(sizes >= _WEAKEST_ANSWER, choices, -1)[items] for choices, sizes in answers]
-        )
+        course = np.array(list(map(answers, cast(OnlineRun, run).course(items))))
         right = coding.same_form(course, coding.own_choice[rows])
         conditions = [course < 0, right, known.by_main_rule(course)]
         states = np.select(conditions, [SILENT, RIGHT, REGULARISED], OTHER)
         return states, _commonest_forms(coding, items, np.where(states == REGULARISED, course, -1))
 
-    advice = f"Each hears {tokens:,} tokens, and is tested on {len(words):,} forms."
+    advice = f"Each hears {tokens:,} tokens, and is tested on {len(rows):,} forms."
     found = run_many("Following single learners", follow, learners, advice=advice)
     states, said = zip(*found, strict=True)
     forms = pd.DataFrame(

@@ -73,7 +73,7 @@ def generalise(
         coding = RuleCoding(words, items)
         data = coding.data.with_weights(np.bincount(coding.item_of, None, len(coding.items)) > 0)
         run = learn(data, learner or Ridge(), epochs=epochs, rate=rate, records=1, seed=seed)
-        choices = coding.answers(run.as_dataset())[0].tolist()
+        choices = coding.answers(run.as_dataset()).tolist()
         return {item: coding.word(n, choices[n]) for n, item in enumerate(coding.items)}
 
     cells = _Cells(words)

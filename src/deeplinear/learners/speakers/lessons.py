@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.dataset import Dataset
@@ -57,7 +58,7 @@ class Lessons:
         exists: Which meanings are no padding, shape (people, meanings).
         taught: Each taught word's meaning, shape (people, words).
         known: Which of those are no padding.
-        overlaps: Inner products of the taught words' `pair_counts`, with a mean diagonal of 1.
+        words: Each person's list of taught words.
         mean_lengths: The mean length of each person's taught words.
         evidence: For each person and attribute, the correlation over pairs of taught words between
             their edit distance and their meanings' distance in that attribute.
@@ -68,7 +69,7 @@ class Lessons:
     exists: Bools
     taught: Ints
     known: Bools
-    overlaps: Floats
+    words: NDArray[np.object_]
     mean_lengths: Floats
     evidence: Floats
 
@@ -91,7 +92,7 @@ class Lessons:
             np.zeros((people, size), bool),
             np.zeros((people, longest), np.int64),
             np.zeros((people, longest), bool),
-            np.zeros((people, longest, longest)),
+            np.empty(people, object),
             np.zeros(people),
             np.zeros((people, len(attributes))),
         )
@@ -109,20 +110,30 @@ class Lessons:
         words = lesson.spoken
         if not words:
             raise InputError(f"{lesson.name} has no word to learn from.")
-        size, count, pairs = len(lesson), len(words), pair_counts(words)
-        self.likeness[person, :size, :size] = attribute_likeness(lesson.meanings)[order][:, order]
+        size, count, rows = len(lesson), len(words), np.flatnonzero(lesson.answered)
+        likeness = attribute_likeness(lesson.meanings)
+        self.likeness[person, :size, :size] = likeness.take(order, 0).take(order, 1)
         self.exists[person, :size] = True
-        self.taught[person, :count] = np.argsort(order)[lesson.answered]
+        self.taught[person, :count] = np.argsort(order)[rows]
         self.known[person, :count] = True
-        self.overlaps[person, :count, :count] = pairs @ pairs.T * count / np.sum(pairs**2)
+        self.words[person] = words
         self.mean_lengths[person] = sum(map(len, words)) / count
         if count > 2:
-            rows, apart = np.flatnonzero(lesson.answered), ~np.eye(count, dtype=bool)
-            alike = attribute_likeness(lesson.meanings)[rows][:, rows][apart]
+            apart = ~np.eye(count, dtype=bool)
+            alike = likeness.take(rows, 0).take(rows, 1)[apart]
             distances = normalised_distances(words, words)[apart]
-            alike, distances = alike - alike.mean(axis=0), distances - distances.mean()
-            scale = np.linalg.norm(alike, axis=0) * np.linalg.norm(distances)
+            alike -= alike.sum(axis=0) / len(alike)
+            distances -= distances.sum() / len(distances)
+            scale = np.sqrt((alike * alike).sum(axis=0) * (distances @ distances))
             self.evidence[person] = -distances @ alike / np.maximum(scale, 1e-9)
+
+    @functools.cached_property
+    def overlaps(self) -> Floats:
+        """Inner products of the taught words' `pair_counts`, with a mean diagonal of 1."""
+        products = np.zeros((*self.known.shape, self.known.shape[1]))
+        for own, pairs in zip(products, map(pair_counts, self.words), strict=True):
+            own[: len(pairs), : len(pairs)] = pairs @ pairs.T * len(pairs) / np.sum(pairs**2)
+        return products
 
 
 def restricted(lexicon: Lexicon, taught: Bools) -> Lexicon:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 import numpy as np
 
 from deeplinear import kernels
-from deeplinear.arrays import Bools, Floats
+from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.learners.speakers import weights
 from deeplinear.learners.speakers.lessons import Alphabet, Lessons
 from deeplinear.lexicon.lexicons import Lexicon
@@ -50,24 +50,46 @@ class Answers:
             )
             words.append(np.concatenate([part[0] for part in parts]))
             lengths.append(np.concatenate([part[1] for part in parts]))
-        self._words, self._lengths = np.array(words), np.array(lengths)
-        self._answered = self._lengths[:, taught:] >= 0
-        self.counts = self._answered.sum(axis=1)
+        self._words, self._lengths = np.concatenate(words), np.concatenate(lengths)
+        self._sizes = np.array(lengths)[:, taught:] + 1
+        self.counts = np.count_nonzero(self._sizes, axis=1)
         require_memory(
-            18 * (taught + size) * (self._lengths[:, taught:] + 1).sum(),
+            18 * (taught + size) * self._sizes.sum(),
             f"Scoring {self.counts.sum():,} answers",
             "Use fewer chains.",
         )
-        self._same = np.array(
-            [(one[taught:, None] == one).all(axis=2) for one in self._words], float
-        )
+        same = np.array([(one[taught:, None] == one).all(axis=2) for one in words])
+        # Summing over it gives the weight of the words that equal an answer, and that of all.
+        self._same_or_any = np.stack([same, np.ones(same.shape)], axis=3)
+        self._kinds, self._kind_of = self._cases(taught, size)
         self._kept: dict[tuple[str, str], tuple[list[Any], Any]] = {}
+
+    def _cases(self, taught: int, size: int) -> tuple[Ints, Ints]:
+        """A case of each kind that `count_votes` tells apart, and each position's kind by source.
+
+        Few kinds occur, so few votes have to be counted again when the gains change.
+        """
+        sizes, rows = self._sizes.ravel(), taught + size
+        answers = np.repeat(np.arange(len(sizes)), sizes)[:, None]
+        positions = np.arange(len(answers))[:, None] - (np.cumsum(sizes) - sizes)[answers]
+        firsts = answers // size * rows
+        own, sources = firsts + taught + answers % size, firsts + np.arange(rows)
+        counted = (sources < own) & (self._lengths[sources] >= 0)
+        cases = np.stack([one[counted] for one in np.broadcast_arrays(own, positions, sources)], 1)
+        rng = np.random.default_rng(0)
+        gains = rng.random(weights.GAINS_SHAPE)
+        marks = kernels.spelling.count_votes(self._words, self._lengths, cases, gains)
+        _, one_each, kinds = np.unique(marks @ rng.random(3), True, True)
+        kind_of = np.full(counted.shape, -1, np.int32)
+        kind_of[counted] = kinds
+        return cases[one_each], kind_of
 
     def of(self, people: Bools) -> Self:
         """The answers of some of the people, in the same orders."""
         part = copy.copy(self)
-        for name in ("_words", "_lengths", "_answered", "_same", "counts"):
+        for name in ("_sizes", "_same_or_any", "counts"):
             setattr(part, name, getattr(self, name)[people])
+        part._kind_of = self._kind_of[np.repeat(people, self._sizes.sum(axis=1))]
         part._lessons, part._kept = self._lessons.only(people), {}
         return part
 
@@ -83,38 +105,60 @@ class Answers:
 
     def _log_chances(self, speaker: "Speaker", in_turn: bool) -> Floats:
         """Shape (people, answers, kinds of person); 0 for a missing answer."""
-        lessons, words, lengths = self._lessons, self._words, self._lengths
-        taught, gains = lessons.known.shape[1], weights.gains(speaker)
-        votes = self._cached(
-            "votes",
-            [getattr(speaker, name) for name in weights.GAINS],
-            lambda: kernels.spelling.count_all_votes(words, lengths, taught, gains),
-        )
-        drawn_on, recalled, total = self._cached(
-            "weights",
-            [in_turn, *(getattr(speaker, name) for name in weights.WEIGHTS)],
-            lambda: self._weights(speaker, in_turn),
-        )
-        endings = weights.endings(speaker, lessons, words.shape[2])
-        spelled = kernels.spelling.all_log_spelling_chances(
-            votes, lengths, drawn_on, endings, speaker.noise, self._signs
-        )
-        return np.asarray((np.logaddexp(recalled, spelled) - total) * self._answered[..., None])
+        lessons, abilities, starts = self._lessons, weights.ABILITIES[None], self._starts
+        (people, size), taught = self._sizes.shape, lessons.known.shape[1]
 
-    def _weights(self, speaker: "Speaker", in_turn: bool) -> tuple[Floats, Floats, Floats]:
-        """The weights in spelling, the log odds of recalling each answer, and ln(1 + all odds)."""
-        found = self._cached(
-            "relevance",
-            [getattr(speaker, name) for name in weights.RELEVANCE],
-            lambda: weights.relevance(speaker, self._lessons),
-        )
-        heard = np.tri(self._answered.shape[1], k=-1) * in_turn
-        recalling, drawn_on = weights.word_weights(
-            speaker, self._lessons, found, weights.ABILITIES[None], heard
-        )
+        def kept(part: str, names: Sequence[str], compute: Callable[[], _Result]) -> _Result:
+            return self._cached(part, [getattr(speaker, name) for name in names], compute)
+
+        def found() -> weights.Relevance:
+            return kept("found", weights.RELEVANCE, lambda: weights.relevance(speaker, lessons))
+
+        def votes() -> Floats:
+            gains = weights.gains(speaker)
+            return kernels.spelling.count_votes(self._words, self._lengths, self._kinds, gains)
+
+        def summed(
+            part: str, names: Sequence[str], sources: slice, shares_of: Callable[[], Floats]
+        ) -> tuple[Floats, Floats]:
+            """The sums over some sources, for recalling and for spelling."""
+            shares = kept(part, names, shares_of)
+            same = kept(f"{part} same", names, lambda: shares @ self._same_or_any[:, :, sources])
+            return same, kept(
+                f"{part} votes",
+                (*names, *weights.GAINS),
+                lambda: kernels.spelling.sum_votes(
+                    kept("votes", weights.GAINS, votes),
+                    self._kind_of[:, sources],
+                    starts,
+                    shares.reshape(-1, *shares.shape[2:]),
+                ),
+            )
+
+        recall, repeat, echo = (one[0, :, None] for one in weights.factors(speaker, abilities))
+        same, sums = summed(
+            "taught", weights.TAUGHT, slice(taught),
+            lambda: weights.taught_shares(speaker, lessons, found(), abilities),
+        )  # fmt: skip
+        odds = recall * same
+        if in_turn:
+            heard = np.tri(size, k=-1)
+            same, more = summed(
+                "said", weights.SAID, slice(taught, None),
+                lambda: weights.said_shares(speaker, lessons, found(), abilities, heard),
+            )  # fmt: skip
+            odds, sums = odds + repeat * same, sums + echo[..., None] * more
+        endings = weights.endings(speaker, lessons, self._words.shape[1])
+        spelled = kernels.spelling.log_spelling_chances(
+            sums, starts, endings, speaker.noise, self._signs
+        ).reshape(people, size, -1)
         with np.errstate(divide="ignore"):
-            recalled = np.log(np.einsum("pakw,paw->pak", recalling, self._same))
-        return drawn_on, recalled, np.log1p(np.einsum("pakw->pak", recalling))
+            logs = np.logaddexp(np.log(odds[..., 0]), spelled) - np.log1p(odds[..., 1])
+        return np.asarray(logs * (self._sizes > 0)[..., None])
+
+    @property
+    def _starts(self) -> Ints:
+        return np.r_[0, np.cumsum(self._sizes)]
 
     def _cached(self, part: str, values: list[Any], compute: Callable[[], _Result]) -> _Result:
         """Keep a part's last result and the last that was used twice.

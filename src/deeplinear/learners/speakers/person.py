@@ -86,11 +86,13 @@ class Person:
     def log_chances(self, word: Word) -> Floats:
         """ln P(`word` | meaning) for every meaning."""
         recalling, drawn_on = self._weights
-        numbers = self._alphabet.write([word], 1, self._longest)[0][0]
-        votes = kernels.spelling.count_votes(
-            numbers, len(word), self._words, self._lengths, self._gains
-        )
-        logs = kernels.spelling.log_spelling_chances(votes, drawn_on, *self._choosing)
+        numbers, starts = self._alphabet.write([word], 1, self._longest)[0], np.r_[0, len(word) + 1]
+        words, count = np.concatenate([self._words, numbers]), len(self._words)
+        cases = np.mgrid[count : count + 1, : len(word) + 1, :count].reshape(3, -1).T
+        votes = kernels.spelling.count_votes(words, self._lengths, cases.copy(), self._gains)
+        sums = np.tensordot(drawn_on, votes.reshape(-1, count, 3), (1, 1))
+        endings, *rest = self._choosing
+        logs = kernels.spelling.log_spelling_chances(sums, starts, endings[None], *rest)[0]
         if word in self._places:
             with np.errstate(divide="ignore"):
                 logs = np.logaddexp(logs, np.log(recalling[:, self._places[word]]))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from deeplinear import kernels
 from deeplinear.arrays import Bools, Floats
 from deeplinear.learners.speakers.lessons import Lessons
 
@@ -55,19 +56,16 @@ def deep_coefficients(
 
 #: Three equally common kinds of person, whose abilities have mean 0 and variance 1.
 ABILITIES = np.sqrt(1.5) * np.array([-1.0, 0.0, 1.0])
-#: The parameters on which `relevance`, `word_weights` and `gains` depend.
+#: The parameters on which `relevance`, `taught_shares`, `said_shares` and `gains` depend.
 RELEVANCE = ("model", "time", "holistic", "salience", "selectivity")
-WEIGHTS = (
-    *RELEVANCE, "focus", "echo_focus", "lapse", "recall", "repeat", "echo", "recall_spread",
-    "focus_spread", "echo_spread", "trust",
-)  # fmt: skip
+TAUGHT = (*RELEVANCE, "focus_spread", "trust", "lapse", "focus")
+SAID = (*(name for name in TAUGHT if name not in ("time", "focus")), "echo_focus")
 GAINS = ("context", "onset", "ahead", "behind")
 
-# The logarithm of the most by which a meaning's own earlier word outweighs any other's.
-_MOST_ON_TOP = 20.0
 # Beyond this correlation, a lesson makes nobody surer that words follow meanings.
 _MOST_EVIDENCE = 0.6
 _LONGEST_RUN, _FARTHEST_SHIFT = 4, 2
+GAINS_SHAPE = _LONGEST_RUN + 2, 2 * _FARTHEST_SHIFT + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +88,9 @@ def relevance(speaker: "Speaker", lessons: Lessons) -> Relevance:
         speaker.selectivity * lessons.evidence
     )
     attention /= attention.sum(axis=1, keepdims=True)
-    alike = (lessons.likeness @ attention[:, None, :, None])[..., 0]
+    alike = (lessons.likeness.reshape(people, size**2, -1) @ attention[..., None]).reshape(
+        people, size, size
+    )
     alike = (alike + speaker.holistic * np.eye(size)) / (1 + speaker.holistic)
     if speaker.model == "blind":
         alike = np.zeros_like(alike)
@@ -124,34 +124,55 @@ def word_weights(
     Returns:
         Two arrays of shape (people, meanings, kinds of person, taught words + meanings).
     """
-    abilities = abilities[:, None, :, None]
-    evidence = lessons.evidence.max(axis=1).clip(0, _MOST_EVIDENCE)[:, None, None, None]
-    sharpness = np.exp(speaker.focus_spread * abilities + speaker.trust * evidence)
-    taught = _shares(speaker.focus * sharpness, found.taught, lessons.known, speaker.lapse)
-    # Attention is shared among the other meanings, so a meaning's own earlier word comes on top.
-    others = lessons.exists[:, None] & ~np.eye(lessons.exists.shape[1], dtype=bool)
-    said = _shares(speaker.echo_focus * sharpness, found.said, others, speaker.lapse)
-    # An earlier answer counts, on average, as much as a taught word.
-    scale = others.sum(axis=2) / lessons.known.sum(axis=1, keepdims=True)
-    said *= (scale[..., None] * heard)[:, :, None]
+    taught = taught_shares(speaker, lessons, found, abilities)
+    said = said_shares(speaker, lessons, found, abilities, heard)
+    recall, repeat, echo = (one[:, None, :, None] for one in factors(speaker, abilities))
+    recalling = np.concatenate([recall * taught, repeat * said], 3)
+    return recalling, np.concatenate([taught, echo * said], 3)
+
+
+def factors(speaker: "Speaker", abilities: Floats) -> tuple[Floats, Floats, Floats]:
+    """The odds of recalling a taught word, and an answer; and an answer's weight in spelling."""
     memory = np.exp(speaker.recall_spread * abilities)
     echo = speaker.echo * np.exp(-speaker.echo_spread * abilities)
-    recalling = [speaker.recall * memory * taught, speaker.repeat * memory * said]
-    return np.concatenate(recalling, 3), np.concatenate([taught, echo * said], 3)
+    return speaker.recall * memory, speaker.repeat * memory, echo
 
 
-def _shares(sharpness: Floats, values: Floats, among: Bools, lapse: float) -> Floats:
-    """A softmax, of which the share `lapse` is spread evenly. It sums to 1 over `among`."""
-    per_word = among.ndim == 2
-    among = among[:, None] if per_word else among
-    largest = np.where(among, values, -np.inf).max(axis=2, keepdims=True)
-    shares = sharpness * (values - np.where(np.isfinite(largest), largest, 0.0))[:, :, None]
-    # Far beyond these bounds numbers overflow, or become so small that sums with them are slow.
-    np.exp(np.clip(shares, -100.0, _MOST_ON_TOP, out=shares), out=shares)
-    counted = among[:, :, None].astype(float)
-    shares *= (1 - lapse) / (shares @ counted.mT + 1e-300)
-    shares += lapse / np.maximum(counted.sum(axis=3, keepdims=True), 1)
-    return np.asarray(shares * counted if per_word else shares)
+def taught_shares(
+    speaker: "Speaker", lessons: Lessons, found: Relevance, abilities: Floats
+) -> Floats:
+    """The attention that each taught word gets; the arguments are those of `word_weights`."""
+    known = lessons.known[:, None]
+    return _shares(speaker, speaker.focus, lessons, abilities, found.taught, known, known * 1.0)
+
+
+def said_shares(
+    speaker: "Speaker", lessons: Lessons, found: Relevance, abilities: Floats, heard: Floats | float
+) -> Floats:
+    """Likewise for the answers that were `heard`, each of which counts as much as a taught word."""
+    # Attention is shared among the other meanings, so a meaning's own earlier word comes on top.
+    others = lessons.exists[:, None] & ~np.eye(lessons.exists.shape[1], dtype=bool)
+    scale = (others.sum(axis=2) / lessons.known.sum(axis=1, keepdims=True))[..., None] * heard
+    return _shares(speaker, speaker.echo_focus, lessons, abilities, found.said, others, scale)
+
+
+def _shares(
+    speaker: "Speaker",
+    focus: float,
+    lessons: Lessons,
+    abilities: Floats,
+    values: Floats,
+    among: Bools,
+    scale: Floats,
+) -> Floats:
+    """`scale` times a softmax over `among`, of which the share `lapse` is spread evenly."""
+    evidence = lessons.evidence.max(axis=1).clip(0, _MOST_EVIDENCE)[:, None]
+    sharpness = focus * np.exp(speaker.focus_spread * abilities + speaker.trust * evidence)
+    among, scale = (np.broadcast_to(one, values.shape) for one in (among, scale))
+    shares = kernels.spelling.exponents(values, among, sharpness)
+    # NumPy's exponential runs in vector registers, and Numba's does not.
+    kernels.spelling.share_out(np.exp(shares, out=shares), among, scale, speaker.lapse)
+    return shares
 
 
 def gains(speaker: "Speaker") -> Floats:
