@@ -90,8 +90,9 @@ def test_a_line_that_cannot_be_parsed_gets_one_message(cli, line, cure):
 
 def test_a_flag_is_declared_once():
     source = "".join(path.read_text() for path in Path(app.__file__).parent.rglob("*.py"))
-    counts = Counter(re.findall(r'flag\(\s*"(--[\w-]+)', source))
-    # Each of these means something else in `score`.
-    assert {name: count for name, count in counts.items() if count > 1} == dict.fromkeys(
-        ("--against", "--age", "--by"), 2
-    )
+    counts = Counter(re.findall(r'(\w+): [^=\n]+ = (?!flag_for)\w+\(\s*"', source))
+    # Each of these means something of its own in each command that declares it.
+    assert {name: count for name, count in counts.items() if count > 1} == {
+        **dict.fromkeys(("against", "age", "by", "chains", "classes", "init_scale", "repeats"), 2),
+        **{"epochs": 4, "generations": 3, "rate": 3},
+    }

@@ -1,1 +1,1 @@
-"""The command line: one thin module for each command. Heavy libraries are imported late."""
+"""The command line: one thin function for each command. Heavy libraries are imported late."""

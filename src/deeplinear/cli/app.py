@@ -6,7 +6,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -21,7 +21,7 @@ from deeplinear.results.writing import forget_files_read
 from deeplinear.version import __version__
 
 # Importing a module lists its commands. Within a field, the help keeps this order.
-for _module in "runs semantics plan inflect experiments speakers theory sweep".split():  # noqa: SIM905
+for _module in "runs semantics plan inflect experiments speakers theory".split():  # noqa: SIM905
     importlib.import_module(f"deeplinear.cli.commands.{_module}")
 
 
@@ -31,12 +31,12 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-def _root(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
+_VERSION = typer.Option(
+    False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+)
+
+
+def _root(version: bool = _VERSION) -> None:
     """How networks learn, and how languages change as they pass from learner to learner."""
 
 
@@ -50,7 +50,7 @@ def build(asked: str | None) -> Any:
         if name == asked:
             app.command(name, cls=GuidedCommand, help=opening(name))(_for_typer(entry.function))
         else:
-            app.command(name, help=entry.question, rich_help_panel=entry.field)(lambda: None)
+            app.command(name, help=entry.paragraphs[0], rich_help_panel=entry.field)(lambda: None)
     return typer.main.get_command(app)
 
 
@@ -97,24 +97,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
     forget_files_read()
     reword_advice_with(with_flags)
     asked = next((word for word in arguments if word in COMMANDS), None)
+    cause = None
     try:
         group = build(asked)
         use_flags_of(group.commands[asked].params if asked else ())
         group(_flag_each_file(arguments), prog_name="deeplinear", obj=arguments)
-    except (DeeplinearError, MemoryError) as error:
-        known = isinstance(error, DeeplinearError)
-        cause = str(error) if known else "The job ran out of memory. Use less data. Try `top`."
-        _print_notes()
-        say_aside(f"Error: {with_flags(cause)}")
-        raise SystemExit(2) from None
+    except DeeplinearError as error:
+        cause = str(error)
+    except MemoryError:
+        cause = "The job ran out of memory. Use less data. Try `top`."
     finally:
-        _print_notes()
-
-
-def _print_notes() -> None:
-    """Those of a command that ended before it had a result. They may explain why."""
-    for text in cautions(take_notes()):
-        say_aside(f"Note: {with_flags(text)}")
+        # The notes of a command that ended before it had a result may explain why.
+        for text in cautions(take_notes()):
+            say_aside(f"Note: {with_flags(text)}")
+    if cause is not None:
+        say_aside(f"Error: {with_flags(cause)}")
+        raise SystemExit(2)
 
 
 def script() -> None:

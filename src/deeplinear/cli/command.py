@@ -1,11 +1,13 @@
 """What a command is: a function from flags to a `Result`, listed under its user's field."""
 
+import copy
 import dataclasses
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from deeplinear.cli.flags.declaring import dashed
 from deeplinear.results.writing import FIGURE_FORMATS
 
 NORMS = "Feature norms: what is learned, and when"
@@ -38,13 +40,8 @@ class Command:
     folder: bool
 
     @property
-    def question(self) -> str:
-        """What it answers: the first paragraph of the function's docstring."""
-        return self.paragraphs[0]
-
-    @property
     def paragraphs(self) -> list[str]:
-        """Of the function's docstring."""
+        """Of the function's docstring. The first is the question that it answers."""
         return [" ".join(part.split()) for part in str(self.function.__doc__).split("\n\n")]
 
 
@@ -87,8 +84,12 @@ def flags_of(target: Any) -> Iterator[inspect.Parameter]:
     for parameter in inspect.signature(target).parameters.values():
         if dataclasses.is_dataclass(parameter.annotation):
             yield from flags_of(parameter.annotation)
-        else:
-            yield parameter.replace(kind=parameter.KEYWORD_ONLY)
+            continue
+        default = copy.copy(parameter.default)
+        if parameter.annotation is bool and default.default is False:
+            # Without a name, Typer would add --no-x to a switch.
+            default.param_decls = default.param_decls or (dashed(parameter.name),)
+        yield parameter.replace(kind=parameter.KEYWORD_ONLY, default=default)
 
 
 def call_with_flags(target: Any, values: dict[str, Any]) -> Any:

@@ -89,26 +89,17 @@ def _as_input_errors(command: str | None) -> Iterator[None]:
     try:
         yield
     except _UsageError as error:
-        raise InputError(_message(error, command)) from None
-
-
-def _message(error: Any, command: str | None) -> str:
-    cause = " ".join(error.format_message().split())
-    cause += "" if cause.endswith((".", "?")) else "."
-    if command is None:
-        return f"{cause} `deeplinear --help` lists the commands."
-    if type(error).__name__ == "MissingParameter":
-        example = f"For example: deeplinear {command} {COMMANDS[command].examples[0]}"
-        return f"{_what_is_missing(error.param, command)} {example}"
-    if "unexpected extra argument" in cause:
-        cause += " Put commas between several names, and quotes around a name that has spaces."
-    return f"{cause} See `deeplinear {command} --help-all`."
-
-
-def _what_is_missing(parameter: Any, command: str) -> str:
-    is_flag = parameter.param_type_name == "option"
-    name = parameter.opts[0] if is_flag else parameter.metavar or parameter.name.upper()
-    text = parameter.help or ""
-    return f"`deeplinear {command}` needs {name}" + (
-        f": {text[0].lower()}{text[1:]}" if text else "."
-    )
+        cause = " ".join(error.format_message().split())
+        cause += "" if cause.endswith((".", "?")) else "."
+        cure = f"See `deeplinear {command} --help-all`."
+        if command is None:
+            cure = "`deeplinear --help` lists the commands."
+        elif type(error).__name__ == "MissingParameter":
+            lacking, text = error.param, error.param.help
+            is_flag = lacking.param_type_name == "option"
+            name = lacking.opts[0] if is_flag else lacking.metavar or lacking.name.upper()
+            cause = f"`deeplinear {command}` needs {name}: {text[0].lower()}{text[1:]}"
+            cure = f"For example: deeplinear {command} {COMMANDS[command].examples[0]}"
+        elif "unexpected extra argument" in cause:
+            cause += " Put commas between several names, and quotes around a name that has spaces."
+        raise InputError(f"{cause} {cure}") from None

@@ -9,8 +9,9 @@ import shutil
 import sys
 import textwrap
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -30,7 +31,7 @@ from deeplinear.results.writing import (
 )
 from deeplinear.version import __version__
 
-_PANEL = "Output"
+_flag = partial(flag, panel="Output")
 _DEFAULT_FOLDER = Path("out")
 
 
@@ -40,26 +41,17 @@ class Output:
 
     #: Its `obj` is the command line as typed.
     context: typer.Context
-    out: Annotated[
-        Path | None,
-        flag("--out", "PATH", "A folder for all the files, or one file such as fig.pdf.", _PANEL),
-    ] = None
-    figure_format: Annotated[
-        str, flag("--format", "png|pdf|svg", "The type of the figures' files.", _PANEL)
-    ] = "png"
-    details: Annotated[
-        bool, flag("--details", None, "Print every table, setting and note.", _PANEL)
-    ] = False
-    rows: Annotated[
-        int | None, flag("--show", "N", "Print so many rows of each table that is shown.", _PANEL)
-    ] = None
-    as_json: Annotated[
-        bool, flag("--json", None, "Print JSON alone, and write files only with --out.", _PANEL)
-    ] = False
-    force: Annotated[
-        bool, flag("--force", None, "Delete earlier results instead of moving them aside.", _PANEL)
-    ] = False
-    help_all: Annotated[bool, flag("--help-all", None, "Show every flag.", _PANEL)] = False
+    out: Path | None = _flag("A folder for all the files, or one file such as fig.pdf.", "PATH")
+    figure_format: str = _flag(
+        "The type of the figures' files.", "png|pdf|svg", default="png", name="--format"
+    )
+    details: bool = _flag("Print every table, setting and note.", default=False)
+    rows: int | None = _flag("Print so many rows of each table that is shown.", "N", name="--show")
+    as_json: bool = _flag(
+        "Print JSON alone, and write files only with --out.", default=False, name="--json"
+    )
+    force: bool = _flag("Delete earlier results instead of moving them aside.", default=False)
+    help_all: bool = _flag("Show every flag.", default=False)
 
     def __post_init__(self) -> None:
         one_of("--format", self.figure_format.lower(), FIGURE_FORMATS)
@@ -130,7 +122,7 @@ class Output:
                 notify=lambda said: note([with_flags(said)]),
             )
         kind, written = self.figure_format.lower(), {path.suffix[1:].lower() for path in paths}
-        if kind != Output.figure_format and kind not in written:
+        if kind != "png" and kind not in written:
             note([f"--format has no effect, since no .{kind} figure is written."])
         return paths
 

@@ -75,3 +75,13 @@ def test_stems_read_as_meanings_are_pointed_here(cli, examples, tmp_path):
         chain="chain", generation="generation",
     )  # fmt: skip
     assert not any("inflect" in note for note in experiment.notes)
+
+
+@pytest.mark.parametrize(
+    "text", ["stem\nblick\nspling\n", "stem,past\nblick,\nspling,\n", "blick\nspling\nwug\n"]
+)
+def test_a_test_file_without_forms_is_pointed_to_wug(inflect, tmp_path, text):
+    (tmp_path / "new.csv").write_text(text)
+    done = inflect("--test", "new.csv")
+    assert done.code == 2 and "true forms, and new.csv does not have" in done.err
+    assert "--wug" in done.err and "--delimiter" not in done.err

@@ -158,7 +158,7 @@ def test_flags_give_only_the_keywords_that_were_set():
     app, seen = typer.Typer(), []
 
     def command(file: FileOptions, table: TableOptions) -> None:
-        seen.append(file.keywords() | table.keywords())
+        seen.append(file.given() | table.keywords())
 
     app.command()(_for_typer(command))
     for arguments in ("", "--no-header --no-item --drop a,b --drop c"):

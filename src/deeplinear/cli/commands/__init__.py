@@ -1,1 +1,1 @@
-"""One module for each command, with a function of the same name."""
+"""The commands, each a function of its own name."""

@@ -1,7 +1,8 @@
 """The commands that measure a language experiment."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from functools import partial
+from typing import Any
 
 from deeplinear.cli.command import EXPERIMENT, EXPERIMENTS, command
 from deeplinear.cli.flags.declaring import flag, listed
@@ -11,7 +12,7 @@ from deeplinear.cli.terminal import call_flag, note
 from deeplinear.errors import invalid
 from deeplinear.results.result import Result
 
-_PANEL = "The figure"
+_flag = partial(flag, panel="The figure")
 
 
 @command(
@@ -43,30 +44,14 @@ def language(
 class FigureOptions:
     """How the figure of conditions is laid out."""
 
-    panels: Annotated[
-        str | None, flag("--panels", "NAMES", "The measures to draw, in order.", _PANEL)
-    ] = None
-    width: Annotated[
-        float | None, flag("--width", "MM", "The figure's width, such as a column's 89.", _PANEL)
-    ] = None
-    labels: Annotated[
-        str | None,
-        flag(
-            "--labels",
-            "A=NAME,B",
-            "The conditions to draw, with any new names; a/b if crossed.",
-            _PANEL,
-        ),
-    ] = None
-    apart: Annotated[
-        bool | None,
-        flag(
-            "--apart/--together",
-            None,
-            "Give each condition panels of its own, with its chains.",
-            _PANEL,
-        ),
-    ] = None
+    panels: str | None = _flag("The measures to draw, in order.", "NAMES")
+    width: float | None = _flag("The figure's width, such as a column's 89.", "MM")
+    labels: str | None = _flag(
+        "The conditions to draw, with any new names; a/b if crossed.", "A=NAME,B"
+    )
+    apart: bool | None = _flag(
+        "Give each condition panels of its own, with its chains.", name="--apart/--together"
+    )
 
     def keywords(self) -> dict[str, Any]:
         """The arguments of `plot.conditions`."""
@@ -86,25 +71,14 @@ def compare(
     measuring: MeasureOptions,
     file: FileOptions,
     look: FigureOptions,
-    condition: Annotated[
-        list[str] | None, flag("--condition", "COLS", "The conditions to compare; a,b if crossed.")
-    ] = None,
-    at: Annotated[
-        str,
-        flag("--at", "WHEN", "What is contrasted: a generation, last (default), mean or slope."),
-    ] = "last",
-    random_start: Annotated[
-        bool | None,
-        flag(
-            "--random-start/--no-random-start",
-            None,
-            "Whether the first generation is the experimenter's.",
-        ),
-    ] = None,
-    power: Annotated[
-        list[str] | None,
-        flag("--power", "EFFECT", "Give the chains needed for a difference: structure=0.1."),
-    ] = None,
+    condition: list[str] | None = flag("The conditions to compare; a,b if crossed.", "COLS"),
+    at: str = flag(
+        "What is contrasted: a generation, last, mean or slope.", "WHEN", default="last"
+    ),
+    random_start: bool | None = flag("Whether the first generation is the experimenter's."),
+    power: list[str] | None = flag(
+        "Give the chains needed for a difference: structure=0.1.", "EFFECT"
+    ),
 ) -> Result:
     """Does structure accumulate, how do conditions differ, and how many chains are needed?"""
     from deeplinear import language

@@ -1,33 +1,31 @@
 """`deeplinear inflect`."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from deeplinear.cli.command import CHAINS, command
-from deeplinear.cli.flags.declaring import listed
+from deeplinear.cli.flags.declaring import argument, flag, listed
 from deeplinear.cli.flags.reading import FileOptions, WeightOptions
-from deeplinear.cli.flags.recipe import Seed
-from deeplinear.cli.flags.words import Meaning, Separator, word_flag
+from deeplinear.cli.flags.recipe import flag_for
+from deeplinear.cli.flags.words import MEANING, SEPARATOR, word_flag
 from deeplinear.cli.terminal import note
 from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.results.result import Result, combined, part
 
-
-def _flag(panel: str, text: str, **options: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel=panel, **options)
+_learner_flag = partial(flag, panel="The learner")
+_chain_flag = partial(flag, panel="The chains")
 
 
 @dataclass(frozen=True)
 class ParadigmOptions:
     """The columns of a table of forms."""
 
-    stem: Annotated[str | None, word_flag("--stem", "COL", "The stems, or citation forms.")] = None
-    form: Annotated[str | None, word_flag("--form", "COL", "Their inflected forms.")] = None
-    meaning: Meaning = None
-    separator: Separator = None
+    stem: str | None = word_flag("The stems, or citation forms.", "COL")
+    form: str | None = word_flag("Their inflected forms.", "COL")
+    meaning: list[str] | None = MEANING
+    separator: str | None = SEPARATOR
 
     def keywords(self) -> dict[str, Any]:
         """The arguments for `read_paradigms`."""
@@ -38,18 +36,12 @@ class ParadigmOptions:
 class SpeakerOptions:
     """The learner and its training."""
 
-    depth: Annotated[int, _flag("The learner", "Weight matrices; 1 is shallow.")] = 1
-    hidden: Annotated[int | None, _flag("The learner", "Hidden units; 64 by default.")] = None
-    init_scale: Annotated[
-        float | None, _flag("The learner", "The starting weights' standard deviation.")
-    ] = None
-    penalty: Annotated[
-        float | None, _flag("The learner", "The default learner's weight decay, in tokens.")
-    ] = None
-    epochs: Annotated[
-        int | None, _flag("The learner", "Learn token by token, in this many passes.")
-    ] = None
-    rate: Annotated[float | None, _flag("The learner", "The step for each token.")] = None
+    depth: int = _learner_flag("Weight matrices; 1 is shallow.", default=1)
+    hidden: int | None = _learner_flag("Hidden units; 64 by default.")
+    init_scale: float | None = _learner_flag("The starting weights' standard deviation.")
+    penalty: float | None = _learner_flag("The default learner's weight decay, in tokens.")
+    epochs: int | None = _learner_flag("Learn token by token, in this many passes.")
+    rate: float | None = _learner_flag("The step for each token.")
 
 
 @command(
@@ -61,36 +53,29 @@ class SpeakerOptions:
     usual="stem form weight meaning tokens generations chains wug class test",
 )
 def inflect(
-    source: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A table of stems and forms.", show_default=False)
-    ],
+    source: Annotated[Path, argument("FILE", "A table of stems and forms.")],
     columns: ParadigmOptions,
     speaker: SpeakerOptions,
     weights: WeightOptions,
     file: FileOptions,
-    classes: Annotated[
-        str | None, word_flag("--class", "COL", "Your own classes, such as reg and irreg.")
-    ] = None,
-    test: Annotated[
-        Path | None, word_flag("--test", "FILE", "Run no chains, and score these held-out forms.")
-    ] = None,
-    wug: Annotated[
-        list[str] | None, word_flag("--wug", "STEMS", "New stems to inflect, such as wug,spling.")
-    ] = None,
-    tokens: Annotated[
-        int | None,
-        _flag("The chains", "Forms that each learner hears; 10 a row, or 5 without --weight."),
-    ] = None,
-    generations: Annotated[int, _flag("The chains", "Learners in turn.")] = 40,
-    chains: Annotated[int, _flag("The chains", "Independent chains.")] = 10,
-    population: Annotated[int, _flag("The chains", "Learners in each generation.")] = 1,
-    mix: Annotated[float, _flag("The chains", "The table's share of a child's targets.")] = 0.0,
-    temperature: Annotated[float, _flag("The chains", "Draw rules at this temperature.")] = 0.0,
-    seed: Seed = 0,
+    classes: str | None = word_flag(
+        "Your own classes, such as reg and irreg.", "COL", name="--class"
+    ),
+    test: Path | None = word_flag("Run no chains, and score these held-out forms.", "FILE"),
+    wug: list[str] | None = word_flag("New stems to inflect, such as wug,spling.", "STEMS"),
+    tokens: int | None = _chain_flag(
+        "Forms that each learner hears; 10 a row, or 5 without --weight."
+    ),
+    generations: int = _chain_flag("Learners in turn.", default=40),
+    chains: int = _chain_flag("Independent chains.", default=10),
+    population: int = _chain_flag("Learners in each generation.", default=1),
+    mix: float = _chain_flag("The table's share of a child's targets.", default=0.0),
+    temperature: float = _chain_flag("Draw rules at this temperature.", default=0.0),
+    seed: int = flag_for("seed"),
 ) -> Result:
     """Which inflected forms become regular, and when?"""
     from deeplinear.channels.pipeline import build_channel
-    from deeplinear.io.lexicons.paradigms import read_paradigms
+    from deeplinear.io.lexicons.paradigms import NoFormsError, read_paradigms
     from deeplinear.language.inflection import chains as inflecting
     from deeplinear.language.inflection.answer import development
     from deeplinear.language.inflection.development import overregularisation
@@ -98,15 +83,22 @@ def inflect(
 
     learner = inflecting.inflection_learner(**vars(speaker))
     channel = build_channel(temperature=temperature, mix=mix)
-    reading = columns.keywords() | file.keywords()
-    words = read_paradigms(source, classes=classes, **reading, **weights.keywords())
+    reading = columns.keywords() | file.given()
+    words = read_paradigms(source, classes=classes, **reading, **weights.given())
     note(words.notes)
     if test is not None:
         if wug or tokens or mix or temperature or population > 1:
             raise InputError(
                 "--test teaches one learner each form once. Leave out the chains' flags."
             )
-        note((held_out := read_paradigms(test, **reading)).notes)
+        try:
+            note((held_out := read_paradigms(test, **reading)).notes)
+        except NoFormsError:
+            raise InputError(
+                f"--test scores stems against their true forms, and {test.name} does not have "
+                f"both in the columns where {source.name} has them. To inflect stems whose forms "
+                "are not known, give them to --wug."
+            ) from None
         return generalise(
             words, held_out, learner, epochs=speaker.epochs, rate=speaker.rate, seed=seed
         )

@@ -4,20 +4,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
-import typer
-
 from deeplinear.cli.command import CHAINS, LABELLED, NORMS, THEORY, THINGS, WEIGHTED, command
-from deeplinear.cli.flags.declaring import flag, listed, numbers
+from deeplinear.cli.flags.declaring import argument, flag, listed, numbers
 from deeplinear.cli.flags.reading import Data, SourceOptions
 from deeplinear.cli.flags.recipe import (
+    TOLERANCE,
     ChainOptions,
     ChannelOptions,
-    Depth,
     LearnerOptions,
-    Pi0,
-    Seed,
-    Tolerance,
     TrainingOptions,
+    flag_for,
 )
 from deeplinear.cli.flags.runs import (
     BootstrapOptions,
@@ -41,14 +37,12 @@ if TYPE_CHECKING:
 class Checks:
     """Other networks to set beside the result."""
 
-    check: Annotated[
-        bool,
-        flag("--check", None, "Also train real networks, and set them beside the closed form."),
-    ] = False
-    bands: Annotated[
-        int | None,
-        flag("--bands", "N", "Shade the range of strengths over N other seeds.", "Output"),
-    ] = None
+    check: bool = flag(
+        "Also train real networks, and set them beside the closed form.", default=False
+    )
+    bands: int | None = flag(
+        "Shade the range of strengths over N other seeds.", "N", panel="Output"
+    )
 
     def summary(self, result: "Run | Chain", further: list[Result], **options: Any) -> Result:
         """`summarise`, with what these flags ask for."""
@@ -69,14 +63,14 @@ def modes(
     words: WordOptions,
     output: Output,
     resampling: BootstrapOptions,
-    depth: Depth = 2,
-    pi0: Pi0 = None,
-    seed: Seed = 0,
+    depth: int = flag_for("depth"),
+    pi0: float | None = flag_for("pi0"),
+    seed: int = flag_for("seed"),
 ) -> None:
     """What is in a table, and when is each part learned?"""
     from deeplinear.reporting.contents import contents
 
-    data = words.read(source, reader) if words.given else reader.read(source)
+    data = words.read(source, reader)
     result = contents(data, depth=depth, pi0=pi0)
     asked = {"modes": output.rows or 12, "depth": depth, "pi0": pi0, "seed": seed}
     if (found := resampling.resample(source, reader, data, **asked)) is not None:
@@ -106,12 +100,9 @@ def learn(
     reader: SourceOptions,
     checks: Checks,
     output: Output,
-    start_from: Annotated[
-        str | None,
-        flag(
-            "--start-from", "RUN", "Go on from a saved run, and say what that disturbs.", "Training"
-        ),
-    ] = None,
+    start_from: str | None = flag(
+        "Go on from a saved run, and say what that disturbs.", "RUN", panel="Training"
+    ),
 ) -> None:
     """How does one learner develop? Stages, typical items and illusions."""
     from deeplinear.chains.continuation import continued
@@ -119,15 +110,16 @@ def learn(
     from deeplinear.semantics.development import disturbed
     from deeplinear.systematicity import assess
 
-    data = structure.named(words.read(source, reader) if words.given else reader.read(source))
-    taught = structure.taught(data, training.seed)
+    data = structure.named(words.read(source, reader))
+    held_out = structure.steps(data, training.seed)
+    taught = held_out[0].taught(data) if held_out else data
     recipe, earlier = learner.recipe(training), start_from and last_learner(start_from)
     if earlier:
         other_kind = not isinstance(recipe.learner, Network)
         recipe, taught = continued(recipe, taught, earlier, own_learner=other_kind)
     run = cast("Run", recipe.run(taught)).annotated(command=output.command_line)
     note(taught.notes)
-    further = [assess(run, **structure.blocks())] if structure.given else []
+    further = [assess(run, **structure.blocks())] if structure.given() else []
     if earlier and earlier.data.known_by == run.data.origin.known_by == "rows":
         further.append(disturbed(earlier, run))
     output.show(checks.summary(run, further))
@@ -151,23 +143,17 @@ def iterate(
     reader: SourceOptions,
     checks: Checks,
     output: Output,
-    tolerance: Tolerance = None,
+    tolerance: float | None = TOLERANCE,
 ) -> None:
     """What survives the generations?"""
     from deeplinear.systematicity import assess
 
     further = []
-    if words.given:
+    if words.given():
         from deeplinear.language.chains import with_word_defaults
 
         of_tables = {**vars(planning), "bands": checks.bands, "tolerance": tolerance}
-        for name, value in (of_tables | vars(structure)).items():
-            if value is not None:
-                raise InputError(
-                    f"--{name.replace('_', '-')} is for tables of features. "
-                    "Leave it out for a lexicon."
-                )
-        data = words.read(source, reader)
+        data = words.read(source, reader, **of_tables, **vars(structure))
         recipe = learner.recipe(training, chaining, channel, words=True)
         chain = with_word_defaults(recipe, data).run_chain(data)
     else:
@@ -179,8 +165,7 @@ def iterate(
         if plan is not None:
             tolerance = plan.tolerance
             further.append(plan.outcome(chain))
-        if data.has_modes or structure.given:
-            asked = structure.given
+        if (asked := bool(structure.given())) or data.has_modes:
             further.append(assess(chain, **structure.blocks(), tolerance=tolerance, asked=asked))
     # What only the command knows is saved with the chain, for `report` to find.
     known = {"command": output.command_line, "tolerance": tolerance}
@@ -192,13 +177,13 @@ def iterate(
 def report(
     source: Annotated[
         str,
-        typer.Argument(metavar="RUN.nc", help="A run file from learn or iterate, or its folder."),
+        argument("RUN.nc", "A run file from learn or iterate, or its folder."),
     ],
     output: Output,
-    tolerance: Tolerance = None,
-    all_epochs: Annotated[
-        bool, flag("--all-epochs", None, "Train again for the explorer, however long that takes.")
-    ] = False,
+    tolerance: float | None = TOLERANCE,
+    all_epochs: bool = flag(
+        "Train again for the explorer, however long that takes.", default=False
+    ),
 ) -> None:
     """What does a saved run show? Its answer, and its page.
 
@@ -232,25 +217,21 @@ def report(
 def observe(
     log: Annotated[
         Path,
-        typer.Argument(metavar="LOG", help="A .npy of steps × items × features, or a long table."),
+        argument("LOG", "A .npy of steps × items × features, or a long table."),
     ],
     source: Data,
     reader: SourceOptions,
-    steps: Annotated[
-        str | None, flag("--steps", "NUMBERS", "An array's steps between commas, or their gap.")
-    ] = None,
-    log_columns: Annotated[
-        str | None,
-        flag("--log-columns", "COLS", "The log's step, item, feature, value and any participant."),
-    ] = None,
+    steps: str | None = flag("An array's steps between commas, or their gap.", "NUMBERS"),
+    log_columns: str | None = flag(
+        "The log's step, item, feature, value and any participant.", "COLS"
+    ),
 ) -> Result:
     """Does your own model, or a person, learn as the theory says?"""
     from deeplinear.io.logs import read_log
     from deeplinear.observing import observation
 
-    # Rows are chosen in the log; the other flags say how one person saves files.
-    shared = ("where", "encoding", "decimal", "na")
-    outputs = read_log(log, **{name: getattr(reader.file, name) for name in shared})
-    data = replace(reader, file=replace(reader.file, where=None)).read(source)
+    # Rows are chosen in the log, and not in the table.
+    outputs = read_log(log, where=reader.file.where, **reader.file.shared())
+    data = reader.with_file(where=None).read(source)
     at = numbers("--steps", steps)
     return observation.observe(outputs, data, steps=at, log_columns=listed(log_columns) or None)

@@ -1,11 +1,10 @@
 """The commands on semantic development."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
-import typer
-
 from deeplinear.cli.command import LABELLED, NORMS, THINGS, WEIGHTED, command
-from deeplinear.cli.flags.declaring import flag, names_in, numbers
+from deeplinear.cli.flags.declaring import argument, flag, names_in, numbers
 from deeplinear.cli.flags.runs import BootstrapOptions, RunOptions
 from deeplinear.cli.terminal import call_flag, note
 from deeplinear.errors import InputError, invalid
@@ -17,19 +16,10 @@ from deeplinear.results.result import Result
 )
 def develop(
     learning: RunOptions,
-    about: Annotated[
-        str | None, flag("--about", "ITEMS", "List the illusions about these items only.")
-    ] = None,
-    seeds: Annotated[
-        int | None, flag("--seeds", "N", "Also train N networks, and compare their similarities.")
-    ] = None,
-    damage: Annotated[
-        str | None,
-        flag("--damage", "units|noise", "Also damage the network: which knowledge goes?"),
-    ] = None,
-    amounts: Annotated[
-        str | None, flag("--amounts", "NUMBERS", "Shares of units to remove, or sizes of noise.")
-    ] = None,
+    about: str | None = flag("List the illusions about these items only.", "ITEMS"),
+    seeds: int | None = flag("Also train N networks, and compare their similarities.", "N"),
+    damage: str | None = flag("Also damage the network: which knowledge goes?", "units|noise"),
+    amounts: str | None = flag("Shares of units to remove, or sizes of noise.", "NUMBERS"),
 ) -> Result:
     """In what order do items split, and what does damage take first?"""
     from deeplinear import semantics
@@ -56,21 +46,11 @@ def typicality(
     resampling: BootstrapOptions,
     category: Annotated[
         str | None,
-        typer.Argument(
-            help="A label from --categories, a feature, or the members between commas.",
-            show_default=False,
-        ),
+        argument(None, "A label from --categories, a feature, or the members between commas."),
     ] = None,
-    against: Annotated[
-        str | None,
-        flag("--against", "ITEMS", "The items to contrast it with; all others by default."),
-    ] = None,
-    mode: Annotated[
-        int | None, flag("--mode", "N", "Use this mode; a category then only sets its sign.")
-    ] = None,
-    age: Annotated[
-        int | None, flag("--age", "EPOCH", "Ask a learner at this epoch, not the table.")
-    ] = None,
+    against: str | None = flag("The items to contrast it with; all others by default.", "ITEMS"),
+    mode: int | None = flag("Use this mode; a category then only sets its sign.", "N"),
+    age: int | None = flag("Ask a learner at this epoch, not the table.", "EPOCH"),
 ) -> Result:
     """Which items are typical of a category, and what is its prototype?"""
     from deeplinear import semantics
@@ -118,18 +98,10 @@ def induce(
     learning: RunOptions,
     items: Annotated[
         str | None,
-        typer.Argument(
-            help="The items that have a new property: canary, or canary,salmon=0.",
-            show_default=False,
-        ),
+        argument(None, "The items that have a new property: canary, or canary,salmon=0."),
     ] = None,
-    new_item: Annotated[
-        str | None,
-        flag("--new-item", "FEATURES", "Instead, the features of a new item: fly,swim=0."),
-    ] = None,
-    ages: Annotated[
-        str | None, flag("--ages", "EPOCHS", "The epochs to ask at, between commas.")
-    ] = None,
+    new_item: str | None = flag("Instead, the features of a new item: fly,swim=0.", "FEATURES"),
+    ages: str | None = flag("The epochs to ask at, between commas.", "EPOCHS"),
 ) -> Result:
     """This item has a new property: who else has it, at each age?"""
     from deeplinear import semantics
@@ -167,10 +139,6 @@ def _facts(text: str, known: tuple[str, ...]) -> dict[str, float]:
     return facts
 
 
-# These say how one person saves files, so they hold for the judgements as for the table.
-_SHARED_FLAGS = ("encoding", "decimal", "na")
-
-
 @command(
     NORMS,
     [
@@ -181,55 +149,36 @@ _SHARED_FLAGS = ("encoding", "decimal", "na")
 )
 def score(
     learning: RunOptions,
-    against: Annotated[
-        list[str],
-        flag("--against", "FILE", "People's judgements: a file, folder or pattern. Repeatable."),
-    ],
-    kind: Annotated[
-        str, flag("--kind", "KIND", "similarity, typicality, acquisition or induction.")
-    ],
-    rating: Annotated[
-        str | None, flag("--rating", "COLS", "The column of judgements, or several to average.")
-    ] = None,
-    names: Annotated[
-        str | None,
-        flag("--names", "COLS", "The columns of items, pairs, or premises and conclusion."),
-    ] = None,
-    by: Annotated[
-        str | None, flag("--by", "COL", "A column that divides a file into categories.")
-    ] = None,
-    reverse: Annotated[
-        bool | None,
-        flag("--reverse/--no-reverse", None, "Whether small numbers mean more, as distances do."),
-    ] = None,
-    measure: Annotated[
-        str | None, flag("--measure", "NAME", "Read the hidden layer in this way.")
-    ] = None,
-    age: Annotated[int | None, flag("--age", "EPOCH", "Score the network at this epoch.")] = None,
-    samples: Annotated[
-        int | None, flag("--samples", "N", "The most groups of items to leave out in turn.")
-    ] = None,
-    against_sheet: Annotated[
-        str | None, flag("--against-sheet", "NAME", "The judgements' sheet.")
-    ] = None,
-    against_variable: Annotated[
-        str | None,
-        flag("--against-variable", "NAME", "The judgements' matrix, in a file of several."),
-    ] = None,
+    against: list[str] = flag(
+        "People's judgements: a file, folder or pattern. Repeatable.", "FILE", default=...
+    ),
+    kind: str = flag("similarity, typicality, acquisition or induction.", "KIND", default=...),
+    rating: str | None = flag("The column of judgements, or several to average.", "COLS"),
+    names: str | None = flag("The columns of items, pairs, or premises and conclusion.", "COLS"),
+    by: str | None = flag("A column that divides a file into categories.", "COL"),
+    reverse: bool | None = flag("Whether small numbers mean more, as distances do."),
+    measure: str | None = flag("Read the hidden layer in this way.", "NAME"),
+    age: int | None = flag("Score the network at this epoch.", "EPOCH"),
+    samples: int | None = flag("The most groups of items to leave out in turn.", "N"),
+    against_sheet: str | None = flag("The judgements' sheet.", "NAME"),
+    against_variable: str | None = flag("The judgements' matrix, in a file of several.", "NAME"),
 ) -> Result:
     """Does the model predict people's judgements better than the bare table does?"""
     from deeplinear import semantics
     from deeplinear.io.judgements import conditions_on
 
-    saving = {name: getattr(learning.reader.file, name) for name in _SHARED_FLAGS}
+    reader, saving = learning.reader, learning.reader.file.shared()
     own = {"sheet": against_sheet, "variable": against_variable}
-    judged, others = conditions_on(against, learning.reader.file.where, **own, **saving)
-    learning = learning.reading(where=others or None)
+    judged, others = conditions_on(against, reader.file.where, **own, **saving)
     # A saved run has its own data, so these are then for the judgements alone.
-    if learning.is_saved:
-        learning = learning.reading(**dict.fromkeys(_SHARED_FLAGS))
+    reader = reader.with_file(
+        where=others or None, **dict.fromkeys(saving if learning.is_saved else ())
+    )
+    run = None
+    if learning.describes_learner:
+        note((run := replace(learning, reader=reader).run(seed_is_for_samples=True)).notes)
     return semantics.score(
-        learning.table_or_run(),
+        run or reader.read(learning.source),
         against,
         kind.strip().lower(),
         rating=rating,

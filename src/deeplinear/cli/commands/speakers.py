@@ -1,36 +1,33 @@
 """The commands that put models in the place of people."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Annotated
 
 from deeplinear.cli.command import EXPERIMENT, EXPERIMENTS, command
-from deeplinear.cli.flags.declaring import listed, numbers
-from deeplinear.cli.flags.reading import FileOptions, Weight
+from deeplinear.cli.flags.declaring import argument, flag, listed, numbers
+from deeplinear.cli.flags.reading import WEIGHT, FileOptions
 from deeplinear.cli.flags.recipe import (
     DeclaredFlags,
     LearnerOptions,
     NetworkChainOptions,
-    Seed,
     SpeechOptions,
+    flag_for,
     with_keys,
 )
-from deeplinear.cli.flags.words import CodeOptions, ExperimentFile, LexiconOptions, Seen, word_flag
+from deeplinear.cli.flags.words import CodeOptions, ExperimentFile, LexiconOptions, word_flag
 from deeplinear.cli.terminal import note
 from deeplinear.errors import InputError
-from deeplinear.options.parts import GROUPS
+from deeplinear.options.parts import GROUPS, given_options
 from deeplinear.results.result import Result
 
-Lessons = Annotated[
-    str | None,
-    word_flag("--lessons", "same|distinct", "Teach the person's meanings, or distinct words."),
-]
+_fitting = partial(flag, panel="Fitting")
+_training = partial(flag, panel="Training")
+_grid = partial(flag, panel="The grid")
 
-
-def _fitting(text: str, *names: str) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Fitting")
+_SEEN = word_flag("Marks the meanings taught; or a pattern.", "COL")
+_LESSONS = word_flag("Teach the person's meanings, or distinct words.", "same|distinct")
 
 
 @command(
@@ -43,14 +40,12 @@ def fit(
     source: ExperimentFile,
     columns: LexiconOptions,
     file: FileOptions,
-    seen: Seen = None,
-    lessons: Lessons = None,
-    model: Annotated[
-        str | None, _fitting("deep, shallow, exemplar or blind; exemplar by default.")
-    ] = None,
-    tune: Annotated[bool, _fitting("Tune the speaker until its chains run like people's.")] = True,
-    folds: Annotated[int, _fitting("Groups of chains, each left out in turn.")] = 4,
-    seed: Seed = 0,
+    seen: str | None = _SEEN,
+    lessons: str | None = _LESSONS,
+    model: str | None = _fitting("deep, shallow, exemplar or blind; exemplar by default."),
+    tune: bool = _fitting("Tune the speaker until its chains run like people's.", default=True),
+    folds: int = _fitting("Groups of chains, each left out in turn.", default=4),
+    seed: int = flag_for("seed"),
 ) -> Result:
     """Which speaker fits people's answers?"""
     from deeplinear.language.fitting import fitter
@@ -62,10 +57,6 @@ def fit(
 @with_keys(key for key in GROUPS["channel"] if key not in ("decode", "mix", "accumulate"))
 class _ChannelOptions(DeclaredFlags):
     """What passes between models, who learn whole words from their parent alone."""
-
-
-def _training(text: str, **options: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel="Training", **options)
 
 
 @command(
@@ -80,27 +71,21 @@ def replay(
     learner: LearnerOptions,
     channel: _ChannelOptions,
     file: FileOptions,
-    seen: Seen = None,
-    lessons: Lessons = None,
-    epochs: Annotated[
-        str | None, _training("Epochs, or a list to choose among on other chains.", metavar="N")
-    ] = None,
-    rate: Annotated[float | None, _training("The learning rate.")] = None,
-    batch_size: Annotated[int | None, _training("Items in a step; 1 is online learning.")] = None,
-    repeats: Annotated[
-        int | None,
-        typer.Option(
-            help="Chains of models for each of people: 1, or for a speaker 120 in all.",
-            rich_help_panel="The channel",
-        ),
-    ] = None,
-    seed: Seed = 0,
+    seen: str | None = _SEEN,
+    lessons: str | None = _LESSONS,
+    epochs: str | None = _training("Epochs, or a list to choose among on other chains.", "N"),
+    rate: float | None = _training("The learning rate."),
+    batch_size: int | None = _training("Items in a step; 1 is online learning."),
+    repeats: int | None = flag(
+        "Chains of models for each of people: 1, or for a speaker 120 in all.", panel="The channel"
+    ),
+    seed: int = flag_for("seed"),
 ) -> Result:
     """Does the model learn as these people did?"""
     from deeplinear.language.replay import scoring
 
     experiment = columns.experiment(source, file, seen=seen)
-    keywords = coding.keywords()
+    keywords = coding.given()
     if coding.code is not None:
         keywords["code"] = listed(coding.code)
     recipe = learner.recipe(channel)
@@ -110,10 +95,6 @@ def replay(
         batch_size=batch_size, seed=seed, channel=recipe.channel, repeats=repeats,
         lessons=lessons, **keywords,
     )  # fmt: skip
-
-
-def _grid(text: str, **options: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel="The grid", show_default=False, **options)
 
 
 @command(
@@ -130,14 +111,14 @@ def bottlenecks(
     file: FileOptions,
     source: Annotated[
         Path | None,
-        typer.Argument(metavar="[FILE]", help="Starting lexicons; without it, random languages."),
+        argument("[FILE]", "Starting lexicons; without it, random languages."),
     ] = None,
-    times: Annotated[str | None, _grid("Training times, rate × epochs.", metavar="LIST")] = None,
-    taught: Annotated[str | None, _grid("Numbers of meanings taught.", metavar="LIST")] = None,
-    chains: Annotated[int | None, _grid("Chains for each pair; at least 6 by default.")] = None,
-    rate: Annotated[float | None, _grid("The learning rate.")] = None,
-    weight: Weight = None,
-    seed: Seed = 0,
+    times: str | None = _grid("Training times, rate × epochs.", "LIST"),
+    taught: str | None = _grid("Numbers of meanings taught.", "LIST"),
+    chains: int | None = _grid("Chains for each pair; at least 6 by default."),
+    rate: float | None = _grid("The learning rate."),
+    weight: str | None = WEIGHT,
+    seed: int = flag_for("seed"),
 ) -> Result:
     """Which training times and lesson sizes make a language compositional?"""
     from deeplinear.language import regions
@@ -145,20 +126,21 @@ def bottlenecks(
     if source is not None:
         experiment = columns.experiment(source, file, weight=weight)
         name, starts = experiment.name, experiment.starts
-    elif columns.given or file.keywords() or weight:
+    elif columns.given() or file.given() or weight:
         raise InputError("These flags describe a file. Name it: deeplinear bottlenecks FILE ….")
     else:
         count = regions.DEFAULT_CHAINS if chains is None else max(chains, 1)
         name, starts = "random", regions.random_starts(count, seed)
+    recipe = learner.recipe(chaining)
     result = regions.bottlenecks(
-        [start.dataset(**coding.keywords()) for start in starts],
-        learner.learner(),
+        [start.dataset(**coding.given()) for start in starts],
+        recipe.learner,
         times=numbers("--times", times),
         taught=numbers("--taught", taught),
         chains=chains,
         rate=rate,
         seed=seed,
-        channel=speech.keywords(),
-        **chaining.keywords(),
+        channel=given_options(speech.given(), as_text=True),
+        **{key: getattr(recipe, key) for key in ("generations", "same_start", "population")},
     )
     return replace(result, name=name)

@@ -1,15 +1,56 @@
 """How a flag is declared, and how its value is taken apart."""
 
-from typing import Any
+import dataclasses
+from typing import Any, cast
 
 import typer
 
 from deeplinear.errors import invalid
 
 
-def flag(name: str, metavar: str | None, text: str, panel: str | None = None) -> Any:
-    """The annotation that declares a flag. `metavar` is None for a switch."""
-    return typer.Option(name, metavar=metavar, help=text, show_default=False, rich_help_panel=panel)
+def flag(
+    text: str,
+    metavar: str | None = None,
+    *,
+    default: Any = None,
+    name: str | None = None,
+    panel: str | None = None,
+) -> Any:
+    """Declare a flag, as the default of a parameter or field: `top: int | None = flag(…)`.
+
+    It is called after its parameter, unless it has a `name`. A `bool | None` gives both --x and
+    --no-x, and the `default` ... makes a flag required.
+    """
+    shown = bool(default) and default is not ...
+    names = [name] if name else []
+    return typer.Option(
+        default, *names, metavar=metavar, help=text, show_default=shown, rich_help_panel=panel
+    )
+
+
+def argument(metavar: str | None, text: str) -> Any:
+    """The annotation that declares an argument."""
+    return typer.Argument(metavar=metavar, help=text, show_default=False)
+
+
+@dataclasses.dataclass(frozen=True)
+class Flags:
+    """A group of flags, or of further groups, which a command takes as one parameter."""
+
+    def given(self) -> dict[str, Any]:
+        """The flags that were set to something other than their default, by their fields' names."""
+        found: dict[str, Any] = {}
+        for field in dataclasses.fields(self):
+            if isinstance(value := getattr(self, field.name), Flags):
+                found |= value.given()
+            elif value not in (cast(Any, field.default).default, []):
+                found[field.name] = value
+        return found
+
+
+def dashed(name: str) -> str:
+    """A parameter's name as a flag."""
+    return "--" + name.replace("_", "-")
 
 
 def listed(text: str | None) -> list[str]:

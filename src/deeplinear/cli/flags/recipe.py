@@ -3,11 +3,9 @@
 import dataclasses
 import typing
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import typer
-
-from deeplinear.cli.flags.declaring import listed
+from deeplinear.cli.flags.declaring import Flags, flag, listed
 from deeplinear.options.declaring import Option
 from deeplinear.options.parts import (
     GROUPS,
@@ -27,18 +25,17 @@ _PANELS = {
     "chain": "The chain",
     "channel": "The channel",
 }
+TOLERANCE = flag(
+    "How near a kept mode stays to its asymptote, and a lost one to 0.", panel="The chain"
+)
 
 
-class DeclaredFlags:
+class DeclaredFlags(Flags):
     """A set of flags, each a key of `Recipe.from_options`. Give it its keys with `with_keys`."""
 
     def given(self) -> dict[str, Any]:
         """The options whose flags were set, with lists split at their commas."""
-        return {
-            key: _value(OPTIONS[key], value)
-            for key, value in vars(self).items()
-            if value != OPTIONS[key].default
-        }
+        return {key: _value(OPTIONS[key], value) for key, value in super().given().items()}
 
     def recipe(self, *others: "DeclaredFlags", **more: Any) -> "Recipe":
         """The recipe of these flags and the `others`; `more` goes to `Recipe.from_options`."""
@@ -55,35 +52,29 @@ def with_keys(keys: Iterable[str]) -> Callable[[type[_Flags]], type[_Flags]]:
     """Make the class a dataclass with a flag for each key."""
 
     def decorate(flags: type[_Flags]) -> type[_Flags]:
-        flags.__annotations__ = {key: flag_for(key) for key in keys}
+        flags.__annotations__ = {key: _typed_as(OPTIONS[key]) for key in keys}
         for key in flags.__annotations__:
-            setattr(flags, key, OPTIONS[key].default)
+            setattr(flags, key, flag_for(key))
         return dataclasses.dataclass(frozen=True)(flags)
 
     return decorate
 
 
 def flag_for(key: str) -> Any:
-    """The annotation from which Typer makes the flag of an option."""
-    option, name = OPTIONS[key], "--" + key.replace("_", "-")
-    kind = option.kind
-    if option.repeated_flag:
-        name, kind = option.repeated_flag, list[str] | None
-    elif kind == bool | None:
-        name += f"/--no-{name[2:]}"
-    elif kind not in (bool, int, float, int | None, float | None):
-        kind = str | None
+    """The flag of an option."""
+    option = OPTIONS[key]
     panel = next(_PANELS[group] for group, keys in GROUPS.items() if key in keys)
-    return Annotated[
-        kind,
-        typer.Option(
-            name,
-            help=option.help,
-            metavar=option.metavar,
-            show_default=bool(option.default),
-            rich_help_panel=panel,
-        ),
-    ]
+    return flag(
+        option.help, option.metavar, default=option.default, name=option.repeated_flag, panel=panel
+    )
+
+
+def _typed_as(option: Option) -> Any:
+    """The type that Typer parses. Choices and lists arrive as text."""
+    if option.repeated_flag:
+        return list[str] | None
+    plain = option.kind in (bool, int, float, bool | None, int | None, float | None)
+    return option.kind if plain else str | None
 
 
 def _value(option: Option, value: Any) -> Any:
@@ -93,33 +84,14 @@ def _value(option: Option, value: Any) -> Any:
     return value
 
 
-if TYPE_CHECKING:
-    from deeplinear.learners.linear.network import Network
-    from deeplinear.learners.protocol import Learner
-
-    Depth = int
-    Pi0 = float | None
-    Seed = int
-else:
-    Depth, Pi0, Seed = map(flag_for, ("depth", "pi0", "seed"))
-
-
 @with_keys(keys_of(DeclaredNetwork))
 class NetworkOptions(DeclaredFlags):
     """A linear network."""
-
-    def network(self) -> "Network":
-        """The network that the flags describe."""
-        return cast("Network", self.recipe().learner)
 
 
 @with_keys(GROUPS["network"])
 class LearnerOptions(DeclaredFlags):
     """Any learner that the command line offers."""
-
-    def learner(self) -> "Learner":
-        """The learner that the flags describe."""
-        return self.recipe().learner
 
 
 @with_keys([*GROUPS["training"], "seed"])
@@ -127,20 +99,6 @@ class TrainingOptions(DeclaredFlags):
     """A schedule and a seed."""
 
     seed: int
-
-    def keywords(self) -> dict[str, Any]:
-        """The arguments for `learn` or `iterate`."""
-        recipe = self.recipe()
-        return {**vars(recipe.schedule), "seed": recipe.seed}
-
-
-Tolerance = Annotated[
-    float | None,
-    typer.Option(
-        help="How near a kept mode stays to its asymptote, and a lost one to 0.",
-        rich_help_panel="The chain",
-    ),
-]
 
 
 @with_keys(key for key in GROUPS["chain"] if key != "seed")
@@ -152,11 +110,6 @@ class ChainOptions(DeclaredFlags):
 class NetworkChainOptions(DeclaredFlags):
     """The same without the talking, for a command whose learners are networks."""
 
-    def keywords(self) -> dict[str, Any]:
-        """The arguments for `iterate`, but for the channel."""
-        recipe = self.recipe()
-        return {key: getattr(recipe, key) for key in ("generations", "same_start", "population")}
-
 
 @with_keys(GROUPS["channel"])
 class ChannelOptions(DeclaredFlags):
@@ -166,9 +119,3 @@ class ChannelOptions(DeclaredFlags):
 @with_keys(key for key in GROUPS["channel"] if key != "taught")
 class SpeechOptions(DeclaredFlags):
     """The channel, for a command that sets the size of the lessons itself."""
-
-    def keywords(self) -> dict[str, Any]:
-        """The arguments for `build_channel`."""
-        from deeplinear.options.parts import given_options
-
-        return given_options(self.given(), as_text=True)

@@ -1,15 +1,12 @@
 """The flags that commands on runs share: the run, its resampling, its blocks and its plan."""
 
-import dataclasses
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
-import typer
-
-from deeplinear.cli.flags.declaring import flag, listed
+from deeplinear.cli.flags.declaring import Flags, argument, dashed, flag, listed
 from deeplinear.cli.flags.reading import SourceOptions
 from deeplinear.cli.flags.recipe import LearnerOptions, TrainingOptions
 from deeplinear.cli.terminal import call_flag, note
@@ -25,6 +22,10 @@ if TYPE_CHECKING:
     from deeplinear.semantics import Uncertainty
     from deeplinear.systematicity.held_out import HoldOut
 
+planning_flag = partial(flag, panel="Planning")
+_uncertainty = partial(flag, panel="Uncertainty")
+_flag = partial(flag, panel="Systematicity")
+
 
 @dataclass(frozen=True)
 class RunOptions:
@@ -32,10 +33,8 @@ class RunOptions:
 
     source: Annotated[
         str,
-        typer.Argument(
-            metavar="DATA",
-            help="A table with a row for each item, a generator such as toy, or a saved run.nc.",
-            show_default=False,
+        argument(
+            "DATA", "A table with a row for each item, a generator such as toy, or a saved run.nc."
         ),
     ]
     learner: LearnerOptions
@@ -50,30 +49,21 @@ class RunOptions:
     @property
     def describes_learner(self) -> bool:
         """Whether there is a saved run, or any flag of a learner besides the seed."""
-        return self.is_saved or bool(set(given(self.learner, self.training)) - {"--seed"})
+        return self.is_saved or bool(
+            (self.learner.given() | self.training.given()).keys() - {"seed"}
+        )
 
     def run(self, *, seed_is_for_samples: bool = False) -> "Run":
         """The saved run (of a chain, the last generation), or a new one."""
-        from deeplinear.chains.generations import learn
-
         if not self.is_saved:
             data = self.reader.read(self.source)
-            return learn(data, self.learner.learner(), **self.training.keywords())
-        flags = given(self.reader, self.learner, self.training)
-        if flags := [flag for flag in flags if flag != "--seed" or not seed_is_for_samples]:
-            raise InputError(f"A saved run has its own data and settings. Leave out {flags[0]}.")
+            return cast("Run", self.learner.recipe(self.training).run(data))
+        for name in self.reader.given() | self.learner.given() | self.training.given():
+            if name != "seed" or not seed_is_for_samples:
+                raise InputError(
+                    f"A saved run has its own data and settings. Leave out {dashed(name)}."
+                )
         return last_learner(self.source)
-
-    def table_or_run(self) -> "Dataset | Run":
-        """A run if DATA is one or flags describe a learner, and otherwise the table itself."""
-        if not self.describes_learner:
-            return self.reader.read(self.source)
-        note((run := self.run(seed_is_for_samples=True)).notes)
-        return run
-
-    def reading(self, **flags: Any) -> "RunOptions":
-        """The same, with other values for these flags of the file."""
-        return replace(self, reader=replace(self.reader, file=replace(self.reader.file, **flags)))
 
 
 def run_file(source: str) -> str:
@@ -101,32 +91,14 @@ def last_learner(source: str) -> "Run":
     return result
 
 
-def given(*groups: Any) -> list[str]:
-    """The flags of these groups that were set to something other than their default."""
-    flags = []
-    for group in groups:
-        for field in dataclasses.fields(group):
-            if dataclasses.is_dataclass(value := getattr(group, field.name)):
-                flags += given(value)
-            elif value != field.default:
-                flags.append(f"--{field.name.replace('_', '-')}")
-    return flags
-
-
-def _option(text: str, metavar: str) -> Any:
-    return typer.Option(help=text, metavar=metavar, rich_help_panel="Uncertainty")
-
-
 @dataclass(frozen=True)
 class BootstrapOptions:
     """What to resample, and how often."""
 
-    bootstrap: Annotated[
-        int | None, _option("Give intervals from so many samples of the features.", "N")
-    ] = None
-    rater: Annotated[
-        str | None, _option("Sample this column's raters instead, in a long table.", "COL")
-    ] = None
+    bootstrap: int | None = _uncertainty(
+        "Give intervals from so many samples of the features.", "N"
+    )
+    rater: str | None = _uncertainty("Sample this column's raters instead, in a long table.", "COL")
 
     def resample(
         self, source: str, reader: SourceOptions, data: "Dataset", **options: Any
@@ -146,56 +118,28 @@ class BootstrapOptions:
             raise InputError(
                 "--rater is for long tables: also name the features' column, --feature."
             )
+        columns = {name: getattr(table, name) for name in ("feature", "item", "value", "transpose")}
         raters = semantics.read_raters(
-            source,
-            data,
-            rater=self.rater,
-            feature=table.feature,
-            item=table.item,
-            value=table.value,
-            transpose=table.transpose,
-            **reader.file.keywords(),
+            source, data, rater=self.rater, **columns, **reader.file.given()
         )
         return semantics.bootstrap(raters, self.bootstrap, **options)
 
 
-_flag = partial(flag, panel="Systematicity")
-
-
 @dataclass(frozen=True)
-class SystematicityOptions:
+class SystematicityOptions(Flags):
     """Named blocks, the substructure to judge, and items that no learner is taught."""
 
-    input_block: Annotated[
-        list[str] | None,
-        _flag(
-            "--input-block",
-            "NAME=COLS",
-            "Name a block of inputs: A,B, FIRST:LAST, or ... for the rest.",
-        ),
-    ] = None
-    output_block: Annotated[
-        list[str] | None,
-        _flag("--output-block", "NAME=COLS", "Name a block of features, in the same way."),
-    ] = None
-    substructure: Annotated[
-        str | None,
-        _flag(
-            "--substructure", "IN:OUT", "The input and output blocks to judge for systematicity."
-        ),
-    ] = None
-    hold_out: Annotated[
-        list[str] | None, _flag("--hold-out", "ITEMS", "Items to test on, and never teach.")
-    ] = None
-    hold_out_random: Annotated[
-        float | None,
-        _flag("--hold-out-random", "N", "Hold out N items at random, or that share of them."),
-    ] = None
-
-    @property
-    def given(self) -> bool:
-        """Whether any of these flags was typed."""
-        return self != SystematicityOptions()
+    input_block: list[str] | None = _flag(
+        "Name a block of inputs: A,B, FIRST:LAST, or ... for the rest.", "NAME=COLS"
+    )
+    output_block: list[str] | None = _flag(
+        "Name a block of features, in the same way.", "NAME=COLS"
+    )
+    substructure: str | None = _flag(
+        "The input and output blocks to judge for systematicity.", "IN:OUT"
+    )
+    hold_out: list[str] | None = _flag("Items to test on, and never teach.", "ITEMS")
+    hold_out_random: float | None = _flag("Hold out N items at random, or that share of them.", "N")
 
     def named(self, data: "Dataset") -> "Dataset":
         """`data` with the flags' blocks. A slip in --substructure is caught before training."""
@@ -233,11 +177,6 @@ class SystematicityOptions:
             ])  # fmt: skip
         return steps
 
-    def taught(self, data: "Dataset", seed: int) -> "Dataset":
-        """`data` without the held-out items, for a single learner."""
-        steps = self.steps(data, seed)
-        return steps[0].taught(data) if steps else data
-
     def blocks(self) -> dict[str, Any]:
         """The substructure, as arguments for `verdicts` and `assess`."""
         if self.substructure is None:
@@ -258,30 +197,16 @@ def _definitions(option: str, texts: list[str] | None) -> dict[str, str]:
     return blocks
 
 
-def planning_flag(text: str, *names: str, **options: Any) -> Any:
-    """A flag in the Planning panel of the help."""
-    return typer.Option(*names, help=text, rich_help_panel="Planning", **options)
-
-
-Keep = Annotated[
-    int | None,
-    planning_flag("Keep the K strongest modes or dimensions, and remove the rest.", metavar="K"),
-]
-MaxGenerations = Annotated[
-    int | None, planning_flag("The longest chain that a plan may use; 100 by default.")
-]
-
-
 @dataclass(frozen=True)
-class PlanOptions:
+class PlanOptions(Flags):
     """What a chain is to keep."""
 
-    keep: Keep = None
-    max_generations: MaxGenerations = None
-
-    def limit(self) -> dict[str, Any]:
-        """--max-generations as an argument for `plan`, if it is given."""
-        return {} if self.max_generations is None else {"max_generations": self.max_generations}
+    keep: int | None = planning_flag(
+        "Keep the K strongest modes or dimensions, and remove the rest.", "K"
+    )
+    max_generations: int | None = planning_flag(
+        "The longest chain that a plan may use; 100 by default."
+    )
 
     def plan(self, data: "Dataset", recipe: "Recipe", tolerance: float | None) -> "Plan | None":
         """The plan for --keep; None without that flag."""
@@ -296,12 +221,11 @@ class PlanOptions:
         return plan(
             data,
             recipe.learner,  # type: ignore[arg-type]  # It refuses any but a Network, and says why.
-            keep=self.keep,
             tolerance=tolerance,
             generations=recipe.generations,
             rate=recipe.schedule.rate,
             same_start=recipe.same_start,
             batch_size=recipe.schedule.batch_size,
             channel=recipe.channel,
-            **self.limit(),
+            **self.given(),
         )

@@ -24,6 +24,10 @@ _LIKE_FREQUENCY = re.compile(r"freq|million|^(count|token|weight)s?$", re.IGNORE
 _BETWEEN_FORMS = re.compile(r"\s*/\s*|,\s+")
 
 
+class NoFormsError(InputError):
+    """A table has no column of stems and of forms, or no row with both."""
+
+
 def read_paradigms(
     source: Any,
     *,
@@ -79,7 +83,10 @@ def read_paradigms(
         meaning = features if meaning is None else meaning
         places = f"stems in column {stem + 1}, forms in {form + 1} and tags in {features + 1}"
         notes.append(Detail(f"Read as in UniMorph: {places}."))
-    columns = _word_columns(cells, stem, form)
+    try:
+        columns = _word_columns(cells, stem, form)
+    except InputError as error:
+        raise NoFormsError(str(error)) from None
     attributes = cells.indices(meaning)
     if len({*columns, *attributes}) < 2 + len(attributes):
         raise InputError("`stem`, `form` and `meaning` must name different columns.")
@@ -175,7 +182,9 @@ def _filled_rows(cells: Cells, columns: list[int], notes: list[str]) -> Cells:
         failed = [bool(FAILED_FORMULA.fullmatch(word or "")) for word in words]
         cells.refuse(failed, column, f", which marks a missing value. {FILL}")
     if not kept.any():
-        raise InputError(f"No row of {cells.source} has both a stem and a form. Check the columns.")
+        raise NoFormsError(
+            f"No row of {cells.source} has both a stem and a form. Check the columns."
+        )
     if not kept.all():
         rows = np.flatnonzero(~kept).tolist()
         names = [cells.text(row, columns[0]) or cells.text(row, columns[1]) for row in rows]
