@@ -125,21 +125,16 @@ def population_agreement(chain: Chain) -> Floats:
     """
     if len(chain.populations[0]) < 2:
         raise NotApplicableError("Agreement needs several learners. Set `population` to 2 or more.")
-    pairs = _word_pairs if has_words(chain.data) else _output_pairs
-    return np.array([np.mean(pairs(runs)) for runs in chain.populations])
+    return np.array([np.mean(1 - np.array(_differences(runs))) for runs in chain.populations])
 
 
-def _word_pairs(runs: Sequence[Run]) -> list[float]:
-    words = [decode(run).spoken for run in runs]
-    return [1 - float(paired_distances(*pair).mean()) for pair in combinations(words, 2)]
-
-
-def _output_pairs(runs: Sequence[Run]) -> list[float]:
-    outputs = [_outputs(run) for run in runs]
-    return [
-        1 - float(np.sum((one - other) ** 2) / (np.sum(one**2) + np.sum(other**2) or 1.0))
-        for one, other in combinations(outputs, 2)
-    ]
+def _differences(runs: Sequence[Run]) -> list[float]:
+    """For each pair of learners, 1 − their agreement."""
+    if has_words(runs[0].data):
+        words = [decode(run).spoken for run in runs]
+        return [paired_distances(*pair).mean() for pair in combinations(words, 2)]
+    pairs = combinations(map(_outputs, runs), 2)
+    return [np.sum((a - b) ** 2) / (np.sum(a**2) + np.sum(b**2) or 1.0) for a, b in pairs]
 
 
 def _outputs(run: Run) -> Floats:

@@ -3,20 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, wraps
+from operator import attrgetter
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints, frozen
-from deeplinear.core import display
-from deeplinear.core.contents import (
-    Contents,
-    contents_of_covariances,
-    contents_of_rows,
-    in_items_order,
-    item_weights,
-)
+from deeplinear.core import display, labels
+from deeplinear.core.contents import NO_TARGETS, Contents, in_items_order, item_weights
 from deeplinear.core.inputs import (
     Eigenbasis,
     Inputs,
@@ -26,12 +21,17 @@ from deeplinear.core.inputs import (
     is_sparse,
     written_out,
 )
-from deeplinear.core.labels import Columns, Names, as_table, by_name, is_mask, marked, position
+from deeplinear.core.labels import Columns, Names, as_names, as_table, axis_names, by_name
 from deeplinear.core.spectrum import Spectrum, decompose
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
 from deeplinear.machine import require_memory
 
 _Value = TypeVar("_Value")
+
+
+def _of_contents(name: str) -> Any:
+    """A read-only attribute that is the field of this name in `Dataset.contents`."""
+    return property(attrgetter(f"contents.{name}"))
 
 
 class Dataset:
@@ -59,6 +59,20 @@ class Dataset:
         sparse: Keep `inputs` and `targets` as SciPy sparse matrices. They are written out only
             for a learner or measure that needs them in full.
 
+    Attributes:
+        name: A title for reports.
+        notes: What a reader of the results should know about the data.
+        info: Further facts, such as a generator's parameters.
+        item_count: The number of items, if known.
+        input_count: The number of inputs, if known.
+        output_count: The number of outputs, if known.
+        item_names: Empty unless the rows are known.
+        input_names: Empty if only the spectrum is known.
+        output_names: The features' names. Empty if only the spectrum is known.
+        input_blocks: Named sets of input columns.
+        output_blocks: Named sets of output columns.
+        categories: For each level of labels, every item's label.
+
     Examples:
         >>> import pandas as pd
         >>> import deeplinear as dl
@@ -67,6 +81,19 @@ class Dataset:
         >>> data.item_names, data.weights.tolist()
         (('robin', 'otter'), [0.75, 0.25])
     """
+
+    name: str = _of_contents("name")
+    notes: tuple[str, ...] = _of_contents("notes")
+    info: Mapping[str, Any] = _of_contents("info")
+    item_count: int | None = _of_contents("item_count")
+    input_count: int | None = _of_contents("input_count")
+    output_count: int | None = _of_contents("output_count")
+    item_names: Names = _of_contents("item_names")
+    input_names: Names = _of_contents("input_names")
+    output_names: Names = _of_contents("output_names")
+    input_blocks: Mapping[str, Ints] = _of_contents("input_blocks")
+    output_blocks: Mapping[str, Ints] = _of_contents("output_blocks")
+    categories: Mapping[str, Names] = _of_contents("categories")
 
     def __init__(
         self,
@@ -85,14 +112,50 @@ class Dataset:
         info: Mapping[str, Any] | None = None,
         sparse: bool = False,
     ) -> None:
+        if targets is None:
+            raise InputError(
+                "A dataset needs targets. For a table of items and features, "
+                "write Dataset(targets=table)."
+            )
         notes = list(notes)
-        inputs, item_names, weights, categories = in_items_order(
+        inputs, item_names, weights, levels = in_items_order(
             inputs, targets, item_names, weights, categories, notes
         )
-        names = item_names, input_names, output_names
-        known = contents_of_rows(inputs, targets, weights, *names, sparse)
-        known = replace(known, name=name, notes=tuple(notes), info=dict(info or {}))
-        self.contents = known.labelled(input_blocks, output_blocks, categories)
+        y = _checked(targets, "targets", sparse)
+        x = None if inputs is None and not sparse else _checked(inputs, "inputs", sparse)
+        count = y.values.shape[0]
+        if x and x.values.shape[0] != count:
+            raise InputError(
+                f"inputs has {x.values.shape[0]} rows and targets has {count}. "
+                "Both need one row for each item; transpose a table whose items are columns."
+            )
+        if item_names is None:
+            item_names = y.rows or (x.rows if x else None)
+        items = as_names(item_names, count, "item_names", "item")
+        if input_names is None:
+            input_names = x.columns if x else items
+        ins = as_names(input_names, x.values.shape[1] if x else count, "input_names", "x")
+        output_names = y.columns if output_names is None else output_names
+        outs = as_names(output_names, y.values.shape[1], "output_names", "y")
+        self.contents = Contents(
+            count,
+            len(ins),
+            len(outs),
+            items,
+            ins,
+            outs,
+            inputs=Inputs(x.values if x else None, item_weights(weights, count)),
+            targets=y.values,
+            input_blocks=labels.as_blocks(input_blocks, ins, "input"),
+            output_blocks=labels.as_blocks(output_blocks, outs, "feature"),
+            categories={
+                str(level): as_names(list(own), count, f"categories[{level!r}]", "")
+                for level, own in levels.items()
+            },
+            name=name,
+            notes=tuple(notes),
+            info=dict(info or {}),
+        )
 
     @classmethod
     def of(cls, contents: Contents) -> "Dataset":
@@ -118,10 +181,31 @@ class Dataset:
         `target_power` is the mean of ‖y‖². Without it the loss leaves out the part that no
         linear map can fit.
         """
-        known = contents_of_covariances(
-            input_covariance, cross_covariance, target_power, input_names, output_names
-        )
-        return cls.of(replace(known, item_count=item_count, name=name))
+        order = labels.labels_of(cross_covariance, "columns") or labels.labels_of(input_covariance)
+        for axis in ("index", "columns"):
+            input_covariance = by_name(
+                input_covariance, order or (), "input_covariance", "input", axis=axis
+            )
+        sigma_x = as_table(input_covariance, "input_covariance").values
+        sigma_yx = as_table(cross_covariance, "cross_covariance")
+        outputs, inputs = sigma_yx.values.shape
+        if sigma_x.shape != (inputs, inputs):
+            raise invalid("The shape of input_covariance", str((inputs, inputs)), sigma_x.shape)
+        eigenbasis = Eigenbasis.of_covariance(sigma_x)
+        rebuilt = eigenbasis.leave(eigenbasis.enter(np.eye(inputs)) * eigenbasis.variances)
+        if np.linalg.norm(rebuilt - sigma_x) > 1e-6 * np.linalg.norm(sigma_x):
+            raise InputError("input_covariance must be symmetric and positive semi-definite.")
+        moments = Moments.of_cross(eigenbasis, eigenbasis.enter(sigma_yx.values))
+        if not moments.cross.any():
+            raise InputError("The covariances are all zero, so there is nothing to learn.")
+        if target_power is not None:
+            moments = replace(moments, power=float(target_power))
+        input_names = sigma_yx.columns if input_names is None else input_names
+        output_names = sigma_yx.rows if output_names is None else output_names
+        ins = as_names(input_names, inputs, "input_names", "x")
+        outs = as_names(output_names, outputs, "output_names", "y")
+        known = Contents(item_count, inputs, outputs, (), ins, outs, name=name)
+        return cls.of(replace(known, moments=moments, eigenbasis=eigenbasis))
 
     @classmethod
     def from_spectrum(cls, spectrum: Spectrum, *, name: str = "spectrum") -> "Dataset":
@@ -146,66 +230,6 @@ class Dataset:
         }
         sizes = "".join(f", {count:.6g} {kind}" for kind, count in counts.items() if count)
         return f"Dataset({self.name!r}{sizes}, known by its {self.known_by})"
-
-    @property
-    def name(self) -> str:
-        """A title for reports."""
-        return self.contents.name
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of the results should know about the data."""
-        return self.contents.notes
-
-    @property
-    def info(self) -> Mapping[str, Any]:
-        """Further facts, such as a generator's parameters."""
-        return self.contents.info
-
-    @property
-    def item_count(self) -> int | None:
-        """The number of items, if known."""
-        return self.contents.item_count
-
-    @property
-    def input_count(self) -> int | None:
-        """The number of inputs, if known."""
-        return self.contents.input_count
-
-    @property
-    def output_count(self) -> int | None:
-        """The number of outputs, if known."""
-        return self.contents.output_count
-
-    @property
-    def item_names(self) -> Names:
-        """Empty unless the rows are known."""
-        return self.contents.item_names
-
-    @property
-    def input_names(self) -> Names:
-        """Empty if only the spectrum is known."""
-        return self.contents.input_names
-
-    @property
-    def output_names(self) -> Names:
-        """The features' names. Empty if only the spectrum is known."""
-        return self.contents.output_names
-
-    @property
-    def input_blocks(self) -> Mapping[str, Ints]:
-        """Named sets of input columns."""
-        return self.contents.input_blocks
-
-    @property
-    def output_blocks(self) -> Mapping[str, Ints]:
-        """Named sets of output columns."""
-        return self.contents.output_blocks
-
-    @property
-    def categories(self) -> Mapping[str, Names]:
-        """For each level of labels, every item's label."""
-        return self.contents.categories
 
     @property
     def known_by(self) -> str:
@@ -355,7 +379,7 @@ class Dataset:
     def item_index(self, name: str | int) -> int:
         """The row of an item; an unknown name raises an error that offers the nearest ones."""
         self.require_rows("Looking up an item")
-        return position(self.item_names, name, "item")
+        return labels.position(self.item_names, name, "item")
 
     def in_items_order(self, values: Any, parameter: str) -> Any:
         """A Series, DataFrame or dictionary put in the items' order; an array as it is.
@@ -370,7 +394,7 @@ class Dataset:
         """The column of a feature; an unknown name raises an error that offers the nearest."""
         if isinstance(name, str) and name not in self.output_names:
             self.require_features("Looking up a feature")
-        return position(self.output_names, name, "feature")
+        return labels.position(self.output_names, name, "feature")
 
     def input_columns(self, blocks: str | Sequence[str] | None) -> Ints:
         """The input columns in the named blocks; all of them for None."""
@@ -398,15 +422,8 @@ class Dataset:
 
     def annotated(self, *, notes: Sequence[str] = (), name: str = "", **info: Any) -> "Dataset":
         """The same data with further notes or facts, or another name."""
-        known = self.contents
-        return Dataset.of(
-            replace(
-                known,
-                notes=(*known.notes, *notes),
-                name=name or known.name,
-                info={**known.info, **info},
-            )
-        )
+        notes, name, info = (*self.notes, *notes), name or self.name, {**self.info, **info}
+        return Dataset.of(replace(self.contents, notes=notes, name=name, info=info))
 
     def with_targets(self, targets: Any) -> "Dataset":
         """A later generation's data: the same items with other targets.
@@ -426,7 +443,8 @@ class Dataset:
         """A later generation's data: the same items and targets, met at other frequencies."""
         self.require_rows("Replacing the weights")
         shares = item_weights(self.in_items_order(weights, "weights"), len(self.weights))
-        return self._descendant(**self._some_rows(None, shares))
+        inputs = Inputs(self._rows.held, shares)
+        return self._descendant(inputs=inputs, targets=self._held_targets)
 
     def with_mapping(self, left: Floats, right: Floats) -> "Dataset":
         """A later generation's data, whose targets are the map `left` @ `right` of the inputs."""
@@ -438,21 +456,25 @@ class Dataset:
 
     def subset(self, items: Sequence[int] | Sequence[str] | Ints) -> "Dataset":
         """Only these items (names, row numbers or a mask). A run on them still answers for all."""
-        if is_mask(items):
-            items = marked(items, self.item_names, "items", "item")
+        if labels.is_mask(items):
+            items = labels.marked(items, self.item_names, "items", "item")
         rows = np.array([self.item_index(item) for item in items], dtype=np.int64)
         if not len(rows) or not self.weights[rows].any():
             raise InputError("A subset needs at least one item with a weight above 0.")
         weights = self.weights[rows]
+        inputs, targets = (
+            held[rows] if is_sparse(held) else frozen(held[rows])
+            for held in (self.held_inputs, self._held_targets)
+        )
         return self._descendant(
             item_count=len(rows),
             item_names=tuple(self.item_names[row] for row in rows),
             categories={
-                level: tuple(labels[row] for row in rows)
-                for level, labels in self.categories.items()
+                level: tuple(own[row] for row in rows) for level, own in self.categories.items()
             },
             origin_rows=self.origin_rows[rows],
-            **self._some_rows(rows, weights / weights.sum()),
+            inputs=Inputs(inputs, weights / weights.sum()),
+            targets=targets,
         )
 
     def descended_from(self, origin: "Dataset") -> "Dataset":
@@ -466,22 +488,13 @@ class Dataset:
             )
         return Dataset.of(replace(self.contents, origin=origin))
 
-    def _some_rows(self, rows: Ints | None, weights: Floats) -> dict[str, Any]:
-        """The inputs and targets of `rows` (of all, for None). What is sparse stays so."""
-
-        def part(matrix: Any) -> Any:
-            if rows is None:
-                return matrix
-            return matrix[rows] if is_sparse(matrix) else frozen(matrix[rows])
-
-        inputs = self._rows.held if rows is None else part(self.held_inputs)
-        targets = self.contents.targets if is_sparse(self.contents.targets) else self.targets
-        return {"inputs": Inputs(inputs, weights), "targets": part(targets)}
+    @property
+    def _held_targets(self) -> Any:
+        """`targets`, but what is sparse stays so."""
+        return self.contents.targets if is_sparse(self.contents.targets) else self.targets
 
     def _descendant(self, **changes: Any) -> "Dataset":
-        stale = ("targets", "mapping", "moments", "spectrum", "refit")
-        unknown: dict[str, Any] = dict.fromkeys(stale)
-        return Dataset.of(replace(self.contents, origin=self.origin, **(unknown | changes)))
+        return Dataset.of(replace(self.contents, origin=self.origin, **(NO_TARGETS | changes)))
 
     @property
     def _rows(self) -> Inputs:
@@ -495,6 +508,19 @@ class Dataset:
             return self.contents.mapping
         modes = self.spectrum
         return modes.output_vectors * modes.asymptotes, modes.input_vectors.T
+
+
+def _checked(table: Any, what: str, sparse: bool) -> labels.Labelled:
+    """The inputs or the targets of a new dataset."""
+    if sparse:
+        names = axis_names(table, "index"), axis_names(table, "columns")
+        return labels.Labelled(as_sparse(table, what), *names)
+    if not (checked := as_table(table, what)).values.any():
+        raise InputError(
+            f"The {what} are all zero, so there is nothing to learn. "
+            "Check that the right columns were read."
+        )
+    return checked
 
 
 def _columns(

@@ -148,7 +148,11 @@ class Moments:
         cross = right * eigenbasis.variances
         if left.shape[1] < min(len(left), right.shape[1]):
             return cls(eigenbasis, left, cross, float(np.vdot(left.T @ left, cross @ right.T)))
-        cross = left @ cross
+        return cls.of_cross(eigenbasis, left @ cross)
+
+    @classmethod
+    def of_cross(cls, eigenbasis: Eigenbasis, cross: Floats) -> "Moments":
+        """The moments of targets that a linear map fits exactly, from their Σyx·Q."""
         return cls(eigenbasis, cross, None, float(np.vdot(cross, cross / eigenbasis.variances)))
 
     @property

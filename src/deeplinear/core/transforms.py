@@ -47,24 +47,9 @@ def without_items(data: Dataset, unseen: Bools) -> Dataset:
         again = data.with_weights(np.where(unseen, 0.0, data.weights)).contents
     else:
         again = data.contents.refit.without(unseen).contents
-    info = {**data.info, **again.info}
-    # The family's formulas describe equally frequent items.
-    info.pop("family", None)
+    numbers = {key: getattr(again, key) for key in ("inputs", "targets", "mapping", "refit")}
     # Names and labels may have been added since the transform.
-    return Dataset.of(
-        replace(
-            data.contents,
-            inputs=again.inputs,
-            targets=again.targets,
-            mapping=again.mapping,
-            refit=again.refit,
-            info=info,
-            moments=None,
-            spectrum=None,
-            origin=None,
-            origin_rows=None,
-        )
-    )
+    return Dataset.of(data.contents.remade(**numbers, info={**data.info, **again.info}))
 
 
 def apart_from_held_out(data: Dataset, unseen: Bools | None) -> tuple[Dataset, Dataset]:
@@ -182,18 +167,14 @@ def blend(parts: Sequence[Dataset], shares: Sequence[float]) -> Dataset:
         return first.with_targets(sum(share * part.sparse_targets for share, part in pairs))
     if first.known_by == "rows":
         return first.with_targets(sum(share * _targets_for(first, part) for share, part in pairs))
-    eigenbasis = origin.eigenbasis
-    cross = np.sum([share * part.moments.cross for share, part in pairs], axis=0)
+    fit = partial(Moments.of_cross, origin.eigenbasis)
+    moments = fit(np.sum([share * part.moments.cross for share, part in pairs], axis=0))
     # Of the original targets, the part that no linear map fits is orthogonal to all the rest.
-    unfit = sum(share**2 * (part.moments.power - _fit(part.moments)) for share, part in pairs)
-    moments = Moments(eigenbasis, cross, None, 0.0)
-    moments = replace(moments, power=_fit(moments) + max(unfit, 0.0))
+    unfit = sum(
+        share**2 * (one.moments.power - fit(one.moments.cross).power) for share, one in pairs
+    )
+    moments = replace(moments, power=moments.power + max(unfit, 0.0))
     return Dataset.of(replace(origin.contents, moments=moments, spectrum=None, origin=origin))
-
-
-def _fit(moments: Moments) -> float:
-    cross = moments.cross
-    return float(np.vdot(cross, cross / moments.eigenbasis.variances))
 
 
 def _targets_for(wanted: Dataset, part: Dataset) -> Floats:
@@ -206,19 +187,8 @@ def _targets_for(wanted: Dataset, part: Dataset) -> Floats:
 
 def with_rows(data: Dataset, inputs: Floats | None, targets: Floats) -> Contents:
     """The contents of `data` with other numbers in its rows; `inputs` is None if one-hot."""
-    return replace(
-        data.contents,
-        inputs=Inputs(None if inputs is None else frozen(inputs), data.weights),
-        targets=frozen(targets),
-        mapping=None,
-        moments=None,
-        spectrum=None,
-        origin=None,
-        origin_rows=None,
-        refit=None,
-        # The family's formulas describe the rows as they were.
-        info={key: value for key, value in data.info.items() if key != "family"},
-    )
+    rows = Inputs(None if inputs is None else frozen(inputs), data.weights)
+    return data.contents.remade(inputs=rows, targets=frozen(targets))
 
 
 def _renumbered(blocks: Mapping[str, Ints], kept: Ints) -> dict[str, Ints]:

@@ -36,16 +36,15 @@ class Tree:
     def regular(cls, branching: Sequence[int]) -> "Tree":
         """Each node of level l − 1 has `branching[l − 1]` children, named A, A.1, A.1.1, …."""
         require_room(math.prod(branching) + len(branching))
-        names, parents, levels, first = ["root"], [-1], [0], 0
-        for level, count in enumerate(branching, 1):
-            above, first = range(first, len(names)), len(names)
-            for parent in above:
-                names += [
-                    f"{names[parent]}.{n + 1}" if parent else letters(n) for n in range(count)
-                ]
-                parents += [parent] * count
-                levels += [level] * count
-        return cls(names, parents, levels)
+        edges, above = list[tuple[str, str]](), ["root"]
+        for count in branching:
+            pairs = [
+                (node, f"{node}.{n + 1}" if edges else letters(n))
+                for node in above
+                for n in range(count)
+            ]
+            edges, above = edges + pairs, [child for _, child in pairs]
+        return cls.of_edges(edges)
 
     @classmethod
     def of_edges(cls, edges: Sequence[tuple[str, str]]) -> "Tree":

@@ -31,7 +31,7 @@ def read_edges(source: Any, *, header: bool | None = None, **options: Any) -> li
         A pair of names for each edge, with its number if it has one.
     """
     cells = read_cells(source, header=bool(header), **options)
-    first = cells.header if header or cells.grid.typed else [cells.text(0, c) for c in cells.places]
+    first = cells.header if header or cells.typed else [cells.text(0, c) for c in cells.places]
     words = ["".join(filter(str.isalnum, cell)).casefold() for cell in first]
     ends = next(([*map(words.index, pair)] for pair in _ENDS if set(pair) <= set(words)), [])
     if header is None and (ends or any(map(str.isalpha, words[2:]))):

@@ -18,8 +18,7 @@ from deeplinear.io.cells.reader import read_second, without_reading_advice
 from deeplinear.io.cells.selection import Column, Condition, Selection, conditions
 from deeplinear.io.cells.table import Cells
 from deeplinear.io.formats.files import tables_in
-from deeplinear.io.tables.pairs import has_matrix_shape, read_matrix
-from deeplinear.io.tables.roles import RATER_HEADING, rater_column
+from deeplinear.io.tables.pairs import RATER_HEADING, has_matrix_shape, rater_column, read_matrix
 from deeplinear.machine import require_memory
 from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted
@@ -162,7 +161,8 @@ def read_judgements(
             reading.parts += _scorable(label, list(parts), own.notes)
         except InputError as error:
             # A folder may hold ratings of categories that the table does not cover.
-            if any(_found(texts, data) for texts in (cells.header, *zip(*cells.rows, strict=True))):
+            columns = map(cells.column, range(len(cells.header)))
+            if any(_found(texts, data) for texts in (cells.header, *columns)):
                 raise
             foreign[label] = error
             continue
@@ -238,7 +238,7 @@ def _of_matrix(cells: Cells, data: Dataset, headed: bool, notes: list[str]) -> _
     known, own = values[rows, columns], rows == columns
     apart = own.any() and not known[own].any() and known.min() >= 0
     named = len(free) == 1 and cells.headed(_REVERSED, free)
-    reverse = bool(apart or named or cells.grid.distances)
+    reverse = bool(apart or named or cells.distances)
     return _Rated(names, np.c_[rows, columns], known, None, reverse)
 
 

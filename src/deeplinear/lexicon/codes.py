@@ -52,26 +52,16 @@ def join(word: Word, separator: str | None = None) -> str:
     return (separator or "").join(word)
 
 
-def edit_distances(words: Sequence[Word], others: Sequence[Word]) -> Floats:
-    """Insertions, deletions and substitutions between all pairs, shape (words, others)."""
-    return np.asarray(process.cdist(words, others, scorer=Levenshtein.distance, dtype=np.float64))
-
-
 def normalised_distances(words: Sequence[Word], others: Sequence[Word]) -> Floats:
     """Edit distance ÷ the longer length between all pairs, shape (words, others)."""
-    longer = np.maximum.outer(lengths(words), lengths(others))
-    return np.asarray(edit_distances(words, others) / np.maximum(longer, 1))
+    scorer = Levenshtein.normalized_distance
+    return np.asarray(process.cdist(words, others, scorer=scorer, dtype=np.float64))
 
 
 def paired_distances(words: Sequence[Word], others: Sequence[Word]) -> Floats:
     """Edit distance ÷ the longer length between each word and its counterpart."""
     pairs = zip(words, others, strict=True)
     return np.array([Levenshtein.normalized_distance(word, other) for word, other in pairs])
-
-
-def lengths(words: Sequence[Word]) -> Floats:
-    """The number of symbols in each word."""
-    return np.array([len(word) for word in words], dtype=float)
 
 
 END_MARK = "∅"

@@ -125,7 +125,8 @@ class Experiment:
     def lexicon(self, chain: Any = None, generation: Label | None = None) -> Lexicon:
         """One lexicon. `chain` is its label, or a tuple of them; by default the first of each."""
         labels = chain if isinstance(chain, tuple) else (chain,)
-        lexicons = _pick("chain", None if chain is None else chain_name(labels), self._by_name)
+        by_name = {chain_name(key): lexicons for key, lexicons in self.chains.items()}
+        lexicons = _pick("chain", None if chain is None else chain_name(labels), by_name)
         by_text = {str(one): lexicon for one, lexicon in lexicons.items()}
         found: Lexicon = _pick("generation", generation, by_text)
         return found
@@ -144,10 +145,6 @@ class Experiment:
                 raise InputError(f"The table needs the name {repeated!r}. Rename that attribute.")
             parts.append(part)
         return pd.concat(parts, ignore_index=True)
-
-    @property
-    def _by_name(self) -> dict[str, Mapping[Label, Lexicon]]:
-        return {chain_name(labels): lexicons for labels, lexicons in self.chains.items()}
 
 
 def chain_name(labels: tuple[Label, ...]) -> str:

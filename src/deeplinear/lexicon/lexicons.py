@@ -88,7 +88,10 @@ class Lexicon:
         self.separator, self.name, self.notes = separator, name, tuple(notes)
         self.symbols = tuple(_symbols(word, separator) for word in words)
         self.taught = None if taught is None else frozen(np.array(taught, dtype=bool))
-        self.variants = None if variants is None else _variants(variants, separator)
+        self.variants: tuple[tuple[Word, ...], ...] | None = None
+        if variants is not None:
+            each = ([_symbols(answer, separator) for answer in answers] for answers in variants)
+            self.variants = tuple(tuple(one for one in own if one is not None) for own in each)
         given = {"words": self.symbols, "taught": self.taught, "variants": self.variants}
         for what, values in given.items():
             if values is not None and len(values) != len(self):
@@ -235,13 +238,6 @@ def _symbols(word: object, separator: str | None) -> Word | None:
     elif is_missing(word):
         return None
     raise invalid("Each word", "text, a list of integers, or None for a missing answer", word)
-
-
-def _variants(
-    variants: Iterable[Sequence[str]], separator: str | None
-) -> tuple[tuple[Word, ...], ...]:
-    each = ([_symbols(answer, separator) for answer in answers] for answers in variants)
-    return tuple(tuple(word for word in words if word is not None) for words in each)
 
 
 Attributes = Sequence[int] | Mapping[str, int | Sequence[object]]

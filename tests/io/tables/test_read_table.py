@@ -143,7 +143,7 @@ def test_cells_of_a_lexicon(saved):
     cells = read_cells(path)
     assert cells.header == ("Shape", "Word", "Seen", "Angle")
     assert cells.lines.tolist() == [4, 6, 8]
-    assert cells.rows[0] == ("1", "NA", "x", "0,5")
+    assert [cells.text(0, place) for place in cells.places] == ["1", "NA", "x", "0,5"]
     assert cells.words("WORD") == (None, "n\na", "na")
     assert read_cells(path, na="na").words("word") == ("NA", "n\na", None)
     assert cells.flags("seen").tolist() == [True, False, True]
@@ -203,7 +203,8 @@ def test_an_experiment_reads_alike_as_text_and_as_a_workbook(published):
     text, book = (
         read_cells(published / f"beckner/Supplemental_Data_Size12.{x}") for x in ("txt", "xlsx")
     )
-    assert (text.header, text.rows) == (book.header, book.rows)
+    assert text.header == book.header
+    assert all(text.column(place) == book.column(place) for place in text.places)
 
 
 def test_an_item_without_features_is_noted(saved):

@@ -14,7 +14,6 @@ from deeplinear.cli.flags.recipe import (
     NetworkChainOptions,
     SpeechOptions,
     flag_for,
-    with_keys,
 )
 from deeplinear.cli.flags.words import CodeOptions, ExperimentFile, LexiconOptions, word_flag
 from deeplinear.cli.terminal import note
@@ -54,8 +53,7 @@ def fit(
     return fitter.fit(experiment, model=model, lessons=lessons, tune=tune, folds=folds, seed=seed)
 
 
-@with_keys(key for key in GROUPS["channel"] if key not in ("decode", "mix", "accumulate"))
-class _ChannelOptions(DeclaredFlags):
+class _ChannelOptions(DeclaredFlags, keys=GROUPS["channel"], but=["decode", "mix", "accumulate"]):
     """What passes between models, who learn whole words from their parent alone."""
 
 

@@ -2,19 +2,12 @@
 
 import dataclasses
 import typing
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from deeplinear.cli.flags.declaring import Flags, flag, listed
 from deeplinear.options.declaring import Option
-from deeplinear.options.parts import (
-    GROUPS,
-    OPTIONS,
-    DeclaredNetwork,
-    DeclaredPopulation,
-    DeclaredRecipe,
-    keys_of,
-)
+from deeplinear.options.parts import GROUPS, OPTIONS, DeclaredNetwork, DeclaredPopulation, keys_of
 
 if TYPE_CHECKING:
     from deeplinear.chains.recipe import Recipe
@@ -31,11 +24,23 @@ TOLERANCE = flag(
 
 
 class DeclaredFlags(Flags):
-    """A set of flags, each a key of `Recipe.from_options`. Give it its keys with `with_keys`."""
+    """A set of flags, each a key of `Recipe.from_options`. A subclass names its `keys`."""
+
+    def __init_subclass__(cls, keys: Iterable[str], but: Sequence[str] = ()) -> None:
+        cls.__annotations__ = {key: _typed_as(OPTIONS[key]) for key in keys if key not in but}
+        for key in cls.__annotations__:
+            setattr(cls, key, flag_for(key))
+        dataclasses.dataclass(frozen=True)(cls)
 
     def given(self) -> dict[str, Any]:
         """The options whose flags were set, with lists split at their commas."""
-        return {key: _value(OPTIONS[key], value) for key, value in super().given().items()}
+        given = super().given()
+        for key, value in given.items():
+            kinds = typing.get_args(OPTIONS[key].kind)
+            takes_list = any(typing.get_origin(one) is Sequence for one in kinds)
+            if takes_list and isinstance(value, str) and listed(value)[1:]:
+                given[key] = listed(value)
+        return given
 
     def recipe(self, *others: "DeclaredFlags", **more: Any) -> "Recipe":
         """The recipe of these flags and the `others`; `more` goes to `Recipe.from_options`."""
@@ -43,21 +48,6 @@ class DeclaredFlags(Flags):
 
         given = {key: value for flags in (self, *others) for key, value in flags.given().items()}
         return Recipe.from_options(**given, **more)
-
-
-_Flags = TypeVar("_Flags", bound=DeclaredFlags)
-
-
-def with_keys(keys: Iterable[str]) -> Callable[[type[_Flags]], type[_Flags]]:
-    """Make the class a dataclass with a flag for each key."""
-
-    def decorate(flags: type[_Flags]) -> type[_Flags]:
-        flags.__annotations__ = {key: _typed_as(OPTIONS[key]) for key in keys}
-        for key in flags.__annotations__:
-            setattr(flags, key, flag_for(key))
-        return dataclasses.dataclass(frozen=True)(flags)
-
-    return decorate
 
 
 def flag_for(key: str) -> Any:
@@ -77,45 +67,33 @@ def _typed_as(option: Option) -> Any:
     return option.kind if plain else str | None
 
 
-def _value(option: Option, value: Any) -> Any:
-    takes_list = any(typing.get_origin(one) is Sequence for one in typing.get_args(option.kind))
-    if takes_list and isinstance(value, str) and len(parts := listed(value)) > 1:
-        return parts
-    return value
-
-
-@with_keys(keys_of(DeclaredNetwork))
-class NetworkOptions(DeclaredFlags):
+class NetworkOptions(DeclaredFlags, keys=keys_of(DeclaredNetwork)):
     """A linear network."""
 
 
-@with_keys(GROUPS["network"])
-class LearnerOptions(DeclaredFlags):
+class LearnerOptions(DeclaredFlags, keys=GROUPS["network"]):
     """Any learner that the command line offers."""
 
 
-@with_keys([*GROUPS["training"], "seed"])
-class TrainingOptions(DeclaredFlags):
+class TrainingOptions(DeclaredFlags, keys=[*GROUPS["training"], "seed"]):
     """A schedule and a seed."""
 
     seed: int
 
 
-@with_keys(key for key in GROUPS["chain"] if key != "seed")
-class ChainOptions(DeclaredFlags):
+class ChainOptions(DeclaredFlags, keys=GROUPS["chain"], but=["seed"]):
     """Generations, and who teaches whom."""
 
 
-@with_keys(key for key in keys_of(DeclaredRecipe, DeclaredPopulation) if key != "seed")
-class NetworkChainOptions(DeclaredFlags):
+class NetworkChainOptions(
+    DeclaredFlags, keys=["generations", "same_start", *keys_of(DeclaredPopulation)]
+):
     """The same without the talking, for a command whose learners are networks."""
 
 
-@with_keys(GROUPS["channel"])
-class ChannelOptions(DeclaredFlags):
+class ChannelOptions(DeclaredFlags, keys=GROUPS["channel"]):
     """What passes between generations."""
 
 
-@with_keys(key for key in GROUPS["channel"] if key != "taught")
-class SpeechOptions(DeclaredFlags):
+class SpeechOptions(DeclaredFlags, keys=GROUPS["channel"], but=["taught"]):
     """The channel, for a command that sets the size of the lessons itself."""

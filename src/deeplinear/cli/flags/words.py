@@ -53,12 +53,12 @@ class LexiconOptions(Flags):
 
     def keywords(self, source: Any, file: FileOptions, more: dict[str, Any]) -> dict[str, Any]:
         """The reader's arguments. A command that passes `seen` among `more` needs it."""
-        from deeplinear.io.lexicons.reader import unnamed_columns
+        from deeplinear.io.lexicons.columns import columns_needed, read_headed
 
         separator = " " if self.separator == "space" else self.separator
         given = vars(self) | {"separator": separator} | file.given() | more
         if missing := [name for name in _NEEDED if name in given and given[name] in (None, [])]:
-            raise unnamed_columns(source, missing, **file.given())
+            raise columns_needed(read_headed(source, ["signal"], file.given()), missing)
         return given
 
 

@@ -7,8 +7,9 @@ from itertools import dropwhile
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints
-from deeplinear.core.labels import Names, first_few, folded
+from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError
+from deeplinear.io.cells.table import Cells
 from deeplinear.io.formats.delimited import SPACES
 from deeplinear.io.formats.grid import DOUBTFUL, FLAG, GAP, MARK, NUMBER, WORD, Codes, Grid, Pool
 from deeplinear.results.wording import counted
@@ -34,10 +35,8 @@ _COMMENT = re.compile("#( |$)")
 _SAMPLE, _MOST_TITLES = 500, 100
 
 
-def lay_out(
-    grid: Grid, header: bool | None, skip: int, transpose: bool
-) -> tuple[Grid, Names, frozenset[int]]:
-    """The rows of data below `skip` lines, their headings, and which columns have none."""
+def lay_out(grid: Grid, header: bool | None, skip: int, transpose: bool) -> Cells:
+    """The rows of data below `skip` lines, with their headings."""
     known = grid.typed
     rows = np.flatnonzero((grid.codes.any(axis=1) | known) & (known | (grid.lines > skip)))
     if not len(rows) or not grid.codes.size:
@@ -91,7 +90,9 @@ def lay_out(
     numbers, word = (numbers, "row") if transpose else (numbers - grid.indexed, "column")
     given = grid.pool.all_texts(names)
     headings = tuple(name or f"{word} {n}" for name, n in zip(given, numbers, strict=True))
-    return grid, headings, frozenset(np.flatnonzero(names == 0).tolist())
+    return Cells(
+        **vars(grid), header=headings, unnamed=frozenset(np.flatnonzero(names == 0).tolist())
+    )
 
 
 def _count_titles(grid: Grid, rows: Ints) -> int:

@@ -1,7 +1,9 @@
 """The one reader behind every command: any file, folder or DataFrame as a table of cells."""
 
+import io
 import os
 import re
+import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +16,16 @@ from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.io.cells.layout import lay_out
 from deeplinear.io.cells.selection import Assignments, conditions
 from deeplinear.io.cells.table import Cells
-from deeplinear.io.formats.files import decode, read_bytes, tables_in
-from deeplinear.io.formats.grid import GAP, Pool, of_texts, pooled
-from deeplinear.io.formats.opening import open_grid
+from deeplinear.io.formats import dataframes, delimited, matrices, r_files, spreadsheets
+from deeplinear.io.formats.files import (
+    as_shards,
+    decode,
+    parquet_files,
+    read_bytes,
+    require_size,
+    tables_in,
+)
+from deeplinear.io.formats.grid import GAP, Grid, Pool, of_texts, pooled
 from deeplinear.results.parts import reworded
 from deeplinear.results.wording import counted
 
@@ -25,6 +34,21 @@ NameList = str | os.PathLike[str] | Sequence[str] | Sequence[os.PathLike[str]]
 _DECIMALS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 _NUMBERED = re.compile(r"(\d{1,9})(?:[.):]?\s+|[,;]\s*)(.+)")
 _ADVICE = re.compile(r"(?<=\.) [^.]*`(header|skip|sheet|delimiter|variable|encoding)\b[^.]*\.")
+_SIGNATURES = {
+    "spreadsheet": rb"\xd0\xcf\x11\xe0",
+    "numpy": rb"\x93NUMPY",
+    "arrow": rb"(PAR1|ARROW1|FEA1)[^\0]*\0",
+    # .RData, and .rds in versions 2 and 3, binary or as text.
+    "r": rb"RD[XAB][23]\r?\n|X\n\0\0\0[\2\3]|A\r?\n[23]\r?\n\d{6}\r?\n\d{6}",
+    "spss": rb"\$FL[23]",
+    "hdf5": rb"\x89HDF",
+}
+_WITH_VARIABLES = {
+    "mat": matrices.read_mat,
+    "numpy": matrices.read_numpy,
+    "hdf5": matrices.read_rdms,
+    "r": r_files.read_r,
+}
 
 
 def read_cells(
@@ -53,16 +77,18 @@ def read_cells(
         raise invalid("header", "True, False or None (skip= passes over lines)", header)
     words = na.split(",") if isinstance(na, str) else na if isinstance(na, Sequence) else [na]
     gaps = None if na is None else tuple(text for word in words if (text := str(word).strip()))
-    wanted, files, tables = conditions("where", where), [], tables_in([source])
-    for table in tables:
-        grid = open_grid(table, sheet, variable, encoding, delimiter)
-        stem = "table" if hasattr(table, "iloc") else Path(table).stem
-        files.append(Cells(stem, *lay_out(grid, header, skip, transpose), gaps, mark))
-    if len(files) == 1 and (hasattr(source, "iloc") or not Path(source).is_dir()):
-        return files[0].meeting(wanted)
-    root = Path(os.path.commonpath([table.parent for table in tables]))
-    cells = stacked(files, [table.relative_to(root).as_posix() for table in tables])
-    return replace(cells, name=root.absolute().name).meeting(wanted)
+    wanted, tables = conditions("where", where), tables_in([source])
+    grids = (_open_grid(table, sheet, variable, encoding, delimiter) for table in tables)
+    cells, *others = (lay_out(grid, header, skip, transpose) for grid in grids)
+    if hasattr(source, "iloc"):
+        name = cells.name
+    elif others or Path(source).is_dir():
+        root = Path(os.path.commonpath([table.parent for table in tables]))
+        cells = stacked([cells, *others], [table.relative_to(root).as_posix() for table in tables])
+        name = root.absolute().name
+    else:
+        name = Path(tables[0]).stem
+    return replace(cells, name=name, na=gaps, decimal=mark).meeting(wanted)
 
 
 def stacked(files: Sequence[Cells], names: Sequence[str]) -> Cells:
@@ -81,22 +107,23 @@ def stacked(files: Sequence[Cells], names: Sequence[str]) -> Cells:
     order = {key: place for place, key in enumerate(headings)}
     # A column that a file lacks is missing there, and cannot be taken for absent as a blank may.
     lacking = Pool([""], np.array([GAP], dtype=np.uint8), np.array([np.nan])), np.zeros(1, np.int32)
-    parts = [(cells.grid.pool, cells.grid.codes) for cells in files]
+    parts = [(cells.pool, cells.codes) for cells in files]
     pool, (labels, gap, *codes) = pooled([of_texts(names, labels=True), lacking, *parts])
     blocks = [np.full((len(cells), len(order) + 1), gap[0]) for cells in files]
     for block, own, part, label in zip(blocks, keys, codes, labels, strict=True):
         block[:, [order[key] for key in own]], block[:, -1] = part, label
-    grid = replace(
-        first.grid,
+    return replace(
+        first,
         source=first.source + f" and {counted(len(files) - 1, 'more file')}" * (len(files) > 1),
         pool=pool,
         codes=np.concatenate(blocks),
         lines=np.concatenate([cells.lines for cells in files]),
-        declares_gaps=any(cells.grid.declares_gaps for cells in files),
+        declares_gaps=any(cells.declares_gaps for cells in files),
         notes=tuple(dict.fromkeys(note for cells in files for note in cells.notes)),
+        header=(*headings.values(), "file" if "file" not in order else "stacked file"),
+        files=len(order),
+        aside=frozenset([len(order)]),
     )
-    header = (*headings.values(), "file" if "file" not in order else "stacked file")
-    return replace(first, header=header, grid=grid, files=len(order), aside=frozenset([len(order)]))
 
 
 def without_reading_advice(message: str, shared: tuple[str, ...] = ()) -> str:
@@ -112,8 +139,7 @@ def read_second(
         cells = read_cells(source, **options)
     except InputError as error:
         raise InputError(reword(str(error))) from None
-    notes = tuple(reworded(note, reword(note)) for note in cells.notes)
-    return replace(cells, grid=replace(cells.grid, notes=notes))
+    return replace(cells, notes=tuple(reworded(note, reword(note)) for note in cells.notes))
 
 
 def read_names(given: NameList, count: int, parameter: str, notes: list[str]) -> list[str]:
@@ -149,3 +175,64 @@ def _names_in_file(path: Path, notes: list[str]) -> list[str]:
         notes.append(f"The numbers before the names in {path.name} were left out.")
         return [match[2] for match in numbered]
     return lines
+
+
+def _open_grid(
+    source: Any,
+    sheet: str | int | None,
+    variable: str | None,
+    encoding: str | None,
+    delimiter: str | None,
+) -> Grid:
+    """The grid of a DataFrame, or of a file by what it holds, whatever its name ends in."""
+    if hasattr(source, "iloc") and hasattr(source, "columns"):
+        return dataframes.read_frame(source, "the table")
+    if not isinstance(source, str | os.PathLike):
+        raise invalid("The table", "a path or a pandas DataFrame", type(source).__name__)
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path raises on an unknown ~user)
+    # A folder of Parquet files is one table.
+    files = parquet_files(path) if os.path.isdir(path) else []  # noqa: PTH112
+    raw, name = read_bytes(files[0] if files else path), path.name
+    kind = _format(raw, name)
+    if sheet is not None and kind != "spreadsheet":
+        raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out `sheet`.")
+    if variable is not None and kind not in _WITH_VARIABLES:
+        raise InputError(f"{name} holds one table, and no variables. Leave out `variable`.")
+    match kind:
+        case "text":
+            return delimited.read_delimited(raw, name, encoding, delimiter)
+        case "spreadsheet":
+            return spreadsheets.read_spreadsheet(raw, name, sheet)
+        case "spss":
+            grid = dataframes.read_spss(raw, name)
+        case "arrow":
+            parts = ((read_bytes(shard.path), shard.partition) for shard in as_shards(files, path))
+            grid = dataframes.read_arrow(parts if files else [(raw, {})], name)
+        case _:
+            grid = _WITH_VARIABLES[kind](raw, name, variable)
+    return replace(grid, declares_gaps=True)
+
+
+def _format(raw: bytes, name: str) -> str:
+    if raw.startswith(b"PK\x03\x04"):
+        try:
+            members = zipfile.ZipFile(io.BytesIO(raw)).infolist()
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            raise InputError(f"{name} is damaged or cut short. Save or copy it again.") from None
+        require_size(sum(member.file_size for member in members), f"{name}, unpacked,")
+        return "numpy" if all(m.filename.endswith(".npy") for m in members) else "spreadsheet"
+    kind = next((kind for kind, start in _SIGNATURES.items() if re.match(start, raw)), None)
+    if kind == "hdf5" and name.lower().endswith(".nc"):
+        raise InputError(
+            f"{name} is named as a saved run, and a table is needed here. Give the table that "
+            "it was made from. A run can be opened by report, develop, typicality, induce and "
+            "score, or in Python by deeplinear.load."
+        )
+    if re.match(rb"\x80[\2-\5]", raw):
+        raise InputError(
+            f"{name} is a pickle, which is unsafe to load. Save a table as CSV or Parquet, and "
+            "rsatoolbox's matrices with file_type='hdf5'."
+        )
+    # MATLAB's format 4 has no signature.
+    matlab = b"\x00" in raw[:200] and (raw.startswith(b"MATLAB") or name.lower().endswith(".mat"))
+    return kind or ("mat" if matlab else "text")

@@ -37,13 +37,14 @@ FILL = "Fill the cell, or delete the row."
 SAMPLE = 2000
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cells(Grid):
     """A table's cells as typed, less stray spaces. Columns go by name or by position from 0.
+
+    It is a grid that has only the rows of data.
 
     Attributes:
         name: The file's stem.
-        grid: The rows of data, as codes.
         header: The columns' names. One without a name is called "column 3", counted from 1.
         unnamed: The positions of the columns without a name.
         na: What the user said marks a missing cell; None if they said nothing.
@@ -52,45 +53,24 @@ class Cells:
         aside: Columns that are read only if they are named: `files`, and those that chose rows.
     """
 
-    name: str
-    grid: Grid
+    name: str = "table"
     header: Names
     unnamed: frozenset[int]
-    na: Names | None
-    decimal: str | None
+    na: Names | None = None
+    decimal: str | None = None
     files: int | None = None
     aside: frozenset[int] = frozenset()
 
     def __len__(self) -> int:
-        return len(self.grid.codes)
+        return len(self.codes)
 
     def __contains__(self, name: str) -> bool:
         return bool(self._finder.matches(name))
 
     @property
-    def source(self) -> str:
-        """The file's name, for messages."""
-        return self.grid.source
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What was guessed or left out in reading."""
-        return self.grid.notes
-
-    @property
-    def lines(self) -> Ints:
-        """Each row's line in the file, or row in the sheet, from 1."""
-        return self.grid.lines
-
-    @property
     def places(self) -> list[int]:
         """The positions of all columns that are not set `aside`."""
         return [place for place in range(len(self.header)) if place not in self.aside]
-
-    @cached_property
-    def rows(self) -> tuple[tuple[str, ...], ...]:
-        """Every row as text."""
-        return tuple(tuple(self.grid.pool.all_texts(row)) for row in self.grid.codes)
 
     @cached_property
     def _finder(self) -> ColumnFinder:
@@ -119,23 +99,30 @@ class Cells:
 
     def text(self, row: int, name: Column) -> str:
         """One cell."""
-        return self.grid.pool.text(self.grid.codes[row, self.index(name)])
+        return self.pool.text(self.codes[row, self.index(name)])
 
     def column(self, name: Column) -> tuple[str, ...]:
         """A column as text."""
-        return tuple(self.grid.pool.all_texts(self.grid.codes[:, self.index(name)]))
+        return tuple(self.pool.all_texts(self.codes[:, self.index(name)]))
+
+    def only_column(self, parameter: str, does: str, among: list[int], usual: Any = "") -> int:
+        """The one column `among` some, or the one with a `usual` heading; or an error that asks."""
+        if len(found := self.headed(usual, among) or among) == 1:
+            return found[0]
+        choice = f": one of {self.headings(among)}" if among else ""
+        raise InputError(f"Say with `{parameter}` which column of {self.source} {does}{choice}.")
 
     def kinds(self, columns: Any) -> Any:
         """Each cell's kind, such as `NUMBER`, in one column or several."""
-        return self.grid.pool.kinds[self.grid.codes[:, columns]]
+        return self.pool.kinds[self.codes[:, columns]]
 
     def values(self, columns: Any) -> Floats:
         """What each cell would be as a number, taken alone. This is for guessing; `block` reads."""
-        return np.asarray(self.grid.pool.values[self.grid.codes[:, columns]])
+        return np.asarray(self.pool.values[self.codes[:, columns]])
 
     def text_columns(self, columns: Sequence[int]) -> list[int]:
         """Those of `columns` that hold names, as against values with a slip or two among them."""
-        pool, codes = self.grid.pool, self.grid.codes[:SAMPLE, columns]
+        pool, codes = self.pool, self.codes[:SAMPLE, columns]
         kinds, found = pool.kinds[codes], []
         for place in np.flatnonzero((kinds >= FLAG).any(axis=0)):
             filled = codes[(kinds[:, place] > GAP) & ~self._marked[codes[:, place]], place]
@@ -149,7 +136,7 @@ class Cells:
     @property
     def gap_words(self) -> Names:
         """What marks a missing word: `na`; or else NA, unless the file stores its missing cells."""
-        return (() if self.grid.typed else ("NA",)) if self.na is None else self.na
+        return (() if self.typed else ("NA",)) if self.na is None else self.na
 
     def words(self, name: Column) -> tuple[str | None, ...]:
         """A column as text, with None for a blank and for the `gap_words`."""
@@ -158,14 +145,14 @@ class Cells:
 
     def levels(self, name: Column) -> tuple[Ints, Names]:
         """Each row's place among a column's distinct cells, and those in order of appearance."""
-        codes = self.grid.codes[:, self.index(name)]
+        codes = self.codes[:, self.index(name)]
         # Scattering, unlike sorting, is linear in the rows.
-        first = np.full(len(self.grid.pool.kinds), len(codes))
+        first = np.full(len(self.pool.kinds), len(codes))
         np.minimum.at(first, codes, np.arange(len(codes)))
         distinct = codes[np.sort(first[first < len(codes)])]
         # A stored 7 and a typed 7 are one name.
         seen: dict[str, int] = {}
-        texts = self.grid.pool.all_texts(distinct)
+        texts = self.pool.all_texts(distinct)
         first[distinct] = [seen.setdefault(text, len(seen)) for text in texts]
         return first[codes], tuple(seen)
 
@@ -279,17 +266,16 @@ class Cells:
 
     def only(self, rows: Bools | Ints) -> "Cells":
         """The same table with only some rows."""
-        grid = replace(self.grid, codes=self.grid.codes[rows], lines=self.lines[rows])
-        return replace(self, grid=grid)
+        return replace(self, codes=self.codes[rows], lines=self.lines[rows])
 
     def where(self, row: int, name: Column | None = None) -> str:
         """A row or cell for a message, such as "zoo.csv, line 7, column 'legs'"."""
         source = self.source if self.files is None else self.text(row, self.files)
-        place = f"{source}, {self.grid.unit} {self.lines[row]}"
+        place = f"{source}, {self.unit} {self.lines[row]}"
         if name is None:
             return place
         column = self.index(name)
-        if self.grid.unit == "column":
+        if self.unit == "column":
             return f"{place}, row {self.header[column]!r}"
         if column in self.unnamed:
             return f"{place}, {self.header[column]}"
@@ -325,7 +311,7 @@ class Cells:
         if not (faults := wrong if wrong.any() else doubtful).any():
             return values
         row, place = divmod(int(np.argmax(faults)), len(columns))
-        text, kinds = self.text(row, columns[place]), self.grid.pool.kinds[self.grid.codes[row]]
+        text, kinds = self.text(row, columns[place]), self.pool.kinds[self.codes[row]]
         if faults is doubtful:
             problem = (
                 f", which could be {text.replace(',', '.')} or {re.sub('[.,]', '', text)}. "
@@ -341,7 +327,7 @@ class Cells:
         else:
             if row == 0 and self.lines[0] > 1 and np.isin(kinds, (BLANK, WORD)).all():
                 cure = (
-                    f"If this {self.grid.unit} is the header, give `skip={self.lines[0] - 1}`; "
+                    f"If this {self.unit} is the header, give `skip={self.lines[0] - 1}`; "
                     f"if it holds units or remarks, delete it. {cure}"
                 )
             problem = (
@@ -352,7 +338,7 @@ class Cells:
 
     def _parsed(self, columns: Sequence[int]) -> tuple[Floats, Bools, Bools]:
         """The values, each in the light of its column; and which are no number, or are in doubt."""
-        pool, codes, marked = self.grid.pool, self.grid.codes[:, columns], self._marked
+        pool, codes, marked = self.pool, self.codes[:, columns], self._marked
         by_code, unsettled = self._settled()
         by_code[marked] = np.nan
         values, kinds = by_code[codes], np.where(marked, np.uint8(GAP), pool.kinds)[codes]
@@ -365,18 +351,18 @@ class Cells:
             dashes = [code for code in np.unique(column) if pool.text(code) in DASHES]
             values[np.isin(column, dashes) & ~marked[column], place] = 0
             # Where only the yeses are written, a blank is the no.
-            only_yeses = (kind == MARK).any() or not (writes_no or self.grid.declares_gaps)
+            only_yeses = (kind == MARK).any() or not (writes_no or self.declares_gaps)
             if only_yeses and not (values[:, place] == 0).any():
                 values[kind == BLANK, place] = 0
         return values, wrong, (unsettled & ~marked)[codes]
 
     def _settled(self) -> tuple[Floats, Bools]:
         """The pool's values, with those such as 1,234 settled; and which of them stay in doubt."""
-        pool = self.grid.pool
+        pool = self.pool
         values, unsettled = pool.values.copy(), np.zeros(len(pool.values), dtype=bool)
         decimal = self.decimal or (min(pool.marks) if len(pool.marks) == 1 else None)
         # A point is taken on trust, except where decimal commas are usual.
-        trusted = "" if "," in pool.marks or self.grid.delimiter == ";" else "."
+        trusted = "" if "," in pool.marks or self.delimiter == ";" else "."
         for code in np.flatnonzero(pool.kinds == DOUBTFUL).tolist():
             sign = "," if "," in pool.texts[code] else "."
             if decimal is None:
@@ -388,7 +374,7 @@ class Cells:
     @cached_property
     def _marked(self) -> Bools:
         """The pool's cells that are one of the words `na`, or equal to one of its numbers."""
-        pool, words = self.grid.pool, {word.casefold() for word in self.na or ()}
+        pool, words = self.pool, {word.casefold() for word in self.na or ()}
         numbers = [value for kind, value, _ in map(interpret, words) if kind == NUMBER]
         numbers += [float(word) for word in words if re.fullmatch("[+-]?inf(inity)?", word)]
         marked = np.isin(pool.values, numbers) & np.isin(pool.kinds, (NUMBER, WORD))

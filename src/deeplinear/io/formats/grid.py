@@ -135,6 +135,8 @@ class Grid:
     """Every row of a source, titles and blank rows included.
 
     Attributes:
+        source: The file's name, for messages.
+        lines: Each row's line in the file, or row in the sheet, from 1.
         unit: What `lines` counts, for messages.
         lengths: In a text file, how many cells each line had, as parted by `delimiter`.
         typed: Whether the source stores types and a header, as a DataFrame does.
@@ -142,6 +144,7 @@ class Grid:
         inputs: The columns that it stores as inputs.
         declares_gaps: Whether a blank was stored as missing, and so cannot mean absent.
         distances: Whether it declares its numbers to be distances.
+        notes: What was guessed or left out in reading.
     """
 
     source: str

@@ -112,7 +112,7 @@ def repeated_meaning(columns: LexiconColumns, trials: Trials) -> str:
     cells, (rows, meaning) = columns.cells, min(repeated, key=lambda entry: entry[0][1])
     said = (
         f"{cells.where(rows[1])}, answers the meaning {' '.join(meaning)!r} a second time (first "
-        f"in {cells.grid.unit} {cells.lines[rows[0]]}). "
+        f"in {cells.unit} {cells.lines[rows[0]]}). "
     )
     if (place := _telling_column(columns, trials)) is None:
         said += "If an attribute is missing, add it to `meaning`. "

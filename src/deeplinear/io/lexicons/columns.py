@@ -5,17 +5,26 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from rapidfuzz.distance import LCSseq
+
 from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError, invalid
 from deeplinear.io.cells.layout import PADDED_NUMBER
 from deeplinear.io.cells.reader import read_cells
 from deeplinear.io.cells.selection import Assignments, Column, Condition, assignments, conditions
 from deeplinear.io.cells.table import Cells
-from deeplinear.io.formats.grid import NUMBER, interpret
+from deeplinear.io.formats.grid import NUMBER, interpret, number_text
 from deeplinear.lexicon.experiments import START_NAMES, Label
 
 PLACEHOLDER = "{generation}"
 _MOST_LISTED = 24
+# Values that span under this share of their period, as radians do of 360, are hardly on a circle.
+_LEAST_ARC = 0.02
+# Up to so many numbers may well be the labels of a designed attribute.
+_MOST_LABELS = 6
+_ANGLE_HEADING = re.compile(r"(?<![a-z])angle|degree|direction|orientation|rotation|\bhue")
+_STEM_SAMPLE, _FEWEST_STEMS = 500, 5
 # What to say when a column that must be named is not.
 _REQUESTS = {
     "meaning": "Name those that make up a meaning with `meaning`, separated by commas.",
@@ -87,6 +96,60 @@ class LexiconColumns:
         """A column of an attribute, of chains or of generations. No row may lack a value."""
         keys = [*self.meaning, *self.chain, self.generation]
         return self.cells.filled_labels(place, [key for key in keys if key not in (None, place)])
+
+    def attribute(self, place: int, matters: bool, notes: list[str]) -> list[str]:
+        """Each row's value of an attribute.
+
+        Whether it is an amount `matters` if it gives distances.
+        """
+        cells, name = self.cells, self.cells.header[place]
+        if place in self.numeric or place in self.circular:
+            values, period = cells.numbers(place), self.circular.get(place)
+            if period and (np.ptp(values) > 2 * period or 0 < np.ptp(values) < _LEAST_ARC * period):
+                raise InputError(
+                    f"{name!r} runs from {values.min():g} to {values.max():g}, but its period is "
+                    f"given as {period:g}. Give `circular` in the column's units."
+                )
+            return [number_text(number) for number in values.tolist()]
+        labels = self.labels(place)
+        levels = list(dict.fromkeys(labels))
+        numbers = np.array([interpret(text)[1] for text in levels])
+        words = [text for text, number in zip(levels, numbers, strict=True) if np.isnan(number)]
+        slip = len(words) == 1 and len(levels) > 2 and labels.count(words[0]) == 1
+        if matters and (odd := words if slip else [text for text in words if text in ("?", "NA")]):
+            notes.append(f"In the column {name!r}, {first_few(odd)} is read as a value of its own.")
+        many = len(levels) > _MOST_LABELS and not words and not cells.text_columns([place])
+        if matters and many and not self.no_amounts:
+            cure = f"For amounts give `numeric='{name}'`, for angles `circular='{name}=360'`"
+            # Designs and agents number their categories 0, 1, 2, ….
+            counts = not (numbers % 1).any() and np.ptp(numbers) < 2 * len(levels)
+            if not self.numeric and (not counts or cells.headed(_ANGLE_HEADING, [place])):
+                raise InputError(
+                    f"{name!r} holds {len(levels):,} different numbers, from {numbers.min():g} to "
+                    f"{numbers.max():g}, so near ones may mean similar things. {cure}, and for "
+                    "unordered categories `numeric='none'`."
+                )
+            notes.append(f"The numbers in {name!r} are taken as unordered categories. {cure}.")
+        return labels
+
+    def stem_hint(self) -> list[str]:
+        """A note pointing to `inflect`, if most words hold nearly all of an attribute's value."""
+        cells = self.cells
+        words = cells.column(next(iter(self.signals.values())))[:_STEM_SAMPLE]
+        for place in self.meaning:
+            values = cells.column(place)[:_STEM_SAMPLE]
+            held = {
+                value
+                for value, word in zip(values, words, strict=True)
+                if len(value) > 1 and LCSseq.similarity(value, word) >= max(2, 2 * len(value) / 3)
+            }
+            if len(set(values)) >= _FEWEST_STEMS and len(held) > 0.8 * len(set(values)):
+                return [
+                    f"The words look like inflected forms of {cells.header[place]!r}. Here a stem "
+                    "is only a label, whose letters a network cannot copy. To learn rules of "
+                    "inflection, use deeplinear inflect."
+                ]
+        return []
 
     def _keep(self, one: Condition) -> None:
         if not (self.wide and folded(one.column) == "generation"):

@@ -83,10 +83,7 @@ def read_paradigms(
         meaning = features if meaning is None else meaning
         places = f"stems in column {stem + 1}, forms in {form + 1} and tags in {features + 1}"
         notes.append(Detail(f"Read as in UniMorph: {places}."))
-    try:
-        columns = _word_columns(cells, stem, form)
-    except InputError as error:
-        raise NoFormsError(str(error)) from None
+    columns = _word_columns(cells, stem, form)
     attributes = cells.indices(meaning)
     if len({*columns, *attributes}) < 2 + len(attributes):
         raise InputError("`stem`, `form` and `meaning` must name different columns.")
@@ -126,14 +123,14 @@ def _read(
 ) -> tuple[Cells, list[str]]:
     """The table. Where its columns go by number, its first row may well be a word."""
     cells = read_headed(source, [stem, form], options)
-    guessed = options.get("delimiter") is None and cells.grid.delimiter
+    guessed = options.get("delimiter") is None and cells.delimiter
     if guessed and all("\t" in text for text in cells.column(0)):
         # Features such as N;NOM;SG can hold more semicolons than the line has tabs.
         return _read(source, stem, form, options | {"delimiter": "tab"})
     given = [name for name in (stem, form) if name is not None]
     named = [name for name in given if isinstance(name, str) and not name.strip().isdecimal()]
     named += [name for name in (*_STEM_HEADINGS, *_FORM_HEADINGS) if name in cells]
-    known = options.get("header") is not None or cells.grid.typed
+    known = options.get("header") is not None or cells.typed
     if named or known or len(cells.unnamed) >= len(cells.places):
         return cells, []
     bare = read_cells(source, **{**options, "header": False})
@@ -161,14 +158,20 @@ def _features_column(cells: Cells) -> int | None:
 
 def _word_columns(cells: Cells, stem: Column | None, form: Column | None) -> list[int]:
     """The columns of stems and of forms: those given, or else those with the usual headings."""
-    places = {}
-    for parameter, given, usual in (("stem", stem, _STEM_HEADINGS), ("form", form, _FORM_HEADINGS)):
-        name = next((one for one in usual if one in cells), None) if given is None else given
-        if name is not None:
-            places[parameter] = cells.index(name)
-    if missing := [parameter for parameter in ("stem", "form") if parameter not in places]:
-        raise columns_needed(cells, missing)
-    return list(places.values())
+    names = {
+        parameter: next((one for one in usual if one in cells), None) if given is None else given
+        for parameter, given, usual in (
+            ("stem", stem, _STEM_HEADINGS),
+            ("form", form, _FORM_HEADINGS),
+        )
+    }
+    try:
+        places = [cells.index(name) for name in names.values() if name is not None]
+        if len(places) < 2:
+            raise columns_needed(cells, [key for key, name in names.items() if name is None])
+    except InputError as error:
+        raise NoFormsError(str(error)) from None
+    return places
 
 
 def _filled_rows(cells: Cells, columns: list[int], notes: list[str]) -> Cells:

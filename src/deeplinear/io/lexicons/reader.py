@@ -3,13 +3,18 @@
 import copy
 import itertools
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
+from deeplinear.arrays import Floats
 from deeplinear.core.labels import first_few, folded
 from deeplinear.errors import InputError, one_of
+from deeplinear.io.cells.reader import read_second, without_reading_advice
 from deeplinear.io.cells.selection import Assignments, Column, Selection
 from deeplinear.io.cells.table import Cells
 from deeplinear.io.lexicons.answers import (
@@ -21,12 +26,10 @@ from deeplinear.io.lexicons.answers import (
     repeated_meaning,
     trial_note,
 )
-from deeplinear.io.lexicons.attributes import DistanceTable, read_attribute, stem_hint
 from deeplinear.io.lexicons.columns import (
     LexiconColumns,
     as_label,
     chain_labels,
-    columns_needed,
     pattern_hint,
     read_headed,
 )
@@ -38,9 +41,12 @@ from deeplinear.lexicon.experiments import (
     natural_order,
 )
 from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.lexicon.meanings import Meanings
+from deeplinear.lexicon.meanings import Meanings, label_text
 
 _MARKS = {"yes", "no", "true", "false"}
+_BETWEEN_VALUES = re.compile(r"(?<=\w)[\s_,;/|-]+(?=\w)")
+# These follow the computer that saved both files. The other options describe one file's layout.
+_SHARED_OPTIONS = ("encoding", "decimal")
 
 
 def read_experiment(
@@ -113,9 +119,9 @@ def read_experiment(
     arguments = locals()
     rule = None if answers is None else one_of("answers", answers, RULES)
     columns = LexiconColumns(read_headed(source, [signal], file_options), arguments)
-    cells, notes = columns.cells, [*columns.cells.notes, *stem_hint(columns)]
-    table = None if distances is None else DistanceTable(distances, file_options)
-    values = [read_attribute(columns, place, table is None, notes) for place in columns.meaning]
+    cells, notes = columns.cells, [*columns.cells.notes, *columns.stem_hint()]
+    table = None if distances is None else _DistanceTable(distances, file_options)
+    values = [columns.attribute(place, table is None, notes) for place in columns.meaning]
     words = {key: read_words(cells, place) for key, place in columns.signals.items()}
     texts, separator = read_messages(itertools.chain(*words.values()), separator, end, notes)
     marks = {key: cells.flags(place) for key, place in columns.seen.items()}
@@ -136,7 +142,7 @@ def read_experiment(
     for (labels, number), trials in groups.items():
         rows, key = list(trials.values()), number if columns.wide else None
         if rule is None and any(own[1:] for own in rows):
-            raise InputError(" ".join([repeated_meaning(columns, trials), *stem_hint(columns)]))
+            raise InputError(" ".join([repeated_meaning(columns, trials), *columns.stem_hint()]))
         said = [[texts[word] for row in own if (word := words[key][row])] for own in rows]
         which = [f"generation {number}"] if columns.generation_name else []
         chains.setdefault(labels, {})[number] = Lexicon(
@@ -202,11 +208,6 @@ def read_lexicon(source: Any, *, meaning: Selection, signal: Column, **options: 
     return lexicon
 
 
-def unnamed_columns(source: Any, parameters: Sequence[str], **file_options: Any) -> InputError:
-    """The error for `parameters` of `read_experiment` that are missing, with the file's columns."""
-    return columns_needed(read_headed(source, ["signal"], file_options), parameters)
-
-
 def _trials(
     columns: LexiconColumns, meanings: list[tuple[str, ...]]
 ) -> dict[tuple[tuple[Label, ...], Label], Trials]:
@@ -270,3 +271,57 @@ def _parent_notes(experiment: Experiment) -> list[str]:
                 f"`teacher='{column}={first}'`."
             ]
     return []
+
+
+class _DistanceTable:
+    """A file or DataFrame with the meanings' names above and to the left, in any order.
+
+    One triangle, and the diagonal, may be left blank. `file_options` are the lexicons' own.
+    """
+
+    def __init__(self, source: Any, file_options: Mapping[str, Any]) -> None:
+        if isinstance(source, np.ndarray | list):
+            raise InputError(
+                "`distances` needs the meanings' names. Give a file, or a DataFrame with the "
+                "names as its index and columns."
+            )
+        if hasattr(source, "iloc") and len(source) == len(source.columns):
+            index, header = (list(map(label_text, axis)) for axis in source.axes)
+            source = source.set_axis(index).set_axis(header, axis=1)
+        shared = {name: value for name, value in file_options.items() if name in _SHARED_OPTIONS}
+        reword = partial(without_reading_advice, shared=_SHARED_OPTIONS)
+        cells = read_second(source, reword, header=True, **shared)
+        rows, columns = list(map(_key, cells.column(0))), list(map(_key, cells.header[1:]))
+        if sorted(rows) != sorted(columns) or len(set(rows)) < len(rows):
+            odd = sorted(set(rows) ^ set(columns))
+            raise InputError(
+                f"{cells.source} must be a square table of distances, with each meaning's name "
+                f"once in its first row and once in its first column. It has {len(rows):,} rows "
+                f"and {len(columns):,} columns"
+                + (f", which differ in {first_few(odd)}." if odd else ".")
+            )
+        column_of = {name: place for place, name in enumerate(columns, 1)}
+        values = cells.block([column_of[name] for name in rows])
+        np.fill_diagonal(values, np.nan_to_num(values.diagonal()))
+        self.source, self.places = cells.source, {name: place for place, name in enumerate(rows)}
+        self.values = np.where(np.isnan(values), values.T, values)
+
+    def among(self, meanings: Sequence[tuple[str, ...]]) -> Floats:
+        """The distances between `meanings`, each of which is named by its attributes' values."""
+        names = [" ".join(meaning) for meaning in meanings]
+        if absent := [name for name in names if _key(name) not in self.places]:
+            raise InputError(
+                f"{self.source} has no distances for {first_few(absent)}. It names "
+                f"{first_few(list(self.places))}. Name each of its rows and columns by a meaning's "
+                "values, in the order of the meaning's columns."
+            )
+        places = [self.places[_key(name)] for name in names]
+        if len(set(places)) < len(places):
+            alike = [name for name, at in zip(names, places, strict=True) if places.count(at) > 1]
+            raise InputError(f"{self.source} cannot tell {first_few(alike)} apart. Rename one.")
+        return self.values[np.ix_(places, places)]
+
+
+def _key(name: str) -> str:
+    """A name without regard to case, or to the sign between its values, as in red_circle."""
+    return _BETWEEN_VALUES.sub(" ", folded(name))

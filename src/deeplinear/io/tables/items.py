@@ -303,6 +303,6 @@ class Request:
             row, place = divmod(int(np.argmax(gaps)), len(columns))
             said = f" for {name!r}" if item is not None and (name := cells.text(row, item)) else ""
             said += f" ({gaps.sum():,} cells are missing in all)." if gaps.sum() > 1 else "."
-            if row == 0 and len(cells.unnamed) == len(cells.header) and not cells.grid.typed:
-                said += f" If this {cells.grid.unit} names the columns, give `header=True`."
+            if row == 0 and len(cells.unnamed) == len(cells.header) and not cells.typed:
+                said += f" If this {cells.unit} names the columns, give `header=True`."
             cells.refuse(gaps[:, place], columns[place], f"{said} {FILL_GAPS}")

@@ -17,7 +17,6 @@ from deeplinear.io.cells.table import Cells, gist
 from deeplinear.io.tables.items import MeanFill, Request
 from deeplinear.io.tables.joining import find_items
 from deeplinear.io.tables.pairs import refuse_if_pairwise
-from deeplinear.io.tables.roles import only_column
 from deeplinear.results.parts import Detail
 
 _AMOUNTS = re.compile(r"^(value|val|has|true|count|n|freq(uency)?)$|presen|respon|rating|answer")
@@ -34,7 +33,7 @@ def read_long(request: Request) -> None:
     if item is None:
         spare = cells.spare(feature, value, *labels)
         texts = cells.text_columns(spare) or spare
-        item = only_column(cells, "item", "names the items", texts, ITEM_HEADING)
+        item = cells.only_column("item", "names the items", texts, ITEM_HEADING)
     if len({item, feature, value}) < 3:
         raise InputError("`item`, `feature` and `value` must name different columns.")
     rows, names = cells.filled_names(item, [feature])
@@ -83,7 +82,7 @@ def _evident_amounts(cells: Cells, spare: list[int], whole: bool, notes: list[st
     headed = cells.headed(_AMOUNTS, numeric)
     zeros = [column for column in headed if (cells.values(column) == 0).any()]
     if found := zeros or ((headed or numeric) if whole else []):
-        column = only_column(cells, "value", "says whether an item has a feature", found)
+        column = cells.only_column("value", "says whether an item has a feature", found)
         notes.append(Detail(f"The column {cells.header[column]!r} was taken as `value`."))
         return column
     if numeric:
@@ -158,7 +157,7 @@ def read_raters(
     if len({cells.index(column) for column in (rater, item, feature)}) < 3:
         raise InputError("`rater` must name another column than `item` and `feature`.")
     raters, names = cells.levels(rater)
-    cells.refuse(cells.grid.codes[:, cells.index(rater)] == 0, rater, ". Name each row's rater.")
+    cells.refuse(cells.codes[:, cells.index(rater)] == 0, rater, ". Name each row's rater.")
     if len(names) < 2:
         raise InputError(f"{cells.source} has only one rater, so raters cannot be resampled.")
     rows = _places(cells, item, data.item_names)

@@ -13,16 +13,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Floats, Ints
 from deeplinear.core.labels import Names, as_names, first_few, match_names
 from deeplinear.errors import InputError
-from deeplinear.io.cells.table import Cells, repeated
+from deeplinear.io.cells.table import Cells, gist, repeated
 from deeplinear.io.tables.items import Request
-from deeplinear.io.tables.roles import names_in_common, only_column, rater_column
 from deeplinear.machine import require_memory
 from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted
 
+RATER_HEADING = re.compile(
+    r"^(rater|participant|subject|subj|respondent|worker|judge|annotator|pp|who|id)"
+    r"([ ._]?(id|nr|no|number|code))?$"
+)
+_CONDITION_HEADING = re.compile(r"cond|language|measure|task|group")
+_REPETITION_HEADING = re.compile(r"trial|order|repe|block|\brun\b|time|date|\brt\b|side|position")
 _VALUE_HEADING = re.compile(r"sim|dist|related|rating")
 # Differences below this share of the largest value come from saving with few digits.
 _ROUNDING = 1e-6
@@ -106,7 +111,7 @@ def _read_pairs(request: Request, free: list[int]) -> Pairs:
     first, second = ends
     if value is None:
         spare = [column for column in free if column not in (first, second, *texts)]
-        value = only_column(cells, "value", "rates the pairs", spare, _VALUE_HEADING)
+        value = cells.only_column("value", "rates the pairs", spare, _VALUE_HEADING)
     notes.append(
         f"Each row is a pair of {cells.header[first]!r} and {cells.header[second]!r}, with its "
         f"value in {cells.header[value]!r}."
@@ -138,7 +143,7 @@ def read_matrix(
 def _sides(cells: Cells, free: list[int], item: int | None) -> tuple[int | None, list[int]]:
     """A matrix's column of row names, if it has one, and its other columns."""
     texts = cells.text_columns(free)
-    if item is None and (texts or cells.grid.indexed or len(free) == len(cells) + 1):
+    if item is None and (texts or cells.indexed or len(free) == len(cells) + 1):
         item = (texts or free)[0]
     return item, [column for column in free if column != item]
 
@@ -328,3 +333,41 @@ def refuse_if_symmetric(values: Floats, source: str) -> None:
     telling = len(values) >= (3 if (values % 1).any() else 5)
     if telling and np.triu(values, 1).any() and np.allclose(values, values.T):
         raise InputError(f"{source} is square and symmetric, {_SAY_WHICH}")
+
+
+def names_in_common(cells: Cells, first: int, second: int) -> int:
+    """How many names two columns share, if that is most of them, as in a list of pairs; else 0."""
+    one, other = (set(map(gist, cells.levels(column)[1])) for column in (first, second))
+    return len(one & other) if 2 * len(one & other) >= max(len(one), len(other)) else 0
+
+
+def pair_count(cells: Cells, groups: Ints, column: int) -> int:
+    """How many different pairs there are of a row's group and its cell in `column`."""
+    places, levels = cells.levels(column)
+    return len(np.unique(groups * len(levels) + places))
+
+
+def rater_column(
+    cells: Cells, cases: Ints, used: list[int], rater: int | None = None
+) -> int | None:
+    """The column of raters, once it is sure that rows of one of the `cases` may be averaged."""
+    spare = [column for column in range(len(cells.header)) if column not in used]
+    if rater is None:
+        rater = next(iter(cells.headed(RATER_HEADING, spare)), cells.files)
+    if len(np.unique(cases)) == len(cases):
+        return rater
+    own = cases if rater is None else cases * len(cells) + cells.levels(rater)[0]
+    texts, differing = cells.text_columns(spare), []
+    for column in sorted(set(spare) - {rater, *cells.headed(_REPETITION_HEADING, spare)}):
+        is_label = column in texts or len(cells.levels(column)[1]) <= len(cells) / 4
+        # What describes a rater, such as age, differs only as raters do; a condition is more.
+        within = cases if cells.headed(_CONDITION_HEADING, [column]) else own
+        if is_label and pair_count(cells, within, column) > len(np.unique(within)):
+            differing.append(cells.header[column])
+    if differing:
+        raise InputError(
+            f"Rows of {cells.source} that judge the same thing differ in {first_few(differing)}, "
+            f"so they are not averaged. Choose among them, as in `where='{differing[0]}="
+            f"{cells.text(0, differing[0])}'`. If that column names the raters, rename it 'rater'."
+        )
+    return rater

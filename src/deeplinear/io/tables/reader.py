@@ -126,7 +126,7 @@ def read_items(source: Any, **options: Any) -> Items:
     rules, matrix = Rules(given), given["matrix"]
     matrix = None if matrix is None else one_of("matrix", folded(str(matrix)), _MATRICES)
     cells = read_cells(source, **{key: given[key] for key in read_cells.__kwdefaults__ or ()})
-    matrix = matrix or ("distance" if cells.grid.distances else None)
+    matrix = matrix or ("distance" if cells.distances else None)
     joins = Joins(cells, given["join"], rules, **{key: given[key] for key in _SELECTIONS})
     request = Request(cells, given, joins.own, rules, items := Items(cells.name, [*cells.notes]))
 

@@ -156,9 +156,7 @@ def _of_dataset(data: Dataset, count: int) -> Dataset:
     if not len(values):
         return data
     vectors = np.ascontiguousarray(vectors[:, :count])
-    parts: dict[str, Any] = dict.fromkeys(
-        ("targets", "mapping", "moments", "spectrum", "origin", "origin_rows")
-    )
+    parts: dict[str, Any] = {}
     if data.one_hot and data.weights.all():
         parts["mapping"] = frozen(vectors), frozen(vectors.T @ data.targets.T)
     elif data.known_by == "rows":
@@ -169,9 +167,7 @@ def _of_dataset(data: Dataset, count: int) -> Dataset:
         kept = vectors.T @ cross
         power = float(np.vdot(kept, kept / data.eigenbasis.variances))
         parts["moments"] = Moments(data.eigenbasis, vectors, kept, power)
-    # The family's formulas describe all of its modes.
-    info = {key: value for key, value in data.info.items() if key != "family"}
-    contents = replace(data.contents, info=info, **parts)
+    contents = data.contents.remade(**parts)
     if data.known_by == "rows":
         contents = fitted(contents, partial(_of_dataset, count=count), data).contents
     total = float(np.einsum("ij,ij->", cross, cross))
