@@ -2,21 +2,12 @@
 
 import dataclasses
 import typing
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from deeplinear.cli.flags.declaring import listed
+from deeplinear.cli.flags.declaring import Flags, flag, listed
 from deeplinear.options.declaring import Option
-from deeplinear.options.parts import (
-    GROUPS,
-    OPTIONS,
-    DeclaredNetwork,
-    DeclaredPopulation,
-    DeclaredRecipe,
-    keys_of,
-)
+from deeplinear.options.parts import GROUPS, OPTIONS, DeclaredNetwork, DeclaredPopulation, keys_of
 
 if TYPE_CHECKING:
     from deeplinear.chains.recipe import Recipe
@@ -27,18 +18,29 @@ _PANELS = {
     "chain": "The chain",
     "channel": "The channel",
 }
+TOLERANCE = flag(
+    "How near a kept mode stays to its asymptote, and a lost one to 0.", panel="The chain"
+)
 
 
-class DeclaredFlags:
-    """A set of flags, each a key of `Recipe.from_options`. Give it its keys with `with_keys`."""
+class DeclaredFlags(Flags):
+    """A set of flags, each a key of `Recipe.from_options`. A subclass names its `keys`."""
+
+    def __init_subclass__(cls, keys: Iterable[str], but: Sequence[str] = ()) -> None:
+        cls.__annotations__ = {key: _typed_as(OPTIONS[key]) for key in keys if key not in but}
+        for key in cls.__annotations__:
+            setattr(cls, key, flag_for(key))
+        dataclasses.dataclass(frozen=True)(cls)
 
     def given(self) -> dict[str, Any]:
         """The options whose flags were set, with lists split at their commas."""
-        return {
-            key: _value(OPTIONS[key], value)
-            for key, value in vars(self).items()
-            if value != OPTIONS[key].default
-        }
+        given = super().given()
+        for key, value in given.items():
+            kinds = typing.get_args(OPTIONS[key].kind)
+            takes_list = any(typing.get_origin(one) is Sequence for one in kinds)
+            if takes_list and isinstance(value, str) and listed(value)[1:]:
+                given[key] = listed(value)
+        return given
 
     def recipe(self, *others: "DeclaredFlags", **more: Any) -> "Recipe":
         """The recipe of these flags and the `others`; `more` goes to `Recipe.from_options`."""
@@ -48,127 +50,50 @@ class DeclaredFlags:
         return Recipe.from_options(**given, **more)
 
 
-_Flags = TypeVar("_Flags", bound=DeclaredFlags)
-
-
-def with_keys(keys: Iterable[str]) -> Callable[[type[_Flags]], type[_Flags]]:
-    """Make the class a dataclass with a flag for each key."""
-
-    def decorate(flags: type[_Flags]) -> type[_Flags]:
-        flags.__annotations__ = {key: flag_for(key) for key in keys}
-        for key in flags.__annotations__:
-            setattr(flags, key, OPTIONS[key].default)
-        return dataclasses.dataclass(frozen=True)(flags)
-
-    return decorate
-
-
 def flag_for(key: str) -> Any:
-    """The annotation from which Typer makes the flag of an option."""
-    option, name = OPTIONS[key], "--" + key.replace("_", "-")
-    kind = option.kind
-    if option.repeated_flag:
-        name, kind = option.repeated_flag, list[str] | None
-    elif kind == bool | None:
-        name += f"/--no-{name[2:]}"
-    elif kind not in (bool, int, float, int | None, float | None):
-        kind = str | None
+    """The flag of an option."""
+    option = OPTIONS[key]
     panel = next(_PANELS[group] for group, keys in GROUPS.items() if key in keys)
-    return Annotated[
-        kind,
-        typer.Option(
-            name,
-            help=option.help,
-            metavar=option.metavar,
-            show_default=bool(option.default),
-            rich_help_panel=panel,
-        ),
-    ]
+    return flag(
+        option.help, option.metavar, default=option.default, name=option.repeated_flag, panel=panel
+    )
 
 
-def _value(option: Option, value: Any) -> Any:
-    takes_list = any(typing.get_origin(one) is Sequence for one in typing.get_args(option.kind))
-    if takes_list and isinstance(value, str) and len(parts := listed(value)) > 1:
-        return parts
-    return value
+def _typed_as(option: Option) -> Any:
+    """The type that Typer parses. Choices and lists arrive as text."""
+    if option.repeated_flag:
+        return list[str] | None
+    plain = option.kind in (bool, int, float, bool | None, int | None, float | None)
+    return option.kind if plain else str | None
 
 
-if TYPE_CHECKING:
-    from deeplinear.learners.linear.network import Network
-    from deeplinear.learners.protocol import Learner
-
-    Depth = int
-    Pi0 = float | None
-    Seed = int
-else:
-    Depth, Pi0, Seed = map(flag_for, ("depth", "pi0", "seed"))
-
-
-@with_keys(keys_of(DeclaredNetwork))
-class NetworkOptions(DeclaredFlags):
+class NetworkOptions(DeclaredFlags, keys=keys_of(DeclaredNetwork)):
     """A linear network."""
 
-    def network(self) -> "Network":
-        """The network that the flags describe."""
-        return cast("Network", self.recipe().learner)
 
-
-@with_keys(GROUPS["network"])
-class LearnerOptions(DeclaredFlags):
+class LearnerOptions(DeclaredFlags, keys=GROUPS["network"]):
     """Any learner that the command line offers."""
 
-    def learner(self) -> "Learner":
-        """The learner that the flags describe."""
-        return self.recipe().learner
 
-
-@with_keys([*GROUPS["training"], "seed"])
-class TrainingOptions(DeclaredFlags):
+class TrainingOptions(DeclaredFlags, keys=[*GROUPS["training"], "seed"]):
     """A schedule and a seed."""
 
     seed: int
 
-    def keywords(self) -> dict[str, Any]:
-        """The arguments for `learn` or `iterate`."""
-        recipe = self.recipe()
-        return {**vars(recipe.schedule), "seed": recipe.seed}
 
-
-Tolerance = Annotated[
-    float | None,
-    typer.Option(
-        help="How near a kept mode stays to its asymptote, and a lost one to 0.",
-        rich_help_panel="The chain",
-    ),
-]
-
-
-@with_keys(key for key in GROUPS["chain"] if key != "seed")
-class ChainOptions(DeclaredFlags):
+class ChainOptions(DeclaredFlags, keys=GROUPS["chain"], but=["seed"]):
     """Generations, and who teaches whom."""
 
 
-@with_keys(key for key in keys_of(DeclaredRecipe, DeclaredPopulation) if key != "seed")
-class NetworkChainOptions(DeclaredFlags):
+class NetworkChainOptions(
+    DeclaredFlags, keys=["generations", "same_start", *keys_of(DeclaredPopulation)]
+):
     """The same without the talking, for a command whose learners are networks."""
 
-    def keywords(self) -> dict[str, Any]:
-        """The arguments for `iterate`, but for the channel."""
-        recipe = self.recipe()
-        return {key: getattr(recipe, key) for key in ("generations", "same_start", "population")}
 
-
-@with_keys(GROUPS["channel"])
-class ChannelOptions(DeclaredFlags):
+class ChannelOptions(DeclaredFlags, keys=GROUPS["channel"]):
     """What passes between generations."""
 
 
-@with_keys(key for key in GROUPS["channel"] if key != "taught")
-class SpeechOptions(DeclaredFlags):
+class SpeechOptions(DeclaredFlags, keys=GROUPS["channel"], but=["taught"]):
     """The channel, for a command that sets the size of the lessons itself."""
-
-    def keywords(self) -> dict[str, Any]:
-        """The arguments for `build_channel`."""
-        from deeplinear.options.parts import given_options
-
-        return given_options(self.given(), as_text=True)
