@@ -100,6 +100,46 @@ def test_a_log_that_does_not_fit_is_refused(things, logs, change, message):
         dl.observe(change(long_table(*logs["deep"], things)), things)
 
 
+@pytest.fixture(scope="module")
+def people(things, logs):
+    outputs, steps = logs["deep"]
+    said = networks.answers(np.stack([outputs[::6]] * 4), np.random.default_rng(2))
+    tables = [long_table(one, steps[::6], things).assign(subject=n) for n, one in enumerate(said)]
+    return pd.concat(tables, ignore_index=True)
+
+
+@pytest.mark.parametrize("labels", [["old", "young"], [1, 2], [0.1, 0.01], ["drug", None]])
+def test_groups_of_participants_are_refused_under_any_heading(things, people, labels):
+    rows = people.assign(cohort=[labels[n // 2] for n in people["subject"]])
+    with pytest.raises(dl.InputError, match="several values of 'cohort'"):
+        dl.observe(rows, things)
+
+
+def test_models_that_were_logged_at_different_steps_are_refused(things, logs):
+    rows = [
+        long_table(outputs, steps + lag, things).assign(optimiser=name)
+        for lag, (name, (outputs, steps)) in zip([0, 0.5], logs.items(), strict=True)
+    ]
+    with pytest.raises(dl.InputError, match="several values of 'optimiser'"):
+        dl.observe(pd.concat(rows), things)
+
+
+def test_only_the_columns_that_may_hold_conditions_get_a_caution(things, people):
+    rng = np.random.default_rng(0)
+    rows = people.assign(
+        cue=rng.choice(["colour", "none"], len(people)),
+        teacher=people["subject"].map("teacher {}".format),
+        file=people["subject"].map("{}.csv".format),
+        rt=rng.integers(300, 900, len(people)),
+        initial=people["item"].str[0],
+        phase=np.where(people["step"] < 300, "early", "late"),
+        correct=people["value"] == np.resize(things.targets > 0, len(people)),
+        lab="here",
+    )
+    pooled = [note.split("'")[1] for note in dl.observe(rows, things).notes if "pooled" in note]
+    assert pooled == ["cue", "teacher"]
+
+
 def test_two_generations_foretell_the_rest_better_than_the_simple_forecasts(things):
     model = networks.Model(330, 0.15, units="tanh", scale=1e-3)
     chain = dl.iterate(things, model, generations=8, epochs=1, records=1)

@@ -1,7 +1,10 @@
+import tracemalloc
+
 import pytest
 
 import deeplinear as dl
 from deeplinear.channels.pipeline import History
+from deeplinear.reproduction import beyond
 
 pytestmark = pytest.mark.slow
 
@@ -18,3 +21,12 @@ def test_a_channel_that_forgets_its_history_fails(monkeypatch):
     monkeypatch.setattr("deeplinear.reproduction.beyond._LONG", 10)
     claims = dl.reproduce("beyond-accumulation").claims
     assert claims["holds"].tolist()[2:] == [True, True, False]
+
+
+def test_the_noisy_chains_are_not_all_held_at_once():
+    tracemalloc.start()
+    try:
+        beyond._noisy_errors()
+        assert tracemalloc.get_traced_memory()[1] < 300e6
+    finally:
+        tracemalloc.stop()

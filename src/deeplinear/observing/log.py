@@ -36,6 +36,8 @@ HEADINGS = {
 }
 _ANSWERS = {"yes": 1, "no": 0, "true": 1, "false": 0}
 _CONDITIONS = ("condition", "group", "arm", "treatment", "model")
+# A further column with more values than this is a measurement, unless it sorts the learners.
+_MOST_LABELS = 20
 _MOST_GROUPS = 10
 _FEWEST_STEPS = 3
 # Steps are pooled until they hold so many values for each share, and such a part of the items.
@@ -153,21 +155,21 @@ def _of_table(table: pd.DataFrame, data: Dataset, columns: Sequence[str] | None)
     for role, name in named.items():
         if rows[role].isna().any():
             raise InputError(f"Some rows of the log have a value, but nothing under {name!r}.")
-    _require_one_course(table.iloc[rows.index], list(named.values()), named["value"])
     rows = rows.sort_values("step", kind="stable")
+    further = table.drop(columns=list(named.values())).iloc[rows.index]
+    pooled = [name for name, column in further.items() if _is_pooled(rows, column)]
     items = _places(rows["item"], data.item_names, "item")
     features = _places(rows["feature"], data.output_names, "feature")
     steps, starts = np.unique(rows["step"].to_numpy(), return_index=True)
     who = pd.factorize(rows.get("participant", np.zeros(len(rows))), sort=True)[0]
     roles = ", ".join(f"{role} {name!r}" for role, name in named.items())
-    return Log(
-        steps,
-        np.r_[starts, len(rows)],
-        items * len(data.output_names) + features,
-        rows["value"].to_numpy(),
-        who,
-        (Detail(f"The log's columns are: {roles}."),),
-    )
+    notes: list[str] = [Detail(f"The log's columns are: {roles}.")]
+    notes += [
+        f"Rows that differ in {name!r} are pooled. If those are conditions, keep one with `where`."
+        for name in pooled
+    ]
+    cells = items * len(data.output_names) + features
+    return Log(steps, np.r_[starts, len(rows)], cells, rows["value"].to_numpy(), who, tuple(notes))
 
 
 def _columns(table: pd.DataFrame, given: Sequence[str] | None) -> dict[str, str]:
@@ -206,23 +208,43 @@ def _numbers(column: pd.Series, heading: str) -> Floats:
         raise InputError(f"The log's column {heading!r} must hold numbers: {error}.") from None
 
 
-def _require_one_course(table: pd.DataFrame, used: list[str], value: str) -> None:
-    """Refuse rows that would be averaged though a label, such as a condition, tells them apart."""
-    for name in table.columns.difference(used, sort=False):
-        if folded(str(name)) in _CONDITIONS and table[name].nunique() > 1:
-            raise InputError(
-                f"The log holds several values of {name!r}, whose learners may follow different "
-                "laws. Keep one of them with `where`, or remove the column to pool them."
-            )
-    keys = [name for name in used if name != value]
-    repeats = table[table.duplicated(keys, keep=False)]
-    for name in table.columns.difference(used, sort=False) if len(repeats) else ():
-        is_label = repeats[name].nunique() <= len(repeats) / 10
-        if is_label and repeats.groupby(keys, observed=True)[name].nunique().max() > 1:
-            raise InputError(
-                f"Rows of the log for one step, item and feature differ in {name!r}. If that is "
-                f"the participant, name it last in `log_columns`. Otherwise keep one of its values."
-            )
+def _is_pooled(rows: pd.DataFrame, column: pd.Series) -> bool:
+    """Whether a further column may hold conditions. If it clearly sorts learners, it is refused.
+
+    That is judged by how its values lie among the `rows`, which are in the order of the steps.
+    """
+    heading, is_text = column.name, column.dtype.kind in "OU"
+    labels = pd.factorize(column.astype(str) if is_text else column, use_na_sentinel=False)[0]
+    if (count := labels.max(initial=0) + 1) == 1:
+        return False
+    rows = rows.assign(label=labels)
+
+    def follows(*roles: str) -> bool:
+        return bool(rows.groupby(list(roles))["label"].nunique().max() == 1)
+
+    # What describes an item or feature, scores an answer, or marks a stage is no condition.
+    scored = ["value"] * (rows["value"].nunique() <= _MOST_LABELS)
+    is_stage = np.count_nonzero(np.diff(labels)) < count
+    doubtful = count <= _MOST_LABELS and not (is_stage or follows("item", "feature", *scored))
+    sorts = doubtful and is_text
+    if "participant" in rows:
+        learners = rows["participant"].nunique()
+        sorts = count <= learners / 2 and follows("participant")
+        doubtful &= (heading, count) != ("file", learners)
+    keys = list(rows.columns.difference(["value", "label"]))
+    repeats = rows["label"][rows.duplicated(keys, keep=False).to_numpy()]
+    is_usual = folded(str(heading)) in _CONDITIONS
+    if not is_usual and 1 < repeats.nunique() <= len(repeats) / 10 and not follows(*keys):
+        raise InputError(
+            f"Rows of the log for one step, item and feature differ in {heading!r}. If that is "
+            f"the participant, name it last in `log_columns`. Otherwise keep one of its values."
+        )
+    if is_usual or sorts:
+        raise InputError(
+            f"The log holds several values of {heading!r}, whose learners may follow different "
+            "laws. Keep one of them with `where`, or remove the column to pool them."
+        )
+    return bool(doubtful)
 
 
 def _places(column: pd.Series, names: Sequence[str], kind: str) -> Ints:

@@ -113,22 +113,20 @@ def _noisy_errors() -> dict[str, Floats]:
     noise = Noise(_NOISE * scale)
     noisy = Dataset(inputs, truth + rng.normal(0, noise.scale, truth.shape))
     network = Network(hidden=_INPUTS, init_scale=1e-3 * scale, method="descent")
-    training: dict[str, Any] = {"epochs": 3000, "rate": 0.05, "records": 1}
-    chains = {
-        "replace": iterate(noisy, network, generations=_SHORT, channel=noise, **training),
-        # Mixing needs the true targets as the original, so noise first reaches generation 1.
-        "mix half": iterate(
-            Dataset(inputs, truth), network, generations=_SHORT + 1, channel=Mix(_MIX) >> noise,
-            **training,
-        )[1:],
-        "accumulate": iterate(
-            noisy, network, generations=_SHORT, channel=noise >> Accumulate(), **training
-        ),
-    }  # fmt: skip
-    unit = _NOISE**2 * _INPUTS
+
+    def errors(data: Dataset, channel: Any, count: int = _SHORT) -> Floats:
+        # A chain holds a whole table for each generation, so only one is kept at a time.
+        chain = iterate(
+            data, network, generations=count, channel=channel, epochs=3000, rate=0.05, records=1
+        )
+        squares = [np.sum((run.outputs() - truth) ** 2) for run in chain[-_SHORT:]]
+        return np.array(squares) / (_NOISE**2 * _INPUTS)
+
     return {
-        name: np.array([np.sum((run.outputs() - truth) ** 2) / unit for run in runs])
-        for name, runs in chains.items()
+        "replace": errors(noisy, noise),
+        # Mixing needs the true targets as the original, so noise first reaches generation 1.
+        "mix half": errors(Dataset(inputs, truth), Mix(_MIX) >> noise, _SHORT + 1),
+        "accumulate": errors(noisy, noise >> Accumulate()),
     }
 
 
