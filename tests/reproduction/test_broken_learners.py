@@ -5,9 +5,7 @@ import pytest
 
 import deeplinear as dl
 from deeplinear.reproduction import categories, generations, runner
-from deeplinear.reproduction.studies import Claim, Findings
-
-pytestmark = pytest.mark.slow
+from deeplinear.reproduction.studies import Claims
 
 pytestmark = pytest.mark.slow
 
@@ -29,10 +27,10 @@ def test_a_learner_that_never_learns_fails_every_study_and_crashes_none(name, mo
         monkeypatch.setattr(categories, setting, value)
     monkeypatch.setattr(generations, "SEEDS", 1)
     monkeypatch.setattr(generations, "_LONG", 20)
-    findings = runner.studies(name)[name]()
-    assert "fails" in [claim.verdict for claim in findings.claims]
-    if findings.draw is not None:
-        findings.draw()
+    draw = runner.STUDIES[name][0](claims := Claims(""))
+    assert "fails" in [claim.verdict for claim in claims.made]
+    if draw is not None:
+        draw()
         plt.close("all")
 
 
@@ -47,10 +45,9 @@ def test_a_failure_is_not_blamed_on_the_paper(cli):
 
 
 def test_a_study_that_breaks_down_fails_and_the_others_run(monkeypatch):
-    sound = Findings([Claim.close("One", 1, 1, 0)])
     chosen = {
-        "iterated-broken": (lambda: [][0], "Fig 1"),
-        "iterated-sound": (lambda: sound, "Fig 2"),
+        "iterated-broken": (lambda claim: [][0], "Fig 1"),
+        "iterated-sound": (lambda claim: claim.close("One", 1, 1, 0), "Fig 2"),
     }
     monkeypatch.setattr(runner, "STUDIES", chosen)
     assert dl.reproduce().claims["verdict"].tolist() == ["fails", "holds"]

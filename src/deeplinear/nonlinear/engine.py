@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import equinox as eqx
@@ -48,26 +48,6 @@ class State:
     rise: float = 0.0
 
 
-@dataclass(frozen=True)
-class Skeleton:
-    """A model without its weights. Equal skeletons share their compiled code."""
-
-    structure: Any
-    constants: tuple[Any, ...]
-
-    def filled(self, weights: list[Any], fixed: list[Any]) -> Any:
-        """The model with these trained arrays, and these arrays that are not trained."""
-        supply = {_TRAINED: iter(weights), _FIXED: iter(fixed)}
-        leaves = [
-            next(supply[leaf]) if leaf is _TRAINED or leaf is _FIXED else leaf
-            for leaf in self.constants
-        ]
-        return jax.tree.unflatten(self.structure, leaves)
-
-
-_TRAINED, _FIXED = object(), object()
-
-
 class Trainer:
     """Carries one model through the epochs of one lesson."""
 
@@ -90,24 +70,21 @@ class Trainer:
         self._step = self._type.type(rate * self._share)
         self._stride = 1
         self.has_activities = hasattr(model, "activities")
-        leaves, structure = jax.tree.flatten(model)
-        kinds = [
-            _TRAINED if eqx.is_inexact_array(leaf) else _FIXED if eqx.is_array(leaf) else leaf
-            for leaf in leaves
-        ]
-        self._skeleton = Skeleton(structure, tuple(kinds))
-        self._fixed = [leaf for leaf, kind in zip(leaves, kinds, strict=True) if kind is _FIXED]
+        trained, rest = eqx.partition(model, eqx.is_inexact_array)
+        leaves, structure = jax.tree.flatten(trained)
+        # The model without its weights. Equal skeletons share their compiled code.
+        self._skeleton = structure, rest
         with self._precision():
-            weights = [self._placed(leaf) for leaf in leaves if eqx.is_inexact_array(leaf)]
+            weights = [self._placed(leaf) for leaf in leaves]
             self.start = State(weights, self._optimizer(self._step).init(weights))
-            row = np.zeros((1, len(data.input_names)), self._type)
-            program = _evaluate.trace(self._skeleton, 0, weights, self._fixed, row).jaxpr
+            row = np.zeros(len(data.input_names), self._type)
+            program = jax.make_jaxpr(lambda row: _filled(self._skeleton, weights)(row))(row)
         # Inside a compiled loop, XLA's convolutions on a CPU are about thirty times slower.
         self._convolves = "conv_general_dilated" in str(program)
 
     def model(self, state: State) -> Any:
         """The Equinox model, holding NumPy arrays, which keep their precision outside JAX."""
-        return self._skeleton.filled([np.asarray(array) for array in state.weights], self._fixed)
+        return _filled(self._skeleton, [np.asarray(array) for array in state.weights])
 
     def state_with(self, weights: Sequence[Floats]) -> State:
         """The starting state, but with these trained arrays."""
@@ -122,7 +99,7 @@ class Trainer:
         with self._precision():
             for first in range(0, len(inputs), size):
                 rows = _padded(inputs[first : first + size].astype(self._type), size)
-                parts.append(_evaluate(self._skeleton, layer, state.weights, self._fixed, rows))
+                parts.append(_evaluate(self._skeleton, layer, state.weights, rows))
         return np.concatenate(parts, dtype=np.float64)[: len(inputs)]
 
     def advance(self, state: State, epochs: range) -> State:
@@ -141,8 +118,8 @@ class Trainer:
                     count, began = min(self._stride, room, len(losses) - done), time.monotonic()
                     taken = None if batches is None else _padded(batches[done : done + count], room)
                     weights, memory, met = _descend(
-                        self._skeleton, self._optimizer, room, weights, memory, self._fixed,
-                        self._lesson, taken, self._step, count,
+                        self._skeleton, self._optimizer, room, weights, memory, self._lesson,
+                        taken, np.asarray(self._step), np.asarray(count),
                     )  # fmt: skip
                     losses[done : done + count] = np.asarray(met)[:count]
                     pace = count / max(time.monotonic() - began, 1e-9)
@@ -179,25 +156,22 @@ class Trainer:
         return jax.enable_x64(self._type == np.float64)
 
 
-def build(maker: Any, rng: np.random.Generator, precision: str) -> Any:
-    """`maker` if it is a model; else the model that it makes from a key drawn from `rng`."""
-    if isinstance(maker, eqx.Module):
-        return maker
-    with jax.enable_x64(precision == "float64"):
-        try:
-            model = maker(jax.random.key(rng.integers(2**31)))
-        except TypeError as error:
-            raise InputError(
-                "The model's function must take a JAX key alone, as in "
-                f"lambda key: eqx.nn.Linear(3, 2, key=key). It said: {error}"
-            ) from error
+def own_model(maker: Any, data: Dataset, rng: np.random.Generator, precision: str) -> Any:
+    """`maker` if it is a model; else the model that it makes from a key drawn from `rng`.
+
+    It raises `InputError` unless the model has weights, and maps an input of `data` to a target.
+    """
+    try:
+        with jax.enable_x64(precision == "float64"):
+            is_model = isinstance(maker, eqx.Module)
+            model = maker if is_model else maker(jax.random.key(rng.integers(2**31)))
+    except TypeError as error:
+        raise InputError(
+            "The model's function must take a JAX key alone, as in "
+            f"lambda key: eqx.nn.Linear(3, 2, key=key). It said: {error}"
+        ) from error
     if not isinstance(model, eqx.Module):
         raise invalid("What the model's function returns", "an Equinox module", type(model))
-    return model
-
-
-def check_model(model: Any, data: Dataset, precision: str) -> None:
-    """Raise `InputError` unless `model` has weights, and maps an input of `data` to a target."""
     if not any(map(eqx.is_inexact_array, jax.tree.leaves(model))):
         raise InputError("The model holds no floating-point arrays, so it has nothing to train.")
     wanted = f"The model must map one vector of {data.input_count} inputs to {data.output_count}"
@@ -213,6 +187,7 @@ def check_model(model: Any, data: Dataset, precision: str) -> None:
             raise InputError(f"{wanted} outputs, with no key or state. It said: {error}") from error
     if (shape := getattr(output, "shape", type(output).__name__)) != (data.output_count,):
         raise InputError(f"{wanted} outputs; it gave {shape}.")
+    return model
 
 
 def _padded(rows: Any, count: int) -> Any:
@@ -221,9 +196,13 @@ def _padded(rows: Any, count: int) -> Any:
     return np.concatenate([rows, np.repeat(rows[:1], missing, axis=0)]) if missing else rows
 
 
-@partial(jax.jit, static_argnums=(0, 1))
-def _evaluate(skeleton: Skeleton, layer: int, weights: Any, fixed: Any, rows: Any) -> Any:
-    model = skeleton.filled(weights, fixed)
+def _filled(skeleton: Any, weights: list[Any]) -> Any:
+    return eqx.combine(jax.tree.unflatten(skeleton[0], weights), skeleton[1])
+
+
+@eqx.filter_jit
+def _evaluate(skeleton: Any, layer: int, weights: Any, rows: Any) -> Any:
+    model = _filled(skeleton, weights)
     if not layer:
         return jax.vmap(model)(rows)
     activities = jax.vmap(model.activities)(rows)
@@ -232,14 +211,13 @@ def _evaluate(skeleton: Skeleton, layer: int, weights: Any, fixed: Any, rows: An
     return activities[layer - 1].reshape(len(rows), -1)
 
 
-@partial(jax.jit, static_argnums=(0, 1, 2))
+@eqx.filter_jit
 def _descend(
-    skeleton: Skeleton,
+    skeleton: Any,
     optimizer: Callable[[Any], Any],
     room: int,
     weights: Any,
     memory: Any,
-    fixed: Any,
     lesson: tuple[jax.Array, ...],
     batches: Any,
     step: Any,
@@ -249,7 +227,7 @@ def _descend(
     rule = optimizer(step)
 
     def loss(weights: Any, inputs: Any, targets: Any, shares: Any) -> Any:
-        errors = targets - jax.vmap(skeleton.filled(weights, fixed))(inputs)
+        errors = targets - jax.vmap(_filled(skeleton, weights))(inputs)
         return jnp.sum(shares[:, None] * errors**2) / 2
 
     def one_step(number: Any, carried: Any) -> Any:

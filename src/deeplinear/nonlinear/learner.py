@@ -29,10 +29,8 @@ from deeplinear.errors import (
     whole_number,
 )
 from deeplinear.learners import defaults
-from deeplinear.learners.defaults import scale_advice
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.protocol import Filled as Filled
-from deeplinear.learners.protocol import Learner, require_descent
+from deeplinear.learners.protocol import Filled, Learner, require_descent
 from deeplinear.options.declaring import UNRECORDED, Declared
 from deeplinear.progress import progress, progress_through
 
@@ -53,6 +51,20 @@ def require_extra(what: str, packages: tuple[str, ...] = ("jax", "equinox", "opt
 _SNAPSHOT_BUDGET = 1e6
 # Rises of the loss above its lowest, as shares of the loss at the start.
 _OSCILLATING, _DIVERGED = 0.01, 100.0
+# The pilot gives up after this many times the linear network's time.
+_PATIENCE = 20
+# A mode counts as learned when this share of its power is left: its strength is then at 90%.
+_LEFT = 0.01
+# A larger rise of the loss above its lowest, as a share of the starting loss, rejects the rate.
+_SMOOTH = 1e-3
+_SLOWER, _MOST_TRIES = 3, 30
+# Other seeds may need longer than the pilot's.
+_SPARE = 1.5
+_NEAR_ONE = (0.1, 10)
+_ADVICE = (
+    "It trains a network to find the defaults, and ends sooner if that fits the data. Give both "
+    "`epochs` and `rate` to skip it. Fewer `epochs` or `hidden` units would shorten it."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -214,8 +226,7 @@ class NonlinearLearner(Declared, Learner, ABC):
             # `time` counts from the prepared start, which may not be the linear default.
             guide = replace(guide, pi0=learner.pi0)
         goal = learn(data, guide, epochs=epochs, rate=rate, records=1).loss[-1]
-        model = learner.starting_model(data, np.random.default_rng(0))
-        trainer = self._trainer(model, data, None, 0, rate)
+        trainer = learner._pilot(data, rate)
         return rate * _train(trainer, data, _PATIENCE * epochs, float(goal), strict=False)[0]
 
     def prepare(
@@ -235,28 +246,83 @@ class NonlinearLearner(Declared, Learner, ABC):
         rate: float | None,
         batch_size: int | None,
     ) -> Filled:
-        """Find by a pilot run what the user left open. It does not depend on the seed."""
+        """Find by a pilot run what the user left open. It does not depend on the seed.
+
+        The rate is the linear network's, divided by three until the loss falls steadily. The epochs
+        are those after which the network fits as well as the modes that the linear one would
+        learn: about five in a `bottleneck`.
+        """
         if epochs is not None and rate is not None:
             return epochs, rate, batch_size, ()
         if batch_size is not None:
             batch_size = whole_number("batch_size", batch_size)
-
-        def trainer(step: float, seed: int) -> "Trainer":
-            model = self.starting_model(data, np.random.default_rng(seed))
-            return self._trainer(model, data, batch_size, 0, step)
-
-        epochs, rate, notes = _pilot_schedule(
-            trainer, data, (self.depth, self.pi0), bottleneck, epochs, rate
+        guide, depth = guide_for(data), self.depth
+        pi0 = min(self.pi0 or math.inf, defaults.default_pi0(guide.spectrum, depth))
+        time, modes = defaults.development_time(guide.spectrum, pi0, depth), None
+        if bottleneck and guide is data:
+            time, modes = defaults.bottleneck_time(data.spectrum, pi0, depth)
+        goal = _goal(guide, modes)
+        tried = first = (
+            defaults.default_rate(guide, depth) if rate is None else positive_number("rate", rate)
         )
-        return epochs, rate, batch_size, tuple(notes)
+        # A cut in the rate lengthens the wait, but not without bound.
+        most = math.ceil(_PATIENCE * time / first)
+        for attempt in range(_MOST_TRIES):
+            if epochs is None:
+                limit = most * min(attempt + 1, 3)
+            else:
+                limit, goal = whole_number("epochs", epochs), -math.inf
+            pilot = self._pilot(data, tried, batch_size)
+            reached, steady, loss = _train(pilot, data, limit, goal, rate is None)
+            # If the user's rate diverges, the real run says so.
+            if steady or rate is not None:
+                break
+            tried = defaults.round_down(tried / _SLOWER, 2)
+        else:
+            raise DivergenceError(
+                f"A pilot run found no stable rate from {first:g} down to {tried * _SLOWER:g}. "
+                "Use smaller starting weights, or rescale the data."
+            )
+        notes = []
+        if tried != first:
+            notes.append(f"The rate is {tried:g}: in a pilot run, larger ones made the loss rise.")
+        if epochs is not None:
+            return epochs, tried, batch_size, tuple(notes)
+        if loss > goal and guide is not data:
+            # With no linear part to lead them, the units of an unlucky start can miss an item.
+            pilot = self._pilot(data, tried, batch_size, seed=1)
+            reached, _, loss = _train(pilot, data, limit, goal, strict=False)
+        if loss > goal:
+            left = 2 * loss / data.target_power
+            notes.append(
+                f"A pilot run gave up after {reached:,} epochs with {left:.2%} of the targets "
+                "still unlearned, so training stops there. Try more `epochs` or `hidden` units, a "
+                f"larger `init_scale`, or `bias=True`. {_units_advice(data)}".strip()
+            )
+        elif modes is not None:
+            notes.append(
+                f"The default bottleneck is {reached:,} epochs: by then a pilot run fitted the "
+                f"data as well as the top {modes} modes do."
+            )
+        else:
+            notes.append(
+                f"A pilot run fitted the data in {reached:,} epochs; the default is {_SPARE}× that."
+            )
+            reached = math.ceil(_SPARE * reached)
+            notes += defaults.slow_mode_notes(guide)
+        return reached, tried, batch_size, tuple(notes)
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> NonlinearRun:
         """Train a fresh network on `data`."""
         learner, _ = self.prepare(data.origin)
+        from deeplinear.nonlinear.engine import Trainer
+
         # The draws come in the linear network's order, so one seed gives both the same batches.
         model = learner.starting_model(data, rng)
         seed = int(rng.integers(2**52)) if schedule.batch_size else 0
-        trainer = self._trainer(model, data, schedule.batch_size, seed, schedule.rate)
+        trainer = Trainer(
+            model, data, schedule.rate, schedule.batch_size, seed, self.optimizer, self.precision
+        )
         description = {
             "method": "descent",
             **learner.description(),
@@ -267,17 +333,17 @@ class NonlinearLearner(Declared, Learner, ABC):
 
     def predictor(self, data: Dataset, weights: Sequence[Floats]) -> Callable[[Floats], Floats]:
         """The function from rows of inputs to outputs of the model for `data` with `weights`."""
-        learner, _ = replace(self, optimizer=None).prepare(data)
-        model = learner.starting_model(data, np.random.default_rng(0))
-        trainer = learner._trainer(model, data, None, 0, 1.0)
+        trainer = replace(self, optimizer=None).prepare(data)[0]._pilot(data, 1.0)
         return partial(trainer.evaluate, trainer.state_with(weights))
 
-    def _trainer(
-        self, model: Any, data: Dataset, batch_size: int | None, seed: int, rate: float
+    def _pilot(
+        self, data: Dataset, rate: float, batch_size: int | None = None, seed: int = 0
     ) -> "Trainer":
+        """A fresh network whose start and batches do not depend on the run's seed."""
         from deeplinear.nonlinear.engine import Trainer
 
-        return Trainer(model, data, rate, batch_size, seed, self.optimizer, self.precision)
+        model = self.starting_model(data, np.random.default_rng(seed))
+        return Trainer(model, data, rate, batch_size, 0, self.optimizer, self.precision)
 
 
 @dataclass(frozen=True)
@@ -305,112 +371,18 @@ class EquinoxLearner(NonlinearLearner):
             raise invalid("model", allowed, type(self.model).__name__)
 
     def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:
-        from deeplinear.nonlinear.engine import build, check_model
+        from deeplinear.nonlinear.engine import own_model
 
-        model = build(self.model, rng, self.precision)
-        check_model(model, data, self.precision)
-        return model
+        return own_model(self.model, data, rng, self.precision)
 
     def description(self) -> dict[str, Any]:
         name = getattr(self.model, "__name__", type(self.model).__name__)
         return {"learner": "equinox", "model": name}
 
 
-# The pilot gives up after this many times the linear network's time.
-_PATIENCE = 20
-# A mode counts as learned when this share of its power is left: its strength is then at 90%.
-_LEFT = 0.01
-# A larger rise of the loss above its lowest, as a share of the starting loss, rejects the rate.
-_SMOOTH = 1e-3
-_SLOWER, _MOST_TRIES = 3, 30
-# Other seeds may need longer than the pilot's.
-_SPARE = 1.5
-_NEAR_ONE = (0.1, 10)
-_ADVICE = (
-    "It trains a network to find the defaults, and ends sooner if that fits the data. Give both "
-    "`epochs` and `rate` to skip it. Fewer `epochs` or `hidden` units would shorten it."
-)
-
-
-def _pilot_schedule(
-    trainer: Callable[[float, int], "Trainer"],
-    data: Dataset,
-    linear: tuple[int, float | None],
-    bottleneck: bool,
-    epochs: int | None,
-    rate: float | None,
-) -> tuple[int, float, list[str]]:
-    """The epochs and the rate, where they are None, and notes on them.
-
-    The rate is the linear network's, divided by three until the loss falls steadily. The epochs
-    are those after which the network fits as well as the modes that the linear one would learn.
-
-    Args:
-        trainer: Gives a fresh network that trains at a rate, with starting weights from a seed.
-        data: The first generation's data.
-        linear: The depth and π0 of the linear network that guides the search.
-        bottleneck: Whether to stop after about five modes.
-        epochs: The user's choice, or None.
-        rate: The user's choice, or None.
-    """
-    depth, pi0 = linear
-    guide = guide_for(data)
-    pi0 = min(pi0 or math.inf, defaults.default_pi0(guide.spectrum, depth))
-    time, modes = defaults.development_time(guide.spectrum, pi0, depth), None
-    if bottleneck and guide is data:
-        time, modes = defaults.bottleneck_time(data.spectrum, pi0, depth)
-    goal = _goal(guide, modes)
-    tried = first = (
-        defaults.default_rate(guide, depth) if rate is None else positive_number("rate", rate)
-    )
-    # A cut in the rate lengthens the wait, but not without bound.
-    most = math.ceil(_PATIENCE * time / first)
-    for attempt in range(_MOST_TRIES):
-        if epochs is None:
-            limit = most * min(attempt + 1, 3)
-        else:
-            limit, goal = whole_number("epochs", epochs), -math.inf
-        reached, steady, loss = _train(trainer(tried, 0), data, limit, goal, rate is None)
-        # If the user's rate diverges, the real run says so.
-        if steady or rate is not None:
-            break
-        tried = defaults.round_down(tried / _SLOWER, 2)
-    else:
-        raise DivergenceError(
-            f"A pilot run found no stable rate from {first:g} down to {tried * _SLOWER:g}. "
-            "Use smaller starting weights, or rescale the data."
-        )
-    notes = []
-    if tried != first:
-        notes.append(f"The rate is {tried:g}: in a pilot run, larger ones made the loss rise.")
-    if epochs is not None:
-        return epochs, tried, notes
-    if loss > goal and guide is not data:
-        # With no linear part to lead them, the units of an unlucky start can miss an item.
-        reached, _, loss = _train(trainer(tried, 1), data, limit, goal, strict=False)
-    if loss > goal:
-        notes.append(
-            f"A pilot run gave up after {reached:,} epochs with {2 * loss / data.target_power:.2%} "
-            "of the targets still unlearned, so training stops there. Try more `epochs` or "
-            f"`hidden` units, a larger `init_scale`, or `bias=True`. {_units_advice(data)}".strip()
-        )
-    elif modes is not None:
-        notes.append(
-            f"The default bottleneck is {reached:,} epochs: by then a pilot run fitted the data "
-            f"as well as the top {modes} modes do."
-        )
-    else:
-        notes.append(
-            f"A pilot run fitted the data in {reached:,} epochs; the default is {_SPARE}× that."
-        )
-        reached = math.ceil(_SPARE * reached)
-        notes += defaults.slow_mode_notes(guide)
-    return reached, tried, notes
-
-
 def _units_advice(data: Dataset) -> str:
     size = float(np.abs(data.targets).max())
-    if (advice := scale_advice(data)) or _NEAR_ONE[0] <= size <= _NEAR_ONE[1]:
+    if (advice := defaults.scale_advice(data)) or _NEAR_ONE[0] <= size <= _NEAR_ONE[1]:
         return advice
     return f"Saturating units suit targets near 1, and the largest is {size:.3g}: rescale them."
 

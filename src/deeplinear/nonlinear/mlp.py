@@ -10,8 +10,8 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, positive_number
 from deeplinear.learners.linear.conditions import require_stable
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.protocol import require_descent
-from deeplinear.nonlinear.learner import Filled, NonlinearLearner, guide_for
+from deeplinear.learners.protocol import Filled, require_descent
+from deeplinear.nonlinear.learner import NonlinearLearner, guide_for
 from deeplinear.options.parts import Activation, DeclaredMLP
 
 ACTIVATIONS = get_args(Activation)

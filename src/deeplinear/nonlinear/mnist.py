@@ -17,6 +17,7 @@ from deeplinear import plot
 from deeplinear.arrays import Floats, Ints
 from deeplinear.chains.generations import iterate
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import as_list
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import (
     DivergenceError,
@@ -388,8 +389,7 @@ def compositional_mnist(
     for name in changes.keys() - asdict(chosen).keys():
         raise unknown_name("setting", name, asdict(chosen))
     chosen = replace(chosen, **dict[str, Any](changes))
-    names = [architectures] if isinstance(architectures, str) else list(architectures)
-    if not names:
+    if not (names := as_list(architectures)):
         raise invalid("architectures", "dense, split or both", architectures)
     networks = {name: ConvNet(name, chosen.channels, chosen.init_scale) for name in names}
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
@@ -407,9 +407,16 @@ def compositional_mnist(
         ("held-out numbers", test_digits, held_out, chosen.test_images),
     )
     rows, chains = [], {}
-    advice = _why_long(len(networks), chosen)
+    advice = (
+        f"It trains {counted(len(networks) * chosen.generations, 'network')} for "
+        f"{counted(chosen.epochs, 'epoch')} on {chosen.images:,} images. "
+        "Fewer `generations`, `epochs` or `images` would shorten it."
+    )
+    if chosen.shrink < SETTINGS["reduced"].shrink:
+        advice += " Smaller images are far faster: use `setting='reduced'`, or a larger `shrink`."
     # The full setting is known to take days, so it is refused only if it is made larger still.
-    asked = setting == "full" and _images_seen(chosen) <= _images_seen(SETTINGS["full"])
+    seen, usual = (one.generations * one.epochs * one.images for one in (chosen, SETTINGS["full"]))
+    asked = setting == "full" and seen <= usual
     with progress("Compositional MNIST", len(networks), advice, unlimited=asked) as advance:
         sets = {
             name: three_digit_numbers(digits, np.resize(numbers, count), rng, chosen.shrink)
@@ -436,22 +443,6 @@ def compositional_mnist(
     scores = pd.DataFrame(rows, columns=list(_COLUMNS))
     notes = _notes(scores, chains, chosen)
     return MnistResult(scores, chains, tuple(sorted(held_out.tolist())), settings, notes)
-
-
-def _images_seen(setting: Setting) -> int:
-    return setting.generations * setting.epochs * setting.images
-
-
-def _why_long(architectures: int, setting: Setting) -> str:
-    networks = counted(architectures * setting.generations, "network")
-    epochs = counted(setting.epochs, "epoch")
-    said = [
-        f"It trains {networks} for {epochs} on {setting.images:,} images.",
-        "Fewer `generations`, `epochs` or `images` would shorten it.",
-    ]
-    if setting.shrink < SETTINGS["reduced"].shrink:
-        said.append("Smaller images are far faster: use `setting='reduced'`, or a larger `shrink`.")
-    return " ".join(said)
 
 
 def _scored_chain(

@@ -9,7 +9,8 @@ import pandas as pd
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, positive_number, whole_number
-from deeplinear.nonlinear.learner import Filled, NonlinearLearner
+from deeplinear.learners.protocol import Filled
+from deeplinear.nonlinear.learner import NonlinearLearner
 
 if TYPE_CHECKING:
     import xarray as xr

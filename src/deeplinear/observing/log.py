@@ -13,7 +13,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few, folded, match_names
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.machine import require_memory
-from deeplinear.progress import progress
+from deeplinear.progress import tracked
 from deeplinear.results.parts import Detail
 
 #: The headings under which each column of a long log is found. The last column is optional.
@@ -257,31 +257,32 @@ def _places(column: pd.Series, names: Sequence[str], kind: str) -> Ints:
     return np.asarray(places[codes])
 
 
-@dataclass(frozen=True, eq=False)
-class Shares:
-    """The least-squares weights of some patterns in each stretch of a log.
-
-    Attributes:
-        groups: Groups of participants × stretches × patterns. These are jackknife pseudo-values,
-            so their mean is the estimate even if no group alone has values enough.
-        errors: The standard errors of that mean, stretches × patterns.
-    """
-
-    groups: Floats
-    errors: Floats
-
-
-def measure_shares(log: Log, stretches: list[slice], patterns: Floats, weights: Floats) -> Shares:
+def measure_shares(
+    log: Log, stretches: list[slice], patterns: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
     """Regress each stretch's values on `patterns`, cells × patterns, with the cells' `weights`.
 
     The dimensions' patterns are orthogonal, so with no cell missing this gives their very shares.
+
+    Returns:
+        Groups of participants × stretches × patterns. These are jackknife pseudo-values, so their
+        mean is the estimate even if no group alone has values enough. Then the standard errors of
+        that mean, stretches × patterns.
     """
-    count, groups = min(log.participants, _MOST_GROUPS), []
-    errors = []
-    for stretch, (inverse, variances, unknown) in zip(
-        stretches, _inverses(log, stretches, patterns, weights), strict=True
-    ):
+    count, groups, errors = min(log.participants, _MOST_GROUPS), [], []
+    ridge, before = 1e-12 * np.einsum("c,cp,cp->p", weights, patterns, patterns), None
+    for stretch in tracked("Measuring shares", stretches):
         cells, values = log.cells[stretch], log.values[stretch]
+        counts = np.bincount(cells, minlength=len(weights))
+        if before is None or not np.array_equal(counts, before):
+            before, seen = counts, np.flatnonzero(counts)
+            rows = patterns[seen] * np.sqrt(counts * weights)[seen, None]
+            gram = rows.T @ rows
+            inverse = np.linalg.inv(gram + np.diag(ridge))
+            squared = gram * weights[0] if np.ptp(weights) == 0 else rows.T * weights[seen] @ rows
+            # The shares' variances at unit noise, and a large one for any that is left open.
+            variances = np.abs(np.sum(inverse @ squared * inverse, axis=1))
+            unknown = 100 * np.abs(ridge * np.diag(inverse))
         shares = inverse @ (np.bincount(cells, values, len(weights)) * weights @ patterns)
         left = values - (patterns @ shares)[cells]
         places = log.who[stretch] % count * len(weights) + cells
@@ -290,28 +291,4 @@ def measure_shares(log: Log, stretches: list[slice], patterns: Floats, weights: 
         noise = np.average(left**2, weights=weights[cells] + 1e-300)
         noise *= len(left) / max(len(left) - len(shares), 1)
         errors.append(np.sqrt(noise * variances + unknown))
-    return Shares(np.stack(groups, axis=1), np.array(errors))
-
-
-def _inverses(
-    log: Log, stretches: list[slice], patterns: Floats, weights: Floats
-) -> list[tuple[Floats, Floats, Floats]]:
-    """For each stretch: the inverse of the patterns' Gram matrix, the shares' variances at unit
-    noise, and a large variance for any share that the stretch's cells leave open."""
-    ridge, before = 1e-12 * np.einsum("c,cp,cp->p", weights, patterns, patterns), None
-    found = []
-    with progress("Measuring shares", len(stretches)) as advance:
-        for stretch in stretches:
-            counts = np.bincount(log.cells[stretch], minlength=len(weights))
-            if before is None or not np.array_equal(counts, before):
-                before, seen = counts, np.flatnonzero(counts)
-                rows = patterns[seen] * np.sqrt(counts * weights)[seen, None]
-                gram = rows.T @ rows
-                inverse = np.linalg.inv(gram + np.diag(ridge))
-                even = np.ptp(weights) == 0
-                squared = gram * weights[0] if even else rows.T * weights[seen] @ rows
-                variances = np.abs(np.sum(inverse @ squared * inverse, axis=1))
-                unknown = 100 * np.abs(ridge * np.diag(inverse))
-            found.append((inverse, variances, unknown))
-            advance(1)
-    return found
+    return np.stack(groups, axis=1), np.array(errors)

@@ -18,7 +18,6 @@ from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid
 from deeplinear.measures.dimensions import dimension_names
 from deeplinear.measures.item_fates import belief_levels
-from deeplinear.observing import laws
 from deeplinear.observing.course import FEWEST_HELD_OUT, Course
 from deeplinear.observing.log import as_log
 from deeplinear.reporting import dimension_tables as shown
@@ -74,11 +73,8 @@ class Observation(LazyResult):
         course, data = self.course, self.course.data
         means, errors = course.mean_outputs()
         illusions = _illusions(data, course.steps, means, errors) if data.has_features else None
-        shares = pd.DataFrame(
-            course.shares,
-            pd.Index(course.steps, name="step"),
-            [tie.start + 1 for tie in course.ties],
-        )
+        numbers = [tie.start + 1 for tie in course.ties]
+        shares = pd.DataFrame(course.shares, pd.Index(course.steps, name="step"), numbers)
         long = shares.rename_axis(columns="dimension").stack().rename("share").reset_index()
         tables = {
             "stages": Table("When each dimension is learned", self.stages, _STAGES, leads=True),
@@ -185,9 +181,8 @@ def observe(
         half_time=np.repeat(times, counts),
         final=np.repeat(np.where(course.measurable, course.shares[-1], np.nan), counts),
     )
-    better = laws.better_law(course.misses) if course.misses else None
-    exponent, low, high = map(float, course.exponent)
-    return Observation(course, stages, exponent, low, high, better)
+    exponent, low, high = map(float, course.exponent())
+    return Observation(course, stages, exponent, low, high, course.better_law())
 
 
 def _illusions(data: Dataset, steps: Floats, means: Floats, errors: Floats) -> pd.DataFrame:

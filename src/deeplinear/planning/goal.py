@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import ClassVar
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from deeplinear import theory
 from deeplinear.arrays import Floats, product_singular_values
 from deeplinear.channels.pipeline import Step
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.dimensions import dimensions_of
+from deeplinear.core.dimensions import dimensions_of, end_strengths, learning_curves
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import NotApplicableError, invalid, positive_number, whole_number
@@ -19,12 +18,18 @@ from deeplinear.learners.defaults import default_rate
 from deeplinear.learners.linear.conditions import BATCHES
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures.dimensions import SURVIVES, shares_by_rank
-from deeplinear.measures.stages import end_strengths
 
 # The share of the tolerance that misalignment may use up before the data's own modes are no guide.
 _MOST_LEAK = 0.8
 # A leftover is put down to kept modes that still turn if under this share lies beyond their rank.
 _TURNING = 0.1
+#: The least shares that a plan tries to keep, in turn. Rare items converge slowly, so the first
+#: may take longer than the next dimension does to rise.
+AIMS = (0.99, 0.9, SURVIVES)
+#: The share below which a dimension counts as removed.
+REMOVED = 0.01
+#: Where the start may be lowered, it is lowered until this many generations are enough.
+SHORT_CHAIN = 10
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,19 @@ class Verdict:
         )
 
 
+@dataclass(frozen=True)
+class DimensionVerdict(Verdict):
+    """A verdict in shares: `shortfall` is 1 less the least kept share, and `leftover` the next."""
+
+    def __str__(self) -> str:
+        return (
+            f"The run {'met' if self.met else 'did not meet'} the plan: the kept dimensions end "
+            f"with shares of {1 - self.shortfall:.3g} or more (the aim was "
+            f"{1 - self.tolerance:g}), and the next with {self.leftover:.2g} (the limit was "
+            f"{REMOVED:g})."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Goal:
     """The first `keep` modes within `tolerance` of their `ends`, and the others below it.
@@ -66,6 +84,8 @@ class Goal:
     Attributes:
         modes: The data's spectrum, or its `ranked_modes`.
         ends: The best linear map's strengths on `modes`.
+        aim: If given, the goal is instead the first `keep` dimensions at this share or more, and
+            the next below `REMOVED`. The tolerance is then kept for the tables by mode.
     """
 
     data: Dataset
@@ -73,29 +93,31 @@ class Goal:
     tolerance: float
     modes: Spectrum
     ends: Floats
-    #: What the goal counts.
-    unit: ClassVar[str] = "mode"
+    aim: float | None = None
 
     @classmethod
     def of(cls, data: Dataset, keep: int, tolerance: float | None = None) -> "Goal":
-        """The goal of keeping `keep` modes; the tolerance is by default 1% of the weakest."""
+        """The goal of keeping `keep` modes; the tolerance is by default 1% of the weakest.
+
+        It is in dimensions if the data are misaligned, unless a `tolerance` asks for strengths.
+        """
         if (keep := whole_number("keep", keep)) > data.spectrum.rank:
             raise invalid("keep", f"at most the number of modes, {data.spectrum.rank}", keep)
-        goal = cls._on(data, keep, tolerance, data.spectrum, end_strengths(data))
-        if not data.spectrum.aligned and goal._leak() > _MOST_LEAK * goal.tolerance:
-            modes = ranked_modes(data)
-            goal = cls._on(data, keep, tolerance, modes, modes.asymptotes)
+
+        def on(modes: Spectrum, ends: Floats) -> Goal:
+            rho = 0.01 * ends[: entries(modes, keep)].min() if tolerance is None else tolerance
+            return cls(data, keep, positive_number("tolerance", rho), modes, ends)
+
+        goal = on(data.spectrum, end_strengths(data))
+        if not data.spectrum.aligned:
+            ranked = ranked_modes(data)
+            if goal._leak(ranked) > _MOST_LEAK * goal.tolerance:
+                goal = on(ranked, ranked.asymptotes)
+            if tolerance is None:
+                return cls(data, keep, goal.tolerance, ranked, ranked.asymptotes, SURVIVES)
         if goal.tolerance >= (half := goal.weakest / 2):
             raise invalid("tolerance", f"below {half:.4g}, half the weakest kept mode", tolerance)
         return goal
-
-    @classmethod
-    def _on(
-        cls, data: Dataset, keep: int, tolerance: float | None, modes: Spectrum, ends: Floats
-    ) -> "Goal":
-        if tolerance is None:
-            tolerance = float(0.01 * ends[: entries(modes, keep)].min())
-        return cls(data, keep, positive_number("tolerance", tolerance), modes, ends)
 
     @cached_property
     def cut(self) -> int:
@@ -113,24 +135,20 @@ class Goal:
         group = next(group for group in self.modes.groups if group.stop >= self.cut)
         return group if sum(self.modes.multiplicities[: group.stop]) > self.keep else None
 
-    @property
-    def on_own_modes(self) -> bool:
-        """Whether the goal is judged on the modes that every run reports."""
-        return self.modes is self.data.spectrum
-
-    def strengths(self, run: Run) -> Floats:
-        """The run's final strengths on `modes`."""
-        if self.on_own_modes:
-            return run.final_strengths
+    def verdict(self, run: Run) -> Verdict:
+        """Whether the run ends as the goal asks."""
+        if self.aim:
+            shares = [*shares_by_rank(run), 0.0]
+            least, leftover = float(min(shares[: self.keep])), float(shares[self.keep])
+            met = least >= self.aim and leftover < REMOVED
+            return DimensionVerdict(met, 1 - least, leftover, 1 - self.aim)
+        if self.modes is self.data.spectrum:
+            return self.judge(run.final_strengths)
         if not isinstance(run, LinearRun):
             raise NotApplicableError("On these data a plan can check linear networks only.")
         (left, right), modes = run.factors(), self.modes
         whitened = modes.strengths(modes.output_vectors.T @ left, right @ modes.input_vectors)
-        return whitened / modes.input_variances
-
-    def verdict(self, run: Run) -> Verdict:
-        """Whether the run ends as the goal asks."""
-        return self.judge(self.strengths(run))
+        return self.judge(whitened / modes.input_variances)
 
     def judge(self, strengths: Floats) -> Verdict:
         """Whether final strengths on `modes` meet the goal."""
@@ -141,6 +159,8 @@ class Goal:
 
     def surplus(self, run: LinearRun) -> float:
         """The strength of the run's map beyond rank `keep`, as a multiple of what is allowed."""
+        if self.aim:
+            return self.verdict(run).leftover / REMOVED
         (left, right), modes = run.factors(), self.modes
         inputs = modes.input_vectors / np.linalg.norm(modes.input_vectors, axis=0)
         left, right = modes.output_vectors.T @ left, right @ inputs
@@ -149,12 +169,12 @@ class Goal:
 
     def still_turning(self, run: LinearRun, verdict: Verdict) -> bool:
         """Whether the leftover is only the kept modes, which have not yet turned into place."""
-        return self.surplus(run) * self.tolerance < _TURNING * verdict.leftover
+        return not self.aim and self.surplus(run) * self.tolerance < _TURNING * verdict.leftover
 
-    def _leak(self) -> float:
+    def _leak(self, ranked: Spectrum) -> float:
         """How far from the goal even the best map of rank `keep` is."""
         data, modes = self.data, self.modes
-        basis = ranked_modes(data).output_vectors[:, : self.keep]
+        basis = ranked.output_vectors[:, : self.keep]
         best = basis.T @ (data.moments.cross / data.eigenbasis.variances)
         right = best @ data.eigenbasis.enter(modes.input_vectors.T).T
         verdict = self.judge(modes.strengths(modes.output_vectors.T @ basis, right))
@@ -182,59 +202,6 @@ def cuts(modes: Spectrum) -> list[int]:
 def entries(modes: Spectrum, keep: int) -> int:
     """How many entries of the spectrum it takes to hold the first `keep` modes."""
     return 1 + sum(count < keep for count in accumulate(modes.multiplicities))
-
-
-#: The least shares that a plan tries to keep, in turn. Rare items converge slowly, so the first
-#: may take longer than the next dimension does to rise.
-AIMS = (0.99, 0.9, SURVIVES)
-#: The share below which a dimension counts as removed.
-REMOVED = 0.01
-
-
-@dataclass(frozen=True)
-class DimensionVerdict(Verdict):
-    """A verdict in shares: `shortfall` is 1 less the least kept share, and `leftover` the next."""
-
-    def __str__(self) -> str:
-        return (
-            f"The run {'met' if self.met else 'did not meet'} the plan: the kept dimensions end "
-            f"with shares of {1 - self.shortfall:.3g} or more (the aim was "
-            f"{1 - self.tolerance:g}), and the next with {self.leftover:.2g} (the limit was "
-            f"{REMOVED:g})."
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class DimensionGoal(Goal):
-    """The first `keep` dimensions at a share of `aim` or more, and the next below `REMOVED`."""
-
-    aim: float = SURVIVES
-    unit: ClassVar[str] = "dimension"
-
-    def verdict(self, run: Run) -> Verdict:
-        shares = [*shares_by_rank(run), 0.0]
-        least, leftover = float(min(shares[: self.keep])), float(shares[self.keep])
-        met = least >= self.aim and leftover < REMOVED
-        return DimensionVerdict(met, 1 - least, leftover, 1 - self.aim)
-
-    def surplus(self, run: LinearRun) -> float:
-        return self.verdict(run).leftover / REMOVED
-
-    def still_turning(self, run: LinearRun, verdict: Verdict) -> bool:
-        return False
-
-
-def goal_for(data: Dataset, keep: int, tolerance: float | None) -> Goal:
-    """In dimensions if the data are misaligned, unless a `tolerance` asks for strengths."""
-    if data.spectrum.aligned or tolerance is not None:
-        return Goal.of(data, keep, tolerance)
-    by_mode, modes = Goal.of(data, keep), ranked_modes(data)
-    # The tolerance is kept for the tables by mode.
-    return DimensionGoal(data, by_mode.keep, by_mode.tolerance, modes, modes.asymptotes)
-
-
-#: Where the start may be lowered, it is lowered until this many generations are enough.
-SHORT_CHAIN = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -290,6 +257,12 @@ class Request:
         except NotApplicableError:
             return False
         return True
+
+    @cached_property
+    def half_times(self) -> Floats:
+        """An estimate of when each dimension is half learned."""
+        curves, depth = learning_curves(self.goal.data), self.learner.depth
+        return theory.half_time(curves.singular_values, curves.input_variances, self.pi0, depth)
 
     def window(self, generations: int, pi0: float | None = None) -> tuple[float, float]:
         """The closed form's window of time. On misaligned data it is only an estimate."""

@@ -1,12 +1,15 @@
-"""`plan`: how long to train, and for how many generations, so that only K modes survive."""
+"""`plan`: the training and generations that leave only K modes; or why none do, and the cures."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from deeplinear import theory
 from deeplinear.chains.loop import as_origin
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.settling import units_for, why_simulate
@@ -15,6 +18,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import (
+    DeeplinearError,
     InputError,
     NotApplicableError,
     invalid,
@@ -22,24 +26,17 @@ from deeplinear.errors import (
     share,
     whole_number,
 )
+from deeplinear.learners.defaults import round_down
 from deeplinear.learners.linear.conditions import require_schedule, require_stable
 from deeplinear.learners.linear.network import Network
 from deeplinear.options.parts import Training
-from deeplinear.planning import obstacles
-from deeplinear.planning.goal import (
-    AIMS,
-    REMOVED,
-    SHORT_CHAIN,
-    DimensionGoal,
-    Request,
-    cuts,
-    goal_for,
-)
-from deeplinear.planning.result import PLAN_COLUMNS, Plan, tabulate
+from deeplinear.planning.goal import AIMS, REMOVED, SHORT_CHAIN, Goal, Request, cuts
+from deeplinear.planning.result import PLAN_COLUMNS, Plan, Remedy, tabulate
 from deeplinear.planning.search import operations_of_a_learner, solve_by_simulation, solve_exactly
 from deeplinear.progress import progress, tracked
 from deeplinear.results.parts import Detail, Table
 from deeplinear.results.result import Result
+from deeplinear.results.wording import counted
 
 _USUAL_LIMIT, _MOST_GENERATIONS = 100, 100_000
 # Beyond this rank, trials on misaligned data with a layer as wide as the rank take many minutes.
@@ -47,6 +44,13 @@ _LARGEST_FULL_WIDTH = 64
 # With a learner of more multiplications than this, a fine search for every aim is too slow.
 _SLOW_LEARNER = 2.5e8
 _ADVICE = "It trains chains from dozens of seeds. Give `keep`, to plan for one cut alone."
+_CUTS = 5
+_LONG_CHAINS = (200, 500, 1000, 2000, 5000, 10_000, 20_000)
+# Beyond depth 2 each generation of the closed form costs a root search.
+_LONGEST_DEEP_CHAIN = 1000
+
+#: Requests to try in turn until one has a plan, each with the changes that it makes.
+_Options = list[tuple[dict[str, Any], Request]]
 
 
 def plan(
@@ -115,7 +119,7 @@ def plan(
     if keep is None:
         keep = widest_gaps(data)[0]
         notes.append(Detail(f"The singular values fall most after mode {keep}."))
-    goal = goal_for(data, keep, tolerance)
+    goal = Goal.of(data, keep, tolerance)
     if batch_size is not None:
         batch_size = whole_number("batch_size", batch_size)
     if pipeline.mix and mix not in (0, pipeline.mix):
@@ -151,15 +155,21 @@ def plan(
     notes += require_schedule(
         learner.method, data, learner.depth, Schedule(1, request.step, 1, batch_size)
     )
-    if not goal.on_own_modes and goal.unit == "mode":
+    if goal.modes is not data.spectrum and not goal.aim:
         notes.append(
             f"The data are too misaligned for a network to hold the first {goal.keep} modes alone. "
             f"So the plan aims at the best map of rank {goal.keep}, and is judged on that map's "
             "modes. The strengths that a run lists are still those of the data's own modes."
         )
-    rough = isinstance(goal, DimensionGoal) and operations_of_a_learner(request) > _SLOW_LEARNER
+    rough = bool(goal.aim) and operations_of_a_learner(request) > _SLOW_LEARNER
     with progress("Planning", 1, _ADVICE):
         return _answer(replace(request, rough=rough), notes)
+
+
+def _length(parameter: str, value: int) -> int:
+    if (count := whole_number(parameter, value)) > _MOST_GENERATIONS:
+        raise invalid(parameter, f"at most {_MOST_GENERATIONS:,}", value)
+    return count
 
 
 def taught_items(data: Dataset, channel: Channel | Sequence[Channel] | None) -> Dataset:
@@ -200,7 +210,7 @@ def widest_gaps(data: Dataset) -> list[int]:
 def _answer(request: Request, notes: list[str]) -> Plan:
     found = _solve(request)
     if found is None:
-        reason, remedies = obstacles.reason(request), obstacles.remedies(request, _solve)
+        reason, remedies = _reason(request), tuple(_remedies(request))
         return Plan(request, reason=reason, remedies=remedies, notes=tuple(notes))
     if found.request.pi0 != request.pi0:
         scales = found.request.learner.scales
@@ -210,15 +220,12 @@ def _answer(request: Request, notes: list[str]) -> Plan:
 
 
 def _solve(request: Request) -> Plan | None:
-    if obstacles.ruled_out(request):
+    """In dimensions, a short chain that keeps as much as any can; else any that keeps half."""
+    goal = request.goal
+    if _ruled_out(request):
         return None
-    if isinstance(request.goal, DimensionGoal):
-        return _solve_in_dimensions(request, request.goal)
-    return solve_by_simulation(request) if request.simulated else solve_exactly(request)
-
-
-def _solve_in_dimensions(request: Request, goal: DimensionGoal) -> Plan | None:
-    """A short chain that keeps as much as any can; failing that, any in which they survive."""
+    if not goal.aim:
+        return solve_by_simulation(request) if request.simulated else solve_exactly(request)
     for aim in AIMS[-1:] if request.rough else AIMS:
         modest = aim == AIMS[-1]
         longest = request.max_generations if modest else min(request.max_generations, SHORT_CHAIN)
@@ -238,13 +245,189 @@ def _solve_in_dimensions(request: Request, goal: DimensionGoal) -> Plan | None:
     return None
 
 
-def _length(parameter: str, value: int) -> int:
-    if (count := whole_number(parameter, value)) > _MOST_GENERATIONS:
-        raise invalid(parameter, f"at most {_MOST_GENERATIONS:,}", value)
-    return count
+def _ruled_out(request: Request) -> str | None:
+    """A reason that holds whatever the generations and the training time."""
+    goal = request.goal
+    if (group := goal.split_group) is not None:
+        return (
+            f"Modes {goal.modes.label(group)} are tied: they are learned together, so no "
+            "bottleneck keeps some of them and removes the others."
+        )
+    if (width := min(request.network.widths, default=goal.keep)) < goal.keep:
+        return f"A hidden layer of {width} cannot hold {goal.keep} modes."
+    return None
 
 
-_CUTS = 5
+def _reason(request: Request) -> str:
+    """Why the search found nothing."""
+    goal, count = request.goal, request.generations
+    if known := _ruled_out(request):
+        return known
+    longest = count or request.max_generations
+    chains = f"With {'up to ' * (not count)}{counted(longest, 'generation')}"
+    tried = f"{chains}, no training time that was simulated met the goal for every seed."
+    if goal.aim:
+        return f"{tried} {_why_not_apart(request)}"
+    if request.pi0 >= goal.tolerance:
+        return (
+            f"The starting strength, {request.pi0:.3g}, is where a removed mode ends, and it is "
+            f"not below the tolerance, {goal.tolerance:.3g}."
+        )
+    if not goal.data.spectrum.aligned:
+        return f"{tried} Misaligned modes are not learned apart; `whiten` aligns them."
+    if not request.closed_form_holds:
+        return tried
+    low, high = request.window(longest)
+    if low < high:
+        if request.simulated:
+            return (
+                f"{chains}, the closed form has a window, but it is too narrow for the spread of "
+                "starting weights and for steps of this size."
+            )
+        return f"The window, times from {low:.5g} to {high:.5g}, falls between two epochs."
+    if request.learner.depth == 1:
+        cause = "A shallow network learns its modes together, whether they are strong or weak."
+    elif goal.cut == len(goal.modes):
+        cause = "The weakest mode is too slow to learn."
+    elif request.mix:
+        cause = f"Mixing in {request.mix:g} of the original data brings the other modes back."
+    else:
+        kept, lost = goal.modes.singular_values[goal.cut - 1 : goal.cut + 1]
+        cause = (
+            f"The next mode is only {100 * (1 - lost / kept):.2g}% weaker than the last kept one."
+        )
+    return (
+        f"{cause} {chains}, the kept modes need a training time (rate × epochs) of {low:.5g} or "
+        f"more, and the others go only below {high:.5g}."
+    )
+
+
+def _why_not_apart(request: Request) -> str:
+    """Set the last kept dimension's estimated learning time beside the next one's."""
+    keep = request.goal.keep
+    if request.learner.depth == 1:
+        return "A shallow network learns frequent items first, and not dimensions in turn."
+    if keep == len(request.half_times):
+        return "The last dimension is too slow to learn."
+    kept, following = request.half_times[keep - 1 : keep + 1]
+    return (
+        f"Dimension {keep} is half learned at a training time of about {kept:.3g}, and the next at "
+        f"{following:.3g}. Rare items converge slowly, so the one may still be incomplete when the "
+        "other rises. Flatter frequencies, as from `weight_power=0.5`, lessen that."
+    )
+
+
+def _remedies(request: Request) -> Iterator[Remedy]:
+    """Changes to the request that give it a plan."""
+    for options in _alternatives(request):
+        for changes, changed in options:
+            solution = None
+            with suppress(DeeplinearError):
+                solution = _solve(changed)
+            if solution is not None and solution.generations:
+                changes = changes | _lowered_start(changed, solution)
+                for name in ("rate", "generations"):
+                    if getattr(request, name) not in (None, getattr(solution, name)):
+                        changes[name] = getattr(solution, name)
+                yield Remedy(changes, solution.generations)
+                break
+
+
+def _alternatives(request: Request) -> Iterator[_Options]:
+    goal, learner = request.goal, request.learner
+    if goal.split_group is not None:
+        yield from _other_cuts(request, freed=True)
+        return
+    narrow = min(request.network.widths, default=math.inf) <= goal.keep
+    if narrow and learner.initial_weights is None:
+        wider = replace(request, learner=replace(learner, hidden=max(16, 2 * goal.keep)))
+        yield [({"hidden": max(16, 2 * goal.keep)}, step) for step in (wider, _freed(wider))]
+    if narrow:
+        return
+    if learner.depth == 1:
+        if learner.initial_weights is None:
+            # A list with a width or a scale for each layer fits only its own depth.
+            hidden = learner.hidden if isinstance(learner.hidden, int) else None
+            scale = next(iter(learner.scales), None)
+            deeper = replace(learner, depth=2, hidden=hidden, init_scale=scale)
+            yield [({"depth": 2}, _freed(replace(request, learner=deeper)))]
+    elif not request.may_lower and learner.initial_weights is None:
+        yield [({}, replace(request, may_lower=True)), ({}, _freed(request))]
+    if request.generations:
+        yield [({}, replace(request, generations=None))]
+    if request.mix:
+        shares = (*(round_down(request.mix / 10**power, 1) for power in range(1, 7)), 0.0)
+        shares = shares[-1:] if request.simulated else shares
+        yield [({"mix": mix}, replace(request, mix=mix)) for mix in shares]
+    if goal.aim:
+        yield from _other_cuts(request, freed=False, nearest=1)
+    elif not goal.data.spectrum.aligned:
+        looser = (round_down(factor * goal.tolerance, 2) for factor in (5, 20))
+        yield [
+            ({"tolerance": value}, _aiming(request, goal.keep, value))
+            for value in looser
+            if value < goal.weakest / 3
+        ]
+    if request.simulated:
+        return
+    if request.rate is not None:
+        yield [({}, replace(request, rate=None))]
+    longest = _LONG_CHAINS[-1] if learner.depth <= 2 else _LONGEST_DEEP_CHAIN
+    if not request.generations and _neighbours_part(request, longest):
+        yield [
+            ({"generations": count}, replace(request, generations=count, may_lower=False))
+            for count in _LONG_CHAINS
+            if request.max_generations < count <= longest
+        ]
+    yield from _other_cuts(request, freed=False)
+
+
+def _other_cuts(request: Request, *, freed: bool, nearest: int = 3) -> Iterator[_Options]:
+    """The nearest cuts on each side; `freed` also lets the start and the generations change."""
+    goal = request.goal
+    counts = cuts(goal.modes)
+    fewer = [count for count in counts if count < goal.keep][::-1]
+    # Keeping every mode is no bottleneck, so it is offered only as the end of a tied group.
+    more = [count for count in counts[: None if freed else -1] if count > goal.keep]
+    for side in (fewer, more):
+        options: _Options = []
+        for keep in side[: 1 if freed else nearest]:
+            with suppress(DeeplinearError):
+                other = _aiming(request, keep, request.tolerance)
+                options += [({"keep": keep}, step) for step in (other, _freed(other))[: 1 + freed]]
+        yield options
+
+
+def _neighbours_part(request: Request, generations: int) -> bool:
+    """Whether the two modes beside the cut have a window. It is quick, and they usually decide."""
+    goal, modes = request.goal, request.goal.modes
+    pair = slice(goal.cut - 1, goal.cut + 1)
+    low, high = theory.window(
+        generations, 1, goal.tolerance, modes.singular_values[pair], modes.input_variances[pair],
+        request.pi0, request.learner.depth, request.mix,
+    )  # fmt: skip
+    return low < high
+
+
+def _aiming(request: Request, keep: int, tolerance: float | None) -> Request:
+    return replace(request, goal=Goal.of(request.goal.data, keep, tolerance), tolerance=tolerance)
+
+
+def _freed(request: Request) -> Request:
+    return replace(request, may_lower=request.learner.initial_weights is None, generations=None)
+
+
+def _lowered_start(request: Request, solution: Plan) -> dict[str, Any]:
+    """The start of `solution` if the search moved it, named so as to replace the user's flag."""
+    learner = solution.request.learner
+    if learner == request.learner:
+        return {}
+    if learner.scales and request.learner.pi0 is None:
+        return {"init_scale": learner.scales[0]}
+    changes: dict[str, Any] = {"pi0": solution.request.pi0}
+    if (start := solution.request.network.start) not in (None, request.network.start):
+        changes["start"] = start
+    return changes | ({"init_scale": None} if request.learner.scales else {})
 
 
 def best_cuts(

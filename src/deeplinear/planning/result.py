@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from deeplinear import plot
-from deeplinear.arrays import Floats
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.recipe_format import describe_own
+from deeplinear.chains.run_files import RecordedOutputs, RecordedWeights
 from deeplinear.channels.pipeline import Mix, Pipeline, as_pipeline
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Chain, LinearRun, Run
+from deeplinear.core.schedule import Schedule
 from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.network import Network
@@ -107,7 +108,7 @@ class Plan(LazyResult):
     @property
     def unit(self) -> str:
         """What `keep` counts: "mode", or on misaligned data with no `tolerance`, "dimension"."""
-        return self.request.goal.unit
+        return "dimension" if self.request.goal.aim else "mode"
 
     @property
     def gap(self) -> float:
@@ -204,7 +205,7 @@ class Plan(LazyResult):
             # The chain is measured on all the items, and the goal on the taught ones.
             unseen = as_pipeline(self.request.holding_out).withheld(data)
             data = apart_from_held_out(data, unseen)[1]
-            runs = tuple(measured_on(self.data, run) for run in runs)
+            runs = tuple(_measured_on(self.data, run) for run in runs)
         if not _same_modes(data, self.data):
             raise invalid("chain", f"a Chain on {self.data.name!r}", chain)
         verdicts = [self.request.goal.verdict(run) for run in runs]
@@ -338,24 +339,10 @@ def _change(name: str, value: Any) -> str:
     return f"`{name}={value:g}`" if isinstance(value, float) else f"`{name}={value!r}`"
 
 
-def measured_on(data: Dataset, run: Run) -> Run:
+def _measured_on(data: Dataset, run: Run) -> Run:
     """The learner of `run`, with strengths and shares that refer to the modes of `data`."""
+    end = Schedule(run.schedule.epochs, run.schedule.rate, 1)
     if isinstance(run, LinearRun):
-        return _Linear(data, run.schedule, source=run)
-    return _Nonlinear(data, run.schedule, source=run)
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class _Linear(LinearRun):
-    source: LinearRun
-
-    def weights(self, epoch: int | None = None) -> list[Floats]:
-        return self.source.weights(epoch)
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class _Nonlinear(Run):
-    source: Run
-
-    def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
-        return self.source.predict(inputs, epoch=epoch)
+        layers = {f"layer_{number}": one[None] for number, one in enumerate(run.weights(), 1)}
+        return RecordedWeights(data, end, arrays=layers)
+    return RecordedOutputs(data, end, arrays={"outputs": run.predict(data.origin.inputs)[None]})

@@ -3,9 +3,9 @@
 import itertools
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from enum import IntEnum, auto
 from statistics import median
 from typing import cast
 
@@ -16,7 +16,6 @@ from deeplinear.chains.loop import generations_of
 from deeplinear.chains.recipe import Recipe
 from deeplinear.channels.pipeline import Mix, as_pipeline
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.dimensions import learning_curves
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import TooLargeError
@@ -40,7 +39,7 @@ _STALLED = 1e-3
 _FINE, _ROUGH = (50, 1000), (12, 50)
 
 
-class Outcome(Enum):
+class Outcome(IntEnum):
     """How one chain ends. With more epochs it moves down this list."""
 
     TOO_SHORT = auto()
@@ -172,7 +171,7 @@ class Trials:
 
     def _first(self, seed: int, near: int, most: int) -> int | None:
         """The fewest epochs that keep the kept modes."""
-        edge = self._edge(seed, {Outcome.MET, Outcome.TOO_LONG}, near, most)
+        edge = self._edge(seed, Outcome.MET, near, most)
         return None if edge is None else edge[1]
 
     def _last(self, seed: int, near: float, first: int) -> float:
@@ -180,37 +179,33 @@ class Trials:
         goal, most = self.request.goal, _WIDEST_WINDOW * first
         if goal.cut == len(goal.modes):
             return math.inf
-        edge = self._edge(seed, {Outcome.TOO_LONG}, int(near), most)
+        edge = self._edge(seed, Outcome.TOO_LONG, int(near), most)
         if edge is None:
             return most
         # A rough edge must err towards the inside of the window.
         return edge[0] if self.request.rough else edge[1] - 1
 
-    def _edge(
-        self, seed: int, beyond: set[Outcome], near: int, most: int
-    ) -> tuple[int, int] | None:
-        steps = _ROUGH if self.request.rough else _FINE
-        return _bracket(lambda count: self.outcome(seed, count) in beyond, near, most, *steps)
+    def _edge(self, seed: int, least: Outcome, near: int, most: int) -> tuple[int, int] | None:
+        """Epochs on either side of those, up to `most`, from which the outcome is at `least` so."""
 
+        def holds(epochs: int) -> bool:
+            return self.outcome(seed, epochs) >= least
 
-def _bracket(
-    holds: Callable[[int], bool], near: int, most: int, first_step: int, precision: int
-) -> tuple[int, int] | None:
-    """Counts on either side of the one, up to `most`, from which `holds` is true."""
-    low = high = min(near, most)
-    step = max(1, near // first_step)
-    if holds(high):
-        while (low := max(high - step, 0)) and holds(low):
-            high, step = low, 2 * step
-    else:
-        while not holds(high := min(low + step, most)):
-            if high == most:
-                return None
-            low, step = high, 2 * step
-    while high - low > max(1, high // precision):
-        half = (low + high) // 2
-        low, high = (low, half) if holds(half) else (half, high)
-    return low, high
+        first_step, precision = _ROUGH if self.request.rough else _FINE
+        low = high = min(near, most)
+        step = max(1, near // first_step)
+        if holds(high):
+            while (low := max(high - step, 0)) and holds(low):
+                high, step = low, 2 * step
+        else:
+            while not holds(high := min(low + step, most)):
+                if high == most:
+                    return None
+                low, step = high, 2 * step
+        while high - low > max(1, high // precision):
+            half = (low + high) // 2
+            low, high = (low, half) if holds(half) else (half, high)
+        return low, high
 
 
 # The powers of ten below which a start is not lowered. Beyond depth 2 the wait grows as a power of
@@ -228,19 +223,14 @@ def solve_exactly(request: Request) -> Plan | None:
     return solution
 
 
-def _least_generations(request: Request) -> int | None:
-    """The fewest generations, up to the request's limit, whose window is open."""
+def _at_start(request: Request) -> Plan | None:
     goal, modes = request.goal, request.goal.data.spectrum
-    return theory.least_generations(
+    if request.pi0 >= goal.weakest:
+        return None
+    first = request.generations or theory.least_generations(
         goal.cut, goal.tolerance, modes.singular_values, modes.input_variances, request.pi0,
         request.learner.depth, request.mix, request.max_generations,
     )  # fmt: skip
-
-
-def _at_start(request: Request) -> Plan | None:
-    if request.pi0 >= request.goal.weakest:
-        return None
-    first = request.generations or _least_generations(request)
     if first is None:
         return None
     # With a fixed rate, a window that no whole epoch falls in may be widened by more generations.
@@ -278,8 +268,8 @@ _SEARCH_SEED, _CONFIRMING_SEED = 2**48, 2**49
 _MOST_SEEDS, _FEWEST_SEEDS = 40, 5
 # Multiplications: for each of the search and the confirmation, and for one chain at the most.
 _ALLOWANCE, _LONGEST_CHAIN = 7.5e10, 1e11
-#: The multiplications of failed trials after which the search gives up.
-PATIENCE = 6e11
+# The multiplications of failed trials after which the search gives up.
+_PATIENCE = 6e11
 _SPARE_GENERATIONS = 4
 # By how many powers of ten the weights are lowered. Past the last, rounding outweighs the start.
 _LOWERINGS = (1, 2, 4, 6, 8, 10, 12, 14, 16)
@@ -296,13 +286,17 @@ def solve_by_simulation(request: Request) -> Plan | None:
     # For each start, the least length that its trials so far leave open.
     needed, spent = dict.fromkeys(starts, 1.0), 0.0
     for start, count in candidates:
-        if spent > PATIENCE or count < needed[start] or not _may_work(start, count):
+        if spent > _PATIENCE or count < needed[start] or not _may_work(start, count):
             continue
         trials = Trials(start, count)
-        estimate, smaller = _estimate(trials), trials.on_leading_modes()
+        estimate, smaller = _estimate(start, count), trials.on_leading_modes()
         if (cost := smaller.operations(estimate)) > _LONGEST_CHAIN:
             if not spent:
-                raise _too_slow(cost)
+                raise TooLargeError(
+                    f"Planning for this network needs dozens of trial chains of {cost:.0e} "
+                    "multiplications each. Use fewer `hidden` units, a larger `pi0` or less data; "
+                    "or plan by the closed form (`method='theory'`, with `whiten` if need be)."
+                )
             continue
         needed[start] = smaller.generations_needed(_SEARCH_SEED, estimate, lengths[-1])
         if needed[start] <= count and (solution := _search(trials, smaller, estimate)):
@@ -316,16 +310,7 @@ def solve_by_simulation(request: Request) -> Plan | None:
 
 def operations_of_a_learner(request: Request) -> float:
     """The rough cost of one generation of a trial."""
-    trials = Trials(request, 1)
-    return trials.operations(_estimate(trials))
-
-
-def _too_slow(operations: float) -> TooLargeError:
-    return TooLargeError(
-        f"Planning for this network needs dozens of trial chains of {operations:.0e} "
-        "multiplications each. Use fewer `hidden` units, a larger `pi0` or less data; or plan by "
-        "the closed form (`method='theory'`, with `whiten` if need be)."
-    )
+    return Trials(request, 1).operations(_estimate(request, 1))
 
 
 def _lengths(request: Request) -> Iterator[int]:
@@ -359,16 +344,12 @@ def _may_work(request: Request, generations: int) -> bool:
     return low < request.window(generations, request.pi0 * spread)[1]
 
 
-def _estimate(trials: Trials) -> int:
+def _estimate(request: Request, generations: int) -> int:
     """Roughly the fewest epochs that keep the kept modes."""
-    request = trials.request
-    time = request.window(trials.generations)[0]
-    if request.goal.unit == "dimension":
-        curves, last = learning_curves(request.goal.data), request.goal.keep - 1
-        values, variances = curves.singular_values[last], curves.input_variances[last]
-        time = float(theory.half_time(values, variances, request.pi0, request.learner.depth))
+    goal = request.goal
+    time = request.half_times[goal.keep - 1] if goal.aim else request.window(generations)[0]
     if not time:
-        time = bottleneck_time(request.goal.data.spectrum, request.pi0, request.learner.depth)[0]
+        time = bottleneck_time(goal.data.spectrum, request.pi0, request.learner.depth)[0]
     return math.ceil(time / request.step)
 
 

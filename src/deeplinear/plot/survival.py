@@ -196,7 +196,7 @@ def observation(found: "Observation", *, ax: Sequence[Axes] | None = None) -> li
     for column, color in zip(np.flatnonzero(course.measurable), COLORS, strict=False):
         left.plot(course.steps, course.shares[:, column], color=color, label=str(numbers[column]))
     if found.better is not None:
-        curves = course.fits[found.better].curves(course.steps) / course.range
+        curves = course.fitted[found.better]
         left.plot(course.steps, curves, color="black", linewidth=0.5, linestyle="--")
     left.axhline(SURVIVES, color="black", linewidth=0.5, linestyle=":")
     title = f"Dashed: the {found.better} law" if found.better else "Shares"

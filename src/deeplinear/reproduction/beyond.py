@@ -5,22 +5,17 @@ from typing import Any, cast
 import numpy as np
 from matplotlib.axes import Axes
 
-from deeplinear import datasets, theory
+from deeplinear import Chain, Dataset, LinearRun, Network, iterate, learn, rerun, theory
 from deeplinear.arrays import Floats
-from deeplinear.chains.generations import iterate, learn
 from deeplinear.channels import Accumulate, Mix, Noise, build_channel
-from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import Chain, LinearRun
-from deeplinear.datasets import compositional
-from deeplinear.learners.linear.network import Network
+from deeplinear.datasets import compositional, from_spectrum
 from deeplinear.learners.rules import RuleNetwork
-from deeplinear.measures.agreement import rerun
 from deeplinear.measures.stages import by_curve
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.studies import (
     DEEP,
-    Claim,
-    Findings,
+    Claims,
+    Drawing,
     aligned,
     fig2_chain,
     gap,
@@ -40,7 +35,7 @@ _ITEMS, _INPUTS, _OUTPUTS = 20, 4, 50_000
 _NOISE = 0.3
 
 
-def three_channels() -> Findings:
+def three_channels(claim: Claims) -> Drawing:
     """What each channel does to a mode that is cut short, and to noise in the targets."""
     data = compositional()
     weakest = data.spectrum.singular_values[-1], data.spectrum.input_variances[-1]
@@ -57,29 +52,22 @@ def three_channels() -> Findings:
     halved = [int(np.argmax(trained[name] < half)) for name in ("replace", "accumulate")]
     laws = {name: theory.noise_growth(_SHORT, **options) for name, options in _CHANNELS.items()}
     errors = _noisy_errors()
-    claims = [
-        Claim.close(
-            "Accumulating delays the loss of π3: first generation below half, replacing and "
-            "accumulating",
-            [6, 82],
-            halved,
-            1,
-        ),
-        Claim.close(
-            f"Only mixing prevents it: π3 in generation {_LONG - 1}, accumulating and mixing",
-            [formulas[name][-1] for name in ("accumulate", "mix half")],
-            [trained[name][-1] for name in ("accumulate", "mix half")],
-            0.005,
-        ),
-        *(
-            Claim.zero(
-                f"Noise, {name}: the error is {law}; largest relative gap",
-                relative_gap(errors[name], laws[name]),
-                0.01,
-            )
-            for name, law in zip(_CHANNELS, ("g + 1", "Σ(1 − m)^(2k)", "Σ1/k²"), strict=True)
-        ),
-    ]
+    claim.close(
+        "Accumulating delays the loss of π3: first generation below half, replacing and "
+        "accumulating",
+        [6, 82],
+        halved,
+        1,
+    )
+    claim.close(
+        f"Only mixing prevents it: π3 in generation {_LONG - 1}, accumulating and mixing",
+        [formulas[name][-1] for name in ("accumulate", "mix half")],
+        [trained[name][-1] for name in ("accumulate", "mix half")],
+        0.005,
+    )
+    for name, law in zip(_CHANNELS, ("g + 1", "Σ(1 − m)^(2k)", "Σ1/k²"), strict=True):
+        off = relative_gap(errors[name], laws[name])
+        claim.zero(f"Noise, {name}: the error is {law}; largest relative gap", off, 0.01)
 
     def draw() -> list[Axes]:
         left, right = drawn = panels(None, 1, 2, (PAGE_WIDTH, 2.7))
@@ -101,7 +89,7 @@ def three_channels() -> Findings:
         right.legend(loc="upper left")
         return lettered(drawn)
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _noisy_errors() -> dict[str, Floats]:
@@ -139,24 +127,22 @@ _IMBALANCES = np.logspace(-4, 2, 13)
 _SHOWN = {0: COLORS[6], 6: COLORS[5], 8: COLORS[4], 12: COLORS[7]}
 
 
-def depth_is_not_enough() -> Findings:
+def depth_is_not_enough(claim: Claims) -> Drawing:
     """Two layers remove a weak mode only if they start nearly balanced."""
     chains = [_chain(imbalance) for imbalance in _IMBALANCES.tolist()]
     trained = np.array([chain.final_strengths for chain in chains])
     exact = np.array([rerun(chain, "riccati").final_strengths for chain in chains])
     formula = np.array([_formula(imbalance) for imbalance in _IMBALANCES.tolist()])
     shallow = _VALUES[1] * _LEARNED**_GENERATIONS
-    claims = [
-        Claim.zero(
-            "Nearly balanced layers remove the weak mode: left after ten generations, b = 0.0001",
-            trained[0, -1, 1],
-            1e-6,
-        ),
-        Claim.close("With b = 1 they keep it", 0.446983, trained[8, -1, 1], 0.001),
-        Claim.close("With b = 100 they are a shallow chain", shallow, trained[-1, -1, 1], 0.001),
-        Claim.follows("The Riccati solution equals the formula for one mode", exact, formula, 1e-9),
-        Claim.follows("Descent follows it", trained, exact, 0.005),
-    ]
+    claim.zero(
+        "Nearly balanced layers remove the weak mode: left after ten generations, b = 0.0001",
+        trained[0, -1, 1],
+        1e-6,
+    )
+    claim.close("With b = 1 they keep it", 0.446983, trained[8, -1, 1], 0.001)
+    claim.close("With b = 100 they are a shallow chain", shallow, trained[-1, -1, 1], 0.001)
+    claim.follows("The Riccati solution equals the formula for one mode", exact, formula, 1e-9)
+    claim.follows("Descent follows it", trained, exact, 0.005)
 
     def draw() -> list[Axes]:
         first, later, dial = drawn = panels(None, 1, 3, (PAGE_WIDTH, 2.5))
@@ -182,7 +168,7 @@ def depth_is_not_enough() -> Findings:
         first.figure.legend(loc="outside lower center", ncols=7)
         return lettered(drawn)
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _stop(imbalance: float) -> float:
@@ -198,7 +184,7 @@ def _chain(imbalance: float) -> Chain:
     """Networks that start from W1 = 0 and W2 = √b·I."""
     start = [np.zeros((2, 2)), np.sqrt(imbalance) * np.eye(2)]
     return iterate(
-        datasets.from_spectrum(_VALUES),
+        from_spectrum(_VALUES),
         Network(initial_weights=start, method="descent"),
         generations=_GENERATIONS,
         epochs=_EPOCHS,
@@ -220,13 +206,13 @@ _RULES = {
 }
 
 
-def other_rules() -> Findings:
+def other_rules(claim: Claims) -> Drawing:
     """The other rules learn in the same stages as descent, at other speeds.
 
     They run at the authors' strength. Their anti-Hebbian rule divides by 1 − ‖w‖², and ours by
     1 + ‖w‖², which has no pole. The two hardly differ, since no unit's ‖w‖² gets much above 0.1.
     """
-    data, claims, curves = compositional(3, 1, 3, 1, 1), [], {}
+    data, curves = compositional(3, 1, 3, 1, 1), {}
     half = data.spectrum.asymptotes[0] / 2
     for rule, (strength, rate, expected, ends) in _RULES.items():
         learner: Any = DEEP if rule == "descent" else RuleNetwork(rule, DEEP, strength)
@@ -238,14 +224,12 @@ def other_rules() -> Findings:
         run = learn(data, learner, epochs=8000, rate=rate, records=records)
         curves[rule] = run.times, by_curve(data, run.history[0])
         name = f"{rule}: epoch of half π1 at rate {rate}, median of 5"
-        claims += [
-            Claim.close(name, expected, np.median(halves), min(10, round(0.035 * expected))),
-            Claim.close(f"{rule}: final π1, π2, π3", ends, curves[rule][1][-1], 1e-3),
-        ]
+        claim.close(name, expected, np.median(halves), min(10, round(0.035 * expected)))
+        claim.close(f"{rule}: final π1, π2, π3", ends, curves[rule][1][-1], 1e-3)
         if rule == "anti-hebbian":
             theirs = _with_authors_divisor(cast(LinearRun, run))
             name = f"{rule} with the authors' divisor, 1 − ‖w‖²: largest gap to ours"
-            claims.append(Claim.zero(name, gap(theirs, run.history[0]), 0.01))
+            claim.zero(name, gap(theirs, run.history[0]), 0.01)
             curves["with 1 − ‖w‖²"] = run.times, by_curve(data, theirs)
 
     def draw() -> list[Axes]:
@@ -263,7 +247,7 @@ def other_rules() -> Findings:
         drawn[1].legend(loc="upper left")
         return lettered(drawn)
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _with_authors_divisor(run: LinearRun) -> Floats:

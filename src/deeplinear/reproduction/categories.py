@@ -1,6 +1,7 @@
 """Saxe et al. on the categories and structural forms that a network finds: Figs 6 to 9."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, cast
@@ -11,21 +12,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.linalg import qr
 
-from deeplinear import datasets, plot, semantics
+from deeplinear import Dataset, LinearRun, Network, Run, datasets, learn, plot, rerun, semantics
 from deeplinear.arrays import Floats, Ints
-from deeplinear.chains.generations import learn
-from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import Spectrum
-from deeplinear.learners.linear.network import Network
-from deeplinear.measures.agreement import rerun
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered
 from deeplinear.reproduction.development import BRANCHING, ITEMS
 from deeplinear.reproduction.studies import (
     OURS,
     SEEDS,
-    Claim,
-    Findings,
+    Claims,
+    Drawing,
     draw_graph,
     mosaic,
     relative_gap,
@@ -53,7 +49,7 @@ def birds_and_fish() -> Dataset:
     return Dataset(targets=table, item_names=items, name="birds and fish")
 
 
-def typicality() -> Findings:
+def typicality(claim: Claims) -> Drawing:
     """Fig 6: each of typicality and prototype gives the other."""
     data = birds_and_fish()
     run = trained(data, 120)
@@ -64,47 +60,40 @@ def typicality() -> Findings:
     table, size = table.loc[scores.index, prototype.index], len(table) * learned.strength
     wanted = ["sparrow", "pigeon", "penguin"]
     birds = [item for item in scores.index if item in wanted]
-    claims = [
-        Claim.close(
-            "Typicality is similarity to the prototype, in a trained network",
-            scores,
-            table @ prototype / size,
-            0.001,
-        ).citing("Eq. 13"),
-        Claim.close(
-            "The prototype is the items' sum, weighted by typicality",
-            prototype,
-            scores @ table / size,
-            0.001,
-        ).citing("Eq. 14"),
-        Claim.equal("Birds, from the most typical", wanted, birds),
-        Claim.rising("Their responses, from the least typical", responses[birds[::-1]]).citing(
-            "Eq. 12"
-        ),
-    ]
+    claim.citing("Eq. 13").close(
+        "Typicality is similarity to the prototype, in a trained network",
+        scores,
+        table @ prototype / size,
+        0.001,
+    )
+    claim.citing("Eq. 14").close(
+        "The prototype is the items' sum, weighted by typicality",
+        prototype,
+        scores @ table / size,
+        0.001,
+    )
+    claim.equal("Birds, from the most typical", wanted, birds)
+    claim.citing("Eq. 12").rising("Their responses, from the least typical", responses[birds[::-1]])
 
     def draw() -> Any:
         drawn = mosaic("A.;BC", 3.9, 5.4, height_ratios=[1, 2], width_ratios=[2, 1])
-        plot.heat_map(table, title="Items' features", limit=1.6, colorbar=False, ax=drawn["B"])
-        drawn["B"].hlines(np.arange(1, 6) - 0.5, -0.5, 6.5, color="white")
-        drawn["B"].vlines(np.arange(1, 7) - 0.5, -0.5, 5.5, color="white")
+        above, grid, beside = drawn.values()
+        plot.heat_map(table, title="Items' features", limit=1.6, colorbar=False, ax=grid)
+        grid.hlines(np.arange(1, 6) - 0.5, -0.5, 6.5, color="white")
+        grid.vlines(np.arange(1, 7) - 0.5, -0.5, 5.5, color="white")
         signs = [[COLORS[1] if v > 0 else COLORS[0] for v in side] for side in (prototype, scores)]
-        drawn["A"].bar(range(len(prototype)), prototype, color=signs[0])
-        drawn["A"].axhline(0, color="black", linewidth=0.6)
-        drawn["A"].set(
-            xlim=drawn["B"].get_xlim(),
-            xticks=[],
-            ylabel="Weight U",
-            title="Prototype of bird against fish",
-        )
-        drawn["A"].spines["bottom"].set_visible(False)
-        drawn["C"].barh(range(len(scores)), scores, color=signs[1])
-        drawn["C"].axvline(0, color="black", linewidth=0.6)
-        drawn["C"].set(ylim=drawn["B"].get_ylim(), yticks=[], xlabel="Weight V", title="Typicality")
-        drawn["C"].spines["left"].set_visible(False)
-        return lettered(drawn[letter] for letter in "ABC")
+        above.bar(range(len(prototype)), prototype, color=signs[0])
+        above.axhline(0, color="black", linewidth=0.6)
+        above.set(xlim=grid.get_xlim(), xticks=[], ylabel="Weight U")
+        above.set_title("Prototype of bird against fish")
+        above.spines["bottom"].set_visible(False)
+        beside.barh(range(len(scores)), scores, color=signs[1])
+        beside.axvline(0, color="black", linewidth=0.6)
+        beside.set(ylim=grid.get_ylim(), yticks=[], xlabel="Weight V", title="Typicality")
+        beside.spines["left"].set_visible(False)
+        return lettered(drawn.values())
 
-    return Findings(claims, draw)
+    return draw
 
 
 #: The paper's table, for its two examples.
@@ -115,7 +104,7 @@ _RATIOS = (0.04, 0.16, 0.64)
 _COHERENCES = (0.25, 0.6, 1.0, 1.5, 2.0, 3.0, 4.5)
 
 
-def coherence() -> Findings:
+def coherence(claim: Claims) -> Drawing:
     """Fig 7: recovery curves collapse onto one function of C, with a threshold at C = 1."""
     curves = [_curve(ratio, seed) for seed, ratio in enumerate(_RATIOS)]
     points = pd.concat(curves)
@@ -137,44 +126,40 @@ def coherence() -> Findings:
         _recovery(0, rows, columns, size=rows // 5, width=columns // 5, q=0.5, coherence=3)["items"]
         for rows, columns in ((100, 800), (800, 100))
     ]
-    claims = [
-        Claim.zero(
-            "Below C = 1 networks recover nothing: largest overlap",
-            below[["items", "features"]].max().max(),
-            # The overlap that chance gives falls only as one over the table's size.
-            30 / _CURVE_ITEMS,
-        ),
-        Claim.zero(
-            "From C = 2 their overlaps follow the formula: largest gap for items, features",
-            gaps,
-            0.04,
-        ),
-        Claim.zero(
-            "There the curves of three SNRs collapse: largest spread at one C", spread, 0.05
-        ).citing("Fig 7F"),
-        Claim.rising("Above the threshold recovery grows with C: mean overlaps", rises),
-        Claim.between(
-            "The table's shape matters too: overlap at C = 3 in 100 × 800, less 800 × 100",
-            0.15,
-            0.6,
-            shapes[0] - shapes[1],
-            overstated="that the table's size and shape affect recovery through C alone",
-        ),
-        Claim.between(
-            f"The paper's 40 × 40 category (C = {small['coherence']:.3f}) is only partly "
-            "recovered: overlap for items, features",
-            0.1,
-            0.4,
-            [small["items"], small["features"]],
-            overstated="that a category of 40 items and 40 features is easy to learn at SNR 1",
-        ).citing("§ Category coherence"),
-        Claim.close(
-            "Three hidden units sort a shuffled table: share of items in the right group",
-            1,
-            right,
-            0.01,
-        ).citing("Fig 7A to D"),
-    ]
+    claim.zero(
+        "Below C = 1 networks recover nothing: largest overlap",
+        below[["items", "features"]].max().max(),
+        # The overlap that chance gives falls only as one over the table's size.
+        30 / _CURVE_ITEMS,
+    )
+    claim.zero(
+        "From C = 2 their overlaps follow the formula: largest gap for items, features", gaps, 0.04
+    )
+    claim.citing("Fig 7F").zero(
+        "There the curves of three SNRs collapse: largest spread at one C", spread, 0.05
+    )
+    claim.rising("Above the threshold recovery grows with C: mean overlaps", rises)
+    claim.between(
+        "The table's shape matters too: overlap at C = 3 in 100 × 800, less 800 × 100",
+        0.15,
+        0.6,
+        shapes[0] - shapes[1],
+        overstated="that the table's size and shape affect recovery through C alone",
+    )
+    claim.citing("§ Category coherence").between(
+        f"The paper's 40 × 40 category (C = {small['coherence']:.3f}) is only partly "
+        "recovered: overlap for items, features",
+        0.1,
+        0.4,
+        [small["items"], small["features"]],
+        overstated="that a category of 40 items and 40 features is easy to learn at SNR 1",
+    )
+    claim.citing("Fig 7A to D").close(
+        "Three hidden units sort a shuffled table: share of items in the right group",
+        1,
+        right,
+        0.01,
+    )
 
     def draw() -> Any:
         drawn = mosaic("AB;CD", 4.9)
@@ -193,7 +178,7 @@ def coherence() -> Findings:
         _draw_curves(drawn["C"], drawn["D"], curves, small)
         return lettered(drawn.values())
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _draw_curves(
@@ -282,7 +267,7 @@ _LEVELS = ("superordinate", "basic", "subordinate")
 _SIMILARITIES = ((0.1, 0.3, 0.6, 1.0), (-0.05, -0.2, 0.6, 1.0), (0.05, 0.0, -0.4, 1.0))
 
 
-def basic_level() -> Findings:
+def basic_level(claim: Claims) -> Drawing:
     """Fig 8: the level with the largest λ is learned first."""
     tables = [datasets.hierarchy(similarities, names=ITEMS) for similarities in _SIMILARITIES]
     runs = [[trained(data, 110, seed=seed) for seed in range(SEEDS)] for data in tables]
@@ -293,60 +278,45 @@ def basic_level() -> Findings:
     largest = [_LEVELS[level_eigenvalues(BRANCHING, q)[1:].argmax()] for q in _SIMILARITIES]
     excess = [max(_excess_loss(data, units) for units in (1, 2, 3, 4)) for data in tables]
     flips = np.random.default_rng(0).uniform(0.02, 0.45, (10, 3)).tolist()
-    coarsest = sum(_strengths(datasets.diffusion(BRANCHING, flip)).argmax() == 0 for flip in flips)
-    plain, opposed = (_strengths(datasets.hierarchy((0, q, 0.6, 1))) for q in (0, -0.2))
-    signs = np.sign((opposed - plain).round(9))
-    claims = [
-        Claim.equal(
-            f"The level with the largest λ is learned first, in each of {SEEDS} networks",
-            largest,
-            firsts,
-        ),
-        Claim.zero(
-            "The levels' half-times follow the forecast: largest relative gap",
-            relative_gap(times[:, 0], forecasts),
-            0.001,
-        ).citing(OURS),
-        Claim.zero(
-            "k = 1…4 hidden units end at the loss of the top k modes: largest relative gap",
-            excess,
-            1e-4,
-        ),
-        Claim.close("Random diffusion trees whose top level leads", len(flips), coarsest, 0),
-        Claim.close("Opposed basic categories: change in each level's λ", [-1, 1, 0], signs, 0),
-    ]
+    trees = (semantics.levels(datasets.diffusion(BRANCHING, flip)) for flip in flips)
+    coarsest = sum(table["strength"].argmax() == 0 for table in trees)
+    plain, opposed = (semantics.levels(datasets.hierarchy((0, q, 0.6, 1))) for q in (0, -0.2))
+    signs = np.sign((opposed["strength"] - plain["strength"]).round(9))
+    claim.equal(
+        f"The level with the largest λ is learned first, in each of {SEEDS} networks",
+        largest,
+        firsts,
+    )
+    claim.citing(OURS).zero(
+        "The levels' half-times follow the forecast: largest relative gap",
+        relative_gap(times[:, 0], forecasts),
+        0.001,
+    )
+    claim.zero(
+        "k = 1…4 hidden units end at the loss of the top k modes: largest relative gap",
+        excess,
+        1e-4,
+    )
+    claim.close("Random diffusion trees whose top level leads", len(flips), coarsest, 0)
+    claim.close("Opposed basic categories: change in each level's λ", [-1, 1, 0], signs, 0)
 
     def draw() -> Any:
         drawn = mosaic("ABC;abc", 4.4, height_ratios=[1.25, 1])
         for letter, data, table, first in zip("ABC", tables, found, largest, strict=True):
+            products, rows = data.targets @ data.targets.T, ITEMS if letter == "A" else None
             plot.heat_map(
-                data.targets @ data.targets.T,
-                rows=ITEMS if letter == "A" else None,
-                columns=ITEMS,
-                title=f"{first.capitalize()} level leads",
-                limit=1,
-                colorbar=False,
-                ax=drawn[letter],
-            )
-            ax = drawn[letter.lower()]
+                products, rows=rows, columns=ITEMS, limit=1, colorbar=False, ax=drawn[letter]
+            ).set_title(f"{first.capitalize()} level leads")
+            ax, labels = drawn[letter.lower()], ["super-\nordinate", "basic", "sub-\nordinate"]
             colors = [COLORS[1] if basic else GREY for basic in table["basic"]]
-            bars = ax.bar(
-                ["super-\nordinate", "basic", "sub-\nordinate"],
-                table["strength"],
-                0.7,
-                color=colors,
-            )
+            bars = ax.bar(labels, table["strength"], 0.7, color=colors)
             ax.bar_label(bars, [f"u½ = {time:.0f}" for time in table["half_time"]], fontsize=7)
             ax.set_title("Strength of each level")
             ax.set(ylim=(0, 0.2), ylabel="Singular value λ" if letter == "A" else "")
         drawn["C"].figure.colorbar(drawn["C"].images[0], ax=drawn["C"], label="Similarity")
         return lettered(drawn.values())
 
-    return Findings(claims, draw)
-
-
-def _strengths(data: Dataset) -> Floats:
-    return np.asarray(semantics.levels(data)["strength"])
+    return draw
 
 
 def _first_level(times: np.ndarray) -> str:
@@ -376,9 +346,9 @@ class _Form:
     places: dict[str, Any]
 
 
-def structural_forms() -> Findings:
+def structural_forms(claim: Claims) -> Drawing:
     """Fig 9: a trained network's hidden similarities have the vectors that each form predicts."""
-    forms, claims = _forms(), []
+    forms = list(_forms())
     for form in forms:
         run = learn(form.data, Network(pi0=1e-8), epochs=5000, method="descent", records=1)
         learned = semantics.similarity(run).to_numpy()
@@ -388,7 +358,7 @@ def structural_forms() -> Findings:
         residual = np.linalg.norm(vectors @ learned - values[:, None] * vectors, axis=1) / values
         what = "vectors" if form.eigenvalues is None else "vectors and values"
         name = f"{form.name}: the learned similarities have the predicted {what}; largest residual"
-        claims.append(Claim.zero(name, residual.max(), 1e-4))
+        claim.zero(name, residual.max(), 1e-4)
 
     def draw() -> Any:
         rows = ("Graph", "Similarities", "Modes × items", "Hidden paths")
@@ -417,68 +387,44 @@ def structural_forms() -> Findings:
             ax.set_title(ax.get_title("left"), fontsize=8)
         return graphs
 
-    return Findings(claims, draw)
+    return draw
 
 
-def _forms() -> list[_Form]:
+def _forms() -> Iterator[_Form]:
     sizes = np.array([4, 3, 2])
-    clusters, tree = datasets.clusters(sizes.tolist()), datasets.tree()
-    crossed, order = datasets.cross_cutting(), datasets.ordering(6)
-    ring, chain, grid = datasets.ring(8), datasets.chain(8), datasets.grid(2, 3)
+    data, values = datasets.clusters(sizes.tolist()), 1 / (1 + _LEAK - sizes / (sizes + _LEAK))
+    places = tree_places(data.info["edges"], data.item_names)
+    yield _Form("Clusters", data, np.repeat(np.eye(3), sizes, axis=1), values, places)
 
-    branches = np.array(
-        [np.ones(8), *(_split(size, start) for size in (8, 4, 2) for start in range(0, 8, size))]
-    )
+    data = datasets.tree()
+    splits = [_split(size, start) for size in (8, 4, 2) for start in range(0, 8, size)]
+    branches = np.array([np.ones(8), *splits])
+    nodes = tree_places(data.info["edges"], data.item_names)
+    yield _Form("Tree", data, branches, None, nodes)
+
+    data = datasets.ring(8)
     angles, waves = 2 * np.pi * np.arange(8) / 8, np.array([0, 1, 2, 3, 4, 1, 2, 3])
-    phases = np.outer(waves, angles)
-    (line, line_costs), (down, down_costs), (across, across_costs) = map(_cosines, (8, 2, 3))
-    odd = 2 * np.arange(1, 7) - 1
+    phases, values = np.outer(waves, angles), 1 / (_LEAK + 2 * (1 - np.cos(2 * np.pi * waves / 8)))
+    places = {name: (np.cos(a), np.sin(a)) for name, a in zip(data.item_names, angles, strict=True)}
+    yield _Form("Ring", data, np.vstack([np.cos(phases[:5]), np.sin(phases[5:])]), values, places)
+
+    data, (line, costs) = datasets.chain(8), _cosines(8)
+    places = {name: (n, 0) for n, name in enumerate(data.item_names)}
+    yield _Form("Chain", data, line, 1 / (_LEAK + costs), places)
+
+    data, (down, down_costs), (across, across_costs) = datasets.grid(2, 3), _cosines(2), _cosines(3)
+    values = 1 / (_LEAK + np.add.outer(down_costs, across_costs).ravel())
+    places = {name: (n % 3, -(n // 3)) for n, name in enumerate(data.item_names)}
+    yield _Form("Grid", data, np.kron(down, across), values, places)
+
+    data, odd = datasets.ordering(6), 2 * np.arange(1, 7) - 1
+    vectors = np.sin(np.outer(odd, np.arange(1, 7)) * np.pi / 13)
+    places = {name: (n, n) for n, name in enumerate(data.item_names)}
+    yield _Form("Ordering", data, vectors, 1 / (2 * np.sin(odd * np.pi / 26)) ** 2, places)
+
+    vectors = np.vstack([branches[:4], np.tile([1.0, -1.0], 4)])
     hubs = {"attribute 1": (2.0, -1.3), "attribute 2": (5.0, -1.3)}
-    return [
-        _Form(
-            "Clusters",
-            clusters,
-            np.repeat(np.eye(3), sizes, axis=1),
-            1 / (1 + _LEAK - sizes / (sizes + _LEAK)),
-            tree_places(clusters.info["edges"], clusters.item_names),
-        ),
-        _Form("Tree", tree, branches, None, tree_places(tree.info["edges"], tree.item_names)),
-        _Form(
-            "Ring",
-            ring,
-            np.vstack([np.cos(phases[:5]), np.sin(phases[5:])]),
-            1 / (_LEAK + 2 * (1 - np.cos(2 * np.pi * waves / 8))),
-            {name: (np.cos(a), np.sin(a)) for name, a in zip(ring.item_names, angles, strict=True)},
-        ),
-        _Form(
-            "Chain",
-            chain,
-            line,
-            1 / (_LEAK + line_costs),
-            {name: (n, 0) for n, name in enumerate(chain.item_names)},
-        ),
-        _Form(
-            "Grid",
-            grid,
-            np.kron(down, across),
-            1 / (_LEAK + np.add.outer(down_costs, across_costs).ravel()),
-            {name: (n % 3, -(n // 3)) for n, name in enumerate(grid.item_names)},
-        ),
-        _Form(
-            "Ordering",
-            order,
-            np.sin(np.outer(odd, np.arange(1, 7)) * np.pi / 13),
-            1 / (2 * np.sin(odd * np.pi / 26)) ** 2,
-            {name: (n, n) for n, name in enumerate(order.item_names)},
-        ),
-        _Form(
-            "Cross-cutting",
-            crossed,
-            np.vstack([branches[:4], np.tile([1.0, -1.0], 4)]),
-            None,
-            tree_places(tree.info["edges"], tree.item_names) | hubs,
-        ),
-    ]
+    yield _Form("Cross-cutting", datasets.cross_cutting(), vectors, None, nodes | hubs)
 
 
 def _split(size: int, start: int) -> Floats:

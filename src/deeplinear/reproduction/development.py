@@ -3,15 +3,12 @@
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
-from deeplinear import datasets, nonlinear, plot, semantics
-from deeplinear.chains.generations import learn
-from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import LinearRun, Run
+from deeplinear import Dataset, LinearRun, Run, datasets, learn, nonlinear, plot, rerun, semantics
 from deeplinear.datasets.trees import Tree
-from deeplinear.measures.agreement import rerun
 from deeplinear.measures.hidden import squared_distances
 from deeplinear.plot.style import GREY, PAGE_WIDTH, lettered, panels
 from deeplinear.reproduction.studies import (
@@ -19,8 +16,8 @@ from deeplinear.reproduction.studies import (
     PI0,
     SEEDS,
     SEMANTIC_RATE,
-    Claim,
-    Findings,
+    Claims,
+    Drawing,
     aligned,
     crossing,
     draw_factors,
@@ -45,15 +42,14 @@ _RARE_FLIP, _LONG = 0.05, 180
 _LEVEL_OF_MODE = np.array([0, 1, 2, 2, 3, 3, 3, 3])
 
 
-def linear_activity() -> xr.DataArray:
+def _linear_activity() -> xr.DataArray:
     """The hidden activity of a network that learns eight items at the leaves of a binary tree."""
     return semantics.representations(trained(_living_things(_RARE_FLIP), _LONG))
 
 
-def differentiation() -> Findings:
+def differentiation(claim: Claims) -> Drawing:
     """Fig 2B: coarse splits come first in a linear network."""
     data = _living_things(_RARE_FLIP)
-    claims = []
     for method in ("theory", "descent"):
         found = semantics.splits(trained(data, _LONG, method=method))
         sizes = [sum(map(len, groups)) for groups in found["groups"]]
@@ -61,17 +57,17 @@ def differentiation() -> Findings:
         along = {frozenset(group) for groups in found["groups"] for group in groups} == branches
         wanted = [8, 4, 4, 2, 2, 2, 2]
         name = f"Coarse splits come first, along the branches ({method}): sizes of the groups"
-        claims.append(Claim(name, wanted, sizes, sizes == wanted and along))
+        claim.that(name, wanted, sizes, sizes == wanted and along)
 
     def draw() -> Any:
-        ax = plot.trajectories(semantics.trajectories(linear_activity()), groups=KINDS)
+        ax = plot.trajectories(semantics.trajectories(_linear_activity()), groups=KINDS)
         ax.set_title("Hidden representations of a linear network")
         return ax
 
-    return Findings(claims, draw)
+    return draw
 
 
-def tree_modes() -> Findings:
+def tree_modes(claim: Claims) -> Drawing:
     """Fig 4: λ falls with the level, and the item vectors follow the branches."""
     count = 20_000
     data = datasets.diffusion(BRANCHING, _FLIP, features=count, names=ITEMS)
@@ -87,21 +83,19 @@ def tree_modes() -> Findings:
     within = np.einsum("im,mij,jm->m", vectors, own, vectors)
     times = semantics.levels(trained(_living_things(), 110))["half_time"].tolist()
     flat = semantics.levels(trained(_living_things(), 110, depth=1))["half_time"]
-    claims = [
-        Claim.close(
-            f"λ/√N falls with the level as the formula says ({count:,} features)",
-            formula,
-            by_level,
-            0.002,
-        ),
-        Claim.close(
-            "Each item vector lies within its level's branches: least share", 1, within.min(), 0.01
-        ),
-        Claim.rising("Descent learns the levels in order: half-times", times),
-        Claim.close(
-            "Shallow ones come together: longest over shortest", 1, flat.max() / flat.min(), 0.05
-        ).citing("§ Progressive differentiation"),
-    ]
+    claim.close(
+        f"λ/√N falls with the level as the formula says ({count:,} features)",
+        formula,
+        by_level,
+        0.002,
+    )
+    claim.close(
+        "Each item vector lies within its level's branches: least share", 1, within.min(), 0.01
+    )
+    claim.rising("Descent learns the levels in order: half-times", times)
+    claim.citing("§ Progressive differentiation").close(
+        "Shallow ones come together: longest over shortest", 1, flat.max() / flat.min(), 0.05
+    )
 
     def draw() -> Any:
         drawn = mosaic("AB;CD", 5.0, 6.0)
@@ -126,14 +120,14 @@ def tree_modes() -> Findings:
         ax.legend()
         return lettered(drawn.values())
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _living_things(flip: float = _FLIP) -> Dataset:
     return datasets.diffusion(BRANCHING, flip, names=ITEMS)
 
 
-def nonlinear_differentiation() -> Findings:
+def nonlinear_differentiation(claim: Claims) -> Drawing:
     """Fig 2: coarse splits come first, in the Rogers–McClelland network as in the linear one."""
     data, network = nonlinear.item_relation_data(), nonlinear.RogersMcClelland()
     runs = [learn(data, network, records=301, seed=seed) for seed in range(SEEDS)]
@@ -141,23 +135,21 @@ def nonlinear_differentiation() -> Findings:
     wrong = sum(int(np.sum((run.outputs() > 0.5) != data.targets)) for run in runs)
     # One network's distances carry its own accidents. Side by side, units give the mean square.
     pooled = xr.concat([nonlinear.item_representations(run)[::12] for run in runs], "unit")
-    linear = linear_activity()
-    claims = [
-        Claim(
-            f"Rogers–McClelland: kingdoms, kinds and items split in turn in all {SEEDS} networks; "
-            "median epochs",
-            "rising",
-            np.median(epochs, axis=0).tolist(),
-            bool(np.all(np.diff(epochs) > 0)),
-        ),
-        Claim.equal("Rogers–McClelland: outputs on the wrong side of 0.5", 0, wrong),
-        Claim.close(
-            "Items that end nearest their sibling: Rogers–McClelland pooled, linear",
-            [8, 8],
-            [_nearest_siblings(activity) for activity in (pooled, linear)],
-            0,
-        ),
-    ]
+    linear = _linear_activity()
+    claim.that(
+        f"Rogers–McClelland: kingdoms, kinds and items split in turn in all {SEEDS} networks; "
+        "median epochs",
+        "rising",
+        np.median(epochs, axis=0).tolist(),
+        np.all(np.diff(epochs) > 0),
+    )
+    claim.equal("Rogers–McClelland: outputs on the wrong side of 0.5", 0, wrong)
+    claim.close(
+        "Items that end nearest their sibling: Rogers–McClelland pooled, linear",
+        [8, 8],
+        [_nearest_siblings(activity) for activity in (pooled, linear)],
+        0,
+    )
 
     def draw() -> Any:
         sources = {f"Rogers–McClelland, {SEEDS} networks pooled": pooled, "Linear network": linear}
@@ -167,7 +159,7 @@ def nonlinear_differentiation() -> Findings:
             plot.trajectories(paths, groups=KINDS, ax=ax).set_title(title)
         return lettered(drawn)
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _nearest_siblings(activity: xr.DataArray) -> int:
@@ -182,7 +174,7 @@ _TIME = 45
 _MIDWAY = 18
 
 
-def learning_curves() -> Findings:
+def learning_curves(claim: Claims) -> Drawing:
     """Fig 3: deep learning times go as 1/λ, in stages; shallow ones hardly differ."""
     data = datasets.toy()
     networks = [trained(data, _TIME, seed=seed) for seed in range(SEEDS)]
@@ -205,55 +197,53 @@ def learning_curves() -> Findings:
     inputs = spectrum.input_vectors
     hidden = deep.hidden(midway) @ deep.hidden(midway).T
     online = trained(data, _TIME, batch_size=1)
-    claims = [
-        Claim.zero(
-            f"Deep: largest gap to the forecast in {SEEDS} networks",
-            max(map(run_gap, networks, forecasts)),
-            0.001,
-        ).citing(OURS),
-        Claim.zero(
-            "Deep: largest gap to Eq. 6, with each mode's start set by its half-time",
-            max(map(_gap_to_own_sigmoids, networks)),
-            0.01,
-        ).citing("Eq. 6 and Fig 3C"),
-        Claim.between(
-            "Deep: largest gap to the closed form, best and worst network",
-            0.15,
-            0.5,
-            [min(misses), max(misses)],
-        ).citing(OURS),
-        Claim.zero(
-            "Shallow: largest gap to the closed form", run_gap(shallow, shallow_formula), 0.02
-        ).citing("Eq. 9 and Fig 3D"),
-        Claim.follows(
-            f"The map is U·diag(π)·Vᵀ midway, at u = {_MIDWAY}", mapping, along_modes, 0.02
-        ).citing("Eq. 5 and Fig 3B"),
-        Claim.follows(
-            "Σh is then V·diag(π)·Vᵀ", hidden, inputs * strengths @ inputs.T, 0.02
-        ).citing("Eqs 7 and 8"),
-        Claim.follows(
-            "Learning item by item follows the mean", online.strengths, deep.strengths, 0.02
-        ).citing("Eqs 1 to 3"),
-        Claim.close(
-            "Deep half-times go as 1/λ: least and greatest × 2λ/ln(a/π0 − 1)",
-            [1, 1],
-            [scaled.min(), scaled.max()],
-            0.085,
-        ).citing("Eq. 10"),
-        Claim.close(
-            "Shallow half-times hardly differ: longest over shortest",
-            1,
-            flat["half_time"].max() / flat["half_time"].min(),
-            0.01,
-        ).citing("Eq. 11"),
-        Claim(
-            "Only deep learning has stages: width over half-time, worst deep and best shallow",
-            "below 0.5, above 3",
-            sharpness,
-            sharpness[0] < 0.5 and sharpness[1] > 3,
-        ).citing("§ Rapid stage like transitions"),
-        *_small_start_limits(data),
-    ]
+    claim.citing(OURS).zero(
+        f"Deep: largest gap to the forecast in {SEEDS} networks",
+        max(map(run_gap, networks, forecasts)),
+        0.001,
+    )
+    claim.citing("Eq. 6 and Fig 3C").zero(
+        "Deep: largest gap to Eq. 6, with each mode's start set by its half-time",
+        max(map(_gap_to_own_sigmoids, networks)),
+        0.01,
+    )
+    claim.citing(OURS).between(
+        "Deep: largest gap to the closed form, best and worst network",
+        0.15,
+        0.5,
+        [min(misses), max(misses)],
+    )
+    claim.citing("Eq. 9 and Fig 3D").zero(
+        "Shallow: largest gap to the closed form", run_gap(shallow, shallow_formula), 0.02
+    )
+    claim.citing("Eq. 5 and Fig 3B").follows(
+        f"The map is U·diag(π)·Vᵀ midway, at u = {_MIDWAY}", mapping, along_modes, 0.02
+    )
+    claim.citing("Eqs 7 and 8").follows(
+        "Σh is then V·diag(π)·Vᵀ", hidden, inputs * strengths @ inputs.T, 0.02
+    )
+    claim.citing("Eqs 1 to 3").follows(
+        "Learning item by item follows the mean", online.strengths, deep.strengths, 0.02
+    )
+    claim.citing("Eq. 10").close(
+        "Deep half-times go as 1/λ: least and greatest × 2λ/ln(a/π0 − 1)",
+        [1, 1],
+        [scaled.min(), scaled.max()],
+        0.085,
+    )
+    claim.citing("Eq. 11").close(
+        "Shallow half-times hardly differ: longest over shortest",
+        1,
+        flat["half_time"].max() / flat["half_time"].min(),
+        0.01,
+    )
+    claim.citing("§ Rapid stage like transitions").that(
+        "Only deep learning has stages: width over half-time, worst deep and best shallow",
+        "below 0.5, above 3",
+        sharpness,
+        sharpness[0] < 0.5 and sharpness[1] > 3,
+    )
+    _small_start_limits(claim, data)
 
     def draw() -> Any:
         top, middle, bottom = stacked([2.15, 2.15, 2.3])
@@ -275,7 +265,7 @@ def learning_curves() -> Findings:
             ax.set_ylabel("")
         return lettered([task[0], learned[0], *curves])
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _interval(difference: float) -> float:
@@ -294,28 +284,22 @@ def _gap_to_own_sigmoids(run: Run) -> float:
     return gap(run.strengths, curves)
 
 
-def _small_start_limits(data: Dataset) -> list[Claim]:
+def _small_start_limits(claim: Claims, data: Dataset) -> None:
     """What the paper derives for a start ε that tends to 0."""
     modes, start, misses = data.spectrum, 1e-6, []
     for depth, speeds in ((2, modes.singular_values), (1, modes.input_variances)):
         run = learn(data, aligned(depth, start), epochs=10_000, rate=SEMANTIC_RATE, records=41)
         times = [crossing(run, n, goal - start) for n, goal in enumerate(modes.asymptotes)]
         misses.append(relative_gap(times, np.log(modes.asymptotes / start) / speeds))
+    name = "Time to come within ε: relative gap to ln(a/ε)/λ if deep, ln(a/ε)/δ if shallow"
+    claim.citing("Eqs 10 and 11").zero(name, misses, 0.01)
     runs = (learn(data, aligned(pi0=pi0), time=100, records=41) for pi0 in (1e-3, 1e-6, 1e-12))
     waits = [1 / semantics.learning_times(run)["sharpness"].max() for run in runs]
-    return [
-        Claim.zero(
-            "Time to come within ε: relative gap to ln(a/ε)/λ if deep, ln(a/ε)/δ if shallow",
-            misses,
-            0.01,
-        ).citing("Eqs 10 and 11"),
-        Claim.rising("Stages sharpen: half-time over width at ε = 1e-3, 1e-6, 1e-12", waits).citing(
-            "§ Rapid stage like transitions"
-        ),
-    ]
+    name = "Stages sharpen: half-time over width at ε = 1e-3, 1e-6, 1e-12"
+    claim.citing("§ Rapid stage like transitions").rising(name, waits)
 
 
-def illusion() -> Findings:
+def illusion(claim: Claims) -> Drawing:
     """Fig 5: only the deep network believes for a while that salmon fly."""
     data = datasets.toy()
     networks = [trained(data, _TIME, seed=seed) for seed in range(SEEDS)]
@@ -340,36 +324,31 @@ def illusion() -> Findings:
     steps = np.diff([networks[0].outputs(age) for age in ages], axis=0)
     turning = mixed & (steps.max(axis=0) > 1e-3) & (steps.min(axis=0) < -1e-3)
     intervals = [_interval(difference) / difference for difference in (0.02, 0.04, 0.08)]
-    claims = [
-        Claim.follows(
-            f"Deep: 'salmon fly' follows the forecast in {SEEDS} networks",
-            outputs,
-            predicted,
-            0.002,
-        ).citing(OURS),
-        Claim.close(
-            "It rises to about the closed form's peak: lowest and highest",
-            [peak, peak],
-            [peaks.min(), peaks.max()],
-            0.05,
-        ),
-        Claim.zero("It falls back to 0: largest at the end", np.abs(outputs[:, -1]).max(), 0.002),
-        Claim.close(
-            "Deep: every false fact is believed for a time, in each network",
-            [zeros] * SEEDS,
-            false_facts,
-            0,
-        ),
-        Claim.equal("Shallow: no output's error rises by 0.01", 0, rises),
-        Claim.close(
-            "Every pair whose modes differ in sign turns back: pairs", mixed.sum(), turning.sum(), 0
-        ),
-        Claim.zero(
-            "The interval between two modes grows as Δ: spread of interval/Δ, Δ = 0.02 to 0.08",
-            np.ptp(intervals) / np.mean(intervals),
-            0.1,
-        ),
-    ]
+    claim.citing(OURS).follows(
+        f"Deep: 'salmon fly' follows the forecast in {SEEDS} networks", outputs, predicted, 0.002
+    )
+    claim.close(
+        "It rises to about the closed form's peak: lowest and highest",
+        [peak, peak],
+        [peaks.min(), peaks.max()],
+        0.05,
+    )
+    claim.zero("It falls back to 0: largest at the end", np.abs(outputs[:, -1]).max(), 0.002)
+    claim.close(
+        "Deep: every false fact is believed for a time, in each network",
+        [zeros] * SEEDS,
+        false_facts,
+        0,
+    )
+    claim.equal("Shallow: no output's error rises by 0.01", 0, rises)
+    claim.close(
+        "Every pair whose modes differ in sign turns back: pairs", mixed.sum(), turning.sum(), 0
+    )
+    claim.zero(
+        "The interval between two modes grows as Δ: spread of interval/Δ, Δ = 0.02 to 0.08",
+        np.ptp(intervals) / np.mean(intervals),
+        0.1,
+    )
 
     def draw() -> Any:
         drawn = mosaic("AB", 2.6, sharey=True)
@@ -386,7 +365,7 @@ def illusion() -> Findings:
         drawn["B"].set_ylabel("")
         return lettered(drawn.values())
 
-    return Findings(claims, draw)
+    return draw
 
 
 _SMALL, _LARGE = 0.001, 1.0
@@ -394,7 +373,7 @@ _SMALL, _LARGE = 0.001, 1.0
 _AGES = (0, 10, 18, 45)
 
 
-def induction() -> Findings:
+def induction(claim: Claims) -> Drawing:
     """Fig 10: projection first widens, and then narrows with age."""
     runs = [trained(datasets.toy(), _TIME, seed=seed) for seed in range(SEEDS)]
     run, ages = cast(LinearRun, runs[0]), [round(time / SEMANTIC_RATE) for time in _AGES]
@@ -402,14 +381,11 @@ def induction() -> Findings:
     feature = semantics.project_feature(run, "canary", epochs=epochs)
     item = semantics.project_item(run, "fly", epochs=epochs)
     forecast = semantics.project_feature(rerun(run, "forecast"), "canary", epochs=epochs)
+    reached = np.array([semantics.project_feature(one, "canary", epochs=ages) for one in runs])
+    implied = np.array([semantics.project_item(one, "fly", epochs=ages) for one in runs])
+    breadths = reached[:, 1:].mean(axis=2)
     # Networks × ages: how many items, or features, receive over half of what was taught.
-    reached, implied = (
-        np.array([(project(one, name, epochs=ages) > 0.5).sum(axis=1) for one in runs])
-        for project, name in (
-            (semantics.project_feature, "canary"),
-            (semantics.project_item, "fly"),
-        )
-    )
+    reached, implied = (reached > 0.5).sum(axis=2), (implied > 0.5).sum(axis=2)
     hidden, weights = run.hidden(), np.zeros(run.hidden().shape[1])
     when = f"at u = {', '.join(map(str, _AGES))}, median of {SEEDS} networks"
     outputs, new_item = run.weights()[1], np.zeros_like(weights)
@@ -417,42 +393,37 @@ def induction() -> Findings:
     for _ in range(500):
         weights += 0.1 * (1 - weights @ hidden[0]) * hidden[0]
         new_item += 0.1 * (1 - new_item @ fly) * fly
-    breadths = np.array(
-        [semantics.project_feature(one, "canary", epochs=ages[1:]).mean(axis=1) for one in runs]
+    claim.citing("Fig 10E").over(
+        "Once the first mode is learned projection narrows: least fall from stage to stage",
+        0.05,
+        -np.diff(breadths).max(),
     )
-    claims = [
-        Claim.over(
-            "Once the first mode is learned projection narrows: least fall from stage to stage",
-            0.05,
-            -np.diff(breadths).max(),
-        ).citing("Fig 10E"),
-        Claim(
-            f"A new feature of the canary first spreads, then narrows: items over 0.5 {when}",
-            [1, 4, 2, 1],
-            np.median(reached, axis=0).tolist(),
-            bool(np.all(reached[:, 1:] == [4, 2, 1]) and np.all(reached[:, 0] < 4)),
-        ),
-        Claim(
-            "So does a new item that flies: features over 0.5 at those ages",
-            "rising, then falling",
-            np.median(implied, axis=0).tolist(),
-            bool(np.all(np.sign(np.diff(implied)) == [1, -1, -1])),
-        ),
-        Claim.zero(
-            f"From u = {_AGES[1]} the feature's projection follows the forecast: largest gap",
-            (feature - forecast).loc[ages[1] :].abs().max().max(),
-            0.002,
-        ).citing(OURS),
-        Claim.close(
-            "Descent on the new weights alone gives h_j·h_i/‖h_i‖²",
-            feature.iloc[-1],
-            hidden @ weights,
-            1e-6,
-        ).citing("Eq. 16"),
-        Claim.close(
-            "For a new item it gives h_n·h_m/‖h_m‖²", item.iloc[-1], outputs @ new_item, 1e-6
-        ).citing("Eq. 17"),
-    ]
+    claim.that(
+        f"A new feature of the canary first spreads, then narrows: items over 0.5 {when}",
+        [1, 4, 2, 1],
+        np.median(reached, axis=0).tolist(),
+        np.all(reached[:, 1:] == [4, 2, 1]) and np.all(reached[:, 0] < 4),
+    )
+    claim.that(
+        "So does a new item that flies: features over 0.5 at those ages",
+        "rising, then falling",
+        np.median(implied, axis=0).tolist(),
+        np.all(np.sign(np.diff(implied)) == [1, -1, -1]),
+    )
+    claim.citing(OURS).zero(
+        f"From u = {_AGES[1]} the feature's projection follows the forecast: largest gap",
+        (feature - forecast).loc[ages[1] :].abs().max().max(),
+        0.002,
+    )
+    claim.citing("Eq. 16").close(
+        "Descent on the new weights alone gives h_j·h_i/‖h_i‖²",
+        feature.iloc[-1],
+        hidden @ weights,
+        1e-6,
+    )
+    claim.citing("Eq. 17").close(
+        "For a new item it gives h_n·h_m/‖h_m‖²", item.iloc[-1], outputs @ new_item, 1e-6
+    )
 
     def draw() -> Any:
         drawn = mosaic("AB;AC", 4.0, width_ratios=[1.1, 1])
@@ -476,66 +447,47 @@ def induction() -> Findings:
                 ax.annotate("", (x, y), (0, 0), arrowprops=head)
             else:
                 ax.plot(x, y, "o", color=color, markersize=5)
-            left = name == "fly"
-            ax.annotate(
-                name,
-                (x, y),
-                (-5 if left else 5, 0),
-                textcoords="offset points",
-                ha="right" if left else "left",
-                va="center",
-                color=color,
-                fontsize=7,
-            )
+            offset, side = ((-5, 0), "right") if name == "fly" else ((5, 0), "left")
+            look: dict[str, Any] = {"ha": side, "va": "center", "color": color, "fontsize": 7}
+            ax.annotate(name, (x, y), offset, textcoords="offset points", **look)
         ax.set(xlim=(-0.8, 1.1), ylim=(-0.9, 1.3), aspect="equal", title="The mature hidden space")
         ax.set(xlabel="Animal against plant", ylabel="Canary against salmon")
         plot.projection(feature, ax=drawn["B"]).set_title("A new feature of the canary")
         plot.projection(item, ax=drawn["C"]).set_title("A new item that flies")
         return lettered(drawn.values())
 
-    return Findings(claims, draw)
+    return draw
 
 
-def similarity() -> Findings:
+def similarity(claim: Claims) -> Drawing:
     """Fig 11: only small starts agree on similarity, and mirror it in behaviour."""
     data = datasets.toy()
     starts = [(scale, seed) for scale in (_SMALL, _LARGE) for seed in (0, 1)]
     runs = [trained(data, 90, scale=scale, seed=seed) for scale, seed in starts]
-    pairs = [semantics.compare_seeds(pair).iloc[0] for pair in (runs[:2], runs[2:])]
-    facts = [semantics.compare_behaviour(run) for run in runs]
-    excess = [abs(one["squared_norm"] / one["least_squared_norm"] - 1) for one in facts]
-    activity = [float(pair["activity"]) for pair in pairs]
-    claims = [
-        Claim.zero(
-            "Small and large starts end with the same behaviour: difference in Σŷ",
-            [pair["output_similarity"] for pair in pairs],
-            1e-6,
-        ),
-        Claim(
-            "Hidden activity differs between seeds, small or large",
-            "both above 1",
-            activity,
-            min(activity) > 1,
-        ),
-        _only_small(
-            "agree on Σh: difference between seeds", [pair["hidden_similarity"] for pair in pairs]
-        ),
-        _only_small("have Σŷ = (Σh)²: difference", [one["square_law"] for one in facts]).citing(
-            "§ When the brain mirrors behavior"
-        ),
-        _only_small("end at the least norm: relative excess", excess),
-        _only_small(
-            "share the eigenvectors of Σh and Σŷ: commutator", list(map(_commutator, runs))
-        ),
-    ]
+    pairs = pd.concat([semantics.compare_seeds(pair)[:1] for pair in (runs[:2], runs[2:])])
+    name = "Small and large starts end with the same behaviour: difference in Σŷ"
+    claim.zero(name, pairs["output_similarity"], 1e-6)
+    activity = pairs["activity"].tolist()
+    name = "Hidden activity differs between seeds, small or large"
+    claim.that(name, "both above 1", activity, min(activity) > 1)
+    _only_small(claim, "agree on Σh: difference between seeds", pairs["hidden_similarity"])
+    facts = pd.DataFrame([semantics.compare_behaviour(run) for run in runs])
+    mirroring = claim.citing("§ When the brain mirrors behavior")
+    _only_small(mirroring, "have Σŷ = (Σh)²: difference", facts["square_law"])
+    excess = abs(facts["squared_norm"] / facts["least_squared_norm"] - 1)
+    _only_small(claim, "end at the least norm: relative excess", excess)
+    hidden, output = (
+        np.array([semantics.similarity(run, of) for run in runs]) for of in ("hidden", "output")
+    )
+    norm = np.linalg.norm
+    turns = [norm(h @ y - y @ h) / norm(h @ y) for h, y in zip(hidden, output, strict=True)]
+    _only_small(claim, "share the eigenvectors of Σh and Σŷ: commutator", turns)
 
     def draw() -> Any:
         rows = {
-            "Hidden activity": [run.hidden() for run in runs],
-            "Hidden similarity Σh": [semantics.similarity(run).to_numpy() for run in runs],
-            "Output similarity Σŷ": [
-                semantics.similarity(run, "output").to_numpy() for run in runs
-            ],
+            "Hidden activity": np.array([run.hidden() for run in runs]),
+            "Hidden similarity Σh": hidden,
+            "Output similarity Σŷ": output,
         }
         grid = np.reshape(np.array(panels(None, 3, 4, (PAGE_WIDTH, 4.7)), dtype=object), (3, 4))
         for number, (name, tables) in enumerate(rows.items()):
@@ -554,7 +506,7 @@ def similarity() -> Findings:
             ax.set_title(f"{'Small' if scale == _SMALL else 'Large'} start, seed {seed}")
         return lettered(grid[0])
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _write_values(ax: Axes, table: np.ndarray, limit: float) -> None:
@@ -564,18 +516,9 @@ def _write_values(ax: Axes, table: np.ndarray, limit: float) -> None:
         ax.text(x, y, text, ha="center", va="center", fontsize=6.5, color=color)
 
 
-def _only_small(what: str, values: list[float]) -> Claim:
+def _only_small(claim: Claims, what: str, values: Any) -> None:
     """The first half of the `values` are those of small starts."""
     small, large = np.split(np.array(values), 2)
-    measured = [float(max(small)), float(min(large))]
-    holds = measured[0] < 1e-4 and measured[1] > 0.01
-    return Claim(
-        f"Only small starts {what}, small and large", "below 1e-4, above 0.01", measured, holds
-    )
-
-
-def _commutator(run: Run) -> float:
-    hidden, output = (semantics.similarity(run, of).to_numpy() for of in ("hidden", "output"))
-    return float(
-        np.linalg.norm(hidden @ output - output @ hidden) / np.linalg.norm(hidden @ output)
-    )
+    found = [float(max(small)), float(min(large))]
+    name = f"Only small starts {what}, small and large"
+    claim.that(name, "below 1e-4, above 0.01", found, found[0] < 1e-4 and found[1] > 0.01)

@@ -5,28 +5,21 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from deeplinear import theory
+from deeplinear import Chain, Modular, Module, Run, iterate, learn, plot, rerun, theory
 from deeplinear.arrays import Floats
 from deeplinear.chains.bayesian import LEARNERS, BayesianChain
-from deeplinear.chains.generations import iterate, learn
-from deeplinear.core.run import Chain, Run
 from deeplinear.datasets import compositional, from_spectrum, toy
-from deeplinear.learners.modular import Modular, Module
-from deeplinear.measures.agreement import rerun
 from deeplinear.measures.stages import by_curve
-from deeplinear.plot import dynamics
-from deeplinear.plot.comparison import three_chains
 from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels
 from deeplinear.reproduction.studies import (
     DEEP,
-    KEPT,
     OURS,
     RATE,
     SEEDS,
     SHALLOW,
     TOLERANCE,
-    Claim,
-    Findings,
+    Claims,
+    Drawing,
     aligned,
     crossing,
     fig2_chain,
@@ -37,11 +30,13 @@ from deeplinear.reproduction.studies import (
 from deeplinear.results.drawing import COLORS
 from deeplinear.systematicity import block_norms
 
+#: The modes of the example's first two groups.
+_KEPT = 3
 _BLOCKS = [rf"$X_\{x} \to Y_\{y}$" for x in ("Omega", "Gamma") for y in ("Omega", "Gamma")]
 _SHARED, _OWN = r"Norm of the map to $Y_\Omega$", r"Norm of the map to $Y_\Gamma$"
 
 
-def strengths_and_norms() -> Findings:
+def strengths_and_norms(claim: Claims) -> Drawing:
     """Fig 2: ten generations of deep and of shallow networks, with the theory over them."""
     data = compositional()
     chains = [fig2_chain(data, DEEP, seed=seed) for seed in range(SEEDS)]
@@ -60,34 +55,32 @@ def strengths_and_norms() -> Findings:
     speeds = np.diff(last[:, :, 1], axis=0)
     stages = np.sum(np.diff(speeds > 0.05 * speeds.max(axis=0), axis=0), axis=0) / 2
     leak = np.min(first[:, 1, 0] / first[:, 0, 0])
-    claims = [
-        Claim.zero(
-            "Deep, every mode starting at π0: largest gap to Eq. 5",
-            run_gap(even, rerun(even, "theory")),
-            0.02,
-        ).citing("Eq. 5"),
-        Claim.zero(
-            f"Deep, {SEEDS} random starts: largest relative gap to its first half-times",
-            relative_gap(halves[1:], halves[0]),
-            0.1,
-        ).citing("Eq. 5 and Fig 2A"),
-        Claim.between(
-            f"Deep: largest gap to the paper's Eq. 5, best and worst of {SEEDS} chains",
-            0.25,
-            0.5,
-            [min(misses), max(misses)],
-        ).citing(OURS),
-        Claim.zero(
-            "Deep: largest gap to the forecast", max(map(run_gap, chains, forecasts)), 0.006
-        ).citing(OURS),
-        Claim.close("Deep: last π1, π2, π3", [0.7746, 0.4468, 0], ends[0], TOLERANCE),
-        Claim.zero(
-            "Shallow: largest gap to the theory", run_gap(shallow, shallow_formula), 0.01
-        ).citing("Eq. 3"),
-        Claim.close("Shallow: last π1, π2, π3", [0.6439, 0.3717, 0.2231], ends[1], 0.01),
-        Claim.close("Last learner: stages of X_Ω→Y_Γ, X_Γ→Y_Γ", [2, 2], stages, 0),
-        Claim.over("Y_Ω always draws on X_Γ: least ratio to X_Ω", 0.5, leak),
-    ]
+    claim.citing("Eq. 5").zero(
+        "Deep, every mode starting at π0: largest gap to Eq. 5",
+        run_gap(even, rerun(even, "theory")),
+        0.02,
+    )
+    claim.citing("Eq. 5 and Fig 2A").zero(
+        f"Deep, {SEEDS} random starts: largest relative gap to its first half-times",
+        relative_gap(halves[1:], halves[0]),
+        0.1,
+    )
+    claim.citing(OURS).between(
+        f"Deep: largest gap to the paper's Eq. 5, best and worst of {SEEDS} chains",
+        0.25,
+        0.5,
+        [min(misses), max(misses)],
+    )
+    claim.citing(OURS).zero(
+        "Deep: largest gap to the forecast", max(map(run_gap, chains, forecasts)), 0.006
+    )
+    claim.close("Deep: last π1, π2, π3", [0.7746, 0.4468, 0], ends[0], TOLERANCE)
+    claim.citing("Eq. 3").zero(
+        "Shallow: largest gap to the theory", run_gap(shallow, shallow_formula), 0.01
+    )
+    claim.close("Shallow: last π1, π2, π3", [0.6439, 0.3717, 0.2231], ends[1], 0.01)
+    claim.close("Last learner: stages of X_Ω→Y_Γ, X_Γ→Y_Γ", [2, 2], stages, 0)
+    claim.over("Y_Ω always draws on X_Γ: least ratio to X_Ω", 0.5, leak)
 
     def draw() -> list[Axes]:
         drawn = panels(None, 5, 2, (PAGE_WIDTH, 8.4), width_ratios=[1, 2.6], sharey="row")
@@ -98,10 +91,10 @@ def strengths_and_norms() -> Findings:
         _draw_row(drawn[8:], shallow, shallow_formula, "Shallow", "theory", norms=True)
         return lettered(drawn)
 
-    return Findings(claims, draw)
+    return draw
 
 
-def norm_paths() -> Findings:
+def norm_paths(claim: Claims) -> Drawing:
     """The norm of the map to Y_Ω against that to Y_Γ, through one learner's training."""
     data = compositional()
     modular = Modular([Module(None, "compositional"), Module(None, "holistic")], DEEP)
@@ -114,10 +107,9 @@ def norm_paths() -> Findings:
     # How much of Y_Γ each has taken on by the time that it has learned 99% of Y_Ω.
     along = {name: path[np.argmax(path[:, 0] >= 0.99 * end[0]), 1] for name, path in paths.items()}
     order = [float(along[name]) for name in ("modular", "deep", "shallow")]
-    claims = [
-        *(Claim.close(f"Final norms, {name}", end, path[-1], 1e-3) for name, path in paths.items()),
-        Claim.rising("Y_Γ's norm when Y_Ω is learned: modular, deep, shallow", order),
-    ]
+    for name, path in paths.items():
+        claim.close(f"Final norms, {name}", end, path[-1], 1e-3)
+    claim.rising("Y_Γ's norm when Y_Ω is learned: modular, deep, shallow", order)
 
     def draw() -> Axes:
         ax = axes(None, (3.5, 3.0))
@@ -129,10 +121,10 @@ def norm_paths() -> Findings:
         ax.legend(loc="upper left")
         return ax
 
-    return Findings(claims, draw)
+    return draw
 
 
-def early_stopping() -> Findings:
+def early_stopping(claim: Claims) -> Drawing:
     """The final norm of the map to Y_Γ by generation, beside the best that one early stop can do.
 
     The best stop is the earliest at which the first two groups are learned.
@@ -145,12 +137,8 @@ def early_stopping() -> Findings:
     finals = _output_norms(chain, False)[:, 1]
     # What the first two groups alone put into Y_Γ.
     floor = np.sqrt(0.6)
-    claims = [
-        Claim.close(
-            "The chain's last Y_Γ norm is that of π1 and π2 alone", floor, finals[-1], 0.01
-        ),
-        Claim.over("The best single stop leaves more", floor + 0.1, best),
-    ]
+    claim.close("The chain's last Y_Γ norm is that of π1 and π2 alone", floor, finals[-1], 0.01)
+    claim.over("The best single stop leaves more", floor + 0.1, best)
 
     def draw() -> Axes:
         ax = axes(None, (3.5, 2.7))
@@ -161,7 +149,7 @@ def early_stopping() -> Findings:
         ax.legend(loc="lower left")
         return ax
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _output_norms(result: Run | Chain, through_training: bool) -> Floats:
@@ -176,11 +164,11 @@ def _draw_row(
     """The first learner beside the whole chain, with one legend in the paper's symbols."""
     first, whole = row
     if norms:
-        dynamics.block_norms(chain[0], theory=predicted[0], ax=first)
-        dynamics.block_norms(chain, theory=predicted, ax=whole)
+        plot.block_norms(chain[0], theory=predicted[0], ax=first)
+        plot.block_norms(chain, theory=predicted, ax=whole)
     else:
-        dynamics.strengths(chain[0], theory=predicted[0], times=True, tolerance=TOLERANCE, ax=first)
-        dynamics.strengths(chain, theory=predicted, ax=whole)
+        plot.strengths(chain[0], theory=predicted[0], times=True, tolerance=TOLERANCE, ax=first)
+        plot.strengths(chain, theory=predicted, ax=whole)
     symbols = _BLOCKS if norms else [r"$\pi_1$", r"$\pi_2$", r"$\pi_3$", "simulation", source]
     legend = first.get_legend()
     assert legend is not None
@@ -195,7 +183,7 @@ def _draw_row(
         line.set(color="black", linewidth=0.5)
 
 
-def forgetting_speeds_up() -> Findings:
+def forgetting_speeds_up(claim: Claims) -> None:
     """A doomed mode loses a larger share in each generation, until it nears π0."""
     data = compositional()
     finals = fig2_chain(data, aligned(), records=1).final_strengths[:, -1]
@@ -203,44 +191,39 @@ def forgetting_speeds_up() -> Findings:
     lost = (1 - finals / taught)[taught > TOLERANCE]
     rising = len(lost) > 2 and bool(np.all(np.diff(lost) > 0)) and finals[-1] < TOLERANCE
     name = "Share of π3 lost (every third generation shown)"
-    return Findings([Claim(name, "always rising", lost[::3].tolist(), rising)])
+    claim.that(name, "always rising", lost[::3].tolist(), rising)
 
 
-def illusions_stay() -> Findings:
+def illusions_stay(claim: Claims) -> None:
     """A parent that stops before telling salmon from canary says that salmon fly; so do heirs."""
     data = toy()
     cell = data.item_index("salmon"), data.output_index("fly")
     network, rate = aligned(pi0=1e-12), 0.05
     chain = iterate(data, network, generations=10, epochs=860, rate=rate, records=1)
     patient = learn(chain[-1].as_dataset(), network, epochs=8600, rate=rate, records=1)
-    taught = learn(data, network, epochs=8600, rate=rate, records=1)
-    rows = (
-        ("Salmon–fly: a learner of the true data, trained in full", 0.0, taught.outputs()),
-        ("In the targets of a stopped parent's child", 0.5, chain[1].data.targets),
-        ("After ten generations", 0.5, chain[-1].outputs()),
-        ("In an heir that trains ten times as long", 0.5, patient.outputs()),
-    )
-    return Findings([Claim.close(name, value, table[cell], 0.01) for name, value, table in rows])
+    taught = learn(data, network, epochs=8600, rate=rate, records=1).outputs()
+    claim.close("Salmon–fly: a learner of the true data, trained in full", 0, taught[cell], 0.01)
+    lesson = chain[1].data.targets
+    claim.close("In the targets of a stopped parent's child", 0.5, lesson[cell], 0.01)
+    claim.close("After ten generations", 0.5, chain[-1].outputs()[cell], 0.01)
+    claim.close("In an heir that trains ten times as long", 0.5, patient.outputs()[cell], 0.01)
 
 
-def generations_are_needed() -> Findings:
+def generations_are_needed(claim: Claims) -> None:
     """Theorem 2: at π0 = 1e-6 no single stopping time removes π3 alone; three generations do."""
     data = compositional()
     single = learn(data, aligned(), epochs=2000, rate=RATE, records=2001)
-    once = float(miss(data, single.history[0], KEPT).min())
+    once = float(miss(data, single.history[0], _KEPT).min())
     chain = fig2_chain(data, aligned(), generations=3, epochs=1080, records=1)
-    thrice = float(miss(data, chain.final_strengths[-1], KEPT))
+    thrice = float(miss(data, chain.final_strengths[-1], _KEPT))
     goals, ends = by_curve(data, np.array([data.spectrum.asymptotes, single.final_strengths]))
-    claims = [
-        Claim.close("One learner, trained in full: π1, π2, π3", goals, ends, TOLERANCE),
-        Claim.over(
-            "No single stop keeps π1 and π2 alone: furthest mode from its goal, at best",
-            TOLERANCE,
-            once,
-        ),
-        Claim.zero("Three generations do: furthest mode", thrice, TOLERANCE),
-    ]
-    return Findings(claims)
+    claim.close("One learner, trained in full: π1, π2, π3", goals, ends, TOLERANCE)
+    claim.over(
+        "No single stop keeps π1 and π2 alone: furthest mode from its goal, at best",
+        TOLERANCE,
+        once,
+    )
+    claim.zero("Three generations do: furthest mode", thrice, TOLERANCE)
 
 
 #: Enough generations for the shallow chain to end, and for the deep one to lose π2.
@@ -249,7 +232,7 @@ _PI0, _DEPTHS, _FINE_RATE = 1e-3, np.arange(2, 25), 0.005
 _TOLERANCES = (TOLERANCE, 0.05)
 
 
-def depth_is_needed() -> Findings:
+def depth_is_needed(claim: Claims) -> Drawing:
     """A deep chain loses π3 and keeps π1 and π2. A shallow one cannot, and ends with nothing."""
     data = compositional()
     deep, shallow = (
@@ -258,48 +241,44 @@ def depth_is_needed() -> Findings:
     )
     stops = np.unique(np.rint(np.geomspace(1, 2500, 60)).astype(int))
     chains = (fig2_chain(data, aligned(1), epochs=n, generations=24, records=1) for n in stops)
-    best = min(float(miss(data, chain.final_strengths, KEPT).min()) for chain in chains)
+    best = min(float(miss(data, chain.final_strengths, _KEPT).min()) for chain in chains)
 
     modes = data.spectrum.singular_values, data.spectrum.input_variances
     predicted = theory.chain_strengths(_LONG, 1.6, *modes, pi0=1e-6, depth=1)
     wanted, lost, (_, second, _) = (
         _lost(by_curve(data, one)) for one in (predicted, shallow, deep)
     )
-    kept = data.spectrum.asymptotes[:KEPT]
+    kept = data.spectrum.asymptotes[:_KEPT]
     slowing = [_escape_time(depth, 1.0) / _escape_time(depth, 4.0) for depth in (2, 1)]
-    claims = [
-        Claim.zero(
-            "A deep chain keeps π1 and π2 alone: furthest mode from its goal in generation 9",
-            miss(data, deep[9], KEPT),
-            TOLERANCE,
-        ),
-        Claim.over(
-            f"No shallow chain does: the same, at best, in {len(stops)} stopping times × 24 "
-            "generations",
-            TOLERANCE,
-            best,
-        ),
-        Claim.close(
-            "The shallow chain ends with nothing: generations in which π1, π2, π3 are lost",
-            wanted,
-            lost,
-            30,
-        ).citing("Eq. 3"),
-        Claim.follows(
-            "The first deep learner has π1 and π2 within ρ", deep[0, :KEPT], kept, TOLERANCE
-        ),
-        Claim.close(f"π1 is still there after {_LONG} generations", kept[0], deep[-1, 0], 1e-5),
-        Claim.between(
-            "The deep chain loses π2 too, much later: generation",
-            500,
-            600,
-            second,
-            overstated="that a mode which has converged stays the same in later generations",
-        ),
-        Claim.close(
-            "Speed-up of the start when δ is 4 times as large: deep, shallow", [1, 4], slowing, 0.1
-        ).citing("Eqs 2 and 5"),
-    ]
+    claim.zero(
+        "A deep chain keeps π1 and π2 alone: furthest mode from its goal in generation 9",
+        miss(data, deep[9], _KEPT),
+        TOLERANCE,
+    )
+    claim.over(
+        f"No shallow chain does: the same, at best, in {len(stops)} stopping times × 24 "
+        "generations",
+        TOLERANCE,
+        best,
+    )
+    claim.citing("Eq. 3").close(
+        "The shallow chain ends with nothing: generations in which π1, π2, π3 are lost",
+        wanted,
+        lost,
+        30,
+    )
+    claim.follows("The first deep learner has π1 and π2 within ρ", deep[0, :_KEPT], kept, TOLERANCE)
+    claim.close(f"π1 is still there after {_LONG} generations", kept[0], deep[-1, 0], 1e-5)
+    claim.between(
+        "The deep chain loses π2 too, much later: generation",
+        500,
+        600,
+        second,
+        overstated="that a mode which has converged stays the same in later generations",
+    )
+    claim.citing("Eqs 2 and 5").close(
+        "Speed-up of the start when δ is 4 times as large: deep, shallow", [1, 4], slowing, 0.1
+    )
 
     def draw() -> list[Axes]:
         drawn = panels(None, 1, 2, (PAGE_WIDTH, 2.5), sharey=True)
@@ -312,7 +291,7 @@ def depth_is_needed() -> Findings:
         drawn[1].legend()
         return lettered(drawn)
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _escape_time(depth: int, variance: float) -> float:
@@ -322,10 +301,10 @@ def _escape_time(depth: int, variance: float) -> float:
     return crossing(run, 0, 0.1 / variance)
 
 
-def best_depth() -> Findings:
+def best_depth(claim: Claims) -> Drawing:
     """Theorem 1: the gap between the escaping times of π1 and π2 is widest near L = −2 ln π0."""
     data = compositional()
-    leaders = [0, KEPT - 1]
+    leaders = [0, _KEPT - 1]
     modes = data.spectrum.singular_values[leaders], data.spectrum.input_variances[leaders]
     push = modes[0][0] - modes[1][0] * _PI0
     measured, predicted, speeds = [], [], []
@@ -340,30 +319,25 @@ def best_depth() -> Findings:
     gaps, formula = (np.diff(times)[..., 0] for times in (measured, predicted))
     stated, slowest = theory.best_depth(_PI0), theory.starting_speed(_PI0, _DEPTHS)
     peaks = _DEPTHS[np.nan_to_num(gaps).argmax(axis=0)].tolist()
-    claims = [
-        Claim.close(
-            f"The escapes lie furthest apart near −2 ln π0: depth, ρ = {TOLERANCE}",
-            stated,
-            peaks[0],
-            1,
-        ),
-        Claim.equal(
-            f"Its exact peaks for ρ = {_TOLERANCES[0]} and {_TOLERANCES[1]}", [13, 12], peaks
-        ).citing(OURS),
-        Claim.zero(
-            "Their gaps follow the closed form: largest relative difference",
-            relative_gap(gaps, formula),
-            0.01,
-        ),
-        Claim.close(
-            "The first step is smallest at −2 ln π0: depth", stated, _DEPTHS[np.argmin(speeds)], 0
-        ),
-        Claim.zero(
-            "Its speed is L·π0^(2−2/L): largest relative difference",
-            relative_gap(speeds, slowest),
-            1e-3,
-        ),
-    ]
+    claim.close(
+        f"The escapes lie furthest apart near −2 ln π0: depth, ρ = {TOLERANCE}", stated, peaks[0], 1
+    )
+    claim.citing(OURS).equal(
+        f"Its exact peaks for ρ = {_TOLERANCES[0]} and {_TOLERANCES[1]}", [13, 12], peaks
+    )
+    claim.zero(
+        "Their gaps follow the closed form: largest relative difference",
+        relative_gap(gaps, formula),
+        0.01,
+    )
+    claim.close(
+        "The first step is smallest at −2 ln π0: depth", stated, _DEPTHS[np.argmin(speeds)], 0
+    )
+    claim.zero(
+        "Its speed is L·π0^(2−2/L): largest relative difference",
+        relative_gap(speeds, slowest),
+        1e-3,
+    )
 
     def draw() -> list[Axes]:
         left, right = drawn = panels(None, 1, 2, (PAGE_WIDTH, 2.7))
@@ -388,7 +362,7 @@ def best_depth() -> Findings:
         right.legend(loc="upper right")
         return lettered(drawn)
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _lost(curves: Floats) -> list[float]:
@@ -400,7 +374,7 @@ def _lost(curves: Floats) -> list[float]:
 _SAMPLED = 2000
 
 
-def bayesian() -> Findings:
+def bayesian(claim: Claims) -> Drawing:
     """A Bayesian chain tends to its prior, or exaggerates it, whatever language it starts from."""
     sampler, maximiser = chains = [BayesianChain(learner=learner) for learner in LEARNERS]
     single = sampler.expressivity == 1
@@ -415,26 +389,19 @@ def bayesian() -> Findings:
         for chain in (shallow, deep)
     )
     variances = by_curve(data, data.spectrum.input_variances)
-    claims = [
-        Claim.follows("The sampler ends at its prior", sampler.stationary, sampler.prior, 1e-12),
-        Claim.close(
-            "One-signal languages: sampler, maximiser", [0.114286, 0.836577], shares, 1e-6
-        ).citing(OURS),
-        Claim.close("Second eigenvalues", [0.659998, 0.960265], memories, 1e-6).citing(OURS),
-        # Three standard errors.
-        Claim.close("Sampled against exact, generation 9", exact, sampled, 0.035).citing(OURS),
-        Claim.close(
-            "A shallow chain wears all modes down: share of π1, π2, π3 left in generation 19",
-            (1 - np.exp(-1.6 * variances)) ** 20,
-            shallow_left,
-            0.02,
-        ).citing("Eq. 3"),
-        Claim.close(
-            "A deep chain removes π3 alone: the same shares", [1, 1, 0], deep_left, 0.01
-        ).citing("Fig 2A"),
-    ]
-
-    def draw() -> list[Axes]:
-        return lettered(three_chains(chains, shallow, deep, sampled=_SAMPLED))
-
-    return Findings(claims, draw)
+    claim.follows("The sampler ends at its prior", sampler.stationary, sampler.prior, 1e-12)
+    claim.citing(OURS).close(
+        "One-signal languages: sampler, maximiser", [0.114286, 0.836577], shares, 1e-6
+    )
+    claim.citing(OURS).close("Second eigenvalues", [0.659998, 0.960265], memories, 1e-6)
+    claim.citing(OURS).close("Sampled against exact, generation 9", exact, sampled, 0.035)
+    claim.citing("Eq. 3").close(
+        "A shallow chain wears all modes down: share of π1, π2, π3 left in generation 19",
+        (1 - np.exp(-1.6 * variances)) ** 20,
+        shallow_left,
+        0.02,
+    )
+    claim.citing("Fig 2A").close(
+        "A deep chain removes π3 alone: the same shares", [1, 1, 0], deep_left, 0.01
+    )
+    return lambda: lettered(plot.three_chains(chains, shallow, deep, sampled=_SAMPLED))

@@ -8,17 +8,14 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 from matplotlib.axes import Axes
 
-from deeplinear.chains.population import Group
+from deeplinear import Chain, Group, Network, Speaker
 from deeplinear.channels.pipeline import build_channel
-from deeplinear.core.run import Chain
 from deeplinear.language.chains import iterate_words
 from deeplinear.language.tables import measure
-from deeplinear.learners.linear.network import Network
-from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.lexicons import random_language
 from deeplinear.plot.languages import language_measures
 from deeplinear.progress import tracked
-from deeplinear.reproduction.studies import Claim, Findings
+from deeplinear.reproduction.studies import Claims, Drawing
 
 _LANGUAGES, _GENERATIONS = 48, 10
 # A change counts if it exceeds this many standard errors over the languages.
@@ -71,21 +68,20 @@ def _measured(chain: Callable[[int], Chain], languages: int) -> pd.DataFrame:
     return table
 
 
-def kirby() -> Findings:
+def kirby(claim: Claims) -> Drawing:
     """Structure rises with and without the filter; only with it does the vocabulary last."""
     filters = {"Without the filter": False, "With the filter": True}
     tables = {name: kirby_chains(_LANGUAGES, filter=filters[name]) for name in filters}
     plain, kept = tables.values()
     more = float((_ends(kept, "distinct")[1] - _ends(plain, "distinct")[1]).mean())
-    claims = [
-        *(_change(f"{name}, structure", one, "structure", "rises") for name, one in tables.items()),
-        _change("Without the filter, the vocabulary", plain, "distinct", "shrinks"),
-        Claim("Further words that remain with the filter", "at least 4", more, more >= 4),
-    ]
-    return Findings(claims, lambda: _figure(tables, ["structure", "distinct"]))
+    for name, table in tables.items():
+        _change(claim, f"{name}, structure", table, "structure", "rises")
+    _change(claim, "Without the filter, the vocabulary", plain, "distinct", "shrinks")
+    claim.that("Further words that remain with the filter", "at least 4", more, more >= 4)
+    return lambda: _figure(tables, ["structure", "distinct"])
 
 
-def communication() -> Findings:
+def communication(claim: Claims) -> Drawing:
     """Learning alone loses words, talking alone keeps a holistic language, and both add structure.
 
     The paper's languages become degenerate under the first, and compositional under both. The
@@ -98,35 +94,21 @@ def communication() -> Findings:
     }
     tables = {name: talking_chains(_TALKING_LANGUAGES, group) for name, group in groups.items()}
     alone, closed, both = tables.values()
-    words = [float(_ends(table, "distinct")[1].mean()) for table in (closed, both)]
-    left = float(_ends(alone, "distinct")[1].mean())
+    _change(claim, "With new learners alone, the vocabulary", alone, "distinct", "shrinks")
+    left, *words = (float(_ends(table, "distinct")[1].mean()) for table in tables.values())
+    name = "With new learners alone, languages become degenerate: words left of 12"
+    claim.that(name, f"below {_DEGENERATE}", left, left < _DEGENERATE, known_miss=True)
+    claim.between("Words left of 12, in a closed pair and in new pairs", 11, 12, words)
+    _change(claim, "In a closed pair, success", closed, "success", "rises")
     holistic, structured = (_ends(table, "structure")[1] for table in (closed, both))
-    gains = structured - holistic
-    claims = [
-        _change("With new learners alone, the vocabulary", alone, "distinct", "shrinks"),
-        Claim(
-            "With new learners alone, languages become degenerate: words left of 12",
-            f"below {_DEGENERATE}", left, left < _DEGENERATE, known_miss=True,
-        ),
-        Claim.between("Words left of 12, in a closed pair and in new pairs", 11, 12, words),
-        _change("In a closed pair, success", closed, "success", "rises"),
-        Claim.between(
-            "A closed pair stays holistic: structure", -0.1, _COMPOSITIONAL, holistic.mean()
-        ),
-        _change("With new pairs that talk, structure", both, "structure", "rises"),
-        Claim(
-            "New pairs end with more structure than a closed pair",
-            f"by over {_ERRORS} standard errors",
-            [float(structured.mean()), float(holistic.mean())],
-            bool(gains.mean() > _ERRORS * gains.sem()),
-        ),
-        Claim(
-            "With new pairs that talk, languages become compositional: structure",
-            f"at least {_COMPOSITIONAL}", float(structured.mean()),
-            bool(structured.mean() >= _COMPOSITIONAL), known_miss=True,
-        ),
-    ]  # fmt: skip
-    return Findings(claims, lambda: _figure(tables, list(_AXIS_LABELS)))
+    claim.between("A closed pair stays holistic: structure", -0.1, _COMPOSITIONAL, holistic.mean())
+    _change(claim, "With new pairs that talk, structure", both, "structure", "rises")
+    name = "New pairs end with more structure than a closed pair"
+    _differ(claim, name, structured, holistic, structured - holistic)
+    name = "With new pairs that talk, languages become compositional: structure"
+    mean = float(structured.mean())
+    claim.that(name, f"at least {_COMPOSITIONAL}", mean, mean >= _COMPOSITIONAL, known_miss=True)
+    return lambda: _figure(tables, list(_AXIS_LABELS))
 
 
 def _figure(tables: Mapping[str, pd.DataFrame], measures: list[str]) -> list[Axes]:
@@ -142,12 +124,12 @@ def _ends(table: pd.DataFrame, name: str) -> tuple[pd.Series, pd.Series]:
     return values.iloc[:, 0], values.iloc[:, -1]
 
 
-def _change(subject: str, table: pd.DataFrame, name: str, verb: str) -> Claim:
-    first, last = _ends(table, name)
-    changes = last - first if verb == "rises" else first - last
-    return Claim(
-        f"{subject} {verb} (first and last mean of {len(first)} languages)",
-        f"by over {_ERRORS} standard errors",
-        [float(first.mean()), float(last.mean())],
-        bool(changes.mean() > _ERRORS * changes.sem()),
-    )
+def _change(claim: Claims, subject: str, table: pd.DataFrame, measure: str, verb: str) -> None:
+    first, last = _ends(table, measure)
+    name = f"{subject} {verb} (first and last mean of {len(first)} languages)"
+    _differ(claim, name, first, last, last - first if verb == "rises" else first - last)
+
+
+def _differ(claim: Claims, name: str, one: pd.Series, other: pd.Series, gains: pd.Series) -> None:
+    holds, means = gains.mean() > _ERRORS * gains.sem(), [float(one.mean()), float(other.mean())]
+    claim.that(name, f"by over {_ERRORS} standard errors", means, holds)

@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from deeplinear.core.labels import as_list
 from deeplinear.errors import (
     DeeplinearError,
     InputError,
@@ -28,7 +29,7 @@ from deeplinear.reproduction import (
     languages,
     systematicity,
 )
-from deeplinear.reproduction.studies import OURS, Claim, Findings, Study
+from deeplinear.reproduction.studies import OURS, Claims, Study
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import counted, joined
@@ -74,17 +75,25 @@ STUDIES: dict[str, tuple[Study, str]] = {
 #: How a citation begins in each group.
 _WORKS = {
     "iterated": "Jarvis et al.",
+    "beyond": OURS,
     "semantic": "Saxe et al.",
     "languages": "Kirby",
-    "beyond": OURS,
 }
-#: These start first, so that no process is left with a long study at the end.
-_SLOW = ("semantic-fig7", "languages-communication", "semantic-fig2", "languages-kirby")
+#: These start first, so that no process is left with a long study at the end. The last needs the
+#: most memory, which a process has to spare until it has loaded JAX.
+_SLOW = (
+    "semantic-fig7",
+    "languages-communication",
+    "semantic-fig2",
+    "languages-kirby",
+    "beyond-accumulation",
+)
 _FEW_STUDIES = 4
 # A study takes no input, so these mean that a learner misbehaves. That must not hide the others.
 _BREAKDOWNS = (DeeplinearError, ArithmeticError, LookupError, ValueError)
-_Outcome = Findings | MissingExtraError
-_COLUMNS = ("study", "name", "expected", "measured", "holds", "verdict", "overstated", "source")
+#: A study's rows and its figure; or the extra that it lacks.
+_Outcome = tuple[list[dict[str, Any]], Figure | None] | MissingExtraError
+_COLUMNS = ["study", "name", "expected", "measured", "holds", "verdict", "overstated", "source"]
 _OTHERWISE = {
     "overstated": "hold only in a weaker form than the paper's",
     "missed": "are findings that deeplinear's model does not reach",
@@ -110,12 +119,12 @@ class Reproduction(LazyResult):
             `overstated` and `source`, which cites what the row tests. The verdict is "holds",
             "fails", "missed" (a paper's finding that our model is known not to reach) or
             "overstated" (it holds only in a weaker form than that in `overstated`).
-        findings: Each study's claims and figure, by the study's name.
+        figures: Each study's figure, by the study's name.
         notes: Which studies were left out, and why.
     """
 
     claims: pd.DataFrame
-    findings: dict[str, Findings]
+    figures: dict[str, Figure]
     notes: tuple[str, ...]
     json_table = "claims"
 
@@ -141,7 +150,6 @@ class Reproduction(LazyResult):
                 "claims": Table("Every claim", self.claims, _SHOWN),
                 "verdicts": Table("The claims, the least sure first", doubtful, brief, leads=True),
             },
-            figures={name: own.figure for name, own in self.findings.items() if own.figure},
         )
 
     def save_figure(self, name: str, path: str | os.PathLike[str]) -> Path:
@@ -151,32 +159,26 @@ class Reproduction(LazyResult):
         return write_bytes(self.figures[name].image(Path(path).suffix[1:].lower()), path)
 
 
-def studies(names: str | Sequence[str] = ()) -> dict[str, Study]:
-    """The studies that have these names or are in these groups; without any, all of them."""
-    found = {name: study for name, (study, _) in STUDIES.items()}
-    names = [names] if isinstance(names, str) else list(names)
-    chosen = {} if names else found
-    for name in names:
-        matches = {key: found[key] for key in found if f"{key}-".startswith(f"{name}-".lower())}
-        if not matches:
-            raise _unknown_study(name, found)
-        chosen |= matches
-    return chosen
+def studies(names: str | Sequence[str] = ()) -> dict[str, str]:
+    """The studies that have these names or are in these groups; without any, all of them.
+
+    Each comes with what it measures, which is the first line of its docstring.
+    """
+    chosen = []
+    for name in as_list(names):
+        if not (matches := [key for key in STUDIES if f"{key}-".startswith(f"{name}-".lower())]):
+            raise _unknown_study(name)
+        chosen += matches
+    return {name: (STUDIES[name][0].__doc__ or "").partition("\n")[0] for name in chosen or STUDIES}
 
 
-def _unknown_study(name: str, known: Collection[str]) -> InputError:
+def _unknown_study(name: str) -> InputError:
     """Both papers have a Fig 2, so a name without its group is answered with all that it fits."""
-    groups = list(dict.fromkeys(key.partition("-")[0] for key in known))
     part = re.sub(r"\W", "", name.lower())
-    fitting = [key for key in known if key.partition("-")[2].replace("-", "") == part]
+    fitting = [key for key in STUDIES if key.partition("-")[2].replace("-", "") == part]
     hint = f"Give its group too: {' or '.join(map(repr, fitting))}" if fitting else ""
-    hint = hint or nearest_names(name, [*groups, *known]) or f"The groups are {', '.join(groups)}"
+    hint = hint or nearest_names(name, [*_WORKS, *STUDIES]) or f"The groups are {', '.join(_WORKS)}"
     return InputError(f"There is no study {name!r}. {hint}. `list` shows them all.")
-
-
-def summaries(names: str | Sequence[str] = ()) -> dict[str, str]:
-    """What each of those studies measures: the first line of its docstring."""
-    return {name: (one.__doc__ or "").partition("\n")[0] for name, one in studies(names).items()}
 
 
 def reproduce(
@@ -204,53 +206,47 @@ def reproduce(
     """
     one_of("figure_format", figure_format, FIGURE_FORMATS)
     chosen = list(studies(names))
-    # The slow studies start first, so that the cores end together. In a long run the figures are
-    # drawn where their study ran.
     queue = sorted(chosen, key=lambda name: name not in _SLOW)
+    # In a long run the figures are drawn where their study ran.
     kinds = [figure_format if len(chosen) > _FEW_STUDIES else None] * len(queue)
     advice = "Name only the studies that you need."
-    found = run_many("Reproducing", _run, queue, kinds, advice=advice)
-    outcomes = dict(zip(queue, found, strict=True))
-    findings, notes = {}, []
+    outcomes = run_many("Reproducing", _run, queue, kinds, advice=advice)
+    rows, figures, notes = [], {}, []
     for name in chosen:
-        if isinstance(outcome := outcomes[name], Findings):
-            findings[name] = outcome
+        if not isinstance(outcome := outcomes[queue.index(name)], MissingExtraError):
+            rows += outcome[0]
+            figures[name] = outcome[1]
         elif len(chosen) == 1:
             raise outcome
         else:
             notes.append(f"{name} was left out. {outcome}")
-    rows = [_row(name, claim) for name, own in findings.items() for claim in own.claims]
-    table = pd.DataFrame(rows, columns=list(_COLUMNS))
-    result = Reproduction(table, findings, tuple(notes))
+    drawn = {name: figure for name, figure in figures.items() if figure}
+    result = Reproduction(pd.DataFrame(rows, columns=_COLUMNS), drawn, tuple(notes))
     if out is not None:
         for name in result.figures:
             result.save_figure(name, Path(out) / f"{name}.{figure_format}")
     return result
 
 
-def _run(name: str, kind: str | None = None) -> _Outcome:
+def _run(name: str, kind: str | None) -> _Outcome:
     """Measure one study, and draw its figure at once if a `kind` of file is given."""
+    study, source = STUDIES[name]
+    claims, draw = Claims(source), None
     try:
         # A study's own steps are too uneven to say how long the whole will take.
         with no_progress():
-            found = STUDIES[name][0]()
+            draw = study(claims)
     except MissingExtraError as error:
         return error
     except _BREAKDOWNS as error:
-        return Findings([Claim("It runs", "no error", str(error), False)])
-    if found.draw is None:
-        return found
-    figure = Figure(name, summaries(name)[name], found.draw)
-    if kind:
+        claims.that("It runs", "no error", str(error), False)
+    figure = Figure(name, studies(name)[name], draw) if draw else None
+    if figure and kind:
         # A figure that cannot be drawn says so when it is asked for, and the claims are kept.
         with suppress(*_BREAKDOWNS):
             figure.image(kind)
-    return replace(found, figure=figure)
-
-
-def _row(study: str, claim: Claim) -> tuple[Any, ...]:
-    source = claim.source or STUDIES[study][1]
-    if not source.startswith(OURS):
-        source = f"{_WORKS[study.partition('-')[0]]}, {source}"
-    found = claim.expected, claim.measured, bool(claim.holds), claim.verdict
-    return study, claim.name, *found, claim.overstated, source
+    rows = [{"study": name, "verdict": claim.verdict, **vars(claim)} for claim in claims.made]
+    for row in rows:
+        if not row["source"].startswith(OURS):
+            row["source"] = f"{_WORKS[name.partition('-')[0]]}, {row['source']}"
+    return rows, figure

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -11,15 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from numpy.typing import ArrayLike
 
+from deeplinear import Chain, Dataset, Network, Run, iterate, learn
 from deeplinear.arrays import Floats
-from deeplinear.chains.generations import iterate, learn
-from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import Chain, Run
-from deeplinear.datasets import compositional
-from deeplinear.learners.linear.network import Network
 from deeplinear.plot.style import GREY, PAGE_WIDTH
 from deeplinear.plot.tables import heat_map
-from deeplinear.results.parts import Figure
 
 #: The source of a row that tests this library's own result, and not a paper's.
 OURS = "deeplinear"
@@ -35,7 +30,7 @@ class Claim:
         overstated: What the paper says, where that is too strong. The row then states what does
             hold, and its expected value leaves out what the paper's wording would give.
         known_miss: Whether this is a paper's finding that our model is known not to reach.
-        source: The passage that the row tests, if not that of its whole study.
+        source: The passage that the row tests.
     """
 
     name: str
@@ -53,78 +48,69 @@ class Claim:
             return "overstated" if self.overstated else "holds"
         return "missed" if self.known_miss else "fails"
 
-    def citing(self, source: str) -> "Claim":
-        """The same claim, as a test of that passage."""
-        return replace(self, source=source)
-
-    @classmethod
-    def close(cls, name: str, expected: ArrayLike, measured: ArrayLike, within: float) -> "Claim":
-        """The claim that every measured value lies `within` so much of the expected one."""
-        wanted, found = np.asarray(expected, dtype=float), np.asarray(measured, dtype=float)
-        holds = wanted.shape == found.shape and bool(np.all(np.abs(found - wanted) <= within))
-        return cls(f"{name} (±{within:g})", wanted.tolist(), found.tolist(), holds)
-
-    @classmethod
-    def zero(cls, name: str, measured: ArrayLike, within: float) -> "Claim":
-        """The claim that every measured gap or error is at most `within`."""
-        return cls.close(name, np.zeros(np.shape(measured)), measured, within)
-
-    @classmethod
-    def follows(cls, name: str, one: ArrayLike, other: ArrayLike, within: float) -> "Claim":
-        """The claim that two arrays agree. They are too long to show, so the row has their gap."""
-        return cls.zero(f"{name}: largest gap", gap(one, other), within)
-
-    @classmethod
-    def equal(cls, name: str, expected: Any, measured: Any) -> "Claim":
-        """The claim that a count, or a list, is the expected one."""
-        return cls(name, expected, measured, measured == expected)
-
-    @classmethod
-    def over(cls, name: str, bound: float, measured: float) -> "Claim":
-        """The claim that a finite value exceeds the `bound`."""
-        return cls(name, f"over {bound:.3g}", float(measured), bool(bound < measured < np.inf))
-
-    @classmethod
-    def rising(cls, name: str, measured: ArrayLike) -> "Claim":
-        """The claim that each value exceeds the one before it."""
-        found = np.asarray(measured, dtype=float)
-        return cls(name, "rising", found.tolist(), bool(np.all(np.diff(found) > 0)))
-
-    @classmethod
-    def between(
-        cls, name: str, low: float, high: float, measured: ArrayLike, overstated: str = ""
-    ) -> "Claim":
-        """The claim that every measured value lies from `low` to `high`."""
-        found = np.asarray(measured, dtype=float)
-        holds = bool(np.all((low <= found) & (found <= high)))
-        return cls(name, f"{low:g} to {high:g}", found.tolist(), holds, overstated)
-
 
 @dataclass(frozen=True)
-class Findings:
-    """`draw` gives axes from what was measured, and `reproduce` makes the `figure` of that."""
+class Claims:
+    """Takes down a study's claims. Each method states one, as a test of the passage `source`."""
 
-    claims: Sequence[Claim]
-    draw: Callable[[], Any] | None = None
-    figure: Figure | None = None
+    source: str
+    made: list[Claim] = field(default_factory=list)
+
+    def citing(self, source: str) -> "Claims":
+        """The same list, for a claim that tests another passage."""
+        return replace(self, source=source)
+
+    def that(self, name: str, expected: Any, measured: Any, holds: Any, **doubts: Any) -> None:
+        """Any claim. The `doubts` are `overstated` or `known_miss`."""
+        self.made.append(Claim(name, expected, measured, bool(holds), source=self.source, **doubts))
+
+    def close(self, name: str, expected: ArrayLike, measured: ArrayLike, within: float) -> None:
+        """The claim that every measured value lies `within` so much of the expected one."""
+        wanted, found = np.asarray(expected, dtype=float), np.asarray(measured, dtype=float)
+        holds = wanted.shape == found.shape and np.all(np.abs(found - wanted) <= within)
+        self.that(f"{name} (±{within:g})", wanted.tolist(), found.tolist(), holds)
+
+    def zero(self, name: str, measured: ArrayLike, within: float) -> None:
+        """The claim that every measured gap or error is at most `within`."""
+        self.close(name, np.zeros(np.shape(measured)), measured, within)
+
+    def follows(self, name: str, one: ArrayLike, other: ArrayLike, within: float) -> None:
+        """The claim that two arrays agree. They are too long to show, so the row has their gap."""
+        self.zero(f"{name}: largest gap", gap(one, other), within)
+
+    def equal(self, name: str, expected: Any, measured: Any) -> None:
+        """The claim that a count, or a list, is the expected one."""
+        self.that(name, expected, measured, measured == expected)
+
+    def over(self, name: str, bound: float, measured: float) -> None:
+        """The claim that a finite value exceeds the `bound`."""
+        self.that(name, f"over {bound:.3g}", float(measured), bound < measured < np.inf)
+
+    def rising(self, name: str, measured: ArrayLike) -> None:
+        """The claim that each value exceeds the one before it."""
+        found = np.asarray(measured, dtype=float)
+        self.that(name, "rising", found.tolist(), np.all(np.diff(found) > 0))
+
+    def between(
+        self, name: str, low: float, high: float, measured: ArrayLike, overstated: str = ""
+    ) -> None:
+        """The claim that every measured value lies from `low` to `high`."""
+        found = np.asarray(measured, dtype=float)
+        holds = np.all((low <= found) & (found <= high))
+        self.that(name, f"{low:g} to {high:g}", found.tolist(), holds, overstated=overstated)
 
 
-Study = Callable[[], Findings]
-
+#: Draws a figure from what was measured, and gives its axes.
+Drawing = Callable[[], Any]
+#: A study states its claims as it measures them, and returns its drawing if it has one.
+Study = Callable[[Claims], Drawing | None]
 
 #: The paper's ρ.
 TOLERANCE = 0.005
 RATE = 0.008
-#: The modes of the example's first two groups.
-KEPT = 3
 #: Fig 2's networks. The deep one's mean starting strength is 1e-6.
 DEEP = Network(2, 50, 2e-4, method="descent")
 SHALLOW = Network(1, init_scale=2e-4, method="descent")
-
-
-def small_example() -> Dataset:
-    """The data of Figs 1, 3 and 4, with one copy of the holistic inputs."""
-    return compositional(nx=3, ny=2, kx=1, ky=1, r=2)
 
 
 def aligned(depth: int = 2, pi0: float = 1e-6, hidden: int | None = None) -> Network:

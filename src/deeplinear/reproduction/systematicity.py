@@ -8,14 +8,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from deeplinear import theory
+from deeplinear import Chain, Dataset, Modular, Module, Network, Run, iterate, learn, theory
 from deeplinear.arrays import Floats
-from deeplinear.chains.generations import iterate, learn
-from deeplinear.core.dataset import Dataset
-from deeplinear.core.run import Chain, Run
 from deeplinear.datasets import compositional
-from deeplinear.learners.linear.network import Network
-from deeplinear.learners.modular import Modular, Module
 from deeplinear.measures.stages import by_curve
 from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels
 from deeplinear.plot.tables import heat_map
@@ -23,14 +18,13 @@ from deeplinear.reproduction.studies import (
     DEEP,
     RATE,
     TOLERANCE,
-    Claim,
-    Findings,
+    Claims,
+    Drawing,
     aligned,
     draw_factors,
     fig2_chain,
     gap,
     miss,
-    small_example,
     stacked,
 )
 from deeplinear.results.drawing import COLORS
@@ -39,6 +33,11 @@ from deeplinear.systematicity.evidence import rank_cardinality_ratio
 from deeplinear.theory.structure import Family
 
 _MEMBERS = 20
+
+
+def _small_example() -> Dataset:
+    """The data of Figs 1, 3 and 4, with one copy of the holistic inputs."""
+    return compositional(nx=3, ny=2, kx=1, ky=1, r=2)
 
 
 def _members() -> Iterator[Dataset]:
@@ -55,7 +54,7 @@ def _module(data: Dataset) -> Run:
     return learn(data, modular, epochs=2000, rate=RATE, records=1)
 
 
-def order_of_groups() -> Findings:
+def order_of_groups(claim: Claims) -> None:
     """Observation 5: λ1 > λ2 > λ3 everywhere, so the groups rise in that order."""
     ordered, rising, gaps = 0, 0, []
     for data in _members():
@@ -67,17 +66,14 @@ def order_of_groups() -> Findings:
         modes, variances = data.spectrum, np.linalg.svdvals(data.inputs) ** 2 / len(data.inputs)
         ended = learn(data, aligned(), epochs=20_000, records=1).final_strengths
         gaps.append([gap(variances, modes.input_variances), gap(ended, modes.asymptotes)])
-    claims = [
-        Claim.close("Random members with λ1 > λ2 > λ3 by SVD", _MEMBERS, ordered, 0),
-        Claim.close("Whose networks start with π1 > π2 > π3", _MEMBERS, rising, 0),
-        Claim.zero(
-            "Their δ by SVD and trained π: largest gaps to the formulas", np.max(gaps, axis=0), 1e-6
-        ).citing("Eqs 6 to 13"),
-    ]
-    return Findings(claims)
+    claim.close("Random members with λ1 > λ2 > λ3 by SVD", _MEMBERS, ordered, 0)
+    claim.close("Whose networks start with π1 > π2 > π3", _MEMBERS, rising, 0)
+    claim.citing("Eqs 6 to 13").zero(
+        "Their δ by SVD and trained π: largest gaps to the formulas", np.max(gaps, axis=0), 1e-6
+    )
 
 
-def output_but_not_input() -> Findings:
+def output_but_not_input(claim: Claims) -> None:
     """Observation 6: iterated learning is output systematic, and only modules are input so."""
     data = compositional()
     chain = fig2_chain(data, aligned(), epochs=700, generations=3, records=1)
@@ -88,24 +84,19 @@ def output_but_not_input() -> Findings:
     chains = [_first_group_alone(member) for member in _members()]
     systematic = sum(verdicts(one, tolerance=TOLERANCE)["holds"].iloc[0] for one in chains)
     full = by_generation(_first_group_alone(compositional(3, 3)), tolerance=TOLERANCE).iloc[-1]
-    claims = [
-        Claim.equal(
-            "Chain: output, input, fully systematic", [True, False, False], dense[:3]
-        ).citing("Observation 6 and Definitions 2 to 4"),
-        Claim.equal("Chain: weakly so", [True] * 3, dense[3:]).citing("Definition 8"),
-        Claim.equal("Module: output, input, fully systematic", [True] * 3, sealed[:3]).citing(
-            "Fig 4"
-        ),
-        Claim.close("Chain: norm of X_Γ→Y_Ω", 0.6928, leak, TOLERANCE).citing("Eq. 14"),
-        Claim.close("Random members whose chain ends output systematic", _MEMBERS, systematic, 0),
-        Claim.close(
-            "With nx = ny = 3 each item keeps its own signal: rank, signals",
-            [3, 8],
-            full[["rank", "expressivity"]],
-            0,
-        ).citing("Observation 6 and Fig 1"),
-    ]
-    return Findings(claims)
+    claim.citing("Observation 6 and Definitions 2 to 4").equal(
+        "Chain: output, input, fully systematic", [True, False, False], dense[:3]
+    )
+    claim.citing("Definition 8").equal("Chain: weakly so", [True] * 3, dense[3:])
+    claim.citing("Fig 4").equal("Module: output, input, fully systematic", [True] * 3, sealed[:3])
+    claim.citing("Eq. 14").close("Chain: norm of X_Γ→Y_Ω", 0.6928, leak, TOLERANCE)
+    claim.close("Random members whose chain ends output systematic", _MEMBERS, systematic, 0)
+    claim.citing("Observation 6 and Fig 1").close(
+        "With nx = ny = 3 each item keeps its own signal: rank, signals",
+        [3, 8],
+        full[["rank", "expressivity"]],
+        0,
+    )
 
 
 def _first_group_alone(data: Dataset) -> Chain:
@@ -116,7 +107,7 @@ def _first_group_alone(data: Dataset) -> Chain:
     return iterate(data, aligned(pi0=1e-24), generations=8, epochs=epochs, rate=rate, records=1)
 
 
-def vanishing_leak() -> Findings:
+def vanishing_leak(claim: Claims) -> Drawing:
     """Observation 7: X_Γ→Y_Ω tends to 0 as nx grows, as 2^(−nx/2)."""
     trained, sizes = [], np.arange(3, 11)
     for nx in sizes.tolist():
@@ -125,18 +116,16 @@ def vanishing_leak() -> Findings:
         trained.append(float(block_norms(run).sel(inputs="holistic", outputs="compositional")))
     every = np.arange(3, 41)
     formula = np.array([_converged_leak(nx) for nx in every.tolist()])
-    claims = [
-        Claim.close("Trained, at nx = 3 and 10", [0.692820, 0.151320], trained[::7], 1e-6).citing(
-            "Observation 7 and Eq. 14"
-        ),
-        Claim.between(
-            "Formula: factor for two more bits at nx = 40",
-            0.499999,
-            0.500001,
-            formula[-1] / formula[-3],
-            overstated="that the norm falls as 2^(−nx), which is the pace of its square",
-        ),
-    ]
+    claim.citing("Observation 7 and Eq. 14").close(
+        "Trained, at nx = 3 and 10", [0.692820, 0.151320], trained[::7], 1e-6
+    )
+    claim.between(
+        "Formula: factor for two more bits at nx = 40",
+        0.499999,
+        0.500001,
+        formula[-1] / formula[-3],
+        overstated="that the norm falls as 2^(−nx), which is the pace of its square",
+    )
 
     def draw() -> Axes:
         ax = axes(None, (3.5, 2.7))
@@ -146,7 +135,7 @@ def vanishing_leak() -> Findings:
         ax.legend()
         return ax
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _converged_leak(nx: int) -> float:
@@ -154,7 +143,7 @@ def _converged_leak(nx: int) -> float:
     return float(Family(**data.info["family"]).block_norms(data.spectrum.asymptotes)[1, 0])
 
 
-def block_norm_formulas() -> Findings:
+def block_norm_formulas(claim: Claims) -> None:
     """Eq. 14 and its three companions, at every recorded epoch of training."""
     gaps = []
     for data in _members():
@@ -163,14 +152,11 @@ def block_norm_formulas() -> Findings:
         gaps.append(gap(block_norms(run, through_training=True).to_numpy(), predicted))
     ended = block_norms(learn(compositional(), DEEP, epochs=2500, rate=RATE, records=1))
     expected = [0.565685, 0.489898, 0.692820, 1.423610]
-    claims = [
-        Claim.zero("Largest gap to the formulas, random members", max(gaps), 1e-8),
-        Claim.close("The example's four norms, trained", expected, ended.values.ravel(), 1e-3),
-    ]
-    return Findings(claims)
+    claim.zero("Largest gap to the formulas, random members", max(gaps), 1e-8)
+    claim.close("The example's four norms, trained", expected, ended.values.ravel(), 1e-3)
 
 
-def dropping_features() -> Findings:
+def dropping_features(claim: Claims) -> None:
     """Proposition 1: dropping an input or an output feature never raises λ1."""
     rng = np.random.default_rng(0)
     tables = [data.cross_covariance for data in _members()]
@@ -184,10 +170,10 @@ def dropping_features() -> Findings:
         for feature in range(cross.shape[axis])
     ]
     name = f"Largest relative rise of λ1 in {len(rises):,} drops"
-    return Findings([Claim(name, "at most 0", float(max(rises)), max(rises) <= 1e-12)])
+    claim.that(name, "at most 0", float(max(rises)), max(rises) <= 1e-12)
 
 
-def generalisation() -> Findings:
+def generalisation(claim: Claims) -> None:
     """X_Ω→Y_Ω is learned for all items from any nx independent ones; Y_Γ needs every item."""
     data = compositional()
     bits = data.inputs[:, data.input_blocks["compositional"]]
@@ -205,20 +191,15 @@ def generalisation() -> Findings:
     rng = np.random.default_rng(0)
     samples = (rng.choice([-1.0, 1.0], (400, nx, nx)) for nx in (5, 10, 20))
     chances = [np.mean(np.linalg.matrix_rank(drawn) == drawn.shape[1]) for drawn in samples]
-    claims = [
-        Claim.zero(
-            f"Y_Ω from {len(spanning)} independent triples: worst {name}",
-            spanning[:, 0].max(),
-            1e-6,
-        ),
-        Claim.over("Y_Ω from the other triples: best", 0.1, failing),
-        Claim("Y_Γ from any triple: best", "1 or more", holistic, holistic > 1 - 1e-6),
-        Claim.rising("Chance that nx random items are independent, nx = 5, 10, 20", chances),
-        Claim.over(
-            f"A dense network errs on an unseen Y_Ω: {name}", 0.1, _held_out(dense)[0]
-        ).citing("§ Limitations of Iterated Learning"),
-    ]
-    return Findings(claims)
+    claim.zero(
+        f"Y_Ω from {len(spanning)} independent triples: worst {name}", spanning[:, 0].max(), 1e-6
+    )
+    claim.over("Y_Ω from the other triples: best", 0.1, failing)
+    claim.that("Y_Γ from any triple: best", "1 or more", holistic, holistic > 1 - 1e-6)
+    claim.rising("Chance that nx random items are independent, nx = 5, 10, 20", chances)
+    claim.citing("§ Limitations of Iterated Learning").over(
+        f"A dense network errs on an unseen Y_Ω: {name}", 0.1, _held_out(dense)[0]
+    )
 
 
 def _held_out(run: Run) -> Floats:
@@ -231,9 +212,9 @@ _LAYERS = (4, 3, 4)
 _ARROW: dict[str, Any] = {"arrowstyle": "-|>", "color": "black", "linewidth": 0.8}
 
 
-def procedure_and_modes() -> Findings:
+def procedure_and_modes(claim: Claims) -> Drawing:
     """Fig 1: each learner is taught its parent's outputs, and all learn along the same modes."""
-    data = small_example()
+    data = _small_example()
     cross, modes = data.cross_covariance, data.spectrum
     outputs, values, inputs = modes.output_vectors, modes.singular_values, modes.input_vectors
     found = np.linalg.svdvals(cross)[: len(values)].astype(float)
@@ -241,17 +222,15 @@ def procedure_and_modes() -> Findings:
     last = chain[-1].predict(np.eye(len(inputs))).T
     kept = (outputs * modes.asymptotes)[:, :3] @ inputs[:, :3].T
     on_first_groups = last @ inputs[:, :3] @ inputs[:, :3].T
-    claims = [
-        Claim.close(
-            "λ1, λ2, λ3 by formula and SVD", by_curve(data, values), by_curve(data, found), 1e-12
-        ).citing("Eqs 8, 10 and 12"),
-        Claim.follows("The formulas' modes rebuild Σyx", outputs * values @ inputs.T, cross, 1e-12),
-        Claim.zero(
-            "The third learner has the first one's modes 1–3: largest gap in the map",
-            gap(on_first_groups, kept),
-            TOLERANCE,
-        ).citing("Fig 1 and Eq. 4"),
-    ]
+    claim.citing("Eqs 8, 10 and 12").close(
+        "λ1, λ2, λ3 by formula and SVD", by_curve(data, values), by_curve(data, found), 1e-12
+    )
+    claim.follows("The formulas' modes rebuild Σyx", outputs * values @ inputs.T, cross, 1e-12)
+    claim.citing("Fig 1 and Eq. 4").zero(
+        "The third learner has the first one's modes 1–3: largest gap in the map",
+        gap(on_first_groups, kept),
+        TOLERANCE,
+    )
 
     def draw() -> list[Axes]:
         top, bottom = stacked([1.6, 2.1])
@@ -261,7 +240,7 @@ def procedure_and_modes() -> Findings:
         factors = draw_factors(bottom, data, values, titles, limit=2)
         return lettered([diagram, factors[0]])
 
-    return Findings(claims, draw)
+    return draw
 
 
 def _draw_procedure(ax: Axes, chain: Chain) -> None:
@@ -299,51 +278,45 @@ def _draw_network(ax: Axes, middle: float) -> None:
     ax.plot(*np.concatenate(rows).T, "o", color=COLORS[0], markersize=5)
 
 
-def dataset() -> Findings:
+def dataset(claim: Claims) -> Drawing:
     """Fig 3: the inputs and targets, each with a compositional and a holistic block."""
-    data = small_example()
+    data = _small_example()
     inputs, targets = data.inputs, data.targets
     shared = targets[:, data.output_blocks["compositional"]]
     ratios = [rank_cardinality_ratio(inputs, outputs) for outputs in (targets, shared)]
     learned = learn(data, DEEP, epochs=4000, rate=RATE, records=1).outputs()
     narrow = learn(data, replace(DEEP, hidden=2), epochs=4000, rate=RATE, records=1)
     rest = miss(data, narrow.final_strengths, 2)
-    claims = [
-        Claim.close("RCR of Y and of Y_Ω", [1, 0.5], ratios, 1e-12),
-        Claim.zero(
-            "Without a bottleneck a network learns all of Y: largest error",
-            gap(learned, targets),
-            TOLERANCE,
-        ).citing("Eqs 4 and 5"),
-        Claim.zero("Two units learn the top two modes alone", rest, TOLERANCE).citing("Eq. 5"),
-    ]
+    claim.close("RCR of Y and of Y_Ω", [1, 0.5], ratios, 1e-12)
+    claim.citing("Eqs 4 and 5").zero(
+        "Without a bottleneck a network learns all of Y: largest error",
+        gap(learned, targets),
+        TOLERANCE,
+    )
+    claim.citing("Eq. 5").zero("Two units learn the top two modes alone", rest, TOLERANCE)
     tables = {"Inputs $X$": inputs, "Targets $Y$": targets}
-    return Findings(claims, lambda: _draw_tables(data, tables, (5.4, 2.9)))
+    return lambda: _draw_tables(data, tables, (5.4, 2.9))
 
 
-def final_language() -> Findings:
+def final_language(claim: Claims) -> Drawing:
     """Fig 4: the language when only the first group survives, beside a modular network's."""
-    data = small_example()
+    data = _small_example()
     chain = iterate(data, aligned(pi0=1e-12), generations=3, epochs=1500, rate=RATE, records=1)
     split = _module(data).outputs()
     language, last = chain[-1].outputs(), by_generation(chain, tolerance=TOLERANCE).iloc[-1]
     shared, own = (data.output_blocks[name] for name in ("compositional", "holistic"))
     sizes = np.abs(language[:, own])
     gaps = [np.abs(outputs - data.targets)[:, shared].max() for outputs in (language, split)]
-    claims = [
-        Claim.close(
-            "Final rank, signals, RCR", [2, 4, 0.5], last[["rank", "expressivity", "rcr"]], 0
-        ),
-        Claim.zero("Y_Ω is kept by chain and module: largest gaps", gaps, TOLERANCE),
-        Claim.close("Y_Γ holds only 0 and ±0.5", [0, 0.5], _levels(sizes), TOLERANCE),
-        Claim.zero("The module leaves Y_Γ empty", np.abs(split[:, own]).max(), 0),
-    ]
+    claim.close("Final rank, signals, RCR", [2, 4, 0.5], last[["rank", "expressivity", "rcr"]], 0)
+    claim.zero("Y_Ω is kept by chain and module: largest gaps", gaps, TOLERANCE)
+    claim.close("Y_Γ holds only 0 and ±0.5", [0, 0.5], _levels(sizes), TOLERANCE)
+    claim.zero("The module leaves Y_Γ empty", np.abs(split[:, own]).max(), 0)
     tables = {
         "Original language": data.targets,
         "After iterated learning": language,
         "Modular network": split,
     }
-    return Findings(claims, lambda: _draw_tables(data, tables, (PAGE_WIDTH, 2.6)))
+    return lambda: _draw_tables(data, tables, (PAGE_WIDTH, 2.6))
 
 
 def _levels(sizes: Floats) -> Sequence[float]:

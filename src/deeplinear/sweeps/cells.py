@@ -1,11 +1,12 @@
 """The work of a worker: run a batch of cells, and measure each one's chain."""
 
 import functools
+import pickle
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 from deeplinear.chains.recipe import Recipe
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.dimensions import end_strengths
 from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.errors import (
     DeeplinearError,
@@ -25,7 +27,6 @@ from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.language.pairs import checked_permutations
 from deeplinear.lexicon.lexicons import has_words
 from deeplinear.measures.dimensions import has_dimensions, held_dimensions
-from deeplinear.measures.stages import end_strengths
 from deeplinear.options.parts import OPTIONS
 from deeplinear.progress import no_progress
 from deeplinear.results.parts import cautions
@@ -103,22 +104,13 @@ class Measuring:
             kept = ~lost & (np.abs(strengths - ends) <= self.tolerance)
             chosen |= {"kept_modes": kept, "lost_modes": lost}
         sizes = run.data.origin.spectrum.multiplicities
-        return {
-            **{name: sum(sizes[m] for m in np.flatnonzero(mask)) for name, mask in chosen.items()},
-            **self._of_dimensions(run),
-            "error": _error(run),
-            "loss": loss,
-            **{f"strength_{m}": s for m, s in enumerate(strengths[: self.modes].tolist(), 1)},
-        }
-
-    def _of_dimensions(self, run: Run) -> dict[str, Any]:
-        if not has_dimensions(run.data.origin):
-            return {}
-        shares = run.shares()
-        return {
-            "surviving_dimensions": int(held_dimensions(run, shares).sum()),
-            **{f"share_{d}": share for d, share in enumerate(shares[: self.modes].tolist(), 1)},
-        }
+        found = {name: sum(compress(sizes, mask)) for name, mask in chosen.items()}
+        if has_dimensions(run.data.origin):
+            shares = run.shares()
+            found["surviving_dimensions"] = int(held_dimensions(run, shares).sum())
+            found |= {f"share_{d}": one for d, one in enumerate(shares[: self.modes].tolist(), 1)}
+        found |= {f"strength_{m}": s for m, s in enumerate(strengths[: self.modes].tolist(), 1)}
+        return found | {"error": _error(run), "loss": loss}
 
     def _of_words(self, chain: Chain, first: int) -> list[dict[str, Any]]:
         from deeplinear.language.tables import means, measure
@@ -158,7 +150,6 @@ def _error(run: Run) -> float:
 
 #: A worker reports back once it has worked this long, so that a kill loses next to nothing.
 BATCH_SECONDS = 0.1
-_DATASETS_KEPT = 2
 
 #: `rows`, `settings` and `notes`; or a `reason` for failing, and `retry` if that may not last.
 CellResult = dict[str, Any]
@@ -173,14 +164,8 @@ class Cell:
     settings: Mapping[str, Any]
 
 
-class _Held(threading.local):
-    """Each thread's own datasets, since a dataset fills its caches without a lock."""
-
-    def __init__(self) -> None:
-        self.datasets: OrderedDict[str, Dataset] = OrderedDict()
-
-
-_held = _Held()
+# Each thread's latest dataset: cells come in its order, and it fills its caches without a lock.
+_held = threading.local()
 
 
 def run_cells(
@@ -201,7 +186,7 @@ def run_cells(
     with no_progress():
         for cell in cells:
             digest = cell.data.digest
-            if digest and digest not in pickles and repr(cell.data) not in _held.datasets:
+            if digest and digest not in pickles and repr(cell.data) != vars(_held).get("recipe"):
                 break
             results.append(_result(cell, measuring, pickles))
             if time.perf_counter() - start > BATCH_SECONDS:
@@ -226,7 +211,10 @@ def _controller() -> Any:
 
 def _result(cell: Cell, measuring: Measuring, pickles: Mapping[str, bytes]) -> CellResult:
     try:
-        chain = run_chain(_dataset(cell.data, pickles), cell.settings)
+        if (held := vars(_held)).get("recipe") != repr(cell.data):
+            held.clear()
+            held.update(data=cell.data.dataset(pickles), recipe=repr(cell.data))
+        chain = run_chain(held["data"], cell.settings)
         settings = chain.settings
         shown = {key: _one(settings.get(key)) for key in WORKED_OUT} | {"solved_by": chain.method}
         rows = measuring.measure(chain)
@@ -244,19 +232,10 @@ def _one(value: Any) -> Any:
     return value
 
 
-def _dataset(recipe: DataRecipe, pickles: Mapping[str, bytes]) -> Dataset:
-    held, key = _held.datasets, repr(recipe)
-    if key not in held:
-        while len(held) >= _DATASETS_KEPT:
-            held.popitem(last=False)
-        held[key] = recipe.dataset(pickles)
-    held.move_to_end(key)
-    return held[key]
-
-
 def run_chain(data: Dataset, settings: Mapping[str, Any]) -> Chain:
     """The chain of one cell: what the command `iterate` gives for the same options."""
-    options = {k: v.unpacked() if isinstance(v, Pickled) else v for k, v in settings.items()}
+    options = dict(settings)
+    options |= {k: pickle.loads(v.contents) for k, v in options.items() if isinstance(v, Pickled)}
     steps, notes = [options.pop("step")] if "step" in options else [], []
     if "speaker" in options:
         for key in options.keys() & KEYS["network"].keys() - {"speaker"}:

@@ -1,6 +1,5 @@
 """A cell's dataset. Files are read once, by the driver; generators run where the cell runs."""
 
-import collections.abc
 import dataclasses
 import glob
 import hashlib
@@ -8,16 +7,16 @@ import inspect
 import os
 import pickle
 import types
-import typing
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Union, get_args, get_origin
 
 import numpy as np
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import Inputs, is_sparse
+from deeplinear.core.labels import as_list
 from deeplinear.datasets import GENERATORS
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io import sources
@@ -60,25 +59,6 @@ _CHECKS: dict[str, Check] = {
 
 
 @dataclass(frozen=True)
-class DataKeys:
-    """The keys that go with one source.
-
-    Attributes:
-        generator: Its name, unless the source is a file or a Dataset.
-        given: Arguments that the source itself spells out, as in "compositional:nx=4".
-        checks: Every key, with its check.
-        lists: The keys whose one value is a list.
-        required: The keys that have no default.
-    """
-
-    generator: str | None
-    given: dict[str, Any]
-    checks: dict[str, Check]
-    lists: Collection[str] = ()
-    required: Collection[str] = ()
-
-
-@dataclass(frozen=True)
 class DataRecipe:
     """A generator with its arguments, or the `digest` of a dataset that the driver holds."""
 
@@ -100,25 +80,28 @@ class DataRecipe:
         return sources.generate(self.generator, arguments, **options)
 
 
-def data_keys(source: Any, keys: Collection[str], folder: Path) -> DataKeys:
-    """What `source` accepts. The other `keys` of its table tell a lexicon from a table."""
+def generator_of(source: Any, folder: Path) -> tuple[str | None, dict[str, Any]]:
+    """The generator that `source` names, with the arguments spelt out in it; None for data."""
     if isinstance(source, Dataset):
-        return DataKeys(None, {}, {})
+        return None, {}
     if not isinstance(source, str | os.PathLike) or not str(source).strip():
         raise invalid("source", "a file, a generator or a Dataset", source)
     path = os.path.expanduser(located(source, folder))  # noqa: PTH111 (Path raises on an unknown ~user)
     if not os.path.isfile(path):  # noqa: PTH113
-        if spelling(source) == _LANGUAGE:
-            return _generator_keys(_LANGUAGE, {}, random_language, _CODING)
         name, colon, arguments = str(source).partition(":")
+        if spelling(source) == _LANGUAGE:
+            return _LANGUAGE, {}
         if spelling(name) in GENERATORS:
-            parsed = sources.parse_generator(spelling(name) + colon + arguments)
-            if parsed is not None:
-                return _generator_keys(*parsed, GENERATORS[parsed[0]], _TRANSFORMS)
+            return sources.parse_generator(spelling(name) + colon + arguments) or (None, {})
         if not _exists(path):
             place = Path(source).parent
             files = [str(place / file.name) for file in (folder / place).glob("*")]
             raise unknown_name("file or generator", str(source), [*GENERATORS, _LANGUAGE, *files])
+    return None, {}
+
+
+def file_keys(keys: Collection[str]) -> tuple[dict[str, Check], set[str], list[str]]:
+    """A file's keys, as in `generator_keys`. The `keys` in use tell a lexicon from a table."""
     if {"meaning", "signal"} & set(keys):
         from deeplinear.io.lexicons.reader import read_experiment
 
@@ -127,27 +110,26 @@ def data_keys(source: Any, keys: Collection[str], folder: Path) -> DataKeys:
         names = [*sources.file_options(False), *sources.file_options(True), "top"]
         # Listed so that a slip in either is offered the right spelling.
         names += ["meaning", "signal"]
-    return DataKeys(None, {}, {name: _CHECKS.get(name, anything) for name in names}, _LISTS)
+    return {name: _CHECKS.get(name, anything) for name in names}, set(_LISTS), []
 
 
-def _generator_keys(name: str, given: dict[str, Any], make: Any, more: tuple[str, ...]) -> DataKeys:
-    checks, lists = {key: _CHECKS.get(key, anything) for key in more}, set()
+def generator_keys(name: str) -> tuple[dict[str, Check], set[str], list[str]]:
+    """Every key with its check, the keys whose one value is a list, and those with no default."""
+    make, more = (
+        (random_language, _CODING) if name == _LANGUAGE else (GENERATORS[name], _TRANSFORMS)
+    )
+    checks, lists = {key: _CHECKS[key] for key in more}, set()
     parameters = inspect.signature(make, eval_str=True).parameters
     for key, parameter in parameters.items():
         hint = parameter.annotation
-        union = typing.get_origin(hint) in (typing.Union, types.UnionType)
-        kinds = {
-            typing.get_origin(one) or one for one in (typing.get_args(hint) if union else [hint])
-        }
-        kinds.discard(type(None))
-        numeric = kinds <= {int, float}
-        checks[key] = number if numeric else flag if kinds == {bool} else anything
-        if kinds <= {collections.abc.Sequence, collections.abc.Mapping, list, tuple}:
+        parts = get_args(hint) if get_origin(hint) in (Union, types.UnionType) else [hint]
+        kinds = {get_origin(one) or one for one in parts} - {type(None)}
+        checks[key] = number if kinds <= {int, float} else flag if kinds == {bool} else anything
+        if kinds <= {Sequence, Mapping, list, tuple}:
             lists.add(key)
     if "seed" in checks:
         checks["seed"] = lambda key, value: value if value == CELL_SEED else count(key, value)
-    required = [key for key, one in parameters.items() if one.default is one.empty]
-    return DataKeys(name, given, checks, lists, required)
+    return checks, lists, [key for key, one in parameters.items() if one.default is one.empty]
 
 
 def located(path: Any, folder: Path) -> Any:
@@ -164,13 +146,12 @@ def read(source: Any, options: Mapping[str, Any], folder: Path) -> Dataset:
     """The dataset in a file: a lexicon if `options` name its columns, else a table."""
     if isinstance(source, Dataset):
         return source
-    options = {
-        key: located(value, folder) if key in _PATHS and _has_suffix(value) else value
-        for key, value in options.items()
-    }
-    if "join" in options:
-        files = options["join"] if isinstance(options["join"], list | tuple) else [options["join"]]
-        options["join"] = [located(file, folder) for file in files]
+    options = dict(options)
+    for key, value in options.items():
+        if key == "join":
+            options[key] = [located(file, folder) for file in as_list(value)]
+        elif key in _PATHS and {".", "/"} & set(str(value)):
+            options[key] = located(value, folder)
     if not {"meaning", "signal"} & set(options):
         return sources.read_data(located(source, folder), **options)
     if not {"meaning", "signal"} <= set(options):
@@ -216,10 +197,6 @@ def digest(data: Dataset) -> str:
 
 def _exists(pattern: str) -> bool:
     return os.path.exists(pattern) or bool(glob.glob(pattern))  # noqa: PTH110, PTH207
-
-
-def _has_suffix(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike) and ("." in str(value) or "/" in str(value))
 
 
 def _taken(options: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Hand cells to local processes, an executor or a Dask cluster, and go on if a worker dies."""
 
 import logging
+import math
 import os
 import pickle
 import pkgutil
@@ -11,10 +12,9 @@ import tempfile
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from deeplinear import machine
@@ -130,14 +130,8 @@ class _Worker:
 _CONNECT_SECONDS = 10
 # It is fetched by a function of the standard library, which a process without deeplinear has.
 _VERSION = "deeplinear.version:__version__"
-
-
-@dataclass(frozen=True)
-class Engine:
-    """An executor, and a function that says how many calls it can run at once just now."""
-
-    executor: Any
-    capacity: Callable[[], int]
+#: An executor, and a function that says how many calls it can run at once just now.
+Engine = tuple[Any, Callable[[], int]]
 
 
 def require_one_engine(workers: int | None, executor: Any, scheduler: str | None) -> None:
@@ -153,23 +147,18 @@ def require_one_engine(workers: int | None, executor: Any, scheduler: str | None
         raise invalid("executor", "a concurrent.futures.Executor, or a Dask Client", executor)
 
 
-@contextmanager
 def engine(
-    workers: int | None, executor: Executor | None, scheduler: str | None, cells: int
-) -> Iterator[Engine]:
-    """The engine that the arguments of `sweep` ask for. What is started here is ended here."""
+    ending: ExitStack, workers: int | None, executor: Any, scheduler: str | None, cells: int
+) -> Engine:
+    """The engine that the arguments of `sweep` ask for. `ending` ends what is started here."""
     if scheduler is not None:
-        with _client(scheduler) as client:
-            yield _on_dask(client)
-    elif hasattr(executor, "get_executor"):
-        yield _on_dask(executor)
-    elif executor is not None:
-        count = int(workers or getattr(executor, "_max_workers", None) or machine.cores())
-        yield Engine(executor, lambda: count)
-    else:
-        count = min(int(workers or machine.cores()), cells)
-        with LocalWorkers(count) as local:
-            yield Engine(local, lambda: count)
+        executor = _client(ending, scheduler)
+    if hasattr(executor, "get_executor"):
+        return _on_dask(executor)
+    count = int(workers or getattr(executor, "_max_workers", None) or machine.cores())
+    if executor is None:
+        executor = ending.enter_context(LocalWorkers(count := min(count, cells)))
+    return executor, lambda: count
 
 
 def _on_dask(client: Any) -> Engine:
@@ -194,7 +183,7 @@ def _on_dask(client: Any) -> Engine:
         return sum(count for address, count in threads.items() if address in checked)
 
     # Hashing the arguments of a pure call would take longer than most cells.
-    return Engine(client.get_executor(pure=False), capacity)
+    return client.get_executor(pure=False), capacity
 
 
 def _require_version(process: str, found: str | ImportError) -> None:
@@ -206,8 +195,7 @@ def _require_version(process: str, found: str | ImportError) -> None:
         )
 
 
-@contextmanager
-def _client(address: str) -> Iterator[Any]:
+def _client(ending: ExitStack, address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
@@ -215,127 +203,100 @@ def _client(address: str) -> Iterator[Any]:
     if not isinstance(address, str) or not address.rpartition(":")[2].rstrip("/").isdecimal():
         raise invalid("scheduler", "an address with a port, such as tcp://HOST:8786", address)
     # Dask logs a traceback for each broken connection; the sweep says so in one line.
-    loggers = map(logging.getLogger, ("distributed", "distributed.client"))
-    levels = {logger: logger.level for logger in loggers}
-    for logger in levels:
+    for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+        ending.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL + 1)
     try:
-        try:
-            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
-            raise InputError(
-                f"Cannot reach a Dask scheduler at {address} ({error}). Check the address and "
-                "that `dask scheduler` is running, or leave out `scheduler`."
-            ) from None
-        try:
-            yield client
-        finally:
-            with suppress(OSError, RuntimeError):
-                client.close()
-    finally:
-        for logger, level in levels.items():
-            logger.setLevel(level)
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {address} ({error}). Check the address and "
+            "that `dask scheduler` is running, or leave out `scheduler`."
+        ) from None
+
+    @ending.callback
+    def close() -> None:
+        with suppress(OSError, RuntimeError):
+            client.close()
+
+    return client
 
 
 # Data up to this many bytes go with every batch; larger data only to a worker that lacks them.
 _SMALL_DATA = 200_000
 # A cell is blamed once its worker has died this often; the first deaths may be anyone's doing.
-_MOST_DEATHS = 3
-_DEATHS = ("WorkerDiedError", "KilledWorker")
+# Dask has tried several workers already by the time that it reports one.
+_MOST_DEATHS = {"WorkerDiedError": 3, "KilledWorker": 1}
+_DEADLY = (
+    "Its worker died each time that it ran, most likely for lack of memory. "
+    "Use fewer workers, or a smaller network or dataset."
+)
 _RECOUNT_SECONDS = 2.0
 
 
-class Dispatcher:
-    """Keeps every worker supplied with batches that take about `BATCH_SECONDS`."""
+def dispatched(
+    cells: Sequence[Cell],
+    measuring: Measuring,
+    pickles: Mapping[str, bytes],
+    engine: Engine,
+    notify: Callable[[str], None],
+) -> Generator[dict[str, CellResult], None, None]:
+    """Results by their cells' keys, as they arrive.
 
-    def __init__(
-        self,
-        cells: Sequence[Cell],
-        measuring: Measuring,
-        pickles: Mapping[str, bytes],
-        engine: Engine,
-        notify: Callable[[str], None],
-    ) -> None:
-        self._waiting, self._measuring, self._pickles = deque(cells), measuring, pickles
-        self._engine, self._notify = engine, notify
-        self._running: dict[Future[Any], list[Cell]] = {}
-        self._arrived: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
-        self._deaths: Counter[str] = Counter()
-        self._batch_size, self._capacity, self._recount_due = 1, -1, 0.0
+    It keeps every worker supplied with batches that take about `BATCH_SECONDS`.
+    """
+    (executor, count_workers), waiting, deaths = engine, deque(cells), Counter[str]()
+    running: dict[Future[Any], list[Cell]] = {}
+    arrived: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+    batch_size, capacity, recount_due = 1, -1, 0.0
 
-    def results(self) -> Generator[dict[str, CellResult], None, None]:
-        """Results by their cells' keys, as they arrive."""
-        try:
-            while self._waiting or self._running:
-                self._supply()
-                try:
-                    future = self._arrived.get(timeout=_RECOUNT_SECONDS)
-                except queue.Empty:
-                    continue
-                yield self._collect(future)
-        except DeeplinearError:
-            raise
-        except (Exception, CancelledError) as error:
-            cause = f"{type(error).__name__}: {error}".removesuffix(": ")
-            raise DeeplinearError(
-                f"The workers stopped answering ({cause}). Check that they and their scheduler "
-                f"are running, with deeplinear {__version__}, then start the same sweep again."
-            ) from error
-        finally:
-            for future in self._running:
-                future.cancel()
-
-    def _supply(self) -> None:
-        if time.monotonic() >= self._recount_due:
-            before, self._capacity = self._capacity, self._engine.capacity()
-            self._recount_due = time.monotonic() + _RECOUNT_SECONDS
-            if before and not self._capacity:
-                self._notify("The cluster has no workers now. The sweep waits for one to join.")
-        window = 2 * self._capacity
-        while self._waiting and len(self._running) < window:
-            # Near the end the batches shrink, so that the workers finish together.
-            size = min(self._batch_size, -(-len(self._waiting) // window))
-            batch = [self._waiting.popleft()]
-            # A cell under suspicion runs alone.
-            while len(batch) < size and not (
-                self._deaths[batch[0].key] or self._deaths[self._waiting[0].key]
-            ):
-                batch.append(self._waiting.popleft())
-            self._submit(batch, _SMALL_DATA)
-
-    def _submit(self, batch: list[Cell], most_bytes: float) -> None:
+    def submit(batch: list[Cell], most_bytes: float) -> None:
         digests = filter(None, {cell.data.digest for cell in batch})
-        pickles = {key: data for key in digests if len(data := self._pickles[key]) <= most_bytes}
-        future = self._engine.executor.submit(
-            run_cells, batch, self._measuring, pickles, __version__
-        )
-        self._running[future] = batch
-        future.add_done_callback(self._arrived.put)
+        sent = {key: pickles[key] for key in digests if len(pickles[key]) <= most_bytes}
+        future = executor.submit(run_cells, batch, measuring, sent, __version__)
+        running[future] = batch
+        future.add_done_callback(arrived.put)
 
-    def _collect(self, future: Future[Any]) -> dict[str, CellResult]:
-        batch = self._running.pop(future)
-        try:
-            results, seconds = future.result()
-        except Exception as error:
-            if type(error).__name__ not in _DEATHS:
-                raise
-            return self._after_death(batch, error)
-        if results:
-            self._batch_size = max(1, int(BATCH_SECONDS * len(results) / max(seconds, 1e-3)))
-            self._waiting.extendleft(reversed(batch[len(results) :]))
-        else:
-            self._submit(batch, float("inf"))
-        return {cell.key: result for cell, result in zip(batch, results, strict=False)}
-
-    def _after_death(self, batch: list[Cell], error: Exception) -> dict[str, CellResult]:
-        self._deaths.update(cell.key for cell in batch)
-        # Dask has tried several workers already by the time that it reports a death.
-        enough = 1 if type(error).__name__ == "KilledWorker" else _MOST_DEATHS
-        if len(batch) > 1 or self._deaths[batch[0].key] < enough:
-            self._waiting.extendleft(reversed(batch))
-            return {}
-        reason = (
-            "Its worker died each time that it ran, most likely for lack of memory. "
-            "Use fewer workers, or a smaller network or dataset."
-        )
-        return {batch[0].key: {"reason": reason, "retry": True}}
+    try:
+        while waiting or running:
+            if time.monotonic() >= recount_due:
+                before, capacity = capacity, count_workers()
+                recount_due = time.monotonic() + _RECOUNT_SECONDS
+                if before and not capacity:
+                    notify("The cluster has no workers now. The sweep waits for one to join.")
+            while waiting and len(running) < 2 * capacity:
+                # Near the end the batches shrink, so that the workers finish together.
+                size = min(batch_size, -(-len(waiting) // (2 * capacity)))
+                batch = [waiting.popleft()]
+                # A cell under suspicion runs alone.
+                while len(batch) < size and not (deaths[batch[0].key] or deaths[waiting[0].key]):
+                    batch.append(waiting.popleft())
+                submit(batch, _SMALL_DATA)
+            try:
+                future = arrived.get(timeout=_RECOUNT_SECONDS)
+            except queue.Empty:
+                continue
+            batch, results = running.pop(future), []
+            if enough := _MOST_DEATHS.get(type(future.exception()).__name__):
+                deaths.update(cell.key for cell in batch)
+                if len(batch) == 1 and deaths[batch[0].key] >= enough:
+                    results = [{"reason": _DEADLY, "retry": True}]
+            else:
+                results, seconds = future.result()
+                if not results:
+                    submit(batch, math.inf)
+                    continue
+                batch_size = max(1, int(BATCH_SECONDS * len(results) / max(seconds, 1e-3)))
+            waiting.extendleft(reversed(batch[len(results) :]))
+            yield {cell.key: result for cell, result in zip(batch, results, strict=False)}
+    except DeeplinearError:
+        raise
+    except (Exception, CancelledError) as error:
+        cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+        raise DeeplinearError(
+            f"The workers stopped answering ({cause}). Check that they and their scheduler "
+            f"are running, with deeplinear {__version__}, then start the same sweep again."
+        ) from error
+    finally:
+        for future in running:
+            future.cancel()

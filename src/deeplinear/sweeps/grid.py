@@ -17,7 +17,7 @@ from deeplinear.errors import InputError, invalid, unknown_name, whole_number
 from deeplinear.io.formats.files import decode, read_bytes
 from deeplinear.machine import require_memory
 from deeplinear.sweeps.cells import Measuring
-from deeplinear.sweeps.data import DataKeys, data_keys, located
+from deeplinear.sweeps.data import file_keys, generator_keys, generator_of, located
 from deeplinear.sweeps.keys import (
     KEYS,
     MOST_CELLS,
@@ -28,7 +28,6 @@ from deeplinear.sweeps.keys import (
     keyed,
     listed,
     number,
-    require_consistent,
     spelling,
 )
 
@@ -195,13 +194,7 @@ def _section(name: str, given: Any, folder: Path) -> tuple[list[Point], list[str
         if name == "dataset":
             group = _dataset_points(table, folder)
         else:
-            values = _values(keyed(table, f"[{name}]", KEYS[name], _HOMES), KEYS[name], ())
-            require_consistent(values)
-            speakers = {path: _speaker(path, folder) for path in values.get("speaker", ()) if path}
-            group = [Point(_set(settings), settings) for settings in _combinations(values)]
-            for point in group:
-                if "speaker" in point.settings:
-                    point.settings["speaker"] = speakers[point.settings["speaker"]]
+            group = _setting_points(name, table, folder)
         groups.append(group)
         axes |= dict.fromkeys(_varying([point.columns for point in group]))
     if len(groups) == 1:
@@ -214,11 +207,22 @@ def _section(name: str, given: Any, folder: Path) -> tuple[list[Point], list[str
     ], [name, *axes]
 
 
-def _speaker(path: str, folder: Path) -> Any:
-    """The speaker itself, so that workers need no file, and a changed one makes new cells."""
-    from deeplinear.learners.speakers.speaker import Speaker
+def _setting_points(name: str, table: Mapping[str, Any], folder: Path) -> list[Point]:
+    values = _values(keyed(table, f"[{name}]", KEYS[name], _HOMES), KEYS[name], ())
+    if "time" in values and "epochs" in values:
+        raise InputError("time is rate × epochs. Give either it or epochs.")
+    if "rule_strength" in values and "rule" not in values:
+        raise InputError("rule_strength is the size of a rule's term. Give rule as well.")
+    points = [Point(_set(settings), settings) for settings in _combinations(values)]
+    for path in filter(None, values.get("speaker", ())):
+        from deeplinear.learners.speakers.speaker import Speaker
 
-    return dataclasses.replace(Speaker.load(located(path, folder)), file=None)
+        # The speaker itself, so that workers need no file, and a changed one makes new cells.
+        speaker = dataclasses.replace(Speaker.load(located(path, folder)), file=None)
+        for point in points:
+            if point.columns["speaker"] == path:
+                point.settings["speaker"] = speaker
+    return points
 
 
 def _dataset_points(table: Mapping[str, Any], folder: Path) -> list[Point]:
@@ -234,32 +238,35 @@ def _dataset_points(table: Mapping[str, Any], folder: Path) -> list[Point]:
         sources = listed("source", sources, anything)
     points, shown = [], set()
     for source in sources:
-        known = data_keys(source, keys, folder)
+        generator, spelt = generator_of(source, folder)
         label = source.name if isinstance(source, Dataset) else os.fspath(source)
         if label in shown:
             raise InputError(f"Two sources are called {label!r}. Give each Dataset its own name.")
         shown.add(label)
-        given = keyed(table, f"[dataset] for {label!r}", ["source", *known.checks], _HOMES)
+        checks, lists, required = generator_keys(generator) if generator else file_keys(keys)
+        known = () if isinstance(source, Dataset) else checks
+        given = keyed(table, f"[dataset] for {label!r}", ["source", *known], _HOMES)
         del given["source"]
-        for settings in _combinations(_dataset_values(given, known)):
+        if twice := set(given) & set(spelt):
+            raise InputError(f"{twice.pop()} is given both in source and as a key. Keep one.")
+        if absent := [key for key in required if key not in given | spelt]:
+            raise InputError(f"The generator {generator} needs the key {absent[0]!r} in [dataset].")
+        for settings in _combinations(_dataset_values(given, checks, lists)):
             columns = {"source": label} | {_column(key): one for key, one in settings.items()}
-            arguments = known.given | _nested(_set(settings))
-            points.append(Point({"source": source, **arguments}, columns, known.generator))
+            arguments = {"source": source, **spelt}
+            for key, value in _set(settings).items():
+                outer, dot, inner = key.partition(".")
+                arguments[outer] = arguments.get(outer, {}) | {inner: value} if dot else value
+            points.append(Point(arguments, columns, generator))
     return points
 
 
-def _dataset_values(given: dict[str, Any], known: DataKeys) -> dict[str, list[Any]]:
-    if twice := set(given) & set(known.given):
-        raise InputError(f"{twice.pop()} is given both in source and as a key. Keep one.")
-    if absent := [key for key in known.required if key not in given | known.given]:
-        raise InputError(
-            f"The generator {known.generator} needs the key {absent[0]!r} in [dataset]."
-        )
-    checks, lists = dict(known.checks), set(known.lists)
-    for key in set(_NESTED) & set(given):
+def _dataset_values(
+    given: dict[str, Any], checks: dict[str, Check], lists: set[str]
+) -> dict[str, list[Any]]:
+    for key in [key for key in given if key in _NESTED]:
         if not isinstance(given[key], Mapping):
             raise invalid(key, "a table of columns, such as {Angle = 360}", given[key])
-    for key in [key for key in given if key in _NESTED]:
         for column, value in given.pop(key).items():
             given[f"{key}.{column}"] = value
             checks[f"{key}.{column}"] = number if key == "circular" else anything
@@ -287,14 +294,6 @@ def _combinations(values: dict[str, list[Any]]) -> list[dict[str, Any]]:
 
 def _set(settings: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if value is not None}
-
-
-def _nested(settings: dict[str, Any]) -> dict[str, Any]:
-    result: dict[str, Any] = {}
-    for key, value in settings.items():
-        outer, dot, inner = key.partition(".")
-        result[outer] = result.get(outer, {}) | {inner: value} if dot else value
-    return result
 
 
 def _column(key: str) -> str:

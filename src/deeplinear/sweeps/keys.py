@@ -2,8 +2,9 @@
 
 import difflib
 import math
-import pickle
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -142,7 +143,9 @@ def _range(key: str, parts: dict[str, Any]) -> list[Any]:
     if log and min(first, last) <= 0:
         raise invalid(f"The ends of the log range of {key}", "above 0", [first, last])
     values = (np.geomspace if log else np.linspace)(float(first), float(last), size)
-    if isinstance(first, int) and isinstance(last, int) and _is_whole(key):
+    # Ranges of whole numbers are rounded, so that a log range needs no arithmetic of the user.
+    kind = OPTIONS[key].kind if key in OPTIONS else int if key == "top" else None
+    if isinstance(first, int) and isinstance(last, int) and int in (kind, *get_args(kind)):
         return list(dict.fromkeys(round(value) for value in values.tolist()))
     # 0.1 + 0.2 must be the 0.3 that a list would give.
     floor = 0.0 if log else 1e-12 * max(abs(first), abs(last))
@@ -150,48 +153,27 @@ def _range(key: str, parts: dict[str, Any]) -> list[Any]:
     return [int(value) for value in tidy] if all(map(float.is_integer, tidy)) else tidy
 
 
-def _is_whole(key: str) -> bool:
-    """Ranges of whole numbers are rounded, so that a log range needs no arithmetic of the user."""
-    kind = OPTIONS[key].kind if key in OPTIONS else None
-    return key == "top" or int in (kind, *get_args(kind))
-
-
+@dataclass(frozen=True)
 class Pickled:
     """A live learner or step on its way to a worker, which may be unable to import its class."""
 
-    def __init__(self, part: Any) -> None:
-        self._name = describe_own(part)
-        if self._name == type(part).__name__:
-            # With no repr of its own, only its attributes tell it from others of its class.
-            held = getattr(part, "__dict__", {}).items()
-            shown = [f"{k}={v!r}" for k, v in held if isinstance(v, int | float | str)]
-            self._name += f"({', '.join(shown)})" * bool(shown)
-        self._pickle = pickle_with_code(part, getattr(part, "steps", [part]))
+    name: str
+    contents: bytes
 
     def __repr__(self) -> str:
-        return self._name
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Pickled) and vars(self) == vars(other)
-
-    def __hash__(self) -> int:
-        return hash(self._pickle)
-
-    def unpacked(self) -> Any:
-        """A copy of the object."""
-        return pickle.loads(self._pickle)
+        return self.name
 
 
-def _learner(key: str, value: Any) -> Pickled:
-    if not hasattr(value, "fit"):
-        raise invalid(key, "a learner, which only a dictionary in Python can hold", value)
-    return Pickled(value)
-
-
-def _step(key: str, value: Any) -> Pickled:
-    if not hasattr(value, "apply") and not hasattr(value, "steps"):
-        raise invalid(key, "a Step or a >> b, which only a dictionary in Python can hold", value)
-    return Pickled(value)
+def _own(allowed: str, methods: tuple[str, ...], key: str, part: Any) -> Pickled:
+    """The check for an object of the user's own, which must have one of the `methods`."""
+    if not any(hasattr(part, method) for method in methods):
+        raise invalid(key, f"{allowed}, which only a dictionary in Python can hold", part)
+    if (name := describe_own(part)) == type(part).__name__:
+        # With no repr of its own, only its attributes tell it from others of its class.
+        held = getattr(part, "__dict__", {}).items()
+        shown = [f"{k}={v!r}" for k, v in held if isinstance(v, int | float | str)]
+        name += f"({', '.join(shown)})" * bool(shown)
+    return Pickled(name, pickle_with_code(part, getattr(part, "steps", [part])))
 
 
 def _checks(*keys: str) -> dict[str, Check]:
@@ -201,20 +183,12 @@ def _checks(*keys: str) -> dict[str, Check]:
 
 #: For each table but the dataset's, its keys and their checks.
 KEYS: dict[str, dict[str, Check]] = {
-    "network": _checks(*GROUPS["network"]) | {"learner": _learner},
+    "network": _checks(*GROUPS["network"]) | {"learner": partial(_own, "a learner", ("fit",))},
     "bottleneck": _checks(*GROUPS["training"], "generations"),
     "channel": _checks(
         *GROUPS["channel"], *(key for key in GROUPS["chain"] if key != "generations")
     )
-    | {"step": _step},
+    | {"step": partial(_own, "a Step or a >> b", ("apply", "steps"))},
 }
 #: The settings that a table shows as they were worked out, where the grid left them open.
 WORKED_OUT = ("depth", "hidden", "init_scale", "pi0", "generations", "epochs", "rate", "time")
-
-
-def require_consistent(settings: Mapping[str, Any]) -> None:
-    """Refuse keys that no values could reconcile."""
-    if "time" in settings and "epochs" in settings:
-        raise InputError("time is rate × epochs. Give either it or epochs.")
-    if "rule_strength" in settings and "rule" not in settings:
-        raise InputError("rule_strength is the size of a rule's term. Give rule as well.")

@@ -7,8 +7,7 @@ import pickle
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,6 @@ from deeplinear.results.result import Result
 from deeplinear.results.wording import counted, joined
 from deeplinear.results.writing import (
     FIGURE_FORMATS,
-    atomic,
     require_unread,
     write_bytes,
     write_csv,
@@ -36,7 +34,7 @@ from deeplinear.results.writing import (
 from deeplinear.sweeps import data as datasets
 from deeplinear.sweeps.cells import Cell, CellResult, one_blas_thread
 from deeplinear.sweeps.data import CELL_SEED, DataRecipe
-from deeplinear.sweeps.engines import Dispatcher, engine, require_one_engine
+from deeplinear.sweeps.engines import dispatched, engine, require_one_engine
 from deeplinear.sweeps.grid import Grid, Point, make_grid
 from deeplinear.version import __version__
 
@@ -89,32 +87,28 @@ def sweep(
     checked = make_grid(grid)
     if taken := set(checked.columns) & set(checked.measuring.names()):
         raise InputError(f"A setting of this sweep is called {min(taken)!r}. Rename that measure.")
-    place = None if out is None else SweepFiles.at(Path(out).expanduser(), figure_format)
+    files = None if out is None else _Files(Path(out).expanduser(), figure_format)
     cells, pickles = _cells(checked, notify)
-    journal = place.open_journal() if place else None
-    results: dict[str, CellResult] = journal.read({cell.key for cell in cells}) if journal else {}
+    keys = {cell.key for cell in cells}
+    results = files.stored(keys) if files else {}
     reused = sum(cell.key in results for cell in cells)
     if missing := list({cell.key: cell for cell in cells if cell.key not in results}.values()):
         if reused:
             notify(f"Resuming: {reused:,} of {len(cells):,} cells are stored already.")
-        advice = _ADVICE + " If it is stopped, it resumes where it was." * bool(journal)
+        advice = _ADVICE + " If it is stopped, it resumes where it was." * bool(files)
         task = f"Running {counted(len(missing), 'cell')}"
-        with (
-            # For an executor whose threads share this process.
-            one_blas_thread(),
-            engine(workers, executor, scheduler, len(missing)) as where,
-            progress(task, len(missing), advice, unlimited=True) as advance,
-            closing(
-                Dispatcher(missing, checked.measuring, pickles, where, notify).results()
-            ) as run,
-        ):
-            for arrived in run:
-                if journal:
-                    journal.append(arrived)
+        # The limit on threads is for an executor whose own threads share this process.
+        with one_blas_thread(), ExitStack() as ending:
+            where = engine(ending, workers, executor, scheduler, len(missing))
+            advance = ending.enter_context(progress(task, len(missing), advice, unlimited=True))
+            run = dispatched(missing, checked.measuring, pickles, where, notify)
+            for arrived in ending.enter_context(closing(run)):
+                if files:
+                    files.store(arrived)
                 results |= arrived
                 advance(len(arrived))
 
-    table = tidy(checked, [results[cell.key] for cell in cells])
+    table = _tidy(checked, [results[cell.key] for cell in cells])
     failed = int((table["status"] == "failed").sum())
     table.attrs = {
         "cells": len(cells),
@@ -126,8 +120,8 @@ def sweep(
         "figure": checked.figure,
         "files": {},
     }
-    if place is not None:
-        table.attrs["files"] = place.write(table, {cell.key for cell in cells}, notify, force)
+    if files:
+        table.attrs["files"] = files.write(table, keys, notify, force)
     return table
 
 
@@ -173,7 +167,7 @@ def _by_content(value: Any) -> str:
     return hashlib.sha256(pickle.dumps(value)).hexdigest()
 
 
-def tidy(grid: Grid, results: Sequence[CellResult]) -> pd.DataFrame:
+def _tidy(grid: Grid, results: Sequence[CellResult]) -> pd.DataFrame:
     """The rows of each cell's result, in the grid's order, beside the cell's settings."""
     rows = []
     for cell, ((points, seed), result) in enumerate(zip(grid.cells(), results, strict=True)):
@@ -191,15 +185,6 @@ def tidy(grid: Grid, results: Sequence[CellResult]) -> pd.DataFrame:
     measures = [name for name in grid.measuring.names() if name in present]
     names = ["cell", *grid.columns, "status", "generation", *measures, "reason", "notes"]
     return pd.DataFrame({name: _column(name, [row.get(name) for row in rows]) for name in names})
-
-
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write Parquet or CSV, by the path's suffix."""
-    if path.suffix.lower() != ".parquet":
-        write_csv(table, path)
-        return
-    with atomic(path) as temporary:
-        table.to_parquet(temporary, index=False)
 
 
 def _column(name: str, values: list[Any]) -> pd.Series:
@@ -222,20 +207,41 @@ def _text(value: Any) -> str:
 
 
 _SYNC_SECONDS = 5.0
+_TABLES = (".csv", ".parquet")
+_OTHER_FILES = (".png", ".pdf", ".svg", ".nc", ".html", ".xlsx", ".tsv", ".json", ".toml")
 
 
-class Journal:
-    """Finished cells, a line each. It only grows, so a kill can tear only the last line."""
+class _Files:
+    """A sweep's files for `out`, which is a folder or the table itself.
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._sync_due = path, 0.0
+    Attributes:
+        journal: The finished cells of every sweep that was written here, a line each. It only
+            grows, so a kill can tear only the last line.
+        record: The name of the record that says which sweep wrote the other files.
+    """
 
-    def read(self, keys: Collection[str]) -> dict[str, CellResult]:
-        """The stored results among `keys`. This also makes sure that the file can be written."""
+    def __init__(self, out: Path, figure_format: str | None) -> None:
+        if out.is_dir() or out.suffix.lower() not in _TABLES + _OTHER_FILES:
+            self.table, self.record = out / "sweep.csv", RECORD
+        elif out.suffix.lower() in _TABLES:
+            # The folder is not the sweep's own, so other results in it are left alone.
+            self.table, self.record = out, f".{out.name}{RECORD}"
+        else:
+            raise InputError(
+                f"A sweep writes no {out.suffix} table. Give `out` a folder, or a .csv or .parquet "
+                "file; `figure_format` sets the figure's type."
+            )
+        self.figure = self.table.with_suffix(f".{figure_format}") if figure_format else None
+        self.journal, self._sync_due = self.table.with_suffix(".cells.jsonl"), 0.0
+
+    def stored(self, keys: Collection[str]) -> dict[str, CellResult]:
+        """The stored results among `keys`. It refuses a place that is unwritable, or is data."""
+        for path in filter(None, (self.table, self.figure, self.journal)):
+            require_unread(path)
         results, line = {}, b"\n"
-        with writing_errors(self.path):
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("a+b") as file:
+        with writing_errors(self.journal):
+            self.journal.parent.mkdir(parents=True, exist_ok=True)
+            with self.journal.open("a+b") as file:
                 file.seek(0)
                 for line in file:
                     with suppress(ValueError, KeyError, TypeError, AttributeError):
@@ -246,61 +252,25 @@ class Journal:
                     file.write(b"\n")
         return results
 
-    def append(self, results: Mapping[str, CellResult]) -> None:
+    def store(self, results: Mapping[str, CellResult]) -> None:
         """Store the results that running again would not change."""
-        lines = "".join(
-            json.dumps({"key": key, **result}) + "\n"
-            for key, result in results.items()
-            if not result.get("retry")
-        )
-        with writing_errors(self.path), self.path.open("ab") as file:
-            file.write(lines.encode())
+        lasting = [{"key": key, **one} for key, one in results.items() if not one.get("retry")]
+        with writing_errors(self.journal), self.journal.open("ab") as file:
+            file.write("".join(json.dumps(one) + "\n" for one in lasting).encode())
             # The write outlives this process at once; the sync is for a machine that goes down.
             if time.monotonic() >= self._sync_due:
                 file.flush()
                 os.fsync(file.fileno())
                 self._sync_due = time.monotonic() + _SYNC_SECONDS
 
-
-_TABLES, _JOURNAL = (".csv", ".parquet"), ".cells.jsonl"
-_OTHER_FILES = (".png", ".pdf", ".svg", ".nc", ".html", ".xlsx", ".tsv", ".json", ".toml")
-
-
-@dataclass(frozen=True)
-class SweepFiles:
-    """The paths of a sweep's files, and the name of the record that says which sweep wrote them."""
-
-    table: Path
-    figure: Path | None
-    record: str
-
-    @classmethod
-    def at(cls, out: Path, figure_format: str | None) -> "SweepFiles":
-        """The files for `out`, which is a folder or the table itself."""
-        if out.is_dir() or out.suffix.lower() not in _TABLES + _OTHER_FILES:
-            table, record = out / "sweep.csv", RECORD
-        elif out.suffix.lower() in _TABLES:
-            # The folder is not the sweep's own, so other results in it are left alone.
-            table, record = out, f".{out.name}{RECORD}"
-        else:
-            raise InputError(
-                f"A sweep writes no {out.suffix} table. Give `out` a folder, or a .csv or .parquet "
-                "file; `figure_format` sets the figure's type."
-            )
-        return cls(table, table.with_suffix(f".{figure_format}") if figure_format else None, record)
-
-    def open_journal(self) -> Journal:
-        """The cells of every sweep that was written here. It refuses to write over their data."""
-        journal = Journal(self.table.with_suffix(_JOURNAL))
-        for path in filter(None, (self.table, self.figure, journal.path)):
-            require_unread(path)
-        return journal
-
     def write(
         self, table: pd.DataFrame, keys: Collection[str], notify: Callable[[str], None], force: bool
     ) -> dict[str, str]:
         """Write the table and figure of the cells with these `keys`, and give the paths by kind."""
-        products: dict[str, Callable[[Path], Any]] = {self.table.name: partial(write_table, table)}
+        # The folder writes each file elsewhere first, and moves it in once it is whole.
+        products: dict[str, Callable[[Path], Any]] = {self.table.name: partial(write_csv, table)}
+        if self.table.suffix.lower() == ".parquet":
+            products[self.table.name] = partial(table.to_parquet, index=False)
         if self.figure is not None:
             result, kind = sweep_result(table), self.figure.suffix[1:]
             for note in result.notes:
@@ -313,7 +283,7 @@ class SweepFiles:
         written = folder.write(Analysis("sweep", frozenset(keys)), products)
         files = {"table": self.table, "figure": self.figure, "page": self.table.parent / PAGE}
         found = {kind: str(path) for kind, path in files.items() if path in written}
-        return found | {"journal": str(self.table.with_suffix(_JOURNAL))}
+        return found | {"journal": str(self.journal)}
 
 
 def sweep_result(table: pd.DataFrame, *, drawn: bool = True) -> Result:

@@ -125,7 +125,12 @@ def rank_cardinality_ratio(inputs: Any, outputs: Any, tolerance: float | None = 
         )
     if tolerance is not None:
         tolerance = positive_number("tolerance", tolerance)
-    return float(Ratios(Inputs(x, np.full(len(y), 1 / len(y)))).ratio(y, tolerance).value)
+    return float(Ratios(_unweighted(x, len(y))).ratio(y, tolerance).value)
+
+
+def _unweighted(rows: Floats | None, count: int) -> Inputs:
+    """The ratio counts items, so their frequencies play no part."""
+    return Inputs(rows, np.full(count, 1 / count))
 
 
 def distinct_rows(rows: Floats, radius: float | None = None) -> int:
@@ -185,20 +190,14 @@ class Evidence:
     Attributes:
         data: RCR(X, Y).
         outputs: RCR(X, Y_θ).
-        inputs: RCR(X, X). This and the ratios below are None if no X_θ is named.
-        part_inputs: RCR(X_θ, X_θ).
-        part_to_data: RCR(X_θ, Y).
-        part: RCR(X_θ, Y_θ).
+        part: RCR(X, X), RCR(X_θ, X_θ), RCR(X_θ, Y) and RCR(X_θ, Y_θ); None if no X_θ is named.
         leak: The norm of the weights from the other inputs to Y_θ; None without a linear network.
         sealed: Whether there are no such weights; None if a network's cannot be read.
     """
 
     data: Ratio
     outputs: Ratio
-    inputs: Ratio | None = None
-    part_inputs: Ratio | None = None
-    part_to_data: Ratio | None = None
-    part: Ratio | None = None
+    part: tuple[Ratio, Ratio, Ratio, Ratio] | None = None
     leak: float | None = None
     sealed: bool | None = True
 
@@ -241,7 +240,8 @@ class Substructure:
         family = self.family
         if family is None or not self._own_blocks:
             return "the limit is defined only on the compositional family and its own blocks"
-        if run is not None and not self._follows_modes(run):
+        whole = isinstance(run, LinearRun) and run.data.contents.inputs is self.data.contents.inputs
+        if run is not None and not whole:
             return "the limit is known only for linear networks that are taught every item"
         spoken = self._spoken(run)
         if spoken is None:
@@ -263,13 +263,8 @@ class Substructure:
         if self.inputs is None:
             return evidence
         part, to_data = self._part
-        evidence = replace(
-            evidence,
-            inputs=self._ratios.own_ratio,
-            part_inputs=part.own_ratio,
-            part_to_data=to_data,
-            part=part.ratio(spoken, tolerance),
-        )
+        ratios = self._ratios.own_ratio, part.own_ratio, to_data, part.ratio(spoken, tolerance)
+        evidence = replace(evidence, part=ratios)
         if not isinstance(run, LinearRun):
             return evidence if run is None else replace(evidence, sealed=None)
         read = self.data.input_columns(self.inputs)
@@ -311,13 +306,8 @@ class Substructure:
         part = family.groups_in("inputs", *family_mask(self.inputs, "input block"))
         if not part:
             raise InputError(_EMPTY.format("inputs"))
-        return replace(
-            evidence,
-            inputs=ratio(everything, everything),
-            part_inputs=ratio(part, part),
-            part_to_data=ratio(part, targets),
-            part=ratio(part, spoken),
-        )
+        own = ratio(everything, everything), ratio(part, part)
+        return replace(evidence, part=(*own, ratio(part, targets), ratio(part, spoken)))
 
     def _spoken(self, run: Run | None) -> set[int] | None:
         """The family's groups that Y_θ holds; None if it holds only part of one."""
@@ -361,9 +351,6 @@ class Substructure:
         ends = by_group(self.family, self.data, self.data.spectrum.asymptotes)
         return {group for group in self.family.modes if ends[group] <= (self.tolerance or 0)}
 
-    def _follows_modes(self, run: Run) -> bool:
-        return isinstance(run, LinearRun) and run.data.contents.inputs is self.data.contents.inputs
-
     def _reads_bits(self, run: Run) -> bool:
         """Whether every module that produces some of Y_θ reads the compositional inputs."""
         wanted = set(self.outputs or FAMILY_BLOCKS)
@@ -386,7 +373,7 @@ class Substructure:
         assert data.contents.inputs is not None
         if np.ptp(data.weights) == 0:
             return Ratios(data.contents.inputs)
-        return Ratios(self._unweighted(None if data.one_hot else data.inputs))
+        return Ratios(_unweighted(None if data.one_hot else data.inputs, len(data.weights)))
 
     @cached_property
     def _data_ratio(self) -> Ratio:
@@ -401,10 +388,5 @@ class Substructure:
         columns = self.data.input_columns(self.inputs)
         if not len(columns):
             raise InputError(_EMPTY.format("inputs"))
-        part = Ratios(self._unweighted(self.data.inputs[:, columns]))
+        part = Ratios(_unweighted(self.data.inputs[:, columns], len(self.data.weights)))
         return part, part.ratio(self.data.targets, self.tolerance)
-
-    def _unweighted(self, rows: Floats | None) -> Inputs:
-        """The ratio counts items, so their frequencies play no part."""
-        count = len(self.data.weights)
-        return Inputs(rows, np.full(count, 1 / count))

@@ -188,14 +188,14 @@ def _row(name: str, kind: str, evidence: Evidence | str) -> dict[str, Any]:
 
     if kind == "output":
         compare("output_rcr", "X, Yθ", evidence.outputs, "X, Y", evidence.data)
-    elif not (evidence.inputs and evidence.part_inputs and evidence.part and evidence.part_to_data):
+    elif evidence.part is None:
         return row | {"reason": "no input block is named as the substructure"}
     else:
-        compare("input_rcr", "Xθ, Xθ", evidence.part_inputs, "X, X", evidence.inputs)
+        whole, own, to_data, to_part = evidence.part
+        compare("input_rcr", "Xθ, Xθ", own, "X, X", whole)
         if kind == "full":
-            compare("output_rcr", "Xθ, Yθ", evidence.part, "X, Y", evidence.data)
-        rank = evidence.part_inputs.rank
-        needed = (evidence.part if kind == "full" else evidence.part_to_data).rank
+            compare("output_rcr", "Xθ, Yθ", to_part, "X, Y", evidence.data)
+        rank, needed = own.rank, (to_part if kind == "full" else to_data).rank
         row |= {"input_rank": _number(rank), "needed_rank": _number(needed)}
         sign = "≥" if rank >= needed else "<"
         tests.append((rank >= needed, f"rank {_number(rank):.6g} {sign} {_number(needed):.6g}"))
@@ -230,11 +230,7 @@ def _number(count: int) -> float:
 
 
 def _described(table: pd.DataFrame, part: Substructure) -> pd.DataFrame:
-    table.attrs |= {
-        "inputs": part.inputs,
-        "outputs": part.outputs,
-        "tolerance": part.tolerance,
-    }
+    table.attrs |= {name: getattr(part, name) for name in ("inputs", "outputs", "tolerance")}
     return table
 
 

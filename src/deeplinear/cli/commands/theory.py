@@ -34,7 +34,7 @@ def reproduce(
     from deeplinear.reproduction import runner
 
     if only_list:
-        known = runner.summaries(names or ())
+        known = runner.studies(names or ())
         width = max(map(len, known))
         lines = (f"{name:<{width}}  {summary}" for name, summary in known.items())
         return say(json.dumps(list(known)) if output.as_json else "\n".join(lines))
