@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 
 import deeplinear as dl
 from deeplinear.semantics import Raters
-from deeplinear.semantics.scoring import _Fit
+from deeplinear.semantics.correlation import Fit
 
 
 def judged(rng, kind, items, effect):
@@ -45,9 +45,9 @@ def scored(rng, effect, kind, items, categories=1):
     for number in range(categories):
         people, (model, baseline), units = judged(rng, kind, items, effect)
         fits.append(
-            _Fit.of(people, {"model": model, "baseline": baseline}, units + number * items, groups)
+            Fit.of(people, {"model": model, "baseline": baseline}, units + number * items, groups)
         )
-    model, baseline = (_Fit.mean(fits) if categories > 1 else fits[0]).table("").to_dict("records")
+    model, baseline = (Fit.mean(fits) if categories > 1 else fits[0]).table().to_dict("records")
     return {
         "ρ": misses(model["low"], model["high"], 0 if effect else true_rho(kind)),
         "lead": misses(baseline["lead_low"], baseline["lead_high"], 0),

@@ -11,7 +11,7 @@ from scipy.stats import t as student
 
 import deeplinear as dl
 from deeplinear import semantics
-from deeplinear.semantics import correlation, item_ages
+from deeplinear.semantics import correlation, predictions
 
 CLASSES = ["bird", "fish", "insect", "mammal", "reptile"]
 
@@ -37,7 +37,7 @@ def test_weighted_ranks_are_those_of_the_repeated_values():
     rng = np.random.default_rng(0)
     first, second = rng.integers(5, size=(2, 15)).astype(float)
     counts = rng.integers(4, size=(6, 15))
-    ranks = [correlation.ranks(values, counts) for values in (first, second)]
+    ranks = [correlation.Ranking(values).within(counts) for values in (first, second)]
     wanted = [spearmanr(np.repeat(first, n), np.repeat(second, n))[0] for n in counts]
     assert_allclose(correlation.pearson(*ranks, counts), wanted)
 
@@ -122,7 +122,7 @@ def test_weighted_items_get_no_more_units_than_their_modes_need(monkeypatch):
     rng, runs = np.random.default_rng(0), []
     data = dl.Dataset(targets=rng.random((80, 400)) < 0.02, weights=rng.uniform(1, 3, 80))
     monkeypatch.setattr(
-        item_ages, "learn", lambda *args, **more: runs.append(dl.learn(*args, **more)) or runs[-1]
+        predictions, "learn", lambda *args, **more: runs.append(dl.learn(*args, **more)) or runs[-1]
     )
     semantics.score(data, pd.Series(rng.random(80), data.item_names), "acquisition", samples=20)
     assert runs[0].settings["hidden"][0] <= 80 + 32

@@ -171,12 +171,9 @@ def inductions(run: Run, table: pd.DataFrame, *, every_age: bool) -> Result:
     order = ranked(table.to_numpy()[-1], list(table.columns))
     wide = table.loc[ages or table.index].T.iloc[order].rename(columns=str).reset_index()
     columns = {kind: Column(kind.capitalize(), "What the new fact may carry over to.")}
-    columns |= {
-        age: Column(
-            f"{int(age):,}", "How far it carries over at this epoch; 1 is fully.", decimals(2)
-        )
-        for age in wide.columns[1:]
-    }
+    meaning = "How far it carries over at this epoch; 1 is fully."
+    columns |= {age: Column(f"{int(age):,}", meaning, decimals(2)) for age in wide.columns[1:]}
+    title = f"{table.attrs['title']}, by epoch"
     others = wide[~wide[kind].isin(stated)][:_NAMED].to_numpy()
     said = f"At epoch {table.index[-1]:,}, what is stated of {joined(stated, _NAMED)} carries over "
     said += (
@@ -189,11 +186,7 @@ def inductions(run: Run, table: pd.DataFrame, *, every_age: bool) -> Result:
         f"{run.data.name}: induction",
         [said],
         name=run.data.name,
-        tables={
-            "by_age": Table(
-                f"{table.attrs['title']}, by epoch", wide, columns, leads=True, in_json=False
-            )
-        },
+        tables={"by_age": Table(title, wide, columns, leads=True, in_json=False)},
         figures={"induction": Figure("Induction", caption, lambda: plot.projection(table))},
         files={
             "induction.csv": lambda path: write_csv(table, path, index=True),

@@ -64,33 +64,28 @@ def categories(source: Dataset | Run) -> pd.DataFrame:
         return lambda outputs: np.sum(contrasts @ outputs * ends, axis=1)
 
     times = times_to_learn(run, lambda loadings, _: (contrasts @ loadings) ** 2, of_outputs)[0]
-    groups = [data.spectrum.label(group) for group in data.spectrum.groups]
     centred = table - table.mean(axis=0)
-    variance = float(np.vdot(centred, centred))
+    variance, spectrum = float(np.vdot(centred, centred)), data.spectrum
     result = pd.DataFrame(
         {
-            "level": [level for level, *_ in found],
-            "category": [label for _, label, _ in found],
-            "size": [len(members) for *_, members in found],
-            "strength": np.linalg.norm(directions, axis=1) / len(table),
-            "coherence": [
-                _coherence(centred, variance, members) if data.has_features else np.nan
-                for *_, members in found
-            ],
-            "mode": [groups[best] for best in shares.round(9).argmax(axis=1)],
-            "alignment": shares.max(axis=1),
-            "half_time": times,
-            "half_epoch": times / run.schedule.rate,
-            "typical": [
-                names[members][ranked(centred[members] @ direction, names[members])][:3].tolist()
-                for (*_, members), direction in zip(found, directions, strict=True)
-            ],
+            "level": level,
+            "category": label,
+            "size": len(rows),
+            "strength": np.linalg.norm(direction) / len(table),
+            "coherence": _coherence(centred, variance, rows) if data.has_features else np.nan,
+            "mode": spectrum.label(spectrum.groups[own.round(9).argmax()]),
+            "alignment": own.max(),
+            "half_time": time,
+            "half_epoch": time / run.schedule.rate,
+            "typical": names[rows][ranked(centred[rows] @ direction, names[rows])][:3].tolist(),
         }
+        for (level, label, rows), direction, own, time in zip(
+            found, directions, shares, times, strict=True
+        )
     )
     result = result.iloc[ranked(result["strength"].to_numpy(), result["category"])]
-    return result.sort_values(
-        "level", key=lambda levels: levels.map(_level_order(data).index), kind="stable"
-    ).reset_index(drop=True)
+    places = result["level"].map(_level_order(data).index)
+    return result.iloc[np.argsort(places.to_numpy(), kind="stable")].reset_index(drop=True)
 
 
 def levels(source: Dataset | Run) -> pd.DataFrame:

@@ -1,12 +1,10 @@
 """Illusions: false beliefs that one learner passes through, and those that a chain brings in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.dataset import Dataset
@@ -24,17 +22,8 @@ from deeplinear.progress import tracked
 _SCREENED = 0.85
 # Numbers in a block of work: few enough to stay in the processor's cache.
 _BLOCK = 2**18
-
-
-@dataclass(frozen=True)
-class _Peaks:
-    """Pairs, as rows and columns of the table, with the rise, time and output at their peak."""
-
-    items: Ints
-    features: Ints
-    rises: Floats
-    times: Floats
-    values: Floats
+# Pairs, as rows and columns of the table, with the rise, time and output at their peak.
+_Peaks = tuple[Ints, Ints, Floats, Floats, Floats]
 
 
 def illusions(
@@ -74,10 +63,8 @@ def illusions(
     """
     data = ages.require_run(run, "Finding illusions").data.origin
     data.require_features("Finding illusions")
-    rows, columns = (
-        places(data.item_names, item, "item"),
-        places(data.output_names, feature, "feature"),
-    )
+    rows = places(data.item_names, item, "item")
+    columns = places(data.output_names, feature, "feature")
     least = illusion_tolerance(data, tolerance)
     top = None if top is None else whole_number("top", top)
     require_memory(9 * len(rows) * len(columns), "Finding illusions", "Name an item or a feature.")
@@ -88,25 +75,14 @@ def illusions(
         peaks = _closed_form_peaks(run, rows, columns, least, top if ends_true else None)
     else:
         peaks = _simulated_peaks(run, rows, columns, least, final)
-    names = np.array(data.item_names, dtype=object)[peaks.items]
-    labels = np.array(data.output_names, dtype=object)[peaks.features]
-    order = ranked(peaks.rises, names, labels)
-    targets, ends = (table[peaks.items, peaks.features] for table in (data.targets, final))
-    false = (np.abs(peaks.values - targets) > np.abs(ends - targets)) & has_truth(data)[peaks.items]
-    order = order[(false & (peaks.rises > least))[order]][:top]
-    items, features = peaks.items[order], peaks.features[order]
-    table = pd.DataFrame(
-        {
-            "item": names[order],
-            "feature": labels[order],
-            "target": data.targets[items, features],
-            "rise": peaks.rises[order],
-            "peak": peaks.values[order],
-            "time": peaks.times[order],
-            "epoch": np.rint(peaks.times[order] / run.schedule.rate).astype(int),
-            "terms": list(_by_group(run.data, final, items, features)),
-        }
-    )
+    items, features, rises, times, values = peaks
+    targets, ends = data.targets[items, features], final[items, features]
+    false = (np.abs(values - targets) > np.abs(ends - targets)) & _has_truth(data)[items]
+    false &= rises > least
+    found = {"rise": rises[false], "peak": values[false], "time": times[false]}
+    table, cells = _strongest(data, items[false], features[false], top, **found)
+    table["epoch"] = np.rint(table["time"] / run.schedule.rate).astype(int)
+    table["terms"] = list(_by_group(run.data, final, *cells))
     spectrum = run.data.spectrum
     table.attrs = {"tolerance": least, "modes": tuple(map(spectrum.label, spectrum.groups))}
     return table
@@ -164,7 +140,19 @@ def illusion_tolerance(data: Dataset, tolerance: float | None) -> float:
     return float(f"{np.median(sizes[sizes > 1e-9 * sizes.max()]) / 10:.3g}")
 
 
-def has_truth(data: Dataset) -> NDArray[np.bool_]:
+def _strongest(
+    data: Dataset, items: Ints, features: Ints, top: int | None, **columns: Floats
+) -> tuple[pd.DataFrame, tuple[Ints, Ints]]:
+    """The `top` pairs by their `rise`, as a table with their names and as cells of the data."""
+    names = np.array(data.item_names, dtype=object)[items]
+    labels = np.array(data.output_names, dtype=object)[features]
+    order = ranked(columns["rise"], names, labels)[:top]
+    columns = {"item": names, "feature": labels, "target": data.targets[items, features], **columns}
+    table = pd.DataFrame({key: values[order] for key, values in columns.items()})
+    return table, (items[order], features[order])
+
+
+def _has_truth(data: Dataset) -> Bools:
     """Which items can be believed wrongly: all but a lexicon's meanings that have no word."""
     return np.asarray(data.targets.any(axis=1) | (not has_words(data)))
 
@@ -182,9 +170,7 @@ def _by_group(data: Dataset, outputs: Floats, rows: Ints, features: Ints) -> Flo
 
 
 def _simulated_peaks(run: Run, rows: Ints, columns: Ints, least: float, final: Floats) -> _Peaks:
-    whole = np.array_equal(rows, np.arange(len(final))) and np.array_equal(
-        columns, np.arange(final.shape[1])
-    )
+    whole = all(map(np.array_equal, (rows, columns), map(np.arange, final.shape)))
     cells = np.s_[:, :] if whole else np.ix_(rows, columns)
     final = final[cells]
     lowest, first = np.full(final.shape, np.inf), None
@@ -198,7 +184,7 @@ def _simulated_peaks(run: Run, rows: Ints, columns: Ints, least: float, final: F
         for kept, now in ((rises, errors), (times, epoch * run.schedule.rate), (values, outputs)):
             np.copyto(kept, now, where=higher)
     found = np.nonzero(rises > least)
-    return _Peaks(rows[found[0]], columns[found[1]], rises[found], times[found], values[found])
+    return rows[found[0]], columns[found[1]], rises[found], times[found], values[found]
 
 
 def _closed_form_peaks(
@@ -227,7 +213,7 @@ def _closed_form_peaks(
         at_peak = np.arange(len(peak)), peak
         rises[block], moments[block] = errors[at_peak], times[peak]
         values[block] = signed[at_peak] + terms @ spectrum.asymptotes
-    return _Peaks(items, features, rises, moments, values)
+    return items, features, rises, moments, values
 
 
 def _rough_rises(run: TheoryRun, loadings: Floats, vectors: Floats) -> Floats:
@@ -302,34 +288,17 @@ def inherited_illusions(
         return np.asarray(false & (np.abs(outputs - truth) > least))
 
     first, last = chain[0].outputs(), chain[-1].outputs()
-    held, at_first = is_false(last) & has_truth(data)[:, None], is_false(first)
-    counts = {
-        "count": int(np.sum(held & ~at_first)),
-        "from_the_start": int(np.sum(held & at_first)),
-    }
-    items, features = np.nonzero(held & ~at_first)
-    names = np.array(data.item_names, dtype=object)[items]
-    labels = np.array(data.output_names, dtype=object)[features]
-    rises = np.abs(last - data.targets)[items, features]
-    order = ranked(rises, names, labels)[:top]
-    cells = items[order], features[order]
-
-    since = np.zeros(len(order), dtype=int)
-    for generation, run in enumerate(chain if len(order) else ()):
+    held, at_first = is_false(last) & _has_truth(data)[:, None], is_false(first)
+    new = held & ~at_first
+    items, features = np.nonzero(new)
+    columns = {"rise": np.abs(last - data.targets)[new], "first": first[new], "last": last[new]}
+    table, cells = _strongest(data, items, features, top, **columns)
+    since = np.zeros(len(table), dtype=int)
+    for generation, run in enumerate(chain if len(table) else ()):
         since[~is_false(_outputs_at(run, *cells), *cells)] = generation + 1
-    table = pd.DataFrame(
-        {
-            "item": names[order],
-            "feature": labels[order],
-            "target": data.targets[cells],
-            "rise": rises[order],
-            "first": first[cells],
-            "last": last[cells],
-            "since": since,
-        }
-    )
-    table.attrs = {"tolerance": least, **counts}
-    return table
+    earlier = int(np.sum(held & at_first))
+    table.attrs = {"tolerance": least, "count": len(items), "from_the_start": earlier}
+    return table.assign(since=since)
 
 
 def _outputs_at(run: Run, items: Ints, features: Ints) -> Floats:

@@ -131,22 +131,24 @@ def damage(
                 total[number] += _remains(outputs, intact, targets, halves, axis)
 
     generality = _generality(targets)
-    tables = {
-        "feature": _by_name("feature", data.output_names, generality[0], levels, sums[0] / trials),
-        "item": _by_name("item", data.item_names, generality[1], levels, sums[1] / trials),
-    }
-    return Damage(kind, _summary(tables), tables["feature"], tables["item"], rotated)
+    features = _by_name("feature", data.output_names, generality[0], levels, sums[0] / trials)
+    items = _by_name("item", data.item_names, generality[1], levels, sums[1] / trials)
+    rows = [
+        (of, amount, group, len(part), *part[_MEASURES].mean())
+        for of, table in (("feature", features), ("item", items))
+        for amount, own in table.groupby("amount")
+        for group in GROUPS
+        if len(part := own[own["group"] == group])
+    ]
+    summary = pd.DataFrame(rows, columns=["of", "amount", "group", "count", *_MEASURES])
+    return Damage(kind, summary, features, items, rotated)
 
 
 def _network(run: Run, epoch: int | None) -> tuple[list[Floats], Callable[[list[Floats]], Floats]]:
     """The run's weights, and the function that gives the outputs of any such weights."""
     data = run.data.origin
     if isinstance(run, LinearRun):
-
-        def linear(layers: list[Floats]) -> Floats:
-            return product([data.project(layers[0].T).T, *layers[1:]]).T
-
-        return run.weights(epoch), linear
+        return run.weights(epoch), lambda own: product([data.project(own[0].T).T, *own[1:]]).T
     if isinstance(run, NonlinearRun):
         trainer = run.trainer
         return run.trained_arrays(epoch), lambda arrays: trainer.evaluate(
@@ -252,17 +254,6 @@ def _by_name(
             **dict(zip(_MEASURES, values, strict=True)),
         }
     )
-
-
-def _summary(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    rows = [
-        (of, amount, group, len(part), *part[_MEASURES].mean())
-        for of, table in tables.items()
-        for amount, own in table.groupby("amount")
-        for group in GROUPS
-        if len(part := own[own["group"] == group])
-    ]
-    return pd.DataFrame(rows, columns=["of", "amount", "group", "count", *_MEASURES])
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,172 +10,151 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear import theory
 from deeplinear.arrays import Floats, Ints
 from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import NotApplicableError, one_of
 from deeplinear.io.judgements import Judgements
-from deeplinear.measures.ages import chosen_epochs
-from deeplinear.measures.hidden import activity
+from deeplinear.learners.defaults import default_pi0, default_rate, round_down
+from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.learners.linear.network import Network
+from deeplinear.measures.ages import chosen_epochs, final_outputs, resolving_epochs
+from deeplinear.measures.hidden import activity, squared_distances
+from deeplinear.measures.stages import crossing_times
 from deeplinear.parallel import run_many
 from deeplinear.progress import tracked
-from deeplinear.semantics.correlation import MANY, spearman_with
+from deeplinear.semantics.correlation import MANY, Ranking, spearman_with
+from deeplinear.semantics.timing import acquisition_times
 
 
-@dataclass(frozen=True, eq=False)
-class Cases:
-    """Judgements, with each name as its place among the items that they concern."""
+class _Cases:
+    """Judgements, with each name as its place among the items that they concern.
 
-    judgements: Judgements
+    Attributes:
+        places: Where each name, or each member of a general conclusion, stands.
+        first: Each judgement's item, or the first of its pair.
+        second: The second of each pair.
+    """
 
-    @cached_property
-    def places(self) -> dict[str, Ints]:
-        """Where each name, or each member of a general conclusion, stands."""
-        items = self.judgements.items
-        return {name: np.searchsorted(items, rows) for name, rows in self.judgements.rows.items()}
-
-    @cached_property
-    def first(self) -> Ints:
-        """Each judgement's item, or the first of its pair."""
-        return self._coded(0)
-
-    @cached_property
-    def second(self) -> Ints:
-        """The second of each pair."""
-        return self._coded(-1)
+    def __init__(self, part: Judgements) -> None:
+        self.part = part
+        self.places = {name: np.searchsorted(part.items, rows) for name, rows in part.rows.items()}
+        named = np.array([self.places[name][0] for name in part.names])
+        self.first, self.second = named[part.codes[:, 0]], named[part.codes[:, -1]]
 
     @cached_property
     def arguments(self) -> list[tuple[Ints, Ints]]:
         """Each argument's premises, and the items of its conclusion."""
         return [
             (np.concatenate([self.places[name] for name in premises]), self.places[end])
-            for premises, end in self.judgements.cases
+            for premises, end in self.part.cases
         ]
-
-    def _coded(self, column: int) -> Ints:
-        places = np.array([self.places[name][0] for name in self.judgements.names])
-        return np.asarray(places[self.judgements.codes[:, column]])
 
     def products(self, patterns: Floats) -> Floats:
         """Inner products among the items concerned and, in the last place, the mean of all."""
-        chosen = np.vstack([patterns[self.judgements.items], patterns.mean(axis=0)])
+        chosen = np.vstack([patterns[self.part.items], patterns.mean(axis=0)])
         return chosen @ chosen.T
 
+    def inner_product(self, products: Floats) -> Floats:
+        return np.asarray(products[self.first, self.second])
 
-#: From `Cases.products`, a prediction for each judgement.
-Measure = Callable[[Floats, Cases], Floats]
+    def centred_product(self, products: Floats) -> Floats:
+        return self.inner_product(products - products[-1] - products[:, -1:] + products[-1, -1])
 
+    def closeness(self, products: Floats) -> Floats:
+        sizes = np.diag(products)
+        squares = sizes[self.first] + sizes[self.second] - 2 * self.inner_product(products)
+        return np.asarray(-np.sqrt(np.maximum(squares, 0)))
 
-def _cosines(products: Floats) -> Floats:
-    lengths = np.sqrt(np.diag(products))
-    lengths = np.where(lengths > 1e-12 * lengths.max(), lengths, np.inf)
-    return np.asarray(products / np.outer(lengths, lengths))
+    def resemblance(self, products: Floats) -> Floats:
+        return np.asarray(products[self.first, :-1].mean(axis=1))
 
+    def contrast(self, products: Floats) -> Floats:
+        lead = self.resemblance(products) - products[self.first, -1]
+        # A category of all the items has nothing to contrast with, but rounding.
+        return np.where(np.abs(lead) > 1e-12 * np.abs(products).max(), lead, 0.0)
 
-def _inner_product(products: Floats, cases: Cases) -> Floats:
-    return products[cases.first, cases.second]
+    def projection(self, products: Floats) -> Floats:
+        """As `project_feature`: the least-norm weights that give each premise an output of 1."""
+        strengths = []
+        for premises, conclusion in self.arguments:
+            among = products[np.ix_(premises, premises)]
+            weights = np.linalg.lstsq(among, np.ones(len(premises)), rcond=1e-13)[0]
+            strengths.append(np.mean(products[np.ix_(conclusion, premises)] @ weights))
+        return np.array(strengths)
 
+    def nearest_premise(self, products: Floats) -> Floats:
+        blocks = (products[np.ix_(end, premises)] for premises, end in self.arguments)
+        return np.array([block.max(axis=1).mean() for block in blocks])
 
-def _cosine(products: Floats, cases: Cases) -> Floats:
-    return _inner_product(_cosines(products), cases)
+    def similarity_coverage(self, products: Floats) -> Floats:
+        """Osherson and colleagues' (1990) model, with equal weights on its two terms."""
+        coverage = [products[:-1, premises].max(axis=1).mean() for premises, _ in self.arguments]
+        return np.asarray((self.nearest_premise(products) + coverage) / 2)
 
-
-def _centred_product(products: Floats, cases: Cases) -> Floats:
-    centred = products - products[-1] - products[:, -1:] + products[-1, -1]
-    return _inner_product(centred, cases)
-
-
-def _closeness(products: Floats, cases: Cases) -> Floats:
-    sizes = np.diag(products)
-    squares = sizes[cases.first] + sizes[cases.second] - 2 * _inner_product(products, cases)
-    return np.asarray(-np.sqrt(np.maximum(squares, 0)))
-
-
-def _resemblance(products: Floats, cases: Cases) -> Floats:
-    return np.asarray(products[cases.first, :-1].mean(axis=1))
-
-
-def _mean_cosine(products: Floats, cases: Cases) -> Floats:
-    return _resemblance(_cosines(products), cases)
-
-
-def _contrast(products: Floats, cases: Cases) -> Floats:
-    lead = _resemblance(products, cases) - products[cases.first, -1]
-    # A category of all the items has nothing to contrast with, but rounding.
-    return np.where(np.abs(lead) > 1e-12 * np.abs(products).max(), lead, 0.0)
+    def premises(self, products: Floats) -> Floats:
+        return np.array([len(premises) for premises, _ in self.arguments], dtype=float)
 
 
-def _projection(products: Floats, cases: Cases) -> Floats:
-    """As `project_feature`: the least-norm weights that give each premise an output of 1."""
-    strengths = []
-    for premises, conclusion in cases.arguments:
-        among = products[np.ix_(premises, premises)]
-        weights = np.linalg.lstsq(among, np.ones(len(premises)), rcond=1e-13)[0]
-        strengths.append(np.mean(products[np.ix_(conclusion, premises)] @ weights))
-    return np.array(strengths)
+#: From `_Cases.products`, a prediction for each judgement.
+Measure = Callable[[_Cases, Floats], Floats]
 
 
-def _unit_projection(products: Floats, cases: Cases) -> Floats:
-    return _projection(_cosines(products), cases)
+def _of_cosines(measure: Measure) -> Measure:
+    """The same measure, of patterns that are scaled to unit length."""
 
+    def scaled(cases: _Cases, products: Floats) -> Floats:
+        lengths = np.sqrt(np.diag(products))
+        lengths = np.where(lengths > 1e-12 * lengths.max(), lengths, np.inf)
+        return measure(cases, products / np.outer(lengths, lengths))
 
-def _nearest_premise(products: Floats, cases: Cases) -> Floats:
-    cosines = _cosines(products)
-    return np.array(
-        [cosines[np.ix_(end, premises)].max(axis=1).mean() for premises, end in cases.arguments]
-    )
-
-
-def _similarity_coverage(products: Floats, cases: Cases) -> Floats:
-    """Osherson and colleagues' (1990) model, with equal weights on its two terms."""
-    cosines = _cosines(products)[:-1]
-    coverage = [cosines[:, premises].max(axis=1).mean() for premises, _ in cases.arguments]
-    return np.asarray((_nearest_premise(products, cases) + coverage) / 2)
-
-
-def _premises(products: Floats, cases: Cases) -> Floats:
-    return np.array([len(premises) for premises, _ in cases.arguments], dtype=float)
+    return scaled
 
 
 #: The ways to read a hidden layer, for each kind of judgement. The first is the default.
 MEASURES: dict[str, dict[str, Measure]] = {
     "similarity": {
-        "product": _inner_product,
-        "cosine": _cosine,
-        "centred": _centred_product,
-        "distance": _closeness,
+        "product": _Cases.inner_product,
+        "cosine": _of_cosines(_Cases.inner_product),
+        "centred": _Cases.centred_product,
+        "distance": _Cases.closeness,
     },
-    "typicality": {"resemblance": _resemblance, "contrast": _contrast, "cosine": _mean_cosine},
+    "typicality": {
+        "resemblance": _Cases.resemblance,
+        "contrast": _Cases.contrast,
+        "cosine": _of_cosines(_Cases.resemblance),
+    },
     "induction": {
-        "projection": _projection,
-        "unit-projection": _unit_projection,
-        "nearest": _nearest_premise,
-        "coverage": _similarity_coverage,
+        "projection": _Cases.projection,
+        "unit-projection": _of_cosines(_Cases.projection),
+        "nearest": _of_cosines(_Cases.nearest_premise),
+        "coverage": _of_cosines(_Cases.similarity_coverage),
     },
 }
 
 #: Each of the model's formulas on the table's own rows, and others that need no network.
 BASELINES: dict[str, dict[str, Measure]] = {
     "similarity": {
-        "feature cosine": _cosine,
-        "shared features": _inner_product,
-        "centred features": _centred_product,
-        "feature distance": _closeness,
-        "z-scored cosine": _cosine,
+        "feature cosine": _of_cosines(_Cases.inner_product),
+        "shared features": _Cases.inner_product,
+        "centred features": _Cases.centred_product,
+        "feature distance": _Cases.closeness,
+        "z-scored cosine": _of_cosines(_Cases.inner_product),
     },
     "typicality": {
-        "family resemblance": _resemblance,
-        "feature contrast": _contrast,
-        "feature cosine": _mean_cosine,
-        "z-scored cosine": _mean_cosine,
+        "family resemblance": _Cases.resemblance,
+        "feature contrast": _Cases.contrast,
+        "feature cosine": _of_cosines(_Cases.resemblance),
+        "z-scored cosine": _of_cosines(_Cases.resemblance),
     },
     "induction": {
-        "nearest premise": _nearest_premise,
-        "similarity-coverage": _similarity_coverage,
-        "feature projection": _projection,
-        "cosine projection": _unit_projection,
-        "number of premises": _premises,
+        "nearest premise": _of_cosines(_Cases.nearest_premise),
+        "similarity-coverage": _of_cosines(_Cases.similarity_coverage),
+        "feature projection": _Cases.projection,
+        "cosine projection": _of_cosines(_Cases.projection),
+        "number of premises": _Cases.premises,
     },
 }
 
@@ -184,6 +163,11 @@ BASELINES: dict[str, dict[str, Measure]] = {
 ALL_AGES = "all"
 
 _AGES = 20
+#: The baselines of acquisition, which should fall as its age rises.
+FALLING = ("frequency", "feature count", "distinctiveness")
+# Most items are half learned well before the modes that hold this share of the table are.
+_EARLY_SHARE = 0.8
+_SPARE_UNITS = 32
 
 #: A measure, and an epoch or `ALL_AGES`.
 Choice = tuple[str, int | str | None]
@@ -195,7 +179,7 @@ class Predicted:
 
     columns: dict[str, Floats]
     choices: dict[str, Choice]
-    by_age: pd.DataFrame
+    by_age: dict[Choice, float]
 
 
 def predict(
@@ -207,76 +191,70 @@ def predict(
     seed: int,
 ) -> list[Predicted]:
     """The model's and the baselines' predictions of similarity, typicality or induction."""
-    names = (
-        list(MEASURES[kind]) if measure is None else [one_of("measure", measure, MEASURES[kind])]
-    )
+    measures = MEASURES[kind]
+    if measure is not None:
+        measures = {measure: measures[one_of("measure", measure, measures)]}
     run = learn(source, seed=seed) if isinstance(source, Dataset) else source
-    data, cases = run.data.origin, [Cases(part) for part in parts]
-    default: Choice = names[0], run.schedule.epoch(age)
-    options = _Options(run, kind, names, cases, run.schedule.epoch(age))
-    fits = options.fits()
+    data, cases = run.data.origin, [_Cases(part) for part in parts]
+    default: Choice = next(iter(measures)), run.schedule.epoch(age)
+    epochs = sorted({*_scored_ages(run), run.schedule.epoch(age)})
+    patterns: dict[Any, Floats] = {one: _pattern(run, one) for one in tracked("Scoring", epochs)}
+    people = [spearman_with(part.values) for part in parts]
+
+    def products(own: _Cases, when: int | str | None) -> Floats:
+        """They are made when asked for, being large."""
+        chosen = patterns.values() if when == ALL_AGES else [patterns[when]]
+        return np.asarray(sum(map(own.products, chosen)) / len(chosen))
+
+    def fits_at(when: int | str) -> list[dict[Choice, float]]:
+        """For each category, every measure's ρ with people."""
+        return [
+            {(name, when): rho(one(own, among)) for name, one in measures.items()}
+            for own, rho in zip(cases, people, strict=True)
+            for among in [products(own, when)]
+        ]
+
+    large = sum(len(part.values) for part in parts) > MANY
+    by_age = run_many("Scoring", fits_at, [*epochs, ALL_AGES], together=large)
+    fits = [reduce(or_, own) for own in zip(*by_age, strict=True)]
     allowed = [choice for choice in fits[0] if age is None or choice[1] == age]
+    picks = [
+        _pick([fits[other] for other in _apart(part, parts)], allowed, default, fit)
+        for part, fit in zip(parts, fits, strict=True)
+    ]
     found, spread = [], data.targets.std(axis=0)
     standard = (data.targets - data.targets.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
-    for own, fit in zip(cases, fits, strict=True):
-        others = [f for f, part in zip(fits, parts, strict=True) if are_apart(part, own.judgements)]
-        choices = {"model": _pick(others, allowed, default, fit)}
-        choices["default model"] = default
-        columns = {name: options.values(own, choice) for name, choice in choices.items()}
+    for own, fit, pick in zip(cases, fits, picks, strict=True):
+        choices = {"model": pick} | ({} if set(picks) == {default} else {"default model": default})
+        columns = {
+            name: measures[way](own, products(own, when)) for name, (way, when) in choices.items()
+        }
         plain, scored = own.products(data.targets), own.products(standard)
         for name, formula in BASELINES[kind].items():
-            columns[name] = formula(scored if name.startswith("z-scored") else plain, own)
+            if np.ptp(values := formula(own, scored if name.startswith("z-scored") else plain)):
+                columns[name] = values
         if kind == "typicality":
-            columns |= frequency_of(data, judged_rows(own.judgements))
-        columns = {n: column for n, column in columns.items() if n in choices or np.ptp(column)}
-        by_age = [(*choice, value) for choice, value in fit.items() if choice[1] != ALL_AGES]
-        found.append(Predicted(columns, choices, age_table(by_age)))
-    if all(part.choices["model"] == default for part in found):
-        for predicted in found:
-            del predicted.columns["default model"]
+            columns |= _frequency(data.weights[own.part.items[own.first]])
+        at_epochs = {choice: rho for choice, rho in fit.items() if choice[1] != ALL_AGES}
+        found.append(Predicted(columns, choices, at_epochs))
     return found
 
 
-class _Options:
-    """The predictions of every measure at every age. They are made when asked for, being large."""
-
-    def __init__(self, run: Run, kind: str, names: list[str], cases: list[Cases], age: int) -> None:
-        self._measures, self._cases = {name: MEASURES[kind][name] for name in names}, cases
-        self._patterns: dict[Any, Floats] = {}
-        for epoch in tracked("Scoring", sorted({*scored_ages(run), age})):
-            try:
-                self._patterns[epoch] = activity(run, epoch)
-            except NotApplicableError:
-                self._patterns[epoch] = run.outputs(epoch)
-
-    def values(self, cases: Cases, choice: Choice) -> Floats:
-        """One category's predictions."""
-        return self._measures[choice[0]](self._products(cases, choice[1]), cases)
-
-    def fits(self) -> list[dict[Choice, float]]:
-        """For each category, every choice's ρ with people."""
-        people = [spearman_with(own.judgements.values) for own in self._cases]
-
-        def at(age: int | str) -> list[dict[Choice, float]]:
-            return [
-                {(name, age): rho(one(products, own)) for name, one in self._measures.items()}
-                for own, rho in zip(self._cases, people, strict=True)
-                for products in [self._products(own, age)]
-            ]
-
-        large = sum(len(own.judgements.values) for own in self._cases) > MANY
-        by_age = run_many("Scoring", at, [*self._patterns, ALL_AGES], together=large)
-        return [reduce(or_, own) for own in zip(*by_age, strict=True)]
-
-    def _products(self, cases: Cases, age: int | str | None) -> Floats:
-        patterns = self._patterns.values() if age == ALL_AGES else [self._patterns[age]]
-        return np.asarray(sum(map(cases.products, patterns)) / len(patterns))
+def _pattern(run: Run, epoch: int) -> Floats:
+    try:
+        return activity(run, epoch)
+    except NotApplicableError:
+        return run.outputs(epoch)
 
 
-def are_apart(one: Judgements, other: Judgements) -> bool:
-    """Whether these are like judgements of different categories, and so can pick for each other."""
-    shared = len(np.intersect1d(one.items, other.items))
-    return one.general == other.general and 2 * shared < min(len(one.items), len(other.items))
+def _apart(one: Judgements, parts: Sequence[Judgements]) -> list[int]:
+    """Which `parts` are like judgements of different categories, and so can pick for `one`."""
+    return [
+        place
+        for place, other in enumerate(parts)
+        if one.general == other.general
+        and 2 * len(np.intersect1d(one.items, other.items)) < min(len(one.items), len(other.items))
+    ]
 
 
 def _pick(
@@ -300,22 +278,98 @@ def _pick(
     return allowed[int(np.where(sure, gains.mean(axis=0), 0).argmax())] if sure.any() else default
 
 
-def frequency_of(data: Dataset, rows: Ints) -> dict[str, Floats]:
+def _frequency(weights: Floats) -> dict[str, Floats]:
     """The baseline of frequency, if these items differ in it."""
-    weights = data.weights[rows]
     return {"frequency": weights} if np.ptp(weights) > 1e-9 * weights.max() else {}
 
 
-def judged_rows(part: Judgements) -> Ints:
-    """The table's row for each judgement of a single item."""
-    return part.items[Cases(part).first]
-
-
-def scored_ages(run: Run) -> list[int]:
+def _scored_ages(run: Run) -> list[int]:
     """Epochs that span development. An untrained network predicts nothing, or noise."""
     return [epoch for epoch in chosen_epochs(run, None, _AGES + 1) if epoch]
 
 
-def age_table(rows: Sequence[tuple[str, object, float]]) -> pd.DataFrame:
-    """The fit of each measure at each epoch."""
-    return pd.DataFrame(rows, columns=["measure", "epoch", "spearman"])
+def predict_acquisition(
+    source: Dataset | Run, parts: Sequence[Judgements], seed: int, picks_age: bool
+) -> list[Predicted]:
+    """The model's and the baselines' predictions for each of `parts`."""
+    if isinstance(source, Dataset):
+        data, courses = source.origin, {"model": _default_course(source, seed)}
+    else:
+        data, courses = source.data.origin, {"model": _course(source, final_outputs(source))}
+    baselines = _frequency(data.weights)
+    if baselines and data.one_hot:
+        courses["unweighted"] = _default_course(Dataset(targets=data.targets), seed)
+    if data.has_features:
+        baselines["feature count"] = np.count_nonzero(data.targets, axis=1).astype(float)
+    baselines["distinctiveness"] = _distance_to_nearest(data.targets)
+
+    rows = [part.items[_Cases(part).first] for part in parts]
+    apart = [_apart(part, parts) for part in parts]
+    people = [spearman_with(part.values) for part in parts]
+    found = [Predicted({}, {}, {}) for _ in parts]
+    for name, (times, unlearned) in courses.items():
+        fits = [
+            {age: rho(order[own]) for age, order in unlearned.items()}
+            for rho, own in zip(people, rows, strict=True)
+        ]
+        for one, own, others, fit in zip(found, rows, apart, fits, strict=True):
+            one.columns[name], one.choices[name] = times[own], ("half learned", None)
+            if picks_age and min(map(len, apart)) >= 2:
+                age = int(pd.DataFrame(fits).iloc[others].mean().fillna(-1).idxmax())
+                one.columns[f"{name} at picked age"] = unlearned[age][own]
+                one.choices[f"{name} at picked age"] = "unlearned", age
+            if name == "model":
+                one.by_age.update({("unlearned", age): rho for age, rho in fit.items()})
+    for one, own in zip(found, rows, strict=True):
+        one.columns.update({name: each[own] for name, each in baselines.items() if np.ptp(each)})
+    return found
+
+
+def _course(run: Run, final: Floats) -> tuple[Floats, dict[int, Floats]]:
+    """When each item is half learned; and at some ages, its rank by the share still unlearned."""
+    ages, exact = _scored_ages(run), isinstance(run, TheoryRun)
+    epochs = ages if exact else resolving_epochs(run)
+    sizes = np.maximum(np.sum(final**2, axis=1), 1e-20 * run.data.target_power)
+    shares = {
+        epoch: np.sum(run.outputs(epoch) * final, axis=1) / sizes
+        for epoch in tracked("Scoring", epochs)
+    }
+    if exact:
+        times = acquisition_times(run, 0.5)[0][: len(final)]
+    else:
+        moments, values = run.schedule.rate * np.array(epochs), np.array(list(shares.values()))
+        times = crossing_times(moments, values, np.full(len(final), 0.5))
+    # What is not learned follows the run's end, the least learned last.
+    late = 2 * run.schedule.time * (1 - shares[epochs[-1]])
+    order = {age: Ranking(-shares[age]).within(np.ones(len(final))) for age in ages}
+    return np.where(np.isnan(times), late, times), order
+
+
+def _default_course(data: Dataset, seed: int) -> tuple[Floats, dict[int, Floats]]:
+    """That of the default network; for weighted items, as long and wide as the first modes need."""
+    spectrum = data.spectrum
+    if spectrum.aligned or not data.one_hot:
+        run = learn(data, seed=seed)
+        return _course(run, final_outputs(run))
+    power = np.cumsum(spectrum.singular_values * spectrum.asymptotes)
+    mode = int(np.searchsorted(power, _EARLY_SHARE * power[-1]))
+    values, variance = spectrum.singular_values, spectrum.input_variances[mode]
+    goal, pi0 = 0.99 * spectrum.asymptotes[mode], default_pi0(spectrum, 2)
+    time = theory.time_to_reach(goal, values[mode], variance, pi0, 2)
+    # By then a mode of half that strength has barely begun, so weaker ones need no units.
+    network = Network(hidden=int(np.count_nonzero(values > values[mode] / 2)) + _SPARE_UNITS)
+    # An item's share depends only on inner products, which fewer columns can hold.
+    lesson = Dataset(targets=data.targets @ spectrum.output_vectors, weights=data.weights)
+    # The order of the items bears larger steps than curves for a figure do.
+    stable = theory.stable_rate(float(np.linalg.norm(lesson.targets, 2)), data.weights.max(), 2)
+    rate = max(default_rate(data, 2), round_down(min(0.2 / values[0], 0.8 * float(stable)), 2))
+    epochs = math.ceil(float(time) / rate)
+    run = learn(lesson, network, epochs=epochs, rate=rate, records=1, seed=seed)
+    return _course(run, lesson.targets)
+
+
+def _distance_to_nearest(table: Floats) -> Floats:
+    """How far each row lies from the nearest other one."""
+    blocks = np.array_split(table, math.ceil(len(table) ** 2 / 1e7))
+    squares = [np.partition(squared_distances(block, table), 1, axis=1)[:, 1] for block in blocks]
+    return np.asarray(np.sqrt(np.concatenate(squares)))

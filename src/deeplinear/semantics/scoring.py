@@ -1,8 +1,7 @@
 """Score a network against people's judgements, beside baselines that need no network."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,23 +14,19 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, invalid, one_of, whole_number
 from deeplinear.io.cells.selection import Selection
-from deeplinear.io.judgements import KINDS, Judgements, coded, read_judgements
+from deeplinear.io.judgements import KINDS, Case, Judgements, coded, read_judgements
 from deeplinear.machine import require_memory
 from deeplinear.measures.ages import require_run
-from deeplinear.parallel import run_many
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import between, decimals
-from deeplinear.semantics import correlation
-from deeplinear.semantics.item_ages import FALLING, predict_acquisition
-from deeplinear.semantics.predictions import Predicted, predict
+from deeplinear.semantics.correlation import FEWEST_ITEMS, Fit
+from deeplinear.semantics.predictions import FALLING, Predicted, predict, predict_acquisition
 
 # The jackknife leaves out each item in turn; of many, each of so many groups.
 _USUAL_GROUPS, _FEWEST_GROUPS, _MOST_GROUPS = 1000, 20, 100_000
-# Judgements × groups: in all, by default, and at one time.
-_BUDGET, _BLOCK = 2e7, 1e6
-# With fewer items, no interval that was tried holds its level.
-_FEWEST_ITEMS = 8
+# Judgements × groups, by default.
+_BUDGET = 2e7
 
 _INTERVAL = "Its 95% interval."
 _COLUMNS = {
@@ -94,37 +89,22 @@ class Scores(LazyResult):
     noise_ceiling: float = math.nan
 
     def present(self) -> Result:
-        main = "overall" if len(self.overall) else "scores"
-        titles = {
-            "scores": "Each category",
-            "overall": "Over all categories",
-            "by_age": "The model at each age",
-            "predictions": "Every judgement",
-        }
+        several = not self.overall.empty
         tables = {
-            name: Table(
-                title,
-                getattr(self, name),
-                _COLUMNS,
-                leads=name == main,
-                in_json=name != "predictions",
-            )
-            for name, title in titles.items()
+            "scores": Table("Each category", self.scores, _COLUMNS, leads=not several),
+            "overall": Table("Over all categories", self.overall, _COLUMNS, leads=several),
+            "by_age": Table("The model at each age", self.by_age, _COLUMNS),
+            "predictions": Table("Every judgement", self.predictions, _COLUMNS, in_json=False),
         }
         caption = "People against the model, the model beside the baselines, and its fit by age."
-        unmatched = {"unmatched": list(self.unmatched), "nearest": self.unmatched}
+        values = {"kind": self.kind, "verdict": self.verdict, "noise_ceiling": self.noise_ceiling}
         return Result(
             title=f"The model against people's {self.kind}",
             name=self.kind,
             answer=[self.verdict],
             tables=tables,
             figures={"scores": Figure("Scores", caption, lambda: plot.scores(self))},
-            values={
-                "kind": self.kind,
-                "verdict": self.verdict,
-                "noise_ceiling": self.noise_ceiling,
-                **unmatched,
-            },
+            values=values | {"unmatched": list(self.unmatched), "nearest": self.unmatched},
         )
 
     @property
@@ -235,13 +215,19 @@ def score(
         against, kind, data.origin, rating=rating, names=names, by=by, reverse=reverse,
         **{"sheet": against_sheet, "variable": against_variable, **file_options},
     )  # fmt: skip
-    parts, notes = _as_raters(reading.parts)
-    if kind != "acquisition":
-        squares = sum(len(part.items) ** 2 for part in parts)
-        require_memory(6 * squares, "Comparing the judged items", "Part them with `by`.")
+    sets = _rater_sets(reading.parts)
+    parts = [_averaged(alike) if alike[1:] else alike[0] for alike in sets]
+    notes = reading.notes + [
+        f"The {len(alike):,} files {part.source} judge the same items, so they are averaged as "
+        "raters."
+        for part, alike in zip(parts, sets, strict=True)
+        if alike[1:]
+    ]
     if kind == "acquisition":
         predicted = predict_acquisition(source, parts, seed, picks_age=measure is not None)
     else:
+        squares = sum(len(part.items) ** 2 for part in parts)
+        require_memory(6 * squares, "Comparing the judged items", "Part them with `by`.")
         predicted = predict(source, kind, parts, measure, age, seed)
     units = [_units(part) for part in parts]
     if samples is None:
@@ -251,38 +237,28 @@ def score(
     judged = np.unique(np.concatenate(units, axis=None))
     groups = np.zeros(judged.max() + 1, dtype=int)
     groups[rng.permutation(judged)] = np.arange(len(judged)) % samples
-    fits = [
-        _Fit.of(part.values, own.columns, own_units, groups)
-        for part, own, own_units in zip(parts, predicted, units, strict=True)
-    ]
-    scores = _by_part(
-        parts,
-        [_with_choice(fit.table(kind), own) for fit, own in zip(fits, predicted, strict=True)],
+    falling, fits, tables = FALLING if kind == "acquisition" else (), [], []
+    for part, own, own_units in zip(parts, predicted, units, strict=True):
+        fits.append(Fit.of(part.values, own.columns, own_units, groups))
+        tables.append(_tables(part, own, fits[-1].table(falling)))
+    keys, levels = [(part.source, part.category) for part in parts], ["source", "category"]
+    scores, by_age, predictions = (
+        pd.concat(alike, keys=keys, names=levels).reset_index(levels).reset_index(drop=True)
+        for alike in zip(*tables, strict=True)
     )
-    predictions = _by_part(parts, list(map(_prediction_table, parts, predicted)))
-    overall = fits[0].table(kind)[:0]
+    whole = Fit.mean(fits)
     if len(parts) > 1 and kind == "acquisition":
         columns = {name: predictions[name].to_numpy() for name in predicted[0].columns}
-        pooled = _Fit.of(predictions["people"].to_numpy(), columns, np.vstack(units), groups)
-        overall = pooled.table(kind)
-    elif len(parts) > 1:
-        overall = _Fit.mean(fits).table(kind)
-    if few := sum(len(fit.items) < _FEWEST_ITEMS for fit in fits):
+        whole = Fit.of(predictions["people"].to_numpy(), columns, np.vstack(units), groups)
+    overall = whole.table(falling)[: None if len(parts) > 1 else 0]
+    if few := sum(len(fit.items) < FEWEST_ITEMS for fit in fits):
         notes.append(
-            f"{few:,} of {len(fits):,} sets of judgements concern fewer than {_FEWEST_ITEMS} "
+            f"{few:,} of {len(fits):,} sets of judgements concern fewer than {FEWEST_ITEMS} "
             f"items, which is too few for an interval that can be trusted."
         )
-    ceilings = [_noise_ceiling(part.by_rater) for part in parts]
-    return Scores(
-        kind,
-        scores,
-        overall,
-        _by_part(parts, [own.by_age for own in predicted]),
-        predictions,
-        reading.unmatched,
-        tuple(dict.fromkeys([*reading.notes, *notes, *_cautions(kind, scores)])),
-        float(np.mean(ceilings)),
-    )
+    said = tuple(dict.fromkeys([*notes, *_cautions(kind, scores)]))
+    ceiling = float(np.mean([_noise_ceiling(part.by_rater) for part in parts]))
+    return Scores(kind, scores, overall, by_age, predictions, reading.unmatched, said, ceiling)
 
 
 def _within(row: Any, stem: str) -> str:
@@ -290,50 +266,31 @@ def _within(row: Any, stem: str) -> str:
     return "" if np.isnan(low) else f" (95% interval {low:z.2f} to {high:z.2f})"
 
 
-def _as_raters(parts: list[Judgements]) -> tuple[list[Judgements], list[str]]:
-    """Join the files that judge mostly the same things, as one file for each rater does."""
+def _rater_sets(parts: list[Judgements]) -> list[list[Judgements]]:
+    """Gather the files that judge mostly the same things, as one file for each rater does."""
     if len(parts) < 2:
-        return parts, []
-    sets: list[tuple[dict[Any, int], list[Judgements]]] = []
+        return [parts]
+    sets: list[tuple[set[Case], list[Judgements]]] = []
     for part in parts:
         for cases, alike in sets:
             kin = (alike[0].category, alike[0].general) == (part.category, part.general)
-            if kin and 2 * sum(case in cases for case in part.cases) >= min(
-                len(cases), len(part.cases)
-            ):
+            if kin and 2 * len(cases.intersection(part.cases)) >= min(len(cases), len(part.cases)):
+                cases.update(part.cases)
+                alike.append(part)
                 break
         else:
-            sets.append((cases := {}, alike := []))
-        alike.append(part)
-        for case in part.cases:
-            cases.setdefault(case, len(cases))
-    joined, notes = [], []
-    for cases, alike in sets:
-        if len(alike) == 1:
-            joined += alike
-            continue
-        by_rater = np.full((len(alike), len(cases)), np.nan)
-        for row, part in zip(by_rater, alike, strict=True):
-            row[[cases[case] for case in part.cases]] = part.values
-        source = str(Path(alike[0].source).with_name("*"))
-        rows = {name: own for part in alike for name, own in part.rows.items()}
-        values, (names, codes) = np.nanmean(by_rater, axis=0), coded(list(cases))
-        joined.append(
-            replace(
-                alike[0],
-                source=source,
-                names=names,
-                codes=codes,
-                values=values,
-                rows=rows,
-                by_rater=by_rater,
-            )
-        )
-        notes.append(
-            f"The {len(alike):,} files {source} judge the same items, so they are averaged as "
-            f"raters."
-        )
-    return joined, notes
+            sets.append((set(part.cases), [part]))
+    return [alike for _, alike in sets]
+
+
+def _averaged(raters: list[Judgements]) -> Judgements:
+    cases = list(dict.fromkeys(case for part in raters for case in part.cases))
+    given = (dict(zip(part.cases, part.values, strict=True)) for part in raters)
+    by_rater = np.array([[own.get(case, np.nan) for case in cases] for own in given])
+    rows = {name: own for part in raters for name, own in part.rows.items()}
+    first, means = raters[0], np.nanmean(by_rater, axis=0)
+    source = str(Path(first.source).with_name("*"))
+    return Judgements(source, first.category, *coded(cases), means, rows, first.general, by_rater)
 
 
 def _noise_ceiling(by_rater: Floats | None) -> float:
@@ -346,110 +303,6 @@ def _noise_ceiling(by_rater: Floats | None) -> float:
     return math.sqrt(2 * agreement / (1 + agreement)) if agreement > 0 else math.nan
 
 
-@dataclass(frozen=True)
-class _Fit:
-    """Correlations with people, by predictor: first in the data, and then without each group.
-
-    Attributes:
-        items: Those that are judged.
-        own: Which of the groups hold any of them.
-        error: The least standard error of an atanh(ρ), where each item is judged once.
-    """
-
-    spearman: dict[str, Floats]
-    partial: dict[str, Floats]
-    pearson: dict[str, float]
-    count: int
-    items: Ints
-    own: Ints
-    error: float
-
-    @classmethod
-    def of(cls, people: Floats, columns: dict[str, Floats], units: Ints, groups: Ints) -> "_Fit":
-        """`units` has each judgement's items as a row, and `groups` each item's group."""
-        involved, once = groups[units], np.ones((1, len(people)))
-        own, step = np.unique(involved), math.ceil(_BLOCK / len(people))
-        orders = {
-            name: correlation.Ranking(values) for name, values in {"": people, **columns}.items()
-        }
-
-        def without(first: int) -> tuple[dict[str, Floats], dict[str, Floats]]:
-            kept = np.all([row != own[first : first + step, None] for row in involved.T], axis=0)
-            return _correlations(orders, kept.astype(float))
-
-        firsts, large = range(0, len(own), step), len(people) > correlation.MANY
-        blocks = [
-            _correlations(orders, once),
-            *run_many("Scoring", without, firsts, together=large),
-        ]
-        places = np.zeros(groups.max() + 2, dtype=int)
-        places[own + 1] = np.arange(len(own)) + 1
-        spearman, partial = (
-            {name: np.concatenate([block[name] for block in side])[places] for name in side[0]}
-            for side in zip(*blocks, strict=True)
-        )
-        pearson = {n: float(correlation.pearson(v, people, once)[0]) for n, v in columns.items()}
-        error = math.sqrt(1 / max(len(people) - 2, 1))
-        return cls(spearman, partial, pearson, len(people), np.unique(units), own, error)
-
-    @classmethod
-    def mean(cls, fits: Sequence["_Fit"]) -> "_Fit":
-        def means(tables: list[dict[str, Any]]) -> dict[str, Any]:
-            shared = [name for name in tables[0] if all(name in table for table in tables)]
-            return {name: np.mean([table[name] for table in tables], axis=0) for name in shared}
-
-        return cls(
-            means([fit.spearman for fit in fits]),
-            means([fit.partial for fit in fits]),
-            means([fit.pearson for fit in fits]),
-            sum(fit.count for fit in fits),
-            np.unique(np.concatenate([fit.items for fit in fits])),
-            np.unique(np.concatenate([fit.own for fit in fits])),
-            math.hypot(*(fit.error for fit in fits)) / len(fits),
-        )
-
-    def table(self, kind: str) -> pd.DataFrame:
-        def estimate(name: str, stem: str, values: Floats) -> dict[str, float]:
-            values, ends = values[[0, *(self.own + 1)]], np.full(2, np.nan)
-            if len(self.items) >= _FEWEST_ITEMS and name == "lead":
-                # Two predictors can rank a few items alike by chance, and then show no spread.
-                ends[:] = correlation.jackknife(values, least_error=self.error**2)
-            elif len(self.items) >= _FEWEST_ITEMS:
-                most = 1 - self.error**2 / 4
-                turned = np.arctanh(np.clip(values, -most, most))
-                ends = np.tanh(correlation.jackknife(turned, least_error=self.error))
-                ends = np.array([np.minimum(ends[0], values[0]), np.maximum(ends[1], values[0])])
-            return {name: values[0], f"{stem}low": ends[0], f"{stem}high": ends[1]}
-
-        rows = []
-        for name, values in self.spearman.items():
-            row = {"predictor": name, **estimate("spearman", "", values), "n": self.count}
-            sign = -1 if kind == "acquisition" and name in FALLING else 1
-            lead = self.spearman["model"] - (np.nan if name == "model" else sign * values)
-            row |= {"pearson": self.pearson[name], **estimate("lead", "lead_", lead)}
-            if name in self.partial:
-                row |= estimate("partial", "partial_", self.partial[name])
-            rows.append(row)
-        return pd.DataFrame(rows)
-
-
-def _correlations(
-    orders: dict[str, correlation.Ranking], counts: Floats
-) -> tuple[dict[str, Floats], dict[str, Floats]]:
-    """Each predictor's ρ in each sample, and its ρ given frequency if that is among them."""
-    ranks = {name: order.within(counts) for name, order in orders.items()}
-    judged = ranks.pop("")
-    plain = {name: correlation.pearson(own, judged, counts) for name, own in ranks.items()}
-    if (frequency := ranks.pop("frequency", None)) is None:
-        return plain, {}
-    return plain, {
-        name: correlation.partial(
-            plain[name], correlation.pearson(own, frequency, counts), plain["frequency"]
-        )
-        for name, own in ranks.items()
-    }
-
-
 def _units(part: Judgements) -> Ints:
     """For each judgement, the rows of the items that it rests on, repeated to fill a row."""
     codes = part.codes[:, :-1] if part.general or part.codes[0, -1] < 0 else part.codes
@@ -457,23 +310,19 @@ def _units(part: Judgements) -> Ints:
     return np.asarray(rows[np.where(codes < 0, codes[:, :1], codes)])
 
 
-def _with_choice(table: pd.DataFrame, predicted: Predicted) -> pd.DataFrame:
-    chosen = [predicted.choices.get(name, (None, None)) for name in table["predictor"]]
-    return table.join(pd.DataFrame(chosen, columns=["measure", "age"], dtype=object))
-
-
-def _prediction_table(part: Judgements, predicted: Predicted) -> pd.DataFrame:
+def _tables(part: Judgements, predicted: Predicted, scores: pd.DataFrame) -> list[pd.DataFrame]:
+    """One category's rows of `scores`, `by_age` and `predictions`."""
+    chosen = [predicted.choices.get(name, (None, None)) for name in scores["predictor"]]
+    by_age = [(*choice, rho) for choice, rho in predicted.by_age.items()]
     names = np.array([*part.names, ""], dtype=object)
     judged: dict[str, Any] = {"item": names[part.codes[:, 0]], "other": names[part.codes[:, -1]]}
     if part.codes.shape[1] > 2:
         judged["item"] = ["; ".join(first) for first, _ in part.cases]
-    return pd.DataFrame({**judged, "people": part.values, **predicted.columns})
-
-
-def _by_part(parts: Sequence[Judgements], tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    keys = [(part.source, part.category) for part in parts]
-    joined = pd.concat(tables, keys=keys, names=["source", "category"])
-    return joined.reset_index(["source", "category"]).reset_index(drop=True)
+    return [
+        scores.join(pd.DataFrame(chosen, columns=["measure", "age"], dtype=object)),
+        pd.DataFrame(by_age, columns=["measure", "epoch", "spearman"]),
+        pd.DataFrame({**judged, "people": part.values, **predicted.columns}),
+    ]
 
 
 def _cautions(kind: str, scores: pd.DataFrame) -> list[str]:

@@ -1,6 +1,5 @@
 """How far λ, learning times and typicality depend on which features or raters were sampled."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,12 +15,7 @@ from deeplinear.learners.defaults import default_pi0
 from deeplinear.machine import require_memory
 from deeplinear.progress import tracked
 from deeplinear.semantics.coherence import leading_modes
-from deeplinear.semantics.prototypes import (
-    contrast_of,
-    item_vectors,
-    members_of,
-    typicality_scores,
-)
+from deeplinear.semantics.prototypes import contrast_of, item_vectors, members_of, typicality_scores
 
 _MOST_SAMPLES = 100_000
 # A sample's own modes come in another order, so some more are found than are matched.
@@ -112,7 +106,14 @@ def bootstrap(
     depth = whole_number("depth", depth)
     start = default_pi0(spectrum, depth) if pi0 is None else pi0
     contrast = None if category is None else contrast_of(data, category, against)
-    draw = _sampler(source, np.random.default_rng(whole_number("seed", seed, minimum=0)))
+    rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
+    raters = source if isinstance(source, Raters) else None
+    over, units = ("raters", len(raters.names)) if raters else ("features", len(data.output_names))
+
+    def draw() -> Floats:
+        counts = rng.multinomial(units, np.full(units, 1 / units)).astype(float)
+        # A column times √n has the same products between items as n copies of it.
+        return raters.table(counts) if raters else data.targets * np.sqrt(counts)
 
     # The table itself comes first, and gives the estimates.
     found, typical = [], []
@@ -123,31 +124,22 @@ def bootstrap(
             typical.append(typicality_scores(table, contrast))
     values, variances, overlaps, loadings = map(np.array, zip(*found, strict=True))
 
-    labels = [spectrum.label(group) for group in groups]
-    units = len(source.names) if isinstance(source, Raters) else len(data.output_names)
-    over, notes = "raters" if isinstance(source, Raters) else "features", []
+    labels, notes = [spectrum.label(group) for group in groups], []
     if units < _FEWEST:
         notes.append(
             f"With fewer than {_FEWEST} {over}, no interval can be trusted, so none is given."
         )
-    elif isinstance(source, Raters) and source.amounts is None:
+    elif raters and raters.amounts is None:
         notes.append(
             "Without `value` a feature counts once, whoever lists it. More raters would then list "
             "more features, so no interval is given, and only the stability."
         )
     stability = overlaps[1:].mean(axis=0)
     trusted = np.where((stability >= _STABLE) & (not notes), 1.0, np.nan)
-
-    def ends(estimates: Floats, scale: Floats | float) -> Floats:
-        return np.asarray(_interval(estimates, units) * scale)
-
-    low, high = np.exp(ends(np.log(np.maximum(values, 1e-6 * values[0])), trusted))
+    low, high = np.exp(_interval(np.log(np.maximum(values, 1e-6 * values[0])), units) * trusted)
     by_mode = {"lambda": values[0], "lambda_low": low, "lambda_high": high}
-    for name, strengths in (
-        ("half_time", values[0]),
-        ("half_time_low", high),
-        ("half_time_high", low),
-    ):
+    timed = {"half_time": values[0], "half_time_low": high, "half_time_high": low}
+    for name, strengths in timed.items():
         known = ~np.isnan(strengths) & spectrum.aligned
         by_mode[name] = np.full(len(groups), np.nan)
         by_mode[name][known] = theory.half_time(strengths[known], variances[0, known], start, depth)
@@ -155,30 +147,17 @@ def bootstrap(
         sums = loadings[0][:, members_of(data, members)].sum(axis=1)
         loadings *= np.where(sums < -1e-9, -1, 1)[:, None]
     items = [
-        _by_item(data, loadings[0, n], ends(loadings[:, n], trusted[n]), mode=label)
+        _by_item(data, loadings[0, n], _interval(loadings[:, n], units) * trusted[n], mode=label)
         for n, label in enumerate(labels)
     ]
     of_category = None
     if contrast is not None:
-        spread = ends(np.array(typical), np.nan if notes else 1.0)
+        spread = _interval(np.array(typical), units) * (np.nan if notes else 1.0)
         of_category = _by_item(data, typical[0], spread, member=contrast > 0)
     by_modes = pd.DataFrame({"mode": labels, **by_mode, "stability": stability})
     return Uncertainty(
         over, samples, by_modes, pd.concat(items, ignore_index=True), of_category, tuple(notes)
     )
-
-
-def _sampler(source: Dataset | Raters, rng: np.random.Generator) -> Callable[[], Floats]:
-    """The function that draws a table."""
-
-    def counts(size: int) -> Floats:
-        return rng.multinomial(size, np.full(size, 1 / size)).astype(float)
-
-    if isinstance(source, Raters):
-        return lambda: source.table(counts(len(source.names)))
-    targets = source.targets
-    # A column times √n has the same products between items as n copies of it.
-    return lambda: targets * np.sqrt(counts(targets.shape[1]))
 
 
 def _matched_modes(
@@ -190,10 +169,8 @@ def _matched_modes(
     basis, wanted = data.eigenbasis, groups[-1].stop
     own = basis.enter(data.spectrum.input_vectors[:, :wanted].T)
     cross = data.with_targets(table).moments.cross
-    values, vectors = (
-        np.zeros(wanted + _SPARE_MODES),
-        np.zeros((own.shape[1], wanted + _SPARE_MODES)),
-    )
+    values = np.zeros(wanted + _SPARE_MODES)
+    vectors = np.zeros((own.shape[1], len(values)))
     if cross.any():
         _, sizes, directions = leading_modes(cross, min(len(values), *cross.shape))
         values[: len(sizes)], vectors[:, : len(sizes)] = sizes, directions
@@ -222,13 +199,9 @@ def _interval(values: Floats, units: int) -> Floats:
     from scipy.special import stdtrit
 
     samples = np.where(np.isnan(values[1:]), values[0], values[1:])
-    reach = (
-        stdtrit(max(units - 1, 1), 0.975) * samples.std(axis=0) * np.sqrt(units / max(units - 1, 1))
-    )
-    bias = samples.mean(axis=0) - values[0]
-    return np.array(
-        [values[0] - np.maximum(bias, 0) - reach, values[0] - np.minimum(bias, 0) + reach]
-    )
+    free, bias = max(units - 1, 1), samples.mean(axis=0) - values[0]
+    reach = stdtrit(free, 0.975) * samples.std(axis=0) * np.sqrt(units / free)
+    return np.asarray(values[0] - [np.maximum(bias, 0) + reach, np.minimum(bias, 0) - reach])
 
 
 def _by_item(data: Dataset, values: Floats, ends: Floats, **columns: object) -> pd.DataFrame:
