@@ -123,10 +123,12 @@ def _alone(function: Callable[[Lexicon], float], case: Case) -> float:
 
 
 def _with_parent(function: Callable[[Lexicon, Lexicon], float], case: Case) -> float:
-    values = [function(case.lexicon, parent) for parent in case.parents]
-    if not values:
-        return Undefined(NO_PARENT)
+    values = [function(case.lexicon, parent) for parent in case.parents] or [Undefined(NO_PARENT)]
     return values[0] if len(values) == 1 else float(np.mean(values))
+
+
+def _change(case: Case) -> float | None:
+    return None if case.earlier is None else measures.transmission_error(case.lexicon, case.earlier)
 
 
 def _mantel_z(case: Case) -> float:
@@ -242,11 +244,7 @@ _ROWS = (
         "Change since the last recorded step",
         "Change",
         "The transmission error's formula, taken across generations that were not recorded.",
-        lambda case: (
-            None
-            if case.earlier is None
-            else measures.transmission_error(case.lexicon, case.earlier)
-        ),
+        _change,
         from_zero=True,
         headline=True,
     ),
@@ -368,17 +366,22 @@ def measure_named(name: str) -> WordMeasure:
     return found
 
 
-def values_of(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, float]:
-    """The chosen measures of one lexicon. Those that do not exist are `Undefined`."""
-    values: dict[str, Any] = {}
+def row_of(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, Any]:
+    """The chosen measures of one lexicon, and the reasons why any of them are `undefined`."""
+    answered = len(case.lexicon.spoken)
+    row: dict[str, Any] = {"answered": answered, "missing": len(case.lexicon) - answered}
+    reasons: dict[str, list[str]] = {}
     for one in chosen:
-        value = one.value(case)
+        value: Any = one.value(case)
         if value is None and one.name in _BUILT_IN:
             continue
         if not isinstance(value, Real | np.bool_):
             raise invalid(f"The measure {one.name!r}", "a number, or Undefined(reason)", value)
-        values[one.name] = value
-    return values
+        if isinstance(value, Undefined):
+            reasons.setdefault(value.reason, []).append(one.name)
+        row[one.name] = value if isinstance(value, int) else float(value)
+    row["undefined"] = "; ".join(f"{', '.join(names)}: {why}" for why, names in reasons.items())
+    return row
 
 
 def _takes(function: object, count: int) -> bool:

@@ -121,14 +121,14 @@ def word_rate(data: Dataset, learner: Learner) -> float:
     variance = float((data.held_inputs**2).sum(axis=1).max())
     asymptote = math.sqrt(np.max(np.sum(data.targets**2, axis=1)) / variance)
     stable = theory.stable_rate(asymptote, variance, with_hooks(learner).depth)
-    largest = min(_LARGEST_RATE, prepared_for_words(learner, data).largest_rate)
+    largest = min(_LARGEST_RATE, _prepared(learner, data).largest_rate)
     return round_down(min(0.6 * stable, largest), 2)
 
 
 def word_time(data: Dataset, learner: Learner) -> float:
     """The time at which the last mode that the attributes can carry is half learned."""
     modes, depth = data.spectrum, with_hooks(learner).depth
-    pi0 = prepared_for_words(learner, data).pi0
+    pi0 = _prepared(learner, data).pi0
     attributes = data.held_inputs[:, data.input_columns("compositional")]
     carried = len(Inputs(attributes, np.ones(len(data.weights))).eigenbasis.variances)
     values = modes.singular_values[:carried]
@@ -140,6 +140,6 @@ def word_time(data: Dataset, learner: Learner) -> float:
     return float(with_hooks(learner).matching_time(data, time, word_rate(data, learner)))
 
 
-def prepared_for_words(learner: Learner, data: Dataset) -> Learner:
+def _prepared(learner: Learner, data: Dataset) -> Learner:
     """The learner with its defaults worked out for the lexicon `data`, and with every hook."""
     return with_hooks(prepare(learner, data, None, "the words are decoded")[0])

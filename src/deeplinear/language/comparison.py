@@ -11,16 +11,17 @@ from deeplinear.core.labels import first_few
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io.cells.selection import ColumnFinder
 from deeplinear.language import conditions as by_condition
-from deeplinear.language import statistics
 from deeplinear.language.catalogue import NO_PARENT, Choice, WordMeasure, word_measures
 from deeplinear.language.conditions import Condition
+from deeplinear.language.statistics import chains_needed, estimate, upper_sd
 from deeplinear.language.tables import measure, measure_columns, undefined_notes
 from deeplinear.lexicon.experiments import Experiment, Label, generation_number
 from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import between, counted, decimals, joined, p_text, rough
 
-_SUMMARIES = ("last", "mean", "slope")
+_WHEN = {"mean": "Over all learners", "slope": "In the slopes"}
+_NEEDED = ("chains", "cautious_chains")
 _MOST_CONTRASTED, _LEVEL = 50, 0.05
 # With fewer chains no pattern of their signs is rare enough for a two-sided test at 5%.
 _FEWEST_FOR_A_TREND = 6
@@ -66,6 +67,10 @@ _PAGE: dict[Any, Column] = {key: _COLUMNS[key] for key in ("measure", "condition
     "page_p": Column(
         "Page's p", "It takes drift for a trend, so use it only to check a paper.", p_text
     ),
+}
+_TIDY = {
+    "chain_id": Column("Chain", "Unique across conditions."),
+    "time": Column("Time", "The learner, from 0."),
 }
 
 
@@ -129,41 +134,25 @@ class Comparison(LazyResult):
 
     def _tables(self) -> dict[str, Table]:
         """The attributes' tables, and the main measure's rows for the terminal."""
-        timed = self.trends["slope"].notna().any()
-        source = self.trends if timed else self.summaries
-        main = source[source["measure"].isin(self.shown)].sort_values(
-            "measure", key=lambda names: names.map(self._order.index), kind="stable"
-        )
+        source, title, brief = self.trends, "Trends", _TRENDS
+        if self.trends["slope"].isna().all():
+            source, title, brief = self.summaries, "Means by condition", _COLUMNS
+        main = pd.concat(source[source["measure"] == one.name] for one in self._headline)
         headers = {one.name: one.header for one in self.measures}
-        brief = (_TRENDS if timed else _COLUMNS) | {
-            "measure": replace(_COLUMNS["measure"], text=headers.__getitem__)
-        }
+        brief = brief | {"measure": replace(_COLUMNS["measure"], text=headers.__getitem__)}
         if len(self.conditions) == 1:
             del brief["condition"]
-        ids: dict[Any, Column] = {
-            "chain_id": Column("Chain", "Unique across conditions."),
-            "time": Column("Time", "The learner, from 0."),
-        }
+        whole, lexicons = "Contrasts of the whole course", measure_columns(self.chains)
         tables = {
             "means": Table("Means", self.means, _COLUMNS),
             "trends": Table("Trends: intervals, and Page's own test", self.trends, _PAGE),
-            "main": Table(
-                "Trends" if timed else "Means by condition",
-                main,
-                brief,
-                leads=True,
-                in_json=False,
-            ),
+            "main": Table(title, main, brief, leads=True, in_json=False),
             "summaries": Table("What is contrasted", self.summaries, _COLUMNS),
             "contrasts": Table("Contrasts", self.contrasts, _COLUMNS),
-            "course_contrasts": Table(
-                "Contrasts of the whole course", self.course_contrasts, _COLUMNS
-            ),
+            "course_contrasts": Table(whole, self.course_contrasts, _COLUMNS),
             "effects": Table("Main effects and interactions", self.effects, _COLUMNS),
-            "measures": Table(
-                "Each lexicon", self.chains, measure_columns(self.chains), in_json=False
-            ),
-            "tidy": Table("For a mixed model", self.tidy, ids, in_json=False),
+            "measures": Table("Each lexicon", self.chains, lexicons, in_json=False),
+            "tidy": Table("For a mixed model", self.tidy, _TIDY, in_json=False),
         }
         if self.planned is not None:
             tables["power"] = Table("Chains needed", self.planned, _COLUMNS)
@@ -194,31 +183,16 @@ class Comparison(LazyResult):
         for name, size in effect.items():
             if name not in names:
                 raise unknown_name("compared measure", name, names)
-            for label, at, found, paired in self._spreads(name):
-                spreads = (found.sd, statistics.upper_sd(found.sd, max(found.n, 2)))
-                needed = [
-                    statistics.chains_needed(size, sd, power, alpha, paired=paired)
-                    if sd > 0
-                    else None
-                    for sd in spreads
-                ]
-                rows.append((name, label, at, found.sd, found.n, size, *needed, paired))
+            for label, at, sd, count, paired in self._spreads(name):
+                row = {"measure": name, "condition": label, "at": at, "sd": sd, "n": count}
+                needed = {
+                    key: chains_needed(size, one, power, alpha, paired=paired) if sd > 0 else None
+                    for key, one in zip(_NEEDED, (sd, upper_sd(sd, max(count, 2))), strict=True)
+                }
+                rows.append({**row, "effect": size, **needed, "paired": paired})
         if not rows:
             raise invalid("effect", "a difference for at least one measure", effect)
-        columns = [
-            "measure",
-            "condition",
-            "at",
-            "sd",
-            "n",
-            "effect",
-            "chains",
-            "cautious_chains",
-            "paired",
-        ]
-        return pd.DataFrame(rows, columns=columns).astype(
-            {"chains": "Int64", "cautious_chains": "Int64"}
-        )
+        return pd.DataFrame(rows).astype(dict.fromkeys(_NEEDED, "Int64"))
 
     def planning(self, effect: float | Mapping[str, float]) -> "Comparison":
         """The same comparison, with `power` for this `effect` in its answer and tables."""
@@ -231,29 +205,27 @@ class Comparison(LazyResult):
             raise unknown_name("condition", name, known)
         return replace(self, look=look | {"order": {known[n]: new for n, new in order.items()}})
 
-    def _spreads(self, name: str) -> list[tuple[Label, Label, statistics.Estimate, bool]]:
-        found: list[tuple[Any, Any, statistics.Estimate, bool]] = []
+    def _spreads(self, name: str) -> list[tuple[Label, Label, float, int, bool]]:
+        """Each paired difference, or else each condition, with its `at`, `sd`, `n` and `paired`."""
+        found: list[Any] = []
         for first, second in by_condition.pairs(self.conditions[:_MOST_CONTRASTED]):
             groups, at = by_condition.side_by_side((first, second), name, self.at)
             if len(groups) == 1:
-                gaps = statistics.estimate(groups[0][:, 0] - groups[0][:, 1])
-                found.append((f"{first.label} − {second.label}", at, gaps, True))
-        own = self.summaries[self.summaries["measure"] == name].to_numpy()
-        return found or [(row[0], row[1], statistics.Estimate(*row[3:]), False) for row in own]
+                gaps = estimate(groups[0][:, 0] - groups[0][:, 1])
+                found.append((f"{first.label} − {second.label}", at, gaps.sd, gaps.n, True))
+        own = self.summaries[self.summaries["measure"] == name]
+        return found or [(row.condition, row.at, row.sd, row.n, False) for row in own.itertuples()]
 
     @property
-    def _order(self) -> list[str]:
-        return sorted(self.shown, key=lambda name: name != "structure")
-
-    @property
-    def _main(self) -> WordMeasure:
-        return next(one for one in self.measures if one.name == self._order[0])
+    def _headline(self) -> list[WordMeasure]:
+        """The measures that are shown. The answer is about the first."""
+        shown = (one for one in self.measures if one.name in self.shown)
+        return sorted(shown, key=lambda one: one.name != "structure")
 
     def _course(self) -> str:
-        main, count = self._main, sum(len(one.starts) for one in self.conditions)
+        main, count = self._headline[0], sum(len(one.starts) for one in self.conditions)
         said = [f"{self.name} has {counted(count, 'chain')}"]
         said[0] += f" in {len(self.conditions):,} conditions." if len(self.conditions) > 1 else "."
-        rows = self.trends[self.trends["measure"] == main.name]
         if all(len(one.generations) < 2 for one in self.conditions):
             return said[0]
         first = self.conditions[0].generations[0]
@@ -267,51 +239,41 @@ class Comparison(LazyResult):
                 f"Only {last:,} of the chains have a value of {main.label.lower()} to compare"
                 + (f"; in the others, {' or '.join(sorted(why))}." if why else ".")
             )
+        rows = self.trends[self.trends["measure"] == main.name]
+        return " ".join([*said, *self._trends(rows, main.label)])
+
+    def _trends(self, rows: pd.DataFrame, label: str) -> Iterator[str]:
         rises, falls = (rows[name] <= _LEVEL / 2 for name in ("p", "p_fall"))
-        after = " after the first learner" * self.random_start
-        if len(rows) > 1 and rows["slope"].isna().all():
-            return " ".join([*said, "A trend takes at least two learners in a chain."])
+        changes = {"rises": rises, "falls": falls, "has no clear trend": ~rises & ~falls}
+        changes = {verb: rows["condition"][own] for verb, own in changes.items() if own.any()}
+        subject, row = label + " after the first learner" * self.random_start, rows.iloc[0]
         if len(rows) > 1:
-            changes = {"rises": rises, "falls": falls, "has no clear trend": ~rises & ~falls}
-            parts = (
-                f"{verb} in {joined(map(_spoken, rows['condition'][chosen]), 4)}"
-                for verb, chosen in changes.items()
-                if chosen.any()
-            )
-            return " ".join([*said, f"{main.label}{after} {'; it '.join(parts)}."])
-        row = rows.iloc[0]
-        if row["first_step"] == row["first_step"]:
-            said.append(
-                f"The first learner changes {main.label.lower()} by {_quoted(row, 'first_step')}."
-            )
-        if row["slope"] == row["slope"]:
-            rising = not row["p"] > row["p_fall"]
-            trend = "rises" if rises.any() else "falls" if falls.any() else "has no clear trend"
-            test = f"one-sided p = {p_text(row['p' if rising else 'p_fall'])}".replace("= <", "< ")
-            said.append(
-                f"{main.label}{after} {trend}"
-                + f" ({test})" * bool(row["p"] == row["p"])
-                + f": it changes by {_quoted(row, 'slope')} a generation."
-            )
-        if row["carry_over"] == row["carry_over"]:
-            said.append(f"The carry-over from parent to child is {_quoted(row, 'carry_over', 2)}.")
-        return " ".join(said)
+            parts = (f"{verb} in {joined(map(_spoken, own), 4)}" for verb, own in changes.items())
+            too_short = "A trend takes at least two learners in a chain."
+            yield too_short if rows["slope"].isna().all() else f"{subject} {'; it '.join(parts)}."
+            return
+        if pd.notna(row["first_step"]):
+            yield f"The first learner changes {label.lower()} by {_quoted(row, 'first_step')}."
+        if pd.notna(row["slope"]):
+            p, slope = min(row["p"], row["p_fall"]), _quoted(row, "slope")
+            test = f" (one-sided {_p_clause(p)})" * pd.notna(p)
+            yield f"{subject} {next(iter(changes))}{test}: it changes by {slope} a generation."
+        if pd.notna(row["carry_over"]):
+            yield f"The carry-over from parent to child is {_quoted(row, 'carry_over', 2)}."
 
     def _differences(self) -> str:
-        main, said = self._main, []
+        main, said = self._headline[0], []
         course = self.course_contrasts[self.course_contrasts["at"] == "mean"]
         for table in (self.contrasts, course[: len(course) * (self.at == "last")]):
             rows = table[table["measure"] == main.name].dropna(subset="p").sort_values("p")
             if rows.empty:
                 continue
             row = rows.iloc[0]
-            when = {"mean": "Over all learners", "slope": "In the slopes"}.get(
-                row["at"], f"In generation {row['at']}"
-            )
+            when = _WHEN.get(row["at"], f"In generation {row['at']}")
             if self.chains.attrs["generation_column"] is None:
                 when = "Between the conditions"
             sizes = f"{row['n']} pairs" if row["paired"] else f"n = {row['n']} and {row['other_n']}"
-            test = f"p = {p_text(row['p_holm'])}".replace("= <", "< ")
+            test = _p_clause(row["p_holm"])
             pair = " less ".join(map(_spoken, row[["condition", "other"]]))
             gap = f"{pair} is {_quoted(row, 'difference', stem='')}"
             if len(rows) == 1:
@@ -324,10 +286,8 @@ class Comparison(LazyResult):
                     + f"; most clearly, {gap}" * bool(count)
                     + "."
                 )
-        crossed = self.effects[
-            (self.effects["measure"] == main.name) & (self.effects["at"] == "mean")
-        ]
-        if len(crossed := crossed.dropna(subset="p")):
+        crossed = self.effects[self.effects["measure"] == main.name].dropna(subset="p")
+        if len(crossed := crossed[crossed["at"] == "mean"]):
             tests = joined(f"{row.effect} {p_text(row.p)}" for row in crossed.itertuples())
             said.append(f"The p-values of the crossed effects over all learners are: {tests}.")
         return " ".join(said)
@@ -349,6 +309,10 @@ class Comparison(LazyResult):
                 + f" chains a condition, or {rows['cautious_chains'].max():,} to be safe."
             )
         return " ".join(said)
+
+
+def _p_clause(p: float) -> str:
+    return f"p = {p_text(p)}".replace("= <", "< ")
 
 
 def _quoted(row: Any, key: str, places: int = 3, stem: str | None = None) -> str:
@@ -400,10 +364,13 @@ def compare(
         True
     """
     if not isinstance(experiment, Experiment):
-        raise invalid(
-            "experiment", "an Experiment, from read_experiment", type(experiment).__name__
-        )
-    at = _checked_at(at, experiment)
+        allowed = "an Experiment, from read_experiment"
+        raise invalid("experiment", allowed, type(experiment).__name__)
+    whole = ("mean", "slope") if len(experiment.generations) > 1 else ()
+    known = {str(one): one for one in ("last", *whole, *experiment.generations)}
+    if str(at) not in known:
+        raise invalid("at", f"one of {first_few(list(known), 16)}", at)
+    at = known[str(at)]
     contrasted, notes = _columns(experiment, condition), list(experiment.notes)
     if experiment.teacher is not None:
         speaker, teacher = experiment.teacher
@@ -431,7 +398,6 @@ def compare(
     names = [one.name for one in chosen]
     conditions = by_condition.conditions_of(table, experiment, contrasted, names, random_start)
     compared = conditions if len(conditions) <= _MOST_CONTRASTED else conditions[:1]
-    whole = ("mean", "slope") if len(experiment.generations) > 1 else ()
     headline = [one.name for one in chosen if one.headline or measures is not None]
     words = (1.0, float(max(map(len, experiment.starts))))
     limits = {one.name: words if one.name == "distinct" else one.limits for one in chosen}
@@ -441,7 +407,7 @@ def compare(
         by_condition.contrasts(compared, at),
         by_condition.contrasts(compared, *whole),
         by_condition.effects(compared, contrasted, *dict.fromkeys((at, *whole))),
-        by_condition.summaries(conditions, at, limits),
+        by_condition.means(conditions, limits, at),
         table,
         _tidy(table, names, random_start),
         tuple(chosen),
@@ -457,16 +423,6 @@ def compare(
 def _spoken(label: Label) -> str:
     """A crossed condition as one word, such as child/learn, since commas divide the conditions."""
     return str(label).replace(", ", "/")
-
-
-def _checked_at(at: Label, experiment: Experiment) -> Label:
-    known: dict[str, Label] = {name: name for name in _SUMMARIES}
-    if len(experiment.generations) < 2:
-        known = {"last": "last"}
-    known |= {str(generation): generation for generation in experiment.generations}
-    if str(at) not in known:
-        raise invalid("at", f"one of {first_few(list(known), 16)}", at)
-    return known[str(at)]
 
 
 def _columns(experiment: Experiment, condition: str | Sequence[str] | None) -> list[str]:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from deeplinear.arrays import Floats
 from deeplinear.language import measures, statistics
+from deeplinear.language.statistics import estimate
 from deeplinear.lexicon.experiments import (
     Experiment,
     Label,
@@ -74,8 +75,11 @@ class Condition:
         values, learners = self.values[name], slice(int(self.random_start), None)
         if at == "slope":
             return statistics.slopes(values[:, learners], self.times[learners])
-        columns: Any = learners if at == "mean" else [one == at for one in self.generations]
-        return np.asarray(pd.DataFrame(values[:, columns]).mean(axis=1), dtype=float)
+        if at == "mean":
+            return np.asarray(pd.DataFrame(values[:, learners]).mean(axis=1), dtype=float)
+        if at not in self.generations:
+            return np.full(len(values), np.nan)
+        return values[:, self.generations.index(at)]
 
 
 def starts_at_random(experiment: Experiment) -> bool:
@@ -89,11 +93,10 @@ def starts_at_random(experiment: Experiment) -> bool:
         return False
     starts, heirs = ([lexicons[place] for lexicons in chains] for place in (0, 1))
     counts = [{measures.distinct(lexicon) for lexicon in side} for side in (starts, heirs)]
-    if len({tuple(start.words) for start in starts}) < len(starts) or len(counts[0]) == 1 < len(
-        counts[1]
-    ):
+    shared = len({tuple(start.words) for start in starts}) < len(starts)
+    if shared or len(counts[0]) == 1 < len(counts[1]):
         return True
-    scores = [z for start in starts[:50] if (z := measures.mantel(start, None, 0).z) == z]
+    scores = [z for start in starts[:50] if not math.isnan(z := measures.exact_z(start))]
     return not scores or sum(scores) / math.sqrt(len(scores)) < _CHANCE_Z
 
 
@@ -131,18 +134,16 @@ def conditions_of(
     return found
 
 
-def means(conditions: list[Condition], limits: Limits) -> pd.DataFrame:
-    """Each measure's mean in each generation of each condition."""
+def means(conditions: list[Condition], limits: Limits, at: Label | None = None) -> pd.DataFrame:
+    """Each measure's mean in each condition: in every generation, or of the summaries `at`."""
     rows = []
-    for condition in conditions:
-        for (place, generation), name in itertools.product(
-            enumerate(condition.generations), limits
-        ):
-            found = statistics.estimate(condition.values[name][:, place], limits[name])
-            rows.append((condition.label, generation, name, *found))
-    return pd.DataFrame(
-        rows, columns=["condition", "generation", "measure", *statistics.Estimate._fields]
-    )
+    for one in conditions:
+        ats = one.generations if at is None else [one.shared[-1] if at == "last" else at]
+        for where, name in itertools.product(ats, limits):
+            own = (-math.inf, math.inf) if at == "slope" else limits[name]
+            rows.append((one.label, where, name, *estimate(one.summary(name, where), own)))
+    labels = ["condition", "generation" if at is None else "at", "measure"]
+    return pd.DataFrame(rows, columns=[*labels, *statistics.Estimate._fields])
 
 
 def trends(conditions: list[Condition]) -> pd.DataFrame:
@@ -157,18 +158,6 @@ def trends(conditions: list[Condition]) -> pd.DataFrame:
         for condition in conditions
         for name, values in condition.values.items()
     )
-
-
-def summaries(conditions: list[Condition], at: Label, limits: Limits) -> pd.DataFrame:
-    """The means of the one number a chain that contrasts and power use."""
-    rows = []
-    for condition in conditions:
-        where = condition.shared[-1] if at == "last" else at
-        for name in condition.values:
-            own = (-math.inf, math.inf) if at == "slope" else limits[name]
-            found = statistics.estimate(condition.summary(name, where), own)
-            rows.append((condition.label, where, name, *found))
-    return pd.DataFrame(rows, columns=["condition", "at", "measure", *statistics.Estimate._fields])
 
 
 def side_by_side(
@@ -193,8 +182,7 @@ def side_by_side(
 
 @functools.lru_cache(maxsize=64)
 def _partners(starts: tuple[Any, ...], others: tuple[Any, ...]) -> list[int]:
-    """For each start, the one of `others` that is the same but for a slip; −1 unless just one "
-    "is."""
+    """For each start, the only one of `others` that is the same but for a slip; else −1."""
     alike = np.array([[len(one & other) >= _SAME * len(one) for other in others] for one in starts])
     alone = alike & (alike.sum(axis=0) == 1) & (alike.sum(axis=1, keepdims=True) == 1)
     return list(np.where(alone.any(axis=1), alone.argmax(axis=1), -1))
@@ -214,16 +202,11 @@ def contrasts(conditions: list[Condition], *ats: Label) -> pd.DataFrame:
         for name in first.values:
             groups, where = side_by_side((first, second), name, at)
             found = statistics.effect(groups, np.array([[1.0, -1.0]]))
-            one, other = (statistics.estimate(column) for group in groups for column in group.T)
-            t = (
-                math.copysign(math.sqrt(found.f), found.difference)
-                if found.f == found.f
-                else math.nan
-            )
+            one, other = (estimate(column) for group in groups for column in group.T)
+            t = np.sign(found.difference) * math.sqrt(found.f)
             test = (*found[:3], t, found.df, found.p, statistics.hedges_g(one, other))
-            rows.append(
-                (first.label, second.label, name, where, *test, one.n, other.n, len(groups) == 1)
-            )
+            labels = first.label, second.label, name, where
+            rows.append((*labels, *test, one.n, other.n, len(groups) == 1))
     table = pd.DataFrame(rows, columns=_CONTRAST_COLUMNS)
     families = table.groupby(["measure", *["at"] * (len(ats) > 1)])["p"]
     table["p_holm"] = families.transform(lambda p: statistics.holm(p.to_numpy(float)))

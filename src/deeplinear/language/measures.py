@@ -117,13 +117,11 @@ def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> 
     """
     count = pairs.checked_permutations(permutations)
     seed = whole_number("seed", seed, minimum=0)
-    moments, size = _moments(lexicon, True), len(lexicon.spoken)
-    if isinstance(moments, Undefined):
-        return Mantel(moments, moments, moments)
-    observed = pairs.pearson(moments)
-    if count is None and size > MOST_PERMUTED:
+    if isinstance(observed := structure(lexicon), Undefined):
+        return Mantel(observed, observed, observed)
+    if count is None and len(lexicon.spoken) > MOST_PERMUTED:
         untested = Undefined(f"beyond {MOST_PERMUTED} meanings it needs `permutations`")
-        return Mantel(observed, _exact_z(moments, size), untested)
+        return Mantel(observed, exact_z(lexicon), untested)
     if count is not None and count < 2:
         untested = Undefined("it needs at least two permutations")
         return Mantel(observed, untested, untested)
@@ -131,7 +129,7 @@ def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> 
     chance = pairs.permuted(Pairs(lexicon, "longer"), count or USUAL_PERMUTATIONS, rng)
     p = float((1 + np.count_nonzero(chance >= observed - 1e-12)) / (1 + len(chance)))
     if count is None:
-        return Mantel(observed, _exact_z(moments, size), p)
+        return Mantel(observed, exact_z(lexicon), p)
     if (spread := float(chance.std(ddof=1))) < 1e-12:
         return Mantel(observed, Undefined(_NO_SPREAD), p)
     return Mantel(observed, float(observed - chance.mean()) / spread, p)
@@ -139,8 +137,10 @@ def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> 
 
 def exact_z(lexicon: Lexicon) -> float:
     """The z of `mantel` over all permutations, without the time that p takes."""
-    moments = _moments(lexicon, True)
-    return moments if isinstance(moments, Undefined) else _exact_z(moments, len(lexicon.spoken))
+    if isinstance(moments := _moments(lexicon, True), Undefined):
+        return moments
+    spread = pairs.permutation_spread(moments, len(lexicon.spoken))
+    return pairs.pearson(moments) / spread if spread else Undefined(_NO_SPREAD)
 
 
 def topsim(lexicon: Lexicon, *, padded: bool = False) -> float:
@@ -163,7 +163,7 @@ def topsim(lexicon: Lexicon, *, padded: bool = False) -> float:
         >>> round(dl.language.topsim(dl.lexicon.Lexicon(meanings, messages)), 6)
         1.0
     """
-    if (undefined := _too_few_pairs(lexicon)) is not None:
+    if (undefined := _too_few(lexicon)) is not None:
         return undefined
     tally = Pairs(lexicon, "mean", padded=padded).tally()
     undefined = _constant(lexicon, np.ptp(tally.meanings), np.ptp(tally.forms))
@@ -282,25 +282,22 @@ def rcr(lexicon: Lexicon) -> float:
     return int(np.linalg.matrix_rank(coded)) / len(words)
 
 
-def _too_few_words(lexicon: Lexicon) -> Undefined | None:
-    count = distinct(lexicon)
-    return None if count > 1 else Undefined("one word names everything" if count else _NO_WORDS)
+def _too_few(lexicon: Lexicon, *, of_pairs: bool = True) -> Undefined | None:
+    """Why there is nothing to measure: too few words, or for a measure `of_pairs`, meanings."""
+    if (count := distinct(lexicon)) < 2:
+        return Undefined("one word names everything" if count else _NO_WORDS)
+    too_few = of_pairs and len(lexicon.spoken) < 3
+    return Undefined("fewer than three meanings have a word") if too_few else None
 
 
 # Structure, z and p are asked for in turn, and share one pass over the pairs.
 @functools.lru_cache(maxsize=1)
 def _moments(lexicon: Lexicon, normalised: bool) -> Moments | Undefined:
-    if (undefined := _too_few_pairs(lexicon)) is not None:
+    if (undefined := _too_few(lexicon)) is not None:
         return undefined
     moments = Pairs(lexicon, "longer" if normalised else "raw").moments()
     undefined = _constant(lexicon, moments.meanings.squares, moments.forms.squares)
     return moments if undefined is None else undefined
-
-
-def _too_few_pairs(lexicon: Lexicon) -> Undefined | None:
-    if (undefined := _too_few_words(lexicon)) is not None:
-        return undefined
-    return Undefined("fewer than three meanings have a word") if len(lexicon.spoken) < 3 else None
 
 
 def _constant(lexicon: Lexicon, meaning_spread: float, form_spread: float) -> Undefined | None:
@@ -308,11 +305,6 @@ def _constant(lexicon: Lexicon, meaning_spread: float, form_spread: float) -> Un
         single = len(lexicon.meanings.attributes) == 1
         return Undefined("all meanings are equally far apart" + " (one attribute)" * single)
     return Undefined("all words are equally far apart") if form_spread <= 0 else None
-
-
-def _exact_z(moments: Moments, size: int) -> float:
-    spread = pairs.permutation_spread(moments, size)
-    return pairs.pearson(moments) / spread if spread else Undefined(_NO_SPREAD)
 
 
 def _uses(lexicon: Lexicon) -> _Uses:
@@ -325,7 +317,7 @@ def _uses(lexicon: Lexicon) -> _Uses:
 
 
 def _gap(lexicon: Lexicon, uses: _Uses, parts: Sequence[Ints]) -> float:
-    if (undefined := _too_few_words(lexicon)) is not None:
+    if (undefined := _too_few(lexicon, of_pairs=False)) is not None:
         return undefined
 
     def entropy(values: Ints) -> float:

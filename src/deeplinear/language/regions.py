@@ -8,19 +8,15 @@ import numpy as np
 import pandas as pd
 
 from deeplinear import plot
+from deeplinear.chains.recipe import Recipe
 from deeplinear.channels.pipeline import checked_channel
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import as_list
 from deeplinear.errors import InputError, invalid, positive_number, whole_number
-from deeplinear.language.chains import (
-    as_dataset,
-    iterate_words,
-    word_rate,
-    word_time,
-)
+from deeplinear.language.chains import as_dataset, iterate_words, word_rate, word_time
 from deeplinear.language.measures import distinct, structure
 from deeplinear.learners.cautions import UNTRAINED_WORDS, is_untrained
 from deeplinear.learners.defaults import round_down
-from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
 from deeplinear.lexicon.lexicons import Lexicon, coding_of, decode, random_language
 from deeplinear.machine import require_memory
@@ -79,14 +75,13 @@ class BottleneckMap(LazyResult):
                 f" The most structure, {row.structure:.2f} with {row.distinct:.0f} distinct words, "
                 f"comes from a time of {rough(row.time)} with {row.taught:,} taught."
             )
+        title = "The last languages, as means over chains"
         caption = "The last languages' structure, their distinct words, and the regions."
         return Result(
             "Both bottlenecks",
             [said],
             tables={
-                "regions": Table(
-                    "The last languages, as means over chains", table, _COLUMNS, leads=True
-                ),
+                "regions": Table(title, table, _COLUMNS, leads=True),
                 "chains": Table("Each chain", self.chains, _COLUMNS, in_json=False),
             },
             figures={"bottlenecks": Figure("Regions", caption, lambda: plot.bottleneck_map(self))},
@@ -116,13 +111,8 @@ class BottleneckMap(LazyResult):
     def notes(self) -> tuple[str, ...]:
         """The options that had no effect, and a caution if some of the grid is untrained."""
         times = self.table().query("region == 'untrained'")["time"]
-        if times.empty:
-            return self.idle
-        return (
-            *self.idle,
-            f"Some cells, at times up to {times.max():g}, are untrained. {UNTRAINED_WORDS} "
-            "Use longer `times`.",
-        )
+        caution = f"Some cells, at times up to {times.max():g}, are untrained. {UNTRAINED_WORDS}"
+        return self.idle if times.empty else (*self.idle, f"{caution} Use longer `times`.")
 
 
 def bottlenecks(
@@ -178,7 +168,8 @@ def bottlenecks(
                 "All meanings are equally far apart, so no language of them has structure. "
                 "Give `meaning` at least two attributes."
             )
-    learner = Network() if learner is None else learner
+    # A recipe checks the learner, and wraps an estimator.
+    learner = (Recipe() if learner is None else Recipe(learner)).learner
     if isinstance(learner, DeclaredSpeaker | DeclaredRidge):
         raise InputError(
             f"The grid varies the epochs of training, and a {learner.public_name} has none. "
@@ -192,8 +183,10 @@ def bottlenecks(
     most = max(int(np.count_nonzero(data.weights)) for data in starts)
     if taught is None:
         taught = np.ceil(_SHARES_TAUGHT * most).astype(int).tolist()
-    durations = {max(1, round(positive_number("times", one) / rate)) for one in _listed(times)}
-    sizes = {min(whole_number("taught", one), most) for one in _listed(taught)}
+    durations = {max(1, round(positive_number("times", one) / rate)) for one in as_list(times)}
+    sizes = {min(whole_number("taught", one), most) for one in as_list(taught)}
+    if not (durations and sizes):
+        raise invalid("taught" if durations else "times", "at least one number", [])
     grid = [(e, m, c) for e in sorted(durations) for m in sorted(sizes) for c in range(count)]
 
     keywords = {"decode": True, **(channel or {})}
@@ -223,13 +216,6 @@ def bottlenecks(
     settings["channel"] = [step for step in settings["channel"] if not step.startswith("Sample")]
     idle = [one for one in notes[0] if isinstance(one, Idle) and all(one in each for each in notes)]
     return BottleneckMap(table, settings | {"seed": seed}, tuple(idle))
-
-
-def _listed(values: Any) -> list[Any]:
-    listed = list(values) if isinstance(values, Iterable) else [values]
-    if not listed:
-        raise invalid("Each of times and taught", "at least one number", values)
-    return listed
 
 
 def random_starts(count: int, seed: int) -> list[Lexicon]:

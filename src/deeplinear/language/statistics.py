@@ -169,8 +169,7 @@ def trend_test(values: Floats) -> tuple[float, float]:
     trends = _page_statistics(values)
     if len(trends) < 2:
         return math.nan, math.nan
-    rise, fall = _flip_tests(trends[None], _MOST_FLIPPED)
-    return float(rise[0]), float(fall[0])
+    return float(_flip_test(trends, _MOST_FLIPPED)), float(_flip_test(-trends, _MOST_FLIPPED))
 
 
 def page_test(values: Floats) -> dict[str, float | str | None]:
@@ -180,18 +179,12 @@ def page_test(values: Floats) -> dict[str, float | str | None]:
     # No chain has an error in its first generation, and that must not cost them all.
     values = values[:, ~np.isnan(values).all(axis=0)]
     values = values[~np.isnan(values).any(axis=1)]
+    names = ("page_l", "page_l_fall", "page_p", "page_p_fall")
     if len(values) < 2 or values.shape[1] < 3:
-        numbers = ("page_l", "page_l_fall", "page_p", "page_p_fall")
-        return {**dict.fromkeys(numbers, math.nan), "page_n": 0, "method": None}
+        return {**dict.fromkeys(names, math.nan), "page_n": 0, "method": None}
     rise, fall = page_trend_test(_tied(values)), page_trend_test(_tied(values)[:, ::-1])
-    return {
-        "page_l": float(rise.statistic),
-        "page_l_fall": float(fall.statistic),
-        "page_p": float(rise.pvalue),
-        "page_p_fall": float(fall.pvalue),
-        "page_n": len(values),
-        "method": rise.method,
-    }
+    numbers = map(float, (rise.statistic, fall.statistic, rise.pvalue, fall.pvalue))
+    return {**dict(zip(names, numbers, strict=True)), "page_n": len(values), "method": rise.method}
 
 
 def carry_over(values: Floats, times: Floats) -> tuple[float, float, float]:
@@ -270,10 +263,10 @@ def _page_statistics(values: Floats) -> Floats:
     return np.asarray(np.sum(_centred(ranks + gaps) * _centred(places + gaps), axis=1))
 
 
-def _flip_tests(trends: Floats, doublings: int) -> tuple[Floats, Floats]:
-    """For each row of chains' trends, the shares of sign patterns that sum as high, and as low."""
-    sums = trends @ _signs(trends.shape[1], doublings)
-    return np.mean(sums >= sums[:, :1], axis=1), np.mean(sums <= sums[:, :1], axis=1)
+def _flip_test(trends: Floats, doublings: int) -> Floats:
+    """For each row of chains' trends, the share of the patterns of signs that sum as high."""
+    sums = trends @ _signs(trends.shape[-1], doublings)
+    return np.asarray(np.mean(sums >= sums[..., :1], axis=-1))
 
 
 @functools.lru_cache(maxsize=4)
@@ -368,13 +361,13 @@ def chains_for_trend(
     """
     _require_chances(power, alpha)
     wide = table.pivot(index=chain, columns=generation, values=measure).to_numpy(float)
-    trends = _page_statistics(wide[:, int(random_start) :])
-    if len(trends) < 2 or min(_flip_tests(trends[None], _MOST_FLIPPED))[0] > alpha / 2:
+    if not min(trend_test(learners := wide[:, int(random_start) :])) <= alpha / 2:
         return None
+    trends = _page_statistics(learners)
     drawn = np.random.default_rng(0).choice(trends * np.sign(trends.sum()), (1000, _MOST_PLANNED))
 
     def enough(count: int) -> bool:
-        return bool(np.mean(_flip_tests(drawn[:, :count], 11)[0] <= alpha / 2) >= power)
+        return bool(np.mean(_flip_test(drawn[:, :count], 11) <= alpha / 2) >= power)
 
     count = bisect.bisect_left(range(_MOST_PLANNED + 1), True, 2, key=enough)
     return count if count <= _MOST_PLANNED else None

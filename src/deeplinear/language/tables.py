@@ -1,8 +1,8 @@
 """Measures and words by chain and generation."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,7 @@ from deeplinear import plot
 from deeplinear.channels.steps import population_agreement
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
-from deeplinear.language.catalogue import (
-    NO_PARENT,
-    Case,
-    Choice,
-    WordMeasure,
-    values_of,
-    word_measures,
-)
+from deeplinear.language.catalogue import NO_PARENT, Case, Choice, row_of, word_measures
 from deeplinear.language.measures import USUAL_PERMUTATIONS, Undefined
 from deeplinear.language.pairs import MANY_MEANINGS, checked_permutations
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
@@ -29,7 +22,7 @@ from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import counted, joined, rough
 
-_Entry = tuple[dict[str, Label], Lexicon, Sequence[Lexicon]]
+_Cases = Iterator[tuple[dict[str, Label], Case]]
 
 
 def as_experiment(result: Chain | Run) -> Experiment:
@@ -113,19 +106,13 @@ def measure(
         experiment = source
     else:
         raise invalid("source", "a Lexicon, Experiment, Chain or Run", type(source).__name__)
-    agreements = None
-    if isinstance(source, Chain) and len(source.populations[0]) > 1:
-        agreements = np.append(np.nan, population_agreement(source))
     permutations, chosen, rows = checked_permutations(permutations), word_measures(measures), []
+    cases = _cases(experiment, permutations, seed)
+    if isinstance(source, Chain) and len(source.populations[0]) > 1:
+        cases = _as_members(cases, source, experiment)
     with progress("Measuring", len(experiment), _advice(experiment, permutations)) as advance:
-        for labels, lexicon, parents in _entries(experiment, pooled=agreements is not None):
-            success = _success(source, labels)
-            # A group that talks learns from its first member alone.
-            parents = parents if success is None else parents[:1]
-            agreement = None if agreements is None else agreements[int(labels["generation"])]
-            earlier = None if parents else _earlier(experiment, labels)
-            case = Case(lexicon, parents, permutations, seed, agreement, success, earlier)
-            values = _row(case, chosen)
+        for labels, case in cases:
+            values = row_of(case, chosen)
             if taken := labels.keys() & values.keys():
                 raise InputError(f"A measure is called {taken.pop()!r}. Rename that column.")
             rows.append(labels | values)
@@ -174,45 +161,31 @@ def _advice(experiment: Experiment, permutations: int | None) -> str:
     return f"There are {len(experiment):,} lexicons. Choose fewer `measures`."
 
 
-def _entries(experiment: Experiment, pooled: bool) -> Iterator[_Entry]:
+def _cases(experiment: Experiment, permutations: int | None, seed: int) -> _Cases:
     for labels, lexicon, parent in experiment:
-        if pooled and parent is not None:
-            before = int(labels["generation"]) - 1
-            yield labels, lexicon, [chain[before] for chain in experiment.chains.values()]
-        else:
-            yield labels, lexicon, [] if parent is None else [parent]
+        if parent is not None:
+            yield labels, Case(lexicon, [parent], permutations, seed)
+            continue
+        chain = tuple(labels[name] for name in experiment.chain_columns)
+        now = natural_order(labels.get(experiment.generation_column or "", 0))
+        passed = experiment.passed_on[experiment.lineage(chain)]
+        before = [label for label in passed if natural_order(label) < now]
+        earlier = passed[max(before, key=natural_order)] if before else None
+        yield labels, Case(lexicon, [], permutations, seed, earlier=earlier)
 
 
-def _earlier(experiment: Experiment, labels: dict[str, Label]) -> Lexicon | None:
-    chain = tuple(labels[name] for name in experiment.chain_columns)
-    now = natural_order(labels.get(experiment.generation_column or "", 0))
-    passed = experiment.passed_on[experiment.lineage(chain)]
-    before = [label for label in passed if natural_order(label) < now]
-    return passed[max(before, key=natural_order)] if before else None
-
-
-def _success(source: object, labels: dict[str, Label]) -> float | None:
-    """That of a member of a group that talks; None for anyone else."""
-    if not isinstance(source, Chain) or "success" not in source[0].description:
-        return None
-    if (generation := int(labels["generation"])) == 0:
-        return Undefined("nobody has talked yet")
-    return float(source.populations[generation - 1][int(labels["learner"])].description["success"])
-
-
-def _row(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, Any]:
-    values = values_of(case, chosen)
-    reasons: dict[str, list[str]] = {}
-    for name, value in values.items():
-        if isinstance(value, Undefined):
-            reasons.setdefault(value.reason, []).append(name)
-    answered = len(case.lexicon.spoken)
-    return {
-        "answered": answered,
-        "missing": len(case.lexicon) - answered,
-        **{name: v if isinstance(v, int) else float(v) for name, v in values.items()},
-        "undefined": "; ".join(f"{', '.join(names)}: {why}" for why, names in reasons.items()),
-    }
+def _as_members(cases: _Cases, chain: Chain, experiment: Experiment) -> _Cases:
+    """A population's cases. A whole generation are parents; in a group that talks, its first."""
+    agreements, talks = [np.nan, *population_agreement(chain)], "success" in chain[0].description
+    teachers = list(experiment.chains.values())[: 1 if talks else None]
+    for labels, case in cases:
+        generation, success = int(labels["generation"]), None
+        parents = [own[generation - 1] for own in teachers] if generation else []
+        if talks:
+            said = chain.populations[generation - 1][int(labels["learner"])].description
+            success = said["success"] if generation else Undefined("nobody has talked yet")
+        agreement = agreements[generation]
+        yield labels, replace(case, parents=parents, agreement=agreement, success=success)
 
 
 def measure_columns(table: pd.DataFrame, *, brief: bool = False) -> dict[str, Column]:
@@ -237,11 +210,10 @@ def undefined_notes(table: pd.DataFrame) -> list[str]:
     counts = Counter(part for part in parts if part and not part.endswith(NO_PARENT))
     notes = []
     for part, count in counts.items():
-        names, _, why = part.partition(": ")
-        main = any(one.headline for one in word_measures(names.split(", ")))
-        note = (
-            f"{count:,} of the {len(table):,} lexicons have no {joined(names.split(', '))}: {why}."
-        )
+        listed, _, why = part.partition(": ")
+        main = any(one.headline for one in word_measures(listed))
+        names = joined(listed.split(", "))
+        note = f"{count:,} of the {len(table):,} lexicons have no {names}: {why}."
         notes.append(note if main else Detail(note))
     return notes
 
