@@ -73,7 +73,7 @@ from .observing.observation import observe as observe
 from .options.parts import Training as Training
 from .planning.planner import plan as plan
 from .planning.result import Plan as Plan
-from .reporting.contents import contents as contents
+from .reporting.dimension_tables import contents as contents
 from .reporting.staircase import staircase as staircase
 from .reporting.summary import report as report
 from .reporting.summary import summarise as summarise

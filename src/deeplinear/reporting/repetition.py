@@ -5,12 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from deeplinear.chains.recipe_format import (
-    describe_own,
-    elements,
-    is_built_in,
-    recorded_fields,
-)
+from deeplinear.chains.recipe_format import describe_own, elements, is_built_in, recorded_fields
 from deeplinear.channels.pipeline import Pipeline, Step
 from deeplinear.core.run import Chain, Run
 from deeplinear.core.schedule import Schedule

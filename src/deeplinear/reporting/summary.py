@@ -43,6 +43,13 @@ _FIT = _GENERATION | {
         "Fitted", "The share of the targets' sum of squares that it fits.", percent
     ),
 }
+_WORDS = _GENERATION | {
+    "learner": Column("Learner", "Its place in the generation."),
+    "word": Column("Word", "What the learner says."),
+    "taught": Column("Taught", "Whether the learner was taught this meaning."),
+}
+_FINAL = Column("Final share", "How much of it is learned; 1 is all.", decimals(2))
+_STAGES = shown.DIMENSION | shown.HALF_LEARNED | {"final": _FINAL}
 _GAPS = {
     "method": Column("Method", "A way to predict a network without training it."),
     "gap": Column("Largest gap", "To the trained network, in a mode's strength at any epoch."),
@@ -177,13 +184,8 @@ def _one_learner(run: Run) -> list[Result]:
         if len(first := shown.in_turn(learned, "half_epoch")):
             steps = (f"{row.label} at epoch {row.half_epoch:,.0f}" for row in first.itertuples())
             said.append(f"It has half of dimension {joined(steps)}.")
-        final = {
-            "final": Column("Final share", "How much of it is learned; 1 is all.", decimals(2))
-        }
-        columns = shown.DIMENSION | shown.HALF_LEARNED | final
-        tables["dimension_stages"] = Table(
-            "When each dimension is learned", table, columns, leads=True
-        )
+        title = "When each dimension is learned"
+        tables["dimension_stages"] = Table(title, table, _STAGES, leads=True)
         caption = "The learner's share of each dimension through training."
         figures["dimensions"] = Figure("Stages", caption, lambda: plot.dimensions(run))
     named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
@@ -198,10 +200,9 @@ def _one_learner(run: Run) -> list[Result]:
         note = "Illusions and categories take long at this size. The command develop gives them."
         return [*parts, part(notes=[note])]
     ages_of_items = {"acquisition.csv": lambda path: write_csv(semantics.acquisition(run), path)}
-    illusions = (
-        [development.passing_illusions(run, top=100, drawn=False)] if data.has_features else []
-    )
-    return [*parts, *illusions, development.named_categories(run), part(files=ages_of_items)]
+    if data.has_features:
+        parts.append(development.passing_illusions(run, top=100, drawn=False))
+    return [*parts, development.named_categories(run), part(files=ages_of_items)]
 
 
 def _fit(result: Run | Chain) -> Result:
@@ -215,22 +216,14 @@ def _fit(result: Run | Chain) -> Result:
 
 
 def _words(chain: Chain) -> Result:
-    experiment = language.as_experiment(chain)
     measures = language.measure(chain, seed=chain.settings.get("seed", 0))
     means = language.means(measures)
     start, end = means.iloc[0], means.iloc[-1]
-    scores = [
-        f"{row.structure:z.2f}" if row.structure == row.structure else "undefined"
-        for row in (start, end)
-    ]
-    words = experiment.table()
-    about_words = {key: Column(str(key), "An attribute of the meaning.") for key in words}
-    about_words |= _GENERATION | {
-        "learner": Column("Learner", "Its place in the generation."),
-        "word": Column("Word", "What the learner says."),
-        "taught": Column("Taught", "Whether the learner was taught this meaning."),
-    }
-    about_words = {key: about_words[key] for key in words if key in about_words}
+    scores = [f"{row.structure:z.2f}".replace("nan", "undefined") for row in (start, end)]
+    words = language.as_experiment(chain).table()
+    attribute = "An attribute of the meaning."
+    about_words = {key: _WORDS.get(key, Column(str(key), attribute)) for key in words}
+    brief = measure_columns(means, brief=True)
     caption = "Generation 0 is the starting lexicon."
     return part(
         f"The first learner is taught the lexicon {chain.data.name}, and each later one the words "
@@ -240,14 +233,7 @@ def _words(chain: Chain) -> Result:
         tables={
             "words": Table("The words", words, about_words),
             "measures": Table("Measures", measures, measure_columns(measures)),
-            "means": Table(
-                "By generation",
-                means,
-                measure_columns(means, brief=True),
-                caption,
-                leads=True,
-                in_json=False,
-            ),
+            "means": Table("By generation", means, brief, caption, leads=True, in_json=False),
         },
         files={"words.csv": lambda path: write_csv(words, path)},
         figures={"measures": Figure("Measures", caption, lambda: plot.language_measures(measures))},
@@ -260,20 +246,15 @@ def _checked(result: Run | Chain, check: Agreement[Any]) -> Result:
     keys = {"gaps": check.gaps, "refusals": check.refusals, "simulation": trained.settings}
     tables = {"check": Table("Gaps to the trained network", check.gaps, _GAPS, in_json=False)}
     if theory is None:
-        reason = check.refusals["theory"].partition(": ")[2] or check.refusals["theory"]
-        said = (
-            f"This is a trained network already, and no closed form can be set beside it: {reason}"
-        )
-        return part(said, tables=tables, values={"check": keys})
+        reason = check.refusals["theory"].split(": ", 1)[-1]
+        said = "This is a trained network already, and no closed form can be set beside it:"
+        return part(said, reason, tables=tables, values={"check": keys})
     (axis, along, real), predicted = share_history(trained), share_history(theory)[2]
     step, dimension = np.unravel_index(np.abs(real - predicted).argmax(), real.shape)
-    counts = [int(np.sum(shares[-1] >= SURVIVES)) for shares in (real, predicted)]
-    same = np.array_equal(real[-1] >= SURVIVES, predicted[-1] >= SURVIVES)
-    ending = (
-        "the same dimensions as"
-        if same
-        else f"{counted(counts[0], 'dimension')}, against {counts[1]:,} by"
-    )
+    kept, expected = real[-1] >= SURVIVES, predicted[-1] >= SURVIVES
+    ending = "the same dimensions as"
+    if not np.array_equal(kept, expected):
+        ending = f"{counted(kept.sum(), 'dimension')}, against {expected.sum():,} by"
     caption = (
         "Solid lines are a trained network, and dashed ones the closed form. That has infinitely "
         "small steps and starts all dimensions equally, so a real network rises sooner or later."

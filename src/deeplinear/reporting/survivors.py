@@ -75,14 +75,13 @@ def kept_dimensions(chain: Chain, steps: Steps | None) -> Result:
     kept, lost = (table[table["fate"] == fate] for fate in ("survives", "lost"))
     count = table.attrs["surviving"]
     whose = ", which is our default and no fact about the data" * _has_default_time(chain)
+    out_of = f" of {shown.count_of(table):,}" * (steps is None)
     said = [
         f"This chain gave each learner a training time of {rough(schedule.time)} "
         f"({counted(schedule.epochs, 'epoch')}){whose}."
         if schedule.epochs > 1
         else "",
-        f"It keeps {shown.numbered(kept) if count else 'no dimension'}"
-        + f" of {shown.count_of(table):,}." * (steps is None)
-        + "." * (steps is not None),
+        f"It keeps {shown.numbered(kept) if count else 'no dimension'}{out_of}.",
     ]
     if len(had := lost[lost["first"] >= SURVIVES]):
         when = f" in generation {had['lost_in'].iloc[0]:,.0f}" * (had["lost_in"].nunique() == 1)
@@ -124,11 +123,9 @@ def _other_times(steps: Steps, time: float, fates: pd.DataFrame) -> str:
     said = ""
     if time / 2 <= steps.longest:
         fewer = counted(steps.survivors(time / 2), "dimension")
+        twice = f", and with twice, {steps.survivors(2 * time):,} would"
         said = f"With half the training, {fewer} would survive"
-        said += f", and with twice, {steps.survivors(2 * time):,} would" * (
-            2 * time <= 1.01 * steps.longest
-        )
-        said += "."
+        said += twice * (2 * time <= 1.01 * steps.longest) + "."
     edge = fates[(steps.table["survives"] <= time) != (fates["fate"] == "survives")]
     if len(edge) and time <= steps.longest:
         said += f" This time is near the step of {shown.numbered(edge)}, where networks differ."

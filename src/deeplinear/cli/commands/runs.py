@@ -74,7 +74,7 @@ def modes(
     seed: Seed = 0,
 ) -> None:
     """What is in a table, and when is each part learned?"""
-    from deeplinear.reporting.contents import contents
+    from deeplinear.reporting.dimension_tables import contents
 
     data = words.read(source, reader) if words.given else reader.read(source)
     result = contents(data, depth=depth, pi0=pi0)
