@@ -1,7 +1,6 @@
 """Go on from a trained network: carry its weights over to new data by name."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
@@ -57,23 +56,17 @@ def continued(
     learner, schedule = replace(learner, initial_weights=layers), recipe.schedule
     if isinstance(schedule, Training):
         schedule = _training(schedule, lesson, layers, run)
-    return replace(
-        recipe, learner=learner, schedule=schedule, notes=(*recipe.notes, *notes)
-    ), lesson
+    settled = replace(recipe, learner=learner, schedule=schedule, notes=(*recipe.notes, *notes))
+    return settled, lesson
 
 
 def places_among(names: Sequence[str], known: Sequence[str]) -> Ints:
     """Where each name stands in `known`, or -1. A repeated name pairs off in order."""
-    places, seen = match_names(names, known).places.copy(), Counter[int]()
-    rows: dict[str, list[int]] = {}
+    free: dict[str, list[int]] = {}
     for place, name in enumerate(known):
-        rows.setdefault(name, []).append(place)
-    for number in np.flatnonzero(places >= 0):
-        first = places[number]
-        namesakes = rows[known[first]]
-        places[number] = namesakes[seen[first]] if seen[first] < len(namesakes) else -1
-        seen[first] += 1
-    return places
+        free.setdefault(name, []).append(place)
+    namesakes = (free[known[one]] if one >= 0 else [] for one in match_names(names, known).places)
+    return np.array([own.pop(0) if own else -1 for own in namesakes], dtype=np.int64)
 
 
 def _last_weights(run: Run) -> list[Floats]:
@@ -190,8 +183,9 @@ def _widened(
     mode, in directions that it does not use, so that its weights stay exactly balanced.
     """
     depth, whole = len(layers), lesson.origin
-    pi0, open_width = default_pi0(whole.spectrum, depth), run.settings.get("hidden") == []
-    scale = 0.0 if open_width else pi0 ** (1 / depth) / math.sqrt(len(layers[0]))
+    size = default_pi0(whole.spectrum, depth) ** (1 / depth)
+    open_width = run.settings.get("hidden") == []
+    scale = 0.0 if open_width else size / math.sqrt(len(layers[0]))
     wider = list(layers)
     more = len(whole.input_names) - layers[0].shape[1]
     wider[0] = np.hstack([wider[0], rng.normal(0, scale, (len(wider[0]), more))])
@@ -203,15 +197,11 @@ def _widened(
 
     def unused(used: Floats) -> Floats:
         drawn = rng.standard_normal((len(used), spare))
-        return np.asarray(
-            np.linalg.qr(np.hstack([used, drawn]))[0][:, -spare:] * pi0 ** (1 / depth)
-        )
+        return np.asarray(np.linalg.qr(np.hstack([used, drawn]))[0][:, -spare:] * size)
 
-    first, last = (
-        np.vstack([wider[0], unused(wider[0].T).T]),
-        np.hstack([wider[-1], unused(wider[-1])]),
-    )
-    small = np.diag([0.0] * len(layers[0]) + [pi0 ** (1 / depth)] * spare)
+    first = np.vstack([wider[0], unused(wider[0].T).T])
+    last = np.hstack([wider[-1], unused(wider[-1])])
+    small = np.diag([0.0] * len(layers[0]) + [size] * spare)
     return [first, *(np.pad(layer, (0, spare)) + small for layer in wider[1:-1]), last]
 
 

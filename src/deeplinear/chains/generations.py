@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from deeplinear.chains.continuation import continued
 from deeplinear.chains.population import Population
@@ -16,13 +16,8 @@ from deeplinear.learners.linear.starts import weights_by_name
 from deeplinear.learners.protocol import Learner
 from deeplinear.options.parts import Training
 
-
-class Bottleneck(Protocol):
-    """What `iterate` needs of a plan."""
-
-    def applied_to(self, given: Recipe, *, own_learner: bool) -> Recipe:
-        """`given`, with what it leaves open taken from the plan."""
-        ...
+if TYPE_CHECKING:
+    from deeplinear.planning.result import Plan
 
 
 def learn(
@@ -91,7 +86,7 @@ def iterate(
     same_start: bool = False,
     channel: Channel | Sequence[Channel] | None = None,
     population: Population | int | None = None,
-    plan: Bottleneck | None = None,
+    plan: "Plan | None" = None,
 ) -> Chain:
     """Run iterated learning: each generation starts afresh and learns its parent's outputs.
 

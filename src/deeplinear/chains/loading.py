@@ -5,24 +5,18 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-from deeplinear.chains import recipe_format
+from deeplinear.arrays import frozen
+from deeplinear.chains import recipe_format, run_files
 from deeplinear.chains.population import Population
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.recipe_format import Absent, AbsentStep
-from deeplinear.chains.run_files import (
-    FORMAT_VERSION,
-    REBUILT,
-    RECORDED,
-    PoolReader,
-    checksum,
-    decode_data,
-)
-from deeplinear.core.dataset import Dataset
+from deeplinear.chains.run_files import FORMAT_VERSION, REBUILT, RECORDED, Fetch, decode_data
 from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DeeplinearError, InputError
@@ -71,7 +65,7 @@ def load(path: str | os.PathLike[str], *, own: Iterable[Any] = ()) -> Run | Chai
                     f"{FORMAT_VERSION}. Upgrade deeplinear."
                 )
             manifest, numbers = file["manifest"][...], file["numbers"][...]
-            if not np.array_equal(file["checksum"][...], checksum(manifest, numbers)):
+            if not np.array_equal(file["checksum"][...], run_files.checksum(manifest, numbers)):
                 raise ValueError("the checksum does not match")
     except DeeplinearError:
         raise
@@ -87,29 +81,38 @@ def load(path: str | os.PathLike[str], *, own: Iterable[Any] = ()) -> Run | Chai
             f"{path} is damaged, or is not a deeplinear run file. "
             "Restore it from a copy, or repeat the run."
         ) from error
-    pool = PoolReader(numbers.astype(float, copy=False))
-    return _decode(json.loads(manifest.tobytes()), pool, list(own))
+    fetch = partial(run_files.array_at, frozen(numbers.astype(float, copy=False)))
+    return _decode(json.loads(manifest.tobytes()), fetch, list(own))
 
 
-def _decode(manifest: dict[str, Any], pool: PoolReader, own: Sequence[Any] = ()) -> Run | Chain:
+def _decode(manifest: dict[str, Any], fetch: Fetch, own: Sequence[Any]) -> Run | Chain:
     """The inverse of `encode`. The user's `own` objects complete the recipe."""
-    recipe = None
-    if "recipe" in manifest:
-        recipe = recipe_format.decode(manifest["recipe"], own, pool.get)
-    origin, schedule = decode_data(manifest["data"], pool, None), Schedule(*manifest["schedule"])
+    recipe = recipe_format.decode(manifest["recipe"], own, fetch) if "recipe" in manifest else None
+    origin, schedule = decode_data(manifest["data"], fetch, None), Schedule(*manifest["schedule"])
     populations: list[tuple[Run, ...]] = []
+
+    def notes(entry: Mapping[str, Any]) -> tuple[str, ...]:
+        details = manifest.get("details", ())
+        return tuple(Detail(note) if note in details else note for note in entry["notes"])
+
+    def run_of(entry: Mapping[str, Any]) -> Run:
+        if (lesson := entry["data"]) == "inherited":
+            data = populations[-1][0].as_dataset()
+        else:
+            data = origin if lesson == "original" else decode_data(lesson, fetch, origin)
+        state = {name: fetch(place) for name, place in entry["state"].items()}
+        kind, shared = entry["kind"], (data, schedule, entry["description"])
+        run: Run = (
+            REBUILT[kind].restore(*shared, state)
+            if kind in REBUILT
+            else RECORDED[kind](*shared, arrays=state)
+        )
+        run.remember(*map(fetch, entry["history"]))
+        return run.annotated(notes(entry))
+
     for entries in manifest["runs"]:
-        runs = []
-        for entry in entries:
-            if entry["data"] == "original":
-                data = origin
-            elif entry["data"] == "inherited":
-                data = populations[-1][0].as_dataset()
-            else:
-                data = decode_data(entry["data"], pool, origin)
-            runs.append(_decode_run(entry, data, schedule, pool).annotated(_notes(entry, manifest)))
-        populations.append(tuple(runs))
-    chain = Chain(tuple(populations), manifest["description"], _notes(manifest, manifest))
+        populations.append(tuple(map(run_of, entries)))
+    chain = Chain(tuple(populations), manifest["description"], notes(manifest))
     result = chain if manifest["chain"] else chain[0]
     if recipe is None:
         # Format 1 has only the flat settings.
@@ -118,23 +121,6 @@ def _decode(manifest: dict[str, Any], pool: PoolReader, own: Sequence[Any] = ())
         for member, run in enumerate(learners):
             run.made_by(recipe, recipe.place_of(generation, member))
     return result
-
-
-def _decode_run(entry: dict[str, Any], data: Dataset, schedule: Schedule, pool: PoolReader) -> Run:
-    state = {name: pool.get(place) for name, place in entry["state"].items()}
-    kind, shared = entry["kind"], (data, schedule, entry["description"])
-    run: Run = (
-        REBUILT[kind].restore(*shared, state)
-        if kind in REBUILT
-        else RECORDED[kind](*shared, arrays=state)
-    )
-    run.remember(*map(pool.get, entry["history"]))
-    return run
-
-
-def _notes(entry: Mapping[str, Any], manifest: Mapping[str, Any]) -> tuple[str, ...]:
-    details = manifest.get("details", ())
-    return tuple(Detail(note) if note in details else note for note in entry["notes"])
 
 
 def _recipe_from_settings(result: Run | Chain) -> Recipe:
@@ -183,11 +169,7 @@ def _network(settings: Mapping[str, Any]) -> Network:
 def _steps(texts: Sequence[str], first: Run) -> list[Any]:
     """A HoldOut's repr is abridged, but the first lesson shows its items if no other step chose."""
     steps = [_step(text) for text in texts]
-    choosing = [
-        place
-        for place, step in enumerate(steps)
-        if step.applies_at_start or isinstance(step, Absent)
-    ]
+    choosing = [n for n, one in enumerate(steps) if one.applies_at_start or isinstance(one, Absent)]
     if len(choosing) == 1 and texts[choosing[0]].startswith("HoldOut("):
         rows = np.setdiff1d(first.data.origin.origin_rows, first.data.origin_rows)
         if len(rows):

@@ -1,6 +1,5 @@
 """A recipe: everything that makes a run or a chain, but for the data."""
 
-import inspect
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +16,7 @@ from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.estimators import Estimator, is_estimator
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.protocol import Learner, require_descent
+from deeplinear.learners.protocol import Learner, require_descent, with_hooks
 from deeplinear.options.declaring import UNRECORDED
 from deeplinear.options.parts import (
     GROUPS,
@@ -83,13 +82,7 @@ class Recipe(DeclaredRecipe):
         super().__post_init__()
         if is_estimator(self.learner):
             object.__setattr__(self, "learner", Estimator(self.learner))
-        if not _can_fit(self.learner):
-            allowed = (
-                "a Network, a scikit-learn estimator (with get_params, as BaseEstimator gives), "
-                "or an object with fit(data, schedule, rng) "
-                "or, in iterate_words and replay, with speak(lesson, seed=)"
-            )
-            raise invalid("learner", allowed, self.learner)
+        with_hooks(self.learner)  # Refuses whatever cannot be fitted.
         if not isinstance(self.schedule, Schedule | Training):
             raise invalid("schedule", "a Schedule or a Training", self.schedule)
         object.__setattr__(self, "channel", as_pipeline(self.channel))
@@ -242,13 +235,3 @@ def learner_from(given: Mapping[str, Any], own: Learner | None = None) -> Learne
             raise InputError(f"`{key}` has no effect on the {name}. Leave it out.")
         require_descent(f"The {name}", given[key])
     return cast(Learner, build(learner, given))
-
-
-def _can_fit(learner: object) -> bool:
-    if Learner in type(learner).__mro__:
-        return True
-    try:
-        inspect.signature(learner.fit).bind("data", "schedule", "rng")  # type: ignore[attr-defined]
-    except (AttributeError, TypeError):
-        return False
-    return True

@@ -18,7 +18,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from deeplinear.arrays import Floats, frozen
+from deeplinear.arrays import Floats
 from deeplinear.chains import recipe_format
 from deeplinear.core.contents import Contents
 from deeplinear.core.dataset import Dataset
@@ -36,22 +36,25 @@ from deeplinear.results.parts import Detail
 from deeplinear.results.wording import to_plain
 from deeplinear.results.writing import atomic
 
-#: Where an array lies in the pool: its offset, then its shape.
-Place = list[int]
+#: Gives the array at a place in the pool.
+Fetch = Callable[[Any], Any]
 
 
-class PoolWriter:
+class Pool:
     """Collects arrays. One that is added twice is stored once."""
 
     def __init__(self) -> None:
         self._arrays: list[np.ndarray] = []
-        self._places: dict[int, Place] = {}
+        self._places: dict[int, list[int]] = {}
         self._size = 0
 
-    def add(self, array: np.ndarray | None) -> Place | None:
-        """Store `array` and return its place."""
+    def add(self, array: Any) -> Any:
+        """Store `array` and return its place: its offset and shape; three, if it is sparse."""
         if array is None:
             return None
+        if is_sparse(array):
+            parts = [self.add(part) for part in (array.data, array.indices, array.indptr)]
+            return {"sparse": parts, "shape": list(array.shape)}
         if id(array) not in self._places:
             self._places[id(array)] = [self._size, *array.shape]
             self._arrays.append(array)
@@ -64,18 +67,20 @@ class PoolWriter:
         return np.concatenate([array.ravel() for array in self._arrays], dtype=np.float64)
 
 
-class PoolReader:
-    """Hands the arrays back."""
+def array_at(numbers: Floats, place: Any) -> Any:
+    """The array at `place` among a pool's `numbers`; None for None."""
+    if isinstance(place, dict):
+        from scipy.sparse import csr_array
 
-    def __init__(self, numbers: Floats) -> None:
-        self._numbers = frozen(numbers)
-
-    def get(self, place: Place | None) -> Any:
-        """The array at `place`; None for None."""
-        if place is None:
-            return None
-        offset, *shape = place
-        return self._numbers[offset : offset + math.prod(shape)].reshape(shape)
+        values, columns, bounds = (np.array(array_at(numbers, part)) for part in place["sparse"])
+        rows = csr_array((values, columns.astype(int), bounds.astype(int)), tuple(place["shape"]))
+        # The compiled loops trust these indices, and a file may be damaged.
+        rows.check_format(full_check=True)
+        return rows
+    if place is None:
+        return None
+    offset, *shape = place
+    return numbers[offset : offset + math.prod(shape)].reshape(shape)
 
 
 _VALUES = ("item_count", "input_count", "output_count", "name", "info")
@@ -83,7 +88,7 @@ _NAMES = ("item_names", "input_names", "output_names", "notes")
 _BLOCKS = ("input_blocks", "output_blocks")
 
 
-def encode_data(data: Dataset, pool: PoolWriter, with_modes: bool) -> dict[str, Any]:
+def encode_data(data: Dataset, pool: Pool, with_modes: bool) -> dict[str, Any]:
     """`data` as an entry of the manifest. Modes are kept where results depend on their signs."""
     known, first = data.contents, data.origin.contents if data.origin is not data else Contents()
     entry = {
@@ -92,14 +97,14 @@ def encode_data(data: Dataset, pool: PoolWriter, with_modes: bool) -> dict[str, 
         if getattr(known, key) is not getattr(first, key)
     }
     if known.inputs is not None and known.inputs is not first.inputs:
-        entry["inputs"] = [_add_rows(pool, known.inputs.held), pool.add(known.inputs.weights)]
+        entry["inputs"] = [pool.add(known.inputs.held), pool.add(known.inputs.weights)]
     if known.eigenbasis is not None and known.eigenbasis is not first.eigenbasis:
         entry["frame"] = [pool.add(known.eigenbasis.vectors), pool.add(known.eigenbasis.variances)]
     if known.mapping is not None:
         entry["mapping"] = [pool.add(factor) for factor in known.mapping]
     if known.moments is not None:
         entry["moments"] = [pool.add(known.moments.cross), known.moments.power]
-    entry |= {"targets": _add_rows(pool, known.targets), "origin_rows": known.origin_rows}
+    entry |= {"targets": pool.add(known.targets), "origin_rows": known.origin_rows}
     if data.origin is not data and data.keeps_modes:
         entry["singular_values"] = pool.add(data.spectrum.singular_values)
     elif with_modes or known.spectrum is not None:
@@ -114,7 +119,7 @@ def encode_data(data: Dataset, pool: PoolWriter, with_modes: bool) -> dict[str, 
     return entry
 
 
-def decode_data(entry: dict[str, Any], pool: PoolReader, origin: Dataset | None) -> Dataset:
+def decode_data(entry: dict[str, Any], fetch: Fetch, origin: Dataset | None) -> Dataset:
     """The inverse of `encode_data`."""
     first = Contents() if origin is None else origin.contents
     known: dict[str, Any] = {key: entry[key] for key in _VALUES if key in entry}
@@ -124,57 +129,30 @@ def decode_data(entry: dict[str, Any], pool: PoolReader, origin: Dataset | None)
     if "categories" in entry:
         known["categories"] = {level: tuple(names) for level, names in entry["categories"].items()}
     if "inputs" in entry:
-        rows, weights = (_get_rows(pool, place) for place in entry["inputs"])
-        known["inputs"] = Inputs(rows, weights)
+        known["inputs"] = Inputs(*map(fetch, entry["inputs"]))
     if "frame" in entry:
-        known["eigenbasis"] = Eigenbasis(*map(pool.get, entry["frame"]))
+        known["eigenbasis"] = Eigenbasis(*map(fetch, entry["frame"]))
     known |= {"mapping": None, "moments": None, "spectrum": None, "origin_rows": None}
     if "mapping" in entry:
-        known["mapping"] = tuple(map(pool.get, entry["mapping"]))
+        known["mapping"] = tuple(map(fetch, entry["mapping"]))
     if "moments" in entry:
         cross, power = entry["moments"]
-        known["moments"] = Moments(
-            known["eigenbasis"] if origin is None else origin.eigenbasis,
-            pool.get(cross),
-            None,
-            power,
-        )
+        basis = known["eigenbasis"] if origin is None else origin.eigenbasis
+        known["moments"] = Moments(basis, fetch(cross), None, power)
     if entry["origin_rows"] is not None:
         known["origin_rows"] = np.array(entry["origin_rows"], np.int64)
     if origin is not None and "singular_values" in entry:
-        values = pool.get(entry["singular_values"])
+        values = fetch(entry["singular_values"])
         known["spectrum"] = replace(origin.spectrum, singular_values=values)
     if modes := entry.get("spectrum"):
-        vectors = modes["vectors"]
         known["spectrum"] = Spectrum(
-            pool.get(modes["singular_values"]),
-            pool.get(modes["input_variances"]),
+            fetch(modes["singular_values"]),
+            fetch(modes["input_variances"]),
             tuple(modes["multiplicities"]),
             modes["misalignment"],
-            vectors and (pool.get(vectors[0]), pool.get(vectors[1])),
+            modes["vectors"] and tuple(map(fetch, modes["vectors"])),
         )
-    return Dataset.of(
-        replace(first, targets=_get_rows(pool, entry["targets"]), origin=origin, **known)
-    )
-
-
-def _add_rows(pool: PoolWriter, rows: Any) -> Any:
-    if not is_sparse(rows):
-        return pool.add(rows)
-    parts = [pool.add(part) for part in (rows.data, rows.indices, rows.indptr)]
-    return {"sparse": parts, "shape": list(rows.shape)}
-
-
-def _get_rows(pool: PoolReader, place: Any) -> Any:
-    if not isinstance(place, dict):
-        return pool.get(place)
-    from scipy.sparse import csr_array
-
-    values, columns, bounds = (np.array(pool.get(part)) for part in place["sparse"])
-    rows = csr_array((values, columns.astype(int), bounds.astype(int)), tuple(place["shape"]))
-    # The compiled loops trust these indices, and a file may be damaged.
-    rows.check_format(full_check=True)
-    return rows
+    return Dataset.of(replace(first, targets=fetch(entry["targets"]), origin=origin, **known))
 
 
 # A learner that ignores `layer` would never say that it has no more.
@@ -244,7 +222,7 @@ class RecordedOutputs(_Recording):
         known = [items.get((row + 0.0).tobytes(), -1) for row in rows]
         if -1 not in known:
             outputs = self.outputs(epoch)[known]
-        elif epoch == self.schedule.epochs and self.trained_arrays():
+        elif epoch == self.schedule.epochs and self._predictor:
             outputs = self._predictor(rows)
         else:
             outputs = self._trained_again.predict(rows, epoch)
@@ -255,13 +233,10 @@ class RecordedOutputs(_Recording):
         return [array for name, array in self.arrays.items() if name.startswith(_TRAINED)]
 
     @cached_property
-    def _predictor(self) -> Callable[[Floats], Floats]:
-        learner = self.recipe.learner
-        if not hasattr(learner, "predictor"):
-            return self._trained_again.predict
-        return cast(
-            Callable[[Floats], Floats], learner.predictor(self.data.origin, self.trained_arrays())
-        )
+    def _predictor(self) -> Any:
+        """The function of a nonlinear network's final weights, if they are here."""
+        make = self.trained_arrays() and getattr(self.recipe.learner, "predictor", None)
+        return make(self.data.origin, self.trained_arrays()) if make else None
 
     @cached_property
     def _trained_again(self) -> Run:
@@ -287,7 +262,7 @@ _NEED_MODES = ("theory", "imbalanced theory", "forecast", "riccati")
 RECORDED: dict[str, Any] = {"weights": RecordedWeights, "outputs": RecordedOutputs}
 
 
-def encode(result: Run | Chain, pool: PoolWriter) -> dict[str, Any]:
+def encode(result: Run | Chain, pool: Pool) -> dict[str, Any]:
     """The manifest of `result`."""
     populations = Chain.of(result).populations
     parents: list[Run | None] = [None, *(runs[0] for runs in populations)]
@@ -307,7 +282,7 @@ def encode(result: Run | Chain, pool: PoolWriter) -> dict[str, Any]:
     }
 
 
-def _encode_run(run: Any, parent: Run | None, pool: PoolWriter) -> dict[str, Any]:
+def _encode_run(run: Any, parent: Run | None, pool: Pool) -> dict[str, Any]:
     kind = next((name for name, known in REBUILT.items() if type(run) is known), None)
     state = run.state() if kind else record(run)
     data: Any
@@ -350,7 +325,7 @@ def save(result: Run | Chain, path: str | os.PathLike[str]) -> Path:
     """
     import h5netcdf
 
-    modes, pool = result.data.origin.modes_if_any, PoolWriter()
+    modes, pool = result.data.origin.modes_if_any, Pool()
     manifest = np.frombuffer(json.dumps(to_plain(encode(result, pool))).encode(), np.uint8)
     numbers = pool.numbers()
     runs = list(Chain.of(result))

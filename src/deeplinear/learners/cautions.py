@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from deeplinear.arrays import Floats
 from deeplinear.core.dimensions import end_strengths
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.errors import NotApplicableError
@@ -35,18 +34,13 @@ def is_untrained(run: Run) -> bool:
     change = run.outputs() - start
     # A user's learner may ignore `epoch`, and so give its final outputs for the start.
     shows_start = isinstance(run, LinearRun) or bool(change.any())
-    return shows_start and _spread(change) < _spread(start)
+    return shows_start and bool(change.var(axis=0).sum() < start.var(axis=0).sum())
 
 
 def untrained_notes(run: Run) -> list[str]:
     """A caution if `run` speaks words, and is untrained."""
     untrained = has_words(run.data) and is_untrained(run)
     return [f"{UNTRAINED_WORDS} Raise `epochs`."] if untrained else []
-
-
-def _spread(outputs: Floats) -> float:
-    """The size of what differs from item to item."""
-    return float(np.linalg.norm(outputs - outputs.mean(axis=0)))
 
 
 # The share of a mode that counts as learned, and that of the targets' power which may be left.
@@ -63,7 +57,9 @@ def shortfall_notes(run: Run) -> list[str]:
         # It errs as people do, and has no epochs to fall short of.
         return []
     if not isinstance(run, LinearRun):
-        return _unfitted_notes(run)
+        left = 2 * run.measured(None)[1] / run.data.target_power
+        note = f"This network ends with {left:.0%} of the targets' power unlearned."
+        return [] if left <= _MOST_LEFT else [note]
     if isinstance(run, ModularRun):
         return [f"In a module: {note}" for part in run.parts for note in shortfall_notes(part)]
     data = run.data
@@ -83,10 +79,3 @@ def shortfall_notes(run: Run) -> list[str]:
         f"After the default {run.schedule.epochs:,} epochs, mode {first + 1} has only "
         f"{share:.0%} of its asymptote{more}. More `epochs` go further."
     ]
-
-
-def _unfitted_notes(run: Run) -> list[str]:
-    left = 2 * run.measured(None)[1] / run.data.target_power
-    if left <= _MOST_LEFT:
-        return []
-    return [f"This network ends with {left:.0%} of the targets' power unlearned."]

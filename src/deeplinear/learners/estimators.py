@@ -17,9 +17,9 @@ from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.learners.protocol import Filled, Learner, require_descent
 
-# The parameters by which scikit-learn and skorch count passes through the data.
 # How estimators refuse targets with several columns.
 _ONE_OUTPUT = re.compile(r"1-?d\b|1-dimensional|multi-?(task|output|label)|column-vector", re.I)
+# The parameters by which scikit-learn and skorch count passes through the data.
 _PASSES = ("max_iter", "max_epochs")
 _RECORDS, _MOST_CLASSES = 21, 20
 
@@ -83,20 +83,17 @@ class Estimator(Learner):
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> Run:
         self.fill_schedule(data, False, schedule.epochs, None, None)
         fresh = partial(_Model, self.model, data, int(rng.integers(2**31)))
-        run = EstimatorRun(
-            data, schedule, {"learner": repr(self), "method": "estimator"}, fresh=fresh
-        )
+        description = {"learner": repr(self), "method": "estimator"}
+        run = EstimatorRun(data, schedule, description, fresh=fresh)
         if schedule.epochs == (self.passes or 1):
             run.models["last"] = fresh().fitted()
         else:
             for epoch in schedule.records:
                 run.outputs(epoch)
             run.models["last"] = run.models.pop("latest")
-        if run.models["last"].apart and len(data.output_names) > 1:
-            return run.annotated(
-                [f"{self!r} predicts one value, so each feature gets its own copy."]
-            )
-        return run
+        copied = run.models["last"].apart and len(data.output_names) > 1
+        note = f"{self!r} predicts one value, so each feature gets its own copy."
+        return run.annotated([note] * copied)
 
 
 class _Model:
@@ -107,13 +104,10 @@ class _Model:
         # PyTorch's layers take single precision, and have no tags.
         by_torch = type(model).__module__.startswith("skorch")
         self._kind = np.float32 if by_torch else float
-        tags = (
-            None if by_torch or not hasattr(model, "__sklearn_tags__") else model.__sklearn_tags__()
-        )
-        self._inputs, self._targets = (
-            rows[taught].astype(self._kind) for rows in (data.inputs, data.targets)
-        )
-        self._classifies = tags is not None and tags.estimator_type == "classifier"
+        tagged = not by_torch and hasattr(model, "__sklearn_tags__")
+        self._inputs = data.inputs[taught].astype(self._kind)
+        self._targets = data.targets[taught].astype(self._kind)
+        self._classifies = tagged and model.__sklearn_tags__().estimator_type == "classifier"
         if self._classifies:
             values = np.unique(self._targets)
             if np.any(values % 1) or len(values) > _MOST_CLASSES:
@@ -122,9 +116,9 @@ class _Model:
                     "numbers. Use a regressor. After noise or mixing, add `decode`."
                 )
         self._weights = _weight_arguments(model, data.weights[taught])
-        self._model, self.apart = model, tags is not None and self._targets.shape[1] == 1
+        self._model, self.apart = model, tagged and self._targets.shape[1] == 1
         # The tags of wrappers and of users' own classes need not tell that they take several.
-        self._may_split = tags is not None and not self.apart
+        self._may_split = tagged and not self.apart
         self._clone()
 
     def _clone(self) -> None:
@@ -230,11 +224,8 @@ class EstimatorRun(Run):
         return outputs
 
     def predict(self, inputs: Any, epoch: int | None = None) -> Floats:
-        rows, epoch, last = (
-            self._input_rows(inputs),
-            self.schedule.epoch(epoch),
-            self.models.get("last"),
-        )
+        rows, epoch = self._input_rows(inputs), self.schedule.epoch(epoch)
+        last = self.models.get("last")
         if epoch == 0:
             outputs = np.zeros((len(rows), len(self.data.output_names)))
         elif last and (

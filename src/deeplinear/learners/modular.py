@@ -100,12 +100,11 @@ class Modular(DeclaredModular, Learner):
 
     def __post_init__(self) -> None:
         given: Any = [self.modules] if isinstance(self.modules, Module) else self.modules
-        allowed = "a list of Modules, or of pairs (input blocks, output blocks)"
-        if not isinstance(given, list | tuple) or not given:
+        listed = given if isinstance(given, list | tuple) else ()
+        pairs = [one for one in listed if not isinstance(one, Module)]
+        if not listed or not all(isinstance(one, list | tuple) and len(one) == 2 for one in pairs):
+            allowed = "a list of Modules, or of pairs (input blocks, output blocks)"
             raise invalid("modules", allowed, given)
-        for one in given:
-            if not (isinstance(one, Module) or (isinstance(one, list | tuple) and len(one) == 2)):
-                raise invalid("modules", allowed, given)
         if not isinstance(self.network, Network):
             raise invalid("network", "a Network", self.network)
         modules = tuple(one if isinstance(one, Module) else Module(*one) for one in given)
@@ -247,9 +246,8 @@ class ModularRun(LinearRun):
             prefix = f"{number}/"
             own = {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
             kinds = {"theory": closed_form_of(entry), **_RUNS}
-            parts.append(
-                kinds.get(entry["method"], SimulatedRun).restore(cut, schedule, entry, own)
-            )
+            kind = kinds.get(entry["method"], SimulatedRun)
+            parts.append(kind.restore(cut, schedule, entry, own))
         return cls(data, schedule, description, parts=tuple(parts))
 
     def weights(self, epoch: int | None = None) -> list[Floats]:
@@ -266,38 +264,30 @@ class ModularRun(LinearRun):
 
     def _measure(self, epoch: int) -> tuple[Floats, float]:
         """Module by module, which spares the blocks of zeros."""
-        modes, lefts, rights = self.data.origin.spectrum, [], []
-        for number, (part, (inputs, outputs)) in enumerate(
-            zip(self.parts, self._wiring, strict=True)
-        ):
-            if overlaps := self._overlaps.get(number):
-                left, right = overlaps[0] * part.measured(epoch)[0], overlaps[1]
-            else:
-                left, right = part.factors(epoch)
-                left, right = (
-                    modes.output_vectors[outputs].T @ left,
-                    right @ modes.input_vectors[inputs],
-                )
-            lefts.append(left)
-            rights.append(right)
+        factors = [
+            (own[0] * part.measured(epoch)[0], own[1])
+            if (own := self._overlaps.get(number))
+            else self._on_modes(number, *part.factors(epoch))
+            for number, part in enumerate(self.parts)
+        ]
+        lefts, rights = zip(*factors, strict=True)
         taught = sum(part.data.target_power for part in self.parts)
         loss = sum(part.measured(epoch)[1] for part in self.parts)
-        strengths = modes.strengths(np.hstack(lefts), np.vstack(rights))
+        strengths = self.data.origin.spectrum.strengths(np.hstack(lefts), np.vstack(rights))
         return strengths, loss + loss_floor(self.data.target_power, taught)
+
+    def _on_modes(self, number: int, left: Floats, right: Floats) -> tuple[Floats, Floats]:
+        modes, (inputs, outputs) = self.data.origin.spectrum, self._wiring[number]
+        return modes.output_vectors[outputs].T @ left, right @ modes.input_vectors[inputs]
 
     @cached_property
     def _overlaps(self) -> dict[int, tuple[Floats, Floats]]:
         """For each closed-form module, its own U and V on the modes of the whole data."""
-        modes = self.data.origin.spectrum
         return {
-            number: (
-                modes.output_vectors[outputs].T @ part.data.spectrum.output_vectors,
-                part.data.spectrum.input_vectors.T @ modes.input_vectors[inputs],
-            )
-            for number, (part, (inputs, outputs)) in enumerate(
-                zip(self.parts, self._wiring, strict=True)
-            )
+            number: self._on_modes(number, own.output_vectors, own.input_vectors.T)
+            for number, part in enumerate(self.parts)
             if part.method == "theory" and part.data.keeps_modes
+            for own in [part.data.spectrum]
         }
 
     def _joined(self, stacks: Sequence[Sequence[Floats]]) -> list[Floats]:
@@ -305,16 +295,13 @@ class ModularRun(LinearRun):
         from scipy.linalg import block_diag
 
         layers = [block_diag(*alike) for alike in zip(*stacks, strict=True)]
-        wiring = self._wiring
-        layers[0] = np.vstack(
-            [
-                _placed(stack[0].T, inputs, len(self.data.input_names)).T
-                for stack, (inputs, _) in zip(stacks, wiring, strict=True)
-            ]
-        )
-        produced = np.concatenate([outputs for _, outputs in wiring])
-        layers[-1] = _placed(layers[-1], produced, len(self.data.output_names))
-        return layers
+        firsts = [np.zeros((len(stack[0]), len(self.data.input_names))) for stack in stacks]
+        for first, stack, (inputs, _) in zip(firsts, stacks, self._wiring, strict=True):
+            first[:, inputs] = stack[0]
+        layers[0] = np.vstack(firsts)
+        last = np.zeros((len(self.data.output_names), layers[-1].shape[1]))
+        last[np.concatenate([outputs for _, outputs in self._wiring])] = layers[-1]
+        return [*layers[:-1], last]
 
     @cached_property
     def _wiring(self) -> list[tuple[Ints, Ints]]:
@@ -342,13 +329,6 @@ def _lesson(module: Module, data: Dataset, method: str) -> Dataset:
     if values.min() > 0 and np.linalg.norm(rest) <= 1e-12 * np.linalg.norm(cross):
         return origin.with_asymptotes(values / modes.input_variances)
     return cut
-
-
-def _placed(rows: Floats, places: Ints, count: int) -> Floats:
-    """`count` rows of zeros, with `rows` at `places`."""
-    result = np.zeros((count, rows.shape[1]))
-    result[places] = rows
-    return result
 
 
 @contextmanager

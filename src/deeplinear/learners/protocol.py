@@ -1,8 +1,9 @@
 """What `learn` and `iterate` need of a learner."""
 
+import inspect
 import math
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -104,10 +105,19 @@ class _WithHooks(Learner):
 
 
 def with_hooks(learner: Any) -> Learner:
-    """`learner` as an object that has every member of `Learner`."""
-    if not hasattr(learner, "fit"):
-        raise invalid("learner", "a Network, or an object with fit(data, schedule, rng)", learner)
-    return learner if Learner in type(learner).__mro__ else _WithHooks(learner)  # type: ignore[abstract]
+    """`learner` as an object that has every member of `Learner`; an error if it is no learner."""
+    if Learner in type(learner).__mro__:
+        return cast(Learner, learner)
+    try:
+        inspect.signature(learner.fit).bind("data", "schedule", "rng")
+    except (AttributeError, TypeError):
+        allowed = (
+            "a Network, a scikit-learn estimator (with get_params, as BaseEstimator gives), "
+            "or an object with fit(data, schedule, rng) "
+            "or, in iterate_words and replay, with speak(lesson, seed=)"
+        )
+        raise invalid("learner", allowed, learner) from None
+    return _WithHooks(learner)  # type: ignore[abstract]
 
 
 def prepare(
