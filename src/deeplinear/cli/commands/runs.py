@@ -68,7 +68,7 @@ def modes(
     seed: int = flag_for("seed"),
 ) -> None:
     """What is in a table, and when is each part learned?"""
-    from deeplinear.reporting.contents import contents
+    from deeplinear.reporting.dimension_tables import contents
 
     data = words.read(source, reader)
     result = contents(data, depth=depth, pi0=pi0)
