@@ -10,13 +10,15 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import cloudpickle
+from threadpoolctl import threadpool_limits
 
 from deeplinear.errors import TooLargeError
 from deeplinear.machine import cores
-from deeplinear.progress import Advice, no_progress, progress
+from deeplinear.progress import Advice, no_progress, progress, tracked
 
 _Value = TypeVar("_Value")
 
@@ -42,29 +44,41 @@ def run_many(
     Elsewhere they run in threads if they are `thread_safe`, since the kernels release the
     interpreter's lock. Users' own code may survive neither, and is not run `together`.
     """
-    calls = list(zip(*arguments, strict=True))
-    workers = min(cores(), len(calls), _MOST_WORKERS) if together and not _work else 1
+    calls = [partial(function, *own) for own in zip(*arguments, strict=True)]
+    with started(calls, together=together and len(calls) > 1, thread_safe=thread_safe) as finish:
+        return finish(description, advice)
+
+
+@contextmanager
+def started(
+    calls: Sequence[Callable[[], _Value]], *, together: bool = True, thread_safe: bool = False
+) -> Iterator[Callable[[str, Advice], list[_Value]]]:
+    """Begin `calls` as `run_many` does, and yield a function that waits for their results.
+
+    Meanwhile this process is free for other work.
+    """
     forks = sys.platform == "linux" and sys.modules.keys().isdisjoint(_UNFORKABLE)
     forks &= not multiprocessing.current_process().daemon
+    workers = min(cores(), len(calls), _MOST_WORKERS)
+    if not (together and calls and cores() > 1 and (forks or thread_safe)) or _work:
+        yield lambda description, advice: [call() for call in tracked(description, calls, advice)]
+        return
 
-    def call(number: int) -> _Value:
+    def quietly(number: int) -> _Value:
         with no_progress():
-            return function(*calls[number])
+            return calls[number]()
 
-    results: dict[int, _Value] = {}
-    with progress(description, len(calls), advice) as advance:
-        if workers < 2 or not (forks or thread_safe):
-            for number, own in enumerate(calls):
-                results[number] = function(*own)
+    def finish(description: str, advice: Advice) -> list[_Value]:
+        with progress(description, len(calls), advice) as advance:
+            for future in as_completed(futures):
+                future.result()
                 advance(1)
-        else:
-            with (_processes if forks else _threads)(workers, call) as submit:
-                numbers = {submit(number): number for number in range(len(calls))}
-                for future in as_completed(numbers):
-                    found = future.result()
-                    results[numbers[future]] = pickle.loads(found) if forks else found
-                    advance(1)
-    return [results[number] for number in range(len(calls))]
+        return [pickle.loads(one.result()) if forks else one.result() for one in futures]
+
+    # BLAS's threads wait for each other, so they crawl where other work has the cores.
+    with threadpool_limits(1), (_processes if forks else _threads)(workers, quietly) as submit:
+        futures = list(map(submit, range(len(calls))))
+        yield finish
 
 
 @contextmanager
@@ -99,8 +113,6 @@ def _processes(workers: int, call: Callable[[int], Any]) -> Iterator[Callable[[i
 
 
 def _start(call: Callable[[int], Any]) -> None:
-    from threadpoolctl import threadpool_limits
-
     def end_with_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
@@ -113,7 +125,6 @@ def _start(call: Callable[[int], Any]) -> None:
     if "matplotlib.pyplot" in sys.modules:
         # A window toolkit's connection cannot be shared with the parent.
         sys.modules["matplotlib"].use("agg")
-    threadpool_limits(1)
 
 
 def _answer(number: int) -> bytes:

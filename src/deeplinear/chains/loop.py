@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from deeplinear.chains.recipe_format import is_built_in
-from deeplinear.chains.settling import as_recorded, settle, why_simulate
+from deeplinear.chains.settling import as_recorded, outgrown, settle, why_simulate
 from deeplinear.channels.pipeline import Mix
 from deeplinear.channels.steps import Decode, Sample
 from deeplinear.core.dataset import Dataset
@@ -77,11 +77,10 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
         allowed = "a Dataset, such as Dataset(targets=table) or read_table(path)"
         raise invalid("data", allowed, type(data).__name__)
     chained = recipe.generations is not None
-    data = as_origin(data) if chained else data
-    said = len(data.notes)
-    data, seen = apart_from_held_out(data, recipe.channel.withheld(data))
+    whole = as_origin(data) if chained else data
+    data, seen = apart_from_held_out(whole, recipe.channel.withheld(whole))
     learner, schedule, notes = settle(recipe, data, seen, method)
-    notes += data.notes[said:]
+    notes += data.notes[len(whole.notes) :]
     settled = replace(
         recipe, learner=as_recorded(learner, recipe.learner), schedule=schedule, notes=()
     )
@@ -98,6 +97,8 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
         return run.annotated(notes, seed=recipe.seed).made_by(settled, recipe.place)
     notes += _accumulation_notes(settled)
     populations = _populations(settled, learner, data, schedule)
+    if wider := outgrown(recipe, learner, list(itertools.chain(*populations))):
+        return carry_out(wider, whole, method)
     first = populations[0][0]
     notes = (*recipe.notes, *notes, *map(Idle, idle_options(recipe, first)), *first.notes)
     return Chain(populations, _description(recipe), (*notes, *_cautions(recipe, first)))

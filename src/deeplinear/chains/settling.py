@@ -1,6 +1,7 @@
 """Work out what a recipe leaves open: the learner's settings, the schedule and the method."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
@@ -10,9 +11,11 @@ from deeplinear import theory
 from deeplinear.chains.recipe_format import is_built_in
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import learning_curves
+from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.learners.defaults import (
     default_pi0,
+    default_width,
     make_schedule,
     printable,
     stable_until,
@@ -23,6 +26,7 @@ from deeplinear.learners.linear.cost import QUICK, Cost
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, prepare, with_hooks
 from deeplinear.learners.rules import RuleNetwork
+from deeplinear.lexicon.lexicons import has_words
 from deeplinear.options.parts import Training
 from deeplinear.results.parts import Detail
 
@@ -77,9 +81,12 @@ def settle(
         if flows := flows and may_flow:
             learner, notes = prepare(given, seen, "flow", reason)
     schedule, said = _schedule(recipe, seen, learner)
-    # A channel that changes the outputs can add dimensions that no estimate foresees.
-    if narrows and recipe.channel.keeps_modes:
-        learner, on_width = narrowed(cast(Network, given), cast(Network, learner), data, schedule)
+    # A channel that changes the outputs can add dimensions that no estimate foresees. Speaking adds
+    # few, so words get half the usual width, and `outgrown` checks that afterwards.
+    if narrows and (recipe.channel.keeps_modes or has_words(data)):
+        full = cast(Network, learner)
+        least = 0 if recipe.channel.keeps_modes else min(full.widths, default=0) // 2
+        learner, on_width = narrowed(cast(Network, given), full, data, schedule, least)
         said += on_width
     return learner, schedule, notes + said + (_FLOW,) * flows
 
@@ -171,25 +178,31 @@ def units_for(dimensions: int) -> int:
     return max(_FEWEST_UNITS, min(_UNITS_EACH * dimensions, dimensions + _MOST_SPARE))
 
 
+def units_needed(data: Dataset, pi0: float, time: float) -> tuple[int, int]:
+    """The width in which two layers learn `data` for so long, and the dimensions that are due."""
+    curves = learning_curves(data)
+    halves = theory.half_time(curves.singular_values, curves.input_variances, pi0, 2)
+    due = int(np.count_nonzero(halves <= _LATER * time))
+    # The units to spare leave room for those too, so they are counted from the earlier ones.
+    in_time = int(np.count_nonzero(halves <= _IN_TIME * time))
+    return min(units_for(due), max(due, in_time + _MOST_SPARE)), due
+
+
 def narrowed(
-    given: Network, prepared: Network, data: Dataset, schedule: Schedule
+    given: Network, prepared: Network, data: Dataset, schedule: Schedule, least: int = 0
 ) -> tuple[Network, _Notes]:
     """`prepared` with room to spare for the dimensions that it can begin to learn in time.
 
     It is left as it is if that would not halve its width, or if the width or anything that depends
-    on it was `given`. Use it only where no closed form holds, since those need the full rank.
+    on it was `given`. The closed forms need the rank as the `least` width.
     Beyond depth 2 the width changes how soon a dimension is learned, so nothing is narrowed there.
     """
     sized = given.hidden is not None or given.imbalance is not None or given.scales
     if sized or prepared.depth != 2 or prepared.widths[0] < 2 * _FEWEST_UNITS:
         return prepared, ()
-    curves, time = learning_curves(data), schedule.time
     pi0 = given.pi0 or default_pi0(data.spectrum, 2)
-    halves = theory.half_time(curves.singular_values, curves.input_variances, pi0, 2)
-    due = int(np.count_nonzero(halves <= _LATER * time))
-    # The units to spare leave room for those too, so they are counted from the earlier ones.
-    in_time = int(np.count_nonzero(halves <= _IN_TIME * time))
-    width = min(units_for(due), max(due, in_time + _MOST_SPARE))
+    width, due = units_needed(data, pi0, schedule.time)
+    width = max(width, least)
     if 2 * width > prepared.widths[0]:
         return prepared, ()
     narrow = replace(prepared, hidden=width, pi0=pi0, init_scale=None).prepare(data)[0]
@@ -198,3 +211,16 @@ def narrowed(
         "dimensions can be learned in this time."
     )
     return narrow, (note,)
+
+
+def outgrown(recipe: "Recipe", prepared: Learner, runs: Sequence[Run]) -> "Recipe | None":
+    """The recipe at full width, if the default narrow layer was too narrow for a lesson."""
+    given, origin, time = recipe.learner, runs[0].data.origin, runs[0].schedule.time
+    if recipe.channel.keeps_modes or not _may_narrow(recipe, prepared, origin):
+        return None
+    assert isinstance(given, Network) and isinstance(prepared, Network) and prepared.pi0
+    full = default_width(origin.spectrum)
+    if given.hidden is not None or given.imbalance is not None or prepared.widths != (full // 2,):
+        return None
+    needs = (units_needed(run.data, prepared.pi0, time)[0] for run in runs if run.data.has_modes)
+    return replace(recipe, learner=replace(given, hidden=full)) if max(needs) > full // 2 else None

@@ -109,38 +109,6 @@ def durations(starts: Floats, goals: Floats, depth: int) -> Floats:
 
 
 @compiled
-def half_lives(
-    time: float, asymptotes: Floats, variances: Floats, start: float, depth: int, mix: float
-) -> Floats:
-    """Generations run until each mode is below half its first asymptote."""
-    result = np.full(len(asymptotes), np.inf)
-    for i in range(len(asymptotes)):
-        first = asymptote = asymptotes[i]
-        generations = 0.0
-        while True:
-            final = strength(time, asymptote, variances[i], start, depth)
-            generations += 1
-            if final < first / 2:
-                result[i] = generations
-                break
-            drop = asymptote - (mix * first + (1 - mix) * final)
-            if drop < 1e-13 * first:
-                break
-            if generations > 1000 and drop < 1e-5 * first:
-                # Slow erosion is smooth, so cross many generations at the rate of their midpoint.
-                middle = asymptote - 5e-5 * first
-                final = strength(time, middle, variances[i], start, depth)
-                slope = middle - (mix * first + (1 - mix) * final)
-                if slope > drop / 2:
-                    generations += np.rint(1e-4 * first / slope) - 1
-                    drop = np.rint(1e-4 * first / slope) * slope
-                elif slope <= 0:
-                    break
-            asymptote -= drop
-    return result
-
-
-@compiled
 def forecast_steps(
     singular_values: Floats, variances: Floats, state: Floats, rate: float, epochs: int
 ) -> Floats:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from deeplinear.chains.settling import narrowed
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import NotApplicableError, one_of, share, whole_number, without_cure
 from deeplinear.learners.defaults import training_advice
@@ -89,8 +90,16 @@ def _simulated(result: _Solved) -> _Solved:
         cause = training_advice(result.data, result.schedule, learners)
         return f"It trains real networks. {cause} Or leave out `check`."
 
+    recipe, data = result.recipe, result.data
+    if type(given := recipe.learner) is Network and not given.is_specified:
+        # Units beyond the rank matter only if nearly all the modes are learned in time.
+        prepared, rank = given.prepare(data, "descent")[0], data.spectrum.rank
+        narrow, changed = narrowed(given, prepared, data, result.schedule, rank)
+        recipe = (
+            replace(recipe, learner=replace(given, hidden=narrow.hidden)) if changed else recipe
+        )
     with progress("The check", 1, advice):
-        return rerun(result, "descent")
+        return cast(_Solved, recipe.run(data, method="descent"))
 
 
 def rerun(result: _Solved, method: str | None = None, seed: int | None = None) -> _Solved:

@@ -28,6 +28,7 @@ from deeplinear.learners.linear.small_chains import SmallChains
 from deeplinear.measures.dimensions import SURVIVES, above_noise, dimension_names, share_history
 from deeplinear.measures.stages import crossing_times
 from deeplinear.options.parts import Training
+from deeplinear.parallel import started
 from deeplinear.progress import progress
 
 # A ladder's times are this ratio apart. It reaches the first of these multiples of the default
@@ -35,6 +36,8 @@ from deeplinear.progress import progress
 _RUNG, _REACHES = 2 ** (1 / 4), (4, 3, 2)
 # The closed form is searched over so many powers of e either way, in so many halvings.
 _SPAN, _HALVINGS = 8.0, 24
+_CLIMBING = "Trying training times"
+_ADVICE = "It runs a chain at each of a dozen training times. A lower `longest` shortens it."
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,10 @@ def quick_steps(
         top = next((one for one in tops if operations(one) < cost.QUICK / 2), tops[-1])
         if not patient and operations(top) > 4 * cost.QUICK:
             return None
-    return _climb(data, generations, top, partial(chains.first_learner, top), last_shares)
+    ladder = partial(_climb, top, partial(chains.first_learner, top), last_shares)
+    with started([ladder]) as finish:
+        above_noise(data)
+        return _steps(data, generations, top, *finish(_CLIMBING, _ADVICE)[0])
 
 
 def trained_steps(data: Dataset, recipe: Recipe, longest: float | None = None) -> Steps:
@@ -121,7 +127,7 @@ def trained_steps(data: Dataset, recipe: Recipe, longest: float | None = None) -
     def last_shares(time: float) -> Floats:
         return replace(recipe, schedule=schedule(time, 1)).run_chain(data)[-1].shares()
 
-    return _climb(data, recipe.generations or 1, top, first_learner, last_shares)
+    return _steps(data, recipe.generations or 1, top, *_climb(top, first_learner, last_shares))
 
 
 def _steps(
@@ -160,15 +166,12 @@ def _closed_form(data: Dataset, recipe: Recipe, network: Network) -> tuple[Float
 
 
 def _climb(
-    data: Dataset,
-    generations: int,
     top: float,
     first_learner: Callable[[], tuple[Floats, Floats]],
     last_shares: Callable[[float], Floats],
-) -> Steps:
-    """Go down a ladder of times from `top`, until nothing survives, and interpolate."""
-    advice = "It runs a chain at each of a dozen training times. A lower `longest` shortens it."
-    with progress("Trying training times", 1 / (1 - 1 / _RUNG), advice) as advance:
+) -> tuple[Floats, Floats]:
+    """Both times of each dimension, down a ladder from `top` until nothing survives."""
+    with progress(_CLIMBING, 1 / (1 - 1 / _RUNG), _ADVICE) as advance:
         moments, shares = first_learner()
         learned = crossing_times(moments, shares, np.full(shares.shape[1], SURVIVES))
         times, rows = [top], [last_shares(top)]
@@ -181,4 +184,4 @@ def _climb(
     logs = np.log(top / np.array(times))
     survives = top * np.exp(-crossing_times(logs, lasting, np.full(len(learned), -SURVIVES)))
     survives = np.where(lasting[0] > -SURVIVES, np.nan, np.nan_to_num(survives, nan=times[-1]))
-    return _steps(data, generations, top, learned, np.maximum(survives, learned))
+    return learned, np.maximum(survives, learned)

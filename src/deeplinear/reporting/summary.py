@@ -11,10 +11,16 @@ import numpy as np
 from deeplinear import language, plot, semantics
 from deeplinear.core.display import size_text
 from deeplinear.core.run import Chain, Run
-from deeplinear.errors import InputError, NotApplicableError, invalid, positive_number
+from deeplinear.errors import (
+    InputError,
+    NotApplicableError,
+    TooLargeError,
+    invalid,
+    positive_number,
+    without_cure,
+)
 from deeplinear.language.tables import measure_columns
 from deeplinear.lexicon.lexicons import has_words
-from deeplinear.measures import ages
 from deeplinear.measures.agreement import Agreement, rerun
 from deeplinear.measures.dimensions import SURVIVES, dimension_stages, share_history
 from deeplinear.measures.stages import fit_table, modes, output_table, stages
@@ -175,19 +181,16 @@ def _one_learner(run: Run) -> list[Result]:
         f"One learner is taught {data.name} ({size_text(data)}) for "
         f"{counted(run.schedule.epochs, 'epoch')}."
     ]
-    tables, figures = {}, {}
-    if data.spectrum.aligned or ages.quick_to_follow_dimensions(run):
-        table = dimension_stages(run)
-        learned = table[table["final"] >= SURVIVES]
-        total = counted(shown.count_of(table), "dimension")
-        said.append(f"It learns {shown.count_of(learned):,} of the {total}.")
-        if len(first := shown.in_turn(learned, "half_epoch")):
-            steps = (f"{row.label} at epoch {row.half_epoch:,.0f}" for row in first.itertuples())
-            said.append(f"It has half of dimension {joined(steps)}.")
-        title = "When each dimension is learned"
-        tables["dimension_stages"] = Table(title, table, _STAGES, leads=True)
-        caption = "The learner's share of each dimension through training."
-        figures["dimensions"] = Figure("Stages", caption, lambda: plot.dimensions(run))
+    table = dimension_stages(run)
+    learned, total = table[table["final"] >= SURVIVES], counted(shown.count_of(table), "dimension")
+    said.append(f"It learns {shown.count_of(learned):,} of the {total}.")
+    if len(first := shown.in_turn(learned, "half_epoch")):
+        steps = (f"{row.label} at epoch {row.half_epoch:,.0f}" for row in first.itertuples())
+        said.append(f"It has half of dimension {joined(steps)}.")
+    title = "When each dimension is learned"
+    tables = {"dimension_stages": Table(title, table, _STAGES, leads=True)}
+    caption = "The learner's share of each dimension through training."
+    figures = {"dimensions": Figure("Stages", caption, lambda: plot.dimensions(run))}
     named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
     tables["stages"] = Table("Strengths by mode, for theorists", lambda: stages(run), shown.MODES)
     tables["typical"] = Table(
@@ -196,12 +199,12 @@ def _one_learner(run: Run) -> list[Result]:
     parts = [part(*said, shown.weight_sentence(data), tables=tables, figures=figures)]
     if data.known_by != "rows":
         return parts
-    if not ages.quick_to_analyse(run):
-        note = "Illusions and categories take long at this size. The command develop gives them."
-        return [*parts, part(notes=[note])]
     ages_of_items = {"acquisition.csv": lambda path: write_csv(semantics.acquisition(run), path)}
     if data.has_features:
-        parts.append(development.passing_illusions(run, top=100, drawn=False))
+        try:
+            parts.append(development.passing_illusions(run, top=100, drawn=False))
+        except TooLargeError as error:
+            parts.append(part(notes=[f"Illusions are left out. {without_cure(error)}"]))
     return [*parts, development.named_categories(run), part(files=ages_of_items)]
 
 

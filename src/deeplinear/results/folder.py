@@ -18,8 +18,8 @@ import json
 import shutil
 import sys
 import uuid
-from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import count
@@ -27,7 +27,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deeplinear.errors import InputError, one_of
-from deeplinear.parallel import run_many
+from deeplinear.parallel import started
 from deeplinear.results.page import page_html
 from deeplinear.results.parts import Figure, Table
 from deeplinear.results.wording import joined
@@ -115,10 +115,12 @@ def write(
     Without an `analysis`, no earlier results count as the same, so all are moved aside.
     """
     kind, figure_format = file_type(path), one_of("`format`", figure_format.lower(), FIGURE_FORMATS)
-    products = _products(result, kind if kind in FIGURE_FORMATS else figure_format, not kind)
     if not kind:
         analysis = analysis or Analysis("python", frozenset([uuid.uuid4().hex]))
-        return ResultFolder(path, notify, force).write(analysis, products)
+        with _drawing(result, figure_format) as wait:
+            products = _products(result, figure_format, wait)
+            return ResultFolder(path, notify, force).write(analysis, products)
+    products = _products(result, kind if kind in FIGURE_FORMATS else figure_format, lambda: None)
     require_type(path, [name.rpartition(".")[2] for name in products])
     first, *others = (name for name in products if name.endswith(f".{kind}"))
     if others:
@@ -127,26 +129,30 @@ def write(
     return one_file.write(Analysis(path.name), {path.name: products[first]})
 
 
-def _products(result: "Result", figure_format: str, whole: bool) -> Products:
-    def make(job: tuple[Any, str]) -> Any:
-        return job[0].content() if job[1] == "html" else job[0].image(job[1])
+@contextmanager
+def _drawing(result: "Result", figure_format: str) -> Iterator[Callable[[], None]]:
+    """Make the figures and the page's sections on other cores. Yield a function that waits."""
+    jobs: list[tuple[Any, str]] = [
+        (one, kind)
+        for one in reversed(list(result.figures.values()))
+        for kind in {figure_format, *["png"] * one.on_page}
+    ]
+    jobs = [*((one, "html") for one in result.sections), *jobs]
+    jobs = [(one, kind) for one, kind in jobs if kind not in one.made]
+    calls = [one.content if kind == "html" else partial(one.image, kind) for one, kind in jobs]
 
     @cache
-    def draw_all() -> None:
-        """For a `whole` folder, the figures and the page's sections are made side by side."""
-        jobs: list[tuple[Any, str]] = [(one, "html") for one in result.sections]
-        jobs += [
-            (one, kind)
-            for one in result.figures.values()
-            for kind in {figure_format, *["png"] * one.on_page}
-        ]
-        jobs = [(one, kind) for one, kind in jobs if kind not in one.made and whole]
+    def wait() -> None:
         # One that fails does so again at its own turn, after the files before it are written.
         with suppress(Exception):
-            made = run_many("Drawing", make, jobs)
-            for (one, kind), contents in zip(jobs, made, strict=True):
+            for (one, kind), contents in zip(jobs, finish("Drawing", ""), strict=True):
                 one.made[kind] = contents
 
+    with started(calls) as finish:
+        yield wait
+
+
+def _products(result: "Result", figure_format: str, wait: Callable[[], None]) -> Products:
     def table(one: Table, path: Path) -> None:
         frame = one.frame.copy()
         for key in (key for key, kind in frame.dtypes.items() if kind.name == "object"):
@@ -154,10 +160,11 @@ def _products(result: "Result", figure_format: str, whole: bool) -> Products:
         write_csv(frame, path)
 
     def figure(one: Figure, path: Path) -> None:
-        draw_all()
+        wait()
         write_bytes(one.image(figure_format), path)
 
     def page(path: Path) -> None:
+        wait()
         write_bytes(page_html(result).encode("utf-8", errors="xmlcharrefreplace"), path)
 
     tables, figures = result.tables.items(), result.figures.items()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ from deeplinear.core.display import MODE_COLUMNS
 from deeplinear.core.labels import Named, places
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, TooLargeError
+from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.measures.ages import chosen_epochs, require_run
+from deeplinear.parallel import started
 from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import Result, combined, part
 from deeplinear.results.wording import counted, decimals, joined
@@ -26,6 +29,9 @@ from deeplinear.semantics.lesions import disturbance
 _KEPT_ILLUSIONS, _MATRICES, _NAMED = 1000, 10, 3
 # Over all ages. More would take longer to write than the whole analysis does.
 _PAIRS_IN_H5, _PAIRS_IN_CSV = 10_000_000, 500_000
+# No larger matrix is written unasked, even for one age.
+_MOST_PAIRS = 50_000_000
+_MANY_ITEMS = 1000
 
 _COLUMNS = {
     "level": Column("Level", "A column of labels, or the single items."),
@@ -103,7 +109,10 @@ def develop(
     if amounts is not None and damage is None:
         raise InputError("`amounts` says how much damage. Also give `damage`: units or noise.")
     data = require_run(run, "Development").data.origin
-    parts = [_times(run), _hidden_layer(run), passing_illusions(run, about), named_categories(run)]
+    large = len(data.item_names) > _MANY_ITEMS and isinstance(run, TheoryRun)
+    with started([partial(splitting.splits, run)], together=large) as finish:
+        later = [passing_illusions(run, about), named_categories(run)]
+        parts = [_times(run), _hidden_layer(run, lambda: finish("Splits", "")[0]), *later]
     if seeds is not None:
         parts.append(_seeds(geometry.compare_seeds(run, seeds=seeds)))
     if damage is not None:
@@ -158,9 +167,10 @@ def _times(run: Run) -> Result:
     )
 
 
-def _hidden_layer(run: Run) -> Result:
+def _hidden_layer(run: Run, find_splits: Callable[[], pd.DataFrame]) -> Result:
     try:
-        splits, behaviour = splitting.splits(run), geometry.compare_behaviour(run)
+        splitting.require_few(len(run.data.origin.item_names))
+        behaviour, splits = geometry.compare_behaviour(run), find_splits()
     except (NotApplicableError, TooLargeError) as error:
         return Result("", [], notes=[f"Splits and hidden paths are left out. {error}"])
     table = splits.assign(
@@ -194,6 +204,12 @@ def _hidden_layer(run: Run) -> Result:
     if pairs > _PAIRS_IN_CSV:
         del files["dissimilarities_long.csv"]
         notes = [Detail(f"The {pairs:,} pairs are too many for a CSV; see dissimilarities.h5.")]
+    if pairs > _MOST_PAIRS:
+        del files["dissimilarities.h5"]
+        notes = [
+            f"The {pairs:,} pairs' dissimilarities would fill {8e-9 * pairs:.1f} GB, and are not "
+            "written."
+        ]
     title = "Paths through the hidden layer"
     caption = (
         "Each item moves from the hollow dot to its own. The plane distorts distances, so read the "

@@ -22,6 +22,7 @@ from deeplinear.results.writing import atomic
 if TYPE_CHECKING:
     import xarray as xr
 
+_KINDS, _PAIRS_AT_A_TIME = ("hidden", "output"), 200_000
 _METRICS = ("euclidean", "squared euclidean", "cosine", "correlation")
 
 
@@ -75,7 +76,7 @@ def compare_seeds(
         raise invalid("runs", "a run, or a list of two or more", type(runs).__name__)
     measured, items = [], set()
     for run in fresh:
-        hidden, outputs = (_patterns(run, of, epoch, layer) for of in ("hidden", "output"))
+        hidden, outputs = (_patterns(run, of, epoch, layer) for of in _KINDS)
         measured.append((hidden, hidden @ hidden.T, outputs @ outputs.T))
         items.add(run.data.origin.item_names)
     if len(items) > 1:
@@ -105,13 +106,9 @@ def compare_behaviour(run: Run, *, epoch: int | None = None, layer: int = 1) -> 
         (the largest ‖W_lW_lᵀ − W_(l+1)ᵀW_(l+1)‖ over the second term's norm), and, where the
         conditions above hold, `square_law`: ‖(Σh)²/(Pδ) − Σŷ‖/‖Σŷ‖. The rest is missing.
     """
-    hidden, outputs = (_patterns(run, of, epoch, layer) for of in ("hidden", "output"))
-    pairs = ~np.tri(len(hidden), dtype=bool)
-    distances = np.sqrt([squared_distances(patterns)[pairs] for patterns in (hidden, outputs)])
-    keys = ("correlation", "square_law", "squared_norm", "least_squared_norm", "imbalance")
-    found = dict.fromkeys(keys, np.nan)
-    if distances.size and np.all(distances.std(axis=1) > 1e-9 * distances.mean(axis=1)):
-        found["correlation"] = np.corrcoef(distances)[0, 1]
+    hidden, outputs = (_patterns(run, of, epoch, layer, square=False) for of in _KINDS)
+    keys = ("square_law", "squared_norm", "least_squared_norm", "imbalance")
+    found = {"correlation": _correlation(hidden, outputs), **dict.fromkeys(keys, np.nan)}
     if isinstance(run, LinearRun):
         layers, data = run.weights(epoch), run.data.origin
         values = product_singular_values(*run.factors(epoch))
@@ -126,7 +123,7 @@ def compare_behaviour(run: Run, *, epoch: int | None = None, layer: int = 1) -> 
             triangle = np.linalg.qr(np.hstack([hidden, outputs]), mode="r")
             hidden, outputs = np.hsplit(triangle, [hidden.shape[1]])
             inner = hidden @ hidden.T
-            square = inner @ inner / (len(pairs) * variances[0])
+            square = inner @ inner / (len(data.item_names) * variances[0])
             found["square_law"] = _difference(square, outputs @ outputs.T)
     return pd.Series(found, dtype=float)
 
@@ -167,14 +164,13 @@ def dissimilarities(
     names = np.array(require_run(run, "Dissimilarity").data.origin.item_names, dtype=object)
     chosen = chosen_epochs(run, run.schedule.epochs if epochs is None else epochs, 1)
     require_memory(2 * len(chosen) * len(names) ** 2, "Dissimilarity", "Ask for fewer epochs.")
-    matrices = [
-        _distances(_patterns(run, of, epoch, layer), metric)
-        for epoch in tracked("Dissimilarities", chosen)
-    ]
+    matrices = np.empty((len(chosen), len(names), len(names)))
+    for matrix, epoch in zip(matrices, tracked("Dissimilarities", chosen), strict=True):
+        matrix[:] = _distances(_patterns(run, of, epoch, layer), metric)
     times = ("epoch", run.schedule.rate * np.array(chosen))
     coordinates = {"epoch": chosen, "time": times, "item": names, "other": names}
     facts = {"of": of, "metric": metric, "data": run.data.name}
-    return xr.DataArray(np.array(matrices), coordinates, ("epoch", "item", "other"), attrs=facts)
+    return xr.DataArray(matrices, coordinates, ("epoch", "item", "other"), attrs=facts)
 
 
 def save_dissimilarities(matrices: "xr.DataArray", path: str | os.PathLike[str]) -> Path:
@@ -215,11 +211,31 @@ def save_dissimilarities(matrices: "xr.DataArray", path: str | os.PathLike[str])
     return Path(path)
 
 
-def _patterns(run: Run, of: str, epoch: int | None, layer: int) -> Floats:
+def _patterns(run: Run, of: str, epoch: int | None, layer: int, *, square: bool = True) -> Floats:
+    """Each item's activity or outputs. If `square`, there must be room for a table of all pairs."""
     count = len(require_run(run, "Similarity").data.origin.item_names)
-    require_memory(5 * count**2, "Comparing all pairs of items", "Use fewer items.")
-    hidden = one_of("of", of, ("hidden", "output")) == "hidden"
+    require_memory(5 * count**2 * square, "Comparing all pairs of items", "Use fewer items.")
+    hidden = one_of("of", of, _KINDS) == "hidden"
     return activity(run, epoch, layer) if hidden else run.outputs(epoch)
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    """That of the rows' distances in two tables, a block of pairs at a time. NaN if one is even."""
+    count, step = len(first), max(_PAIRS_AT_A_TIME // len(first), 100)
+    sums, products, origins = np.zeros(2), np.zeros((2, 2)), None
+    for start in tracked("Comparing distances", range(0, count - 1, step)):
+        both = np.sqrt([squared_distances(t[start:][:step], t[start:]) for t in (first, second)])
+        # Measured from one pair's distances, distances that are all equal leave only rounding.
+        origins = both[:, 0, 1].copy() if origins is None else origins
+        both -= origins[:, None, None]
+        both[:, :, : both.shape[1]] *= ~np.tri(both.shape[1], dtype=bool)
+        sums += (flat := both.reshape(2, -1)).sum(axis=1)
+        products += [[one @ other for one in flat] for other in flat]
+    pairs = max(count * (count - 1) // 2, 1)
+    covariance = products / pairs - np.outer(sums, sums) / pairs**2
+    spreads = np.sqrt(np.abs(covariance.diagonal()))
+    even = origins is None or np.any(spreads <= 1e-9 * (origins + sums / pairs))
+    return np.nan if even else float(np.clip(covariance[0, 1] / spreads.prod(), -1, 1))
 
 
 def _distances(patterns: Floats, metric: str) -> Floats:

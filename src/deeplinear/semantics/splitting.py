@@ -12,10 +12,11 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Named, name_order, places
 from deeplinear.core.run import Run
+from deeplinear.errors import TooLargeError
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.machine import require_memory
 from deeplinear.measures.ages import final_factors, require_run, resolving_epochs
-from deeplinear.measures.hidden import activity, as_activity, squared_distances
+from deeplinear.measures.hidden import activity, as_activity
 from deeplinear.measures.stages import crossing_times
 from deeplinear.progress import tracked
 from deeplinear.semantics.prototypes import item_vectors
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 # The tree costs the square of the items. Beyond these, it is grown on the named ones alone.
-_MOST_ITEMS = 10_000
+_MOST_ITEMS = 100_000
 
 
 def splits(
@@ -93,12 +94,19 @@ def split_epochs(
         apart has the first epoch.
     """
     timed = _timed_tree(source, items, layer)
+    require_memory(3 * len(timed.names) ** 2, "Listing all pairs of items", "Use fewer items.")
     found = np.full((len(timed.names),) * 2, np.nan)
     for (start, middle, stop), epoch in zip(timed.tree.forks, timed.epochs, strict=True):
         found[start:middle, middle:stop] = found[middle:stop, start:middle] = epoch
     ranks = np.argsort(timed.tree.order)[timed.wanted]
     names = [timed.names[row] for row in timed.wanted]
     return pd.DataFrame(found[np.ix_(ranks, ranks)], pd.Index(names, name="item"), names)
+
+
+def require_few(count: int) -> None:
+    """Refuse more items than a tree is grown on."""
+    if count > _MOST_ITEMS:
+        raise TooLargeError(f"The tree holds at most {_MOST_ITEMS:,} items. Name fewer `items`.")
 
 
 @dataclass(frozen=True)
@@ -117,26 +125,20 @@ class _Tree:
 
     @classmethod
     def by_ward(cls, patterns: Floats, names: Sequence[str]) -> "_Tree":
-        from scipy.cluster.hierarchy import leaves_list, linkage
-        from scipy.spatial.distance import squareform
-
         count = len(names)
         if count < 2:
             return cls(np.arange(count), np.zeros((0, 3), dtype=int), np.zeros(0, dtype=int))
-        require_memory(4 * count**2, "Comparing all pairs of items", "Name fewer `items`.")
-        # Sorted by name and rounded, so that ties fall the same way in any order of the rows.
+        require_few(count)
+        # Sorted by name, so that ties fall the same way in any order of the rows.
         by_name = name_order(names, lambda marks: patterns @ (marks @ patterns))
-        squares = squareform(squared_distances(patterns[by_name]), checks=False)
-        merges = linkage(np.sqrt(np.round(squares / (squares.max() or 1.0), 9)), "ward")
-        sizes = np.concatenate([np.ones(count), merges[:, 3]]).astype(int)
+        merges, sizes = _ward_merges(patterns[by_name])
         starts, parents = np.zeros(len(sizes), dtype=int), np.full(len(sizes), -1)
         forks: list[tuple[int, int, int]] = []
-        for node in range(len(sizes) - 1, count - 1, -1):
-            children = merges[node - count, :2].astype(int)
+        for node, children in zip(range(len(sizes) - 1, 0, -1), merges[::-1], strict=False):
             start, middle = starts[node], starts[node] + sizes[children[0]]
             starts[children], parents[children] = (start, middle), len(forks)
             forks.append((start, middle, start + sizes[node]))
-        return cls(by_name[leaves_list(merges)], np.array(forks), parents[: count - 1 : -1])
+        return cls(by_name[np.argsort(starts[:count])], np.array(forks), parents[: count - 1 : -1])
 
     def contrasts(self, patterns: Floats) -> Floats:
         """Hᵀc for each fork's unit contrast c; shape (forks, units)."""
@@ -150,6 +152,43 @@ class _Tree:
     def sizes(self, patterns: Floats) -> Floats:
         """‖Hᵀc‖² for each fork."""
         return np.asarray(np.sum(self.contrasts(patterns) ** 2, axis=1))
+
+
+def _ward_merges(points: Floats) -> tuple[list[list[int]], list[int]]:
+    """The pairs of nodes that Ward's method joins, and each node's size. The items come first.
+
+    It follows chains of nearest neighbours as SciPy does, but holds no table of all distances.
+    """
+    centres = points - points.mean(axis=0)
+    # On this scale, costs that differ only by rounding are tied.
+    centres /= 1e-4 * np.linalg.norm(centres, axis=1).max() or 1.0
+    squares, shares = np.sum(centres**2, axis=1), np.ones(len(points))
+    nodes, sizes = np.arange(len(points)), [1] * len(points)
+    merges, chain = list[list[int]](), list[int]()
+    for done in tracked("Growing the tree of splits", range(len(points) - 1)):
+        if not done % 100:
+            live = np.isfinite(squares)
+            chain = (np.cumsum(live)[chain] - 1).tolist()
+            centres, squares, shares, nodes = (a[live] for a in (centres, squares, shares, nodes))
+        chain = chain or [int(np.isfinite(squares).argmax())]
+        while True:
+            last = chain[-1]
+            costs = (squares + squares[last] - centres @ (2 * centres[last])) / (
+                shares + shares[last]
+            )
+            # Nearly tied costs could lead back to an earlier link, and round for ever.
+            costs[chain[:-2]], costs[last] = np.inf, np.inf
+            tied = costs.min() + 0.1
+            if len(chain) > 1 and costs[chain[-2]] <= tied + 0.1:
+                break
+            chain.append(int(np.argmax(costs <= tied)))
+        gone, kept = sorted([chain.pop(), chain.pop()])
+        merges.append(nodes[[gone, kept]].tolist())
+        sizes.append(sizes[nodes[gone]] + sizes[nodes[kept]])
+        centres[kept] += (centres[gone] - centres[kept]) / (shares[gone] * sizes[-1])
+        squares[gone], squares[kept] = np.inf, centres[kept] @ centres[kept]
+        nodes[kept], shares[kept] = len(sizes) - 1, 1 / sizes[-1]
+    return merges, sizes
 
 
 @dataclass(frozen=True)

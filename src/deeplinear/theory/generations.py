@@ -7,6 +7,7 @@ and each other mode below ρ. `singular_values` lists the kept modes first; `kee
 
 import math
 from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +19,6 @@ from deeplinear.theory.learning import imbalanced_strength, strength
 
 # `half_life` runs this many generations one by one, and treats the rest as smooth.
 _COUNTED = 1000
-_AT_ONCE = 200
 _BISECTIONS, _POINTS = 60, 2001
 
 #: A learner's final strengths, given the mean strengths that its ancestors pass on.
@@ -114,20 +114,8 @@ def half_life(
     learner, first = _learner(time, singular_values, input_variances, pi0, depth, mix, imbalance)
     if not accumulate and not imbalance:
         variances = np.broadcast_to(np.asarray(input_variances, dtype=float), first.shape)
-        lives, passed = np.full(first.shape, np.nan), first
-        # Most modes fall or settle at once, and then no compiled code need be loaded.
-        for generation in range(1, _AT_ONCE):
-            finals = learner(passed)
-            before, passed = passed, mix * first + (1 - mix) * finals
-            fate = np.select(
-                [finals < first / 2, before - passed < 1e-13 * first], [generation, np.inf], np.nan
-            )
-            if not np.isnan(lives := np.where(np.isnan(lives), fate, lives)).any():
-                return lives
-        slow = np.isnan(lives)
-        modes = first[slow], variances[slow]
-        lives[slow] = kernels.curves.half_lives(float(time), *modes, float(pi0), depth, float(mix))
-        return lives
+        one_mode = partial(_half_life, float(time), float(pi0), depth, float(mix))
+        return np.asarray(np.vectorize(one_mode, [float])(first, variances))
 
     lives, passed = np.full(first.shape, np.inf), first
     for generation in range(_COUNTED):
@@ -141,6 +129,38 @@ def half_life(
         # Accumulating, generation g takes 1/(g + 2) of a step, and those sum to ln(g + 3/2).
         later = (_COUNTED + 1.5) * np.exp(steps) - 1.5 if accumulate else _COUNTED + steps
     return np.where(np.isfinite(lives), lives, np.ceil(later) + 1)
+
+
+# A result asks several times, and tied modes repeat.
+@lru_cache(maxsize=10_000)
+def _half_life(
+    time: float, start: float, depth: int, mix: float, first: float, variance: float
+) -> float:
+    """Of one mode, in plain Python: loading compiled code would take longer than the count."""
+
+    def final(asymptote: float) -> float:
+        if depth == 1:
+            return start - (asymptote - start) * math.expm1(-variance * time)
+        if depth > 2:
+            return kernels.curves.strength(time, asymptote, variance, start, depth)
+        duration = 2 * variance * (asymptote := max(asymptote, 1e-17 * start)) * time
+        return 1 / (math.exp(-duration) / start - math.expm1(-duration) / asymptote)
+
+    asymptote, generations = first, 1
+    while (reached := final(asymptote)) >= first / 2:
+        drop = asymptote - (mix * first + (1 - mix) * reached)
+        if drop < 1e-13 * first or not first:
+            return math.inf
+        if generations > _COUNTED and drop < 1e-5 * first:
+            # Slow erosion is smooth, so cross many generations at the rate of their midpoint.
+            middle = asymptote - 5e-5 * first
+            if (slope := middle - (mix * first + (1 - mix) * final(middle))) <= 0:
+                return math.inf
+            if slope > drop / 2:
+                generations += (crossed := round(1e-4 * first / slope)) - 1
+                drop = crossed * slope
+        asymptote, generations = asymptote - drop, generations + 1
+    return generations
 
 
 def noise_growth(generations: int, mix: float = 0.0, *, accumulate: bool = False) -> Floats:

@@ -22,7 +22,7 @@ from deeplinear.progress import progress, progress_through
 
 # How many numbers a run may spend on keeping the weights of its recorded epochs. The first
 # generation is the one that analyses go through, so it may spend more if it is slow to train.
-_SNAPSHOT_BUDGET, _SLOW_SNAPSHOT_BUDGET = 1e6, 1e7
+_SNAPSHOT_BUDGET, _SLOW_SNAPSHOT_BUDGET = 1e6, 5e7
 
 
 class Reduced(Protocol):
