@@ -4,6 +4,7 @@ A terminal gets a bar with the time left, and a pipe or a notebook a plain line 
 that would take days is refused in its first seconds.
 """
 
+import _thread
 import os
 import sys
 import threading
@@ -90,27 +91,35 @@ class _Pace:
             raise TooLargeError(" ".join(filter(None, said)))
 
 
-class _Display(threading.Thread):
+class _Display:
     """Shows a pace on stderr. It has a thread, so that one long step does not look like a hang."""
 
     def __init__(self, pace: _Pace) -> None:
-        super().__init__(daemon=True)
-        self.finished = threading.Event()
+        self.finished, self._showing = threading.Event(), threading.Lock()
         self._pace, self._reword, self._advised = pace, _reword.get(), False
+        # Waiting for a `Thread` to start and to end would take longer than many a task does.
+        _thread.start_new_thread(self._run, ())
 
-    def run(self) -> None:
-        if sys.stderr and sys.stderr.isatty():
-            self._draw_bar()
-        elif sys.stderr:
-            pause = _LINE_AFTER
-            while not self.finished.wait(pause):
-                line = f"{self._pace.description}: {self._pace.state()}. {self._new_advice()}"
-                print(line.strip(), file=sys.stderr, flush=True)
-                pause = min(2 * pause, _LINE_EVERY)
+    def finish(self) -> None:
+        self.finished.set()
+        self._showing.acquire()
+        self._showing.release()
+
+    def _run(self) -> None:
+        bar = sys.stderr and sys.stderr.isatty()
+        if sys.stderr and not self.finished.wait(_BAR_AFTER if bar else _LINE_AFTER):
+            with self._showing:
+                if not self.finished.is_set():
+                    (self._draw_bar if bar else self._print_lines)()
+
+    def _print_lines(self) -> None:
+        pause = _LINE_AFTER
+        while not self.finished.is_set():
+            line = f"{self._pace.description}: {self._pace.state()}. {self._new_advice()}"
+            print(line.strip(), file=sys.stderr, flush=True)
+            self.finished.wait(pause := min(2 * pause, _LINE_EVERY))
 
     def _draw_bar(self) -> None:
-        if self.finished.wait(_BAR_AFTER):
-            return
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TextColumn
 
@@ -157,7 +166,7 @@ def progress(
         pace = _Pace(description, advice, unlimited)
         outer = pace.update
         if _shown.get():
-            (display := _Display(pace)).start()
+            display = _Display(pace)
 
     def fill(part: float) -> None:
         outer(min((done + part) / total, 1.0) if total else 1.0)
@@ -173,8 +182,7 @@ def progress(
     finally:
         _enclosing.reset(token)
         if display is not None:
-            display.finished.set()
-            display.join()
+            display.finish()
 
 
 @contextmanager

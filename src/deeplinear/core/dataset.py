@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, wraps
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -26,7 +26,7 @@ from deeplinear.core.spectrum import Spectrum, decompose
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
 from deeplinear.machine import require_memory
 
-_Value = TypeVar("_Value")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _of_contents(name: str) -> Any:
@@ -494,7 +494,9 @@ class Dataset:
         return self.contents.targets if is_sparse(self.contents.targets) else self.targets
 
     def _descendant(self, **changes: Any) -> "Dataset":
-        return Dataset.of(replace(self.contents, origin=self.origin, **(NO_TARGETS | changes)))
+        return Dataset.of(
+            Contents(**vars(self.contents) | {"origin": self.origin} | NO_TARGETS | changes)
+        )
 
     @property
     def _rows(self) -> Inputs:
@@ -535,14 +537,14 @@ def _columns(
     return np.unique(np.concatenate([known[name] for name in names] or [np.arange(0)]))
 
 
-def per_dataset(compute: Callable[[Dataset], _Value]) -> Callable[[Dataset], _Value]:
-    """Keep a function's result for as long as its dataset lives, since every generation asks."""
-    known: WeakKeyDictionary[Dataset, _Value] = WeakKeyDictionary()
+def per_dataset(compute: _Function) -> _Function:
+    """Keep a function's results for as long as its first argument, a dataset, lives."""
+    known: WeakKeyDictionary[Dataset, dict[Any, Any]] = WeakKeyDictionary()
 
     @wraps(compute)
-    def remembered(data: Dataset) -> _Value:
-        if data not in known:
-            known[data] = compute(data)
-        return known[data]
+    def remembered(data: Dataset, *arguments: Any) -> Any:
+        if arguments not in (results := known.setdefault(data, {})):
+            results[arguments] = compute(data, *arguments)
+        return results[arguments]
 
-    return remembered
+    return cast(_Function, remembered)

@@ -161,9 +161,8 @@ class Run(ABC):
 
     def annotated(self, notes: Sequence[str] = (), **description: Any) -> Self:
         """The same run with further notes or settings."""
-        run = copy.copy(self)
-        object.__setattr__(run, "notes", (*notes, *self.notes))
-        object.__setattr__(run, "description", {**self.description, **description})
+        run, description = copy.copy(self), {**self.description, **description}
+        vars(run).update(notes=(*notes, *self.notes), description=description)
         return run
 
     def made_by(self, recipe: "Recipe", place: tuple[int, int]) -> Self:

@@ -14,8 +14,10 @@ import numpy as np
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.language import measures
 from deeplinear.language.measures import Mantel, Undefined
+from deeplinear.language.pairs import MANY_MEANINGS
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.machine import pickle_with_code
+from deeplinear.parallel import run_many
 from deeplinear.results.wording import cell_text, decimals, p_text
 
 NO_PARENT = "there is no parent"
@@ -364,6 +366,14 @@ def measure_named(name: str) -> WordMeasure:
     if (found := known.get(name.replace("-", "_"))) is None:
         raise unknown_name("measure", name, known)
     return found
+
+
+def rows_of(cases: Sequence[Case], chosen: Sequence[WordMeasure], advice: str) -> list[Any]:
+    """`row_of` each case. Large lexicons go side by side, but not with chance or users' code."""
+    plain = all(one in _ROWS for one in chosen) and not cases[0].permutations
+    together = plain and len(cases[0].lexicon) > MANY_MEANINGS
+    measured = partial(row_of, chosen=chosen)
+    return run_many("Measuring", measured, cases, advice=advice, together=together)
 
 
 def row_of(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, Any]:

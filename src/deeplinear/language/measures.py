@@ -7,6 +7,7 @@ shared among them by their use.
 import functools
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -228,15 +229,14 @@ def transmission_error(lexicon: Lexicon, parent: Lexicon, *, normalised: bool = 
     distance = Levenshtein.normalized_distance if normalised else Levenshtein.distance
     rows = np.flatnonzero(parent.answered).tolist()
     taught: dict[int | None, dict[Word, float]] = dict(zip(rows, parent.usage, strict=True))
-    places = parent.meanings.places_of(lexicon.meanings)
-    errors = [
-        sum(share * min(distance(word, old) for old in olds) for word, share in variants.items())
-        for row, variants in zip(np.flatnonzero(lexicon.answered), lexicon.usage, strict=True)
-        if (olds := taught.get(places[row]))
-    ]
-    if not errors:
-        return Undefined("no meaning has a word in both generations")
-    return float(np.mean(errors))
+    places = compress(parent.meanings.places_of(lexicon.meanings), lexicon.answered)
+    total = count = 0.0
+    for variants, olds in zip(lexicon.usage, map(taught.get, places), strict=True):
+        count += bool(olds)
+        for word, share in variants.items():
+            if olds and word not in olds:
+                total += share * min([distance(word, old) for old in olds])
+    return total / count if count else Undefined("no meaning has a word in both generations")
 
 
 def communicative_cost(lexicon: Lexicon) -> float:

@@ -16,7 +16,6 @@ from rapidfuzz.distance import Levenshtein
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.errors import InputError, whole_number
-from deeplinear.lexicon.codes import alphabet
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
 from deeplinear.machine import require_memory
@@ -94,7 +93,7 @@ class Pairs:
         # Where each meaning's variants begin among the words.
         self._starts = np.cumsum([0, *map(len, usage)])
         # As one character a symbol, RapidFuzz compares many words with each instruction.
-        letters = {symbol: chr(number) for number, symbol in enumerate(alphabet(words), 1)}
+        letters = {symbol: chr(number) for number, symbol in enumerate(set().union(*words), 1)}
         width = max(map(len, words), default=0) * padded
         self._texts = ["".join(map(letters.__getitem__, word)).ljust(width, "\0") for word in words]
         self._lengths = np.array(list(map(len, self._texts)), dtype=np.int64)
@@ -234,6 +233,9 @@ class Pairs:
 def _spans(lexicon: Lexicon) -> Iterator[tuple[int, int]]:
     """Blocks of rows, each to be compared with itself and all later rows."""
     size = len(lexicon.spoken)
+    if size <= _BLOCK_ROWS:
+        yield 0, size
+        return
     advice = f"It compares all pairs of {size:,} meanings." * (size > MANY_MEANINGS)
     with progress("Comparing words", size * size, advice) as advance:
         for start in range(0, size, _BLOCK_ROWS):

@@ -11,13 +11,12 @@ from deeplinear import plot
 from deeplinear.channels.steps import population_agreement
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
-from deeplinear.language.catalogue import NO_PARENT, Case, Choice, row_of, word_measures
+from deeplinear.language.catalogue import NO_PARENT, Case, Choice, rows_of, word_measures
 from deeplinear.language.measures import USUAL_PERMUTATIONS, Undefined
 from deeplinear.language.pairs import MANY_MEANINGS, checked_permutations
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
 from deeplinear.lexicon.lexicons import Lexicon, decode
 from deeplinear.lexicon.meanings import numbered
-from deeplinear.progress import progress
 from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import counted, joined, rough
@@ -110,13 +109,12 @@ def measure(
     cases = _cases(experiment, permutations, seed)
     if isinstance(source, Chain) and len(source.populations[0]) > 1:
         cases = _as_members(cases, source, experiment)
-    with progress("Measuring", len(experiment), _advice(experiment, permutations)) as advance:
-        for labels, case in cases:
-            values = row_of(case, chosen)
-            if taken := labels.keys() & values.keys():
-                raise InputError(f"A measure is called {taken.pop()!r}. Rename that column.")
-            rows.append(labels | values)
-            advance(1)
+    labelled, listed = zip(*cases, strict=True)
+    found = rows_of(listed, chosen, _advice(experiment, permutations))
+    for labels, values in zip(labelled, found, strict=True):
+        if taken := labels.keys() & values.keys():
+            raise InputError(f"A measure is called {taken.pop()!r}. Rename that column.")
+        rows.append(labels | values)
     table = pd.DataFrame(rows)
     table["undefined"] = table.pop("undefined")
     table.attrs = {

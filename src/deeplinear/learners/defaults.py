@@ -7,7 +7,7 @@ import numpy as np
 
 from deeplinear import theory
 from deeplinear.arrays import LARGE_MATRIX, Floats, largest_singular_value
-from deeplinear.core.dataset import Dataset
+from deeplinear.core.dataset import Dataset, per_dataset
 from deeplinear.core.dimensions import best_map, best_map_axes
 from deeplinear.core.schedule import MOST_EPOCHS, Schedule, whole_epochs
 from deeplinear.core.spectrum import Spectrum
@@ -158,6 +158,7 @@ def _rate_bearing(data: Dataset, depth: int, strength: float) -> float:
     return float(theory.stable_rate(strength, largest_variance(data), depth))
 
 
+@per_dataset
 def stable_until(data: Dataset, depth: int, time: float) -> float:
     """A rate that is stable for as large a map as can grow by `time`.
 

@@ -135,16 +135,15 @@ class Experiment:
         """The long table: a row for each chain, generation and meaning."""
         import pandas as pd
 
-        parts = []
+        rows: list[dict[str, Any]] = []
         for labels, lexicon, _ in self:
-            part = lexicon.table()
-            for place, (column, label) in enumerate(labels.items()):
-                part.insert(place, column, label, allow_duplicates=True)
-            if not part.columns.is_unique:
-                repeated = part.columns[part.columns.duplicated()][0]
-                raise InputError(f"The table needs the name {repeated!r}. Rename that attribute.")
-            parts.append(part)
-        return pd.concat(parts, ignore_index=True)
+            own, columns = zip(*lexicon.columns(), strict=True)
+            names = [*labels, *own]
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise InputError(f"The table needs the name {twice[0]!r}. Rename that attribute.")
+            cells = zip(*columns, strict=True)
+            rows += [labels | dict(zip(own, row, strict=True)) for row in cells]
+        return pd.DataFrame(rows)
 
 
 def chain_name(labels: tuple[Label, ...]) -> str:

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -112,17 +113,17 @@ class Lexicon:
         """Each meaning's word, in Unicode's composed form; None where it is missing."""
         return tuple(None if word is None else join(word, self.separator) for word in self.symbols)
 
-    @property
+    @cached_property
     def answered(self) -> Bools:
         """Which meanings have a word."""
-        return np.array([word is not None for word in self.symbols])
+        return frozen(np.array([word is not None for word in self.symbols]))
 
     @property
     def spoken(self) -> list[Word]:
         """The symbols of the words that are not missing."""
         return [word for word in self.symbols if word is not None]
 
-    @property
+    @cached_property
     def usage(self) -> list[dict[Word, float]]:
         """For each meaning that is answered, its words with their shares of its answers."""
         if self.variants is None:
@@ -145,12 +146,14 @@ class Lexicon:
         """
         import pandas as pd
 
-        table = pd.DataFrame(dict(self.meanings.attributes))
+        names, columns = zip(*self.columns(), strict=True)
+        return pd.DataFrame(zip(*columns, strict=True), columns=names)
+
+    def columns(self) -> list[tuple[str, Sequence[Any]]]:
+        """The names and values of `table`."""
         words = [END_MARK if word == "" else word for word in self.words]
-        for name, values in (("word", words), ("taught", self.taught)):
-            if values is not None:
-                table.insert(table.shape[1], name, values, allow_duplicates=True)
-        return table
+        taught = [] if self.taught is None else [("taught", self.taught.tolist())]
+        return [*self.meanings.attributes.items(), ("word", words), *taught]
 
     def dataset(self, code: str | type[Code] | Code = "position", holistic: float = 1.0) -> Dataset:
         """Meanings as inputs and words as targets.

@@ -173,6 +173,8 @@ class Meanings:
 
     def places_of(self, others: "Meanings") -> list[int | None]:
         """Where each of `others` stands among these meanings; None if it is not among them."""
+        if others is self:
+            return list(range(len(self)))
         rows: Iterable[tuple[str, ...]] = others.rows
         if others.attributes.keys() == self.attributes.keys():
             rows = zip(*(others.attributes[name] for name in self.attributes), strict=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from deeplinear.arrays import Floats
 from deeplinear.chains.settling import narrowed
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import NotApplicableError, one_of, share, whole_number, without_cure
@@ -14,6 +15,7 @@ from deeplinear.learners.defaults import training_advice
 from deeplinear.learners.linear.network import Network
 from deeplinear.machine import require_memory
 from deeplinear.measures.stages import end_strengths
+from deeplinear.parallel import run_many
 from deeplinear.progress import progress, tracked
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 _Solved = TypeVar("_Solved", Run, Chain)
 
 _PREDICTIONS = ("theory", "forecast", "riccati")
+_MANY_MODES = 50
 
 
 @dataclass(frozen=True)
@@ -66,13 +69,13 @@ def check(result: _Solved) -> Agreement[_Solved]:
             "it. Leave out `check`, or use data small enough to write down."
         )
     simulation = _simulated(result) if result.method in _PREDICTIONS else result
-    simulated, top = simulation.strengths.to_numpy(), end_strengths(result.data.origin).max()
+    simulated, top = _strengths(simulation), end_strengths(result.data.origin).max()
     predictions, refusals, rows = {}, {}, []
     balanced = result.method == "riccati" or "imbalance" in result.settings
     for method in _PREDICTIONS if balanced else ("theory", "forecast"):
         try:
             prediction = result if result.method == method else rerun(simulation, method)
-            gaps = np.abs(prediction.strengths.to_numpy() - simulated)
+            gaps = np.abs(_strengths(prediction) - simulated)
         except NotApplicableError as error:
             # The cure that follows is to simulate, which has been done.
             refusals[method] = without_cure(error)
@@ -82,6 +85,13 @@ def check(result: _Solved) -> Agreement[_Solved]:
         rows.append((method, worst, worst / top, final, final / top))
     columns = ["method", "gap", "relative_gap", "final_gap", "relative_final_gap"]
     return Agreement(simulation, predictions, refusals, pd.DataFrame(rows, columns=columns))
+
+
+def _strengths(result: Run | Chain) -> Floats:
+    """By generation, epoch and mode. A large forecast's generations are measured side by side."""
+    runs = Chain.of(result)
+    slow = result.method == "forecast" and len(result.data.origin.spectrum) > _MANY_MODES
+    return np.array(run_many("Measuring", lambda run: run.history[0], runs, together=slow))
 
 
 def _simulated(result: _Solved) -> _Solved:

@@ -13,6 +13,7 @@ from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.errors import whole_number
 from deeplinear.measures.ages import require_run
 from deeplinear.measures.stages import crossing_times, first_generation, names_at_ends
+from deeplinear.parallel import run_many
 from deeplinear.progress import tracked
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ SHARED = "what all items share"
 
 # Horn's parallel analysis takes as many shuffles as fit in so many multiplications, within bounds.
 _SHUFFLING, _FEWEST_SHUFFLES, _MOST_SHUFFLES, _LARGEST_SHUFFLE = 1e10, 19, 200, 1e10
-_CHANCE = 0.05
+_CHANCE, _PARTS = 0.05, 4
 
 
 def dimension_names(data: Dataset, names: int = 3) -> pd.DataFrame:
@@ -120,12 +121,21 @@ def above_noise(data: Dataset) -> int | None:
         basis = (
             data.project(data.eigenbasis.leave(np.diag(1 / own.roots)).T)[met] * weights[:, None]
         )
-    rng, squares = np.random.default_rng(0), np.zeros((count, len(own.sizes)))
-    for row in tracked("Shuffling the table", squares):
-        fit = rng.permuted(table, axis=1, out=table)
-        fit = fit * np.sqrt(weights) if basis is None else fit @ basis
-        gram = fit.T @ fit if len(fit) > fit.shape[1] else fit @ fit.T
-        row[:] = np.linalg.eigvalsh(gram)[::-1][: len(row)]
+
+    def shuffled(seed: int, times: int) -> Floats:
+        rng, fit, squares = np.random.default_rng(seed), table.copy(), []
+        for _ in range(times):
+            rng.permuted(fit, axis=1, out=fit)
+            cross = fit * np.sqrt(weights) if basis is None else fit @ basis
+            gram = cross.T @ cross if len(cross) > cross.shape[1] else cross @ cross.T
+            squares.append(np.linalg.eigvalsh(gram)[::-1][: len(own.sizes)])
+        return np.array(squares)
+
+    parts = [len(range(seed, count, _PARTS)) for seed in range(_PARTS)]
+    slow = work * count > _SHUFFLING / 5
+    squares = np.vstack(
+        run_many("Shuffling the table", shuffled, range(_PARTS), parts, together=slow)
+    )
     by_chance = np.sort(squares, axis=0)[math.ceil((1 - _CHANCE) * (count + 1) - 1e-9) - 1]
     passes = (own.sizes / own.sizes[0]) ** 2 > by_chance + 1e-12
     passes[0] |= is_shared(fitted_along(data, own.output_vectors[:, :1]))

@@ -190,13 +190,12 @@ def _least_stress(distances: Floats, plane: Floats, most_steps: int) -> tuple[Fl
     """
     from scipy.spatial.distance import cdist
 
-    apart, stress = cdist(plane, plane), np.inf
+    apart, stress, total = cdist(plane, plane), np.inf, np.vdot(distances, distances)
     for _ in range(most_steps):
         plane = _pushed(plane, plane, apart, distances)
-        apart, before = cdist(plane, plane), stress
-        misses = apart - distances
-        stress = float(np.vdot(misses, misses)) / 2
-        if before - stress < _SETTLED * np.vdot(apart, apart) / 2:
+        size, before = np.vdot(cdist(plane, plane, out=apart), apart), stress
+        stress = float((size + total) / 2 - np.vdot(apart, distances))
+        if before - stress < _SETTLED * size / 2:
             break
     return plane, stress
 
@@ -213,7 +212,10 @@ def _placed(points: Floats, landmarks: Floats, plane: Floats) -> Floats:
 
 
 def _pushed(spots: Floats, plane: Floats, apart: Floats, distances: Floats) -> Floats:
-    """Guttman's step: the mean of the offsets from `plane`, each stretched to its true distance."""
-    stretches = distances / np.where(apart > 0, apart, np.inf)
-    pushes = spots * stretches.sum(axis=1, keepdims=True) - stretches @ plane
-    return np.asarray(pushes / len(plane))
+    """Guttman's step: the mean of the offsets from `plane`, each stretched to its true distance.
+
+    It overwrites `apart`.
+    """
+    np.putmask(apart, apart == 0, np.inf)
+    sums = np.divide(distances, apart, out=apart) @ np.c_[plane, np.ones(len(plane))]
+    return np.asarray((spots * sums[:, 2:] - sums[:, :2]) / len(plane))

@@ -69,7 +69,9 @@ class Block:
         """`outputs`, and a lexicon's words for these rows alone."""
         if isinstance(run, LinearRun):
             left, right = run.factors(epoch)
-            part, rows = self.factors(left, right), self.data.project(right.T)[self.rows] @ left.T
+            hidden = self.data.project(right.T)[self.rows]
+            rows, thin = hidden @ left.T, 2 * len(right) <= min(self.shape)
+            part: Table = (hidden, left[self.columns].T) if thin else rows[:, self.columns]
         else:
             rows = run.outputs(epoch)[self.rows]
             part = rows[:, self.columns]

@@ -20,11 +20,13 @@ from deeplinear.errors import (
     without_cure,
 )
 from deeplinear.language.tables import measure_columns
+from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.lexicon.lexicons import has_words
 from deeplinear.measures.agreement import Agreement, rerun
 from deeplinear.measures.dimensions import SURVIVES, dimension_stages, share_history
 from deeplinear.measures.stages import fit_table, modes, output_table, stages
 from deeplinear.measures.staircase import quick_steps
+from deeplinear.parallel import started
 from deeplinear.reporting import dimension_tables as shown
 from deeplinear.reporting import survivors
 from deeplinear.reporting.explorer import explorer_html
@@ -199,12 +201,21 @@ def _one_learner(run: Run) -> list[Result]:
     parts = [part(*said, shown.weight_sentence(data), tables=tables, figures=figures)]
     if data.known_by != "rows":
         return parts
-    ages_of_items = {"acquisition.csv": lambda path: write_csv(semantics.acquisition(run), path)}
-    if data.has_features:
+
+    def illusions() -> Result:
         try:
-            parts.append(development.passing_illusions(run, top=100, drawn=False))
+            return development.passing_illusions(run, top=100, drawn=False)
         except TooLargeError as error:
-            parts.append(part(notes=[f"Illusions are left out. {without_cure(error)}"]))
+            return part(notes=[f"Illusions are left out. {without_cure(error)}"])
+
+    slow = isinstance(run, SimulatedRun) and run.slow_to_train
+    with started([illusions] * data.has_features, together=slow) as finish:
+        learned_at = semantics.acquisition(run)
+        if slow:
+            # What is needed later fills the wait.
+            _ = tables["stages"].frame, plot.dimensions
+        parts += finish("Finding illusions", "")
+    ages_of_items = {"acquisition.csv": lambda path: write_csv(learned_at, path)}
     return [*parts, development.named_categories(run), part(files=ages_of_items)]
 
 
@@ -219,11 +230,12 @@ def _fit(result: Run | Chain) -> Result:
 
 
 def _words(chain: Chain) -> Result:
-    measures = language.measure(chain, seed=chain.settings.get("seed", 0))
+    experiment, alone = language.as_experiment(chain), len(chain.populations[0]) == 1
+    measures = language.measure(experiment if alone else chain, seed=chain.settings.get("seed", 0))
     means = language.means(measures)
     start, end = means.iloc[0], means.iloc[-1]
     scores = [f"{row.structure:z.2f}".replace("nan", "undefined") for row in (start, end)]
-    words = language.as_experiment(chain).table()
+    words = experiment.table()
     attribute = "An attribute of the meaning."
     about_words = {key: _WORDS.get(key, Column(str(key), attribute)) for key in words}
     brief = measure_columns(means, brief=True)
@@ -231,8 +243,8 @@ def _words(chain: Chain) -> Result:
     return part(
         f"The first learner is taught the lexicon {chain.data.name}, and each later one the words "
         f"of the one before. Over {counted(len(chain), 'generation')}, the count of distinct words "
-        f"goes from {start.distinct:.3g} to {end.distinct:.3g}. Structure, the correlation between "
-        f"distances of meanings and of words, goes from {scores[0]} to {scores[1]}.",
+        f"goes from {start.distinct:,.0f} to {end.distinct:,.0f}. Structure, the correlation "
+        f"between distances of meanings and of words, goes from {scores[0]} to {scores[1]}.",
         tables={
             "words": Table("The words", words, about_words),
             "measures": Table("Measures", measures, measure_columns(measures)),

@@ -10,6 +10,7 @@ import matplotlib as mpl
 import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from deeplinear.errors import one_of
@@ -35,13 +36,13 @@ _SETTINGS: dict[Any, Any] = {
     "legend.fontsize": 7,
     "xtick.labelsize": 7,
     "ytick.labelsize": 7,
-    "savefig.dpi": 200,
     # Journals ask for text that stays text.
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "deeplinear",
     "text.usetex": False,
 }
+_DOTS_PER_INCH = 200
 # With no date and a fixed salt, the same figure gives the same file.
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
@@ -71,13 +72,18 @@ def image(drawn: Figure | Axes | Sequence[Axes], kind: str) -> bytes:
     """A figure, given itself or its axes, as a file of that `kind`. The figure is then closed."""
     import matplotlib.pyplot as plt
 
-    figure = np.ravel(np.array(drawn, dtype=object))[0].get_figure(root=True)
+    figure, file = np.ravel(np.array(drawn, dtype=object))[0].get_figure(root=True), io.BytesIO()
     try:
         one_of("A figure's file type", kind, FIGURE_FORMATS)
         with warnings.catch_warnings():
             # One warning for each letter would bury the results; docs/limits.md has the cure.
             warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-            figure.savefig(file := io.BytesIO(), format=kind, metadata=_UNDATED.get(kind))
+            if kind == "png":
+                # savefig would go through the figure twice.
+                figure.set_dpi(_DOTS_PER_INCH)
+                FigureCanvasAgg(figure).print_png(file)
+            else:
+                figure.savefig(file, format=kind, dpi=_DOTS_PER_INCH, metadata=_UNDATED[kind])
     finally:
         plt.close(figure)
     return file.getvalue()

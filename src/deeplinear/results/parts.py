@@ -134,9 +134,9 @@ class Figure:
 
     def image(self, kind: str = "png") -> bytes:
         """The figure as a PNG, PDF or SVG file."""
-        from deeplinear.results.drawing import image, styled
-
         if kind not in self.made:
+            from deeplinear.results.drawing import image, styled
+
             self.made[kind] = image(styled(self.draw)(), kind)
         return self.made[kind]
 

@@ -47,7 +47,9 @@ def long_table(result: "Run | xr.DataArray | pd.DataFrame") -> pd.DataFrame:
         2      1       2     oak
     """
     if isinstance(result, Run):
-        return result.strengths.to_dataframe().reset_index()[["epoch", "time", "mode", "strength"]]
+        epochs, modes = np.indices((strengths := result.history[0]).shape).reshape(2, -1)
+        when = {"epoch": np.array(result.epochs)[epochs], "time": result.times[epochs]}
+        return pd.DataFrame({**when, "mode": modes + 1, "strength": strengths.ravel()})
     if isinstance(result, pd.DataFrame):
         if "stated" in result.attrs:
             return _projections(result)

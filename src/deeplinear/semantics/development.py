@@ -185,20 +185,19 @@ def _hidden_layer(run: Run, find_splits: Callable[[], pd.DataFrame]) -> Result:
     if not math.isnan(correlation := behaviour["correlation"]):
         said += f" At the end, hidden and output distances correlate at {correlation:z.2f}."
 
-    def matrices(most_pairs: int) -> Any:
+    def ages(most_pairs: int) -> list[int]:
         # If there is room for few ages, none is the start.
         count = max(most_pairs // pairs, 1)
-        ages = chosen_epochs(run, None, min(count + 1, _MATRICES))[-count:]
-        return geometry.dissimilarities(run, epochs=ages)
+        return chosen_epochs(run, None, min(count + 1, _MATRICES))[-count:]
 
     pairs, notes = max(math.comb(len(run.data.origin.item_names), 2), 1), []
     files: dict[str, Callable[[Path], Any]] = {
         "splits_long.csv": lambda path: write_csv(long_table(splits), path),
-        "dissimilarities.h5": lambda path: geometry.save_dissimilarities(
-            matrices(_PAIRS_IN_H5), path
+        "dissimilarities.h5": lambda path: geometry.save_hidden_distances(
+            run, ages(_PAIRS_IN_H5), path
         ),
         "dissimilarities_long.csv": lambda path: write_csv(
-            long_table(matrices(_PAIRS_IN_CSV)), path
+            long_table(geometry.dissimilarities(run, epochs=ages(_PAIRS_IN_CSV))), path
         ),
     }
     if pairs > _PAIRS_IN_CSV:

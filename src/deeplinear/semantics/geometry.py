@@ -1,10 +1,10 @@
 """Representational similarity: between networks, and between hidden layer and behaviour."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -185,8 +185,6 @@ def save_dissimilarities(matrices: "xr.DataArray", path: str | os.PathLike[str])
     Returns:
         The path.
     """
-    import h5py
-
     if getattr(matrices, "dims", None) != ("epoch", "item", "other"):
         raise invalid("matrices", "the result of dissimilarities", type(matrices).__name__)
     if not np.array_equal(matrices["item"], matrices["other"]):
@@ -195,19 +193,42 @@ def save_dissimilarities(matrices: "xr.DataArray", path: str | os.PathLike[str])
             "Select on both: matrices.sel(item=names, other=names)."
         )
     one_of("The file type that rsatoolbox reads", Path(path).suffix, (".h5", ".hdf5"))
-    count, items, _ = matrices.shape
-    names = np.array(matrices["item"].to_numpy(), dtype=h5py.string_dtype())
+    names, epochs, times = (matrices[key].to_numpy() for key in ("item", "epoch", "time"))
+    facts = matrices.attrs["of"], matrices.attrs["metric"]
+    return _write_matrices(path, matrices.to_numpy(), names, epochs, times, *facts)
+
+
+def save_hidden_distances(run: Run, epochs: list[int], path: Path) -> Path:
+    """`save_dissimilarities` of `dissimilarities`, with one matrix in memory at a time."""
+    of, metric = _KINDS[0], _METRICS[0]
+    matrices = (_distances(_patterns(run, of, epoch, 1), metric) for epoch in epochs)
+    times, names = run.schedule.rate * np.array(epochs), run.data.origin.item_names
+    return _write_matrices(path, matrices, names, epochs, times, of, metric)
+
+
+def _write_matrices(
+    path: str | os.PathLike[str],
+    matrices: Iterable[Floats],
+    names: Any,
+    epochs: Any,
+    times: Floats,
+    of: str,
+    metric: str,
+) -> Path:
+    import h5py
+
     with atomic(path) as temporary, h5py.File(temporary, "w", libver="v108") as file:
-        pairs = ~np.tri(items, dtype=bool)
-        file["dissimilarities"] = [matrix[pairs] for matrix in matrices.to_numpy()]
-        file.attrs["dissimilarity_measure"] = matrices.attrs["metric"]
-        file.create_group("descriptors").attrs["of"] = matrices.attrs["of"]
-        file["rdm_descriptors/index"] = np.arange(count)
-        for coordinate in ("epoch", "time"):
-            file[f"rdm_descriptors/{coordinate}"] = matrices[coordinate].to_numpy()
-        file["pattern_descriptors/index"] = np.arange(items)
+        pairs = ~np.tri(len(names), dtype=bool)
+        rows = file.create_dataset("dissimilarities", (len(epochs), pairs.sum()), float)
+        for number, matrix in enumerate(matrices):
+            rows[number] = matrix[pairs]
+        file.attrs["dissimilarity_measure"] = metric
+        file.create_group("descriptors").attrs["of"] = of
+        for key, values in {"index": range(len(epochs)), "epoch": epochs, "time": times}.items():
+            file[f"rdm_descriptors/{key}"] = np.array(values)
+        file["pattern_descriptors/index"] = np.arange(len(names))
         # rsatoolbox decodes a dataset of text as ASCII, and an attribute as UTF-8.
-        file["pattern_descriptors"].attrs["item"] = names
+        file["pattern_descriptors"].attrs["item"] = np.array(names, dtype=h5py.string_dtype())
     return Path(path)
 
 

@@ -1,12 +1,11 @@
 """Where each method holds and which rates settle, and what to say where they do not."""
 
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.core.dataset import Dataset
+from deeplinear.core.dataset import Dataset, per_dataset
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DivergenceError, NotApplicableError
 from deeplinear.learners.defaults import awaited_modes, default_rate, round_down, stable_rate
@@ -151,16 +150,8 @@ def _refuse(method: str, reason: str, other_cure: str = "") -> None:
     )
 
 
-# Every generation of a chain asks about the same original data.
-_limits: WeakKeyDictionary[Dataset, dict[int, float]] = WeakKeyDictionary()
-
-
-def rate_limit(data: Dataset, depth: int) -> float:
-    """`stable_rate`, remembered for each dataset."""
-    known = _limits.setdefault(data, {})
-    if depth not in known:
-        known[depth] = stable_rate(data, depth)
-    return known[depth]
+#: `stable_rate`, remembered for each dataset.
+rate_limit = per_dataset(stable_rate)
 
 
 def require_stable(data: Dataset, depth: int, rate: float) -> None:

@@ -234,21 +234,14 @@ def reduce_items(data: Dataset, layers: list[Floats]) -> tuple[Reduction, Floats
 def _on_spans(data: Dataset, layers: list[Floats]) -> Reduction:
     """For any data: keep the spans of Σyx and of the starting weights."""
     moments, eigenbasis = data.moments, data.eigenbasis
-    output_basis, left, last = shared_span(moments.left, layers[-1])
-    first = eigenbasis.enter(layers[0])
-    if moments.right is None:
-        # Outputs that are never on, as most of a lexicon's are, add nothing to the span.
-        used = left.any(axis=1)
-        input_basis, variances, rows = within_eigenspaces(
-            eigenbasis, np.vstack([first, left[used]])
-        )
-        cross = np.zeros((len(left), len(variances)))
-        cross[used] = rows[len(first) :]
-    else:
-        input_basis, variances, rows = within_eigenspaces(
-            eigenbasis, np.vstack([first, moments.right])
-        )
-        cross = left @ rows[len(first) :]
+    left, right, first = moments.left, moments.right, eigenbasis.enter(layers[0])
+    # Outputs that are never on, as most of a lexicon's are, add nothing to the span.
+    if right is None and np.count_nonzero(used := left.any(axis=1)) < min(left.shape):
+        left, right = 1.0 * (np.arange(len(left))[:, None] == np.flatnonzero(used)), left[used]
+    output_basis, left, last = shared_span(left, layers[-1])
+    rows = np.concatenate([first, left if right is None else right])
+    input_basis, variances, rows = within_eigenspaces(eigenbasis, rows)
+    cross = rows[len(first) :] if right is None else left @ rows[len(first) :]
     start = [rows[: len(first)], *layers[1:-1], last]
     return Reduction(data, layers, start, cross, variances, input_basis, output_basis)
 

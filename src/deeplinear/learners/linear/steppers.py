@@ -33,9 +33,12 @@ _MOST_STIFFNESS = 1e6
 
 
 class StiffSolver:
-    """Solves y′ = `velocity`(y) from `start` at time 0, for minus a gradient as the velocity."""
+    """Solves y′ = `velocity`(y) from `start` at time 0, for minus a gradient as the velocity.
 
-    def __init__(self, velocity: Callable[[Floats], Floats], start: Floats) -> None:
+    That takes an array to fill as its second argument.
+    """
+
+    def __init__(self, velocity: Callable[..., Floats], start: Floats) -> None:
         self._velocity = velocity
         # The latest steps, newest first.
         self._times, self._states = np.zeros(1), start[None]
@@ -90,19 +93,17 @@ class StiffSolver:
         highest = 1 + 1.15 * gain * self._curvature
         centre, radius = (highest + _LOWEST_EIGENVALUE) / 2, (highest - _LOWEST_EIGENVALUE) / 2
         rounds = math.ceil(math.acosh(1 / _CONTRACTION) / math.acosh(centre / radius))
-        state, move, ratio = guess.copy(), np.zeros_like(guess), radius / centre
+        # Each iterate is one weighted sum of the last two, the velocity and `known`.
+        rows, ratio = np.array([guess, guess, known, known]), radius / centre
         momentum, pace = 0.0, 1 / centre
-        for _ in range(rounds):
-            residual = gain * self._velocity(state)
-            residual += known
-            residual -= state
-            residual *= pace
-            move *= momentum
-            move += residual
-            state += move
+        for turn in range(rounds):
+            now, weights = turn % 2, np.array([-momentum, -momentum, pace * gain, pace])
+            weights[now] = 1 + momentum - pace
+            self._velocity(rows[now], rows[2])
+            rows[1 - now] = weights @ rows
             before, ratio = ratio, 1 / (2 * centre / radius - ratio)
             momentum, pace = ratio * before, 2 * ratio / radius
-        return state
+        return np.asarray(rows[rounds % 2])
 
     def _measure_curvature(self, state: Floats, rounds: int) -> float:
         """The Jacobian's largest eigenvalue in size, by the power method from the last answer."""
@@ -238,8 +239,8 @@ class Flow:
     def chunk(self) -> int:
         return self._chunk
 
-    def _flat_velocity(self, flat: Floats) -> Floats:
-        return _joined(self._velocity(self._split(flat)))
+    def _flat_velocity(self, flat: Floats, out: Floats | None = None) -> Floats:
+        return np.concatenate(self._velocity(self._split(flat)), axis=None, out=out)
 
     def _split(self, flat: Floats) -> list[Floats]:
         layers, start = [], 0
