@@ -494,9 +494,9 @@ class Dataset:
         return self.contents.targets if is_sparse(self.contents.targets) else self.targets
 
     def _descendant(self, **changes: Any) -> "Dataset":
-        return Dataset.of(
-            Contents(**vars(self.contents) | {"origin": self.origin} | NO_TARGETS | changes)
-        )
+        # A chain makes one in each generation, and `replace` takes twice as long.
+        changes = {**vars(self.contents), "origin": self.origin, **NO_TARGETS, **changes}
+        return Dataset.of(Contents(**changes))
 
     @property
     def _rows(self) -> Inputs:

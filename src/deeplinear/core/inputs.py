@@ -188,7 +188,7 @@ def as_sparse(table: Any, what: str) -> Sparse:
     return matrix
 
 
-def with_entries(pattern: Sparse, values: Floats) -> Sparse:
+def with_entries(pattern: Sparse, values: np.ndarray) -> Sparse:
     """A matrix that stores `values` in the places where `pattern` stores its own."""
     return type(pattern)((values, pattern.indices, pattern.indptr), shape=pattern.shape)
 

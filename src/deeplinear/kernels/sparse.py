@@ -100,9 +100,9 @@ def solve_ridge(
             miss = project(memory, padded, places, at + 1, starts[place + 1], at, coming)
             worst = max(worst, miss)
     duals = memory[first_own:first_shared].reshape(len(items), padded)
-    for place, item in enumerate(items):
-        _add_targets(duals[place, :width], 1 / roots[place], span[0], targets, item)
-        scale = 1 / roots[place]
+    for place in np.arange(len(items)):
+        item, scale = items[place], 1 / roots[place]
+        _add_targets(duals[place, :width], scale, span[0], targets, item)
         for output in range(padded):
             duals[place, output] *= scale
         for at in range(wanted[0][item], wanted[0][item + 1]):

@@ -369,9 +369,8 @@ def measure_named(name: str) -> WordMeasure:
 
 
 def rows_of(cases: Sequence[Case], chosen: Sequence[WordMeasure], advice: str) -> list[Any]:
-    """`row_of` each case. Large lexicons go side by side, but not with chance or users' code."""
-    plain = all(one in _ROWS for one in chosen) and not cases[0].permutations
-    together = plain and len(cases[0].lexicon) > MANY_MEANINGS
+    """`row_of` each case. Large lexicons go side by side, unless a measure is a user's own."""
+    together = all(one in _ROWS for one in chosen) and len(cases[0].lexicon) > MANY_MEANINGS
     measured = partial(row_of, chosen=chosen)
     return run_many("Measuring", measured, cases, advice=advice, together=together)
 

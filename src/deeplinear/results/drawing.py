@@ -81,7 +81,7 @@ def image(drawn: Figure | Axes | Sequence[Axes], kind: str) -> bytes:
             if kind == "png":
                 # savefig would go through the figure twice.
                 figure.set_dpi(_DOTS_PER_INCH)
-                FigureCanvasAgg(figure).print_png(file)
+                FigureCanvasAgg(figure).print_png(file)  # type: ignore[no-untyped-call]
             else:
                 figure.savefig(file, format=kind, dpi=_DOTS_PER_INCH, metadata=_UNDATED[kind])
     finally:

@@ -190,7 +190,7 @@ def _hidden_layer(run: Run, find_splits: Callable[[], pd.DataFrame]) -> Result:
         count = max(most_pairs // pairs, 1)
         return chosen_epochs(run, None, min(count + 1, _MATRICES))[-count:]
 
-    pairs, notes = max(math.comb(len(run.data.origin.item_names), 2), 1), []
+    pairs, notes = max(math.comb(len(run.data.origin.item_names), 2), 1), list[str]()
     files: dict[str, Callable[[Path], Any]] = {
         "splits_long.csv": lambda path: write_csv(long_table(splits), path),
         "dissimilarities.h5": lambda path: geometry.save_hidden_distances(

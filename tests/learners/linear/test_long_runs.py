@@ -30,9 +30,13 @@ def steep_things(zipf_things):
     return dl.Dataset(targets=zipf_things.targets, weights=np.arange(1, 17) ** -2.0)
 
 
+def logistic(speeds):
+    return lambda y, out=None: np.multiply(speeds * y, 1 - y**2, out=out)
+
+
 def test_a_faint_mode_rises_on_time_beside_a_stiff_one():
     speeds, start = np.array([1e3, 1.0, 0.02]), np.full(3, 1e-5)
-    solver = StiffSolver(lambda y: speeds * y * (1 - y**2), start)
+    solver = StiffSolver(logistic(speeds), start)
     for time in (0.01, 12.0, 300.0, 580.0, 1000.0):
         exact = (1 + (start**-2 - 1) * np.exp(-2 * speeds * time)) ** -0.5
         assert_allclose(solver.at(time), exact, rtol=1e-3)
@@ -40,7 +44,7 @@ def test_a_faint_mode_rises_on_time_beside_a_stiff_one():
 
 @pytest.mark.parametrize("start", [0.0, 1.0])
 def test_a_state_at_rest_stays_there(start):
-    assert_allclose(StiffSolver(lambda y: y * (1 - y**2), np.full(2, start)).at(100.0), start)
+    assert_allclose(StiffSolver(logistic(1.0), np.full(2, start)).at(100.0), start)
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3])

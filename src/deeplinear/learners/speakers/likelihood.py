@@ -158,7 +158,7 @@ class Answers:
 
     @property
     def _starts(self) -> Ints:
-        return np.r_[0, np.cumsum(self._sizes)]
+        return np.append(0, np.cumsum(self._sizes))
 
     def _cached(self, part: str, values: list[Any], compute: Callable[[], _Result]) -> _Result:
         """Keep a part's last result and the last that was used twice.

@@ -91,8 +91,8 @@ class Person:
         cases = np.mgrid[count : count + 1, : len(word) + 1, :count].reshape(3, -1).T
         votes = kernels.spelling.count_votes(words, self._lengths, cases.copy(), self._gains)
         sums = np.tensordot(drawn_on, votes.reshape(-1, count, 3), (1, 1))
-        endings, *rest = self._choosing
-        logs = kernels.spelling.log_spelling_chances(sums, starts, endings[None], *rest)[0]
+        endings, noise, signs = self._choosing
+        logs = kernels.spelling.log_spelling_chances(sums, starts, endings[None], noise, signs)[0]
         if word in self._places:
             with np.errstate(divide="ignore"):
                 logs = np.logaddexp(logs, np.log(recalling[:, self._places[word]]))

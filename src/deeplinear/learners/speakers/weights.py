@@ -143,7 +143,9 @@ def taught_shares(
 ) -> Floats:
     """The attention that each taught word gets; the arguments are those of `word_weights`."""
     known = lessons.known[:, None]
-    return _shares(speaker, speaker.focus, lessons, abilities, found.taught, known, known * 1.0)
+    return _shares(
+        speaker, speaker.focus, lessons, abilities, found.taught, known, known.astype(float)
+    )
 
 
 def said_shares(
@@ -168,7 +170,7 @@ def _shares(
     """`scale` times a softmax over `among`, of which the share `lapse` is spread evenly."""
     evidence = lessons.evidence.max(axis=1).clip(0, _MOST_EVIDENCE)[:, None]
     sharpness = focus * np.exp(speaker.focus_spread * abilities + speaker.trust * evidence)
-    among, scale = (np.broadcast_to(one, values.shape) for one in (among, scale))
+    among, scale = np.broadcast_to(among, values.shape), np.broadcast_to(scale, values.shape)
     shares = kernels.spelling.exponents(values, among, sharpness)
     # NumPy's exponential runs in vector registers, and Numba's does not.
     kernels.spelling.share_out(np.exp(shares, out=shares), among, scale, speaker.lapse)
