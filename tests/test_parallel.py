@@ -64,3 +64,30 @@ def test_threads_where_a_fork_is_unsafe(monkeypatch):
         return number
 
     assert parallel.run_many("Work", slow_first, range(5), thread_safe=True) == list(range(5))
+
+
+def test_started_work_goes_on_beside_the_parent(tmp_path):
+    done = python(f"""
+import pathlib
+mark = pathlib.Path({str(tmp_path / "mark")!r})
+with p.started([lambda: mark.touch() or 7]) as finish:
+    for _ in range(3000):
+        if not mark.exists():
+            time.sleep(0.01)
+    print(mark.exists(), *finish("Work", ""))
+""")
+    assert done.stdout.split() == ["True", "7"], done.stderr
+
+
+def test_cores_change_no_staircase_and_no_split():
+    done = python("""
+import numpy as np
+table = 1.0 * (np.random.default_rng(0).random((1100, 12)) < 0.4)
+for count in (2, 1):
+    p.cores = lambda: count
+    stairs = dl.staircase(dl.Dataset(targets=table[:30], weights=1 / np.arange(1, 31))).table
+    splits = dl.semantics.develop(dl.learn(dl.Dataset(targets=table))).values["splits"]
+    print(stairs["survives"].round(6).tolist(), splits["epoch"].round(6).tolist())
+""")
+    first, second = done.stdout.splitlines()
+    assert first == second and len(first) > 100, done.stderr

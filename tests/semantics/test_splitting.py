@@ -5,10 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.cluster.hierarchy import linkage
 from scipy.optimize import brentq
+from scipy.spatial.distance import pdist
 
 import deeplinear as dl
 from deeplinear import semantics
+from deeplinear.semantics.splitting import _ward_merges
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +58,27 @@ def test_leuven_splits_into_its_classes_first(published):
     classes = ["robin", "salmon", "bee", "cow", "crocodile"]
     assert pairs.loc[classes, classes].max(axis=None) == first["epoch"].max()
     assert pairs.loc["lion", "monkey"] > pairs.loc["robin", "salmon"]
+
+
+@pytest.mark.parametrize(("count", "units"), [(2, 3), (40, 2), (350, 6)])
+def test_the_tree_is_scipys(count, units):
+    def clusters(merges):
+        members = [frozenset([item]) for item in range(count)]
+        for left, right in merges:
+            members.append(members[int(left)] | members[int(right)])
+        return set(members)
+
+    points = np.random.default_rng(count).normal(size=(count, units)) * 1e-3 + 5
+    assert clusters(_ward_merges(points)[0]) == clusters(linkage(points, "ward")[:, :2])
+
+
+@pytest.mark.parametrize("points", [np.zeros((150, 2)), np.eye(150)])
+def test_items_that_are_all_equally_far_apart_still_make_a_tree(points):
+    merges, sizes = _ward_merges(points)
+    assert sorted(np.ravel(merges)) == list(range(298)) and sizes[-1] == 150
+
+
+def test_distances_are_correlated_block_by_block_as_all_at_once():
+    run = dl.learn(dl.Dataset(targets=np.random.default_rng(0).random((700, 5))))
+    expected = np.corrcoef(pdist(run.hidden()), pdist(run.outputs()))[0, 1]
+    assert dl.semantics.compare_behaviour(run)["correlation"] == pytest.approx(expected, abs=1e-10)

@@ -25,7 +25,7 @@ SURVIVES = 0.5
 SHARED = "what all items share"
 
 # Horn's parallel analysis takes as many shuffles as fit in so many multiplications, within bounds.
-_SHUFFLING, _FEWEST_SHUFFLES, _MOST_SHUFFLES, _LARGEST_SHUFFLE = 1e10, 19, 200, 1e10
+_SHUFFLING, _FEWEST_SHUFFLES, _MOST_SHUFFLES, _LARGEST_SHUFFLE = 1e10, 19, 200, 1e11
 _CHANCE, _PARTS = 0.05, 4
 
 

@@ -25,7 +25,13 @@ from deeplinear.learners.defaults import bottleneck_time
 from deeplinear.learners.linear import cost
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.linear.small_chains import SmallChains
-from deeplinear.measures.dimensions import SURVIVES, above_noise, dimension_names, share_history
+from deeplinear.measures.dimensions import (
+    SURVIVES,
+    above_noise,
+    dimension_names,
+    held_dimensions,
+    share_history,
+)
 from deeplinear.measures.stages import crossing_times
 from deeplinear.options.parts import Training
 from deeplinear.parallel import started
@@ -68,13 +74,8 @@ class Steps:
         return sum(map(int, self.table["multiplicity"][self.table["survives"] <= time]))
 
 
-def quick_steps(
-    data: Dataset, recipe: Recipe, longest: float | None = None, *, patient: bool = False
-) -> Steps | None:
-    """The steps by the closed form, or by small networks on misaligned data; None if neither holds.
-
-    Unless the caller is `patient`, it is also None where the small networks would take long.
-    """
+def quick_steps(data: Dataset, recipe: Recipe, longest: float | None = None) -> Steps | None:
+    """The steps by the closed form, or by small networks on misaligned data, if either holds."""
     given, generations = recipe.learner, recipe.generations or 1
     if type(given) is not Network or not recipe.channel.only_averages or not data.has_modes:
         return None
@@ -98,8 +99,6 @@ def quick_steps(
         usual = bottleneck_time(data.spectrum, chains.pi0, given.depth)[0]
         tops = [reach * usual for reach in _REACHES]
         top = next((one for one in tops if operations(one) < cost.QUICK / 2), tops[-1])
-        if not patient and operations(top) > 4 * cost.QUICK:
-            return None
     ladder = partial(_climb, top, partial(chains.first_learner, top), last_shares)
     with started([ladder]) as finish:
         above_noise(data)
@@ -125,7 +124,10 @@ def trained_steps(data: Dataset, recipe: Recipe, longest: float | None = None) -
         return run.times, share_history(run)[2]
 
     def last_shares(time: float) -> Floats:
-        return replace(recipe, schedule=schedule(time, 1)).run_chain(data)[-1].shares()
+        last = replace(recipe, schedule=schedule(time, 1)).run_chain(data)[-1]
+        shares = last.shares()
+        # What only stray outputs put along a dimension is not kept.
+        return np.where((shares >= SURVIVES) & ~held_dimensions(last, shares), 0.0, shares)
 
     return _steps(data, recipe.generations or 1, top, *_climb(top, first_learner, last_shares))
 

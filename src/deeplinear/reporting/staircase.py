@@ -93,7 +93,7 @@ def staircase(
     data, longest = as_origin(data), longest and positive_number("longest", longest)
     recipe = Recipe(learner or Network(), generations=generations, seed=seed)
     recipe = replace(recipe, channel=as_pipeline(channel))
-    steps = quick_steps(data, recipe, longest, patient=True)
+    steps = quick_steps(data, recipe, longest)
     return Staircase(data, steps or trained_steps(data, recipe, longest))
 
 

@@ -172,7 +172,7 @@ def _survival(chain: Chain, tolerance: float | None) -> list[Result]:
 
 
 _NO_STAIRCASE = Detail(
-    "For this learner, channel or size, the staircase takes a chain at each of many training "
+    "For this learner or channel, the staircase takes a chain at each of many training "
     "times. In Python, deeplinear.staircase runs them."
 )
 

@@ -127,3 +127,30 @@ def test_the_defaults_of_a_large_table_are_those_of_whole_decompositions(depth, 
     for module in (arrays, dimensions, defaults):
         monkeypatch.setattr(module, "LARGE_MATRIX", 0)
     assert found() == pytest.approx(whole, rel=1e-9)
+
+
+def test_a_large_lexicon_gets_half_the_width_unless_a_lesson_outgrows_it():
+    lexicon = dl.lexicon.random_language((8, 6, 5, 4), syllables=20)
+    narrow = dl.language.iterate_words(lexicon, generations=2, records=1)
+    full = 2 * narrow.data.spectrum.rank
+    assert narrow.settings["hidden"] == [full // 2]
+    assert_allclose(dl.rerun(narrow).final_strengths, narrow.final_strengths, atol=1e-12)
+
+    # Noise this loud gives the second learner every dimension to learn.
+    loud = dl.channels.Noise(3.0)
+    schedule = {"epochs": 3 * narrow.schedule.epochs, "rate": narrow.schedule.rate / 5}
+    for generations, width in ((1, full // 2), (2, full)):
+        chain = dl.iterate(
+            narrow.data, channel=loud, generations=generations, records=1, **schedule
+        )
+        assert chain.settings["hidden"] == [width]
+
+
+def test_a_check_needs_no_units_beyond_the_rank_where_few_modes_are_learned():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(40, 3)) @ rng.normal(size=(3, 60)) + 0.1 * rng.normal(size=(40, 60))
+    chain = dl.iterate(dl.Dataset(targets=table), generations=2, records=10)
+    checked, wide = dl.check(chain), dl.rerun(chain, "descent")
+    assert (checked.simulation.settings["hidden"], wide.settings["hidden"]) == ([40], [80])
+    assert checked.gaps.set_index("method").at["forecast", "relative_gap"] < 0.01
+    assert_allclose(checked.simulation[-1].shares()[:2], wide[-1].shares()[:2], atol=0.01)

@@ -109,3 +109,17 @@ def test_records_are_those_of_one_course_of_training(tokens):
 def test_settings_that_cannot_work_are_named(learner, settings, cause):
     with pytest.raises(dl.DeeplinearError, match=cause):
         dl.learn(make(False)[0], learner, **settings).outputs()
+
+
+@pytest.mark.parametrize("outputs", [1, 9, 70])
+def test_ridge_with_inputs_that_repeat_or_that_one_item_has(outputs):
+    rng = np.random.default_rng(outputs)
+    shared = rng.random((12, 4)) * (rng.random((12, 4)) < 0.6)
+    x = np.hstack([shared, shared[:, :2], 2 * shared[:, :1], np.ones((12, 3)), 2.5 * np.eye(12)])
+    y = rng.normal(size=(12, outputs))
+    data = dl.Dataset(csr_array(x), csr_array(y), sparse=True)
+    lesson = data.with_weights(COUNTS).annotated(tokens=int(COUNTS.sum()))
+    run = dl.learn(lesson, dl.Ridge(0.7, tolerance=1e-11))
+    expected = np.linalg.solve(x.T * COUNTS @ x + 0.7 * np.eye(x.shape[1]), x.T * COUNTS @ y)
+    np.testing.assert_allclose(run.mapping(), expected.T, atol=1e-9)
+    np.testing.assert_allclose(run.as_dataset().targets, x @ expected, atol=1e-9)
