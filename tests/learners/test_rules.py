@@ -126,7 +126,7 @@ def reducible_tables():
 def test_the_reduced_problem_follows_the_rule_as_written(rule, data):
     run = dl.learn(data, dl.RuleNetwork(rule, dl.Network(2, 4, 0.2)), epochs=40, rate=0.02)
     layers = run.weights(0)
-    assert sum(w.size for w in run._solver[0].start) < 0.7 * sum(w.size for w in layers)
+    assert sum(w.size for w in run._solver.start) < 0.7 * sum(w.size for w in layers)
     for _ in range(40):
         layers = step(layers, data.inputs, data.targets, data.weights, 0.02, *RULES[rule])
     for found, expected in zip(run.weights(), layers, strict=True):

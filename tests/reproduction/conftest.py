@@ -1,9 +1,9 @@
 import pytest
 
-from deeplinear.learners.linear import steppers
+from deeplinear.learners.linear import simulation
 
 
 @pytest.fixture
 def frozen_learner(monkeypatch):
     """Gradient descent that never changes a weight."""
-    monkeypatch.setattr(steppers.FullBatch, "advance", lambda self, layers, epochs: layers)
+    monkeypatch.setattr(simulation, "descend", lambda layers, *_, **task: layers)

@@ -1,9 +1,7 @@
-from dataclasses import replace
-
 import pytest
 
 import deeplinear as dl
-from deeplinear.learners.linear import steppers
+from deeplinear.learners.linear import simulation
 from deeplinear.learners.rules import RULES
 from deeplinear.reproduction import runner
 
@@ -48,11 +46,13 @@ def test_an_overstatement_is_told_apart_from_a_failure(cli):
 def test_a_learner_whose_steps_are_slightly_off_fails_and_is_still_drawn(
     cli, monkeypatch, tmp_path
 ):
-    advance = steppers.FullBatch.advance
+    descend = simulation.descend
     monkeypatch.setattr(
-        steppers.FullBatch,
-        "advance",
-        lambda self, *state: advance(replace(self, rate=0.98 * self.rate), *state),
+        simulation,
+        "descend",
+        lambda layers, epochs, cross, variances, rate: descend(
+            layers, epochs, cross, variances, 0.98 * rate
+        ),
     )
     assert cli("reproduce", "iterated-fig2", "--out", "fig.png").code == 1
     assert (tmp_path / "fig.png").exists()

@@ -15,15 +15,13 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few, match_names
 from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
+from deeplinear.learners import defaults
 from deeplinear.learners.defaults import default_pi0, default_rate, development_time, printable
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.rules import RuleNetwork
 from deeplinear.options.parts import Training
 from deeplinear.results.wording import counted
-
-# New learning is simulated, and more epochs than this are no longer a matter of seconds.
-_MOST_EPOCHS = 1_000_000
 
 
 def continued(
@@ -226,7 +224,7 @@ def _training(asked: Training, lesson: Dataset, layers: list[Floats], run: Run) 
             time *= 4
         elif lesson is not lesson.origin:
             time *= 2
-        if (epochs := math.ceil(time / rate)) > _MOST_EPOCHS:
+        if (epochs := math.ceil(time / rate)) > defaults.MOST_SIMULATED:
             raise InputError(
                 f"At rate {rate:g} the new table would take {epochs:.1e} epochs. Give `epochs`."
             )

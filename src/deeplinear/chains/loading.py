@@ -16,12 +16,13 @@ from deeplinear.chains import recipe_format, run_files
 from deeplinear.chains.population import Population
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.recipe_format import Absent, AbsentStep
-from deeplinear.chains.run_files import FORMAT_VERSION, REBUILT, RECORDED, Fetch, decode_data
+from deeplinear.chains.run_files import FORMAT_VERSION, Fetch, decode_data
+from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DeeplinearError, InputError
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.modular import Modular, Module
+from deeplinear.learners.modular import Modular, ModularRun, Module, module_lesson
 from deeplinear.learners.rules import RuleNetwork
 from deeplinear.machine import require_memory
 from deeplinear.options.parts import public_class
@@ -101,12 +102,7 @@ def _decode(manifest: dict[str, Any], fetch: Fetch, own: Sequence[Any]) -> Run |
         else:
             data = origin if lesson == "original" else decode_data(lesson, fetch, origin)
         state = {name: fetch(place) for name, place in entry["state"].items()}
-        kind, shared = entry["kind"], (data, schedule, entry["description"])
-        run: Run = (
-            REBUILT[kind].restore(*shared, state)
-            if kind in REBUILT
-            else RECORDED[kind](*shared, arrays=state)
-        )
+        run: Run = _run(entry["kind"], data, schedule, entry["description"], state)
         run.remember(*map(fetch, entry["history"]))
         return run.annotated(notes(entry))
 
@@ -121,6 +117,34 @@ def _decode(manifest: dict[str, Any], fetch: Fetch, own: Sequence[Any]) -> Run |
         for member, run in enumerate(learners):
             run.made_by(recipe, recipe.place_of(generation, member))
     return result
+
+
+def _run(kind: str, data: Dataset, schedule: Schedule, description: Any, state: Any) -> Any:
+    """A run from its saved arrays."""
+    shared, own = (data, schedule, description), {}
+    if kind not in run_files.REBUILT:
+        recorded = {"weights": run_files.RecordedWeights, "outputs": run_files.RecordedOutputs}
+        return recorded[kind](*shared, arrays=state)
+    if kind == "modular":
+        parts = []
+        for number, entry in enumerate(description["modules"]):
+            method, prefix = entry["method"], f"{number}/"
+            cut = module_lesson(Module(entry["inputs"], entry["outputs"]), data, method)
+            held = {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
+            if method == "theory" and entry.get("imbalance"):
+                method = "imbalanced theory"
+            part = method if method in run_files.REBUILT else "simulated"
+            parts.append(_run(part, cut, schedule, entry, held))
+        return ModularRun(*shared, parts=tuple(parts))
+    numbers = range(1, description["depth"] + 1)
+    if kind == "forecast":
+        own["growing"] = state["growing"]
+    if kind in ("riccati", "simulated", "rule"):
+        own["start"] = [state[f"start_{number}"] for number in numbers]
+    if kind in ("simulated", "rule"):
+        own["saved_end"] = [state[f"end_{number}"] for number in numbers]
+        own["shuffle_seed"] = int(state["shuffle_seed"][0])
+    return run_files.REBUILT[kind](*shared, **own)
 
 
 def _recipe_from_settings(result: Run | Chain) -> Recipe:

@@ -17,7 +17,7 @@ from deeplinear.core.run import Chain, Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import NotApplicableError, invalid
-from deeplinear.learners.cautions import shortfall_notes, untrained_notes
+from deeplinear.learners.cautions import UNTRAINED_WORDS, is_untrained, shortfall_notes
 from deeplinear.learners.defaults import default_width, training_advice
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, with_hooks
@@ -84,24 +84,20 @@ def carry_out(recipe: "Recipe", data: Dataset, method: str | None) -> Run | Chai
     settled = replace(
         recipe, learner=as_recorded(learner, recipe.learner), schedule=schedule, notes=()
     )
-    if not chained:
-        advice = partial(_why_long, settled, data, schedule)
-        with progress("Training", 1, advice):
-            run = fit(learner, data, schedule, stream(recipe.seed, *recipe.place, WEIGHTS))
-        notes = (
-            *recipe.notes,
-            *notes,
-            *map(Idle, idle_options(recipe, run)),
-            *_cautions(recipe, run),
-        )
-        return run.annotated(notes, seed=recipe.seed).made_by(settled, recipe.place)
-    notes += _accumulation_notes(settled)
-    populations = _populations(settled, learner, data, schedule)
-    if wider := outgrown(recipe, learner, list(itertools.chain(*populations))):
-        return carry_out(wider, whole, method)
-    first = populations[0][0]
-    notes = (*recipe.notes, *notes, *map(Idle, idle_options(recipe, first)), *first.notes)
-    return Chain(populations, _description(recipe), (*notes, *_cautions(recipe, first)))
+    if chained:
+        notes += _accumulation_notes(settled)
+        populations = _populations(settled, learner, data, schedule)
+        if wider := outgrown(recipe, learner, list(itertools.chain(*populations))):
+            return carry_out(wider, whole, method)
+        first = populations[0][0]
+    else:
+        with progress("Training", 1, partial(_why_long, settled, data, schedule)):
+            first = fit(learner, data, schedule, stream(recipe.seed, *recipe.place, WEIGHTS))
+    notes = (*recipe.notes, *notes, *map(Idle, idle_options(recipe, first)))
+    cautions = _cautions(recipe, first)
+    if chained:
+        return Chain(populations, _description(recipe), (*notes, *first.notes, *cautions))
+    return first.annotated((*notes, *cautions), seed=recipe.seed).made_by(settled, recipe.place)
 
 
 def as_origin(data: Dataset) -> Dataset:
@@ -193,7 +189,9 @@ def _cautions(recipe: "Recipe", first: Run) -> list[str]:
         return []
     open_ended = recipe.schedule.epochs is None and recipe.schedule.time is None
     promised = recipe.generations is None and open_ended
-    return untrained_notes(first) + (shortfall_notes(first) if promised else [])
+    untrained = has_words(first.data) and is_untrained(first)
+    notes = [f"{UNTRAINED_WORDS} Raise `epochs`."] * untrained
+    return notes + (shortfall_notes(first) if promised else [])
 
 
 def _why_long(recipe: "Recipe", data: Dataset, schedule: Schedule) -> str:

@@ -17,30 +17,16 @@ from deeplinear.errors import InputError, NotApplicableError, invalid
 from deeplinear.learners.estimators import Estimator, is_estimator
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, require_descent, with_hooks
+from deeplinear.options import parts
 from deeplinear.options.declaring import UNRECORDED
-from deeplinear.options.parts import (
-    GROUPS,
-    LEARNERS,
-    DeclaredGroup,
-    DeclaredNetwork,
-    DeclaredPopulation,
-    DeclaredRecipe,
-    DeclaredSpeaker,
-    Training,
-    build,
-    given_options,
-    has_field,
-    is_asked_for,
-    keys_of,
-    public_class,
-)
+from deeplinear.options.parts import DeclaredGroup, DeclaredNetwork, DeclaredPopulation, Training
 from deeplinear.results.parts import Detail
 
 DEFAULT_GENERATIONS = 10
 
 
 @dataclass(frozen=True)
-class Recipe(DeclaredRecipe):
+class Recipe(parts.DeclaredRecipe):
     """Everything that makes a run or a chain, but for the data. Immutable.
 
     Every run and chain has its own as `.recipe`, with all defaults worked out.
@@ -189,49 +175,50 @@ class Recipe(DeclaredRecipe):
             >>> dl.Recipe.from_options(hidden=32, mix=0.1, generations=5).channel.steps
             (Mix(share=0.1),)
         """
-        given = given_options(options, as_text=True)
+        given = parts.given_options(options, as_text=True)
         if words:
             given.setdefault("decode", True)
         channel, notes = channel_from(given)
         if not words and given.get("decode") is False:
             notes.append("`decode=False` has no effect on a table, which is decoded only if asked.")
-        talks = is_asked_for(DeclaredGroup, given, but=keys_of(DeclaredPopulation))
-        if talks and learner is None and not given.keys() & GROUPS["network"].keys():
-            learner = public_class(DeclaredSpeaker.public_name)()
+        talks = parts.is_asked_for(DeclaredGroup, given, but=parts.keys_of(DeclaredPopulation))
+        if talks and learner is None and not given.keys() & parts.GROUPS["network"].keys():
+            learner = parts.public_class(parts.DeclaredSpeaker.public_name)()
             notes.append(Detail("The pairs talk as the default speaker. `speaker` gives another."))
         return cls(
             learner_from(given, learner),
-            build(Training, given),
+            parts.build(Training, given),
             as_pipeline([channel, as_pipeline(steps)]),
-            build(DeclaredGroup if talks else DeclaredPopulation, given),
+            parts.build(DeclaredGroup if talks else DeclaredPopulation, given),
             notes=tuple(notes),
-            **{key: given[key] for key in keys_of(DeclaredRecipe) if key in given},
+            **{key: given[key] for key in parts.keys_of(parts.DeclaredRecipe) if key in given},
         )
 
 
 def learner_from(given: Mapping[str, Any], own: Learner | None = None) -> Learner:
     """The learner of the `given` options, or else the user's `own`."""
-    named = [key for key in GROUPS["network"] if key in given]
+    named = [key for key in parts.GROUPS["network"] if key in given]
     if own is not None:
         if named:
             raise InputError(f"A learner of your own has its own settings. Leave out `{named[0]}`.")
         return own
-    shared = keys_of(DeclaredNetwork)
-    asked = [learner for learner in LEARNERS if is_asked_for(learner, given, but=shared)]
+    shared = parts.keys_of(DeclaredNetwork)
+    asked = [one for one in parts.LEARNERS if parts.is_asked_for(one, given, but=shared)]
     if len(asked) > 1:
         one, other = (
-            next(key for key in keys_of(learner) if key in given and key not in shared)
+            next(key for key in parts.keys_of(learner) if key in given and key not in shared)
             for learner in asked[:2]
         )
         raise InputError(
             f"`{one}` and `{other}` are for different learners. Give only one of them."
         )
     learner = asked[0] if asked else DeclaredNetwork
-    if learner is not DeclaredNetwork and has_field(learner, "network"):
-        return cast(Learner, build(learner, given, network=build(DeclaredNetwork, given)))
+    if "network" in parts.public_class(learner.public_name).__dataclass_fields__:
+        network = parts.build(DeclaredNetwork, given)
+        return cast(Learner, parts.build(learner, given, network=network))
     name = learner.public_name.rpartition(".")[2]
-    for key in set(named) - set(keys_of(learner)):
-        if key != "method" or learner is DeclaredSpeaker:
+    for key in set(named) - set(parts.keys_of(learner)):
+        if key != "method" or learner is parts.DeclaredSpeaker:
             raise InputError(f"`{key}` has no effect on the {name}. Leave it out.")
         require_descent(f"The {name}", given[key])
-    return cast(Learner, build(learner, given))
+    return cast(Learner, parts.build(learner, given))

@@ -51,29 +51,26 @@ def describe_own(part: Any) -> str:
     return shown if " at 0x" not in shown and len(shown) <= 200 else type(part).__name__
 
 
-class _OwnNames:
-    """Names for a user's objects. Those that differ but are described alike get numbers."""
+def _own_name(part: Any, named: dict[str, list[str | int]]) -> str:
+    """A name for a user's object, such as "Scale", or "Scale (2)" for the next of its class.
 
-    def __init__(self) -> None:
-        self._namesakes: dict[str, list[str | int]] = {}
-
-    def of(self, part: Any) -> str:
-        """The name of `part`, such as "Scale", or "Scale (2)" for the next of its class."""
-        description = describe_own(part)
-        if isinstance(part, Absent):
-            return description
-        namesakes = self._namesakes.setdefault(description, [])
-        # A user's == may compare arrays, so only an informative repr shows two objects to be equal.
-        identity = description if description == repr(part) else id(part)
-        if identity not in namesakes:
-            namesakes.append(identity)
-        number = namesakes.index(identity) + 1
-        return description if number == 1 else f"{description} ({number})"
+    `named` collects the objects so far. Those that differ but are described alike get numbers.
+    """
+    description = describe_own(part)
+    if isinstance(part, Absent):
+        return description
+    namesakes = named.setdefault(description, [])
+    # A user's == may compare arrays, so only an informative repr shows two objects to be equal.
+    identity = description if description == repr(part) else id(part)
+    if identity not in namesakes:
+        namesakes.append(identity)
+    number = namesakes.index(identity) + 1
+    return description if number == 1 else f"{description} ({number})"
 
 
 def encode(value: Any, store: Callable[[np.ndarray], Any] = np.ndarray.tolist) -> Any:
     """`value` as plain JSON. `store` gives what stands for an array."""
-    names = _OwnNames()
+    named: dict[str, list[str | int]] = {}
 
     def plain(value: Any) -> Any:
         if value is None or isinstance(value, bool | int | float | str):
@@ -85,15 +82,15 @@ def encode(value: Any, store: Callable[[np.ndarray], Any] = np.ndarray.tolist) -
         if is_built_in(value):
             fields = {name: plain(one) for name, one in recorded_fields(value).items()}
             return {"kind": value.public_name, **fields}
-        return {"own": names.of(value), "step": isinstance(value, Step)}
+        return {"own": _own_name(value, named), "step": isinstance(value, Step)}
 
     return plain(value)
 
 
 def decode(entry: Any, own: Sequence[Any] = (), fetch: Callable[[Any], Any] = np.array) -> Any:
     """The inverse of `encode`. The user's `own` objects take the places that name them."""
-    names = _OwnNames()
-    objects, used = {names.of(one): one for one in own}, set()
+    named: dict[str, list[str | int]] = {}
+    objects, used = {_own_name(one, named): one for one in own}, set()
 
     def rebuilt(entry: Any) -> Any:
         if isinstance(entry, list):

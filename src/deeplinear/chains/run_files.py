@@ -28,7 +28,7 @@ from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, RiccatiRun, TheoryRun
 from deeplinear.learners.linear.forecast import ForecastRun
-from deeplinear.learners.linear.simulation import SimulatedRun
+from deeplinear.learners.linear.simulation import SimulatedRun, SteppedRun
 from deeplinear.learners.modular import ModularRun
 from deeplinear.learners.rules import RuleRun
 from deeplinear.machine import require_memory
@@ -259,7 +259,23 @@ REBUILT: dict[str, Any] = {
     "rule": RuleRun,
 }
 _NEED_MODES = ("theory", "imbalanced theory", "forecast", "riccati")
-RECORDED: dict[str, Any] = {"weights": RecordedWeights, "outputs": RecordedOutputs}
+
+
+def _state(run: Run) -> dict[str, Floats]:
+    """The arrays from which `load` rebuilds a run of a `REBUILT` kind."""
+    if isinstance(run, ModularRun):
+        parts = enumerate(map(_state, run.parts))
+        return {f"{number}/{name}": array for number, own in parts for name, array in own.items()}
+    if isinstance(run, ForecastRun):
+        return {"growing": run.growing}
+    if isinstance(run, RiccatiRun):
+        return {"start_1": run.start[0], "start_2": run.start[1]}
+    arrays = {}
+    if isinstance(run, SteppedRun):
+        arrays["shuffle_seed"] = np.array([run.shuffle_seed], dtype=float)
+        for number, (first, last) in enumerate(zip(run.start, run.weights(), strict=True), 1):
+            arrays |= {f"start_{number}": first, f"end_{number}": last}
+    return arrays
 
 
 def encode(result: Run | Chain, pool: Pool) -> dict[str, Any]:
@@ -282,9 +298,9 @@ def encode(result: Run | Chain, pool: Pool) -> dict[str, Any]:
     }
 
 
-def _encode_run(run: Any, parent: Run | None, pool: Pool) -> dict[str, Any]:
+def _encode_run(run: Run, parent: Run | None, pool: Pool) -> dict[str, Any]:
     kind = next((name for name, known in REBUILT.items() if type(run) is known), None)
-    state = run.state() if kind else record(run)
+    state = _state(run) if kind else record(run)
     data: Any
     if run.data is run.data.origin:
         data = "original"

@@ -13,15 +13,8 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import learning_curves
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
-from deeplinear.learners.defaults import (
-    default_pi0,
-    default_width,
-    make_schedule,
-    printable,
-    stable_until,
-)
-from deeplinear.learners.linear import conditions
-from deeplinear.learners.linear.conditions import rate_limit
+from deeplinear.learners import defaults
+from deeplinear.learners.linear.conditions import BATCHES, CHANNEL, rate_limit
 from deeplinear.learners.linear.cost import QUICK, Cost
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, prepare, with_hooks
@@ -76,8 +69,8 @@ def settle(
         if usual and may_flow and narrows and not flows and (asked.epochs or asked.time):
             # Long training can grow a map that the usual steps would overshoot.
             time = asked.time or usual * cast(int, asked.epochs)
-            limit = max(stable_until(seen, network.depth, time), rate_limit(seen, network.depth))
-            flows = usual > 0.75 * limit
+            bearable = defaults.stable_until(seen, network.depth, time)
+            flows = usual > 0.75 * max(bearable, rate_limit(seen, network.depth))
         if flows := flows and may_flow:
             learner, notes = prepare(given, seen, "flow", reason)
     schedule, said = _schedule(recipe, seen, learner)
@@ -109,19 +102,14 @@ def _usual_steps(
         return schedule.rate, 2 * (asked.epochs_at(schedule.rate) or math.inf) >= schedule.epochs
     # A channel may make the targets larger, or items more frequent, which larger steps cannot bear.
     if isinstance(stepped, Network) and not recipe.channel.steps:
-        cost = Cost(data, stepped.widths, schedule)
-        speed = stepped.depth * _fastest_speed(data, stepped.depth)
-        rate = printable(min(0.2 / speed, rate_limit(data, stepped.depth) / 2))
+        cost, modes, depth = Cost(data, stepped.widths, schedule), data.spectrum, stepped.depth
+        # λ1 sets the pace at depth 2, and this takes its place at any other.
+        fastest = float(modes.singular_values[0] * modes.asymptotes[0] ** (1 - 2 / depth))
+        rate = defaults.printable(min(0.2 / (depth * fastest), rate_limit(data, depth) / 2))
         slow = cost.operations("descent", 10 if recipe.generations else 1) >= QUICK
         if slow and rate > _LEAST_GAIN * schedule.rate:
             return rate, False
     return schedule.rate, False
-
-
-def _fastest_speed(data: Dataset, depth: int) -> float:
-    """λ1 at depth 2, and what takes its place at any other."""
-    spectrum = data.spectrum
-    return float(spectrum.singular_values[0] * spectrum.asymptotes[0] ** (1 - 2 / depth))
 
 
 def as_recorded(prepared: Learner, given: Learner) -> Learner:
@@ -140,17 +128,17 @@ def as_recorded(prepared: Learner, given: Learner) -> Learner:
 def why_simulate(recipe: "Recipe", data: Dataset) -> str | None:
     """The reason why no closed form applies to the recipe, if there is one."""
     if not recipe.channel.keeps_modes:
-        return conditions.CHANNEL
+        return CHANNEL
     if data.contents.inputs is not data.origin.contents.inputs:
         return "only some of the items are taught"
-    return conditions.BATCHES if recipe.schedule.batch_size else None
+    return BATCHES if recipe.schedule.batch_size else None
 
 
 def _schedule(recipe: "Recipe", seen: Dataset, learner: Learner) -> tuple[Schedule, _Notes]:
     if isinstance(recipe.schedule, Schedule):
         return recipe.schedule, ()
     chained = recipe.generations is not None
-    return make_schedule(seen, with_hooks(learner), recipe.schedule, bottleneck=chained)
+    return defaults.make_schedule(seen, with_hooks(learner), recipe.schedule, bottleneck=chained)
 
 
 def _may_narrow(recipe: "Recipe", learner: Learner, data: Dataset) -> bool:
@@ -200,7 +188,7 @@ def narrowed(
     sized = given.hidden is not None or given.imbalance is not None or given.scales
     if sized or prepared.depth != 2 or prepared.widths[0] < 2 * _FEWEST_UNITS:
         return prepared, ()
-    pi0 = given.pi0 or default_pi0(data.spectrum, 2)
+    pi0 = given.pi0 or defaults.default_pi0(data.spectrum, 2)
     width, due = units_needed(data, pi0, schedule.time)
     width = max(width, least)
     if 2 * width > prepared.widths[0]:
@@ -219,7 +207,7 @@ def outgrown(recipe: "Recipe", prepared: Learner, runs: Sequence[Run]) -> "Recip
     if recipe.channel.keeps_modes or not _may_narrow(recipe, prepared, origin):
         return None
     assert isinstance(given, Network) and isinstance(prepared, Network) and prepared.pi0
-    full = default_width(origin.spectrum)
+    full = defaults.default_width(origin.spectrum)
     if given.hidden is not None or given.imbalance is not None or prepared.widths != (full // 2,):
         return None
     needs = (units_needed(run.data, prepared.pi0, time)[0] for run in runs if run.data.has_modes)

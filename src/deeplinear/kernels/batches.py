@@ -4,6 +4,12 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.kernels.compile import compiled
+from deeplinear.kernels.large_descent import split_like
+
+#: The items' inputs, targets and `steps`.
+Rows = tuple[Floats, Floats, Floats]
+#: The first epoch, and the one after the last.
+Span = tuple[int, int]
 
 
 @compiled
@@ -25,39 +31,24 @@ def epoch_order(seed: int, epoch: int, count: int) -> Ints:
 
 
 def descend(
-    layers: list[Floats],
-    inputs: Floats,
-    targets: Floats,
-    steps: Floats,
-    batch_size: int,
-    seed: int,
-    epochs: range,
+    layers: list[Floats], epochs: range, rows: Rows, batch_size: int, seed: int
 ) -> list[Floats]:
     """The layers after the given `epochs`. Item i's gradient counts with the weight `steps[i]`."""
-    sizes = np.array([inputs.shape[1], *map(len, layers)])
+    sizes = np.array([layers[0].shape[1], *map(len, layers)])
     offsets = np.cumsum([0, *(layer.size for layer in layers)])
     flat = np.concatenate([layer.ravel() for layer in layers])
-    _descend(flat, sizes, offsets, inputs, targets, steps, batch_size, seed, epochs[0], len(epochs))
-    parts = np.split(flat, offsets[1:-1])
-    return [part.reshape(layer.shape) for part, layer in zip(parts, layers, strict=True)]
+    _descend(flat, sizes, offsets, rows, batch_size, seed, (epochs.start, epochs.stop))
+    return split_like(flat, layers)
 
 
 @compiled
 def _descend(
-    flat: Floats,
-    sizes: Ints,
-    offsets: Ints,
-    inputs: Floats,
-    targets: Floats,
-    steps: Floats,
-    batch_size: int,
-    seed: int,
-    first_epoch: int,
-    epochs: int,
+    flat: Floats, sizes: Ints, offsets: Ints, rows: Rows, batch_size: int, seed: int, epochs: Span
 ) -> None:
+    inputs, targets, steps = rows
     depth = len(sizes) - 1
     layers = [flat[offsets[i] : offsets[i + 1]].reshape((-1, sizes[i])) for i in range(depth)]
-    for epoch in range(first_epoch, first_epoch + epochs):
+    for epoch in range(epochs[0], epochs[1]):
         order = epoch_order(seed, epoch, len(inputs))
         for start in range(0, len(order), batch_size):
             batch = order[start : start + batch_size]

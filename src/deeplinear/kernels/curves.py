@@ -133,6 +133,8 @@ def forecast_steps(
 
 #: The starting strength, the depth, and the original data's share of each child's targets.
 Setting = tuple[float, int, float]
+#: Some modes' asymptotes and input variances.
+Modes = tuple[Floats, Floats]
 
 
 @compiled
@@ -172,11 +174,9 @@ def _edge(level: float, first: float, variance: float, setting: Setting, generat
 
 
 @compiled
-def time_to_keep(
-    generations: int, tolerance: float, asymptotes: Floats, variances: Floats, setting: Setting
-) -> float:
+def time_to_keep(generations: int, tolerance: float, modes: Modes, setting: Setting) -> float:
     """The least time at which every mode ends within `tolerance` of its asymptote."""
-    time = 0.0
+    (asymptotes, variances), time = modes, 0.0
     # The weakest mode usually decides, and then one run each settles the others.
     for i in range(len(asymptotes) - 1, -1, -1):
         level = asymptotes[i] - tolerance
@@ -188,10 +188,9 @@ def time_to_keep(
 
 
 @compiled
-def time_to_remove(
-    generations: int, tolerance: float, asymptotes: Floats, variances: Floats, setting: Setting
-) -> float:
+def time_to_remove(generations: int, tolerance: float, modes: Modes, setting: Setting) -> float:
     """The time below which every mode ends under `tolerance`."""
+    asymptotes, variances = modes
     if len(asymptotes) and setting[0] >= tolerance:
         return 0.0
     time = np.inf
@@ -207,15 +206,10 @@ def time_to_remove(
 
 @compiled
 def generations_to_remove(
-    time: float,
-    tolerance: float,
-    asymptotes: Floats,
-    variances: Floats,
-    setting: Setting,
-    limit: int,
+    time: float, tolerance: float, modes: Modes, setting: Setting, limit: int
 ) -> int:
     """Generations run until every mode is under `tolerance`; `limit` + 1 if that is more."""
-    longest = 1
+    (asymptotes, variances), longest = modes, 1
     for i in range(len(asymptotes)):
         lifetime = _lifetime(time, tolerance, asymptotes[i], variances[i], setting, limit)
         longest = max(longest, lifetime)

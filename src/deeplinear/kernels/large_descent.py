@@ -25,6 +25,15 @@ def written_out(cross: Floats, outputs: int, inputs: int) -> Floats:
     return matrix
 
 
+def split_like(flat: Floats, layers: list[Floats]) -> list[Floats]:
+    """The start of `flat` as matrices of the shapes of `layers`."""
+    parts, start = [], 0
+    for layer in layers:
+        parts.append(flat[start : start + layer.size].reshape(layer.shape))
+        start += layer.size
+    return parts
+
+
 def downhill(layers: list[Floats], cross: Floats, variances: Floats) -> list[Floats]:
     """Minus the loss's gradient, for each layer."""
     last = layers[-1]

@@ -5,47 +5,43 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats
-from deeplinear.kernels.batches import epoch_order
+from deeplinear.kernels.batches import Span, epoch_order
 from deeplinear.kernels.compile import compiled
-from deeplinear.kernels.simd import LANES, add_scaled, multiply, transpose
+from deeplinear.kernels.simd import LANES, add_scaled, aligned_zeros, multiply, transpose
+
+#: The rate, γ (`contrast`) and κ (`hebbian`).
+Rule = tuple[float, float, float]
+_Pair = tuple[Floats, Floats]
+
+
+def follow_in_batches(
+    layers: list[Floats], epochs: range, rows: _Pair, rule: Rule, batch_size: int, seed: int
+) -> list[Floats]:
+    """[W1, W2] after the given `epochs`.
+
+    The `rows` are scaled so that inputsᵀ·inputs = Σx, targetsᵀ·inputs = Σyx and
+    targetsᵀ·targets = Σy.
+    """
+    first, second = (np.array(layer, order="C") for layer in layers)
+    _batches(first, second, rows, rule, batch_size, seed, (epochs.start, epochs.stop))
+    return [first, second]
 
 
 @compiled
-def follow_in_batches(
-    first: Floats,
-    second: Floats,
-    inputs: Floats,
-    targets: Floats,
-    rate: float,
-    contrast: float,
-    hebbian: float,
-    batch_size: int,
-    seed: int,
-    first_epoch: int,
-    epochs: int,
+def _batches(
+    first: Floats, second: Floats, rows: _Pair, rule: Rule, batch_size: int, seed: int, epochs: Span
 ) -> None:
-    """Change W1 (`first`) and W2 (`second`) in place; `contrast` is γ and `hebbian` κ.
-
-    The rows are scaled so that inputsᵀ·inputs = Σx, targetsᵀ·inputs = Σyx and
-    targetsᵀ·targets = Σy.
-    """
-    for epoch in range(first_epoch, first_epoch + epochs):
+    inputs, targets = rows
+    for epoch in range(epochs[0], epochs[1]):
         order = epoch_order(seed, epoch, len(inputs))
         for start in range(0, len(inputs), batch_size):
             batch = order[start : start + batch_size]
-            _step(first, second, inputs[batch], targets[batch], rate, contrast, hebbian)
+            _step(first, second, inputs[batch], targets[batch], rule)
 
 
 @compiled
-def _step(
-    first: Floats,
-    second: Floats,
-    inputs: Floats,
-    targets: Floats,
-    rate: float,
-    contrast: float,
-    hebbian: float,
-) -> None:
+def _step(first: Floats, second: Floats, inputs: Floats, targets: Floats, rule: Rule) -> None:
+    rate, contrast, hebbian = rule
     hidden = np.dot(inputs, first.T)
     outputs = np.dot(hidden, second.T)
     error = _added(targets.copy(), -1.0, outputs)
@@ -77,18 +73,13 @@ def _added(total: Floats, factor: float, part: Floats) -> Floats:
 
 
 def follow_rule(
-    layers: list[Floats],
-    moments: tuple[Floats, Floats, Floats],
-    rate: float,
-    contrast: float,
-    hebbian: float,
-    epochs: int,
+    layers: list[Floats], moments: tuple[Floats, Floats, Floats], rule: Rule, epochs: int
 ) -> list[Floats]:
-    """[W1, W2] after `epochs`; `contrast` is γ and `hebbian` κ.
+    """[W1, W2] after `epochs`.
 
     `moments` holds the diagonal of Σx, which must have nothing else; Σyx; and Σy.
     """
-    (first, second), (variances, cross, power) = layers, moments
+    (first, second), (variances, cross, power), rate = layers, moments, rule[0]
     (hidden, inputs), outputs = first.shape, len(second)
     shapes = {
         "first": first.shape,
@@ -105,9 +96,7 @@ def follow_rule(
     }
     sizes = [_padded(rows) * _padded(columns) for rows, columns in shapes.values()]
     offsets = np.cumsum([0, *sizes])
-    memory = np.zeros(offsets[-1] + LANES)
-    # Vectors that straddle cache lines would load at half the speed.
-    memory = memory[-memory.ctypes.data // 8 % LANES :]
+    memory = aligned_zeros(offsets[-1])
     views = [
         memory[start : start + size].reshape(-1, _padded(columns))[:rows, :columns]
         for start, size, (rows, columns) in zip(offsets, sizes, shapes.values(), strict=False)
@@ -117,7 +106,7 @@ def follow_rule(
         view[:] = values
     places = tuple(int(offset) for offset in offsets[:-1])
     widths = _padded(inputs), _padded(hidden), _padded(outputs), outputs + outputs % 2
-    _follow(memory, places, *widths, float(contrast), float(hebbian), epochs)
+    _follow(memory, places, widths, rule, epochs)
     return [views[0].copy(), views[1].copy()]
 
 
@@ -127,21 +116,14 @@ def _padded(size: int) -> int:
 
 @compiled
 def _follow(
-    memory: Floats,
-    places: tuple[int, ...],
-    inputs: int,
-    hidden: int,
-    outputs: int,
-    rows: int,
-    contrast: float,
-    hebbian: float,
-    epochs: int,
+    memory: Floats, places: tuple[int, ...], widths: tuple[int, ...], rule: Rule, epochs: int
 ) -> None:
-    """The three sizes are padded. `rows` is the true number of outputs, made even.
+    """The first three `widths` are padded. `rows` is the true number of outputs, made even.
 
     The covariances come multiplied by the rate, and the variances by minus the rate.
     """
     first, second, variances, cross, power, error, back, weighted, turned, square, change = places
+    (inputs, hidden, outputs, rows), (_, contrast, hebbian) = widths, rule
     # Variables, where literals would have Numba compile `_product` once for each.
     one: Any = np.int64(1)
     fresh: Any = np.bool_(False)

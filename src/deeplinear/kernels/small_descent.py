@@ -36,11 +36,7 @@ def descend(
     else:
         _deep_steps(memory, plan, epochs)
     _copy_layers(flat, memory, plan, False)
-    result, start = [], 0
-    for layer in layers:
-        result.append(flat[start : start + layer.size].reshape(layer.shape))
-        start += layer.size
-    return result
+    return large_descent.split_like(flat, layers)
 
 
 @compiled

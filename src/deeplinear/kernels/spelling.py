@@ -15,6 +15,10 @@ from deeplinear.kernels.compile import compiled
 _FOR_SYMBOL, _FOR_ANY, _FOR_END = 0, 1, 2
 _Three = tuple[float, float, float]
 _NOTHING = 0.0, 0.0, 0.0
+#: How one person spells: the `gains`, `endings`, `noise` and `signs`.
+Habits = tuple[Floats, Floats, float, int]
+#: Remembered words, and their lengths.
+Written = tuple[Ints, Ints]
 # The logarithm of the most by which a meaning's own earlier word outweighs any other's.
 _MOST_ON_TOP = 20.0
 
@@ -140,24 +144,16 @@ def log_spelling_chances(
 
 
 @compiled
-def draw_word(
-    word: Ints,
-    sources: Ints,
-    lengths: Ints,
-    recalling: Floats,
-    spelling: Floats,
-    gains: Floats,
-    endings: Floats,
-    noise: float,
-    signs: int,
-    uniforms: Floats,
+def _draw_word(
+    word: Ints, known: Written, recalling: Floats, spelling: Floats, habits: Habits, draws: Floats
 ) -> int:
     """Fill the zeros of `word` with a random word, and return its length.
 
     `recalling` holds each source's odds of being said whole, against 1 for spelling a word with
     the weights `spelling`. A word ends where it has filled all but the last place of `word`.
     """
-    left = uniforms[-1] * (1 + recalling[: len(sources)].sum())
+    (sources, lengths), (gains, endings, noise, signs) = known, habits
+    left = draws[-1] * (1 + recalling[: len(sources)].sum())
     for number in range(len(sources)):
         left -= recalling[number]
         if left < 0:
@@ -175,7 +171,7 @@ def draw_word(
             total += (scale * chances[sign] + noise / signs) * (1.0 if sign else endings[position])
             chances[sign] = total
         sign = 0
-        while sign < signs - 1 and chances[sign] <= uniforms[position] * total:
+        while sign < signs - 1 and chances[sign] <= draws[position] * total:
             sign += 1
         if sign == 0:
             return position
@@ -185,26 +181,17 @@ def draw_word(
 
 @compiled
 def draw_answers(
-    words: Ints,
-    lengths: Ints,
-    recalling: Floats,
-    spelling: Floats,
-    gains: Floats,
-    endings: Floats,
-    noise: float,
-    signs: int,
-    uniforms: Floats,
-    remembered: bool,
+    known: Written, odds: tuple[Floats, Floats], habits: Habits, draws: Floats, remembered: bool
 ) -> None:
-    """Fill the rows after one person's taught words, one for each row of the weights.
+    """Fill the rows after one person's taught words, one for each row of the two `odds`.
 
     If the answers are `remembered`, each is a source for those after it.
     """
+    (words, lengths), (recalling, spelling) = known, odds
     taught = len(words) - len(spelling)
     for answer in range(len(spelling)):
         row = taught + answer
-        sources = words[: row if remembered else taught]
-        lengths[row] = draw_word(
-            words[row], sources, lengths, recalling[answer], spelling[answer], gains, endings,
-            noise, signs, uniforms[answer],
-        )  # fmt: skip
+        sources = words[: row if remembered else taught], lengths
+        lengths[row] = _draw_word(
+            words[row], sources, recalling[answer], spelling[answer], habits, draws[answer]
+        )

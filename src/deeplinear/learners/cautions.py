@@ -9,7 +9,6 @@ from deeplinear.learners.defaults import awaited_modes
 from deeplinear.learners.linear.simulation import SteppedRun
 from deeplinear.learners.modular import ModularRun
 from deeplinear.learners.speakers.run import WordsRun
-from deeplinear.lexicon.lexicons import has_words
 
 UNTRAINED_WORDS = (
     "Training is too short for anything to be learned or passed on: what sets the words apart "
@@ -35,12 +34,6 @@ def is_untrained(run: Run) -> bool:
     # A user's learner may ignore `epoch`, and so give its final outputs for the start.
     shows_start = isinstance(run, LinearRun) or bool(change.any())
     return shows_start and bool(change.var(axis=0).sum() < start.var(axis=0).sum())
-
-
-def untrained_notes(run: Run) -> list[str]:
-    """A caution if `run` speaks words, and is untrained."""
-    untrained = has_words(run.data) and is_untrained(run)
-    return [f"{UNTRAINED_WORDS} Raise `epochs`."] if untrained else []
 
 
 # The share of a mode that counts as learned, and that of the targets' power which may be left.

@@ -121,19 +121,15 @@ def stable_rate(data: Dataset, depth: int = 2) -> float:
     variances, (strengths, vectors) = data.eigenbasis.variances, best_map_axes(data)
     gains = np.sum(strengths[0] ** powers[-2::-1] * strengths ** powers[1:], axis=0)
     rows = np.sqrt(gains)[:, None] * vectors * np.sqrt(variances)
-    return 2 / _largest_eigenvalue(rows, variances * strengths[0] ** powers[-1, 0])
-
-
-def _largest_eigenvalue(rows: Floats, diagonal: Floats) -> float:
-    """Of `rows`ᵀ·`rows` + diag(`diagonal`), which is written out only if it is small."""
-    size = len(diagonal)
+    # The curvature is rowsᵀ·rows + diag(diagonal), which is written out only if it is small.
+    diagonal, size = variances * strengths[0] ** powers[-1, 0], len(variances)
     if size**2 < LARGE_MATRIX:
-        return float(np.linalg.eigvalsh(rows.T @ rows + np.diag(diagonal))[-1])
+        return 2 / float(np.linalg.eigvalsh(rows.T @ rows + np.diag(diagonal))[-1])
     from scipy.sparse.linalg import LinearOperator, eigsh
 
     times = LinearOperator((size, size), lambda v: rows.T @ (rows @ v) + diagonal * v, dtype=float)
     start = np.random.default_rng(0).standard_normal(size)
-    return float(eigsh(times, 1, v0=start, return_eigenvectors=False)[0])
+    return 2 / float(eigsh(times, 1, v0=start, return_eigenvectors=False)[0])
 
 
 def default_rate(data: Dataset, depth: int = 2, time: float | None = None) -> float:
@@ -143,7 +139,8 @@ def default_rate(data: Dataset, depth: int = 2, time: float | None = None) -> fl
     stable for the largest map that training can reach by `time` (by default, that of `learn`).
     """
     spectrum = data.spectrum
-    stable = _rate_bearing(data, depth, spectrum.asymptotes[awaited_modes(spectrum)].max())
+    top = spectrum.asymptotes[awaited_modes(spectrum)].max()
+    stable = theory.stable_rate(top, largest_variance(data), depth)
     if depth == 1:
         # Any number of a shallow network's steps costs the same, so they may as well be small.
         return printable(0.01 * stable)
@@ -152,10 +149,6 @@ def default_rate(data: Dataset, depth: int = 2, time: float | None = None) -> fl
     if time is None:
         time = development_time(spectrum, default_pi0(spectrum, depth), depth)
     return printable(min(0.1 * stable, 0.5 * stable_until(data, depth, time)))
-
-
-def _rate_bearing(data: Dataset, depth: int, strength: float) -> float:
-    return float(theory.stable_rate(strength, largest_variance(data), depth))
 
 
 @per_dataset
@@ -171,7 +164,7 @@ def stable_until(data: Dataset, depth: int, time: float) -> float:
         speed = depth * strength ** (2 - 2 / depth)
         reached = largest_singular_value(best * np.expm1(-speed * variances * time))
         if not reached > 1.1 * strength:
-            return _rate_bearing(data, depth, max(reached, strength))
+            return theory.stable_rate(max(reached, strength), largest_variance(data), depth)
         strength = reached
 
 
@@ -321,10 +314,9 @@ def awaited_modes(spectrum: Spectrum) -> np.ndarray:
 
 def largest_variance(data: Dataset) -> float:
     """The largest eigenvalue of Σx that is known."""
-    known = (
-        data.spectrum.input_variances if data.known_by == "spectrum" else data.eigenbasis.variances
-    )
-    return float(known.max())
+    if data.known_by == "spectrum":
+        return float(data.spectrum.input_variances.max())
+    return float(data.eigenbasis.variances.max())
 
 
 # Up to this many epochs there is no wait, and so no reason for larger steps.
@@ -353,7 +345,13 @@ class Pace:
     most_epochs: int = MOST_SIMULATED
     cure: str = ""
 
-    def fill(
+
+class PacedLearner(Learner):
+    """A learner with a pace of its own, which its `prepare` works out."""
+
+    _pace: Pace | None = None
+
+    def fill_schedule(
         self,
         data: Dataset,
         bottleneck: bool,
@@ -361,27 +359,22 @@ class Pace:
         rate: float | None,
         batch_size: int | None,
     ) -> Filled:
-        """The schedule, with what is None worked out."""
-        time = bottleneck_time(self.spectrum, self.pi0, self.depth)[0] if bottleneck else self.time
-        usual = max(self.rate, round_down(min(time / _QUICK, self.largest_rate or self.rate), 2))
+        """The default rate suits each module or term, and the epochs wait for the slowest."""
+        pace = self._pace or vars(self.prepare(data)[0])["_pace"]
+        modes, start = pace.spectrum, (pace.pi0, pace.depth)
+        time = bottleneck_time(modes, *start)[0] if bottleneck else pace.time
+        usual = max(pace.rate, round_down(min(time / _QUICK, pace.largest_rate or pace.rate), 2))
         rate = usual if rate is None else positive_number("rate", rate)
         if epochs is not None:
             return epochs, rate, batch_size, ()
-        needed, most = time / rate, round(self.most_epochs * usual / rate)
+        needed, most = time / rate, round(pace.most_epochs * usual / rate)
         if needed > most:
-            epochs = self._worthwhile_epochs(rate, most)
-            said = (
-                f"The default stops short, at {epochs:,} of the {needed:.1e} epochs needed.",
-                scale_advice(data) or self.cure,
-            )
-            return epochs, rate, batch_size, (" ".join(said).strip(),)
+            # Stop at the last mode that can be learned in that time; more would add nothing.
+            each = learning_times(modes.singular_values, modes.input_variances, *start) / rate
+            epochs = math.ceil(float(each[each <= most].max(initial=_QUICK)))
+            said = f"The default stops short, at {epochs:,} of the {needed:.1e} epochs needed."
+            return epochs, rate, batch_size, (f"{said} {scale_advice(data) or pace.cure}".strip(),)
         epochs = math.ceil(needed)
         # The plain network's note would number the modes in an order that no table shows.
         note = Detail(f"The default of {epochs:,} epochs suits this learner's own pace.")
         return epochs, rate, batch_size, (note,) if bottleneck else tuple(slow_mode_notes(data))
-
-    def _worthwhile_epochs(self, rate: float, most: int) -> int:
-        """Enough for the last mode that can be learned in `most` epochs; more would add nothing."""
-        values, variances = self.spectrum.singular_values, self.spectrum.input_variances
-        epochs = learning_times(values, variances, self.pi0, self.depth) / rate
-        return math.ceil(float(epochs[epochs <= most].max(initial=_QUICK)))

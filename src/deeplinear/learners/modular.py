@@ -1,36 +1,28 @@
 """Modular networks: separate linear networks, each from some input blocks to some output blocks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.dataset import Dataset
+from deeplinear.core.dataset import Dataset, per_dataset
 from deeplinear.core.run import LinearRun, loss_floor
 from deeplinear.core.schedule import MOST_EPOCHS, Schedule
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.core.transforms import select
 from deeplinear.errors import DeeplinearError, InputError, invalid
-from deeplinear.learners.defaults import MOST_SIMULATED, Pace, default_rate, development_time
-from deeplinear.learners.linear.closed_form import RiccatiRun, closed_form_of
+from deeplinear.learners import defaults
+from deeplinear.learners.defaults import MOST_SIMULATED, Pace, PacedLearner
 from deeplinear.learners.linear.conditions import BATCHES
-from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.linear.simulation import SimulatedRun
-from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.options.declaring import Declared
 from deeplinear.options.parts import DeclaredModular, block_pair
 
 Blocks = str | Sequence[str] | None
-
-_RUNS: dict[str, Any] = {"forecast": ForecastRun, "riccati": RiccatiRun}
-# Every generation of a chain shares each module's cut of the original data, and its modes.
-_cuts: WeakKeyDictionary[Dataset, dict[Any, Dataset]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -66,24 +58,26 @@ class Module(Declared):
     def share_of(self, data: Dataset) -> Dataset:
         """The part of `data` that this module is taught."""
         origin = data.origin
-        known, key = _cuts.setdefault(origin, {}), (self.inputs, self.outputs)
-        if key not in known:
-            known[key] = self._cut(origin)
+        first = _first_cut(origin, self.inputs, self.outputs)
         if data is origin:
-            return known[key]
+            return first
         if data.contents.inputs is origin.contents.inputs:
-            return known[key].with_targets(data.targets[:, data.output_columns(self.outputs)])
-        return self._cut(data).descended_from(known[key])
+            return first.with_targets(data.targets[:, data.output_columns(self.outputs)])
+        return _cut(data, self.inputs, self.outputs).descended_from(first)
 
-    def _cut(self, data: Dataset) -> Dataset:
-        cut = select(data, self.inputs, self.outputs).contents
-        # One-hot inputs stay implicit, and their decomposition is not repeated.
-        inputs = data.contents.inputs if self.inputs is None else cut.inputs
-        return Dataset.of(replace(cut, inputs=inputs))
+
+def _cut(data: Dataset, inputs: Blocks, outputs: Blocks) -> Dataset:
+    cut = select(data, inputs, outputs).contents
+    # One-hot inputs stay implicit, and their decomposition is not repeated.
+    return Dataset.of(replace(cut, inputs=data.contents.inputs if inputs is None else cut.inputs))
+
+
+# Every generation of a chain shares each module's cut of the original data, and its modes.
+_first_cut = per_dataset(_cut)
 
 
 @dataclass(frozen=True)
-class Modular(DeclaredModular, Learner):
+class Modular(DeclaredModular, PacedLearner):
     """Linear networks side by side, which share no weights.
 
     Each module learns its own cut of the data, so the closed forms hold for it wherever that cut
@@ -96,7 +90,6 @@ class Modular(DeclaredModular, Learner):
     """
 
     network: Network = field(default_factory=Network)
-    _pace: Pace | None = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         given: Any = [self.modules] if isinstance(self.modules, Module) else self.modules
@@ -143,9 +136,9 @@ class Modular(DeclaredModular, Learner):
             modules.append(replace(module, network=prepared))
             # A lesson of only some items has its own pace, unless it leaves the module nothing.
             cut = cut if len(cut.spectrum) else cut.origin
-            rates.append(default_rate(cut, prepared.depth))
+            rates.append(defaults.default_rate(cut, prepared.depth))
             assert prepared.pi0 is not None
-            times.append(development_time(cut.spectrum, prepared.pi0, prepared.depth))
+            times.append(defaults.development_time(cut.spectrum, prepared.pi0, prepared.depth))
             spectra.append(cut.spectrum)
             notes += [f"Module {module}. {note}" for note in said]
         if owners.max() > 1:
@@ -167,19 +160,6 @@ class Modular(DeclaredModular, Learner):
         object.__setattr__(learner, "_pace", pace)
         return learner, tuple(notes)
 
-    def fill_schedule(
-        self,
-        data: Dataset,
-        bottleneck: bool,
-        epochs: int | None,
-        rate: float | None,
-        batch_size: int | None,
-    ) -> Filled:
-        """The default rate suits every module, and the default epochs wait for the slowest."""
-        pace = self._pace or self.prepare(data)[0]._pace
-        assert pace is not None
-        return pace.fill(data, bottleneck, epochs, rate, batch_size)
-
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "ModularRun":
         """Train fresh modules on `data`."""
         if self._pace is None:
@@ -188,7 +168,8 @@ class Modular(DeclaredModular, Learner):
         parts = []
         for module, network in zip(self.modules, self._networks, strict=True):
             with _naming(module):
-                parts.append(network.fit(_lesson(module, data, network.method), schedule, rng))
+                lesson = module_lesson(module, data, network.method)
+                parts.append(network.fit(lesson, schedule, rng))
         methods = {part.method for part in parts}
         description = {
             "learner": "modular",
@@ -221,34 +202,6 @@ class ModularRun(LinearRun):
     """
 
     parts: tuple[LinearRun, ...]
-
-    def state(self) -> dict[str, Floats]:
-        """The arrays that `restore` needs."""
-        parts: Any = self.parts
-        return {
-            f"{number}/{name}": array
-            for number, part in enumerate(parts)
-            for name, array in part.state().items()
-        }
-
-    @classmethod
-    def restore(
-        cls,
-        data: Dataset,
-        schedule: Schedule,
-        description: Mapping[str, Any],
-        state: Mapping[str, Floats],
-    ) -> Self:
-        """Rebuild a saved run."""
-        parts = []
-        for number, entry in enumerate(description["modules"]):
-            cut = _lesson(Module(entry["inputs"], entry["outputs"]), data, entry["method"])
-            prefix = f"{number}/"
-            own = {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
-            kinds = {"theory": closed_form_of(entry), **_RUNS}
-            kind = kinds.get(entry["method"], SimulatedRun)
-            parts.append(kind.restore(cut, schedule, entry, own))
-        return cls(data, schedule, description, parts=tuple(parts))
 
     def weights(self, epoch: int | None = None) -> list[Floats]:
         """Hidden units are listed module by module. A shallower one passes its outputs on up."""
@@ -317,7 +270,7 @@ def _module_option(given: Any) -> Any:
     return [None if side == "all" else side for side in given] if type(given) is tuple else given
 
 
-def _lesson(module: Module, data: Dataset, method: str) -> Dataset:
+def module_lesson(module: Module, data: Dataset, method: str) -> Dataset:
     """The module's share of `data`; for the closed form, on its first modes if it lies on them."""
     cut = module.share_of(data)
     origin = cut.origin

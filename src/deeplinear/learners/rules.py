@@ -7,7 +7,7 @@ targets, and κ drives the first layer towards weights of size 1, however small 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,26 +18,19 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import DivergenceError, InputError, NotApplicableError, invalid
-from deeplinear.learners.defaults import (
-    MOST_SIMULATED,
-    Pace,
-    awaited_modes,
-    default_rate,
-    learning_times,
-    round_down,
-)
+from deeplinear.learners import defaults
+from deeplinear.learners.defaults import MOST_SIMULATED, Pace, PacedLearner, round_down
+from deeplinear.learners.linear import cost
 from deeplinear.learners.linear.conditions import rate_limit, require_schedule
-from deeplinear.learners.linear.cost import (
-    AROUND_A_STEP,
-    AROUND_AN_EVALUATION,
-    reduced_inputs,
-    stiff_evaluations,
-)
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.linear.reduction import from_basis, shared_span, within_eigenspaces
-from deeplinear.learners.linear.simulation import Reduced, SteppedRun
-from deeplinear.learners.linear.steppers import Stepper, StiffFlow
-from deeplinear.learners.protocol import Filled, Learner
+from deeplinear.learners.linear.reduction import (
+    from_basis,
+    in_basis,
+    shared_span,
+    within_eigenspaces,
+)
+from deeplinear.learners.linear.simulation import Solver, SteppedRun
+from deeplinear.learners.linear.steppers import Advance, StiffFlow
 from deeplinear.options.declaring import UNRECORDED
 from deeplinear.options.parts import DeclaredRuleNetwork
 
@@ -59,18 +52,24 @@ def _rule_operations(
     if (batch_size := schedule.batch_size) is not None:
         weights = hidden * (len(data.input_names) + outputs)
         # Each batch passes over the weights several times, whatever its size.
-        batch = 60 * AROUND_A_STEP + 4 * _LOOPS * (min(batch_size, items) + 4) * weights
+        batch = 60 * cost.AROUND_A_STEP + 4 * _LOOPS * (min(batch_size, items) + 4) * weights
         return schedule.epochs * max(items / batch_size, 1) * batch
     outputs = min(outputs, items + hidden)
-    inputs = reduced_inputs(data, hidden + outputs)
+    inputs = cost.reduced_inputs(data, hidden + outputs)
     step = _LOOPS * step_multiplications(inputs, hidden, outputs, gamma)
     if method == "flow":
         curvature = abs(gamma) * data.target_power + 2 / rate_limit(data, 2)
-        return stiff_evaluations(curvature * schedule.time) * (AROUND_AN_EVALUATION + 2 * step)
-    return schedule.epochs * (6 * AROUND_A_STEP + step)
+        each = cost.AROUND_AN_EVALUATION + 2 * step
+        return cost.stiff_evaluations(curvature * schedule.time) * each
+    return schedule.epochs * (6 * cost.AROUND_A_STEP + step)
 
 
-@dataclass(frozen=True, eq=False)
+# Multiplications between returns to Python, which answers Ctrl-C and moves the progress bar.
+_CHUNK = 2e9
+# Above this many in a step, BLAS beats the compiled products.
+_SMALL_STEP = 1e7
+
+
 class RuleReduction:
     """A problem with Σx = diag(`variances`), Σyx = `cross` and Σy = `power`, and the way back.
 
@@ -83,38 +82,25 @@ class RuleReduction:
         unseen_basis: The further reduced inputs, which come last and have no variance.
     """
 
-    start: list[Floats]
-    variances: Floats
-    cross: Floats
-    power: Floats
-    input_basis: Floats | None
-    unseen_basis: Floats
-    output_basis: Floats | None
-
-    @classmethod
-    def of(cls, data: Dataset, layers: list[Floats]) -> Self:
+    def __init__(self, data: Dataset, layers: list[Floats], rule: "kernels.rules.Rule") -> None:
         """The smallest problem whose training is that of `layers` on `data`."""
         eigenbasis, (first, second) = data.eigenbasis, layers
         roots = data.targets.T * np.sqrt(data.weights)
         if roots.shape[1] > len(roots):
             roots = np.asarray(np.linalg.qr(roots.T, mode="r")).T
-        output_basis, roots, second = shared_span(roots, second)
-        cross = data.moments.cross if output_basis is None else output_basis.T @ data.moments.cross
+        self.output_basis, roots, second = shared_span(roots, second)
+        cross = in_basis(self.output_basis, data.moments.cross)
 
         seen = eigenbasis.enter(first)
-        input_basis, variances, rows = within_eigenspaces(eigenbasis, np.vstack([seen, cross]))
-        unseen_basis, unseen = np.zeros((first.shape[1], 0)), np.zeros((0, len(first)))
+        self.input_basis, variances, rows = within_eigenspaces(eigenbasis, np.vstack([seen, cross]))
+        self.unseen_basis, unseen = np.zeros((first.shape[1], 0)), np.zeros((0, len(first)))
         if len(eigenbasis.variances) < first.shape[1]:
-            unseen_basis, unseen = np.linalg.qr((first - eigenbasis.leave(seen)).T)
-        return cls(
-            [np.hstack([rows[: len(first)], unseen.T]), second],
-            np.pad(variances, (0, len(unseen))),
-            np.pad(rows[len(first) :], ((0, 0), (0, len(unseen)))),
-            roots @ roots.T,
-            input_basis,
-            unseen_basis,
-            output_basis,
-        )
+            self.unseen_basis, unseen = np.linalg.qr((first - eigenbasis.leave(seen)).T)
+        self.start = [np.hstack([rows[: len(first)], unseen.T]), second]
+        self.variances = np.pad(variances, (0, len(unseen)))
+        self.cross = np.pad(rows[len(first) :], ((0, 0), (0, len(unseen))))
+        self.power, self.rule = roots @ roots.T, rule
+        self.work = step_multiplications(len(self.variances), len(first), len(self.cross), rule[1])
 
     def expand(self, layers: list[Floats]) -> list[Floats]:
         """Reduced layers as the full network's weights."""
@@ -122,88 +108,30 @@ class RuleReduction:
         first = from_basis(self.input_basis, seen) + self.unseen_basis @ unseen
         return [first.T, from_basis(self.output_basis, layers[1])]
 
-
-# Multiplications between returns to Python, which answers Ctrl-C and moves the progress bar.
-_CHUNK = 2e9
-# Above this many in a step, BLAS beats the compiled products.
-_SMALL_STEP = 1e7
-
-
-@dataclass(frozen=True)
-class _RuleSteps:
-    """The rule (γ, κ) on the covariances."""
-
-    problem: RuleReduction
-    rate: float
-    gamma: float
-    kappa: float
-
     def velocity(self, layers: list[Floats]) -> list[Floats]:
         """Each layer's change in one epoch, over the rate."""
-        (first, second), problem = layers, self.problem
+        (first, second), (_, gamma, kappa) = layers, self.rule
         mapping = second @ first
-        fitted = mapping * problem.variances
-        error = problem.cross - fitted
+        fitted = mapping * self.variances
+        error = self.cross - fitted
         lower, upper = second.T @ error, error @ first.T
-        if self.gamma:
-            upper += self.gamma * ((problem.power - fitted @ mapping.T) @ second)
-        if self.kappa:
-            hebbian = self.kappa * problem.variances * first
-            if self.kappa > 0:
+        if gamma:
+            upper += gamma * ((self.power - fitted @ mapping.T) @ second)
+        if kappa:
+            hebbian = kappa * self.variances * first
+            if kappa > 0:
                 lower += hebbian - hebbian @ first.T @ first
             else:
                 lower += hebbian / (1 + np.sum(first**2, axis=1, keepdims=True))
         return [lower, upper]
 
     def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
-        if self._multiplications < _SMALL_STEP and not kernels.compile.INTERPRETED:
-            moments = self.problem.variances, self.problem.cross, self.problem.power
-            rule = self.rate, self.gamma, self.kappa
-            return kernels.rules.follow_rule(layers, moments, *rule, len(epochs))
+        if self.work < _SMALL_STEP and not kernels.compile.INTERPRETED:
+            moments = self.variances, self.cross, self.power
+            return kernels.rules.follow_rule(layers, moments, self.rule, len(epochs))
         for _ in epochs:
             changes = zip(layers, self.velocity(layers), strict=True)
-            layers = [layer + self.rate * change for layer, change in changes]
-        return layers
-
-    def chunk(self) -> int:
-        return max(1, int(_CHUNK / max(self._multiplications, 1e4)))
-
-    @property
-    def _multiplications(self) -> int:
-        (hidden, inputs), outputs = self.problem.start[0].shape, len(self.problem.cross)
-        return step_multiplications(inputs, hidden, outputs, self.gamma)
-
-
-@dataclass(frozen=True)
-class _RuleBatches:
-    """The rule on shuffled batches of items, whose rows are scaled by the roots of their weights.
-
-    Its layers are the network's own, so it is also its own reduction.
-    """
-
-    start: list[Floats]
-    inputs: Floats
-    targets: Floats
-    rate: float
-    gamma: float
-    kappa: float
-    batch_size: int
-    seed: int
-
-    def advance(self, layers: list[Floats], epochs: range) -> list[Floats]:
-        first, second = (np.array(layer, order="C") for layer in layers)
-        rule, order = (self.rate, self.gamma, self.kappa), (self.batch_size, self.seed)
-        kernels.rules.follow_in_batches(
-            first, second, self.inputs, self.targets, *rule, *order, epochs.start, len(epochs)
-        )
-        return [first, second]
-
-    def chunk(self) -> int:
-        work = 10 * len(self.inputs) * max(sum(layer.size for layer in self.start), 1000)
-        return max(1, int(_CHUNK / work))
-
-    def expand(self, layers: list[Floats]) -> list[Floats]:
-        """The layers as they are."""
+            layers = [layer + self.rule[0] * change for layer, change in changes]
         return layers
 
 
@@ -215,7 +143,7 @@ class RuleRun(SteppedRun):
         """Run the whole schedule now, so that divergence is reported at once."""
         for epoch in self._passing_epochs():
             self.measured(epoch)
-        if isinstance(self._solver[1], _RuleSteps) and self._swings():
+        if self.method != "flow" and not self.schedule.batch_size and self._swings():
             raise self._divergence()
         return self
 
@@ -225,22 +153,23 @@ class RuleRun(SteppedRun):
         return _rule_operations(self.data.origin, hidden, gamma, self.schedule, self.method)
 
     @cached_property
-    def _solver(self) -> tuple[Reduced, Stepper]:
-        data, rate, batch_size = self.data, self.schedule.rate, self.schedule.batch_size
+    def _solver(self) -> Solver:
+        data, rate = self.data, self.schedule.rate
         rule = rate, float(self.description["gamma"]), float(self.description["kappa"])
-        if batch_size is not None:
+        advance: Advance
+        if size := self.schedule.batch_size:
             roots = np.sqrt(data.weights)[:, None]
-            rows = (np.ascontiguousarray(table * roots) for table in (data.inputs, data.targets))
-            inputs, targets = rows
-            batches = _RuleBatches(
-                self.start, inputs, targets, *rule, batch_size, self.shuffle_seed
-            )
-            return batches, batches
-        problem = RuleReduction.of(data, self.start)
-        steps = _RuleSteps(problem, *rule)
+            rows = tuple(np.ascontiguousarray(side * roots) for side in (data.inputs, data.targets))
+            order: Any = {"rows": rows, "batch_size": size, "seed": self.shuffle_seed}
+            advance = partial(kernels.rules.follow_in_batches, rule=rule, **order)
+            work = 10 * len(roots) * max(sum(layer.size for layer in self.start), 1000)
+            # In batches the layers are the network's own.
+            return Solver(self.start, list, advance, _CHUNK / work)
+        problem = RuleReduction(data, self.start, rule)
+        advance = problem.advance
         if self.method == "flow":
-            return problem, StiffFlow(steps.velocity, problem.start, rate, steps.chunk())
-        return problem, steps
+            advance = StiffFlow(problem.velocity, problem.start, rate)
+        return Solver(problem.start, problem.expand, advance, _CHUNK / max(problem.work, 1e4))
 
     def _swings(self) -> bool:
         """Steps that are too large may stay finite, and go to and fro."""
@@ -285,15 +214,15 @@ def rule_pace(data: Dataset, gamma: float, kappa: float, pi0: float, *, flow: bo
     squared_size = np.maximum(ends, np.maximum(abs(gamma) * powers / variances, abs(kappa)))
     speeds = growth * np.log(math.e + ends / pi0) / np.log(math.e + squared_size / pi0)
 
-    times = learning_times(speeds, speeds / ends, pi0, 2)
+    times = defaults.learning_times(speeds, speeds / ends, pi0, 2)
     if kappa < 0:
         times = times + _CREEP * -kappa / (values * ends)
     if gamma < 0:
         # The final approach is at half the speed of the rise.
         times = times + 2 / variances
-    time = float(times[awaited_modes(modes)].max())
+    time = float(times[defaults.awaited_modes(modes)].max())
 
-    delay = (1 + 3 * abs(kappa)) / default_rate(data)
+    delay = (1 + 3 * abs(kappa)) / defaults.default_rate(data)
     if kappa:
         # However small the targets, squared weights reach 1 (κ > 0) or several times |κ|.
         reached = 1 + 2 * kappa if kappa > 0 else -12 * kappa
@@ -330,7 +259,7 @@ RULES = {
 
 
 @dataclass(frozen=True)
-class RuleNetwork(DeclaredRuleNetwork, Learner):
+class RuleNetwork(DeclaredRuleNetwork, PacedLearner):
     """A network of depth 2 that learns by a rule other than gradient descent. Always simulated.
 
     With E = Σyx − WΣx and H = W1Σx, one epoch adds
@@ -353,7 +282,6 @@ class RuleNetwork(DeclaredRuleNetwork, Learner):
     initial_weights: Sequence[Any] | None = field(
         default=None, repr=False, compare=False, metadata=UNRECORDED
     )
-    _pace: Pace | None = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -408,19 +336,6 @@ class RuleNetwork(DeclaredRuleNetwork, Learner):
         pace = rule_pace(data, *self.coefficients, learner.pi0, flow=method == "flow")
         object.__setattr__(learner, "_pace", pace)
         return learner, ()
-
-    def fill_schedule(
-        self,
-        data: Dataset,
-        bottleneck: bool,
-        epochs: int | None,
-        rate: float | None,
-        batch_size: int | None,
-    ) -> Filled:
-        """The default rate and epochs allow for the rule's further terms."""
-        pace = self._pace or self.prepare(data)[0]._pace
-        assert pace is not None
-        return pace.fill(data, bottleneck, epochs, rate, batch_size)
 
     def operations(self, data: Dataset, schedule: Schedule) -> float:
         """The arithmetic of simulating the prepared network."""

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
@@ -19,7 +20,8 @@ from deeplinear.kernels.sparse import Compressed
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.protocol import Filled, Learner
 from deeplinear.machine import require_memory
-from deeplinear.options.parts import DeclaredOnlineNetwork, DeclaredRidge
+from deeplinear.options.declaring import Declared, Option
+from deeplinear.options.parts import DeclaredRidge
 from deeplinear.progress import progress
 
 #: The level of `categories` that names, for each item, the one output block that it is taught.
@@ -49,21 +51,17 @@ class Head:
         return (bounds, columns, values * np.sqrt(copies)[columns]), own
 
 
-@dataclass(frozen=True, eq=False)
 class Layout:
     """What all generations share: the original items' inputs, and their heads."""
 
-    inputs: Sparse
-    output_count: int
-    heads: tuple[Head, ...]
-
-    @cached_property
-    def spans(self) -> Ints:
-        """Each item's outputs, shape (items, 2)."""
-        spans = np.zeros((self.inputs.shape[0], 2), dtype=np.int64)
+    def __init__(self, origin: Dataset) -> None:
+        origin.require_rows("Learning from tokens")
+        self.inputs, self.output_count = origin.sparse_inputs, len(origin.output_names)
+        self.heads = list(_heads(origin, self.inputs))
+        #: Each item's outputs, shape (items, 2).
+        self.spans = np.zeros((self.inputs.shape[0], 2), dtype=np.int64)
         for head in self.heads:
-            spans[head.items] = head.span
-        return spans
+            self.spans[head.items] = head.span
 
     def zero_mapping(self) -> Floats:
         """A single layer in full, outputs × inputs."""
@@ -72,16 +70,24 @@ class Layout:
         return np.zeros(shape)
 
 
-def layout_of(data: Dataset) -> Layout:
-    """The layout of the first generation's data."""
-    return _layout(data.origin)
+#: The layout of the first generation's data.
+layout_of = per_dataset(Layout)
 
 
-@per_dataset
-def _layout(origin: Dataset) -> Layout:
-    origin.require_rows("Learning from tokens")
-    inputs = origin.sparse_inputs
-    return Layout(inputs, len(origin.output_names), _heads(origin, inputs))
+def _heads(data: Dataset, inputs: Sparse) -> Iterator[Head]:
+    if HEAD not in data.categories:
+        yield Head(np.arange(len(data.weights)), np.array([0, len(data.output_names)]), inputs)
+        return
+    names, numbers = np.unique(data.categories[HEAD], return_inverse=True)
+    targets = data.sparse_targets
+    for number, name in enumerate(names.tolist()):
+        items, columns = np.flatnonzero(numbers == number), data.output_columns(name)
+        if np.ptp(columns) >= len(columns) or not np.isin(targets[items].indices, columns).all():
+            raise InputError(
+                f"The output block {name!r} must be one stretch of outputs that holds all the "
+                "targets of its items."
+            )
+        yield Head(items, np.array([columns[0], columns[-1] + 1]), inputs[items])
 
 
 def compressed(matrix: Sparse) -> Compressed:
@@ -90,17 +96,14 @@ def compressed(matrix: Sparse) -> Compressed:
     return bounds, columns, matrix.data
 
 
-def token_count(data: Dataset) -> int:
-    """How many tokens `data` stands for: those that a channel drew, or one of each item."""
-    return int(data.info.get("tokens") or np.count_nonzero(data.weights))
-
-
 def taught(data: Dataset) -> tuple[Floats, Compressed]:
     """For each original item, how many tokens of it `data` holds, and its targets there."""
-    inputs, rows = layout_of(data).inputs, data.origin_rows
+    inputs, rows = layout_of(data.origin).inputs, data.origin_rows
     if data.sparse_inputs is not inputs and (data.sparse_inputs != inputs[rows]).nnz:
         raise NotApplicableError("This learner needs a channel that keeps the items' inputs.")
-    counts = np.bincount(rows, token_count(data) * data.weights, minlength=inputs.shape[0])
+    # The tokens are those that a channel drew, or else one of each item.
+    tokens = int(data.info.get("tokens") or np.count_nonzero(data.weights))
+    counts = np.bincount(rows, tokens * data.weights, minlength=inputs.shape[0])
     targets = data.sparse_targets
     if data.contents.origin_rows is not None:
         # An item that is not taught has no tokens, so any row will do for it.
@@ -108,23 +111,6 @@ def taught(data: Dataset) -> tuple[Floats, Compressed]:
         places[rows] = np.arange(len(rows))
         targets = targets[places]
     return np.asarray(counts, dtype=float), compressed(targets)
-
-
-def _heads(data: Dataset, inputs: Sparse) -> tuple[Head, ...]:
-    if HEAD not in data.categories:
-        span = np.array([0, len(data.output_names)])
-        return (Head(np.arange(len(data.weights)), span, inputs),)
-    names, numbers = np.unique(data.categories[HEAD], return_inverse=True)
-    heads, targets = [], data.sparse_targets
-    for number, name in enumerate(names.tolist()):
-        items, columns = np.flatnonzero(numbers == number), data.output_columns(name)
-        if np.ptp(columns) >= len(columns) or not np.isin(targets[items].indices, columns).all():
-            raise InputError(
-                f"The output block {name!r} must be one stretch of outputs that holds all the "
-                "targets of its items."
-            )
-        heads.append(Head(items, np.array([columns[0], columns[-1] + 1]), inputs[items]))
-    return tuple(heads)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -147,16 +133,21 @@ class SparseRun(LinearRun):
         return origin.with_targets(with_entries(origin.sparse_targets, self.stored_outputs))
 
 
-def numbers_in_run(data: Dataset, schedule: Schedule) -> float:
-    """About how many numbers a `SparseRun` and its lesson hold."""
-    return 1000.0 + int(data.sparse_targets.nnz) + 4 * len(data.weights)
+class _SparseLearner(Learner):
+    def default_records(self, data: Dataset, epochs: int, rate: float) -> int:
+        """Only the end, since any other epoch means training again."""
+        return 1
+
+    def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
+        """About how many numbers a `SparseRun` and its lesson hold."""
+        return 1000.0 + int(data.sparse_targets.nnz) + 4 * len(data.weights)
 
 
 _MOST_SWEEPS = 5000
 
 
 @dataclass(frozen=True)
-class Ridge(DeclaredRidge, Learner):
+class Ridge(DeclaredRidge, _SparseLearner):
     """A shallow linear network with weight decay, trained to the end: ridge regression.
 
     It minimises Σ n_i·‖y_i − W·x_i‖² + penalty·‖W‖², where n_i counts item i's tokens. Those are
@@ -194,14 +185,6 @@ class Ridge(DeclaredRidge, Learner):
                 raise InputError(f"`{name}` has no effect on Ridge, which trains to the end.")
         return 1, 1.0, None, ()
 
-    def default_records(self, data: Dataset, epochs: int, rate: float) -> int:
-        """Only the end."""
-        return 1
-
-    def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
-        """About how many numbers one of its runs holds."""
-        return numbers_in_run(data, schedule)
-
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "RidgeRun":
         """The solution for `data`, which is worked out when first needed."""
         description = {"learner": "ridge", "method": "ridge", "depth": 1, "penalty": self.penalty}
@@ -219,7 +202,7 @@ class RidgeRun(SparseRun):
         return frozen(self._solve())
 
     def weights(self, epoch: int | None = None) -> list[Floats]:
-        mapping = layout_of(self.data).zero_mapping()
+        mapping = layout_of(self.data.origin).zero_mapping()
         if self.schedule.epoch(epoch):
             self._solve(mapping)
         return [mapping]
@@ -231,7 +214,7 @@ class RidgeRun(SparseRun):
         outputs = np.zeros(len(wanted[2]))
         with np.errstate(divide="ignore"):
             slack = self.learner.penalty / counts
-        for head in layout_of(self.data).heads:
+        for head in layout_of(self.data.origin).heads:
             (shared, own), width = head.fewest_inputs, int(np.ptp(head.span))
             rows = len(own) + shared[1].max(initial=0)
             require_memory(width * rows, "Training this network", "Use less data.")
@@ -260,7 +243,7 @@ _ADVICE = "Use fewer `epochs` or `tokens`."
 
 
 @dataclass(frozen=True)
-class OnlineNetwork(DeclaredOnlineNetwork, Learner):
+class OnlineNetwork(Declared, _SparseLearner):
     """A linear network of any depth that takes one step of gradient descent for each token.
 
     It is `Network` with a batch of one, for sparse data. An epoch is one pass through the tokens
@@ -279,6 +262,12 @@ class OnlineNetwork(DeclaredOnlineNetwork, Learner):
         >>> abs(run.outputs().round(3)).tolist()
         [[1.0, 0.0], [0.0, 1.0]]
     """
+
+    public_name = "OnlineNetwork"
+
+    depth: Annotated[int, Option(least=1, most=10)] = 2
+    hidden: Annotated[int | None, Option(least=1)] = None
+    init_scale: Annotated[float | None, Option(above=0)] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -299,22 +288,14 @@ class OnlineNetwork(DeclaredOnlineNetwork, Learner):
                 "OnlineNetwork learns from one token at a time. Leave out `batch_size`."
             )
         if rate is None:
-            longest = layout_of(data).inputs.power(2).sum(axis=1).max()
+            longest = layout_of(data.origin).inputs.power(2).sum(axis=1).max()
             step = _SHALLOW_STEP if self.depth == 1 else _DEEP_STEP / (self.depth - 1)
             rate = round_down(step / longest, 2)
         return _EPOCHS if epochs is None else epochs, rate, None, ()
 
-    def default_records(self, data: Dataset, epochs: int, rate: float) -> int:
-        """Only the end, since any other epoch means training again."""
-        return 1
-
-    def numbers_kept(self, data: Dataset, schedule: Schedule) -> float:
-        """About how many numbers one of its runs holds."""
-        return numbers_in_run(data, schedule)
-
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> "OnlineRun":
         """A fresh network for `data`, which trains when first needed."""
-        widths = self._widths
+        widths = [self.hidden or _HIDDEN] * (self.depth - 1)
         scale = (_STARTING_MAP / math.sqrt(math.prod(widths))) ** (1 / self.depth)
         description = {
             "learner": "online",
@@ -324,10 +305,6 @@ class OnlineNetwork(DeclaredOnlineNetwork, Learner):
             "init_scale": self.init_scale or scale,
         }
         return OnlineRun(data, schedule, description, own_seed=int(rng.integers(2**52)))
-
-    @property
-    def _widths(self) -> list[int]:
-        return [self.hidden or _HIDDEN] * (self.depth - 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -354,7 +331,7 @@ class OnlineRun(SparseRun):
         """The network, which changes in place, at each of the rising epochs `stops`."""
         rng, (counts, targets) = np.random.default_rng(self.own_seed), taught(self.data)
         widths, scale = self.description["hidden"], self.description["init_scale"]
-        layout = layout_of(self.data)
+        layout = layout_of(self.data.origin)
         network = _Deep(layout, widths, scale, rng) if widths else _Shallow(layout, scale, rng)
         done = 0
         for stop in stops:

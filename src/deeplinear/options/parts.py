@@ -3,13 +3,11 @@
 Each class is a base of its part. A key is an option's name as a flag and in a sweep.
 """
 
-import dataclasses
 import importlib
 import types
-import typing
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.options.declaring import UNRECORDED, Declared, Option, options_of, required_fields
@@ -106,17 +104,6 @@ class DeclaredRidge(Declared):
 
     penalty: Annotated[float, Option("The weight decay, in tokens.", above=0)] = 0.3
     tolerance: Annotated[float, Option("The error left in solving for an item.", above=0)] = 0.01
-
-
-@dataclass(frozen=True)
-class DeclaredOnlineNetwork(Declared):
-    public_name = "OnlineNetwork"
-
-    depth: Annotated[int, Option("Weight matrices; 1 is shallow.", least=1, most=10)] = 2
-    hidden: Annotated[int | None, Option("Hidden units in each layer.", least=1)] = None
-    init_scale: Annotated[
-        float | None, Option("The starting weights' standard deviation.", above=0)
-    ] = None
 
 
 @dataclass(frozen=True)
@@ -369,15 +356,12 @@ class DeclaredRecipe(Declared):
 
 
 def _by_key(*declared: type[Declared]) -> dict[str, Option]:
-    options = [option for one in declared for option in options_of(one)]
-    return {option.key: _as_key(option) for option in options}
-
-
-def _as_key(option: Option) -> Option:
     """As a flag or key, an option may also be left out, or be set to the word that turns it off."""
-    if isinstance(option.off, str):
-        return replace(option, kind=Literal[(option.off, *typing.get_args(option.kind))])
-    return option
+    options = {option.key: option for one in declared for option in options_of(one)}
+    for key, option in options.items():
+        if isinstance(option.off, str):
+            options[key] = replace(option, kind=Literal[(option.off, *get_args(option.kind))])
+    return options
 
 
 GROUPS: dict[str, dict[str, Option]] = {
@@ -449,8 +433,3 @@ def public_class(name: str) -> Any:
         found = getattr(found, word)
     declared = isinstance(found, type) and issubclass(found, Declared)
     return found if declared and found.public_name == name else None
-
-
-def has_field(declared: type[Declared], name: str) -> bool:
-    """Whether the part itself has this field."""
-    return any(f.name == name for f in dataclasses.fields(public_class(declared.public_name)))

@@ -293,9 +293,6 @@ def least_mix(
     return np.where(finals >= goal, least, np.nan)
 
 
-_Modes = tuple[Floats, Floats]
-
-
 def window(
     generations: int,
     keep: int,
@@ -331,14 +328,12 @@ def window(
         >>> [round(time, 2) for time in theory.window(3, 2, 0.005, *modes, pi0=1e-6)]
         [8.35, 8.86]
     """
-    count, tolerance = (
-        whole_number("generations", generations),
-        positive_number("tolerance", tolerance),
-    )
+    count = whole_number("generations", generations)
+    tolerance = positive_number("tolerance", tolerance)
     kept, others, setting = _split(keep, singular_values, input_variances, pi0, depth, mix)
     return (
-        kernels.curves.time_to_keep(count, tolerance, *kept, setting),
-        kernels.curves.time_to_remove(count, tolerance, *others, setting),
+        kernels.curves.time_to_keep(count, tolerance, kept, setting),
+        kernels.curves.time_to_remove(count, tolerance, others, setting),
     )
 
 
@@ -379,10 +374,10 @@ def least_generations(
         return None
     count = 1
     while count <= limit:
-        time = kernels.curves.time_to_keep(count, tolerance, *kept, setting)
+        time = kernels.curves.time_to_keep(count, tolerance, kept, setting)
         if math.isinf(time):
             break
-        needed = kernels.curves.generations_to_remove(time, tolerance, *others, setting, limit)
+        needed = kernels.curves.generations_to_remove(time, tolerance, others, setting, limit)
         if needed <= count:
             return count
         # A longer chain needs at least this time, so none shorter than `needed` can do.
@@ -397,7 +392,7 @@ def _split(
     pi0: float,
     depth: int,
     mix: float,
-) -> tuple[_Modes, _Modes, "kernels.curves.Setting"]:
+) -> "tuple[kernels.curves.Modes, kernels.curves.Modes, kernels.curves.Setting]":
     pi0 = positive_number("pi0", pi0)
     shape = strength(0.0, singular_values, input_variances, pi0, depth).shape
     values, variances = (

@@ -7,7 +7,6 @@ Braun, Dominé, Fitzgerald and Saxe (2022); Dominé and colleagues (2025), whose
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -64,7 +63,7 @@ def riccati_weights(
         raise invalid("initial_weights", f"[W1, W2] with a product of shape {cross.shape}", shapes)
     outputs, values, inputs = np.linalg.svd(cross, full_matrices=False)
     variance = positive_number("input_variance", input_variance)
-    flow = RiccatiFlow.of(outputs, values, inputs.T, variance, layers)
+    flow = RiccatiFlow((outputs, values, inputs.T), variance, layers)
     return flow.weights(flow.state_at(time))
 
 
@@ -78,7 +77,6 @@ def measured_imbalance(weights: Sequence[Floats]) -> tuple[float, float]:
     return imbalance, float(residual / size) if size else 0.0
 
 
-@dataclass(frozen=True, eq=False)
 class RiccatiFlow:
     """The flow in the eigenbasis of F, on the span of the modes and the starting weights.
 
@@ -95,25 +93,11 @@ class RiccatiFlow:
         start: The state at u = 0.
     """
 
-    inputs: Floats
-    outputs: Floats
-    turn: tuple[Floats, Floats]
-    growth: Floats
-    variance: float
-    start: Floats
-    # The state after the latest number of whole hops, so that a run's records cost one pass.
-    _latest: dict[int, Floats] = field(default_factory=dict)
-
-    @classmethod
-    def of(
-        cls,
-        output_vectors: Floats,
-        singular_values: Floats,
-        input_vectors: Floats,
-        variance: float,
-        weights: Sequence[Floats],
-    ) -> "RiccatiFlow":
-        """The flow from `weights` on the task Σyx = U·diag(λ)·Vᵀ."""
+    def __init__(
+        self, task: tuple[Floats, Floats, Floats], variance: float, weights: Sequence[Floats]
+    ) -> None:
+        """The flow from `weights` on the `task` (U, λ, V), for which Σyx = U·diag(λ)·Vᵀ."""
+        output_vectors, singular_values, input_vectors = task
         imbalance, residual = measured_imbalance(weights)
         if not residual <= BALANCED:
             raise NotApplicableError(
@@ -121,17 +105,20 @@ class RiccatiFlow:
                 f"These are off by {residual:.2g} of their squared size."
             )
         count, shift = len(singular_values), variance * imbalance / 2
-        inputs = _completed(input_vectors, weights[0].T)
-        outputs = _completed(output_vectors, weights[1])
+        self.inputs = completed(input_vectors, weights[0].T)
+        self.outputs = completed(output_vectors, weights[1])
         angles = np.arctan2(singular_values, shift) / 2
         cos, sin = np.cos(angles)[:, None], np.sin(angles)[:, None]
-        below, above = inputs.T @ weights[0].T, outputs.T @ weights[1]
+        below, above = self.inputs.T @ weights[0].T, self.outputs.T @ weights[1]
         growing = cos * above[:count] + sin * below[:count]
         fading = cos * below[:count] - sin * above[:count]
         rates = np.hypot(singular_values, shift)
         unused = np.repeat([-shift, shift], [len(below) - count, len(above) - count])
-        start = np.vstack([growing, fading, below[count:], above[count:]])
-        return cls(inputs, outputs, (cos, sin), np.hstack([rates, -rates, unused]), variance, start)
+        self.start = np.vstack([growing, fading, below[count:], above[count:]])
+        self.growth = np.hstack([rates, -rates, unused])
+        self.turn, self.variance = (cos, sin), variance
+        # The state after the latest number of whole hops, so that a run's records cost one pass.
+        self._latest = 0, self.start
 
     def state_at(self, time: float) -> Floats:
         """The state at `time`. It is reached by the same hops, whatever was asked for before."""
@@ -142,12 +129,10 @@ class RiccatiFlow:
                 f"{_MOST_HOPS * longest:.3g}, and {time:.3g} was asked for. Lower `epochs`."
             )
         hops, rest = divmod(time, longest)
-        done = max((count for count in self._latest if count <= hops), default=0)
-        state = self._latest.get(done, self.start)
+        done, state = self._latest if self._latest[0] <= hops else (0, self.start)
         for _ in range(done, int(hops)):
             state = self._hop(state, longest)
-        self._latest.clear()
-        self._latest[int(hops)] = state
+        self._latest = int(hops), state
         return self._hop(state, rest) if rest else state
 
     def weights(self, state: Floats) -> list[Floats]:
@@ -185,7 +170,7 @@ class RiccatiFlow:
         return np.asarray(np.exp(np.minimum(exponents, 0)) / roots * basis[: len(state)])
 
 
-def _completed(vectors: Floats, others: Floats) -> Floats:
+def completed(vectors: Floats, others: Floats) -> Floats:
     """The orthonormal `vectors`, followed by enough further ones to span `others`."""
     basis = np.linalg.qr(np.hstack([vectors, others]))[0]
     return np.hstack([vectors, basis[:, vectors.shape[1] :]])

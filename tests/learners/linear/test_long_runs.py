@@ -109,7 +109,7 @@ def test_dimensions_are_measured_in_the_one_training(zipf_things, monkeypatch, d
     roots = np.sqrt(zipf_things.weights)[:, None]
     items, _, features = np.linalg.svd(zipf_things.targets * roots, full_matrices=False)
     sizes = [np.diag(items.T @ (run.outputs(n) * roots) @ features.T) for n in run.epochs]
-    monkeypatch.delattr(simulation.FullBatch, "advance")
+    monkeypatch.delattr(simulation.SteppedRun, "_advanced")
     stages = dl.dimension_stages(run)
     found = dl.dimension_shares(run) * stages["size"].to_numpy()
     assert_allclose(found, np.array(sizes)[:, : len(stages)], atol=1e-12)

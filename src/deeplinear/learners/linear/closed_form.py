@@ -1,10 +1,8 @@
 """Runs that train no network: `theory`, one scalar curve for each mode, and `riccati`."""
 
-from abc import abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -13,34 +11,21 @@ from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import shares_of_strengths
 from deeplinear.core.run import LinearRun, loss_floor
-from deeplinear.core.schedule import Schedule
 from deeplinear.learners.linear.imbalance import imbalanced_weights
 from deeplinear.learners.linear.starts import balanced_weights
 from deeplinear.theory.riccati import RiccatiFlow
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class _ScalarCurves(LinearRun):
-    """W(u) = U diag(π(u)) Vᵀ. A subclass needs `curves` and `weights`."""
+    """W(u) = U diag(π(u)) Vᵀ. A subclass needs `weights`."""
 
-    def state(self) -> dict[str, Floats]:
-        """The arrays that `restore` needs."""
-        return {}
-
-    @classmethod
-    def restore(
-        cls,
-        data: Dataset,
-        schedule: Schedule,
-        description: Mapping[str, Any],
-        state: Mapping[str, Floats],
-    ) -> Self:
-        """Rebuild a saved run."""
-        return cls(data, schedule, description)
-
-    @abstractmethod
     def curves(self, time: Any) -> Floats:
         """π on the modes of `data` at any times; the modes are the last axis."""
+        modes, settings = self.data.spectrum, self.description
+        task = np.asarray(time, float)[..., None], modes.singular_values, modes.input_variances
+        if imbalance := settings.get("imbalance"):
+            return theory.imbalanced_strength(*task, imbalance, settings["pi0"])
+        return theory.strength(*task, settings["pi0"], settings["depth"])
 
     def factors(self, epoch: int | None = None) -> tuple[Floats, Floats]:
         modes = self.data.spectrum
@@ -81,20 +66,8 @@ class _ScalarCurves(LinearRun):
         return np.asarray(self._floor + errors.sum(axis=-1) / 2)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class TheoryRun(_ScalarCurves):
     """The closed form of balanced layers. Its hidden units are the modes themselves."""
-
-    def curves(self, time: Any) -> Floats:
-        """π on the modes of `data` at any times; the modes are the last axis."""
-        modes, settings = self.data.spectrum, self.description
-        return theory.strength(
-            np.asarray(time, dtype=float)[..., None],
-            modes.singular_values,
-            modes.input_variances,
-            settings["pi0"],
-            settings["depth"],
-        )
 
     def weights(self, epoch: int | None = None) -> list[Floats]:
         """Balanced weights with one mode in each hidden unit.
@@ -108,22 +81,11 @@ class TheoryRun(_ScalarCurves):
         return balanced_weights(modes, self._at(epoch), bases)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ImbalancedTheoryRun(_ScalarCurves):
     """The closed form of two imbalanced layers.
 
     It is no `TheoryRun`, because analyses of one take each layer to hold the same root of π.
     """
-
-    def curves(self, time: Any) -> Floats:
-        modes, settings = self.data.spectrum, self.description
-        return theory.imbalanced_strength(
-            np.asarray(time, dtype=float)[..., None],
-            modes.singular_values,
-            modes.input_variances,
-            settings["imbalance"],
-            settings["pi0"],
-        )
 
     def weights(self, epoch: int | None = None) -> list[Floats]:
         modes, settings = self.data.spectrum, self.description
@@ -133,36 +95,11 @@ class ImbalancedTheoryRun(_ScalarCurves):
         return imbalanced_weights(*mapping, settings["hidden"][0], settings["imbalance"], rng)
 
 
-def closed_form_of(description: Mapping[str, Any]) -> type[TheoryRun | ImbalancedTheoryRun]:
-    """The kind of run that `theory` gives for the network so described."""
-    return ImbalancedTheoryRun if description.get("imbalance") else TheoryRun
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RiccatiRun(LinearRun):
     """The map and the hidden similarities are exact. The weights are, up to a rotation."""
 
     start: list[Floats]
-
-    def solved(self) -> Self:
-        """Work out the last epoch now, so that too long a time is refused at once."""
-        self.factors()
-        return self
-
-    def state(self) -> dict[str, Floats]:
-        """The arrays that `restore` needs."""
-        return {"start_1": self.start[0], "start_2": self.start[1]}
-
-    @classmethod
-    def restore(
-        cls,
-        data: Dataset,
-        schedule: Schedule,
-        description: Mapping[str, Any],
-        state: Mapping[str, Floats],
-    ) -> Self:
-        """Rebuild a saved run."""
-        return cls(data, schedule, description, start=[state["start_1"], state["start_2"]])
 
     def weights(self, epoch: int | None = None) -> list[Floats]:
         layers = self.start if epoch == 0 else self._flow.weights(self._at(epoch))
@@ -184,4 +121,4 @@ class RiccatiRun(LinearRun):
     def _flow(self) -> RiccatiFlow:
         modes, variance = self.data.spectrum, float(self.data.eigenbasis.variances.mean())
         task = modes.output_vectors, modes.singular_values, modes.input_vectors
-        return RiccatiFlow.of(*task, variance, self.start)
+        return RiccatiFlow(task, variance, self.start)

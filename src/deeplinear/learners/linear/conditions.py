@@ -1,15 +1,19 @@
 """Where each method holds and which rates settle, and what to say where they do not."""
 
-from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset, per_dataset
 from deeplinear.core.schedule import Schedule
-from deeplinear.errors import DivergenceError, NotApplicableError
+from deeplinear.errors import DivergenceError, InputError, NotApplicableError
 from deeplinear.learners.defaults import awaited_modes, default_rate, round_down, stable_rate
+from deeplinear.learners.linear import imbalance
 from deeplinear.theory.riccati import BALANCED, measured_imbalance
+
+if TYPE_CHECKING:
+    from deeplinear.learners.linear.network import Network
 
 BATCHES = "training is in batches"
 CHANNEL = "the channel changes the modes"
@@ -30,77 +34,52 @@ def choose_method(data: Dataset, specified: bool, must_simulate: str | None) -> 
     return "theory", "the data are aligned, and no width, scale or weights were given"
 
 
-def require_closed_form(
-    method: str,
-    data: Dataset,
-    depth: int,
-    widths: tuple[int, ...],
-    pi0: float,
-    aligned_start: bool,
-    must_simulate: str | None,
-) -> None:
-    """Raise `NotApplicableError` unless `method`, "theory" or "forecast", holds for the network."""
-    spectrum = data.spectrum
-    if must_simulate:
-        _refuse(method, must_simulate)
-    if reason := _misaligned(data):
-        _refuse(method, reason, "whiten the inputs (`whiten`)")
-    if method == "forecast" and depth != 2:
-        _refuse(method, f"it is for depth 2, and the depth is {depth}")
-    if widths and min(widths) < spectrum.rank:
-        _refuse(
-            method,
-            f"a hidden layer of {min(widths)} is narrower than the rank, {spectrum.rank}",
-            "widen it (`hidden`)",
-        )
-    if aligned_start:
-        return
-    if depth > 2:
-        reason = "beyond depth 2 only the aligned start follows the scalar curve"
-        _refuse(method, reason, "give `pi0` in place of `init_scale`")
-    if pi0 > _SMALL_START * (top := spectrum.asymptotes.max()):
-        reason = f"the starting strength, {pi0:.3g}, is not small against the asymptote {top:.3g}"
-        _refuse(method, reason, "lower `init_scale`")
-
-
-def require_imbalanced_form(method: str, data: Dataset, imbalance: float, spanning: bool) -> None:
-    """The further conditions of "theory" and "forecast" for imbalanced layers.
-
-    `spanning` says whether the larger layer reaches every mode from the start.
-    """
-    if method == "theory" and not spanning:
-        reason = "a random imbalanced layer of this width does not span the modes"
-        _refuse(method, reason, "`start='aligned'`")
-    # The forecast starts every mode about |b|/4 too high, which tells most on the weakest.
-    ends = data.spectrum.asymptotes[awaited_modes(data.spectrum)]
-    if method == "forecast" and abs(imbalance) / 4 > _SMALL_START * (least := ends.min()):
-        reason = f"the imbalance, {imbalance:.3g}, is not small against the asymptote {least:.3g}"
-        _refuse(method, reason, "`method='riccati'`")
-
-
-def require_balance(depth: int, balanced: bool, given: Sequence[Floats] | None) -> None:
-    """Refuse "riccati" unless two layers start balanced: as drawn, or else as `given`."""
-    if depth != 2:
-        _refuse("riccati", f"it is for depth 2, and the depth is {depth}")
-    if given is None and not balanced:
-        _refuse("riccati", "Gaussian weights are not balanced", "balance them with `imbalance=0`")
-    if given is not None and not (residual := measured_imbalance(given)[1]) <= BALANCED:
-        _refuse(
-            "riccati",
-            "the starting weights are not balanced (W2ᵀW2 − W1W1ᵀ differs from a multiple of I "
-            f"by {residual:.2g} of their squared size)",
-        )
-
-
-def require_white(data: Dataset) -> None:
-    """Refuse "riccati" unless Σx = δI on the whole input space."""
-    variances, count = data.eigenbasis.variances, len(data.input_names)
-    if len(variances) < count:
-        reason = f"the taught items span only {len(variances):,} of the {count:,} inputs"
-        _refuse("riccati", f"it needs Σx = δI, and {reason}")
-    if np.ptp(variances) > _WHITE * variances.max():
-        reason = f"the inputs' variances run from {variances.min():.3g} to {variances.max():.3g}"
-        _refuse("riccati", f"it needs Σx = δI, and {reason}", "whiten the inputs (`whiten`)")
+def require_method(network: "Network", data: Dataset, must_simulate: str | None) -> None:
+    """Refuse a filled network for which its own method does not hold."""
+    method, spectrum, refuse = network.method, data.spectrum, partial(_refuse, network.method)
+    by_modes = method in ("theory", "forecast")
+    if by_modes and must_simulate:
+        refuse(must_simulate)
+    if by_modes and (reason := _misaligned(data)):
+        refuse(reason, "whiten the inputs (`whiten`)")
+    if method in ("forecast", "riccati") and network.depth != 2:
+        refuse(f"it is for depth 2, and the depth is {network.depth}")
+    if by_modes and (width := min(network.widths, default=np.inf)) < spectrum.rank:
+        reason = f"a hidden layer of {width} is narrower than the rank, {spectrum.rank}"
+        refuse(reason, "widen it (`hidden`)")
+    aligned = network.start == "aligned"
+    if by_modes and network.is_specified and not aligned:
+        if network.depth > 2:
+            reason = "beyond depth 2 only the aligned start follows the scalar curve"
+            refuse(reason, "give `pi0` in place of `init_scale`")
+        if (pi0 := network.pi0 or 0.0) > _SMALL_START * (top := spectrum.asymptotes.max()):
+            reason = f"the starting strength, {pi0:.3g}, is not small against the asymptote"
+            refuse(f"{reason} {top:.3g}", "lower `init_scale`")
+    if excess := network.imbalance:
+        units, most = network.widths[0], imbalance.full_width(data, excess)
+        if data.known_by != "spectrum" and units > most:
+            side = "outputs" if excess > 0 else "inputs"
+            raise InputError(
+                f"An `imbalance` of {excess:g} needs no more hidden units than {side}, and there "
+                f"are {units:,} units for {most:,} {side}. Lower `hidden`."
+            )
+        if method == "theory" and not imbalance.spans_modes(network, data):
+            reason = "a random imbalanced layer of this width does not span the modes"
+            refuse(reason, "`start='aligned'`")
+        # The forecast starts every mode about |b|/4 too high, which tells most on the weakest.
+        least = spectrum.asymptotes[awaited_modes(spectrum)].min()
+        if method == "forecast" and abs(excess) / 4 > _SMALL_START * least:
+            reason = f"the imbalance, {excess:.3g}, is not small against the asymptote {least:.3g}"
+            refuse(reason, "`method='riccati'`")
+    if method == "riccati":
+        given = network.initial_weights
+        if given is None and excess is None and not aligned:
+            refuse("Gaussian weights are not balanced", "balance them with `imbalance=0`")
+        if given is not None and not (residual := measured_imbalance(given)[1]) <= BALANCED:
+            refuse(
+                "the starting weights are not balanced (W2ᵀW2 − W1W1ᵀ differs from a multiple of I "
+                f"by {residual:.2g} of their squared size)"
+            )
 
 
 def require_schedule(method: str, data: Dataset, depth: int, schedule: Schedule) -> tuple[str, ...]:
@@ -108,12 +87,18 @@ def require_schedule(method: str, data: Dataset, depth: int, schedule: Schedule)
     if method != "descent" and schedule.batch_size is not None:
         _refuse(method, BATCHES)
     if method == "riccati":
-        require_white(data)
+        variances, count = data.eigenbasis.variances, len(data.input_names)
+        if len(variances) < count:
+            reason = f"the taught items span only {len(variances):,} of the {count:,} inputs"
+            _refuse(method, f"it needs Σx = δI, and {reason}")
+        if np.ptp(variances) > _WHITE * (top := variances.max()):
+            reason = f"the inputs' variances run from {variances.min():.3g} to {top:.3g}"
+            _refuse(method, f"it needs Σx = δI, and {reason}", "whiten the inputs (`whiten`)")
     if method not in ("theory", "forecast"):
         return ()
     origin = data.origin
-    if data.contents.inputs is not origin.contents.inputs and (reason := _misaligned(data)):
-        _refuse(method, reason)
+    if data.contents.inputs is not origin.contents.inputs and (why := _misaligned(data)):
+        _refuse(method, why)
     require_stable(origin, depth, schedule.rate)
     step = schedule.rate / rate_limit(origin, depth)
     if method == "forecast" and step >= 0.5:
@@ -125,14 +110,6 @@ def require_schedule(method: str, data: Dataset, depth: int, schedule: Schedule)
             "10%; real steps this large depart from it.",
         )
     return ()
-
-
-def narrow_note(width: int, rank: int) -> str:
-    """The note for a hidden layer narrower than the rank."""
-    return (
-        f"A hidden layer of {width} is narrower than the rank, {rank}. The network first learns "
-        f"the {width} modes of largest λ, and ends with the {width} of largest λ²/δ."
-    )
 
 
 def _misaligned(data: Dataset) -> str | None:

@@ -4,16 +4,14 @@ Everything is held on the original modes, and only those that can rise are follo
 does not grow with the items, the features or the width. Arrays have the networks along axis 0.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 
 from deeplinear import kernels, theory
 from deeplinear.arrays import Floats
-from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
 from deeplinear.core.spectrum import Spectrum
@@ -47,21 +45,6 @@ class ForecastRun(LinearRun):
     growing: Floats
     # The recursion at the last epoch and the latest other, so that the records cost one pass.
     _reached: dict[int, Floats] = field(default_factory=dict)
-
-    def state(self) -> dict[str, Floats]:
-        """The arrays that `restore` needs."""
-        return {"growing": self.growing}
-
-    @classmethod
-    def restore(
-        cls,
-        data: Dataset,
-        schedule: Schedule,
-        description: Mapping[str, Any],
-        state: Mapping[str, Floats],
-    ) -> Self:
-        """Rebuild a saved run."""
-        return cls(data, schedule, description, growing=state["growing"])
 
     def factors(self, epoch: int | None = None) -> tuple[Floats, Floats]:
         modes = self.data.spectrum
@@ -192,7 +175,8 @@ class Ensemble:
         stepping = 1.5 * self.schedule.epochs * counts
         solving = 10_000 + 60 * counts**2 + 0.4 * counts**3
         decomposing = taught * first * (150 + 1.5 * taught)
-        ties = sum(150 * size**2 + size**3 for size in map(_size, self._ties))
+        sizes = [tie.stop - tie.start for tie in self._ties]
+        ties = sum(150 * size**2 + size**3 for size in sizes)
         reusing = self.same_start * self.hidden * counts * (20 + first)
         judging = 40 * len(self.spectrum)
         return float(np.sum(stepping + solving + decomposing + ties + reusing + judging))
@@ -241,7 +225,10 @@ class Ensemble:
                 core = self._learned(values, variances @ right**2, starts(left, right))
                 rows = core @ right.swapaxes(1, 2)
                 maps = left @ rows
-                finals[generation, :, :first] = self._strengths(maps)
+                # The maps are measured as `Spectrum.strengths` measures one.
+                finals[generation, :, :first] = np.diagonal(maps, axis1=1, axis2=2)
+                for tie in self._ties:
+                    finals[generation, :, tie] = np.linalg.svdvals(maps[:, tie, tie])
                 if self.blend is not None:
                     left, rows = identity, self.blend(maps, original, generation)
                 if generation + 1 < self.generations:
@@ -258,7 +245,7 @@ class Ensemble:
     @property
     def _ties(self) -> list[slice]:
         groups = self.spectrum.groups
-        return [tie for tie in groups if _size(tie) > 1 and tie.stop <= self.followed[0]]
+        return [tie for tie in groups if tie.start + 1 < tie.stop <= self.followed[0]]
 
     def _learned(self, values: Floats, variances: Floats, triangles: Floats) -> Floats:
         """Each network's M at the last epoch."""
@@ -269,14 +256,3 @@ class Ensemble:
         ).reshape(3, *values.shape)
         inverse = np.linalg.inv(triangles)
         return forecast_core(inverse @ inverse.swapaxes(1, 2), memory, learned)
-
-    def _strengths(self, maps: Floats) -> Floats:
-        """As `Spectrum.strengths` measures one map."""
-        strengths: Floats = np.diagonal(maps, axis1=1, axis2=2).copy()
-        for tie in self._ties:
-            strengths[:, tie] = np.linalg.svd(maps[:, tie, tie], compute_uv=False)
-        return strengths
-
-
-def _size(modes: slice) -> int:
-    return int(modes.stop - modes.start)

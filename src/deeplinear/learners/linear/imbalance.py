@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,10 @@ from deeplinear.core.schedule import MOST_EPOCHS
 from deeplinear.errors import DivergenceError, InputError
 from deeplinear.learners import defaults
 from deeplinear.theory.learning import imbalanced_time_to_reach, layer_sizes
+from deeplinear.theory.riccati import completed
+
+if TYPE_CHECKING:
+    from deeplinear.learners.linear.network import Network
 
 # Up to this many units, the larger layer is square by default, and so reaches every mode.
 _WIDEST_DEFAULT = 300
@@ -32,11 +37,11 @@ def imbalanced_weights(
     sizes = layer_sizes(np.append(strengths, np.zeros(width - count)), imbalance)
     layers = []
     for vectors, size in zip((inputs, outputs), sizes, strict=True):
-        spare = np.zeros((len(vectors), width - count))
+        spare = len(vectors), width - count
         if size[count:].any():
-            drawn = np.hstack([vectors, rng.standard_normal(spare.shape)])
-            spare = np.linalg.qr(drawn)[0][:, count:]
-        layers.append(np.hstack([vectors, spare]) * size)
+            layers.append(completed(vectors, rng.standard_normal(spare)) * size)
+        else:
+            layers.append(np.hstack([vectors, np.zeros(spare)]) * size)
     return [layers[0].T, layers[1]]
 
 
@@ -58,31 +63,24 @@ def full_width(data: Dataset, imbalance: float) -> int:
     return outputs if imbalance > 0 else inputs if imbalance < 0 else min(inputs, outputs)
 
 
+def spans_modes(network: "Network", data: Dataset) -> bool:
+    """Whether the larger of two imbalanced layers reaches every mode from the start."""
+    full = full_width(data, network.imbalance or 0.0)
+    return network.start == "aligned" or network.widths == (full,)
+
+
 def default_width(data: Dataset, imbalance: float) -> int:
     """The full width, unless that is large."""
     usual = max(defaults.default_width(data.spectrum), _WIDEST_DEFAULT if imbalance else 0)
     return min(full_width(data, imbalance), usual)
 
 
-def require_width(data: Dataset, width: int, imbalance: float) -> None:
-    """Refuse a hidden layer too wide for any weights to have this imbalance."""
-    if imbalance and data.known_by != "spectrum" and width > (most := full_width(data, imbalance)):
-        side = "outputs" if imbalance > 0 else "inputs"
-        raise InputError(
-            f"An `imbalance` of {imbalance:g} needs no more hidden units than {side}, and there "
-            f"are {width:,} units for {most:,} {side}. Lower `hidden`."
-        )
-
-
-def stable_rate(data: Dataset, imbalance: float) -> float:
-    """2/max δ·√(b² + 4a²): on aligned data, no larger steps settle while keeping the imbalance."""
-    modes = data.spectrum
-    return float(2 / np.max(modes.input_variances * np.hypot(imbalance, 2 * modes.asymptotes)))
-
-
 def require_stable(data: Dataset, imbalance: float, rate: float) -> None:
     """Raise `DivergenceError` if `rate` is too large for this imbalance on aligned data."""
-    if data.spectrum.aligned and rate >= (limit := stable_rate(data, imbalance)):
+    modes = data.spectrum
+    # No steps larger than 2/max δ·√(b² + 4a²) settle while keeping the imbalance.
+    limit = 2 / np.max(modes.input_variances * np.hypot(imbalance, 2 * modes.asymptotes))
+    if modes.aligned and rate >= limit:
         raise DivergenceError(
             f"Training diverges at rate {rate:g}. The largest stable rate for this data at an "
             f"imbalance of {imbalance:g} is {limit:.4g}. Use a smaller `rate`, such as "
@@ -97,13 +95,11 @@ def default_rate(data: Dataset, imbalance: float) -> float:
 
 
 def default_epochs(
-    data: Dataset, imbalance: float, pi0: float, rate: float, *, bottleneck: bool, spanning: bool
+    network: "Network", data: Dataset, rate: float, *, bottleneck: bool
 ) -> tuple[int, tuple[str, ...]]:
-    """Enough epochs to learn the modes that balanced layers would by default, and a note.
-
-    `spanning` says whether the larger layer reaches all those modes from the start.
-    """
-    modes = data.spectrum
+    """Enough epochs to learn the modes that balanced layers would by default, and a note."""
+    modes, imbalance, spanning = data.spectrum, network.imbalance or 0.0, spans_modes(network, data)
+    pi0 = network.pi0 or defaults.default_pi0(modes, 2)
     cut = defaults.bottleneck_time(modes, pi0, 2)[1] if bottleneck else None
     count = cut or int(np.count_nonzero(defaults.awaited_modes(modes)))
     values, variances = modes.singular_values[:count], modes.input_variances[:count]

@@ -11,15 +11,10 @@ from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun
 from deeplinear.core.schedule import Schedule
-from deeplinear.errors import (
-    InputError,
-    NotApplicableError,
-    invalid,
-    one_of,
-)
+from deeplinear.errors import InputError, NotApplicableError, invalid, one_of
 from deeplinear.learners.defaults import default_pi0, default_width
 from deeplinear.learners.linear import conditions, imbalance, starts
-from deeplinear.learners.linear.closed_form import RiccatiRun, closed_form_of
+from deeplinear.learners.linear.closed_form import ImbalancedTheoryRun, RiccatiRun, TheoryRun
 from deeplinear.learners.linear.cost import Cost
 from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
@@ -111,20 +106,7 @@ class Network(DeclaredNetwork, Learner):
             network, more = replace(self, imbalance=0.0).prepare(data, method, must_simulate)
             return network, (Detail("The random start is balanced, as by `imbalance=0`."), *more)
         network = self._filled(data, method)
-        assert network.pi0 is not None
-        if method in ("theory", "forecast"):
-            aligned = network.start == "aligned" or not network.is_specified
-            conditions.require_closed_form(
-                method, data, network.depth, network.widths, network.pi0, aligned, must_simulate
-            )
-        if network.imbalance:
-            imbalance.require_width(data, network.widths[0], network.imbalance)
-            conditions.require_imbalanced_form(
-                method, data, network.imbalance, network._spans_modes(data)
-            )
-        if method == "riccati":
-            balanced = network.imbalance is not None or network.start == "aligned"
-            conditions.require_balance(network.depth, balanced, network.initial_weights)
+        conditions.require_method(network, data, must_simulate)
         if self.depth == 1 and self.hidden:
             notes.append("A network of depth 1 has no hidden layer, so `hidden` has no effect.")
         if self.initial_weights is not None:
@@ -132,8 +114,11 @@ class Network(DeclaredNetwork, Learner):
             idle = [name for name in settings if getattr(self, name) is not None]
             if idle and not self._prepared and (idle != ["pi0"] or self.pi0 != network.pi0):
                 notes.append(f"The starting weights are given, so `{idle[0]}` has no effect.")
-        if min(network.widths, default=np.inf) < data.spectrum.rank:
-            notes.append(conditions.narrow_note(min(network.widths), data.spectrum.rank))
+        if (width := min(network.widths, default=np.inf)) < (rank := data.spectrum.rank):
+            notes.append(
+                f"A hidden layer of {width} is narrower than the rank, {rank}. The network first "
+                f"learns the {width} modes of largest λ, and ends with the {width} of largest λ²/δ."
+            )
         network._set(_prepared=True)
         return network, tuple(notes)
 
@@ -150,11 +135,13 @@ class Network(DeclaredNetwork, Learner):
             "Use narrower `hidden` layers.",
         )
         if self.start == "aligned":
-            assert self.pi0 is not None
-            layers = starts.aligned_weights(data.spectrum, self.widths, self.pi0, rng)
+            # It is balanced, on every mode that the narrowest layer can hold.
             rank = min(len(data.spectrum), *sizes)
+            bases = [np.linalg.qr(rng.standard_normal((width, rank)))[0] for width in self.widths]
+            layers = starts.balanced_weights(data.spectrum, np.full(rank, self.pi0), bases)
         else:
-            layers, rank = starts.random_weights(sizes, self.scales, rng), min(sizes)
+            rank, shapes = min(sizes), zip(self.scales, pairwise(sizes), strict=True)
+            layers = [rng.normal(0.0, scale, (above, below)) for scale, (below, above) in shapes]
         if self.imbalance is None:
             return layers
         return imbalance.rebalanced(layers, rank, self.imbalance, rng)
@@ -173,10 +160,7 @@ class Network(DeclaredNetwork, Learner):
         rate = imbalance.default_rate(data, self.imbalance) if rate is None else rate
         if epochs is not None:
             return epochs, rate, batch_size, ()
-        pi0, spanning = self.pi0 or default_pi0(data.spectrum, 2), self._spans_modes(data)
-        epochs, notes = imbalance.default_epochs(
-            data, self.imbalance, pi0, rate, bottleneck=bottleneck, spanning=spanning
-        )
+        epochs, notes = imbalance.default_epochs(self, data, rate, bottleneck=bottleneck)
         return epochs, rate, batch_size, notes
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> LinearRun:
@@ -190,10 +174,13 @@ class Network(DeclaredNetwork, Learner):
         if self.imbalance and self.method in ("theory", "descent"):
             imbalance.require_stable(data.origin, self.imbalance, schedule.rate)
         if self.method == "theory":
-            return closed_form_of(description)(data, schedule, description, notes)
+            kind = ImbalancedTheoryRun if self.imbalance else TheoryRun
+            return kind(data, schedule, description, notes)
         layers = self.starting_weights(data, rng)
         if self.method == "riccati":
-            return RiccatiRun(data, schedule, description, start=layers).solved()
+            run = RiccatiRun(data, schedule, description, start=layers)
+            run.factors()  # Too long a time is refused at once.
+            return run
         if self.method == "forecast":
             growing = starts.growing_parts(layers, data.spectrum)
             return ForecastRun(data, schedule, description, notes, growing=growing)
@@ -228,11 +215,6 @@ class Network(DeclaredNetwork, Learner):
             "pi0": self.pi0,
             **({} if self.imbalance is None else {"imbalance": self.imbalance}),
         }
-
-    def _spans_modes(self, data: Dataset) -> bool:
-        """Whether the larger of two imbalanced layers reaches every mode from the start."""
-        full = imbalance.full_width(data, self.imbalance or 0.0)
-        return self.start == "aligned" or self.widths == (full,)
 
     def _filled(self, data: Dataset, method: str) -> "Network":
         spectrum, depth = data.spectrum, self.depth
@@ -270,7 +252,8 @@ class Network(DeclaredNetwork, Learner):
             # Preparing a prepared network must not move its start by a rounding error.
             pi0 = self.pi0 or pi0
         elif start == "random":
-            scales = (starts.scale_for(widths, pi0),) * depth
+            unit = starts.mean_start(widths, [1.0] * depth)
+            scales = (float((pi0 / unit) ** (1 / depth)),) * depth
         return Network(depth, widths, scales or None, pi0, start, method, imbalance=self.imbalance)
 
     def _set(self, **values: Any) -> None:

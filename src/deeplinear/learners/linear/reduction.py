@@ -108,6 +108,7 @@ class Reduction:
         input_basis: Shape (inputs, reduced inputs). None, here and below, is the identity.
         output_basis: Shape (outputs, reduced outputs).
         hidden_basis: Shape (units, reduced units), at depth 2.
+        rows: For training in batches, the items' reduced inputs and targets.
     """
 
     data: Dataset
@@ -118,6 +119,7 @@ class Reduction:
     input_basis: "Basis | None"
     output_basis: Floats | None
     hidden_basis: Floats | None = None
+    rows: tuple[Floats, ...] = ()
 
     def expand(self, layers: list[Floats]) -> list[Floats]:
         """Reduced layers as the full network's weights."""
@@ -208,7 +210,7 @@ def reduce(data: Dataset, layers: list[Floats]) -> Reduction:
     return _fewer_units(_on_spans(data, layers))
 
 
-def reduce_items(data: Dataset, layers: list[Floats]) -> tuple[Reduction, Floats, Floats]:
+def reduce_items(data: Dataset, layers: list[Floats]) -> Reduction:
     """The same for training item by item; also gives the items' reduced inputs and targets."""
     data.require_rows("Training in batches")
     if data.sparse:
@@ -225,10 +227,9 @@ def reduce_items(data: Dataset, layers: list[Floats]) -> tuple[Reduction, Floats
         targets = columns.T
     inputs = eigenbasis.enter(data.inputs)
     cross = targets.T * data.weights @ inputs
-    reduction = Reduction(
-        data, layers, start, cross, eigenbasis.variances, eigenbasis.vectors, basis
-    )
-    return _fewer_units(reduction), np.array(inputs, order="C"), np.array(targets, order="C")
+    rows = np.array(inputs, order="C"), np.array(targets, order="C")
+    way_back = eigenbasis.variances, eigenbasis.vectors, basis
+    return _fewer_units(Reduction(data, layers, start, cross, *way_back, rows=rows))
 
 
 def _on_spans(data: Dataset, layers: list[Floats]) -> Reduction:

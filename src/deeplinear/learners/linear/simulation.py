@@ -1,41 +1,45 @@
 """`descent` and `flow`: really train the network, in the reduced space."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from deeplinear import kernels
 from deeplinear.arrays import Floats, frozen
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import LinearRun
-from deeplinear.core.schedule import Schedule
 from deeplinear.errors import DivergenceError
-from deeplinear.kernels.large_descent import downhill
+from deeplinear.kernels.large_descent import downhill, step_costs
 from deeplinear.learners.linear.conditions import divergence, require_stable
 from deeplinear.learners.linear.cost import QUICK, Cost
 from deeplinear.learners.linear.reduction import Reduction, reduce, reduce_items
-from deeplinear.learners.linear.steppers import Batches, Flow, FullBatch, Stepper, StiffFlow
+from deeplinear.learners.linear.steppers import Advance, Flow, StiffFlow, descend
 from deeplinear.progress import progress, progress_through
 
 # How many numbers a run may spend on keeping the weights of its recorded epochs. The first
 # generation is the one that analyses go through, so it may spend more if it is slow to train.
 _SNAPSHOT_BUDGET, _SLOW_SNAPSHOT_BUDGET = 1e6, 5e7
+# Work between returns to Python, which answers Ctrl-C and moves the progress bar.
+_CHUNK = 1e10
 
 
-class Reduced(Protocol):
-    """Smaller layers that stand for a network's."""
+class Solver(NamedTuple):
+    """Trains smaller layers that stand for a network's.
 
-    @property
-    def start(self) -> list[Floats]:
-        """The starting layers in reduced coordinates."""
-        ...
+    Attributes:
+        start: The starting layers in reduced coordinates.
+        expand: Gives reduced layers as the full network's weights.
+        chunk: About how many epochs take a fraction of a second.
+    """
 
-    def expand(self, layers: list[Floats]) -> list[Floats]:
-        """Reduced layers as the full network's weights."""
-        ...
+    start: list[Floats]
+    expand: Callable[[list[Floats]], list[Floats]]
+    advance: Advance
+    chunk: float
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -56,7 +60,7 @@ class SteppedRun(LinearRun):
 
     @property
     @abstractmethod
-    def _solver(self) -> tuple[Reduced, Stepper]: ...
+    def _solver(self) -> Solver: ...
 
     @abstractmethod
     def _divergence(self) -> DivergenceError: ...
@@ -66,32 +70,6 @@ class SteppedRun(LinearRun):
         """Whether a look at an epoch that was not kept is worth avoiding."""
         return self._operations > QUICK / 8
 
-    def state(self) -> dict[str, Floats]:
-        """The arrays that `restore` needs."""
-        arrays = {"shuffle_seed": np.array([self.shuffle_seed], dtype=float)}
-        for number, (first, last) in enumerate(zip(self.start, self.weights(), strict=True), 1):
-            arrays |= {f"start_{number}": first, f"end_{number}": last}
-        return arrays
-
-    @classmethod
-    def restore(
-        cls,
-        data: Dataset,
-        schedule: Schedule,
-        description: Mapping[str, Any],
-        state: Mapping[str, Floats],
-    ) -> Self:
-        """Rebuild a saved run."""
-        numbers = range(1, description["depth"] + 1)
-        return cls(
-            data,
-            schedule,
-            description,
-            start=[state[f"start_{number}"] for number in numbers],
-            shuffle_seed=int(state["shuffle_seed"][0]),
-            saved_end=[state[f"end_{number}"] for number in numbers],
-        )
-
     def weights(self, epoch: int | None = None) -> list[Floats]:
         epoch = self.schedule.epoch(epoch)
         if epoch == 0:
@@ -99,19 +77,18 @@ class SteppedRun(LinearRun):
         elif epoch == self.schedule.epochs and self.saved_end is not None:
             layers = self.saved_end
         else:
-            layers = self._solver[0].expand(self._reduced(epoch))
+            layers = self._solver.expand(self._reduced(epoch))
         return [frozen(layer.view()) for layer in layers]
 
     def _passing_epochs(self) -> Iterator[int]:
         """Run the schedule. Yield each recorded epoch that is not kept, while it is at hand."""
-        problem, stepper = self._solver
-        numbers = sum(layer.size for layer in problem.start) * len(self.epochs)
+        numbers = sum(layer.size for layer in self._solver.start) * len(self.epochs)
         first = self.data is self.data.origin
         keep_all = numbers <= _SNAPSHOT_BUDGET or (
             numbers <= _SLOW_SNAPSHOT_BUDGET and first and self.slow_to_train
         )
         # The stiff solver's steps grow longer as it goes.
-        power = 0.4 if isinstance(stepper, StiffFlow) else 1
+        power = 0.4 if isinstance(self._solver.advance, StiffFlow) else 1
         with progress_through("Training", self.epochs, power) as epochs:
             for epoch in epochs:
                 layers = self._reduced(epoch)
@@ -123,10 +100,9 @@ class SteppedRun(LinearRun):
     def _reduced(self, epoch: int) -> list[Floats]:
         if epoch in self._snapshots:
             return self._snapshots[epoch]
-        problem, stepper = self._solver
-        known = {0: problem.start, **self._snapshots, **self._cursor}
+        known = {0: self._solver.start, **self._snapshots, **self._cursor}
         now = max(reached for reached in known if reached <= epoch)
-        layers, chunk = known[now], stepper.chunk()
+        layers, chunk = known[now], max(1, int(self._solver.chunk))
         if epoch - now > chunk:
             with progress("Training", epoch - now) as advance:
                 for first in range(now, epoch, chunk):
@@ -141,7 +117,7 @@ class SteppedRun(LinearRun):
 
     def _advanced(self, layers: list[Floats], epochs: range) -> list[Floats]:
         with np.errstate(all="ignore"):
-            layers = self._solver[1].advance(layers, epochs)
+            layers = self._solver.advance(layers, epochs)
             if not np.vdot(layers[-1], layers[-1]) + np.vdot(layers[0], layers[0]) < 1e150:
                 raise self._divergence()
         return layers
@@ -178,7 +154,7 @@ class SimulatedRun(SteppedRun):
         origin = self.data.origin
         if len(self.start) != 2 or self.data.eigenbasis is not origin.eigenbasis or self.saved_end:
             return super().as_dataset()
-        return origin.with_mapping(*self._solver[0].factors(self._reduced(self.schedule.epochs)))
+        return origin.with_mapping(*self._problem.factors(self._reduced(self.schedule.epochs)))
 
     def shares(self, epoch: int | None = None) -> Floats:
         epoch = self.schedule.epoch(epoch)
@@ -186,7 +162,7 @@ class SimulatedRun(SteppedRun):
         if saved or self.data.eigenbasis is not self.data.origin.eigenbasis:
             return super().shares(epoch)
         if epoch not in self._shares:
-            self._shares[epoch] = frozen(self._solver[0].shares(self._reduced(epoch)))
+            self._shares[epoch] = frozen(self._problem.shares(self._reduced(epoch)))
         return self._shares[epoch]
 
     @property
@@ -194,36 +170,40 @@ class SimulatedRun(SteppedRun):
         return Cost(self.data.origin, [len(layer) for layer in self.start[:-1]], self.schedule)
 
     @cached_property
-    def _solver(self) -> tuple[Reduction, Stepper]:
-        rate, batch_size = self.schedule.rate, self.schedule.batch_size
-        if batch_size is None:
-            problem = reduce(self.data, self.start)
-            steps = FullBatch(problem, rate)
-            if self.method != "flow":
-                return problem, steps
-            velocity = partial(downhill, cross=problem.cross, variances=problem.variances)
-            solver = StiffFlow if self._cost.stiff else Flow
-            return problem, solver(velocity, problem.start, rate, steps.chunk())
-        problem, inputs, targets = reduce_items(self.data, self.start)
-        size = sum(layer.size for layer in problem.start)
-        rates = rate * self.data.weights
-        return problem, Batches(inputs, targets, rates, batch_size, self.shuffle_seed, size)
+    def _problem(self) -> Reduction:
+        return (reduce_items if self.schedule.batch_size else reduce)(self.data, self.start)
+
+    @cached_property
+    def _solver(self) -> Solver:
+        problem, rate = self._problem, self.schedule.rate
+        start, cross, variances = problem.start, problem.cross, problem.variances
+        advance: Advance = partial(descend, cross=cross, variances=variances, rate=rate)
+        chunk = 1e15 if len(start) == 1 else _CHUNK / max(min(step_costs(start, cross)), 1e4)
+        if size := self.schedule.batch_size:
+            rows: Any = (*problem.rows, rate * self.data.weights)
+            seed, weights = self.shuffle_seed, sum(layer.size for layer in start)
+            advance = partial(kernels.batches.descend, rows=rows, batch_size=size, seed=seed)
+            chunk = _CHUNK / (60 * len(rows[0]) * max(weights, 1000))
+        elif self.method == "flow":
+            velocity = partial(downhill, cross=cross, variances=variances)
+            advance = (StiffFlow if self._cost.stiff else Flow)(velocity, start, rate)
+        return Solver(start, problem.expand, advance, chunk)
 
     def _divergence(self) -> DivergenceError:
         return divergence(self.data, len(self.start), self.schedule.rate)
 
     def _overshoots(self, layers: list[Floats]) -> bool:
         """Whether further steps would raise the loss, as they do when they oscillate."""
-        problem = self._solver[0]
-        stepper, loss = FullBatch(problem, self.schedule.rate), problem.loss(layers)
+        problem, rate = self._problem, self.schedule.rate
+        loss = problem.loss(layers)
         with np.errstate(all="ignore"):
             for _ in range(4):
-                layers = stepper.advance(layers, range(1))
+                layers = descend(layers, range(1), problem.cross, problem.variances, rate)
                 before, loss = loss, problem.loss(layers)
                 if not loss <= before + 1e-12 * self.data.target_power:
                     return True
         return False
 
     def _measure(self, epoch: int) -> tuple[Floats, float]:
-        problem, layers = self._solver[0], self._reduced(epoch)
+        problem, layers = self._problem, self._reduced(epoch)
         return problem.strengths(layers), problem.loss(layers)

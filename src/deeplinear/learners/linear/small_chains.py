@@ -6,6 +6,7 @@ start that grows. That is not exact: tests/measures/test_staircase.py bounds the
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from deeplinear.learners.defaults import stable_until
 from deeplinear.learners.linear import cost
 from deeplinear.learners.linear.conditions import rate_limit
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.linear.steppers import StiffFlow, descend
+from deeplinear.learners.linear.steppers import Advance, StiffFlow, descend
 
 # A dimension's estimated time is rough, so those due somewhat later are trained too.
 _LATER = 1.6
@@ -44,11 +45,9 @@ class SmallChains:
             return None
         network = network.prepare(data, "descent")[0]
         large = (network.pi0 or 0) > 0.01 * data.spectrum.asymptotes[0]
-        return (
-            None
-            if large or (network.depth > 2 and network.start == "random")
-            else cls(data, network)
-        )
+        if large or (network.depth > 2 and network.start == "random"):
+            return None
+        return cls(data, network)
 
     def first_learner(self, top: float) -> tuple[Floats, Floats]:
         """Some moments up to `top`, and a first learner's shares at each."""
@@ -123,13 +122,13 @@ class SmallChains:
             np.eye(basis.shape[1], units) @ start.T,
         ]
         cross, (by_steps, by_flow) = basis.T @ cross, self._costs(time / rate, units)
-        flow = StiffFlow(lambda now: downhill(now, cross, self._variances), layers, rate, 1)
+        task = {"cross": cross, "variances": self._variances}
+        advance: Advance = partial(descend, **task, rate=rate)
+        if by_flow < by_steps:
+            advance = StiffFlow(partial(downhill, **task), layers, rate)
         maps = [basis @ product(layers)]
         for first, last in itertools.pairwise(np.rint(moments / rate).astype(int).tolist()):
-            if by_flow < by_steps:
-                layers = flow.advance(layers, range(first, last))
-            else:
-                layers = descend(layers, cross, self._variances, rate, last - first)
+            layers = advance(layers, range(first, last))
             maps.append(basis @ product(layers))
         return maps
 

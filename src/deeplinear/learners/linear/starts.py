@@ -14,31 +14,12 @@ from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import InputError, invalid
 
 
-def random_weights(
-    sizes: Sequence[int], scales: Sequence[float], rng: np.random.Generator
-) -> list[Floats]:
-    """Normal weights, drawn from the first layer to the last. `sizes` runs from the inputs up."""
-    return [
-        rng.normal(0.0, scale, (above, below))
-        for (below, above), scale in zip(pairwise(sizes), scales, strict=True)
-    ]
-
-
 def balanced_weights(spectrum: Spectrum, strengths: Floats, bases: list[Floats]) -> list[Floats]:
     """W_l = R_l·diag(π^(1/L))·R_(l−1)ᵀ, with R_0 = V, R_L = U, and the hidden R_l in `bases`."""
     modes = len(strengths)
     frames = [spectrum.input_vectors[:, :modes], *bases, spectrum.output_vectors[:, :modes]]
     roots = strengths ** (1 / (len(bases) + 1))
     return [(above * roots) @ below.T for below, above in pairwise(frames)]
-
-
-def aligned_weights(
-    spectrum: Spectrum, widths: Sequence[int], pi0: float, rng: np.random.Generator
-) -> list[Floats]:
-    """The balanced start of strength `pi0` on every mode that the narrowest layer can hold."""
-    modes = min([len(spectrum), *widths])
-    bases = [np.linalg.qr(rng.standard_normal((width, modes)))[0] for width in widths]
-    return balanced_weights(spectrum, np.full(modes, pi0), bases)
 
 
 def given_weights(weights: Sequence[Any]) -> tuple[Floats, ...]:
@@ -80,12 +61,6 @@ def mean_start(widths: Sequence[int], scales: Sequence[float]) -> float:
     if len(scales) == 2:
         return widths[0] * sum(scale * scale for scale in scales) / 4
     return math.prod(scales) * math.sqrt(math.prod(widths))
-
-
-def scale_for(widths: Sequence[int], pi0: float) -> float:
-    """The standard deviation whose `mean_start` is `pi0`."""
-    depth = len(widths) + 1
-    return float((pi0 / mean_start(widths, [1.0] * depth)) ** (1 / depth))
 
 
 def growing_parts(layers: Sequence[Floats], spectrum: Spectrum) -> Floats:

@@ -105,14 +105,15 @@ class Answers:
 
     def _log_chances(self, speaker: "Speaker", in_turn: bool) -> Floats:
         """Shape (people, answers, kinds of person); 0 for a missing answer."""
-        lessons, abilities, starts = self._lessons, weights.ABILITIES[None], self._starts
-        (people, size), taught = self._sizes.shape, lessons.known.shape[1]
+        weighing = weights.Weighing(speaker, self._lessons, weights.ABILITIES[None])
+        (people, size), taught = self._sizes.shape, self._lessons.known.shape[1]
+        starts = np.append(0, np.cumsum(self._sizes))
 
         def kept(part: str, names: Sequence[str], compute: Callable[[], _Result]) -> _Result:
             return self._cached(part, [getattr(speaker, name) for name in names], compute)
 
-        def found() -> weights.Relevance:
-            return kept("found", weights.RELEVANCE, lambda: weights.relevance(speaker, lessons))
+        def found() -> tuple[Floats, Floats]:
+            return kept("found", weights.RELEVANCE, weighing.relevance)
 
         def votes() -> Floats:
             gains = weights.gains(speaker)
@@ -135,30 +136,24 @@ class Answers:
                 ),
             )
 
-        recall, repeat, echo = (one[0, :, None] for one in weights.factors(speaker, abilities))
+        recall, repeat, echo = (one[0, :, None] for one in weighing.factors())
         same, sums = summed(
-            "taught", weights.TAUGHT, slice(taught),
-            lambda: weights.taught_shares(speaker, lessons, found(), abilities),
-        )  # fmt: skip
+            "taught", weights.TAUGHT, slice(taught), lambda: weighing.taught_shares(found()[0])
+        )
         odds = recall * same
         if in_turn:
-            heard = np.tri(size, k=-1)
+            heard, said = np.tri(size, k=-1), slice(taught, None)
             same, more = summed(
-                "said", weights.SAID, slice(taught, None),
-                lambda: weights.said_shares(speaker, lessons, found(), abilities, heard),
-            )  # fmt: skip
+                "said", weights.SAID, said, lambda: weighing.said_shares(found()[1], heard)
+            )
             odds, sums = odds + repeat * same, sums + echo[..., None] * more
-        endings = weights.endings(speaker, lessons, self._words.shape[1])
+        endings = weighing.endings(self._words.shape[1])
         spelled = kernels.spelling.log_spelling_chances(
             sums, starts, endings, speaker.noise, self._signs
         ).reshape(people, size, -1)
         with np.errstate(divide="ignore"):
             logs = np.logaddexp(np.log(odds[..., 0]), spelled) - np.log1p(odds[..., 1])
         return np.asarray(logs * (self._sizes > 0)[..., None])
-
-    @property
-    def _starts(self) -> Ints:
-        return np.append(0, np.cumsum(self._sizes))
 
     def _cached(self, part: str, values: list[Any], compute: Callable[[], _Result]) -> _Result:
         """Keep a part's last result and the last that was used twice.

@@ -4,18 +4,19 @@ import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from deeplinear import kernels
 from deeplinear.arrays import Floats, Ints
-from deeplinear.learners.speakers import weights
 from deeplinear.learners.speakers.lessons import Alphabet, Lessons
+from deeplinear.learners.speakers.weights import ABILITIES, Weighing
 from deeplinear.lexicon.codes import Word, join
 from deeplinear.lexicon.lexicons import Lexicon
 
 if TYPE_CHECKING:
+    from deeplinear.kernels.spelling import Habits, Written
     from deeplinear.learners.speakers.speaker import Speaker
 
 
@@ -28,17 +29,11 @@ class Person:
     def __init__(
         self, speaker: "Speaker", lesson: Lexicon, alphabet: Alphabet, longest: int, ability: float
     ) -> None:
-        arrays, taught = Lessons.of([lesson]), len(lesson.spoken)
-        found = weights.relevance(speaker, arrays)
-        both = weights.word_weights(speaker, arrays, found, np.array([[ability]]), 1.0)
+        weighing = Weighing(speaker, Lessons.of([lesson]), np.array([[ability]]))
         # For recalling and for spelling: meanings × (the taught words, then a word for a meaning).
-        self._columns, self._taught = np.array(both)[:, 0, :, 0], taught
-        self._alphabet, self._longest = alphabet, longest
-        endings = weights.endings(speaker, arrays, longest)[0]
-        self._gains, self._choosing = (
-            weights.gains(speaker),
-            (endings, speaker.noise, alphabet.signs),
-        )
+        self._columns = np.array(weighing.word_weights(1.0))[:, 0, :, 0]
+        self._alphabet, self._longest, self._taught = alphabet, longest, len(lesson.spoken)
+        (self._habits,) = weighing.habits(longest, alphabet.signs)
         self._blind = speaker.model == "blind"
         self._places: dict[Word, int] = {}
         self._words, self._lengths = alphabet.write([], 0, longest)
@@ -74,24 +69,18 @@ class Person:
 
     def say(self, meaning: int, count: int, rng: np.random.Generator) -> list[Word]:
         """`count` independent draws of a word for the row `meaning`."""
-        said, lengths = self._alphabet.write([], count, self._longest)
-        words = np.concatenate([self._words, said])
-        recalling, drawn_on = np.repeat(self._weights[:, meaning, None], count, axis=1)
-        kernels.spelling.draw_answers(
-            words, np.concatenate([self._lengths, lengths]), recalling, drawn_on, self._gains,
-            *self._choosing, rng.random(said.shape), False,
-        )  # fmt: skip
-        return self._alphabet.read(words[-count:])
+        odds = np.repeat(self._weights[:, meaning, None], count, axis=1)
+        known = self._words, self._lengths
+        return self._alphabet.read(_draw(known, odds, self._habits, False, rng))
 
     def log_chances(self, word: Word) -> Floats:
         """ln P(`word` | meaning) for every meaning."""
-        recalling, drawn_on = self._weights
+        (recalling, drawn_on), (gains, endings, noise, signs) = self._weights, self._habits
         numbers, starts = self._alphabet.write([word], 1, self._longest)[0], np.r_[0, len(word) + 1]
         words, count = np.concatenate([self._words, numbers]), len(self._words)
         cases = np.mgrid[count : count + 1, : len(word) + 1, :count].reshape(3, -1).T
-        votes = kernels.spelling.count_votes(words, self._lengths, cases.copy(), self._gains)
+        votes = kernels.spelling.count_votes(words, self._lengths, cases.copy(), gains)
         sums = np.tensordot(drawn_on, votes.reshape(-1, count, 3), (1, 1))
-        endings, noise, signs = self._choosing
         logs = kernels.spelling.log_spelling_chances(sums, starts, endings[None], noise, signs)[0]
         if word in self._places:
             with np.errstate(divide="ignore"):
@@ -123,16 +112,15 @@ def answer_all(
     """
     alphabet = Alphabet(chain(symbols, *(word for one in lessons for word in one.spoken)))
     orders = [rng.permutation(len(lesson)) for lesson in lessons]
-    abilities = rng.choice(weights.ABILITIES, (len(lessons), 1))
+    abilities = rng.choice(ABILITIES, (len(lessons), 1))
     arrays, longest = Lessons.of(lessons, orders), room_for(lessons)
-    heard = np.tri(arrays.exists.shape[1], k=-1)
-    found = weights.relevance(speaker, arrays)
-    recalling, drawn_on = weights.word_weights(speaker, arrays, found, abilities, heard)
-    endings, answers = weights.endings(speaker, arrays, longest), []
+    weighing = Weighing(speaker, arrays, abilities)
+    recalling, drawn_on = weighing.word_weights(np.tri(arrays.exists.shape[1], k=-1))
+    habits, answers = weighing.habits(longest, alphabet.signs), []
     for person, (lesson, order) in enumerate(zip(lessons, orders, strict=True)):
         own = recalling[person, : len(order), 0], drawn_on[person, : len(order), 0]
-        taught = arrays.known.shape[1]
-        said = _draw(speaker, lesson, alphabet, taught, *own, endings[person], True, rng)
+        known = alphabet.write(lesson.spoken, arrays.known.shape[1], longest)
+        said = _draw(known, own, habits[person], True, rng)
         words = [join(word, lesson.separator) for word in alphabet.read(said[np.argsort(order)])]
         answers.append(
             Lexicon(lesson.meanings, words, separator=lesson.separator, taught=lesson.answered)
@@ -149,30 +137,20 @@ def first_answers(
     rng: np.random.Generator,
 ) -> list[list[Word]]:
     """For each of `rows`, the words of people asked for it first: `count` of each ability."""
-    arrays = Lessons.of([lesson])
-    found = weights.relevance(speaker, arrays)
-    both = weights.word_weights(speaker, arrays, found, weights.ABILITIES[None], 0.0)
-    recalling, drawn_on = (np.repeat(np.concatenate(one[0, rows]), count, axis=0) for one in both)
-    endings, taught = weights.endings(speaker, arrays, room_for([lesson]))[0], len(lesson.spoken)
-    said = _draw(speaker, lesson, alphabet, taught, recalling, drawn_on, endings, False, rng)
+    weighing, longest = Weighing(speaker, Lessons.of([lesson]), ABILITIES[None]), room_for([lesson])
+    both = weighing.word_weights(0.0)
+    odds = [np.repeat(np.concatenate(one[0, rows]), count, axis=0) for one in both]
+    known = alphabet.write(lesson.spoken, len(lesson.spoken), longest)
+    said = _draw(known, odds, weighing.habits(longest, alphabet.signs)[0], False, rng)
     return [alphabet.read(part) for part in np.split(said, len(rows))]
 
 
 def _draw(
-    speaker: "Speaker",
-    lesson: Lexicon,
-    alphabet: Alphabet,
-    taught: int,
-    recalling: Floats,
-    drawn_on: Floats,
-    endings: Floats,
-    remembered: bool,
-    rng: np.random.Generator,
+    known: "Written", odds: Any, habits: "Habits", remembered: bool, rng: np.random.Generator
 ) -> Ints:
-    words, lengths = alphabet.write(lesson.spoken, taught + len(drawn_on), len(endings) - 1)
-    uniforms = rng.random((len(drawn_on), len(endings)))
-    kernels.spelling.draw_answers(
-        words, lengths, recalling, drawn_on, weights.gains(speaker), endings, speaker.noise,
-        alphabet.signs, uniforms, remembered,
-    )  # fmt: skip
-    return words[taught:]
+    """A new word for each row of the `odds` of recalling and of spelling from the `known` words."""
+    draws = rng.random((len(odds[0]), known[0].shape[1]))
+    words = np.concatenate([known[0], np.zeros(draws.shape, np.int64)])
+    lengths = np.concatenate([known[1], np.zeros(len(draws), np.int64)])
+    kernels.spelling.draw_answers((words, lengths), (odds[0], odds[1]), habits, draws, remembered)
+    return words[len(known[0]) :]

@@ -1,24 +1,18 @@
 """What one speaker of a chain learned and said."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
-from deeplinear.core.schedule import Schedule
 from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.learners.protocol import Filled, Learner
-from deeplinear.learners.speakers.lessons import Alphabet, lesson_in
 from deeplinear.learners.speakers.person import Person
-from deeplinear.learners.speakers.weights import ABILITIES
 from deeplinear.lexicon.codes import PositionCode, Word
 from deeplinear.lexicon.lexicons import coding_of
-
-if TYPE_CHECKING:
-    from deeplinear.learners.speakers.speaker import Speaker
 
 
 class WordLearner(Learner):
@@ -64,21 +58,6 @@ class SpeakerRun(WordsRun):
     """A `Speaker`'s run. A conversation goes on from `person`, its state before it was asked."""
 
     person: Person
-
-    @classmethod
-    def taught(
-        cls, speaker: "Speaker", data: Dataset, schedule: Schedule, rng: np.random.Generator
-    ) -> "SpeakerRun":
-        """The run of a new person, who is asked for the meanings in random order."""
-        code, lesson = position_code(data), lesson_in(data)
-        person = Person(speaker, lesson, Alphabet(code.symbols), code.length, rng.choice(ABILITIES))
-        asked, words = person.copy(), {}
-        for meaning in rng.permutation(len(lesson)).tolist():
-            (words[meaning],) = asked.say(meaning, 1, rng)
-            asked.hear(meaning, words[meaning])
-        description = {"learner": "Speaker", "method": "speaker", "speaker": speaker.model}
-        said = tuple(words[meaning] for meaning in range(len(lesson)))
-        return cls(data, schedule, description, words=said, person=person)
 
 
 def position_code(data: Dataset) -> PositionCode:

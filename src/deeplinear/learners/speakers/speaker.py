@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -24,7 +24,7 @@ from deeplinear.errors import (
 )
 from deeplinear.io.formats.files import decode, read_bytes
 from deeplinear.learners.protocol import Learner
-from deeplinear.learners.speakers.lessons import Alphabet
+from deeplinear.learners.speakers.lessons import Alphabet, lesson_in
 from deeplinear.learners.speakers.person import Person, answer_all
 from deeplinear.learners.speakers.run import SpeakerRun, WordLearner, position_code
 from deeplinear.learners.speakers.weights import ABILITIES
@@ -35,37 +35,6 @@ from deeplinear.results.writing import atomic
 
 # Format 1 lacks `selectivity` and `trust`, whose defaults are what it meant.
 _FORMAT, _EARLIER = "deeplinear speaker 2", "deeplinear speaker 1"
-
-
-def write_parameters(parameters: Mapping[str, Any], path: str | os.PathLike[str]) -> Path:
-    """Write the file whole or not at all."""
-    text = json.dumps({"format": _FORMAT, "parameters": parameters}, indent=2, ensure_ascii=False)
-    with atomic(path) as temporary:
-        temporary.write_text(text + "\n", encoding="utf-8")
-    return Path(path)
-
-
-def read_parameters(path: str | os.PathLike[str], known: Collection[str]) -> dict[str, Any]:
-    """The parameters in a file, which may leave out any of the `known` ones."""
-    name, cure = Path(path).name, "deeplinear fit writes a speaker's file."
-    text = decode(read_bytes(path), name)[0]
-    try:
-        entries = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not valid JSON ({error}). {cure}") from None
-    if not isinstance(entries, dict) or not isinstance(entries.get("parameters"), dict):
-        raise InputError(f'{name} holds no speaker, since it has no "parameters". {cure}')
-    if entries.get("format", _FORMAT) not in (_FORMAT, _EARLIER):
-        raise InputError(
-            f"{name} has the format {entries['format']!r}, and this deeplinear reads {_FORMAT!r}. "
-            "Upgrade deeplinear, or fit the speaker again."
-        )
-    for parameter in entries["parameters"]:
-        if parameter not in known:
-            raise unknown_name("parameter of a speaker", parameter, known)
-    return dict(entries["parameters"])
-
-
 MODELS = ("deep", "shallow", "exemplar", "blind")
 SHARES = ("lapse", "noise")
 
@@ -177,16 +146,33 @@ class Speaker(DeclaredSpeaker, WordLearner):
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the parameters as a small JSON file."""
-        return write_parameters(self.parameters, path)
+        entries = {"format": _FORMAT, "parameters": self.parameters}
+        with atomic(path) as temporary:
+            temporary.write_text(json.dumps(entries, indent=2, ensure_ascii=False) + "\n", "utf-8")
+        return Path(path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """The speaker in a file that `save` or `deeplinear fit` wrote."""
-        parameters = read_parameters(path, cls().parameters)
+        name, cure = Path(path).name, "deeplinear fit writes a speaker's file."
+        text, known = decode(read_bytes(path), name)[0], cls().parameters
         try:
-            return cls(**parameters, file=os.fspath(path))
+            entries = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{name} is not valid JSON ({error}). {cure}") from None
+        if not isinstance(entries, dict) or not isinstance(entries.get("parameters"), dict):
+            raise InputError(f'{name} holds no speaker, since it has no "parameters". {cure}')
+        if entries.get("format", _FORMAT) not in (_FORMAT, _EARLIER):
+            raise InputError(
+                f"{name} has the format {entries['format']!r}, and this deeplinear reads "
+                f"{_FORMAT!r}. Upgrade deeplinear, or fit the speaker again."
+            )
+        if strange := [key for key in entries["parameters"] if key not in known]:
+            raise unknown_name("parameter of a speaker", strange[0], known)
+        try:
+            return cls(**entries["parameters"], file=os.fspath(path))
         except InputError as error:
-            raise InputError(f"In {Path(path).name}, {error}") from None
+            raise InputError(f"In {name}, {error}") from None
 
     @classmethod
     def from_options(cls, **values: Any) -> Self:
@@ -260,7 +246,15 @@ class Speaker(DeclaredSpeaker, WordLearner):
 
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> SpeakerRun:
         """Teach a new person the words of `data`, and ask for every meaning's word."""
-        return SpeakerRun.taught(self, data, schedule, rng)
+        code, lesson = position_code(data), lesson_in(data)
+        person = Person(self, lesson, Alphabet(code.symbols), code.length, rng.choice(ABILITIES))
+        asked, words = person.copy(), {}
+        for meaning in rng.permutation(len(lesson)).tolist():
+            (words[meaning],) = asked.say(meaning, 1, rng)
+            asked.hear(meaning, words[meaning])
+        description = {"learner": "Speaker", "method": "speaker", "speaker": self.model}
+        said = tuple(words[meaning] for meaning in range(len(lesson)))
+        return SpeakerRun(data, schedule, description, words=said, person=person)
 
     def scaled(self, **factors: float) -> Self:
         """The speaker with these parameters multiplied, but kept within their limits.

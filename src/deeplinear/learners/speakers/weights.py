@@ -68,115 +68,6 @@ _LONGEST_RUN, _FARTHEST_SHIFT = 4, 2
 GAINS_SHAPE = _LONGEST_RUN + 2, 2 * _FARTHEST_SHIFT + 1
 
 
-@dataclass(frozen=True, eq=False)
-class Relevance:
-    """How far a word bears on a meaning; about 1 for the meaning's own word.
-
-    Attributes:
-        taught: For the taught words, shape (people, meanings, words).
-        said: For a word said earlier, by the meaning that it named; (people, meanings, meanings).
-    """
-
-    taught: Floats
-    said: Floats
-
-
-def relevance(speaker: "Speaker", lessons: Lessons) -> Relevance:
-    """What the speaker's network, or the likeness of meanings, makes of the lessons."""
-    people, size = lessons.exists.shape
-    attention = speaker.attention(lessons.attributes) * np.exp(
-        speaker.selectivity * lessons.evidence
-    )
-    attention /= attention.sum(axis=1, keepdims=True)
-    alike = (lessons.likeness.reshape(people, size**2, -1) @ attention[..., None]).reshape(
-        people, size, size
-    )
-    alike = (alike + speaker.holistic * np.eye(size)) / (1 + speaker.holistic)
-    if speaker.model == "blind":
-        alike = np.zeros_like(alike)
-    drawn_on = np.take_along_axis(alike, lessons.taught[:, None], axis=2) * lessons.known[:, None]
-    if speaker.model in ("blind", "exemplar"):
-        return Relevance(drawn_on, alike)
-    rows = np.arange(people)[:, None], lessons.taught
-    inputs, counts = drawn_on[rows] * lessons.known[:, :, None], lessons.known.sum(axis=1)
-    if speaker.model == "shallow":
-        coefficients = shallow_coefficients(inputs, counts, speaker.time)
-    else:
-        coefficients = deep_coefficients(inputs, lessons.overlaps, counts, speaker.time)
-    drawn_on = drawn_on @ coefficients.mT
-    # Training time then sets the shape of H, and `focus` alone how much it matters.
-    own = np.einsum("pjj->p", drawn_on[rows]) / counts
-    return Relevance(drawn_on / own[:, None, None], alike)
-
-
-def word_weights(
-    speaker: "Speaker", lessons: Lessons, found: Relevance, abilities: Floats, heard: Floats | float
-) -> tuple[Floats, Floats]:
-    """The odds of recalling each word, and its weight in spelling.
-
-    Args:
-        speaker: The parameters.
-        lessons: What was taught.
-        found: Their `relevance`.
-        abilities: Shape (people or 1, kinds of person).
-        heard: For each meaning, 1 for the meanings that were named before it, else 0.
-
-    Returns:
-        Two arrays of shape (people, meanings, kinds of person, taught words + meanings).
-    """
-    taught = taught_shares(speaker, lessons, found, abilities)
-    said = said_shares(speaker, lessons, found, abilities, heard)
-    recall, repeat, echo = (one[:, None, :, None] for one in factors(speaker, abilities))
-    recalling = np.concatenate([recall * taught, repeat * said], 3)
-    return recalling, np.concatenate([taught, echo * said], 3)
-
-
-def factors(speaker: "Speaker", abilities: Floats) -> tuple[Floats, Floats, Floats]:
-    """The odds of recalling a taught word, and an answer; and an answer's weight in spelling."""
-    memory = np.exp(speaker.recall_spread * abilities)
-    echo = speaker.echo * np.exp(-speaker.echo_spread * abilities)
-    return speaker.recall * memory, speaker.repeat * memory, echo
-
-
-def taught_shares(
-    speaker: "Speaker", lessons: Lessons, found: Relevance, abilities: Floats
-) -> Floats:
-    """The attention that each taught word gets; the arguments are those of `word_weights`."""
-    known = lessons.known[:, None]
-    return _shares(
-        speaker, speaker.focus, lessons, abilities, found.taught, known, known.astype(float)
-    )
-
-
-def said_shares(
-    speaker: "Speaker", lessons: Lessons, found: Relevance, abilities: Floats, heard: Floats | float
-) -> Floats:
-    """Likewise for the answers that were `heard`, each of which counts as much as a taught word."""
-    # Attention is shared among the other meanings, so a meaning's own earlier word comes on top.
-    others = lessons.exists[:, None] & ~np.eye(lessons.exists.shape[1], dtype=bool)
-    scale = (others.sum(axis=2) / lessons.known.sum(axis=1, keepdims=True))[..., None] * heard
-    return _shares(speaker, speaker.echo_focus, lessons, abilities, found.said, others, scale)
-
-
-def _shares(
-    speaker: "Speaker",
-    focus: float,
-    lessons: Lessons,
-    abilities: Floats,
-    values: Floats,
-    among: Bools,
-    scale: Floats,
-) -> Floats:
-    """`scale` times a softmax over `among`, of which the share `lapse` is spread evenly."""
-    evidence = lessons.evidence.max(axis=1).clip(0, _MOST_EVIDENCE)[:, None]
-    sharpness = focus * np.exp(speaker.focus_spread * abilities + speaker.trust * evidence)
-    among, scale = np.broadcast_to(among, values.shape), np.broadcast_to(scale, values.shape)
-    shares = kernels.spelling.exponents(values, among, sharpness)
-    # NumPy's exponential runs in vector registers, and Numba's does not.
-    kernels.spelling.share_out(np.exp(shares, out=shares), among, scale, speaker.lapse)
-    return shares
-
-
 def gains(speaker: "Speaker") -> Floats:
     """The kernels' table of votes, by matching symbols and by shift."""
     runs = speaker.context * np.sqrt(np.arange(_LONGEST_RUN + 1) / _LONGEST_RUN)
@@ -185,8 +76,98 @@ def gains(speaker: "Speaker") -> Floats:
     return np.asarray(np.exp(np.append(runs, speaker.onset)[:, None] - costs))
 
 
-def endings(speaker: "Speaker", lessons: Lessons, longest: int) -> Floats:
-    """The factor on the odds of ending after 0 to `longest` symbols, for each person."""
-    progress = np.arange(1, longest + 2) / (lessons.mean_lengths[:, None] + 1)
-    burden = 1 + (np.arange(longest + 1) / speaker.span) ** 4
-    return np.asarray(speaker.ending * progress**speaker.length * burden)
+@dataclass(frozen=True, eq=False)
+class Weighing:
+    """A speaker's weights for some lessons. `abilities` has the shape (people or 1, kinds)."""
+
+    speaker: "Speaker"
+    lessons: Lessons
+    abilities: Floats
+
+    def relevance(self) -> tuple[Floats, Floats]:
+        """What the speaker's network, or the likeness of meanings, makes of the lessons.
+
+        Returns:
+            How far a word bears on a meaning; about 1 for the meaning's own word. For the taught
+            words it has the shape (people, meanings, words). For a word said earlier it goes by
+            the meaning that it named: (people, meanings, meanings).
+        """
+        speaker, lessons = self.speaker, self.lessons
+        people, size = lessons.exists.shape
+        favoured = np.exp(speaker.selectivity * lessons.evidence)
+        attention = speaker.attention(lessons.attributes) * favoured
+        attention /= attention.sum(axis=1, keepdims=True)
+        pairs = lessons.likeness.reshape(people, size**2, -1)
+        alike = (pairs @ attention[..., None]).reshape(people, size, size)
+        alike = (alike + speaker.holistic * np.eye(size)) / (1 + speaker.holistic)
+        if speaker.model == "blind":
+            alike = np.zeros_like(alike)
+        drawn_on = np.take_along_axis(alike, lessons.taught[:, None], 2) * lessons.known[:, None]
+        if speaker.model in ("blind", "exemplar"):
+            return drawn_on, alike
+        rows = np.arange(people)[:, None], lessons.taught
+        inputs, counts = drawn_on[rows] * lessons.known[:, :, None], lessons.known.sum(axis=1)
+        if speaker.model == "shallow":
+            coefficients = shallow_coefficients(inputs, counts, speaker.time)
+        else:
+            coefficients = deep_coefficients(inputs, lessons.overlaps, counts, speaker.time)
+        drawn_on = drawn_on @ coefficients.mT
+        # Training time then sets the shape of H, and `focus` alone how much it matters.
+        own = np.einsum("pjj->p", drawn_on[rows]) / counts
+        return drawn_on / own[:, None, None], alike
+
+    def word_weights(self, heard: Floats | float) -> tuple[Floats, Floats]:
+        """The odds of recalling each word, and its weight in spelling.
+
+        Args:
+            heard: For each meaning, 1 for the meanings that were named before it, else 0.
+
+        Returns:
+            Two arrays of shape (people, meanings, kinds of person, taught words + meanings).
+        """
+        of_taught, of_said = self.relevance()
+        taught, said = self.taught_shares(of_taught), self.said_shares(of_said, heard)
+        recall, repeat, echo = (one[:, None, :, None] for one in self.factors())
+        recalling = np.concatenate([recall * taught, repeat * said], 3)
+        return recalling, np.concatenate([taught, echo * said], 3)
+
+    def factors(self) -> tuple[Floats, Floats, Floats]:
+        """The odds of recalling a taught word, and an answer; and an answer's spelling weight."""
+        memory = np.exp(self.speaker.recall_spread * self.abilities)
+        echo = self.speaker.echo * np.exp(-self.speaker.echo_spread * self.abilities)
+        return self.speaker.recall * memory, self.speaker.repeat * memory, echo
+
+    def taught_shares(self, relevance: Floats) -> Floats:
+        """The attention that each taught word gets, given its `relevance`."""
+        known = self.lessons.known[:, None]
+        return self._shares(self.speaker.focus, relevance, known, known.astype(float))
+
+    def said_shares(self, relevance: Floats, heard: Floats | float) -> Floats:
+        """Likewise for the answers that were `heard`. Each counts as much as a taught word."""
+        exists, known = self.lessons.exists, self.lessons.known
+        # Attention is shared among the other meanings, so a meaning's own word comes on top.
+        others = exists[:, None] & ~np.eye(exists.shape[1], dtype=bool)
+        scale = (others.sum(axis=2) / known.sum(axis=1, keepdims=True))[..., None] * heard
+        return self._shares(self.speaker.echo_focus, relevance, others, scale)
+
+    def _shares(self, focus: float, values: Floats, among: Bools, scale: Floats) -> Floats:
+        """`scale` times a softmax over `among`, of which the share `lapse` is spread evenly."""
+        speaker, abilities = self.speaker, self.abilities
+        evidence = self.lessons.evidence.max(axis=1).clip(0, _MOST_EVIDENCE)[:, None]
+        sharpness = focus * np.exp(speaker.focus_spread * abilities + speaker.trust * evidence)
+        among, scale = np.broadcast_to(among, values.shape), np.broadcast_to(scale, values.shape)
+        shares = kernels.spelling.exponents(values, among, sharpness)
+        # NumPy's exponential runs in vector registers, and Numba's does not.
+        kernels.spelling.share_out(np.exp(shares, out=shares), among, scale, speaker.lapse)
+        return shares
+
+    def endings(self, longest: int) -> Floats:
+        """The factor on the odds of ending after 0 to `longest` symbols, for each person."""
+        progress = np.arange(1, longest + 2) / (self.lessons.mean_lengths[:, None] + 1)
+        burden = 1 + (np.arange(longest + 1) / self.speaker.span) ** 4
+        return np.asarray(self.speaker.ending * progress**self.speaker.length * burden)
+
+    def habits(self, longest: int, signs: int) -> "list[kernels.spelling.Habits]":
+        """How each person spells words of at most `longest` symbols, out of so many `signs`."""
+        votes = gains(self.speaker)
+        return [(votes, own, self.speaker.noise, signs) for own in self.endings(longest)]
