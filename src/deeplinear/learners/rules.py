@@ -20,15 +20,10 @@ from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import DivergenceError, InputError, NotApplicableError, invalid
 from deeplinear.learners import defaults
 from deeplinear.learners.defaults import MOST_SIMULATED, Pace, PacedLearner, round_down
-from deeplinear.learners.linear import cost
+from deeplinear.learners.linear import cost, reduction
 from deeplinear.learners.linear.conditions import rate_limit, require_schedule
 from deeplinear.learners.linear.network import Network
-from deeplinear.learners.linear.reduction import (
-    from_basis,
-    in_basis,
-    shared_span,
-    within_eigenspaces,
-)
+from deeplinear.learners.linear.reduction import from_basis, shared_span, within_eigenspaces
 from deeplinear.learners.linear.simulation import Solver, SteppedRun
 from deeplinear.learners.linear.steppers import Advance, StiffFlow
 from deeplinear.options.declaring import UNRECORDED
@@ -89,7 +84,7 @@ class RuleReduction:
         if roots.shape[1] > len(roots):
             roots = np.asarray(np.linalg.qr(roots.T, mode="r")).T
         self.output_basis, roots, second = shared_span(roots, second)
-        cross = in_basis(self.output_basis, data.moments.cross)
+        cross = reduction.in_basis(self.output_basis, data.moments.cross)
 
         seen = eigenbasis.enter(first)
         self.input_basis, variances, rows = within_eigenspaces(eigenbasis, np.vstack([seen, cross]))

@@ -92,7 +92,7 @@ class ImbalancedTheoryRun(_ScalarCurves):
         mapping = modes.output_vectors, self._at(epoch), modes.input_vectors
         # Spare units point anywhere outside the modes, but the same way at every epoch.
         rng = np.random.default_rng(0)
-        return imbalanced_weights(*mapping, settings["hidden"][0], settings["imbalance"], rng)
+        return imbalanced_weights(mapping, settings["hidden"][0], settings["imbalance"], rng)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

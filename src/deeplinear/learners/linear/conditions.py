@@ -37,24 +37,8 @@ def choose_method(data: Dataset, specified: bool, must_simulate: str | None) -> 
 def require_method(network: "Network", data: Dataset, must_simulate: str | None) -> None:
     """Refuse a filled network for which its own method does not hold."""
     method, spectrum, refuse = network.method, data.spectrum, partial(_refuse, network.method)
-    by_modes = method in ("theory", "forecast")
-    if by_modes and must_simulate:
-        refuse(must_simulate)
-    if by_modes and (reason := _misaligned(data)):
-        refuse(reason, "whiten the inputs (`whiten`)")
-    if method in ("forecast", "riccati") and network.depth != 2:
-        refuse(f"it is for depth 2, and the depth is {network.depth}")
-    if by_modes and (width := min(network.widths, default=np.inf)) < spectrum.rank:
-        reason = f"a hidden layer of {width} is narrower than the rank, {spectrum.rank}"
-        refuse(reason, "widen it (`hidden`)")
-    aligned = network.start == "aligned"
-    if by_modes and network.is_specified and not aligned:
-        if network.depth > 2:
-            reason = "beyond depth 2 only the aligned start follows the scalar curve"
-            refuse(reason, "give `pi0` in place of `init_scale`")
-        if (pi0 := network.pi0 or 0.0) > _SMALL_START * (top := spectrum.asymptotes.max()):
-            reason = f"the starting strength, {pi0:.3g}, is not small against the asymptote"
-            refuse(f"{reason} {top:.3g}", "lower `init_scale`")
+    if method in ("theory", "forecast"):
+        _require_separate_modes(network, data, must_simulate)
     if excess := network.imbalance:
         units, most = network.widths[0], imbalance.full_width(data, excess)
         if data.known_by != "spectrum" and units > most:
@@ -72,14 +56,37 @@ def require_method(network: "Network", data: Dataset, must_simulate: str | None)
             reason = f"the imbalance, {excess:.3g}, is not small against the asymptote {least:.3g}"
             refuse(reason, "`method='riccati'`")
     if method == "riccati":
+        if network.depth != 2:
+            refuse(f"it is for depth 2, and the depth is {network.depth}")
         given = network.initial_weights
-        if given is None and excess is None and not aligned:
+        if given is None and excess is None and network.start != "aligned":
             refuse("Gaussian weights are not balanced", "balance them with `imbalance=0`")
         if given is not None and not (residual := measured_imbalance(given)[1]) <= BALANCED:
             refuse(
                 "the starting weights are not balanced (W2ᵀW2 − W1W1ᵀ differs from a multiple of I "
                 f"by {residual:.2g} of their squared size)"
             )
+
+
+def _require_separate_modes(network: "Network", data: Dataset, must_simulate: str | None) -> None:
+    spectrum, refuse = data.spectrum, partial(_refuse, network.method)
+    if must_simulate:
+        refuse(must_simulate)
+    if reason := _misaligned(data):
+        refuse(reason, "whiten the inputs (`whiten`)")
+    if network.method == "forecast" and network.depth != 2:
+        refuse(f"it is for depth 2, and the depth is {network.depth}")
+    if (width := min(network.widths, default=np.inf)) < spectrum.rank:
+        reason = f"a hidden layer of {width} is narrower than the rank, {spectrum.rank}"
+        refuse(reason, "widen it (`hidden`)")
+    if network.start == "aligned" or not network.is_specified:
+        return
+    if network.depth > 2:
+        reason = "beyond depth 2 only the aligned start follows the scalar curve"
+        refuse(reason, "give `pi0` in place of `init_scale`")
+    if (pi0 := network.pi0 or 0.0) > _SMALL_START * (top := spectrum.asymptotes.max()):
+        reason = f"the starting strength, {pi0:.3g}, is not small against the asymptote {top:.3g}"
+        refuse(reason, "lower `init_scale`")
 
 
 def require_schedule(method: str, data: Dataset, depth: int, schedule: Schedule) -> tuple[str, ...]:

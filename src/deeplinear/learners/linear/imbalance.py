@@ -22,18 +22,13 @@ _WIDEST_DEFAULT = 300
 
 
 def imbalanced_weights(
-    outputs: Floats,
-    strengths: Floats,
-    inputs: Floats,
-    width: int,
-    imbalance: float,
-    rng: np.random.Generator,
+    mapping: tuple[Floats, Floats, Floats], width: int, imbalance: float, rng: np.random.Generator
 ) -> list[Floats]:
-    """[W1, W2] with the map `outputs`·diag(`strengths`)·`inputs`ᵀ, and a unit for each strength.
+    """[W1, W2] with the `mapping` outputs·diag(strengths)·inputsᵀ, and a unit for each strength.
 
     Any further units carry only the imbalance, along random directions outside the map.
     """
-    count = len(strengths)
+    (outputs, strengths, inputs), count = mapping, len(mapping[1])
     sizes = layer_sizes(np.append(strengths, np.zeros(width - count)), imbalance)
     layers = []
     for vectors, size in zip((inputs, outputs), sizes, strict=True):
@@ -52,7 +47,7 @@ def rebalanced(
     (below, lower), (above, upper) = np.linalg.qr(layers[0].T), np.linalg.qr(layers[1])
     left, strengths, right = np.linalg.svd(upper @ lower.T, full_matrices=False)
     outputs, inputs, width = above @ left[:, :modes], below @ right[:modes].T, len(layers[0])
-    first, second = imbalanced_weights(outputs, strengths[:modes], inputs, width, imbalance, rng)
+    first, second = imbalanced_weights((outputs, strengths[:modes], inputs), width, imbalance, rng)
     turn = np.linalg.qr(rng.standard_normal((width, width)))[0]
     return [turn @ first, second @ turn.T]
 

@@ -1,4 +1,4 @@
-"""Starting weights: random, aligned or given."""
+"""Starting weights: balanced or given ones, and how strong a start is."""
 
 import math
 from collections.abc import Sequence
