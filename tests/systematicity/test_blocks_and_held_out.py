@@ -60,8 +60,10 @@ def test_block_norms_are_those_of_the_map(table):
 def test_the_figure_draws_every_block_of_every_generation():
     chain = dl.iterate(compositional(), generations=2, records=5)
     ax = dl.plot.block_norms(chain)
-    ends = [line.get_ydata()[-1] for line in ax.lines[:8]]
-    np.testing.assert_allclose(ends, block_norms(chain).values.ravel())
+    # Each generation ends just before a gap.
+    lines = np.array([line.get_ydata() for line in ax.lines[:4]]).T
+    ends = lines[np.flatnonzero(np.isnan(lines[:, 0])) - 1]
+    np.testing.assert_allclose(ends.ravel(), block_norms(chain).values.ravel())
     plt.close(ax.figure)
 
 

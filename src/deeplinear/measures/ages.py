@@ -15,6 +15,7 @@ from deeplinear.learners.linear.forecast import ForecastRun
 from deeplinear.learners.linear.simulation import SimulatedRun
 
 Epochs = int | Iterable[int] | None
+_AT_ANY_EPOCH = TheoryRun | ImbalancedTheoryRun | ForecastRun | RiccatiRun | SimulatedRun
 
 # One look at a run costs about a multiplication for each item, feature and mode.
 _BUDGET, _FEWEST_LOOKS, _MOST_LOOKS = 2e9, 80, 600
@@ -32,9 +33,7 @@ def require_run(run: object, what: str, *, rows: bool = True) -> Run:
 
 def resolving_epochs(run: Run) -> list[int]:
     """Epochs close enough to follow every transition; the recorded ones if a run has no others."""
-    if not isinstance(
-        run, TheoryRun | ImbalancedTheoryRun | ForecastRun | RiccatiRun | SimulatedRun
-    ):
+    if not isinstance(run, _AT_ANY_EPOCH):
         return list(run.epochs)
     data = run.data.origin
     size = max(len(data.item_names), len(data.input_names)) * len(data.output_names)
@@ -87,6 +86,12 @@ def spread(values: Sequence[int], count: int) -> list[int]:
     return [values[place] for place in places]
 
 
+def early_first(total: int, count: int) -> list[int]:
+    """At most `count` of the numbers below `total`: all the early ones, then ever fewer."""
+    rising = np.rint(np.geomspace(1, total, min(total, count))).astype(int) - 1
+    return list(np.maximum(rising, np.arange(len(rising))).tolist())
+
+
 def final_factors(run: Run) -> tuple[Floats, Floats] | None:
     """Factors of the map on which a plain linear network settles; None for any other learner.
 
@@ -118,8 +123,7 @@ def final_outputs(run: Run) -> Floats:
         return origin.project(factors[1].T) @ factors[0].T
     if isinstance(run, LinearRun):
         return run.outputs()
-    targets = np.array(
-        run.outputs() if run.data.item_count != origin.item_count else origin.targets
-    )
+    whole = run.data.item_count == origin.item_count
+    targets = np.array(origin.targets if whole else run.outputs())
     targets[run.data.origin_rows] = run.data.targets
     return targets

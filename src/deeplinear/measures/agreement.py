@@ -1,6 +1,7 @@
 """Solve the same run by other methods and from other seeds, and measure how far they agree."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
@@ -9,12 +10,12 @@ import pandas as pd
 
 from deeplinear.arrays import Floats
 from deeplinear.chains.settling import narrowed
+from deeplinear.core.dimensions import end_strengths
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import NotApplicableError, one_of, share, whole_number, without_cure
 from deeplinear.learners.defaults import training_advice
 from deeplinear.learners.linear.network import Network
 from deeplinear.machine import require_memory
-from deeplinear.measures.stages import end_strengths
 from deeplinear.parallel import run_many
 from deeplinear.progress import progress, tracked
 
@@ -105,9 +106,8 @@ def _simulated(result: _Solved) -> _Solved:
         # Units beyond the rank matter only if nearly all the modes are learned in time.
         prepared, rank = given.prepare(data, "descent")[0], data.spectrum.rank
         narrow, changed = narrowed(given, prepared, data, result.schedule, rank)
-        recipe = (
-            replace(recipe, learner=replace(given, hidden=narrow.hidden)) if changed else recipe
-        )
+        if changed:
+            recipe = replace(recipe, learner=replace(given, hidden=narrow.hidden))
     with progress("The check", 1, advice):
         return cast(_Solved, recipe.run(data, method="descent"))
 
@@ -127,9 +127,7 @@ def rerun(result: _Solved, method: str | None = None, seed: int | None = None) -
         NotApplicableError: If the method does not hold, or if a saved recipe lacks a learner or
             step of your own.
     """
-    recipe = result.recipe
-    if seed is not None:
-        recipe = replace(recipe, seed=seed)
+    recipe = result.recipe if seed is None else replace(result.recipe, seed=seed)
     if method not in (None, "auto", "descent"):
         recipe = replace(recipe, schedule=replace(result.schedule, batch_size=None))
     again = recipe.run(result.data, method=method)
@@ -161,16 +159,28 @@ def bands(
             f"Bands need starting weights, and {result.data.name!r} is known only by its spectrum. "
             "Use data small enough to write down."
         )
-    _require_randomness(result)
+    recipe, learner = result.recipe, result.recipe.learner
+    batched = recipe.schedule.batch_size is not None
+    if isinstance(learner, Network) and recipe.channel.keeps_modes and not batched:
+        if learner.initial_weights is not None:
+            raise NotApplicableError("Bands need random starting weights, and these were given.")
+        start = learner.prepare(result.data, "descent")[0].start
+        if start == "aligned" and result.data.origin.spectrum.aligned:
+            raise NotApplicableError(
+                "Every seed gives the same strengths from the aligned start, so there is no band. "
+                "Use `start='random'`."
+            )
     own: xr.DataArray = result.strengths
     require_memory(
         2 * seeds * own.size, f"A band over {seeds:,} seeds", "Use fewer seeds or `records`."
     )
-    if method == "auto" and result.schedule.batch_size is not None:
-        method = "descent"
-    first, draws = result.recipe.seed + 1, np.empty((seeds, *own.shape))
-    if method == "auto":
-        method = "forecast" if _can_forecast(result, first) else "descent"
+    first, draws = recipe.seed + 1, np.empty((seeds, *own.shape))
+    if method == "auto" and not batched:
+        # Some conditions show only in trying. With the final strengths alone, that is quick.
+        with suppress(NotApplicableError):
+            _ = rerun(result, "forecast", first).final_strengths
+            method = "forecast"
+    method = "descent" if method == "auto" else method
     advice = (
         f"Each of the {seeds:,} seeds repeats the whole run, by {method}. "
         "Fewer `seeds`, `epochs` or `records` would shorten it."
@@ -180,27 +190,3 @@ def bands(
     levels = np.round([(1 - coverage) / 2, 0.5, (1 + coverage) / 2], 12)
     edges = own.expand_dims(quantile=levels).copy(data=np.quantile(draws, levels, axis=0))
     return edges.assign_attrs(method=method, seeds=seeds, coverage=coverage)
-
-
-def _can_forecast(result: _Solved, seed: int) -> bool:
-    """Some conditions show only in trying. With the final strengths alone, that is quick."""
-    try:
-        _ = rerun(result, "forecast", seed).final_strengths
-    except NotApplicableError:
-        return False
-    return True
-
-
-def _require_randomness(result: _Solved) -> None:
-    recipe = result.recipe
-    drawn = recipe.schedule.batch_size is not None or not recipe.channel.keeps_modes
-    if drawn or not isinstance(recipe.learner, Network):
-        return
-    if recipe.learner.initial_weights is not None:
-        raise NotApplicableError("Bands need random starting weights, and these were given.")
-    start = recipe.learner.prepare(result.data, "descent")[0].start
-    if start == "aligned" and result.data.origin.spectrum.aligned:
-        raise NotApplicableError(
-            "Every seed gives the same strengths from the aligned start, so there is no band. "
-            "Use `start='random'`."
-        )

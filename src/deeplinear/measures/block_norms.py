@@ -44,7 +44,7 @@ def block_norms(result: Run | Chain, *, through_training: bool = False) -> "xr.D
 
     runs = Chain.of(result)
     epochs = runs[0].epochs if through_training else [None]
-    inputs, outputs = _block_names(result.data.origin)
+    inputs, outputs = block_names(result.data.origin)
     norms = xr.DataArray(
         np.array([[_norms_at(run, epoch) for epoch in epochs] for run in runs]),
         {"generation": np.arange(len(runs)), "inputs": inputs, "outputs": outputs},
@@ -55,7 +55,7 @@ def block_norms(result: Run | Chain, *, through_training: bool = False) -> "xr.D
     return norms if isinstance(result, Chain) else norms.isel(generation=0, drop=True)
 
 
-def _block_names(data: Dataset) -> tuple[list[str], list[str]]:
+def block_names(data: Dataset) -> tuple[list[str], list[str]]:
     """The names of the input blocks and of the output blocks."""
     if data.known_by == "spectrum" and family_of(data):
         return list(FAMILY_BLOCKS), list(FAMILY_BLOCKS)
@@ -66,15 +66,13 @@ def _norms_at(run: Run, epoch: int | None = None) -> Floats:
     """One epoch's block norms, shape (input blocks, output blocks)."""
     data = run.data.origin
     family, strengths = family_of(data), group_strengths(run, epoch)
-    if family and strengths is not None and _block_names(data) == (list(FAMILY_BLOCKS),) * 2:
+    if family and strengths is not None and block_names(data) == (list(FAMILY_BLOCKS),) * 2:
         return family.block_norms(strengths)
     if not isinstance(run, LinearRun):
         raise NotApplicableError("Block norms are those of a linear map, and this run has none.")
-    return map_norms(
-        *run.factors(epoch),
-        list(data.input_blocks.values()) or [data.input_columns(None)],
-        list(data.output_blocks.values()) or [data.output_columns(None)],
-    )
+    inputs = list(data.input_blocks.values()) or [data.input_columns(None)]
+    outputs = list(data.output_blocks.values()) or [data.output_columns(None)]
+    return map_norms(*run.factors(epoch), inputs, outputs)
 
 
 def map_norms(

@@ -149,10 +149,8 @@ def squared_distances(rows: Floats, others: Floats | None = None) -> Floats:
 
 
 def _embedded(snapshots: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
-    points, last = (
-        snapshots.reshape(-1, snapshots.shape[2]),
-        snapshots[-1] - snapshots[-1].mean(axis=0),
-    )
+    points = snapshots.reshape(-1, snapshots.shape[2])
+    last = snapshots[-1] - snapshots[-1].mean(axis=0)
     marks = np.sort(rng.permutation(len(points))[:_MOST_LANDMARKS])
     squares = squared_distances(points[marks])
     if not (scale := np.sqrt(squares.mean())):

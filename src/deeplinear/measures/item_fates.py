@@ -65,8 +65,9 @@ def item_fates(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
         >>> round(dl.item_fates(chain).attrs["correlation"], 1)
         -0.9
     """
-    chain, names = _with_rows(result), whole_number("names", names, minimum=0)
+    chain, names = Chain.of(result), whole_number("names", names, minimum=0)
     data = chain.data
+    data.require_rows("Following the items")
     targets, outputs = data.targets, chain[-1].outputs()
     errors, powers = _squares(outputs - targets), _squares(targets)
     powers = np.where(powers > 0, powers, np.nan)
@@ -77,13 +78,16 @@ def item_fates(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     labels, took_on = _categories_taken_on(data, directions, faithful)
     first = chain[0].outputs()
     first_errors, taught = _squares(first - targets), _taught(chain)
+    best_fit = targets
+    if not data.one_hot:
+        best_fit = fitted_along(data, data.spectrum.output_vectors) @ data.spectrum.output_vectors.T
     table = pd.DataFrame(
         {
             "item": data.item_names,
             "weight": data.weights,
             "error": errors,
             "first_error": first_errors,
-            "unavoidable": np.minimum.reduce([_fitting_errors(data), first_errors, errors]),
+            "unavoidable": np.minimum.reduce([_squares(best_fit - targets), first_errors, errors]),
             "taught": taught,
             "relative_error": errors / powers,
             "volume": volumes,
@@ -111,26 +115,20 @@ def item_errors(result: Run | Chain) -> "xr.DataArray":
     """
     import xarray as xr
 
-    chain = _with_rows(result)
-    data = chain.data
+    errors, data = error_history(result), result.data.origin
     coordinates = {
-        "generation": np.arange(len(chain)) + first_generation(chain),
+        "generation": np.arange(len(errors)) + first_generation(result),
         "item": np.array(data.item_names, dtype=object),
         "weight": ("item", data.weights),
     }
-    return xr.DataArray(error_history(chain), coordinates, ("generation", "item"), "error")
+    return xr.DataArray(errors, coordinates, ("generation", "item"), "error")
 
 
 def error_history(result: Run | Chain) -> Floats:
     """`item_errors` as a plain array, without xarray's slow import."""
-    chain = _with_rows(result)
-    return np.array([_squares(run.outputs() - chain.data.targets) for run in chain])
-
-
-def _with_rows(result: Run | Chain) -> Chain:
     chain = Chain.of(result)
-    result.data.origin.require_rows("Following the items")
-    return chain
+    chain.data.require_rows("Following the items")
+    return np.array([_squares(run.outputs() - chain.data.targets) for run in chain])
 
 
 def _squares(rows: Floats) -> Floats:
@@ -163,14 +161,6 @@ def _taught(chain: Chain) -> Bools:
     # A saved run's lessons are not marked, but those of a hold-out alone are all alike.
     held_out = "held_out" in chain[0].data.info or (met == met[0]).all()
     return np.asarray(met.any(axis=0) if held_out else chain.data.weights > 0)
-
-
-def _fitting_errors(data: Dataset) -> Floats:
-    """Each item's error under the best linear map."""
-    if data.one_hot:
-        return np.zeros(len(data.item_names))
-    vectors = data.spectrum.output_vectors
-    return _squares(fitted_along(data, vectors) @ vectors.T - data.targets)
 
 
 def _categories_taken_on(

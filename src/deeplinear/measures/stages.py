@@ -8,8 +8,7 @@ import pandas as pd
 from deeplinear import theory
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.dimensions import end_strengths as end_strengths
-from deeplinear.core.dimensions import learning_curves
+from deeplinear.core.dimensions import end_strengths, learning_curves
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import whole_number
 from deeplinear.learners.defaults import default_pi0
@@ -60,16 +59,13 @@ def modes(
     curves = learning_curves(data)
     times = theory.half_time(curves.singular_values, curves.input_variances, start, depth)
     table["half_time"] = times[firsts]
-    sides: dict[str, tuple[Floats, Sequence[str]]] = {}
+    items = features = np.empty(0), tuple[str, ...]()
     if data.known_by == "rows":
-        sides["items"] = data.project(spectrum.input_vectors), data.item_names
+        items = data.project(spectrum.input_vectors), data.item_names
     if spectrum.vectors is not None and data.has_features:
-        sides["features"] = spectrum.output_vectors, data.output_names
-    for side in ("items", "features"):
-        ends: list[tuple[list[str], list[str]]] = [([], []) for _ in firsts]
-        if side in sides:
-            loadings, labels = sides[side]
-            ends = names_at_ends(loadings, labels, spectrum.curves, names)
+        features = spectrum.output_vectors, data.output_names
+    for side, loadings in {"items": items, "features": features}.items():
+        ends = names_at_ends(*loadings, spectrum.curves, names)
         table[side], table[f"opposite_{side}"] = zip(*ends, strict=True)
     return table.assign(estimated=not spectrum.aligned)
 
@@ -96,10 +92,8 @@ def stages(run: Run) -> pd.DataFrame:
     table, strengths = mode_rows(data), by_curve(data, run.history[0])
     table["final"] = strengths[-1]
     if isinstance(run, TheoryRun) and run.data is data:
-        spectrum, settings = data.spectrum, run.settings
-        exact = theory.half_time(
-            spectrum.singular_values, spectrum.input_variances, settings["pi0"], settings["depth"]
-        )
+        spectrum, pi0, depth = data.spectrum, run.settings["pi0"], run.settings["depth"]
+        exact = theory.half_time(spectrum.singular_values, spectrum.input_variances, pi0, depth)
         times = by_curve(data, np.where(exact <= run.schedule.time, exact, np.nan))
     else:
         times = crossing_times(run.times, strengths, table["asymptote"].to_numpy() / 2)
@@ -153,20 +147,19 @@ def names_at_ends(
         return [([], []) for _ in stretches]
     order = np.argsort(np.array(labels, dtype=object), kind="stable")
     loadings, labels = loadings[order], [labels[index] for index in order]
-    return [_ends(loadings[:, stretch], labels, count) for stretch in stretches]
 
-
-def _ends(loadings: Floats, names: Sequence[str], count: int) -> tuple[list[str], list[str]]:
-    """The names at the two ends of a mode. Equal loadings keep the order of `names`."""
-    along = loadings[:, 0] if loadings.shape[1] == 1 else np.linalg.norm(loadings, axis=1)
-    along = np.round(along / np.abs(along).max(), 9)
-    ends = []
-    for side in (along, -along):
+    def end(side: Floats) -> list[str]:
         least = np.partition(side, -count)[-count] if count < len(side) else -np.inf
         # What lies a tenth as far out as the first is at no end, however few are further.
         leading = np.flatnonzero((side >= least) & (side > max(side.max() / 10, 0)))
-        ends.append([names[i] for i in leading[np.argsort(-side[leading], kind="stable")[:count]]])
-    return ends[0], ends[1]
+        return [labels[row] for row in leading[np.argsort(-side[leading], kind="stable")[:count]]]
+
+    ends = []
+    for own in (loadings[:, stretch] for stretch in stretches):
+        along = own[:, 0] if own.shape[1] == 1 else np.linalg.norm(own, axis=1)
+        along = np.round(along / np.abs(along).max(), 9)
+        ends.append((end(along), end(-along)))
+    return ends
 
 
 def output_table(result: Run | Chain, epoch: int | None = None) -> pd.DataFrame:
@@ -190,12 +183,3 @@ def output_table(result: Run | Chain, epoch: int | None = None) -> pd.DataFrame:
     data.require_rows("A table of outputs")
     items = pd.Index(data.item_names, name="item")
     return pd.DataFrame(run.outputs(epoch), index=items, columns=list(data.output_names))
-
-
-def fit_table(result: Run | Chain) -> pd.DataFrame:
-    """Each `generation`'s final `loss`, and the share of the original targets `explained`."""
-    data, rows = result.data.origin, []
-    for generation, run in enumerate(Chain.of(result)):
-        left = data.weights @ np.sum((data.targets - run.outputs()) ** 2, axis=1)
-        rows.append((generation, run.measured(None)[1], 1 - left / data.target_power))
-    return pd.DataFrame(rows, columns=["generation", "loss", "explained"])

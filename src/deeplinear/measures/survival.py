@@ -90,10 +90,12 @@ def survival(chain: Chain, tolerance: float | None = None) -> pd.DataFrame:
         tolerance = default_tolerance(data.spectrum, count)
     tolerance = positive_number("tolerance", tolerance)
 
-    halved = below_half.any(axis=0)
+    # Noise in the outputs moves a mean of n strengths in proportion to 1/√(nδ).
+    scales = np.sqrt([data.spectrum.input_variances[one].sum() for one in data.spectrum.curves])
+    negative, halved = (finals * scales)[finals < 0], below_half.any(axis=0)
     # Chance does not hold a mode above half strength in every generation.
-    noise = np.where(halved, _noise(chain, finals), 0.0)
-    lasted, fate = judged(finals, asymptotes, tolerance, noise)
+    noise = np.where(halved, np.sqrt(np.sum(negative**2) / max(len(negative), 1)) / scales, 0.0)
+    lasted, fate = _judged(finals, asymptotes, tolerance, noise)
 
     predicted = _predicted_half_lives(chain)
     # A prediction that the chain has already outlived is no answer.
@@ -106,21 +108,26 @@ def survival(chain: Chain, tolerance: float | None = None) -> pd.DataFrame:
         half_life_from=np.select([halved, ~np.isnan(predicted)], ["chain", "theory"], ""),
         lost_in=np.where(fate == "lost", lasted + first_generation(chain), np.nan),
     )
-    by_tolerance = _generations_lasted(finals, asymptotes, tolerance, 0.0)
     table.attrs = {
         "tolerance": tolerance,
         "generations": len(chain),
         "first_generation": first_generation(chain),
-        "noisy": bool(np.any(lasted != by_tolerance)),
+        "noisy": bool(np.any(lasted != _judged(finals, asymptotes, tolerance)[0])),
     }
     return table
 
 
-def judged(
+def _judged(
     finals: Floats, asymptotes: Floats, tolerance: float, noise: Floats | float = 0.0
 ) -> tuple[Ints, np.ndarray]:
-    """How many generations each column of `finals` lasted, and its fate."""
-    lasted = _generations_lasted(finals, asymptotes, tolerance, noise)
+    """For each column of `finals`: the generations before it is gone for good, and its fate."""
+    sunk, risen = np.maximum(tolerance, _SUNK * noise), np.maximum(tolerance, _RISEN * noise)
+    backwards, counts = finals[::-1], np.arange(1, len(finals) + 1)[:, None]
+    highest_from_then = np.maximum.accumulate(backwards, axis=0)[::-1]
+    mean_from_then = (np.cumsum(backwards, axis=0) / counts)[::-1]
+    gone = (finals < sunk) & (mean_from_then < sunk) & (highest_from_then < risen)
+    gone[0] &= finals[0] < np.maximum(tolerance, _BEGUN * asymptotes)
+    lasted = np.where(gone.any(axis=0), gone.argmax(axis=0), len(finals))
     first, last = finals[0], finals[-1]
     fates = {
         "never learned": lasted == 0,
@@ -132,51 +139,24 @@ def judged(
     return lasted, np.select(list(fates.values()), list(fates), "weakened")
 
 
-def _noise(chain: Chain, finals: Floats) -> Floats:
-    """σ for each mode or tied group: how far its strength strays from 0 by chance."""
-    spectrum = chain.data.spectrum
-    # Noise in the outputs moves a mean of n strengths in proportion to 1/√(nδ).
-    scales = np.sqrt([spectrum.input_variances[curve].sum() for curve in spectrum.curves])
-    negative = (finals * scales)[finals < 0]
-    return np.asarray(np.sqrt(np.sum(negative**2) / max(len(negative), 1)) / scales)
-
-
-def _generations_lasted(
-    finals: Floats, asymptotes: Floats, tolerance: float, noise: Floats | float
-) -> Ints:
-    """For each mode, how many generations pass before the one in which it is gone for good."""
-    sunk, risen = np.maximum(tolerance, _SUNK * noise), np.maximum(tolerance, _RISEN * noise)
-    backwards, counts = finals[::-1], np.arange(1, len(finals) + 1)[:, None]
-    highest_from_then = np.maximum.accumulate(backwards, axis=0)[::-1]
-    mean_from_then = (np.cumsum(backwards, axis=0) / counts)[::-1]
-    gone = (finals < sunk) & (mean_from_then < sunk) & (highest_from_then < risen)
-    gone[0] &= finals[0] < np.maximum(tolerance, _BEGUN * asymptotes)
-    return np.where(gone.any(axis=0), gone.argmax(axis=0), len(finals))
-
-
-def _predicted_half_lives(chain: Chain) -> Floats:
-    spectrum = chain.data.spectrum
-    firsts = [curve.start for curve in spectrum.curves]
-    unknown = np.full(len(firsts), np.nan)
+def _predicted_half_lives(chain: Chain) -> Floats | float:
+    """The closed form's; NaN where that does not hold."""
     if chain.settings.get("learner") != "linear":
-        return unknown
-    recipe = chain.recipe
-    if type(recipe.learner) is not Network or not recipe.channel.only_averages:
-        return unknown
+        return np.nan
+    spectrum, learner, channel = chain.data.spectrum, chain.recipe.learner, chain.recipe.channel
+    if type(learner) is not Network or not channel.only_averages:
+        return np.nan
     try:
-        network, _ = recipe.learner.prepare(chain.data, "theory")
+        network, _ = learner.prepare(chain.data, "theory")
     except NotApplicableError:
-        return unknown
+        return np.nan
     assert network.pi0 is not None
+    firsts = [curve.start for curve in spectrum.curves]
+    values, variances = spectrum.singular_values[firsts], spectrum.input_variances[firsts]
+    curve = (chain.schedule.time, values, variances, network.pi0, network.depth)
+    imbalance = network.imbalance or 0.0
     return theory.half_life(
-        chain.schedule.time,
-        spectrum.singular_values[firsts],
-        spectrum.input_variances[firsts],
-        network.pi0,
-        network.depth,
-        recipe.channel.mix,
-        accumulate=recipe.channel.accumulates,
-        imbalance=network.imbalance or 0.0,
+        *curve, channel.mix, accumulate=channel.accumulates, imbalance=imbalance
     )
 
 
@@ -269,14 +249,24 @@ def fate_ranges(
     own, coverage = survival(chain, tolerance), share("coverage", coverage)
     tolerance = float(own.attrs["tolerance"])
     ensemble = _ensemble(chain, tolerance)
-    count = _affordable(ensemble) if networks is None else whole_number("networks", networks, 2)
+    if networks is None:
+        networks = next((n for n, most in _AFFORDABLE.items() if n * ensemble.cost <= most), None)
+    if networks is None:
+        raise _refusal(
+            "it would take more than a second or two", " Use `networks=200` to wait for it."
+        )
+    count = whole_number("networks", networks, 2)
     require_memory(
         count * ensemble.numbers_kept, f"Forecasting {count:,} chains", "Use fewer `networks`."
     )
     starts = ensemble.random_starts(count, np.random.default_rng(0))
     finals = by_curve(chain.data, ensemble.final_strengths(starts, count))
 
-    outcomes = _outcomes(finals, own["asymptote"].to_numpy(), tolerance)
+    # An outcome is the generations that a mode lasted, plus its place in `_PRESENT`.
+    asymptotes = np.tile(own["asymptote"], count)
+    lasted, fates = _judged(finals.reshape(len(chain), -1), asymptotes, tolerance)
+    places = np.select([fates == fate for fate in _PRESENT], range(len(_PRESENT)))
+    outcomes = (lasted + places).reshape(count, -1)
     # So many networks at either end lie outside a range.
     spared = min(int(round(count * (1 - coverage) / 2, 9)), (count - 1) // 2)
     low, high = np.sort(finals, axis=1)[:, [spared, -1 - spared]].swapaxes(0, 1)
@@ -297,32 +287,11 @@ def ranges_or_reason(chain: Chain, tolerance: float | None = None) -> FateRanges
 
 
 def _ensemble(chain: Chain, tolerance: float) -> Ensemble:
-    network, recipe, spectrum = _random_network(chain), chain.recipe, chain.data.spectrum
-    resolution = min(tolerance, default_tolerance(spectrum, 5))
-    assert network.pi0 is not None
-    if network.pi0 > _SMALL_START * resolution:
-        raise _refusal(
-            f"the starting strength, {network.pi0:.2g}, is too large for the forecast to tell "
-            "when a mode is lost"
-        )
-    return Ensemble(
-        spectrum,
-        chain.schedule,
-        len(chain),
-        network.widths[0],
-        network.scales,
-        recipe.same_start,
-        resolution,
-        _blend(recipe.channel) if recipe.channel.steps else None,
-    )
-
-
-def _random_network(chain: Chain) -> Network:
-    """The network whose other starts the forecast can follow; a refusal if there is none."""
-    recipe, data = chain.recipe, chain.data
-    learner = recipe.learner
+    """The chain's networks from other starts; a refusal if the forecast cannot follow them."""
+    recipe, data, learner = chain.recipe, chain.data, chain.recipe.learner
     if type(learner) is not Network:
         raise _refusal("the forecast is for plain linear networks")
+    given_start = learner.initial_weights is not None or learner.start == "aligned"
     obstacles = {
         "only the spectrum is known": data.known_by == "spectrum",
         "the inputs are misaligned with the modes": not data.spectrum.aligned,
@@ -330,8 +299,7 @@ def _random_network(chain: Chain) -> Network:
         conditions.BATCHES: chain.schedule.batch_size is not None,
         "a generation has several learners": recipe.population.size > 1,
         "the forecast is for depth 2": learner.depth != 2,
-        "the starting weights are not random": learner.initial_weights is not None
-        or learner.start == "aligned",
+        "the starting weights are not random": given_start,
         "the starting weights are not Gaussian": learner.imbalance is not None,
     }
     for reason, applies in obstacles.items():
@@ -342,14 +310,16 @@ def _random_network(chain: Chain) -> Network:
         conditions.require_schedule("forecast", data, 2, chain.schedule)
     except NotApplicableError as error:
         raise _refusal(without_cure(error).partition(": ")[2].removesuffix(".")) from None
-    return network
-
-
-def _affordable(ensemble: Ensemble) -> int:
-    for count, bound in _AFFORDABLE.items():
-        if count * ensemble.cost <= bound:
-            return count
-    raise _refusal("it would take more than a second or two", " Use `networks=200` to wait for it.")
+    resolution = min(tolerance, default_tolerance(data.spectrum, 5))
+    assert network.pi0 is not None
+    if network.pi0 > _SMALL_START * resolution:
+        raise _refusal(
+            f"the starting strength, {network.pi0:.2g}, is too large for the forecast to tell "
+            "when a mode is lost"
+        )
+    start = network.widths[0], network.scales, recipe.same_start
+    blend = _blend(recipe.channel) if recipe.channel.steps else None
+    return Ensemble(data.spectrum, chain.schedule, len(chain), *start, resolution, blend)
 
 
 def _refusal(reason: str, cure: str = "") -> NotApplicableError:
@@ -373,17 +343,8 @@ def _blend(channel: Pipeline) -> Blend:
     return blend
 
 
-def _outcomes(finals: Floats, asymptotes: Floats, tolerance: float) -> Ints:
-    """Shape (networks, rows): the generations that a mode lasted, plus its place in `_PRESENT`."""
-    generations, networks, rows = finals.shape
-    columns = finals.reshape(generations, -1)
-    lasted, fates = judged(columns, np.tile(asymptotes, networks), tolerance)
-    places = np.select([fates == fate for fate in _PRESENT], range(len(_PRESENT)))
-    return np.asarray(lasted + places).reshape(networks, rows)
-
-
 def _row(ordered: Ints, spared: int, chain: Chain) -> dict[str, Any]:
-    """One mode's range, from its `_outcomes` in order."""
+    """One mode's range, from its outcomes in order."""
 
     def fate(outcome: int) -> str:
         if outcome >= len(chain):

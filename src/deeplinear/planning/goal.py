@@ -264,14 +264,14 @@ class Request:
         curves, depth = learning_curves(self.goal.data), self.learner.depth
         return theory.half_time(curves.singular_values, curves.input_variances, self.pi0, depth)
 
-    def window(self, generations: int, pi0: float | None = None) -> tuple[float, float]:
+    def window(
+        self, generations: int, pi0: float | None = None, among: slice = slice(0, None)
+    ) -> tuple[float, float]:
         """The closed form's window of time. On misaligned data it is only an estimate."""
-        goal, spectrum = self.goal, self.goal.data.spectrum
-        values, variances = spectrum.singular_values, spectrum.input_variances
-        return theory.window(
-            generations, goal.cut, goal.tolerance, values, variances, pi0 or self.pi0,
-            self.learner.depth, self.mix,
-        )  # fmt: skip
+        goal, modes = self.goal, self.goal.data.spectrum
+        curves = modes.singular_values[among], modes.input_variances[among], pi0 or self.pi0
+        cut, depth = goal.cut - among.start, self.learner.depth
+        return theory.window(generations, cut, goal.tolerance, *curves, depth, self.mix)
 
     def starting_at(self, *, pi0: float | None = None, scale: float | None = None) -> "Request":
         """The same request with the start fixed at a strength, or at a scale of weights."""

@@ -1,6 +1,7 @@
 """`plan`: the training and generations that leave only K modes; or why none do, and the cures."""
 
 import math
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deeplinear import theory
 from deeplinear.chains.loop import as_origin
 from deeplinear.chains.recipe import Recipe
 from deeplinear.chains.settling import units_for, why_simulate
@@ -222,7 +222,7 @@ def _answer(request: Request, notes: list[str]) -> Plan:
 def _solve(request: Request) -> Plan | None:
     """In dimensions, a short chain that keeps as much as any can; else any that keeps half."""
     goal = request.goal
-    if _ruled_out(request):
+    if goal.split_group is not None or any(width < goal.keep for width in request.network.widths):
         return None
     if not goal.aim:
         return solve_by_simulation(request) if request.simulated else solve_exactly(request)
@@ -245,9 +245,9 @@ def _solve(request: Request) -> Plan | None:
     return None
 
 
-def _ruled_out(request: Request) -> str | None:
-    """A reason that holds whatever the generations and the training time."""
-    goal = request.goal
+def _reason(request: Request) -> str:
+    """Why the search found nothing."""
+    goal, count = request.goal, request.generations
     if (group := goal.split_group) is not None:
         return (
             f"Modes {goal.modes.label(group)} are tied: they are learned together, so no "
@@ -255,19 +255,22 @@ def _ruled_out(request: Request) -> str | None:
         )
     if (width := min(request.network.widths, default=goal.keep)) < goal.keep:
         return f"A hidden layer of {width} cannot hold {goal.keep} modes."
-    return None
-
-
-def _reason(request: Request) -> str:
-    """Why the search found nothing."""
-    goal, count = request.goal, request.generations
-    if known := _ruled_out(request):
-        return known
     longest = count or request.max_generations
     chains = f"With {'up to ' * (not count)}{counted(longest, 'generation')}"
     tried = f"{chains}, no training time that was simulated met the goal for every seed."
     if goal.aim:
-        return f"{tried} {_why_not_apart(request)}"
+        if request.learner.depth == 1:
+            cause = "A shallow network learns frequent items first, and not dimensions in turn."
+            return f"{tried} {cause}"
+        if goal.keep == len(request.half_times):
+            return f"{tried} The last dimension is too slow to learn."
+        kept, following = request.half_times[goal.keep - 1 : goal.keep + 1]
+        return (
+            f"{tried} Dimension {goal.keep} is half learned at a training time of about "
+            f"{kept:.3g}, and the next at {following:.3g}. Rare items converge slowly, so the one "
+            "may still be incomplete when the other rises. Flatter frequencies, as from "
+            "`weight_power=0.5`, lessen that."
+        )
     if request.pi0 >= goal.tolerance:
         return (
             f"The starting strength, {request.pi0:.3g}, is where a removed mode ends, and it is "
@@ -299,21 +302,6 @@ def _reason(request: Request) -> str:
     return (
         f"{cause} {chains}, the kept modes need a training time (rate × epochs) of {low:.5g} or "
         f"more, and the others go only below {high:.5g}."
-    )
-
-
-def _why_not_apart(request: Request) -> str:
-    """Set the last kept dimension's estimated learning time beside the next one's."""
-    keep = request.goal.keep
-    if request.learner.depth == 1:
-        return "A shallow network learns frequent items first, and not dimensions in turn."
-    if keep == len(request.half_times):
-        return "The last dimension is too slow to learn."
-    kept, following = request.half_times[keep - 1 : keep + 1]
-    return (
-        f"Dimension {keep} is half learned at a training time of about {kept:.3g}, and the next at "
-        f"{following:.3g}. Rare items converge slowly, so the one may still be incomplete when the "
-        "other rises. Flatter frequencies, as from `weight_power=0.5`, lessen that."
     )
 
 
@@ -373,7 +361,9 @@ def _alternatives(request: Request) -> Iterator[_Options]:
     if request.rate is not None:
         yield [({}, replace(request, rate=None))]
     longest = _LONG_CHAINS[-1] if learner.depth <= 2 else _LONGEST_DEEP_CHAIN
-    if not request.generations and _neighbours_part(request, longest):
+    # The window of the two modes beside the cut is quick to find, and they usually decide.
+    pair = slice(goal.cut - 1, goal.cut + 1)
+    if not request.generations and operator.lt(*request.window(longest, among=pair)):
         yield [
             ({"generations": count}, replace(request, generations=count, may_lower=False))
             for count in _LONG_CHAINS
@@ -396,17 +386,6 @@ def _other_cuts(request: Request, *, freed: bool, nearest: int = 3) -> Iterator[
                 other = _aiming(request, keep, request.tolerance)
                 options += [({"keep": keep}, step) for step in (other, _freed(other))[: 1 + freed]]
         yield options
-
-
-def _neighbours_part(request: Request, generations: int) -> bool:
-    """Whether the two modes beside the cut have a window. It is quick, and they usually decide."""
-    goal, modes = request.goal, request.goal.modes
-    pair = slice(goal.cut - 1, goal.cut + 1)
-    low, high = theory.window(
-        generations, 1, goal.tolerance, modes.singular_values[pair], modes.input_variances[pair],
-        request.pi0, request.learner.depth, request.mix,
-    )  # fmt: skip
-    return low < high
 
 
 def _aiming(request: Request, keep: int, tolerance: float | None) -> Request:

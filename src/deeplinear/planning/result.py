@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -243,10 +243,7 @@ class Plan(LazyResult):
             "batch_size": request.batch_size,
             "seeds_confirmed": self.seeds_confirmed,
             "reason": self.reason or None,
-            "remedies": [
-                {"changes": dict(remedy.changes), "generations": remedy.generations}
-                for remedy in self.remedies
-            ],
+            "remedies": list(map(asdict, self.remedies)),
             "notes": list(self.notes),
             "unit": self.unit,
         }

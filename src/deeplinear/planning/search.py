@@ -53,13 +53,13 @@ class Trials:
 
     request: Request
     generations: int
-    _known: dict[tuple[int, int], Outcome] = field(default_factory=dict, init=False)
+    known: dict[tuple[int, int], Outcome] = field(default_factory=dict, init=False)
 
     def outcome(self, seed: int, epochs: int) -> Outcome:
         """How the chain that `iterate` runs with this seed ends."""
-        if (seed, epochs) not in self._known:
-            self._known[seed, epochs] = self._run(seed, epochs)
-        return self._known[seed, epochs]
+        if (seed, epochs) not in self.known:
+            self.known[seed, epochs] = self._run(seed, epochs)
+        return self.known[seed, epochs]
 
     def window(self, seeds: range, estimate: int) -> tuple[int, float] | None:
         """The first and last epochs at which all `seeds` meet the goal, less a margin."""
@@ -125,10 +125,6 @@ class Trials:
         steps = {"forecast": 10, "flow": 2 * epochs}.get(network.method, epochs)
         overhead = 2.5e8 if network.method == "flow" else 5e6
         return self.generations * (overhead + steps * (2500 + work))
-
-    def spent(self) -> float:
-        """The operations of the chains run so far."""
-        return sum(self.operations(epochs) for _, epochs in self._known)
 
     def on_leading_modes(self) -> "Trials":
         """The same trials on aligned data cut down to the modes that can decide them."""
@@ -301,7 +297,7 @@ def solve_by_simulation(request: Request) -> Plan | None:
         needed[start] = smaller.generations_needed(_SEARCH_SEED, estimate, lengths[-1])
         if needed[start] <= count and (solution := _search(trials, smaller, estimate)):
             return solution
-        spent += smaller.spent()
+        spent += sum(smaller.operations(epochs) for _, epochs in smaller.known)
         if count >= 2 * needed[start] + _SPARE_GENERATIONS:
             # The others are long gone by now, so something else is in the way.
             needed[start] = math.inf

@@ -11,7 +11,7 @@ from deeplinear.chains.bayesian import BayesianChain
 from deeplinear.core.run import Chain
 from deeplinear.errors import one_of, whole_number
 from deeplinear.plot.dynamics import final_strengths
-from deeplinear.plot.style import PAGE_WIDTH, axes, panels
+from deeplinear.plot.style import BESIDE, PAGE_WIDTH, axes, panels
 from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
@@ -55,9 +55,7 @@ def bayesian_chain(
             ax.plot(signals[history].mean(axis=0), "o", color=color, markersize=2.5)
         priors.add(round(float(chain.prior @ signals), 9))
     for number, level in enumerate(sorted(priors)):
-        ax.axhline(
-            level, color="black", linewidth=0.7, linestyle=":", label="" if number else "prior"
-        )
+        ax.axhline(level, color="black", lw=0.7, linestyle=":", label="" if number else "prior")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="Generation", ylabel="Mean number of distinct signals")
     ax.set_ylim(bottom=1)
@@ -148,5 +146,5 @@ def mnist_scores(
         *(Line2D([], [], color=_ARCHITECTURES[name], label=name) for name in result.chains),
         *(Line2D([], [], color="black", linestyle=s, label=name) for name, s in _IMAGES.items()),
     ]
-    drawn[1].legend(handles=entries, loc="upper left", bbox_to_anchor=(1.0, 1.02))
+    drawn[1].legend(handles=entries, **BESIDE)
     return drawn

@@ -1,8 +1,8 @@
 """Strengths and loss through training and over generations."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
-from itertools import cycle, product
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, islice, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,24 +11,16 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Floats, Ints
+from deeplinear.core.dimensions import end_strengths
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.defaults import default_tolerance
+from deeplinear.measures.block_norms import block_names
 from deeplinear.measures.block_norms import block_norms as measured_norms
-from deeplinear.measures.stages import by_curve, crossing_times, end_strengths, first_generation
+from deeplinear.measures.stages import by_curve, crossing_times, first_generation
 from deeplinear.measures.survival import FateRanges
-from deeplinear.plot.style import (
-    GREY,
-    MOST_GENERATIONS,
-    OVER,
-    PAGE_WIDTH,
-    axes,
-    layers,
-    panels,
-    plain,
-    time_axis,
-)
+from deeplinear.plot.style import BESIDE, GREY, OVER, PAGE_WIDTH, axes, panels, plain
 from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
@@ -38,9 +30,11 @@ if TYPE_CHECKING:
 
 
 # Beyond these counts more lines only darken the figure.
-_MOST_TIED_LINES, _MOST_GREY_LINES = 8, 30
+_MOST_TIED_LINES, _MOST_GREY_LINES, _MOST_GENERATIONS = 8, 30, 30
+_UNDER: dict[str, Any] = {"linewidth": 2.8, "alpha": 0.4}
 _BAND: dict[str, Any] = {"alpha": 0.22, "linewidth": 0}
-_MARK: dict[str, Any] = {"linestyle": "", "markersize": 4, "markeredgewidth": 0.8, "zorder": 4}
+_MARK: dict[str, Any] = {"ls": "", "ms": 4, "mew": 0.8, "mfc": "white", "zorder": 4}
+_LEGEND: dict[str, Any] = BESIDE | {"labelspacing": 0.35}
 _MARKERS = {"escaping time": "^", "hitting time": "o"}
 
 
@@ -72,20 +66,32 @@ def strengths(
     Returns:
         The axes.
     """
-    edges = _edges(result, bands)
+    edges, spectrum = _edges(result, bands), result.data.origin.spectrum
     ax = axes(ax, (PAGE_WIDTH, 2.8))
-    if edges is not None:
-        positions = _unrolled(result, 0)[0]
-        low, high = (_with_gaps(edge) if isinstance(result, Chain) else edge for edge in edges)
-        _shade(ax, result, positions, low, high)
+    entries: list[Line2D | Patch] = []
+    for curve, color in _colored(result):
+        cut = f" ({_MOST_TIED_LINES} drawn)" * (curve.stop - curve.start > _MOST_TIED_LINES)
+        entries.append(Line2D([], [], color=color, label=f"mode {spectrum.label(curve)}{cut}"))
+    if (weaker := len(spectrum.curves) - len(COLORS)) > 0:
+        cut = f"\n({_MOST_GREY_LINES} of {weaker:,})" * (weaker > _MOST_GREY_LINES)
+        entries.append(Line2D([], [], color=GREY, linewidth=0.5, label=f"weaker{cut}"))
+    for drawn, look in _layers(result, theory):
+        histories = (run.history[0] for run in Chain.of(drawn))
+        _draw_modes(ax, result, *_unrolled(drawn, histories), look)
+        if theory is not None:
+            entries.append(Line2D([], [], color="black", label=drawn.method, **look))
+    if bands is not None:
+        (across, low), (_, high) = (_unrolled(result, edge) for edge in edges)
+        _shade(ax, result, across, low, high)
+        label = f"{bands.attrs['coverage']:.0%} of {bands.attrs['seeds']} seeds"
+        entries.append(Patch(color="black", label=label, **_BAND))
     if times:
         _mark_times(ax, result if theory is None else theory, tolerance)
-    for drawn, look in layers(result, theory):
-        positions, values = _unrolled(drawn, 0)
-        _draw_modes(ax, result, positions, values, look)
-    time_axis(ax, result)
+        for label, marker in _MARKERS.items():
+            entries.append(Line2D([], [], color="black", label=label, marker=marker, **_MARK))
+    _time_axis(ax, result)
     ax.set_ylabel("Mode strength π")
-    _legend(ax, result, theory, bands, times)
+    ax.legend(handles=entries, **_LEGEND)
     return ax
 
 
@@ -116,12 +122,12 @@ def final_strengths(
     numbers = np.arange(len(chain)) + first_generation(chain)
     # The share means nothing for a mode that starts above its asymptote.
     ends = np.where(ends > (chain.settings.get("pi0") or 0), ends, np.nan)
-    if edges is not None:
+    if edges:
         _shade(ax, chain, numbers, *(edge[:, -1] / ends for edge in edges))
     if ranges is not None:
-        _draw_ranges(ax, chain, ranges, by_curve(chain.data, ends), shaded=edges is None)
-    for drawn, look in layers(chain, theory):
-        marker = "o" if len(chain) <= MOST_GENERATIONS and look is not OVER else ""
+        _draw_ranges(ax, numbers, ranges, by_curve(chain.data, ends), shaded=not edges)
+    for drawn, look in _layers(chain, theory):
+        marker = "o" if len(chain) <= _MOST_GENERATIONS and look is not OVER else ""
         shares = Chain.of(drawn).final_strengths / ends
         _draw_modes(ax, chain, numbers, shares, look | {"marker": marker})
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -142,9 +148,11 @@ def loss(result: Run | Chain, *, theory: Run | Chain | None = None, ax: Axes | N
         The axes.
     """
     ax = axes(ax)
-    for drawn, look in layers(result, theory):
-        ax.plot(*_unrolled(drawn, 1), color="black", **look)
-    time_axis(ax, result)
+    for drawn, look in _layers(result, theory):
+        ax.plot(
+            *_unrolled(drawn, (run.history[1] for run in Chain.of(drawn))), color="black", **look
+        )
+    _time_axis(ax, result)
     ax.set_ylabel("Loss")
     ax.set_ylim(bottom=0)
     return ax
@@ -195,26 +203,50 @@ def overview(
     return drawn
 
 
-def _draw_ranges(ax: Axes, chain: Chain, ranges: FateRanges, ends: Floats, shaded: bool) -> None:
-    if ranges.low.shape != (len(chain), len(ends)):
+def _draw_ranges(ax: Axes, numbers: Ints, ranges: FateRanges, ends: Floats, shaded: bool) -> None:
+    if ranges.low.shape != (len(numbers), len(ends)):
         raise invalid("ranges", "deeplinear.fate_ranges of the chain drawn", ranges.low.shape)
-    numbers, entries = np.arange(len(chain)) + first_generation(chain), []
-    for number, (row, color) in enumerate(zip(ranges.table.itertuples(), COLORS, strict=False)):
+    lows, highs, entries = (ranges.low / ends).T, (ranges.high / ends).T, []
+    for row, low, high, color in zip(ranges.table.itertuples(), lows, highs, COLORS, strict=False):
         if shaded:
-            low, high = (edge[:, number] / ends[number] for edge in (ranges.low, ranges.high))
             ax.fill_between(numbers, low, high, color=color, **_BAND)
         if row.range not in ("kept", "never learned"):
             label = textwrap.fill(f"{row.mode}: {row.range}", 24)
             entries.append(Patch(color=color, label=label, alpha=0.5, linewidth=0))
-    ax.legend(
-        handles=entries,
-        title=f"Modes in {ranges.how_many}{' (shaded)' * shaded}".replace(" net", "\nnet"),
-        alignment="left",
-        loc="upper left",
-        bbox_to_anchor=(1.0, 1.02),
-        labelspacing=0.35,
-        handlelength=1.0,
-    )
+    title = f"Modes in {ranges.how_many}{' (shaded)' * shaded}".replace(" net", "\nnet")
+    ax.legend(handles=entries, title=title, alignment="left", handlelength=1.0, **_LEGEND)
+
+
+def _layers(
+    result: Run | Chain, theory: Run | Chain | None
+) -> list[tuple[Run | Chain, dict[str, Any]]]:
+    """What to draw, from the bottom up, each with the look of its lines."""
+    return [(result, {})] if theory is None else [(result, _UNDER), (theory, OVER)]
+
+
+def _time_axis(ax: Axes, result: Run | Chain) -> None:
+    """Label the x axis in epochs for a run, or in generations for a chain. Draw first."""
+    schedule = result.schedule
+    if len(schedule.records) == 1:
+        for line in ax.lines:
+            line.set_marker("o")
+    if isinstance(result, Run):
+        ax.set(xlabel=f"Epoch (rate {schedule.rate:g})", xlim=(0, schedule.epochs))
+        if not result.data.origin.has_modes:
+            return
+        first_stage = 1 / (schedule.rate * result.data.origin.spectrum.singular_values[0])
+        if schedule.epochs > 100 * first_stage:
+            ax.set_xscale("log")
+            ax.set_xlim(max(first_stage, 1), schedule.epochs)
+        return
+    count = min(len(result), _MOST_GENERATIONS)
+    for boundary in range(1, count):
+        ax.axvline(boundary, color="0.88", linewidth=0.6, zorder=0)
+    numbers = np.arange(0, count, 1 if count <= 15 else 2)
+    ax.set_xticks(numbers + 0.5, map(str, numbers + first_generation(result)))
+    ax.tick_params("x", length=0)
+    cut = f"; the first {count} of {len(result):,}" * (count < len(result))
+    ax.set(xlabel=f"Generation ({schedule.epochs:,} epochs each{cut})", xlim=(0, count))
 
 
 def _colored(result: Run | Chain) -> Iterator[tuple[slice, str]]:
@@ -227,12 +259,13 @@ def _shade(ax: Axes, result: Run | Chain, across: np.ndarray, low: Floats, high:
         ax.fill_between(across, lowest, highest, color=color, **_BAND)
 
 
-def _edges(result: Run | Chain, bands: "xr.DataArray | None") -> tuple[Floats, Floats] | None:
+def _edges(result: Run | Chain, bands: "xr.DataArray | None") -> list[Floats]:
+    """The lower and upper edge of any bands, by generation, epoch and mode."""
     if bands is None:
-        return None
+        return []
     if np.shape(bands)[1:] != result.strengths.shape:
         raise invalid("bands", "deeplinear.bands of the result that is drawn", np.shape(bands))
-    return bands[0].to_numpy(), bands[-1].to_numpy()
+    return [np.array(bands[end], ndmin=3) for end in (0, -1)]
 
 
 def _mark_times(ax: Axes, result: Run | Chain, tolerance: float | None) -> None:
@@ -240,7 +273,7 @@ def _mark_times(ax: Axes, result: Run | Chain, tolerance: float | None) -> None:
     if tolerance is None:
         tolerance = default_tolerance(data.spectrum, 5)
     tolerance = positive_number("tolerance", tolerance)
-    for generation, run in enumerate(Chain.of(result)[:MOST_GENERATIONS]):
+    for generation, run in enumerate(Chain.of(result)[:_MOST_GENERATIONS]):
         modes = None if run.data.keeps_modes else data.spectrum
         taught = by_curve(data, end_strengths(run.data, modes))
         curves = by_curve(data, run.history[0])
@@ -251,7 +284,7 @@ def _mark_times(ax: Axes, result: Run | Chain, tolerance: float | None) -> None:
             epochs[taught < 2 * tolerance] = np.nan
             places = generation + epochs / schedule.epochs if isinstance(result, Chain) else epochs
             for place, height, color in zip(places, level, COLORS, strict=False):
-                ax.plot(place, height, marker=marker, color=color, markerfacecolor="w", **_MARK)
+                ax.plot(place, height, marker=marker, color=color, **_MARK)
 
 
 def _draw_modes(
@@ -266,51 +299,14 @@ def _draw_modes(
         ax.plot(across, values[:, [curve.start for curve in rest]], color=GREY, **thin)
 
 
-def _tied_cut(curve: slice) -> str:
-    return f" ({_MOST_TIED_LINES} drawn)" if curve.stop - curve.start > _MOST_TIED_LINES else ""
-
-
-def _unrolled(result: Run | Chain, part: int) -> tuple[Floats, Floats]:
-    """A history along one axis, with a gap between generations."""
+def _unrolled(result: Run | Chain, histories: Iterable[Floats]) -> tuple[Floats, Floats]:
+    """The first generations' histories along one axis, with a gap between generations."""
+    drawn = np.array(list(islice(histories, _MOST_GENERATIONS)))
     if isinstance(result, Run):
-        return np.array(result.epochs, dtype=float), result.history[part]
+        return np.array(result.epochs, dtype=float), drawn[0]
     within = np.array([*result.schedule.records, np.nan]) / result.schedule.epochs
-    runs = result[:MOST_GENERATIONS]
-    values = _with_gaps(np.array([run.history[part] for run in runs]))
-    return (np.arange(len(runs))[:, None] + within).ravel(), values
-
-
-def _with_gaps(histories: Floats) -> Floats:
-    """The first generations' histories end to end, each followed by a row of NaN."""
-    drawn = histories[:MOST_GENERATIONS]
-    return np.concatenate(np.concatenate([drawn, drawn[:, :1] * np.nan], axis=1))
-
-
-def _legend(
-    ax: Axes,
-    result: Run | Chain,
-    theory: Run | Chain | None,
-    bands: "xr.DataArray | None",
-    times: bool,
-) -> None:
-    spectrum = result.data.origin.spectrum
-    entries: list[Line2D | Patch] = [
-        Line2D([], [], color=color, label=f"mode {spectrum.label(curve)}{_tied_cut(curve)}")
-        for curve, color in _colored(result)
-    ]
-    if (weaker := len(spectrum.curves) - len(COLORS)) > 0:
-        cut = f"\n({_MOST_GREY_LINES} of {weaker:,})" * (weaker > _MOST_GREY_LINES)
-        entries.append(Line2D([], [], color=GREY, linewidth=0.5, label=f"weaker{cut}"))
-    if theory is not None:
-        for drawn, look in layers(result, theory):
-            entries.append(Line2D([], [], color="black", label=drawn.method, **look))
-    if bands is not None:
-        label = f"{bands.attrs['coverage']:.0%} of {bands.attrs['seeds']} seeds"
-        entries.append(Patch(color="black", label=label, **_BAND))
-    for label, marker in _MARKERS.items() if times else ():
-        look = {"marker": marker, "color": "black", "markerfacecolor": "w", **_MARK}
-        entries.append(Line2D([], [], label=label, **look))
-    ax.legend(handles=entries, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.35)
+    with_gaps = np.concatenate([drawn, drawn[:, :1] * np.nan], axis=1)
+    return (np.arange(len(drawn))[:, None] + within).ravel(), np.concatenate(with_gaps)
 
 
 # The first three colours stand for the leading modes in the figures that this one sits beside.
@@ -331,28 +327,23 @@ def block_norms(
     Returns:
         The axes.
     """
-    ax, entries = axes(ax, (PAGE_WIDTH, 2.8)), {}
-    for drawn, look in layers(result, theory):
-        for generation, run in enumerate(Chain.of(drawn)[:MOST_GENERATIONS]):
-            norms = measured_norms(run, through_training=True)
-            positions = np.array(run.epochs, dtype=float)
-            if isinstance(drawn, Chain):
-                positions = generation + positions / run.schedule.epochs
-            pairs = product(norms["inputs"].values, norms["outputs"].values)
-            lines = norms.to_numpy().reshape(len(positions), -1).T
-            for (inputs, outputs), line, color in zip(pairs, lines, cycle(_COLORS), strict=False):
-                ax.plot(positions, line, color=color, **look)
-                label = f"{plain(inputs, 16)} → {plain(outputs, 16)}"
-                entries[inputs, outputs] = Line2D([], [], color=color, label=label)
-    time_axis(ax, result)
+    ax, pairs = axes(ax, (PAGE_WIDTH, 2.8)), product(*block_names(Chain.of(result).data))
+    for drawn, look in _layers(result, theory):
+        histories = (measured_norms(run, through_training=True).values for run in Chain.of(drawn))
+        across, norms = _unrolled(drawn, histories)
+        for line, color in zip(norms.reshape(len(across), -1).T, cycle(_COLORS)):
+            ax.plot(across, line, color=color, **look)
+    _time_axis(ax, result)
     ax.set_ylabel("Block norm")
-    shown = list(entries.values())[: len(_COLORS)]
-    ax.legend(handles=shown, loc="upper left", bbox_to_anchor=(1.0, 1.02), labelspacing=0.35)
+    entries = [
+        Line2D([], [], color=color, label=f"{plain(inputs, 16)} → {plain(outputs, 16)}")
+        for (inputs, outputs), color in zip(pairs, _COLORS, strict=False)
+    ]
+    ax.legend(handles=entries, **_LEGEND)
     return ax
 
 
-_FEWEST_GENERATIONS, _MOST_GENERATIONS = 10, 200
-_GENERATIONS_WITHOUT_PLAN = 30
+_FEWEST_GENERATIONS, _GENERATIONS_WITHOUT_PLAN, _MOST_LENGTHS = 10, 30, 200
 
 
 @styled
@@ -369,15 +360,14 @@ def plan_window(plan: "Plan", *, ax: Axes | None = None) -> Axes:
         The axes.
     """
     count = max(2 * (plan.generations or _GENERATIONS_WITHOUT_PLAN // 2), _FEWEST_GENERATIONS)
-    lengths = np.unique(np.linspace(1, count, _MOST_GENERATIONS).round().astype(int))
+    lengths = np.unique(np.linspace(1, count, _MOST_LENGTHS).round().astype(int))
     table = plan.windows(lengths.tolist())
     ax = axes(ax, (5.6, 3.0))
     if len(table):
         low, high = table["time_min"], table["time_max"].replace(np.inf, np.nan)
         ax.plot(lengths, high, color=COLORS[1], label="longest that removes the others")
         ax.plot(lengths, low, color=COLORS[0], label="shortest that keeps the strongest")
-        shade: dict[str, Any] = {"color": COLORS[2], "alpha": 0.2, "linewidth": 0}
-        shade["label"] = "window (theory)"
+        shade: dict[str, Any] = _BAND | {"color": COLORS[2], "label": "window (theory)"}
         if (low < high).any():
             ax.fill_between(lengths, low, high, where=low < high, interpolate=True, **shade)
     if plan.generations and plan.epochs and plan.rate:
@@ -391,5 +381,5 @@ def plan_window(plan: "Plan", *, ax: Axes | None = None) -> Axes:
     name = plain(plan.data.name, 44)
     ax.set_title(f"{outcome} of the {plan.unit}s of {name}, at depth {plan.learner.depth}")
     if ax.lines:
-        ax.legend(loc="upper left", bbox_to_anchor=(1.0, 1.02))
+        ax.legend(**BESIDE)
     return ax

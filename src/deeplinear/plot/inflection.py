@@ -8,14 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import NullFormatter, PercentFormatter
 
-from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels, plain
+from deeplinear.measures.ages import early_first
+from deeplinear.plot.style import GREY, OVER, PAGE_WIDTH, axes, lettered, name_points, panels, plain
 from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from deeplinear.language.inflection.development import Overregularisation
     from deeplinear.language.inflection.result import Inflection
 
@@ -27,7 +26,9 @@ _BANDS, _LABELLED = 4, 5
 
 @styled
 def form_half_lives(result: "Inflection", *, ax: Axes | None = None) -> Axes:
-    """Each irregular form's half-life against its frequency, with the fitted power.
+    """Each irregular form's half-life against its frequency, with the formula ln 2 · exp(Np).
+
+    The fitted power, and that of Lieberman and colleagues, are drawn more faintly.
 
     Args:
         result: From `inflect`.
@@ -38,46 +39,39 @@ def form_half_lives(result: "Inflection", *, ax: Axes | None = None) -> Axes:
     """
     ax, law, last = axes(ax), result.power_law, result.generations
     forms = result.words[result.regularity.exceptions]
-    changed, kept = forms[forms["half_life"].notna()], forms[forms["half_life"].isna()]
+    changed, kept = forms[forms["half_life"].notna()], forms["weight"][forms["half_life"].isna()]
     faint: dict[str, Any] = {"alpha": 0.6, "markeredgewidth": 0, "rasterized": len(forms) > 5000}
     ax.plot(changed["weight"], changed["half_life"], "o", color=COLORS[0], **faint)
-    ax.plot(
-        kept["weight"], np.full(len(kept), 1.25 * last), "^", color=GREY, **faint,
-        label="Outlives the run",
-    )  # fmt: skip
+    ends = np.array([forms["weight"].min(), forms["weight"].max()])
+    if len(forms):
+        weights = np.geomspace(ends[0], ends[1], 400)
+        heard = result.tokens * weights / result.words["weight"].sum()
+        # The cap lies far above the axes, and keeps the exponential finite.
+        formula = np.log(2) * np.exp(np.minimum(heard, 50))
+        ax.plot(weights, formula, color="black", linewidth=1.6, label="ln 2 · exp(Np)", zorder=3)
     if law is not None:
         # Both lines pass through the middle of the half-lives that were seen.
         pivot = np.exp(np.log(changed["weight"][changed["half_life"] > 1]).mean())
         middle = law.scale * pivot**law.exponent
-        ends = np.array([forms["weight"].min(), forms["weight"].max()])
         label = f"Power {law.exponent:.2f}\n(95%: {law.low:.2f} to {law.high:.2f})"
-        ax.plot(ends, middle * (ends / pivot) ** law.exponent, color="black", label=label)
-        ax.plot(
-            ends, middle * (ends / pivot) ** LIEBERMAN_EXPONENT, "--", color=COLORS[1],
-            label=f"Power {LIEBERMAN_EXPONENT}\n(Lieberman et al.)",
-        )  # fmt: skip
+        ax.plot(ends, middle * (ends / pivot) ** law.exponent, color="0.45", label=label, **OVER)
+        lives = middle * (ends / pivot) ** LIEBERMAN_EXPONENT
+        label = f"Power {LIEBERMAN_EXPONENT}\n(Lieberman et al.)"
+        ax.plot(ends, lives, ":", color=COLORS[1], linewidth=1.0, label=label)
+    ax.plot(kept, [1.25 * last] * len(kept), "^", color=GREY, label="Outlives the run", **faint)
     ax.set(yscale="log", ylim=(0.8, 1.6 * last), ylabel="Half-life (generations)")
     ax.set(xscale="log" if len(forms) else "linear", xlabel="Frequency")
     ticks = [step * 10**power for power in range(6) for step in (1, 2, 5)]
     ax.set_yticks([*(tick for tick in ticks if tick < last / 1.3), last])
-    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    ax.yaxis.set_minor_formatter(NullFormatter())
-    _name_some(ax, changed)
+    ax.yaxis.set(major_formatter="{x:,.0f}", minor_formatter=NullFormatter())
+    # A few forms at different heights, each the commonest there.
+    levels = np.log(changed["half_life"]) / np.log(1.6 * last) * _LABELLED
+    named = changed.loc[changed["weight"].groupby(levels.round()).idxmax()]
+    halo = [withStroke(linewidth=2.5, foreground="white")]
+    name_points(ax, named[["weight", "half_life"]].to_numpy(), named["form"], path_effects=halo)
     ax.legend(loc="lower right")
     ax.set_title("Half-lives of irregular forms")
     return ax
-
-
-def _name_some(ax: Axes, changed: "pd.DataFrame") -> None:
-    """Name a few forms at different heights, each the commonest there."""
-    levels = np.log(changed["half_life"]) / np.log(ax.get_ylim()[1]) * _LABELLED
-    for _, level in changed.groupby(levels.round()):
-        row = level.loc[level["weight"].idxmax()]
-        ax.annotate(
-            plain(row["form"], 16), (row["weight"], row["half_life"]), (4, -2),
-            textcoords="offset points", fontsize=6,
-            path_effects=[withStroke(linewidth=2.5, foreground="white")],
-        )  # fmt: skip
 
 
 @styled
@@ -91,7 +85,7 @@ def form_survival(result: "Inflection", *, ax: Axes | None = None) -> Axes:
     Returns:
         The axes.
     """
-    ax, words = axes(ax), result.words
+    ax, words, weighted = axes(ax), result.words, result.coding.words.weighted
     kept = np.vstack([np.ones(len(words)), 1 - result.changed.mean(axis=0)])
     weights, irregular = words["weight"].to_numpy(), result.regularity.exceptions
     if (regular := words["regular"].to_numpy()).any():
@@ -105,16 +99,14 @@ def form_survival(result: "Inflection", *, ax: Axes | None = None) -> Axes:
         for color, band in zip(COLORS, np.unique(bands[irregular])[::-1], strict=False):
             rows = irregular & (bands == band)
             low, high = (f"{end:,.6g}" for end in (weights[rows].min(), weights[rows].max()))
-            span = (
-                f", {low}" + f" to {high}" * (low != high) if result.coding.words.weighted else ""
-            )
+            span = f", {low}" + f" to {high}" * (low != high) if weighted else ""
             ax.plot(kept[:, rows].mean(axis=1), color=color, label=f"Irregular{span}")
     ax.set(xlabel="Generation", ylabel="Forms unchanged", ylim=(0, 1.03), xlim=(0, len(kept) - 1))
-    ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    ax.locator_params("x", integer=True)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     if ax.lines:
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)
-    ax.set_title("Survival by frequency" if result.coding.words.weighted else "Survival")
+    ax.set_title("Survival by frequency" if weighted else "Survival")
     return ax
 
 
@@ -151,7 +143,7 @@ def overregularisation(
     """
     count = len(result.depths)
     drawn = panels(ax, 2, count, (PAGE_WIDTH, 5.0), sharex=True, height_ratios=(2, 3))
-    shown = _spread_ranks(len(result.forms), forms)
+    shown = early_first(len(result.forms), forms)
     names = [plain(form, 20) for form in result.forms["form"].iloc[shown]]
     times = np.maximum(result.tokens, 1).astype(float)
     edges = np.r_[times[0], np.sqrt(times[1:] * times[:-1]), times[-1]]
@@ -175,11 +167,3 @@ def overregularisation(
     keys = [Patch(color=color, label=name.capitalize()) for name, color in _STATE_COLORS.items()]
     drawn[0].legend(handles=[*keys[1:], keys[0]], loc="center right")
     return lettered(drawn)
-
-
-def _spread_ranks(total: int, count: int) -> list[int]:
-    """`count` of the ranks below `total`: all the first, then ever fewer."""
-    ranks: list[int] = []
-    for rank in np.geomspace(1, total, min(total, count)) - 1:
-        ranks.append(max(round(rank), ranks[-1] + 1 if ranks else 0))
-    return ranks

@@ -1,7 +1,7 @@
 """Figures of lexicons' measures: of experiments, of grids of bottlenecks, and of replays."""
 
 import textwrap
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from deeplinear.arrays import Floats
 from deeplinear.errors import InputError, invalid, positive_number, unknown_name, whole_number
 from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.lexicon.experiments import Label, chain_name, natural_order
-from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels, plain
+from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, grid, lettered, panels, plain
 from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 
 _MOST_LINES, _MOST_LABELS, _MOST_BANDS, _MOST_APART = 24, 30, 3, 8
+_MOST_TICKS, _MOST_MODES = 8, 12
 # Conditions must differ in print without colour too.
 _MARKERS = "os^Dv<>PX"
 
@@ -63,7 +64,7 @@ def language_measures(
         defined = [name for name in known if any(t[name].notna().any() for t in named.values())]
         measures = [name for name in defined if known[name].averaged] or list(known)
     chosen = _chosen(measures, known)
-    drawn = _grid(len(chosen)) if ax is None else panels(ax, 1, len(chosen), (0, 0))
+    drawn = _grid(ax, len(chosen))
     groups = [group for label, table in named.items() for group in _by_condition(label, table)]
     for panel, one in zip(drawn, chosen, strict=True):
         for number, (label, table) in enumerate(groups):
@@ -117,9 +118,7 @@ def conditions(
         size = (inches or PAGE_WIDTH, 1.35 * len(chosen) + 0.5)
         drawn = panels(ax, len(chosen), len(names), size, sharex=True, sharey="row")
     else:
-        drawn = (
-            _grid(len(chosen), 2.3, inches) if ax is None else panels(ax, 1, len(chosen), (0, 0))
-        )
+        drawn = _grid(ax, len(chosen), 2.3, inches)
     for (row, one), (number, label) in product(enumerate(chosen), enumerate(names)):
         panel = drawn[row * len(names) + number if apart else row]
         means = result.means[result.means["measure"] == one.name]
@@ -138,9 +137,8 @@ def conditions(
         _finish(panel, one)
         if apart:
             chains = pd.DataFrame(known[label].values[one.name].T, known[label].generations)
-            panel.plot(
-                places, chains.reindex(steps).iloc[:, :_MOST_LINES], color=color, lw=0.4, alpha=0.45
-            )
+            chains = chains.reindex(steps).iloc[:, :_MOST_LINES]
+            panel.plot(places, chains, color=color, lw=0.4, alpha=0.45)
             panel.set_title(plain(names[label], 20) * (row == 0))
             panel.set_ylabel(textwrap.fill(plain(one.label, 40), 18))
             panel.label_outer()
@@ -152,9 +150,7 @@ def conditions(
 
 
 def _chosen(measures: str | Sequence[str], known: Mapping[str, WordMeasure]) -> list[WordMeasure]:
-    names = (
-        [name.strip() for name in measures.split(",")] if isinstance(measures, str) else measures
-    )
+    names = list(map(str.strip, measures.split(","))) if isinstance(measures, str) else measures
     whole_number("The number of measures", len(names))
     for name in names:
         if name not in known:
@@ -195,16 +191,15 @@ def _legend(drawn: Sequence[Axes], *, own_figure: bool) -> None:
     drawn[0].figure.legend(handles, labels, loc="outside upper center", ncols=columns)
 
 
-def _grid(count: int, height: float = 1.75, width: float | None = None) -> list[Axes]:
+def _grid(
+    ax: Sequence[Axes] | None, count: int, height: float = 1.75, width: float | None = None
+) -> list[Axes]:
     columns = {1: 1, 2: 2, 4: 2, 7: 4, 8: 4, 10: 4}.get(count, 3)
     if width is not None:
         columns, height = max(1, min(columns, int(width / 1.7))), min(height, 1.75)
     rows = -(-count // columns)
     size = (width or min(PAGE_WIDTH, 1.5 * height * columns + 0.6), height * rows + 0.6)
-    grid = panels(None, rows, columns, size)
-    for spare in grid[count:]:
-        spare.remove()
-    return grid[:count]
+    return grid(ax, count, columns, size)
 
 
 def _lines(ax: Axes, table: pd.DataFrame, name: str, color: str, label: str) -> None:
@@ -251,13 +246,7 @@ def _name_ticks(ax: Axes, names: Sequence[object]) -> None:
     ax.set_xticks(shown, labels, rotation=90 if sum(map(len, labels)) > 16 else 0)
 
 
-_REGION_COLORS = {
-    "collapsed": GREY,
-    "holistic": COLORS[4],
-    "compositional": COLORS[0],
-    "untrained": "black",
-}
-_MOST_TICKS = 8
+_REGION_COLORS = {"collapsed": GREY, "holistic": COLORS[4], "compositional": COLORS[0]}
 
 
 @styled
@@ -276,8 +265,8 @@ def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None)
     drawn = panels(ax, 1, 3, (PAGE_WIDTH, 2.8), sharey=True)
     table = result.table()
     regions = dict(_REGION_COLORS)
-    if "untrained" not in set(table["region"]):
-        del regions["untrained"]
+    if "untrained" in set(table["region"]):
+        regions["untrained"] = "black"
     table["region"] = table["region"].map({name: n for n, name in enumerate(regions)})
     styles = {
         "structure": ("Structure", colormaps["viridis"], (0, 1)),
@@ -285,10 +274,10 @@ def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None)
         "region": ("Region", ListedColormap(list(regions.values())), (-0.5, len(regions) - 0.5)),
     }
     for panel, (name, (title, colors, ends)) in zip(drawn, styles.items(), strict=True):
-        grid = table.pivot(index="taught", columns="time", values=name)
+        cells = table.pivot(index="taught", columns="time", values=name)
         panel.patch.set(hatch="////", edgecolor=GREY, linewidth=0)
-        image = panel.imshow(grid, colors, Normalize(*ends), origin="lower", aspect="auto")
-        for axis, values in ((panel.xaxis, grid.columns), (panel.yaxis, grid.index)):
+        image = panel.imshow(cells, colors, Normalize(*ends), origin="lower", aspect="auto")
+        for axis, values in ((panel.xaxis, cells.columns), (panel.yaxis, cells.index)):
             shown = np.arange(0, len(values), -(-len(values) // _MOST_TICKS))
             axis.set_ticks(shown, [f"{float(f'{values[place]:.3g}'):g}" for place in shown])
         panel.set(title=title, xlabel="Training time (rate × epochs)")
@@ -300,9 +289,6 @@ def bottleneck_map(result: "BottleneckMap", *, ax: Sequence[Axes] | None = None)
     bar.ax.tick_params(length=0)
     drawn[0].set_ylabel("Meanings taught")
     return lettered(drawn) if ax is None else drawn
-
-
-_MOST_MODES = 12
 
 
 @styled
@@ -346,16 +332,12 @@ def speaker_bits(result: "SpeakerFit", *, ax: Axes | None = None) -> Axes:
 
 
 def _gains(
-    table: pd.DataFrame,
-    by_chain: pd.DataFrame,
-    names: Sequence[str],
-    marked: Collection[str],
-    ax: Axes | None,
+    table: pd.DataFrame, by_chain: pd.DataFrame, names: list[str], own: list[str], ax: Axes | None
 ) -> Axes:
     ax = axes(ax, (4.8, 1.0 + 0.27 * len(table)))
     ax.axvline(0, color=GREY, linewidth=0.7)
     for place, row in enumerate(table.itertuples()):
-        color, gains = COLORS[1] if row.Index in marked else "black", by_chain[row.Index]
+        color, gains = COLORS[1] if row.Index in own else "black", by_chain[row.Index]
         ax.plot(gains, np.full(len(gains), place + 0.25), "|", color=color, alpha=0.45)
         ax.plot([row.gain_low, row.gain_high], [place, place], color=color)
         ax.plot(row.gain, place, "o", color=color)
@@ -381,8 +363,7 @@ def replay_chains(
     Returns:
         The axes.
     """
-    tables = result.measured(measures)
-    return language_measures(tables, measures, ax=ax)
+    return language_measures(result.measured(measures), measures, ax=ax)
 
 
 @styled

@@ -4,24 +4,23 @@ import math
 import os
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import cycle, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.text import Text
-from matplotlib.ticker import LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
 from deeplinear.core.labels import places
 from deeplinear.core.run import Run
 from deeplinear.errors import invalid
 from deeplinear.measures import hidden
-from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, lettered, panels, plain
+from deeplinear.plot.style import BESIDE, GREY, PAGE_WIDTH, axes, lettered, panels, plain, plain_log
 from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
 
 
 _MOST_NAMES, _DIRECTIONS, _MOST_SHARES = 48, 24, 5
+_MOST_ROWS, _NEAREST_OTHERS, _MANY_POINTS = 40, 5, 400
 # More paths than the first are a blur, and slow to place, so only the second are then drawn.
 _MOST_PATHS, _SAMPLED_PATHS = 600, 150
 # Where a name may stand, in radians from straight outward, and the line to one that stands off.
@@ -58,17 +58,20 @@ def trajectories(
     Returns:
         The axes.
     """
+    count, shown = 0, None
     if isinstance(source, Run):
-        levels = sorted(source.data.origin.categories.values(), key=lambda labels: len(set(labels)))
+        data, count = source.data.origin, len(source.data.origin.item_names)
+        levels = sorted(data.categories.values(), key=lambda labels: len(set(labels)))
         fitting = [labels for labels in levels if len(set(labels)) <= len(COLORS)]
         groups = fitting[-1] if groups is None and fitting else groups
-    paths: Run | xr.DataArray
-    count = len(source.data.origin.item_names) if isinstance(source, Run) else 0
-    if isinstance(source, Run) and count > _MOST_PATHS:
-        paths, groups = _some_paths(source, groups)
-    else:
-        paths = source if "axis" in getattr(source, "dims", ()) else hidden.trajectories(source)
-    assert isinstance(paths, xr.DataArray)
+        if count > _MOST_PATHS:
+            distinct = sorted(set(data.item_names))
+            shown = distinct[:: math.ceil(len(distinct) / _SAMPLED_PATHS)]
+            if groups is not None and len(groups) == count:
+                labels = list(groups)
+                groups = [labels[row] for row in places(data.item_names, shown, "item")]
+    ready = isinstance(source, xr.DataArray) and "axis" in source.dims
+    paths = cast(xr.DataArray, source) if ready else hidden.trajectories(source, items=shown)
     items = [str(name) for name in paths["item"].to_numpy()]
     groups = items if groups is None else groups
     if isinstance(groups, str) or len(groups) != len(items):
@@ -91,19 +94,6 @@ def trajectories(
         ax.update_datalim([values.min(axis=(0, 1)) - room, values.max(axis=(0, 1)) + room])
         _name_ends(ax, values[-1], items)
     return ax
-
-
-def _some_paths(
-    run: Run, groups: Sequence[str] | None
-) -> tuple[xr.DataArray, Sequence[str] | None]:
-    """The paths and groups of as many items as one figure can show."""
-    names = run.data.origin.item_names
-    distinct = sorted(set(names))
-    shown = distinct[:: math.ceil(len(distinct) / _SAMPLED_PATHS)]
-    if groups is not None and len(groups) == len(names):
-        labels = list(groups)
-        groups = [labels[row] for row in places(names, shown, "item")]
-    return hidden.trajectories(run, items=shown), groups
 
 
 def _name_ends(ax: Axes, ends: np.ndarray, items: Sequence[str]) -> None:
@@ -159,11 +149,11 @@ def belief(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     largest = shares.abs().max().nlargest(_MOST_SHARES).index
     _curves(ax, shares.loc[:, shares.columns.isin(largest)], linewidth=1.0)
     ax.plot(table.index, table["output"], color="black", linewidth=1.8, label="output")
-    facts: Mapping[Any, Any] = table.attrs
+    facts = table.attrs
     ax.axhline(facts["target"], color=GREY, linewidth=0.7, linestyle=":", label="truth", zorder=0)
     title = f"{plain(facts['item'])}: {plain(facts['feature'])}"
     ax.set(xlabel="Epoch", ylabel="Output", title=title, xmargin=0)
-    ax.legend(loc="upper left", bbox_to_anchor=(1.0, 1.02))
+    ax.legend(**BESIDE)
     return ax
 
 
@@ -191,7 +181,7 @@ def projection(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         ax.plot(table.index, values[:, rest], color=GREY, linewidth=0.4, zorder=0)
     ax.set(xlabel="Age (epochs)", ylabel="Projection", xmargin=0)
     ax.set_title(plain(table.attrs.get("title", ""), 60))
-    ax.legend(loc="upper left", bbox_to_anchor=(1.0, 1.02))
+    ax.legend(**BESIDE)
     return ax
 
 
@@ -234,9 +224,6 @@ def _curves(ax: Axes, table: pd.DataFrame, **look: Any) -> None:
         ax.set_xlim(max(epochs[1], epochs[len(epochs) // 10] / 4), epochs[-1])
 
 
-_MOST_ROWS, _NEAREST_OTHERS = 40, 5
-
-
 @styled
 def typicality(items: pd.DataFrame | pd.Series, *, title: str = "", ax: Axes | None = None) -> Axes:
     """A category's members from the most typical down, with the five nearest other items in grey.
@@ -261,7 +248,8 @@ def typicality(items: pd.DataFrame | pd.Series, *, title: str = "", ax: Axes | N
     table = items.reset_index() if isinstance(items, pd.DataFrame | pd.Series) else pd.DataFrame()
     if not {"item", "typicality"} <= set(table):
         raise invalid("items", "the items of semantics.typicality", type(items).__name__)
-    table = table.sort_values("typicality", ascending=False, kind="stable", key=_to_rounding)
+    # Equal values keep their order, which is by name.
+    table = table.iloc[np.argsort(-table["typicality"].round(12).to_numpy(), kind="stable")]
     table["member"] = table.get("member", True)
     members, title = table.index[table["member"]], plain(title, 40)
     if len(members) > _MOST_ROWS:
@@ -285,14 +273,6 @@ def typicality(items: pd.DataFrame | pd.Series, *, title: str = "", ax: Axes | N
     return ax
 
 
-def _to_rounding(values: pd.Series) -> Any:
-    """Equal values keep their order, which is by name."""
-    return np.round(values, 12)
-
-
-_MANY_POINTS = 400
-
-
 @styled
 def scores(found: "Scores", *, ax: Sequence[Axes] | None = None) -> list[Axes]:
     """People against the model, the model beside the baselines, and its fit across its age.
@@ -310,11 +290,16 @@ def scores(found: "Scores", *, ax: Sequence[Axes] | None = None) -> list[Axes]:
     colors = dict(zip(_titles(found.scores).unique(), cycle(COLORS), strict=False))
     _scatter(drawn[0], found, colors)
     _intervals(drawn[1], found, colors)
-    _ages(drawn[2], found, colors)
+    measure = found.by_age["measure"].iloc[0]
+    by_age = found.by_age[found.by_age["measure"] == measure]
+    for title, own in by_age.groupby(_titles(by_age), sort=False):
+        drawn[2].plot(own["epoch"], own["spearman"], color=colors[title], label=plain(title, 16))
+    drawn[2].set(xlabel="Age (epochs)", ylabel=f"Spearman ρ ({measure})", title="Across age")
+    _logarithmic(drawn[2])
     if 1 < len(colors) <= len(COLORS):
         together = "all together" if found.kind == "acquisition" else "mean"
         drawn[2].plot([], [], "o-", color="black", label=together)
-        drawn[2].legend(loc="upper left", bbox_to_anchor=(1.0, 1.02), handlelength=1.0)
+        drawn[2].legend(handlelength=1.0, **BESIDE)
     return lettered(drawn)
 
 
@@ -337,12 +322,9 @@ def _scatter(ax: Axes, found: "Scores", colors: dict[str, str]) -> None:
 
 
 def _logarithmic(ax: Axes) -> None:
-    """Over a decade or so, Matplotlib labels the minor ticks too, and they run together."""
     ax.set_xscale("log")
     low, high = ax.get_xlim()
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 100 * low else (1,), numticks=5))
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.xaxis.set_minor_formatter(NullFormatter())
+    plain_log(ax.xaxis, (1, 3) if high < 100 * low else (1,), numticks=5)
 
 
 def _intervals(ax: Axes, found: "Scores", colors: dict[str, str]) -> None:
@@ -354,9 +336,7 @@ def _intervals(ax: Axes, found: "Scores", colors: dict[str, str]) -> None:
         ax.plot(table["spearman"], heights, "o", color=color, markersize=1.5 + 2 * width)
 
     single = len(colors) == 1
-    shifts = (
-        [0.0] if single else np.linspace(-0.15, min(0.3, 0.15 * len(colors) - 0.3), len(colors))
-    )
+    shifts = np.linspace(0 if single else -0.15, min(0.3, 0.15 * len(colors) - 0.3), len(colors))
     groups = found.scores.groupby(_titles(found.scores), sort=False)
     for shift, (title, own) in zip(shifts, groups, strict=True):
         draw(own, shift, colors[title], 1.2 if single else 0.6)
@@ -367,16 +347,6 @@ def _intervals(ax: Axes, found: "Scores", colors: dict[str, str]) -> None:
     ax.set_yticks(list(places.values()), [textwrap.fill(name, 15) for name in places])
     ax.set(xlabel="Spearman ρ, with 95% interval", ylim=(len(places) - 0.5, -0.6))
     ax.set_title("Against baselines")
-
-
-def _ages(ax: Axes, found: "Scores", colors: dict[str, str]) -> None:
-    measure = found.by_age["measure"].iloc[0]
-    table = found.by_age[found.by_age["measure"] == measure]
-    for title, own in table.groupby(_titles(table), sort=False):
-        ax.plot(own["epoch"], own["spearman"], color=colors[title], label=plain(title, 16))
-    ax.set(xlabel="Age (epochs)", ylabel=f"Spearman ρ ({measure})")
-    _logarithmic(ax)
-    ax.set_title("Across age")
 
 
 def _titles(table: pd.DataFrame) -> pd.Series:

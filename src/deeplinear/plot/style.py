@@ -8,17 +8,22 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
-from deeplinear.core.run import Chain, Run
+from deeplinear.arrays import Floats
 from deeplinear.errors import invalid
-from deeplinear.measures.stages import first_generation
 from deeplinear.results.drawing import image
 from deeplinear.results.writing import write_bytes
 
 GREY = "#9a9a9a"
 #: A journal's full text width, in inches.
 PAGE_WIDTH = 7.2
+#: The look of a prediction that is drawn over a result.
+OVER: dict[str, Any] = {"linewidth": 1.0, "linestyle": (0, (3.5, 1.5))}
+#: Where a legend stands so that it covers nothing.
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.0, 1.02)}
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (4.8, 3.0)) -> Axes:
@@ -68,39 +73,30 @@ def save(drawn: Figure | Axes | Sequence[Axes], path: str | os.PathLike[str]) ->
     return write_bytes(image(drawn, Path(path).suffix[1:].lower()), path)
 
 
-#: How many generations fit side by side.
-MOST_GENERATIONS = 30
-_UNDER: dict[str, Any] = {"linewidth": 2.8, "alpha": 0.4}
-OVER: dict[str, Any] = {"linewidth": 1.0, "linestyle": (0, (3.5, 1.5))}
+def grid(
+    ax: Sequence[Axes] | None, count: int, columns: int, size: tuple[float, float], **options: Any
+) -> list[Axes]:
+    """As `panels`, for a `count` that need not fill the last row."""
+    shape = (-(-count // columns), columns) if ax is None else (1, count)
+    drawn = panels(ax, *shape, size, **options)
+    for spare in drawn[count:]:
+        spare.remove()
+    return drawn[:count]
 
 
-def layers(
-    result: Run | Chain, theory: Run | Chain | None
-) -> list[tuple[Run | Chain, dict[str, Any]]]:
-    """What to draw, from the bottom up, each with the look of its lines."""
-    return [(result, {})] if theory is None else [(result, _UNDER), (theory, OVER)]
+def plain_log(axis: Axis, subs: tuple[int, ...], **options: Any) -> None:
+    """Label a log axis in plain numbers. Matplotlib's labels of minor ticks would run together."""
+    axis.set_major_locator(LogLocator(subs=subs, **options))
+    axis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
 
 
-def time_axis(ax: Axes, result: Run | Chain) -> None:
-    """Label the x axis in epochs for a run, or in generations for a chain. Draw first."""
-    schedule = result.schedule
-    if len(schedule.records) == 1:
-        for line in ax.lines:
-            line.set_marker("o")
-    if isinstance(result, Run):
-        ax.set(xlabel=f"Epoch (rate {schedule.rate:g})", xlim=(0, schedule.epochs))
-        if not result.data.origin.has_modes:
-            return
-        first_stage = 1 / (schedule.rate * result.data.origin.spectrum.singular_values[0])
-        if schedule.epochs > 100 * first_stage:
-            ax.set_xscale("log")
-            ax.set_xlim(max(first_stage, 1), schedule.epochs)
-        return
-    count = min(len(result), MOST_GENERATIONS)
-    for boundary in range(1, count):
-        ax.axvline(boundary, color="0.88", linewidth=0.6, zorder=0)
-    numbers = np.arange(0, count, 1 if count <= 15 else 2)
-    ax.set_xticks(numbers + 0.5, map(str, numbers + first_generation(result)))
-    ax.tick_params("x", length=0)
-    cut = f"; the first {count} of {len(result):,}" * (count < len(result))
-    ax.set(xlabel=f"Generation ({schedule.epochs:,} epochs each{cut})", xlim=(0, count))
+def name_points(ax: Axes, points: Floats, names: Iterable[str], **look: Any) -> None:
+    """Name them in turn, but for any whose name would run into an earlier one."""
+    ax.autoscale_view()
+    places, named = (ax.transData - ax.transAxes).transform(points), list[Floats]()
+    for name, point, place in zip(names, points, places, strict=True):
+        if not any(np.all(abs(place - other) < (0.3, 0.06)) for other in named):
+            offset, side = ((-3, 2), "right") if place[0] > 0.7 else ((3, 2), "left")
+            text = ax.annotate(plain(name, 16), point, offset, textcoords="offset points", ha=side)
+            text.set(fontsize=6.5, **look)
+            named.append(place)

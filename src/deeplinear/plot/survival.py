@@ -7,14 +7,25 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
 from deeplinear.core.run import Chain, Run
-from deeplinear.measures import item_fates
 from deeplinear.measures.dimensions import SURVIVES, share_history
+from deeplinear.measures.item_fates import can_follow_items, error_history
 from deeplinear.measures.stages import first_generation
 from deeplinear.measures.staircase import Steps
-from deeplinear.plot.style import GREY, OVER, PAGE_WIDTH, axes, lettered, panels, plain
+from deeplinear.plot.style import (
+    BESIDE,
+    GREY,
+    OVER,
+    PAGE_WIDTH,
+    axes,
+    lettered,
+    name_points,
+    panels,
+    plain,
+    plain_log,
+)
 from deeplinear.results.drawing import COLORS, styled
 from deeplinear.results.wording import counted, rough
 
@@ -76,15 +87,14 @@ def dimensions(
     (axis, across, values), ax = share_history(result), axes(ax)
     visible = np.flatnonzero(values.max(axis=0) >= _VISIBLE)
     colored, entries = visible[visible < len(COLORS)], []
+    predicted = None if theory is None else share_history(theory)[2]
     for column in colored:
         # Lines that coincide still show their own symbols.
         look: dict[str, Any] = {"marker": _SYMBOLS[column] * (len(across) <= 30), "mfc": "none"}
         look |= {"color": COLORS[column], "label": str(column + 1), "ms": 3 + column / 3}
         entries += ax.plot(across, values[:, column], markeredgewidth=0.7, **look)
-    if theory is not None:
-        predicted = share_history(theory)[2]
-        for column in colored:
-            ax.plot(across, predicted[:, column], color=COLORS[column], **OVER)
+        if predicted is not None:
+            ax.plot(across, predicted[:, column], color=COLORS[column], zorder=2.1, **OVER)
     if len(rest := visible[len(colored) :]):
         ax.plot(across, values[:, rest[:_MOST_GREY_LINES]], color=GREY, linewidth=0.5, zorder=1)
         cut = f"\n({_MOST_GREY_LINES} of {len(rest):,})" * (len(rest) > _MOST_GREY_LINES)
@@ -94,7 +104,7 @@ def dimensions(
     ax.set(xlabel=axis.capitalize(), ylabel="Share of the dimension")
     ax.set_title(f"Training time {rough(result.schedule.time)}")
     if entries:
-        ax.legend(handles=entries, title="Dimension", loc="upper left", bbox_to_anchor=(1, 1.02))
+        ax.legend(handles=entries, title="Dimension", **BESIDE)
     return ax
 
 
@@ -112,7 +122,7 @@ def item_errors(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
     Returns:
         The axes.
     """
-    values, ax = item_fates.error_history(result), axes(ax)
+    values, ax = error_history(result), axes(ax)
     weights, names = result.data.origin.weights, np.array(result.data.origin.item_names, object)
     by_frequency = np.ptp(weights[weights > 0]) > 0
     across = weights if by_frequency else np.argsort(np.argsort(values[-1])) + 1.0
@@ -121,24 +131,23 @@ def item_errors(result: Run | Chain, *, ax: Axes | None = None) -> Axes:
     met = across > 0
     ax.vlines(across[met], *values[[0, -1]][:, met], color=GREY, linewidth=0.3, zorder=1)
     colors = mpl.colormaps["viridis_r"](np.linspace(1, 0.15, len(shown))[::-1])
+    size = 12 if len(across) < 100 else 5
     for generation, color in zip(shown, colors, strict=True):
         label = str(generation + first_generation(result))
-        size = 12 if len(across) < 100 else 5
-        ax.scatter(
-            across[met], values[generation, met], size, color=color, linewidth=0, label=label
-        )
+        ax.scatter(across[met], values[generation, met], size, color=color, lw=0, label=label)
     if by_frequency:
         ax.set_xscale("log")
-    ax.set_xlabel("Frequency (share of the data)" if by_frequency else "Items, by their last error")
-    if not met.all():
-        ax.set_xlabel(f"{ax.get_xlabel()}; {np.sum(~met):,} at 0 not drawn")
-    ax.set(ylabel="Squared error", title="Each item's error")
+    label = "Frequency (share of the data)" if by_frequency else "Items, by their last error"
+    unmet = f"; {np.sum(~met):,} at 0 not drawn" * (not met.all())
+    ax.set(xlabel=label + unmet, ylabel="Squared error", title="Each item's error")
     ax.set_ylim(0, 1.12 * values.max() or 1)
     if by_frequency or len(names) > _MOST_TICKS:
-        _name_the_largest(ax, across[met], values[-1, met], names[met])
+        worst = np.argsort(-values[-1] * met, kind="stable")[:_NAMED_ITEMS]
+        worst = worst[met[worst] & (values[-1, worst] > 0)]
+        name_points(ax, np.c_[across, values[-1]][worst], names[worst])
     else:
         ax.set_xticks(across, [plain(name, 14) for name in names], rotation=90)
-    ax.legend(title="Generation", loc="upper left", bbox_to_anchor=(1, 1.02), handletextpad=0)
+    ax.legend(title="Generation", handletextpad=0, **BESIDE)
     return ax
 
 
@@ -153,31 +162,10 @@ def what_survives(chain: Chain, *, ax: Sequence[Axes] | None = None) -> list[Axe
     Returns:
         The axes.
     """
-    if not item_fates.can_follow_items(chain.data):
+    if not can_follow_items(chain.data):
         return [dimensions(chain, ax=None if ax is None else ax[0])]
     left, right = panels(ax, 1, 2, (PAGE_WIDTH, 2.9))
     return lettered([dimensions(chain, ax=left), item_errors(chain, ax=right)])
-
-
-def _name_the_largest(ax: Axes, across: np.ndarray, errors: np.ndarray, names: np.ndarray) -> None:
-    """Name them in turn, but for any whose name would run into an earlier one."""
-    ax.autoscale_view()
-    places = ax.transAxes.inverted().transform(ax.transData.transform(np.c_[across, errors]))
-    named: list[int] = []
-    for item in np.argsort(-errors, kind="stable")[:_NAMED_ITEMS]:
-        if errors[item] and not any(
-            np.all(abs(places[item] - places[n]) < (0.3, 0.06)) for n in named
-        ):
-            side = -1 if places[item, 0] > 0.7 else 1
-            ax.annotate(
-                plain(names[item], 16),
-                (across[item], errors[item]),
-                xytext=(3 * side, 2),
-                textcoords="offset points",
-                ha="left" if side > 0 else "right",
-                fontsize=6.5,
-            )
-            named.append(int(item))
 
 
 @styled
@@ -202,7 +190,7 @@ def observation(found: "Observation", *, ax: Sequence[Axes] | None = None) -> li
     title = f"Dashed: the {found.better} law" if found.better else "Shares"
     left.set(xlabel="Step", ylabel="Share of the dimension", title=title)
     if left.get_legend_handles_labels()[0]:
-        left.legend(title="Dimension", loc="upper left", bbox_to_anchor=(1, 1.02))
+        left.legend(title="Dimension", **BESIDE)
     timed = np.isfinite(course.half_times) & (course.half_times > 0)
     right.plot(course.sizes[timed], course.half_times[timed], "o", color=GREY)
     sizes, times = course.sizes[timed & course.lawful], course.half_times[timed & course.lawful]
@@ -213,8 +201,7 @@ def observation(found: "Observation", *, ax: Sequence[Axes] | None = None) -> li
         right.plot(sizes, line * np.exp(np.log(times / line).mean()), color="black", linewidth=0.7)
         right.set(xscale="log", yscale="log")
         for axis in (right.xaxis, right.yaxis):
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            axis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+            plain_log(axis, (1, 2, 5))
         title = f"Exponent {found.exponent:z.2f}"
     right.set(xlabel="Size of the dimension", ylabel="Half learned at step", title=title)
     return lettered([left, right])

@@ -9,15 +9,18 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 
 from deeplinear.errors import InputError, NotApplicableError, unknown_name
-from deeplinear.plot.style import PAGE_WIDTH, axes, panels, plain
+from deeplinear.plot.style import BESIDE, PAGE_WIDTH, axes, grid, plain
 from deeplinear.results.drawing import COLORS, styled
+from deeplinear.results.wording import counted
 
 _SEEDS = ("seed", "dataset_seed")
+_SELF_EXPLAINING = ("source", "dataset", "network", "bottleneck", "channel")
+#: The rows to draw in each panel.
+_Parts = dict[Axes, pd.DataFrame]
 _MOST_PANELS, _MOST_TICKS, _MOST_MARKERS, _MOST_LEGEND = 12, 12, 30, 12
 
 
@@ -39,8 +42,7 @@ def sweep_lines(
     """
     rows = _rows(table, measure, [x, by])
     ax = axes(ax)
-    _lines(ax, rows, rows, x, measure, by)
-    _legend(ax, rows, by)
+    _lines({ax: rows}, rows, x, measure, by, legend=ax)
     ax.set_title(_title(rows, [x, by], lines=True))
     return ax
 
@@ -60,9 +62,8 @@ def sweep_map(table: pd.DataFrame, x: str, y: str, measure: str, *, ax: Axes | N
         The axes.
     """
     rows = _rows(table, measure, [x, y])
-    ax, norm = axes(ax), _norm(rows, [x, y], measure)
-    _map(ax, rows, rows, x, y, measure, norm)
-    _colorbar([ax], norm, measure)
+    ax = axes(ax)
+    _maps({ax: rows}, rows, x, y, measure)
     ax.set_title(_title(rows, [x, y], lines=False))
     return ax
 
@@ -109,27 +110,20 @@ def sweep_figure(
     across = len(groups) if len(groups) < 4 else 2 if len(groups) == 4 else 3
     down = math.ceil(len(groups) / across)
     size = (4.8, 3.2) if len(groups) == 1 else (PAGE_WIDTH, 0.7 + (2 + 0.12 * len(split)) * down)
-    if ax is None:
-        drawn = panels(None, down, across, size, sharey=y is None)
-        for spare in drawn[len(groups) :]:
-            spare.remove()
-        drawn = drawn[: len(groups)]
+    drawn = grid(ax, len(groups), across, size, sharey=y is None)
+    parts = {panel: part for panel, (_, part) in zip(drawn, groups, strict=True)}
+    if y:
+        _maps(parts, rows, x, y, measure)
     else:
-        drawn = panels(ax, 1, len(groups), size)
-    norm = _norm(rows, [x, y, *split], measure) if y else None
-    for number, (panel, (values, part)) in enumerate(zip(drawn, groups, strict=True)):
-        if y and norm:
-            _map(panel, part, rows, x, y, measure, norm)
-        else:
-            _lines(panel, part, rows, x, measure, by)
+        _lines(parts, rows, x, measure, by, legend=drawn[across - 1])
+    for number, (panel, (values, _)) in enumerate(zip(drawn, groups, strict=True)):
         if ax is None and number % across:
             panel.set_ylabel("")
-        named = (_named(name, value) for name, value in zip(split, values, strict=True))
+        named = (
+            f"{name} = " * (name not in _SELF_EXPLAINING) + _text(value)
+            for name, value in zip(split, values, strict=True)
+        )
         panel.set_title("\n".join(_short(text, 84 // across) for text in named), fontsize=8)
-    if norm:
-        _colorbar(drawn, norm, measure)
-    else:
-        _legend(drawn[min(across, len(drawn)) - 1], rows, by)
     title = _title(rows, [x, y, by, *split], lines=y is None)
     if not split:
         drawn[0].set_title(title)
@@ -203,7 +197,7 @@ def _title(rows: pd.DataFrame, shown: list[str | None], lines: bool) -> str:
     ]:
         parts.append(f"mean{' ± SD' * lines} over {', '.join(hidden)}")
     if failed := rows.attrs["failures"]:
-        parts.append(f"{failed:,} failed cell{'s' * (failed > 1)} left out")
+        parts.append(f"{counted(failed, 'failed cell')} left out")
     text = "; ".join(parts)
     return "\n".join(plain(line, 70) for line in textwrap.wrap(text[:1].upper() + text[1:], 68))
 
@@ -224,22 +218,14 @@ def _text(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _named(name: str, value: Any) -> str:
-    speaks = name in ("source", "dataset", "network", "bottleneck", "channel")
-    return _text(value) if speaks else f"{name} = {_text(value)}"
-
-
 def _short(text: str, longest: int) -> str:
     """Long paths and generators differ at their ends, so it is the start that is cut."""
     return plain(text if len(text) <= longest else "…" + text[1 - longest :], longest)
 
 
 def _label(name: str) -> str:
-    text = (
-        name.replace("strength_", "strength of mode ")
-        .replace("share_", "share of dimension ")
-        .replace("_", " ")
-    )
+    text = name.replace("strength_", "strength of mode ").replace("share_", "share of dimension ")
+    text = text.replace("_", " ")
     return plain(text[:1].upper() + text[1:] if len(text) > 2 and text != "pi0" else text)
 
 
@@ -253,75 +239,58 @@ def _ticks(axis: Any, values: list[Any]) -> None:
     axis.set_ticks(shown, texts, **slant)
 
 
-def _colors(values: list[Any], numeric: bool) -> list[Any]:
-    if len(values) <= (4 if numeric else len(COLORS)):
-        return list(COLORS[: len(values)])
-    return list(mpl.colormaps["viridis"](np.linspace(0, 0.9, len(values))))
-
-
 def _lines(
-    ax: Axes, rows: pd.DataFrame, whole: pd.DataFrame, x: str, measure: str, by: str | None
+    parts: _Parts, whole: pd.DataFrame, x: str, measure: str, by: str | None, legend: Axes
 ) -> None:
-    """Draw `rows`, placed and coloured as in the `whole` table, so that panels agree."""
+    """Draw each panel's rows, placed and coloured as in the `whole` table, so that panels agree."""
     values, places = _levels(whole[x])
     on_scale = _numeric(whole[x]) and not whole[x].isna().any()
     positions = np.array(values if on_scale else range(len(values)), dtype=float)
     names, lines = _levels(whole[by] if by else pd.Series(0, whole.index))
-    colors = _colors(names, bool(by) and _numeric(whole[by]))
-    for line, part in rows[measure].groupby(lines):
-        summary = part.groupby(places).agg(["mean", "std"])
-        where, mean, spread = positions[summary.index], summary["mean"], summary["std"].fillna(0)
-        if on_scale and len(values) > 1:
-            marker = "o" if len(where) <= _MOST_MARKERS else ""
-            ax.plot(where, mean, color=colors[line], marker=marker)
-            ax.fill_between(
-                where, mean - spread, mean + spread, color=colors[line], alpha=0.18, lw=0
-            )
-        else:
-            # Nothing lies between categories, so no line joins them.
-            where = where + (line - (len(names) - 1) / 2) * 0.4 / len(names)
-            ax.errorbar(where, mean, spread, color=colors[line], fmt="o")
-    if not on_scale:
-        _ticks(ax.xaxis, values)
-        ax.set_xlim(-0.5, len(values) - 0.5)
-    elif positions[0] > 0 and np.median(positions) < positions[-1] / 5:
-        ax.set_xscale("log")
-    elif whole[x].dtype.kind != "f":
-        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    ax.set(xlabel=_label(x), ylabel=_label(measure))
-
-
-def _legend(ax: Axes, rows: pd.DataFrame, by: str | None) -> None:
+    colors: Any = COLORS
+    if len(names) > (4 if by and _numeric(whole[by]) else len(COLORS)):
+        colors = mpl.colormaps["viridis"](np.linspace(0, 0.9, len(names)))
+    for ax, rows in parts.items():
+        for line, part in rows[measure].groupby(lines):
+            summary, color = part.groupby(places).agg(["mean", "std"]), colors[line]
+            where, mean, sd = positions[summary.index], summary["mean"], summary["std"].fillna(0)
+            if on_scale and len(values) > 1:
+                ax.plot(where, mean, color=color, marker="o" * (len(where) <= _MOST_MARKERS))
+                ax.fill_between(where, mean - sd, mean + sd, color=color, alpha=0.18, lw=0)
+            else:
+                # Nothing lies between categories, so no line joins them.
+                where = where + (line - (len(names) - 1) / 2) * 0.4 / len(names)
+                ax.errorbar(where, mean, sd, color=color, fmt="o")
+        if not on_scale:
+            _ticks(ax.xaxis, values)
+            ax.set_xlim(-0.5, len(values) - 0.5)
+        elif positions[0] > 0 and np.median(positions) < positions[-1] / 5:
+            ax.set_xscale("log")
+        elif whole[x].dtype.kind != "f":
+            ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+        ax.set(xlabel=_label(x), ylabel=_label(measure))
     if by:
-        names = _levels(rows[by])[0]
         entries = [
-            mpl.lines.Line2D([], [], color=color, label=_short(_text(name), 32))
-            for name, color in zip(names, _colors(names, _numeric(rows[by])), strict=True)
-        ][:: -(-len(names) // _MOST_LEGEND)]
-        ax.legend(handles=entries, title=_label(by), loc="upper left", bbox_to_anchor=(1.0, 1.02))
+            mpl.lines.Line2D([], [], color=colors[line], label=_short(_text(names[line]), 32))
+            for line in range(0, len(names), -(-len(names) // _MOST_LEGEND))
+        ]
+        legend.legend(handles=entries, title=_label(by), **BESIDE)
 
 
-def _norm(rows: pd.DataFrame, keys: list[Any], measure: str) -> Normalize:
-    means = rows.groupby(keys, dropna=False)[measure].mean()
-    return Normalize(means.min(), means.max())
-
-
-def _map(
-    ax: Axes, rows: pd.DataFrame, whole: pd.DataFrame, x: str, y: str, measure: str, norm: Normalize
-) -> None:
+def _maps(parts: _Parts, whole: pd.DataFrame, x: str, y: str, measure: str) -> None:
+    """A heat map of each panel's rows, with the cells of the `whole` table and one colour scale."""
     (across, columns), (up, lines) = _levels(whole[x]), _levels(whole[y])
-    means = rows[measure].groupby([lines, columns]).mean()
-    values = np.full((len(up), len(across)), np.nan)
-    values[tuple(means.index.get_level_values(level).astype(int) for level in (0, 1))] = means
+    means = np.full((len(parts), len(up), len(across)), np.nan)
+    for cells, rows in zip(means, parts.values(), strict=True):
+        own = rows[measure].groupby([lines, columns]).mean()
+        cells[tuple(own.index.get_level_values(level).astype(int) for level in (0, 1))] = own
     colors = mpl.colormaps["viridis"].with_extremes(bad="0.85")
-    ax.imshow(values, colors, norm, aspect="auto", origin="lower", interpolation="nearest")
-    _ticks(ax.xaxis, across)
-    _ticks(ax.yaxis, up)
-    ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
-    ax.set(xlabel=_label(x), ylabel=_label(y))
-
-
-def _colorbar(drawn: list[Axes], norm: Normalize, measure: str) -> None:
-    bar = drawn[0].figure.colorbar(ScalarMappable(norm, "viridis"), ax=drawn, aspect=25)
-    bar.set_label(_label(measure))
+    norm = Normalize(np.nanmin(means), np.nanmax(means))
+    for ax, cells in zip(parts, means, strict=True):
+        ax.imshow(cells, colors, norm, aspect="auto", origin="lower", interpolation="nearest")
+        _ticks(ax.xaxis, across)
+        _ticks(ax.yaxis, up)
+        ax.tick_params(length=0)
+        ax.spines[:].set_visible(False)
+        ax.set(xlabel=_label(x), ylabel=_label(y))
+    ax.figure.colorbar(ax.images[-1], ax=list(parts), aspect=25, label=_label(measure))

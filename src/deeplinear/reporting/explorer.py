@@ -1,7 +1,7 @@
 """Everything that the page's explorer needs, as JSON."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,15 @@ import numpy as np
 from deeplinear.arrays import Floats
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of
+from deeplinear.core.labels import told_apart
 from deeplinear.core.run import Chain, Run
 from deeplinear.lexicon.codes import PositionCode
 from deeplinear.lexicon.lexicons import coding_of, decode, has_words
 from deeplinear.measures.dimensions import SURVIVES
 from deeplinear.measures.item_fates import belief_levels
 from deeplinear.measures.stages import first_generation
-from deeplinear.reporting.frames import LEADING_MODES, Block, Frames, collect
-from deeplinear.reporting.terms import packed, quantised
+from deeplinear.reporting.frames import LEADING_MODES, Block, collect
+from deeplinear.reporting.terms import Terms, packed, quantised
 from deeplinear.results.page import render
 from deeplinear.results.wording import counted
 from deeplinear.semantics.illusory import illusion_tolerance
@@ -32,30 +33,29 @@ _VISIBLE_CHANGE = 0.02
 
 def explorer_html(result: Run | Chain, all_epochs: bool) -> str:
     """The explorer with its data, and sentences on how exact it is and what it leaves out."""
-    data, runs = result.data.origin, Chain.of(result)
-    block = Block.largest(data)
-    targets = data.target_block(block.rows, block.columns)
-    tolerance = illusion_tolerance(Dataset(targets=targets), None)
-    frames = collect(runs, block, _NEGLIGIBLE * 10 * tolerance, all_epochs)
-    if frames.block is not block:
-        block = frames.block
-        targets = data.target_block(block.rows, block.columns)
-    own = dimensions_of(data)
+    data, runs, first = result.data.origin, Chain.of(result), first_generation(result)
+    largest = Block.largest(data)
+    table = Dataset(targets=data.target_block(largest.rows, largest.columns))
+    tolerance = illusion_tolerance(table, None)
+    terms = Terms(_NEGLIGIBLE * 10 * tolerance)
+    block, generations = collect(runs, largest, terms, all_epochs)
+    if block is not largest:
+        table = Dataset(targets=data.target_block(block.rows, block.columns))
+    own, targets = dimensions_of(data), table.targets
     vectors = own.output_vectors[block.columns, :LEADING_MODES]
     loadings, strengths = targets @ vectors, own.sizes[:LEADING_MODES]
-    levels = belief_levels(Dataset(targets=targets))
     integers, units = quantised(targets.T)
     sizes = np.abs(targets[np.abs(targets) > tolerance])
     decimals = max(2 - math.floor(math.log10(tolerance)), 0)
-    error = _rounded_up(max(frames.terms.error, 1e-7 * tolerance))
+    # The bound on the error is rounded up to one significant digit.
+    power = math.floor(math.log10(bound := max(terms.error, 1e-7 * tolerance)))
+    error = float(f"{math.ceil(bound / 10.0**power)}e{power}")
+    words = decode(data).words if has_words(data) else None
     payload = {
-        **frames.terms.payload(),
-        "generations": [
-            {**generation, "number": generation["index"] + first_generation(result)}
-            for generation in frames.generations
-        ],
-        "items": _distinct([data.item_names[row] for row in block.rows]),
-        "features": _distinct([data.output_names[column] for column in block.columns]),
+        **terms.payload(),
+        "generations": [one | {"number": one["index"] + first} for one in generations],
+        "items": told_apart([data.item_names[row] for row in block.rows]),
+        "features": told_apart([data.output_names[column] for column in block.columns]),
         "itemOrder": _order(loadings),
         "featureOrder": _order(vectors * strengths),
         "targets": packed(integers, "<i2", sparse=True),
@@ -66,58 +66,34 @@ def explorer_html(result: Run | Chain, all_epochs: bool) -> str:
         "colorLimit": float(f"{np.quantile(sizes, 0.98):.2g}"),
         "tolerance": tolerance,
         "hasFeatures": data.has_features,
-        "beliefLevels": [packed(level, "<f8") for level in levels],
+        "beliefLevels": [packed(level, "<f8") for level in belief_levels(table)],
         "decimals": min(decimals, 100),
         "error": error,
-        "startingWords": None,
+        "startingWords": words and [words[row] for row in block.rows],
         "byPosition": has_words(data) and isinstance(coding_of(data).code, PositionCode),
     }
-    if has_words(data):
-        words = decode(data).words
-        payload["startingWords"] = [words[row] for row in block.rows]
-    exactness = (
+    limits = [
         f"Outputs are rebuilt from compressed factors. Each is within {error:g} of the library's "
-        f"value, before it is rounded to {counted(decimals, 'decimal')}."
-    )
-    limits = [exactness, *_omissions(result, frames, all_epochs)]
+        f"value, before it is rounded to {counted(decimals, 'decimal')}.",
+        *_omissions(runs, block, [len(one["epochs"]) for one in generations], all_epochs),
+    ]
     return render("explorer.html", __package__, explorer=payload, limits=limits)
 
 
-def _omissions(result: Run | Chain, frames: Frames, all_epochs: bool) -> list[str]:
-    data, said = frames.block.data, []
-    wholes = {"items": data.item_names, "features": data.output_names}
-    for (noun, names), count in zip(wholes.items(), frames.block.shape, strict=True):
+def _omissions(runs: Chain, block: Block, frames: list[int], all_epochs: bool) -> Iterator[str]:
+    """What the page leaves out, given the number of `frames` of each generation that it has."""
+    wholes = {"items": runs.data.item_names, "features": runs.data.output_names}
+    for (noun, names), count in zip(wholes.items(), block.shape, strict=True):
         if count < len(names):
-            said.append(
-                f"The explorer holds the {count:,} most prominent of the {len(names):,} {noun}."
-            )
-    if len(frames.generations) < len(Chain.of(result)):
-        shown, count = len(frames.generations), len(Chain.of(result))
-        said.append(f"The slider stops at {shown:,} of the {count:,} generations.")
-    bare = sum(len(generation["epochs"]) <= 2 for generation in frames.generations)
-    if bare and len(result.schedule.records) > 2:
-        said.append(f"For {counted(bare, 'learner')} it holds only the start and end of training.")
+            yield f"The explorer holds the {count:,} most prominent of the {len(names):,} {noun}."
+    if len(frames) < len(runs):
+        yield f"The slider stops at {len(frames):,} of the {len(runs):,} generations."
+    if (bare := sum(count <= 2 for count in frames)) and len(runs.schedule.records) > 2:
+        yield f"For {counted(bare, 'learner')} it holds only the start and end of training."
         if not all_epochs:
-            said.append("For the epochs between, run deeplinear report with --all-epochs.")
-    if isinstance(result, Chain) and len(result.populations[0]) > 1:
-        said.append("It follows the first learner of each generation.")
-    return said
-
-
-def _rounded_up(bound: float) -> float:
-    """To one significant digit."""
-    exponent = math.floor(math.log10(bound))
-    return float(f"{math.ceil(bound / 10.0**exponent)}e{exponent}")
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    """Repeated names get their number, so that each can be chosen."""
-    seen: dict[str, int] = {}
-    labels = []
-    for name in names:
-        seen[name] = seen.get(name, 0) + 1
-        labels.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return labels
+            yield "For the epochs between, run deeplinear report with --all-epochs."
+    if len(runs.populations[0]) > 1:
+        yield "It follows the first learner of each generation."
 
 
 def _order(loadings: Floats) -> list[int]:
@@ -149,14 +125,11 @@ def _shared_by_all(loadings: Floats) -> bool:
 
 def _categories(block: Block) -> dict[str, Any] | None:
     """The finest level of the items' labels that has few enough for a colour each."""
-    levels = [
-        (len(set(labels)), level)
-        for level, labels in block.data.categories.items()
-        if 1 < len(set(labels)) <= _MOST_CATEGORIES
-    ]
-    if not levels:
+    levels = block.data.categories
+    counts = {level: len(set(labels)) for level, labels in levels.items()}
+    if not (fitting := [level for level in levels if 1 < counts[level] <= _MOST_CATEGORIES]):
         return None
-    level = max(levels, key=lambda entry: entry[0])[1]
-    labels = [block.data.categories[level][row] for row in block.rows]
+    level = max(fitting, key=counts.__getitem__)
+    labels = [levels[level][row] for row in block.rows]
     names = list(dict.fromkeys(labels))
     return {"level": level, "names": names, "of": [names.index(label) for label in labels]}

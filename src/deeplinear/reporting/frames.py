@@ -1,7 +1,7 @@
 """Which items, features, generations and epochs fit in a page, and the outputs at each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, cast
 
@@ -45,46 +45,27 @@ class Block:
         """The numbers of items and of features."""
         return len(self.rows), len(self.columns)
 
-    def of_map(self, left: Floats, right: Floats) -> Floats:
-        """This part of the outputs of the map `left` @ `right`."""
-        return np.asarray(self.data.project(right.T)[self.rows] @ left[self.columns].T)
-
-    def factors(self, left: Floats, right: Floats) -> Table:
-        """`of_map`, kept as two factors where they are much thinner than their product."""
-        if 2 * len(right) > min(self.shape):
-            return self.of_map(left, right)
-        return self.data.project(right.T)[self.rows], left[self.columns].T
-
-    def of_table(self, table: Floats) -> Floats:
-        """This part of a whole table, items × features."""
-        return table[np.ix_(self.rows, self.columns)]
+    def of_map(self, left: Floats, right: Floats) -> Table:
+        """This part of the outputs of `left` @ `right`, as two factors if they are thin."""
+        hidden, readout = self.data.project(right.T)[self.rows], left[self.columns].T
+        return hidden @ readout if 2 * len(right) > min(self.shape) else (hidden, readout)
 
     def outputs(self, run: Run, epoch: int | None = None) -> Table:
         """This part of a run's outputs. A linear run never writes out the rest."""
         if isinstance(run, LinearRun):
-            return self.factors(*run.factors(epoch))
-        return self.of_table(run.outputs(epoch))
+            return self.of_map(*run.factors(epoch))
+        return run.outputs(epoch)[np.ix_(self.rows, self.columns)]
 
-    def outputs_and_words(self, run: Run, epoch: int | None = None) -> tuple[Table, list[str]]:
-        """`outputs`, and a lexicon's words for these rows alone."""
-        if isinstance(run, LinearRun):
-            left, right = run.factors(epoch)
-            hidden = self.data.project(right.T)[self.rows]
-            rows, thin = hidden @ left.T, 2 * len(right) <= min(self.shape)
-            part: Table = (hidden, left[self.columns].T) if thin else rows[:, self.columns]
-        else:
-            rows = run.outputs(epoch)[self.rows]
-            part = rows[:, self.columns]
-        coding = coding_of(self.data)
-        return part, [join(word, coding.separator) for word in coding.code.decode(rows)]
+    def limit(self, run: Run) -> Table:
+        """This part of ŷ(∞), from which illusions are measured."""
+        if (factors := ages.final_factors(run)) is not None:
+            return self.of_map(*factors)
+        return ages.final_outputs(run)[np.ix_(self.rows, self.columns)]
 
 
 def spread_generations(count: int, most: int) -> list[int]:
     """At most `most` generations: all the early ones, ever fewer later, and the last two."""
-    if count <= most:
-        return list(range(count))
-    rising = np.rint(np.geomspace(1, count - 1, most - 1)).astype(int) - 1
-    return [*np.maximum(rising, np.arange(most - 1)).tolist(), count - 1]
+    return [*ages.early_first(count - 1, most - 1), count - 1] if count > 1 else [0]
 
 
 def shared_out(frames: int, generations: int) -> tuple[int, int]:
@@ -95,9 +76,8 @@ def shared_out(frames: int, generations: int) -> tuple[int, int]:
 
 def replay_cost(run: Run) -> float:
     """About how many multiplications it takes to train `run` again, to see its middle epochs."""
-    if run.method in ("theory", "forecast", "riccati") or isinstance(
-        run, RecordedOutputs | RecordedWeights
-    ):
+    recorded = isinstance(run, RecordedOutputs | RecordedWeights)
+    if recorded or run.method in ("theory", "forecast", "riccati"):
         return 0.0
     data, settings = run.data.origin, run.settings
     rank = len(data.spectrum)
@@ -124,50 +104,57 @@ _MOST_CLOSED_FRAMES, _MOST_FRAMES, _MOST_WORDS = 25_000, 1_100, 200_000
 # Multiplications in factoring the frames, and in training again to reach them: seconds of each.
 _FACTORING, _REPLAYING, _ONE_REPLAY = 2e9, 4e9, 2e10
 _FEWEST_FEATURES = 50
+# For each generation shown: its `index` in the chain, its `epochs`, the number of the frame at each
+# (`frames`), and that of ŷ(∞) (`limit`). A lexicon's also has `words`, a list for each epoch, its
+# `parentWords`, and which meanings were `taught`.
+_Generations = list[dict[str, Any]]
 
 
-@dataclass(frozen=True)
-class Frames:
-    """What the sliders can show.
-
-    Attributes:
-        generations: For each one shown: its `index` in the chain, its `epochs`, the number of the
-            frame at each (`frames`), and that of ŷ(∞) (`limit`). A lexicon's also has `words`, a
-            list for each epoch, its `parentWords`, and which meanings were `taught`.
-    """
-
-    block: Block
-    terms: Terms
-    generations: list[dict[str, Any]]
-
-
-def collect(runs: Sequence[Run], block: Block, negligible: float, all_epochs: bool) -> Frames:
+def collect(
+    runs: Sequence[Run], block: Block, terms: Terms, all_epochs: bool
+) -> tuple[Block, _Generations]:
     """As many frames as fit in a page. A simulation's large table may lose features to them."""
+    # The recorded epochs are best, since their weights may still be at hand.
+    enough = len(runs[0].epochs) >= 2 * FEWEST_EPOCHS and runs[0].epochs[0] == 0
+    epochs = list(runs[0].epochs) if enough else ages.resolving_epochs(runs[0])
     closed = all(isinstance(run, TheoryRun) and run.data.keeps_modes for run in runs)
     if closed and not has_words(block.data):
-        return _closed_form(runs, block, Terms(negligible))
-    return _simulated(runs, block, Terms(negligible), all_epochs)
+        return block, _closed_form(runs, epochs, block, terms)
+    cost = 0 if all_epochs else replay_cost(runs[0])
+    replays = max(int(_REPLAYING / cost), int(cost <= _ONE_REPLAY)) if cost else len(runs)
+    block, generation_count, epoch_count = _fitted(runs, block, terms, replays)
+    shown = spread_generations(len(runs), generation_count)
+    epochs, generations = ages.spread(epochs, epoch_count), []
+    advice = "Leave out `all_epochs`." * all_epochs
+    # The generations whose middle epochs are shown take nearly all the time.
+    frames = [len(epochs) if place < replays else 1 for place in range(len(shown))]
+    with progress_through("Writing the page", list(accumulate(frames)), advice=advice) as marks:
+        for place, (_, index) in enumerate(zip(marks, shown, strict=True)):
+            # Where the estimate of the ranks was too low, the last generations get their ends.
+            whole = place < replays and terms.size < _MOST_NUMBERS
+            own = epochs if whole else [0, epochs[-1]] if epochs[0] == 0 else epochs[-1:]
+            generations.append(_generation(runs, index, own, block, terms))
+    return block, generations
 
 
-def _closed_form(runs: Sequence[Run], block: Block, terms: Terms) -> Frames:
+def _closed_form(
+    runs: Sequence[Run], epochs: list[int], block: Block, terms: Terms
+) -> _Generations:
     spectrum = block.data.spectrum
     room = min(_MOST_WEIGHTS // len(spectrum), _MOST_CLOSED_FRAMES)
     generation_count, epoch_count = shared_out(room, len(runs))
     shown = spread_generations(len(runs), generation_count)
-    epochs = ages.spread(_epochs(runs[0]), epoch_count)
-    times = runs[0].schedule.rate * np.array(epochs, dtype=float)
-    weights = []
-    for index in shown:
-        run = cast(TheoryRun, runs[index])
+    epochs = ages.spread(epochs, epoch_count)
+    times, weights = runs[0].schedule.rate * np.array(epochs, dtype=float), []
+    for run in (cast(TheoryRun, runs[index]) for index in shown):
         weights += [run.curves(times), run.data.spectrum.asymptotes]
     left = block.data.project(spectrum.input_vectors)[block.rows].T
-    numbers = terms.add_weighted(left, spectrum.output_vectors[block.columns].T, np.vstack(weights))
+    numbers = terms.add(left, spectrum.output_vectors[block.columns].T, np.vstack(weights))
     rows = np.reshape(numbers, (len(shown), -1)).tolist()
-    generations = [
+    return [
         {"index": index, "epochs": epochs, "frames": row[:-1], "limit": row[-1]}
         for index, row in zip(shown, rows, strict=True)
     ]
-    return Frames(block, terms, generations)
 
 
 def _fitted(
@@ -206,50 +193,24 @@ def _fitted(
     return block, generation_count, epoch_count
 
 
-def _simulated(runs: Sequence[Run], block: Block, terms: Terms, all_epochs: bool) -> Frames:
-    cost = 0 if all_epochs else replay_cost(runs[0])
-    replays = max(int(_REPLAYING / cost), int(cost <= _ONE_REPLAY)) if cost else len(runs)
-    block, generation_count, epoch_count = _fitted(runs, block, terms, replays)
-    shown = spread_generations(len(runs), generation_count)
-    epochs, generations = ages.spread(_epochs(runs[0]), epoch_count), []
-    advice = "Leave out `all_epochs`." * all_epochs
-    # The generations whose middle epochs are shown take nearly all the time.
-    frames = [len(epochs) if place < replays else 1 for place in range(len(shown))]
-    with progress_through("Writing the page", list(accumulate(frames)), advice=advice) as marks:
-        for place, (_, index) in enumerate(zip(marks, shown, strict=True)):
-            # Where the estimate of the ranks was too low, the last generations get their ends.
-            whole = place < replays and terms.size < _MOST_NUMBERS
-            own = epochs if whole else [0, epochs[-1]] if epochs[0] == 0 else epochs[-1:]
-            generations.append({"index": index, **_generation(runs[index], own, block, terms)})
-            if has_words(block.data):
-                said = decode(runs[index - 1] if index else block.data).words
-                generations[-1]["parentWords"] = [said[row] for row in block.rows]
-    return Frames(block, terms, generations)
-
-
-def _generation(run: Run, epochs: list[int], block: Block, terms: Terms) -> dict[str, Any]:
-    frames, words = [], []
+def _generation(
+    runs: Sequence[Run], index: int, epochs: list[int], block: Block, terms: Terms
+) -> dict[str, Any]:
+    run, data, frames, words = runs[index], block.data, [], []
     for epoch in tracked("Writing the page", epochs):
-        if has_words(block.data):
-            outputs, said = block.outputs_and_words(run, epoch)
-            words.append(said)
-        else:
-            outputs = block.outputs(run, epoch)
-        frames.append(terms.add_table(outputs))
-    entry = {"epochs": epochs, "frames": frames, "limit": terms.add_table(_limit(run, block))}
+        frames.append(terms.add_table(table := block.outputs(run, epoch)))
+        if has_words(data):
+            if block.shape[1] < len(data.output_names):
+                # A word is spelled by all the features, whether or not the page holds them.
+                table = replace(block, columns=data.output_columns(None)).outputs(run, epoch)
+            coding = coding_of(data)
+            rows = table[0] @ table[1] if isinstance(table, tuple) else table
+            words.append([join(word, coding.separator) for word in coding.code.decode(rows)])
+    limit = terms.add_table(block.limit(run))
+    entry = {"index": index, "epochs": epochs, "frames": frames, "limit": limit}
     if words:
         taught = run.data.origin_rows[run.data.weights > 0]
+        said = decode(runs[index - 1] if index else data).words
         entry |= {"words": words, "taught": np.isin(block.rows, taught).astype(int).tolist()}
+        entry["parentWords"] = [said[row] for row in block.rows]
     return entry
-
-
-def _limit(run: Run, block: Block) -> Table:
-    """ŷ(∞), from which illusions are measured."""
-    factors = ages.final_factors(run)
-    return block.of_table(ages.final_outputs(run)) if factors is None else block.factors(*factors)
-
-
-def _epochs(run: Run) -> list[int]:
-    """The recorded epochs, whose weights may still be at hand; others if those are few."""
-    enough = len(run.epochs) >= 2 * FEWEST_EPOCHS and run.epochs[0] == 0
-    return list(run.epochs) if enough else ages.resolving_epochs(run)

@@ -26,10 +26,8 @@ def repeat_text(result: Run | Chain, tolerance: float | None, all_epochs: bool) 
             f"--{name.replace('_', '-')}" + ("" if value is True else f" {value!r}")
             for name, value in options.items()
         ]
-        page = (
-            f"\n# Then, in the folder of its results:\ndeeplinear report run.nc {' '.join(flags)}"
-        )
-        return str(command) + page * bool(flags)
+        page = "\n# Then, in the folder of its results:\ndeeplinear report run.nc "
+        return str(command) + (page + " ".join(flags)) * bool(flags)
     keywords = "".join(f", {name}={value!r}" for name, value in options.items())
     return python_call(result) + f'\ndl.report(result, "report.html"{keywords})' * bool(options)
 

@@ -4,9 +4,10 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from deeplinear import language, plot, semantics
 from deeplinear.core.display import size_text
@@ -24,7 +25,7 @@ from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.lexicon.lexicons import has_words
 from deeplinear.measures.agreement import Agreement, rerun
 from deeplinear.measures.dimensions import SURVIVES, dimension_stages, share_history
-from deeplinear.measures.stages import fit_table, modes, output_table, stages
+from deeplinear.measures.stages import modes, output_table, stages
 from deeplinear.measures.staircase import quick_steps
 from deeplinear.parallel import started
 from deeplinear.reporting import dimension_tables as shown
@@ -195,9 +196,8 @@ def _one_learner(run: Run) -> list[Result]:
     figures = {"dimensions": Figure("Stages", caption, lambda: plot.dimensions(run))}
     named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
     tables["stages"] = Table("Strengths by mode, for theorists", lambda: stages(run), shown.MODES)
-    tables["typical"] = Table(
-        "The modes' most typical items", lambda: modes(data)[named], shown.MODES
-    )
+    typical = "The modes' most typical items"
+    tables["typical"] = Table(typical, lambda: modes(data)[named], shown.MODES)
     parts = [part(*said, shown.weight_sentence(data), tables=tables, figures=figures)]
     if data.known_by != "rows":
         return parts
@@ -220,7 +220,11 @@ def _one_learner(run: Run) -> list[Result]:
 
 
 def _fit(result: Run | Chain) -> Result:
-    fit = fit_table(result)
+    data, rows = result.data.origin, []
+    for generation, run in enumerate(Chain.of(result)):
+        left = data.weights @ np.sum((data.targets - run.outputs()) ** 2, axis=1)
+        rows.append((generation, run.measured(None)[1], 1 - left / data.target_power))
+    fit = pd.DataFrame(rows, columns=list(_FIT))
     who = "The last learner" if isinstance(result, Chain) else "The learner"
     return part(
         f"{who} fits {max(fit['explained'].iloc[-1], 0):.1%} of the targets' sum of squares.",
@@ -304,7 +308,15 @@ def _record(
         values["bands"] = {**bands.attrs, **dict(edges)}
 
     def draw() -> Any:
-        under, over = _curves(result, check)
+        """The simulation if there is one, under `result` or else the best prediction."""
+        under, over = result, None
+        if check is not None:
+            known = check.predictions
+            best = known.get("riccati", known.get("forecast", known.get("theory")))
+            under, over = check.simulation, result if result.method in known else best
+        elif result.method in ("descent", "flow"):
+            with suppress(NotApplicableError):
+                over = rerun(cast(Any, result), "theory")
         return plot.overview(under, theory=over, bands=bands)
 
     # Where the modes are not the dimensions, their colours and numbers would mislead on the page.
@@ -318,15 +330,3 @@ def _record(
         notes=[*data.notes, *result.notes],
         sections=[explorer] if data.known_by == "rows" and data.has_modes else [],
     )
-
-
-def _curves(result: Any, check: Agreement[Any] | None) -> tuple[Any, Any]:
-    """The simulation if there is one, and a prediction: `result`, or else the best to hand."""
-    if check is not None:
-        known = check.predictions
-        best = known.get("riccati", known.get("forecast", known.get("theory")))
-        return check.simulation, result if result.method in known else best
-    if result.method in ("descent", "flow"):
-        with suppress(NotApplicableError):
-            return result, rerun(result, "theory")
-    return result, None

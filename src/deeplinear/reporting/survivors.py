@@ -74,7 +74,11 @@ def kept_dimensions(chain: Chain, steps: Steps | None) -> Result:
     table, schedule = dimensions(chain), chain.schedule
     kept, lost = (table[table["fate"] == fate] for fate in ("survives", "lost"))
     count = table.attrs["surviving"]
-    whose = ", which is our default and no fact about the data" * _has_default_time(chain)
+    settings, whose = chain.settings, ""
+    if settings.get("learner") == "linear":
+        usual = bottleneck_time(chain.data.spectrum, settings["pi0"], settings["depth"])[0]
+        if abs(schedule.time - usual) <= schedule.rate:
+            whose = ", which is our default and no fact about the data"
     out_of = f" of {shown.count_of(table):,}" * (steps is None)
     said = [
         f"This chain gave each learner a training time of {rough(schedule.time)} "
@@ -109,14 +113,6 @@ def kept_dimensions(chain: Chain, steps: Steps | None) -> Result:
         figures={"dimensions": Figure("This chain", caption, lambda: plot.what_survives(chain))},
         values={"surviving": count},
     )
-
-
-def _has_default_time(chain: Chain) -> bool:
-    settings, schedule = chain.settings, chain.schedule
-    if settings.get("learner") != "linear":
-        return False
-    usual = bottleneck_time(chain.data.spectrum, settings["pi0"], settings["depth"])[0]
-    return abs(schedule.time - usual) <= schedule.rate
 
 
 def _other_times(steps: Steps, time: float, fates: pd.DataFrame) -> str:

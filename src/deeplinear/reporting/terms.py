@@ -42,16 +42,34 @@ class Terms:
         """How many numbers the vectors take."""
         return sum(part.size for part in self._lefts + self._rights)
 
-    def add_weighted(self, left: Floats, right: Floats, weights: Floats) -> list[int]:
+    def add(self, left: Floats, right: Floats, weights: Floats, dropped: float = 0.0) -> list[int]:
         """Add the frames `left`.T @ diag(w) @ `right` for each row w, and give their numbers."""
-        return self._add(left, right, weights, 0.0)
+        (lefts, left_units), (rights, right_units) = quantised(left), quantised(right)
+        weights = weights * left_units * right_units
+        # Each weight is now the largest cell of its term.
+        tails = _tail_sums(np.abs(weights).T).T
+        kept = tails > self._negligible
+        counts = kept.sum(axis=1)
+        used = int(counts.max())
+        lefts, rights = lefts[:used], rights[:used]
+        largest = np.abs(weights[:, :used]).max(axis=0)
+        reach = sum((largest @ np.abs(side)).max() for side in (lefts, rights)) / _FULL_SCALE
+        rounding = reach / (2 * _FULL_SCALE) + largest.sum() * 1e-7
+        self.error = max(self.error, dropped + np.max(tails, where=~kept, initial=0) + rounding)
+        first = len(self._frames)
+        self._frames += [(self._count, count) for count in counts.tolist()]
+        self._weights.append(weights[kept])
+        self._lefts.append(lefts)
+        self._rights.append(rights)
+        self._count += used
+        return list(range(first, len(self._frames)))
 
     def add_table(self, table: Table) -> int:
         """Add one frame, and give its number."""
         left, right = self.factored(table)
         whole = table[0] @ table[1] if isinstance(table, tuple) else table
         dropped = float(np.abs(whole - left.T @ right).max())
-        return self._add(left, right, np.ones((1, len(left))), dropped)[0]
+        return self.add(left, right, np.ones((1, len(left))), dropped)[0]
 
     def factored(self, table: Table) -> tuple[Floats, Floats]:
         """The leading terms of the SVD of `table`, each a row of the two results."""
@@ -76,27 +94,6 @@ class Terms:
             "weights": packed(np.concatenate(self._weights), "<f4"),
             "frames": packed(np.array(self._frames), "<i4"),
         }
-
-    def _add(self, left: Floats, right: Floats, weights: Floats, dropped: float) -> list[int]:
-        (lefts, left_units), (rights, right_units) = quantised(left), quantised(right)
-        weights = weights * left_units * right_units
-        # Each weight is now the largest cell of its term.
-        tails = _tail_sums(np.abs(weights).T).T
-        kept = tails > self._negligible
-        counts = kept.sum(axis=1)
-        used = int(counts.max())
-        lefts, rights = lefts[:used], rights[:used]
-        largest = np.abs(weights[:, :used]).max(axis=0)
-        reach = sum((largest @ np.abs(side)).max() for side in (lefts, rights)) / _FULL_SCALE
-        rounding = reach / (2 * _FULL_SCALE) + largest.sum() * 1e-7
-        self.error = max(self.error, dropped + np.max(tails, where=~kept, initial=0) + rounding)
-        first = len(self._frames)
-        self._frames += [(self._count, count) for count in counts.tolist()]
-        self._weights.append(weights[kept])
-        self._lefts.append(lefts)
-        self._rights.append(rights)
-        self._count += used
-        return list(range(first, len(self._frames)))
 
 
 def quantised(rows: Floats) -> tuple[NDArray[np.int16], Floats]:

@@ -1,10 +1,10 @@
 """One look for all figures, applied without touching the user's Matplotlib settings."""
 
-import functools
 import io
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -46,25 +46,21 @@ _DOTS_PER_INCH = 200
 # With no date and a fixed salt, the same figure gives the same file.
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
-_Arguments = ParamSpec("_Arguments")
-_Drawn = TypeVar("_Drawn")
+
+@contextmanager
+def _settings() -> Iterator[None]:
+    # Not rc_context, which restores every setting. A notebook's backend turns on interactive mode
+    # at the first figure, and undoing that would hide all later ones.
+    before = {name: mpl.rcParams[name] for name in _SETTINGS}
+    mpl.rcParams.update(_SETTINGS)
+    try:
+        yield
+    finally:
+        mpl.rcParams.update(before)
 
 
-def styled(draw: Callable[_Arguments, _Drawn]) -> Callable[_Arguments, _Drawn]:
-    """Run a drawing function under the project's settings."""
-
-    @functools.wraps(draw)
-    def within(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Drawn:
-        # Not rc_context, which restores every setting. A notebook's backend turns on interactive
-        # mode at the first figure, and undoing that would hide all later ones.
-        before = {name: mpl.rcParams[name] for name in _SETTINGS}
-        mpl.rcParams.update(_SETTINGS)
-        try:
-            return draw(*arguments, **keywords)
-        finally:
-            mpl.rcParams.update(before)
-
-    return within
+#: A decorator that runs a drawing function under the project's settings.
+styled = _settings()
 
 
 @styled

@@ -76,11 +76,6 @@ class Analysis:
         """Whether its results hold all that those of `earlier` did."""
         return self.command == earlier.command and self.keys >= earlier.keys
 
-    def without(self, names: Collection[str]) -> "Analysis":
-        """It, once these of its files are gone."""
-        files = {name: mark for name, mark in self.files.items() if name not in names}
-        return replace(self, files=files)
-
 
 def file_type(path: Path) -> str:
     """The type of the file that `path` asks for; empty if it names a folder."""
@@ -132,12 +127,9 @@ def write(
 @contextmanager
 def _drawing(result: "Result", figure_format: str) -> Iterator[Callable[[], None]]:
     """Make the figures and the page's sections on other cores. Yield a function that waits."""
-    jobs: list[tuple[Any, str]] = [
-        (one, kind)
-        for one in reversed(list(result.figures.values()))
-        for kind in {figure_format, *["png"] * one.on_page}
-    ]
-    jobs = [*((one, "html") for one in result.sections), *jobs]
+    jobs: list[tuple[Any, str]] = [(one, "html") for one in result.sections]
+    for figure in reversed(list(result.figures.values())):
+        jobs += [(figure, kind) for kind in {figure_format, *["png"] * figure.on_page}]
     jobs = [(one, kind) for one, kind in jobs if kind not in one.made]
     calls = [one.content if kind == "html" else partial(one.image, kind) for one, kind in jobs]
 
@@ -156,7 +148,7 @@ def _products(result: "Result", figure_format: str, wait: Callable[[], None]) ->
     def table(one: Table, path: Path) -> None:
         frame = one.frame.copy()
         for key in (key for key, kind in frame.dtypes.items() if kind.name == "object"):
-            frame[key] = frame[key].map(lambda cell: _listed(cell) if type(cell) is list else cell)
+            frame[key] = frame[key].map(lambda c: "; ".join(map(str, c)) if type(c) is list else c)
         write_csv(frame, path)
 
     def figure(one: Figure, path: Path) -> None:
@@ -167,19 +159,13 @@ def _products(result: "Result", figure_format: str, wait: Callable[[], None]) ->
         wait()
         write_bytes(page_html(result).encode("utf-8", errors="xmlcharrefreplace"), path)
 
-    tables, figures = result.tables.items(), result.figures.items()
-    return {
-        **result.files,
-        **{
-            one.file or f"{name}.csv": partial(table, one) for name, one in tables if len(one.frame)
-        },
-        **{f"{name}.{figure_format}": partial(figure, one) for name, one in figures},
-        PAGE: page,
-    }
-
-
-def _listed(cell: list[Any]) -> str:
-    return "; ".join(map(str, cell))
+    products = dict(result.files)
+    for name, one in result.tables.items():
+        if len(one.frame):
+            products[one.file or f"{name}.csv"] = partial(table, one)
+    for name, drawn in result.figures.items():
+        products[f"{name}.{figure_format}"] = partial(figure, drawn)
+    return products | {PAGE: page}
 
 
 def fingerprint(path: Path) -> str:
@@ -262,8 +248,11 @@ class ResultFolder:
         incoming = dict(new)
         if self.record is not None:
             own = replace(analysis, files={name: fingerprint(file) for name, file in new.items()})
-            analyses = [*(earlier.without(new) for earlier in staying), own]
-            entries = [vars(one) | {"keys": sorted(one.keys)} for one in analyses if one.files]
+            left = [
+                replace(one, files={name: one.files[name] for name in one.files if name not in new})
+                for one in staying
+            ]
+            entries = [vars(one) | {"keys": sorted(one.keys)} for one in (*left, own) if one.files]
             incoming[self.record] = self.path / _STAGING / self.record
             incoming[self.record].write_text(json.dumps(entries))
         aside = numbered_folder(self.path / "earlier")
@@ -314,17 +303,15 @@ class ResultFolder:
         """The record. If it is missing or damaged, no file is known, and so none is deleted."""
         if self.record is None:
             return []
+        found = []
         try:
-            return [
-                Analysis(
-                    entry["command"],
-                    frozenset(entry["keys"]),
-                    {name: mark for name, mark in entry["files"].items() if _is_plain(name)},
-                )
-                for entry in json.loads((self.path / self.record).read_bytes())
-            ]
+            for entry in json.loads((self.path / self.record).read_bytes()):
+                # A record that came with someone else's folder must not reach outside it.
+                files = {key: mark for key, mark in entry["files"].items() if Path(key).name == key}
+                found.append(Analysis(entry["command"], frozenset(entry["keys"]), files))
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return []
+        return found
 
 
 def numbered_folder(stem: Path, first: str = "-1") -> Path:
@@ -334,8 +321,3 @@ def numbered_folder(stem: Path, first: str = "-1") -> Path:
             (path := Path(f"{stem}{first if number == 1 else -number}")).mkdir(parents=True)
             break
     return path
-
-
-def _is_plain(name: str) -> bool:
-    """A record that came with someone else's folder must not reach outside it."""
-    return Path(name).name == name

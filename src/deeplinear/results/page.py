@@ -4,7 +4,7 @@ import base64
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from deeplinear.results.parts import Figure, cautions
+from deeplinear.results.parts import cautions
 from deeplinear.results.wording import settings_text
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from deeplinear.results.result import Result
 
-_PAGE_ROWS, _NOTEBOOK_ROWS = 1000, 10
+_PAGE_ROWS = 1000
 
 
 def page_html(result: "Result") -> str:
@@ -20,18 +20,9 @@ def page_html(result: "Result") -> str:
     return render("page.html", result=result, most_rows=_PAGE_ROWS)
 
 
-def notebook_html(result: "Result") -> str:
-    """The answer, the first figure and the leading tables, with no script."""
-    return render("notebook.html", result=result, most_rows=_NOTEBOOK_ROWS)
-
-
 def render(template: str, package: str = __package__, **values: Any) -> str:
     """Fill a template from the `assets` folder of a `package`."""
     return _environment(package).get_template(template).render(values)
-
-
-def _address(figure: Figure) -> str:
-    return "data:image/png;base64," + base64.b64encode(figure.image()).decode()
 
 
 @cache
@@ -46,5 +37,9 @@ def _environment(package: str) -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "separators": (",", ":")}
-    environment.filters |= {"address": _address, "cautions": cautions, "texts": settings_text}
+    environment.filters |= {
+        "base64": base64.b64encode,
+        "cautions": cautions,
+        "texts": settings_text,
+    }
     return environment

@@ -94,24 +94,19 @@ class Table:
 
     def cells(self, most: int) -> Cells:
         """The first `most` rows, as every renderer shows them."""
-        frame, texts = self.frame, {}
+        head, columns, numeric, texts = self.frame.iloc[:most], [], [], []
         for key, column in self.columns.items():
             keys = list(key) if isinstance(key, tuple) else [key]
-            if not set(keys) <= set(frame.columns):
+            if not set(keys) <= set(head.columns):
                 continue
-            values = zip(*(frame[one].iloc[:most] for one in keys), strict=True)
-            cells = [
-                MISSING if absent else column.text(*row)
-                for row, absent in zip(values, frame[keys[0]].iloc[:most].isna(), strict=True)
-            ]
+            rows = zip(head[keys[0]].isna(), *(head[one] for one in keys), strict=True)
+            cells = [MISSING if absent else column.text(*row) for absent, *row in rows]
             if set(cells) - {"", MISSING}:
-                texts[key] = cells, frame[keys[0]].dtype.kind in "iuf"
-        return Cells(
-            [self.columns[key] for key in texts],
-            [numeric for _, numeric in texts.values()],
-            [list(row) for row in zip(*(cells for cells, _ in texts.values()), strict=True)],
-            max(len(frame) - most, 0),
-        )
+                columns.append(column)
+                numeric.append(head[keys[0]].dtype.kind in "iuf")
+                texts.append(cells)
+        left_out = len(self.frame) - len(head)
+        return Cells(columns, numeric, list(map(list, zip(*texts, strict=True))), left_out)
 
 
 @dataclass(frozen=True, eq=False)

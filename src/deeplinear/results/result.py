@@ -12,6 +12,7 @@ from deeplinear.results.parts import Figure, Section, Table, reworded
 from deeplinear.results.wording import to_plain
 
 _NONE: Mapping[str, Any] = MappingProxyType({})
+_NOTEBOOK_ROWS = 10
 
 
 class Result:
@@ -43,18 +44,9 @@ class Result:
         {'summary': 'Dogs have 4 legs.', 'legs': 4, 'notes': []}
     """
 
-    title: str
-    answer: Sequence[str]
-    name: str
+    # A subclass may hold these in forms of its own.
     notes: Any
-    tables: Mapping[str, Table] = _NONE
-    figures: Mapping[str, Figure] = _NONE
-    values: Mapping[str, Any] = _NONE
-    files: Mapping[str, Callable[[Path], Any]] = _NONE
-    settings: Any = _NONE
-    sections: Sequence[Section] = ()
-    repeat: str = ""
-    json_table: str | None = None
+    settings: Any
 
     def __init__(
         self,
@@ -85,7 +77,7 @@ class Result:
         return f"<{type(self).__name__}: {self.title}>"
 
     def _repr_html_(self) -> str:
-        return page.notebook_html(self)
+        return page.render("notebook.html", result=self, most_rows=_NOTEBOOK_ROWS)
 
     def text(self, *, details: bool = False) -> str:
         """The answer, its leading table and its cautions; with `details`, every table and note."""
@@ -145,6 +137,8 @@ class LazyResult(Result):
     files: Any = _Presented()
     settings: Any = _Presented()
     sections: Any = _Presented()
+    repeat: str = ""
+    json_table: str | None = None
 
     def present(self) -> Result:
         """The sentences, tables and figures."""
@@ -158,24 +152,16 @@ def in_other_words(
 
     def table(one: Table) -> Table:
         columns = {key: replace(c, meaning=reword(c.meaning)) for key, c in one.columns.items()}
-        return replace(
-            one, source=lambda: one.frame, columns=columns, footnote=reword(one.footnote)
-        )
+        footnote = reword(one.footnote)
+        return replace(one, source=lambda: one.frame, columns=columns, footnote=footnote)
 
-    return Result(
-        result.title,
-        [reword(sentences) for sentences in result.answer],
-        name=result.name,
-        tables={name: table(one) for name, one in result.tables.items()},
-        figures={key: replace(f, caption=reword(f.caption)) for key, f in result.figures.items()},
-        notes=[reworded(note, reword(note)) for note in (*notes, *result.notes)],
-        settings=result.settings,
-        values=result.values,
-        files=result.files,
-        sections=result.sections,
-        repeat=repeat or result.repeat,
-        json_table=result.json_table,
-    )
+    other = combined(result.title, result.name, [result], settings=result.settings)
+    other.answer = [reword(sentences) for sentences in result.answer]
+    other.tables = {name: table(one) for name, one in result.tables.items()}
+    other.figures = {key: replace(f, caption=reword(f.caption)) for key, f in other.figures.items()}
+    other.notes = [reworded(note, reword(note)) for note in (*notes, *result.notes)]
+    other.repeat, other.json_table = repeat or result.repeat, result.json_table
+    return other
 
 
 def combined(title: str, name: str, parts: Iterable[Result], **own: Any) -> Result:

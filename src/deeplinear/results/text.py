@@ -54,10 +54,8 @@ def lines(
     """
     said = [harmless(sentences) for sentences in result.answer]
     for table in result.tables.values():
-        if details:
-            said += _table_lines(table, rows or _MOST_ROWS, width, spell, explained=True)
-        elif table.leads and rows:
-            said += _table_lines(table, rows, width, spell, explained=False)
+        if details or (table.leads and rows):
+            said += _table_lines(table, rows or _MOST_ROWS, width, spell, explained=details)
         elif table.leads:
             room = MOST_LINES - height([*said, *beside])
             tries = range(min(_MOST_LEADING_ROWS, room), _FEWEST_ROWS - 1, -1)
@@ -88,9 +86,8 @@ def _table_lines(
         )
     for row in cells.rows:
         grid.add_row(*(Text(spell(harmless(cell))) for cell in row))
-    Console(
-        file=(drawn := io.StringIO()), width=width, color_system=None, force_jupyter=False
-    ).print(grid)
+    drawn = io.StringIO()
+    Console(file=drawn, width=width, color_system=None, force_jupyter=False).print(grid)
     after = [f"{column.heading}: {column.meaning}" for column in cells.columns] * explained
     if cells.left_out:
         after.insert(0, f"… and {counted(cells.left_out, 'more row')}.")
