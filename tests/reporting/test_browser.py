@@ -6,7 +6,6 @@ from scipy import sparse
 
 import deeplinear as dl
 from deeplinear.core.dimensions import dimensions_of
-from deeplinear.reporting import frames
 
 pytestmark = pytest.mark.slow
 
@@ -219,7 +218,7 @@ def test_every_kind_of_saved_result_on_a_phone(show, living, kind, tmp_path):
 
 
 def test_a_simulation_too_large_for_the_page_loses_features_but_no_accuracy(show, monkeypatch):
-    monkeypatch.setattr(frames, "_MOST_NUMBERS", 20_000)
+    monkeypatch.setattr("deeplinear.reporting.explorer._MOST_NUMBERS", 20_000)
     data = dl.Dataset(targets=np.random.default_rng(0).random((12, 300)) < 0.3)
     run = dl.learn(data, method="descent")
     explorer = show(run)
@@ -276,8 +275,8 @@ def test_the_slider_moves_the_staircase_and_the_survivors(show, living):
 def test_the_explorer_opens_on_the_last_generation_and_draws_no_course_it_lacks(
     show, living, monkeypatch
 ):
-    monkeypatch.setattr(frames, "_REPLAYING", 0)
-    monkeypatch.setattr(frames, "_ONE_REPLAY", 0)
+    monkeypatch.setattr("deeplinear.reporting.explorer._REPLAYING", 0)
+    monkeypatch.setattr("deeplinear.reporting.explorer._ONE_REPLAY", 0)
     explorer = show(dl.iterate(living, method="descent", generations=3))
     assert explorer.moment()[0] == 2
     assert "L" not in explorer.page.get_attribute("#item-training .chosen-line", "d")

@@ -12,8 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import deeplinear as dl
-from deeplinear.reporting import frames
-from deeplinear.reporting.frames import spread_generations
+from deeplinear.reporting.explorer import spread_generations
 from deeplinear.reporting.terms import Terms
 
 GENERATOR = "compositional:nx=3,ny=2,kx=3,ky=1,r=2"
@@ -105,7 +104,7 @@ def test_report_refuses_bad_input_and_writes_nothing(cli, tmp_path):
 
 
 def test_a_costly_simulation_is_trained_again_only_when_asked(page, living, monkeypatch):
-    monkeypatch.setattr(frames, "_REPLAYING", 0)
+    monkeypatch.setattr("deeplinear.reporting.explorer._REPLAYING", 0)
     chain = dl.iterate(living, generations=3, method="descent", records=30)
 
     def epoch_counts(**options):

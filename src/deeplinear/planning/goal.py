@@ -1,5 +1,6 @@
 """A planning problem: what the chain must end with, and the settings that the user fixed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -8,11 +9,12 @@ import numpy as np
 
 from deeplinear import theory
 from deeplinear.arrays import Floats, product_singular_values
-from deeplinear.channels.pipeline import Step
+from deeplinear.channels.pipeline import Channel, Step, as_pipeline
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of, end_strengths, learning_curves
 from deeplinear.core.run import LinearRun, Run
 from deeplinear.core.spectrum import Spectrum
+from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import NotApplicableError, invalid, positive_number, whole_number
 from deeplinear.learners.defaults import default_rate
 from deeplinear.learners.linear.conditions import BATCHES
@@ -21,8 +23,6 @@ from deeplinear.measures.dimensions import SURVIVES, shares_by_rank
 
 # The share of the tolerance that misalignment may use up before the data's own modes are no guide.
 _MOST_LEAK = 0.8
-# A leftover is put down to kept modes that still turn if under this share lies beyond their rank.
-_TURNING = 0.1
 #: The least shares that a plan tries to keep, in turn. Rare items converge slowly, so the first
 #: may take longer than the next dimension does to rise.
 AIMS = (0.99, 0.9, SURVIVES)
@@ -167,10 +167,6 @@ class Goal:
         beyond = product_singular_values(left, right)[self.keep :]
         return float(beyond.max(initial=0.0)) / self.tolerance
 
-    def still_turning(self, run: LinearRun, verdict: Verdict) -> bool:
-        """Whether the leftover is only the kept modes, which have not yet turned into place."""
-        return not self.aim and self.surplus(run) * self.tolerance < _TURNING * verdict.leftover
-
     def _leak(self, ranked: Spectrum) -> float:
         """How far from the goal even the best map of rank `keep` is."""
         data, modes = self.data, self.modes
@@ -179,6 +175,13 @@ class Goal:
         right = best @ data.eigenbasis.enter(modes.input_vectors.T).T
         verdict = self.judge(modes.strengths(modes.output_vectors.T @ basis, right))
         return max(verdict.shortfall, verdict.leftover)
+
+
+def taught_items(data: Dataset, channel: Channel | Sequence[Channel] | None) -> Dataset:
+    """`data` with no trace of any items that `channel` holds out."""
+    if (unseen := as_pipeline(channel).withheld(data)) is None:
+        return data
+    return apart_from_held_out(data, unseen)[1]
 
 
 def ranked_modes(data: Dataset) -> Spectrum:

@@ -16,7 +16,6 @@ from deeplinear.chains.settling import units_for, why_simulate
 from deeplinear.channels.pipeline import Channel, as_pipeline
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.schedule import Schedule
-from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import (
     DeeplinearError,
     InputError,
@@ -30,7 +29,7 @@ from deeplinear.learners.defaults import round_down
 from deeplinear.learners.linear.conditions import require_schedule, require_stable
 from deeplinear.learners.linear.network import Network
 from deeplinear.options.parts import Training
-from deeplinear.planning.goal import AIMS, REMOVED, SHORT_CHAIN, Goal, Request, cuts
+from deeplinear.planning.goal import AIMS, REMOVED, SHORT_CHAIN, Goal, Request, cuts, taught_items
 from deeplinear.planning.result import PLAN_COLUMNS, Plan, Remedy, tabulate
 from deeplinear.planning.search import operations_of_a_learner, solve_by_simulation, solve_exactly
 from deeplinear.progress import progress, tracked
@@ -170,13 +169,6 @@ def _length(parameter: str, value: int) -> int:
     if (count := whole_number(parameter, value)) > _MOST_GENERATIONS:
         raise invalid(parameter, f"at most {_MOST_GENERATIONS:,}", value)
     return count
-
-
-def taught_items(data: Dataset, channel: Channel | Sequence[Channel] | None) -> Dataset:
-    """`data` with no trace of any items that `channel` holds out."""
-    if (unseen := as_pipeline(channel).withheld(data)) is None:
-        return data
-    return apart_from_held_out(data, unseen)[1]
 
 
 def checked(data: Dataset, learner: Network | None) -> tuple[Dataset, Network]:

@@ -16,11 +16,10 @@ from deeplinear.channels.pipeline import Mix, Pipeline, as_pipeline
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.core.schedule import Schedule
-from deeplinear.core.transforms import apart_from_held_out
 from deeplinear.errors import NotApplicableError, invalid
 from deeplinear.learners.linear.network import Network
 from deeplinear.options.parts import Training, options_in
-from deeplinear.planning.goal import Request, Verdict
+from deeplinear.planning.goal import Request, Verdict, taught_items
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
 from deeplinear.results.wording import cell_text, counted, settings_text
@@ -203,8 +202,7 @@ class Plan(LazyResult):
         data, runs = chain.data.origin, chain.populations[-1]
         if self.request.holding_out and not _same_modes(data, self.data):
             # The chain is measured on all the items, and the goal on the taught ones.
-            unseen = as_pipeline(self.request.holding_out).withheld(data)
-            data = apart_from_held_out(data, unseen)[1]
+            data = taught_items(data, self.request.holding_out)
             runs = tuple(_measured_on(self.data, run) for run in runs)
         if not _same_modes(data, self.data):
             raise invalid("chain", f"a Chain on {self.data.name!r}", chain)

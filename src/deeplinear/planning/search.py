@@ -35,6 +35,8 @@ _LONGEST_WAIT, _WIDEST_WINDOW = 16, 3
 _RIVALS, _RIVAL_SHARE = 12, 0.6
 # Forgetting speeds up, but a mode that would lose less than this share at its pace so far stays.
 _STALLED = 1e-3
+# A leftover is put down to kept modes that still turn if under this share lies beyond their rank.
+_TURNING = 0.1
 # The first step in looking for an edge, and how finely it is found, as one part in so many.
 _FINE, _ROUGH = (50, 1000), (12, 50)
 
@@ -152,7 +154,8 @@ class Trials:
                 return Outcome.TOO_SHORT
         if verdict.met:
             return Outcome.MET
-        return Outcome.TOO_SHORT if goal.still_turning(run, verdict) else Outcome.TOO_LONG
+        turning = not goal.aim and goal.surplus(run) * goal.tolerance < _TURNING * verdict.leftover
+        return Outcome.TOO_SHORT if turning else Outcome.TOO_LONG
 
     def _chain(self, seed: int, epochs: int) -> Iterator[LinearRun]:
         request = self.request
@@ -211,12 +214,10 @@ _LOWEST_POWER, _LOWEST_DEEP_POWER = -280, -20
 
 def solve_exactly(request: Request) -> Plan | None:
     """The plan with the fewest generations, from a lower start if need be and if allowed."""
-    solution = _at_start(request)
-    if solution is None and request.may_lower:
-        longest = min(SHORT_CHAIN, request.max_generations)
-        short = replace(request, max_generations=longest)
-        return _lowered(short, same_rate=True) or _lowered(request, same_rate=False)
-    return solution
+    if (solution := _at_start(request)) or not request.may_lower:
+        return solution
+    short = replace(request, max_generations=min(SHORT_CHAIN, request.max_generations))
+    return _lowered(short, same_rate=True) or _lowered(request, same_rate=False)
 
 
 def _at_start(request: Request) -> Plan | None:

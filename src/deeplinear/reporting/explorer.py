@@ -1,23 +1,28 @@
-"""Everything that the page's explorer needs, as JSON."""
+"""The explorer's data: the items, features and moments that fit in a page, and their outputs."""
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any, cast
 
 import numpy as np
 
-from deeplinear.arrays import Floats
+from deeplinear.arrays import Floats, Ints
+from deeplinear.chains.run_files import RecordedOutputs, RecordedWeights
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import dimensions_of
 from deeplinear.core.labels import told_apart
-from deeplinear.core.run import Chain, Run
-from deeplinear.lexicon.codes import PositionCode
+from deeplinear.core.run import Chain, LinearRun, Run
+from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.lexicon.codes import PositionCode, join
 from deeplinear.lexicon.lexicons import coding_of, decode, has_words
+from deeplinear.measures import ages
 from deeplinear.measures.dimensions import SURVIVES
 from deeplinear.measures.item_fates import belief_levels
 from deeplinear.measures.stages import first_generation
-from deeplinear.reporting.frames import LEADING_MODES, Block, collect
-from deeplinear.reporting.terms import Terms, packed, quantised
+from deeplinear.progress import progress_through, tracked
+from deeplinear.reporting.terms import Table, Terms, packed, quantised
 from deeplinear.results.page import render
 from deeplinear.results.wording import counted
 from deeplinear.semantics.illusory import illusion_tolerance
@@ -29,6 +34,59 @@ _OWN_ORDER = 40
 _MOST_CATEGORIES = 8
 # A smaller share of an axis is hard to see.
 _VISIBLE_CHANGE = 0.02
+# How many of the strongest modes order the table and can be the axes of the items' map.
+_LEADING_MODES = 12
+_MOST_EPOCHS, _FEWEST_EPOCHS, _FEWEST_GENERATIONS = 101, 12, 12
+_MOST_ITEMS, _MOST_CELLS, _MOST_FEATURES = 1000, 1_500_000, 6000
+# Numbers in the terms' vectors and in a closed form's weights: about 7 MB and 3 MB of a page.
+_MOST_NUMBERS, _MOST_WEIGHTS = 2_600_000, 560_000
+_MOST_CLOSED_FRAMES, _MOST_FRAMES, _MOST_WORDS = 25_000, 1_100, 200_000
+# Multiplications in factoring the frames, and in training again to reach them: seconds of each.
+_FACTORING, _REPLAYING, _ONE_REPLAY = 2e9, 4e9, 2e10
+_FEWEST_FEATURES = 50
+# For each generation shown: its `index` in the chain, its `epochs`, the number of the frame at each
+# (`frames`), and that of ŷ(∞) (`limit`). A lexicon's also has `words`, a list for each epoch, its
+# `parentWords`, and which meanings were `taught`.
+_Generations = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows and columns of a dataset's table."""
+
+    data: Dataset
+    rows: Ints
+    columns: Ints
+
+    @classmethod
+    def largest(cls, data: Dataset, features: int = _MOST_FEATURES) -> "Block":
+        """The whole table if it fits; else the items and features with most of the modes' power."""
+        spectrum = data.spectrum
+        rows = _largest(data.project(spectrum.input_vectors) * spectrum.asymptotes, _MOST_ITEMS)
+        count = min(features, _MOST_CELLS // len(rows))
+        return cls(data, rows, _largest(spectrum.output_vectors * spectrum.singular_values, count))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of items and of features."""
+        return len(self.rows), len(self.columns)
+
+    def of_map(self, left: Floats, right: Floats) -> Table:
+        """This part of the outputs of `left` @ `right`, as two factors if they are thin."""
+        hidden, readout = self.data.project(right.T)[self.rows], left[self.columns].T
+        return hidden @ readout if 2 * len(right) > min(self.shape) else (hidden, readout)
+
+    def outputs(self, run: Run, epoch: int | None = None) -> Table:
+        """This part of a run's outputs. A linear run never writes out the rest."""
+        if isinstance(run, LinearRun):
+            return self.of_map(*run.factors(epoch))
+        return run.outputs(epoch)[np.ix_(self.rows, self.columns)]
+
+    def limit(self, run: Run) -> Table:
+        """This part of ŷ(∞), from which illusions are measured."""
+        if (factors := ages.final_factors(run)) is not None:
+            return self.of_map(*factors)
+        return ages.final_outputs(run)[np.ix_(self.rows, self.columns)]
 
 
 def explorer_html(result: Run | Chain, all_epochs: bool) -> str:
@@ -38,12 +96,12 @@ def explorer_html(result: Run | Chain, all_epochs: bool) -> str:
     table = Dataset(targets=data.target_block(largest.rows, largest.columns))
     tolerance = illusion_tolerance(table, None)
     terms = Terms(_NEGLIGIBLE * 10 * tolerance)
-    block, generations = collect(runs, largest, terms, all_epochs)
+    block, generations = _collect(runs, largest, terms, all_epochs)
     if block is not largest:
         table = Dataset(targets=data.target_block(block.rows, block.columns))
     own, targets = dimensions_of(data), table.targets
-    vectors = own.output_vectors[block.columns, :LEADING_MODES]
-    loadings, strengths = targets @ vectors, own.sizes[:LEADING_MODES]
+    vectors = own.output_vectors[block.columns, :_LEADING_MODES]
+    loadings, strengths = targets @ vectors, own.sizes[:_LEADING_MODES]
     integers, units = quantised(targets.T)
     sizes = np.abs(targets[np.abs(targets) > tolerance])
     decimals = max(2 - math.floor(math.log10(tolerance)), 0)
@@ -133,3 +191,144 @@ def _categories(block: Block) -> dict[str, Any] | None:
     labels = [levels[level][row] for row in block.rows]
     names = list(dict.fromkeys(labels))
     return {"level": level, "names": names, "of": [names.index(label) for label in labels]}
+
+
+def spread_generations(count: int, most: int) -> list[int]:
+    """At most `most` generations: all the early ones, ever fewer later, and the last two."""
+    return [*ages.early_first(count - 1, most - 1), count - 1] if count > 1 else [0]
+
+
+def _shared_out(frames: int, generations: int) -> tuple[int, int]:
+    """How many generations and epochs to show in about so many frames. Epochs give way first."""
+    epochs = int(np.clip(frames // generations, _FEWEST_EPOCHS, _MOST_EPOCHS))
+    return min(generations, max(frames // epochs, _FEWEST_GENERATIONS)), epochs
+
+
+def _largest(loadings: Floats, count: int) -> Ints:
+    """The `count` rows of largest norm, in their own order."""
+    sizes = np.einsum("ij,ij->i", loadings, loadings)
+    return np.sort(np.argsort(-sizes, kind="stable")[:count])
+
+
+def _replay_cost(run: Run) -> float:
+    """About how many multiplications it takes to train `run` again, to see its middle epochs."""
+    recorded = isinstance(run, RecordedOutputs | RecordedWeights)
+    if recorded or run.method in ("theory", "forecast", "riccati"):
+        return 0.0
+    data, settings = run.data.origin, run.settings
+    rank = len(data.spectrum)
+    width = sum(settings.get("hidden") or [rank if settings.get("depth") != 1 else 1])
+    if isinstance(run, LinearRun) and run.schedule.batch_size is None:
+        step = width * rank**2
+        if not data.spectrum.aligned and (inputs := len(data.eigenbasis.variances)) > rank:
+            # As in a lexicon, the weights then move in many more directions than the modes.
+            step = width * min(inputs, 2 * width + rank) * min(len(data.output_names), width + rank)
+    else:
+        step = width * len(data.item_names) * (len(data.input_names) + len(data.output_names))
+    return float(run.schedule.epochs * (step + 2000))
+
+
+def _collect(
+    runs: Sequence[Run], block: Block, terms: Terms, all_epochs: bool
+) -> tuple[Block, _Generations]:
+    """As many frames as fit in a page. A simulation's large table may lose features to them."""
+    # The recorded epochs are best, since their weights may still be at hand.
+    enough = len(runs[0].epochs) >= 2 * _FEWEST_EPOCHS and runs[0].epochs[0] == 0
+    epochs = list(runs[0].epochs) if enough else ages.resolving_epochs(runs[0])
+    closed = all(isinstance(run, TheoryRun) and run.data.keeps_modes for run in runs)
+    if closed and not has_words(block.data):
+        return block, _closed_form(runs, epochs, block, terms)
+    cost = 0 if all_epochs else _replay_cost(runs[0])
+    replays = max(int(_REPLAYING / cost), int(cost <= _ONE_REPLAY)) if cost else len(runs)
+    block, generation_count, epoch_count = _fitted(runs, block, terms, replays)
+    shown = spread_generations(len(runs), generation_count)
+    epochs, generations = ages.spread(epochs, epoch_count), []
+    advice = "Leave out `all_epochs`." * all_epochs
+    # The generations whose middle epochs are shown take nearly all the time.
+    frames = [len(epochs) if place < replays else 1 for place in range(len(shown))]
+    with progress_through("Writing the page", list(accumulate(frames)), advice=advice) as marks:
+        for place, (_, index) in enumerate(zip(marks, shown, strict=True)):
+            # Where the estimate of the ranks was too low, the last generations get their ends.
+            whole = place < replays and terms.size < _MOST_NUMBERS
+            own = epochs if whole else [0, epochs[-1]] if epochs[0] == 0 else epochs[-1:]
+            generations.append(_generation(runs, index, own, block, terms))
+    return block, generations
+
+
+def _closed_form(
+    runs: Sequence[Run], epochs: list[int], block: Block, terms: Terms
+) -> _Generations:
+    spectrum = block.data.spectrum
+    room = min(_MOST_WEIGHTS // len(spectrum), _MOST_CLOSED_FRAMES)
+    generation_count, epoch_count = _shared_out(room, len(runs))
+    shown = spread_generations(len(runs), generation_count)
+    epochs = ages.spread(epochs, epoch_count)
+    times, weights = runs[0].schedule.rate * np.array(epochs, dtype=float), []
+    for run in (cast(TheoryRun, runs[index]) for index in shown):
+        weights += [run.curves(times), run.data.spectrum.asymptotes]
+    left = block.data.project(spectrum.input_vectors)[block.rows].T
+    numbers = terms.add(left, spectrum.output_vectors[block.columns].T, np.vstack(weights))
+    rows = np.reshape(numbers, (len(shown), -1)).tolist()
+    return [
+        {"index": index, "epochs": epochs, "frames": row[:-1], "limit": row[-1]}
+        for index, row in zip(shown, rows, strict=True)
+    ]
+
+
+def _fitted(
+    runs: Sequence[Run], block: Block, terms: Terms, replays: int
+) -> tuple[Block, int, int]:
+    """The block, and the numbers of generations and of epochs, that there is time and room for."""
+    items, features = block.shape
+    room = min(_MOST_FRAMES, int(_FACTORING / (items * features * min(block.shape))))
+    if has_words(block.data):
+        room = min(room, _MOST_WORDS // items)
+    generation_count = _shared_out(room, len(runs))[0]
+    epoch_count = _shared_out(room, int(np.clip(replays, 1, len(runs))))[1]
+
+    # The ranks at the ends of a few generations tell how much room the frames will take.
+    probes = [runs[index] for index in sorted({0, min(1, len(runs) - 1), len(runs) - 1})]
+    ranks = [len(terms.factored(block.outputs(run))[0]) + 1 for run in probes]
+
+    def numbers() -> int:
+        widest = min(items, features)
+        first, later = min(ranks[0], widest), min(max(ranks[1:], default=0), widest)
+        inner = epoch_count * (first * (replays > 0) + later * (min(replays, generation_count) - 1))
+        ends = 2 * (widest + first + later * generation_count)
+        return (max(inner, 0) + ends) * (items + features)
+
+    while numbers() > _MOST_NUMBERS:
+        if epoch_count > _FEWEST_EPOCHS:
+            epoch_count = max(epoch_count * 4 // 5, _FEWEST_EPOCHS)
+        elif generation_count > _FEWEST_GENERATIONS:
+            generation_count = max(generation_count * 4 // 5, _FEWEST_GENERATIONS)
+        elif features > _FEWEST_FEATURES:
+            features = features * 4 // 5
+        else:
+            break
+    if features < block.shape[1]:
+        block = Block.largest(block.data, features)
+    return block, generation_count, epoch_count
+
+
+def _generation(
+    runs: Sequence[Run], index: int, epochs: list[int], block: Block, terms: Terms
+) -> dict[str, Any]:
+    run, data, frames, words = runs[index], block.data, [], []
+    for epoch in tracked("Writing the page", epochs):
+        frames.append(terms.add_table(table := block.outputs(run, epoch)))
+        if has_words(data):
+            if block.shape[1] < len(data.output_names):
+                # A word is spelled by all the features, whether or not the page holds them.
+                table = replace(block, columns=data.output_columns(None)).outputs(run, epoch)
+            coding = coding_of(data)
+            rows = table[0] @ table[1] if isinstance(table, tuple) else table
+            words.append([join(word, coding.separator) for word in coding.code.decode(rows)])
+    limit = terms.add_table(block.limit(run))
+    entry = {"index": index, "epochs": epochs, "frames": frames, "limit": limit}
+    if words:
+        taught = run.data.origin_rows[run.data.weights > 0]
+        said = decode(runs[index - 1] if index else data).words
+        entry |= {"words": words, "taught": np.isin(block.rows, taught).astype(int).tolist()}
+        entry["parentWords"] = [said[row] for row in block.rows]
+    return entry

@@ -26,15 +26,13 @@ from deeplinear.lexicon.lexicons import has_words
 from deeplinear.measures.agreement import Agreement, rerun
 from deeplinear.measures.dimensions import SURVIVES, dimension_stages, share_history
 from deeplinear.measures.stages import modes, output_table, stages
-from deeplinear.measures.staircase import quick_steps
 from deeplinear.parallel import started
 from deeplinear.reporting import dimension_tables as shown
-from deeplinear.reporting import survivors
 from deeplinear.reporting.explorer import explorer_html
 from deeplinear.reporting.repetition import repeat_text
-from deeplinear.reporting.staircase import Staircase
+from deeplinear.reporting.survivors import survival_parts
 from deeplinear.results.page import page_html
-from deeplinear.results.parts import Column, Detail, Figure, Section, Table
+from deeplinear.results.parts import Column, Figure, Section, Table
 from deeplinear.results.result import Result, combined, part
 from deeplinear.results.wording import counted, decimals, joined, percent
 from deeplinear.results.writing import write_bytes, write_csv
@@ -113,7 +111,7 @@ def summarise(
     elif has_words(data):
         parts = [_words(result)]
     else:
-        parts = _survival(result, tolerance or result.settings.get("tolerance"))
+        parts = survival_parts(result, tolerance or result.settings.get("tolerance"))
     parts += [*further, *([_checked(result, check)] if check else [])]
     record = _record(result, check, bands, all_epochs)
     # A single file gets the first of its type, and bands are drawn on the strengths.
@@ -151,33 +149,6 @@ def report(
     return write_bytes(page.encode("utf-8", errors="xmlcharrefreplace"), Path(path).expanduser())
 
 
-def _survival(chain: Chain, tolerance: float | None) -> list[Result]:
-    data, steps = chain.data, None
-    with suppress(NotApplicableError):
-        steps = quick_steps(data, chain.recipe) if chain[0].data is data else None
-    opening = (
-        f"The first learner is taught {data.name} ({size_text(data)}), and each later one the "
-        f"outputs of the one before, for {counted(len(chain), 'generation')}."
-    )
-    stairs = part(values={"staircase": None}, notes=[_NO_STAIRCASE] * (chain.schedule.epochs > 1))
-    if steps is not None:
-        stairs = Staircase(data, steps, chain.schedule.time)
-    stairs.answer = [" ".join([opening, *stairs.answer])]
-    return [
-        stairs,
-        survivors.kept_dimensions(chain, steps),
-        survivors.changed_items(chain),
-        survivors.agreement_within(chain),
-        survivors.strengths_by_mode(chain, tolerance),
-    ]
-
-
-_NO_STAIRCASE = Detail(
-    "For this learner, channel or size, the staircase takes a chain at each of many training "
-    "times. In Python, deeplinear.staircase runs them."
-)
-
-
 def _one_learner(run: Run) -> list[Result]:
     data = run.data.origin
     said = [
@@ -196,8 +167,9 @@ def _one_learner(run: Run) -> list[Result]:
     figures = {"dimensions": Figure("Stages", caption, lambda: plot.dimensions(run))}
     named = ["mode", "multiplicity", "items", "opposite_items", "features", "opposite_features"]
     tables["stages"] = Table("Strengths by mode, for theorists", lambda: stages(run), shown.MODES)
-    typical = "The modes' most typical items"
-    tables["typical"] = Table(typical, lambda: modes(data)[named], shown.MODES)
+    tables["typical"] = Table(
+        "The modes' most typical items", lambda: modes(data)[named], shown.MODES
+    )
     parts = [part(*said, shown.weight_sentence(data), tables=tables, figures=figures)]
     if data.known_by != "rows":
         return parts

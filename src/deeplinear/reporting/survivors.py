@@ -1,5 +1,6 @@
 """What one chain kept: of the dimensions, and of each item."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -8,14 +9,17 @@ import pandas as pd
 
 from deeplinear import plot
 from deeplinear.channels.steps import population_agreement
+from deeplinear.core.display import size_text
 from deeplinear.core.run import Chain
+from deeplinear.errors import NotApplicableError
 from deeplinear.learners.defaults import bottleneck_time
 from deeplinear.measures.dimensions import SURVIVES, dimensions, shares_by_rank
 from deeplinear.measures.item_fates import FADED, can_follow_items, item_fates
-from deeplinear.measures.staircase import Steps
-from deeplinear.measures.survival import FateRanges, ranges_or_reason, survival
+from deeplinear.measures.staircase import Steps, quick_steps
+from deeplinear.measures.survival import ranges_or_reason, survival
 from deeplinear.reporting import dimension_tables as shown
-from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.reporting.staircase import Staircase
+from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import Result, part
 from deeplinear.results.wording import counted, decimals, joined, percent, rough
 from deeplinear.semantics.illusory import inherited_illusions
@@ -25,6 +29,10 @@ _NAMED, _MOST_ILLUSIONS = 3, 1000
 _UNCHANGED = 0.01
 # A correlation of frequency with error is quoted from this size on.
 _NOTABLE = 0.3
+_NO_STAIRCASE = Detail(
+    "For this learner, channel or size, the staircase takes a chain at each of many training "
+    "times. In Python, deeplinear.staircase runs them."
+)
 
 
 def _cut(names: list[str], count: int) -> str:
@@ -69,7 +77,44 @@ _ILLUSIONS = {
 }
 
 
-def kept_dimensions(chain: Chain, steps: Steps | None) -> Result:
+def survival_parts(chain: Chain, tolerance: float | None) -> list[Result]:
+    """The staircase, the dimensions and items kept, a population's agreement, and the modes."""
+    data, steps = chain.data, None
+    with suppress(NotApplicableError):
+        steps = quick_steps(data, chain.recipe) if chain[0].data is data else None
+    opening = (
+        f"The first learner is taught {data.name} ({size_text(data)}), and each later one the "
+        f"outputs of the one before, for {counted(len(chain), 'generation')}."
+    )
+    stairs = part(values={"staircase": None}, notes=[_NO_STAIRCASE] * (chain.schedule.epochs > 1))
+    if steps is not None:
+        stairs = Staircase(data, steps, chain.schedule.time)
+    stairs.answer = [" ".join([opening, *stairs.answer])]
+    parts = [stairs, _kept_dimensions(chain, steps)]
+    if can_follow_items(data):
+        parts.append(_changed_items(chain))
+    if (size := len(chain.populations[0])) > 1:
+        agreement = population_agreement(chain)
+        said = (
+            f"A generation's {size:,} learners agree at {agreement[0]:.3f} at first and at "
+            f"{agreement[-1]:.3f} in the end, where 1 is complete."
+        )
+        parts.append(
+            part(said, "All else follows the first of them.", values={"agreement": agreement})
+        )
+    # The fates by mode go by a tolerance, and are for the JSON and the file.
+    table = survival(chain, tolerance)
+    ranges = cache(lambda: ranges_or_reason(chain, table.attrs["tolerance"]))
+    values = {
+        "tolerance": table.attrs["tolerance"],
+        "fate_ranges": lambda: None if isinstance(found := ranges(), str) else found.summary(),
+        "no_fate_ranges": lambda: found if isinstance(found := ranges(), str) else None,
+    }
+    tables = {"survival": Table("Strengths by mode, for theorists", table, shown.MODES)}
+    return [*parts, part(tables=tables, values=values)]
+
+
+def _kept_dimensions(chain: Chain, steps: Steps | None) -> Result:
     """What this chain kept and lost, and how that depends on its training time."""
     table, schedule = dimensions(chain), chain.schedule
     kept, lost = (table[table["fate"] == fate] for fate in ("survives", "lost"))
@@ -128,28 +173,9 @@ def _other_times(steps: Steps, time: float, fates: pd.DataFrame) -> str:
     return said
 
 
-def strengths_by_mode(chain: Chain, tolerance: float | None) -> Result:
-    """The theorist's table. Its fates, which go by a tolerance, are for the JSON and the file."""
-    table = survival(chain, tolerance)
-    used = table.attrs["tolerance"]
-    ranges = cache(lambda: ranges_or_reason(chain, used))
-    return part(
-        tables={"survival": Table("Strengths by mode, for theorists", table, shown.MODES)},
-        values={
-            "tolerance": used,
-            "fate_ranges": lambda: (
-                found.summary() if isinstance(found := ranges(), FateRanges) else None
-            ),
-            "no_fate_ranges": lambda: found if isinstance(found := ranges(), str) else None,
-        },
-    )
-
-
-def changed_items(chain: Chain) -> Result:
+def _changed_items(chain: Chain) -> Result:
     """Which items faded or drifted, and which false beliefs the generations brought in."""
     data = chain.data
-    if not can_follow_items(data):
-        return part()
     items = item_fates(chain)
     tables = {"item_fates": Table("What became of each item", items, _ITEMS)}
     said, values = _drift(items), {}
@@ -198,15 +224,3 @@ def _some(rows: pd.DataFrame, change: str) -> str:
     verb, names = "has" if len(rows) == 1 else "have", joined(rows["item"][:_NAMED])
     opening = f"{counted(len(rows), 'item')} {verb} {change}"
     return f"{opening}{', such as' if len(rows) > _NAMED else ':'} {names}."
-
-
-def agreement_within(chain: Chain) -> Result:
-    """How far the learners of a population agree; nothing for single learners."""
-    if (size := len(chain.populations[0])) < 2:
-        return part()
-    agreement = population_agreement(chain)
-    return part(
-        f"A generation's {size:,} learners agree at {agreement[0]:.3f} at first and at "
-        f"{agreement[-1]:.3f} in the end, where 1 is complete. All else follows the first of them.",
-        values={"agreement": agreement},
-    )

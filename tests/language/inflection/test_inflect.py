@@ -1,6 +1,7 @@
 import dataclasses
 import itertools
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -167,6 +168,16 @@ def test_a_rule_reaches_into_syllables_that_are_written_as_one_sign(examples, st
     assert result.wugs["form"].tolist() == [form]
     assert tuple(result.words["form"]) == forms
     assert result.words["regular"].all()
+
+
+def test_the_figure_of_half_lives_leads_with_the_formula_of_the_bands(result):
+    ax = dl.plot.form_half_lives(result)
+    (line, *_), labels = ax.get_legend_handles_labels()
+    plt.close(ax.figure)
+    assert labels[0] == "ln 2 · exp(Np)" and labels[1].startswith("Power")
+    bands = result.bands.dropna(subset="formula")
+    weights = bands["heard"] * result.words["weight"].sum() / result.tokens
+    np.testing.assert_allclose(np.interp(weights, *line.get_data()), bands["formula"], rtol=0.01)
 
 
 def test_arabic_words_are_drawn_in_a_font_that_has_them():

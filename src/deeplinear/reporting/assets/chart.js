@@ -21,9 +21,7 @@ function tickText(value) {
 function extent(lists, included = []) {
   let [low, high] = [Infinity, -Infinity];
   for (const list of [...lists, included]) {
-    for (const value of list) {
-      if (value !== null) [low, high] = [Math.min(low, value), Math.max(high, value)];
-    }
+    for (const value of list) [low, high] = [Math.min(low, value), Math.max(high, value)];
   }
   if (low > high) return [0, 1];
   return low < high ? [low, high] : [low, low + (Math.abs(low) || 1)];

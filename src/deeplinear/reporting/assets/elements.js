@@ -63,13 +63,3 @@ function swatch(number, stroke = colorOf(number)) {
   if (stroke) parts.unshift(svg("path", { d: "M0 6H20", stroke, "stroke-width": 2 }));
   return svg("svg", { class: "swatch", width: 20, height: 12, "aria-hidden": true }, ...parts);
 }
-
-/** Call `draw` whenever the page's width changes. */
-function onResize(draw) {
-  let width = document.body.clientWidth;
-  new ResizeObserver(() => {
-    if (width === document.body.clientWidth) return;
-    width = document.body.clientWidth;
-    requestAnimationFrame(draw);
-  }).observe(document.body);
-}

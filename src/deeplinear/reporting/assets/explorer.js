@@ -53,7 +53,9 @@ function startExplorer(store) {
   }
 
   const collator = new Intl.Collator(undefined, { numeric: true });
-  for (const [id, names] of [["item", store.items], ["feature", store.features]]) {
+  const dimensions = range(store.modeCount).map((mode) => `dimension ${mode + 1}`);
+  const menus = { item: store.items, feature: store.features, across: dimensions, up: dimensions };
+  for (const [id, names] of Object.entries(menus)) {
     const order = range(names.length);
     if (names.length > MOST_NAMES) order.sort((a, b) => collator.compare(names[a], names[b]));
     byId(id).append(...order.map((index) => new Option(names[index], index)));
@@ -69,7 +71,11 @@ function startExplorer(store) {
   const views = [...language, itemMap(store, choose), itemHistory(store, choose)];
   followAddress();
   addEventListener("hashchange", followAddress);
-  onResize(() => show({}));
+  let width = document.body.clientWidth;
+  new ResizeObserver(() => {
+    if (width !== document.body.clientWidth) requestAnimationFrame(() => show({}));
+    width = document.body.clientWidth;
+  }).observe(document.body);
 }
 
 startExplorer(await openStore(JSON.parse(byId("explorer-data").textContent)));

@@ -18,10 +18,6 @@ function placesFor([x, y], width, rows) {
 
 function itemMap(store, choose) {
   const items = range(store.items.length);
-  for (const side of ["across", "up"]) {
-    byId(side).append(...range(store.modeCount).map((mode) => new Option(`dimension ${mode + 1}`, mode)));
-    byId(side).addEventListener("change", (event) => choose({ [side]: +event.target.value }));
-  }
   const { categories } = store;
   if (categories) byId("map-legend").append(html("li", {}, `${categories.level}:`));
   categories?.names.forEach((name, number) => byId("map-legend").append(html("li", {}, swatch(number, null), name)));

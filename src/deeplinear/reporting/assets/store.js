@@ -44,37 +44,26 @@ async function openStore(data) {
     return values;
   }
 
-  /** One item's outputs for all the features. */
-  function itemOutputs(frame, item) {
-    const values = new Float64Array(featureCount);
+  /** The sum over a frame's terms of their `vectors` of that `length`, each times `factorOf` its term. */
+  function summed(frame, vectors, length, factorOf) {
+    const values = new Float64Array(length);
     eachTerm(frame, (term, weight) => {
-      const factor = weight * left[term * itemCount + item];
-      const start = term * featureCount;
-      for (let feature = 0; feature < values.length; feature++) values[feature] += factor * right[start + feature];
+      const [factor, start] = [weight * factorOf(term), term * length];
+      for (let index = 0; index < length; index++) values[index] += factor * vectors[start + index];
     });
     return values;
   }
 
   const modeCount = modeVectors.length / featureCount;
-  const overlaps = range(modeCount).map(() => new Map());
+  const overlaps = range(modeCount).map(() => []);
+  const rowOf = (vectors, row) => vectors.subarray(row * featureCount, (row + 1) * featureCount);
+  const dot = (one, other) => one.reduce((sum, value, index) => sum + value * other[index], 0);
 
+  /** One item's outputs for all the features. */
+  const itemOutputs = (frame, item) => summed(frame, right, featureCount, (term) => left[term * itemCount + item]);
   /** Every item's outputs, projected on a mode's output vector. */
-  function along(frame, mode) {
-    const values = new Float64Array(itemCount);
-    eachTerm(frame, (term, weight) => {
-      if (!overlaps[mode].has(term)) {
-        let sum = 0;
-        for (let feature = 0; feature < featureCount; feature++) {
-          sum += right[term * featureCount + feature] * modeVectors[mode * featureCount + feature];
-        }
-        overlaps[mode].set(term, sum);
-      }
-      const factor = weight * overlaps[mode].get(term);
-      for (let item = 0; item < itemCount; item++) values[item] += factor * left[term * itemCount + item];
-    });
-    return values;
-  }
-
+  const along = (frame, mode) =>
+    summed(frame, left, itemCount, (term) => (overlaps[mode][term] ??= dot(rowOf(right, term), rowOf(modeVectors, mode))));
   const target = (item, feature) => (targets[feature * itemCount + item] * targetUnits[feature]) / FULL_SCALE;
 
   /** A value to the page's decimals; `brief` drops the zeros at its end. */
