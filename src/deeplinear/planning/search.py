@@ -35,6 +35,8 @@ _LONGEST_WAIT, _WIDEST_WINDOW = 16, 3
 _RIVALS, _RIVAL_SHARE = 12, 0.6
 # Forgetting speeds up, but a mode that would lose less than this share at its pace so far stays.
 _STALLED = 1e-3
+# A leftover is put down to kept modes that still turn if under this share lies beyond their rank.
+_TURNING = 0.1
 # The first step in looking for an edge, and how finely it is found, as one part in so many.
 _FINE, _ROUGH = (50, 1000), (12, 50)
 
@@ -53,13 +55,13 @@ class Trials:
 
     request: Request
     generations: int
-    _known: dict[tuple[int, int], Outcome] = field(default_factory=dict, init=False)
+    known: dict[tuple[int, int], Outcome] = field(default_factory=dict, init=False)
 
     def outcome(self, seed: int, epochs: int) -> Outcome:
         """How the chain that `iterate` runs with this seed ends."""
-        if (seed, epochs) not in self._known:
-            self._known[seed, epochs] = self._run(seed, epochs)
-        return self._known[seed, epochs]
+        if (seed, epochs) not in self.known:
+            self.known[seed, epochs] = self._run(seed, epochs)
+        return self.known[seed, epochs]
 
     def window(self, seeds: range, estimate: int) -> tuple[int, float] | None:
         """The first and last epochs at which all `seeds` meet the goal, less a margin."""
@@ -126,10 +128,6 @@ class Trials:
         overhead = 2.5e8 if network.method == "flow" else 5e6
         return self.generations * (overhead + steps * (2500 + work))
 
-    def spent(self) -> float:
-        """The operations of the chains run so far."""
-        return sum(self.operations(epochs) for _, epochs in self._known)
-
     def on_leading_modes(self) -> "Trials":
         """The same trials on aligned data cut down to the modes that can decide them."""
         request = self.request
@@ -156,7 +154,8 @@ class Trials:
                 return Outcome.TOO_SHORT
         if verdict.met:
             return Outcome.MET
-        return Outcome.TOO_SHORT if goal.still_turning(run, verdict) else Outcome.TOO_LONG
+        turning = not goal.aim and goal.surplus(run) * goal.tolerance < _TURNING * verdict.leftover
+        return Outcome.TOO_SHORT if turning else Outcome.TOO_LONG
 
     def _chain(self, seed: int, epochs: int) -> Iterator[LinearRun]:
         request = self.request
@@ -215,12 +214,10 @@ _LOWEST_POWER, _LOWEST_DEEP_POWER = -280, -20
 
 def solve_exactly(request: Request) -> Plan | None:
     """The plan with the fewest generations, from a lower start if need be and if allowed."""
-    solution = _at_start(request)
-    if solution is None and request.may_lower:
-        longest = min(SHORT_CHAIN, request.max_generations)
-        short = replace(request, max_generations=longest)
-        return _lowered(short, same_rate=True) or _lowered(request, same_rate=False)
-    return solution
+    if (solution := _at_start(request)) or not request.may_lower:
+        return solution
+    short = replace(request, max_generations=min(SHORT_CHAIN, request.max_generations))
+    return _lowered(short, same_rate=True) or _lowered(request, same_rate=False)
 
 
 def _at_start(request: Request) -> Plan | None:
@@ -301,7 +298,7 @@ def solve_by_simulation(request: Request) -> Plan | None:
         needed[start] = smaller.generations_needed(_SEARCH_SEED, estimate, lengths[-1])
         if needed[start] <= count and (solution := _search(trials, smaller, estimate)):
             return solution
-        spent += smaller.spent()
+        spent += sum(smaller.operations(epochs) for _, epochs in smaller.known)
         if count >= 2 * needed[start] + _SPARE_GENERATIONS:
             # The others are long gone by now, so something else is in the way.
             needed[start] = math.inf

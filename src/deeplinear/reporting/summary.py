@@ -4,9 +4,10 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from deeplinear import language, plot, semantics
 from deeplinear.core.display import size_text
@@ -24,16 +25,14 @@ from deeplinear.learners.linear.simulation import SimulatedRun
 from deeplinear.lexicon.lexicons import has_words
 from deeplinear.measures.agreement import Agreement, rerun
 from deeplinear.measures.dimensions import SURVIVES, dimension_stages, share_history
-from deeplinear.measures.stages import fit_table, modes, output_table, stages
-from deeplinear.measures.staircase import quick_steps
+from deeplinear.measures.stages import modes, output_table, stages
 from deeplinear.parallel import started
 from deeplinear.reporting import dimension_tables as shown
-from deeplinear.reporting import survivors
 from deeplinear.reporting.explorer import explorer_html
 from deeplinear.reporting.repetition import repeat_text
-from deeplinear.reporting.staircase import Staircase
+from deeplinear.reporting.survivors import survival_parts
 from deeplinear.results.page import page_html
-from deeplinear.results.parts import Column, Detail, Figure, Section, Table
+from deeplinear.results.parts import Column, Figure, Section, Table
 from deeplinear.results.result import Result, combined, part
 from deeplinear.results.wording import counted, decimals, joined, percent
 from deeplinear.results.writing import write_bytes, write_csv
@@ -112,7 +111,7 @@ def summarise(
     elif has_words(data):
         parts = [_words(result)]
     else:
-        parts = _survival(result, tolerance or result.settings.get("tolerance"))
+        parts = survival_parts(result, tolerance or result.settings.get("tolerance"))
     parts += [*further, *([_checked(result, check)] if check else [])]
     record = _record(result, check, bands, all_epochs)
     # A single file gets the first of its type, and bands are drawn on the strengths.
@@ -148,33 +147,6 @@ def report(
         raise InputError(f"The page's file name must end in .html; got {os.fspath(path)!r}.")
     page = page_html(summarise(result, tolerance=tolerance, all_epochs=all_epochs))
     return write_bytes(page.encode("utf-8", errors="xmlcharrefreplace"), Path(path).expanduser())
-
-
-def _survival(chain: Chain, tolerance: float | None) -> list[Result]:
-    data, steps = chain.data, None
-    with suppress(NotApplicableError):
-        steps = quick_steps(data, chain.recipe) if chain[0].data is data else None
-    opening = (
-        f"The first learner is taught {data.name} ({size_text(data)}), and each later one the "
-        f"outputs of the one before, for {counted(len(chain), 'generation')}."
-    )
-    stairs = part(values={"staircase": None}, notes=[_NO_STAIRCASE] * (chain.schedule.epochs > 1))
-    if steps is not None:
-        stairs = Staircase(data, steps, chain.schedule.time)
-    stairs.answer = [" ".join([opening, *stairs.answer])]
-    return [
-        stairs,
-        survivors.kept_dimensions(chain, steps),
-        survivors.changed_items(chain),
-        survivors.agreement_within(chain),
-        survivors.strengths_by_mode(chain, tolerance),
-    ]
-
-
-_NO_STAIRCASE = Detail(
-    "For this learner or channel, the staircase takes a chain at each of many training "
-    "times. In Python, deeplinear.staircase runs them."
-)
 
 
 def _one_learner(run: Run) -> list[Result]:
@@ -220,7 +192,11 @@ def _one_learner(run: Run) -> list[Result]:
 
 
 def _fit(result: Run | Chain) -> Result:
-    fit = fit_table(result)
+    data, rows = result.data.origin, []
+    for generation, run in enumerate(Chain.of(result)):
+        left = data.weights @ np.sum((data.targets - run.outputs()) ** 2, axis=1)
+        rows.append((generation, run.measured(None)[1], 1 - left / data.target_power))
+    fit = pd.DataFrame(rows, columns=list(_FIT))
     who = "The last learner" if isinstance(result, Chain) else "The learner"
     return part(
         f"{who} fits {max(fit['explained'].iloc[-1], 0):.1%} of the targets' sum of squares.",
@@ -304,7 +280,15 @@ def _record(
         values["bands"] = {**bands.attrs, **dict(edges)}
 
     def draw() -> Any:
-        under, over = _curves(result, check)
+        """The simulation if there is one, under `result` or else the best prediction."""
+        under, over = result, None
+        if check is not None:
+            known = check.predictions
+            best = known.get("riccati", known.get("forecast", known.get("theory")))
+            under, over = check.simulation, result if result.method in known else best
+        elif result.method in ("descent", "flow"):
+            with suppress(NotApplicableError):
+                over = rerun(cast(Any, result), "theory")
         return plot.overview(under, theory=over, bands=bands)
 
     # Where the modes are not the dimensions, their colours and numbers would mislead on the page.
@@ -318,15 +302,3 @@ def _record(
         notes=[*data.notes, *result.notes],
         sections=[explorer] if data.known_by == "rows" and data.has_modes else [],
     )
-
-
-def _curves(result: Any, check: Agreement[Any] | None) -> tuple[Any, Any]:
-    """The simulation if there is one, and a prediction: `result`, or else the best to hand."""
-    if check is not None:
-        known = check.predictions
-        best = known.get("riccati", known.get("forecast", known.get("theory")))
-        return check.simulation, result if result.method in known else best
-    if result.method in ("descent", "flow"):
-        with suppress(NotApplicableError):
-            return result, rerun(result, "theory")
-    return result, None
