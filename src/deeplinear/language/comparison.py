@@ -25,8 +25,10 @@ _NEEDED = ("chains", "cautious_chains")
 _MOST_CONTRASTED, _LEVEL = 50, 0.05
 # With fewer chains no pattern of their signs is rare enough for a two-sided test at 5%.
 _FEWEST_FOR_A_TREND = 6
-_INTERVAL, _THREE = "Its 95% interval.", decimals(3)
-_COLUMNS: dict[Any, Column] = {
+_THREE = decimals(3)
+#: How the interval of a mean over chains is shown.
+INTERVAL = Column("Interval", "Its 95% interval, over chains.", between(".3f"))
+COLUMNS: dict[Any, Column] = {
     "measure": Column("Measure", "What is measured of each lexicon."),
     "effect": Column("Effect", "A column of conditions, an interaction, or a planned difference."),
     "condition": Column("Condition", "A group of chains.", str),
@@ -35,7 +37,7 @@ _COLUMNS: dict[Any, Column] = {
     "at": Column("At", "A generation, or the mean or slope over a chain's learners.", str),
     "mean": Column("Mean", "Over the chains.", _THREE),
     "difference": Column("Difference", "Between the conditions' means.", _THREE),
-    ("low", "high"): Column("Interval", _INTERVAL, between(".3f")),
+    ("low", "high"): INTERVAL,
     "sd": Column("SD", "The standard deviation between chains.", rough),
     "n": Column("n", "How many chains have a value."),
     "other_n": Column("Other n", "The same in the other condition."),
@@ -45,21 +47,21 @@ _COLUMNS: dict[Any, Column] = {
     "chains": Column("Needed", "Chains in each condition, for a power of 80% at the 5% level."),
     "cautious_chains": Column("Cautious", "The same at the upper 95% limit of the SD."),
 }
-_TRENDS: dict[Any, Column] = {key: _COLUMNS[key] for key in ("measure", "condition", "n")} | {
+TRENDS: dict[Any, Column] = {key: COLUMNS[key] for key in ("measure", "condition", "n")} | {
     "first_step": Column(
         "First step", "From the experimenter's language to the first learner's.", _THREE
     ),
     "slope": Column("Slope", "The change with each later learner.", _THREE),
-    ("slope_low", "slope_high"): Column("Interval", _INTERVAL, between(".3f")),
+    ("slope_low", "slope_high"): INTERVAL,
     "p": Column("p, rise", "One-sided, from flipping the signs of the chains' trends.", p_text),
     "p_fall": Column("p, fall", "The same for a fall.", p_text),
     "carry_over": Column(
         "Carry-over", "The slope of a learner's value on its parent's.", decimals(2)
     ),
 }
-_PAGE: dict[Any, Column] = {key: _COLUMNS[key] for key in ("measure", "condition")} | {
-    ("first_step_low", "first_step_high"): Column("First step", _INTERVAL, between(".3f")),
-    ("carry_over_low", "carry_over_high"): Column("Carry-over", _INTERVAL, between()),
+_PAGE: dict[Any, Column] = {key: COLUMNS[key] for key in ("measure", "condition")} | {
+    ("first_step_low", "first_step_high"): replace(INTERVAL, heading="First step"),
+    ("carry_over_low", "carry_over_high"): replace(INTERVAL, heading="Carry-over", text=between()),
     "page_l": Column(
         "Page's L", "For a rise over all generations, as papers report it.", decimals(1)
     ),
@@ -134,28 +136,28 @@ class Comparison(LazyResult):
 
     def _tables(self) -> dict[str, Table]:
         """The attributes' tables, and the main measure's rows for the terminal."""
-        source, title, brief = self.trends, "Trends", _TRENDS
+        source, title, brief = self.trends, "Trends", TRENDS
         if self.trends["slope"].isna().all():
-            source, title, brief = self.summaries, "Means by condition", _COLUMNS
+            source, title, brief = self.summaries, "Means by condition", COLUMNS
         main = pd.concat(source[source["measure"] == one.name] for one in self._headline)
         headers = {one.name: one.header for one in self.measures}
-        brief = brief | {"measure": replace(_COLUMNS["measure"], text=headers.__getitem__)}
+        brief = brief | {"measure": replace(COLUMNS["measure"], text=headers.__getitem__)}
         if len(self.conditions) == 1:
             del brief["condition"]
         whole, lexicons = "Contrasts of the whole course", measure_columns(self.chains)
         tables = {
-            "means": Table("Means", self.means, _COLUMNS),
+            "means": Table("Means", self.means, COLUMNS),
             "trends": Table("Trends: intervals, and Page's own test", self.trends, _PAGE),
             "main": Table(title, main, brief, leads=True, in_json=False),
-            "summaries": Table("What is contrasted", self.summaries, _COLUMNS),
-            "contrasts": Table("Contrasts", self.contrasts, _COLUMNS),
-            "course_contrasts": Table(whole, self.course_contrasts, _COLUMNS),
-            "effects": Table("Main effects and interactions", self.effects, _COLUMNS),
+            "summaries": Table("What is contrasted", self.summaries, COLUMNS),
+            "contrasts": Table("Contrasts", self.contrasts, COLUMNS),
+            "course_contrasts": Table(whole, self.course_contrasts, COLUMNS),
+            "effects": Table("Main effects and interactions", self.effects, COLUMNS),
             "measures": Table("Each lexicon", self.chains, lexicons, in_json=False),
             "tidy": Table("For a mixed model", self.tidy, _TIDY, in_json=False),
         }
         if self.planned is not None:
-            tables["power"] = Table("Chains needed", self.planned, _COLUMNS)
+            tables["power"] = Table("Chains needed", self.planned, COLUMNS)
         return tables
 
     def power(

@@ -77,7 +77,6 @@ def inflect(
     from deeplinear.channels.pipeline import build_channel
     from deeplinear.io.lexicons.paradigms import NoFormsError, read_paradigms
     from deeplinear.language.inflection import chains as inflecting
-    from deeplinear.language.inflection.answer import development
     from deeplinear.language.inflection.development import overregularisation
     from deeplinear.language.inflection.generalisation import generalise
 
@@ -108,7 +107,7 @@ def inflect(
         rate=speaker.rate, channel=channel, population=population, seed=seed,
     )  # fmt: skip
     try:
-        growth = development(overregularisation(result, seed=seed))
+        growth = overregularisation(result, seed=seed).present()
     except NotApplicableError as reason:
         growth = part(notes=[str(reason)], values={"overregularisation": None})
     settings = {key: value for key, value in result.settings.items() if key != "recipe"}

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,22 +13,20 @@ from deeplinear import plot
 from deeplinear.arrays import Ints
 from deeplinear.chains.loop import stream
 from deeplinear.errors import InputError, one_of, whole_number
+from deeplinear.language.comparison import INTERVAL
 from deeplinear.language.fitting.search import Coordinates, minimise
-from deeplinear.language.fitting.tuning import FEWEST_CHAINS, ROUGH, THOROUGH, Tuner
+from deeplinear.language.fitting.tuning import FEWEST_CHAINS, ROUGH, THOROUGH, tune_to
 from deeplinear.language.replay.lessons import (
     Trial,
-    chain_names,
+    by_chain,
     find_trials,
     kept_mode_table,
     symbols_in,
 )
-from deeplinear.language.replay.result import INTERVAL, ChainsCompared
+from deeplinear.language.replay.model_chains import model_chains
+from deeplinear.language.replay.result import ChainsCompared
 from deeplinear.language.replay.scoring import SPEAKER_CHAINS
-from deeplinear.language.replay.speakers import (
-    answers_of,
-    simulated_answers,
-    speaker_chains,
-)
+from deeplinear.language.replay.speakers import answers_of, simulated_answers, speaker_generation
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.language.statistics import estimate
 from deeplinear.learners.speakers.speaker import MODELS, Speaker
@@ -35,12 +34,13 @@ from deeplinear.lexicon.experiments import Experiment
 from deeplinear.parallel import run_many
 from deeplinear.progress import progress
 from deeplinear.results.parts import Column, Figure, Table
-from deeplinear.results.result import Result, combined, part
+from deeplinear.results.result import Result, part
 from deeplinear.results.wording import counted, decimals
 from deeplinear.results.writing import write_csv
 
 #: The name of the speaker that was tuned to the chains, beside those of the four models.
 TUNED = "tuned"
+_ORDERS, _TUNING, _CHAINS = range(3)
 _BITS = {
     "speaker": Column("Speaker", "A model of how people answer."),
     "bits": Column("Bits", "The mean of −log2 of the chance of a person's word.", decimals(2)),
@@ -78,19 +78,15 @@ class SpeakerFit(ChainsCompared):
         own, table = self.by_chain[self.by_chain["speaker"] == self.kept], self.table()
         which = f"the {self.speaker.model} one" + ", tuned to the chains" * (self.kept == TUNED)
         caption = "Bits a word on chains that were left out of the fit; lower is better."
+        bits = Table("Bits a word; lower is better", table, _BITS, leads=True, file="bits.csv")
+        in_turn = "The same, given the person's earlier answers"
         fitted = part(
             f"{self.people.name} has {counted(own['answers'].sum(), 'answer')} in "
             f"{counted(len(own), 'chain')}. The speaker that is kept is {which}. On chains left "
             f"out of the fit, a person's word costs it {self.bits:.2f} bits.",
             tables={
-                "speakers": Table(
-                    "Bits a word; lower is better", table, _BITS, leads=True, file="bits.csv"
-                ),
-                "speakers_in_turn": Table(
-                    "The same, given the person's earlier answers",
-                    self.table("bits_in_turn"),
-                    _BITS,
-                ),
+                "speakers": bits,
+                "speakers_in_turn": Table(in_turn, self.table("bits_in_turn"), _BITS),
             },
             figures={"bits": Figure("Bits", caption, lambda: plot.speaker_bits(self))},
             files={
@@ -106,8 +102,7 @@ class SpeakerFit(ChainsCompared):
                 "settings": self.settings,
             },
         )
-        name = self.people.name
-        return combined(f"{name}: a fitted speaker", name, [fitted, self._chains_side_by_side()])
+        return self._with_chains("a fitted speaker", fitted)
 
     @property
     def bits(self) -> float:
@@ -139,9 +134,6 @@ class SpeakerFit(ChainsCompared):
 def _pooled(values: pd.Series, counts: pd.Series) -> tuple[float, float, float]:
     mean, found = float(values @ counts / counts.sum()), estimate(values.to_numpy())
     return mean, mean + found.low - found.mean, mean + found.high - found.mean
-
-
-_ORDERS, _TUNING, _CHAINS = range(3)
 
 
 def fit(
@@ -190,7 +182,7 @@ def fit(
     kept = one_of("model", model or "exemplar", MODELS)
     teaching = Teaching.of(trials, None, lessons)
     people, symbols = experiment.teachers(), symbols_in(experiment)
-    names = chain_names(experiment, trials)
+    names = pd.Index([trial.name for trial in trials])
     if len(trials) < 2:
         raise InputError("A fit needs at least two people, so that one can be left out to test it.")
     if names.nunique() == 1:
@@ -216,24 +208,21 @@ def fit(
         advance(3)
         fitted = {name: fitted[name] for name in MODELS}
         likeliest = {name: speakers[0] for name, speakers in fitted.items()}
-        scores = {name: study.held_out(speakers[1:], names) for name, speakers in fitted.items()}
         if tune:
             fitted[TUNED] = study.tuned(fitted[kept], teaching, stream(seed, 0, _TUNING))
-            scores[TUNED], kept = study.held_out(fitted[TUNED][1:], names), TUNED
+            kept = TUNED
             advance(2)
+        scores = {name: study.held_out(speakers[1:]) for name, speakers in fitted.items()}
         speaker, rng = fitted[kept][0], stream(seed, 0, _CHAINS)
-        repeats = -(-SPEAKER_CHAINS // names.nunique())
         rounds = {
             name: simulated_answers(one[0], trials, symbols, rng) for name, one in fitted.items()
         }
-        models = speaker_chains(speaker, people, trials, teaching, repeats, rng)
+        models = _simulated(people, trials, teaching, rng, speaker, SPEAKER_CHAINS)
     notes.append(
         f"The speaker was {'fitted and tuned' if tune else 'fitted'} to these people, so its "
         "chains and kept modes are no test on new ones. Only the bits are cross-validated."
     )
 
-    by_chain = pd.concat(scores, names=["speaker"])
-    by_chain[["bits", "bits_in_turn"]] /= by_chain[["answers"]].to_numpy()
     return SpeakerFit(
         people=people,
         models=models,
@@ -242,10 +231,24 @@ def fit(
         speaker=speaker,
         kept=kept,
         likeliest=likeliest,
-        by_chain=by_chain.reset_index(),
+        by_chain=pd.concat(scores, names=["speaker"]).reset_index(),
         settings={"folds": min(folds, count), **teaching.description(), "seed": seed},
         notes=(*notes, *teaching.notes),
     )
+
+
+def _simulated(
+    people: Experiment,
+    trials: Sequence[Trial],
+    teaching: Teaching,
+    rng: np.random.Generator,
+    speaker: Speaker,
+    count: int,
+) -> Experiment:
+    """At least `count` chains of speakers, equally many for each chain of the `trials`."""
+    repeats = -(-count // len({trial.chain for trial in trials}))
+    generation = speaker_generation(speaker, people, teaching, rng)
+    return model_chains(people, trials, generation, teaching, repeats, rng)
 
 
 class _Study:
@@ -293,18 +296,21 @@ class _Study:
 
         def without(fold: int, speaker: Speaker, draws: np.random.Generator) -> Speaker:
             outside = self._fold_of != fold
-            trials = [trial for trial, kept in zip(self._trials, outside, strict=True) if kept]
-            tuner = Tuner(self._people, trials, self._answers.of(outside), teaching, draws)
-            return tuner.tune(speaker, ROUGH if fold >= 0 else THOROUGH)
+            trials = list(itertools.compress(self._trials, outside))
+            simulate = partial(_simulated, self._people, trials, teaching, draws)
+            chains = ROUGH if fold >= 0 else THOROUGH
+            return tune_to(self._people, speaker, simulate, self._answers.of(outside), chains)
 
         return run_many("Tuning", without, self._folds, speakers, rng.spawn(len(speakers)))
 
-    def held_out(self, speakers: Sequence[Speaker], names: pd.Index) -> pd.DataFrame:
-        """Each chain's answers, and their total bits under the speaker fitted without them."""
-        totals = np.zeros((2, len(names)))
+    def held_out(self, speakers: Sequence[Speaker]) -> pd.DataFrame:
+        """Each chain's answers, and their mean bits under the speaker fitted without them."""
+        totals = np.zeros((2, len(self._trials)))
         for fold, speaker in zip(self._folds[1:], speakers, strict=True):
             inside = self._fold_of == fold
             answers = self._answers.of(inside)
             totals[:, inside] = answers.bits_alone(speaker), answers.bits_in_turn(speaker)
         columns = {"answers": self._answers.counts, "bits": totals[0], "bits_in_turn": totals[1]}
-        return pd.DataFrame(columns, names).groupby("chain", sort=False).sum()
+        sums = by_chain(self._trials, columns).sum()
+        sums[["bits", "bits_in_turn"]] /= sums[["answers"]].to_numpy()
+        return sums

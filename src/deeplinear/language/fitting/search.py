@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,38 +24,28 @@ _NUDGE, _LONGEST_STEP, _MOST_STEPS, _MOST_HALVINGS = 1e-5, 1.5, 60, 10
 _NEGLIGIBLE = 1.0
 
 
-@dataclass(frozen=True)
 class Coordinates:
     """The parameters that matter to one model, as logarithms of factors on their defaults."""
 
-    model: str
-    attributes: Sequence[str]
+    def __init__(self, model: str, attributes: Sequence[str]) -> None:
+        self._model = model
+        self._names = [name for name in NUMBERS if name not in _IDLE.get(model, ())]
+        self._weighed = attributes if model != "blind" and len(attributes) > 1 else ()
 
     def start(self, like: Speaker | None = None) -> Floats:
         """The defaults, or the values of another speaker but for its training time."""
-        point = np.zeros(len(self._names) + len(self._weighed))
-        if like is not None:
-            default, salience = replace(Speaker(), **_ATTENTIVE), dict(like.salience)
-            ratios = [getattr(like, name) / getattr(default, name) for name in self._names]
-            point = np.log([*ratios, *(salience.get(name, 1.0) for name in self._weighed)])
-            point[: len(ratios)][[name == "time" for name in self._names]] = 0.0
-        return point
+        default = Speaker(**_ATTENTIVE)
+        like = replace(like or default, time=default.time)
+        ratios = [getattr(like, name) / getattr(default, name) for name in self._names]
+        return np.log([*ratios, *(dict(like.salience).get(name, 1.0) for name in self._weighed)])
 
     def speaker(self, point: Floats) -> Speaker:
         """The speaker at `point`."""
         factors = np.exp(np.clip(point, -_FARTHEST, _FARTHEST)).tolist()
         salience = dict(zip(self._weighed, factors[len(self._names) :], strict=True))
         attention = {name: value for name, value in _ATTENTIVE.items() if name in self._names}
-        centre = Speaker(self.model, salience=salience, **attention)
+        centre = Speaker(self._model, salience=salience, **attention)
         return centre.scaled(**dict(zip(self._names, factors, strict=False)), salience=1.0)
-
-    @property
-    def _names(self) -> list[str]:
-        return [name for name in NUMBERS if name not in _IDLE.get(self.model, ())]
-
-    @property
-    def _weighed(self) -> Sequence[str]:
-        return self.attributes if self.model != "blind" and len(self.attributes) > 1 else ()
 
 
 def minimise(bits: Callable[[Floats], Floats], point: Floats) -> Floats:

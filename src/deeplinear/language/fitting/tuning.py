@@ -6,17 +6,14 @@ set where the chains fit best for the bits that this costs.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.linalg import hadamard
 from scipy.optimize import minimize
 
 from deeplinear.arrays import Floats
-from deeplinear.language.replay.lessons import Trial
 from deeplinear.language.replay.model_chains import courses, ends_of
-from deeplinear.language.replay.speakers import speaker_chains
-from deeplinear.language.replay.teaching import Teaching
 from deeplinear.language.statistics import pooled_carry_over
 from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.speaker import Speaker
@@ -41,71 +38,33 @@ _REACH = 0.75
 # Standard errors are at least these, in structure, words and transmission error.
 _FINEST = np.array([0.01, 0.2, 0.005])
 _DESIGN_RUNS = 4
-
-
-def turned(speaker: Speaker, turns: Floats) -> Speaker:
-    """The speaker with each of `DIALS` turned so far."""
-    factors: dict[str, float] = {}
-    for dial, turn in zip(DIALS, turns.tolist(), strict=True):
-        for name, factor in dial.items():
-            factors[name] = factors.get(name, 1.0) * factor**turn
-    return speaker.scaled(**factors)
-
-
 #: The chains that are simulated for each run of the design, and then for each correction: for the
 #: speaker that is kept, and for those that only score a fold.
 THOROUGH, ROUGH = (96, 192, 192), (24, 96)
 
 
-class Tuner:
-    """Tunes speakers to the chains of some `trials`, whose `answers` give the cost in bits."""
+def turned(speaker: Speaker, turns: Floats) -> Speaker:
+    """The speaker with each of `DIALS` turned so far."""
+    dials = zip(DIALS, turns.tolist(), strict=True)
+    return speaker.scaled(**{name: dial[name] ** turn for dial, turn in dials for name in dial})
 
-    def __init__(
-        self,
-        people: Experiment,
-        trials: Sequence[Trial],
-        answers: Answers,
-        teaching: Teaching,
-        rng: np.random.Generator,
-    ) -> None:
-        self._people, self._trials, self._answers, self._rng = people, trials, answers, rng
-        self._teaching = teaching
-        self._count = len({trial.chain for trial in trials})
 
-    def tune(self, speaker: Speaker, chains: Sequence[int]) -> Speaker:
-        """The speaker with its dials at their best turns."""
-        # Turning all the dials at once, in a balanced design, lets every run measure each of them.
-        signs = hadamard(_DESIGN_RUNS)[:, 1 : len(DIALS) + 1]
-        settings = [turned(speaker, _REACH * (1 + row)) for row in signs]
-        misses = np.array([self._misses(one, chains[0]) for one in settings])
-        effects = misses[:, 0].T @ signs / (len(signs) * _REACH)
-        centre = np.full(len(DIALS), _REACH)
-        turns = self._best_turns(speaker, centre, effects, *misses.mean(axis=0))
-        for count in chains[1:]:
-            left = self._misses(turned(speaker, turns), count)
-            turns = self._best_turns(speaker, turns, effects, *left)
-        return turned(speaker, turns)
+def tune_to(
+    people: Experiment,
+    speaker: Speaker,
+    simulate: Callable[[Speaker, int], Experiment],
+    answers: Answers,
+    chains: Sequence[int],
+) -> Speaker:
+    """The speaker with its dials at their best turns.
 
-    def _misses(self, speaker: Speaker, chains: int) -> tuple[Floats, Floats]:
-        """The models' statistics less the people's, and the standard errors of the people's."""
-        repeats = -(-chains // self._count)
-        people = self._people
-        models = speaker_chains(speaker, people, self._trials, self._teaching, repeats, self._rng)
-        theirs, ours = map(courses, (people, models), ends_of(people, models))
-        # A measure may be undefined in every chain, as structure is with one attribute.
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            wanted = _statistics(theirs)
-            without = [_statistics(np.delete(theirs, chain, 0)) for chain in range(len(theirs))]
-            errors = np.nanstd(without, axis=0) * np.sqrt(len(theirs) - 1)
-            misses = np.nan_to_num(_statistics(ours) - wanted)
-        return misses, np.fmax(errors, [*np.tile(_FINEST, 3), _FINEST[0], 0.05])
+    `simulate` makes so many of a speaker's `chains`, and people's `answers` give the cost in bits.
+    """
 
-    def _best_turns(
-        self, speaker: Speaker, at: Floats, effects: Floats, misses: Floats, errors: Floats
-    ) -> Floats:
-        """From the `misses` `at` some turns, and what a turn of each dial adds to them."""
-        answers = self._answers
+    def measured(turns: Floats, count: int) -> tuple[Floats, Floats]:
+        return _misses(people, simulate(turned(speaker, turns), count))
 
+    def best_turns(at: Floats, misses: Floats, errors: Floats) -> Floats:
         def cost(turns: Floats) -> float:
             tuned = turned(speaker, turns)
             bits = (answers.bits_alone(tuned) + answers.bits_in_turn(tuned)).sum() / 2
@@ -114,6 +73,26 @@ class Tuner:
 
         found = minimize(cost, at, method="SLSQP", bounds=[(0, 2 * _REACH)] * len(DIALS), tol=2e-3)
         return np.asarray(found.x)
+
+    # Turning all the dials at once, in a balanced design, lets every run measure each of them.
+    signs = hadamard(_DESIGN_RUNS)[:, 1 : len(DIALS) + 1]
+    design = np.array([measured(_REACH * (1 + row), chains[0]) for row in signs])
+    effects = design[:, 0].T @ signs / (len(signs) * _REACH)
+    turns = best_turns(np.full(len(DIALS), _REACH), *design.mean(axis=0))
+    for count in chains[1:]:
+        turns = best_turns(turns, *measured(turns, count))
+    return turned(speaker, turns)
+
+
+def _misses(people: Experiment, models: Experiment) -> tuple[Floats, Floats]:
+    """The models' statistics less the people's, and the standard errors of the people's."""
+    theirs, ours = map(courses, (people, models), ends_of(people, models))
+    # A measure may be undefined in every chain, as structure is with one attribute.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        without = [_statistics(np.delete(theirs, chain, 0)) for chain in range(len(theirs))]
+        errors = np.nanstd(without, axis=0) * np.sqrt(len(theirs) - 1)
+        misses = np.nan_to_num(_statistics(ours) - _statistics(theirs))
+    return misses, np.fmax(errors, [*np.tile(_FINEST, 3), _FINEST[0], 0.05])
 
 
 def _statistics(values: Floats) -> Floats:

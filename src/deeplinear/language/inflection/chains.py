@@ -104,9 +104,12 @@ def inflect(
         choices = [coding.answers(one.as_dataset()) for one in chain]
         return choices, open_outputs(chain[0].as_dataset()).data, chain.recipe, chain.notes
 
-    advice = _why_long(recipe, len(words), hearing.count, chains)
+    advice = (
+        f"{chains * generations * recipe.population.size:,} learners each hear {hearing.count:,} "
+        f"tokens of {len(words):,} forms. Use fewer `chains` or `generations`."
+    ) + " Use fewer `epochs`." * (epochs is not None)
     seeds = np.random.SeedSequence(seed).generate_state(chains).tolist()
-    regularity = Regularity.of(coding)
+    regularity = Regularity(coding)
     ours = all(map(is_built_in, (recipe.learner, *recipe.channel.steps)))
     found = run_many(
         "Running the chains", run, seeds, advice=advice, together=ours, thread_safe=True
@@ -136,14 +139,6 @@ def inflection_learner(
             "describe one that learns token by token. Leave it out."
         )
     return OnlineNetwork(depth, hidden, init_scale)
-
-
-def _why_long(recipe: Recipe, forms: int, tokens: int, chains: int) -> str:
-    learners = chains * (recipe.generations or 1) * recipe.population.size
-    return (
-        f"{learners:,} learners each hear {tokens:,} tokens of {forms:,} forms. Use fewer `chains` "
-        "or `generations`." + " Use fewer `epochs`." * (recipe.schedule.epochs is not None)
-    )
 
 
 def _channel(channel: Channel | Sequence[Channel] | None, hearing: Tokens) -> Pipeline:

@@ -1,10 +1,11 @@
 """From a table of stems and forms to a dataset, and from outputs back to forms."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from deeplinear.arrays import Bools, Ints
@@ -16,12 +17,19 @@ from deeplinear.learners.sparse import HEAD
 from deeplinear.lexicon.codes import Word
 from deeplinear.lexicon.paradigms import Cell, Paradigms, largest_entries, open_outputs
 from deeplinear.parallel import run_many
+from deeplinear.results.parts import Column
 
 # A stem's own input is this many times a cue. An exception then stays with its stem, and drags
 # fewer like stems with it.
 _OWN_INPUT = 2.5
 # With more rows than this, the cells are worth sharing among cores.
 _MANY = 5000
+#: How the columns of `RuleCoding.table` are shown.
+FORM_COLUMNS = {
+    "stem": Column("Stem", "A citation form."),
+    "meaning": Column("Meaning", "The cell of the paradigm."),
+    "form": Column("Form", "Its inflected form."),
+}
 
 
 class RuleCoding:
@@ -42,6 +50,7 @@ class RuleCoding:
         item_of: The item of each row of the table.
         own_choice: The choice that is each row's rule.
         rules: Each output's rule. Within a cell the commonest comes first.
+        blocks: Each cell's outputs.
         data: The sparse dataset. An item with several forms has their shares as its targets.
     """
 
@@ -55,7 +64,7 @@ class RuleCoding:
         self.numbers = {item: number for number, item in enumerate(self.items)}
         self.item_of = np.array([self.numbers[item] for item in listed])
         self.rules: list[Rule] = []
-        self._blocks: dict[Cell, range] = {}
+        self.blocks: dict[Cell, range] = {}
         own_outputs = self._find_rules()
         self._bounds, self.outputs, self._form_numbers = self._find_choices()
         self.own_choice = np.array(
@@ -80,15 +89,15 @@ class RuleCoding:
             targets,
             sparse=True,
             weights=weights,
-            item_names=[f"{self.words.text(s)} {cell_name(c)}".strip() for s, c in self.items],
+            item_names=[" ".join(self.label(item)).strip() for item in range(count)],
             input_names=input_names,
             output_names=[
                 f"{cell_name(cell)} {self.rule_text(output)}".strip()
-                for cell, block in self._blocks.items()
+                for cell, block in self.blocks.items()
                 for output in block
             ],
             input_blocks={"compositional": slice(0, holistic), "holistic": slice(holistic, None)},
-            output_blocks={heads[c]: slice(b.start, b.stop) for c, b in self._blocks.items()},
+            output_blocks={heads[c]: slice(b.start, b.stop) for c, b in self.blocks.items()},
             categories={HEAD: [heads[cell] for _, cell in self.items]},
             name=self.words.name,
             info={"choices": True},
@@ -123,9 +132,19 @@ class RuleCoding:
         """An output's rule for a reader."""
         return self.rules[output].text(self.words.separator)
 
-    def block(self, cell: Cell) -> range:
-        """The outputs of a cell."""
-        return self._blocks[cell]
+    def label(self, item: int) -> tuple[str, str]:
+        """An item's stem and cell as text."""
+        return self.words.text(self.items[item][0]), cell_name(self.items[item][1])
+
+    def table(self, rows: Sequence[int]) -> pd.DataFrame:
+        """The `stem`, `form`, `meaning` and `weight` of some rows of the table."""
+        words, text = self.words, self.words.text
+        cells = [
+            (text(words.stems[r]), text(words.forms[r]), cell_name(words.cells[r])) for r in rows
+        ]
+        return pd.DataFrame(cells, columns=["stem", "form", "meaning"]).assign(
+            weight=words.weights[rows]
+        )
 
     def span(self, item: int) -> slice:
         """An item's choices."""
@@ -146,15 +165,15 @@ class RuleCoding:
             rows, first = rows_of[cell], len(self.rules)
             uses = Counter(own)
             self.rules += sorted(uses, key=lambda rule: (-uses[rule], rule))
-            self._blocks[cell] = range(first, len(self.rules))
-            outputs = {self.rules[output]: output for output in self._blocks[cell]}
+            self.blocks[cell] = range(first, len(self.rules))
+            outputs = {self.rules[output]: output for output in self.blocks[cell]}
             own_outputs[rows] = [outputs[rule] for rule in own]
         return own_outputs
 
     def _find_choices(self) -> tuple[Ints, Ints, Ints]:
         """Where each item's choices start; and each choice's output and first like choice."""
         by_cut: defaultdict[tuple[Cell, Word], list[int]] = defaultdict(list)
-        for cell, block in self._blocks.items():
+        for cell, block in self.blocks.items():
             for output in block:
                 by_cut[cell, self.rules[output].end[0]].append(output)
         bounds, outputs, form_numbers = [0], list[int](), []
@@ -180,18 +199,19 @@ class RuleCoding:
         cues = Cues(self.words.stems)
         stems = dict.fromkeys(stem for stem, _ in self.items)
         of_stem = {stem: numbered(cues.of(stem)) for stem in stems}
-        of_cell = {cell: numbered(self._attributes(cell)) for cell in self.cells}
+        of_cell = {}
+        for cell in self.cells:
+            # UniMorph lists several attributes in one column, as in V;PST;3;SG.
+            values = zip(self.words.attributes, cell, strict=True)
+            of_cell[cell] = numbered(
+                f"{key} = {tag}" for key, one in values for tag in one.split(";")
+            )
         own = {stem: len(columns) + number for number, stem in enumerate(stems)}
         rows = [[*of_stem[stem], *of_cell[cell], own[stem]] for stem, cell in self.items]
         places, bounds = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
-        values = np.where(places >= len(columns), _OWN_INPUT, 1.0)
+        sizes = np.where(places >= len(columns), _OWN_INPUT, 1.0)
         names = [*columns, *(f"stem {self.words.text(stem)}" for stem in stems)]
-        return csr_array((values, places, bounds), (len(rows), len(names))), names, len(columns)
-
-    def _attributes(self, cell: Cell) -> Iterator[str]:
-        # UniMorph lists several attributes in one column, as in V;PST;3;SG.
-        for name, value in zip(self.words.attributes, cell, strict=True):
-            yield from (f"{name} = {part}" for part in value.split(";"))
+        return csr_array((sizes, places, bounds), (len(rows), len(names))), names, len(columns)
 
 
 def cell_name(cell: Cell) -> str:

@@ -1,7 +1,7 @@
 """What a learner notices of a stem. Nothing here knows any one language or script."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -43,15 +43,6 @@ def find_vowels(stems: Iterable[Word]) -> frozenset[str]:
     return frozenset(symbols[vowels].tolist())
 
 
-def _find_digraphs(stems: Collection[Word]) -> set[tuple[str, str]]:
-    """The pairs, such as qu, whose first symbol hardly occurs without the second."""
-    uses = Counter(symbol for stem in stems for symbol in stem)
-    pairs = Counter(pair for stem in stems for pair in pairwise(stem))
-    return {
-        pair for pair, count in pairs.items() if count >= max(_FEWEST_USES, 0.95 * uses[pair[0]])
-    }
-
-
 class Cues:
     """The inputs that a stem shares with others, given the `known` stems of its language.
 
@@ -63,7 +54,10 @@ class Cues:
     def __init__(self, known: Iterable[Word]) -> None:
         self._known = set(known)
         self._vowels = find_vowels(sorted(self._known))
-        self._digraphs = _find_digraphs(self._known)
+        # A digraph is a pair, such as qu, whose first symbol hardly occurs without the second.
+        alone = Counter(symbol for stem in self._known for symbol in stem)
+        pairs = Counter(pair for stem in self._known for pair in pairwise(stem))
+        self._digraphs = {p for p in pairs if pairs[p] >= max(_FEWEST_USES, 0.95 * alone[p[0]])}
         before_stems = Counter(start for stem in self._known for start in self._prefixes_of(stem))
         starts = Counter(stem[:length] for stem in self._known for length in range(2, len(stem)))
         self._prefixes = {

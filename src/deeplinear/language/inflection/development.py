@@ -3,20 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import multimode
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from deeplinear import plot
 from deeplinear.arrays import Floats, Ints
 from deeplinear.chains.generations import learn
 from deeplinear.errors import NotApplicableError, invalid, whole_number
-from deeplinear.language.inflection.coding import RuleCoding, cell_name
+from deeplinear.language.inflection.coding import FORM_COLUMNS, RuleCoding
 from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.language.inflection.result import Inflection
 from deeplinear.learners.sparse import OnlineNetwork, OnlineRun
 from deeplinear.lexicon.paradigms import Paradigms, largest_entries
 from deeplinear.parallel import run_many
+from deeplinear.results.parts import Column, Figure, Table
+from deeplinear.results.result import Result, part
+from deeplinear.results.wording import counted, percent
 
 STATES = ("silent", "right", "regularised", "other")
 SILENT, RIGHT, REGULARISED, OTHER = range(len(STATES))
@@ -26,6 +31,11 @@ COURSES = ("u_shaped", "regularised_first", "never_regularised", "not_learned")
 _WEAKEST_ANSWER = 0.25
 _TOKENS_PER_FORM, _FEWEST_TOKENS, _MOST_TOKENS = 100, 100_000, 1_000_000
 _RECORDS = 100
+_COLUMNS = FORM_COLUMNS | {
+    "depth": Column("Depth", "The learner's number of weight matrices."),
+    "course": Column("Course", "How the form was learned."),
+    "regularised": Column("Regularised", "The wrong form that the learner gave on the way."),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +63,22 @@ class Overregularisation:
 
     def __repr__(self) -> str:
         return f"Overregularisation({len(self.forms):,} irregular forms, depths={self.depths})"
+
+    def present(self) -> Result:
+        """One learner's irregular forms: whether they are right, then regularised, then right."""
+        row = self.summary.iloc[-1]
+        caption = "The share of irregular tokens that one learner regularises, as it hears more."
+        table = Table("One learner's irregular forms", self.courses, _COLUMNS, in_json=False)
+        figure = Figure("One learner", caption, lambda: plot.overregularisation(self))
+        return part(
+            f"In its first {counted(self.tokens[-1], 'token')}, one learner of depth "
+            f"{row['depth']:.0f} goes from right to regularised and back on "
+            f"{int(row['u_shaped']):,} of {counted(len(self.forms), 'irregular form')}. At its "
+            f"worst it regularises {percent(row['peak'])} of the irregular tokens.",
+            tables={"overregularisation": table},
+            figures={"overregularisation": figure},
+            values={"overregularisation": {"summary": self.summary, "curves": self.curves}},
+        )
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -131,20 +157,20 @@ def overregularisation(
         >>> dl.language.overregularisation(words).summary["depth"].tolist()
         [1, 2]
     """
-    if isinstance(source, Inflection):
-        known = source.regularity
-    else:
-        known = Regularity.of(RuleCoding(source))
+    known = source.regularity if isinstance(source, Inflection) else Regularity(RuleCoding(source))
     coding, words = known.coding, known.coding.words
-    learners = _shallow_and_deep(source) if learners is None else list(learners)
+    if learners is None:
+        own = source.recipes[0].learner if isinstance(source, Inflection) else None
+        deep = own if isinstance(own, OnlineNetwork) and own.depth > 1 else OnlineNetwork(2)
+        learners = [OnlineNetwork(1), deep]
+    learners = list(learners)
     depths = tuple(one.depth for one in learners if isinstance(one, OnlineNetwork))
     if not learners or len(set(depths)) < len(learners):
         raise invalid("learners", "OnlineNetworks of different depths", learners)
     if tokens is None:
         tokens = min(max(_TOKENS_PER_FORM * len(words), _FEWEST_TOKENS), _MOST_TOKENS)
-    records = np.unique(
-        np.geomspace(1, whole_number("tokens", tokens), _RECORDS).round().astype(int)
-    )
+    tokens = whole_number("tokens", tokens)
+    records = np.unique(np.geomspace(1, tokens, _RECORDS).round().astype(int))
     # A main rule that is merely hard to predict, as in travelled, cannot give way to one.
     rows = np.flatnonzero(known.exceptions & ~known.by_main_rule(coding.own_choice))
     if not len(rows):
@@ -166,31 +192,11 @@ def overregularisation(
         right = coding.same_form(course, coding.own_choice[rows])
         conditions = [course < 0, right, known.by_main_rule(course)]
         states = np.select(conditions, [SILENT, RIGHT, REGULARISED], OTHER)
-        return states, _commonest_forms(coding, items, np.where(states == REGULARISED, course, -1))
+        columns = zip(course.T, states.T == REGULARISED, strict=True)
+        commonest = [min(multimode(made[lapses]), default=-1) for made, lapses in columns]
+        return states, tuple(map(coding.form, items.tolist(), commonest))
 
     advice = f"Each hears {tokens:,} tokens, and is tested on {len(rows):,} forms."
     found = run_many("Following single learners", follow, learners, advice=advice)
     states, said = zip(*found, strict=True)
-    forms = pd.DataFrame(
-        [
-            (words.text(words.stems[r]), words.text(words.forms[r]), cell_name(words.cells[r]))
-            for r in rows
-        ],
-        columns=["stem", "form", "meaning"],
-    ).assign(weight=words.weights[rows])
-    return Overregularisation(depths, records, forms, np.array(states), tuple(said))
-
-
-def _shallow_and_deep(source: Paradigms | Inflection) -> list[OnlineNetwork]:
-    own = source.recipes[0].learner if isinstance(source, Inflection) else None
-    is_deep = isinstance(own, OnlineNetwork) and own.depth > 1
-    return [OnlineNetwork(1), cast(OnlineNetwork, own) if is_deep else OnlineNetwork(2)]
-
-
-def _commonest_forms(coding: RuleCoding, items: Ints, choices: Ints) -> tuple[str | None, ...]:
-    """For each item, the form of the commonest in its column of `choices`."""
-    forms = []
-    for item, column in zip(items.tolist(), choices.T, strict=True):
-        made, uses = np.unique(column[column >= 0], return_counts=True)
-        forms.append(coding.form(item, made[uses.argmax()]) if len(made) else None)
-    return tuple(forms)
+    return Overregularisation(depths, records, coding.table(rows.tolist()), np.array(states), said)

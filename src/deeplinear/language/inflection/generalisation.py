@@ -10,7 +10,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from deeplinear.chains.generations import learn
 from deeplinear.errors import InputError
-from deeplinear.language.inflection.coding import RuleCoding, cell_name
+from deeplinear.language.inflection.coding import FORM_COLUMNS, RuleCoding, cell_name
 from deeplinear.learners.protocol import Learner
 from deeplinear.learners.sparse import Ridge
 from deeplinear.lexicon.codes import Word
@@ -23,9 +23,7 @@ Tags = frozenset[tuple[int, str]]
 Item = tuple[Word, Cell]
 
 _MOST_ANALOGIES, _NEAREST_CELLS = 25, 8
-_COLUMNS = {
-    "stem": Column("Stem", "A citation form."),
-    "meaning": Column("Meaning", "The cell of the paradigm."),
+_COLUMNS = FORM_COLUMNS | {
     "form": Column("Form", "The right form."),
     "predicted": Column("Predicted", "The learner's."),
     "right": Column("Right", "Whether it is that form, or another that the test allows."),
@@ -76,13 +74,17 @@ def generalise(
         choices = coding.answers(run.as_dataset()).tolist()
         return {item: coding.word(n, choices[n]) for n, item in enumerate(coding.items)}
 
-    cells = _Cells(words)
+    uses, by_tags = Counter(words.cells), dict[Tags, Cell]()
+    for cell in sorted(uses, key=lambda cell: (-uses[cell], cell)):
+        by_tags.setdefault(frozenset(tags_of(cell)), cell)
     allowed: defaultdict[Item, list[Word]] = defaultdict(list)
     for stem, cell, form in zip(test.stems, test.cells, test.forms, strict=True):
-        allowed[stem, cells.as_taught(cell)].append(form)
-    said = inflected(item for item in allowed if item[1] in cells.uses)
+        # The test may list a cell's tags in another order.
+        as_taught = cell if cell in uses else by_tags.get(frozenset(tags_of(cell)), cell)
+        allowed[stem, as_taught].append(form)
+    said = inflected(item for item in allowed if item[1] in uses)
     if lacking := [item for item in allowed if said.get(item) is None]:
-        helpers = {cell: cells.analogies(cell) for cell in {cell for _, cell in lacking}}
+        helpers = {cell: _analogies(cell, by_tags) for cell in {cell for _, cell in lacking}}
         others = inflected(
             (stem, one) for stem, cell in lacking for three in helpers[cell] for one in three
         )
@@ -100,7 +102,7 @@ def generalise(
         ],
         columns=list(_COLUMNS),
     )
-    right, new = int(table["right"].sum()), sum(cell not in cells.uses for _, cell in allowed)
+    right, new = int(table["right"].sum()), sum(cell not in uses for _, cell in allowed)
     answer = (
         f"Taught {counted(len(words), 'form')}, the learner gets {right:,} of "
         f"{counted(len(table), 'held-out form')} right, which is {right / len(table):.1%}."
@@ -121,39 +123,24 @@ def generalise(
     )
 
 
-class _Cells:
-    """The taught cells, by their tags."""
+def _analogies(cell: Cell, by_tags: dict[Tags, Cell]) -> list[tuple[Cell, Cell, Cell]]:
+    """Taught cells A, B and C such that A is to `cell` as B is to C, nearest first.
 
-    def __init__(self, words: Paradigms) -> None:
-        self.uses = Counter(words.cells)
-        ranked = sorted(self.uses, key=lambda cell: (-self.uses[cell], cell))
-        self._by_tags: dict[Tags, Cell] = {}
-        for cell in ranked:
-            self._by_tags.setdefault(frozenset(tags_of(cell)), cell)
+    They end with the nearest cells on their own, as A, A and A.
+    """
+    wanted = frozenset(tags_of(cell))
+    near = sorted(by_tags, key=lambda tags: len(tags ^ wanted))
 
-    def as_taught(self, cell: Cell) -> Cell:
-        """The cell, with its tags in the order that training had."""
-        return cell if cell in self.uses else self._by_tags.get(frozenset(tags_of(cell)), cell)
+    def proportions() -> Iterator[tuple[Cell, Cell, Cell]]:
+        for first in near[: 2 * _MOST_ANALOGIES]:
+            lost, gained = first - wanted, wanted - first
+            for second in near if first != wanted else ():
+                third = (second - lost) | gained
+                if lost <= second and not gained & second and second != first and third in by_tags:
+                    yield by_tags[first], by_tags[second], by_tags[third]
 
-    def analogies(self, cell: Cell) -> list[tuple[Cell, Cell, Cell]]:
-        """Taught cells A, B and C such that A is to `cell` as B is to C, nearest first.
-
-        They end with the nearest cells on their own, as A, A and A.
-        """
-        wanted = frozenset(tags_of(cell))
-        near = sorted(self._by_tags, key=lambda tags: len(tags ^ wanted))
-
-        def proportions() -> Iterator[tuple[Cell, Cell, Cell]]:
-            for first in near[: 2 * _MOST_ANALOGIES]:
-                lost, gained = first - wanted, wanted - first
-                for second in near if first != wanted else ():
-                    third = (second - lost) | gained
-                    fits = lost <= second and not gained & second and second != first
-                    if fits and third in self._by_tags:
-                        yield self._by_tags[first], self._by_tags[second], self._by_tags[third]
-
-        alone = [self._by_tags[tags] for tags in (near * _NEAREST_CELLS)[:_NEAREST_CELLS]]
-        return [*islice(proportions(), _MOST_ANALOGIES), *((one, one, one) for one in alone)]
+    alone = [by_tags[tags] for tags in (near * _NEAREST_CELLS)[:_NEAREST_CELLS]]
+    return [*islice(proportions(), _MOST_ANALOGIES), *((one, one, one) for one in alone)]
 
 
 def _by_analogy(first: Word | None, second: Word | None, third: Word | None) -> Word | None:

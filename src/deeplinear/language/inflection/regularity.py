@@ -1,8 +1,6 @@
 """Which forms a learner would give for a stem that it never met."""
 
 from collections import Counter
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -45,48 +43,31 @@ def held_out_choices(
     return np.asarray(np.max([np.full(len(item_folds), -1), *found], axis=0))
 
 
-@dataclass(frozen=True, eq=False)
 class Regularity:
-    """The default learner's verdicts, so that all learners are judged on the same forms."""
+    """The default learner's verdicts, so that all learners are judged on the same forms.
 
-    coding: RuleCoding
-    #: Each row's choice, by a learner that never met its stem.
-    guesses: Ints
+    Attributes:
+        guesses: Each row's choice, by a learner that never met its stem.
+        regular: For each row, whether that learner gives its form, unless the table has classes.
+            The regular class is then the one called so, or else the largest.
+        exceptions: The irregular rows that occur, and that are their stem's only form in their
+            cell.
+    """
 
-    @classmethod
-    def of(cls, coding: RuleCoding) -> "Regularity":
-        """Hold out each stem, and judge its forms."""
-        return cls(coding, held_out_choices(coding)[coding.item_of])
-
-    @cached_property
-    def regular(self) -> Bools:
-        """For each row, whether that learner gives its form, unless the table has classes.
-
-        The regular class is then the one called so, or else the largest.
-        """
-        if classes := self.coding.words.classes:
+    def __init__(self, coding: RuleCoding) -> None:
+        self.coding, self.guesses = coding, held_out_choices(coding)[coding.item_of]
+        self.regular = coding.same_form(self.guesses, coding.own_choice)
+        if classes := coding.words.classes:
             named = [name for name in set(classes) if name.casefold() in ("reg", "regular")]
-            return np.isin(classes, named or Counter(classes).most_common(1)[0][0])
-        return self.coding.same_form(self.guesses, self.coding.own_choice)
-
-    @property
-    def exceptions(self) -> Bools:
-        """The irregular rows that occur, and that are their stem's only form in their cell."""
-        return np.asarray(~self.regular & ~self.coding.has_rival & (self.coding.words.weights > 0))
+            self.regular = np.isin(classes, named or Counter(classes).most_common(1)[0][0])
+        self.exceptions = ~self.regular & ~coding.has_rival & (coding.words.weights > 0)
+        self._main = np.zeros(len(coding.rules), dtype=bool)
+        uses = np.bincount(coding.outputs[coding.own_choice[self.regular]], None, len(self._main))
+        for block in map(np.array, coding.blocks.values()):
+            ranked = block[np.argsort(-uses[block], kind="stable")]
+            before = np.cumsum(uses[ranked]) - uses[ranked]
+            self._main[ranked] = before < _MAIN_SHARE * uses[block].sum()
 
     def by_main_rule(self, choices: Ints) -> Bools:
         """Whether each choice is one of the rules that make most regular forms of its cell."""
-        return np.asarray((choices >= 0) & self._main_outputs[self.coding.outputs[choices]])
-
-    @cached_property
-    def _main_outputs(self) -> Bools:
-        coding = self.coding
-        count = len(coding.rules)
-        uses = np.bincount(coding.outputs[coding.own_choice[self.regular]], minlength=count)
-        main = np.zeros(count, dtype=bool)
-        for cell in coding.cells:
-            block = np.array(coding.block(cell))
-            ranked = block[np.argsort(-uses[block], kind="stable")]
-            before = np.cumsum(uses[ranked]) - uses[ranked]
-            main[ranked] = before < _MAIN_SHARE * uses[block].sum()
-        return main
+        return np.asarray((choices >= 0) & self._main[self.coding.outputs[choices]])

@@ -9,22 +9,71 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deeplinear import plot
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.chains.recipe import Recipe
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import first_few
 from deeplinear.errors import NotApplicableError
-from deeplinear.language.inflection.answer import presented
-from deeplinear.language.inflection.coding import RuleCoding, cell_name
+from deeplinear.language.inflection.coding import FORM_COLUMNS, RuleCoding
 from deeplinear.language.inflection.half_lives import PowerLaw, fit_power_law, half_lives
 from deeplinear.language.inflection.regularity import Regularity
 from deeplinear.lexicon.codes import Word
+from deeplinear.lexicon.meanings import numbered
+from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
+from deeplinear.results.wording import between, counted, decimals, joined, percent, rough
 
 # With more of its forms in doublets than this, a table has cells that were not told apart.
 _MOST_RIVALS = 0.5
 # In tokens heard. A half-life grows by a factor of e from one to the next.
 _BAND_EDGES, _BEYOND = (1, 2, 3, 4, 5), 1e18
+
+
+_CAPTION = "The forms that are unchanged, and the irregular ones' half-lives against frequency."
+_WORDS = FORM_COLUMNS | {
+    "weight": Column("Frequency", "As the table gives it."),
+    "regular": Column("Regular", "Whether a learner that never met the stem gives this form."),
+    "final_form": Column("Becomes", "The commonest form at the end of the chains."),
+    "half_life": Column("Half-life", "The generation by which half the chains have changed it."),
+}
+_KINDS = {
+    "forms": Column("Forms", "Regular or irregular."),
+    "number": Column("Count", "How many the table has."),
+    "changed": Column("Changed", "The share that ends with another form.", percent),
+    "regularised": Column("Regularised", "Of those, the share made by a main rule.", percent),
+}
+_CHANGES = {
+    "chain": Column("Chain", "Counted from 1."),
+    "generation": Column("Generation", "The learner who made the change."),
+    **FORM_COLUMNS,
+    "old": Column("From", "Its parent's form."),
+    "new": Column("To", "Its own."),
+}
+_SURVIVAL = {"generation": _CHANGES["generation"]} | {
+    kind: Column(kind.capitalize(), "The share of those forms that is unchanged.", percent)
+    for kind in ("regular", "irregular")
+}
+_WUGS = FORM_COLUMNS | {
+    "first": Column(
+        "First learners", "The share of the chains' first learners who say it.", percent
+    ),
+    "last": Column("Last learners", "The same for their last.", percent),
+    "score": Column("Score", "The first learners' mean output for it.", decimals(2)),
+}
+_BANDS = {
+    ("low", "high"): Column(
+        "Frequency", "As the table gives it.", lambda low, high: f"{rough(low)} to {rough(high)}"
+    ),
+    "forms": Column("Forms", "How many irregular forms lie in the band."),
+    "heard": Column("Heard", "How often a learner hears the median one, Np.", rough),
+    "half_life": Column("Half-life", "The median; a dash if most outlive the run."),
+    "formula": Column("Formula", "ln 2 · exp(Np), if a form is lost once it goes unheard.", rough),
+}
+_LAW = {
+    "exponent": Column("Exponent", "For comparison with the literature; it is no law.", rough),
+    ("low", "high"): Column("Interval", "Its 95% interval, over stems.", between()),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +103,56 @@ class Inflection(LazyResult):
         )
 
     def present(self) -> Result:
-        return presented(self)
+        """Which forms change, and how soon."""
+        table, words, bands = self.coding.words, self.words, self.bands
+        shares = [
+            f"{percent(row.changed)} of the {row.number:,} {row.forms} forms"
+            for row in self.summary.itertuples()
+            if row.number and row.forms != "unclassed"
+        ]
+        changed = words[(words["final_form"] != words["form"]) & ~self.coding.has_rival]
+        changed = changed.sort_values(["weight", "half_life"], ascending=[False, True])
+        pairs = joined(f"{row.form} → {row.final_form}" for row in changed[:3].itertuples())
+        none = "No form changes in the same way in most chains. Fewer `tokens` let more change."
+        said = (
+            f"{table.name} has {counted(len(table), 'form')} of "
+            f"{counted(len(set(table.stems)), 'stem')}. Each of {counted(self.chains, 'chain')} "
+            f"has {counted(self.generations, 'learner')}, who each hear "
+            f"{counted(self.tokens, 'token')} from the one before. In the end {joined(shares)} "
+            f"have changed. {f'The commonest of them are {pairs}.' if pairs else none}"
+        )
+        if len(timed := bands.dropna(subset="half_life")) > 1:
+            rare, common = timed.iloc[[0, -1]].itertuples()
+            said += (
+                f" Irregular forms that a learner hears {rare.heard:.1f} times on average have a "
+                f"half-life of {counted(round(rare.half_life), 'generation')}, and those heard "
+                f"{common.heard:.1f} times one of {common.half_life:,.0f}. If a form were lost as "
+                f"soon as it went unheard, those would be {rare.formula:,.1f} and "
+                f"{common.formula:,.1f}."
+            )
+        law = self.power_law and vars(self.power_law)
+        line = pd.DataFrame([law] if law else [])
+        tables = {
+            "words": Table("Every form", words, _WORDS),
+            "by_kind": Table("Regular and irregular forms", self.summary, _KINDS),
+            "wugs": Table("New stems", self.wugs, _WUGS, leads=True),
+            "wug_scores": Table("New stems: every candidate", self.wug_scores, _WUGS),
+            "bands": Table("Half-lives of irregular forms", bands, _BANDS, leads=table.weighted),
+            "power_law": Table("Half-life as a power of frequency", line, _LAW, in_json=False),
+            "changed": Table(
+                "Forms that change, commonest first", changed, _WORDS, leads=True, in_json=False
+            ),
+            "changes": Table("Every change", lambda: self.changes, _CHANGES, in_json=False),
+            "survival": Table("Unchanged forms", self.survival, _SURVIVAL),
+        }
+        return Result(
+            f"{table.name}: which forms become regular",
+            [said],
+            name=table.name,
+            tables=tables,
+            figures={"change": Figure("Change", _CAPTION, lambda: plot.form_change(self))},
+            values={"power_law": law, "settings": self.settings},
+        )
 
     @property
     def coding(self) -> RuleCoding:
@@ -85,7 +183,7 @@ class Inflection(LazyResult):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of the results should know, beyond the table's own notes."""
-        return (*self.chain_notes, *self._cautions())
+        return (*self.chain_notes, *self._cautions(), *filter(None, [self._fit[1]]))
 
     @cached_property
     def changed(self) -> Bools:
@@ -111,24 +209,20 @@ class Inflection(LazyResult):
         - `final_form`: the commonest form at the end; in a tie, the table's own.
         - `regularised`: whether that is a new form, made by one of the cell's main rules.
         """
-        coding, table = self.coding, self.coding.words
-        items = coding.item_of.tolist()
-        final = self._final_choices()
-        is_new = ~coding.same_form(final, coding.own_choice)
-        return pd.DataFrame(
-            {
-                "stem": list(map(table.text, table.stems)),
-                "form": list(map(table.text, table.forms)),
-                "meaning": list(map(cell_name, table.cells)),
-                "weight": table.weights,
-                "rule": list(map(coding.rule_text, coding.outputs[coding.own_choice])),
-                "regular": self.regularity.regular,
-                "guess": list(map(coding.form, items, self.regularity.guesses.tolist())),
-                "half_life": self._half_lives,
-                "changed": self.changed[:, -1].mean(axis=0),
-                "final_form": list(map(coding.form, items, final.tolist())),
-                "regularised": is_new & self.regularity.by_main_rule(final),
-            }
+        coding, known, items = self.coding, self.regularity, self.coding.item_of
+        last, changed = self.choices[:, -1, items], self.changed[:, -1]
+        # The choice with which most chains end.
+        counts = np.bincount(coding.form_numbers(self.choices[:, -1]).ravel() + 1)
+        votes = 2 * counts[coding.form_numbers(last) + 1] + ~changed
+        final = last[votes.argmax(axis=0), np.arange(len(items))]
+        return coding.table(range(len(items))).assign(
+            rule=list(map(coding.rule_text, coding.outputs[coding.own_choice])),
+            regular=known.regular,
+            guess=list(map(coding.form, items.tolist(), known.guesses.tolist())),
+            half_life=self._half_lives,
+            changed=changed.mean(axis=0),
+            final_form=list(map(coding.form, items.tolist(), final.tolist())),
+            regularised=~coding.same_form(final, coding.own_choice) & known.by_main_rule(final),
         )
 
     @cached_property
@@ -142,14 +236,10 @@ class Inflection(LazyResult):
         main = changed & self.regularity.by_main_rule(self.choices[:, -1, self.coding.item_of])
         kinds = {"regular": regular, "irregular": ~regular}
         if classes := self.coding.words.classes:
-            kinds = {
-                name or "unclassed": np.array(classes) == name for name in dict.fromkeys(classes)
-            }
+            kinds = {one or "unclassed": np.array(classes) == one for one in dict.fromkeys(classes)}
         for name, forms in kinds.items():
             total, new = changed[:, forms].size or np.nan, changed[:, forms].sum()
-            rows.append(
-                (name, int(forms.sum()), new / total, main[:, forms].sum() / (new or np.nan))
-            )
+            rows.append((name, forms.sum(), new / total, main[:, forms].sum() / (new or np.nan)))
         return pd.DataFrame(rows, columns=["forms", "number", "changed", "regularised"])
 
     @cached_property
@@ -158,8 +248,8 @@ class Inflection(LazyResult):
 
         Where the table has two forms, the first learner's choice of either is no change.
         """
-        coding, table, rows = self.coding, self.coding.words, []
-        weights = np.bincount(coding.item_of, table.weights)
+        coding, rows = self.coding, []
+        weights = np.bincount(coding.item_of, coding.words.weights)
         first_rows = np.unique(coding.item_of, return_index=True)[1]
         for chain, choices in enumerate(self.choices[:, :, : len(weights)]):
             start = coding.own_choice[first_rows]
@@ -167,19 +257,8 @@ class Inflection(LazyResult):
             start[coding.item_of[kept]] = coding.own_choice[kept]
             course = np.vstack([start, choices])
             for step, item in np.argwhere(~coding.same_form(course[:-1], course[1:])).tolist():
-                stem, cell = coding.items[item]
                 old, new = (coding.form(item, choice) for choice in course[step : step + 2, item])
-                rows.append(
-                    (
-                        chain + 1,
-                        step + 1,
-                        table.text(stem),
-                        cell_name(cell),
-                        weights[item],
-                        old,
-                        new,
-                    )
-                )
+                rows.append((chain + 1, step + 1, *coding.label(item), weights[item], old, new))
         columns = ["chain", "generation", "stem", "meaning", "weight", "old", "new"]
         return pd.DataFrame(rows, columns=columns)
 
@@ -210,18 +289,13 @@ class Inflection(LazyResult):
             item = coding.numbers[stem, cell]
             first, last = coding.form_numbers(self.choices[:, [0, -1], item]).T
             own = np.arange(len(self.outputs))[coding.span(item)]
-            forms = coding.form_numbers(own)
+            forms, outputs = coding.form_numbers(own), self.outputs[own]
             found = {
-                one: (
-                    (first == one).mean(),
-                    (last == one).mean(),
-                    self.outputs[own] @ (forms == one),
-                )
+                one: ((first == one).mean(), (last == one).mean(), outputs @ (forms == one))
                 for one in {*first, *forms}
             }
             for choice in sorted(found, key=lambda one: (found[one], -one), reverse=True):
-                form = coding.form(item, choice)
-                rows.append((coding.words.text(stem), cell_name(cell), form, *found[choice]))
+                rows.append((*coding.label(item), coding.form(item, choice), *found[choice]))
         return pd.DataFrame(rows, columns=["stem", "meaning", "form", "first", "last", "score"])
 
     @property
@@ -270,22 +344,11 @@ class Inflection(LazyResult):
                 "All forms are equally frequent, so no exponent is fitted. "
                 "Name a column of frequencies with `weight`."
             )
-        numbers = {stem: number for number, stem in enumerate(set(table.stems))}
-        stems = np.array([numbers[stem] for stem in table.stems])
-        lives = self._half_lives[rows]
+        stems, lives = numbered(table.stems), self._half_lives[rows]
         try:
             return fit_power_law(table.weights[rows], lives, self.generations, stems[rows]), ""
         except NotApplicableError as reason:
             return None, str(reason)
-
-    def _final_choices(self) -> Ints:
-        """For each row, the choice with which most chains end."""
-        coding = self.coding
-        last = self.choices[:, -1, coding.item_of]
-        forms = coding.form_numbers(last)
-        votes = np.bincount(coding.form_numbers(self.choices[:, -1]).ravel() + 1)[forms + 1]
-        own = ~self.changed[:, -1]
-        return np.asarray(last[np.argmax(2 * votes + own, axis=0), np.arange(last.shape[1])])
 
     def _cautions(self) -> Iterator[str]:
         coding, table = self.coding, self.coding.words
@@ -304,5 +367,3 @@ class Inflection(LazyResult):
             yield f"Forms of frequency 0 ({silent:,}) are never heard, and are not fitted."
         if known := [table.text(stem) for stem in self.new_stems if stem in set(table.stems)]:
             yield f"These stems of `wug` are in the table, and so are not new: {first_few(known)}."
-        if self._fit[1]:
-            yield self._fit[1]

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from difflib import Match, SequenceMatcher
 from itertools import combinations_with_replacement, pairwise
 
+from rapidfuzz.distance import Prefix
+
 from deeplinear.lexicon.codes import Word, join
 
 #: What is cut, and what is put in its place.
@@ -73,9 +75,7 @@ def choose_rules(stems: Sequence[Word], forms: Sequence[Word]) -> list[Rule]:
 
 def end_rule(stem: Word, form: Word) -> Rule:
     """The rule that edits only the end."""
-    kept = 0
-    while kept < min(len(stem), len(form)) and stem[kept] == form[kept]:
-        kept += 1
+    kept = Prefix.similarity(stem, form)
     return Rule(end=(stem[kept:], form[kept:]))
 
 

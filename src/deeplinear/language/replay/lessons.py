@@ -11,19 +11,23 @@ from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.errors import InputError, invalid
 from deeplinear.language.statistics import estimate
 from deeplinear.learners.speakers.lessons import pair_counts
-from deeplinear.lexicon.codes import Word, alphabet, join, normalised_distances
+from deeplinear.lexicon.codes import Word, alphabet, join, normalised_distances, paired_distances
 from deeplinear.lexicon.experiments import Experiment, Label, chain_name
 from deeplinear.lexicon.lexicons import Lexicon
+
+#: A word, or None, for each of a trial's meanings.
+Said = Sequence[Word | None]
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     """One person: `lesson` has only the words they were taught, and `scored` rows are untaught.
 
-    Partners in one generation have the same `chain`.
+    Partners in one generation have the same `chain`, and `name` is its name.
     """
 
     chain: tuple[Label, ...]
+    name: str
     labels: dict[str, Label]
     person: Lexicon
     parent: Lexicon
@@ -33,7 +37,15 @@ class Trial:
     @property
     def answers(self) -> list[Word]:
         """The person's words for the scored meanings."""
-        return [self.person.symbols[row] or () for row in self.scored]
+        return self.scored_in(self.person.symbols)
+
+    def scored_in(self, said: Said) -> list[Word]:
+        """Those of the words `said` that are for the scored meanings."""
+        return [said[row] or () for row in self.scored]
+
+    def error(self, guesses: Sequence[Word]) -> float:
+        """The mean distance of `guesses` from the person's `answers`."""
+        return float(paired_distances(guesses, self.answers).mean())
 
 
 def lesson_for(person: Lexicon, parent: Lexicon, taught: Bools | None = None) -> Lexicon:
@@ -60,7 +72,8 @@ def find_trials(experiment: Experiment, *, untaught: bool = True) -> tuple[list[
         scored = np.flatnonzero(~person.taught & person.answered)
         if (len(scored) if untaught else person.spoken) and any(lesson.spoken):
             chain = experiment.lineage(tuple(labels[name] for name in experiment.chain_columns))
-            trials.append(Trial(chain, labels, person, parent, lesson, scored))
+            name = chain_name(chain) or experiment.name
+            trials.append(Trial(chain, name, labels, person, parent, lesson, scored))
     if not people:
         raise InputError(
             "This needs successive generations. Name their column with `generation`. In a wide "
@@ -97,9 +110,10 @@ def conditions(experiment: Experiment) -> dict[tuple[Label, ...], list[tuple[Lab
     return groups
 
 
-def chain_names(experiment: Experiment, trials: Sequence[Trial]) -> pd.Index:
-    """The name of each trial's chain."""
-    return pd.Index([chain_name(trial.chain) or experiment.name for trial in trials], name="chain")
+def by_chain(trials: Sequence[Trial], values: Any) -> Any:
+    """Columns of `values`, with a row for each trial, grouped by the chains' names."""
+    names = pd.Index([trial.name for trial in trials], name="chain")
+    return pd.DataFrame(values, names).groupby("chain", sort=False)
 
 
 def symbols_in(experiment: Experiment) -> list[str]:
@@ -126,10 +140,6 @@ def baseline_errors(trial: Trial) -> dict[str, float]:
         "nearest": float(errors.mean(axis=1, where=nearest).mean()),
         "random": float(errors.mean()),
     }
-
-
-#: A word, or None, for each of a trial's meanings.
-Said = Sequence[Word | None]
 
 
 def kept_shares(trial: Trial, said: Said, *, shuffled: bool = False) -> Floats:
@@ -175,22 +185,3 @@ def kept_mode_table(
         for key, values in by_chain.groupby(["of", "mode"], sort=False)
     ]
     return pd.DataFrame(rows, columns=["of", "mode", "share", "low", "high"])
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """The part of a replay that depends on the kind of model.
-
-    Attributes:
-        errors: Chains × the model's predictors.
-        chosen: As in `Replay`.
-        guesses: For each trial, the model's words for the scored meanings.
-        rounds: One or more rounds of its words for all meanings of each trial.
-        settings: As in `Replay`.
-    """
-
-    errors: pd.DataFrame
-    chosen: pd.DataFrame
-    guesses: Sequence[Sequence[Word]]
-    rounds: Sequence[Sequence[Said]]
-    settings: Mapping[str, Any]

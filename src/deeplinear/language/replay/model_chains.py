@@ -1,7 +1,9 @@
 """Chains of models that stand in for an experiment's chains of people, and the course of both."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,14 +11,17 @@ import pandas as pd
 from deeplinear.arrays import Floats
 from deeplinear.errors import InputError
 from deeplinear.language import measures
-from deeplinear.language.replay.lessons import conditions
+from deeplinear.language.replay.lessons import Said, Trial, conditions
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.language.statistics import course_of, estimate
+from deeplinear.lexicon.codes import Word
 from deeplinear.lexicon.experiments import Experiment, Label, parents_in
 from deeplinear.lexicon.lexicons import Lexicon
-from deeplinear.progress import progress
+from deeplinear.progress import tracked
 
 MEASURES = ("structure", "distinct", "transmission_error")
+#: The column that tells apart several chains of models for one chain of people.
+REPEAT = "repeat"
 
 
 def courses(experiment: Experiment, ends: dict[tuple[Label, ...], Label]) -> Floats:
@@ -65,13 +70,6 @@ def side_by_side(people: Experiment, models: Experiment) -> tuple[pd.DataFrame, 
     return pd.DataFrame(endings), pd.DataFrame(wholes)
 
 
-#: The column that tells apart several chains of models for one chain of people.
-REPEAT = "repeat"
-_MOST_REPLACEMENTS = 20
-# Speakers are drawn together, in batches of about so many pairs of meanings.
-_BATCH = 200_000
-
-
 @dataclass(frozen=True, eq=False)
 class Place:
     """A model's place: the people's `chain`, the `person` it stands in for, and its `lesson`."""
@@ -86,38 +84,54 @@ class Place:
 Generation = Callable[[Sequence[Place]], Sequence[Lexicon]]
 
 
+class Predictions(NamedTuple):
+    """The part of a replay that depends on the kind of model.
+
+    Attributes:
+        guesses: For "model" and any rivals, each trial's words for the scored meanings.
+        rounds: One or more rounds of the model's words for all meanings of each trial.
+        generation: Makes the chains of such models.
+        settings: As in `Replay`.
+        chosen: The rows of `Replay.chosen`.
+    """
+
+    guesses: Mapping[str, Sequence[Sequence[Word]]]
+    rounds: Sequence[Sequence[Said]]
+    generation: Generation
+    settings: Mapping[str, Any]
+    chosen: Sequence[tuple[str, str, int]] = ()
+
+
 def model_chains(
     people: Experiment,
-    chains: Sequence[tuple[Label, ...]],
+    trials: Sequence[Trial],
     generation: Generation,
     teaching: Teaching,
     repeats: int,
     rng: np.random.Generator,
 ) -> Experiment:
-    """`repeats` chains of models for each of `chains`, from the same starting languages.
+    """`repeats` chains of models for each chain of the `trials`, from the same starting languages.
 
     A chain stops at a generation that is absent or was taught nothing.
     """
     if repeats > 1 and REPEAT in people.chain_columns:
         raise InputError(f"The chains of models need the name {REPEAT!r}. Rename that column.")
-    waiting = {chain: _unbroken(people, chain) for chain in chains}
+    chains = dict.fromkeys(trial.chain for trial in trials)
+    waiting = {chain: _unbroken(people.chains[chain]) for chain in chains}
     made = {
         (chain, repeat): dict([next(iter(people.chains[chain].items()))])
-        for repeat in range(repeats)
-        for chain in chains
+        for repeat, chain in itertools.product(range(repeats), waiting)
     }
-    longest = max(map(len, waiting.values()), default=0)
-    with progress("Running the chains of models", longest, "Use fewer `repeats`.") as advance:
-        for done in range(longest):
-            places = []
-            for (chain, repeat), models in made.items():
-                if len(models) == done + 1 <= len(waiting[chain]):
-                    person = people.chains[chain][waiting[chain][done]]
-                    lesson = teaching.lesson(person, next(reversed(models.values())), rng)
-                    places += [Place(chain, repeat, person, lesson)] if any(lesson.spoken) else []
-            for place, words in zip(places, generation(places), strict=True):
-                made[place.chain, place.repeat][waiting[place.chain][done]] = words
-            advance(1)
+    longest = range(max(map(len, waiting.values())))
+    for done in tracked("Running the chains of models", longest, "Use fewer `repeats`."):
+        places = []
+        for (chain, repeat), models in made.items():
+            if len(models) == done + 1 <= len(waiting[chain]):
+                person = people.chains[chain][waiting[chain][done]]
+                lesson = teaching.lesson(person, next(reversed(models.values())), rng)
+                places += [Place(chain, repeat, person, lesson)] if any(lesson.spoken) else []
+        for place, words in zip(places, generation(places), strict=True):
+            made[place.chain, place.repeat][waiting[place.chain][done]] = words
     several = repeats > 1
     return replace(
         people,
@@ -128,46 +142,7 @@ def model_chains(
     )
 
 
-def _unbroken(people: Experiment, chain: tuple[Label, ...]) -> list[Label]:
-    """The generations after the first, up to a gap."""
-    lexicons, found = people.chains[chain], []
-    linked = parents_in(lexicons)
-    for label in list(lexicons)[1:]:
-        if label not in linked or lexicons[label].taught is None:
-            break
-        found.append(label)
-    return found
-
-
-def speaker_generation(
-    answers: Callable[[Sequence[Lexicon]], list[Lexicon]],
-    teaching: Teaching,
-    rng: np.random.Generator,
-) -> Generation:
-    """Generations that give these `answers`. One who leaves too few words is replaced."""
-
-    def speak(places: Sequence[Place]) -> list[Lexicon]:
-        lessons = [place.lesson for place in places]
-        step, said = max(1, _BATCH // max(map(len, lessons)) ** 2), []
-        for start in range(0, len(lessons), step):
-            said += answers(lessons[start : start + step])
-        if not teaching.production:
-            return said
-        pairs = zip(said, lessons, strict=True)
-        return [teaching.heard(words.dataset(), lesson, rng) for words, lesson in pairs]
-
-    def generation(places: Sequence[Place]) -> list[Lexicon]:
-        words: dict[Place, Lexicon] = {}
-        unfilled = list(places)
-        for _ in range(_MOST_REPLACEMENTS):
-            if not unfilled:
-                break
-            words.update(zip(unfilled, speak(unfilled), strict=True))
-            unfilled = [
-                place
-                for place in unfilled
-                if len(set(words[place].spoken)) < teaching.words_needed(place.person)
-            ]
-        return [words[place] for place in places]
-
-    return generation
+def _unbroken(lexicons: Mapping[Label, Lexicon]) -> list[Label]:
+    """A chain's generations after the first, up to a gap."""
+    linked = {label for label in parents_in(lexicons) if lexicons[label].taught is not None}
+    return list(itertools.takewhile(linked.__contains__, list(lexicons)[1:]))

@@ -1,29 +1,32 @@
 """A network in the place of each person, with its settings chosen on the other chains."""
 
+import functools
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from deeplinear.chains.loop import stream
 from deeplinear.core.dataset import Dataset
+from deeplinear.core.labels import as_list
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid, positive_number, whole_number
 from deeplinear.language.chains import word_rate, word_time
-from deeplinear.language.replay.lessons import Predictions, Trial
-from deeplinear.language.replay.model_chains import Generation, Place
+from deeplinear.language.replay.lessons import Trial, by_chain
+from deeplinear.language.replay.model_chains import Place, Predictions
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, prepare
-from deeplinear.lexicon.codes import Code, Word, paired_distances
+from deeplinear.lexicon.codes import Code, Word
 from deeplinear.lexicon.experiments import Label
 from deeplinear.lexicon.lexicons import Lexicon, coding_of, decode
-from deeplinear.progress import progress
+from deeplinear.progress import tracked
 
 # Candidate training times: for the model as multiples of `word_time`, and for the
 # shallow network as times u. Where nothing can be chosen, the middle one is taken.
@@ -32,10 +35,94 @@ _SHALLOW_TIMES = (1.0, 3.0, 10.0, 30.0, 100.0)
 # `word_rate` is at most 60% of the stable rate, so this multiple of it is still stable.
 _HEADROOM = 1.5
 _SIMULATE = "the words are decoded"
+_SCORING, _CHAINS = 0, 1
+
+CodeChoice = str | type[Code]
+# Whose it is ("model" or "shallow"), the name of its code, and its epochs.
+_Setting = tuple[str, str, int]
 
 
-@dataclass(frozen=True)
-class Candidate:
+def network_predictions(
+    trials: Sequence[Trial],
+    learner: Learner | None,
+    teaching: Teaching,
+    rng: np.random.Generator,
+    *,
+    epochs: int | Iterable[int] | None,
+    rate: float | None,
+    code: CodeChoice | Sequence[CodeChoice],
+    holistic: float,
+    batch_size: int | None,
+    seed: int,
+) -> Predictions:
+    """Teach networks each lesson under every setting, and choose each chain's on the other chains.
+
+    `rng` is the channel's, and the keywords are `replay`'s.
+    """
+    codes = {one if isinstance(one, str) else one.name: one for one in as_list(code)}
+    if not codes:
+        raise invalid("code", "at least one code", code)
+    # Defaults come from each chain's first lesson. A later one holds answers that are scored.
+    first: dict[tuple[Label, ...], Trial] = {}
+    for trial in trials:
+        first.setdefault(trial.chain, trial)
+    openings = [trial.lesson.dataset("position", holistic) for trial in first.values()]
+    candidates = {
+        "model": _model(
+            openings, Network() if learner is None else learner, epochs, rate, batch_size
+        ),
+        "shallow": _shallow(openings),
+    }
+
+    words: defaultdict[_Setting, list[list[Word]]] = defaultdict(list)
+    descriptions = {}
+    for (number, trial), name in tracked("Replaying", list(product(enumerate(trials), codes))):
+        lesson = trial.lesson.dataset(codes[name], holistic)
+        for family, candidate in candidates.items():
+            run = candidate.taught(lesson, stream(seed, number, _SCORING))
+            descriptions[family] = run.description
+            for epoch, own in zip(candidate.schedule.records, run.schedule.records, strict=True):
+                words[family, name, epoch].append(coding_of(lesson).code.decode(run.outputs(own)))
+    guesses = {one: list(map(Trial.scored_in, trials, said)) for one, said in words.items()}
+    errors = {one: list(map(Trial.error, trials, own)) for one, own in guesses.items()}
+    means = by_chain(trials, errors).mean()
+
+    # For each predictor, the settings among which it chooses.
+    groups = {"model": [one for one in words if one[0] == "model"]}
+    for family, name in product(candidates if len(codes) > 1 else ["shallow"], codes):
+        groups[f"{family}, {name}"] = [one for one in words if one[:2] == (family, name)]
+    choices = {group: _chosen(means, settings) for group, settings in groups.items()}
+    best, model = choices["model"], candidates["model"]
+    schedule = model.schedule
+
+    @functools.cache
+    def stream_of(chain: tuple[Label, ...], repeat: int) -> np.random.Generator:
+        return stream(seed, repeat * len(first) + list(first).index(chain), _CHAINS)
+
+    def speak(place: Place) -> Lexicon:
+        _, name, count = best[first[place.chain].name]
+        stopping = model._replace(schedule=Schedule(count, schedule.rate, 1, batch_size))
+        lesson = place.lesson.dataset(codes[name], holistic)
+        run = stopping.taught(lesson, stream_of(place.chain, place.repeat))
+        if teaching.production:
+            return teaching.heard(run.as_dataset(), place.lesson, rng)
+        return decode(run)
+
+    settings = {"codes": list(codes), "epochs": list(schedule.records), "rate": schedule.rate}
+    settings |= {"holistic": holistic, "batch_size": schedule.batch_size}
+    return Predictions(
+        {
+            group: [guesses[chosen[trial.name]][number] for number, trial in enumerate(trials)]
+            for group, chosen in choices.items()
+        },
+        [[words[best[trial.name]][number] for number, trial in enumerate(trials)]],
+        lambda places: list(map(speak, places)),
+        {**descriptions["model"], **settings},
+        [(chain, name, int(count)) for chain, (_, name, count) in best.items()],
+    )
+
+
+class _Candidate(NamedTuple):
     """A learner with the epochs at which it is tested.
 
     Attributes:
@@ -55,180 +142,37 @@ class Candidate:
         schedule = Schedule(parts * usual.epochs, usual.rate / parts, records, usual.batch_size)
         return fit(prepare(self.learner, lesson, None, _SIMULATE)[0], lesson, schedule, rng)
 
-    def stopping_at(self, epochs: int) -> "Candidate":
-        """The same learner, trained for `epochs` and tested only then."""
-        usual = self.schedule
-        return replace(self, schedule=Schedule(epochs, usual.rate, 1, usual.batch_size))
 
-
-def make_candidates(
+def _model(
     openings: Sequence[Dataset],
-    learner: Learner | None,
+    learner: Learner,
     epochs: int | Iterable[int] | None,
     rate: float | None,
     batch_size: int | None,
-) -> dict[str, Candidate]:
-    """The model and the shallow baseline, with the same settings for every person.
-
-    Args:
-        openings: Each chain's first lesson, from which the defaults are worked out. A later lesson
-            would not do, since it holds answers on which the model is scored.
-        learner: As in `replay`.
-        epochs: As in `replay`.
-        rate: As in `replay`.
-        batch_size: As in `replay`.
-    """
+) -> _Candidate:
+    """The model, with the same settings for every person."""
     richest = max(openings, key=lambda lesson: lesson.spectrum.rank)
-    learner = Network() if learner is None else learner
     if isinstance(learner, Network):
         learner = learner.prepare(richest, None, _SIMULATE)[0]
-    shallow = Network(depth=1, init_scale=1e-3)
-    shallow_rate = min(word_rate(lesson, shallow) for lesson in openings)
-    own_rate = rate is not None
-    if rate is None:
-        rate = min(word_rate(lesson, learner) for lesson in openings)
-    rate = positive_number("rate", rate)
+    step = min(word_rate(lesson, learner) for lesson in openings) if rate is None else rate
+    step = positive_number("rate", step)
     if epochs is None:
-        usual = word_time(richest, learner) / rate
+        usual = word_time(richest, learner) / step
         epochs = [math.ceil(round_down(multiple * usual, 2)) for multiple in _MULTIPLES]
-    listed = list(epochs) if isinstance(epochs, Iterable) else [epochs]
-    counts = [whole_number("epochs", count) for count in listed or [0]]
-    short = [math.ceil(time / shallow_rate) for time in _SHALLOW_TIMES]
-    return {
-        "model": Candidate(learner, Schedule(max(counts), rate, counts, batch_size), own_rate),
-        "shallow": Candidate(shallow, Schedule(max(short), shallow_rate, short)),
-    }
+    counts = [whole_number("epochs", count) for count in as_list(epochs) or [0]]
+    return _Candidate(learner, Schedule(max(counts), step, counts, batch_size), rate is not None)
 
 
-CodeChoice = str | type[Code]
-
-_SCORING, _CHAINS = 0, 1
-
-
-@dataclass(frozen=True)
-class _Setting:
-    family: str
-    code: str
-    epochs: int
-
-
-class Networks:
-    """Networks taught each trial's lesson under every setting. The arguments are `replay`'s."""
-
-    def __init__(
-        self,
-        trials: Sequence[Trial],
-        names: pd.Index,
-        learner: Learner | None,
-        *,
-        epochs: int | Iterable[int] | None,
-        rate: float | None,
-        code: CodeChoice | Sequence[CodeChoice],
-        holistic: float,
-        batch_size: int | None,
-        seed: int,
-    ) -> None:
-        listed = [code] if isinstance(code, str | type) else code
-        self._codes = {one if isinstance(one, str) else one.name: one for one in listed}
-        if not self._codes:
-            raise invalid("code", "at least one code", code)
-        self._trials, self._names, self._holistic, self._seed = trials, names, holistic, seed
-        first: dict[tuple[Label, ...], Lexicon] = {}
-        for trial in trials:
-            first.setdefault(trial.chain, trial.lesson)
-        openings = [lesson.dataset("position", holistic) for lesson in first.values()]
-        self._candidates = make_candidates(openings, learner, epochs, rate, batch_size)
-        self._settings: dict[tuple[Label, ...], _Setting] = {}
-
-    def predict(self) -> Predictions:
-        """Choose each chain's settings on the other chains, and give their predictions."""
-        trials, names = self._trials, self._names
-        words, description = self._words(trials)
-        guesses = {
-            setting: [
-                [said[row] for row in t.scored] for said, t in zip(all_said, trials, strict=True)
-            ]
-            for setting, all_said in words.items()
-        }
-        errors = {
-            setting: [
-                paired_distances(w, t.answers).mean() for w, t in zip(own, trials, strict=True)
-            ]
-            for setting, own in guesses.items()
-        }
-        table = pd.DataFrame(errors, names).groupby("chain", sort=False).mean()
-        choices = {group: _chosen(table, ones) for group, ones in self._groups(errors).items()}
-        best = [choices["model"][name] for name in names]
-        self._settings = {trial.chain: setting for trial, setting in zip(trials, best, strict=True)}
-        schedule = self._candidates["model"].schedule
-        return Predictions(
-            pd.DataFrame(
-                {g: {c: table.at[c, s] for c, s in chosen.items()} for g, chosen in choices.items()}
-            ),
-            pd.DataFrame(
-                [(name, one.code, one.epochs) for name, one in choices["model"].items()],
-                columns=["chain", "code", "epochs"],
-            ),
-            [guesses[setting][number] for number, setting in enumerate(best)],
-            [[words[setting][number] for number, setting in enumerate(best)]],
-            description
-            | {"codes": list(self._codes), "epochs": list(schedule.records), "rate": schedule.rate}
-            | {"holistic": self._holistic, "batch_size": schedule.batch_size},
-        )
-
-    def generation(self, teaching: Teaching, rng: np.random.Generator) -> Generation:
-        """Generations of networks, with `predict`'s settings. `rng` is the channel's."""
-        numbers = {chain: number for number, chain in enumerate(self._settings)}
-        streams: dict[int, np.random.Generator] = {}
-
-        def speak(place: Place) -> Lexicon:
-            number = place.repeat * len(numbers) + numbers[place.chain]
-            if number not in streams:
-                streams[number] = stream(self._seed, number, _CHAINS)
-            setting, candidate = self._settings[place.chain], self._candidates["model"]
-            lesson = place.lesson.dataset(self._codes[setting.code], self._holistic)
-            run = candidate.stopping_at(setting.epochs).taught(lesson, streams[number])
-            if teaching.production:
-                return teaching.heard(run.as_dataset(), place.lesson, rng)
-            return decode(run)
-
-        return lambda places: [speak(place) for place in places]
-
-    def _words(
-        self, trials: Sequence[Trial]
-    ) -> tuple[dict[_Setting, list[list[Word]]], dict[str, Any]]:
-        """For each setting, every trial's words for all meanings; and the model's description."""
-        words: dict[_Setting, list[list[Word]]] = {}
-        descriptions = {}
-        with progress("Replaying", len(trials) * len(self._codes)) as advance:
-            for number, trial in enumerate(trials):
-                for name, code in self._codes.items():
-                    lesson = trial.lesson.dataset(code, self._holistic)
-                    for family, candidate in self._candidates.items():
-                        run = candidate.taught(lesson, stream(self._seed, number, _SCORING))
-                        descriptions[family] = run.description
-                        records = zip(candidate.schedule.records, run.schedule.records, strict=True)
-                        for epoch, own in records:
-                            said = coding_of(lesson).code.decode(run.outputs(own))
-                            words.setdefault(_Setting(family, name, epoch), []).append(said)
-                    advance(1)
-        model_first = sorted(words, key=lambda setting: setting.family != "model")
-        return {setting: words[setting] for setting in model_first}, dict(descriptions["model"])
-
-    def _groups(self, settings: Iterable[_Setting]) -> dict[str, list[_Setting]]:
-        """For each predictor, the settings among which it chooses."""
-        groups: dict[str, list[_Setting]] = {"model": []}
-        for one in settings:
-            if one.family == "model":
-                groups["model"].append(one)
-            if one.family != "model" or len(self._codes) > 1:
-                groups.setdefault(f"{one.family}, {one.code}", []).append(one)
-        return groups
+def _shallow(openings: Sequence[Dataset]) -> _Candidate:
+    learner = Network(depth=1, init_scale=1e-3)
+    rate = min(word_rate(lesson, learner) for lesson in openings)
+    counts = [math.ceil(time / rate) for time in _SHALLOW_TIMES]
+    return _Candidate(learner, Schedule(max(counts), rate, counts))
 
 
 def _chosen(errors: pd.DataFrame, settings: list[_Setting]) -> dict[str, _Setting]:
     """For each chain, the setting with the least error on all the others."""
     if len(errors) == 1:
-        first = [one for one in settings if one.code == settings[0].code]
+        first = [one for one in settings if one[1] == settings[0][1]]
         return {errors.index[0]: first[len(first) // 2]}
     return {chain: errors[settings].drop(index=chain).mean().idxmin() for chain in errors.index}

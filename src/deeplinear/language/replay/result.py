@@ -9,40 +9,27 @@ import pandas as pd
 
 from deeplinear import plot
 from deeplinear.language.catalogue import Choice
+from deeplinear.language.comparison import COLUMNS, INTERVAL, TRENDS
 from deeplinear.language.replay.model_chains import MEASURES, side_by_side
 from deeplinear.language.statistics import chains_for_trend, estimate
 from deeplinear.language.tables import measure as measure_words
 from deeplinear.lexicon.experiments import Experiment
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result, combined, part
-from deeplinear.results.wording import between, counted, decimals, joined
+from deeplinear.results.wording import counted, decimals, joined
 from deeplinear.results.writing import write_csv
 
-#: How the interval of a mean over chains is shown.
-INTERVAL = Column("Interval", "Its 95% interval, over chains.", between(".3f"))
 _OF = {"of": Column("Of", "People, models, or people's answers shuffled among the meanings.")}
-_ENDINGS = _OF | {
-    "measure": Column("Measure", "What is measured of each lexicon."),
-    "mean": Column("Mean", "Over the chains.", decimals(3)),
-    ("low", "high"): INTERVAL,
-    "n": Column("n", "How many chains have a value."),
-}
+_ENDINGS = _OF | {key: COLUMNS[key] for key in ("measure", "mean", ("low", "high"), "n")}
+_COURSES: dict[Any, Column] = _OF | {"measure": COLUMNS["measure"]}
+for _key in ("first_step", "slope", "carry_over"):
+    _COURSES |= {_key: TRENDS[_key], (f"{_key}_low", f"{_key}_high"): INTERVAL}
+_ENDS = (("structure", "structure", 2), ("distinct", "distinct words", 1))
 _COURSE = (
     ("first_step", "a first step", 2),
     ("slope", "a later slope", 3),
     ("carry_over", "a carry-over", 2),
 )
-_COURSES: dict[Any, Column] = _OF | {
-    "measure": _ENDINGS["measure"],
-    "first_step": Column("First step", "What the first learner changes.", decimals(3)),
-    ("first_step_low", "first_step_high"): INTERVAL,
-    "slope": Column("Slope", "The change in each later generation.", decimals(3)),
-    ("slope_low", "slope_high"): INTERVAL,
-    "carry_over": Column(
-        "Carry-over", "The slope of a child's value on its parent's.", decimals(2)
-    ),
-    ("carry_over_low", "carry_over_high"): INTERVAL,
-}
 _KEPT = _OF | {
     "mode": Column("Mode", "A mode of the lesson, from the strongest."),
     "share": Column("Kept", "Its strength in the answers, over that in the lesson.", decimals(2)),
@@ -113,59 +100,47 @@ class ChainsCompared(LazyResult):
         sides = {"People": self.people, "Models": self.models}
         return {name: measure_words(one, measures=measures) for name, one in sides.items()}
 
-    def _chains_side_by_side(self) -> Result:
-        table = self._tables[0]
-        labels = {
-            key: Column(str(key), "A condition.", str)
-            for key in table.columns[: table.columns.get_loc("of")]
-        }
-        means = table.pivot_table("mean", "measure", "of")
+    def _with_chains(self, title: str, own: Result) -> Result:
+        """A subclass's `own` part of its result, and then the chains side by side."""
+        endings, courses = self._tables
+        labels = {key: Column(str(key), "A condition.", str) for key in self.people.by_columns}
+        means = endings.pivot_table("mean", "measure", "of")
         said = [
-            f"{means['Models'][name]:z{form}} for people's {means['People'][name]:z{form}} in "
-            f"{what}"
-            for name, what, form in (
-                ("structure", "structure", ".2f"),
-                ("distinct", "distinct words", ".1f"),
-            )
+            f"{means['Models'][name]:z.{places}f} for people's "
+            f"{means['People'][name]:z.{places}f} in {what}"
+            for name, what, places in _ENDS
             if name in means.index and means.shape[1] == 2
         ]
-        courses = self.course()
-        own = courses[courses["measure"] == "structure"].groupby("of").mean(numeric_only=True)
+        rows = courses[courses["measure"] == "structure"].groupby("of").mean(numeric_only=True)
         pairs = [
-            f"{what} of {own[name]['Models']:z.{places}f} "
-            f"(people: {own[name]['People']:z.{places}f})"
+            f"{what} of {rows[name]['Models']:z.{places}f} "
+            f"(people: {rows[name]['People']:z.{places}f})"
             for name, what, places in _COURSE
-            if len(own) == 2 and own[name].notna().all()
+            if len(rows) == 2 and rows[name].notna().all()
         ]
-        captions = {
-            "chains": "Chains of people and of models, from the same starting languages.",
-            "kept_modes": "How much of each mode of its lesson a learner keeps, strongest first.",
-        }
-        return part(
+        last = Table("The last generation", endings, labels | _ENDINGS, file="endings.csv")
+        both = "Chains of people and of models, from the same starting languages."
+        kept = "How much of each mode of its lesson a learner keeps, strongest first."
+        chains = part(
             f"From the same starting languages, chains of models end with {joined(said)}."
             * bool(said),
             f"Their structure has {joined(pairs)}." * bool(pairs),
             self.rule,
             tables={
-                "ending_intervals": Table(
-                    "The last generation", table, labels | _ENDINGS, file="endings.csv"
-                ),
-                "course": Table("The whole course", courses, labels | _COURSES),
+                "ending_intervals": last,
+                "course": Table("The whole course", self.course(), labels | _COURSES),
                 "kept_modes": Table(
                     "The modes of the lesson that are kept", self.kept_modes, _KEPT
                 ),
             },
             figures={
-                "chains": Figure(
-                    "The chains", captions["chains"], lambda: plot.replay_chains(self)
-                ),
-                "kept_modes": Figure(
-                    "Modes kept", captions["kept_modes"], lambda: plot.kept_modes(self)
-                ),
+                "chains": Figure("The chains", both, lambda: plot.replay_chains(self)),
+                "kept_modes": Figure("Modes kept", kept, lambda: plot.kept_modes(self)),
             },
             files={"model_words.csv": lambda path: write_csv(self.models.table(), path)},
             values={"endings": self.endings().reset_index()},
         )
+        return combined(f"{self.people.name}: {title}", self.people.name, [own, chains])
 
     @cached_property
     def _tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -208,52 +183,33 @@ class Replay(ChainsCompared):
     def present(self) -> Result:
         table = self.table()
         row = table.set_index("predictor").loc["model"]
-        verdict = (
-            "better than"
-            if row.gain_low > 0
-            else "worse than"
-            if row.gain_high < 0
-            else "not clearly different from"
-        )
-        said = [
-            f"On {counted(len(self.answers), 'untaught answer')} in "
-            f"{counted(len(self.by_chain), 'chain')}, the model's word is {row.error:.3f} from "
-            f"the person's, by normalised edit distance. That is {verdict} taking the word of a "
-            f"nearest taught meaning ({self.errors['nearest']:.3f})."
-        ]
-        if self.bits is not None:
-            said.append(f"All answers, taught or not, cost {self.bits:.2f} bits a word.")
+        verdict = "better than" if row.gain_low > 0 else "not clearly different from"
+        verdict = "worse than" if row.gain_high < 0 else verdict
         footnote = (
             "The baselines guess a taught word: that of a nearest meaning, the most central of "
             "those, or any at random."
         )
         caption = "Each predictor's distance from people's untaught words; lower is better."
+        errors = Table("Distance to people's words", table, _ERRORS, footnote, True, "errors.csv")
+        values = {key: getattr(self, key) for key in ("chosen", "bits", "bits_in_turn", "settings")}
         own = part(
-            *said,
-            tables={
-                "intervals": Table(
-                    "Distance to people's words", table, _ERRORS, footnote, True, "errors.csv"
-                )
-            },
+            f"On {counted(len(self.answers), 'untaught answer')} in "
+            f"{counted(len(self.by_chain), 'chain')}, the model's word is {row.error:.3f} from "
+            f"the person's, by normalised edit distance. That is {verdict} taking the word of a "
+            f"nearest taught meaning ({self.errors['nearest']:.3f}).",
+            f"All answers, taught or not, cost {self.bits:.2f} bits a word."
+            if self.bits is not None
+            else "",
+            tables={"intervals": errors},
             figures={"errors": Figure("Errors", caption, lambda: plot.replay_errors(self))},
             files={
                 "errors.csv": lambda path: write_csv(table, path),
                 "by_chain.csv": lambda path: write_csv(self.by_chain, path, index=True),
                 "answers.csv": lambda path: write_csv(self.answers, path),
             },
-            values={
-                "errors": self.errors,
-                "by_chain": self.by_chain.reset_index(),
-                **{
-                    key: getattr(self, key)
-                    for key in ("chosen", "bits", "bits_in_turn", "settings")
-                },
-            },
+            values={"errors": self.errors, "by_chain": self.by_chain.reset_index(), **values},
         )
-        name = self.people.name
-        return combined(
-            f"{name}: models in people's place", name, [own, self._chains_side_by_side()]
-        )
+        return self._with_chains("models in people's place", own)
 
     @property
     def errors(self) -> dict[str, float]:

@@ -8,18 +8,18 @@ import pandas as pd
 from deeplinear.chains.loop import stream
 from deeplinear.channels.pipeline import Channel
 from deeplinear.errors import InputError, whole_number
-from deeplinear.language.replay import speakers
 from deeplinear.language.replay.lessons import (
     Trial,
     baseline_errors,
-    chain_names,
+    by_chain,
     find_trials,
     kept_mode_table,
     symbols_in,
 )
-from deeplinear.language.replay.model_chains import model_chains, speaker_generation
-from deeplinear.language.replay.networks import CodeChoice, Networks
+from deeplinear.language.replay.model_chains import model_chains
+from deeplinear.language.replay.networks import CodeChoice, network_predictions
 from deeplinear.language.replay.result import Replay
+from deeplinear.language.replay.speakers import answers_of, speaker_generation, speaker_predictions
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.speakers.own import OwnSpeaker, is_own_speaker
 from deeplinear.learners.speakers.speaker import Speaker
@@ -97,10 +97,9 @@ def replay(
     """
     trials, notes = find_trials(experiment)
     seed = whole_number("seed", seed, minimum=0)
-    people, names = experiment.teachers(), chain_names(experiment, trials)
-    chains = [one for one in dict.fromkeys(trial.chain for trial in trials) if one in people.chains]
+    people, chains = experiment.teachers(), len({trial.name for trial in trials})
     if repeats is None:
-        repeats = -(-SPEAKER_CHAINS // max(len(chains), 1)) if isinstance(learner, Speaker) else 1
+        repeats = -(-SPEAKER_CHAINS // chains) if isinstance(learner, Speaker) else 1
     repeats = whole_number("repeats", repeats)
     require_memory(
         _NUMBERS_A_LEXICON * repeats * len(trials),
@@ -108,67 +107,58 @@ def replay(
         "Use fewer `repeats`.",
     )
     teaching, rng = Teaching.of(trials, channel, lessons), stream(seed, 0, _CHANNEL)
-    bits: dict[str, float] = {}
-    if hasattr(learner, "speak"):
-        _refuse_for_speaker(
-            epochs=epochs is not None, rate=rate is not None, code=code != _CODES,
-            holistic=holistic != 1, batch_size=batch_size is not None,
-        )  # fmt: skip
-    if is_own_speaker(learner):
-        own = OwnSpeaker(learner)
-        found = speakers.own_predictions(own, trials, names, stream(seed, 0, _DRAWS))
-        generation = speaker_generation(
-            lambda lessons: [own.answers(lesson, rng) for lesson in lessons], teaching, rng
+    speaker = OwnSpeaker(learner) if is_own_speaker(learner) else learner
+    given = {"epochs": epochs is not None, "rate": rate is not None, "code": code != _CODES}
+    given |= {"holistic": holistic != 1, "batch_size": batch_size is not None}
+    if hasattr(learner, "speak") and (idle := next(filter(given.get, given), None)):
+        raise InputError(
+            f"`{idle}` has no effect on a speaker, which has its own settings. Leave it out."
         )
-        models = model_chains(people, chains, generation, teaching, repeats, rng)
-    elif isinstance(learner, Speaker):
-        symbols = symbols_in(experiment)
+    bits, symbols = {}, symbols_in(experiment)
+    if isinstance(learner, Speaker):
         notes += learner.salience_notes(list(trials[0].person.meanings.attributes))
-        with progress("Replaying", 2, "Use fewer `repeats`.") as advance:
-            bits = speakers.mean_bits(learner, trials, symbols, stream(seed, 0, _ORDERS))
-            found = speakers.speaker_predictions(
-                learner, trials, names, symbols, stream(seed, 0, _DRAWS)
+        answers = answers_of(trials, symbols, stream(seed, 0, _ORDERS))
+        for name, cost in (("bits", answers.bits_alone), ("bits_in_turn", answers.bits_in_turn)):
+            bits[name] = float(cost(learner).sum() / answers.counts.sum())
+    speaks = isinstance(speaker, Speaker | OwnSpeaker)
+    advice = "Use fewer `repeats`." if speaks else "Use fewer `epochs` or `repeats`, or one `code`."
+    with progress("Replaying", 2, advice) as advance:
+        if speaks:
+            generation = speaker_generation(speaker, people, teaching, rng)
+            found = speaker_predictions(
+                speaker, trials, symbols, generation, stream(seed, 0, _DRAWS)
             )
-            advance(1)
-            models = speakers.speaker_chains(learner, people, trials, teaching, repeats, rng)
-    else:
-        networks = Networks(
-            trials, names, learner, epochs=epochs, rate=rate, code=code, holistic=holistic,
-            batch_size=batch_size, seed=seed,
-        )  # fmt: skip
-        with progress("Replaying", 2, "Use fewer `epochs` or `repeats`, or one `code`.") as advance:
-            found = networks.predict()
-            advance(1)
-            generation = networks.generation(teaching, rng)
-            models = model_chains(people, chains, generation, teaching, repeats, rng)
-    if names.nunique() == 1:
+        else:
+            found = network_predictions(
+                trials, learner, teaching, rng, epochs=epochs, rate=rate, code=code,
+                holistic=holistic, batch_size=batch_size, seed=seed,
+            )  # fmt: skip
+        advance(1)
+        models = model_chains(people, trials, found.generation, teaching, repeats, rng)
+    if chains == 1:
         notes.append("With one chain there are no intervals.")
-        if len(found.chosen):
+        if found.chosen:
             notes[-1] += (
                 " Nor are there other chains on which to choose settings, so the first code and "
                 "the middle number of epochs are used."
             )
-    baselines = pd.DataFrame(map(baseline_errors, trials), names).groupby("chain").mean()
+    errors = [
+        {name: trial.error(own[number]) for name, own in found.guesses.items()}
+        | baseline_errors(trial)
+        for number, trial in enumerate(trials)
+    ]
     return Replay(
         people=people,
         models=models,
         rule=teaching.sentence,
         kept_modes=kept_mode_table(trials, {"model": found.rounds}),
-        by_chain=found.errors.join(baselines).rename_axis("chain"),
-        chosen=found.chosen,
-        answers=_answer_table(trials, found.guesses),
+        by_chain=by_chain(trials, errors).mean(),
+        chosen=pd.DataFrame(found.chosen, columns=["chain", "code", "epochs"]),
+        answers=_answer_table(trials, found.guesses["model"]),
         settings={**found.settings, **teaching.description(), "repeats": repeats, "seed": seed},
         notes=(*notes, *teaching.notes, *_early_stops(people, models)),
         **bits,
     )
-
-
-def _refuse_for_speaker(**given: bool) -> None:
-    for name, is_given in given.items():
-        if is_given:
-            raise InputError(
-                f"`{name}` has no effect on a speaker, which has its own settings. Leave it out."
-            )
 
 
 def _early_stops(people: Experiment, models: Experiment) -> list[str]:

@@ -97,11 +97,8 @@ class Teaching:
     @property
     def notes(self) -> list[str]:
         """What else the user should know of the rule."""
-        notes: list[str] = [
-            Detail(
-                "Hardly anyone left too few words for a lesson, so a speaker who does is replaced."
-            )
-        ] * self.full
+        note = "Hardly anyone left too few words for a lesson, so a speaker who does is replaced."
+        notes: list[str] = [Detail(note)] if self.full else []
         if self.distinct and Filter() in self.selection:
             notes.append("`filter` has no effect, since the lessons hold distinct words already.")
         return notes
@@ -113,13 +110,12 @@ class Teaching:
         steps = [repr(step) for step in (*self.production, *self.selection)]
         return {"lessons": rule, "lesson_size": self.size, "channel": steps}
 
-    def words_needed(self, person: Lexicon) -> int:
-        """The fewest different words that a model in the place of `person` may leave."""
-        return min(self._size(person), len(person)) if self.full else 0
+    def is_enough(self, said: Lexicon, person: Lexicon) -> bool:
+        """Whether a model in the place of `person` leaves enough different words."""
+        return not self.full or len(set(said.spoken)) >= min(self._size(person), len(person))
 
     def lesson(self, person: Lexicon, parent: Lexicon, rng: np.random.Generator) -> Lexicon:
         """What the model in the place of `person` is taught of its own `parent`'s words."""
-        assert person.taught is not None
         taught = person.taught
         if self.distinct:
             words = parent.symbols_for(person.meanings)
