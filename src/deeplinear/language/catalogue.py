@@ -14,10 +14,8 @@ import numpy as np
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.language import measures
 from deeplinear.language.measures import Mantel, Undefined
-from deeplinear.language.pairs import MANY_MEANINGS
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.machine import pickle_with_code
-from deeplinear.parallel import run_many
 from deeplinear.results.wording import cell_text, decimals, p_text
 
 NO_PARENT = "there is no parent"
@@ -105,7 +103,7 @@ class WordMeasure:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Send a user's function by value, since a sweep's workers never run the user's script."""
-        if _BUILT_IN.get(self.name) is self:
+        if BUILT_IN.get(self.name) is self:
             return measure_named, (self.name,)
         functions = getattr(self.value, "args", (self.value,))
         return _unpickled, (pickle_with_code(vars(self), functions),)
@@ -277,7 +275,8 @@ _ROWS = (
         usual=False,
     ),
 )
-_BUILT_IN = {row.name: row for row in _ROWS}
+#: The library's own measures, by name.
+BUILT_IN = {row.name: row for row in _ROWS}
 _added: dict[str, WordMeasure] = {}
 
 
@@ -310,7 +309,7 @@ def add_measure(
     """
     if not isinstance(name, str) or not name.isidentifier():
         raise invalid("name", "letters, digits and underscores, such as 'word_length'", name)
-    if name in _BUILT_IN or name in _TAKEN or name.startswith("strength_"):
+    if name in BUILT_IN or name in _TAKEN or name.startswith("strength_"):
         raise InputError(f"The tables already have a column {name!r}. Choose another `name`.")
     if not (_takes(function, 1) or _takes(function, 2)):
         raise invalid("function", "a function of a lexicon, or of it and its parent", function)
@@ -362,17 +361,10 @@ def word_measures(choice: Choice = "all") -> list[WordMeasure]:
 
 def measure_named(name: str) -> WordMeasure:
     """One row of the table. A hyphen may stand for an underscore."""
-    known = _BUILT_IN | _added
+    known = BUILT_IN | _added
     if (found := known.get(name.replace("-", "_"))) is None:
         raise unknown_name("measure", name, known)
     return found
-
-
-def rows_of(cases: Sequence[Case], chosen: Sequence[WordMeasure], advice: str) -> list[Any]:
-    """`row_of` each case. Large lexicons go side by side, unless a measure is a user's own."""
-    together = all(one in _ROWS for one in chosen) and len(cases[0].lexicon) > MANY_MEANINGS
-    measured = partial(row_of, chosen=chosen)
-    return run_many("Measuring", measured, cases, advice=advice, together=together)
 
 
 def row_of(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, Any]:
@@ -382,7 +374,7 @@ def row_of(case: Case, chosen: Sequence[WordMeasure]) -> dict[str, Any]:
     reasons: dict[str, list[str]] = {}
     for one in chosen:
         value: Any = one.value(case)
-        if value is None and one.name in _BUILT_IN:
+        if value is None and one.name in BUILT_IN:
             continue
         if not isinstance(value, Real | np.bool_):
             raise invalid(f"The measure {one.name!r}", "a number, or Undefined(reason)", value)

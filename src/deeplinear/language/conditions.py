@@ -43,7 +43,7 @@ class Condition:
     Attributes:
         levels: Its values in the contrasted columns.
         stratum: Those in the other `by` columns. Conditions are contrasted only within one.
-        recorded: Which chains have each generation.
+        shared: The generations that most of its chains have.
         starts: Each chain's first words, by which chains are paired across conditions.
     """
 
@@ -52,7 +52,7 @@ class Condition:
     stratum: tuple[Label, ...]
     generations: list[Label]
     values: dict[str, Floats]
-    recorded: Floats
+    shared: list[Label]
     starts: tuple[Any, ...]
     random_start: bool
 
@@ -63,12 +63,6 @@ class Condition:
         if not np.isfinite(times[0]):
             times[0] = min(times[1] - 1, 0) if len(times) > 1 else 0
         return times
-
-    @property
-    def shared(self) -> list[Label]:
-        """The generations that most of its chains have."""
-        shares = self.recorded.mean(axis=0)
-        return list(itertools.compress(self.generations, shares >= min(_SHARED, shares.max())))
 
     def summary(self, name: str, at: Label) -> Floats:
         """One number from each chain. The experimenter's language is no part of a mean or slope."""
@@ -118,6 +112,7 @@ def conditions_of(
     for labels, chains in groups.items():
         generations = sorted(set().union(*chains.values()), key=natural_order)
         cube = [[chain.get(one, absent) for one in generations] for chain in chains.values()]
+        shares = np.mean([[one in chain for one in generations] for chain in chains.values()], 0)
         starts = [next(iter(experiment.chains[key].values())) for key in chains]
         found.append(
             Condition(
@@ -126,7 +121,7 @@ def conditions_of(
                 labels[len(contrasted) :],
                 generations,
                 dict(zip(names, np.moveaxis(np.array(cube, dtype=float), 2, 0), strict=True)),
-                np.array([[one in chain for one in generations] for chain in chains.values()]),
+                list(itertools.compress(generations, shares >= min(_SHARED, shares.max()))),
                 tuple(frozenset(zip(one.meanings.rows, one.words, strict=True)) for one in starts),
                 random_start and len(generations) > 1,
             )

@@ -53,14 +53,6 @@ class Mantel(NamedTuple):
     p: float
 
 
-class _Uses(NamedTuple):
-    """Each word that a meaning has, with that meaning's row and the word's share of its answers."""
-
-    words: list[Word]
-    rows: Ints
-    shares: Floats
-
-
 def distinct(lexicon: Lexicon) -> int:
     """The number of different words.
 
@@ -93,7 +85,7 @@ def structure(lexicon: Lexicon, *, normalised: bool = True) -> float:
         1.0
     """
     moments = _moments(lexicon, normalised)
-    return moments if isinstance(moments, Undefined) else pairs.pearson(moments)
+    return moments if isinstance(moments, Undefined) else pairs.pearson(moments.products)
 
 
 def mantel(lexicon: Lexicon, permutations: int | None = None, seed: int = 0) -> Mantel:
@@ -141,7 +133,7 @@ def exact_z(lexicon: Lexicon) -> float:
     if isinstance(moments := _moments(lexicon, True), Undefined):
         return moments
     spread = pairs.permutation_spread(moments, len(lexicon.spoken))
-    return pairs.pearson(moments) / spread if spread else Undefined(_NO_SPREAD)
+    return pairs.pearson(moments.products) / spread if spread else Undefined(_NO_SPREAD)
 
 
 def topsim(lexicon: Lexicon, *, padded: bool = False) -> float:
@@ -183,10 +175,9 @@ def posdis(lexicon: Lexicon) -> float:
     Returns:
         A number from 0 to 1, or `Undefined` with the reason.
     """
-    uses = _uses(lexicon)
-    places = range(max(map(len, uses.words), default=0))
-    parts = [numbered(word[place : place + 1] for word in uses.words) for place in places]
-    return _gap(lexicon, uses, parts)
+    words, shares = pairs.uses(lexicon)
+    places = range(max(map(len, words), default=0))
+    return _gap(lexicon, shares, [numbered(word[n : n + 1] for word in words) for n in places])
 
 
 def bosdis(lexicon: Lexicon) -> float:
@@ -198,12 +189,12 @@ def bosdis(lexicon: Lexicon) -> float:
     Returns:
         A number from 0 to 1, or `Undefined` with the reason.
     """
-    uses = _uses(lexicon)
-    counts = {symbol: np.zeros(len(uses.words), np.int64) for symbol in alphabet(uses.words)}
-    for row, word in enumerate(uses.words):
+    words, shares = pairs.uses(lexicon)
+    counts = {symbol: np.zeros(len(words), np.int64) for symbol in alphabet(words)}
+    for row, word in enumerate(words):
         for symbol in set(word):
             counts[symbol][row] = word.count(symbol)
-    return _gap(lexicon, uses, list(counts.values()))
+    return _gap(lexicon, shares, list(counts.values()))
 
 
 def transmission_error(lexicon: Lexicon, parent: Lexicon, *, normalised: bool = True) -> float:
@@ -250,7 +241,7 @@ def communicative_cost(lexicon: Lexicon) -> float:
     Returns:
         0 if every meaning has a word of its own, and log2(meanings) if one word names them all.
     """
-    words, _, shares = _uses(lexicon)
+    words, shares = pairs.uses(lexicon)
     if not words:
         return Undefined(_NO_WORDS)
     numbers = numbered(words)
@@ -269,7 +260,7 @@ def rcr(lexicon: Lexicon) -> float:
     Returns:
         1 for holistic words, and less where they share parts.
     """
-    words = list(dict.fromkeys(_uses(lexicon).words))
+    words = list(dict.fromkeys(pairs.uses(lexicon)[0]))
     if not any(words):
         return Undefined(_NO_WORDS)
     # Only the (position, symbol) pairs that occur get a column; the others would be all zeros.
@@ -296,7 +287,7 @@ def _moments(lexicon: Lexicon, normalised: bool) -> Moments | Undefined:
     if (undefined := _too_few(lexicon)) is not None:
         return undefined
     moments = Pairs(lexicon, "longer" if normalised else "raw").moments()
-    undefined = _constant(lexicon, moments.meanings.squares, moments.forms.squares)
+    undefined = _constant(lexicon, *moments.products.diagonal())
     return moments if undefined is None else undefined
 
 
@@ -307,25 +298,17 @@ def _constant(lexicon: Lexicon, meaning_spread: float, form_spread: float) -> Un
     return Undefined("all words are equally far apart") if form_spread <= 0 else None
 
 
-def _uses(lexicon: Lexicon) -> _Uses:
-    usage = lexicon.usage
-    return _Uses(
-        [word for variants in usage for word in variants],
-        np.repeat(np.flatnonzero(lexicon.answered), np.array(list(map(len, usage)), dtype=int)),
-        np.array([share for variants in usage for share in variants.values()]),
-    )
-
-
-def _gap(lexicon: Lexicon, uses: _Uses, parts: Sequence[Ints]) -> float:
+def _gap(lexicon: Lexicon, weights: Floats, parts: Sequence[Ints]) -> float:
     if (undefined := _too_few(lexicon, of_pairs=False)) is not None:
         return undefined
 
     def entropy(values: Ints) -> float:
-        counts = np.bincount(values, uses.shares)
+        counts = np.bincount(values, weights)
         shares = counts[counts > 0] / counts.sum()
         return float(-shares @ np.log2(shares))
 
-    attributes = [(one, entropy(one)) for one in lexicon.meanings.levels[uses.rows].T]
+    rows = np.repeat(np.flatnonzero(lexicon.answered), list(map(len, lexicon.usage)))
+    attributes = [(one, entropy(one)) for one in lexicon.meanings.levels[rows].T]
     if sum(own > 0 for _, own in attributes) < 2:
         return Undefined("it needs two attributes that vary")
     gaps = []

@@ -5,7 +5,6 @@ No table of all pairs is held, so memory grows with the number of meanings and n
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
@@ -16,6 +15,7 @@ from rapidfuzz.distance import Levenshtein
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.errors import InputError, whole_number
+from deeplinear.lexicon.codes import Word
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.lexicon.meanings import numbered
 from deeplinear.machine import require_memory
@@ -28,27 +28,22 @@ _BLOCK_ROWS = 64
 _LARGEST_TABLE = 2**18
 #: Beyond so many meanings, it is their pairs that make a job long.
 MANY_MEANINGS = 1000
-
-
-@dataclass(frozen=True)
-class Spread:
-    """Sums of one kind of distance, less its mean, over the ordered pairs i ≠ j.
-
-    Attributes:
-        squares: The sum of their squares.
-        row_squares: The sum over i of the square of row i's sum.
-    """
-
-    squares: float
-    row_squares: float
+# Permuted distances held at a time.
+_BLOCK = 2**18
+# Each one's correlation is held.
+_MOST_PERMUTATIONS = 10**8
 
 
 class Moments(NamedTuple):
-    """All that Pearson's r and Mantel's z need. `products` is over ordered pairs too."""
+    """All that Pearson's r and Mantel's z need, for the distances of meanings and then of words.
 
-    meanings: Spread
-    forms: Spread
-    products: float
+    Attributes:
+        products: Their 2 × 2 sums of products, less their means, over the ordered pairs i ≠ j.
+        row_squares: For each of the two, the sum over i of the square of row i's sum.
+    """
+
+    products: Floats
+    row_squares: Floats
 
 
 class Tally(NamedTuple):
@@ -59,18 +54,14 @@ class Tally(NamedTuple):
     counts: Ints
 
 
-class _Kinds(NamedTuple):
-    """How many pairs have each two lengths, number of edits and number of differing attributes."""
-
-    lengths: Ints
-    other_lengths: Ints
-    edits: Ints
-    differing: Ints
-    counts: Ints
-
-
 # What was counted for a lexicon's `moments` serves for its `tally` too.
-_counted: WeakKeyDictionary[Lexicon, _Kinds] = WeakKeyDictionary()
+_counted: WeakKeyDictionary[Lexicon, tuple[Ints, Ints]] = WeakKeyDictionary()
+
+
+def uses(lexicon: Lexicon) -> tuple[list[Word], Floats]:
+    """Each word that a meaning has, and that word's share of the meaning's answers."""
+    shares = [share for variants in lexicon.usage for share in variants.values()]
+    return [word for variants in lexicon.usage for word in variants], np.array(shares)
 
 
 class Pairs:
@@ -86,12 +77,10 @@ class Pairs:
 
     def __init__(self, lexicon: Lexicon, scale: Scale, *, padded: bool = False) -> None:
         self._meanings, self._rows = lexicon.meanings, np.flatnonzero(lexicon.answered)
-        self._lexicon, self._padded = lexicon, padded
-        self._scale, usage = scale, lexicon.usage
-        words = [word for variants in usage for word in variants]
-        self._shares = np.array([share for variants in usage for share in variants.values()])
+        self._lexicon, self._padded, self._scale = lexicon, padded, scale
+        words, self._shares = uses(lexicon)
         # Where each meaning's variants begin among the words.
-        self._starts = np.cumsum([0, *map(len, usage)])
+        self._starts = np.cumsum([0, *map(len, lexicon.usage)])
         # As one character a symbol, RapidFuzz compares many words with each instruction.
         letters = {symbol: chr(number) for number, symbol in enumerate(set().union(*words), 1)}
         width = max(map(len, words), default=0) * padded
@@ -136,15 +125,13 @@ class Pairs:
             products += 2 * np.array([[meanings @ meanings, shared], [shared, forms @ forms]])
         means = row_sums.sum(axis=1) / (size * (size - 1))
         products -= size * (size - 1) * np.outer(means, means)
-        rows = np.sum((row_sums - (size - 1) * means[:, None]) ** 2, axis=1)
-        spreads = (Spread(float(products[k, k]), float(rows[k])) for k in range(2))
-        return Moments(next(spreads), next(spreads), float(products[0, 1]))
+        return Moments(products, np.sum((row_sums - (size - 1) * means[:, None]) ** 2, axis=1))
 
     def tally(self) -> Tally:
         """The table of counts, which is all that a rank correlation needs."""
         if self._table_shape is not None:
             known = None if self._padded else _counted.get(self._lexicon)
-            return self._as_tally(known or self._kinds())
+            return self._as_tally(*(known or self._kinds()))
         parts: list[Tally] = []
         for start, stop in _spans(self._lexicon):
             meanings, forms = self.block(start, stop)
@@ -159,22 +146,25 @@ class Pairs:
 
     @cached_property
     def _table_shape(self) -> tuple[int, ...] | None:
-        """That of a table of all `_Kinds`; None if the pairs do not fall into few enough."""
+        """Pairs' kinds: two lengths × edits × differing attributes; None if there are too many."""
         if not self._meanings.categorical or len(self._texts) > len(self):
             return None
         sizes = np.unique(self._lengths)
         shape = (len(sizes), len(sizes), int(sizes[-1]) + 1, len(self._meanings.attributes) + 1)
         return shape if np.prod(shape) <= _LARGEST_TABLE else None
 
-    def _kinds(self, form_sums: Floats | None = None) -> _Kinds:
-        """Count the pairs. Each word's distances to the others are added to any `form_sums`."""
+    def _kinds(self, form_sums: Floats | None = None) -> tuple[Ints, Ints]:
+        """The cells of that table which hold pairs, and how many.
+
+        Each word's distances to the others are added to any `form_sums`.
+        """
         sizes, shape = np.unique(self._lengths), self._table_shape
         assert shape is not None
         cells = int(np.prod(shape))
         by_column = np.searchsorted(sizes, self._lengths).astype(np.int32) * (shape[2] * shape[3])
         by_row, counts = by_column * shape[1], np.zeros(cells + 1, dtype=np.int64)
         words = numbered(self._texts)
-        _, firsts, uses = np.unique(words, return_index=True, return_counts=True)
+        _, firsts, repeats = np.unique(words, return_index=True, return_counts=True)
         # A chain's later lexicons have few words, which are compared once and then looked up.
         few, vocabulary = 4 * len(firsts) < len(self), [self._texts[first] for first in firsts]
         for start, stop in _spans(self._lexicon):
@@ -183,7 +173,7 @@ class Pairs:
             if form_sums is not None:
                 forms = self._scaled(keys, self._lengths[rows, None], self._lengths[columns])
                 if few:
-                    form_sums[rows] += forms @ uses
+                    form_sums[rows] += forms @ repeats
                 else:
                     form_sums[rows] += forms.sum(axis=1)
                     form_sums[stop:] += forms[:, stop - start :].sum(axis=0)
@@ -197,30 +187,27 @@ class Pairs:
             keys[:, : stop - start][np.tri(stop - start, dtype=bool)] = cells
             counts += np.bincount(keys.ravel(), minlength=cells + 1)
         filled = np.flatnonzero(counts[:cells])
-        first, second, edits, differing = np.unravel_index(filled, shape)
-        return _Kinds(sizes[first], sizes[second], edits, differing, counts[filled])
+        return filled, counts[filled]
 
-    def _as_tally(self, kinds: _Kinds) -> Tally:
-        forms = self._scaled(kinds.edits, kinds.lengths, kinds.other_lengths)
-        return Tally(kinds.differing / len(self._meanings.attributes), forms, kinds.counts)
+    def _as_tally(self, cells: Ints, counts: Ints) -> Tally:
+        first, second, edits, differing = np.unravel_index(cells, self._table_shape or ())
+        sizes = np.unique(self._lengths)
+        forms = self._scaled(edits, sizes[first], sizes[second])
+        return Tally(differing / len(self._meanings.attributes), forms, counts)
 
     def _moments_by_counting(self) -> Moments:
         form_sums = np.zeros(len(self))
         kinds = self._kinds(form_sums)
         if not self._padded:
             _counted[self._lexicon] = kinds
-        *distances, counts = self._as_tally(kinds)
+        *distances, counts = self._as_tally(*kinds)
         # Measured from one pair's distances, distances that are all equal give exactly 0.
         both = np.array([values - values[0] for values in distances])
         both -= (both @ counts / counts.sum())[:, None]
-        products = 2 * (both * counts) @ both.T
         # A meaning differs in an attribute from all but those that have its value.
         alike = [np.bincount(levels)[levels] for levels in self._meanings.levels[self._rows].T]
         row_sums = len(self) - np.mean(alike, axis=0), form_sums
-        meanings, forms = (
-            Spread(float(products[k, k]), len(self) * float(np.var(row_sums[k]))) for k in range(2)
-        )
-        return Moments(meanings, forms, float(products[0, 1]))
+        return Moments(2 * (both * counts) @ both.T, len(self) * np.var(row_sums, axis=1))
 
     def _scaled(self, edits: Ints, lengths: Ints, others: Ints) -> Floats:
         if self._scale == "raw":
@@ -256,12 +243,6 @@ def _tallied(meanings: Floats, forms: Floats) -> Tally:
     return Tally(across[filled // len(down)], down[filled % len(down)], counts)
 
 
-# Permuted distances held at a time.
-_BLOCK = 2**18
-# Each one's correlation is held.
-_MOST_PERMUTATIONS = 10**8
-
-
 def checked_permutations(permutations: int | None) -> int | None:
     """`permutations`, or an error if it is no count, or past the limit."""
     if permutations is None:
@@ -277,16 +258,13 @@ def checked_permutations(permutations: int | None) -> int | None:
 
 def spearman(tally: Tally) -> float:
     """Spearman's ρ, with average ranks for ties."""
-    meanings, forms, counts = tally
-    across, down = _centred_ranks(meanings, counts), _centred_ranks(forms, counts)
-    spread = math.sqrt((counts @ across**2) * (counts @ down**2))
-    return float(np.clip(counts @ (across * down) / spread, -1, 1))
+    ranks = np.array([_centred_ranks(values, tally.counts) for values in tally[:2]])
+    return pearson(ranks * tally.counts @ ranks.T)
 
 
-def pearson(moments: Moments) -> float:
-    """Pearson's r."""
-    r = moments.products / math.sqrt(moments.meanings.squares * moments.forms.squares)
-    return max(-1.0, min(r, 1.0))
+def pearson(products: Floats) -> float:
+    """Pearson's r, from 2 × 2 sums of products."""
+    return float(np.clip(products[0, 1] / math.sqrt(products[0, 0] * products[1, 1]), -1, 1))
 
 
 def permutation_spread(moments: Moments, size: int) -> float:
@@ -296,16 +274,9 @@ def permutation_spread(moments: Moments, size: int) -> float:
     or in neither.
     """
 
-    def overlaps(spread: Spread) -> tuple[float, float, float]:
-        rows = spread.row_squares / spread.squares
-        return 1.0, rows - 1, 2 - 4 * rows
-
-    terms = zip((2, 4, 1), overlaps(moments.meanings), overlaps(moments.forms), strict=True)
-    variance = sum(
-        ways * of_meanings * of_forms / math.perm(size, involved)
-        for involved, (ways, of_meanings, of_forms) in enumerate(terms, 2)
-        if involved <= size
-    )
+    rows = moments.row_squares / moments.products.diagonal()
+    terms = {2: 2.0, 3: 4 * np.prod(rows - 1), 4: np.prod(2 - 4 * rows)}
+    variance = sum(term / math.perm(size, count) for count, term in terms.items() if count <= size)
     return math.sqrt(variance) if variance * size**2 > 1e-9 else 0.0
 
 

@@ -21,10 +21,10 @@ from deeplinear.learners.protocol import Learner
 from deeplinear.lexicon.lexicons import Lexicon, coding_of, decode, random_language
 from deeplinear.machine import require_memory
 from deeplinear.options.parts import DeclaredRidge, DeclaredSpeaker
-from deeplinear.progress import progress
+from deeplinear.progress import tracked
 from deeplinear.results.parts import Column, Figure, Idle, Table
 from deeplinear.results.result import LazyResult, Result
-from deeplinear.results.wording import decimals, joined, rough
+from deeplinear.results.wording import counted, decimals, joined, rough
 
 DEFAULT_CHAINS = 6
 # About the room that one chain's language and its rows of results take.
@@ -68,8 +68,9 @@ class BottleneckMap(LazyResult):
         table = self.table()
         counts, best = table["region"].value_counts(), table.fillna({"structure": -1})
         best = best[best["region"] == "compositional"].nlargest(1, "structure")
-        said = f"Of {len(table):,} pairs of a training time and a number of meanings taught, "
-        said += f"{joined(f'{count:,} end {region}' for region, count in counts.items())}."
+        ends = (f"{count:,} end{'s' * (count == 1)} {region}" for region, count in counts.items())
+        said = f"Of {counted(len(table), 'pair')} of a training time and a number of meanings "
+        said += f"taught, {joined(ends)}."
         for row in best.itertuples():
             said += (
                 f" The most structure, {row.structure:.2f} with {row.distinct:.0f} distinct words, "
@@ -101,7 +102,7 @@ class BottleneckMap(LazyResult):
         cells = self.chains.drop(columns="chain").groupby(["time", "epochs", "taught"]).mean()
         regions = {
             "collapsed": (cells["expressivity"] < collapsed_below) | cells["structure"].isna(),
-            "untrained": np.broadcast_to(cells.get("untrained", 0) >= 0.5, len(cells)),
+            "untrained": cells["untrained"] >= 0.5,
             "holistic": cells["structure"] < structured_from,
         }
         region = np.select(list(regions.values()), list(regions), "compositional")
@@ -162,12 +163,11 @@ def bottlenecks(
     if not starts:
         raise invalid("lexicons", "at least one lexicon", lexicons)
     count = max(count, len(starts)) if chains is None else count
-    for meanings in (coding_of(data).meanings for data in starts):
-        if len(np.unique(meanings.distances)) < 3:
-            raise InputError(
-                "All meanings are equally far apart, so no language of them has structure. "
-                "Give `meaning` at least two attributes."
-            )
+    if any(len(np.unique(coding_of(data).meanings.distances)) < 3 for data in starts):
+        raise InputError(
+            "All meanings are equally far apart, so no language of them has structure. "
+            "Give `meaning` at least two attributes."
+        )
     # A recipe checks the learner, and wraps an estimator.
     learner = (Recipe() if learner is None else Recipe(learner)).learner
     if isinstance(learner, DeclaredSpeaker | DeclaredRidge):
@@ -196,20 +196,16 @@ def bottlenecks(
         f"It runs {len(grid):,} chains of networks, which train for up to {max(durations):,} "
         "epochs. Use fewer `chains`, `generations`, `times` or `taught`."
     )
-    with progress("The grid", len(grid), advice) as advance:
-        for epochs, size, number in grid:
-            steps, channel_notes = channels[size]
-            chain = iterate_words(
-                starts[number % len(starts)], learner, generations=generations, epochs=epochs,
-                rate=rate, records=1, seed=seed + number,
-                channel=steps, **options,
-            )  # fmt: skip
-            last = decode(chain[-1])
-            found = float(structure(last)), distinct(last), distinct(last) / len(last)
-            cell = chain.settings["time"], epochs, size, number
-            rows.append((*cell, *found, is_untrained(chain[0])))
-            notes.append([*channel_notes, *chain.notes])
-            advance(1)
+    for epochs, size, number in tracked("The grid", grid, advice):
+        steps, channel_notes = channels[size]
+        chain = iterate_words(
+            starts[number % len(starts)], learner, generations=generations, epochs=epochs,
+            rate=rate, records=1, seed=seed + number, channel=steps, **options,
+        )  # fmt: skip
+        last = decode(chain[-1])
+        found = float(structure(last)), distinct(last), distinct(last) / len(last)
+        rows.append((chain.settings["time"], epochs, size, number, *found, is_untrained(chain[0])))
+        notes.append([*channel_notes, *chain.notes])
     columns = ["time", "epochs", "taught", "chain", "structure", "distinct", "expressivity"]
     table = pd.DataFrame(rows, columns=[*columns, "untrained"])
     settings = {k: v for k, v in chain.settings.items() if k not in ("epochs", "time")}

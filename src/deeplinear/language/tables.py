@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,13 @@ from deeplinear import plot
 from deeplinear.channels.steps import population_agreement
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import InputError, NotApplicableError, invalid
-from deeplinear.language.catalogue import NO_PARENT, Case, Choice, rows_of, word_measures
+from deeplinear.language.catalogue import BUILT_IN, NO_PARENT, Case, Choice, row_of, word_measures
 from deeplinear.language.measures import USUAL_PERMUTATIONS, Undefined
 from deeplinear.language.pairs import MANY_MEANINGS, checked_permutations
 from deeplinear.lexicon.experiments import Experiment, Label, natural_order
 from deeplinear.lexicon.lexicons import Lexicon, decode
 from deeplinear.lexicon.meanings import numbered
+from deeplinear.parallel import run_many
 from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import Result
 from deeplinear.results.wording import counted, joined, rough
@@ -105,17 +107,27 @@ def measure(
         experiment = source
     else:
         raise invalid("source", "a Lexicon, Experiment, Chain or Run", type(source).__name__)
-    permutations, chosen, rows = checked_permutations(permutations), word_measures(measures), []
+    permutations, chosen = checked_permutations(permutations), word_measures(measures)
     cases = _cases(experiment, permutations, seed)
     if isinstance(source, Chain) and len(source.populations[0]) > 1:
         cases = _as_members(cases, source, experiment)
-    labelled, listed = zip(*cases, strict=True)
-    found = rows_of(listed, chosen, _advice(experiment, permutations))
-    for labels, values in zip(labelled, found, strict=True):
-        if taken := labels.keys() & values.keys():
-            raise InputError(f"A measure is called {taken.pop()!r}. Rename that column.")
-        rows.append(labels | values)
-    table = pd.DataFrame(rows)
+    labels, listed = zip(*cases, strict=True)
+    size = max(map(len, experiment.starts))
+    advice = f"There are {len(experiment):,} lexicons. Choose fewer `measures`."
+    if permutations:
+        advice = f"Each Mantel test takes {permutations:,} permutations. Use fewer `permutations`."
+    elif size > MANY_MEANINGS:
+        advice = (
+            f"Structure, its test and topsim compare all pairs of {size:,} meanings. Choose "
+            "`measures` without those. Or take fewer meanings with `where`."
+        )
+    # Large lexicons go side by side, unless a measure is a user's own.
+    together = size > MANY_MEANINGS and all(one in BUILT_IN.values() for one in chosen)
+    measured = partial(row_of, chosen=chosen)
+    rows = run_many("Measuring", measured, listed, advice=advice, together=together)
+    if taken := set(labels[0]).intersection(set().union(*rows)):
+        raise InputError(f"A measure is called {taken.pop()!r}. Rename that column.")
+    table = pd.DataFrame(own | row for own, row in zip(labels, rows, strict=True))
     table["undefined"] = table.pop("undefined")
     table.attrs = {
         "chain_columns": list(experiment.chain_columns),
@@ -146,17 +158,6 @@ def means(table: pd.DataFrame) -> pd.DataFrame:
     groups = numbered(map(tuple, averaged[apart].to_numpy().tolist()))
     keys = list(zip(groups, map(natural_order, averaged[column]), strict=True))
     return averaged.iloc[sorted(range(len(keys)), key=keys.__getitem__)].reset_index(drop=True)
-
-
-def _advice(experiment: Experiment, permutations: int | None) -> str:
-    if permutations:
-        return f"Each Mantel test takes {permutations:,} permutations. Use fewer `permutations`."
-    if (size := max(map(len, experiment.starts), default=0)) > MANY_MEANINGS:
-        return (
-            f"Structure, its test and topsim compare all pairs of {size:,} meanings. Choose "
-            "`measures` without those. Or take fewer meanings with `where`."
-        )
-    return f"There are {len(experiment):,} lexicons. Choose fewer `measures`."
 
 
 def _cases(experiment: Experiment, permutations: int | None, seed: int) -> _Cases:

@@ -174,23 +174,13 @@ def alphabet(words: Sequence[Word]) -> list[str]:
     return sorted({symbol for word in words for symbol in word})
 
 
-def fitted_code(code: str | type[Code] | Code, words: Sequence[Word]) -> Code:
-    """`code` itself, or the code of that name or class fitted to `words`."""
-    if isinstance(code, Code):
+def code_class(code: object) -> type[Code]:
+    """The kind of code that a name or a class stands for."""
+    if isinstance(code, type) and issubclass(code, Code):
         return code
-    return (code if isinstance(code, type) and issubclass(code, Code) else _named(code)).fit(words)
-
-
-def restored_code(description: Mapping[str, Any]) -> Code:
-    """The inverse of `Code.description`."""
-    fields = dict(description)
-    return _named(fields.pop("name"))(**fields)
-
-
-def _named(name: object) -> type[Code]:
-    if name not in _CODES:
-        raise unknown_name("code", name, _CODES)
-    return _CODES[str(name)]
+    if code not in _CODES:
+        raise unknown_name("code", code, _CODES)
+    return _CODES[str(code)]
 
 
 _MATCH, _GAP, _NEW_COLUMN = range(3)

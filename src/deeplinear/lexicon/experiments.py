@@ -97,7 +97,14 @@ class Experiment:
             for generation, lexicon in lexicons.items():
                 generations = speakers.setdefault(self.lineage(chain), {})
                 generations.setdefault(generation, {})[chain[place]] = lexicon
-        return {key: _taught_by(self.teacher[1], one) for key, one in speakers.items()}
+        passed: dict[tuple[Label, ...], dict[Label, Lexicon]] = {key: {} for key in speakers}
+        for lineage, generations in speakers.items():
+            for place, generation in enumerate(sorted(generations, key=natural_order)):
+                if self.teacher[1] in (own := generations[generation]):
+                    passed[lineage][generation] = own[self.teacher[1]]
+                elif place == 0 and len(own) == 1:
+                    (passed[lineage][generation],) = own.values()
+        return passed
 
     def teachers(self) -> "Experiment":
         """The experiment with one lexicon for each lineage and generation: the one passed on."""
@@ -125,11 +132,14 @@ class Experiment:
     def lexicon(self, chain: Any = None, generation: Label | None = None) -> Lexicon:
         """One lexicon. `chain` is its label, or a tuple of them; by default the first of each."""
         labels = chain if isinstance(chain, tuple) else (chain,)
-        by_name = {chain_name(key): lexicons for key, lexicons in self.chains.items()}
-        lexicons = _pick("chain", None if chain is None else chain_name(labels), by_name)
-        by_text = {str(one): lexicon for one, lexicon in lexicons.items()}
-        found: Lexicon = _pick("generation", generation, by_text)
-        return found
+        chains = {chain_name(key): lexicons for key, lexicons in self.chains.items()}
+        name = next(iter(chains)) if chain is None else chain_name(labels)
+        if name not in chains:
+            raise unknown_name("chain", name, chains)
+        for label, lexicon in chains[name].items():
+            if generation is None or str(label) == str(generation):
+                return lexicon
+        raise unknown_name("generation", generation, map(str, chains[name]))
 
     def table(self) -> "pd.DataFrame":
         """The long table: a row for each chain, generation and meaning."""
@@ -179,24 +189,3 @@ def parents_in(
 def natural_order(label: Label) -> tuple[float, str]:
     """A key that sorts generations: "initial" first, and "gen2" before "gen10"."""
     return generation_number(label), str(label)
-
-
-def _taught_by(
-    teacher: Label, generations: Mapping[Label, Mapping[Label, Lexicon]]
-) -> dict[Label, Lexicon]:
-    passed = {}
-    for place, generation in enumerate(sorted(generations, key=natural_order)):
-        speakers = generations[generation]
-        if teacher in speakers:
-            passed[generation] = speakers[teacher]
-        elif place == 0 and len(speakers) == 1:
-            (passed[generation],) = speakers.values()
-    return passed
-
-
-def _pick(kind: str, label: Label | None, known: Mapping[str, Any]) -> Any:
-    if label is None:
-        return next(iter(known.values()))
-    if str(label) not in known:
-        raise unknown_name(kind, label, known)
-    return known[str(label)]

@@ -16,16 +16,7 @@ from deeplinear.core.contents import item_weights
 from deeplinear.core.dataset import Dataset, per_dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid, positive_number, whole_number
-from deeplinear.lexicon.codes import (
-    END_MARK,
-    Code,
-    Word,
-    alphabet,
-    fitted_code,
-    join,
-    restored_code,
-    split,
-)
+from deeplinear.lexicon.codes import END_MARK, Code, Word, alphabet, code_class, join, split
 from deeplinear.lexicon.meanings import Meanings, is_missing
 from deeplinear.machine import require_memory
 
@@ -172,7 +163,7 @@ class Lexicon:
         answered, spoken, count = self.answered, self.spoken, len(self)
         if not any(spoken):
             raise InputError(f"{self.name} has no words. Check the column of words (`signal`).")
-        fitted = fitted_code(code, spoken)
+        fitted = code if isinstance(code, Code) else code_class(code).fit(spoken)
         outputs = fitted.output_names()
         require_memory(3 * count * len(outputs), f"{count:,} meanings", "Use fewer.")
         targets = np.zeros((count, len(outputs)))
@@ -348,7 +339,8 @@ def _coding(origin: Dataset) -> Coding:
     info = origin.info["lexicon"]
     attributes = {name: origin.categories[name] for name in info["attributes"]}
     meanings = Meanings(attributes, info["numeric"], info["circular"], info.get("distances"))
-    code = restored_code(info["code"])
+    fields = dict(info["code"])
+    code = code_class(fields.pop("name"))(**fields)
     return Coding(code, meanings, info["symbols"], info["separator"])
 
 

@@ -62,15 +62,9 @@ def long_table(result: "Run | xr.DataArray | pd.DataFrame") -> pd.DataFrame:
 
 
 def _projections(table: pd.DataFrame) -> pd.DataFrame:
-    names = np.tile(table.columns.to_numpy(), len(table))
-    return pd.DataFrame(
-        {
-            "epoch": np.repeat(table.index, table.shape[1]),
-            table.columns.name: names,
-            "stated": np.isin(names, list(table.attrs["stated"])),
-            "projection": table.to_numpy().ravel(),
-        }
-    )
+    rows = pd.MultiIndex.from_product([table.index, table.columns]).to_frame(index=False)
+    stated = rows[table.columns.name].isin(list(table.attrs["stated"]))
+    return rows.assign(stated=stated, projection=table.to_numpy().ravel())
 
 
 def _splits(table: pd.DataFrame) -> pd.DataFrame:
@@ -87,9 +81,8 @@ def _pairs(matrices: "xr.DataArray") -> pd.DataFrame:
     require_memory(5 * matrices.size, "A row for each pair", "Ask for fewer epochs.")
     items, others = matrices["item"].to_numpy(), matrices["other"].to_numpy()
     square = np.array_equal(items, others)
-    rows, columns = np.nonzero(
-        ~np.tri(len(items), dtype=bool) if square else items[:, None] != others
-    )
+    shown = ~np.tri(len(items), dtype=bool) if square else items[:, None] != others
+    rows, columns = np.nonzero(shown)
     return pd.DataFrame(
         {
             **{name: np.repeat(matrices[name].to_numpy(), len(rows)) for name in ("epoch", "time")},

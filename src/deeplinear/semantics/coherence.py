@@ -16,7 +16,7 @@ from deeplinear.datasets.making import planted
 from deeplinear.errors import NotApplicableError, invalid, whole_number
 from deeplinear.measures.ages import require_run
 from deeplinear.progress import tracked
-from deeplinear.semantics.prototypes import alignments, known_table, unit_contrast
+from deeplinear.semantics.prototypes import alignments, known_table, nearest_modes, unit_contrast
 from deeplinear.semantics.timing import times_to_learn
 from deeplinear.theory.structure import block_recovery
 
@@ -57,31 +57,25 @@ def categories(source: Dataset | Run) -> pd.DataFrame:
     if not found:
         raise NotApplicableError("No label sets some items apart from others. Check `categories`.")
     contrasts = np.array([unit_contrast(len(table), members) for *_, members in found])
-    directions, shares = contrasts @ table, alignments(data, contrasts)
+    directions, centred = contrasts @ table, table - table.mean(axis=0)
 
     def of_outputs(final: Floats) -> Callable[[Floats], Floats]:
         ends = contrasts @ final
         return lambda outputs: np.sum(contrasts @ outputs * ends, axis=1)
 
     times = times_to_learn(run, lambda loadings, _: (contrasts @ loadings) ** 2, of_outputs)[0]
-    centred = table - table.mean(axis=0)
-    variance, spectrum = float(np.vdot(centred, centred)), data.spectrum
-    result = pd.DataFrame(
-        {
-            "level": level,
-            "category": label,
-            "size": len(rows),
-            "strength": np.linalg.norm(direction) / len(table),
-            "coherence": _coherence(centred, variance, rows) if data.has_features else np.nan,
-            "mode": spectrum.label(spectrum.groups[own.round(9).argmax()]),
-            "alignment": own.max(),
-            "half_time": time,
-            "half_epoch": time / run.schedule.rate,
-            "typical": names[rows][ranked(centred[rows] @ direction, names[rows])][:3].tolist(),
-        }
-        for (level, label, rows), direction, own, time in zip(
-            found, directions, shares, times, strict=True
-        )
+    total, (columns, labels, groups) = float(np.vdot(centred, centred)), zip(*found, strict=True)
+    result = pd.DataFrame({"level": columns, "category": labels}).assign(
+        size=list(map(len, groups)),
+        strength=np.linalg.norm(directions, axis=1) / len(table),
+        coherence=[_coherence(centred, total, g) if data.has_features else np.nan for g in groups],
+        **nearest_modes(data, alignments(data, contrasts)),
+        half_time=times,
+        half_epoch=times / run.schedule.rate,
+        typical=[
+            names[rows][ranked(centred[rows] @ direction, names[rows])][:3].tolist()
+            for rows, direction in zip(groups, directions, strict=True)
+        ],
     )
     result = result.iloc[ranked(result["strength"].to_numpy(), result["category"])]
     places = result["level"].map(_level_order(data).index)
@@ -172,9 +166,6 @@ def _coherence(centred: Floats, total: float, members: np.ndarray) -> float:
     return float(max(signal, 0.0) / (noise / features * np.sqrt(items * features)))
 
 
-_MEASURES = ("items", "features", "singular_value")
-
-
 def recovery(source: Dataset | Run, *, epoch: int | None = None) -> pd.DataFrame:
     """The overlap of each planted category with the top modes of the centred and scaled table.
 
@@ -202,13 +193,14 @@ def recovery(source: Dataset | Run, *, epoch: int | None = None) -> pd.DataFrame
     blocks, labels = data.output_blocks, np.array(data.categories["category"])
     items, values, features = leading_modes(table, len(blocks))
     predicted = block_recovery(facts["coherence"], table.shape[0] / table.shape[1])
-    rows = [
-        (label, facts["coherence"], _overlap(items[labels == label]), _overlap(features[columns]))
-        for label, columns in blocks.items()
-    ]
-    result = pd.DataFrame(rows, columns=["category", "coherence", "items", "features"])
-    formula = {f"predicted_{name}": float(getattr(predicted, name)) for name in _MEASURES}
-    return result.assign(singular_value=values.mean(), **formula)
+    return pd.DataFrame({"category": list(blocks), "coherence": facts["coherence"]}).assign(
+        items=[_overlap(items[labels == label]) for label in blocks],
+        features=[_overlap(features[columns]) for columns in blocks.values()],
+        singular_value=values.mean(),
+        predicted_items=float(predicted.items),
+        predicted_features=float(predicted.features),
+        predicted_singular_value=float(predicted.singular_value),
+    )
 
 
 def recovery_curve(

@@ -125,17 +125,16 @@ def develop(
 def named_categories(run: Run) -> Result:
     """The tables `categories` and `levels`, with a sentence; nothing for data without labels."""
     if not run.data.origin.categories:
-        return Result("", [])
+        return part()
     try:
         categories, levels = coherence.categories(run), coherence.levels(run)
     except NotApplicableError as error:
-        return Result("", [], notes=[f"Categories are left out. {error}"])
+        return part(notes=[f"Categories are left out. {error}"])
     basic = joined(levels["level"][levels["basic"]])
     strongest = categories["category"][categories["strength"].round(9).idxmax()]
     said = f"The basic level, whose distinctions are strongest, is “{basic}”. " * bool(basic)
-    return Result(
-        "Categories",
-        [f"{said}The strongest category is {strongest}."],
+    return part(
+        f"{said}The strongest category is {strongest}.",
         tables={
             "categories": Table("Categories", categories, _COLUMNS),
             "levels": Table("Levels", levels, _COLUMNS),
@@ -152,9 +151,8 @@ def _times(run: Run) -> Result:
     for kind, own in learned.dropna(subset="time").groupby("kind", sort=False):
         names = joined(f"“{name}”" for name in own["name"][:_NAMED])
         said += f" The first {kind}s that it half learns are {names}."
-    return Result(
-        "",
-        [said],
+    return part(
+        said,
         tables={
             "learning_times": Table("When each mode is learned", times, _TIME_COLUMNS),
             "acquisition": Table("When each item and feature is half learned", learned, _COLUMNS),
@@ -172,7 +170,7 @@ def _hidden_layer(run: Run, find_splits: Callable[[], pd.DataFrame]) -> Result:
         splitting.require_few(len(run.data.origin.item_names))
         behaviour, splits = geometry.compare_behaviour(run), find_splits()
     except (NotApplicableError, TooLargeError) as error:
-        return Result("", [], notes=[f"Splits and hidden paths are left out. {error}"])
+        return part(notes=[f"Splits and hidden paths are left out. {error}"])
     table = splits.assign(
         groups=[" | ".join(map("; ".join, row)) for row in splits["groups"]],
         sides=[_sides(row) for row in splits["groups"]],
@@ -214,12 +212,9 @@ def _hidden_layer(run: Run, find_splits: Callable[[], pd.DataFrame]) -> Result:
         "Each item moves from the hollow dot to its own. The plane distorts distances, so read the "
         "order from the splits."
     )
-    return Result(
-        "",
-        [said],
-        tables={
-            "splits": Table("Order of splits", table, _COLUMNS, leads=True, in_json=False),
-        },
+    return part(
+        said,
+        tables={"splits": Table("Order of splits", table, _COLUMNS, leads=True, in_json=False)},
         figures={"trajectories": Figure(title, caption, lambda: plot.trajectories(run))},
         notes=notes,
         values={"splits": splits, "behaviour": behaviour.to_dict()},
@@ -240,18 +235,13 @@ def passing_illusions(
     """The table `illusions` with a sentence, and if `drawn`, a figure of the strongest."""
     data = run.data.origin
     if not data.has_features and about is None:
-        return Result("", [], notes=["Illusions are left out: the table has no features."])
+        return part(notes=["Illusions are left out: the table has no features."])
     found = illusions(run, item=about, top=top)
-    tables = {
-        "illusions": Table(
-            "Illusions: outputs that stray from the truth on the way",
-            found.drop(columns="terms"),
-            _COLUMNS,
-        )
-    }
+    title = "Illusions: outputs that stray from the truth on the way"
+    tables = {"illusions": Table(title, found.drop(columns="terms"), _COLUMNS)}
     if found.empty:
         said = f"no output's error rises by more than {found.attrs['tolerance']:.3g}"
-        return Result("", [f"It has no illusion on the way: {said}."], tables=tables)
+        return part(f"It has no illusion on the way: {said}.", tables=tables)
     worst = found.iloc[0]
 
     def curve() -> pd.DataFrame:
@@ -262,17 +252,14 @@ def passing_illusions(
         misses += abs(data.targets - worst["target"])
         return belief(run, *min(product(rows, columns), key=lambda cell: misses[cell]))
 
-    title = "The strongest illusion"
     caption = "One output, and the modes that make it up."
-    return Result(
-        "",
-        [
-            f"Its strongest passing illusion is about {worst['item']}: “{worst['feature']}” "
-            f"reaches {worst['peak']:z.2f} at epoch {worst['epoch']:,}, where the table has "
-            f"{worst['target']:.3g}."
-        ],
+    figure = Figure("The strongest illusion", caption, lambda: plot.belief(curve()))
+    return part(
+        f"Its strongest passing illusion is about {worst['item']}: “{worst['feature']}” reaches "
+        f"{worst['peak']:z.2f} at epoch {worst['epoch']:,}, where the table has "
+        f"{worst['target']:.3g}.",
         tables=tables,
-        figures={"illusion": Figure(title, caption, lambda: plot.belief(curve()))} if drawn else {},
+        figures={"illusion": figure} if drawn else {},
     )
 
 
@@ -282,7 +269,7 @@ def _seeds(table: pd.DataFrame) -> Result:
         f"Networks from different seeds differ by {medians['activity']:.0%} in hidden activity, "
         f"and by {medians['hidden_similarity']:.1%} in hidden similarity (medians)."
     )
-    return Result("", [said], tables={"seeds": Table("Seeds compared", table, _SEED_COLUMNS)})
+    return part(said, tables={"seeds": Table("Seeds compared", table, _SEED_COLUMNS)})
 
 
 def _damage(found: lesions.Damage) -> Result:

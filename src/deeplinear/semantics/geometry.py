@@ -193,43 +193,36 @@ def save_dissimilarities(matrices: "xr.DataArray", path: str | os.PathLike[str])
             "Select on both: matrices.sel(item=names, other=names)."
         )
     one_of("The file type that rsatoolbox reads", Path(path).suffix, (".h5", ".hdf5"))
-    names, epochs, times = (matrices[key].to_numpy() for key in ("item", "epoch", "time"))
-    facts = matrices.attrs["of"], matrices.attrs["metric"]
-    return _write_matrices(path, matrices.to_numpy(), names, epochs, times, *facts)
+    labels = {key: matrices[key].to_numpy() for key in ("item", "epoch", "time")}
+    return _write_matrices(Path(path), matrices.to_numpy(), {**matrices.attrs, **labels})
 
 
 def save_hidden_distances(run: Run, epochs: list[int], path: Path) -> Path:
     """`save_dissimilarities` of `dissimilarities`, with one matrix in memory at a time."""
-    of, metric = _KINDS[0], _METRICS[0]
-    matrices = (_distances(_patterns(run, of, epoch, 1), metric) for epoch in epochs)
+    matrices = (_distances(_patterns(run, "hidden", epoch, 1), "euclidean") for epoch in epochs)
     times, names = run.schedule.rate * np.array(epochs), run.data.origin.item_names
-    return _write_matrices(path, matrices, names, epochs, times, of, metric)
+    facts = {"of": "hidden", "metric": "euclidean", "item": names, "epoch": epochs, "time": times}
+    return _write_matrices(path, matrices, facts)
 
 
-def _write_matrices(
-    path: str | os.PathLike[str],
-    matrices: Iterable[Floats],
-    names: Any,
-    epochs: Any,
-    times: Floats,
-    of: str,
-    metric: str,
-) -> Path:
+def _write_matrices(path: Path, matrices: Iterable[Floats], facts: dict[str, Any]) -> Path:
+    """`facts` has the coordinates and attributes that `dissimilarities` gives."""
     import h5py
 
+    names, epochs, times = facts["item"], facts["epoch"], facts["time"]
     with atomic(path) as temporary, h5py.File(temporary, "w", libver="v108") as file:
         pairs = ~np.tri(len(names), dtype=bool)
         rows = file.create_dataset("dissimilarities", (len(epochs), pairs.sum()), float)
         for number, matrix in enumerate(matrices):
             rows[number] = matrix[pairs]
-        file.attrs["dissimilarity_measure"] = metric
-        file.create_group("descriptors").attrs["of"] = of
+        file.attrs["dissimilarity_measure"] = facts["metric"]
+        file.create_group("descriptors").attrs["of"] = facts["of"]
         for key, values in {"index": range(len(epochs)), "epoch": epochs, "time": times}.items():
             file[f"rdm_descriptors/{key}"] = np.array(values)
         file["pattern_descriptors/index"] = np.arange(len(names))
         # rsatoolbox decodes a dataset of text as ASCII, and an attribute as UTF-8.
         file["pattern_descriptors"].attrs["item"] = np.array(names, dtype=h5py.string_dtype())
-    return Path(path)
+    return path
 
 
 def _patterns(run: Run, of: str, epoch: int | None, layer: int, *, square: bool = True) -> Floats:

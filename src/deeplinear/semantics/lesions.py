@@ -106,17 +106,29 @@ def damage(
     data.require_features("Judging damage")
     kind = one_of("kind", kind, AMOUNTS)
     check = share if kind == "units" else positive_number
-    levels = sorted(
-        {check("amounts", a) for a in as_list(AMOUNTS[kind] if amounts is None else amounts)}
-    )
-    if not levels:
+    given = as_list(AMOUNTS[kind] if amounts is None else amounts)
+    if not (levels := sorted({check("amounts", amount) for amount in given})):
         raise invalid("amounts", "one or more numbers", amounts)
     if whole_number("trials", trials) > _MOST_TRIALS:
         raise invalid("trials", f"at most {_MOST_TRIALS:,}", trials)
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
     weights, outputs_of = _network(run, epoch)
-    lesion = _lesion(run, weights, kind, layer)
+    harmed = _matrices(run, weights, kind, layer)
     rotated = isinstance(run, LinearRun) and run.method in _FORMULAS and len(weights) > 1
+
+    def lesion(arrays: list[Floats], amount: float) -> list[Floats]:
+        if kind == "units":
+            count, cut = len(arrays[harmed[0]]), arrays[harmed[1]].copy()
+            cut[:, rng.permutation(count)[: round(amount * count)]] = 0
+            arrays[harmed[1]] = cut
+            return arrays
+        for place in harmed:
+            # A zero is a connection that a module lacks.
+            array, wired = arrays[place], arrays[place] != 0
+            size = np.sqrt(np.sum(array**2) / max(int(wired.sum()), 1))
+            wired = wired if isinstance(run, ModularRun) else np.ones_like(wired)
+            arrays[place] = array + wired * rng.normal(0, amount * size, array.shape)
+        return arrays
 
     intact, targets = run.outputs(epoch), data.targets
     facts = np.abs(targets) > 1e-12 * np.abs(targets).max()
@@ -126,7 +138,7 @@ def damage(
     for _ in tracked("Damage", range(trials), "Use fewer `trials` or `amounts`."):
         whole = _rotated(run, weights, rng) if rotated else weights
         for number, amount in enumerate(levels):
-            outputs = outputs_of(lesion(whole, amount, rng))
+            outputs = outputs_of(lesion(list(whole), amount))
             for axis, total in enumerate(sums):
                 total[number] += _remains(outputs, intact, targets, halves, axis)
 
@@ -150,10 +162,8 @@ def _network(run: Run, epoch: int | None) -> tuple[list[Floats], Callable[[list[
     if isinstance(run, LinearRun):
         return run.weights(epoch), lambda own: product([data.project(own[0].T).T, *own[1:]]).T
     if isinstance(run, NonlinearRun):
-        trainer = run.trainer
-        return run.trained_arrays(epoch), lambda arrays: trainer.evaluate(
-            trainer.state_with(arrays), data.inputs
-        )
+        trainer, arrays = run.trainer, run.trained_arrays(epoch)
+        return arrays, lambda own: trainer.evaluate(trainer.state_with(own), data.inputs)
     learner, at_end = run.recipe.learner, run.schedule.epoch(epoch) == run.schedule.epochs
     saved = run.trained_arrays() if isinstance(run, RecordedOutputs) and at_end else []
     if not saved or not isinstance(learner, NonlinearLearner):
@@ -163,10 +173,8 @@ def _network(run: Run, epoch: int | None) -> tuple[list[Floats], Callable[[list[
     return saved, lambda arrays: learner.predictor(data, arrays)(data.inputs)
 
 
-def _lesion(
-    run: Run, weights: list[Floats], kind: str, layer: int | None
-) -> Callable[[list[Floats], float, np.random.Generator], list[Floats]]:
-    """The function that damages such weights by an amount."""
+def _matrices(run: Run, weights: list[Floats], kind: str, layer: int | None) -> list[int]:
+    """The places among `weights` that get noise, or those below and above the units removed."""
     matrices = [place for place, array in enumerate(weights) if array.ndim > 1]
     last = len(matrices) - (kind == "units")
     layered = isinstance(run, LinearRun) or run.settings.get("learner") in _LAYERED
@@ -174,26 +182,10 @@ def _lesion(
         raise NotApplicableError(
             "This network has no known layer of hidden units to remove. Use `kind='noise'`."
         )
-    if layer is not None and whole_number("layer", layer) > last:
+    first = 0 if layer is None else whole_number("layer", layer) - 1
+    if first >= last and layer is not None:
         raise invalid("layer", f"from 1 to {last}", layer)
-
-    def remove(whole: list[Floats], amount: float, rng: np.random.Generator) -> list[Floats]:
-        below, above = matrices[(layer or 1) - 1], matrices[layer or 1]
-        count, cut = len(whole[below]), whole[above].copy()
-        cut[:, rng.permutation(count)[: round(amount * count)]] = 0
-        return [cut if place == above else array for place, array in enumerate(whole)]
-
-    def disturb(whole: list[Floats], amount: float, rng: np.random.Generator) -> list[Floats]:
-        noisy = list(whole)
-        for place in matrices if layer is None else [matrices[layer - 1]]:
-            # A zero is a connection that a module lacks.
-            array, wired = whole[place], whole[place] != 0
-            size = np.sqrt(np.sum(array**2) / max(int(wired.sum()), 1))
-            wired = wired if isinstance(run, ModularRun) else np.ones_like(wired)
-            noisy[place] = array + wired * rng.normal(0, amount * size, array.shape)
-        return noisy
-
-    return remove if kind == "units" else disturb
+    return matrices[first : first + 2] if kind == "units" else matrices[first:layer]
 
 
 def _rotated(run: Run, weights: list[Floats], rng: np.random.Generator) -> list[Floats]:
@@ -245,15 +237,9 @@ def _by_name(
     order = order[~np.isnan(generality[order])]
     rows = np.repeat(order, len(amounts))
     values = means[:, :, order].transpose(1, 2, 0).reshape(2, -1)
-    return pd.DataFrame(
-        {
-            of: np.array(names, dtype=object)[rows],
-            "generality": generality[rows],
-            "group": groups[rows],
-            "amount": np.tile(amounts, len(order)),
-            **dict(zip(_MEASURES, values, strict=True)),
-        }
-    )
+    table = pd.DataFrame({of: names, "generality": generality, "group": groups}).iloc[rows]
+    measures = dict(zip(_MEASURES, values, strict=True))
+    return table.reset_index(drop=True).assign(amount=np.tile(amounts, len(order)), **measures)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -119,8 +120,7 @@ def typicality(
     items = pd.DataFrame(
         {"typicality": scores, "member": contrast > 0}, pd.Index(data.item_names, name="item")
     )
-    spectrum = data.spectrum
-    labels = pd.Index([spectrum.label(group) for group in spectrum.groups], name="mode")
+    labels = pd.Index(map(data.spectrum.label, data.spectrum.groups), name="mode")
     return Typicality(
         category if isinstance(category, str) else ", ".join(sorted(items.index[contrast > 0])),
         items.iloc[ranked(scores, data.item_names)],
@@ -278,10 +278,15 @@ def item_vectors(data: Dataset, modes: slice) -> Floats:
 
 def alignments(data: Dataset, contrasts: Floats) -> Floats:
     """Σ_G (V_α·c)² for each row c of `contrasts` and each group G."""
-    shares = [
-        np.sum((contrasts @ item_vectors(data, g)) ** 2, axis=1) for g in data.spectrum.groups
-    ]
-    return np.array(shares).T
+    parts = (contrasts @ item_vectors(data, group) for group in data.spectrum.groups)
+    return np.array([np.sum(part**2, axis=1) for part in parts]).T
+
+
+def nearest_modes(data: Dataset, shares: Floats) -> dict[str, Any]:
+    """For each row of `alignments`, the `mode` or tied group that holds most, and how much."""
+    labels = list(map(data.spectrum.label, data.spectrum.groups))
+    nearest = [labels[best] for best in shares.round(9).argmax(axis=1)]
+    return {"mode": nearest, "alignment": shares.max(axis=1)}
 
 
 def _orthonormal(columns: Floats) -> Floats:

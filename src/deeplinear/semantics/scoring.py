@@ -28,7 +28,7 @@ _USUAL_GROUPS, _FEWEST_GROUPS, _MOST_GROUPS = 1000, 20, 100_000
 # Judgements × groups, by default.
 _BUDGET = 2e7
 
-_INTERVAL = "Its 95% interval."
+_INTERVAL = Column("Interval", "Its 95% interval.", between())
 _COLUMNS = {
     "source": Column("File", "Where the judgements come from.", lambda path: Path(path).name),
     "category": Column("Category", "A part of that file."),
@@ -39,13 +39,13 @@ _COLUMNS = {
     "model": Column("Model", "Its prediction."),
     "epoch": Column("Epoch", "The model's age."),
     "spearman": Column("ρ", "Spearman's correlation with people.", decimals(2)),
-    ("low", "high"): Column("Interval", _INTERVAL, between()),
+    ("low", "high"): _INTERVAL,
     "lead": Column(
         "Model's lead",
         "The model's ρ less this one's, turned if it should be negative.",
         decimals(2),
     ),
-    ("lead_low", "lead_high"): Column("Interval", _INTERVAL, between()),
+    ("lead_low", "lead_high"): _INTERVAL,
     "partial": Column("Given frequency", "ρ with frequency held constant.", decimals(2)),
     "n": Column("n", "How many judgements there are."),
     "measure": Column(

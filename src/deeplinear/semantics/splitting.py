@@ -1,7 +1,6 @@
 """The order in which groups of items come apart in the hidden layer."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Named, name_order, places
 from deeplinear.core.run import Run
 from deeplinear.errors import TooLargeError
@@ -19,7 +17,7 @@ from deeplinear.measures.ages import final_factors, require_run, resolving_epoch
 from deeplinear.measures.hidden import activity, as_activity
 from deeplinear.measures.stages import crossing_times
 from deeplinear.progress import tracked
-from deeplinear.semantics.prototypes import item_vectors
+from deeplinear.semantics.prototypes import item_vectors, nearest_modes
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -59,24 +57,24 @@ def splits(
         >>> first["groups"], first["mode"]
         ([['canary', 'salmon'], ['oak', 'rose']], '2')
     """
-    timed = _timed_tree(source, items, layer)
-    tree, wanted = timed.tree, np.zeros(len(timed.names), dtype=bool)
-    wanted[timed.wanted] = True
-    labels = np.array(timed.names, dtype=object)
-    rows = []
-    for forks, branches in timed.events():
-        groups = [tree.order[start:stop] for start, stop in branches]
+    tree = _Tree(source, items, layer)
+    labels, rows = np.array(tree.names, dtype=object), []
+    wanted = np.zeros(len(labels), dtype=bool)
+    wanted[tree.wanted] = True
+    for forks in tree.events():
+        groups = [tree.order[start:stop] for start, stop in pairwise(np.unique(tree.forks[forks]))]
         named = [sorted(labels[group[wanted[group]]]) for group in groups if wanted[group].any()]
         if len(named) > 1:
-            rows.append((timed.epochs[forks[0]], sorted(named), forks))
-    rows.sort(key=lambda row: (round(row[0] / timed.end, 8), row[1]))
+            rows.append((tree.epochs[forks[0]], sorted(named), forks))
+    rows.sort(key=lambda row: (round(row[0] / tree.end, 8), row[1]))
     epochs = np.array([row[0] for row in rows], dtype=float)
-    table = pd.DataFrame(
-        {"epoch": epochs, "time": epochs * timed.rate, "groups": [row[1] for row in rows]}
-    )
+    columns = {"epoch": epochs, "time": epochs * tree.rate, "groups": [row[1] for row in rows]}
     if isinstance(source, Run):
-        table = table.join(_nearest_modes(source.data.origin, timed, [row[2] for row in rows]))
-    return table
+        data, modes = source.data.origin, source.data.origin.spectrum.groups
+        shares = np.array([tree.sizes(item_vectors(data, mode)[tree.rows]) for mode in modes])
+        means = np.array([shares[:, forks].mean(axis=1) for *_, forks in rows])
+        columns |= nearest_modes(data, means.reshape(-1, len(modes)))
+    return pd.DataFrame(columns)
 
 
 def split_epochs(
@@ -93,13 +91,12 @@ def split_epochs(
         Items × items. A pair that does not split within the run is missing, and one that starts
         apart has the first epoch.
     """
-    timed = _timed_tree(source, items, layer)
-    require_memory(3 * len(timed.names) ** 2, "Listing all pairs of items", "Use fewer items.")
-    found = np.full((len(timed.names),) * 2, np.nan)
-    for (start, middle, stop), epoch in zip(timed.tree.forks, timed.epochs, strict=True):
+    tree = _Tree(source, items, layer)
+    require_memory(3 * len(tree.names) ** 2, "Listing all pairs of items", "Use fewer items.")
+    found = np.full((len(tree.names),) * 2, np.nan)
+    for (start, middle, stop), epoch in zip(tree.forks, tree.epochs, strict=True):
         found[start:middle, middle:stop] = found[middle:stop, start:middle] = epoch
-    ranks = np.argsort(timed.tree.order)[timed.wanted]
-    names = [timed.names[row] for row in timed.wanted]
+    ranks, names = np.argsort(tree.order)[tree.wanted], [tree.names[row] for row in tree.wanted]
     return pd.DataFrame(found[np.ix_(ranks, ranks)], pd.Index(names, name="item"), names)
 
 
@@ -109,36 +106,55 @@ def require_few(count: int) -> None:
         raise TooLargeError(f"The tree holds at most {_MOST_ITEMS:,} items. Name fewer `items`.")
 
 
-@dataclass(frozen=True)
 class _Tree:
-    """A binary tree over items, in which every branch is a stretch of `order`.
+    """A binary tree over a source's items, in which every branch is a stretch of `order`.
 
     Attributes:
-        order: The items' rows, from one side of the tree to the other.
+        rows: The source's items on which it is grown. Of these, `names` are the names, and
+            `wanted` the places that were asked for.
+        order: The items' places, from one side of the tree to the other.
         forks: From the root down, where each fork's stretch starts, divides and stops.
         parents: The fork above each; −1 for the root.
+        epochs: When each fork splits; missing if it never does.
     """
 
-    order: Ints
-    forks: Ints
-    parents: Ints
+    def __init__(self, source: "Run | xr.DataArray", items: Named | None, layer: int) -> None:
+        snapshots: Iterable[Floats]
+        if hasattr(source, "dims"):
+            table = as_activity(source, None, None, layer)
+            names: Sequence[str] = [str(name) for name in table["item"].to_numpy()]
+            values, epochs = table.to_numpy(), table["epoch"].to_numpy().tolist()
+            snapshots, last, settled = values, values[-1], None
+            self.end = float(epochs[-1]) or 1.0
+            self.rate = float(table["time"][-1]) / self.end if "time" in table.coords else np.nan
+        else:
+            run = require_run(source, "The order of splits")
+            names, epochs = run.data.origin.item_names, resolving_epochs(run)
+            last, settled = activity(run, None, layer), _settled_activity(run, layer)
+            snapshots = (activity(run, epoch, layer) for epoch in tracked("Splits", epochs))
+            self.end, self.rate = float(run.schedule.epochs), run.schedule.rate
+        self.rows, self.wanted = np.arange(len(names)), places(names, items, "item")
+        if len(names) > _MOST_ITEMS:
+            self.rows, self.wanted = self.wanted, np.arange(len(self.wanted))
+        self.names = [names[row] for row in self.rows.tolist()]
+        final = (last if settled is None else settled)[self.rows]
+        self.order, self.forks, self.parents = _ward_tree(final, self.names)
 
-    @classmethod
-    def by_ward(cls, patterns: Floats, names: Sequence[str]) -> "_Tree":
-        count = len(names)
-        if count < 2:
-            return cls(np.arange(count), np.zeros((0, 3), dtype=int), np.zeros(0, dtype=int))
-        require_few(count)
-        # Sorted by name, so that ties fall the same way in any order of the rows.
-        by_name = name_order(names, lambda marks: patterns @ (marks @ patterns))
-        merges, sizes = _ward_merges(patterns[by_name])
-        starts, parents = np.zeros(len(sizes), dtype=int), np.full(len(sizes), -1)
-        forks: list[tuple[int, int, int]] = []
-        for node, children in zip(range(len(sizes) - 1, 0, -1), merges[::-1], strict=False):
-            start, middle = starts[node], starts[node] + sizes[children[0]]
-            starts[children], parents[children] = (start, middle), len(forks)
-            forks.append((start, middle, start + sizes[node]))
-        return cls(by_name[np.argsort(starts[:count])], np.array(forks), parents[: count - 1 : -1])
+        if isinstance(source, TheoryRun):
+            # Its units are the modes, whose contrasts only grow.
+            loadings = source.data.origin.project(source.data.spectrum.input_vectors)[self.rows]
+            power = 2 * layer / source.settings["depth"]
+            growth = source.curves(self.rate * np.array(epochs)) ** power
+            sizes = growth @ (self.contrasts(loadings) ** 2).T
+        else:
+            sizes = np.array([self.sizes(each[self.rows]) for each in snapshots])
+        ends = self.sizes(final)
+        goals = ends / 2 if settled is not None else (np.minimum(sizes[0], ends) + ends) / 2
+        # Only rounding sets such branches apart.
+        goals[ends <= 1e-11 * np.sum(final**2, axis=1).max()] = np.nan
+        self.epochs = epochs[0] + crossing_times(np.array(epochs, float) - epochs[0], sizes, goals)
+        for fork, parent in enumerate(self.parents[1:], 1):
+            self.epochs[fork] = np.maximum(self.epochs[fork], self.epochs[parent])
 
     def contrasts(self, patterns: Floats) -> Floats:
         """Hᵀc for each fork's unit contrast c; shape (forks, units)."""
@@ -152,6 +168,34 @@ class _Tree:
     def sizes(self, patterns: Floats) -> Floats:
         """‖Hᵀc‖² for each fork."""
         return np.asarray(np.sum(self.contrasts(patterns) ** 2, axis=1))
+
+    def events(self) -> list[list[int]]:
+        """The forks that split as one."""
+        heads: dict[int, int] = {}
+        together: dict[int, list[int]] = {}
+        for fork in np.flatnonzero(~np.isnan(self.epochs)).tolist():
+            parent = int(self.parents[fork])
+            tied = parent >= 0 and self.epochs[fork] - self.epochs[parent] < 1e-8 * self.end
+            heads[fork] = heads[parent] if tied else fork
+            together.setdefault(heads[fork], []).append(fork)
+        return list(together.values())
+
+
+def _ward_tree(patterns: Floats, names: Sequence[str]) -> tuple[Ints, Ints, Ints]:
+    """The `order`, `forks` and `parents` of a `_Tree`."""
+    if (count := len(names)) < 2:
+        return np.arange(count), np.zeros((0, 3), dtype=int), np.zeros(0, dtype=int)
+    require_few(count)
+    # Sorted by name, so that ties fall the same way in any order of the rows.
+    by_name = name_order(names, lambda marks: patterns @ (marks @ patterns))
+    merges, sizes = _ward_merges(patterns[by_name])
+    starts, parents = np.zeros(len(sizes), dtype=int), np.full(len(sizes), -1)
+    forks: list[tuple[int, int, int]] = []
+    for node, children in zip(range(len(sizes) - 1, 0, -1), merges[::-1], strict=False):
+        start, middle = starts[node], starts[node] + sizes[children[0]]
+        starts[children], parents[children] = (start, middle), len(forks)
+        forks.append((start, middle, start + sizes[node]))
+    return by_name[np.argsort(starts[:count])], np.array(forks), parents[: count - 1 : -1]
 
 
 def _ward_merges(points: Floats) -> tuple[list[list[int]], list[int]]:
@@ -173,9 +217,8 @@ def _ward_merges(points: Floats) -> tuple[list[list[int]], list[int]]:
         chain = chain or [int(np.isfinite(squares).argmax())]
         while True:
             last = chain[-1]
-            costs = (squares + squares[last] - centres @ (2 * centres[last])) / (
-                shares + shares[last]
-            )
+            costs = squares + squares[last] - centres @ (2 * centres[last])
+            costs /= shares + shares[last]
             # Nearly tied costs could lead back to an earlier link, and round for ever.
             costs[chain[:-2]], costs[last] = np.inf, np.inf
             tied = costs.min() + 0.1
@@ -191,75 +234,6 @@ def _ward_merges(points: Floats) -> tuple[list[list[int]], list[int]]:
     return merges, sizes
 
 
-@dataclass(frozen=True)
-class _TimedTree:
-    """A tree on the source's `rows`, with the epoch of each fork; missing if it never splits."""
-
-    tree: _Tree
-    epochs: Floats
-    rows: Ints
-    names: list[str]
-    wanted: Ints
-    end: float
-    rate: float
-
-    def events(self) -> list[tuple[list[int], list[tuple[int, int]]]]:
-        """The forks that split as one, and the stretches into which their group falls."""
-        heads: dict[int, int] = {}
-        together: dict[int, list[int]] = {}
-        for fork in np.flatnonzero(~np.isnan(self.epochs)).tolist():
-            parent = int(self.tree.parents[fork])
-            tied = parent >= 0 and self.epochs[fork] - self.epochs[parent] < 1e-8 * self.end
-            heads[fork] = heads[parent] if tied else fork
-            together.setdefault(heads[fork], []).append(fork)
-        return [
-            (forks, list(pairwise(np.unique(self.tree.forks[forks]).tolist())))
-            for forks in together.values()
-        ]
-
-
-def _timed_tree(source: "Run | xr.DataArray", items: Named | None, layer: int) -> _TimedTree:
-    snapshots: Iterable[Floats]
-    if hasattr(source, "dims"):
-        table = as_activity(source, None, None, layer)
-        names: Sequence[str] = [str(name) for name in table["item"].to_numpy()]
-        values, epochs = table.to_numpy(), table["epoch"].to_numpy().tolist()
-        snapshots, last, settled = values, values[-1], None
-        end = float(epochs[-1]) or 1.0
-        rate = float(table["time"][-1]) / end if "time" in table.coords else np.nan
-    else:
-        run = require_run(source, "The order of splits")
-        names, epochs = run.data.origin.item_names, resolving_epochs(run)
-        last, settled = activity(run, None, layer), _settled_activity(run, layer)
-        snapshots = (activity(run, epoch, layer) for epoch in tracked("Splits", epochs))
-        end, rate = float(run.schedule.epochs), run.schedule.rate
-    wanted = places(names, items, "item")
-    rows = np.arange(len(names))
-    if len(names) > _MOST_ITEMS:
-        rows, wanted = wanted, np.arange(len(wanted))
-    names, final = (
-        [names[row] for row in rows.tolist()],
-        (last if settled is None else settled)[rows],
-    )
-
-    tree = _Tree.by_ward(final, names)
-    if isinstance(source, TheoryRun):
-        # Its units are the modes, whose contrasts only grow.
-        loadings = source.data.origin.project(source.data.spectrum.input_vectors)[rows]
-        growth = source.curves(rate * np.array(epochs)) ** (2 * layer / source.settings["depth"])
-        sizes = growth @ (tree.contrasts(loadings) ** 2).T
-    else:
-        sizes = np.array([tree.sizes(each[rows]) for each in snapshots])
-    ends = tree.sizes(final)
-    goals = ends / 2 if settled is not None else (np.minimum(sizes[0], ends) + ends) / 2
-    # Only rounding sets such branches apart.
-    goals[ends <= 1e-11 * np.sum(final**2, axis=1).max()] = np.nan
-    found = epochs[0] + crossing_times(np.array(epochs, dtype=float) - epochs[0], sizes, goals)
-    for fork, parent in enumerate(tree.parents[1:], 1):
-        found[fork] = np.maximum(found[fork], found[parent])
-    return _TimedTree(tree, found, rows, names, wanted, end, rate)
-
-
 def _settled_activity(run: Run, layer: int) -> Floats | None:
     """The activity at which the balanced weights of a linear network end."""
     if (factors := final_factors(run)) is None:
@@ -267,13 +241,3 @@ def _settled_activity(run: Run, layer: int) -> Floats | None:
     triangle = np.linalg.qr(factors[0], mode="r")
     _, strengths, vectors = np.linalg.svd(triangle @ factors[1], full_matrices=False)
     return run.data.origin.project(vectors.T * strengths ** (layer / run.settings["depth"]))
-
-
-def _nearest_modes(data: Dataset, timed: _TimedTree, events: list[list[int]]) -> pd.DataFrame:
-    """The mode or tied group that holds most of each event's contrasts, and how much."""
-    groups = data.spectrum.groups
-    shares = np.array([timed.tree.sizes(item_vectors(data, group)[timed.rows]) for group in groups])
-    means = np.array([shares[:, forks].mean(axis=1) for forks in events]).reshape(-1, len(groups))
-    labels = [data.spectrum.label(group) for group in groups]
-    nearest = [labels[best] for best in means.round(9).argmax(axis=1)]
-    return pd.DataFrame({"mode": nearest, "alignment": means.max(axis=1)})

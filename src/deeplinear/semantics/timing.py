@@ -138,14 +138,10 @@ def acquisition_times(run: Run, criterion: float) -> tuple[Floats, Floats]:
     def of_modes(loadings: Floats, vectors: Floats) -> Floats:
         return np.vstack([loadings**2, vectors**2 * (data.weights @ loadings**2)])
 
-    def of_outputs(final: Floats) -> Callable[[Floats], Floats]:
-        def sums(outputs: Floats) -> Floats:
-            products = outputs * final
-            return np.concatenate([products.sum(axis=1), data.weights @ products])
+    def sums(products: Floats) -> Floats:
+        return np.concatenate([products.sum(axis=1), data.weights @ products])
 
-        return sums
-
-    return times_to_learn(run, of_modes, of_outputs, criterion)
+    return times_to_learn(run, of_modes, lambda final: lambda own: sums(own * final), criterion)
 
 
 def times_to_learn(

@@ -160,10 +160,9 @@ def _judged(part: Substructure, run: Run | None, evidence: Evidence) -> list[dic
     limit = part.limit(run, evidence)
     rows = [_row(kind, kind, evidence) for kind in KINDS]
     for kind in KINDS:
-        row = _row(f"weak {kind}", kind, limit)
-        rows.append(
-            row if row["holds"] is None else row | {"reason": f"in the limit, {row['reason']}"}
-        )
+        rows.append(row := _row(f"weak {kind}", kind, limit))
+        if row["holds"] is not None:
+            row["reason"] = f"in the limit, {row['reason']}"
     if run is not None and any(row["holds"] for row in rows) and is_untrained(run):
         # A narrow layer of random weights has a low ratio too.
         denied = {"holds": False, "reason": "the outputs come from untrained weights"}
@@ -306,7 +305,9 @@ def assess(
         answer.append(_verdict(judged, about["data"]))
     has_blocks = family or (written and (data.input_blocks or data.output_blocks))
     if has_blocks and isinstance(runs[0], LinearRun):
-        tables["block_norms"] = Table("Block norms", lambda: _norms(runs), _NORMS)
+        tables["block_norms"] = Table(
+            "Block norms", lambda: block_norms(runs).to_dataframe().reset_index(), _NORMS
+        )
     if written and any(untaught(run).any() for run in runs):
         errors = held_out_error(result)
         tables["held_out"] = Table("Error on held-out items", errors, _ERRORS)
@@ -322,10 +323,6 @@ def assess(
         answer, notes = [], []
     title, answer = f"{data.name}: systematicity", [" ".join(answer)] * bool(answer)
     return Result(title, answer, name=data.name, tables=tables, values=values, notes=notes)
-
-
-def _norms(runs: Chain) -> pd.DataFrame:
-    return block_norms(runs).to_dataframe().reset_index()
 
 
 def _verdict(judged: pd.DataFrame, data: dict[str, Any]) -> str:
