@@ -84,6 +84,13 @@ def test_both_bottlenecks_show_three_regions():
     assert structure.images[0].get_array().mask[2, 0]
 
 
+def test_one_pair_is_counted_in_the_singular():
+    result = language.bottlenecks(times=8, taught=2, chains=1, generations=2)
+    assert result.answer == [
+        "Of 1 pair of a training time and a number of meanings taught, 1 ends collapsed."
+    ]
+
+
 def test_bottlenecks_need_two_attributes():
     with pytest.raises(dl.InputError, match="two attributes"):
         language.bottlenecks(Lexicon({"n": "abc"}, "xyz"))

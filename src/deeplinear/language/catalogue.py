@@ -137,23 +137,26 @@ def _mantel_z(case: Case) -> float:
     return case.mantel.z if case.permutations else np.nan
 
 
+def _row(function: Callable[[Lexicon], float], label: str, about: str, **more: Any) -> WordMeasure:
+    """The row of a function of one lexicon, under that function's name."""
+    header = more.pop("header", label)
+    return WordMeasure(function.__name__, label, header, about, partial(_alone, function), **more)
+
+
 _ROWS = (
-    WordMeasure(
-        "distinct",
+    _row(
+        measures.distinct,
         "Distinct words",
-        "Words",
         "The number of different words.",
-        partial(_alone, measures.distinct),
+        header="Words",
         decimals=1,
         from_zero=True,
         headline=True,
     ),
-    WordMeasure(
-        "structure",
-        "Structure",
+    _row(
+        measures.structure,
         "Structure",
         "How far similar meanings have similar words.",
-        partial(_alone, measures.structure),
         headline=True,
     ),
     WordMeasure(
@@ -172,27 +175,21 @@ _ROWS = (
         lambda case: case.mantel.p if case.permutations != 0 else np.nan,
         averaged=False,
     ),
-    WordMeasure(
-        "topsim",
-        "Topsim",
+    _row(
+        measures.topsim,
         "Topsim",
         "The rank correlation between the distances of meanings and of words.",
-        partial(_alone, measures.topsim),
     ),
-    WordMeasure(
-        "posdis",
-        "Posdis",
+    _row(
+        measures.posdis,
         "Posdis",
         "How far each position in a word names one attribute.",
-        partial(_alone, measures.posdis),
         from_zero=True,
     ),
-    WordMeasure(
-        "bosdis",
-        "Bosdis",
+    _row(
+        measures.bosdis,
         "Bosdis",
         "How far the count of each symbol names one attribute.",
-        partial(_alone, measures.bosdis),
         from_zero=True,
     ),
     WordMeasure(
@@ -204,22 +201,19 @@ _ROWS = (
         from_zero=True,
         headline=True,
     ),
-    WordMeasure(
-        "communicative_cost",
+    _row(
+        measures.communicative_cost,
         "Communicative cost",
-        "Cost",
         "The bits that a listener still lacks after hearing a word.",
-        partial(_alone, measures.communicative_cost),
+        header="Cost",
         decimals=2,
         from_zero=True,
         headline=True,
     ),
-    WordMeasure(
-        "rcr",
-        "RCR",
+    _row(
+        measures.rcr,
         "RCR",
         "The rank of the coded words ÷ their number. Shared parts lower it.",
-        partial(_alone, measures.rcr),
         decimals=2,
     ),
     WordMeasure(

@@ -47,21 +47,19 @@ class Ratio:
 
 
 class Ratios:
-    """The ratios of many sets of outputs to one set of inputs."""
+    """The ratios of many sets of outputs to one set of inputs.
+
+    Attributes:
+        distinct: How many of the inputs differ by more than rounding.
+        own_ratio: RCR(X, X).
+    """
 
     def __init__(self, inputs: Inputs) -> None:
-        self._inputs = inputs
-
-    @cached_property
-    def distinct(self) -> int:
-        """How many of the inputs differ by more than rounding."""
-        inputs = self._inputs
-        return len(inputs.weights) if inputs.held is None else distinct_rows(inputs.rows)
-
-    @property
-    def own_ratio(self) -> Ratio:
-        """RCR(X, X)."""
-        return Ratio(len(self._inputs.eigenbasis.variances), self.distinct, self.distinct)
+        self._inputs, rows = inputs, None if inputs.held is None else inputs.rows
+        self.distinct = len(inputs.weights) if rows is None else distinct_rows(rows)
+        self.own_ratio = Ratio(len(inputs.eigenbasis.variances), self.distinct, self.distinct)
+        # The distance between two orthogonal inputs as long as the longest.
+        self._spacing = math.sqrt(2 * (1 if rows is None else np.vecdot(rows, rows).max()))
 
     def ratio(
         self, outputs: Floats, tolerance: float | None = None, rank: int | None = None
@@ -82,12 +80,6 @@ class Ratios:
             return _count_above(cross / basis.variances, tolerance)
         size = math.sqrt(np.einsum("ij,ij->i", outputs, outputs) @ inputs.weights)
         return _count_above(cross / np.sqrt(basis.variances), _NOISE * size)
-
-    @cached_property
-    def _spacing(self) -> float:
-        """The distance between two orthogonal inputs as long as the longest."""
-        rows = None if self._inputs.held is None else self._inputs.rows
-        return math.sqrt(2 * (1 if rows is None else np.einsum("ij,ij->i", rows, rows).max()))
 
 
 def rank_cardinality_ratio(inputs: Any, outputs: Any, tolerance: float | None = None) -> float:

@@ -8,6 +8,7 @@ from scipy import optimize, stats
 import deeplinear as dl
 from deeplinear.language.fitting import fitter, search
 from deeplinear.language.replay.lessons import find_trials, symbols_in
+from deeplinear.language.replay.model_chains import Design
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.learners.speakers.lessons import Alphabet, restricted
 from deeplinear.learners.speakers.likelihood import Answers
@@ -110,8 +111,9 @@ def test_a_folds_tuning_owes_nothing_to_the_chains_left_out(small, few_chains):
     def tuned(people):
         trials, _ = find_trials(people, untaught=False)
         fold_of = np.array([trial.chain[0] // 3 for trial in trials])
-        study = fitter._Study(people, trials, symbols_in(people), fold_of, np.random.default_rng(0))
-        return study.tuned([dl.Speaker("exemplar")] * 3, Teaching(), np.random.default_rng(0))
+        design = Design(people, trials, symbols_in(people), Teaching())
+        study = fitter._Study(design, fold_of, np.random.default_rng(0))
+        return study.tuned([dl.Speaker("exemplar")] * 3, np.random.default_rng(0))
 
     # Those chains are swapped for others with the same starts, and so the same alphabet.
     copying = simulated_people(dl.Speaker(recall=1000, focus=50), 3, 2)

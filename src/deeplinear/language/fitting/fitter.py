@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,13 +17,12 @@ from deeplinear.language.comparison import INTERVAL
 from deeplinear.language.fitting.search import Coordinates, minimise
 from deeplinear.language.fitting.tuning import FEWEST_CHAINS, ROUGH, THOROUGH, tune_to
 from deeplinear.language.replay.lessons import (
-    Trial,
     by_chain,
     find_trials,
     kept_mode_table,
     symbols_in,
 )
-from deeplinear.language.replay.model_chains import model_chains
+from deeplinear.language.replay.model_chains import Design, model_chains
 from deeplinear.language.replay.result import ChainsCompared
 from deeplinear.language.replay.scoring import SPEAKER_CHAINS
 from deeplinear.language.replay.speakers import answers_of, simulated_answers, speaker_generation
@@ -181,7 +180,7 @@ def fit(
     folds = whole_number("folds", folds, minimum=2)
     kept = one_of("model", model or "exemplar", MODELS)
     teaching = Teaching.of(trials, None, lessons)
-    people, symbols = experiment.teachers(), symbols_in(experiment)
+    design = Design(experiment.teachers(), trials, symbols_in(experiment), teaching)
     names = pd.Index([trial.name for trial in trials])
     if len(trials) < 2:
         raise InputError("A fit needs at least two people, so that one can be left out to test it.")
@@ -200,7 +199,7 @@ def fit(
 
     advice = "Fewer `folds` would shorten it, or one condition chosen with `where`."
     with progress("Fitting", len(MODELS) + 2 * tune, advice) as advance:
-        study = _Study(people, trials, symbols, fold_of, rng)
+        study = _Study(design, fold_of, rng)
         # The exemplar speaker is quick to fit, and a good start for the others.
         fitted = study.likeliest(["exemplar"])
         advance(1)
@@ -209,22 +208,20 @@ def fit(
         fitted = {name: fitted[name] for name in MODELS}
         likeliest = {name: speakers[0] for name, speakers in fitted.items()}
         if tune:
-            fitted[TUNED] = study.tuned(fitted[kept], teaching, stream(seed, 0, _TUNING))
+            fitted[TUNED] = study.tuned(fitted[kept], stream(seed, 0, _TUNING))
             kept = TUNED
             advance(2)
         scores = {name: study.held_out(speakers[1:]) for name, speakers in fitted.items()}
         speaker, rng = fitted[kept][0], stream(seed, 0, _CHAINS)
-        rounds = {
-            name: simulated_answers(one[0], trials, symbols, rng) for name, one in fitted.items()
-        }
-        models = _simulated(people, trials, teaching, rng, speaker, SPEAKER_CHAINS)
+        rounds = {name: simulated_answers(one[0], design, rng) for name, one in fitted.items()}
+        models = _simulated(design, rng, speaker, SPEAKER_CHAINS)
     notes.append(
         f"The speaker was {'fitted and tuned' if tune else 'fitted'} to these people, so its "
         "chains and kept modes are no test on new ones. Only the bits are cross-validated."
     )
 
     return SpeakerFit(
-        people=people,
+        people=design.people,
         models=models,
         rule=teaching.sentence,
         kept_modes=kept_mode_table(trials, rounds),
@@ -238,32 +235,19 @@ def fit(
 
 
 def _simulated(
-    people: Experiment,
-    trials: Sequence[Trial],
-    teaching: Teaching,
-    rng: np.random.Generator,
-    speaker: Speaker,
-    count: int,
+    design: Design, rng: np.random.Generator, speaker: Speaker, count: int
 ) -> Experiment:
-    """At least `count` chains of speakers, equally many for each chain of the `trials`."""
-    repeats = -(-count // len({trial.chain for trial in trials}))
-    generation = speaker_generation(speaker, people, teaching, rng)
-    return model_chains(people, trials, generation, teaching, repeats, rng)
+    """At least `count` chains of speakers, equally many for each chain of people."""
+    repeats = -(-count // len(design.chains))
+    return model_chains(design, speaker_generation(speaker, design, rng), repeats, rng)
 
 
 class _Study:
     """Fits to all trials, and then to those outside each fold. Its lists are in that order."""
 
-    def __init__(
-        self,
-        people: Experiment,
-        trials: Sequence[Trial],
-        symbols: Sequence[str],
-        fold_of: Ints,
-        rng: np.random.Generator,
-    ) -> None:
-        self._people, self._trials, self._fold_of = people, trials, fold_of
-        self._answers = answers_of(trials, symbols, rng)
+    def __init__(self, design: Design, fold_of: Ints, rng: np.random.Generator) -> None:
+        self._design, self._trials, self._fold_of = design, design.trials, fold_of
+        self._answers = answers_of(design, rng)
         # Compile the kernels once, before several workers need them.
         self._answers.bits_in_turn(Speaker())
         # No trial is in the fold −1.
@@ -289,17 +273,14 @@ class _Study:
         found = iter(run_many("Fitting", without, *zip(*jobs, strict=True), thread_safe=True))
         return {model: [next(found) for _ in self._folds] for model in models}
 
-    def tuned(
-        self, speakers: Sequence[Speaker], teaching: Teaching, rng: np.random.Generator
-    ) -> list[Speaker]:
+    def tuned(self, speakers: Sequence[Speaker], rng: np.random.Generator) -> list[Speaker]:
         """Each of the `likeliest`, tuned from scratch to the chains that it was fitted to."""
 
         def without(fold: int, speaker: Speaker, draws: np.random.Generator) -> Speaker:
             outside = self._fold_of != fold
-            trials = list(itertools.compress(self._trials, outside))
-            simulate = partial(_simulated, self._people, trials, teaching, draws)
-            chains = ROUGH if fold >= 0 else THOROUGH
-            return tune_to(self._people, speaker, simulate, self._answers.of(outside), chains)
+            design = replace(self._design, trials=list(itertools.compress(self._trials, outside)))
+            simulate, chains = partial(_simulated, design, draws), ROUGH if fold >= 0 else THOROUGH
+            return tune_to(design.people, speaker, simulate, self._answers.of(outside), chains)
 
         return run_many("Tuning", without, self._folds, speakers, rng.spawn(len(speakers)))
 

@@ -13,7 +13,7 @@ from scipy.linalg import hadamard
 from scipy.optimize import minimize
 
 from deeplinear.arrays import Floats
-from deeplinear.language.replay.model_chains import courses, ends_of
+from deeplinear.language.replay.model_chains import courses
 from deeplinear.language.statistics import pooled_carry_over
 from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.speaker import Speaker
@@ -86,7 +86,7 @@ def tune_to(
 
 def _misses(people: Experiment, models: Experiment) -> tuple[Floats, Floats]:
     """The models' statistics less the people's, and the standard errors of the people's."""
-    theirs, ours = map(courses, (people, models), ends_of(people, models))
+    theirs, ours = (np.array(list(side.values())) for side in courses(people, models))
     # A measure may be undefined in every chain, as structure is with one attribute.
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         without = [_statistics(np.delete(theirs, chain, 0)) for chain in range(len(theirs))]

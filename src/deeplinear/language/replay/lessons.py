@@ -17,6 +17,8 @@ from deeplinear.lexicon.lexicons import Lexicon
 
 #: A word, or None, for each of a trial's meanings.
 Said = Sequence[Word | None]
+#: What is said in each trial.
+Round = Sequence[Said]
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,9 +164,7 @@ def kept_shares(trial: Trial, said: Said, *, shuffled: bool = False) -> Floats:
     return np.asarray(np.einsum("ik,ij,kj->k", left, coded, right)[real] / values[real])
 
 
-def kept_mode_table(
-    trials: Sequence[Trial], models: Mapping[str, Sequence[Sequence[Said]]]
-) -> pd.DataFrame:
+def kept_mode_table(trials: Sequence[Trial], models: Mapping[str, Sequence[Round]]) -> pd.DataFrame:
     """Rows of `of`, `mode`, the mean `share`, and its 95% interval over chains (`low`, `high`).
 
     `models` gives, for each name, one or more rounds of words for every trial. People and their

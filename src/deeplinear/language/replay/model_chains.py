@@ -1,7 +1,7 @@
 """Chains of models that stand in for an experiment's chains of people, and the course of both."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import pandas as pd
 from deeplinear.arrays import Floats
 from deeplinear.errors import InputError
 from deeplinear.language import measures
-from deeplinear.language.replay.lessons import Said, Trial, conditions
+from deeplinear.language.replay.lessons import Round, Trial, conditions
 from deeplinear.language.replay.teaching import Teaching
 from deeplinear.language.statistics import course_of, estimate
 from deeplinear.lexicon.codes import Word
@@ -24,27 +24,22 @@ MEASURES = ("structure", "distinct", "transmission_error")
 REPEAT = "repeat"
 
 
-def courses(experiment: Experiment, ends: dict[tuple[Label, ...], Label]) -> Floats:
-    """`MEASURES` of each chain up to its end, shape (chains, generations, measures).
+def courses(people: Experiment, models: Experiment) -> Iterator[dict[tuple[Label, ...], Floats]]:
+    """For people and then models, `MEASURES` of each chain as far as its models reached.
 
-    NaN follows the end of a chain that is shorter than others.
+    The shape is (generations, measures). NaN follows the end of a chain that is not the longest.
     """
-    lengths = [list(experiment.chains[chain]).index(end) + 1 for chain, end in ends.items()]
-    values = np.full((len(ends), max(lengths, default=1), len(MEASURES)), np.nan)
-    for row, (chain, length) in enumerate(zip(ends, lengths, strict=True)):
-        lexicons = experiment.chains[chain]
-        parents = parents_in(lexicons)
-        for column, (label, own) in enumerate(list(lexicons.items())[:length]):
-            parent = parents.get(label)
-            error = np.nan if parent is None else measures.transmission_error(own, parent)
-            values[row, column] = measures.structure(own), measures.distinct(own), error
-    return values
-
-
-def ends_of(people: Experiment, models: Experiment) -> list[dict[tuple[Label, ...], Label]]:
-    """For people and for models, the last generation that each chain's models reached."""
-    ends = {chain: list(lexicons)[-1] for chain, lexicons in models.chains.items()}
-    return [{chain[: len(people.chain_columns)]: end for chain, end in ends.items()}, ends]
+    longest = max(map(len, models.chains.values()))
+    for experiment in (people, models):
+        width, found = len(experiment.chain_columns), {}
+        for chain, reached in {key[:width]: len(own) for key, own in models.chains.items()}.items():
+            values = found[chain] = np.full((longest, len(MEASURES)), np.nan)
+            parents = parents_in(lexicons := experiment.chains[chain])
+            for row, (label, own) in enumerate(list(lexicons.items())[:reached]):
+                parent = parents.get(label)
+                error = np.nan if parent is None else measures.transmission_error(own, parent)
+                values[row] = measures.structure(own), measures.distinct(own), error
+        yield found
 
 
 def side_by_side(people: Experiment, models: Experiment) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -54,11 +49,11 @@ def side_by_side(people: Experiment, models: Experiment) -> tuple[pd.DataFrame, 
     conditions is left out if there is only one.
     """
     endings, wholes, several = [], [], len(conditions(people)) > 1
-    for name, experiment, ends in zip(
-        ("People", "Models"), (people, models), ends_of(people, models), strict=True
-    ):
+    sides = {"People": people, "Models": models}
+    for (name, experiment), found in zip(sides.items(), courses(people, models), strict=True):
         for condition, chains in conditions(experiment).items():
-            values = courses(experiment, {one: ends[one] for one in chains if one in ends})
+            shape = (-1, *next(iter(found.values())).shape)
+            values = np.reshape([found[one] for one in chains if one in found], shape)
             # Every lexicon has a number of words, so that shows where its chain ends.
             last = values[np.arange(len(values)), np.isfinite(values[..., 1]).sum(axis=1) - 1]
             labels = dict(zip(people.by_columns, condition, strict=True)) if several else {}
@@ -84,6 +79,24 @@ class Place:
 Generation = Callable[[Sequence[Place]], Sequence[Lexicon]]
 
 
+@dataclass(frozen=True)
+class Design:
+    """What models need to stand in for people: their `trials`, and how lessons are drawn.
+
+    `people` holds only the teachers, and `symbols` are those of their partners too.
+    """
+
+    people: Experiment
+    trials: Sequence[Trial]
+    symbols: Sequence[str]
+    teaching: Teaching
+
+    @property
+    def chains(self) -> list[tuple[Label, ...]]:
+        """The chains of people that have trials."""
+        return list(dict.fromkeys(trial.chain for trial in self.trials))
+
+
 class Predictions(NamedTuple):
     """The part of a replay that depends on the kind of model.
 
@@ -96,28 +109,23 @@ class Predictions(NamedTuple):
     """
 
     guesses: Mapping[str, Sequence[Sequence[Word]]]
-    rounds: Sequence[Sequence[Said]]
+    rounds: Sequence[Round]
     generation: Generation
     settings: Mapping[str, Any]
     chosen: Sequence[tuple[str, str, int]] = ()
 
 
 def model_chains(
-    people: Experiment,
-    trials: Sequence[Trial],
-    generation: Generation,
-    teaching: Teaching,
-    repeats: int,
-    rng: np.random.Generator,
+    design: Design, generation: Generation, repeats: int, rng: np.random.Generator
 ) -> Experiment:
-    """`repeats` chains of models for each chain of the `trials`, from the same starting languages.
+    """`repeats` chains of models for each chain of people, from the same starting languages.
 
     A chain stops at a generation that is absent or was taught nothing.
     """
+    people = design.people
     if repeats > 1 and REPEAT in people.chain_columns:
         raise InputError(f"The chains of models need the name {REPEAT!r}. Rename that column.")
-    chains = dict.fromkeys(trial.chain for trial in trials)
-    waiting = {chain: _unbroken(people.chains[chain]) for chain in chains}
+    waiting = {chain: _unbroken(people.chains[chain]) for chain in design.chains}
     made = {
         (chain, repeat): dict([next(iter(people.chains[chain].items()))])
         for repeat, chain in itertools.product(range(repeats), waiting)
@@ -128,7 +136,7 @@ def model_chains(
         for (chain, repeat), models in made.items():
             if len(models) == done + 1 <= len(waiting[chain]):
                 person = people.chains[chain][waiting[chain][done]]
-                lesson = teaching.lesson(person, next(reversed(models.values())), rng)
+                lesson = design.teaching.lesson(person, next(reversed(models.values())), rng)
                 places += [Place(chain, repeat, person, lesson)] if any(lesson.spoken) else []
         for place, words in zip(places, generation(places), strict=True):
             made[place.chain, place.repeat][waiting[place.chain][done]] = words

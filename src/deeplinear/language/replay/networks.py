@@ -18,8 +18,7 @@ from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid, positive_number, whole_number
 from deeplinear.language.chains import word_rate, word_time
 from deeplinear.language.replay.lessons import Trial, by_chain
-from deeplinear.language.replay.model_chains import Place, Predictions
-from deeplinear.language.replay.teaching import Teaching
+from deeplinear.language.replay.model_chains import Design, Place, Predictions
 from deeplinear.learners.defaults import round_down
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, fit, prepare
@@ -43,9 +42,8 @@ _Setting = tuple[str, str, int]
 
 
 def network_predictions(
-    trials: Sequence[Trial],
+    design: Design,
     learner: Learner | None,
-    teaching: Teaching,
     rng: np.random.Generator,
     *,
     epochs: int | Iterable[int] | None,
@@ -59,6 +57,7 @@ def network_predictions(
 
     `rng` is the channel's, and the keywords are `replay`'s.
     """
+    trials, teaching = design.trials, design.teaching
     codes = {one if isinstance(one, str) else one.name: one for one in as_list(code)}
     if not codes:
         raise invalid("code", "at least one code", code)

@@ -21,15 +21,18 @@ from deeplinear.results.writing import write_csv
 
 _OF = {"of": Column("Of", "People, models, or people's answers shuffled among the meanings.")}
 _ENDINGS = _OF | {key: COLUMNS[key] for key in ("measure", "mean", ("low", "high"), "n")}
-_COURSES: dict[Any, Column] = _OF | {"measure": COLUMNS["measure"]}
-for _key in ("first_step", "slope", "carry_over"):
-    _COURSES |= {_key: TRENDS[_key], (f"{_key}_low", f"{_key}_high"): INTERVAL}
 _ENDS = (("structure", "structure", 2), ("distinct", "distinct words", 1))
 _COURSE = (
     ("first_step", "a first step", 2),
     ("slope", "a later slope", 3),
     ("carry_over", "a carry-over", 2),
 )
+_COURSES: dict[Any, Column] = _OF | {"measure": COLUMNS["measure"]}
+_COURSES |= {
+    key: column
+    for name, *_ in _COURSE
+    for key, column in ((name, TRENDS[name]), ((f"{name}_low", f"{name}_high"), INTERVAL))
+}
 _KEPT = _OF | {
     "mode": Column("Mode", "A mode of the lesson, from the strongest."),
     "share": Column("Kept", "Its strength in the answers, over that in the lesson.", decimals(2)),

@@ -16,7 +16,7 @@ from deeplinear.language.replay.lessons import (
     kept_mode_table,
     symbols_in,
 )
-from deeplinear.language.replay.model_chains import model_chains
+from deeplinear.language.replay.model_chains import Design, model_chains
 from deeplinear.language.replay.networks import CodeChoice, network_predictions
 from deeplinear.language.replay.result import Replay
 from deeplinear.language.replay.speakers import answers_of, speaker_generation, speaker_predictions
@@ -107,6 +107,7 @@ def replay(
         "Use fewer `repeats`.",
     )
     teaching, rng = Teaching.of(trials, channel, lessons), stream(seed, 0, _CHANNEL)
+    design = Design(people, trials, symbols_in(experiment), teaching)
     speaker = OwnSpeaker(learner) if is_own_speaker(learner) else learner
     given = {"epochs": epochs is not None, "rate": rate is not None, "code": code != _CODES}
     given |= {"holistic": holistic != 1, "batch_size": batch_size is not None}
@@ -114,27 +115,25 @@ def replay(
         raise InputError(
             f"`{idle}` has no effect on a speaker, which has its own settings. Leave it out."
         )
-    bits, symbols = {}, symbols_in(experiment)
+    bits, draws = {}, stream(seed, 0, _DRAWS)
     if isinstance(learner, Speaker):
         notes += learner.salience_notes(list(trials[0].person.meanings.attributes))
-        answers = answers_of(trials, symbols, stream(seed, 0, _ORDERS))
+        answers = answers_of(design, stream(seed, 0, _ORDERS))
         for name, cost in (("bits", answers.bits_alone), ("bits_in_turn", answers.bits_in_turn)):
             bits[name] = float(cost(learner).sum() / answers.counts.sum())
     speaks = isinstance(speaker, Speaker | OwnSpeaker)
     advice = "Use fewer `repeats`." if speaks else "Use fewer `epochs` or `repeats`, or one `code`."
     with progress("Replaying", 2, advice) as advance:
         if speaks:
-            generation = speaker_generation(speaker, people, teaching, rng)
-            found = speaker_predictions(
-                speaker, trials, symbols, generation, stream(seed, 0, _DRAWS)
-            )
+            generation = speaker_generation(speaker, design, rng)
+            found = speaker_predictions(speaker, design, generation, draws)
         else:
             found = network_predictions(
-                trials, learner, teaching, rng, epochs=epochs, rate=rate, code=code,
+                design, learner, rng, epochs=epochs, rate=rate, code=code,
                 holistic=holistic, batch_size=batch_size, seed=seed,
             )  # fmt: skip
         advance(1)
-        models = model_chains(people, trials, found.generation, teaching, repeats, rng)
+        models = model_chains(design, found.generation, repeats, rng)
     if chains == 1:
         notes.append("With one chain there are no intervals.")
         if found.chosen:

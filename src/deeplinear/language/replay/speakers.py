@@ -5,16 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from deeplinear.language.replay.lessons import Said, Trial, symbols_in
-from deeplinear.language.replay.model_chains import Generation, Place, Predictions
-from deeplinear.language.replay.teaching import Teaching
+from deeplinear.language.replay.lessons import Round, Trial, symbols_in
+from deeplinear.language.replay.model_chains import Design, Generation, Place, Predictions
 from deeplinear.learners.speakers.lessons import Alphabet
 from deeplinear.learners.speakers.likelihood import Answers
 from deeplinear.learners.speakers.own import OwnSpeaker
 from deeplinear.learners.speakers.person import answer_all, first_answers
 from deeplinear.learners.speakers.speaker import Speaker
 from deeplinear.lexicon.codes import Word, normalised_distances
-from deeplinear.lexicon.experiments import Experiment
 from deeplinear.lexicon.lexicons import Lexicon
 from deeplinear.progress import tracked
 
@@ -27,29 +25,24 @@ _MOST_REPLACEMENTS = 20
 _BATCH = 200_000
 
 
-def answers_of(
-    trials: Sequence[Trial], symbols: Sequence[str], rng: np.random.Generator
-) -> Answers:
+def answers_of(design: Design, rng: np.random.Generator) -> Answers:
     """The trials' lessons and answers, ready to be scored in bits."""
-    lessons, people = [one.lesson for one in trials], [one.person for one in trials]
-    return Answers(lessons, people, Alphabet(symbols), rng)
+    lessons, people = [one.lesson for one in design.trials], [one.person for one in design.trials]
+    return Answers(lessons, people, Alphabet(design.symbols), rng)
 
 
-def simulated_answers(
-    speaker: Speaker, trials: Sequence[Trial], symbols: Sequence[str], rng: np.random.Generator
-) -> list[list[Said]]:
+def simulated_answers(speaker: Speaker, design: Design, rng: np.random.Generator) -> list[Round]:
     """Several rounds of a new speaker's words for each person's lesson."""
-    lessons = [trial.lesson for trial in trials]
-    return [
-        [one.symbols for one in answer_all(speaker, lessons, symbols, rng)] for _ in range(_ROUNDS)
-    ]
+    lessons = [trial.lesson for trial in design.trials]
+    rounds = (answer_all(speaker, lessons, design.symbols, rng) for _ in range(_ROUNDS))
+    return [[one.symbols for one in said] for said in rounds]
 
 
 def speaker_generation(
-    speaker: Speaker | OwnSpeaker, people: Experiment, teaching: Teaching, rng: np.random.Generator
+    speaker: Speaker | OwnSpeaker, design: Design, rng: np.random.Generator
 ) -> Generation:
     """Generations of such speakers. One who leaves too few words is replaced."""
-    symbols = symbols_in(people)
+    symbols, teaching = symbols_in(design.people), design.teaching
 
     def speak(lessons: list[Lexicon]) -> list[Lexicon]:
         if isinstance(speaker, OwnSpeaker):
@@ -76,22 +69,19 @@ def speaker_generation(
 
 
 def speaker_predictions(
-    speaker: Speaker | OwnSpeaker,
-    trials: Sequence[Trial],
-    symbols: Sequence[str],
-    generation: Generation,
-    rng: np.random.Generator,
+    speaker: Speaker | OwnSpeaker, design: Design, generation: Generation, rng: np.random.Generator
 ) -> Predictions:
     """A `Speaker`'s best word for each untaught meaning, or what a user's own says, once."""
+    trials = design.trials
     if isinstance(speaker, OwnSpeaker):
         said = [speaker.answers(one.lesson, rng).spoken for one in tracked("Replaying", trials)]
         guesses = list(map(Trial.scored_in, trials, said))
         return Predictions({"model": guesses}, [said], generation, {"learner": repr(speaker)})
-    guesses, alphabet = [], Alphabet(symbols)
+    guesses, alphabet = [], Alphabet(design.symbols)
     for trial in tracked("Replaying", trials):
         draws = first_answers(speaker, trial.lesson, trial.scored, _DRAWS, alphabet, rng)
         guesses.append([_most_central(words, trial.lesson.spoken) for words in draws])
-    rounds = simulated_answers(speaker, trials, symbols, rng)
+    rounds = simulated_answers(speaker, design, rng)
     settings = {"learner": "Speaker", "speaker": speaker.model, "parameters": speaker.parameters}
     return Predictions({"model": guesses}, rounds, generation, settings)
 
