@@ -20,8 +20,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats
 from deeplinear.chains import recipe_format
-from deeplinear.core.contents import Contents
-from deeplinear.core.dataset import Dataset
+from deeplinear.core.dataset import Contents, Dataset
 from deeplinear.core.inputs import Eigenbasis, Inputs, Moments, is_sparse
 from deeplinear.core.run import Chain, LinearRun, Run
 from deeplinear.core.spectrum import Spectrum

@@ -9,9 +9,8 @@ import numpy as np
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.channels.pipeline import Step
-from deeplinear.core.contents import item_weights
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import are_placeholders, by_name, labels_of
+from deeplinear.core.labels import are_placeholders, by_name, item_weights, labels_of
 from deeplinear.core.run import Chain, Run
 from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.lexicon.codes import paired_distances

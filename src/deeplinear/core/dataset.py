@@ -1,7 +1,7 @@
 """Labelled inputs and targets: what a learner is taught."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from operator import attrgetter
 from typing import Any, TypeVar, cast
@@ -9,24 +9,55 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from deeplinear.arrays import Floats, Ints, frozen
+from deeplinear.arrays import Bools, Floats, Ints, frozen
 from deeplinear.core import display, labels
-from deeplinear.core.contents import NO_TARGETS, Contents, in_items_order, item_weights
-from deeplinear.core.inputs import (
-    Eigenbasis,
-    Inputs,
-    Moments,
-    Sparse,
-    as_sparse,
-    is_sparse,
-    written_out,
-)
+from deeplinear.core.inputs import Eigenbasis, Inputs, Moments, Sparse, as_sparse, is_sparse
 from deeplinear.core.labels import Columns, Names, as_names, as_table, axis_names, by_name
 from deeplinear.core.spectrum import Spectrum, decompose
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name
 from deeplinear.machine import require_memory
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+#: Every form in which the targets may be known, and how they were made, as unknown.
+_NO_TARGETS: dict[str, Any] = dict.fromkeys(("targets", "mapping", "moments", "spectrum", "refit"))
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What is known of a dataset. `Dataset` works out the rest on demand."""
+
+    item_count: int | None = None
+    input_count: int | None = None
+    output_count: int | None = None
+    item_names: Names = ()
+    input_names: Names = ()
+    output_names: Names = ()
+    input_blocks: Mapping[str, Ints] = field(default_factory=dict)
+    output_blocks: Mapping[str, Ints] = field(default_factory=dict)
+    categories: Mapping[str, Names] = field(default_factory=dict)
+    name: str = "data"
+    notes: tuple[str, ...] = ()
+    info: Mapping[str, Any] = field(default_factory=dict)
+    inputs: Inputs | None = None
+    # The targets: as rows, sparse rows, a factored map of the inputs, covariances, or modes.
+    targets: "Floats | Sparse | None" = None
+    mapping: tuple[Floats, Floats] | None = None
+    moments: Moments | None = None
+    spectrum: Spectrum | None = None
+    # Only for data known by its covariances, which has no `inputs` to hold it.
+    eigenbasis: Eigenbasis | None = None
+    # Only for a later generation's data.
+    origin: "Dataset | None" = None
+    origin_rows: Ints | None = None
+    # Only for data that was centred, whitened, filled with means or cut to its top modes: makes it
+    # again from its raw rows, given which items must leave no trace in it.
+    refit: "Callable[[Bools], Dataset] | None" = None
+
+    def remade(self, **changes: Any) -> "Contents":
+        """Those of a dataset of its own, with the same names and labels but other numbers."""
+        known = replace(self, **{**_NO_TARGETS, "origin": None, "origin_rows": None, **changes})
+        # The family's formulas describe the rows, weights and modes as they were.
+        return replace(known, info={key: one for key, one in known.info.items() if key != "family"})
 
 
 def _of_contents(name: str) -> Any:
@@ -118,7 +149,7 @@ class Dataset:
                 "write Dataset(targets=table)."
             )
         notes = list(notes)
-        inputs, item_names, weights, levels = in_items_order(
+        inputs, item_names, weights, levels = labels.in_items_order(
             inputs, targets, item_names, weights, categories, notes
         )
         y = _checked(targets, "targets", sparse)
@@ -144,7 +175,7 @@ class Dataset:
             items,
             ins,
             outs,
-            inputs=Inputs(x.values if x else None, item_weights(weights, count)),
+            inputs=Inputs(x.values if x else None, labels.item_weights(weights, count)),
             targets=y.values,
             input_blocks=labels.as_blocks(input_blocks, ins, "input"),
             output_blocks=labels.as_blocks(output_blocks, outs, "feature"),
@@ -302,8 +333,13 @@ class Dataset:
     @property
     def targets(self) -> Floats:
         """Shape (items, outputs)."""
-        if (held := self.contents.targets) is not None:
-            return written_out(held, "targets") if is_sparse(held) else held
+        held: Any = self.contents.targets
+        if is_sparse(held):
+            rows, columns = held.shape
+            require_memory(rows * columns, "Writing out the sparse targets", "Use less data.")
+            return frozen(np.asarray(held.toarray()))
+        if held is not None:
+            return np.asarray(held)
         left, right = self._factors
         activity = self.project(right.T)
         require_memory(len(activity) * len(left), "Writing out the targets", "Use less data.")
@@ -442,7 +478,7 @@ class Dataset:
     def with_weights(self, weights: Any) -> "Dataset":
         """A later generation's data: the same items and targets, met at other frequencies."""
         self.require_rows("Replacing the weights")
-        shares = item_weights(self.in_items_order(weights, "weights"), len(self.weights))
+        shares = labels.item_weights(self.in_items_order(weights, "weights"), len(self.weights))
         inputs = Inputs(self._rows.held, shares)
         return self._descendant(inputs=inputs, targets=self._held_targets)
 
@@ -495,7 +531,7 @@ class Dataset:
 
     def _descendant(self, **changes: Any) -> "Dataset":
         # A chain makes one in each generation, and `replace` takes twice as long.
-        changes = {**vars(self.contents), "origin": self.origin, **NO_TARGETS, **changes}
+        changes = {**vars(self.contents), "origin": self.origin, **_NO_TARGETS, **changes}
         return Dataset.of(Contents(**changes))
 
     @property

@@ -7,20 +7,15 @@ is an eigenvector already. So only a core of k rows for each value of c needs an
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse import csr_array, diags_array, eye_array, vstack
 from scipy.sparse.linalg import LinearOperator
 
-from deeplinear.arrays import Bools, Floats, Ints, equal_stretches
+from deeplinear.arrays import Floats, Ints, equal_stretches
 from deeplinear.machine import require_memory
 from deeplinear.progress import progress
-
-if TYPE_CHECKING:
-    from deeplinear.core.inputs import Sparse
 
 
 class _Operator(LinearOperator):  # type: ignore[misc]
@@ -48,53 +43,50 @@ class BlockDiagonal(_Operator):
         return np.vstack([part if isinstance(one, int) else one.T @ part for one, part in pairs])
 
 
-@dataclass(frozen=True)
-class _Reflections:
-    """H = I − V·T·Vᵀ, a product of Householder reflections that acts on some `coordinates`."""
+class Eigenvectors(_Operator):
+    """Q, shape (inputs, rank), with the falling `variances` d of Σx = Q diag(d) Qᵀ."""
 
-    coordinates: slice
-    normals: Floats
-    coupling: Floats
+    def __init__(self, rows: csr_array, weights: Floats) -> None:
+        self._axes, shared, sizes = _shared_and_own(rows, weights)
+        count, width = shared.shape
+        groups = equal_stretches(sizes, 0.0)
+        # Of each group, the first `width` items stand for all in the core.
+        leading = np.concatenate([np.arange(group.stop - group.start) < width for group in groups])
+        height = int(np.count_nonzero(leading))
+        what, cure = f"Decomposing the inputs of {count:,} items", "Use fewer items or inputs."
+        if (distinct := len(np.unique(weights[weights > 0]))) > 1 and height > width:
+            what += f" with {distinct:,} different weights"
+            cure = (
+                "Items with inputs of their own are cheap only where many have the same weight. "
+                "Round the weights to a few values. For a lexicon, `holistic=0` leaves those "
+                "inputs out."
+            )
+        require_memory(3 * count * width + 9 * height * (height + width), what, cure)
 
-    @classmethod
-    def of_qr(cls, matrix: Floats, first: int) -> tuple[Self, Floats]:
-        """H and R in the QR factorisation of a tall matrix, whose rows count from `first`."""
-        count, width = matrix.shape
-        packed, coupling, _ = lapack.dgeqrt(width, matrix)
-        normals = np.tril(packed, -1) + np.eye(count, width)
-        return cls(slice(first, first + count), normals, np.triu(coupling)), np.triu(packed[:width])
+        # For each large group, its axes and the V and T of its reflections, H = I − V·T·Vᵀ.
+        self._reflections, blocks = [], []
+        with progress(what, 1, cure):
+            for group in groups:
+                block = shared[group].toarray()
+                if len(block) > width > 0:
+                    packed, coupling, _ = lapack.dgeqrt(width, block)
+                    normals = np.tril(packed, -1) + np.eye(len(block), width)
+                    axes = slice(width + group.start, width + group.stop)
+                    self._reflections.append((axes, normals, np.triu(coupling)))
+                    block = np.triu(packed[:width])
+                blocks.append(block[:width])
+            own = np.diag(sizes[leading])[:, sizes[leading] > 0]
+            _, roots, vectors = np.linalg.svd(np.hstack([np.vstack(blocks), own]), False)
 
-    def apply(self, columns: Floats, *, transposed: bool) -> None:
-        """Multiply `columns` by H or Hᵀ, in place."""
-        part, coupling = columns[self.coordinates], self.coupling.T if transposed else self.coupling
-        part -= self.normals @ (coupling @ (self.normals.T @ part))
-
-
-class _Eigenvectors(_Operator):
-    """Q, shape (inputs, rank).
-
-    Args:
-        axes: Rows over the inputs: each shared input, and then each item's own direction.
-        reflections: What turns those axes, for each large group of items.
-        in_core: Which of the turned axes the core has.
-        core_vectors: Its eigenvectors over those, a column each.
-        alone: Which of the turned axes are eigenvectors themselves.
-        order: Which of the eigenvectors, counting the core's first, each column of Q is.
-    """
-
-    def __init__(
-        self,
-        axes: "Sparse",
-        reflections: list[_Reflections],
-        in_core: Bools,
-        core_vectors: Floats,
-        alone: Bools,
-        order: Ints,
-    ) -> None:
-        super().__init__(float, (axes.shape[1], len(order)))
-        self._axes, self._reflections = axes, reflections
-        self._in_core, self._core_vectors = in_core, core_vectors
-        self._alone, self._order = alone, order
+        # The turned axes that the core has, and those that are eigenvectors themselves.
+        self._in_core = np.concatenate([np.ones(width, bool), leading & (sizes > 0)])
+        self._alone = np.concatenate([np.zeros(width, bool), ~leading])
+        roots = np.concatenate([roots, sizes[~leading]])
+        rank = np.count_nonzero(roots > max(rows.shape) * np.finfo(float).eps * roots.max())
+        # Which eigenvector each column of Q is, counting the core's first.
+        self._order = np.argsort(-roots, kind="stable")[:rank]
+        self._core_vectors, self.variances = vectors.T, roots[self._order] ** 2
+        super().__init__(float, (rows.shape[1], len(self._order)))
 
     def _matmat(self, columns: Floats) -> Floats:
         split, width = self._core_vectors.shape[1], columns.shape[1]
@@ -103,49 +95,19 @@ class _Eigenvectors(_Operator):
         turned = np.zeros((len(self._alone), width))
         turned[self._in_core] = self._core_vectors @ listed[:split]
         turned[self._alone] = listed[split:]
-        for reflections in self._reflections:
-            reflections.apply(turned, transposed=False)
+        for axes, normals, coupling in self._reflections:
+            turned[axes] -= normals @ (coupling @ (normals.T @ turned[axes]))
         return np.asarray(self._axes.T @ turned)
 
     def _rmatmat(self, columns: Floats) -> Floats:
         turned = self._axes @ columns
-        for reflections in self._reflections:
-            reflections.apply(turned, transposed=True)
+        for axes, normals, coupling in self._reflections:
+            turned[axes] -= normals @ (coupling.T @ (normals.T @ turned[axes]))
         listed = np.vstack([self._core_vectors.T @ turned[self._in_core], turned[self._alone]])
         return np.asarray(listed[self._order])
 
 
-def decompose_sparse(rows: "Sparse", weights: Floats) -> tuple[LinearOperator, Floats]:
-    """Q and the falling d of Σx = Q diag(d) Qᵀ, without its null space."""
-    axes, shared, sizes = _shared_and_own(rows, weights)
-    count, width = shared.shape
-    groups = equal_stretches(sizes, 0.0)
-    # Of each group, the first `width` items stand for all in the core.
-    leading = np.concatenate([np.arange(group.stop - group.start) < width for group in groups])
-    height = int(np.count_nonzero(leading))
-
-    what, cure = _task_and_cure(weights, height > width)
-    require_memory(3 * count * width + 9 * height * (height + width), what, cure)
-    with progress(what, 1, cure):
-        reflections, blocks = [], []
-        for group in groups:
-            block = shared[group].toarray()
-            if len(block) > width > 0:
-                turn, block = _Reflections.of_qr(block, width + group.start)
-                reflections.append(turn)
-            blocks.append(block[:width])
-        own = np.diag(sizes[leading])[:, sizes[leading] > 0]
-        _, roots, vectors = np.linalg.svd(np.hstack([np.vstack(blocks), own]), False)
-
-    in_core = np.concatenate([np.ones(width, bool), leading & (sizes > 0)])
-    alone = np.concatenate([np.zeros(width, bool), ~leading])
-    roots = np.concatenate([roots, sizes[~leading]])
-    rank = np.count_nonzero(roots > max(rows.shape) * np.finfo(float).eps * roots.max())
-    order = np.argsort(-roots, kind="stable")[:rank]
-    return _Eigenvectors(axes, reflections, in_core, vectors.T, alone, order), roots[order] ** 2
-
-
-def _shared_and_own(rows: "Sparse", weights: Floats) -> tuple["Sparse", "Sparse", Floats]:
+def _shared_and_own(rows: csr_array, weights: Floats) -> tuple[csr_array, csr_array, Floats]:
     """The axes on which the weighted rows are [A, diag(c)], and A and c, in the order of c."""
     seen = np.flatnonzero(weights)
     weighted = csr_array(diags_array(np.sqrt(weights[seen])) @ rows[seen])
@@ -158,16 +120,3 @@ def _shared_and_own(rows: "Sparse", weights: Floats) -> tuple["Sparse", "Sparse"
     shared = np.flatnonzero(users > 1)
     axes = vstack([eye_array(rows.shape[1], format="csr")[shared], directions[order]], "csr")
     return axes, weighted[order][:, shared], sizes[order]
-
-
-def _task_and_cure(weights: Floats, several_groups: bool) -> tuple[str, str]:
-    """What to call the work, and what would shrink it."""
-    what = f"Decomposing the inputs of {np.count_nonzero(weights):,} items"
-    distinct = len(np.unique(weights[weights > 0]))
-    if distinct == 1 or not several_groups:
-        return what, "Use fewer items or inputs."
-    return (
-        f"{what} with {distinct:,} different weights",
-        "Items with inputs of their own are cheap only where many have the same weight. Round the "
-        "weights to a few values. For a lexicon, `holistic=0` leaves those inputs out.",
-    )

@@ -115,9 +115,10 @@ class Inputs:
             return Eigenbasis(None if seen.all() else self.rows[:, seen], self.weights[seen])
         rows = self._factor
         if not isinstance(rows, np.ndarray):
-            from deeplinear.core.eigenvectors import decompose_sparse
+            from deeplinear.core.eigenvectors import Eigenvectors
 
-            return Eigenbasis(*decompose_sparse(rows, self.weights))
+            operator = Eigenvectors(rows, self.weights)
+            return Eigenbasis(operator, operator.variances)
         require_memory(4 * rows.size, "Decomposing the inputs", "Use fewer items or inputs.")
         # The SVD of the rows keeps small variances that squaring into Σx would round away.
         _, roots, vectors = np.linalg.svd(rows * np.sqrt(self.weights)[:, None], False)
@@ -191,10 +192,3 @@ def as_sparse(table: Any, what: str) -> Sparse:
 def with_entries(pattern: Sparse, values: np.ndarray) -> Sparse:
     """A matrix that stores `values` in the places where `pattern` stores its own."""
     return type(pattern)((values, pattern.indices, pattern.indptr), shape=pattern.shape)
-
-
-def written_out(matrix: Sparse, what: str) -> Floats:
-    """`matrix` as a read-only array, if it fits in memory."""
-    rows, columns = matrix.shape
-    require_memory(rows * columns, f"Writing out the sparse {what}", "Use less data.")
-    return frozen(np.asarray(matrix.toarray()))

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -78,6 +78,18 @@ def _number_or_nan(cell: Any) -> float:
         return float(cell)
     except (ValueError, TypeError):
         return np.nan
+
+
+def item_weights(weights: Any, count: int) -> Floats:
+    """Item frequencies as shares that sum to 1; equal shares for None."""
+    if weights is None:
+        return np.full(count, 1 / count)
+    values = as_table(weights, "weights").values
+    if values.shape != (count, 1):
+        raise invalid("The number of weights", f"{count}, one for each item", values.size)
+    if values.min() < 0 or not values.any():
+        raise invalid("weights", "0 or more, and not all 0", float(values.min()))
+    return np.asarray(values[:, 0] / values.sum())
 
 
 def as_names(names: Sequence[object] | None, count: int, parameter: str, stem: str) -> Names:
@@ -241,9 +253,12 @@ def as_pandas(value: Any) -> Any:
 
 def labels_of(value: Any, axis: str = "index") -> Names | None:
     """The labels along an axis of a Series, DataFrame or DataArray; None for a plain array."""
-    value = as_pandas(value)
-    labelled = hasattr(value, "iloc") and hasattr(value, axis)
-    return tuple(map(str, getattr(value, axis))) if labelled else None
+    labels = _axis(as_pandas(value), axis)
+    return None if labels is None else tuple(map(str, labels))
+
+
+def _axis(value: Any, axis: str) -> Any:
+    return getattr(value, axis, None) if hasattr(value, "iloc") else None
 
 
 def by_name(
@@ -273,13 +288,8 @@ def by_name(
         InputError: Some names have no label, or a label repeats.
     """
     value = as_pandas(value)
-    if not len(names):
-        return value
-    if isinstance(value, Mapping):
-        labels: Any = list(value)
-    elif hasattr(value, "iloc") and hasattr(value, axis):
-        labels = getattr(value, axis)
-    else:
+    labels = list(value) if isinstance(value, Mapping) else _axis(value, axis)
+    if labels is None or not len(names):
         return value
     order = _order(labels, [names, *aliases], parameter, kind)
     if not isinstance(value, Mapping):
@@ -302,10 +312,13 @@ def _order(labels: Any, namings: list[Sequence[str]], parameter: str, kind: str)
                 raise InputError(f"`{parameter}` has the {kind} {text!r} twice. Keep one of them.")
             seen.add(text)
         return best.places
-    counts = _only_counts(labels)
+    # An index may be pandas' 0, 1, 2, …, or what filtering has left of that.
+    is_index = not isinstance(labels, list)
+    counts = is_index and labels.dtype.kind in "iu" and labels.name is None
+    counts = counts and labels.is_monotonic_increasing
     if counts and texts[-1:] == (str(len(texts) - 1),):
         return None
-    unnamed = all(map(are_placeholders, namings)) and not isinstance(labels, list)
+    unnamed = is_index and all(map(are_placeholders, namings))
     if (counts or unnamed) and (best.places < 0).all():
         return None
     raise InputError(
@@ -315,11 +328,47 @@ def _order(labels: Any, namings: list[Sequence[str]], parameter: str, kind: str)
     )
 
 
-def _only_counts(labels: Any) -> bool:
-    """Whether an index is pandas' 0, 1, 2, …, or what filtering has left of that."""
-    if isinstance(labels, list):
-        return False
-    return labels.dtype.kind in "iu" and labels.name is None and labels.is_monotonic_increasing
+def in_items_order(
+    inputs: Any, targets: Any, item_names: Any, weights: Any, categories: Any, notes: list[str]
+) -> tuple[Any, Any, Any, Any]:
+    """The other arguments of `Dataset`, each in the order of the targets' rows if it has labels."""
+    if hasattr(categories, "to_frame"):
+        categories = {"category" if categories.name is None else categories.name: categories}
+    levels = {} if categories is None else dict(categories.items())
+    index = _index_of_items(targets, inputs, item_names)
+    if hasattr(item_names, "iloc"):
+        item_names = by_name(item_names, index, "item_names")
+    namings = [index] if item_names is None else [tuple(map(str, item_names)), index]
+
+    def ordered(value: Any, parameter: str) -> Any:
+        labels = labels_of(value) or ()
+        if all(map(are_placeholders, namings)) and not all(map(str.isdecimal, labels)):
+            notes.append(f"The items have no names to match, so `{parameter}` went by position.")
+        return by_name(value, namings[0], parameter, aliases=namings[1:])
+
+    return (
+        ordered(inputs, "inputs"),
+        item_names,
+        ordered(weights, "weights"),
+        {level: ordered(labels, "categories") for level, labels in levels.items()},
+    )
+
+
+def _index_of_items(targets: Any, *others: Any) -> Names:
+    """The targets' index; or, if that names nothing, the first of the others' that does."""
+    own = labels_of(targets)
+    if own is None or are_placeholders(own):
+        for labels in filter(None, map(labels_of, others)):
+            if own is None or not all(map(str.isdecimal, labels)):
+                return labels
+    return own or as_names(None, _row_count(targets), "", "item")
+
+
+def _row_count(table: Any) -> int:
+    """0 for what is no table, which is refused later with a better message."""
+    if hasattr(table, "shape"):
+        return int(next(iter(table.shape), 0))
+    return len(table) if isinstance(table, Sized) else 0
 
 
 def are_placeholders(names: Sequence[str]) -> bool:

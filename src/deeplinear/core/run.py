@@ -16,6 +16,7 @@ from deeplinear.arrays import Floats, frozen, product
 from deeplinear.core import display
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import shares_of_map, shares_of_outputs
+from deeplinear.core.inputs import Moments
 from deeplinear.core.labels import as_table, by_name
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import NotApplicableError, invalid, whole_number
@@ -253,13 +254,22 @@ class LinearRun(Run):
 
     def _measure(self, epoch: int) -> tuple[Floats, float]:
         left, right = self.factors(epoch)
-        modes, moments = self.data.origin.spectrum, self.data.moments
+        modes = self.data.origin.spectrum
         strengths = modes.strengths(modes.output_vectors.T @ left, right @ modes.input_vectors)
-        roots = np.sqrt(moments.eigenbasis.variances)
-        best = moments.cross / roots
-        error = best - left @ (moments.eigenbasis.enter(right) * roots)
-        floor = loss_floor(moments.power, float(np.vdot(best, best)))
-        return strengths, floor + float(np.vdot(error, error)) / 2
+        return strengths, loss_of_map(self.data.moments, left, right)
+
+
+def loss_of_map(moments: Moments, left: Floats, right: Floats) -> float:
+    """Half the mean squared error of the map `left` @ `right`, on data with these `moments`."""
+    if moments.right is not None:
+        # Wide data must not be written out, so the outputs shrink to the span of both factors.
+        triangle = np.linalg.qr(np.hstack([moments.left, left]), mode="r")
+        own, left = np.hsplit(triangle, [moments.left.shape[1]])
+        moments = replace(moments, left=own)
+    roots = np.sqrt(moments.eigenbasis.variances)
+    best = moments.cross / roots
+    error = best - left @ (moments.eigenbasis.enter(right) * roots)
+    return loss_floor(moments.power, float(np.vdot(best, best))) + float(np.vdot(error, error)) / 2
 
 
 def loss_floor(target_power: float, fitted_power: float) -> float:

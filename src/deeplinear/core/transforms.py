@@ -11,15 +11,14 @@ from functools import partial
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, Ints, frozen
-from deeplinear.core.contents import Contents, Refit
-from deeplinear.core.dataset import Dataset
+from deeplinear.core.dataset import Contents, Dataset
 from deeplinear.core.inputs import Inputs, Moments, is_sparse
 from deeplinear.errors import InputError
 
 
 def fitted(result: Contents, transform: Callable[[Dataset], Dataset], source: Dataset) -> Dataset:
     """`result`, which remembers that it is `transform` of `source`."""
-    return Dataset.of(replace(result, refit=Refit(partial(_transform_without, transform, source))))
+    return Dataset.of(replace(result, refit=partial(_transform_without, transform, source)))
 
 
 def _transform_without(
@@ -46,7 +45,7 @@ def without_items(data: Dataset, unseen: Bools) -> Dataset:
     if data.contents.refit is None:
         again = data.with_weights(np.where(unseen, 0.0, data.weights)).contents
     else:
-        again = data.contents.refit.without(unseen).contents
+        again = data.contents.refit(unseen).contents
     numbers = {key: getattr(again, key) for key in ("inputs", "targets", "mapping", "refit")}
     # Names and labels may have been added since the transform.
     return Dataset.of(data.contents.remade(**numbers, info={**data.info, **again.info}))

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from deeplinear.arrays import Floats, frozen
-from deeplinear.core.contents import Contents
-from deeplinear.core.dataset import Dataset
+from deeplinear.core.dataset import Contents, Dataset
 from deeplinear.core.inputs import Eigenbasis, Inputs
 from deeplinear.core.spectrum import Spectrum
 from deeplinear.errors import invalid, positive_number, whole_number

@@ -12,8 +12,9 @@ similarities K are the item block of Φ⁻¹. Every form takes these arguments:
 The dataset's `info["edges"]` lists the graph.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -73,7 +74,7 @@ def graph(
         raise unknown_name("node", unknown[0], nodes)
     if not shown or hidden & set(shown):
         raise InputError("The graph needs at least one item, and no node both an item and latent.")
-    data = _form("graph", listed, shown, weight, sigma, features, exact, seed)
+    data = _form("graph", listed, shown, locals())
     one, other, _ = listed[0]
     if len(listed) == 1 or any({one, other} & {*edge[:2]} for edge in listed[1:]):
         return data
@@ -109,7 +110,7 @@ def clusters(
         (letters(c), f"{letters(c)}.{n + 1}") for c, size in enumerate(sizes) for n in range(size)
     ]
     hubs, items = zip(*edges, strict=True)
-    return _form("clusters", edges, items, weight, sigma, features, exact, seed, {"cluster": hubs})
+    return _form("clusters", edges, items, locals(), {"cluster": hubs})
 
 
 def tree(
@@ -136,7 +137,7 @@ def tree(
     """
     shape = Tree.regular(counts("branching", branching))
     edges, items = shape.edges, shape.item_names()
-    return _form("tree", edges, items, weight, sigma, features, exact, seed, shape.categories())
+    return _form("tree", edges, items, locals(), shape.categories())
 
 
 def cross_cutting(
@@ -167,7 +168,7 @@ def cross_cutting(
     hubs = [f"attribute {number % sizes[-1] + 1}" for number in range(len(items))]
     edges = [*shape.edges, *zip(hubs, items, strict=True)]
     labels = {**shape.categories(), "attribute": hubs}
-    return _form("cross_cutting", edges, items, weight, sigma, features, exact, seed, labels)
+    return _form("cross_cutting", edges, items, locals(), labels)
 
 
 def ring(
@@ -193,7 +194,7 @@ def ring(
         One-hot items, whose modes are tied pairs of a sine and a cosine.
     """
     names = _in_a_row(items, 3)
-    return _form("ring", pairwise([*names, names[0]]), names, weight, sigma, features, exact, seed)
+    return _form("ring", pairwise([*names, names[0]]), names, locals())
 
 
 def chain(
@@ -219,7 +220,7 @@ def chain(
         One-hot items, whose modes are cosines along the line.
     """
     names = _in_a_row(items, 2)
-    return _form("chain", pairwise(names), names, weight, sigma, features, exact, seed)
+    return _form("chain", pairwise(names), names, locals())
 
 
 def grid(
@@ -253,7 +254,7 @@ def grid(
     lines = [[f"{letters(row)}{column + 1}" for column in range(columns)] for row in range(rows)]
     edges = [edge for line in (*lines, *zip(*lines, strict=True)) for edge in pairwise(line)]
     names = [name for line in lines for name in line]
-    return _form("grid", edges, names, weight, sigma, features, exact, seed)
+    return _form("grid", edges, names, locals())
 
 
 def ordering(items: int = 6) -> Dataset:
@@ -282,20 +283,13 @@ def _in_a_row(items: int, fewest: int) -> list[str]:
 
 
 def _form(
-    name: str,
-    edges: Iterable[Edge],
-    items: Sequence[str],
-    weight: float,
-    sigma: float,
-    features: int | None,
-    exact: bool,
-    seed: int,
-    categories: Mapping[str, Sequence[str]] | None = None,
+    name: str, edges: Iterable[Edge], items: Sequence[str], given: Any, labels: Any = None
 ) -> Dataset:
-    listed = checked_edges(edges, positive_number("weight", weight))
+    """The dataset of a graph, for the arguments that every form is `given`."""
+    listed, sigma = checked_edges(edges, positive_number("weight", given["weight"])), given["sigma"]
     nodes = dict.fromkeys([*items, *(end for edge in listed for end in edge[:2])])
     places = {node: place for place, node in enumerate(nodes)}
-    require_room(len(nodes), None if exact else features)
+    require_room(len(nodes), None if given["exact"] else given["features"])
     laplacian = np.zeros((len(nodes), len(nodes)))
     for one, other, strength in listed:
         ends = [places[one], places[other]]
@@ -306,7 +300,5 @@ def _form(
     # Invert first: the latent nodes shape the items' similarities before they are dropped.
     covariance = np.linalg.inv(laplacian + np.eye(len(nodes)) / sigma / sigma)
     similarities = np.asarray(covariance[: len(items), : len(items)], dtype=np.float64)
-    data = from_similarities(
-        similarities, items, name, features=features, exact=exact, seed=seed, categories=categories
-    )
+    data = from_similarities(similarities, items, name, given, labels)
     return data.annotated(edges=[list(edge) for edge in listed])

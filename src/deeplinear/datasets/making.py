@@ -75,30 +75,25 @@ def numbered(stem: str, count: int) -> list[str]:
 
 
 def from_similarities(
-    similarities: Floats,
-    names: Sequence[str],
-    name: str,
-    *,
-    features: int | None = None,
-    exact: bool = False,
-    seed: int = 0,
-    categories: Mapping[str, Sequence[str]] | None = None,
+    similarities: Floats, names: Sequence[str], name: str, given: Mapping[str, Any], labels: Any
 ) -> Dataset:
     """One-hot items whose features have the mean products K = `similarities`.
 
     Without a count of `features` the table is K^½. With one, that many are drawn from N(0, K),
-    or if `exact` the table is √N·K^½, which has the λ that N such features tend to.
+    or if `exact` the table is √N·K^½, which has the λ that N such features tend to. Those
+    two and `seed` are `given` among a generator's arguments, and `labels` are the categories.
     """
+    features = given["features"]
     values, vectors = np.linalg.eigh(similarities)
     root = vectors * np.sqrt(np.where(values > 1e-13 * values[-1], values, 0.0)) @ vectors.T
     count = 1 if features is None else whole_number("features", features)
-    rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
-    if flag("exact", exact) or features is None:
-        table, labels = np.sqrt(count) * root, [f"like {item}" for item in names]
+    rng = np.random.default_rng(whole_number("seed", given["seed"], minimum=0))
+    if flag("exact", given["exact"]) or features is None:
+        table, columns = np.sqrt(count) * root, [f"like {item}" for item in names]
     else:
-        table, labels = root @ rng.standard_normal((len(root), count)), numbered("feature", count)
+        table, columns = root @ rng.standard_normal((len(root), count)), numbered("feature", count)
     return Dataset(
-        targets=table, item_names=names, output_names=labels, categories=categories, name=name
+        None, table, item_names=names, output_names=columns, categories=labels, name=name
     )
 
 

@@ -182,14 +182,8 @@ def diffusion(
     items, binary = tree.item_names(names), flag("binary", binary)
     if flag("exact", exact) or features is None:
         products = _mean_products(tree, flips)
-        return from_similarities(
-            (products + 1) / 4 if binary else products,
-            items,
-            "diffusion",
-            features=features,
-            exact=True,
-            categories=tree.categories(),
-        )
+        products = (products + 1) / 4 if binary else products
+        return from_similarities(products, items, "diffusion", locals(), tree.categories())
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
     values = np.empty((len(flips), whole_number("features", features)))
     for node, parent in enumerate(tree.parents):
@@ -246,15 +240,8 @@ def hierarchy(
     for level, value in enumerate(values):
         nodes = np.array(tree.ancestors(level))
         matrix[nodes[:, None] == nodes] = value
-    return from_similarities(
-        matrix,
-        tree.item_names(names),
-        "hierarchy",
-        features=features,
-        exact=exact,
-        seed=seed,
-        categories=tree.categories(),
-    )
+    items = tree.item_names(names)
+    return from_similarities(matrix, items, "hierarchy", locals(), tree.categories())
 
 
 def _mean_products(tree: Tree, flips: Sequence[float]) -> Floats:

@@ -1,11 +1,14 @@
-"""DATA arguments: a file, or a generator such as `compositional:nx=3,ny=2`."""
+"""DATA and LOG arguments: a file, or for DATA a generator such as `compositional:nx=3,ny=2`."""
 
 import inspect
+import io
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.transforms import center, whiten
@@ -37,8 +40,7 @@ def read_data(source: str | os.PathLike[str], *, top: int | None = None, **optio
     """
     if top is not None:
         whole_number("top", top)
-    generator = parse_generator(source)
-    if generator is not None:
+    if generator := parse_generator(source):
         return generate(*generator, top=top, **options)
     from deeplinear.io.streams.reader import read_tall
     from deeplinear.io.tables.reader import read_items, read_table
@@ -61,6 +63,30 @@ def read_data(source: str | os.PathLike[str], *, top: int | None = None, **optio
             raise
         raise TooLargeError(f"{error} Or name the `targets`, to read it in chunks.") from None
     return _cut(data, top)
+
+
+def read_log(source: Any, **file_options: Any) -> Any:
+    """The array of an .npy file; or any table as a DataFrame, with numbers where it has them."""
+    import pandas as pd
+
+    from deeplinear.io.cells.reader import read_cells
+    from deeplinear.io.formats.files import read_bytes
+
+    if str(source).lower().endswith(".npy"):
+        raw = read_bytes(source)
+        try:
+            return np.load(io.BytesIO(raw), allow_pickle=False)
+        except (ValueError, EOFError):
+            raise InputError(f"{source} is damaged, or is no plain array of numbers.") from None
+    cells, columns = read_cells(source, **file_options), {}
+    texts = cells.text_columns(range(len(cells.header)))
+    for place, heading in enumerate(cells.header):
+        if place in texts:
+            places, names = cells.levels(place)
+            columns[heading] = np.array([name or None for name in names], dtype=object)[places]
+        else:
+            columns[heading] = pd.Series(cells.numbers(place, gaps=True)).convert_dtypes()
+    return pd.DataFrame(columns)
 
 
 def parse_generator(source: str | os.PathLike[str]) -> tuple[str, dict[str, Any]] | None:

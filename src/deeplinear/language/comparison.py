@@ -431,7 +431,7 @@ def _columns(experiment: Experiment, condition: str | Sequence[str] | None) -> l
         return [name for name in experiment.by_columns if name not in speaker]
     columns = experiment.chain_columns
     try:
-        places = ColumnFinder(columns or ("",), frozenset()).several(condition)
+        places = ColumnFinder(columns or ("",), frozenset()).indices(condition)
     except InputError:
         known = first_few(columns) or "none"
         raise InputError(

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from deeplinear.arrays import Bools, Floats, frozen
-from deeplinear.core.contents import item_weights
 from deeplinear.core.dataset import Dataset, per_dataset
+from deeplinear.core.labels import item_weights
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, invalid, positive_number, whole_number
 from deeplinear.lexicon.codes import (

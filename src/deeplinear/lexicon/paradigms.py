@@ -9,10 +9,9 @@ import numpy as np
 import regex
 
 from deeplinear.arrays import Floats, Ints, frozen
-from deeplinear.core.contents import item_weights
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import Sparse, is_sparse, with_entries
-from deeplinear.core.labels import as_names, by_name, labels_of
+from deeplinear.core.labels import as_names, by_name, item_weights, labels_of
 from deeplinear.errors import InputError, invalid
 from deeplinear.lexicon.codes import Word, join, split, split_syllables
 

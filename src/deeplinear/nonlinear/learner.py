@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -24,14 +24,13 @@ from deeplinear.errors import (
     MissingExtraError,
     NotApplicableError,
     invalid,
-    one_of,
     positive_number,
     whole_number,
 )
 from deeplinear.learners import defaults
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Filled, Learner, require_descent
-from deeplinear.options.declaring import UNRECORDED, Declared
+from deeplinear.options.declaring import UNRECORDED, Declared, Option
 from deeplinear.progress import progress, progress_through
 
 if TYPE_CHECKING:
@@ -47,6 +46,7 @@ def require_extra(what: str, packages: tuple[str, ...] = ("jax", "equinox", "opt
         raise MissingExtraError.of("nonlinear", what) from error
 
 
+Precision = Annotated[Literal["float64", "float32"], Option()]
 # How many numbers a run may spend on keeping the weights of its recorded epochs.
 _SNAPSHOT_BUDGET = 1e6
 # Rises of the loss above its lowest, as shares of the loss at the start.
@@ -187,7 +187,7 @@ class NonlinearLearner(Declared, Learner, ABC):
     """
 
     optimizer: Callable[[Any], Any] | None = None
-    precision: str = "float64"
+    precision: Precision = "float64"
     on_record: Callable[[Run, int], object] | None = field(
         default=None, repr=False, compare=False, metadata=UNRECORDED
     )
@@ -197,7 +197,6 @@ class NonlinearLearner(Declared, Learner, ABC):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        one_of("precision", self.precision, ("float64", "float32"))
         if self.optimizer is not None and not callable(self.optimizer):
             allowed = "a function of the step size, such as optax.adam (not optax.adam(0.01))"
             raise invalid("optimizer", allowed, type(self.optimizer).__name__)
@@ -226,7 +225,7 @@ class NonlinearLearner(Declared, Learner, ABC):
             # `time` counts from the prepared start, which may not be the linear default.
             guide = replace(guide, pi0=learner.pi0)
         goal = learn(data, guide, epochs=epochs, rate=rate, records=1).loss[-1]
-        trainer = learner._pilot(data, rate)
+        trainer = learner._trainer(data, rate, None, 0)
         return rate * _train(trainer, data, _PATIENCE * epochs, float(goal), strict=False)[0]
 
     def prepare(
@@ -272,7 +271,7 @@ class NonlinearLearner(Declared, Learner, ABC):
                 limit = most * min(attempt + 1, 3)
             else:
                 limit, goal = whole_number("epochs", epochs), -math.inf
-            pilot = self._pilot(data, tried, batch_size)
+            pilot = self._trainer(data, tried, batch_size, 0)
             reached, steady, loss = _train(pilot, data, limit, goal, rate is None)
             # If the user's rate diverges, the real run says so.
             if steady or rate is not None:
@@ -290,7 +289,7 @@ class NonlinearLearner(Declared, Learner, ABC):
             return epochs, tried, batch_size, tuple(notes)
         if loss > goal and guide is not data:
             # With no linear part to lead them, the units of an unlucky start can miss an item.
-            pilot = self._pilot(data, tried, batch_size, seed=1)
+            pilot = self._trainer(data, tried, batch_size, 1)
             reached, _, loss = _train(pilot, data, limit, goal, strict=False)
         if loss > goal:
             left = 2 * loss / data.target_power
@@ -315,14 +314,7 @@ class NonlinearLearner(Declared, Learner, ABC):
     def fit(self, data: Dataset, schedule: Schedule, rng: np.random.Generator) -> NonlinearRun:
         """Train a fresh network on `data`."""
         learner, _ = self.prepare(data.origin)
-        from deeplinear.nonlinear.engine import Trainer
-
-        # The draws come in the linear network's order, so one seed gives both the same batches.
-        model = learner.starting_model(data, rng)
-        seed = int(rng.integers(2**52)) if schedule.batch_size else 0
-        trainer = Trainer(
-            model, data, schedule.rate, schedule.batch_size, seed, self.optimizer, self.precision
-        )
+        trainer = learner._trainer(data, schedule.rate, schedule.batch_size, rng)
         description = {
             "method": "descent",
             **learner.description(),
@@ -333,17 +325,17 @@ class NonlinearLearner(Declared, Learner, ABC):
 
     def predictor(self, data: Dataset, weights: Sequence[Floats]) -> Callable[[Floats], Floats]:
         """The function from rows of inputs to outputs of the model for `data` with `weights`."""
-        trainer = replace(self, optimizer=None).prepare(data)[0]._pilot(data, 1.0)
+        trainer = replace(self, optimizer=None).prepare(data)[0]._trainer(data, 1.0, None, 0)
         return partial(trainer.evaluate, trainer.state_with(weights))
 
-    def _pilot(
-        self, data: Dataset, rate: float, batch_size: int | None = None, seed: int = 0
-    ) -> "Trainer":
-        """A fresh network whose start and batches do not depend on the run's seed."""
+    def _trainer(self, data: Dataset, rate: float, batch_size: int | None, rng: Any) -> "Trainer":
+        """A fresh network. A pilot's `rng` is a fixed seed, whatever the run's is."""
         from deeplinear.nonlinear.engine import Trainer
 
-        model = self.starting_model(data, np.random.default_rng(seed))
-        return Trainer(model, data, rate, batch_size, 0, self.optimizer, self.precision)
+        # The draws come in the linear network's order, so one seed gives both the same batches.
+        model = self.starting_model(data, np.random.default_rng(rng))
+        seed = int(rng.integers(2**52)) if batch_size and not isinstance(rng, int) else 0
+        return Trainer(model, data, rate, batch_size, seed, self.optimizer, self.precision)
 
 
 @dataclass(frozen=True)
@@ -389,9 +381,7 @@ def _units_advice(data: Dataset) -> str:
 
 def _goal(data: Dataset, modes: int | None) -> float:
     """The loss once so many modes are learned; for None, once all that `learn` awaits are."""
-    fitted = np.linalg.svd(
-        data.moments.cross / np.sqrt(data.eigenbasis.variances), compute_uv=False
-    )
+    fitted = np.linalg.svdvals(data.moments.cross / np.sqrt(data.eigenbasis.variances))
     powers = fitted**2 / 2
     if modes is not None:
         return float(data.target_power / 2 - powers[:modes].sum() + _LEFT * powers[modes - 1])

@@ -1,6 +1,5 @@
 """Compositional MNIST: dense against split networks, over generations, with numbers held out."""
 
-import gzip
 import math
 import os
 import zipfile
@@ -8,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -29,8 +28,10 @@ from deeplinear.errors import (
     unknown_name,
     whole_number,
 )
+from deeplinear.io.formats.files import read_bytes
 from deeplinear.machine import require_memory
-from deeplinear.nonlinear.learner import NonlinearLearner, require_extra
+from deeplinear.nonlinear.learner import NonlinearLearner, Precision, require_extra
+from deeplinear.options.declaring import Option
 from deeplinear.progress import progress
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
@@ -134,19 +135,16 @@ def _read_idx(folder: Path, name: str) -> Any:
     found = sorted(path for path in folder.rglob(f"{name}[-.]idx?-ubyte*") if path.is_file())
     if not found:
         raise InputError(f"{folder} holds no {name} file. {_FORMATS}")
-    note_read(found[0])
     try:
-        content = found[0].read_bytes()
-        if content[:2] == b"\x1f\x8b":
-            content = gzip.decompress(content)
-        if content[:3] != b"\0\0\x08":
+        if (content := read_bytes(found[0]))[:3] != b"\0\0\x08":
             raise ValueError("it does not begin as an IDX file of bytes does")
         shape = np.frombuffer(content, ">u4", content[3], 4).tolist()
         values = np.frombuffer(content, np.uint8, offset=4 + 4 * len(shape))
         if len(values) != math.prod(shape):
             raise ValueError(f"it holds {len(values):,} of {math.prod(shape):,} values")
-    except (OSError, EOFError, ValueError, IndexError, zlib.error) as error:
-        raise InputError(f"Cannot read {found[0]}: {error}. Download it again.") from error
+    except (ValueError, IndexError) as error:
+        cause = str(error).removesuffix(" Copy it again.").rstrip(".")
+        raise InputError(f"Cannot read {found[0]}: {cause}. Download it again.") from error
     return values.reshape(shape)
 
 
@@ -199,21 +197,14 @@ class ConvNet(NonlinearLearner):
         precision: float32 by default: on a CPU, float64 convolutions take ten times as long.
     """
 
-    architecture: str = "dense"
-    channels: int = 32
-    init_scale: float = 0.01
-    readout_scale: float = 0.01
-    precision: str = field(default="float32", kw_only=True)
+    architecture: Annotated[Literal["dense", "split"], Option()] = "dense"
+    channels: Annotated[int, Option(least=2)] = 32
+    init_scale: Annotated[float, Option(above=0)] = 0.01
+    readout_scale: Annotated[float, Option(above=0)] = 0.01
+    precision: Precision = field(default="float32", kw_only=True)
 
     public_name = "nonlinear.ConvNet"
     _title = "A convolutional network"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        one_of("architecture", self.architecture, ARCHITECTURES)
-        object.__setattr__(self, "channels", whole_number("channels", self.channels, minimum=2))
-        positive_number("init_scale", self.init_scale)
-        positive_number("readout_scale", self.readout_scale)
 
     def starting_model(self, data: Dataset, rng: np.random.Generator) -> Any:
         from deeplinear.nonlinear.engine import Towers

@@ -1,16 +1,17 @@
 """The semantic network of Rogers and McClelland, and the table that it learns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
-from deeplinear.errors import InputError, NotApplicableError, positive_number, whole_number
+from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.learners.protocol import Filled
 from deeplinear.nonlinear.learner import NonlinearLearner
+from deeplinear.options.declaring import Option
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -104,18 +105,12 @@ class RogersMcClelland(NonlinearLearner):
         init_range: The starting weights are uniform in ± this.
     """
 
-    representation: int = 8
-    hidden: int = 15
-    init_range: float = 0.1
+    representation: Annotated[int, Option(least=1)] = 8
+    hidden: Annotated[int, Option(least=1)] = 15
+    init_range: Annotated[float, Option(above=0)] = 0.1
 
     public_name = "nonlinear.RogersMcClelland"
     _title = "The Rogers–McClelland network"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in ("representation", "hidden"):
-            object.__setattr__(self, name, whole_number(name, getattr(self, name)))
-        positive_number("init_range", self.init_range)
 
     def prepare(
         self, data: Dataset, method: str | None = None, must_simulate: str | None = None

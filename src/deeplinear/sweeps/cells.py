@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 from deeplinear.chains.recipe import Recipe
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.dimensions import end_strengths
-from deeplinear.core.run import Chain, LinearRun, Run
+from deeplinear.core.run import Chain, LinearRun, Run, loss_of_map
 from deeplinear.errors import (
     DeeplinearError,
     InputError,
@@ -136,16 +136,9 @@ def _error(run: Run) -> float:
     if data.known_by == "spectrum":
         modes = data.spectrum
         return float(modes.total_variances @ (modes.asymptotes - run.final_strengths) ** 2) / 2
-    if not isinstance(run, LinearRun):
-        return float(data.weights @ np.sum((data.targets - run.outputs()) ** 2, axis=1)) / 2
-    # ‖y − Wx‖² expanded over the factors, since wide data must not be written out.
-    (left, right), moments = run.factors(), data.moments
-    right = moments.eigenbasis.enter(right)
-    gain = np.vdot(
-        left.T @ moments.left, right if moments.right is None else right @ moments.right.T
-    )
-    spent = np.vdot(left.T @ left, right * moments.eigenbasis.variances @ right.T)
-    return max(float(moments.power - 2 * gain + spent), 0.0) / 2
+    if isinstance(run, LinearRun):
+        return loss_of_map(data.moments, *run.factors())
+    return float(data.weights @ np.sum((data.targets - run.outputs()) ** 2, axis=1)) / 2
 
 
 #: A worker reports back once it has worked this long, so that a kill loses next to nothing.

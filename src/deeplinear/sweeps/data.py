@@ -1,7 +1,6 @@
 """A cell's dataset. Files are read once, by the driver; generators run where the cell runs."""
 
 import dataclasses
-import glob
 import hashlib
 import inspect
 import os
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, Union, get_args, get_origin
 
 import numpy as np
+from pydantic import StrictInt
 
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.inputs import Inputs, is_sparse
@@ -20,18 +20,9 @@ from deeplinear.core.labels import as_list
 from deeplinear.datasets import GENERATORS
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io import sources
+from deeplinear.io.formats.files import matching_paths
 from deeplinear.lexicon.lexicons import random_language
-from deeplinear.sweeps.keys import (
-    Check,
-    anything,
-    count,
-    flag,
-    name_or_place,
-    number,
-    one_or_list,
-    spelling,
-    text,
-)
+from deeplinear.sweeps.keys import Check, anything, count, flag, number, of_type, spelling
 
 #: As a generator's `seed`, gives every cell data of its own.
 CELL_SEED = "cell"
@@ -39,22 +30,19 @@ _LANGUAGE = "random_language"
 _CODING = ("code", "holistic")
 _TRANSFORMS = ("center", "whiten", "top")
 _FILE = ("sheet", "na", "encoding", "delimiter", "decimal", "header", "skip")
-_LISTS = {
-    "columns", "drop", "inputs", "categories", "na", "item_names", "feature_names", "input_names",
-    "meaning", "chain", "by", "numeric", "join",
-}  # fmt: skip
-_PATHS = ("targets", "weight", "distances", "item_names", "feature_names", "input_names")
+_NAMES = ("item_names", "feature_names", "input_names")
+_COLUMN = ("item", "feature", "value", "weight", "sheet", "signal", "generation", "seen")
+_COLUMNS = ("columns", "drop", "inputs", "categories", "meaning", "chain", "by", "numeric")
+_TEXTS = ("encoding", "delimiter", "decimal", "variable", "separator", "code", "matrix")
+_PATHS = ("targets", "weight", "distances", *_NAMES)
 _CHECKS: dict[str, Check] = {
     **dict.fromkeys(("center", "whiten", "transpose", "header", "classes"), flag),
     **dict.fromkeys(("top", "skip"), count),
-    **dict.fromkeys(
-        ("encoding", "delimiter", "decimal", "variable", "separator", "code", "matrix"), text
-    ),
-    **dict.fromkeys(("item", "feature", "value", "weight", "sheet"), name_or_place),
-    **dict.fromkeys(("signal", "generation", "seen"), name_or_place),
-    **dict.fromkeys(_LISTS - {"na"} | {"targets"}, one_or_list(name_or_place)),
-    **dict.fromkeys(("item_names", "feature_names", "input_names", "join"), one_or_list(text)),
     **dict.fromkeys(("holistic", "weight_power"), number),
+    **dict.fromkeys(_TEXTS, of_type(str | Path)),
+    **dict.fromkeys(_COLUMN, of_type(str | StrictInt)),
+    **dict.fromkeys((*_COLUMNS, "targets"), of_type(str | StrictInt | Sequence[str | StrictInt])),
+    **dict.fromkeys((*_NAMES, "join"), of_type(str | Path | Sequence[str | Path])),
 }
 
 
@@ -93,7 +81,7 @@ def generator_of(source: Any, folder: Path) -> tuple[str | None, dict[str, Any]]
             return _LANGUAGE, {}
         if spelling(name) in GENERATORS:
             return sources.parse_generator(spelling(name) + colon + arguments) or (None, {})
-        if not _exists(path):
+        if not matching_paths(path):
             place = Path(source).parent
             files = [str(place / file.name) for file in (folder / place).glob("*")]
             raise unknown_name("file or generator", str(source), [*GENERATORS, _LANGUAGE, *files])
@@ -110,7 +98,8 @@ def file_keys(keys: Collection[str]) -> tuple[dict[str, Check], set[str], list[s
         names = [*sources.file_options(False), *sources.file_options(True), "top"]
         # Listed so that a slip in either is offered the right spelling.
         names += ["meaning", "signal"]
-    return {name: _CHECKS.get(name, anything) for name in names}, set(_LISTS), []
+    lists = {*_COLUMNS, *_NAMES, "join", "na"}
+    return {name: _CHECKS.get(name, anything) for name in names}, lists, []
 
 
 def generator_keys(name: str) -> tuple[dict[str, Check], set[str], list[str]]:
@@ -137,7 +126,7 @@ def located(path: Any, folder: Path) -> Any:
     if isinstance(path, str | os.PathLike) and os.fspath(path):
         for name in (os.fspath(path), os.fspath(path).replace("\\", "/")):
             beside = os.path.join(folder, name)  # noqa: PTH118 (Path would drop a leading ./)
-            if _exists(beside):
+            if matching_paths(beside):
                 return beside
     return path
 
@@ -174,8 +163,9 @@ def digest(data: Dataset) -> str:
             hashed.update(f"{value.dtype}{value.shape}".encode())
             hashed.update(np.ascontiguousarray(value).data)
         elif isinstance(value, Dataset):
-            # Notes and the title change no result.
-            add(dataclasses.replace(value.contents, notes=(), name=""))
+            # Notes and the title change no result, and a function's repr holds an address.
+            known = value.contents
+            add([dataclasses.replace(known, notes=(), name="", refit=None), known.refit is None])
         elif is_sparse(value):
             add([value.shape, value.data, value.indices, value.indptr])
         elif isinstance(value, Inputs):
@@ -193,10 +183,6 @@ def digest(data: Dataset) -> str:
 
     add(data)
     return hashed.hexdigest()
-
-
-def _exists(pattern: str) -> bool:
-    return os.path.exists(pattern) or bool(glob.glob(pattern))  # noqa: PTH110, PTH207
 
 
 def _taken(options: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:

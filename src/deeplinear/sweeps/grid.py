@@ -59,15 +59,11 @@ def read_grid(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise InputError(f"{name} is not a text file. Save the sweep as TOML, in UTF-8.") from None
     text = re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
     text = _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", _FENCE.sub("", text))
-    text = _WINDOWS_PATH.sub(_as_literal, text)
+    text = _WINDOWS_PATH.sub(lambda one: one[0] if _ESCAPE.search(one[1]) else f"'{one[1]}'", text)
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{name} is not valid TOML: {error}.{_advice(text, str(error))}") from None
-
-
-def _as_literal(match: re.Match[str]) -> str:
-    return match[0] if _ESCAPE.search(match[1]) else f"'{match[1]}'"
 
 
 def _advice(text: str, message: str) -> str:

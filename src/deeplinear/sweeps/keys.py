@@ -5,11 +5,9 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
-from pydantic import StrictInt
 
 from deeplinear.chains.recipe_format import describe_own
 from deeplinear.errors import InputError, invalid, unknown_name, whole_number
@@ -93,19 +91,7 @@ def of_type(kind: Any, **bounds: float) -> Check:
     return check
 
 
-number, count = of_type(int | float), of_type(int, least=0)
-flag = of_type(bool)
-text = of_type(str | Path)
-name_or_place = of_type(str | StrictInt)
-
-
-def one_or_list(check: Check) -> Check:
-    """One value, or a list of them, such as several columns."""
-
-    def each(key: str, value: Any) -> Any:
-        return [check(key, one) for one in value] if isinstance(value, list) else check(key, value)
-
-    return each
+number, count, flag = of_type(int | float), of_type(int, least=0), of_type(bool)
 
 
 def _plain(value: Any) -> Any:

@@ -95,7 +95,7 @@ def _extended(
             columns = as_blocks({name: given[name]}, names, side)[name]
         else:
             try:
-                columns = np.array(finder.several(given[name]), dtype=np.int64)
+                columns = np.array(finder.indices(given[name]), dtype=np.int64)
             except InputError as error:
                 raise InputError(f"The {side} block {name!r}: {error}") from error
         if not len(columns):

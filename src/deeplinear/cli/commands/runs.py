@@ -227,7 +227,7 @@ def observe(
     ),
 ) -> Result:
     """Does your own model, or a person, learn as the theory says?"""
-    from deeplinear.io.logs import read_log
+    from deeplinear.io.sources import read_log
     from deeplinear.observing import observation
 
     # Rows are chosen in the log, and not in the table.

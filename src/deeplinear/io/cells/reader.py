@@ -16,7 +16,7 @@ from deeplinear.errors import InputError, invalid, whole_number
 from deeplinear.io.cells.layout import lay_out
 from deeplinear.io.cells.selection import Assignments, conditions
 from deeplinear.io.cells.table import Cells
-from deeplinear.io.formats import dataframes, delimited, matrices, r_files, spreadsheets
+from deeplinear.io.formats import dataframes, delimited, r_files, spreadsheets, variables
 from deeplinear.io.formats.files import (
     as_shards,
     decode,
@@ -44,9 +44,9 @@ _SIGNATURES = {
     "hdf5": rb"\x89HDF",
 }
 _WITH_VARIABLES = {
-    "mat": matrices.read_mat,
-    "numpy": matrices.read_numpy,
-    "hdf5": matrices.read_rdms,
+    "mat": variables.read_mat,
+    "numpy": variables.read_numpy,
+    "hdf5": variables.read_rdms,
     "r": r_files.read_r,
 }
 

@@ -5,9 +5,10 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from deeplinear.core.labels import folded
+from deeplinear.core.labels import as_list, folded
 from deeplinear.errors import InputError, invalid, unknown_name
 
 Column = str | int
@@ -22,23 +23,31 @@ _RANGE_SIGN = re.compile(r":|\.\.|-|–")
 _FILE_NAME = re.compile(r"\.(csv|tsv|txt|xlsx?)$", re.IGNORECASE)
 
 
+@dataclass(frozen=True, eq=False)
 class ColumnFinder:
-    """Looks up names in a header. A column without a name goes by its number, from 1."""
+    """Looks up names in a header. A column without a name goes by its number, from 1.
 
-    def __init__(self, header: Sequence[str], unnamed: frozenset[int]) -> None:
-        self.header, self.unnamed = header, unnamed
-        self._by_folded: dict[str, list[int]] = {}
-        for place, name in enumerate(header):
-            self._by_folded.setdefault(folded(name), []).append(place)
-        for place in unnamed:
-            self._by_folded.setdefault(header[place].split()[-1], [place])
+    Attributes:
+        header: The columns' names. One without a name is called "column 3", counted from 1.
+        unnamed: The positions of the columns without a name.
+    """
+
+    header: Sequence[str]
+    unnamed: frozenset[int]
+
+    @cached_property
+    def _by_folded(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.header):
+            places.setdefault(folded(name), []).append(place)
+        return {self.header[n].split()[-1]: [n] for n in sorted(self.unnamed)[::-1]} | places
 
     def matches(self, name: str) -> list[int]:
         """Every column called `name`. Case counts only where it tells names apart."""
         alike = self._by_folded.get(folded(name), [])
         return [place for place in alike if self.header[place] == name.strip()] or alike
 
-    def one(self, name: Column) -> int:
+    def index(self, name: Column) -> int:
         """The position of one column, given by name or by position from 0."""
         if not isinstance(name, str):
             if not 0 <= name < len(self.header):
@@ -52,14 +61,11 @@ class ColumnFinder:
             raise InputError(f"Columns {numbers} are all called {name!r}. Rename all but one.")
         return places[0]
 
-    def several(self, selection: Selection | None) -> list[int]:
+    def indices(self, selection: Selection | None) -> list[int]:
         """The positions of names, comma-separated names and FIRST:LAST ranges, each once."""
-        if selection is None:
-            return []
-        whole = isinstance(selection, str) or not isinstance(selection, Iterable)
         places: list[int] = []
-        for entry in [selection] if whole else selection:  # type: ignore[union-attr]
-            places += self._of_comma_list(entry) if isinstance(entry, str) else [self.one(entry)]  # type: ignore[arg-type]
+        for entry in [] if selection is None else as_list(selection):
+            places += self._of_comma_list(entry) if isinstance(entry, str) else [self.index(entry)]
         return list(dict.fromkeys(places))
 
     def _of_comma_list(self, text: str) -> list[int]:
@@ -118,12 +124,6 @@ class Condition:
 
     def __str__(self) -> str:
         return f"{self.column}{self.sign}{self.value}"
-
-    @property
-    def values(self) -> list[str]:
-        """A list as it is given, or text parted at its commas."""
-        several = isinstance(self.value, list | tuple | set | range)
-        return [str(one).strip() for one in (self.value if several else str(self.value).split(","))]
 
 
 def conditions(parameter: str, given: Any, example: str = "chain=3") -> list[Condition]:

@@ -12,7 +12,7 @@ import numpy as np
 from deeplinear.arrays import Bools, Floats, Ints
 from deeplinear.core.labels import Names, first_few, folded
 from deeplinear.errors import InputError, invalid, unknown_name
-from deeplinear.io.cells.selection import ORDERINGS, Column, ColumnFinder, Condition, Selection
+from deeplinear.io.cells.selection import ORDERINGS, Column, ColumnFinder, Condition
 from deeplinear.io.formats.grid import (
     BLANK,
     DASHES,
@@ -38,15 +38,13 @@ SAMPLE = 2000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Cells(Grid):
+class Cells(Grid, ColumnFinder):
     """A table's cells as typed, less stray spaces. Columns go by name or by position from 0.
 
     It is a grid that has only the rows of data.
 
     Attributes:
         name: The file's stem.
-        header: The columns' names. One without a name is called "column 3", counted from 1.
-        unnamed: The positions of the columns without a name.
         na: What the user said marks a missing cell; None if they said nothing.
         decimal: The decimal mark that the user gave, if any.
         files: Of stacked files, the column that names each row's.
@@ -54,8 +52,6 @@ class Cells(Grid):
     """
 
     name: str = "table"
-    header: Names
-    unnamed: frozenset[int]
     na: Names | None = None
     decimal: str | None = None
     files: int | None = None
@@ -65,24 +61,12 @@ class Cells(Grid):
         return len(self.codes)
 
     def __contains__(self, name: str) -> bool:
-        return bool(self._finder.matches(name))
+        return bool(self.matches(name))
 
     @property
     def places(self) -> list[int]:
         """The positions of all columns that are not set `aside`."""
         return [place for place in range(len(self.header)) if place not in self.aside]
-
-    @cached_property
-    def _finder(self) -> ColumnFinder:
-        return ColumnFinder(self.header, self.unnamed)
-
-    def index(self, name: Column) -> int:
-        """A column's position. Case and spacing count only where they tell names apart."""
-        return self._finder.one(name)
-
-    def indices(self, names: Selection | None) -> list[int]:
-        """The positions of columns given as names, as "A,B", or as ranges ("A:C", "1-12")."""
-        return self._finder.several(names)
 
     def spare(self, *used: int | None) -> list[int]:
         """The `places` that are not among those `used`."""
@@ -252,7 +236,9 @@ class Cells(Grid):
         else:
             places, names = self.levels(one.column)
             whole, chosen = appearance(str(one.value).strip()), np.zeros(len(names), dtype=bool)
-            for value in [whole] if whole in names else map(appearance, one.values):
+            several = isinstance(one.value, list | tuple | set | range)
+            parts = map(str, one.value) if several else str(one.value).split(",")
+            for value in [whole] if whole in names else [appearance(p.strip()) for p in parts]:
                 # Longer names count in any spelling, as in `names`.
                 exact = value in names and len(gist(value)) < 3
                 alike = [name == value if exact else gist(name) == gist(value) for name in names]

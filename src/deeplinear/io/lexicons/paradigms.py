@@ -19,7 +19,7 @@ from deeplinear.lexicon.paradigms import LONGEST_WORD, Paradigms
 from deeplinear.results.parts import Detail
 from deeplinear.results.wording import counted
 
-_STEM_HEADINGS, _FORM_HEADINGS = ("stem", "lemma"), ("form",)
+_HEADINGS = {"stem": ("stem", "lemma"), "form": ("form",)}
 _LIKE_FREQUENCY = re.compile(r"freq|million|^(count|token|weight)s?$", re.IGNORECASE)
 _BETWEEN_FORMS = re.compile(r"\s*/\s*|,\s+")
 
@@ -129,7 +129,7 @@ def _read(
         return _read(source, stem, form, options | {"delimiter": "tab"})
     given = [name for name in (stem, form) if name is not None]
     named = [name for name in given if isinstance(name, str) and not name.strip().isdecimal()]
-    named += [name for name in (*_STEM_HEADINGS, *_FORM_HEADINGS) if name in cells]
+    named += [name for name in (*_HEADINGS["stem"], *_HEADINGS["form"]) if name in cells]
     known = options.get("header") is not None or cells.typed
     if named or known or len(cells.unnamed) >= len(cells.places):
         return cells, []
@@ -158,13 +158,8 @@ def _features_column(cells: Cells) -> int | None:
 
 def _word_columns(cells: Cells, stem: Column | None, form: Column | None) -> list[int]:
     """The columns of stems and of forms: those given, or else those with the usual headings."""
-    names = {
-        parameter: next((one for one in usual if one in cells), None) if given is None else given
-        for parameter, given, usual in (
-            ("stem", stem, _STEM_HEADINGS),
-            ("form", form, _FORM_HEADINGS),
-        )
-    }
+    usual = {key: next(filter(cells.__contains__, own), None) for key, own in _HEADINGS.items()}
+    names = usual | {key: one for key, one in (("stem", stem), ("form", form)) if one is not None}
     try:
         places = [cells.index(name) for name in names.values() if name is not None]
         if len(places) < 2:

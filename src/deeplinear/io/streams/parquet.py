@@ -137,7 +137,7 @@ def find_columns(shard: Shard, selection: Selection | None) -> list[str]:
     if selection is None:
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         return [name for name in names if name not in index]
-    return [names[place] for place in ColumnFinder(names, frozenset()).several(selection)]
+    return [names[place] for place in ColumnFinder(names, frozenset()).indices(selection)]
 
 
 @contextmanager

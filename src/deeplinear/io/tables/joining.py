@@ -51,7 +51,9 @@ class Joins:
             single = part == "weight" and isinstance(selection, str)
             try:
                 found = finder.matches(selection) if single and self._files else []
-                found = found or ([finder.one(selection)] if single else finder.several(selection))
+                found = found or (
+                    [finder.index(selection)] if single else finder.indices(selection)
+                )
             except InputError as error:
                 # Among hundreds of features, the nearest names are seldom the joined file's.
                 more = f" The joined columns are {first_few(header[count:], 8)}."

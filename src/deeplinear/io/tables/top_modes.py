@@ -13,10 +13,9 @@ from scipy.linalg import eigh
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 
 from deeplinear.arrays import Bools, Floats, frozen
-from deeplinear.core.contents import Contents, Refit, item_weights
-from deeplinear.core.dataset import Dataset
+from deeplinear.core.dataset import Contents, Dataset
 from deeplinear.core.inputs import ROUNDING, Inputs, Moments
-from deeplinear.core.labels import LARGEST_ENTRY, as_names
+from deeplinear.core.labels import LARGEST_ENTRY, as_names, item_weights
 from deeplinear.core.spectrum import TIE
 from deeplinear.core.transforms import fitted
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
@@ -137,7 +136,7 @@ def _of_sparse(table: Items, count: int, center: bool, unseen: Bools | None = No
         notes=tuple(table.notes),
         inputs=Inputs(None, weights),
         mapping=(frozen(vectors), frozen((rows @ vectors - mean @ vectors).T.copy())),
-        refit=Refit(partial(_of_sparse, table, count, center)),
+        refit=partial(_of_sparse, table, count, center),
     )
     if unseen is not None:
         targets = Dataset.of(contents).targets.copy()
