@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import deeplinear as dl
+from deeplinear.core.run import loss_of_map
 
 TOY = pd.DataFrame(
     [[1, 1, 0, 1, 0, 0, 0], [1, 1, 0, 0, 1, 0, 0], [1, 0, 1, 0, 0, 1, 0], [1, 0, 1, 0, 0, 0, 1]],
@@ -158,3 +159,14 @@ def test_a_thousand_bits_need_no_matrix():
     assert chain.final_strengths[-1] == pytest.approx([1, 1e-6, 1e-6], rel=1e-3)
     # The holistic outputs hold r² = 4 of the targets' power, and are never learned.
     assert chain[0].loss[-1] == pytest.approx(2, rel=1e-4)
+
+
+def test_the_loss_of_a_map_is_the_same_on_factored_and_written_targets():
+    rng = np.random.default_rng(0)
+    data = dl.Dataset(rng.normal(size=(20, 9)), rng.normal(size=(20, 12)))
+    factored = data.with_mapping(rng.normal(size=(12, 2)), rng.normal(size=(2, 9)))
+    left, right = rng.normal(size=(12, 3)), rng.normal(size=(3, 9))
+    expected = np.mean(np.sum((factored.targets - data.inputs @ (left @ right).T) ** 2, axis=1)) / 2
+    assert factored.moments.right is not None
+    for one in (factored, data.with_targets(factored.targets)):
+        assert loss_of_map(one.moments, left, right) == pytest.approx(expected)

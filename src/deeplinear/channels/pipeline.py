@@ -57,8 +57,7 @@ class History:
         first, *others = histories
         if all(other.mean is first.mean for other in others):
             return first
-        means = [history.mean for history in histories]
-        return cls(blend(means, [1 / len(means)] * len(means)), first.count)
+        return cls(_mean([history.mean for history in histories]), first.count)
 
     def extended(self, outputs: Dataset) -> "History":
         """This history with one more table."""

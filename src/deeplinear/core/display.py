@@ -1,6 +1,6 @@
 """How datasets, spectra, runs and chains look in a notebook: as a small `Result`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from deeplinear.results.wording import counted, decimals
 
 if TYPE_CHECKING:
     from deeplinear.core.dataset import Dataset
+    from deeplinear.core.run import Chain, Run
     from deeplinear.core.spectrum import Spectrum
 
 _ROWS, _COLUMNS, _LINES = 10, 12, 9
@@ -70,12 +71,7 @@ def spectrum_html(spectrum: "Spectrum", title: str = "Spectrum") -> str:
 
 
 def shares_html(
-    title: str,
-    axis: str,
-    steps: Sequence[int],
-    shares: Floats,
-    settings: Mapping[str, Any],
-    notes: Sequence[str],
+    result: "Run | Chain", kind: str, axis: str, steps: Sequence[int], shares: Floats
 ) -> str:
     """A run's or chain's settings, and its `shares` of the dimensions at some `steps`."""
     import pandas as pd
@@ -93,12 +89,12 @@ def shares_html(
     frame = pd.DataFrame({"dimension": np.arange(shares.shape[1]) + 1, "last": shares[-1]})
     columns = {"dimension": Column("Dimension", ""), "last": Column("Last share", "", decimals(2))}
     return _html(
-        title,
+        f"{kind} on {result.data.name}",
         "deeplinear.summarise gives the full answer.",
         figures={"shares": Figure("Shares", "", draw)} if shares.size else {},
         tables={"shares": Table("Dimensions", frame, columns, leads=True)},
-        settings=settings,
-        notes=notes,
+        settings=result.settings,
+        notes=result.notes,
     )
 
 

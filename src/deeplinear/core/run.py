@@ -58,8 +58,7 @@ class Run(ABC):
     def _repr_html_(self) -> str:
         epochs = self.epochs[:: -max(len(self.epochs) // 50, 1)][::-1]
         shares = np.array([self.shares(epoch) for epoch in epochs])
-        title = f"Run on {self.data.name}"
-        return display.shares_html(title, "Epoch", epochs, shares, self.settings, self.notes)
+        return display.shares_html(self, "Run", "Epoch", epochs, shares)
 
     def __repr__(self) -> str:
         return f"Run({self.data.name!r}, method={self.method!r}, epochs={self.schedule.epochs})"
@@ -313,9 +312,8 @@ class Chain(Sequence[Run]):
         return self.populations[index][0]
 
     def _repr_html_(self) -> str:
-        title, shares = f"Chain on {self.data.name}", np.array([run.shares() for run in self])
-        numbers = range(len(self))
-        return display.shares_html(title, "Generation", numbers, shares, self.settings, self.notes)
+        shares = np.array([run.shares() for run in self])
+        return display.shares_html(self, "Chain", "Generation", range(len(self)), shares)
 
     def __repr__(self) -> str:
         return f"Chain({self.data.name!r}, method={self.method!r}, generations={len(self)})"

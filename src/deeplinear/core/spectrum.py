@@ -236,8 +236,7 @@ def _svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
         if squares[0] > 1e-4 * squares[-1]:
             values, vectors = np.sqrt(squares[::-1]), vectors[:, ::-1]
             return matrix @ (vectors / values), values, vectors.T
-    outputs, values, inputs = np.linalg.svd(matrix, full_matrices=False)
-    return outputs, values, inputs
+    return np.linalg.svd(matrix, full_matrices=False)
 
 
 def _largest(sizes: Floats, by_name: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import as_list
 from deeplinear.datasets.making import (
     Edge,
+    Labels,
     checked_edges,
     counts,
     from_similarities,
@@ -283,7 +284,7 @@ def _in_a_row(items: int, fewest: int) -> list[str]:
 
 
 def _form(
-    name: str, edges: Iterable[Edge], items: Sequence[str], given: Any, labels: Any = None
+    name: str, edges: Iterable[Edge], items: Sequence[str], given: Any, labels: Labels = None
 ) -> Dataset:
     """The dataset of a graph, for the arguments that every form is `given`."""
     listed, sigma = checked_edges(edges, positive_number("weight", given["weight"])), given["sigma"]

@@ -17,6 +17,8 @@ from deeplinear.theory.structure import block_coherence
 
 #: (one end, the other end), or with a number for the edge as well.
 Edge = tuple[Any, Any] | tuple[Any, Any, float]
+#: For each level of categories, every item's label.
+Labels = Mapping[str, Sequence[str]] | None
 
 
 class Weight(float):
@@ -75,13 +77,13 @@ def numbered(stem: str, count: int) -> list[str]:
 
 
 def from_similarities(
-    similarities: Floats, names: Sequence[str], name: str, given: Mapping[str, Any], labels: Any
+    similarities: Floats, names: Sequence[str], name: str, given: dict[str, Any], labels: Labels
 ) -> Dataset:
     """One-hot items whose features have the mean products K = `similarities`.
 
     Without a count of `features` the table is K^½. With one, that many are drawn from N(0, K),
     or if `exact` the table is √N·K^½, which has the λ that N such features tend to. Those
-    two and `seed` are `given` among a generator's arguments, and `labels` are the categories.
+    two and `seed` are `given` among a generator's arguments.
     """
     features = given["features"]
     values, vectors = np.linalg.eigh(similarities)

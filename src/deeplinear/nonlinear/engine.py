@@ -22,6 +22,7 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError, invalid
 from deeplinear.kernels.batches import epoch_order
+from deeplinear.nonlinear.learner import NonlinearLearner, Seed
 from deeplinear.progress import progress
 
 # A call of the compiled loop is kept to about this long, to answer Ctrl-C and move the bar.
@@ -49,20 +50,16 @@ class State:
 
 
 class Trainer:
-    """Carries one model through the epochs of one lesson."""
+    """Carries a fresh model through the epochs of one lesson."""
 
     def __init__(
-        self,
-        model: Any,
-        data: Dataset,
-        rate: float,
-        batch_size: int | None,
-        shuffle_seed: int,
-        optimizer: Callable[[Any], Any] | None,
-        precision: str,
+        self, maker: NonlinearLearner, data: Dataset, rate: float, batch_size: int | None, rng: Seed
     ) -> None:
-        self._data, self._seed, self._type = data, shuffle_seed, np.dtype(precision)
-        self._optimizer = optimizer or optax.sgd
+        # The draws come in the linear network's order, so one seed gives both the same batches.
+        model = maker.starting_model(data, np.random.default_rng(rng))
+        self._seed = int(rng.integers(2**52)) if batch_size and not isinstance(rng, int) else 0
+        self._data, self._type = data, np.dtype(maker.precision)
+        self._optimizer = maker.optimizer or optax.sgd
         self._count = len(data.weights)
         self._batch_size = batch_size and min(batch_size, len(data.origin.weights))
         # A batch of b of the P items steps by η·b/P on its mean gradient.

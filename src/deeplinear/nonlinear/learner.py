@@ -46,6 +46,8 @@ def require_extra(what: str, packages: tuple[str, ...] = ("jax", "equinox", "opt
         raise MissingExtraError.of("nonlinear", what) from error
 
 
+#: A run's generator; or a pilot's seed, so that it does not depend on the run's.
+Seed = np.random.Generator | int
 Precision = Annotated[Literal["float64", "float32"], Option()]
 # How many numbers a run may spend on keeping the weights of its recorded epochs.
 _SNAPSHOT_BUDGET = 1e6
@@ -328,14 +330,10 @@ class NonlinearLearner(Declared, Learner, ABC):
         trainer = replace(self, optimizer=None).prepare(data)[0]._trainer(data, 1.0, None, 0)
         return partial(trainer.evaluate, trainer.state_with(weights))
 
-    def _trainer(self, data: Dataset, rate: float, batch_size: int | None, rng: Any) -> "Trainer":
-        """A fresh network. A pilot's `rng` is a fixed seed, whatever the run's is."""
+    def _trainer(self, data: Dataset, rate: float, batch_size: int | None, rng: Seed) -> "Trainer":
         from deeplinear.nonlinear.engine import Trainer
 
-        # The draws come in the linear network's order, so one seed gives both the same batches.
-        model = self.starting_model(data, np.random.default_rng(rng))
-        seed = int(rng.integers(2**52)) if batch_size and not isinstance(rng, int) else 0
-        return Trainer(model, data, rate, batch_size, seed, self.optimizer, self.precision)
+        return Trainer(self, data, rate, batch_size, rng)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError
 from deeplinear.learners.protocol import Filled
+from deeplinear.measures.hidden import representations
 from deeplinear.nonlinear.learner import NonlinearLearner
 from deeplinear.options.declaring import Option
 
@@ -173,19 +174,12 @@ def item_representations(run: Run) -> "xr.DataArray":
     Returns:
         The activities, labelled by epoch and item.
     """
-    import xarray as xr
-
     data = run.data.origin
     rows, columns = _first_rows(data), data.input_columns("item")
     units = np.array(data.input_names)[columns]
     names = ["+".join(units[row != 0]) for row in data.inputs[rows][:, columns]]
-    coordinates = {
-        "epoch": list(run.epochs),
-        "time": ("epoch", run.times),
-        "item": np.array(names, dtype=object),
-    }
-    activity = np.array([run.hidden(epoch)[rows] for epoch in run.epochs])
-    return xr.DataArray(activity, coordinates, ("epoch", "item", "unit"), "activity")
+    activity = representations(run, epochs=run.epochs).isel(item=rows)
+    return activity.assign_coords(item=np.array(names, dtype=object))
 
 
 def differentiation_epochs(run: Run) -> pd.Series:

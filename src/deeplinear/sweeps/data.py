@@ -1,6 +1,7 @@
 """A cell's dataset. Files are read once, by the driver; generators run where the cell runs."""
 
 import dataclasses
+import glob
 import hashlib
 import inspect
 import os
@@ -20,7 +21,6 @@ from deeplinear.core.labels import as_list
 from deeplinear.datasets import GENERATORS
 from deeplinear.errors import InputError, invalid, unknown_name
 from deeplinear.io import sources
-from deeplinear.io.formats.files import matching_paths
 from deeplinear.lexicon.lexicons import random_language
 from deeplinear.sweeps.keys import Check, anything, count, flag, number, of_type, spelling
 
@@ -81,7 +81,7 @@ def generator_of(source: Any, folder: Path) -> tuple[str | None, dict[str, Any]]
             return _LANGUAGE, {}
         if spelling(name) in GENERATORS:
             return sources.parse_generator(spelling(name) + colon + arguments) or (None, {})
-        if not matching_paths(path):
+        if not _exists(path):
             place = Path(source).parent
             files = [str(place / file.name) for file in (folder / place).glob("*")]
             raise unknown_name("file or generator", str(source), [*GENERATORS, _LANGUAGE, *files])
@@ -126,7 +126,7 @@ def located(path: Any, folder: Path) -> Any:
     if isinstance(path, str | os.PathLike) and os.fspath(path):
         for name in (os.fspath(path), os.fspath(path).replace("\\", "/")):
             beside = os.path.join(folder, name)  # noqa: PTH118 (Path would drop a leading ./)
-            if matching_paths(beside):
+            if _exists(beside):
                 return beside
     return path
 
@@ -183,6 +183,10 @@ def digest(data: Dataset) -> str:
 
     add(data)
     return hashed.hexdigest()
+
+
+def _exists(pattern: str) -> bool:
+    return os.path.exists(pattern) or bool(glob.glob(pattern))  # noqa: PTH110, PTH207
 
 
 def _taken(options: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:

@@ -204,13 +204,13 @@ def _section(name: str, given: Any, folder: Path) -> tuple[list[Point], list[str
 
 
 def _setting_points(name: str, table: Mapping[str, Any], folder: Path) -> list[Point]:
-    values = _values(keyed(table, f"[{name}]", KEYS[name], _HOMES), KEYS[name], ())
-    if "time" in values and "epochs" in values:
+    given = keyed(table, f"[{name}]", KEYS[name], _HOMES)
+    points = _combinations(given, KEYS[name], ())
+    if "time" in given and "epochs" in given:
         raise InputError("time is rate × epochs. Give either it or epochs.")
-    if "rule_strength" in values and "rule" not in values:
+    if "rule_strength" in given and "rule" not in given:
         raise InputError("rule_strength is the size of a rule's term. Give rule as well.")
-    points = [Point(_set(settings), settings) for settings in _combinations(values)]
-    for path in filter(None, values.get("speaker", ())):
+    for path in filter(None, dict.fromkeys(point.columns.get("speaker") for point in points)):
         from deeplinear.learners.speakers.speaker import Speaker
 
         # The speaker itself, so that workers need no file, and a changed one makes new cells.
@@ -247,19 +247,19 @@ def _dataset_points(table: Mapping[str, Any], folder: Path) -> list[Point]:
             raise InputError(f"{twice.pop()} is given both in source and as a key. Keep one.")
         if absent := [key for key in required if key not in given | spelt]:
             raise InputError(f"The generator {generator} needs the key {absent[0]!r} in [dataset].")
-        for settings in _combinations(_dataset_values(given, checks, lists)):
-            columns = {"source": label} | {_column(key): one for key, one in settings.items()}
+        for own in _dataset_combinations(given, checks, lists):
+            columns = {"source": label} | {_column(key): one for key, one in own.columns.items()}
             arguments = {"source": source, **spelt}
-            for key, value in _set(settings).items():
+            for key, value in own.settings.items():
                 outer, dot, inner = key.partition(".")
                 arguments[outer] = arguments.get(outer, {}) | {inner: value} if dot else value
             points.append(Point(arguments, columns, generator))
     return points
 
 
-def _dataset_values(
+def _dataset_combinations(
     given: dict[str, Any], checks: dict[str, Check], lists: set[str]
-) -> dict[str, list[Any]]:
+) -> list[Point]:
     for key in [key for key in given if key in _NESTED]:
         if not isinstance(given[key], Mapping):
             raise invalid(key, "a table of columns, such as {Angle = 360}", given[key])
@@ -272,24 +272,19 @@ def _dataset_values(
     # Likewise a list of pairs is one graph.
     if isinstance(edges := given.get("edges"), list) and not all(type(e) is str for e in edges):
         given["edges"] = [edges]
-    return _values(given, checks, lists)
+    return _combinations(given, checks, lists)
 
 
-def _values(given: dict[str, Any], checks: Mapping[str, Check], lists: Any) -> dict[str, list[Any]]:
-    return {
+def _combinations(given: dict[str, Any], checks: Mapping[str, Check], lists: Any) -> list[Point]:
+    """A point for each combination of a table's values."""
+    values = [
         # Modules are lists within lists already, so only alternatives can vary them.
-        key: listed(key, [value] if key == "modules" else value, checks[key], key in lists)
+        listed(key, [value] if key == "modules" else value, checks[key], key in lists)
         for key, value in given.items()
-    }
-
-
-def _combinations(values: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    _require_room(math.prod(map(len, values.values())))
-    return [dict(zip(values, one, strict=True)) for one in itertools.product(*values.values())]
-
-
-def _set(settings: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if value is not None}
+    ]
+    _require_room(math.prod(map(len, values)))
+    rows = (dict(zip(given, one, strict=True)) for one in itertools.product(*values))
+    return [Point({key: one for key, one in row.items() if one is not None}, row) for row in rows]
 
 
 def _column(key: str) -> str:

@@ -114,14 +114,12 @@ class MeanFill:
     The matrices, dense or sparse, have a row for each item and a column for each of `columns`.
 
     Attributes:
-        side: "inputs" or "targets".
-        columns: Where the columns stand on that side.
+        columns: Where the columns stand among the inputs, or among the targets.
         totals: The sum of the item's own values.
         counts: How many values that is.
         shares: How many times the mean is in the item's cell.
     """
 
-    side: str
     columns: Sequence[int]
     totals: Any
     counts: Any
@@ -136,26 +134,25 @@ class MeanFill:
         return chosen @ self.totals / np.maximum(chosen @ self.counts, 1)
 
 
-def _with_means_of_seen_items(data: Dataset, fills: Sequence[MeanFill]) -> Dataset:
+def _with_means_of_seen_items(data: Dataset, fills: Sequence[list[MeanFill]]) -> Dataset:
     """`data`, whose gaps were filled from all items, filled from those with a weight above 0."""
-    if not fills:
+    if not any(fills):
         return data
     contents, seen = data.contents, data.weights > 0
     if not seen.all():
-        targets, inputs = data.targets.copy(), None if data.one_hot else data.inputs.copy()
-        for fill in fills:
-            values: Any = inputs if fill.side == "inputs" else targets
-            change = fill.change(seen)
-            values[:, fill.columns] += change.toarray() if hasattr(change, "toarray") else change
-        contents = with_rows(data, inputs, targets)
+        sides: list[Any] = [None if data.one_hot else data.inputs.copy(), data.targets.copy()]
+        for values, own in zip(sides, fills, strict=True):
+            for fill in own:
+                gain = fill.change(seen)
+                values[:, fill.columns] += gain.toarray() if hasattr(gain, "toarray") else gain
+        contents = with_rows(data, *sides)
     return fitted(contents, partial(_with_means_of_seen_items, fills=fills), data)
 
 
 @dataclass
 class Side:
-    """The "inputs" or the "targets" of a dataset, gathered a few columns at a time."""
+    """The inputs or the targets of a dataset, gathered a few columns at a time."""
 
-    kind: str
     values: Any = None
     names: list[str] = field(default_factory=list)
     blocks: dict[str, Any] = field(default_factory=dict)
@@ -167,7 +164,7 @@ class Side:
         if missing == "mean" and (some := gaps.any(axis=0)).any():
             places = (len(self.names) + np.flatnonzero(some)).tolist()
             own = gaps[:, some]
-            self.fills.append(MeanFill(self.kind, places, values[:, some], ~own, own))
+            self.fills.append(MeanFill(places, values[:, some], ~own, own))
             np.copyto(values, values.sum(axis=0) / np.maximum((~gaps).sum(axis=0), 1), where=gaps)
         self.values = values if self.values is None else np.hstack([self.values, values])
         self.names += names
@@ -190,8 +187,8 @@ class Items:
     name: str
     #: What was guessed or left out.
     notes: list[str]
-    targets: Side = field(default_factory=lambda: Side("targets"))
-    inputs: Side = field(default_factory=lambda: Side("inputs"))
+    targets: Side = field(default_factory=Side)
+    inputs: Side = field(default_factory=Side)
     names: Sequence[str] | None = None
     weights: Floats | None = None
     categories: dict[str, Sequence[str]] = field(default_factory=dict)
@@ -259,7 +256,7 @@ class Items:
             notes=self.notes,
             info=self.info,
         )
-        return _with_means_of_seen_items(data, [*self.targets.fills, *self.inputs.fills])
+        return _with_means_of_seen_items(data, [self.inputs.fills, self.targets.fills])
 
 
 @dataclass(frozen=True)

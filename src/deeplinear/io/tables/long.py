@@ -62,7 +62,7 @@ def read_long(request: Request) -> None:
         request.refuse_gaps([value], gaps[:, None], item)
         if rules.missing == "mean" and gaps.any():
             parts = map(summed, (amounts, ~gaps, gaps * shares))
-            items.targets.fills.append(MeanFill("targets", range(len(features)), *parts))
+            items.targets.fills.append(MeanFill(range(len(features)), *parts))
             means = np.bincount(columns, amounts) / np.maximum(np.bincount(columns, ~gaps), 1)
             amounts[gaps] = means[columns[gaps]]
         table = summed(amounts * shares)

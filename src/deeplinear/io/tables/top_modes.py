@@ -89,7 +89,7 @@ def _as_items(matrix: Any, name: str) -> Items:
             f"{matrix.data[wrong[0]]}, where a finite number is needed. Fill the cell."
         )
     features = as_names(None, matrix.shape[1], "", "y")
-    return Items(name, [], Side("targets", matrix, list(features)))
+    return Items(name, [], Side(matrix, list(features)))
 
 
 def _of_sparse(table: Items, count: int, center: bool, unseen: Bools | None = None) -> Dataset:
