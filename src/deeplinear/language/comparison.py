@@ -18,7 +18,15 @@ from deeplinear.language.tables import measure, measure_columns, undefined_notes
 from deeplinear.lexicon.experiments import Experiment, Label, generation_number
 from deeplinear.results.parts import Column, Detail, Figure, Table
 from deeplinear.results.result import LazyResult, Result
-from deeplinear.results.wording import between, counted, decimals, joined, p_text, rough
+from deeplinear.results.wording import (
+    between,
+    counted,
+    decimals,
+    interval_text,
+    joined,
+    p_text,
+    rough,
+)
 
 _WHEN = {"mean": "Over all learners", "slope": "In the slopes"}
 _NEEDED = ("chains", "cautious_chains")
@@ -319,8 +327,7 @@ def _p_clause(p: float) -> str:
 
 def _quoted(row: Any, key: str, places: int = 3, stem: str | None = None) -> str:
     low, high = (row[f"{key}_{end}" if stem is None else end] for end in ("low", "high"))
-    interval = f" (95% interval {low:z.{places}f} to {high:z.{places}f})" * bool(low == low)
-    return f"{row[key]:z.{places}f}{interval}"
+    return f"{row[key]:z.{places}f}{interval_text(low, high, places)}"
 
 
 def compare(

@@ -59,6 +59,16 @@ def representations(
     """
     import xarray as xr
 
+    chosen, names, values = snapshots(run, items, epochs, layer)
+    times = "epoch", run.schedule.rate * np.array(chosen)
+    coordinates = {"epoch": chosen, "time": times, "item": np.array(names, dtype=object)}
+    return xr.DataArray(values, coordinates, ("epoch", "item", "unit"), "activity")
+
+
+def snapshots(
+    run: Run, items: Named | None, epochs: Epochs = None, layer: int = 1
+) -> tuple[list[int], list[str], Floats]:
+    """The epochs, items and values of `representations`, without xarray's slow import."""
     names = require_run(run, "Hidden activity").data.origin.item_names
     rows = places(names, items, "item")
     count = int(np.clip(_MOST_POINTS // len(rows), _FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS))
@@ -66,12 +76,7 @@ def representations(
     size = len(chosen) * len(rows) * activity(run, None, layer).shape[1]
     require_memory(3 * size, "Holding the hidden activity", "Ask for fewer items or epochs.")
     values = [activity(run, epoch, layer)[rows] for epoch in tracked("Representations", chosen)]
-    coordinates = {
-        "epoch": chosen,
-        "time": ("epoch", run.schedule.rate * np.array(chosen)),
-        "item": np.array([names[row] for row in rows], dtype=object),
-    }
-    return xr.DataArray(np.array(values), coordinates, ("epoch", "item", "unit"), "activity")
+    return chosen, [names[row] for row in rows], np.array(values)
 
 
 def trajectories(
@@ -99,14 +104,17 @@ def trajectories(
         The positions, by epoch, item and axis. `plot.trajectories` draws them.
     """
     table = as_activity(source, items, epochs, layer)
-    names, last = [str(name) for name in table["item"].to_numpy()], table.to_numpy()[-1]
-    order = name_order(names, lambda marks: last @ (marks @ last))
-    values = table.to_numpy()[:, order]
-    rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
-    plane, stress = _embedded(values, rng)
-    paths = plane.reshape(len(values), -1, 2)[:, np.argsort(order)]
+    paths, stress = in_a_plane(table.to_numpy(), list(map(str, table["item"].to_numpy())), seed)
     result = table.isel(unit=[0, 0]).drop_vars("unit", errors="ignore").copy(data=paths)
     return result.rename(unit="axis").rename("position").assign_attrs(stress=stress)
+
+
+def in_a_plane(values: Floats, names: list[str], seed: int = 0) -> tuple[Floats, float]:
+    """The positions and the stress of `trajectories`, from `snapshots`."""
+    order = name_order(names, lambda marks: values[-1] @ (marks @ values[-1]))
+    rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
+    plane, stress = _embedded(values[:, order], rng)
+    return plane.reshape(len(values), -1, 2)[:, np.argsort(order)], stress
 
 
 def as_activity(

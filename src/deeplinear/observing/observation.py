@@ -24,7 +24,7 @@ from deeplinear.reporting import dimension_tables as shown
 from deeplinear.reporting.explorer import explorer_html
 from deeplinear.results.parts import Column, Figure, Section, Table
 from deeplinear.results.result import LazyResult, Result
-from deeplinear.results.wording import counted, decimals, joined, percent, rough
+from deeplinear.results.wording import counted, decimals, interval_text, joined, percent, rough
 
 _ROUGHEST = 0.25
 _STEP = Column("Step", "In the log's own units.", rough)
@@ -131,10 +131,9 @@ class Observation(LazyResult):
     def _law(self) -> str:
         said = "Too few dimensions are learned within the log to relate their times to their sizes."
         if not math.isnan(self.exponent):
-            interval = f" (95% interval {self.exponent_low:z.2f} to {self.exponent_high:z.2f})"
             said = (
                 f"Half-time falls with size to the power {self.exponent:z.2f}"
-                + ("" if math.isnan(self.exponent_low) else interval)
+                + interval_text(self.exponent_low, self.exponent_high)
                 + "; a deep linear network has about 1, and a shallow one 0."
             )
         held = "participants" if self.course.log.participants >= FEWEST_HELD_OUT else "steps"

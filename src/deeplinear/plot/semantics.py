@@ -7,11 +7,10 @@ import textwrap
 from collections.abc import Sequence
 from itertools import cycle, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
@@ -22,6 +21,9 @@ from deeplinear.errors import invalid
 from deeplinear.measures import hidden
 from deeplinear.plot.style import BESIDE, GREY, PAGE_WIDTH, axes, lettered, panels, plain, plain_log
 from deeplinear.results.drawing import COLORS, styled
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 if TYPE_CHECKING:
     from deeplinear.semantics import Damage
@@ -39,7 +41,7 @@ _LEADER = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "shrinkA": 0, "sh
 
 @styled
 def trajectories(
-    source: Run | xr.DataArray,
+    source: "Run | xr.DataArray",
     *,
     groups: Sequence[str] | None = None,
     names: bool = True,
@@ -70,13 +72,15 @@ def trajectories(
             if groups is not None and len(groups) == count:
                 labels = list(groups)
                 groups = [labels[row] for row in places(data.item_names, shown, "item")]
-    ready = isinstance(source, xr.DataArray) and "axis" in source.dims
-    paths = cast(xr.DataArray, source) if ready else hidden.trajectories(source, items=shown)
-    items = [str(name) for name in paths["item"].to_numpy()]
+        items, hidden_activity = hidden.snapshots(source, shown)[1:]
+        values = hidden.in_a_plane(hidden_activity, items)[0]
+    else:
+        paths = source if "axis" in getattr(source, "dims", ()) else hidden.trajectories(source)
+        items, values = list(map(str, paths["item"].to_numpy())), paths.to_numpy()
     groups = items if groups is None else groups
     if isinstance(groups, str) or len(groups) != len(items):
         raise invalid("groups", f"a list with a label for each of the {len(items)} items", groups)
-    ax, values = axes(ax, (4.4, 4.0)), paths.to_numpy()
+    ax = axes(ax, (4.4, 4.0))
     colors = dict(zip(dict.fromkeys(groups), COLORS * len(items), strict=False))
     many = len(items) > _MOST_NAMES
     look: dict[str, Any] = {"linewidth": 0.4, "alpha": 0.5, "markersize": 1.5} if many else {}

@@ -146,7 +146,7 @@ def report(
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The page's file name must end in .html; got {os.fspath(path)!r}.")
     page = page_html(summarise(result, tolerance=tolerance, all_epochs=all_epochs))
-    return write_bytes(page.encode("utf-8", errors="xmlcharrefreplace"), Path(path).expanduser())
+    return write_bytes(page, Path(path).expanduser())
 
 
 def _one_learner(run: Run) -> list[Result]:

@@ -157,7 +157,7 @@ def _products(result: "Result", figure_format: str, wait: Callable[[], None]) ->
 
     def page(path: Path) -> None:
         wait()
-        write_bytes(page_html(result).encode("utf-8", errors="xmlcharrefreplace"), path)
+        write_bytes(page_html(result), path)
 
     products = dict(result.files)
     for name, one in result.tables.items():

@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 _PAGE_ROWS = 1000
 
 
-def page_html(result: "Result") -> str:
+def page_html(result: "Result") -> bytes:
     """A page that opens from disk, and loads nothing from the network."""
-    return render("page.html", result=result, most_rows=_PAGE_ROWS)
+    page = render("page.html", result=result, most_rows=_PAGE_ROWS)
+    return page.encode(errors="xmlcharrefreplace")
 
 
 def render(template: str, package: str = __package__, **values: Any) -> str:

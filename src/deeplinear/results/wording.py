@@ -104,3 +104,8 @@ def p_text(value: float) -> str:
 def between(form: str = ".2f") -> Callable[[float, float], str]:
     """A column's `text` for the two ends of an interval."""
     return lambda low, high: f"{low:z{form}} to {high:z{form}}"
+
+
+def interval_text(low: float, high: float, places: int = 2) -> str:
+    """A clause that quotes an interval, or nothing if there is none."""
+    return "" if low != low else f" (95% interval {low:z.{places}f} to {high:z.{places}f})"

@@ -19,7 +19,7 @@ from deeplinear.machine import require_memory
 from deeplinear.measures.ages import require_run
 from deeplinear.results.parts import Column, Figure, Table
 from deeplinear.results.result import LazyResult, Result
-from deeplinear.results.wording import between, decimals
+from deeplinear.results.wording import between, decimals, interval_text
 from deeplinear.semantics.correlation import FEWEST_ITEMS, Fit
 from deeplinear.semantics.predictions import FALLING, Predicted, predict, predict_acquisition
 
@@ -262,8 +262,7 @@ def score(
 
 
 def _within(row: Any, stem: str) -> str:
-    low, high = row[f"{stem}low"], row[f"{stem}high"]
-    return "" if np.isnan(low) else f" (95% interval {low:z.2f} to {high:z.2f})"
+    return interval_text(row[f"{stem}low"], row[f"{stem}high"])
 
 
 def _rater_sets(parts: list[Judgements]) -> list[list[Judgements]]:

@@ -164,8 +164,8 @@ def digest(data: Dataset) -> str:
             hashed.update(np.ascontiguousarray(value).data)
         elif isinstance(value, Dataset):
             # Notes and the title change no result, and a function's repr holds an address.
-            known = value.contents
-            add([dataclasses.replace(known, notes=(), name="", refit=None), known.refit is None])
+            refit: Any = value.contents.refit and True
+            add(dataclasses.replace(value.contents, notes=(), name="", refit=refit))
         elif is_sparse(value):
             add([value.shape, value.data, value.indices, value.indptr])
         elif isinstance(value, Inputs):

@@ -278,7 +278,7 @@ class _Files:
             for figure in result.figures.values():
                 products[self.figure.name] = partial(write_bytes, figure.image(kind))
             if self.record == RECORD:
-                products[PAGE] = partial(write_bytes, page_html(result).encode())
+                products[PAGE] = partial(write_bytes, page_html(result))
         folder = ResultFolder(self.table.parent, notify, force, self.record)
         written = folder.write(Analysis("sweep", frozenset(keys)), products)
         files = {"table": self.table, "figure": self.figure, "page": self.table.parent / PAGE}
