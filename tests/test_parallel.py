@@ -16,7 +16,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux fork
 
 
 def python(code):
-    return subprocess.run([sys.executable, "-c", START + code], capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-c", START + code], capture_output=True, text=True, timeout=300
+    )
 
 
 def test_results_errors_and_deaths_of_workers():
@@ -91,3 +93,16 @@ for count in (2, 1):
 """)
     first, second = done.stdout.splitlines()
     assert first == second and len(first) > 100, done.stderr
+
+
+def test_an_error_ends_workers_that_are_answering():
+    done = python("""
+for turn in range(12):
+    try:
+        with p.started([lambda: bytes(30_000_000)] * 4):
+            time.sleep(0.01 * turn)
+            raise KeyError
+    except KeyError:
+        print(turn)
+""")
+    assert done.stdout.split()[-1] == "11", done.stderr

@@ -109,6 +109,8 @@ def _processes(workers: int, call: Callable[[int], Any]) -> Iterator[Callable[[i
     finally:
         for child in set(multiprocessing.active_children()) - others:
             child.kill()
+        # One that was killed while it answered leaves half a message, and the pool would wait.
+        pool._result_queue._writer.close()  # type: ignore[attr-defined]
         pool.shutdown(cancel_futures=True)
 
 

@@ -82,3 +82,11 @@ def test_distances_are_correlated_block_by_block_as_all_at_once():
     run = dl.learn(dl.Dataset(targets=np.random.default_rng(0).random((700, 5))))
     expected = np.corrcoef(pdist(run.hidden()), pdist(run.outputs()))[0, 1]
     assert dl.semantics.compare_behaviour(run)["correlation"] == pytest.approx(expected, abs=1e-10)
+
+
+def test_development_is_written_without_dissimilarities_where_memory_is_short(monkeypatch):
+    run = dl.learn(dl.Dataset(targets=np.random.default_rng(0).random((1100, 3))))
+    assert "dissimilarities.h5" in dl.semantics.develop(run).files
+    monkeypatch.setattr("deeplinear.semantics.development.available_memory", lambda: 1e7)
+    found = dl.semantics.develop(run)
+    assert "dissimilarities.h5" not in found.files and "too large" in " ".join(found.notes)

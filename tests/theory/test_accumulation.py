@@ -46,3 +46,8 @@ def test_the_noise_laws_by_hand():
     assert theory.noise_growth(10**6, accumulate=True)[-1] == pytest.approx(np.pi**2 / 6, abs=2e-6)
     with pytest.raises(dl.InputError, match="mix"):
         theory.noise_growth(3, 0.5, accumulate=True)
+
+
+def test_a_half_life_under_mixing_is_the_chains_own():
+    finals = theory.chain_strengths(60, 20.0, 0.3, 1.0, 1e-4, mix=0.3)
+    assert theory.half_life(20.0, 0.3, 1.0, 1e-4, mix=0.3) == np.argmax(finals < 0.15) + 1 == 42

@@ -1,41 +1,5 @@
 """Steps between generations. Pass one, a list, or `a >> b` to `iterate(channel=...)`."""
 
-from deeplinear.channels.pipeline import (
-    Accumulate,
-    Channel,
-    Mix,
-    Pipeline,
-    Step,
-    build_channel,
-    pool,
-)
-from deeplinear.channels.steps import (
-    Decode,
-    Filter,
-    Listen,
-    Mutate,
-    Noise,
-    RealRows,
-    Sample,
-    Tokens,
-    population_agreement,
-)
+import lazy_loader
 
-__all__ = [
-    "Accumulate",
-    "Channel",
-    "Decode",
-    "Filter",
-    "Listen",
-    "Mix",
-    "Mutate",
-    "Noise",
-    "Pipeline",
-    "RealRows",
-    "Sample",
-    "Step",
-    "Tokens",
-    "build_channel",
-    "pool",
-    "population_agreement",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

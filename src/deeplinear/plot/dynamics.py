@@ -199,7 +199,8 @@ def overview(
         final_strengths(result, theory=over, bands=bands, ranges=ranges, ax=drawn[2])
     dashed = "" if theory is None else f"; dashed: {theory.method}"
     seed = "" if result.method == "theory" else f", seed {result.settings.get('seed', 0)}"
-    drawn[0].set_title(f"{plain(result.data.name, 40)} ({result.method}{seed}{dashed})")
+    other = "; these modes are not its dimensions" * (not result.data.origin.spectrum.aligned)
+    drawn[0].set_title(f"{plain(result.data.name, 40)} ({result.method}{seed}{dashed}){other}")
     return drawn
 
 

@@ -16,7 +16,7 @@ from deeplinear.arrays import Floats
 from deeplinear.errors import InputError, invalid, positive_number, unknown_name, whole_number
 from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.lexicon.experiments import Label, chain_name, natural_order
-from deeplinear.plot.style import GREY, PAGE_WIDTH, axes, grid, lettered, panels, plain
+from deeplinear.plot.style import BESIDE, GREY, PAGE_WIDTH, axes, grid, lettered, panels, plain
 from deeplinear.results.drawing import COLORS, styled
 
 if TYPE_CHECKING:
@@ -393,5 +393,5 @@ def kept_modes(result: "ChainsCompared", *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Mode of the lesson, strongest first", ylabel="Share kept")
     ax.set_title("What is kept of each mode")
-    ax.legend(ncols=2)
+    ax.legend(**BESIDE)
     return ax

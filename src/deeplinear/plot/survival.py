@@ -199,6 +199,8 @@ def observation(found: "Observation", *, ax: Sequence[Axes] | None = None) -> li
     if len(sizes) > 1:
         line = sizes**-found.exponent
         right.plot(sizes, line * np.exp(np.log(times / line).mean()), color="black", linewidth=0.7)
+        # Times that are all the same would otherwise have their rounding errors magnified.
+        right.update_datalim([(sizes[0], times.min() / 1.3), (sizes[0], times.max() * 1.3)])
         right.set(xscale="log", yscale="log")
         for axis in (right.xaxis, right.yaxis):
             plain_log(axis, (1, 2, 5))

@@ -15,6 +15,7 @@ from deeplinear.core.labels import Named, places
 from deeplinear.core.run import Run
 from deeplinear.errors import InputError, NotApplicableError, TooLargeError
 from deeplinear.learners.linear.closed_form import TheoryRun
+from deeplinear.machine import available_memory
 from deeplinear.measures.ages import chosen_epochs, require_run
 from deeplinear.parallel import started
 from deeplinear.results.parts import Column, Detail, Figure, Table
@@ -134,7 +135,7 @@ def named_categories(run: Run) -> Result:
     strongest = categories["category"][categories["strength"].round(9).idxmax()]
     said = f"The basic level, whose distinctions are strongest, is “{basic}”. " * bool(basic)
     return part(
-        f"{said}The strongest category is {strongest}.",
+        f"{said}The strongest category is “{strongest}”.",
         tables={
             "categories": Table("Categories", categories, _COLUMNS),
             "levels": Table("Levels", levels, _COLUMNS),
@@ -201,12 +202,9 @@ def _hidden_layer(run: Run, find_splits: Callable[[], pd.DataFrame]) -> Result:
     if pairs > _PAIRS_IN_CSV:
         del files["dissimilarities_long.csv"]
         notes = [Detail(f"The {pairs:,} pairs are too many for a CSV; see dissimilarities.h5.")]
-    if pairs > _MOST_PAIRS:
+    if pairs > _PAIRS_IN_CSV and (pairs > _MOST_PAIRS or 80 * pairs > available_memory()):
         del files["dissimilarities.h5"]
-        notes = [
-            f"The {pairs:,} pairs' dissimilarities would fill {8e-9 * pairs:.1f} GB, and are not "
-            "written."
-        ]
+        notes = [f"The dissimilarities of {pairs:,} pairs are too large to be written here."]
     title = "Paths through the hidden layer"
     caption = (
         "Each item moves from the hollow dot to its own. The plane distorts distances, so read the "
@@ -255,9 +253,9 @@ def passing_illusions(
     caption = "One output, and the modes that make it up."
     figure = Figure("The strongest illusion", caption, lambda: plot.belief(curve()))
     return part(
-        f"Its strongest passing illusion is about {worst['item']}: “{worst['feature']}” reaches "
-        f"{worst['peak']:z.2f} at epoch {worst['epoch']:,}, where the table has "
-        f"{worst['target']:.3g}.",
+        f"Its strongest passing illusion{' among those items' * (about is not None)} is about "
+        f"{worst['item']}: “{worst['feature']}” reaches {worst['peak']:z.2f} at epoch "
+        f"{worst['epoch']:,}, where the table has {worst['target']:.3g}.",
         tables=tables,
         figures={"illusion": figure} if drawn else {},
     )

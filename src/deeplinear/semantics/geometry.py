@@ -16,6 +16,8 @@ from deeplinear.machine import require_memory
 from deeplinear.measures.ages import Epochs, chosen_epochs, require_run
 from deeplinear.measures.agreement import rerun
 from deeplinear.measures.hidden import activity, squared_distances
+from deeplinear.measures.hidden import representations as representations  # For the stub.
+from deeplinear.measures.hidden import trajectories as trajectories
 from deeplinear.progress import tracked
 from deeplinear.results.writing import atomic
 

@@ -126,9 +126,12 @@ class Scores(LazyResult):
                 outcome = "The model does worse"
             else:
                 outcome = "The model has no clear lead over the baselines"
+            reverse = ", which counts in reverse" * bool(
+                best["spearman"] < 0 < own["spearman"] - best["lead"]
+            )
             said += [
                 f"The best baseline, which needs no network, is {best.name} "
-                f"({best['spearman']:z.2f}).",
+                f"({best['spearman']:z.2f}{reverse}).",
                 f"{outcome}: the difference is {best['lead']:z.2f}{_within(best, 'lead_')}.",
             ]
         if self.noise_ceiling > 0:

@@ -10,7 +10,8 @@ from deeplinear.arrays import Floats, Ints
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.labels import Named, ranked
 from deeplinear.errors import InputError, invalid, whole_number
-from deeplinear.io.tables.long import Raters
+from deeplinear.io.tables.long import Raters as Raters
+from deeplinear.io.tables.long import read_raters as read_raters  # For the stub.
 from deeplinear.learners.defaults import default_pi0
 from deeplinear.machine import require_memory
 from deeplinear.progress import tracked

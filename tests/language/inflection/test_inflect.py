@@ -250,3 +250,10 @@ def test_a_chain_can_be_saved(tmp_path):
     assert loaded.recipe == chain.recipe
     assert loaded.data.sparse_targets.nnz == result.data.sparse_targets.nnz
     np.testing.assert_array_equal(dl.rerun(loaded)[-1].outputs(), chain[-1].outputs())
+
+
+def test_keeping_one_of_two_forms_is_no_change():
+    stems, forms = ["burn", "burn", "walk", "talk"], ["burnt", "burned", "walked", "talked"]
+    result = dl.inflect(dl.Paradigms(stems, forms), tokens=500, chains=2, generations=2)
+    assert result.summary["number"].sum() == 2 and result.summary["changed"].max() == 0
+    assert result.survival["regular"].tolist() == [1, 1, 1]

@@ -125,8 +125,9 @@ class Inflection(LazyResult):
             rare, common = timed.iloc[[0, -1]].itertuples()
             said += (
                 f" Irregular forms that a learner hears {rare.heard:.1f} times on average have a "
-                f"half-life of {counted(round(rare.half_life), 'generation')}, and those heard "
-                f"{common.heard:.1f} times one of {common.half_life:,.0f}. If a form were lost as "
+                f"half-life of {rare.half_life:g} generation{'s' * (rare.half_life != 1)}, and "
+                "those heard "
+                f"{common.heard:.1f} times one of {common.half_life:g}. If a form were lost as "
                 f"soon as it went unheard, those would be {rare.formula:,.1f} and "
                 f"{common.formula:,.1f}."
             )
@@ -230,14 +231,15 @@ class Inflection(LazyResult):
         """For regular and irregular `forms`, or each class: their `number`, and two shares.
 
         `changed` is the share that ends with another form, and `regularised` the share of those
-        whose new form is made by one of its cell's main rules.
+        whose new form is made by one of its cell's main rules. Forms with a rival are left out,
+        since a learner keeps only one of them.
         """
         changed, regular, rows = self.changed[:, -1], self.regularity.regular, []
         main = changed & self.regularity.by_main_rule(self.choices[:, -1, self.coding.item_of])
         kinds = {"regular": regular, "irregular": ~regular}
         if classes := self.coding.words.classes:
             kinds = {one or "unclassed": np.array(classes) == one for one in dict.fromkeys(classes)}
-        for name, forms in kinds.items():
+        for name, forms in ((name, own & ~self.coding.has_rival) for name, own in kinds.items()):
             total, new = changed[:, forms].size or np.nan, changed[:, forms].sum()
             rows.append((name, forms.sum(), new / total, main[:, forms].sum() / (new or np.nan)))
         return pd.DataFrame(rows, columns=["forms", "number", "changed", "regularised"])
@@ -269,10 +271,10 @@ class Inflection(LazyResult):
         They are means over the chains. Generation 0 is the table.
         """
         kept = np.vstack([np.ones(len(self.coding.words)), 1 - self.changed.mean(axis=0)])
-        regular = self.regularity.regular
+        regular, alone = self.regularity.regular, ~self.coding.has_rival
         shares = {
             name: kept[:, rows].mean(axis=1) if rows.any() else np.nan
-            for name, rows in (("regular", regular), ("irregular", ~regular))
+            for name, rows in (("regular", regular & alone), ("irregular", ~regular & alone))
         }
         return pd.DataFrame({"generation": np.arange(len(kept)), **shares})
 
@@ -361,7 +363,7 @@ class Inflection(LazyResult):
         elif rivals := list(dict.fromkeys(np.array(stems)[coding.has_rival].tolist())):
             yield (
                 f"Stems with several forms for one meaning ({len(rivals):,}: {first_few(rivals)}) "
-                "keep one of them, and are not fitted."
+                "keep one of them, and are neither counted nor fitted."
             )
         if silent := np.count_nonzero(table.weights == 0):
             yield f"Forms of frequency 0 ({silent:,}) are never heard, and are not fitted."

@@ -211,7 +211,7 @@ def reduce(data: Dataset, layers: list[Floats]) -> Reduction:
 
 
 def reduce_items(data: Dataset, layers: list[Floats]) -> Reduction:
-    """The same for training item by item; also gives the items' reduced inputs and targets."""
+    """The same for training item by item, with the items' reduced `rows`."""
     data.require_rows("Training in batches")
     if data.sparse:
         require_memory(

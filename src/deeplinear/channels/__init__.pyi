@@ -1,0 +1,16 @@
+from .pipeline import Accumulate as Accumulate
+from .pipeline import Channel as Channel
+from .pipeline import Mix as Mix
+from .pipeline import Pipeline as Pipeline
+from .pipeline import Step as Step
+from .pipeline import build_channel as build_channel
+from .pipeline import pool as pool
+from .steps import Decode as Decode
+from .steps import Filter as Filter
+from .steps import Listen as Listen
+from .steps import Mutate as Mutate
+from .steps import Noise as Noise
+from .steps import RealRows as RealRows
+from .steps import Sample as Sample
+from .steps import Tokens as Tokens
+from .steps import population_agreement as population_agreement
