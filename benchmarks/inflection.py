@@ -27,6 +27,7 @@ def score(path, learner, chains):
     coding = result.coding
     guesses = held_out_choices(coding, learner, folds=5)[coding.item_of]
     rows["held_out"] = coding.same_form(guesses, coding.own_choice)
+    rows.loc[coding.has_rival, "changed"] = np.nan
     unseen = np.array([zlib.crc32(stem.encode()) % 2 == 1 for stem in rows["stem"]])
     print(f"\n{learner!r}, {chains} chains: {result.power_law}")
     for name, part in (("all verbs", rows), ("the half not tuned on", rows[unseen])):

@@ -235,6 +235,7 @@ def test_the_verdict_goes_by_the_intervals_and_leaves_out_other_models():
     table = table.assign(low=0.3, high=0.6)
     assert semantics.Scores("acquisition", table, table[:0], table, table, {}, ()).verdict == (
         "The model's ρ with people is 0.50 (95% interval 0.30 to 0.60). The best baseline, which "
-        "needs no network, is d (-0.80). The model does worse: the difference is -0.30 (95% "
+        "needs no network, is d (-0.80, which counts in reverse). The model does worse: the "
+        "difference is -0.30 (95% "
         "interval -0.50 to -0.10)."
     )

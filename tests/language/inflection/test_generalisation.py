@@ -1,5 +1,6 @@
 """Held-out forms, the user's own classes, graded wugs and bands of frequency."""
 
+from collections import Counter
 from itertools import product
 
 import numpy as np
@@ -54,8 +55,10 @@ def test_celex_by_its_own_classes_and_by_band(published):
         classes="class",
     )
     result = dl.inflect(words, chains=2, generations=6, wug="spling")
+    uses = Counter(words.stems)
+    alone = [name for name, stem in zip(words.classes, words.stems, strict=True) if uses[stem] == 1]
     assert dict(result.summary[["forms", "number"]].to_numpy()) == {
-        name or "unclassed": words.classes.count(name) for name in ("irreg", "reg", "")
+        name or "unclassed": alone.count(name) for name in ("irreg", "reg", "")
     }
     assert result.words["regular"].tolist() == [name == "reg" for name in words.classes]
     bands = result.bands

@@ -39,7 +39,7 @@ _WORDS = FORM_COLUMNS | {
 }
 _KINDS = {
     "forms": Column("Forms", "Regular or irregular."),
-    "number": Column("Count", "How many the table has."),
+    "number": Column("Count", "How many have no rival."),
     "changed": Column("Changed", "The share that ends with another form.", percent),
     "regularised": Column("Regularised", "Of those, the share made by a main rule.", percent),
 }

@@ -76,11 +76,12 @@ class Person:
     def log_chances(self, word: Word) -> Floats:
         """ln P(`word` | meaning) for every meaning."""
         (recalling, drawn_on), (gains, endings, noise, signs) = self._weights, self._habits
-        numbers, starts = self._alphabet.write([word], 1, self._longest)[0], np.r_[0, len(word) + 1]
-        words, count = np.concatenate([self._words, numbers]), len(self._words)
-        cases = np.mgrid[count : count + 1, : len(word) + 1, :count].reshape(3, -1).T
-        votes = kernels.spelling.count_votes(words, self._lengths, cases.copy(), gains)
-        sums = np.tensordot(drawn_on, votes.reshape(-1, count, 3), (1, 1))
+        words = np.concatenate([self._words, self._alphabet.write([word], 1, self._longest)[0]])
+        count, starts = len(self._words), np.array([0, len(word) + 1])
+        cases = np.full((count, len(word) + 1, 3), count)
+        cases[..., 1], cases[..., 2] = np.arange(len(word) + 1), np.arange(count)[:, None]
+        votes = kernels.spelling.count_votes(words, self._lengths, cases.reshape(-1, 3), gains)
+        sums = (drawn_on @ votes.reshape(count, -1)).reshape(len(drawn_on), -1, 3)
         logs = kernels.spelling.log_spelling_chances(sums, starts, endings[None], noise, signs)[0]
         if word in self._places:
             with np.errstate(divide="ignore"):
