@@ -14,7 +14,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 import cloudpickle
-from threadpoolctl import threadpool_limits
 
 from deeplinear.errors import TooLargeError
 from deeplinear.machine import cores
@@ -63,6 +62,7 @@ def started(
     if not (together and calls and cores() > 1 and (forks or thread_safe)) or _work:
         yield lambda description, advice: [call() for call in tracked(description, calls, advice)]
         return
+    from threadpoolctl import threadpool_limits
 
     def quietly(number: int) -> _Value:
         with no_progress():

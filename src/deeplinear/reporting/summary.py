@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -181,13 +182,13 @@ def _one_learner(run: Run) -> list[Result]:
             return part(notes=[f"Illusions are left out. {without_cure(error)}"])
 
     slow = isinstance(run, SimulatedRun) and run.slow_to_train
+    learned_at = cache(lambda: semantics.acquisition(run))
     with started([illusions] * data.has_features, together=slow) as finish:
-        learned_at = semantics.acquisition(run)
         if slow:
             # What is needed later fills the wait.
-            _ = tables["stages"].frame, plot.dimensions
+            _ = learned_at(), tables["stages"].frame, plot.dimensions
         parts += finish("Finding illusions", "")
-    ages_of_items = {"acquisition.csv": lambda path: write_csv(learned_at, path)}
+    ages_of_items = {"acquisition.csv": lambda path: write_csv(learned_at(), path)}
     return [*parts, development.named_categories(run), part(files=ages_of_items)]
 
 
