@@ -23,8 +23,8 @@ def frozen(array: _Array) -> _Array:
 
 def equal_stretches(values: Floats, tolerance: float) -> list[slice]:
     """The stretches of neighbouring `values` that agree to a relative `tolerance`."""
-    if not len(values):
-        return []
+    if len(values) < 2:
+        return [slice(0, 1)] * len(values)
     sizes = np.maximum(np.abs(values[1:]), np.abs(values[:-1]))
     breaks = (np.flatnonzero(np.abs(values[1:] - values[:-1]) > tolerance * sizes) + 1).tolist()
     return [slice(*ends) for ends in zip([0, *breaks], [*breaks, len(values)], strict=True)]

@@ -81,6 +81,12 @@ def started(
         yield finish
 
 
+def has_spare_core() -> bool:
+    """Whether a second thread would have a core. Workers of all kinds are told to use one."""
+    limited = any(os.environ.get(f"{name}_NUM_THREADS") == "1" for name in ("OMP", "OPENBLAS"))
+    return not limited and threading.current_thread() is threading.main_thread() and cores() > 1
+
+
 @contextmanager
 def _threads(workers: int, call: Callable[[int], Any]) -> Iterator[Callable[[int], Any]]:
     pool = ThreadPoolExecutor(workers)

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
 
 import deeplinear as dl
-from deeplinear.kernels import large_descent, small_descent
+from deeplinear.kernels import large_descent, narrow_descent, small_descent
 from deeplinear.kernels.batches import epoch_order
 from deeplinear.learners.linear import simulation
 from deeplinear.learners.linear.reduction import reduce
@@ -125,9 +125,7 @@ def test_each_kernel_equals_the_plain_loop(seed, depth, diagonal):
     assert_same_layers(small_descent.descend(layers, matrix, variances, 0.05, 10), expected)
     assert_same_layers(large_descent.descend(layers, cross, variances, 0.05, 10), expected)
     if diagonal and depth == 2:
-        assert_same_layers(
-            small_descent.descend_narrow(layers, cross, variances, 0.05, 10), expected
-        )
+        assert_same_layers(narrow_descent.descend(layers, cross, variances, 0.05, 10), expected)
 
 
 @pytest.mark.parametrize("parameters", [(6, 2, 3, 1, 2), (6, 6, 1, 2, 1), (6, 3, 2, 0, 1)])

@@ -118,7 +118,8 @@ class SteppedRun(LinearRun):
     def _advanced(self, layers: list[Floats], epochs: range) -> list[Floats]:
         with np.errstate(all="ignore"):
             layers = self._solver.advance(layers, epochs)
-            if not np.vdot(layers[-1], layers[-1]) + np.vdot(layers[0], layers[0]) < 1e150:
+            # A BLAS call would wake its threads, which then spin on the kernels' second core.
+            if not sum(np.einsum("ij,ij", layer, layer) for layer in layers) < 1e150:
                 raise self._divergence()
         return layers
 

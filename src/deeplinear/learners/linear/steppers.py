@@ -142,7 +142,7 @@ def descend(
         return [large_descent.descend_shallow(layers[0], cross, variances, rate, count)]
     by_mapping, by_grams = large_descent.step_costs(layers, cross)
     if len(layers) == 2 and cross.ndim == 1 and by_grams < min(_SMALL_STEP, by_mapping):
-        return kernels.small_descent.descend_narrow(layers, cross, variances, rate, count)
+        return kernels.narrow_descent.descend(layers, cross, variances, rate, count)
     if by_mapping < min(_SMALL_STEP, 2 * by_grams):
         cross = large_descent.written_out(cross, len(layers[-1]), len(variances))
         return kernels.small_descent.descend(layers, cross, variances, rate, count)
