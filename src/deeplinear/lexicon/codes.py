@@ -148,9 +148,9 @@ class PositionCode(Code):
         return np.asarray(slots[..., None] == np.arange(width), float).reshape(len(words), -1)
 
     def decode(self, outputs: Floats) -> list[Word]:
-        symbols, end = self.symbols, len(self.symbols)
-        best: Ints = outputs.reshape(len(outputs), self.length, end + 1).argmax(axis=2)
-        return [tuple(symbols[slot] for slot in row if slot != end) for row in best.tolist()]
+        symbols = np.array([*self.symbols, None], dtype=object)
+        best: Ints = outputs.reshape(len(outputs), self.length, len(symbols)).argmax(axis=2)
+        return [tuple(filter(None, row)) for row in symbols[best].tolist()]
 
     def _slots(self, word: Word) -> list[int]:
         """The number of the symbol at each position."""

@@ -73,12 +73,13 @@ class Terms:
 
     def factored(self, table: Table) -> tuple[Floats, Floats]:
         """The leading terms of the SVD of `table`, each a row of the two results."""
-        basis = None
+        basis, parts = None, table if isinstance(table, tuple) else (table,)
+        if len(parts[0]) > parts[-1].shape[1]:
+            turned = (table[1].T, table[0].T) if isinstance(table, tuple) else table.T
+            return self.factored(turned)[::-1]
         if isinstance(table, tuple):
             basis, triangle = np.linalg.qr(table[0])
             table = triangle @ table[1]
-        elif len(table) > table.shape[1]:
-            return self.factored(table.T)[::-1]
         turn = np.linalg.eigh(table @ table.T)[1].T[::-1]
         left, right = turn if basis is None else turn @ basis.T, turn @ table
         # By Cauchy and Schwarz, no cell of the terms from k on exceeds this.

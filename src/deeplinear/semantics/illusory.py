@@ -181,8 +181,9 @@ def _simulated_peaks(run: Run, rows: Ints, columns: Ints, least: float, final: F
         first = np.sign(errors) if first is None else first
         _subtract_lowest(errors, first, lowest)
         higher = errors > rises
-        for kept, now in ((rises, errors), (times, epoch * run.schedule.rate), (values, outputs)):
-            np.copyto(kept, now, where=higher)
+        np.maximum(rises, errors, out=rises)
+        np.putmask(times, higher, epoch * run.schedule.rate)
+        np.putmask(values, higher, outputs)
     found = np.nonzero(rises > least)
     return rows[found[0]], columns[found[1]], rises[found], times[found], values[found]
 
@@ -205,9 +206,8 @@ def _closed_form_peaks(
     for block in _blocks(len(items), max(missing.shape)):
         terms = loadings[items[block]] * vectors[features[block]]
         signed = terms @ missing
-        errors = np.abs(signed)
-        crossed = signed * signed[:, :1] < 0
-        errors -= np.minimum.accumulate(np.where(crossed, 0.0, errors), axis=1)
+        uncrossed = np.fmin.accumulate(signed * np.copysign(1, signed[:, :1]), axis=1)
+        errors = np.abs(signed) - np.maximum(uncrossed, 0, out=uncrossed)
         # On a flat top, take the first moment, and not the one that rounding favours.
         peak = (errors >= errors.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(axis=1)
         at_peak = np.arange(len(peak)), peak

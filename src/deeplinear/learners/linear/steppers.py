@@ -37,8 +37,9 @@ class StiffSolver:
 
     def __init__(self, velocity: Callable[..., Floats], start: Floats) -> None:
         self._velocity = velocity
-        # The latest steps, newest first.
-        self._times, self._states = np.zeros(1), start[None]
+        # The latest steps' times, newest first, and the rows of `_states` that hold them.
+        self._times, self._rows = np.zeros(1), [0]
+        self._states = np.tile(start, (_ORDER + 1, 1))
         self._stiffest = np.random.default_rng(0).standard_normal(len(start))
         self._curvature = self._measure_curvature(start, rounds=20)
         self._step = _TOLERANCE / self._curvature
@@ -48,19 +49,24 @@ class StiffSolver:
         """The state at `time`, which may not be earlier than the last one asked for."""
         while self._times[0] < time:
             self._try_step()
-        return _interpolation(self._times, time) @ self._states
+        return self._weighted(_interpolation(self._times, time))
+
+    def _weighted(self, weights: Floats) -> Floats:
+        """The sum of the latest states with these weights, newest first."""
+        return np.bincount(self._rows[: len(weights)], weights, _ORDER + 1) @ self._states
 
     def _try_step(self) -> None:
         time = self._times[0] + self._step
         if time == self._times[0] or not math.isfinite(self._curvature):
             raise DivergenceError("The flow could not be followed. Lower `init_scale`.")
-        guess = _interpolation(self._times, time) @ self._states
+        guess = self._weighted(_interpolation(self._times, time))
         state = self._solve(time, guess)
         if len(self._times) == 1:
             # Nothing can be extrapolated yet, and the first step is too short to be wrong.
             error = 0.0
         else:
-            allowed = _TOLERANCE * _norm(state - self._states[0]) + _FLOOR * _norm(guess)
+            moved = _norm(state - self._states[self._rows[0]])
+            allowed = _TOLERANCE * moved + _FLOOR * _norm(guess)
             error = _norm(state - guess) * self._step / (time - self._times[-1]) / (allowed or 1.0)
         if not error <= 1:
             if math.isfinite(error):
@@ -70,7 +76,8 @@ class StiffSolver:
             self._resize(max(0.2, 0.8 * error ** (-1 / _ORDER)))
             return
         self._times = np.concatenate([[time], self._times[:_ORDER]])
-        self._states = np.concatenate([state[None], self._states[:_ORDER]])
+        self._rows = [(self._rows[0] + 1) % (_ORDER + 1), *self._rows[:_ORDER]]
+        self._states[self._rows[0]] = state
         self._steps_alike += 1
         # The formulas stay stable only if the step is seldom changed.
         if self._steps_alike > _ORDER:
@@ -85,7 +92,7 @@ class StiffSolver:
         """The y at which the polynomial through it and the latest states has the slope v(y)."""
         times = self._times[:_ORDER]
         gain = 1 / np.sum(1 / (time - times))
-        known = (gain * _interpolation(times, time) / (time - times)) @ self._states[:_ORDER]
+        known = self._weighted(gain * _interpolation(times, time) / (time - times))
         # y = known + gain·v(y), whose Jacobian has its eigenvalues within `radius` of `centre`.
         highest = 1 + 1.15 * gain * self._curvature
         centre, radius = (highest + _LOWEST_EIGENVALUE) / 2, (highest - _LOWEST_EIGENVALUE) / 2
