@@ -22,6 +22,8 @@ from deeplinear.parallel import has_spare_core
 _BLOCK = 32
 # A second thread pays from so many products in a step, and in all the steps.
 _SHARED_STEP, _SHARED_WORK = 5e5, 2e7
+# A wait of so many looks, about a millisecond, means that the other thread has lost its core.
+_STALL = 50_000
 
 
 def descend(
@@ -40,7 +42,7 @@ def descend(
     gains = np.zeros((4, rows))
     gains[0, :modes], gains[1, :modes] = cross * roots[:modes], cross / roots[:modes]
     gains[2, :inputs], gains[3] = variances, 1
-    job = memory, rate * gains, (inputs, outputs), width, epochs, np.zeros(4, np.int64)
+    job = memory, rate * gains, (inputs, outputs), width, epochs, np.zeros(5, np.int64)
     products = (inputs + outputs) * width**2
     if products > max(_SHARED_STEP, _SHARED_WORK / (epochs + 1)) and has_spare_core():
         threading.Thread(target=_steps, args=(*job, 1)).start()
@@ -71,7 +73,7 @@ def _steps(
     counts: Ints,
     own: int,
 ) -> None:
-    """`counts` has how many steps each half has begun, and then how many each has finished.
+    """`counts` has how many steps each half has begun, how many each has finished, and the stalls.
 
     A thread takes the other half too if that is not yet begun, so none waits for an absent one.
     """
@@ -80,8 +82,13 @@ def _steps(
             if _raise_to(counts, half, epoch + 1) == epoch:
                 _half_step(memory, gains, sizes, width, epoch, half)
                 _raise_to(counts, 2 + half, epoch + 1)
+        looks = 0
         while min(_raise_to(counts, 2, 0), _raise_to(counts, 3, 0)) <= epoch:
-            pass
+            looks += 1
+        if looks > _STALL:
+            counts[4] += 1
+        if own and counts[4] > 1:
+            return
 
 
 @compiled

@@ -5,7 +5,7 @@ that short well. All matrices live in one flat array, `memory`, and are named by
 Each is padded with zeros to whole blocks of `LANES` × `LANES`, so no loop has a ragged end.
 """
 
-from functools import partial, reduce
+import functools
 from typing import Any
 
 import numpy as np
@@ -23,8 +23,9 @@ LANES = 8 if "+avx512f" in _FEATURES else 4
 
 _INDEX = ir.IntType(64)
 _LANE_INDEX = ir.IntType(32)
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 # For each panel width in vectors, the tile heights to try. A tile's sums stay in registers.
-_TILES = {3: (4, 2), 2: (6, 4, 2), 1: (10, 8, 4, 2)}
+_TILES = {3: (4, 2), 2: (6, 4, 2) if LANES == 4 else (4, 2), 1: (10, 8, 4, 2)}
 
 
 @compiled
@@ -37,12 +38,8 @@ def aligned_zeros(size: int) -> Floats:
 class _Emitter:
     """Emits vector loads, stores and loops over `memory`."""
 
-    def __init__(self, context: Any, builder: Any, signature: Any, memory: Any, lanes: int) -> None:
-        self.builder, self.lanes, self.vector = (
-            builder,
-            lanes,
-            ir.VectorType(ir.DoubleType(), lanes),
-        )
+    def __init__(self, context: Any, builder: Any, signature: Any, memory: Any) -> None:
+        self.builder = builder
         self.data = context.make_array(signature.args[0])(context, builder, memory).data
 
     def at(self, base: Any, *terms: tuple[Any, Any]) -> Any:
@@ -53,10 +50,10 @@ class _Emitter:
         return base
 
     def _pointer(self, offset: Any) -> Any:
-        return self.builder.bitcast(self.builder.gep(self.data, [offset]), self.vector.as_pointer())
+        return self.builder.bitcast(self.builder.gep(self.data, [offset]), _VECTOR.as_pointer())
 
     def load(self, offset: Any) -> Any:
-        return self.builder.load(self._pointer(offset), align=8, typ=self.vector)
+        return self.builder.load(self._pointer(offset), align=8, typ=_VECTOR)
 
     def store(self, value: Any, offset: Any) -> None:
         self.builder.store(value, self._pointer(offset), align=8)
@@ -68,14 +65,14 @@ class _Emitter:
         # For writing, into the nearest cache, of data.
         self.builder.call(hint, [pointer, *map(_LANE_INDEX, (1, 3, 1))])
 
-    def shuffle(self, first: Any, second: Any, order: list[int]) -> Any:
-        mask = ir.Constant(ir.VectorType(_LANE_INDEX, self.lanes), order)
+    def shuffle(self, first: Any, second: Any, lanes: list[int]) -> Any:
+        mask = ir.Constant(ir.VectorType(_LANE_INDEX, LANES), lanes)
         return self.builder.shuffle_vector(first, second, mask)
 
     def broadcast(self, offset: Any) -> Any:
         scalar = self.builder.load(self.builder.gep(self.data, [offset]))
-        vector = self.builder.insert_element(self.vector(ir.Undefined), scalar, _LANE_INDEX(0))
-        return self.shuffle(vector, vector, [0] * self.lanes)
+        vector = self.builder.insert_element(_VECTOR(ir.Undefined), scalar, _LANE_INDEX(0))
+        return self.shuffle(vector, vector, [0] * LANES)
 
     def add_product(self, total: Any, first: Any, second: Any) -> Any:
         product = self.builder.fmul(first, second, flags=["contract"])
@@ -92,23 +89,23 @@ class _Emitter:
         return self.builder.sub(stop, left)
 
 
-def _multiply(lanes: int, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+def _multiply(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     memory, c, a, a_row, a_column, b, rows, inner, columns, width, add = arguments
-    emit = _Emitter(context, builder, signature, memory, lanes)
+    emit = _Emitter(context, builder, signature, memory)
 
     def tile(row: Any, column: Any, height: int, vectors: int) -> None:
         corner = emit.at(c, (row, width), (column, 1))
         places = {
-            (i, v): emit.at(corner, (i, width), (v, lanes))
+            (i, v): emit.at(corner, (i, width), (v, LANES))
             for i in range(height)
             for v in range(vectors)
         }
-        sums = {key: cgutils.alloca_once(builder, emit.vector) for key in places}
+        sums = {key: cgutils.alloca_once(builder, _VECTOR) for key in places}
         for key, place in places.items():
-            builder.store(builder.select(add, emit.load(place), emit.vector(None)), sums[key])
+            builder.store(builder.select(add, emit.load(place), _VECTOR(None)), sums[key])
         with cgutils.for_range(builder, inner) as loop:
             b_row = emit.at(b, (loop.index, width), (column, 1))
-            right = [emit.load(emit.at(b_row, (v, lanes))) for v in range(vectors)]
+            right = [emit.load(emit.at(b_row, (v, LANES))) for v in range(vectors)]
             for i in range(height):
                 left = emit.broadcast(emit.at(a, (row, a_row), (i, a_row), (loop.index, a_column)))
                 for v in range(vectors):
@@ -119,39 +116,39 @@ def _multiply(lanes: int, context: Any, builder: Any, signature: Any, arguments:
 
     first_column = _INDEX(0)
     for vectors, heights in _TILES.items():
-        with emit.steps(first_column, columns, vectors * lanes) as (column, _):
+        with emit.steps(first_column, columns, vectors * LANES) as (column, _):
             first_row = _INDEX(0)
             for height in heights:
                 with emit.steps(first_row, rows, height) as (row, _):
                     tile(row, column, height, vectors)
                 first_row = emit.after(first_row, rows, height)
-        first_column = emit.after(first_column, columns, vectors * lanes)
+        first_column = emit.after(first_column, columns, vectors * LANES)
 
 
-def _transpose(lanes: int, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+def _transpose(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     memory, target, source, rows, width = arguments
-    emit = _Emitter(context, builder, signature, memory, lanes)
+    emit = _Emitter(context, builder, signature, memory)
     with (
-        emit.steps(_INDEX(0), rows, lanes) as (row, _),
-        emit.steps(_INDEX(0), width, lanes) as (column, _),
+        emit.steps(_INDEX(0), rows, LANES) as (row, _),
+        emit.steps(_INDEX(0), width, LANES) as (column, _),
     ):
         corner = emit.at(source, (row, width), (column, 1))
-        block = [emit.load(emit.at(corner, (i, width))) for i in range(lanes)]
+        block = [emit.load(emit.at(corner, (i, width))) for i in range(LANES)]
         # Swap the off-diagonal squares of side 1, 2, …. Each swap of two rows is two instructions.
-        for side in (2**power for power in range(lanes.bit_length() - 1)):
-            upper = [lane - side + lanes if lane & side else lane for lane in range(lanes)]
+        for side in (2**power for power in range(LANES.bit_length() - 1)):
+            upper = [lane - side + LANES if lane & side else lane for lane in range(LANES)]
             lower = [lane + side for lane in upper]
-            for i in (i for i in range(lanes) if not i & side):
+            for i in (i for i in range(LANES) if not i & side):
                 pair = block[i], block[i + side]
                 block[i], block[i + side] = emit.shuffle(*pair, upper), emit.shuffle(*pair, lower)
         for i, vector in enumerate(block):
             emit.store(vector, emit.at(target, (column, rows), (i, rows), (row, 1)))
 
 
-def _add_scaled(lanes: int, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+def _add_scaled(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     memory, target, offsets, scales, rows, width = arguments
-    emit = _Emitter(context, builder, signature, memory, lanes)
-    with cgutils.for_range(builder, rows) as row, emit.steps(_INDEX(0), width, lanes) as (j, _):
+    emit = _Emitter(context, builder, signature, memory)
+    with cgutils.for_range(builder, rows) as row, emit.steps(_INDEX(0), width, LANES) as (j, _):
         place = emit.at(j, (row.index, width))
         value = emit.add_product(
             emit.load(builder.add(offsets, place)),
@@ -163,19 +160,19 @@ def _add_scaled(lanes: int, context: Any, builder: Any, signature: Any, argument
 
 def _project(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     memory, width, offsets, first, last, step, coming = arguments
-    emit = _Emitter(context, builder, signature, memory, LANES)
+    emit = _Emitter(context, builder, signature, memory)
     places = context.make_array(signature.args[2])(context, builder, offsets).data
-    size = cgutils.alloca_once(builder, emit.vector)
-    builder.store(emit.vector(None), size)
+    size = cgutils.alloca_once(builder, _VECTOR)
+    builder.store(_VECTOR(None), size)
 
     def vectors_of(entry: Any, column: Any, count: int) -> list[Any]:
         row = builder.add(builder.load(builder.gep(places, [entry])), column)
         return [emit.at(row, (v, LANES)) for v in range(count)]
 
     def panel(column: Any, count: int) -> None:
-        sums = [cgutils.alloca_once(builder, emit.vector) for _ in range(count)]
+        sums = [cgutils.alloca_once(builder, _VECTOR) for _ in range(count)]
         for v, total in enumerate(sums):
-            builder.store(emit.vector(None), total)
+            builder.store(_VECTOR(None), total)
             emit.prefetch(emit.at(coming, (column, 1), (v, LANES)))
         with emit.steps(first, last, 1) as (entry, _):
             weight = emit.broadcast(entry)
@@ -196,33 +193,33 @@ def _project(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             panel(column, count)
         done = emit.after(done, width, count * LANES)
     lanes = (builder.extract_element(builder.load(size), _LANE_INDEX(n)) for n in range(LANES))
-    return reduce(builder.fadd, lanes)
+    return functools.reduce(builder.fadd, lanes)
 
 
-def _matrix_operations(lanes: int) -> list[Any]:
-    """Three operations in vectors of so many numbers. Their first argument is `memory`."""
+@intrinsic
+def multiply(
+    _: Any, memory: Any, c: Any, a: Any, a_row: Any, a_column: Any, b: Any, rows: Any, inner: Any,
+    columns: Any, width: Any, add: Any,
+) -> Any:  # fmt: skip
+    """C = A·B, or C += A·B, for an even number of `rows` and whole vectors of `columns`.
 
-    def multiply(
-        _: Any, memory: Any, c: Any, a: Any, a_row: Any, a_column: Any, b: Any, rows: Any,
-        inner: Any, columns: Any, width: Any, add: Any,
-    ) -> Any:  # fmt: skip
-        """C = A·B, or C += A·B, for an even number of `rows` and whole vectors of `columns`.
+    A has the given strides. The rows of B and C are `width` apart.
+    """
+    return types.void(memory, *[types.int64] * 9, types.boolean), _multiply
 
-        A has the given strides. The rows of B and C are `width` apart.
-        """
-        return types.void(memory, *[types.int64] * 9, types.boolean), partial(_multiply, lanes)
 
-    def transpose(_: Any, memory: Any, target: Any, source: Any, rows: Any, width: Any) -> Any:
-        """target = sourceᵀ, for padded `rows` and `width`."""
-        return types.void(memory, *[types.int64] * 4), partial(_transpose, lanes)
+@intrinsic
+def transpose(_: Any, memory: Any, target: Any, source: Any, rows: Any, width: Any) -> Any:
+    """target = sourceᵀ, for padded `rows` and `width`."""
+    return types.void(memory, *[types.int64] * 4), _transpose
 
-    def add_scaled(
-        _: Any, memory: Any, target: Any, offsets: Any, scales: Any, rows: Any, width: Any
-    ) -> Any:
-        """target = offsets + target·diag(scales)."""
-        return types.void(memory, *[types.int64] * 5), partial(_add_scaled, lanes)
 
-    return [intrinsic(one) for one in (multiply, transpose, add_scaled)]
+@intrinsic
+def add_scaled(
+    _: Any, memory: Any, target: Any, offsets: Any, scales: Any, rows: Any, width: Any
+) -> Any:
+    """target = offsets + target·diag(scales)."""
+    return types.void(memory, *[types.int64] * 5), _add_scaled
 
 
 def _type_project(
@@ -246,6 +243,3 @@ def _project_in_numpy(
 
 
 project: Any = _project_in_numpy if INTERPRETED else intrinsic(_type_project)
-multiply, transpose, add_scaled = _matrix_operations(LANES)
-# In the smallest matrices, padding to eight would waste more than eight lanes gain.
-multiply_by_4, transpose_by_4, add_scaled_by_4 = _matrix_operations(4)

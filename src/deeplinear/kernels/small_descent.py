@@ -15,16 +15,7 @@ import numpy as np
 from deeplinear.arrays import Floats, Ints
 from deeplinear.kernels import large_descent
 from deeplinear.kernels.compile import INTERPRETED, compiled
-from deeplinear.kernels.simd import (
-    LANES,
-    add_scaled,
-    add_scaled_by_4,
-    aligned_zeros,
-    multiply,
-    multiply_by_4,
-    transpose,
-    transpose_by_4,
-)
+from deeplinear.kernels.simd import LANES, add_scaled, aligned_zeros, multiply, transpose
 
 # Two layers with at most so many inputs have a loop of their own.
 _FEW_INPUTS = 8
@@ -49,7 +40,7 @@ def descend(
 def _lay_out(*sizes: int) -> tuple[Callable[[Floats, Ints, int], None], Ints, list[Any], int]:
     """The loop for these sizes, its plan, where `descend` puts its arrays, and the room for all."""
     few = len(sizes) == 3 and sizes[0] <= _FEW_INPUTS
-    padded = [size + -size % (4 if few else LANES) for size in sizes]
+    padded = [size + -size % LANES for size in sizes]
     width = padded[0] = _FEW_INPUTS if few else padded[0]
     cross, variances, end = width, 0, width * (1 + padded[-1])
     plan, places = [[sizes[0], width, 0, cross, variances, 0]], list[Any]()
@@ -69,11 +60,11 @@ def _few_input_steps(memory: Floats, plan: Ints, epochs: int) -> None:
     hidden, padded, units, first, _, _ = plan[1]
     outputs, _, rows, second, error, turned = plan[2]
     for _ in range(epochs):
-        multiply_by_4(memory, error, second, padded, 1, first, rows, hidden, width, width, False)
-        transpose_by_4(memory, turned, first, padded, width)
-        add_scaled_by_4(memory, error, cross, variances, outputs, width)
-        multiply_by_4(memory, first, second, 1, padded, error, units, outputs, width, width, True)
-        multiply_by_4(memory, second, error, width, 1, turned, rows, inputs, padded, padded, True)
+        multiply(memory, error, second, padded, 1, first, rows, hidden, width, width, False)
+        transpose(memory, turned, first, padded, width)
+        add_scaled(memory, error, cross, variances, outputs, width)
+        multiply(memory, first, second, 1, padded, error, units, outputs, width, width, True)
+        multiply(memory, second, error, width, 1, turned, rows, inputs, padded, padded, True)
 
 
 @compiled
