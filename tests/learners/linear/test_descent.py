@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import threading
+from types import SimpleNamespace
 
 import numpy as np
 import oracles
@@ -205,3 +207,29 @@ def test_outputs_that_are_never_on_take_no_room_and_change_nothing():
     run = dl.learn(data, initial_weights=layers, epochs=60, rate=0.1, records=1)
     expected = oracles.descend(layers, data.inputs, data.targets, 0.1, 60, data.weights)
     assert_same_layers(run.weights(), expected)
+
+
+@pytest.mark.parametrize("helper", ["at once", "late", "never"])
+def test_two_threads_take_exactly_the_steps_of_one(monkeypatch, helper):
+    rng = np.random.default_rng(0)
+    layers = [rng.normal(0, 0.01, shape) for shape in [(37, 300), (330, 37)]]
+    problem = layers, rng.random(290), rng.uniform(0.2, 1, 300), 0.05, 300
+    monkeypatch.setattr(narrow_descent, "has_spare_core", lambda: False)
+    alone = narrow_descent.descend(*problem)
+    assert_same_layers(alone, large_descent.descend(*problem))
+
+    threads = []
+
+    def thread(target, args):
+        wait = {"at once": 0, "late": 0.003, "never": 60}[helper]
+        threads.append(threading.Timer(wait, target, args))
+        return threads[-1]
+
+    monkeypatch.setattr(narrow_descent, "has_spare_core", lambda: True)
+    monkeypatch.setattr(narrow_descent, "threading", SimpleNamespace(Thread=thread))
+    for _ in range(5):
+        assert all(map(np.array_equal, narrow_descent.descend(*problem), alone))
+        threads[-1].cancel()
+        threads[-1].join(10)
+        assert not threads[-1].is_alive()
+    assert len(threads) == 5
