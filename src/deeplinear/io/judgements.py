@@ -149,6 +149,7 @@ def read_judgements(
     for label, source in _labelled(sources):
         cells, own = read_second(source, _for_judgements, **file_options), Reading()
         reading.notes += cells.notes
+        read = False
         try:
             rated = _read_rated(cells, kind, data, chosen, own.notes)
             if rated.reverse and reverse is None:
@@ -157,12 +158,13 @@ def read_judgements(
                     "numbers mean more, give `reverse=False`."
                 )
             sign = -1 if (rated.reverse if reverse is None else reverse) else 1
-            parts = _parts(label, kind, _matched(label, rated, kind, data, own), data, sign)
-            reading.parts += _scorable(label, list(parts), own.notes)
+            parts = list(_parts(label, kind, _matched(rated, kind, data, own), data, sign))
+            read = True
+            reading.parts += _scorable(label, parts, own.notes)
         except InputError as error:
-            # A folder may hold ratings of categories that the table does not cover.
+            # A folder may hold ratings of categories that the table hardly covers.
             columns = map(cells.column, range(len(cells.header)))
-            if any(_found(texts, data) for texts in (cells.header, *columns)):
+            if not read and any(_found(texts, data) for texts in (cells.header, *columns)):
                 raise
             foreign[label] = error
             continue
@@ -172,7 +174,9 @@ def read_judgements(
         raise next(iter(foreign.values()))
     if foreign:
         files = first_few([Path(label).name for label in foreign])
-        reading.notes.append(f"Files that name none of the table's items were left out: {files}.")
+        reading.notes.append(f"Files with too few differing judgements were left out: {files}.")
+    if (lacking := match_names(reading.unmatched, data.item_names)).missing:
+        reading.notes.append(f"Not in the table, so left out: {lacking.missing_text()}.")
     return reading
 
 
@@ -353,7 +357,7 @@ def _premises(cells: Sequence[str], known: set[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Reading) -> _Rated:
+def _matched(rated: _Rated, kind: str, data: Dataset, reading: Reading) -> _Rated:
     """The rows whose names are all items, spelled as the table spells them."""
     starts, ends = (
         dict.fromkeys(rated.names[code] for code in np.unique(side[side >= 0]))
@@ -373,14 +377,12 @@ def _matched(label: str, rated: _Rated, kind: str, data: Dataset, reading: Readi
             if whole or _members(end, data):
                 spelled[end] = end
     lacking = match_names((name for name in starts | ends if name not in spelled), data.item_names)
-    if lacking.missing:
-        reading.unmatched |= {name: lacking.nearest(name) for name in lacking.missing}
-        reading.notes.append(f"Not in the table, so left out of {label}: {lacking.missing_text()}.")
-        if kind == "induction" and set(lacking.missing) - set(starts):
-            reading.notes.append(
-                "A conclusion about a whole category is written 'all', or is one of the table's "
-                "labels. Give the columns of labels to `categories`."
-            )
+    reading.unmatched |= {name: lacking.nearest(name) for name in lacking.missing}
+    if kind == "induction" and set(lacking.missing) - set(starts):
+        reading.notes.append(
+            "A conclusion about a whole category is written 'all', or is one of the table's "
+            "labels. Give the columns of labels to `categories`."
+        )
     names = sorted(set(spelled.values()))
     places = {name: place for place, name in enumerate(names)}
     # The last entry keeps the filling, and −2 marks a name that is no item.

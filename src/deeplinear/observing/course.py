@@ -30,6 +30,8 @@ _FEWEST_STEPS_HELD_OUT, _FOLDS = 6, 4
 _MISFIT = 0.05
 # A gain in χ² that is smaller than this is no evidence, however steady it is.
 _LEAST_GAIN = 4.0
+# An exponent up to this is as good as 0.
+_FLAT = 0.05
 
 #: A family of learning curves: it gives shares, steps × dimensions, for steps, a rate and a start.
 _Law = Callable[[Floats, float, float], Floats]
@@ -156,11 +158,16 @@ class Course:
             mean = (np.bincount(cells, values, size) / np.maximum(counts, 1) - floor) / self.range
             means.append(np.where(counts > 0, mean, fitted))
             noise = np.std(values - floor - self.range * fitted[cells]) / self.range
-            noise *= self.log.participants > 1
             noise = self.top / 2 / self.range if self.log.yes_no else noise
             errors.append(np.where(counts > 0, noise / np.sqrt(np.maximum(counts, 1)), np.inf))
         shape = -1, *self.data.targets.shape
-        return np.reshape(means, shape), np.reshape(errors, shape)
+        outputs, spreads = np.reshape(means, shape), np.reshape(errors, shape)
+        if self.log.participants == 1 and not self.log.yes_no:
+            # One learner's steady departure from the shares is real. Only its jitter is noise.
+            bends = np.abs(np.diff(np.where(seen := np.isfinite(spreads), outputs, np.nan), 2, 0))
+            if len(bends := bends[~np.isnan(bends)]):
+                spreads[seen] = spreads[seen].clip(None, bends.mean() * np.sqrt(np.pi / 12))
+        return outputs, spreads
 
     def exponent(self) -> tuple[float, float, float]:
         """p and its 95% interval, which allows for the scatter of dimensions and participants."""
@@ -176,8 +183,11 @@ class Course:
         between = stats.t.ppf(0.975, len(groups) - 1) * np.sqrt((len(groups) - 1) * np.var(others))
         return p, p - np.hypot(p - low, between), p + np.hypot(high - p, between)
 
-    def better_law(self) -> str | None:
-        """The law that misses the held-out parts less, by a paired t test at 5%; else None."""
+    def better_law(self, least_exponent: float) -> str | None:
+        """The law that misses the held-out parts less, by a paired t test at 5%; else None.
+
+        Any S-shaped curve suits the deep law better, so larger dimensions must also come sooner.
+        """
         too_few = len(self._groups) < FEWEST_HELD_OUT and len(self.steps) < _FEWEST_STEPS_HELD_OUT
         if too_few or not self._laws:
             return None
@@ -185,7 +195,7 @@ class Course:
         error = stats.sem(gain) * stats.t.ppf(0.975, len(gain) - 1)
         if abs(gain.sum()) < _LEAST_GAIN or abs(gain.mean()) <= error:
             return None
-        return "deep" if gain.mean() > 0 else "shallow"
+        return "shallow" if gain.mean() < 0 else "deep" if least_exponent > _FLAT else None
 
     def _misses(self, law: _Law) -> Floats:
         """The law's χ² on each held-out part: each group of participants, or each step if few."""

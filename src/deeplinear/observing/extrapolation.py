@@ -4,13 +4,14 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
+from scipy import optimize, special
 
 from deeplinear.arrays import Floats
 from deeplinear.core.dimensions import dimensions_of
 from deeplinear.core.run import Chain
 from deeplinear.errors import InputError, NotApplicableError, invalid, whole_number
 
-# Kept shares are held this far from 0 and 1, so that they have a logit.
+# Kept shares are squeezed this far from 0 and 1, so that they have a logit.
 _EDGE = 1e-3
 # A parent's share below this says nothing of what its child keeps.
 _HELD = 0.05
@@ -22,6 +23,7 @@ def extrapolate(chain: Chain, generations: int = 10) -> Floats:
     The second learner shows how much of a dimension a learner keeps, given its size. That curve is
     applied again and again. A deep learner goes by the size in its lesson, and a shallow one does
     not, so the size counts as size × share^θ, with the θ at which the two learners agree best.
+    A dimension that lies off the curve, as unequal weights make some do, stays as far off it.
 
     Args:
         chain: A chain of any learner, each taught its parent's outputs. Only two generations count.
@@ -40,7 +42,7 @@ def extrapolate(chain: Chain, generations: int = 10) -> Floats:
         raise invalid("chain", "the result of deeplinear.iterate", type(chain).__name__)
     if len(chain) < 2:
         raise InputError("A forecast needs a chain of at least two generations.")
-    if any(not step.startswith("Noise") for step in chain.settings.get("channel", ())):
+    if chain.settings.get("channel"):
         raise NotApplicableError(
             "The forecast is for learners that are taught their parent's outputs, and this chain's "
             "channel changes them. Run the whole chain."
@@ -59,7 +61,7 @@ def extrapolate(chain: Chain, generations: int = 10) -> Floats:
     by_first = _rising(sizes, first, np.ones(len(sizes)))
     power = min(
         np.linspace(0, 1, 11),
-        key=lambda power: np.sum((first * by_first(sizes * first**power) - second) ** 2),
+        key=lambda power: np.sum((first * _share(by_first(sizes * first**power)) - second) ** 2),
     )
     # Below the second learner's smallest dimension, only the first learner shows what is kept.
     effective = sizes * first**power
@@ -69,17 +71,22 @@ def extrapolate(chain: Chain, generations: int = 10) -> Floats:
         np.r_[kept[held], first[below]],
         np.r_[first[held] ** 2, np.full(below.sum(), _HELD**2)],
     )
+    offsets = held * (_logit(kept) - keeps(effective))
     while len(rows) < count:
-        rows.append(rows[-1] * keeps(sizes * np.clip(rows[-1], 1e-9, 1) ** power))
+        rows.append(rows[-1] * _share(offsets + keeps(sizes * rows[-1].clip(1e-9, 1) ** power)))
     return np.array(rows[:count])
 
 
 def _rising(sizes: Floats, kept: Floats, weights: Floats) -> Callable[[Floats], Floats]:
-    """The rising curve nearest these points, drawn between them in logits."""
-    from scipy.optimize import isotonic_regression
-    from scipy.special import expit, logit
-
+    """The logits of the rising curve nearest these points, straight between them."""
     order = np.argsort(sizes, kind="stable")
-    fitted = isotonic_regression(kept[order], weights=weights[order]).x
-    logits = logit(np.clip(fitted, _EDGE, 1 - _EDGE))
-    return lambda at: np.asarray(expit(np.interp(at, sizes[order], logits)))
+    logits = _logit(optimize.isotonic_regression(kept[order], weights=weights[order]).x)
+    return lambda at: np.asarray(np.interp(at, sizes[order], logits))
+
+
+def _logit(share: Floats) -> Floats:
+    return np.asarray(special.logit(_EDGE + (1 - 2 * _EDGE) * share.clip(0, 1)))
+
+
+def _share(logit: Floats) -> Floats:
+    return np.asarray((special.expit(logit) - _EDGE) / (1 - 2 * _EDGE)).clip(0, 1)

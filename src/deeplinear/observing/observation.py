@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,7 @@ class Observation(LazyResult):
         exponent: The p of half-time ∝ size^(−p), which is near 1 for a deep linear network and 0
             for a shallow one. Its 95% interval is from `exponent_low` to `exponent_high`.
         better: The law that fits held-out steps or participants better, "deep" or "shallow"; None
-            where the data cannot tell.
+            where the data cannot tell. "deep" also needs an exponent that is surely above 0.
     """
 
     course: Course
@@ -118,18 +118,21 @@ class Observation(LazyResult):
             f"({size_text(course.data)}). By its end, {len(learned):,} of "
             f"{counted(len(self.stages), 'dimension')} are half learned."
         ]
+        if known := sum(t.stop - t.start for t in compress(course.ties, course.half_times == 0)):
+            said.append(f"Its first step already has half of {known:,}.")
         if len(first := shown.in_turn(self.stages, "half_time")):
             steps = (f"{row.label} at step {rough(row.half_time)}" for row in first.itertuples())
-            said.append(f"The first are dimension {joined(steps)}.")
-        if (floor := np.median(course.floors) / course.top) or course.range < 1:
-            said.append(
-                f"That allows for a floor of {percent(floor)} and a ceiling of "
-                f"{percent(floor + course.range)}{', as guessing and lapses give' * log.yes_no}."
-            )
+            said.append(f"The {'next' if known else 'first'} are dimension {joined(steps)}.")
+        floor = np.median(course.floors) / course.top
+        limits = [f"a floor of {percent(floor)}"] * bool(floor)
+        limits += [f"a ceiling of {percent(floor + course.range)}"] * (course.range < 1)
+        if limits:
+            cause = ", as guessing and lapses give" * log.yes_no
+            said.append(f"That allows for {joined(limits)}{cause}.")
         return " ".join(said)
 
     def _law(self) -> str:
-        said = "Too few dimensions are learned within the log to relate their times to their sizes."
+        said = "Too few of the largest dimensions are learned within the log to give an exponent."
         if not math.isnan(self.exponent):
             said = (
                 f"Half-time falls with size to the power {self.exponent:z.2f}"
@@ -138,7 +141,7 @@ class Observation(LazyResult):
             )
         held = "participants" if self.course.log.participants >= FEWEST_HELD_OUT else "steps"
         if self.better is None:
-            return f"{said} The data cannot tell the deep law from the shallow one."
+            return f"{said} Neither law clearly fits better in both shape and order."
         return f"{said} The {self.better} law fits held-out {held} better."
 
 
@@ -181,7 +184,7 @@ def observe(
         final=np.repeat(np.where(course.measurable, course.shares[-1], np.nan), counts),
     )
     exponent, low, high = map(float, course.exponent())
-    return Observation(course, stages, exponent, low, high, course.better_law())
+    return Observation(course, stages, exponent, low, high, course.better_law(low))
 
 
 def _illusions(data: Dataset, steps: Floats, means: Floats, errors: Floats) -> pd.DataFrame:

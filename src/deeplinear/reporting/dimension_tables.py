@@ -48,6 +48,8 @@ MODES: dict[Any, Column] = {
 }
 NO_MODES = "The targets have no linear relation to the inputs, so the data have no dimensions."
 _MOST_HEAVY = 10
+# Times within this factor give no order.
+_AT_ONCE = 1.01
 
 
 def contents(data: Dataset, *, depth: int = 2, pi0: float | None = None) -> Result:
@@ -117,7 +119,7 @@ def contents(data: Dataset, *, depth: int = 2, pi0: float | None = None) -> Resu
 
 def count_of(rows: pd.DataFrame) -> int:
     """How many dimensions these rows stand for."""
-    return sum(map(int, rows["multiplicity"]))
+    return sum(map(int, rows["multiplicity"])) if "multiplicity" in rows else len(rows)
 
 
 def numbered(rows: pd.DataFrame) -> str:
@@ -134,10 +136,18 @@ def numbered(rows: pd.DataFrame) -> str:
 
 
 def in_turn(rows: pd.DataFrame, time: str, most: int = 3) -> pd.DataFrame:
-    """The first rows by that time, with one for each tied group, and its `label` for a sentence."""
+    """The first rows by that time, with one for each tied group, and its `label` for a sentence.
+
+    Where more than `most` come at once, as in a shallow network, one row stands for them all.
+    """
     rows = rows.dropna(subset=time).sort_values(time, kind="stable")
     tied = rows["name"].str.startswith("tied in ")
-    rows = rows[~(tied & rows["name"].duplicated())][:most]
+    everyone, rows = rows, rows[~(tied & rows["name"].duplicated())][: most + 1]
+    if len(rows) > most and rows[time].iloc[most] <= (soon := _AT_ONCE * rows[time].iloc[0]):
+        together = everyone[everyone[time] <= soon]
+        label = f"{together['dimension'].min()} and {count_of(together) - 1:,} others together"
+        return rows[:1].assign(label=label)
+    rows = rows[:most]
     labels = [
         row.name.removeprefix("tied in ").replace(", among", " (tied, among", 1)
         + (")" if ", among" in row.name else " (tied)")

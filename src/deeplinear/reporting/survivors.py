@@ -148,7 +148,7 @@ def _kept_dimensions(chain: Chain, steps: Steps | None) -> Result:
         )
     if steps is None:
         said += [shown.noise_sentence(chain.data), shown.weight_sentence(chain.data)]
-        said.append("With other training, the count would differ.")
+        said.append("With other training, the count may differ.")
     else:
         said.append(_other_times(steps, schedule.time, table))
     caption = "Each generation's share of each dimension. One survives above the dotted line."

@@ -263,7 +263,7 @@ def unit_contrast(count: int, members: Ints, others: Ints | None = None) -> Floa
     if not len(others):
         raise InputError(
             "The category leaves no item to contrast it with. Name fewer members or another "
-            "contrast, or ask for mode 1, which ranks the items of a one-category table."
+            "contrast, or give `mode=1`, which ranks the items of a one-category table."
         )
     contrast = np.zeros(count)
     contrast[members], contrast[others] = 1 / len(members), -1 / len(others)
