@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba import extending
 
 from deeplinear.errors import DeeplinearError
 from deeplinear.version import __version__
@@ -16,6 +17,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 #: Whether NUMBA_DISABLE_JIT is set. Loops written as LLVM code then have to give way to NumPy.
 INTERPRETED = bool(numba.config.DISABLE_JIT)
+#: Makes a function for compiled code out of one that gives its types and emits its LLVM code.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 
 def compiled(function: _Function) -> _Function:

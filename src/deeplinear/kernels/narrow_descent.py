@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
 from deeplinear.arrays import Floats, Ints
 from deeplinear.kernels import large_descent
-from deeplinear.kernels.compile import INTERPRETED, compiled
+from deeplinear.kernels.compile import INTERPRETED, compiled, intrinsic
 from deeplinear.kernels.simd import LANES, aligned_zeros, multiply
 from deeplinear.parallel import has_spare_core
 

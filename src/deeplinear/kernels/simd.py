@@ -12,10 +12,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen, config
-from numba.extending import intrinsic
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.kernels.compile import INTERPRETED, compiled
+from deeplinear.kernels.compile import INTERPRETED, compiled, intrinsic
 
 # Numba keys its cache on these same features, so cached code always matches the padding.
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES

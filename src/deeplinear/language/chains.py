@@ -33,6 +33,8 @@ _WEAKEST_AWAITED = 0.03
 # Default training times as multiples of `word_time`. Found by trial on random languages: with all
 # meanings taught, shorter ones collapse the vocabulary and longer ones keep it holistic.
 _ALL_TAUGHT, _SOME_TAUGHT = 0.9, 2.0
+# A structured language has no modes to spare, and loses whole attributes unless training is longer.
+_EXPLAINED, _STRUCTURED = (0.2, 0.5), 1.2
 
 
 def iterate_words(
@@ -95,8 +97,8 @@ def with_word_defaults(recipe: Recipe, data: Dataset) -> Recipe:
     if (epochs := schedule.epochs_at(rate)) is None:
         sampled = [step.taught for step in recipe.channel.steps if isinstance(step, Sample)]
         some = min(sampled, default=math.inf) < np.count_nonzero(data.weights)
-        time = (_SOME_TAUGHT if some else _ALL_TAUGHT) * word_time(data, learner)
-        epochs = math.ceil(time / rate)
+        whole = float(np.interp(_explained(data), _EXPLAINED, (_ALL_TAUGHT, _STRUCTURED)))
+        epochs = math.ceil((_SOME_TAUGHT if some else whole) * word_time(data, learner) / rate)
         aim = (
             "most of what it is taught" if some else "what the attributes explain, and little more"
         )
@@ -104,6 +106,17 @@ def with_word_defaults(recipe: Recipe, data: Dataset) -> Recipe:
     return replace(
         recipe, schedule=replace(schedule, epochs=epochs, rate=rate, time=None), notes=notes
     )
+
+
+def _explained(data: Dataset) -> float:
+    """The share of the words' variance that the attributes explain beyond chance: adjusted R²."""
+    count = np.count_nonzero(taught := data.weights > 0)
+    attributes = Inputs(data.held_inputs[:, data.input_columns("compositional")], taught / count)
+    words, basis = data.targets - attributes.weights @ data.targets, attributes.eigenbasis
+    total = attributes.weights @ np.einsum("ij,ij->i", words, words)
+    fitted = np.sum(basis.enter(attributes.summed(words)) ** 2 / basis.variances)
+    free = count - len(basis.variances)
+    return float(1 - (1 - fitted / total) * (count - 1) / free) if free and total > 1e-12 else 0.0
 
 
 def as_dataset(lexicon: Lexicon | Dataset) -> Dataset:

@@ -1,5 +1,6 @@
 """`compare`: whether structure accumulates, how conditions differ, and the chains needed next."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -233,15 +234,17 @@ class Comparison(LazyResult):
         return sorted(shown, key=lambda one: one.name != "structure")
 
     def _course(self) -> str:
-        main, count = self._headline[0], sum(len(one.starts) for one in self.conditions)
+        lineages = [one for one in self.conditions if one.teaches] or self.conditions
+        main, count = self._headline[0], sum(len(one.starts) for one in lineages)
         said = [f"{self.name} has {counted(count, 'chain')}"]
-        said[0] += f" in {len(self.conditions):,} conditions." if len(self.conditions) > 1 else "."
+        said[0] += f" in {len(lineages):,} conditions." if len(lineages) > 1 else "."
         if all(len(one.generations) < 2 for one in self.conditions):
             return said[0]
         first = self.conditions[0].generations[0]
         whose = "the experimenter's language" if self.random_start else "a learner's, like the rest"
         said.append(f"Generation {first} is taken as {whose}.")
-        last = self.summaries[self.summaries["measure"] == main.name]["n"].sum()
+        counted_in = self.summaries["condition"].isin([one.label for one in lineages])
+        last = self.summaries[counted_in & (self.summaries["measure"] == main.name)]["n"].sum()
         if last < count:
             reasons = (part for text in self.chains["undefined"] for part in text.split("; "))
             why = {part.partition(": ")[2] for part in reasons if main.name in part} - {NO_PARENT}
@@ -254,7 +257,9 @@ class Comparison(LazyResult):
 
     def _trends(self, rows: pd.DataFrame, label: str) -> Iterator[str]:
         rises, falls = (rows[name] <= _LEVEL / 2 for name in ("p", "p_fall"))
-        changes = {"rises": rises, "falls": falls, "has no clear trend": ~rises & ~falls}
+        few = rows["n"] < _FEWEST_FOR_A_TREND
+        changes = {"rises": rises, "falls": falls, "has no clear trend": ~(rises | falls | few)}
+        changes["cannot be tested on so few chains"] = few
         changes = {verb: rows["condition"][own] for verb, own in changes.items() if own.any()}
         subject, row = label + " after the first learner" * self.random_start, rows.iloc[0]
         if len(rows) > 1:
@@ -266,7 +271,7 @@ class Comparison(LazyResult):
             yield f"The first learner changes {label.lower()} by {_quoted(row, 'first_step')}."
         if pd.notna(row["slope"]):
             p, slope = min(row["p"], row["p_fall"]), _quoted(row, "slope")
-            test = f" (one-sided {_p_clause(p)})" * pd.notna(p)
+            test = f" (one-sided {_p_clause(p)})" * (pd.notna(p) and not few.any())
             yield f"{subject} {next(iter(changes))}{test}: it changes by {slope} a generation."
         if pd.notna(row["carry_over"]):
             yield f"The carry-over from parent to child is {_quoted(row, 'carry_over', 2)}."
@@ -403,13 +408,14 @@ def compare(
         why = table["undefined"][0] or NO_PARENT
         raise InputError(f"None of these measures is defined ({why}). Choose other `measures`.")
     if random_start is None:
-        random_start = by_condition.starts_at_random(experiment)
+        random_start = by_condition.starts_at_random(experiment.teachers())
     names = [one.name for one in chosen]
     conditions = by_condition.conditions_of(table, experiment, contrasted, names, random_start)
     compared = conditions if len(conditions) <= _MOST_CONTRASTED else conditions[:1]
     headline = [one.name for one in chosen if one.headline or measures is not None]
-    words = (1.0, float(max(map(len, experiment.starts))))
-    limits = {one.name: words if one.name == "distinct" else one.limits for one in chosen}
+    meanings = max(map(len, experiment.starts))
+    sized = {"distinct": (1.0, meanings), "communicative_cost": (0.0, math.log2(meanings))}
+    limits = {one.name: sized.get(one.name, one.limits) for one in chosen}
     return Comparison(
         by_condition.means(conditions, limits),
         by_condition.trends(conditions),

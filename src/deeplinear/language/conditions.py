@@ -30,6 +30,7 @@ _SHARED = 0.75
 _SAME = 0.85
 # Starting languages are at chance if their structures' combined z is below this.
 _CHANCE_Z = 3.0
+_CARRY_OVER = ("carry_over", "carry_over_low", "carry_over_high")
 _CONTRAST_COLUMNS = [
     "condition", "other", "measure", "at", "difference", "low", "high", "t", "df", "p", "g", "n",
     "other_n", "paired",
@@ -45,6 +46,7 @@ class Condition:
         stratum: Those in the other `by` columns. Conditions are contrasted only within one.
         shared: The generations that most of its chains have.
         starts: Each chain's first words, by which chains are paired across conditions.
+        teaches: False for the partners in pairs, whose parents are in another condition.
     """
 
     label: Label
@@ -55,6 +57,7 @@ class Condition:
     shared: list[Label]
     starts: tuple[Any, ...]
     random_start: bool
+    teaches: bool
 
     @property
     def times(self) -> Floats:
@@ -114,6 +117,10 @@ def conditions_of(
         cube = [[chain.get(one, absent) for one in generations] for chain in chains.values()]
         shares = np.mean([[one in chain for one in generations] for chain in chains.values()], 0)
         starts = [next(iter(experiment.chains[key].values())) for key in chains]
+        levels = dict(zip((*contrasted, *apart), labels, strict=True))
+        speaker, teacher = experiment.teacher or ("", None)
+        teaches = levels.get(speaker, teacher) == teacher
+        has_start = teaches or generations[0] == experiment.generations[0]
         found.append(
             Condition(
                 labels[0] if len(labels) == 1 else chain_name(labels) or "all",
@@ -123,7 +130,8 @@ def conditions_of(
                 dict(zip(names, np.moveaxis(np.array(cube, dtype=float), 2, 0), strict=True)),
                 list(itertools.compress(generations, shares >= min(_SHARED, shares.max()))),
                 tuple(frozenset(zip(one.meanings.rows, one.words, strict=True)) for one in starts),
-                random_start and len(generations) > 1,
+                random_start and has_start and len(generations) > 1,
+                teaches,
             )
         )
     return found
@@ -148,6 +156,7 @@ def trends(conditions: list[Condition]) -> pd.DataFrame:
             "condition": condition.label,
             "measure": name,
             **statistics.course_of(values, condition.times, condition.random_start),
+            **({} if condition.teaches else dict.fromkeys(_CARRY_OVER, math.nan)),
             **statistics.page_test(values),
         }
         for condition in conditions

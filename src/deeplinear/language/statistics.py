@@ -52,7 +52,8 @@ def estimate(values: Floats, limits: tuple[float, float] = (-math.inf, math.inf)
     """The mean of the values that are not NaN. Values that are all the same give no interval.
 
     The interval is Student's, cut to the measure's `limits`. Values that crowd against a limit are
-    skewed, so there its far end is taken on the logarithm of the distance from that limit.
+    skewed, so there its far end is taken on the logarithm of the distance from that limit, up
+    to three times as far. A limit that some value passes is none.
     """
     values = values[~np.isnan(values)]
     count = len(values)
@@ -61,11 +62,13 @@ def estimate(values: Floats, limits: tuple[float, float] = (-math.inf, math.inf)
     if not sd > _ROUNDING * abs(mean):
         return Estimate(mean, math.nan, math.nan, 0 * sd, count)
     reach = float(special.stdtrit(count - 1, 0.975)) * sd / math.sqrt(count)
+    least = limits[0] if values.min() >= limits[0] - 1e-9 else -math.inf
+    most = limits[1] if values.max() <= limits[1] + 1e-9 else math.inf
     up, down = (
-        room * math.expm1(reach / room) if 0 < room < 2.5 * sd else reach
-        for room in (mean - limits[0], limits[1] - mean)
+        reach * min(float(special.exprel(reach / room)), 3) if 0 < room < 2.5 * sd else reach
+        for room in (mean - least, most - mean)
     )
-    return Estimate(mean, max(mean - down, limits[0]), min(mean + up, limits[1]), sd, count)
+    return Estimate(mean, max(mean - down, least), min(mean + up, most), sd, count)
 
 
 def effect(groups: Sequence[Floats], contrasts: Floats) -> Effect:

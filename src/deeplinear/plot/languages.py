@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import cycle, product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -66,10 +66,16 @@ def language_measures(
     chosen = _chosen(measures, known)
     drawn = _grid(ax, len(chosen))
     groups = [group for label, table in named.items() for group in _by_condition(label, table)]
+    # A condition has one colour in all the tables, which then differ in their dashes.
+    colors = dict(zip(dict.fromkeys(own or of for of, own, _ in groups), cycle(COLORS)))
+    dashes = dict(zip(named, cycle(["-", "--", ":", "-."])))
     for panel, one in zip(drawn, chosen, strict=True):
-        for number, (label, table) in enumerate(groups):
-            draw = _points if table.attrs["generation_column"] is None else _lines
-            draw(panel, table, one.name, COLORS[number % len(COLORS)], plain(label))
+        for of, own, table in groups:
+            color, label = colors[own or of], plain(", ".join(filter(None, (of, own))))
+            if table.attrs["generation_column"] is None:
+                _points(panel, table, one.name, color, label)
+            else:
+                _lines(panel, table, one.name, color, label, dashes[of] if own else "-")
         _finish(panel, one)
     if len(groups) > 1:
         _legend(drawn, own_figure=ax is None)
@@ -142,6 +148,7 @@ def conditions(
             panel.set_title(plain(names[label], 20) * (row == 0))
             panel.set_ylabel(textwrap.fill(plain(one.label, 40), 18))
             panel.label_outer()
+            panel.xaxis.label.set_visible(number == len(names) // 2)
     if apart:
         return drawn
     if len(names) > 1 and len(steps) > 1:
@@ -158,16 +165,16 @@ def _chosen(measures: str | Sequence[str], known: Mapping[str, WordMeasure]) -> 
     return [known[name] for name in names]
 
 
-def _by_condition(label: str, table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+def _by_condition(label: str, table: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """The table's conditions, if they are few enough to have a colour each."""
     columns = table.attrs.get("by_columns")
     parts = table.groupby(columns, sort=False) if columns else ()
     if table.attrs["generation_column"] is None or not 0 < len(parts) <= len(COLORS):
-        yield label, table
+        yield label, "", table
         return
     for values, part in parts:
         part.attrs = table.attrs | {"by_columns": []}
-        yield chain_name((label, *values) if label else values), part
+        yield label, chain_name(values), part
 
 
 def _finish(panel: Axes, measure: WordMeasure) -> None:
@@ -202,7 +209,7 @@ def _grid(
     return grid(ax, count, columns, size)
 
 
-def _lines(ax: Axes, table: pd.DataFrame, name: str, color: str, label: str) -> None:
+def _lines(ax: Axes, table: pd.DataFrame, name: str, color: str, label: str, dashes: str) -> None:
     column, keys = table.attrs["generation_column"], table.attrs["chain_columns"]
     order = sorted(table[column].unique().tolist(), key=natural_order)
     places = _generation_axis(ax, order)
@@ -215,8 +222,8 @@ def _lines(ax: Axes, table: pd.DataFrame, name: str, color: str, label: str) -> 
         return
     if len(chains) > 1:
         ax.plot(places, values.iloc[:, :_MOST_LINES], color=color, linewidth=0.5, alpha=0.3)
-    marker = "o" if len(order) <= _MOST_LABELS else ""
-    ax.plot(places, values.mean(axis=1), color=color, marker=marker, label=label, zorder=3)
+    marker = "o" * (len(order) <= _MOST_LABELS and dashes == "-")
+    ax.plot(places, values.mean(axis=1), dashes + marker, color=color, label=label, zorder=3)
 
 
 def _generation_axis(ax: Axes, order: Sequence[Label]) -> Floats:

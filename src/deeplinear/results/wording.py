@@ -59,8 +59,8 @@ def decimals(places: int) -> Callable[[Any], str]:
 
 
 def percent(value: float) -> str:
-    """A share as a whole percentage."""
-    return f"{value:z.0%}"
+    """A share as a whole percentage, or with a decimal where that would claim none or all."""
+    return f"{value:z.{int(round(value, 2) in (0, 1) and round(value, 3) not in (0, 1))}%}"
 
 
 def joined(words: Iterable[str], most: int | None = None) -> str:

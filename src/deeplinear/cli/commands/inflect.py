@@ -84,23 +84,25 @@ def inflect(
     channel = build_channel(temperature=temperature, mix=mix)
     reading = columns.keywords() | file.given()
     words = read_paradigms(source, classes=classes, **reading, **weights.given())
-    note(words.notes)
     if test is not None:
-        if wug or tokens or mix or temperature or population > 1:
+        if wug or tokens or mix or temperature or population > 1 or weights.given():
             raise InputError(
-                "--test teaches one learner each form once. Leave out the chains' flags."
+                "--test teaches one learner each form once. Leave out the flags of chains and of "
+                "frequencies."
             )
         try:
-            note((held_out := read_paradigms(test, **reading)).notes)
+            held_out = read_paradigms(test, **reading)
         except NoFormsError:
             raise InputError(
                 f"--test scores stems against their true forms, and {test.name} does not have "
                 f"both in the columns where {source.name} has them. To inflect stems whose forms "
                 "are not known, give them to --wug."
             ) from None
+        note([one for one in (*words.notes, *held_out.notes) if "equally frequent" not in one])
         return generalise(
             words, held_out, learner, epochs=speaker.epochs, rate=speaker.rate, seed=seed
         )
+    note(words.notes)
     result = inflecting.inflect(
         words, learner, tokens=tokens, generations=generations, chains=chains,
         wug=[stem for stems in wug or [] for stem in listed(stems)], epochs=speaker.epochs,

@@ -1,6 +1,6 @@
 """The outcome of a replay."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,6 +21,7 @@ from deeplinear.results.writing import write_csv
 
 _OF = {"of": Column("Of", "People, models, or people's answers shuffled among the meanings.")}
 _ENDINGS = _OF | {key: COLUMNS[key] for key in ("measure", "mean", ("low", "high"), "n")}
+_FROM_THE_SAME = "From the same starting languages, chains of models end with"
 _ENDS = (("structure", "structure", 2), ("distinct", "distinct words", 1))
 _COURSE = (
     ("first_step", "a first step", 2),
@@ -37,6 +38,11 @@ _KEPT = _OF | {
     "mode": Column("Mode", "A mode of the lesson, from the strongest."),
     "share": Column("Kept", "Its strength in the answers, over that in the lesson.", decimals(2)),
     ("low", "high"): INTERVAL,
+}
+_BASELINES = {
+    "nearest": "the word of a nearest taught meaning",
+    "central": "the most central word of the nearest taught meanings",
+    "random": "any taught word",
 }
 _ERRORS = {
     "predictor": Column("Predictor", "A model, or a baseline."),
@@ -107,27 +113,13 @@ class ChainsCompared(LazyResult):
         """A subclass's `own` part of its result, and then the chains side by side."""
         endings, courses = self._tables
         labels = {key: Column(str(key), "A condition.", str) for key in self.people.by_columns}
-        means = endings.pivot_table("mean", "measure", "of")
-        said = [
-            f"{means['Models'][name]:z.{places}f} for people's "
-            f"{means['People'][name]:z.{places}f} in {what}"
-            for name, what, places in _ENDS
-            if name in means.index and means.shape[1] == 2
-        ]
-        rows = courses[courses["measure"] == "structure"].groupby("of").mean(numeric_only=True)
-        pairs = [
-            f"{what} of {rows[name]['Models']:z.{places}f} "
-            f"(people: {rows[name]['People']:z.{places}f})"
-            for name, what, places in _COURSE
-            if len(rows) == 2 and rows[name].notna().all()
-        ]
+        keys = list(endings.columns[: endings.columns.get_loc("of")])
+        said = _in_each(endings, keys) if keys else _in_one(endings, courses)
         last = Table("The last generation", endings, labels | _ENDINGS, file="endings.csv")
         both = "Chains of people and of models, from the same starting languages."
         kept = "How much of each mode of its lesson a learner keeps, strongest first."
         chains = part(
-            f"From the same starting languages, chains of models end with {joined(said)}."
-            * bool(said),
-            f"Their structure has {joined(pairs)}." * bool(pairs),
+            *said,
             self.rule,
             tables={
                 "ending_intervals": last,
@@ -148,6 +140,37 @@ class ChainsCompared(LazyResult):
     @cached_property
     def _tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         return side_by_side(self.people, self.models)
+
+
+def _in_one(endings: pd.DataFrame, courses: pd.DataFrame) -> Iterator[str]:
+    """Sentences on the models' chains beside people's, where there is one condition."""
+    means = endings.pivot(index="measure", columns="of", values="mean").dropna()
+    ends = [
+        f"{means['Models'][name]:z.{places}f} for people's "
+        f"{means['People'][name]:z.{places}f} in {what}"
+        for name, what, places in _ENDS
+        if name in means.index
+    ]
+    rows = courses[courses["measure"] == "structure"].set_index("of")
+    pairs = [
+        f"{what} of {rows[name]['Models']:z.{places}f} (people: {rows[name]['People']:z.{places}f})"
+        for name, what, places in _COURSE
+        if rows[name].notna().all()
+    ]
+    yield f"{_FROM_THE_SAME} {joined(ends)}." * bool(ends)
+    yield f"Their structure has {joined(pairs)}." * bool(pairs)
+
+
+def _in_each(endings: pd.DataFrame, keys: list[str]) -> Iterator[str]:
+    """The same for several conditions, across which no mean is taken."""
+    means = endings[endings["measure"] == "structure"].pivot_table("mean", keys, "of")
+    ends = [
+        f"{models:z.2f} for people's {people:z.2f} in {'/'.join(map(str, labels))}"
+        for *labels, models, people in (
+            means.reindex(columns=["Models", "People"]).dropna().reset_index().to_numpy(object)
+        )
+    ]
+    yield f"{_FROM_THE_SAME} a structure of {joined(ends, 5)}." * bool(ends)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -184,10 +207,10 @@ class Replay(ChainsCompared):
         return f"Replay(model={errors['model']:.3f}, nearest={errors['nearest']:.3f})"
 
     def present(self) -> Result:
-        table = self.table()
-        row = table.set_index("predictor").loc["model"]
-        verdict = "better than" if row.gain_low > 0 else "not clearly different from"
-        verdict = "worse than" if row.gain_high < 0 else verdict
+        table, best = self.table(), min(_BASELINES, key=self.errors.__getitem__)
+        gain = estimate((self.by_chain[best] - self.by_chain["model"]).to_numpy())
+        verdict = "better than" if gain.low > 0 else "not clearly different from"
+        verdict = "worse than" if gain.high < 0 else verdict
         footnote = (
             "The baselines guess a taught word: that of a nearest meaning, the most central of "
             "those, or any at random."
@@ -197,9 +220,10 @@ class Replay(ChainsCompared):
         values = {key: getattr(self, key) for key in ("chosen", "bits", "bits_in_turn", "settings")}
         own = part(
             f"On {counted(len(self.answers), 'untaught answer')} in "
-            f"{counted(len(self.by_chain), 'chain')}, the model's word is {row.error:.3f} from "
-            f"the person's, by normalised edit distance. That is {verdict} taking the word of a "
-            f"nearest taught meaning ({self.errors['nearest']:.3f}).",
+            f"{counted(len(self.by_chain), 'chain')}, the model's word is "
+            f"{self.errors['model']:.3f} from the person's, by normalised edit distance. That is "
+            f"{verdict} the best baseline, which takes {_BASELINES[best]} "
+            f"({self.errors[best]:.3f}).",
             f"All answers, taught or not, cost {self.bits:.2f} bits a word."
             if self.bits is not None
             else "",
