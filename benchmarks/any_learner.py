@@ -77,6 +77,12 @@ def main(folder):
         f"the same share kept {same.mean():.3f}, extrapolate {ours.mean():.3f} (worse in "
         f"{np.sum(ours > same)})."
     )
+    rng, wrong = np.random.default_rng(0), []
+    for data, _ in product(tables, range(8)):
+        weights = rng.permutation(1 / np.arange(1, data.item_count + 1))
+        chain = dl.iterate(dl.Dataset(targets=data.targets, weights=weights), records=1)
+        wrong.append(np.any((dl.extrapolate(chain)[-1] > 0.5) != (chain[-1].shares() > 0.5)))
+    print(f"With Zipf weights, some fate is wrong in {sum(wrong)} of {len(wrong)} chains.")
 
 
 if __name__ == "__main__":

@@ -48,9 +48,12 @@ def skewed_carry_over(rng, effect, chains, memory):
     return {"carry-over": misses(*statistics.carry_over(values, TIMES[:10])[1:], memory)}
 
 
-def bounded_mean(rng, effect, chains):
-    """Values that crowd against 0, with a mean of a fifth."""
-    found = statistics.estimate(rng.beta(1, 4, chains), (0, 1))
+def bounded_mean(rng, effect, chains, zeros):
+    """Values that crowd against 0, with a mean of a fifth. With `zeros`, two in five are 0."""
+    values = (
+        rng.beta(1, 2, chains) * (rng.random(chains) < 0.6) if zeros else rng.beta(1, 4, chains)
+    )
+    found = statistics.estimate(values, (0, 1))
     return {"mean": misses(found.low, found.high, 0.45 if effect else 0.2)}
 
 
@@ -110,12 +113,13 @@ SIMULATIONS = [
     *(
         Simulation(
             "compare",
-            f"{chains} chains, crowded at 0",
-            "1.5 SD",
-            partial(bounded_mean, chains=chains),
+            f"{chains} chains, {'often' if zeros else 'crowded at'} 0",
+            "0.25 more",
+            partial(bounded_mean, chains=chains, zeros=zeros),
             4000,
         )
         for chains in (4, 12)
+        for zeros in (False, True)
     ),
     *(
         Simulation(

@@ -21,14 +21,23 @@ def table():
     return data, *np.linalg.svd(data.targets, full_matrices=False)
 
 
-def exponent(rng, effect, people):
-    """Half-times fall as 1/size, with a scatter of 20%. People differ in speed, guess and lapse."""
+def observed(rng, people, power):
+    """Half-times fall as size^−power, scattered by 20%. People differ in speed, guess and lapse."""
     data, items, sizes, features = table()
-    halves = 150 * sizes[1] / sizes * np.exp(0.2 * rng.normal(size=len(sizes)))
+    halves = 150 * (sizes[1] / sizes) ** power * np.exp(0.2 * rng.normal(size=len(sizes)))
     speeds = np.exp(0.2 * rng.normal(size=(people or 1, 1, 1)))
     shares = expit(6 * (speeds * STEPS[:, None] / halves - 1))
     outputs = (items * (shares * sizes)[..., None, :]) @ features
-    found = dl.observe(answers(outputs, rng) if people else outputs, data, steps=STEPS)
+    return dl.observe(answers(outputs, rng) if people else outputs, data, steps=STEPS)
+
+
+def sizeless(rng, effect, people):
+    """Every curve is S-shaped, but only with an effect does size set its time."""
+    return {"deep law": observed(rng, people, int(effect)).better == "deep"}
+
+
+def exponent(rng, effect, people):
+    found = observed(rng, people, 1)
     verdicts = {"exponent": misses(found.exponent_low, found.exponent_high, not effect)}
     return verdicts | {"better law": found.better == ("deep" if effect else "shallow")}
 
@@ -58,6 +67,8 @@ def mantel(rng, effect):
 SIMULATIONS = [
     Simulation("observe", "one model", "1 for 0", partial(exponent, people=0), 400, 10),
     Simulation("observe", "12 people's answers", "1 for 0", partial(exponent, people=12), 200, 3),
+    Simulation("observe", "one model, no order", "1 for 0", partial(sizeless, people=0), 200, 5),
+    Simulation("observe", "12 people, no order", "1 for 0", partial(sizeless, people=12), 200, 2),
     *(
         Simulation("inflect", f"{forms} forms", "0.5 for 0", partial(half_lives, forms=forms))
         for forms in (15, 150)

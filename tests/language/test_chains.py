@@ -1,4 +1,7 @@
+from itertools import product
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import deeplinear as dl
@@ -109,3 +112,15 @@ def test_missing_words_count_neither_as_frequencies_nor_as_taught(holistic):
         language.iterate_words(gappy, channel=build_channel(taught=5, sample="frequency"))
     result = language.bottlenecks(gappy, times=5, taught=[24, 27], chains=1, generations=1)
     assert result.chains["taught"].tolist() == [20]
+
+
+@pytest.mark.parametrize("shape", [(3, 3, 3), (2, 2, 2, 2), (4, 4)])
+def test_the_defaults_keep_a_compositional_language(shape):
+    syllables = (f"{consonant}{vowel}" for vowel in "ai" for consonant in "bdfgklmn")
+    parts = [[next(syllables) for _ in range(size)] for size in shape]
+    rows = pd.DataFrame(product(*parts)).add_prefix("attribute")
+    words = rows.assign(word=rows.sum(axis=1))
+    lexicon = dl.read_lexicon(words, meaning=list(rows), signal="word")
+    for seed in range(3):
+        chain = dl.language.iterate_words(lexicon, seed=seed, records=1)
+        assert dl.language.measure(chain, measures="distinct")["distinct"].iloc[-1] == len(rows)

@@ -153,3 +153,17 @@ def test_bad_requests(grouped, keywords, message):
 def test_conditions_must_be_columns_of_the_experiment(grouped):
     with pytest.raises(dl.InputError, match="Nearest: 'group'"):
         dataclasses.replace(grouped, by_columns=("grop",))
+
+
+def test_a_partners_first_words_are_not_the_experimenters(hethom):
+    found = language.compare(hethom, "condition,who", measures="distinct")
+    row = found.trends.set_index("condition").loc["dif_com, B"]
+    own = found.chains.query("condition == 'dif_com' and who == 'B'")
+    assert row["slope"] == pytest.approx(np.polyfit(own["generation"], own["distinct"], 1)[0])
+    assert row[["first_step", "carry_over"]].isna().all()
+    assert "has 50 chains in 5 conditions" in found.answer[0]
+
+
+def test_too_few_chains_are_not_said_to_lack_a_trend(simulated):
+    said = language.compare(simulated, measures="structure").answer[0]
+    assert "cannot be tested on so few chains" in said and "no clear trend" not in said

@@ -74,3 +74,11 @@ def test_the_upper_limit_of_a_spread_covers_it():
 def test_impossible_plans_are_refused(given):
     with pytest.raises(dl.InputError):
         dl.language.chains_needed(*given)
+
+
+def test_a_stretched_interval_is_bounded_and_holds_its_mean():
+    values = np.array([0.0, 0.01, 0.8])
+    plain, stretched = statistics.estimate(values), statistics.estimate(values, (0, np.inf))
+    assert stretched.high - plain.mean == pytest.approx(3 * (plain.high - plain.mean))
+    beyond = statistics.estimate(np.array([10.0, 11, 12]), (1, 9))
+    assert (beyond.low, beyond.high) == pytest.approx(stats.t.interval(0.95, 2, 11, 3**-0.5))

@@ -154,3 +154,40 @@ def test_a_forecast_says_when_it_has_too_little_to_go_on(things):
         dl.extrapolate(dl.iterate(things, time=12, generations=2))
     with pytest.raises(dl.InputError, match="two generations"):
         dl.extrapolate(dl.iterate(things, generations=1))
+
+
+def test_one_s_shaped_curve_for_all_dimensions_is_not_the_deep_law(things):
+    rise = 1 / (1 + np.exp((30 - np.arange(60)) / 4))
+    found = dl.observe(rise[:, None, None] * things.targets, things)
+    assert found.better is None
+    assert f"1 and {things.spectrum.rank - 1} others together at step 30" in found.answer[0]
+
+
+def test_one_learners_jitter_is_no_illusion(things, logs):
+    rng, found = np.random.default_rng(0), {}
+    for law, spread in [("shallow", 0.2), ("deep", 0.01)]:
+        outputs, steps = logs[law]
+        seen = dl.observe(outputs + rng.normal(0, spread, outputs.shape), things, steps=steps)
+        found[law] = len(seen.tables["illusions"].frame)
+    assert found["shallow"] == 0 < found["deep"]
+
+
+def test_a_log_that_starts_late_says_what_was_there_already(things, logs):
+    outputs, steps = logs["deep"]
+    halves = dl.observe(outputs, things, steps=steps).stages["half_time"]
+    late = np.asarray(steps) > halves[1]
+    known = int((halves < np.asarray(steps)[late][0]).sum())
+    said = dl.observe(outputs[late], things, steps=np.asarray(steps)[late]).answer[0]
+    assert f"already has half of {known}. The next are dimension {known + 1}" in said
+
+
+def test_a_perfect_learner_is_forecast_to_keep_everything(things):
+    from sklearn.linear_model import LinearRegression
+
+    chain = dl.iterate(things, LinearRegression(), generations=2)
+    np.testing.assert_allclose(dl.extrapolate(chain, 1000)[-1], 1, atol=1e-6)
+
+
+def test_no_forecast_is_made_through_noise(things):
+    with pytest.raises(dl.NotApplicableError, match="channel"):
+        dl.extrapolate(dl.iterate(things, channel=dl.channels.Noise(0.3), generations=2))

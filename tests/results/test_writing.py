@@ -26,3 +26,10 @@ def test_small_and_large_tables_are_written_exactly_with_names_as_text(tmp_path,
 def test_arrow_strings_are_kept_as_text_too(tmp_path):
     table = pd.DataFrame({"item": pd.Series(["=1+1"], dtype=pd.ArrowDtype(pa.string()))})
     assert write_csv(table, tmp_path / "a.csv").read_text().split() == ["item", "'=1+1"]
+
+
+def test_a_percentage_claims_none_or_all_only_if_that_is_nearly_so():
+    from deeplinear.results.wording import percent
+
+    shares = 0, 1e-9, 0.0043, 0.25, 0.997, 1
+    assert list(map(percent, shares)) == ["0%", "0%", "0.4%", "25%", "99.7%", "100%"]

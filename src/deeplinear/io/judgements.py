@@ -149,7 +149,7 @@ def read_judgements(
     for label, source in _labelled(sources):
         cells, own = read_second(source, _for_judgements, **file_options), Reading()
         reading.notes += cells.notes
-        read = False
+        thin = False
         try:
             rated = _read_rated(cells, kind, data, chosen, own.notes)
             if rated.reverse and reverse is None:
@@ -159,12 +159,12 @@ def read_judgements(
                 )
             sign = -1 if (rated.reverse if reverse is None else reverse) else 1
             parts = list(_parts(label, kind, _matched(rated, kind, data, own), data, sign))
-            read = True
+            thin = all(len(part.values) < FEWEST for part in parts)
             reading.parts += _scorable(label, parts, own.notes)
         except InputError as error:
             # A folder may hold ratings of categories that the table hardly covers.
             columns = map(cells.column, range(len(cells.header)))
-            if not read and any(_found(texts, data) for texts in (cells.header, *columns)):
+            if not thin and any(_found(texts, data) for texts in (cells.header, *columns)):
                 raise
             foreign[label] = error
             continue
@@ -174,9 +174,9 @@ def read_judgements(
         raise next(iter(foreign.values()))
     if foreign:
         files = first_few([Path(label).name for label in foreign])
-        reading.notes.append(f"Files with too few differing judgements were left out: {files}.")
+        reading.notes.append(f"Files with too few of the table's items were left out: {files}.")
     if (lacking := match_names(reading.unmatched, data.item_names)).missing:
-        reading.notes.append(f"Not in the table, so left out: {lacking.missing_text()}.")
+        reading.notes.insert(0, f"Not in the table, so left out: {lacking.missing_text()}.")
     return reading
 
 

@@ -198,6 +198,10 @@ def test_files_about_other_items_are_left_out_but_faulty_ones_are_not():
     foreign = RATINGS.assign(word=list("vwxyz"))
     reading = read_judgements({"ours": RATINGS, "fish": foreign}, "typicality", DATA)
     assert [part.source for part in reading.parts] == ["ours"] and not reading.unmatched
-    assert "none of the table's items were left out: 'fish'" in reading.notes[-1]
+    assert "too few of the table's items were left out: 'fish'" in reading.notes[-1]
+    thin = read_judgements({"ours": RATINGS, "few": RATINGS[:2]}, "typicality", DATA)
+    assert len(thin.parts) == 1 and "left out: 'few'" in thin.notes[-1]
+    with pytest.raises(dl.InputError, match="it has 2"):
+        read_judgements({"few": RATINGS[:2]}, "typicality", DATA)
     with pytest.raises(dl.InputError, match="all its ratings are equal"):
         read_judgements({"ours": RATINGS, "flat": RATINGS.assign(rating=1)}, "typicality", DATA)

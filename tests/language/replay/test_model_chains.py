@@ -102,6 +102,11 @@ def test_partners_are_one_chain_and_conditions_end_apart(published):
     teacher = experiment.lexicon(("dif_com", 0, "A"), 9)
     assert found.endings().at[("dif_com", "People"), "distinct"] == dl.language.distinct(teacher)
     assert any("all conditions" in note for note in found.notes)
+    ends, said = found.endings().loc["dif_com", "structure"], " ".join(found.answer)
+    assert f"{ends['Models']:.2f} for people's {ends['People']:.2f} in dif_com" in said
+    assert f"({min(found.errors[name] for name in ('nearest', 'central', 'random')):.3f})" in said
+    lines = [one for one in dl.plot.replay_chains(found)[0].lines if one.get_label()[0] != "_"]
+    assert len({(one.get_color(), one.get_linestyle()) for one in lines}) == len(lines) == 10
 
 
 def test_kept_shares_of_a_copy_and_of_every_shuffle():

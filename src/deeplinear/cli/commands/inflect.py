@@ -85,10 +85,9 @@ def inflect(
     reading = columns.keywords() | file.given()
     words = read_paradigms(source, classes=classes, **reading, **weights.given())
     if test is not None:
-        if wug or tokens or mix or temperature or population > 1 or weights.given():
+        if wug or tokens or mix or temperature or population > 1:
             raise InputError(
-                "--test teaches one learner each form once. Leave out the flags of chains and of "
-                "frequencies."
+                "--test teaches one learner each form once. Leave out the chains' flags."
             )
         try:
             held_out = read_paradigms(test, **reading)
@@ -98,6 +97,7 @@ def inflect(
                 f"both in the columns where {source.name} has them. To inflect stems whose forms "
                 "are not known, give them to --wug."
             ) from None
+        # Here each form is taught once, so frequencies would change nothing.
         note([one for one in (*words.notes, *held_out.notes) if "equally frequent" not in one])
         return generalise(
             words, held_out, learner, epochs=speaker.epochs, rate=speaker.rate, seed=seed
