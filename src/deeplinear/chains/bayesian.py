@@ -77,15 +77,13 @@ class BayesianChain:
         count = math.exp(min(self.meanings * math.log(self.signals), 200))
         numbers = 2 * count * self.meanings * (self.signals + 1)
         require_memory(numbers, f"Listing {count:.3g} languages", "Use fewer meanings or signals.")
-        rows = np.arange(self.signals**self.meanings)[:, None]
-        signals: Ints = rows // self._places % self.signals
-        return frozen(signals)
+        digits = np.indices([self.signals] * self.meanings).reshape(self.meanings, -1)
+        return frozen(np.ascontiguousarray(digits.T))
 
     @cached_property
     def prior(self) -> Floats:
         """Each language's prior probability."""
-        prior: Floats = np.exp(self._log_prior)
-        return frozen(prior)
+        return frozen(np.exp(self._log_prior))
 
     @cached_property
     def expressivity(self) -> Ints:
@@ -217,13 +215,9 @@ class BayesianChain:
         total = np.log(self.signals * self.concentration + steps).sum()
         return np.asarray(rising[self._usage.sum(axis=1).astype(np.int64)].sum(axis=1) - total)
 
-    @property
-    def _places(self) -> Ints:
-        return np.asarray(self.signals ** np.arange(self.meanings)[::-1])
-
     def _index(self, start: Sequence[int] | None) -> int:
         signals = np.arange(self.meanings) % self.signals if start is None else np.asarray(start)
         if signals.shape != (self.meanings,) or not np.isin(signals, range(self.signals)).all():
             allowed = f"{self.meanings} signals, each a number from 0 to {self.signals - 1}"
             raise invalid("start", allowed, start)
-        return int(signals @ self._places)
+        return int(np.ravel_multi_index(tuple(signals.astype(int)), [self.signals] * self.meanings))
