@@ -122,11 +122,10 @@ def _populations(
     advice = partial(_why_long, recipe, data, schedule)
     with progress("Training the chain", units, advice) as advance:
         finished: list[tuple[Run, ...]] = []
+        generations = generations_of(recipe, learner, data, schedule, advance)
         try:
-            for runs in itertools.islice(
-                generations_of(recipe, learner, data, schedule, advance), count
-            ):
-                finished.append(runs)
+            for _ in range(count):
+                finished.append(next(generations))
         except BaseException as error:
             if finished and not is_built_in(recipe.learner):
                 vars(error)["chain"] = Chain(tuple(finished), _description(recipe))

@@ -129,8 +129,7 @@ def absent_parts(value: Any) -> Iterator[Absent]:
     if isinstance(value, Absent):
         yield value
     elif isinstance(value, Declared) and not isinstance(value, Schedule):
-        for one in vars(value).values():
-            yield from absent_parts(one)
+        yield from absent_parts(tuple(vars(value).values()))
     elif isinstance(value, tuple | Pipeline):
         for one in elements(value):
             yield from absent_parts(one)
