@@ -3,6 +3,7 @@
 import inspect
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -93,15 +94,10 @@ class _WithHooks(Learner):
     """A user's learner, with the default for each hook that it lacks."""
 
     def __init__(self, own: Any) -> None:
-        self.own = own
         hooks = [name for name in vars(Learner) if not name.startswith("_")]
+        # The default must name and return the user's learner, and not this stand-in.
+        vars(self)["prepare"] = partial(Learner.prepare, own)
         vars(self).update({name: getattr(own, name) for name in hooks if hasattr(own, name)})
-
-    def prepare(
-        self, data: Dataset, method: str | None = None, must_simulate: str | None = None
-    ) -> tuple[Learner, tuple[str, ...]]:
-        require_descent(type(self.own).__name__, method)
-        return self.own, ()
 
 
 def with_hooks(learner: Any) -> Learner:
