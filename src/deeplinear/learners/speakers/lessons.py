@@ -13,7 +13,7 @@ from deeplinear.core.dataset import Dataset
 from deeplinear.errors import InputError
 from deeplinear.lexicon.codes import Word, normalised_distances
 from deeplinear.lexicon.lexicons import Lexicon, coding_of, decode
-from deeplinear.lexicon.meanings import Meanings
+from deeplinear.lexicon.meanings import Meanings, numbered
 from deeplinear.machine import require_memory
 
 #: A speaker weighs every pair of meanings, and every answer against all before it.
@@ -25,12 +25,9 @@ class Alphabet:
 
     def __init__(self, symbols: Iterable[str]) -> None:
         self.symbols = sorted(set(symbols))
+        #: The number of symbols, with the end mark.
+        self.signs = len(self.symbols) + 1
         self._numbers = {symbol: number for number, symbol in enumerate(self.symbols, 1)}
-
-    @property
-    def signs(self) -> int:
-        """The number of symbols, with the end mark."""
-        return len(self.symbols) + 1
 
     def write(self, words: Sequence[Word], rows: int, longest: int) -> tuple[Ints, Ints]:
         """`words` as padded rows of numbers, and their lengths; −1 for the rows left over."""
@@ -154,14 +151,10 @@ def pair_counts(words: Sequence[Word]) -> Floats:
 
     Words are padded with one mark at each end.
     """
-    columns: dict[tuple[str, str], int] = {}
-    rows, places = [], []
-    for row, word in enumerate(words):
-        for pair in pairwise(("", *word, "")):
-            rows.append(row)
-            places.append(columns.setdefault(pair, len(columns)))
-    counts = np.zeros((len(words), len(columns)))
-    np.add.at(counts, (rows, places), 1)
+    rows = np.repeat(np.arange(len(words)), [len(word) + 1 for word in words])
+    columns = numbered(pair for word in words for pair in pairwise(("", *word, "")))
+    counts = np.zeros((len(words), columns.max(initial=-1) + 1))
+    np.add.at(counts, (rows, columns), 1)
     return counts
 
 
