@@ -246,7 +246,7 @@ def dimension_stages(run: Run) -> pd.DataFrame:
     """
     require_run(run, "Stages", rows=False)
     shares, table = share_history(run)[2], dimension_names(run.data.origin, 0)
-    times = crossing_times(run.times, shares, np.full(shares.shape[1], SURVIVES))
+    times = crossing_times(run.times, shares, SURVIVES)
     return table[["dimension", "name", "size"]].assign(
         final=shares[-1],
         half_time=times,

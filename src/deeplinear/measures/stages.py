@@ -92,12 +92,18 @@ def stages(run: Run) -> pd.DataFrame:
     table, strengths = mode_rows(data), by_curve(data, run.history[0])
     table["final"] = strengths[-1]
     if isinstance(run, TheoryRun) and run.data is data:
-        spectrum, pi0, depth = data.spectrum, run.settings["pi0"], run.settings["depth"]
-        exact = theory.half_time(spectrum.singular_values, spectrum.input_variances, pi0, depth)
-        times = by_curve(data, np.where(exact <= run.schedule.time, exact, np.nan))
+        times = exact_time(run, 0.5)
     else:
         times = crossing_times(run.times, strengths, table["asymptote"].to_numpy() / 2)
     return table.assign(half_time=times, half_epoch=times / run.schedule.rate)
+
+
+def exact_time(run: TheoryRun, share: float) -> Floats:
+    """When each mode or tied group has `share` of its asymptote; NaN if the run ends first."""
+    spectrum, settings = run.data.spectrum, run.settings
+    curve = spectrum.singular_values, spectrum.input_variances, settings["pi0"], settings["depth"]
+    times = theory.time_to_reach(share * spectrum.asymptotes, *curve)
+    return by_curve(run.data, np.where(times <= run.schedule.time, times, np.nan))
 
 
 def first_generation(result: Run | Chain) -> int:
@@ -125,7 +131,7 @@ def by_curve(data: Dataset, values: Floats) -> Floats:
     return np.asarray(np.add.reduceat(values, firsts, axis=-1) / sizes)
 
 
-def crossing_times(times: Floats, values: Floats, goals: Floats) -> Floats:
+def crossing_times(times: Floats, values: Floats, goals: Floats | float) -> Floats:
     """When each column of `values` first reaches its goal, interpolated; NaN if it never does.
 
     Also NaN if it is there at the first of `times` and that is not 0: the moment was not recorded.

@@ -175,7 +175,7 @@ def _climb(
     """Both times of each dimension, down a ladder from `top` until nothing survives."""
     with progress(_CLIMBING, 1 / (1 - 1 / _RUNG), _ADVICE) as advance:
         moments, shares = first_learner()
-        learned = crossing_times(moments, shares, np.full(shares.shape[1], SURVIVES))
+        learned = crossing_times(moments, shares, SURVIVES)
         times, rows = [top], [last_shares(top)]
         while rows[-1].max() >= SURVIVES and times[-1] > moments[1]:
             advance(times[-1] / top)
@@ -184,6 +184,6 @@ def _climb(
     # A share can fall again as a neighbour rises, so the crossing that counts is the last.
     lasting = -np.minimum.accumulate(np.array(rows), axis=0)
     logs = np.log(top / np.array(times))
-    survives = top * np.exp(-crossing_times(logs, lasting, np.full(len(learned), -SURVIVES)))
+    survives = top * np.exp(-crossing_times(logs, lasting, -SURVIVES))
     survives = np.where(lasting[0] > -SURVIVES, np.nan, np.nan_to_num(survives, nan=times[-1]))
     return learned, np.maximum(survives, learned)

@@ -338,7 +338,7 @@ def _course(run: Run, final: Floats) -> tuple[Floats, dict[int, Floats]]:
         times = acquisition_times(run, 0.5)[0][: len(final)]
     else:
         moments, values = run.schedule.rate * np.array(epochs), np.array(list(shares.values()))
-        times = crossing_times(moments, values, np.full(len(final), 0.5))
+        times = crossing_times(moments, values, 0.5)
     # What is not learned follows the run's end, the least learned last.
     late = 2 * run.schedule.time * (1 - shares[epochs[-1]])
     order = {age: Ranking(-shares[age]).within(np.ones(len(final))) for age in ages}

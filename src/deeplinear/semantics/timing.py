@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from deeplinear import theory
 from deeplinear.arrays import Floats
 from deeplinear.chains.generations import learn
 from deeplinear.core.dataset import Dataset
@@ -15,10 +14,10 @@ from deeplinear.errors import invalid, positive_number
 from deeplinear.learners.linear.closed_form import TheoryRun
 from deeplinear.learners.linear.network import Network
 from deeplinear.measures import ages
-from deeplinear.measures.stages import by_curve, crossing_times, mode_rows
+from deeplinear.measures.stages import by_curve, crossing_times, exact_time, mode_rows
 from deeplinear.progress import tracked
 
-_MARKS = np.array([0.1, 0.5, 0.9])
+_MARKS = (0.1, 0.5, 0.9)
 
 
 def learning_times(run: Run) -> pd.DataFrame:
@@ -40,16 +39,9 @@ def learning_times(run: Run) -> pd.DataFrame:
         [7.7, 11.3, 18.4]
     """
     data = ages.require_run(run, "Learning times", rows=False).data.origin
-    table, spectrum = mode_rows(data), data.spectrum
+    table = mode_rows(data)
     if isinstance(run, TheoryRun) and run.data is data:
-        exact = theory.time_to_reach(
-            _MARKS[:, None] * spectrum.asymptotes,
-            spectrum.singular_values,
-            spectrum.input_variances,
-            run.settings["pi0"],
-            run.settings["depth"],
-        )
-        early, half, late = by_curve(data, np.where(exact <= run.schedule.time, exact, np.nan))
+        early, half, late = (exact_time(run, mark) for mark in _MARKS)
     else:
         epochs = ages.resolving_epochs(run)
         rows = [run.measured(epoch)[0] for epoch in tracked("Learning times", epochs)]
@@ -173,4 +165,4 @@ def times_to_learn(
         values, totals = np.array(rows), products(final)
         times = run.schedule.rate * np.array(epochs)
     shares = values / np.where(totals > 1e-20 * run.data.target_power, totals, np.nan)
-    return crossing_times(times, shares, np.full(len(totals), criterion)), shares[-1]
+    return crossing_times(times, shares, criterion), shares[-1]
