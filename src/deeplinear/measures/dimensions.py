@@ -274,8 +274,3 @@ def shares_by_rank(run: Run) -> Floats:
         )
     values = values[: len(own.sizes)]
     return np.asarray(np.pad(values, (0, len(own.sizes) - len(values))) / own.sizes)
-
-
-def has_dimensions(data: Dataset) -> bool:
-    """Whether each dimension is known by itself, and not only as one of a tied group."""
-    return data.known_by != "spectrum" and data.has_modes

@@ -155,9 +155,8 @@ def _more_alike(data: Dataset, directions: Floats, faithful: Floats) -> list[str
 
 def _taught(chain: Chain) -> Bools:
     """Which items are open to learners. Missing one in a sample is the chain's own doing."""
-    met = np.zeros((len(chain), len(chain.data.item_names)), dtype=bool)
-    for row, run in zip(met, chain, strict=True):
-        row[run.data.origin_rows[run.data.weights > 0]] = True
+    taught = (run.data.origin_rows[run.data.weights > 0] for run in chain)
+    met = np.array([np.isin(chain.data.origin_rows, rows) for rows in taught])
     # A saved run's lessons are not marked, but those of a hold-out alone are all alike.
     held_out = "held_out" in chain[0].data.info or (met == met[0]).all()
     return np.asarray(met.any(axis=0) if held_out else chain.data.weights > 0)

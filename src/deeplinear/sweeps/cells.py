@@ -26,7 +26,7 @@ from deeplinear.errors import (
 from deeplinear.language.catalogue import WordMeasure, word_measures
 from deeplinear.language.pairs import checked_permutations
 from deeplinear.lexicon.lexicons import has_words
-from deeplinear.measures.dimensions import has_dimensions, held_dimensions
+from deeplinear.measures.dimensions import held_dimensions
 from deeplinear.options.parts import OPTIONS
 from deeplinear.progress import no_progress
 from deeplinear.results.parts import cautions
@@ -105,7 +105,8 @@ class Measuring:
             chosen |= {"kept_modes": kept, "lost_modes": lost}
         sizes = run.data.origin.spectrum.multiplicities
         found = {name: sum(compress(sizes, mask)) for name, mask in chosen.items()}
-        if has_dimensions(run.data.origin):
+        # A spectrum alone knows a dimension only as one of a tied group.
+        if run.data.origin.known_by != "spectrum" and run.data.origin.has_modes:
             shares = run.shares()
             found["surviving_dimensions"] = int(held_dimensions(run, shares).sum())
             found |= {f"share_{d}": one for d, one in enumerate(shares[: self.modes].tolist(), 1)}

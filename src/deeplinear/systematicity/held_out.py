@@ -197,9 +197,7 @@ def untaught(run: Run) -> Bools:
     """For each original item, whether the run never saw it, or saw it with a weight of 0."""
     data = run.data
     data.require_rows("The error on held-out items")
-    unseen = np.ones(len(data.origin.item_names), dtype=bool)
-    unseen[data.origin_rows[data.weights > 0]] = False
-    return unseen
+    return ~np.isin(data.origin.origin_rows, data.origin_rows[data.weights > 0])
 
 
 def held_out_error(result: Run | Chain) -> pd.DataFrame:
