@@ -1,6 +1,6 @@
 """Inductive projection: what a frozen network concludes from one new fact."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ def project_feature(
             return data.inputs
         return activity(run, epoch, depth - 1 if layer is None else layer)
 
-    return _projected(run, codes, data.item_names, "item", items, epochs, "A new feature of {}")
+    return _projected(run, codes, "item", items, epochs)
 
 
 def project_item(run: Run, features: Facts, *, epochs: Epochs = None) -> pd.DataFrame:
@@ -83,27 +83,21 @@ def project_item(run: Run, features: Facts, *, epochs: Epochs = None) -> pd.Data
             "A new feature can be projected in any network with a hidden layer."
         )
     run.data.require_features("Projecting a new item")
-    names = run.data.output_names
 
     def codes(epoch: int) -> Floats:
         if isinstance(run, TheoryRun) and (depth := run.settings["depth"]) > 1:
             strengths = run.curves(run.schedule.rate * epoch)
             return np.asarray(run.data.spectrum.output_vectors * strengths ** (1 - 1 / depth))
         upper = run.weights(epoch)[1:]
-        return product(upper) if upper else np.eye(len(names))
+        return product(upper) if upper else np.eye(len(run.data.output_names))
 
-    return _projected(run, codes, names, "feature", features, epochs, "A new item with {}")
+    return _projected(run, codes, "feature", features, epochs)
 
 
 def _projected(
-    run: Run,
-    codes: Callable[[int], Floats],
-    names: Sequence[str],
-    kind: str,
-    facts: Facts,
-    epochs: Epochs,
-    title: str,
+    run: Run, codes: Callable[[int], Floats], kind: str, facts: Facts, epochs: Epochs
 ) -> pd.DataFrame:
+    names = run.data.origin.item_names if kind == "item" else run.data.output_names
     if (labels := labels_of(facts)) and not all(map(str.isdecimal, labels)):
         # A Series of numbers states values by name, as a dictionary does.
         series = as_pandas(facts)
@@ -132,5 +126,6 @@ def _projected(
         )
     table = pd.DataFrame(result, pd.Index(chosen, name="epoch"), pd.Index(names, name=kind))
     said = (name if value == 1 else f"{name} = {value:g}" for name, value in stated.items())
-    table.attrs = {"title": title.format(", ".join(said)), "stated": stated}
+    title = "A new feature of " if kind == "item" else "A new item with "
+    table.attrs = {"title": title + ", ".join(said), "stated": stated}
     return table
