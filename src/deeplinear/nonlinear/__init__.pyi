@@ -1,6 +1,5 @@
 from .learner import EquinoxLearner as EquinoxLearner
 from .learner import NonlinearRun as NonlinearRun
-from .mlp import ACTIVATIONS as ACTIVATIONS
 from .mlp import MLP as MLP
 from .mnist import ConvNet as ConvNet
 from .mnist import MnistResult as MnistResult

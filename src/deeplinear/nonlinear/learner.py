@@ -16,6 +16,7 @@ import numpy as np
 
 from deeplinear.arrays import Floats, frozen
 from deeplinear.chains.generations import learn
+from deeplinear.chains.loop import as_origin
 from deeplinear.core.dataset import Dataset
 from deeplinear.core.run import Run
 from deeplinear.core.schedule import Schedule
@@ -24,7 +25,6 @@ from deeplinear.errors import (
     MissingExtraError,
     NotApplicableError,
     invalid,
-    positive_number,
     whole_number,
 )
 from deeplinear.learners import defaults
@@ -255,17 +255,13 @@ class NonlinearLearner(Declared, Learner, ABC):
         """
         if epochs is not None and rate is not None:
             return epochs, rate, batch_size, ()
-        if batch_size is not None:
-            batch_size = whole_number("batch_size", batch_size)
         guide, depth = guide_for(data), self.depth
         pi0 = min(self.pi0 or math.inf, defaults.default_pi0(guide.spectrum, depth))
         time, modes = defaults.development_time(guide.spectrum, pi0, depth), None
         if bottleneck and guide is data:
             time, modes = defaults.bottleneck_time(data.spectrum, pi0, depth)
         goal = _goal(guide, modes)
-        tried = first = (
-            defaults.default_rate(guide, depth) if rate is None else positive_number("rate", rate)
-        )
+        tried = first = defaults.default_rate(guide, depth) if rate is None else rate
         # A cut in the rate lengthens the wait, but not without bound.
         most = math.ceil(_PATIENCE * time / first)
         for attempt in range(_MOST_TRIES):
@@ -421,5 +417,4 @@ def guide_for(data: Dataset) -> Dataset:
     # The targets' leading directions go with the inputs' leading ones.
     leading = np.argsort(-roots)[: len(sizes)]
     inputs = eigenbasis.leave(np.eye(len(roots))[leading] / roots[leading, None])
-    linear = data.with_mapping((outputs.T * sizes)[:, : len(leading)], inputs)
-    return Dataset.of(replace(linear.contents, origin=None, origin_rows=None))
+    return as_origin(data.with_mapping((outputs.T * sizes)[:, : len(leading)], inputs))

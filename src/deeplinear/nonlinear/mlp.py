@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,9 +12,7 @@ from deeplinear.learners.linear.conditions import require_stable
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Filled, require_descent
 from deeplinear.nonlinear.learner import NonlinearLearner, guide_for
-from deeplinear.options.parts import Activation, DeclaredMLP
-
-ACTIVATIONS = get_args(Activation)
+from deeplinear.options.parts import DeclaredMLP
 
 
 @dataclass(frozen=True)
