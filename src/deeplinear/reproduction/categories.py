@@ -397,8 +397,8 @@ def _forms() -> Iterator[_Form]:
     yield _Form("Clusters", data, np.repeat(np.eye(3), sizes, axis=1), values, places)
 
     data = datasets.tree()
-    splits = [_split(size, start) for size in (8, 4, 2) for start in range(0, 8, size)]
-    branches = np.array([np.ones(8), *splits])
+    splits = [np.kron(np.eye(nodes), np.repeat([1, -1], 4 // nodes)) for nodes in (1, 2, 4)]
+    branches = np.vstack([np.ones(8), *splits])
     nodes = tree_places(data.info["edges"], data.item_names)
     yield _Form("Tree", data, branches, None, nodes)
 
@@ -425,12 +425,6 @@ def _forms() -> Iterator[_Form]:
     vectors = np.vstack([branches[:4], np.tile([1.0, -1.0], 4)])
     hubs = {"attribute 1": (2.0, -1.3), "attribute 2": (5.0, -1.3)}
     yield _Form("Cross-cutting", datasets.cross_cutting(), vectors, None, nodes | hubs)
-
-
-def _split(size: int, start: int) -> Floats:
-    vector = np.zeros(8)
-    vector[start : start + size] = np.repeat([1.0, -1.0], size // 2)
-    return vector
 
 
 def _cosines(count: int) -> tuple[Floats, Floats]:

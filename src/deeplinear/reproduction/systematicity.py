@@ -115,7 +115,9 @@ def vanishing_leak(claim: Claims) -> Drawing:
         run = learn(compositional(nx), aligned(hidden=2), epochs=500, rate=0.05, records=1)
         trained.append(float(block_norms(run).sel(inputs="holistic", outputs="compositional")))
     every = np.arange(3, 41)
-    formula = np.array([_converged_leak(nx) for nx in every.tolist()])
+    members = [compositional(nx, spectrum_only=True) for nx in every.tolist()]
+    ends = [Family(**one.info["family"]).block_norms(one.spectrum.asymptotes) for one in members]
+    formula = np.array(ends)[:, 1, 0]
     claim.citing("Observation 7 and Eq. 14").close(
         "Trained, at nx = 3 and 10", [0.692820, 0.151320], trained[::7], 1e-6
     )
@@ -136,11 +138,6 @@ def vanishing_leak(claim: Claims) -> Drawing:
         return ax
 
     return draw
-
-
-def _converged_leak(nx: int) -> float:
-    data = compositional(nx, spectrum_only=True)
-    return float(Family(**data.info["family"]).block_norms(data.spectrum.asymptotes)[1, 0])
 
 
 def block_norm_formulas(claim: Claims) -> None:
