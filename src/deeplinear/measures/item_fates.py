@@ -73,7 +73,7 @@ def item_fates(result: Run | Chain, *, names: int = 3) -> pd.DataFrame:
     powers = np.where(powers > 0, powers, np.nan)
     volumes = np.sqrt(_squares(outputs) / powers)
     # An item that has faded resembles nothing.
-    directions = _unit_rows(outputs) * ~(volumes < FADED)[:, None]
+    directions = unit_rows(outputs) * ~(volumes < FADED)[:, None]
     faithful = _cosines(directions, targets) + _ROUNDING
     labels, took_on = _categories_taken_on(data, directions, faithful)
     first = chain[0].outputs()
@@ -135,14 +135,15 @@ def _squares(rows: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
-def _unit_rows(rows: Floats) -> Floats:
+def unit_rows(rows: Floats) -> Floats:
+    """Each row at length 1; a row of zeros as it is."""
     lengths = np.sqrt(_squares(rows))
     return np.asarray(rows / np.where(lengths > 0, lengths, 1.0)[:, None])
 
 
 def _more_alike(data: Dataset, directions: Floats, faithful: Floats) -> list[str | None]:
     """For each row of `directions`, the item most like it, if its cosine is above `faithful`."""
-    targets, found = _unit_rows(data.targets), list[str | None]()
+    targets, found = unit_rows(data.targets), list[str | None]()
     if len(targets) * targets.size > _LARGEST_COMPARISON:
         return [None] * len(targets)
     for first in range(0, len(directions), _ROWS_AT_ONCE):
@@ -179,9 +180,9 @@ def _categories_taken_on(
             if not label or not 1 < len(rows) < count:
                 continue
             total, towards = targets[rows].sum(axis=0), np.zeros(count, dtype=bool)
-            likeness, company = directions @ _unit_rows(total[None])[0], total - targets[rows]
+            likeness, company = directions @ unit_rows(total[None])[0], total - targets[rows]
             likeness[rows] = _cosines(directions[rows], company)
-            towards[rows] = likeness[rows] > _cosines(_unit_rows(targets[rows]), company)
+            towards[rows] = likeness[rows] > _cosines(unit_rows(targets[rows]), company)
             beats = (likeness > best - _ROUNDING) & (likeness > faithful)
             best[beats], took_on[beats], labels[beats] = likeness[beats], towards[beats], str(label)
             finest[rows] = str(label)
@@ -189,7 +190,7 @@ def _categories_taken_on(
 
 
 def _cosines(directions: Floats, rows: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", directions, _unit_rows(rows)))
+    return np.asarray(np.einsum("ij,ij->i", directions, unit_rows(rows)))
 
 
 def belief_levels(data: Dataset) -> tuple[Floats, Floats]:

@@ -22,6 +22,7 @@ from deeplinear.errors import (
 )
 from deeplinear.learners.modular import ModularRun
 from deeplinear.measures.ages import require_run
+from deeplinear.measures.item_fates import unit_rows
 from deeplinear.nonlinear.learner import NonlinearLearner, NonlinearRun
 from deeplinear.progress import tracked
 
@@ -305,12 +306,8 @@ def disturbance(before: Run, after: Run, *, epoch: int | None = None) -> Disturb
         table = pd.DataFrame({kind: names, **errors, "harm": harm, **more})
         return table.iloc[ranked(harm, names)].reset_index(drop=True)
 
-    own, new = (
-        rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-150)
-        for rows in (old.targets, lesson.targets)
-    )
     taught = places_among(old.item_names, lesson.item_names) >= 0
-    likeness = (own @ new[:, outs].T).max(axis=1)
+    likeness = (unit_rows(old.targets) @ unit_rows(lesson.targets)[:, outs].T).max(axis=1)
     shift = np.mean(outputs["after"] - outputs["before"], axis=0)
     return Disturbance(
         by_harm("item", old.item_names, 1, taught=taught, likeness=likeness),
