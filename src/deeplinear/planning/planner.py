@@ -119,11 +119,10 @@ def plan(
         keep = widest_gaps(data)[0]
         notes.append(Detail(f"The singular values fall most after mode {keep}."))
     goal = Goal.of(data, keep, tolerance)
-    if batch_size is not None:
-        batch_size = whole_number("batch_size", batch_size)
+    training = Training(batch_size=batch_size)
     if pipeline.mix and mix not in (0, pipeline.mix):
         raise InputError("The channel mixes already. Leave out `mix`.")
-    reason = why_simulate(Recipe(schedule=Training(batch_size=batch_size), channel=pipeline), data)
+    reason = why_simulate(Recipe(schedule=training, channel=pipeline), data)
     if (method or learner.method) == "auto" and data.known_by != "spectrum":
         # Advice has to work when someone trains it, which the closed form's may not.
         method = "descent"
@@ -147,13 +146,12 @@ def plan(
         None if rate is None else positive_number("rate", rate),
         pipeline.mix or share("mix", mix),
         same_start,
-        batch_size,
+        training.batch_size,
         holding_out=holding_out,
     )
     require_stable(data, learner.depth, request.step)
-    notes += require_schedule(
-        learner.method, data, learner.depth, Schedule(1, request.step, 1, batch_size)
-    )
+    one_epoch = Schedule(1, request.step, 1, batch_size)
+    notes += require_schedule(learner.method, data, learner.depth, one_epoch)
     if goal.modes is not data.spectrum and not goal.aim:
         notes.append(
             f"The data are too misaligned for a network to hold the first {goal.keep} modes alone. "

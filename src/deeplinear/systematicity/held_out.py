@@ -11,7 +11,7 @@ import pandas as pd
 from deeplinear.arrays import Bools, Ints, frozen
 from deeplinear.channels.pipeline import Step
 from deeplinear.core.dataset import Dataset
-from deeplinear.core.labels import Names, as_blocks, is_mask
+from deeplinear.core.labels import Names, as_blocks, as_list, is_mask
 from deeplinear.core.run import Chain, Run
 from deeplinear.core.transforms import refitted
 from deeplinear.errors import InputError, NotApplicableError, invalid, unknown_name, whole_number
@@ -65,7 +65,7 @@ def listed(blocks: Blocks) -> list[str] | None:
     """One name or several as a list; None for all the columns."""
     if not isinstance(blocks, Iterable | None):
         raise invalid("A choice of blocks", "a block's name, several, or None", blocks)
-    names = [blocks] if isinstance(blocks, str) else [ALL] if blocks is None else list(blocks)
+    names = [ALL] if blocks is None else as_list(blocks)
     return None if names == [ALL] else names
 
 
@@ -132,10 +132,9 @@ class HoldOut(Declared, Step):
     applies_at_start: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        single = isinstance(self.items, str) or not isinstance(self.items, Iterable)
         items = tuple(
             str(item) if isinstance(item, str) else whole_number("An item's row", item, minimum=0)
-            for item in ([self.items] if single else self.items)
+            for item in as_list(self.items)
         )
         if not items:
             raise invalid("The items to hold out", "at least one name or row number", self.items)
