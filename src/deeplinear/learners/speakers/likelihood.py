@@ -41,23 +41,20 @@ class Answers:
         self._lessons, self._signs = Lessons.of(lessons, orders), alphabet.signs
         taught, size = self._lessons.known.shape[1], self._lessons.exists.shape[1]
         longest = max(len(word) for one in (*lessons, *people) for word in one.spoken)
-        words, lengths = [], []
+        written = []
         for lesson, person, order in zip(lessons, people, orders, strict=True):
             said = [word for row in order if (word := person.symbols[row]) is not None]
-            parts = (
-                alphabet.write(lesson.spoken, taught, longest),
-                alphabet.write(said, size, longest),
-            )
-            words.append(np.concatenate([part[0] for part in parts]))
-            lengths.append(np.concatenate([part[1] for part in parts]))
-        self._words, self._lengths = np.concatenate(words), np.concatenate(lengths)
-        self._sizes = np.array(lengths)[:, taught:] + 1
+            written.append(alphabet.write(lesson.spoken, taught, longest))
+            written.append(alphabet.write(said, size, longest))
+        self._words, self._lengths = map(np.concatenate, zip(*written, strict=True))
+        self._sizes = self._lengths.reshape(len(people), -1)[:, taught:] + 1
         self.counts = np.count_nonzero(self._sizes, axis=1)
         require_memory(
             18 * (taught + size) * self._sizes.sum(),
             f"Scoring {self.counts.sum():,} answers",
             "Use fewer chains.",
         )
+        words = np.split(self._words, len(people))
         same = np.array([(one[taught:, None] == one).all(axis=2) for one in words])
         # Summing over it gives the weight of the words that equal an answer, and that of all.
         self._same_or_any = np.stack([same, np.ones(same.shape)], axis=3)
