@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -128,7 +128,7 @@ def sweep(
 def _cells(grid: Grid, notify: Callable[[str], None]) -> tuple[list[Cell], dict[str, bytes]]:
     """The cells, and the pickled datasets that they name by digest."""
     pickles: dict[str, bytes] = {}
-    told: set[str] = set()
+    notify_once = cache(notify)
 
     def recipe(point: Point) -> DataRecipe:
         options = dict(point.settings)
@@ -140,9 +140,7 @@ def _cells(grid: Grid, notify: Callable[[str], None]) -> tuple[list[Cell], dict[
         with one_blas_thread():
             data = datasets.read(source, options, grid.folder)
         for note in data.notes:
-            if note not in told:
-                told.add(note)
-                notify(note)
+            notify_once(note)
         digest = datasets.digest(data)
         # Without its caches, which may have been filled with any number of threads.
         pickles[digest] = pickle.dumps(Dataset.of(data.contents), pickle.HIGHEST_PROTOCOL)
