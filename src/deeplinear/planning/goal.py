@@ -70,9 +70,9 @@ class DimensionVerdict(Verdict):
 
     def __str__(self) -> str:
         return (
-            f"The run {'met' if self.met else 'did not meet'} the plan: the kept dimensions end "
-            f"with shares of {1 - self.shortfall:.3g} or more (the aim was "
-            f"{1 - self.tolerance:g}), and the next with {self.leftover:.2g} (the limit was "
+            f"The run {'met' if self.met else 'did not meet'} the plan. Taken by rank, its kept "
+            f"directions have {1 - self.shortfall:.3g} or more of the data's sizes (the aim was "
+            f"{1 - self.tolerance:g}), and the next {self.leftover:.2g} (the limit was "
             f"{REMOVED:g})."
         )
 

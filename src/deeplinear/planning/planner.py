@@ -224,7 +224,7 @@ def _solve(request: Request) -> Plan | None:
         aimed = replace(aimed, may_lower=request.may_lower and modest)
         if found := solve_by_simulation(aimed):
             note = (
-                f"The data are misaligned, so the plan counts dimensions. It keeps at least "
+                f"The data are misaligned, so the plan counts the rank. It keeps at least "
                 f"{aim:.0%} of each, and under {REMOVED:.0%} of the next."
             )
             if request.rough:

@@ -291,10 +291,12 @@ class Plan(LazyResult):
         )
 
     def __str__(self) -> str:
-        modes = f"{self.unit} 1" if self.keep == 1 else f"{self.unit}s 1–{cell_text(self.keep)}"
+        modes = "mode 1 alone" if self.keep == 1 else f"modes 1–{cell_text(self.keep)} alone"
+        if self.unit != "mode":
+            modes = f"a language of rank {self.keep:,}, which need not hold the largest dimensions"
         if self.generations is None or self.epochs is None or self.time_max is None:
             cures = "; ".join(map(str, self.remedies))
-            return f"No plan keeps {modes} alone. {self.reason}" + (
+            return f"No plan keeps {modes}. {self.reason}" + (
                 f" A plan exists with: {cures}." if cures else ""
             )
         until = f"to {self.time_max:.6g}" if math.isfinite(self.time_max) else "on"
@@ -307,7 +309,7 @@ class Plan(LazyResult):
         elif seeds:
             confirmed = " A trial chain met it."
         return (
-            f"To keep {modes} alone: {counted(self.generations, 'generation')} of "
+            f"To keep {modes}: {counted(self.generations, 'generation')} of "
             f"{cell_text(self.epochs)} epochs at rate {self.rate:g}. {window}{confirmed}"
         )
 

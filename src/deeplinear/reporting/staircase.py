@@ -33,7 +33,7 @@ class Staircase(Result):
     def __init__(self, data: Dataset, steps: Steps, time: float | None = None) -> None:
         self.steps, self.table = steps, steps.table
         span = counted(steps.generations, "generation")
-        source = "These times come from the closed form; real networks need a few per cent more."
+        source = "These are the closed form's times; real networks of depth 2 need a little more."
         if math.isfinite(steps.longest):
             source = f"These times were simulated up to {rough(steps.longest)}; a dash lies beyond."
         columns = shown.DIMENSION | {

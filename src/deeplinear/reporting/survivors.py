@@ -82,9 +82,11 @@ def survival_parts(chain: Chain, tolerance: float | None) -> list[Result]:
     data, steps = chain.data, None
     with suppress(NotApplicableError):
         steps = quick_steps(data, chain.recipe) if chain[0].data is data else None
+    channel = joined(chain.settings.get("channel", ()))
     opening = (
         f"The first learner is taught {data.name} ({size_text(data)}), and each later one the "
-        f"outputs of the one before, for {counted(len(chain), 'generation')}."
+        f"outputs of the one before{f' as changed by {channel}' * bool(channel)}, for "
+        f"{counted(len(chain), 'generation')}."
     )
     stairs = part(values={"staircase": None}, notes=[_NO_STAIRCASE] * (chain.schedule.epochs > 1))
     if steps is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,8 @@ def splits(
     that is a mode therefore happens at that mode's half-time.
 
     A linear network's end is that of balanced weights after endless training. For other learners,
-    and for given activity, half grown means halfway from the first size to the last.
+    for given activity, and where rare items keep that end's first split from happening though
+    others do, half grown means halfway from the first size to the last.
 
     Args:
         source: A run with a hidden layer, or activity as `representations` gives it.
@@ -57,7 +58,7 @@ def splits(
         >>> first["groups"], first["mode"]
         ([['canary', 'salmon'], ['oak', 'rose']], '2')
     """
-    tree = _Tree(source, items, layer)
+    tree = _tree_of(source, items, layer)
     labels, rows = np.array(tree.names, dtype=object), []
     wanted = np.zeros(len(labels), dtype=bool)
     wanted[tree.wanted] = True
@@ -91,7 +92,7 @@ def split_epochs(
         Items × items. A pair that does not split within the run is missing, and one that starts
         apart has the first epoch.
     """
-    tree = _Tree(source, items, layer)
+    tree = _tree_of(source, items, layer)
     require_memory(3 * len(tree.names) ** 2, "Listing all pairs of items", "Use fewer items.")
     found = np.full((len(tree.names),) * 2, np.nan)
     for (start, middle, stop), epoch in zip(tree.forks, tree.epochs, strict=True):
@@ -106,6 +107,11 @@ def require_few(count: int) -> None:
         raise TooLargeError(f"The tree holds at most {_MOST_ITEMS:,} items. Name fewer `items`.")
 
 
+def _tree_of(source: "Run | xr.DataArray", items: Named | None, layer: int) -> "_Tree":
+    tree = _Tree(source, items, layer, endless=True)
+    return _Tree(source, items, layer, endless=False) if tree.blocked else tree
+
+
 class _Tree:
     """A binary tree over a source's items, in which every branch is a stretch of `order`.
 
@@ -116,9 +122,10 @@ class _Tree:
         forks: From the root down, where each fork's stretch starts, divides and stops.
         parents: The fork above each; −1 for the root.
         epochs: When each fork splits; missing if it never does.
+        blocked: Whether some fork is half grown, though the root never is.
     """
 
-    def __init__(self, source: "Run | xr.DataArray", items: Named | None, layer: int) -> None:
+    def __init__(self, source: Any, items: Named | None, layer: int, *, endless: bool) -> None:
         snapshots: Iterable[Floats]
         if hasattr(source, "dims"):
             table = as_activity(source, None, None, layer)
@@ -130,7 +137,8 @@ class _Tree:
         else:
             run = require_run(source, "The order of splits")
             names, epochs = run.data.origin.item_names, resolving_epochs(run)
-            last, settled = activity(run, None, layer), _settled_activity(run, layer)
+            last = activity(run, None, layer)
+            settled = _settled_activity(run, layer) if endless else None
             snapshots = (activity(run, epoch, layer) for epoch in tracked("Splits", epochs))
             self.end, self.rate = float(run.schedule.epochs), run.schedule.rate
         self.rows, self.wanted = np.arange(len(names)), places(names, items, "item")
@@ -153,6 +161,7 @@ class _Tree:
         # Only rounding sets such branches apart.
         goals[ends <= 1e-11 * np.sum(final**2, axis=1).max()] = np.nan
         self.epochs = epochs[0] + crossing_times(np.array(epochs, float) - epochs[0], sizes, goals)
+        self.blocked = np.isnan(self.epochs[:1]).all() and not np.isnan(self.epochs).all()
         for fork, parent in enumerate(self.parents[1:], 1):
             self.epochs[fork] = np.maximum(self.epochs[fork], self.epochs[parent])
 

@@ -297,7 +297,13 @@ def sweep_result(table: pd.DataFrame, *, drawn: bool = True) -> Result:
         figures = {"sweep": figure} if drawn and figure.image() else {}
     except NotApplicableError as error:
         notes.append(f"No figure was drawn. {error}")
-    columns = {key: Column(key, "A setting that varies.") for key in facts["axes"]}
+    seeds = ["seed"] * ("seed" in table and table["seed"].nunique() > 1)
+    if seeds and "solved_by" in table and (table["solved_by"] == "theory").any():
+        notes.append(
+            "The closed form draws no weights, so in the cells that it solved, all seeds agree. "
+            "For the spread between real networks, set the method to descent."
+        )
+    columns = {key: Column(key, "A setting that varies.") for key in (*facts["axes"], *seeds)}
     columns |= {
         key: Column(key, "A measure of the generation.")
         for key in ("generation", *facts["measures"][:4])
