@@ -153,7 +153,7 @@ def report(
 def _one_learner(run: Run) -> list[Result]:
     data = run.data.origin
     said = [
-        f"One learner is taught {data.name} ({size_text(run.data)}) for "
+        f"One learner is taught {data.name} ({size_text(data)}) for "
         f"{counted(run.schedule.epochs, 'epoch')}."
     ]
     table = dimension_stages(run)
