@@ -7,7 +7,7 @@ import math
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -21,6 +21,7 @@ _MEMORY_FILES = (
     ("memory.max", "memory.current", ""),
     ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
 )
+_ALWAYS_FITS = 50e6
 
 
 def memory_left() -> float:
@@ -79,29 +80,20 @@ def _groups(controller: str) -> Iterator[Path]:
                 yield _ROOT / controllers / group
 
 
-_ALWAYS_FITS = 50e6
-
-
 def available_memory() -> float:
     """Bytes that a new allocation can expect to get, within the limits of this process."""
     import psutil
 
-    return float(min(psutil.virtual_memory().available, memory_left(), _ulimit_left()))
+    left = min(psutil.virtual_memory().available, memory_left())
+    # Only Linux enforces `ulimit -v` and `ulimit -d`.
+    if sys.platform == "linux":
+        import resource
 
-
-def _ulimit_left() -> float:
-    """What `ulimit -v` and `ulimit -d` leave. Only Linux enforces them."""
-    if sys.platform != "linux":
-        return math.inf
-    import resource
-
-    import psutil
-
-    used, left = psutil.Process().memory_info(), math.inf
-    for kind, taken in ((resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, used.data)):
-        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            left = min(left, max(limit - taken, 0))
-    return left
+        used = psutil.Process().memory_info()
+        for kind, taken in ((resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, used.data)):
+            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+                left = min(left, max(limit - taken, 0))
+    return float(left)
 
 
 def require_memory(numbers: float, what: str, cure: str) -> None:
@@ -122,10 +114,8 @@ def pickle_with_code(value: Any, parts: Iterable[Any]) -> bytes:
         for name in (names & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
         if name.partition(".")[0] not in {"deeplinear", *sys.stdlib_module_names}
     ]
-    for module in own:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return bytes(cloudpickle.dumps(value))
-    finally:
+    with ExitStack() as undo:
         for module in own:
-            cloudpickle.unregister_pickle_by_value(module)
+            cloudpickle.register_pickle_by_value(module)
+            undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        return bytes(cloudpickle.dumps(value))
