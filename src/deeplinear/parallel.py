@@ -25,8 +25,8 @@ _Value = TypeVar("_Value")
 _MOST_WORKERS = 4
 # These keep threads that a forked process would lack, and wait for.
 _UNFORKABLE = ("jax", "torch", "tensorflow", "sklearn", "distributed")
-# In a forked worker, the function that gives each result by its number.
-_work: list[Callable[[int], Any]] = []
+# In a forked worker, all the calls. It is told which to make by their numbers.
+_work: list[Callable[[], Any]] = []
 
 
 def run_many(
@@ -64,10 +64,6 @@ def started(
         return
     from threadpoolctl import threadpool_limits
 
-    def quietly(number: int) -> _Value:
-        with no_progress():
-            return calls[number]()
-
     def finish(description: str, advice: Advice) -> list[_Value]:
         with progress(description, len(calls), advice) as advance:
             for future in as_completed(futures):
@@ -76,8 +72,7 @@ def started(
         return [pickle.loads(one.result()) if forks else one.result() for one in futures]
 
     # BLAS's threads wait for each other, so they crawl where other work has the cores.
-    with threadpool_limits(1), (_processes if forks else _threads)(workers, quietly) as submit:
-        futures = list(map(submit, range(len(calls))))
+    with threadpool_limits(1), (_processes if forks else _threads)(workers, calls) as futures:
         yield finish
 
 
@@ -88,26 +83,23 @@ def has_spare_core() -> bool:
 
 
 @contextmanager
-def _threads(workers: int, call: Callable[[int], Any]) -> Iterator[Callable[[int], Any]]:
+def _threads(workers: int, calls: Sequence[Callable[[], Any]]) -> Iterator[list[Any]]:
     pool = ThreadPoolExecutor(workers)
     try:
-        yield lambda number: pool.submit(call, number)
+        yield [pool.submit(_quietly, call) for call in calls]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
-def _processes(workers: int, call: Callable[[int], Any]) -> Iterator[Callable[[int], Any]]:
+def _processes(workers: int, calls: Sequence[Callable[[], Any]]) -> Iterator[list[Any]]:
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (call,))
-
-    def submit(number: int) -> Any:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (calls,))
+    try:
         # Python warns of any thread. Ours only draws the bar, and BLAS stops its own for a fork.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return pool.submit(_answer, number)
-
-    try:
-        yield submit
+            futures = [pool.submit(_answer, number) for number in range(len(calls))]
+        yield futures
     except BrokenExecutor:
         raise TooLargeError(
             "A worker was killed, as when memory runs out. Use less data."
@@ -120,12 +112,12 @@ def _processes(workers: int, call: Callable[[int], Any]) -> Iterator[Callable[[i
         pool.shutdown(cancel_futures=True)
 
 
-def _start(call: Callable[[int], Any]) -> None:
+def _start(calls: Sequence[Callable[[], Any]]) -> None:
     def end_with_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
 
-    _work.append(call)
+    _work.extend(calls)
     # Ctrl-C reaches the parent too, which then ends this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
@@ -136,4 +128,9 @@ def _start(call: Callable[[int], Any]) -> None:
 
 
 def _answer(number: int) -> bytes:
-    return bytes(cloudpickle.dumps(_work[0](number)))
+    return bytes(cloudpickle.dumps(_quietly(_work[number])))
+
+
+def _quietly(call: Callable[[], _Value]) -> _Value:
+    with no_progress():
+        return call()
