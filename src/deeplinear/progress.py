@@ -31,7 +31,6 @@ _WORTH_SHORTENING = 30.0
 # The pace is that of the fastest of so many stretches, since some go on importing and compiling.
 _STRETCHES, _STRETCH_SECONDS = 3, 0.5
 
-
 # Takes the finished share of the enclosing task's current step.
 _enclosing: ContextVar[Callable[[float], None] | None] = ContextVar("enclosing", default=None)
 _shown: ContextVar[bool] = ContextVar("shown", default=True)
@@ -123,18 +122,15 @@ class _Display:
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TextColumn
 
-        name, state = (
-            TextColumn(text, markup=False)
-            for text in ("{task.description}", "{task.fields[state]}")
-        )
-        with Progress(
-            name, BarColumn(), state, console=Console(stderr=True), transient=True
-        ) as bar:
+        name = TextColumn("{task.description}", markup=False)
+        state = TextColumn("{task.fields[state]}", markup=False)
+        console = Console(stderr=True)
+        with Progress(name, BarColumn(), state, console=console, transient=True) as bar:
             task = bar.add_task(self._pace.description, total=1.0, state="")
             while not self.finished.wait(0.1):
                 bar.update(task, completed=self._pace.share, state=self._pace.state())
                 if advice := self._new_advice():
-                    bar.console.print(advice, markup=False, highlight=False)
+                    console.print(advice, markup=False, highlight=False)
 
     def _new_advice(self) -> str:
         if self._advised or (self._pace.seconds_left or 0) < _WORTH_SHORTENING:
@@ -146,11 +142,7 @@ class _Display:
 
 @contextmanager
 def progress(
-    description: str,
-    total: float,
-    advice: Advice = "",
-    *,
-    unlimited: bool = False,
+    description: str, total: float, advice: Advice = "", *, unlimited: bool = False
 ) -> Iterator[Callable[[float], None]]:
     """Yield `advance(units)`. A task opened inside another fills one unit of the outer one.
 
