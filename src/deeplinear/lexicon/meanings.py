@@ -81,12 +81,11 @@ class Meanings:
                 f"The meaning {' '.join(row)!r} occurs {count} times. Give each meaning once, or "
                 "add the attribute that tells them apart."
             )
-        own = None
         if distances is not None:
             for axis in ("index", "columns"):
                 distances = self.in_order(distances, "distances", axis)
-            own = _checked_distances(distances, self.names)
-        object.__setattr__(self, "own_distances", own)
+            distances = _checked_distances(distances, self.names)
+        object.__setattr__(self, "own_distances", distances)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -170,15 +170,13 @@ def _products(result: "Result", figure_format: str, wait: Callable[[], None]) ->
 
 def fingerprint(path: Path) -> str:
     """Text that changes when the file does. A pipe gives new text each time."""
-    try:
+    with suppress(OSError):
         if path.is_file():
             found = path.stat()
             if found.st_size > _MOST_HASHED_BYTES:
                 return f"{found.st_size} bytes at {found.st_mtime_ns}"
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-    except OSError:
-        pass
     return uuid.uuid4().hex
 
 
