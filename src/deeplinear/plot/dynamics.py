@@ -1,7 +1,7 @@
 """Strengths and loss through training and over generations."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle, islice, product
 from typing import TYPE_CHECKING, Any
 
@@ -28,13 +28,14 @@ if TYPE_CHECKING:
 
     from deeplinear.planning.result import Plan
 
-
+#: Keywords for Matplotlib.
+_Look = dict[str, Any]
 # Beyond these counts more lines only darken the figure.
 _MOST_TIED_LINES, _MOST_GREY_LINES, _MOST_GENERATIONS = 8, 30, 30
-_UNDER: dict[str, Any] = {"linewidth": 2.8, "alpha": 0.4}
-_BAND: dict[str, Any] = {"alpha": 0.22, "linewidth": 0}
-_MARK: dict[str, Any] = {"ls": "", "ms": 4, "mew": 0.8, "mfc": "white", "zorder": 4}
-_LEGEND: dict[str, Any] = BESIDE | {"labelspacing": 0.35}
+_UNDER: _Look = {"linewidth": 2.8, "alpha": 0.4}
+_BAND: _Look = {"alpha": 0.22, "linewidth": 0}
+_MARK: _Look = {"ls": "", "ms": 4, "mew": 0.8, "mfc": "white", "zorder": 4}
+_LEGEND: _Look = BESIDE | {"labelspacing": 0.35}
 _MARKERS = {"escaping time": "^", "hitting time": "o"}
 
 
@@ -69,7 +70,7 @@ def strengths(
     edges, spectrum = _edges(result, bands), result.data.origin.spectrum
     ax = axes(ax, (PAGE_WIDTH, 2.8))
     entries: list[Line2D | Patch] = []
-    for curve, color in _colored(result):
+    for curve, color in zip(spectrum.curves, COLORS, strict=False):
         cut = f" ({_MOST_TIED_LINES} drawn)" * (curve.stop - curve.start > _MOST_TIED_LINES)
         entries.append(Line2D([], [], color=color, label=f"mode {spectrum.label(curve)}{cut}"))
     if (weaker := len(spectrum.curves) - len(COLORS)) > 0:
@@ -77,12 +78,12 @@ def strengths(
         entries.append(Line2D([], [], color=GREY, linewidth=0.5, label=f"weaker{cut}"))
     for drawn, look in _layers(result, theory):
         histories = (run.history[0] for run in Chain.of(drawn))
-        _draw_modes(ax, result, *_unrolled(drawn, histories), look)
+        _draw_modes(ax, spectrum.curves, *_unrolled(drawn, histories), look)
         if theory is not None:
             entries.append(Line2D([], [], color="black", label=drawn.method, **look))
     if bands is not None:
         (across, low), (_, high) = (_unrolled(result, edge) for edge in edges)
-        _shade(ax, result, across, low, high)
+        _shade(ax, spectrum.curves, across, low, high)
         label = f"{bands.attrs['coverage']:.0%} of {bands.attrs['seeds']} seeds"
         entries.append(Patch(color="black", label=label, **_BAND))
     if times:
@@ -117,19 +118,19 @@ def final_strengths(
     Returns:
         The axes.
     """
-    edges = _edges(chain, bands)
+    edges, curves = _edges(chain, bands), chain.data.origin.spectrum.curves
     ax, ends = axes(ax), end_strengths(chain.data)
     numbers = np.arange(len(chain)) + first_generation(chain)
     # The share means nothing for a mode that starts above its asymptote.
     ends = np.where(ends > (chain.settings.get("pi0") or 0), ends, np.nan)
     if edges:
-        _shade(ax, chain, numbers, *(edge[:, -1] / ends for edge in edges))
+        _shade(ax, curves, numbers, *(edge[:, -1] / ends for edge in edges))
     if ranges is not None:
         _draw_ranges(ax, numbers, ranges, by_curve(chain.data, ends), shaded=not edges)
     for drawn, look in _layers(chain, theory):
         marker = "o" if len(chain) <= _MOST_GENERATIONS and look is not OVER else ""
         shares = Chain.of(drawn).final_strengths / ends
-        _draw_modes(ax, chain, numbers, shares, look | {"marker": marker})
+        _draw_modes(ax, curves, numbers, shares, look | {"marker": marker})
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="Generation", ylabel="Final strength / first asymptote")
     return ax
@@ -149,9 +150,8 @@ def loss(result: Run | Chain, *, theory: Run | Chain | None = None, ax: Axes | N
     """
     ax = axes(ax)
     for drawn, look in _layers(result, theory):
-        ax.plot(
-            *_unrolled(drawn, (run.history[1] for run in Chain.of(drawn))), color="black", **look
-        )
+        histories = (run.history[1] for run in Chain.of(drawn))
+        ax.plot(*_unrolled(drawn, histories), color="black", **look)
     _time_axis(ax, result)
     ax.set_ylabel("Loss")
     ax.set_ylim(bottom=0)
@@ -218,9 +218,7 @@ def _draw_ranges(ax: Axes, numbers: Ints, ranges: FateRanges, ends: Floats, shad
     ax.legend(handles=entries, title=title, alignment="left", handlelength=1.0, **_LEGEND)
 
 
-def _layers(
-    result: Run | Chain, theory: Run | Chain | None
-) -> list[tuple[Run | Chain, dict[str, Any]]]:
+def _layers(result: Run | Chain, theory: Run | Chain | None) -> list[tuple[Run | Chain, _Look]]:
     """What to draw, from the bottom up, each with the look of its lines."""
     return [(result, {})] if theory is None else [(result, _UNDER), (theory, OVER)]
 
@@ -250,12 +248,8 @@ def _time_axis(ax: Axes, result: Run | Chain) -> None:
     ax.set(xlabel=f"Generation ({schedule.epochs:,} epochs each{cut})", xlim=(0, count))
 
 
-def _colored(result: Run | Chain) -> Iterator[tuple[slice, str]]:
-    return zip(result.data.origin.spectrum.curves, COLORS, strict=False)
-
-
-def _shade(ax: Axes, result: Run | Chain, across: np.ndarray, low: Floats, high: Floats) -> None:
-    for curve, color in _colored(result):
+def _shade(ax: Axes, curves: list[slice], across: np.ndarray, low: Floats, high: Floats) -> None:
+    for curve, color in zip(curves, COLORS, strict=False):
         lowest, highest = low[:, curve].min(axis=1), high[:, curve].max(axis=1)
         ax.fill_between(across, lowest, highest, color=color, **_BAND)
 
@@ -289,14 +283,14 @@ def _mark_times(ax: Axes, result: Run | Chain, tolerance: float | None) -> None:
 
 
 def _draw_modes(
-    ax: Axes, result: Run | Chain, across: np.ndarray, values: Floats, look: dict[str, Any]
+    ax: Axes, curves: list[slice], across: np.ndarray, values: Floats, look: _Look
 ) -> None:
     """The leading modes in colour, which a tied group shares, and the weaker ones in grey."""
-    for curve, color in _colored(result):
+    for curve, color in zip(curves, COLORS, strict=False):
         spread = np.linspace(curve.start, curve.stop - 1, _MOST_TIED_LINES)
         ax.plot(across, values[:, np.unique(spread.round().astype(int))], color=color, **look)
-    if rest := result.data.origin.spectrum.curves[len(COLORS) :][:_MOST_GREY_LINES]:
-        thin: dict[str, Any] = look | {"linewidth": 0.5, "zorder": 1, "marker": ""}
+    if rest := curves[len(COLORS) :][:_MOST_GREY_LINES]:
+        thin: _Look = look | {"linewidth": 0.5, "zorder": 1, "marker": ""}
         ax.plot(across, values[:, [curve.start for curve in rest]], color=GREY, **thin)
 
 
@@ -368,7 +362,7 @@ def plan_window(plan: "Plan", *, ax: Axes | None = None) -> Axes:
         low, high = table["time_min"], table["time_max"].replace(np.inf, np.nan)
         ax.plot(lengths, high, color=COLORS[1], label="longest that removes the others")
         ax.plot(lengths, low, color=COLORS[0], label="shortest that keeps the strongest")
-        shade: dict[str, Any] = _BAND | {"color": COLORS[2], "label": "window (theory)"}
+        shade: _Look = _BAND | {"color": COLORS[2], "label": "window (theory)"}
         if (low < high).any():
             ax.fill_between(lengths, low, high, where=low < high, interpolate=True, **shade)
     if plan.generations and plan.epochs and plan.rate:

@@ -25,7 +25,6 @@ from deeplinear.results.drawing import COLORS, styled
 if TYPE_CHECKING:
     import xarray as xr
 
-if TYPE_CHECKING:
     from deeplinear.semantics import Damage
     from deeplinear.semantics.scoring import Scores
 
