@@ -68,9 +68,19 @@ def fit_power_law(frequencies: Floats, lives: Floats, generations: int, stems: I
         lower = np.log(np.where(outlives, generations, lives - 1))
     upper = np.where(outlives, np.inf, np.log(lives))
     centre = logs[timed].mean()
+    logs = logs - centre
 
     def terms(parameters: Floats) -> tuple[Floats, Floats]:
-        return _likelihoods(parameters, logs - centre, lower, upper)
+        """Each form's log likelihood, and its gradient in the level, slope and log spread."""
+        mean, spread = parameters[0] + parameters[1] * logs, np.exp(parameters[2])
+        ends = (np.array([lower, upper]) - mean) / spread
+        # Far in the upper tail, a difference of probabilities is exact only when mirrored.
+        near, far = special.log_ndtr(np.where(ends[0] > 0, -ends, ends[::-1]))
+        values = near + np.log1p(-np.exp(np.minimum(far - near, -1e-15)))
+        densities = np.exp(-(ends**2 + np.log(2 * np.pi)) / 2 - values)
+        by_mean = (densities[0] - densities[1]) / spread
+        moments = densities * np.where(np.isfinite(ends), ends, 0.0)
+        return values, np.column_stack([by_mean, by_mean * logs, moments[0] - moments[1]])
 
     def cost(parameters: Floats) -> tuple[float, Floats]:
         values, gradients = terms(parameters)
@@ -90,20 +100,3 @@ def fit_power_law(frequencies: Floats, lives: Floats, generations: int, stems: I
     return PowerLaw(
         slope, slope - margin, slope + margin, scale, spread, len(lives), int(outlives.sum())
     )
-
-
-def _likelihoods(
-    parameters: Floats, logs: Floats, lower: Floats, upper: Floats
-) -> tuple[Floats, Floats]:
-    """Each form's log likelihood, and its gradient in the level, the slope and the log spread."""
-    from scipy import special
-
-    mean, spread = parameters[0] + parameters[1] * logs, np.exp(parameters[2])
-    ends = (np.array([lower, upper]) - mean) / spread
-    # Far in the upper tail, a difference of probabilities is exact only when mirrored.
-    near, far = special.log_ndtr(np.where(ends[0] > 0, -ends, ends[::-1]))
-    values = near + np.log1p(-np.exp(np.minimum(far - near, -1e-15)))
-    densities = np.exp(-(ends**2 + np.log(2 * np.pi)) / 2 - values)
-    by_mean = (densities[0] - densities[1]) / spread
-    moments = densities * np.where(np.isfinite(ends), ends, 0.0)
-    return values, np.column_stack([by_mean, by_mean * logs, moments[0] - moments[1]])
