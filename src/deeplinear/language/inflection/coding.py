@@ -67,12 +67,10 @@ class RuleCoding:
         self.blocks: dict[Cell, range] = {}
         own_outputs = self._find_rules()
         self._bounds, self.outputs, self._form_numbers = self._find_choices()
-        self.own_choice = np.array(
-            [
-                self._bounds[item] + np.searchsorted(self.outputs[self.span(item)], output)
-                for item, output in zip(self.item_of.tolist(), own_outputs.tolist(), strict=True)
-            ]
-        )
+        # Choices are in the order of their items, and then of their outputs.
+        owners = np.repeat(np.arange(len(self.items)), np.diff(self._bounds))
+        keys = owners * len(self.rules) + self.outputs
+        self.own_choice = np.searchsorted(keys, self.item_of * len(self.rules) + own_outputs)
 
     @cached_property
     def data(self) -> Dataset:
@@ -142,9 +140,8 @@ class RuleCoding:
         cells = [
             (text(words.stems[r]), text(words.forms[r]), cell_name(words.cells[r])) for r in rows
         ]
-        return pd.DataFrame(cells, columns=["stem", "form", "meaning"]).assign(
-            weight=words.weights[rows]
-        )
+        table = pd.DataFrame(cells, columns=["stem", "form", "meaning"])
+        return table.assign(weight=words.weights[rows])
 
     def span(self, item: int) -> slice:
         """An item's choices."""

@@ -29,7 +29,6 @@ _MOST_RIVALS = 0.5
 # In tokens heard. A half-life grows by a factor of e from one to the next.
 _BAND_EDGES, _BEYOND = (1, 2, 3, 4, 5), 1e18
 
-
 _CAPTION = "The forms that are unchanged, and the irregular ones' half-lives against frequency."
 _WORDS = FORM_COLUMNS | {
     "weight": Column("Frequency", "As the table gives it."),
@@ -126,9 +125,8 @@ class Inflection(LazyResult):
             said += (
                 f" Irregular forms that a learner hears {rare.heard:.1f} times on average have a "
                 f"half-life of {rare.half_life:g} generation{'s' * (rare.half_life != 1)}, and "
-                "those heard "
-                f"{common.heard:.1f} times one of {common.half_life:g}. If a form were lost as "
-                f"soon as it went unheard, those would be {rare.formula:,.1f} and "
+                f"those heard {common.heard:.1f} times one of {common.half_life:g}. If a form "
+                f"were lost as soon as it went unheard, those would be {rare.formula:,.1f} and "
                 f"{common.formula:,.1f}."
             )
         law = self.power_law and vars(self.power_law)
