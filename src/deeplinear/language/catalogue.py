@@ -23,8 +23,7 @@ NO_PARENT = "there is no parent"
 _TAKEN = (
     "all", "usual", "answered", "missing", "undefined", "generation", "chain", "learner", "cell",
     "seed", "status", "reason", "notes", "error", "loss", "surviving_modes",
-    "surviving_dimensions", "kept_modes",
-    "lost_modes",
+    "surviving_dimensions", "kept_modes", "lost_modes",
 )  # fmt: skip
 _LIMITS = {
     **dict.fromkeys(("structure", "topsim"), (-1.0, 1.0)),

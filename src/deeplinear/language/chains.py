@@ -73,12 +73,10 @@ def iterate_words(
     training = Training(epochs, rate, time=options.pop("time", None))
     learner = OwnSpeaker(learner) if is_own_speaker(learner) else learner
     recipe = with_word_defaults(Recipe(learner or Network(), training, steps), data)
-    epochs, rate = recipe.schedule.epochs, recipe.schedule.rate
+    options.update(channel=steps, epochs=recipe.schedule.epochs, rate=recipe.schedule.rate)
     while True:
         try:
-            chain = iterate(
-                data, recipe.learner, channel=steps, epochs=epochs, rate=rate, **options
-            )
+            chain = iterate(data, recipe.learner, **options)
         except OutgrownError as outgrown:
             # The speaker remembers its answers, so the earlier generations cost nothing again.
             start = lesson_in(data)
@@ -103,9 +101,8 @@ def with_word_defaults(recipe: Recipe, data: Dataset) -> Recipe:
             "most of what it is taught" if some else "what the attributes explain, and little more"
         )
         notes += (Detail(f"The default of {epochs:,} epochs lets a learner learn {aim}."),)
-    return replace(
-        recipe, schedule=replace(schedule, epochs=epochs, rate=rate, time=None), notes=notes
-    )
+    schedule = replace(schedule, epochs=epochs, rate=rate, time=None)
+    return replace(recipe, schedule=schedule, notes=notes)
 
 
 def _explained(data: Dataset) -> float:

@@ -106,7 +106,7 @@ class Pairs:
         return meanings, forms
 
     def moments(self) -> Moments:
-        """Sums over all pairs. It needs two meanings."""
+        """Sums over all pairs. It needs two meanings, and words that are not padded."""
         size = len(self)
         if size > MANY_MEANINGS and self._table_shape is not None:
             return self._moments_by_counting()
@@ -197,9 +197,7 @@ class Pairs:
 
     def _moments_by_counting(self) -> Moments:
         form_sums = np.zeros(len(self))
-        kinds = self._kinds(form_sums)
-        if not self._padded:
-            _counted[self._lexicon] = kinds
+        kinds = _counted[self._lexicon] = self._kinds(form_sums)
         *distances, counts = self._as_tally(*kinds)
         # Measured from one pair's distances, distances that are all equal give exactly 0.
         both = np.array([values - values[0] for values in distances])
@@ -273,7 +271,6 @@ def permutation_spread(moments: Moments, size: int) -> float:
     The variance has a term for each way in which two pairs can overlap: in both meanings, in one,
     or in neither.
     """
-
     rows = moments.row_squares / moments.products.diagonal()
     terms = {2: 2.0, 3: 4 * np.prod(rows - 1), 4: np.prod(2 - 4 * rows)}
     variance = sum(term / math.perm(size, count) for count, term in terms.items() if count <= size)
