@@ -1,6 +1,7 @@
 """The course of a learner's shares, freed of guessing and lapses, and the theory's fit to it."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -127,9 +128,7 @@ class Course:
         # The log's steps bound the rates that are worth trying.
         first, last = np.log(self.steps[self.steps > 0][[0, -1]])
         rates = np.linspace(-last - 2, 3 - first, 30)
-        starts = np.array(
-            [(0.9, rate, start) for rate in rates for start in (-16, -11, -7, -4, -1)]
-        )
+        starts = np.array(list(product([0.9], rates, (-16, -11, -7, -4, -1))))
         start = min(starts, key=lambda at: np.sum(misses(at) ** 2))
         bounds = np.r_[0.3, starts.min(0)[1:] - 3], np.r_[1.0, starts.max(0)[1:] + 3]
         best = optimize.least_squares(misses, start, bounds=bounds, xtol=1e-5, ftol=1e-5)
@@ -202,10 +201,8 @@ class Course:
         groups = self._groups[..., self.lawful]
         scale = np.hypot(self._errors[:, self.lawful], _MISFIT)
         if len(groups) >= FEWEST_HELD_OUT:
-            curves = np.array(
-                [self._fit(law, others).curves for others in _leaving_one_out(groups)]
-            )
-            return np.asarray(np.sum(((curves - groups) / scale) ** 2, axis=(1, 2)) / len(groups))
+            curves = [self._fit(law, others).curves for others in _leaving_one_out(groups)]
+            return np.asarray(np.sum(((groups - curves) / scale) ** 2, axis=(1, 2)) / len(groups))
         shares, predicted = groups.mean(axis=0), np.empty_like(groups[0])
         for fold in range(_FOLDS):
             held = np.arange(len(shares)) % _FOLDS == fold
@@ -267,9 +264,8 @@ def _exponent(
     def end(reach: float) -> float:
         if misfit(best.x + reach) < limit:
             return float(np.sign(reach) * np.inf)
-        return float(
-            optimize.brentq(lambda p: misfit(p) - limit, best.x, best.x + reach, xtol=1e-4)
-        )
+        root = optimize.brentq(lambda p: misfit(p) - limit, best.x, best.x + reach, xtol=1e-4)
+        return float(root)
 
     return best.x, end(-50), end(50)
 

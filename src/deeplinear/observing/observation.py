@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from deeplinear import plot
 from deeplinear.arrays import Floats
@@ -28,14 +29,12 @@ from deeplinear.results.wording import counted, decimals, interval_text, joined,
 
 _ROUGHEST = 0.25
 _STEP = Column("Step", "In the log's own units.", rough)
-_STAGES = (
-    shown.DIMENSION
-    | shown.SIZE
-    | {
-        "half_time": Column("Half learned", "The step; a dash if the log does not show it.", rough),
-        "final": Column("Final share", "How much of it is there at the last step.", decimals(2)),
-    }
-)
+_STAGES = {
+    **shown.DIMENSION,
+    **shown.SIZE,
+    "half_time": Column("Half learned", "The step; a dash if the log does not show it.", rough),
+    "final": Column("Final share", "How much of it is there at the last step.", decimals(2)),
+}
 _SHARES = {
     "step": _STEP,
     **shown.DIMENSION,
@@ -174,9 +173,7 @@ def observe(
     course = Course(as_log(outputs, data, steps, log_columns), data)
     counts = [tie.stop - tie.start for tie in course.ties]
     # A share that is there at once, or only as the outputs' noise, was not seen to be learned.
-    errors = [
-        np.interp(*at) for at in zip(course.half_times, repeat(course.steps), course.errors.T)
-    ]
+    errors = list(map(np.interp, course.half_times, repeat(course.steps), course.errors.T))
     seen = np.isfinite(course.half_times) & (course.half_times > 0) & np.less(errors, _ROUGHEST)
     times = np.where(seen, course.half_times, np.nan)
     stages = dimension_names(data, 0)[["dimension", "name", "size"]][: sum(counts)].assign(
@@ -189,8 +186,6 @@ def observe(
 
 def _illusions(data: Dataset, steps: Floats, means: Floats, errors: Floats) -> pd.DataFrame:
     """Outputs that rise clearly past a half for a feature that the item lacks, and fall again."""
-    from scipy.special import ndtri
-
     level = belief_levels(data)[1]
     lacking = data.targets < level / 2
     # There is a test for every step and cell, so chance must be allowed for in all at once.

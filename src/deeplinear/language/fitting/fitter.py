@@ -16,12 +16,7 @@ from deeplinear.errors import InputError, one_of, whole_number
 from deeplinear.language.comparison import INTERVAL
 from deeplinear.language.fitting.search import Coordinates, minimise
 from deeplinear.language.fitting.tuning import FEWEST_CHAINS, ROUGH, THOROUGH, tune_to
-from deeplinear.language.replay.lessons import (
-    by_chain,
-    find_trials,
-    kept_mode_table,
-    symbols_in,
-)
+from deeplinear.language.replay.lessons import by_chain, find_trials, kept_mode_table, symbols_in
 from deeplinear.language.replay.model_chains import Design, model_chains
 from deeplinear.language.replay.result import ChainsCompared
 from deeplinear.language.replay.scoring import SPEAKER_CHAINS

@@ -66,10 +66,9 @@ def network_predictions(
     for trial in trials:
         first.setdefault(trial.chain, trial)
     openings = [trial.lesson.dataset("position", holistic) for trial in first.values()]
+    learner = Network() if learner is None else learner
     candidates = {
-        "model": _model(
-            openings, Network() if learner is None else learner, epochs, rate, batch_size
-        ),
+        "model": _model(openings, learner, epochs, rate, batch_size),
         "shallow": _shallow(openings),
     }
 
