@@ -29,7 +29,7 @@ from typing import TYPE_CHECKING, Any
 from deeplinear.errors import InputError, one_of
 from deeplinear.parallel import started
 from deeplinear.results.page import page_html
-from deeplinear.results.parts import Figure, Table
+from deeplinear.results.parts import Table
 from deeplinear.results.wording import joined
 from deeplinear.results.writing import (
     FIGURE_FORMATS,
@@ -151,21 +151,17 @@ def _products(result: "Result", figure_format: str, wait: Callable[[], None]) ->
             frame[key] = frame[key].map(lambda c: "; ".join(map(str, c)) if type(c) is list else c)
         write_csv(frame, path)
 
-    def figure(one: Figure, path: Path) -> None:
+    def drawn(contents: Callable[[], bytes], path: Path) -> None:
         wait()
-        write_bytes(one.image(figure_format), path)
-
-    def page(path: Path) -> None:
-        wait()
-        write_bytes(page_html(result), path)
+        write_bytes(contents(), path)
 
     products = dict(result.files)
     for name, one in result.tables.items():
         if len(one.frame):
             products[one.file or f"{name}.csv"] = partial(table, one)
-    for name, drawn in result.figures.items():
-        products[f"{name}.{figure_format}"] = partial(figure, drawn)
-    return products | {PAGE: page}
+    for name, figure in result.figures.items():
+        products[f"{name}.{figure_format}"] = partial(drawn, partial(figure.image, figure_format))
+    return products | {PAGE: partial(drawn, partial(page_html, result))}
 
 
 def fingerprint(path: Path) -> str:

@@ -17,13 +17,9 @@ class Detail(str):
     It tells of a choice that was made for them, so the terminal prints it only under `details`.
     """
 
-    __slots__ = ()
-
 
 class Idle(str):
     """A caution that a setting which was given has no effect."""
-
-    __slots__ = ()
 
 
 def cautions(notes: Iterable[str]) -> list[str]:
