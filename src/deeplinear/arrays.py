@@ -1,5 +1,6 @@
 """Array types and the few array helpers that every layer uses."""
 
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -32,10 +33,7 @@ def equal_stretches(values: Floats, tolerance: float) -> list[slice]:
 
 def product(layers: list[Floats]) -> Floats:
     """W_L ⋯ W_1 for `layers` = [W_1, …, W_L]."""
-    result = layers[0]
-    for layer in layers[1:]:
-        result = layer @ result
-    return result
+    return reduce(lambda below, layer: layer @ below, layers)
 
 
 def largest_singular_value(matrix: Floats) -> float:
