@@ -235,6 +235,5 @@ def effects(conditions: list[Condition], factors: list[str], *ats: Label) -> pd.
             groups, where = side_by_side(ordered, name, at)
             label = " × ".join(itertools.compress(factors, term))
             rows.append((label, name, where, *statistics.effect(groups, weights), len(groups) == 1))
-    return pd.DataFrame(
-        rows, columns=["effect", "measure", "at", *statistics.Effect._fields, "paired"]
-    )
+    columns = ["effect", "measure", "at", *statistics.Effect._fields, "paired"]
+    return pd.DataFrame(rows, columns=columns)

@@ -329,9 +329,8 @@ def chains_needed(
     most = 2
     while not enough(most):
         if (most := 2 * most) > _MOST_CHAINS:
-            raise invalid(
-                "effect", f"large enough to be shown with {_MOST_CHAINS:,} chains", effect
-            )
+            allowed = f"large enough to be shown with {_MOST_CHAINS:,} chains"
+            raise invalid("effect", allowed, effect)
     return bisect.bisect_left(range(most), True, max(2, most // 2), key=enough)
 
 

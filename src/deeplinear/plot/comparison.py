@@ -104,11 +104,7 @@ def three_chains(
 
 _ARCHITECTURES = {"dense": COLORS[0], "split": COLORS[1]}
 _IMAGES: dict[str, Any] = {"training": "-", "new handwriting": "--", "held-out numbers": ":"}
-_LABELS = {
-    "error": "Error (1 for outputs of 0)",
-    "accuracy": "Accuracy",
-    "power": "Output power",
-}
+_LABELS = {"error": "Error (1 for outputs of 0)", "accuracy": "Accuracy", "power": "Output power"}
 
 
 @styled

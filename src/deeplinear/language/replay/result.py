@@ -116,6 +116,7 @@ class ChainsCompared(LazyResult):
         keys = list(endings.columns[: endings.columns.get_loc("of")])
         said = _in_each(endings, keys) if keys else _in_one(endings, courses)
         last = Table("The last generation", endings, labels | _ENDINGS, file="endings.csv")
+        modes = Table("The modes of the lesson that are kept", self.kept_modes, _KEPT)
         both = "Chains of people and of models, from the same starting languages."
         kept = "How much of each mode of its lesson a learner keeps, strongest first."
         chains = part(
@@ -124,9 +125,7 @@ class ChainsCompared(LazyResult):
             tables={
                 "ending_intervals": last,
                 "course": Table("The whole course", self.course(), labels | _COURSES),
-                "kept_modes": Table(
-                    "The modes of the lesson that are kept", self.kept_modes, _KEPT
-                ),
+                "kept_modes": modes,
             },
             figures={
                 "chains": Figure("The chains", both, lambda: plot.replay_chains(self)),
