@@ -140,3 +140,10 @@ def test_from_the_command_line(cli, table, before, after):
     assert cli("learn", "penguin.csv", "--start-from", "before.nc", "--json").json()[
         "disturbed_items"
     ]
+
+
+def test_what_an_untaught_item_is_left_believing_is_no_passing_illusion(examples):
+    earlier = dl.learn(dl.read_table(examples / "living_things.csv"))
+    run = dl.learn(dl.read_table(examples / "ostrich.csv"), start_from=earlier)
+    assert run.outputs()[:-1, -1].max() > 0.5
+    assert "runs fast" not in set(dl.semantics.illusions(run)["feature"])

@@ -77,3 +77,12 @@ def test_a_chain_can_start_from_another_chains_language():
         whole[2].as_dataset(), dl.Network(pi0=1e-6), generations=3, epochs=1250, rate=0.008
     )
     assert_allclose(rest[-1].outputs(), whole[-1].outputs(), atol=1e-12)
+
+
+def test_the_answer_names_a_channel_and_an_aligned_start():
+    data = dl.datasets.toy()
+    mixed = dl.iterate(data, channel=dl.channels.Mix(0.3), generations=2)
+    assert "as changed by Mix(share=0.3)" in dl.summarise(mixed).answer[0]
+    for start, told in [(None, True), ("aligned", False), ("random", False)]:
+        notes = dl.learn(data, dl.Network(depth=3, start=start), epochs=5).notes
+        assert any("starts aligned" in note for note in notes) == told

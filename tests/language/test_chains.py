@@ -124,3 +124,10 @@ def test_the_defaults_keep_a_compositional_language(shape):
     for seed in range(3):
         chain = dl.language.iterate_words(lexicon, seed=seed, records=1)
         assert dl.language.measure(chain, measures="distinct")["distinct"].iloc[-1] == len(rows)
+
+
+def test_a_learner_with_a_length_is_not_taken_for_none(holistic):
+    from sklearn.ensemble import RandomForestRegressor
+
+    chain = dl.language.iterate_words(holistic, RandomForestRegressor(3), generations=2)
+    assert "RandomForest" in repr(chain.recipe.learner)

@@ -90,3 +90,12 @@ def test_development_is_written_without_dissimilarities_where_memory_is_short(mo
     monkeypatch.setattr("deeplinear.semantics.development.available_memory", lambda: 1e7)
     found = dl.semantics.develop(run)
     assert "dissimilarities.h5" not in found.files and "too large" in " ".join(found.notes)
+
+
+def test_items_split_although_the_rare_ones_are_never_learned(examples):
+    table = dl.read_table(examples / "living_things.csv")
+    plants = table.targets[:, table.output_names.index("has roots")] > 0
+    data = dl.Dataset(targets=table.targets, weights=np.where(plants, 1e-6, 1))
+    run = dl.learn(data, dl.Network(hidden=32, pi0=1e-6), time=60, rate=0.05)
+    found, own = semantics.splits(run), semantics.splits(semantics.representations(run))
+    assert len(found) > 1 and found["groups"][0] == own["groups"][0]

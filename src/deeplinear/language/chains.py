@@ -18,6 +18,7 @@ from deeplinear.core.run import Chain
 from deeplinear.core.schedule import Schedule
 from deeplinear.errors import invalid
 from deeplinear.learners.defaults import default_pi0, round_down
+from deeplinear.learners.estimators import Estimator
 from deeplinear.learners.linear.network import Network
 from deeplinear.learners.protocol import Learner, prepare, with_hooks
 from deeplinear.learners.speakers.lessons import lesson_in
@@ -71,8 +72,9 @@ def iterate_words(
     data = as_dataset(lexicon)
     steps = as_pipeline(Decode() if channel is None else channel)
     training = Training(epochs, rate, time=options.pop("time", None))
+    learner = Network() if learner is None else learner
     learner = OwnSpeaker(learner) if is_own_speaker(learner) else learner
-    recipe = with_word_defaults(Recipe(learner or Network(), training, steps), data)
+    recipe = with_word_defaults(Recipe(learner, training, steps), data)
     options.update(channel=steps, epochs=recipe.schedule.epochs, rate=recipe.schedule.rate)
     while True:
         try:
@@ -89,7 +91,7 @@ def iterate_words(
 def with_word_defaults(recipe: Recipe, data: Dataset) -> Recipe:
     """`recipe` with the rate and epochs that suit the lexicon `data`, where it leaves them open."""
     learner, schedule, notes = recipe.learner, recipe.schedule, recipe.notes
-    if isinstance(learner, WordLearner) or isinstance(schedule, Schedule):
+    if isinstance(learner, WordLearner | Estimator) or isinstance(schedule, Schedule):
         return recipe
     rate = schedule.rate or word_rate(data, learner)
     if (epochs := schedule.epochs_at(rate)) is None:

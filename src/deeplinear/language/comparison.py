@@ -259,7 +259,7 @@ class Comparison(LazyResult):
         rises, falls = (rows[name] <= _LEVEL / 2 for name in ("p", "p_fall"))
         few = rows["n"] < _FEWEST_FOR_A_TREND
         changes = {"rises": rises, "falls": falls, "has no clear trend": ~(rises | falls | few)}
-        changes["cannot be tested on so few chains"] = few
+        changes[f"cannot be tested on fewer than {_FEWEST_FOR_A_TREND} chains"] = few
         changes = {verb: rows["condition"][own] for verb, own in changes.items() if own.any()}
         subject, row = label + " after the first learner" * self.random_start, rows.iloc[0]
         if len(rows) > 1:
@@ -475,11 +475,6 @@ def _design_notes(conditions: list[Condition]) -> Iterator[str]:
         yield (
             f"One chain gives no interval and no test, as in {first_few(lone)}. Name the column of "
             "chains, or of independent participants, with `chain`."
-        )
-    elif min(sizes.values()) < _FEWEST_FOR_A_TREND and len(conditions[0].generations) > 2:
-        yield (
-            f"With fewer than {_FEWEST_FOR_A_TREND} chains in a condition, no trend can be "
-            "significant, however clear. Read the slope's interval instead."
         )
     if len(conditions) > _MOST_CONTRASTED:
         yield f"Beyond {_MOST_CONTRASTED} conditions there are no contrasts. Narrow with `where`."

@@ -91,7 +91,7 @@ def staircase(
         [22.4, 32.2, 46.1]
     """
     data, longest = as_origin(data), longest and positive_number("longest", longest)
-    recipe = Recipe(learner or Network(), generations=generations, seed=seed)
+    recipe = Recipe(Network() if learner is None else learner, generations=generations, seed=seed)
     recipe = replace(recipe, channel=as_pipeline(channel))
     steps = quick_steps(data, recipe, longest)
     return Staircase(data, steps or trained_steps(data, recipe, longest))

@@ -66,11 +66,12 @@ def generalise(
             f"{words.name} tells cells apart by {counted(len(words.attributes), 'column')}, and "
             f"{test.name} by {len(test.attributes)}. Give both files the same columns."
         )
+    learner = Ridge() if learner is None else learner
 
     def inflected(items: Iterable[Item]) -> dict[Item, Word | None]:
         coding = RuleCoding(words, items)
         data = coding.data.with_weights(np.bincount(coding.item_of, None, len(coding.items)) > 0)
-        run = learn(data, learner or Ridge(), epochs=epochs, rate=rate, records=1, seed=seed)
+        run = learn(data, learner, epochs=epochs, rate=rate, records=1, seed=seed)
         choices = coding.answers(run.as_dataset()).tolist()
         return {item: coding.word(n, choices[n]) for n, item in enumerate(coding.items)}
 
