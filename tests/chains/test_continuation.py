@@ -147,3 +147,4 @@ def test_what_an_untaught_item_is_left_believing_is_no_passing_illusion(examples
     run = dl.learn(dl.read_table(examples / "ostrich.csv"), start_from=earlier)
     assert run.outputs()[:-1, -1].max() > 0.5
     assert "runs fast" not in set(dl.semantics.illusions(run)["feature"])
+    assert "half learns are “ostrich”" in dl.semantics.develop(run).answer[0]

@@ -131,3 +131,12 @@ def test_a_learner_with_a_length_is_not_taken_for_none(holistic):
 
     chain = dl.language.iterate_words(holistic, RandomForestRegressor(3), generations=2)
     assert "RandomForest" in repr(chain.recipe.learner)
+
+
+def test_an_estimator_is_given_the_time_that_was_asked_for(holistic):
+    from sklearn.neural_network import MLPRegressor
+
+    chain = dl.language.iterate_words(holistic, MLPRegressor(), generations=1, time=5, rate=1)
+    assert chain.schedule.epochs == 5
+    table = dl.language.measure(chain, measures="distinct")
+    assert len(dl.plot.language_measures({6: table, 12: table})) == 1

@@ -166,4 +166,4 @@ def test_a_partners_first_words_are_not_the_experimenters(hethom):
 
 def test_too_few_chains_are_not_said_to_lack_a_trend(simulated):
     said = language.compare(simulated, measures="structure").answer[0]
-    assert "cannot be tested on fewer than 6 chains" in said and "no clear trend" not in said
+    assert "is not tested (a trend takes 6 chains" in said and "no clear trend" not in said

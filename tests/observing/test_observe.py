@@ -178,7 +178,7 @@ def test_a_log_that_starts_late_says_what_was_there_already(things, logs):
     late = np.asarray(steps) > halves[1]
     known = int((halves < np.asarray(steps)[late][0]).sum())
     said = dl.observe(outputs[late], things, steps=np.asarray(steps)[late]).answer[0]
-    assert f"already has half of {known}. The next are dimension {known + 1}" in said
+    assert f"{known} came before its first step. The next are dimension {known + 1}" in said
 
 
 def test_a_perfect_learner_is_forecast_to_keep_everything(things):

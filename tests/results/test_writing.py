@@ -31,5 +31,5 @@ def test_arrow_strings_are_kept_as_text_too(tmp_path):
 def test_a_percentage_claims_none_or_all_only_if_that_is_nearly_so():
     from deeplinear.results.wording import percent
 
-    shares = 0, 1e-9, 0.0043, 0.25, 0.997, 1
-    assert list(map(percent, shares)) == ["0%", "0%", "0.4%", "25%", "99.7%", "100%"]
+    shares = 0, 1e-9, 0.0043, 0.25, 0.995, 1.003
+    assert list(map(percent, shares)) == ["0%", "0%", "0.4%", "25%", "99.5%", "100%"]

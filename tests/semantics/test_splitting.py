@@ -99,3 +99,7 @@ def test_items_split_although_the_rare_ones_are_never_learned(examples):
     run = dl.learn(data, dl.Network(hidden=32, pi0=1e-6), time=60, rate=0.05)
     found, own = semantics.splits(run), semantics.splits(semantics.representations(run))
     assert len(found) > 1 and found["groups"][0] == own["groups"][0]
+    for weights in (None, data.weights):
+        noisy = dl.Network(hidden=32, init_scale=0.1)
+        early = dl.learn(dl.Dataset(targets=table.targets, weights=weights), noisy, epochs=3)
+        assert semantics.splits(early).empty

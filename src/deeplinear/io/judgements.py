@@ -164,8 +164,10 @@ def read_judgements(
         except InputError as error:
             # A folder may hold ratings of categories that the table hardly covers.
             columns = map(cells.column, range(len(cells.header)))
-            if not thin and any(_found(texts, data) for texts in (cells.header, *columns)):
-                raise
+            if any(_found(texts, data) for texts in (cells.header, *columns)):
+                if not thin:
+                    raise
+                reading.unmatched |= own.unmatched
             foreign[label] = error
             continue
         reading.unmatched |= own.unmatched

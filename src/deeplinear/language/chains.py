@@ -75,10 +75,10 @@ def iterate_words(
     learner = Network() if learner is None else learner
     learner = OwnSpeaker(learner) if is_own_speaker(learner) else learner
     recipe = with_word_defaults(Recipe(learner, training, steps), data)
-    options.update(channel=steps, epochs=recipe.schedule.epochs, rate=recipe.schedule.rate)
+    options |= {name: getattr(recipe.schedule, name) for name in ("epochs", "rate", "time")}
     while True:
         try:
-            chain = iterate(data, recipe.learner, **options)
+            chain = iterate(data, recipe.learner, channel=steps, **options)
         except OutgrownError as outgrown:
             # The speaker remembers its answers, so the earlier generations cost nothing again.
             start = lesson_in(data)

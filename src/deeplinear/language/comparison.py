@@ -259,7 +259,7 @@ class Comparison(LazyResult):
         rises, falls = (rows[name] <= _LEVEL / 2 for name in ("p", "p_fall"))
         few = rows["n"] < _FEWEST_FOR_A_TREND
         changes = {"rises": rises, "falls": falls, "has no clear trend": ~(rises | falls | few)}
-        changes[f"cannot be tested on fewer than {_FEWEST_FOR_A_TREND} chains"] = few
+        changes[f"is not tested (a trend takes {_FEWEST_FOR_A_TREND} chains of 2 learners)"] = few
         changes = {verb: rows["condition"][own] for verb, own in changes.items() if own.any()}
         subject, row = label + " after the first learner" * self.random_start, rows.iloc[0]
         if len(rows) > 1:

@@ -119,12 +119,11 @@ def final_outputs(run: Run) -> Floats:
     formula at its last outputs.
     """
     origin = run.data.origin
-    whole = run.data.item_count == origin.item_count
-    # Given weights go on deciding the outputs of items that are not taught.
-    if (whole or run.description.get("start") != "given") and (factors := final_factors(run)):
+    if (factors := final_factors(run)) is not None:
         return origin.project(factors[1].T) @ factors[0].T
     if isinstance(run, LinearRun):
         return run.outputs()
+    whole = run.data.item_count == origin.item_count
     targets = np.array(origin.targets if whole else run.outputs())
     targets[run.data.origin_rows] = run.data.targets
     return targets

@@ -163,7 +163,8 @@ class Course:
         outputs, spreads = np.reshape(means, shape), np.reshape(errors, shape)
         if self.log.participants == 1 and not self.log.yes_no:
             # One learner's steady departure from the shares is real. Only its jitter is noise.
-            bends = np.abs(np.diff(np.where(seen := np.isfinite(spreads), outputs, np.nan), 2, 0))
+            left, seen = outputs - (self.shares @ self.patterns.T).reshape(shape), spreads < np.inf
+            bends = np.abs(np.diff(np.where(seen, left, np.nan), 2, axis=0))
             if len(bends := bends[~np.isnan(bends)]):
                 spreads[seen] = spreads[seen].clip(None, bends.mean() * np.sqrt(np.pi / 12))
         return outputs, spreads

@@ -118,7 +118,7 @@ class Observation(LazyResult):
             f"{counted(len(self.stages), 'dimension')} are half learned."
         ]
         if known := sum(t.stop - t.start for t in compress(course.ties, course.half_times == 0)):
-            said.append(f"Its first step already has half of {known:,}.")
+            said.append(f"Of those, {known:,} came before its first step.")
         if len(first := shown.in_turn(self.stages, "half_time")):
             steps = (f"{row.label} at step {rough(row.half_time)}" for row in first.itertuples())
             said.append(f"The {'next' if known else 'first'} are dimension {joined(steps)}.")

@@ -71,7 +71,7 @@ def language_measures(
     dashes = dict(zip(named, cycle(["-", "--", ":", "-."])))
     for panel, one in zip(drawn, chosen, strict=True):
         for of, own, table in groups:
-            color, label = colors[own or of], plain(", ".join(filter(None, (of, own))))
+            color, label = colors[own or of], plain(", ".join(filter(None, (str(of), own))))
             if table.attrs["generation_column"] is None:
                 _points(panel, table, one.name, color, label)
             else:

@@ -60,7 +60,7 @@ def decimals(places: int) -> Callable[[Any], str]:
 
 def percent(value: float) -> str:
     """A share as a whole percentage, or with a decimal where that would claim none or all."""
-    return f"{value:z.{int(round(value, 2) in (0, 1) and round(value, 3) not in (0, 1))}%}"
+    return f"{value:z.{int(0.0005 < min(value, 1 - value) < 0.0051)}%}"
 
 
 def joined(words: Iterable[str], most: int | None = None) -> str:

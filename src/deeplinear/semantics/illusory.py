@@ -68,7 +68,9 @@ def illusions(
     least = illusion_tolerance(data, tolerance)
     top = None if top is None else whole_number("top", top)
     require_memory(9 * len(rows) * len(columns), "Finding illusions", "Name an item or a feature.")
-    final = ages.final_outputs(run)
+    # Given weights go on deciding the outputs of items that are not taught.
+    continued = run.data is not data and run.description.get("start") == "given"
+    final = run.outputs() if continued else ages.final_outputs(run)
     if isinstance(run, TheoryRun):
         # Unless the run ends at the table, some of the highest peaks may be dropped below.
         ends_true = np.abs(final - data.targets).max() < least / 2

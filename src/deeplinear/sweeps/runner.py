@@ -300,8 +300,8 @@ def sweep_result(table: pd.DataFrame, *, drawn: bool = True) -> Result:
     seeds = ["seed"] * ("seed" in table and table["seed"].nunique() > 1)
     if seeds and "solved_by" in table and (table["solved_by"] == "theory").any():
         notes.append(
-            "The closed form draws no weights, so in the cells that it solved, all seeds agree. "
-            "For the spread between real networks, set the method to descent."
+            "The closed form draws no weights, so in the cells that it solved, the spread over "
+            "seeds is not that of real networks. For theirs, set the method to descent."
         )
     columns = {key: Column(key, "A setting that varies.") for key in (*facts["axes"], *seeds)}
     columns |= {

@@ -199,7 +199,9 @@ def test_files_about_other_items_are_left_out_but_faulty_ones_are_not():
     reading = read_judgements({"ours": RATINGS, "fish": foreign}, "typicality", DATA)
     assert [part.source for part in reading.parts] == ["ours"] and not reading.unmatched
     assert "too few of the table's items were left out: 'fish'" in reading.notes[-1]
-    thin = read_judgements({"ours": RATINGS, "few": RATINGS[:2]}, "typicality", DATA)
+    few = pd.concat([RATINGS[:2], RATINGS[:1].assign(word="yack")])
+    thin = read_judgements({"ours": RATINGS, "few": few}, "typicality", DATA)
+    assert list(thin.unmatched) == ["yack"]
     assert len(thin.parts) == 1 and "left out: 'few'" in thin.notes[-1]
     with pytest.raises(dl.InputError, match="it has 2"):
         read_judgements({"few": RATINGS[:2]}, "typicality", DATA)

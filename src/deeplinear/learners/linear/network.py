@@ -109,10 +109,10 @@ class Network(DeclaredNetwork, Learner):
         conditions.require_method(network, data, must_simulate)
         if self.depth == 1 and self.hidden:
             notes.append("A network of depth 1 has no hidden layer, so `hidden` has no effect.")
-        if drawn and self.depth > 2 and not self._prepared:
+        if drawn and self.depth > 2 and not self._prepared and data.known_by != "spectrum":
             notes.append(
                 "Beyond depth 2 the network starts aligned with the modes. Random weights can "
-                "learn much sooner, and keep more: to see that, give `start='random'`."
+                "learn much sooner, and keep more: try `start='random'` with `method='descent'`."
             )
         if self.initial_weights is not None:
             settings = ("init_scale", "pi0", "start", "imbalance")

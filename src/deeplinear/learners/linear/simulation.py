@@ -74,15 +74,11 @@ class SteppedRun(LinearRun):
         epoch = self.schedule.epoch(epoch)
         if epoch == 0:
             layers = self.start
-        elif epoch == self.schedule.epochs:
-            layers = self._end
+        elif epoch == self.schedule.epochs and self.saved_end:
+            layers = self.saved_end
         else:
             layers = self._solver.expand(self._reduced(epoch))
         return [frozen(layer.view()) for layer in layers]
-
-    @cached_property
-    def _end(self) -> list[Floats]:
-        return self.saved_end or self._solver.expand(self._reduced(self.schedule.epochs))
 
     def _passing_epochs(self) -> Iterator[int]:
         """Run the schedule. Yield each recorded epoch that is not kept, while it is at hand."""
