@@ -141,14 +141,15 @@ def _lesson(data: Dataset, run: Run) -> tuple[Dataset, list[str]]:
         )
     shared: dict[str, Any] = {"output_names": outputs, "name": data.name, "notes": data.notes}
     if data.one_hot:
-        return _among_earlier_items(data, old, targets, **shared), notes
+        return _among_earlier_items(data, old, targets, inputs, ins, **shared), notes
     own: dict[str, Any] = {"item_names": data.item_names, "categories": data.categories}
     return Dataset(rows, targets, input_names=inputs, weights=data.weights, **own, **shared), notes
 
 
-def _among_earlier_items(data: Dataset, old: Dataset, taught: Floats, **shared: Any) -> Dataset:
+def _among_earlier_items(
+    data: Dataset, old: Dataset, taught: Floats, names: list[str], rows: Ints, **shared: Any
+) -> Dataset:
     """The new rows as a subset of one table of all items, so that a run answers for them all."""
-    names, rows = _extended(old.input_names, data.input_names)
     count = len(old.item_names)
     targets, weights = np.zeros((len(names), taught.shape[1])), np.zeros(len(names))
     targets[:count, : len(old.output_names)], weights[:count] = old.targets, old.weights * count

@@ -12,8 +12,7 @@ import numpy as np
 from numba import types
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.kernels import large_descent
-from deeplinear.kernels.compile import INTERPRETED, compiled, intrinsic
+from deeplinear.kernels.compile import compiled, intrinsic
 from deeplinear.kernels.simd import LANES, aligned_zeros, multiply
 from deeplinear.parallel import has_spare_core
 
@@ -29,8 +28,6 @@ def descend(
     layers: list[Floats], cross: Floats, variances: Floats, rate: float, epochs: int
 ) -> list[Floats]:
     """The layers after `epochs` steps. `cross` is the leading diagonal of Σyx."""
-    if INTERPRETED:
-        return large_descent.descend(layers, cross, variances, rate, epochs)
     (hidden, inputs), outputs = layers[0].shape, len(layers[1])
     rows, width = -(-max(inputs, outputs) // _BLOCK) * _BLOCK, hidden + -hidden % LANES
     memory = aligned_zeros((2 * rows + 12 * width + 4 * _BLOCK) * width)

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 
 from deeplinear.arrays import Floats, Ints
-from deeplinear.kernels import large_descent
-from deeplinear.kernels.compile import INTERPRETED, compiled
+from deeplinear.kernels.compile import compiled
 from deeplinear.kernels.simd import LANES, add_scaled, aligned_zeros, multiply, transpose
 
 # Two layers with at most so many inputs have a loop of their own.
@@ -25,8 +24,6 @@ def descend(
     layers: list[Floats], cross: Floats, variances: Floats, rate: float, epochs: int
 ) -> list[Floats]:
     """The layers after `epochs` steps, for Σyx = `cross`, Σx = diag(`variances`) and depth ≥ 2."""
-    if INTERPRETED:
-        return large_descent.descend(layers, cross, variances, rate, epochs)
     steps, plan, places, size = _lay_out(len(variances), *map(len, layers))
     memory = aligned_zeros(size)
     views = [np.ndarray(shape, float, memory, *bytewise) for shape, *bytewise in places]

@@ -97,8 +97,9 @@ def with_word_defaults(recipe: Recipe, data: Dataset) -> Recipe:
     if (epochs := schedule.epochs_at(rate)) is None:
         sampled = [step.taught for step in recipe.channel.steps if isinstance(step, Sample)]
         some = min(sampled, default=math.inf) < np.count_nonzero(data.weights)
-        whole = float(np.interp(_explained(data), _EXPLAINED, (_ALL_TAUGHT, _STRUCTURED)))
-        epochs = math.ceil((_SOME_TAUGHT if some else whole) * word_time(data, learner) / rate)
+        whole = _EXPLAINED, (_ALL_TAUGHT, _STRUCTURED)
+        multiple = _SOME_TAUGHT if some else float(np.interp(_explained(data), *whole))
+        epochs = math.ceil(multiple * word_time(data, learner) / rate)
         aim = (
             "most of what it is taught" if some else "what the attributes explain, and little more"
         )

@@ -225,7 +225,7 @@ def _solve(request: Request) -> Plan | None:
         if found := solve_by_simulation(aimed):
             note = (
                 f"The data are misaligned, so the plan counts the rank. It keeps at least "
-                f"{aim:.0%} of each, and under {REMOVED:.0%} of the next."
+                f"{aim:.0%} of each kept direction, and under {REMOVED:.0%} of the next."
             )
             if request.rough:
                 note += " Trials are slow here, so no larger share was tried."

@@ -60,7 +60,8 @@ def decimals(places: int) -> Callable[[Any], str]:
 
 def percent(value: float) -> str:
     """A share as a whole percentage, or with a decimal where that would claim none or all."""
-    return f"{value:z.{int(0.0005 < min(value, 1 - value) < 0.0051)}%}"
+    places = 1 if 0.0005 < min(value, 1 - value) < 0.0051 else 0
+    return f"{value:z.{places}%}"
 
 
 def joined(words: Iterable[str], most: int | None = None) -> str:

@@ -109,8 +109,7 @@ def require_few(count: int) -> None:
 
 def _tree_of(source: "Run | xr.DataArray", items: Named | None, layer: int) -> "_Tree":
     tree = _Tree(source, items, layer, endless=True)
-    blocked = tree.blocked and isinstance(source, Run) and np.ptp(source.data.weights) > 0
-    return _Tree(source, items, layer, endless=False) if blocked else tree
+    return _Tree(source, items, layer, endless=False) if tree.blocked else tree
 
 
 class _Tree:
@@ -123,7 +122,7 @@ class _Tree:
         forks: From the root down, where each fork's stretch starts, divides and stops.
         parents: The fork above each; −1 for the root.
         epochs: When each fork splits; missing if it never does.
-        blocked: Whether learning, and not the start, half grows some fork, but never the root.
+        blocked: Whether rare items keep the root from splitting, though learning splits others.
     """
 
     def __init__(self, source: Any, items: Named | None, layer: int, *, endless: bool) -> None:
@@ -163,7 +162,8 @@ class _Tree:
         goals[ends <= 1e-11 * np.sum(final**2, axis=1).max()] = np.nan
         self.epochs = epochs[0] + crossing_times(np.array(epochs, float) - epochs[0], sizes, goals)
         missing, grown = np.isnan(self.epochs), sizes[-1].sum() > 10 * sizes[0].sum()
-        self.blocked = grown and missing[0] and not missing.all()
+        may_lag = settled is not None and np.ptp(run.data.weights) > 0
+        self.blocked = may_lag and grown and missing[0] and not missing.all()
         for fork, parent in enumerate(self.parents[1:], 1):
             self.epochs[fork] = np.maximum(self.epochs[fork], self.epochs[parent])
 

@@ -74,7 +74,7 @@ class SteppedRun(LinearRun):
         epoch = self.schedule.epoch(epoch)
         if epoch == 0:
             layers = self.start
-        elif epoch == self.schedule.epochs and self.saved_end:
+        elif epoch == self.schedule.epochs and self.saved_end is not None:
             layers = self.saved_end
         else:
             layers = self._solver.expand(self._reduced(epoch))

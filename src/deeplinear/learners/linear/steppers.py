@@ -148,12 +148,14 @@ def descend(
     if len(layers) == 1:
         return [large_descent.descend_shallow(layers[0], cross, variances, rate, count)]
     by_mapping, by_grams = large_descent.step_costs(layers, cross)
-    if len(layers) == 2 and cross.ndim == 1 and by_grams < min(_SMALL_STEP, by_mapping):
+    narrow = len(layers) == 2 and cross.ndim == 1 and by_grams < min(_SMALL_STEP, by_mapping)
+    small = narrow or by_mapping < min(_SMALL_STEP, 2 * by_grams)
+    if not small or kernels.compile.INTERPRETED:
+        return large_descent.descend(layers, cross, variances, rate, count)
+    if narrow:
         return kernels.narrow_descent.descend(layers, cross, variances, rate, count)
-    if by_mapping < min(_SMALL_STEP, 2 * by_grams):
-        cross = large_descent.written_out(cross, len(layers[-1]), len(variances))
-        return kernels.small_descent.descend(layers, cross, variances, rate, count)
-    return large_descent.descend(layers, cross, variances, rate, count)
+    cross = large_descent.written_out(cross, len(layers[-1]), len(variances))
+    return kernels.small_descent.descend(layers, cross, variances, rate, count)
 
 
 class Flow:
